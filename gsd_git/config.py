@@ -1,0 +1,162 @@
+"""Settings, layered: defaults, the project's files, then the person's `git config gsd.*`."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gsd_git.errors import InputError
+from gsd_git.wording import one_line
+
+
+@dataclass(frozen=True)
+class Config:
+    project_code: str | None = None
+    commit_docs: bool = True
+    model_profile: str = "balanced"
+    model_overrides: Mapping[str, str] = field(default_factory=dict)
+    phase_id_convention: str | None = None
+    parallel: bool = True
+    max_agents: int = 4
+    use_worktrees: bool = True
+    cleanup_worktrees: bool = True
+    worktree_dir: str | None = None
+    agent: str | None = None
+    agent_command: str | None = None
+    setup_command: str | None = None
+    build_command: str | None = None
+    test_command: str | None = None
+    plan_timeout: float = 3600
+    test_gate_timeout: float = 600
+    ticket_field: str = "ticket"
+    ticket_pattern: str | None = None
+
+    @property
+    def jobs(self) -> int:
+        return self.max_agents if self.parallel else 1
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Nested settings from one file."""
+
+    source: str
+    values: Mapping[str, Any]
+
+
+def _boolean(value: object) -> bool:
+    word = str(value).lower()
+    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("true or false")
+    return word in ("true", "yes", "on", "1")
+
+
+def _count(value: object) -> int:
+    if not re.fullmatch(r"[1-9]\d{0,5}", str(value)):
+        raise ValueError("a whole number above zero")
+    return int(str(value))
+
+
+def _seconds(value: object) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d+)?", str(value)) or not float(str(value)):
+        raise ValueError("a number of seconds above zero")
+    return float(str(value))
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("text")
+    return value.strip()
+
+
+def _label(value: object) -> str:
+    if _text(value) != one_line(_text(value)):
+        raise ValueError("one short line of text")
+    return _text(value)
+
+
+def _pattern(value: object) -> str:
+    try:
+        return re.compile(_text(value)).pattern
+    except re.error as error:
+        raise ValueError(f"a regular expression ({error})") from error
+
+
+def _names(value: object) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ValueError("an object")
+    return {key: name for key, name in value.items() if isinstance(name, str)}
+
+
+# Key -> Config field and reader. Where two keys set one field, the later one wins.
+KEYS: dict[str, tuple[str, Callable[[object], object]]] = {
+    "project_code": ("project_code", _label),
+    "planning.commit_docs": ("commit_docs", _boolean),
+    "commit_docs": ("commit_docs", _boolean),
+    "model_profile": ("model_profile", _label),
+    "model_overrides": ("model_overrides", _names),
+    "phase_id_convention": ("phase_id_convention", _label),
+    "parallelization": ("parallel", _boolean),
+    "parallelization.enabled": ("parallel", _boolean),
+    "parallelization.max_concurrent_agents": ("max_agents", _count),
+    "workflow.use_worktrees": ("use_worktrees", _boolean),
+    "workflow.cleanup_worktrees": ("cleanup_worktrees", _boolean),
+    "workflow.worktree_dir": ("worktree_dir", _text),
+    "workflow.agent": ("agent", _label),
+    "workflow.agent_command": ("agent_command", _text),
+    "workflow.setup_command": ("setup_command", _text),
+    "workflow.build_command": ("build_command", _text),
+    "workflow.test_command": ("test_command", _text),
+    "workflow.plan_timeout": ("plan_timeout", _seconds),
+    "workflow.test_gate_timeout": ("test_gate_timeout", _seconds),
+    "workflow.ticket_field": ("ticket_field", _label),
+    "workflow.ticket_pattern": ("ticket_pattern", _pattern),
+}
+
+
+def load_config(layers: Iterable[Layer], personal: Mapping[str, str]) -> Config:
+    """`personal` holds the person's git config, with the leading `gsd.` taken off."""
+    config = Config()
+    for layer in layers:
+        config = _apply(config, layer.source, _flatten(layer))
+    by_spelling = {_spelling(key): key for key in KEYS}
+    known = {by_spelling[s]: v for k, v in personal.items() if (s := _spelling(k)) in by_spelling}
+    return _apply(config, "git config gsd.*", known)
+
+
+def _spelling(key: str) -> str:
+    # Git allows no underscore in a variable's name, so `testCommand` stands for `test_command`.
+    return re.sub(r"[-_]", "", key.lower().removeprefix("workflow."))
+
+
+def _flatten(layer: Layer) -> dict[str, object]:
+    flat: dict[str, object] = {}
+    for name, value in layer.values.items():
+        is_section = any(key.startswith(name + ".") for key in KEYS)
+        if is_section and isinstance(value, dict):
+            flat.update({f"{name}.{key}": inner for key, inner in value.items()})
+        elif is_section and name not in KEYS and value is not None:
+            raise InputError(f"{layer.source}: {name} must be an object")
+        else:
+            flat[name] = value
+    return flat
+
+
+def _apply(config: Config, source: str, values: Mapping[str, object]) -> Config:
+    changes: dict[str, Any] = {}
+    for key, (name, read) in KEYS.items():
+        if key not in values:
+            continue
+        value = values[key]
+        try:
+            # Upstream writes null or "" for a setting that is not set.
+            changes[name] = getattr(Config(), name) if value in (None, "") else read(value)
+        except ValueError as error:
+            shown = one_line(repr(value), 60)
+            raise InputError(f"{source}: {key} must be {error}, not {shown}") from error
+    if "model_overrides" in changes:
+        changes["model_overrides"] = {**config.model_overrides, **changes["model_overrides"]}
+    if "agent" in changes:
+        # A later layer's choice of agent beats an earlier layer's command.
+        changes.setdefault("agent_command", None)
+    return replace(config, **changes)

@@ -1,0 +1,1 @@
+"""Git: pygit2 for objects, one subprocess runner for everything else."""

@@ -1,0 +1,140 @@
+"""Git objects through pygit2: reading trees, comparing them and building new ones."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pygit2
+from pygit2.enums import FileMode, ObjectType, Option
+
+from gsd_git.git.run import git
+
+# A partial clone lacks objects that a tree may still name.
+pygit2.option(Option.ENABLE_STRICT_OBJECT_CREATION, False)
+
+
+class Entry(NamedTuple):
+    mode: int
+    id: str
+
+    @property
+    def is_folder(self) -> bool:
+        return self.mode == FileMode.TREE
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode in (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+
+    @property
+    def is_symlink(self) -> bool:
+        return self.mode == FileMode.LINK
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == FileMode.COMMIT
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+class Objects:
+    """Wherever a method takes a `tree`, the id of a commit serves too."""
+
+    def __init__(self, worktree: Path, common_dir: Path) -> None:
+        self._worktree = worktree
+        # Opening the repository itself fails under reftable; its object store alone does not.
+        self._store = pygit2.Repository()
+        self._store.set_odb(pygit2.Odb(str(common_dir / "objects")))
+
+    def _get(self, id: str) -> pygit2.Object:
+        if id not in self._store:
+            git(self._worktree, "cat-file", "-e", id)  # A partial clone fetches it now.
+        return self._store[id]
+
+    def _tree(self, id: str) -> pygit2.Tree:
+        found = self._get(id)
+        if isinstance(found, pygit2.Commit):
+            found = self._get(str(found.tree_id))
+        assert isinstance(found, pygit2.Tree)
+        return found
+
+    def tree_id(self, tree: str) -> str:
+        return str(self._tree(tree).id)
+
+    def entry(self, tree: str, path: str) -> Entry | None:
+        found = Entry(FileMode.TREE, tree)
+        for name in filter(None, path.split("/")):
+            if not found.is_folder or name not in (folder := self._tree(found.id)):
+                return None
+            found = Entry(folder[name].filemode, str(folder[name].id))
+        return found
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        return {
+            os.fsdecode(item.raw_name or b""): Entry(item.filemode, str(item.id))
+            for item in self._tree(tree)
+        }
+
+    def blob(self, id: str) -> bytes:
+        return self._get(id).read_raw()
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        """What differs, path by path. A rename is a deletion and an addition."""
+        found: list[Change] = []
+        pending: list[tuple[str, str | None, str | None]] = [("", old, new)]
+        while pending:
+            prefix, *trees = pending.pop()
+            before, after = (self.entries(tree) if tree else {} for tree in trees)
+            for name in before.keys() | after.keys():
+                pair = before.get(name), after.get(name)
+                if pair[0] == pair[1]:
+                    continue
+                folders = [side.id if side and side.is_folder else None for side in pair]
+                leaves = [side if side and not side.is_folder else None for side in pair]
+                if any(folders):
+                    pending.append((f"{prefix}{name}/", folders[0], folders[1]))
+                if any(leaves):
+                    found.append(Change(prefix + name, leaves[0], leaves[1]))
+        return sorted(found, key=lambda change: change.path)
+
+    def write_file(self, content: bytes, mode: int = FileMode.BLOB) -> Entry:
+        return Entry(mode, str(self._store.odb.write(ObjectType.BLOB, content)))
+
+    def edit(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
+        """The tree with these paths set, or removed where the value is None."""
+        return self._edit(tree, edits) or str(self._store.TreeBuilder().write())
+
+    def _edit(self, tree: str | None, edits: Mapping[str, Entry | None]) -> str | None:
+        builder = self._store.TreeBuilder(self._tree(tree)) if tree else self._store.TreeBuilder()
+        here: dict[str, Entry | None] = {}
+        below: dict[str, dict[str, Entry | None]] = {}
+        for path, entry in edits.items():
+            name, _, rest = path.partition("/")
+            (below.setdefault(name, {}) if rest else here)[rest or name] = entry
+        for name, inner in below.items():
+            old = self.entry(tree, name) if tree else None
+            folder = old.id if old and old.is_folder else None
+            if new := self._edit(folder, inner):
+                here[name] = Entry(FileMode.TREE, new)
+            elif folder:
+                here.setdefault(name, None)
+        for name, entry in here.items():
+            if entry:
+                builder.insert(name, pygit2.Oid(hex=entry.id), FileMode(entry.mode))
+            elif tree and name in self._tree(tree):
+                builder.remove(name)
+        return str(builder.write()) if len(builder) else None
+
+    def draft_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """An unsigned commit for a trial merge or a snapshot. These never reach a branch."""
+        author = pygit2.Signature("git gsd", "git-gsd@localhost")
+        ids = [pygit2.Oid(hex=parent) for parent in parents]
+        return str(
+            self._store.create_commit(None, author, author, message, self._tree(tree).id, ids)
+        )

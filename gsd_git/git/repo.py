@@ -1,0 +1,182 @@
+"""Small named questions to one working tree and its repository."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gsd_git.errors import InputError
+from gsd_git.git.run import git, nul_separated
+
+if TYPE_CHECKING:
+    from gsd_git.git.objects import Objects
+
+OLDEST_GIT = (2, 38)
+BRANCHES = "refs/heads/"
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class NoRepository(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Dirt:
+    """How a working tree differs from its HEAD. An ignored folder is listed once, with `/`."""
+
+    tracked: list[str]
+    untracked: list[str]
+    ignored: list[str]
+
+    @property
+    def uncommitted(self) -> list[str]:
+        return self.tracked + self.untracked
+
+
+@dataclass(frozen=True)
+class Repo:
+    path: Path
+    git_dir: Path
+    common_dir: Path
+
+    @classmethod
+    def open(cls, start: Path) -> "Repo":
+        found = git(
+            start, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir", ok=None
+        )
+        if found.code:
+            cause = found.err.strip().removeprefix("fatal: ")
+            raise NoRepository(f"{start} is not in a git working tree: {cause}")
+        top, git_dir, common_dir = found.line.split("\n")
+        return cls(Path(top), Path(git_dir), (start / common_dir).resolve())
+
+    @cached_property
+    def objects(self) -> "Objects":
+        from gsd_git.git.objects import Objects
+
+        return Objects(self.path, self.common_dir)
+
+    def require_supported(self) -> None:
+        version = git(self.path, "version").line
+        if tuple(int(part) for part in re.findall(r"\d+", version)[:2]) < OLDEST_GIT:
+            raise InputError(
+                f"{version} is too old: merging without a checkout needs git 2.38 or later"
+            )
+        object_format = git(self.path, "rev-parse", "--show-object-format").line
+        if object_format != "sha1":
+            raise InputError(
+                f"this is a SHA-256 repository ({object_format}), which libgit2 cannot read"
+            )
+
+    def require_identity(self) -> None:
+        for person in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
+            if git(self.path, "var", person, ok=None).code:
+                raise InputError(
+                    "git has no identity to commit with",
+                    "Set `git config user.name` and `git config user.email`.",
+                )
+
+    def branch(self) -> str | None:
+        head = git(self.path, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).line
+        return head.removeprefix(BRANCHES) or None
+
+    def resolve(self, name: str) -> str | None:
+        args = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return git(self.path, *args, ok=None).line or None
+
+    def head(self) -> str:
+        return git(self.path, "rev-parse", "--verify", "HEAD").line
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        if older == newer:
+            return True
+        return not git(self.path, "merge-base", "--is-ancestor", older, newer, ok=(0, 1)).code
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return git(self.path, "merge-base", one, other, ok=(0, 1)).line or None
+
+    def count_commits(self, base: str, head: str) -> int:
+        return int(git(self.path, "rev-list", "--count", f"{base}..{head}", "--", ok=None).out or 0)
+
+    def missing_commits(self, names: Sequence[str]) -> list[str]:
+        if not names:
+            return []
+        asked = "".join(f"{name}^{{commit}}\n" for name in names)
+        answers = git(self.path, "cat-file", "--batch-check", stdin=asked).out.splitlines()
+        return [name for name, said in zip(names, answers, strict=True) if " commit " not in said]
+
+    def paths_added(self, base: str, head: str) -> set[str]:
+        """Every path that a commit in `base..head` added, even if a later one removed it."""
+        commits = git(self.path, "rev-list", f"{base}..{head}", "--").out
+        options = ("--stdin", "-r", "-z", "--no-commit-id", "--name-only", "--diff-filter=A")
+        return set(git(self.path, "diff-tree", *options, stdin=commits).fields)
+
+    def update_ref(self, ref: str, new: str, old: str | None, why: str) -> None:
+        """Move `ref` only if it is still at `old`; None means that it must not exist yet."""
+        git(self.path, "update-ref", "-m", f"gsd: {why}", ref, new, old or "")
+
+    def delete_ref(self, ref: str, old: str) -> None:
+        git(self.path, "update-ref", "-d", ref, old)
+
+    def settings(self, pattern: str) -> list[tuple[str, str]]:
+        found = git(self.path, "config", "-z", "--get-regexp", pattern, ok=(0, 1)).fields
+        parts = (entry.partition("\n") for entry in found)
+        return [(key, value if has_value else "true") for key, has_value, value in parts]
+
+    def flag(self, key: str) -> bool:
+        return git(self.path, "config", "--type=bool", key, ok=(0, 1)).line == "true"
+
+    def hooks_folder(self) -> Path:
+        return self.path / git(self.path, "rev-parse", "--git-path", "hooks", hooks=True).line
+
+    def dirt(self, *, ignored: bool = False, within: str = ".") -> Dirt:
+        entries = git(
+            self.path,
+            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
+            "--ignored=matching" if ignored else "--ignored=no",
+            *("--", f":(literal){within}"),
+            # Status must not take the index lock from under whoever is working here.
+            env={"GIT_OPTIONAL_LOCKS": "0"},
+        ).fields
+        return Dirt(
+            tracked=[entry[3:] for entry in entries if entry[0] not in "?!"],
+            untracked=[entry[3:] for entry in entries if entry[0] == "?"],
+            ignored=[entry[3:] for entry in entries if entry[0] == "!"],
+        )
+
+    def is_ignored(self, path: str) -> bool:
+        """False for a tracked file, whatever the rules say."""
+        args = ("check-ignore", "-z", "--stdin")
+        return bool(git(self.path, *args, stdin=nul_separated([f"./{path}"]), ok=(0, 1)).out)
+
+    def operation(self) -> str | None:
+        """The merge, rebase or the like that is under way in this working tree."""
+        return next(
+            (op for name, op in _OPERATIONS.items() if (self.git_dir / name).exists()), None
+        )
+
+    def conflicts(self) -> list[str]:
+        entries = git(self.path, "ls-files", "--unmerged", "-z").fields
+        return sorted({entry.partition("\t")[2] for entry in entries})
+
+    def merge_trees(self, ours: str, theirs: str) -> tuple[str, list[str] | None]:
+        """The tree of a merge of two commits, and the conflicting paths unless it is clean."""
+        options = ("--write-tree", "-z", "--name-only", "--no-messages")
+        merged = git(self.path, "merge-tree", *options, ours, theirs, ok=(0, 1))
+        tree, *conflicts = merged.fields
+        return tree, [path for path in conflicts if path] if merged.code else None
+
+    def with_paths(self, *args: str, paths: Iterable[str], hooks: bool = False) -> None:
+        """Run a command on exactly these paths, however many and however they are spelled."""
+        listed = nul_separated(f":(literal){path}" for path in paths)
+        if listed:
+            options = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            git(self.path, *args, *options, stdin=listed, hooks=hooks, terminal=hooks)

@@ -1,0 +1,92 @@
+"""The one place that starts git."""
+
+import os
+import subprocess
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gsd_git.errors import GsdError, InputError
+
+# A hook or alias that starts us sets these for its own repository and index.
+_CALLERS_REPOSITORY = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIR",
+        "GIT_GLOB_PATHSPECS",
+        "GIT_ICASE_PATHSPECS",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_LITERAL_PATHSPECS",
+        "GIT_NAMESPACE",
+        "GIT_NOGLOB_PATHSPECS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_REFLOG_ACTION",
+        "GIT_WORK_TREE",
+    }
+)
+
+
+class GitError(GsdError):
+    def __init__(self, command: str, stderr: str) -> None:
+        super().__init__(f"git {command} failed: {stderr.strip()}")
+        self.stderr = stderr.strip()
+
+
+@dataclass(frozen=True)
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def line(self) -> str:
+        return self.out.removesuffix("\n")
+
+    @property
+    def fields(self) -> list[str]:
+        """The output of a `-z` command."""
+        return self.out.split("\0")[:-1]
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _CALLERS_REPOSITORY}
+
+
+def nul_separated(items: Iterable[str]) -> str:
+    return "".join(item + "\0" for item in items)
+
+
+def git(
+    cwd: Path,
+    *args: str,
+    stdin: str = "",
+    config: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
+    ok: Collection[int] | None = (0,),
+    hooks: bool = False,
+    terminal: bool = False,
+) -> Result:
+    """Run git in `cwd`. `ok` lists the exit codes that are answers; None accepts any.
+
+    Hooks are off unless asked for. Git runs in a session of its own, so that Ctrl-C cannot
+    stop it halfway through a checkout, unless it needs the `terminal` to ask for a passphrase.
+    """
+    settings = {**({} if hooks else {"core.hooksPath": os.devnull}), **(config or {})}
+    options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
+    try:
+        done = subprocess.run(
+            ["git", "-C", str(cwd), *options, *args],
+            input=os.fsencode(stdin),
+            capture_output=True,
+            env={**clean_environment(), **(env or {})},
+            start_new_session=not terminal,
+        )
+    except FileNotFoundError as error:
+        raise InputError("git is not on PATH") from error
+    result = Result(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+    if ok is not None and result.code not in ok:
+        raise GitError(args[0], result.err or result.out)
+    return result

@@ -1,0 +1,98 @@
+"""Saving what is on disk in a working tree, without touching the tree or its index."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gsd_git.git.repo import Repo
+from gsd_git.git.run import git, nul_separated
+from gsd_git.model import PathSet, lineage
+
+# Each of these can make git take a changed file for unchanged, or refuse to add one.
+_LOOK_AT_THE_DISK = {
+    "core.checkStat": "default",
+    "core.fsmonitor": "false",
+    "core.ignoreStat": "false",
+    "core.safecrlf": "false",
+    "core.splitIndex": "false",
+    "core.trustctime": "true",
+    "core.untrackedCache": "false",
+}
+_SUBMODULE_MODE = "160000"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tree: str
+    # Paths whose content exists only on disk: nested repositories and unreadable files.
+    unsaved: list[str]
+
+
+class _Index:
+    def __init__(self, worktree: Repo, file: Path) -> None:
+        self._path = worktree.path
+        self._env = {"GIT_INDEX_FILE": str(file)}
+
+    def run(self, *args: str, stdin: str = "") -> str:
+        return git(self._path, *args, stdin=stdin, env=self._env, config=_LOOK_AT_THE_DISK).out
+
+    def list(self, *options: str) -> list[str]:
+        return self.run("ls-files", "-z", *options).split("\0")[:-1]
+
+    def update(self, *options: str, paths: Iterable[str]) -> None:
+        if listed := nul_separated(paths):
+            self.run("update-index", *options, "-z", "--stdin", stdin=listed)
+
+
+def snapshot_tree(worktree: Repo, private: PathSet) -> Snapshot:
+    """Every tracked or unignored file. `private` paths are left out and never read."""
+    root = worktree.path
+    with TemporaryDirectory(dir=worktree.git_dir, prefix="gsd-snapshot-") as folder:
+        index = _Index(worktree, Path(folder, "index"))
+        if (worktree.git_dir / "index").exists():
+            # Its cached file times spare us hashing the whole tree. Git judges them by the
+            # index's own time, so that is copied too.
+            shutil.copy2(worktree.git_dir / "index", folder)
+        else:
+            index.run("read-tree", "HEAD")
+
+        listed = (line.partition("\t") for line in index.list("-v", "--stage"))
+        entries = [(info[0], info[2:8], path) for info, _, path in listed]
+        flagged = [path for tag, _, path in entries if tag.islower() or tag == "S"]
+        index.update("--no-assume-unchanged", paths=flagged)
+        # A flagged file that is absent lies outside a sparse checkout; it was not deleted.
+        index.update("--no-skip-worktree", paths=(p for p in flagged if os.path.lexists(root / p)))
+        index.update("--force-remove", paths=(path for _, _, path in entries if path in private))
+
+        differing = dict.fromkeys(index.list("--modified", "--others", "--exclude-standard"))
+        submodules = [path for _, mode, path in entries if mode == _SUBMODULE_MODE]
+        # Git lists a folder, with `/`, only when it is a repository of its own.
+        nested = [path.rstrip("/") for path in differing if path.endswith("/")]
+        unsaved = [path for path in nested if path not in private]
+        unsaved += [path for path in submodules if _has_own_work(root / path)]
+
+        skipped = {*nested, *submodules}
+        paths = [p for p in differing if p not in private and p.rstrip("/") not in skipped]
+        present = {path for path in paths if _is_file_or_link(root, path)}
+        readable = {p for p in present if (root / p).is_symlink() or os.access(root / p, os.R_OK)}
+        index.update("--force-remove", paths=(path for path in paths if path not in present))
+        index.update("--add", "--replace", paths=readable)
+        return Snapshot(index.run("write-tree").strip(), unsaved + sorted(present - readable))
+
+
+def _is_file_or_link(root: Path, path: str) -> bool:
+    _, *folders = lineage(path)
+    if any((root / folder).is_symlink() for folder in folders):
+        return False
+    return (root / path).is_symlink() or (root / path).is_file()
+
+
+def _has_own_work(submodule: Path) -> bool:
+    if not (submodule / ".git").exists():
+        return submodule.is_dir() and any(submodule.iterdir())
+    unpushed = git(submodule, "rev-list", "-1", "--all", "--not", "--remotes", "--tags", ok=None)
+    status = git(submodule, "status", "--porcelain", "--untracked-files=all", ok=None)
+    return bool(unpushed.code or unpushed.out or status.code or status.out)

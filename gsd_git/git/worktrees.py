@@ -1,0 +1,61 @@
+"""Adding, finding and removing linked worktrees."""
+
+from pathlib import Path
+
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.run import git
+from gsd_git.storage import replace_file
+
+
+def add_empty(repo: Repo, path: Path, commit: str, lock_reason: str) -> Repo:
+    """A locked worktree with a detached HEAD and no files yet."""
+    options = ("--quiet", "--no-checkout", "--detach", "--lock", "--reason", lock_reason)
+    git(repo.path, "worktree", "add", *options, str(path), commit)
+    return Repo.open(path)
+
+
+def remove(repo: Repo, path: Path) -> None:
+    """Remove one worktree whatever it holds, or its registration if the folder is gone."""
+    git(repo.path, "worktree", "remove", "--force", "--force", str(path))
+
+
+def git_dirs(repo: Repo) -> list[Path]:
+    return [repo.common_dir, *sorted((repo.common_dir / "worktrees").glob("*"))]
+
+
+def checked_out_at(repo: Repo, branch: str) -> Path | None:
+    on_branch = (p for p, facts in _listed(repo).items() if f"branch {BRANCHES}{branch}" in facts)
+    return next((path for path in on_branch if path.is_dir()), None)
+
+
+def being_rebased(repo: Repo, branch: str) -> bool:
+    """A rebase detaches HEAD, so no worktree lists the branch that it will move at its end."""
+    return any(
+        name.read_text(errors="surrogateescape").strip() == BRANCHES + branch
+        for git_dir in git_dirs(repo)
+        for name in git_dir.glob("rebase-*/head-name")
+    )
+
+
+def set_lock_reason(worktree: Repo, reason: str) -> None:
+    """Git's own command cannot change a reason without unlocking first."""
+    replace_file(worktree.git_dir / "locked", reason.encode())
+
+
+def locked_for(repo: Repo, reason: str) -> list[Path]:
+    return [path for path, facts in _listed(repo).items() if f"locked {reason}" in facts]
+
+
+def is_registered(repo: Repo, path: Path) -> bool:
+    return path in _listed(repo)
+
+
+def _listed(repo: Repo) -> dict[Path, list[str]]:
+    found: dict[Path, list[str]] = {}
+    facts: list[str] = []
+    for line in git(repo.path, "worktree", "list", "--porcelain", "-z").fields:
+        if line.startswith("worktree "):
+            facts = found[Path(line.removeprefix("worktree "))] = []
+        else:
+            facts.append(line)
+    return found

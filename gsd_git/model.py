@@ -1,0 +1,144 @@
+"""What every layout loads and every other package works on. Ids are always text.
+
+Paths are relative to the top of the repository and use `/`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+
+class Progress(StrEnum):
+    """What the planning files alone say about a plan."""
+
+    PENDING = "pending"
+    HALTED = "halted"
+    DONE = "done"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Plan:
+    id: str
+    phase: str
+    path: str
+    summary_path: str
+    title: str = ""
+    progress: Progress = Progress.PENDING
+    declared_wave: int | None = None
+    depends_on: tuple[str, ...] = ()
+    # False when the plan is silent on dependencies, so only its place orders it.
+    states_dependencies: bool = True
+    unplanned_phases: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+    needs_person: bool = False
+    ticket: str | None = None
+    errors: tuple[str, ...] = ()
+
+    @property
+    def finished(self) -> bool:
+        return self.progress in (Progress.DONE, Progress.SKIPPED)
+
+    def declared(self, paths: Iterable[str]) -> list[str]:
+        """Those of the paths that its file list covers. Only `*` is special: `[id]` is a name."""
+        literal = PathSet(self.files)
+        globs = [file.replace("[", "[[]").replace("**/", "*") for file in self.files if "*" in file]
+        return [p for p in paths if p in literal or any(fnmatchcase(p, glob) for glob in globs)]
+
+
+@dataclass(frozen=True)
+class Phase:
+    id: str
+    name: str
+    folder: str | None = None
+    plans: tuple[Plan, ...] = ()
+    has_summaries: bool = False
+    closed_in_roadmap: bool = False
+    in_milestone: bool = True
+    backlog: bool = False
+    verification: str | None = None
+    ticket: str | None = None
+
+    @property
+    def unfinished(self) -> list[Plan]:
+        return [plan for plan in self.plans if not plan.finished]
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """Plans done, and plans that count: a skipped one does not."""
+        counted = [plan for plan in self.plans if plan.progress is not Progress.SKIPPED]
+        return sum(plan.finished for plan in counted), len(counted)
+
+    @property
+    def status(self) -> str:
+        if self.unfinished:
+            return "in_progress" if self.has_summaries else "planned"
+        if self.closed_in_roadmap or self.verification == "passed":
+            return "complete"
+        if self.verification in ("gaps_found", "human_needed"):
+            return self.verification
+        return "executed" if self.plans or self.has_summaries else "unplanned"
+
+
+@dataclass(frozen=True)
+class Project:
+    phases: tuple[Phase, ...] = ()
+    problems: tuple[str, ...] = ()
+
+    @property
+    def plans(self) -> Iterator[Plan]:
+        return (plan for phase in self.phases for plan in phase.plans)
+
+    def phase_of(self, plan: Plan) -> Phase:
+        return next(p for p in self.phases if p.folder and plan.path.startswith(p.folder + "/"))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What an agent says about its own work."""
+
+    status: str = ""
+    progress: Progress = Progress.DONE
+    cited_commits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A plan's finished work, about to be merged. `base..head` are its commits."""
+
+    plan: Plan
+    checkout: Path
+    target: str
+    base: str
+    head: str
+    changed: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened in a run. docs/plugins.md lists the kinds."""
+
+    kind: str
+    plan: str | None = None
+    message: str = ""
+    data: Mapping[str, object] = field(default_factory=dict)
+
+
+def lineage(path: str) -> Iterator[str]:
+    """The path itself, then each folder above it."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+class PathSet:
+    """Literal paths, where a folder stands for everything in it."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = {path.rstrip("/") for path in paths}
+
+    def __contains__(self, path: str) -> bool:
+        return not self._paths.isdisjoint(lineage(path))

@@ -1,0 +1,59 @@
+"""Writing files so that a crash leaves the old one or the new one, and locking them."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gsd_git.errors import GsdError
+
+# Stamped on the JSON files that we keep under the git dir, and part of our refs' names.
+FORMAT = 1
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    path = path.resolve()  # Write through a symlink instead of replacing it.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, values: dict[str, Any]) -> None:
+    replace_file(path, json.dumps({"format": FORMAT, **values}, indent=1).encode())
+
+
+def read_json(path: Path) -> dict[str, Any] | None:
+    try:
+        values: dict[str, Any] = json.loads(path.read_bytes())
+        version = values.pop("format")
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise GsdError(
+            f"{path} is damaged", "Move it away. Work itself is kept under refs/gsd/."
+        ) from error
+    if version != FORMAT:
+        raise GsdError(f"{path} has format {version}; this release reads {FORMAT}", "Upgrade.")
+    return values
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for a short turn. The kernel frees the lock of a process that dies."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path).acquire(poll_interval=0.005):
+        yield
