@@ -1,0 +1,1 @@
+"""Planning files: layouts load the model from them and patch them."""

@@ -1,0 +1,41 @@
+"""Finding the planning tree that a command means."""
+
+import os
+from pathlib import Path
+
+from gsd_git.errors import InputError
+from gsd_git.planning.dotplanning import workstreams
+from gsd_git.planning.dotplanning.layout import DotPlanning
+from gsd_git.planning.files import DiskFiles, join
+from gsd_git.planning.layout import Layout, Place
+
+
+def project_folder(start: Path, top: Path | None) -> Path:
+    """The nearest folder with planning files, from `start` up to the top of the repository."""
+    folders = [f for f in (start, *start.parents) if top is None or f.is_relative_to(top)]
+    for folder in folders:
+        if (folder / ".planning").is_dir():
+            return folder
+    if top and any((folder / ".gsd").is_dir() for folder in folders):
+        raise InputError("found .gsd/ but no .planning/; this release reads only .planning/")
+    raise InputError(
+        f"no .planning/ folder in {top or start}", "`git gsd demo` shows what a project looks like."
+    )
+
+
+def find_place(top: Path, project: Path, workstream: str | None) -> tuple[Place, list[str]]:
+    """The place, and notes on how it was chosen."""
+    project_dir = join(*project.relative_to(top).parts)
+    home = base = join(project_dir, ".planning")
+    files = DiskFiles(top)
+    if name := os.environ.get("GSD_PROJECT"):
+        if not files.names(home).get(name):
+            raise InputError(f"GSD_PROJECT is {name}, but {home}/ has no such folder")
+        base = join(home, name)
+    chosen, notes = workstreams.choose(files, base, workstream)
+    root = join(base, "workstreams", chosen) if chosen else base
+    return Place("planning", project_dir, home, root, chosen), notes
+
+
+def layout_at(place: Place) -> Layout:
+    return DotPlanning(place)

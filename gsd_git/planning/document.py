@@ -1,0 +1,119 @@
+"""A Markdown file as lines that can be changed one by one, leaving every other byte alone."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+BOM = "\ufeff"
+_LINE_END = re.compile(r"(\r\n|\n|\r)")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)$")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_TABLE_RULE = re.compile(r"(?=.*-)(?=.*\|)[\s|:-]+$")
+# No heading, field or table row is this long. Skipping such lines bounds every search.
+_LONGEST_LINE = 4000
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    level: int
+    text: str
+    end: int
+
+    @property
+    def body(self) -> range:
+        return range(self.line + 1, self.end)
+
+
+@dataclass(frozen=True)
+class Table:
+    header: int
+    rows: list[int]
+
+
+class Document:
+    def __init__(self, text: str) -> None:
+        self._bom = BOM if text.startswith(BOM) else ""
+        pieces = _LINE_END.split(text.removeprefix(BOM))
+        self.lines = pieces[0::2]
+        self._endings = [*pieces[1::2], ""]
+
+    def text(self) -> str:
+        return self._bom + "".join(map(str.__add__, self.lines, self._endings))
+
+    @cached_property
+    def prose(self) -> dict[int, None]:
+        """The numbers of the lines that are neither in a code fence nor in a comment."""
+        numbers: dict[int, None] = {}
+        fence, in_comment = "", False
+        for number, line in enumerate(self.lines):
+            marker = _FENCE.match(line[:_LONGEST_LINE])
+            if fence:
+                if marker and marker[1].startswith(fence) and not marker[2].strip():
+                    fence = ""
+            elif in_comment or line.lstrip().startswith("<!--"):
+                in_comment = "-->" not in line
+            elif marker:
+                fence = marker[1]
+            elif len(line) <= _LONGEST_LINE:
+                numbers[number] = None
+        return numbers
+
+    def matches(
+        self, pattern: re.Pattern[str], within: range | None = None
+    ) -> Iterator[tuple[int, re.Match[str]]]:
+        for number in self.prose if within is None else within:
+            if number in self.prose and (match := pattern.match(self.lines[number])):
+                yield number, match
+
+    def replace(self, number: int, match: re.Match[str], group: str, value: str) -> None:
+        line = match.string
+        self.lines[number] = line[: match.start(group)] + value + line[match.end(group) :]
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        found: list[Heading] = []
+        next_at_level = [len(self.lines)] * 7
+        for number, match in reversed(list(self.matches(_HEADING))):
+            level = len(match[1])
+            found.append(Heading(number, level, match[2].strip(), min(next_at_level[: level + 1])))
+            next_at_level[level] = number
+        return found[::-1]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        found: list[Table] = []
+        current = None
+        for number, line in enumerate(self.lines):
+            if number not in self.prose or "|" not in line:
+                current = None
+            elif current:
+                current.rows.append(number)
+            elif number - 1 in self.prose and _TABLE_RULE.match(line):
+                found.append(current := Table(number - 1, []))
+        return found
+
+    def _raw_cells(self, number: int) -> tuple[list[str], int]:
+        pieces = _CELL_BORDER.split(self.lines[number])
+        return pieces, 0 if pieces[0].strip() else 1
+
+    def cells(self, number: int) -> list[str]:
+        pieces, first = self._raw_cells(number)
+        return [cell.strip() for cell in pieces[first : None if pieces[-1].strip() else -1]]
+
+    def set_cell(self, table: Table, number: int, column: int, value: str) -> None:
+        """Change one cell. A column whose borders line up keeps its width if the value fits."""
+        pieces, first = self._raw_cells(number)
+        old = pieces[first + column]
+        if old.strip() == value:
+            return
+        lead = old[: len(old) - len(old.lstrip())] if old.strip() else old[:1]
+        tail = old[len(old.rstrip()) :]
+        header, header_first = self._raw_cells(table.header)
+        widths = [len(cell) for cell in header[header_first:]]
+        lined_up = len(tail) > 1 or [len(cell) for cell in pieces[first:]] == widths
+        new = lead + value + tail[:1]
+        pieces[first + column] = new.ljust(len(old)) if lined_up else new
+        self.lines[number] = "|".join(pieces)

@@ -1,0 +1,162 @@
+"""The `.planning/` layout, as the rest of the product sees it."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate
+from pathlib import Path
+
+from gsd_git.config import Config, Layer
+from gsd_git.errors import InputError
+from gsd_git.model import Phase, Plan, Progress, Project, Summary
+from gsd_git.planning.document import BOM
+from gsd_git.planning.dotplanning import brief, names, plans
+from gsd_git.planning.dotplanning.dependencies import Index
+from gsd_git.planning.dotplanning.locks import upstream_locks
+from gsd_git.planning.dotplanning.project import Loader
+from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
+from gsd_git.planning.files import Files, encode, find, join, read_text
+from gsd_git.planning.frontmatter import MAX_NESTING
+from gsd_git.planning.layout import Brief, Patch, Place
+from gsd_git.wording import listing
+
+_OWNED_NAMES = ("STATE.md", "ROADMAP.md", "REQUIREMENTS.md", "config.json", "active-workstream")
+
+
+@dataclass
+class DotPlanning:
+    place: Place
+
+    def config_layers(self, files: Files) -> list[Layer]:
+        folders = dict.fromkeys((self.place.home, self.place.root))
+        paths = filter(None, (find(files, folder, "config.json") for folder in folders))
+        return [_read_config(files, path) for path in paths]
+
+    def load(self, files: Files, config: Config) -> Project:
+        return Loader(files, self.place, config).load()
+
+    def find_phase(self, project: Project, name: str) -> Phase:
+        found = Index(project.phases).phases(name)
+        if len(found) > 1:
+            folders = listing(phase.folder or phase.id for phase in found)
+            raise InputError(f"phase {name} is ambiguous: {folders}", "Name one by its folder.")
+        if not found:
+            known = listing((phase.id for phase in project.phases), 30) or "none"
+            raise InputError(f"there is no phase {name}", f"Phases: {known}.")
+        return found[0]
+
+    def find_plan(self, project: Project, name: str) -> Plan:
+        found = Index(project.phases).plans(name)
+        if len(found) > 1:
+            raise InputError(f"plan {name} is ambiguous: {listing(plan.path for plan in found)}")
+        if not found:
+            raise InputError(f"there is no plan {name}", "`git gsd status` lists the plans.")
+        return found[0]
+
+    def brief(self, files: Files, plan: Plan) -> Brief:
+        text = (read_text(files, plan.path) or "").removeprefix(BOM).replace("\r\n", "\n")
+        folder = plan.path.rpartition("/")[0].removesuffix("/plans")
+        reading = [find(files, self.place.home, "PROJECT.md")] + [
+            join(folder, path)
+            for kind in ("CONTEXT", "RESEARCH", "PATTERNS", "UI-SPEC")
+            for path in plans.phase_files(files, folder)
+            if names.stem(path, kind) is not None
+        ]
+        # That block points at upstream's workflow, which has the agent edit STATE.md.
+        text = brief.without(text, "execution_context")
+        return Brief(text, list(filter(None, reading)), brief.verify_commands(text))
+
+    def mentions(self, files: Files, plan: Plan, paths: Sequence[str]) -> set[str]:
+        prefix = self.place.project_dir + "/" if self.place.project_dir else ""
+        local = {path.removeprefix(prefix): path for path in paths}
+        text = read_text(files, plan.path) or ""
+        return {local[path] for path in brief.mentioned(text, list(local))}
+
+    def read_summary(self, files: Files, plan: Plan) -> Summary | None:
+        return plans.read_summary(files, plan.summary_path, with_commits=True)
+
+    def owned_patterns(self) -> list[str]:
+        # Every workstream's, and the top project's as well as this one's.
+        names = [f"{depth}{name}" for name in _OWNED_NAMES for depth in ("", "*/")]
+        names += ["*-ROADMAP.md", "*-REQUIREMENTS.md"]
+        for kind in ("PLAN", "SUMMARY"):
+            names += [f"*/{kind}.md", f"*/*-{kind}.md", f"*/{kind}-[0-9]*.md"]
+        homes = dict.fromkeys((".planning", self.place.home.replace("[", "[[]")))
+        return [f"{home}/{name}" for home in homes for name in names]
+
+    def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
+        wanted = ["STATE.md", "ROADMAP.md"]
+        if any(plan.requirements for plan in plans):
+            wanted.append("REQUIREMENTS.md")
+        return [path for name in wanted if (path := find(files, self.place.root, name))]
+
+    def record_landing(
+        self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
+    ) -> Patch:
+        from gsd_git.planning.dotplanning.roadmap_patch import patch_requirements, patch_roadmap
+        from gsd_git.planning.dotplanning.state_patch import patch_state
+
+        project = self.load(files, config)
+        phases = list({phase.folder: phase for phase in map(project.phase_of, landed)}.values())
+        paths = {p.rpartition("/")[2].lower(): p for p in self.state_paths(files, landed)}
+        before = {name: read_text(files, path) or "" for name, path in paths.items()}
+        after = dict(before)
+        patch = Patch()
+
+        if "roadmap.md" in after:
+            for phase in phases:
+                after["roadmap.md"], notes = patch_roadmap(after["roadmap.md"], phase)
+                patch.notes += [f"{paths['roadmap.md']}: {note}" for note in notes]
+        if "state.md" in after:
+            phase = phases[-1]
+            name = _display_name(Roadmap(before.get("roadmap.md", "")), phase)
+            after["state.md"], notes = patch_state(
+                after["state.md"], project, phase, name, landed, now
+            )
+            patch.notes += [f"{paths['state.md']}: {note}" for note in notes]
+        if "requirements.md" in after:
+            met = _requirements_met(project, landed)
+            after["requirements.md"] = patch_requirements(after["requirements.md"], met)
+
+        patch.files = {paths[n]: encode(text) for n, text in after.items() if text != before[n]}
+        return patch
+
+    def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
+        return upstream_locks(checkout / self.place.root)
+
+
+def _read_config(files: Files, path: str) -> Layer:
+    text = (read_text(files, path) or "").removeprefix(BOM)
+    if _nesting(text) > MAX_NESTING:
+        raise InputError(f"{path} is nested deeper than the limit of {MAX_NESTING}")
+    try:
+        values = json.loads(text) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid JSON ({error.msg})") from error
+    except ValueError as error:
+        raise InputError(f"{path}: a number is too long") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: must hold a JSON object")
+    return Layer(path, values)
+
+
+def _nesting(json_text: str) -> int:
+    brackets = re.findall(r'"(?:[^"\\\n]++|\\.)*+"?|([][{}])', json_text)
+    return max(accumulate((1 if b in "[{" else -1 for b in brackets if b), initial=0))
+
+
+def _display_name(roadmap: Roadmap, phase: Phase) -> str:
+    kinds = (roadmap.sections, roadmap.boxes, roadmap.rows)
+    mentions = (pick(kind, phase.id, [phase.name]) for kind in kinds)
+    return next((mention.name for mention in mentions if mention and mention.name), phase.name)
+
+
+def _requirements_met(project: Project, landed: Sequence[Plan]) -> set[str]:
+    """Those that a landed plan cites, once no unfinished plan cites them too."""
+    paths = {plan.path for plan in landed}
+    done = [plan for plan in project.plans if plan.path in paths and plan.progress is Progress.DONE]
+    cited = {id.lower() for plan in done for id in plan.requirements}
+    return cited - {id.lower() for p in project.plans if not p.finished for id in p.requirements}

@@ -1,0 +1,181 @@
+"""Reading one phase folder's plans and summaries."""
+
+import posixpath
+import re
+from collections import Counter
+from dataclasses import replace
+
+from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.model import Plan, Progress, Summary
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotplanning import names
+from gsd_git.planning.files import Files, join, read_text
+from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.wording import one_line
+
+_SKIPPED = ("superseded", "skipped")
+_HALTED = ("halted", "paused", "blocked")
+_NO_DEPENDENCY = ("none", "n/a", "-")
+_CHECKPOINT = re.compile(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
+_COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
+_COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
+
+
+def phase_files(files: Files, folder: str) -> list[str]:
+    """Paths within the phase's folder, including those in its `plans/`."""
+    return sorted(
+        join(inner, name)
+        for inner in ("", "plans")
+        for name, is_folder in files.names(join(folder, inner)).items()
+        if not is_folder and not name.startswith(".")
+    )
+
+
+def ids_of(paths: list[str], kind: str, phase_id: str) -> dict[str, str]:
+    """The plan id that each PLAN or SUMMARY file among `paths` stands for."""
+    stems = {path: stem for path in paths if (stem := names.stem(path, kind)) is not None}
+    ids = {path: names.plan_id(stem, phase_id) for path, stem in stems.items()}
+    # Beside `01-PLAN.md` and `02-PLAN.md`, the 03 of `03-PLAN.md` numbers a plan, not the phase.
+    numbered_alone = any(id and stems[path].isdigit() for path, id in ids.items())
+    first = f"{phase_id}-01"
+    first_is_free = names.key(first) not in {names.key(id) for id in ids.values() if id}
+
+    def unnumbered(stem: str) -> str:
+        if stem and numbered_alone:
+            return f"{phase_id}-{stem}"
+        return first if first_is_free else phase_id
+
+    return {path: id or unnumbered(stems[path]) for path, id in ids.items()}
+
+
+def load_plans(
+    files: Files, folder: str, paths: list[str], phase_id: str, project_dir: str, config: Config
+) -> list[Plan]:
+    """Plans in id order, with `depends_on` still as written."""
+    plan_ids = ids_of(paths, "PLAN", phase_id)
+    summaries = _pair_summaries(plan_ids, ids_of(paths, "SUMMARY", phase_id))
+    plans = []
+    for path, id in sorted(plan_ids.items(), key=lambda item: (names.order(item[1]), item[0])):
+        summary_path = join(folder, summaries.get(path) or names.summary_beside(path))
+        plan = Plan(id, phase_id, join(folder, path), summary_path)
+        try:
+            plan = _read_plan(files, plan, project_dir, config)
+        except InputError as error:
+            plan = replace(plan, errors=(error.message,))
+        try:
+            summary = read_summary(files, summary_path) if path in summaries else None
+            if summary and plan.progress is Progress.PENDING:
+                plan = replace(plan, progress=summary.progress)
+        except InputError as error:
+            plan = replace(plan, errors=(*plan.errors, error.message))
+        plans.append(plan)
+    return plans
+
+
+def _pair_summaries(plan_ids: dict[str, str], summary_ids: dict[str, str]) -> dict[str, str]:
+    """By name first, then by id, since a summary's slug often differs from its plan's."""
+    unclaimed = {path.lower(): path for path in summary_ids}
+    paired = {
+        plan: unclaimed.pop(name)
+        for plan in plan_ids
+        if (name := names.summary_beside(plan).lower()) in unclaimed
+    }
+    by_id = {names.key(summary_ids[path]): path for path in unclaimed.values()}
+    uses = Counter(map(names.key, plan_ids.values()))
+    for plan, id in plan_ids.items():
+        if plan not in paired and names.key(id) in by_id and uses[names.key(id)] == 1:
+            paired[plan] = by_id[names.key(id)]
+    return paired
+
+
+def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Plan:
+    document = Document(read_text(files, plan.path) or "")
+    front = Frontmatter(document, plan.path)
+    front.require_closed()
+    if _status_word(front.text("status")) in _SKIPPED:
+        return replace(plan, progress=Progress.SKIPPED, title=_title(document, front))
+
+    wave = front.text("wave")
+    if wave is not None and not re.fullmatch(r"[0-9]{1,6}", wave):
+        raise front.error("wave", f"must be a whole number, not {one_line(wave, 40)}")
+    autonomous = (front.text("autonomous") or "true").lower()
+    if autonomous not in ("true", "yes", "on", "false", "no", "off"):
+        raise front.error("autonomous", f"must be true or false, not {one_line(autonomous, 40)}")
+    declared = _items(front, "files_modified") + _items(front, "files_deleted")
+    ticket = front.text(config.ticket_field)
+    return replace(
+        plan,
+        title=_title(document, front),
+        declared_wave=None if wave is None else int(wave),
+        depends_on=tuple(d for d in _items(front, "depends_on") if d.lower() not in _NO_DEPENDENCY),
+        states_dependencies="depends_on" in front,
+        files=tuple(dict.fromkeys(filter(None, (_path(f, project_dir) for f in declared)))),
+        requirements=tuple(_items(front, "requirements")),
+        needs_person=autonomous in ("false", "no", "off") or _has_checkpoint(document),
+        ticket=one_line(ticket) if ticket else None,
+    )
+
+
+def _items(front: Frontmatter, key: str) -> list[str]:
+    """A list, which people also write as `a, b` without the brackets."""
+    values = front.texts(key)
+    return re.split(r",\s+", values[0]) if len(values) == 1 and "(" not in values[0] else values
+
+
+def _path(entry: str, project_dir: str) -> str:
+    """`./src/a.go (deleted)` as `src/a.go`. A folder loses its `/`; an absolute path stays."""
+    path = entry.strip("`")
+    if path.endswith(")") and " (" in path:
+        path = path.partition(" (")[0]
+    path = posixpath.normpath(posixpath.join(project_dir, path.strip("` ").replace("\\", "/")))
+    return "" if path == "." else path
+
+
+def _has_checkpoint(document: Document) -> bool:
+    return any(map(_CHECKPOINT.match, document.lines))
+
+
+def _title(document: Document, front: Frontmatter) -> str:
+    body = (line.strip() for line in document.lines[front.span.stop :])
+    heading = ""
+    for line in body:
+        if line.startswith("<objective>"):
+            text = line.removeprefix("<objective>").strip() or next(filter(None, body), "")
+            return one_line(text.partition("</objective>")[0], 100)
+        if line.startswith("# ") and not heading:
+            heading = line[2:]
+    return one_line(heading, 100)
+
+
+def _status_word(status: str | None) -> str:
+    word = re.search(r"[a-z]+", (status or "").lower())
+    return word[0] if word else ""
+
+
+def read_summary(files: Files, path: str, *, with_commits: bool = False) -> Summary | None:
+    text = read_text(files, path)
+    if text is None:
+        return None
+    document = Document(text)
+    front = Frontmatter(document, path)
+    status = _status_word(front.text("status"))
+    progress = Progress.DONE
+    if status in _HALTED:
+        progress = Progress.HALTED
+    elif status in _SKIPPED:
+        progress = Progress.SKIPPED
+    return Summary(status, progress, _cited_commits(document, front) if with_commits else ())
+
+
+def _cited_commits(document: Document, front: Frontmatter) -> tuple[str, ...]:
+    """Ids where a summary lists its own commits. Hex elsewhere may be anything."""
+    numbers = set(front.lines_of("commits"))
+    numbers.update(number for number, _ in document.matches(_COMMIT_LINE))
+    for heading in document.headings:
+        if heading.level > 1 and re.search(r"(?i)\bcommits\b", heading.text):
+            numbers.update(heading.body)
+    found = (_COMMIT_ID.search(document.lines[number]) for number in sorted(numbers))
+    # Eight digits and more are a date or a count.
+    ids = (match[0] for match in found if match and not re.fullmatch(r"\d{8,39}", match[0]))
+    return tuple(dict.fromkeys(ids))

@@ -1,0 +1,113 @@
+"""Bringing one phase's lines in ROADMAP.md, and its requirements, up to date.
+
+A phase's own checkbox and completion date are never touched: they follow its verification.
+"""
+
+import re
+from collections.abc import Collection
+
+from gsd_git.model import Phase, Progress
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotplanning import names
+from gsd_git.planning.dotplanning.dependencies import Index
+from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick, says_complete
+
+_PLAN_BOX = re.compile(r"\s*[-*+] \[(?P<tick> )\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)")
+_PLAN_COUNT = re.compile(
+    r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*"
+    r"(?P<value>(?:(?P<ratio>\d+/\d+)|\d+|TBD\b)(?: plans?\b)?(?P<verb> complete| executed)?)"
+)
+_RATIO_CELL = re.compile(r"(?i)(\d+|[-—?])\s?/\s?(\d+|[-—?]|TBD)")
+_STATUS_CELL = re.compile(r"(?i)\W*(not started|planned|planning|pending|in progress|complete)")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_REQUIREMENT_BOX = re.compile(r"\s*[-*+] \[(?P<tick> )\] [`*\[]{0,3}(?P<id>[\w.-]*\w)")
+
+
+def patch_roadmap(text: str, phase: Phase) -> tuple[str, list[str]]:
+    roadmap = Roadmap(text)
+    section = pick(roadmap.sections, phase.id, [phase.name])
+    known_as = [phase.name, section.name if section else ""]
+    row = pick(roadmap.rows, phase.id, known_as)
+    box = pick(roadmap.boxes, phase.id, known_as)
+
+    _tick_plans(roadmap, phase, section)
+    if section:
+        _count_plans(roadmap.document, phase, section)
+    notes = []
+    if row and row.table:
+        if not _update_row(roadmap.document, phase, row, ticked=bool(box and box.complete)):
+            notes.append(f"phase {phase.id}'s progress row has no cell to update")
+    elif roadmap.rows or not section:
+        notes.append(f"no single progress row matches phase {phase.id}, so none was updated")
+    return roadmap.document.text(), notes
+
+
+def _tick_plans(roadmap: Roadmap, phase: Phase, section: Mention | None) -> None:
+    """In the phase's section, or else on current lines that are in no namesake's section."""
+    index = Index([phase])
+    namesakes = [other.body for other in roadmap.sections.get(names.key(phase.id), [])]
+    for number, match in roadmap.document.matches(_PLAN_BOX):
+        elsewhere = roadmap.in_history(number) or any(number in body for body in namesakes)
+        if elsewhere and not (section and number in section.body):
+            continue
+        found = index.plans(match["name"].rstrip(".-"))
+        if found and all(plan.progress is Progress.DONE for plan in found):
+            roadmap.document.replace(number, match, "tick", "x")
+
+
+def _count_plans(document: Document, phase: Phase, section: Mention) -> None:
+    done, total = phase.counts
+    for number, match in document.matches(_PLAN_COUNT, section.body):
+        value = f"{done}/{total} plans{match['verb'] or ' executed'}"
+        document.replace(number, match, "value", value)
+        return
+
+
+def _update_row(document: Document, phase: Phase, row: Mention, ticked: bool) -> bool:
+    assert row.table
+    header = [cell.strip("* ").lower() for cell in document.cells(row.table.header)]
+    cells = document.cells(row.line)
+
+    def column(word: str, looks_right: re.Pattern[str]) -> int | None:
+        """By header, unless the row's cells have slipped and the value sits elsewhere."""
+        named = next((n for n, name in enumerate(header[: len(cells)]) if word in name), None)
+        alike = [n for n, cell in enumerate(cells) if looks_right.match(cell)]
+        if named is None or named in alike or not alike:
+            return named
+        return alike[0] if alike[0] != header.index("phase") and alike[0] < named else named
+
+    done, total = phase.counts
+    count, status = column("plans", _RATIO_CELL), column("status", _STATUS_CELL)
+    if count is not None and not cells[count].isdigit():
+        document.set_cell(row.table, row.line, count, f"{done}/{total}")
+    if status is not None:
+        # A phase that its owner has closed reads Complete again once no plan is left.
+        dated = any(_DATE.match(cells[n]) for n in range(len(cells)) if _is_date_column(header, n))
+        closed = done == total and (ticked or dated or says_complete(cells[status]))
+        wanted = "Complete" if closed else "In Progress"
+        if wanted.lower() not in cells[status].lower() and not (closed and row.complete):
+            document.set_cell(row.table, row.line, status, wanted)
+    return count is not None or status is not None
+
+
+def _is_date_column(header: list[str], column: int) -> bool:
+    return column < len(header) and header[column] == "completed"
+
+
+def patch_requirements(text: str, met: Collection[str]) -> str:
+    document = Document(text)
+    wanted = {id.lower() for id in met}
+    for number, match in document.matches(_REQUIREMENT_BOX):
+        if match["id"].lower() in wanted:
+            document.replace(number, match, "tick", "x")
+    for table in document.tables:
+        header = [cell.strip("* ").lower() for cell in document.cells(table.header)]
+        if "status" not in header:
+            continue
+        status = header.index("status")
+        for number in table.rows:
+            cells = document.cells(number)
+            is_met = len(cells) > status and cells[0].strip("*` ").lower() in wanted
+            if is_met and cells[status].lower() in ("pending", "in progress", "not started"):
+                document.set_cell(table, number, status, "Complete")
+    return document.text()

@@ -1,0 +1,123 @@
+"""Where planning files are read from: a folder, a git tree, or one laid over the other."""
+
+import codecs
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from gsd_git.errors import InputError
+from gsd_git.model import lineage
+
+if TYPE_CHECKING:
+    from gsd_git.git.objects import Objects
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+
+
+class Files(Protocol):
+    def names(self, folder: str) -> dict[str, bool]:
+        """The folder's entries, each with whether it is a folder. Empty if there is none."""
+
+    def read(self, path: str) -> bytes | None:
+        """The file's bytes. A source may stop one byte past MAX_FILE_BYTES."""
+
+
+@dataclass(frozen=True)
+class DiskFiles:
+    root: Path
+
+    def names(self, folder: str) -> dict[str, bool]:
+        try:
+            with os.scandir(self.root / folder) as entries:
+                return {entry.name: entry.is_dir() for entry in entries}
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+
+    def read(self, path: str) -> bytes | None:
+        file = self.root / path
+        try:
+            if not file.is_file():
+                return None
+            with file.open("rb") as stream:
+                return stream.read(min(file.stat().st_size, MAX_FILE_BYTES) + 1)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+
+
+@dataclass(frozen=True)
+class TreeFiles:
+    objects: "Objects"
+    tree: str
+
+    def names(self, folder: str) -> dict[str, bool]:
+        found = self.objects.entry(self.tree, folder)
+        entries = self.objects.entries(found.id) if found and found.is_folder else {}
+        return {name: entry.is_folder for name, entry in entries.items()}
+
+    def read(self, path: str) -> bytes | None:
+        found = self.objects.entry(self.tree, path)
+        return self.objects.blob(found.id) if found and found.is_file else None
+
+
+@dataclass(frozen=True)
+class OneFile:
+    """The same content, whichever path is asked for."""
+
+    content: bytes | None
+
+    def names(self, folder: str) -> dict[str, bool]:
+        return {}
+
+    def read(self, path: str) -> bytes | None:
+        return self.content
+
+
+class Overlay:
+    """`base`, except that these paths, and all that is in them, are read from other sources."""
+
+    def __init__(self, base: Files, sources: Mapping[str, Files]) -> None:
+        self._base = base
+        self._sources = sources
+        self._added: dict[str, dict[str, bool]] = {}
+        for path, source in sources.items():
+            for step in lineage(path):
+                folder, _, name = step.rpartition("/")
+                is_folder = step != path or source.read(path) is None
+                self._added.setdefault(folder, {})[name] = is_folder
+
+    def _source(self, path: str) -> Files:
+        return next((self._sources[p] for p in lineage(path) if p in self._sources), self._base)
+
+    def names(self, folder: str) -> dict[str, bool]:
+        return self._source(folder).names(folder) | self._added.get(folder, {})
+
+    def read(self, path: str) -> bytes | None:
+        return self._source(path).read(path)
+
+
+def join(*parts: str) -> str:
+    return "/".join(part for part in parts if part)
+
+
+def find(files: Files, folder: str, name: str) -> str | None:
+    """The path of `name` in the folder, in whatever letter case it was saved."""
+    matches = [found for found in files.names(folder) if found.lower() == name.lower()]
+    return join(folder, name if name in matches else min(matches)) if matches else None
+
+
+def read_text(files: Files, path: str | None) -> str | None:
+    """Text that `encode` turns back into the same bytes."""
+    content = files.read(path) if path else None
+    if content is None:
+        return None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{path} is saved as UTF-16; save it as UTF-8")
+    return content.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

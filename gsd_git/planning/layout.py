@@ -1,0 +1,76 @@
+"""What the rest of the product may ask of a layout. Nothing else knows a file format."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from gsd_git.config import Config, Layer
+from gsd_git.model import Phase, Plan, Project, Summary
+from gsd_git.planning.files import Files
+
+
+@dataclass(frozen=True)
+class Place:
+    """Which planning tree is meant. It is chosen once, so a run stays pinned to it."""
+
+    layout: str
+    # The folder that holds the planning folder; empty at the top of the repository.
+    project_dir: str
+    # The planning folder, and the folder within it that has this timeline's state and phases.
+    home: str
+    root: str
+    workstream: str | None = None
+
+
+@dataclass
+class Patch:
+    """New contents for the state files that changed, and what could not be updated."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """A plan as an agent should read it."""
+
+    text: str
+    reading: list[str]
+    verify_commands: list[str]
+
+
+class Layout(Protocol):
+    place: Place
+
+    def config_layers(self, files: Files) -> list[Layer]: ...
+
+    def load(self, files: Files, config: Config) -> Project:
+        """Never fails on one bad file: that becomes a plan's error or a problem."""
+
+    def find_phase(self, project: Project, name: str) -> Phase: ...
+
+    def find_plan(self, project: Project, name: str) -> Plan: ...
+
+    def brief(self, files: Files, plan: Plan) -> Brief: ...
+
+    def mentions(self, files: Files, plan: Plan, paths: Sequence[str]) -> set[str]:
+        """Those of the paths that the plan's text names as its business."""
+
+    def read_summary(self, files: Files, plan: Plan) -> Summary | None: ...
+
+    def owned_patterns(self) -> list[str]:
+        """Globs, where `*` also matches `/`, for the files that belong to the orchestrator."""
+
+    def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
+        """The existing files that landing these plans may patch."""
+
+    def record_landing(
+        self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
+    ) -> Patch:
+        """`files` already has the landed plans' summaries."""
+
+    def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
+        """Keep other programs that write the state files out, briefly."""
