@@ -1,0 +1,3 @@
+from gsd_git.cli import main
+
+main()

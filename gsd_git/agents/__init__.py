@@ -1,0 +1,1 @@
+"""Agent programs, the roles they play and the prompts they get."""

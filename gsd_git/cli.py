@@ -1,0 +1,58 @@
+"""The `git-gsd` entry point: finds the command, and turns failures into exit codes."""
+
+import pkgutil
+import sys
+from typing import Any
+
+import click
+
+from gsd_git.commands import output
+from gsd_git.errors import GsdError, Interrupted
+from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(ctx.obj.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        source = ctx.obj.commands.get(cmd_name)
+        if source is None:
+            return None
+        try:
+            command = pkgutil.resolve_name(source)
+            if not isinstance(command, click.Command):
+                raise TypeError("it is not a click command")
+        except PLUGIN_FAILURES as error:
+            output.warn(f"command {cmd_name} ({source}) failed to load: {describe_failure(error)}")
+            return None
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            failure: GsdError = Interrupted()
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader has gone.
+        except OSError as error:
+            failure = GsdError(str(error))
+        except GsdError as error:
+            failure = error
+        output.fail(failure)
+        sys.exit(failure.exit_code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gsd-git", prog_name="git gsd")
+def gsd() -> None:
+    """Run GSD plans in parallel worktrees, and land them safely.
+
+    New here? Try `git gsd demo`, then `git gsd status` in your project.
+    """
+
+
+def main() -> None:
+    host = Host(output.warn)
+    host.load_installed()
+    gsd(prog_name="git gsd", obj=host)

@@ -1,0 +1,48 @@
+"""Options that several commands share, and the site that they select."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from gsd_git.commands import output
+from gsd_git.config import Config
+from gsd_git.waves.site import Site, locate
+
+workstream = click.option("--ws", metavar="NAME", help="The workstream to use.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+agent = click.option("--agent", metavar="NAME", help="The agent to run, such as claude.")
+script = click.option(
+    "--exec", "script", metavar="CMD", help="Run this shell command as the agent; prompt on stdin."
+)
+manual = click.option(
+    "--manual", is_flag=True, help="Only prepare worktrees and prompts; finish with `land`."
+)
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 1e9, min_open=True),
+    metavar="SECONDS",
+    help="The time that each agent gets.",
+)
+no_check = click.option("--no-check", is_flag=True, help="Land without running the check.")
+
+
+def open_site(ws: str | None) -> Site:
+    location = locate(Path.cwd(), ws)
+    if name := location.layout.place.workstream:
+        output.tell(f"Workstream {name}")
+    for note in location.notes:
+        output.tell(f"note: {note}")
+    return Site.at(location, location.config())
+
+
+def with_agent_flags(
+    config: Config, agent: str | None, script: str | None, manual: bool, timeout: float | None
+) -> Config:
+    if sum((agent is not None, script is not None, manual)) > 1:
+        raise click.UsageError("Use only one of --agent, --exec and --manual.")
+    if "" in (agent, script and script.strip()):
+        raise click.UsageError("--agent and --exec cannot be empty.")
+    if agent or script:
+        config = replace(config, agent=agent, agent_command=script)
+    return replace(config, plan_timeout=timeout or config.plan_timeout)

@@ -1,0 +1,81 @@
+"""Printing. The answer goes to stdout, the rest to stderr, and users' text stays text."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from gsd_git.errors import GsdError
+from gsd_git.wording import printable
+
+if TYPE_CHECKING:
+    from gsd_git.waves.outcome import Outcome
+
+COLOURS = {
+    "landed": "green",
+    "done": "green",
+    "held": "red",
+    "waiting": "yellow",
+    "prepared": "cyan",
+    "running": "cyan",
+}
+_EVIDENCE_LINES = 12
+
+
+def _write(text: str, *, err: bool, word: str = "", colour: str | None = None) -> None:
+    text = printable(text)
+    if word and colour and not os.environ.get("NO_COLOR"):
+        text = text.replace(word, click.style(word, fg=colour), 1)
+    click.echo(text, err=err)
+
+
+def say(text: str = "", state: str = "") -> None:
+    """`state` is a word in the text that has a colour."""
+    _write(text, err=False, word=state, colour=COLOURS.get(state))
+
+
+def tell(text: str) -> None:
+    _write(text, err=True)
+
+
+def warn(text: str) -> None:
+    _write(f"warning: {text}", err=True, word="warning:", colour="yellow")
+
+
+def fail(error: GsdError) -> None:
+    _write(f"error: {error.message}", err=True, word="error:", colour="red")
+    if error.hint:
+        tell(error.hint)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def say_outcomes(outcomes: Sequence["Outcome"], *, as_json: bool) -> None:
+    if as_json:
+        say_json({"plans": [asdict(outcome) for outcome in outcomes]})
+        return
+    for outcome in outcomes:
+        reason = f": {outcome.reason}" if outcome.reason else ""
+        say(f"{outcome.id} {outcome.outcome}{reason}", outcome.outcome)
+        say_details(outcome, "  ", evidence=True)
+
+
+def say_details(outcome: "Outcome", indent: str, *, evidence: bool) -> None:
+    for line in outcome.evidence.splitlines()[-_EVIDENCE_LINES:] if evidence else ():
+        say(f"{indent}| {line}".rstrip())
+    landed = outcome.outcome == "landed"
+    facts = [
+        *(("note", note) for note in outcome.notes),
+        ("work", outcome.worktree or (outcome.branch and f"branch {outcome.branch}")),
+        ("prompt", outcome.prompt),
+        ("saved", None if landed else outcome.ref),
+        *(("run", f"{command}    # {when}") for command, when in outcome.next),
+    ]
+    for label, value in facts:
+        if value:
+            say(f"{indent}{label + ':':<7} {value}")

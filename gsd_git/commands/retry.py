@@ -1,0 +1,50 @@
+import click
+
+from gsd_git.agents.choice import choose_runtime
+from gsd_git.commands import options
+from gsd_git.commands.running import exit_for, run_pipeline
+from gsd_git.host import Host
+from gsd_git.waves import preflight
+
+
+@click.command()
+@click.argument("name", metavar="PLAN")
+@click.option("--fresh", is_flag=True, help="Start again; the earlier work stays under its ref.")
+@options.manual
+@options.agent
+@options.script
+@options.timeout
+@options.no_check
+@options.workstream
+@options.as_json
+@click.pass_obj
+def retry(
+    host: Host,
+    name: str,
+    fresh: bool,
+    manual: bool,
+    agent: str | None,
+    script: str | None,
+    timeout: float | None,
+    no_check: bool,
+    ws: str | None,
+    as_json: bool,
+) -> None:
+    """Have the agent go on with a held plan.
+
+    It gets its earlier work, the latest target, and the conflict or the failing output.
+    """
+    preflight.refuse_agents()
+    site = options.open_site(ws)
+    site.config = options.with_agent_flags(site.config, agent, script, manual, timeout)
+    plan = site.layout.find_plan(site.project(), name)
+    runtime = None if manual else choose_runtime(site.config, host.runtimes)
+    outcomes = run_pipeline(
+        site,
+        host,
+        runtime,
+        lambda pipeline: pipeline.retry(plan, fresh=fresh),
+        check=not no_check,
+        as_json=as_json,
+    )
+    exit_for(outcomes)

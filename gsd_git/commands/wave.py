@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import click
+
+from gsd_git.agents.choice import choose_runtime
+from gsd_git.commands import options, output
+from gsd_git.commands.preview import preview
+from gsd_git.commands.running import exit_for, run_pipeline
+from gsd_git.flow.position import current_phase, passed_over
+from gsd_git.host import Host
+from gsd_git.model import Phase
+from gsd_git.waves import preflight
+from gsd_git.waves.schedule import Scheduler
+from gsd_git.wording import listing
+
+
+@click.command()
+@click.argument("phase_name", metavar="[PHASE]", required=False)
+@click.option("--all", "to_the_end", is_flag=True, help="Go on to the end of the phase.")
+@click.option("--dry-run", is_flag=True, help="Show the schedule and the commands; run nothing.")
+@options.manual
+@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
+@options.agent
+@options.script
+@options.timeout
+@options.no_check
+@options.workstream
+@options.as_json
+@click.pass_obj
+def wave(
+    host: Host,
+    phase_name: str | None,
+    to_the_end: bool,
+    dry_run: bool,
+    manual: bool,
+    jobs: int | None,
+    agent: str | None,
+    script: str | None,
+    timeout: float | None,
+    no_check: bool,
+    ws: str | None,
+    as_json: bool,
+) -> None:
+    """Run the next wave of plans, check it, and land it."""
+    if manual and to_the_end:
+        raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
+    if not dry_run:
+        preflight.refuse_agents()
+    site = options.open_site(ws)
+    site.config = options.with_agent_flags(site.config, agent, script, manual, timeout)
+    if jobs:
+        site.config = replace(site.config, parallel=True, max_agents=jobs)
+
+    project = site.project()
+    phase: Phase | None
+    if phase_name is not None:
+        phase = site.layout.find_phase(project, phase_name)
+    else:
+        phase = current_phase(project, site.records())
+        if skipped := [p.id for p in passed_over(project) if p is not phase]:
+            output.tell(
+                f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
+            )
+    if phase is None or not phase.unfinished:
+        where = f"phase {phase.id}" if phase else "the project"
+        output.tell(f"Nothing to run: {where} has no unfinished plans.")
+        if as_json:
+            output.say_json({"waves" if dry_run else "plans": []})
+        return
+    scheduler = Scheduler(project, site.ownership().forbids)
+    preflight.require_sound(scheduler, phase.plans)
+    if dry_run:
+        preview(site, host, phase, scheduler, manual=manual, check=not no_check, as_json=as_json)
+        return
+
+    runtime = None if manual else choose_runtime(site.config, host.runtimes)
+    outcomes = run_pipeline(
+        site,
+        host,
+        runtime,
+        lambda pipeline: pipeline.wave(phase, to_the_end=to_the_end),
+        check=not no_check,
+        as_json=as_json,
+    )
+    exit_for(outcomes)

@@ -1,0 +1,1 @@
+"""What comes next, decided from the state of the project alone."""

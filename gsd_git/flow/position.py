@@ -1,0 +1,47 @@
+"""Which phase is current, and which command comes next. Nothing here touches a file."""
+
+from collections.abc import Collection, Sequence
+
+from gsd_git.model import Phase, Progress, Project
+from gsd_git.waves.standing import Standing, Status, next_wave
+
+
+def passed_over(project: Project) -> list[Phase]:
+    """Phases with plans that never ran, which the roadmap has closed and later work has left."""
+    done = [n for n, phase in enumerate(project.phases) if _has_done_work(phase)]
+    earlier = project.phases[: done[-1]] if done else ()
+    return [p for p in earlier if p.unfinished and (p.closed_in_roadmap or not p.in_milestone)]
+
+
+def _has_done_work(phase: Phase) -> bool:
+    return not phase.backlog and any(plan.progress is Progress.DONE for plan in phase.plans)
+
+
+def current_phase(project: Project, started: Collection[str]) -> Phase | None:
+    """The first with unfinished plans. `started` has the paths of plans with unlanded work."""
+    skipped = {phase.folder for phase in passed_over(project)}
+    for phase in project.phases:
+        is_started = any(plan.path in started for plan in phase.unfinished)
+        if is_started or (phase.unfinished and not phase.backlog and phase.folder not in skipped):
+            return phase
+    return None
+
+
+def next_step(phase: Sequence[Standing]) -> tuple[str, ...] | None:
+    """Words for `git gsd`, then the ids that go after the first of them."""
+    live = [s for s in phase if s.status is Status.RUNNING]
+    held = [s for s in phase if s.status is Status.HELD]
+    if any(not standing.is_prepared for standing in live):
+        return ("logs -f",)
+    if live:
+        return ("land",)
+    if held:
+        record, plan = held[0].record, held[0].plan
+        words = record.ways_on[0][0] if record else "retry"
+        return (
+            f"{words} --manual" if plan.needs_person and words.startswith("retry") else words,
+            plan.id,
+        )
+    if next_wave(phase, attended=False):
+        return ("wave",)
+    return ("wave --manual",) if next_wave(phase, attended=True) else None

@@ -1,0 +1,1 @@
+"""The rules that hold inside a plan worktree and on every commit."""

@@ -1,0 +1,35 @@
+"""The hooks that a plugin may implement. docs/plugins.md has an example of each."""
+
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+import pluggy
+
+from gsd_git.agents.runtime import Runtime
+from gsd_git.model import Candidate, Event, Plan
+
+NAMESPACE = "gsd_git"
+hookspec = pluggy.HookspecMarker(NAMESPACE)
+hookimpl = pluggy.HookimplMarker(NAMESPACE)
+
+
+class Hooks(Protocol):
+    @hookspec
+    def gsd_commands(self) -> Mapping[str, str]:
+        """Click commands as `{"name": "module:attribute"}`, imported only when they run."""
+
+    @hookspec
+    def gsd_runtimes(self) -> Iterable[Runtime]:
+        """Agent programs that `--agent` can name."""
+
+    @hookspec
+    def gsd_ticket(self, plan: Plan) -> str | None:
+        """The plan's ticket. The first answer wins, and beats the planning files."""
+
+    @hookspec
+    def gsd_before_land(self, candidate: Candidate) -> str | None:
+        """A reason to hold this plan. Raising holds it too."""
+
+    @hookspec
+    def gsd_event(self, event: Event) -> None:
+        """Watch a run. An exception is reported, and the run goes on."""

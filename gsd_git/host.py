@@ -1,0 +1,103 @@
+"""The plugin host. Each plugin is called on its own, so one that fails can be named."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import pluggy
+
+from gsd_git import builtin
+from gsd_git.agents.runtime import Runtime
+from gsd_git.hookspecs import NAMESPACE, Hooks
+from gsd_git.model import Candidate, Event, Plan
+from gsd_git.wording import one_line
+
+# A plugin that calls `sys.exit` must not end a run halfway.
+PLUGIN_FAILURES = (Exception, SystemExit)
+
+
+def describe_failure(error: BaseException) -> str:
+    return one_line(f"{type(error).__name__}: {error}")
+
+
+class Host:
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._warned: set[str] = set()
+        self._manager = pluggy.PluginManager(NAMESPACE)
+        self._manager.add_hookspecs(Hooks)
+        self._manager.register(builtin, "built-in")
+
+    def load_installed(self) -> None:
+        from importlib.metadata import entry_points
+
+        for entry in sorted(entry_points(group=NAMESPACE), key=lambda entry: entry.name):
+            plugin = None
+            try:
+                plugin = entry.load()
+                self._manager.register(plugin, entry.name)
+                # Catch a misspelt hook, which would otherwise never be called.
+                self._manager.check_pending()
+            except PLUGIN_FAILURES as error:
+                if plugin is not None and self._manager.get_plugin(entry.name) is plugin:
+                    with suppress(ValueError):
+                        self._manager.unregister(plugin)
+                self._warn(f"plugin {entry.name} failed to load: {describe_failure(error)}")
+
+    def _call(self, hook: str, **arguments: object) -> Iterator[tuple[str, Any]]:
+        """Each plugin's name with its answer, or with the exception that it raised."""
+        for impl in getattr(self._manager.hook, hook).get_hookimpls():
+            try:
+                answer = impl.function(*(arguments[name] for name in impl.argnames))
+            except PLUGIN_FAILURES as error:
+                answer = error
+            if answer is not None:
+                yield impl.plugin_name, answer
+
+    def _answers(self, hook: str, read: Callable[[Any], Any], **arguments: object) -> Iterator[Any]:
+        for plugin, answer in self._call(hook, **arguments):
+            try:
+                if isinstance(answer, BaseException):
+                    raise answer
+                value = read(answer)
+            except PLUGIN_FAILURES as error:
+                self._warn_once(f"plugin {plugin} failed in {hook}: {describe_failure(error)}")
+            else:
+                yield value
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._warn(message)
+
+    def _by_name(self, kind: str, groups: Iterator[dict[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for group in groups:
+            for name, value in group.items():
+                if found.setdefault(name, value) is not value:
+                    self._warn_once(f"a plugin's {kind} {name} is ignored: that name is taken")
+        return found
+
+    @cached_property
+    def commands(self) -> dict[str, str]:
+        return self._by_name("command", self._answers("gsd_commands", dict))
+
+    @cached_property
+    def runtimes(self) -> dict[str, Runtime]:
+        groups = self._answers("gsd_runtimes", lambda found: {r.name: r for r in found})
+        return self._by_name("runtime", groups)
+
+    def ticket(self, plan: Plan) -> str | None:
+        return next(filter(None, self._answers("gsd_ticket", one_line, plan=plan)), None)
+
+    def objection(self, candidate: Candidate) -> str | None:
+        for plugin, answer in self._call("gsd_before_land", candidate=candidate):
+            if isinstance(answer, BaseException):
+                return f"plugin {plugin} failed to vet it: {describe_failure(answer)}"
+            if answer:
+                return f"plugin {plugin}: {one_line(str(answer), 400)}"
+        return None
+
+    def announce(self, event: Event) -> None:
+        list(self._answers("gsd_event", bool, event=event))

@@ -1,0 +1,1 @@
+"""The pipeline: prepare, schedule, run, collect, merge, check, land."""

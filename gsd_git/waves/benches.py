@@ -1,0 +1,203 @@
+"""Where a plan is worked on: a worktree of its own, or in serial mode the checkout."""
+
+import filecmp
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.git import worktrees
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.run import GitError, git
+from gsd_git.guards import worktree_config
+from gsd_git.guards.ownership import Ownership
+from gsd_git.model import PathSet
+from gsd_git.storage import replace_file
+from gsd_git.waves import ignored
+from gsd_git.waves.pool import Pool, fill
+from gsd_git.waves.records import Hold, Record, Remedy, State
+from gsd_git.waves.saving import keep, save
+from gsd_git.waves.site import Site
+from gsd_git.wording import listing
+
+
+class Benches:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.pool = Pool(site)
+
+    @cached_property
+    def included(self) -> list[str]:
+        return ignored.included(self._site.repo)
+
+    def copy_included(self, tree: Repo, commit: str) -> list[str]:
+        wanted = [path for path in self.included if not tree.objects.entry(commit, path)]
+        ignored.copy_in(self._site.repo, tree, wanted)
+        return wanted
+
+    def tree_of(self, record: Record) -> Repo | None:
+        """The working tree that holds this plan's work now, if any does."""
+        if record.in_checkout:
+            return self._site.repo if self._site.repo.branch() == record.branch else None
+        if record.worktree and Path(record.worktree, ".git").exists():
+            return Repo.open(Path(record.worktree))
+        return None
+
+    def enter(self, record: Record) -> Repo:
+        """A working tree on the plan's branch, with any earlier work in it."""
+        site = self._site
+        tree = self.tree_of(record)
+        if tree is None:
+            start = site.repo.resolve(BRANCHES + record.branch) or record.base
+            enter = self._enter_checkout if record.in_checkout else self._enter_worktree
+            tree = enter(record, start)
+            _put_back_leftovers(tree, record)
+        if not record.in_checkout:
+            loose = site.loose_paths()
+            documents = set(ignored.documents(site.repo, loose))
+            if documents and record.ready_ns:
+                documents -= set(ignored.written_since(tree, record.private, record.ready_ns))
+            ignored.copy_in(site.repo, tree, documents)
+            record.private = sorted({*record.private, *loose})
+        site.store.save(record)
+        return tree
+
+    def _enter_worktree(self, record: Record, start: str) -> Repo:
+        self._drop_registration(record)
+        tree = self.pool.take()
+        fill(tree, start, record.branch)
+        record.worktree, record.ready_ns = str(tree.path), 0
+        record.private = ignored.as_folders(self._site.repo, self.copy_included(tree, start))
+        self._site.store.save(record)
+        self.pool.claim(tree, record.plan_id)
+        return tree
+
+    def _drop_registration(self, record: Record) -> None:
+        """Of a worktree whose folder was deleted, since it still holds on to the branch."""
+        path = Path(record.worktree) if record.worktree else None
+        if path and not path.exists() and worktrees.is_registered(self._site.repo, path):
+            self.pool.remove(path)
+        record.worktree = None
+
+    def _enter_checkout(self, record: Record, start: str) -> Repo:
+        repo = self._site.repo
+        dirt = repo.dirt(ignored=True)
+        if repo.branch() != record.target or dirt.tracked or repo.operation():
+            raise Hold(f"the checkout is in use: it must be on {record.target}, and clean")
+        theirs = set(record.leftovers)
+        record.private = [path for path in dirt.untracked + dirt.ignored if path not in theirs]
+        self._site.store.save(record)
+        git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "-B", record.branch, start, "--")
+        return repo
+
+    def leave(self, record: Record, *, discard: bool) -> None:
+        """Return the checkout to the target. `discard` drops edits, which have been saved."""
+        repo = self._site.repo
+        if not record.in_checkout:
+            return
+        worktree_config.clear(repo)
+        if repo.branch() != record.branch:
+            return
+        # If the agent committed a file of the user's, switching would delete it.
+        private = PathSet(record.private)
+        taken = [p for p in git(repo.path, "ls-files", "-z").fields if p in private]
+        taken = [path for path in taken if not repo.objects.entry(record.base, path)]
+        repo.with_paths("rm", "-q", "--cached", "--force", paths=taken)
+        try:
+            if discard:
+                if (operation := repo.operation()) and operation != "rebase":
+                    git(repo.path, operation, "--quit")
+                git(repo.path, "read-tree", "--reset", "-u", BRANCHES + record.target)
+                git(repo.path, "symbolic-ref", "HEAD", BRANCHES + record.target)
+            else:
+                git(
+                    repo.path,
+                    "switch",
+                    "-q",
+                    "--no-overwrite-ignore",
+                    "--no-guess",
+                    "--",
+                    record.target,
+                )
+        except GitError as error:
+            reason = f"the checkout could not return to {record.target}"
+            raise Hold(reason, Remedy.LAND, error.stderr) from error
+
+    @contextmanager
+    def shielding(self, record: Record, ownership: Ownership) -> Iterator[None]:
+        """Undo an agent's edits to owned files in the checkout that git does not track."""
+        site = self._site
+
+        def owned() -> dict[str, bytes]:
+            paths = ignored.documents(site.repo, site.loose_paths() if record.in_checkout else ())
+            return {p: (site.repo.path / p).read_bytes() for p in paths if ownership.forbids(p)}
+
+        before = owned()
+        try:
+            yield
+        finally:
+            after = owned()
+            changed = sorted(
+                p for p in before.keys() | after.keys() if before.get(p) != after.get(p)
+            )
+            folder = site.store.rescue_folder(record)
+            ignored.move_out(site.repo.path, (path for path in changed if path in after), folder)
+            for path in (path for path in changed if path in before):
+                replace_file(site.repo.path / path, before[path])
+            if changed:
+                record.note(
+                    f"undid its changes to {listing(changed)}; its versions are in {folder}"
+                )
+
+    def retire(self, record: Record, *, reuse: bool) -> None:
+        """Let go of a plan's worktree and branch. Its ref stays, and holds all of its work."""
+        site = self._site
+        record.state, record.slot, record.port = State.LANDED, 0, 0
+        site.store.save(record)
+        tree = None if record.in_checkout else self.tree_of(record)
+        try:
+            if tree:
+                save(tree, record)
+                if record.unsaved:
+                    record.note(f"kept its worktree, for {listing(record.unsaved)}")
+                if record.unsaved or not site.config.cleanup_worktrees:
+                    return
+                self._rescue(tree, record)
+                self.pool.give_back(tree, reuse=reuse)
+            self._drop_registration(record)
+            branch = site.repo.resolve(BRANCHES + record.branch)
+            if branch and not worktrees.checked_out_at(site.repo, record.branch):
+                keep(site.repo, record, branch)
+                site.repo.delete_ref(BRANCHES + record.branch, branch)
+        except (GsdError, OSError) as error:
+            record.note(f"could not clear up after it: {error}")
+        else:
+            site.store.forget(record)
+
+    def _rescue(self, tree: Repo, record: Record) -> None:
+        def is_at_home(path: str) -> bool:
+            mine, theirs = tree.path / path, self._site.repo.path / path
+            return mine.is_file() and theirs.is_file() and filecmp.cmp(mine, theirs, shallow=False)
+
+        written = ignored.written_since(tree, record.private, record.ready_ns)
+        if paths := [path for path in written if not is_at_home(path)]:
+            folder = self._site.store.rescue_folder(record)
+            ignored.move_out(tree.path, paths, folder)
+            record.note(f"moved files that git does not keep to {folder}: {listing(paths)}")
+        ignored.delete(tree.path, [path for path in written if path not in paths])
+
+
+def _put_back_leftovers(tree: Repo, record: Record) -> None:
+    """From the snapshot, into a working tree that was made anew. Nothing on disk is replaced."""
+    snapshot = tree.resolve(record.ref)
+    if snapshot and record.leftovers:
+        present = set(tree.dirt().untracked)
+        known = (
+            p
+            for p in record.leftovers
+            if tree.objects.entry(snapshot, p) or (tree.path / p).exists()
+        )
+        tree.with_paths(
+            "restore", f"--source={snapshot}", paths=(p for p in known if p not in present)
+        )

@@ -1,0 +1,35 @@
+"""Finding which of several plans make a check fail, in few runs of it."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def find_faults(items: Sequence[T], passes: Callable[[list[T]], bool]) -> dict[T, list[T]]:
+    """Each item at fault, with the others that it failed beside. The rest pass together.
+
+    No items at all are taken to pass. Of two that fail only together, the later is at fault.
+    """
+    good: list[T] = []
+    faults: dict[T, list[T]] = {}
+    rest = list(items)
+    while rest and not passes(good + rest):
+        first_bad = _first_bad(good, rest, passes)
+        good += rest[:first_bad]
+        faults[rest[first_bad]] = list(good)
+        rest = rest[first_bad + 1 :]
+    good += rest
+    # An item may have failed only for want of a later one, while another was really at fault.
+    if len(faults) > 1:
+        for item, beside in list(faults.items()):
+            if beside != good and passes([*good, item]):
+                good.append(item)
+                del faults[item]
+    return faults
+
+
+def _first_bad(good: list[T], rest: list[T], passes: Callable[[list[T]], bool]) -> int:
+    """All of `rest` is known to fail."""
+    return bisect_left(range(len(rest) - 1), True, key=lambda n: not passes(good + rest[: n + 1]))

@@ -1,0 +1,167 @@
+"""Running the project's check on an exact tree, in a worktree that no agent has used."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gsd_git.agents.process import Ended, run_process
+from gsd_git.errors import Interrupted
+from gsd_git.git.run import git
+from gsd_git.planning.files import TreeFiles
+from gsd_git.storage import replace_file
+from gsd_git.waves import ignored, logs
+from gsd_git.waves.benches import Benches
+from gsd_git.waves.detect import Commands, commands_for
+from gsd_git.waves.pool import fill
+from gsd_git.waves.records import Hold, Remedy, digest
+from gsd_git.waves.run import Run
+from gsd_git.waves.slots import free_port
+
+_PYTEST_FOUND_NO_TESTS = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    # What went wrong, as in "`make test` exited with 2". None if nothing did.
+    failure: str | None = None
+    output: str = ""
+    # False when the tree has no tests.
+    checked: bool = True
+
+
+class Checker:
+    """Used only during the run's turn to land."""
+
+    def __init__(self, run: Run, benches: Benches) -> None:
+        self._run = run
+        self._site = run.site
+        self._benches = benches
+        self._tree = benches.pool.take()
+        self._holds: str | None = None
+        self._set_up_for: tuple[str | None, str] | None = None
+        self._ready_ns = 0
+        self._verdicts: dict[str, Verdict] = {}
+        self.log = run.site.check_log
+        self.log.unlink(missing_ok=True)
+
+    def commands(self, commit: str, target: str | None = None) -> Commands:
+        """A tree that has lost the target's check is still held to it."""
+        site = self._site
+        files = TreeFiles(site.repo.objects, commit)
+        commands = commands_for(files, site.layout.place.project_dir, site.config)
+        if target and not commands.test:
+            return replace(commands, test=self.commands(target).test)
+        return commands
+
+    def verdict(self, commit: str, target: str, what: str) -> Verdict:
+        commands = self.commands(commit, target)
+        if not commands.check:
+            return Verdict(checked=False)
+        site = self._site
+        parts = (site.layout.place.project_dir, commands.setup or "", *commands.check)
+        key = digest(site.repo.objects.tree_id(commit), *parts)
+        passed = site.store.folder / "passed" / key
+        if key not in self._verdicts and not passed.exists():
+            self._run.emit(
+                "check_started", message=what, commands=commands.check, log=str(self.log)
+            )
+            verdict = self._check(commit, commands, what)
+            if (
+                not verdict.checked
+                and commit != target
+                and self.verdict(target, target, site.target).checked
+            ):
+                verdict = Verdict("the check no longer finds any tests")
+            self._verdicts[key] = verdict
+            self._run.emit(
+                "check_ended", message=what, failure=verdict.failure, checked=verdict.checked
+            )
+            if verdict == Verdict():
+                replace_file(passed, b"")
+        return self._verdicts.get(key, Verdict())
+
+    def _check(self, commit: str, commands: Commands, what: str) -> Verdict:
+        if failed := self._make_ready(commit, commands):
+            return failed
+        for command in commands.check:
+            ended, verdict = self._shell(
+                "check", command, self._site.config.test_gate_timeout, what
+            )
+            if ended.code == _PYTEST_FOUND_NO_TESTS and command.endswith("pytest"):
+                return Verdict(checked=False)
+            if verdict.failure:
+                return verdict
+        return Verdict()
+
+    def _make_ready(self, commit: str, commands: Commands) -> Verdict | None:
+        tree, config = self._tree, self._site.config
+        self._holds = None
+        if self._ready_ns:
+            # What the last check wrote must not help this one to pass.
+            ignored.delete(tree.path, ignored.written_since(tree, (), self._ready_ns))
+        fill(tree, commit)
+        self._benches.copy_included(tree, commit)
+        # Nobody can tell which files a configured command reads.
+        inputs = tree.objects.tree_id(commit) if config.setup_command else commands.manifests
+        if commands.setup and self._set_up_for != (commands.setup, inputs):
+            self._set_up_for = None
+            _, verdict = self._shell("setup", commands.setup, config.plan_timeout, "for the check")
+            if verdict.failure:
+                return replace(verdict, failure=f"setup {verdict.failure}")
+            self._set_up_for = (commands.setup, inputs)
+        self._ready_ns = ignored.file_time_after_now(tree)
+        self._holds = tree.objects.tree_id(commit)
+        return None
+
+    def _shell(self, kind: str, command: str, timeout: float, what: str) -> tuple[Ended, Verdict]:
+        folder = self._tree.path / self._site.layout.place.project_dir
+        start = logs.begin(self.log, kind, f"{command} ({what})")
+        ended = self._process(["sh", "-c", command], folder, timeout)
+        failure = ended.failure(timeout)
+        return ended, Verdict(
+            f"`{command}` {failure}", logs.excerpt(self.log, start)
+        ) if failure else Verdict()
+
+    def _process(self, argv: Sequence[str], cwd: Path, timeout: float) -> Ended:
+        run = self._run
+        # With CI set, test runners do not wait for changes or for keys.
+        env = {"CI": "true", "GSD_SLOT": "0", "GSD_PORT": str(free_port(self._site.store))}
+        mark = f"check-{self._site.scope}-{digest(str(self._site.repo.common_dir))}"
+        ended = run_process(
+            argv, cwd=cwd, env=env, log=self.log, timeout=timeout, stop=run.stop, mark=mark
+        )
+        if ended.stopped:
+            raise Interrupted
+        return ended
+
+    def vet_message(self, message: str, commit: str) -> str:
+        """The message as the project's commit-msg hook leaves it.
+
+        The hook runs here, because in the checkout a hook manager would move the user's edits.
+        """
+        site, tree = self._site, self._tree
+        hooks = site.repo.hooks_folder()
+        if not os.access(hooks / "commit-msg", os.X_OK):
+            return message
+        if self._holds != tree.objects.tree_id(commit):
+            self._make_ready(commit, self.commands(commit))
+        file = tree.git_dir / "COMMIT_EDITMSG"
+        file.write_bytes(os.fsencode(message))
+        subject = message.partition("\n")[0]
+        start = logs.begin(self.log, "commit-msg", subject)
+        argv = [
+            "git",
+            "-c",
+            f"core.hooksPath={hooks}",
+            "hook",
+            "run",
+            "commit-msg",
+            "--",
+            str(file),
+        ]
+        timeout = site.config.test_gate_timeout
+        if failure := self._process(argv, tree.path, timeout).failure(timeout):
+            reason = f'the project\'s commit-msg hook {failure} on "{subject}"'
+            raise Hold(reason, Remedy.LAND, logs.excerpt(self.log, start))
+        return git(tree.path, "stripspace", stdin=os.fsdecode(file.read_bytes())).out

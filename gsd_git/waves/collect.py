@@ -1,0 +1,71 @@
+"""Gathering what a plan's working tree holds, once the work there has ended."""
+
+import os
+
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.run import GitError
+from gsd_git.guards.trailers import Thread
+from gsd_git.model import Plan
+from gsd_git.storage import replace_file
+from gsd_git.waves.commits import describe
+from gsd_git.waves.ignored import is_cache
+from gsd_git.waves.records import Hold, Record, Remedy
+from gsd_git.waves.saving import save
+from gsd_git.waves.site import Site
+from gsd_git.wording import listing
+
+
+def save_work(site: Site, tree: Repo, record: Record, plan: Plan) -> str:
+    """Snapshot it, and take a copy of a summary that git will not carry. Returns HEAD."""
+    summary = tree.path / plan.summary_path
+    if site.is_loose(plan.summary_path) and summary.is_file():
+        replace_file(site.store.loose_summary(record), summary.read_bytes())
+        if record.in_checkout:
+            summary.unlink()  # Left here, it would mark the plan as done before it has landed.
+    head = save(tree, record)
+    site.store.save(record)
+    return head
+
+
+def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) -> None:
+    """Afterwards the plan's branch has all that may land, and its ref has everything."""
+    head = save_work(site, tree, record, plan)
+    if operation := tree.operation():
+        conflicts = tree.conflicts()
+        raise Hold(
+            f"a {operation} is unfinished" + (f": {listing(conflicts)}" if conflicts else "")
+        )
+    branch = tree.resolve(BRANCHES + record.branch)
+    if branch and not tree.is_ancestor(branch, head):
+        raise Hold(f"its worktree has left {record.branch}, and lacks commits that are there")
+
+    if (tree.path / plan.summary_path).is_file() or site.store.loose_summary(record).exists():
+        head = _commit_forgotten(site, tree, record, plan, thread) or head
+    if (branch := tree.resolve(BRANCHES + record.branch)) != head:
+        tree.update_ref(BRANCHES + record.branch, head, branch, "collect")
+    if named := [path for path in record.leftovers if not is_cache(path)]:
+        record.note(f"left uncommitted, and kept in {record.ref}: {listing(named)}")
+    site.store.save(record)
+
+
+def _commit_forgotten(
+    site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread
+) -> str | None:
+    ownership = site.ownership(output=plan.summary_path)
+    declared = plan.declared(path for path in record.leftovers if not is_cache(path))
+    forgotten = {path for path in declared if not ownership.forbids(path)}
+    if not site.is_loose(plan.summary_path):
+        forgotten |= {plan.summary_path} & set(record.leftovers)
+    if not forgotten:
+        return None
+    kind = "docs" if forgotten == {plan.summary_path} else "chore"
+    message = describe(site.config, kind, plan.id, "commit what the agent left", [thread])
+    try:
+        tree.with_paths("add", paths=(p for p in forgotten if os.path.lexists(tree.path / p)))
+        # The project's hooks keep their veto: they may be why the agent did not commit this.
+        tree.with_paths("commit", "-q", "--only", "-m", message, paths=forgotten, hooks=True)
+    except GitError as error:
+        reason = f"git refused to commit what it left: {listing(sorted(forgotten))}"
+        raise Hold(reason, Remedy.RETRY, error.stderr) from error
+    record.note(f"committed what it left uncommitted: {listing(sorted(forgotten))}")
+    return save(tree, record)

@@ -1,0 +1,165 @@
+"""The setup and check commands for a tree: configured, or else told from its files."""
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gsd_git.config import Config
+from gsd_git.model import lineage
+from gsd_git.planning.files import Files, join
+from gsd_git.waves.records import digest
+
+_NODE_MANAGERS = {
+    "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
+    "yarn.lock": ("yarn", "yarn install --frozen-lockfile"),
+    "bun.lock": ("bun run", "bun install --frozen-lockfile"),
+    "bun.lockb": ("bun run", "bun install --frozen-lockfile"),
+    "package-lock.json": ("npm", "npm ci"),
+}
+_PYTHON_MANAGERS = {
+    "uv.lock": ("uv run", "uv sync"),
+    "poetry.lock": ("poetry run", "poetry install"),
+}
+_REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt")
+_ONE_FILE = {
+    "Cargo.toml": (None, "cargo test"),
+    "go.mod": (None, "go test ./..."),
+    "pom.xml": (None, "mvn --batch-mode test"),
+    "gradlew": (None, "./gradlew test"),
+    "Package.swift": (None, "swift test"),
+    "mix.exs": ("mix deps.get", "mix test"),
+    ".rspec": ("bundle install", "bundle exec rspec"),
+}
+_MANIFESTS = (
+    *(*_NODE_MANAGERS, *_PYTHON_MANAGERS, *_REQUIREMENTS),
+    *("package.json", "pyproject.toml", "setup.py", "setup.cfg", "mix.exs", "mix.lock"),
+    *("Gemfile", "Gemfile.lock", "pnpm-workspace.yaml"),
+)
+_PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py")
+
+Found = tuple[str | None, str | None]
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Shell commands, to be run in the project's folder."""
+
+    setup: str | None = None
+    build: str | None = None
+    test: str | None = None
+    # Changes when a detected setup has to run again.
+    manifests: str = ""
+
+    @property
+    def check(self) -> list[str]:
+        return [command for command in (self.build, self.test) if command]
+
+
+def commands_for(files: Files, project_dir: str, config: Config) -> Commands:
+    setup = test = None
+    manifests = []
+    # A project in a subfolder may be built from a folder above it.
+    for depth, path in enumerate((*lineage(project_dir), "")):
+        folder = _Folder(files, path)
+        found = [*_node(folder), *_python(folder), *_others(folder)]
+        up = f"cd {'../' * depth} && " if depth else ""
+        setup = setup or _joined(up, [setup for setup, _ in found])
+        test = test or _joined(up, [_make(folder)]) or _joined(up, [test for _, test in found])
+        manifests += [folder.text(name) for name in _MANIFESTS]
+    return Commands(
+        config.setup_command or setup,
+        config.build_command,
+        config.test_command or test,
+        digest(*manifests),
+    )
+
+
+def _joined(prefix: str, commands: list[str | None]) -> str | None:
+    return prefix + " && ".join(filter(None, commands)) if any(commands) else None
+
+
+class _Folder:
+    def __init__(self, files: Files, path: str) -> None:
+        self.files = files
+        self.path = path
+        self.names = files.names(path)
+
+    def text(self, name: str) -> str:
+        content = self.files.read(join(self.path, name)) if name in self.names else None
+        return (content or b"").decode("utf-8-sig", errors="replace")
+
+    def parsed(self, name: str, parse: Callable[[str], Any]) -> dict[str, Any] | None:
+        """None if the file is broken. Its tools then run all the same, and say what is wrong."""
+        try:
+            values = parse(self.text(name))
+        except (ValueError, RecursionError):
+            return None
+        return values if isinstance(values, dict) else None
+
+
+def _table(values: dict[str, Any] | None, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values if isinstance(values, dict) else {}
+
+
+def _make(folder: _Folder) -> str | None:
+    text = folder.text("GNUmakefile") or folder.text("Makefile") or folder.text("makefile")
+    return "make test" if re.search(r"(?m)^test[ \t]*:(?!=)", text) else None
+
+
+def _node(folder: _Folder) -> Iterator[Found]:
+    if "package.json" not in folder.names:
+        return
+    package = folder.parsed("package.json", json.loads)
+    needs_any = any(
+        (package or {}).get(k) for k in ("dependencies", "devDependencies", "workspaces")
+    )
+    unlocked = ("npm", "npm install --no-package-lock" if needs_any else None)
+    run, install = next((v for k, v in _NODE_MANAGERS.items() if k in folder.names), unlocked)
+    script = str(_table(package, "scripts").get("test") or "")
+    has_tests = package is None or (script and "no test specified" not in script)
+    yield install, f"{run} test" if has_tests else None
+
+
+def _python(folder: _Folder) -> Iterator[Found]:
+    has_tests = _has_python_tests(folder)
+    for lock, (run, install) in _PYTHON_MANAGERS.items():
+        if lock in folder.names:
+            yield install, f"{run} python -m pytest" if has_tests else None
+            return
+    project = folder.parsed("pyproject.toml", tomllib.loads)
+    wanted = [word for name in _REQUIREMENTS if name in folder.names for word in ("-r", name)]
+    if project is None or "project" in project or "setup.py" in folder.names:
+        offered = _table(project, "project", "optional-dependencies")
+        extras = ",".join(name for name in ("test", "tests", "dev") if name in offered)
+        wanted += ["-e", f".[{extras}]" if extras else "."]
+    if not wanted:
+        yield None, "python3 -m pytest" if has_tests else None
+        return
+    # An environment of its own, since an editable install elsewhere would test other code.
+    install = f".venv/bin/pip install -q {shlex.join(wanted)} pytest"
+    setup = f"python3 -m venv .venv && echo '*' > .venv/.gitignore && {install}"
+    yield setup, ".venv/bin/python -m pytest" if has_tests else None
+
+
+def _has_python_tests(folder: _Folder) -> bool:
+    pending = [join(folder.path, name) for name in ("tests", "test")]
+    if any(map(_PYTHON_TEST.fullmatch, folder.names)) or "pytest" in folder.text("pyproject.toml"):
+        return True
+    for _ in range(4):
+        listed = [(path, folder.files.names(path)) for path in pending]
+        if any(_PYTHON_TEST.fullmatch(name) for _, names in listed for name in names):
+            return True
+        pending = [join(path, name) for path, names in listed for name in names if names[name]]
+    return False
+
+
+def _others(folder: _Folder) -> Iterator[Found]:
+    yield from (found for name, found in _ONE_FILE.items() if name in folder.names)
+    if any(name.endswith(".sln") for name in folder.names):
+        yield None, "dotnet test"

@@ -1,0 +1,130 @@
+"""Files that git does not keep: copying them into a worktree, and rescuing them from it."""
+
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gsd_git.git.repo import Repo
+from gsd_git.git.run import git
+from gsd_git.model import lineage
+
+INCLUDE_FILE = ".worktreeinclude"
+_DEPENDENCIES = ("node_modules", ".venv", "venv", ".tox", ".nox", ".gradle", ".bundle", "_build")
+_CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache")
+_TOOL_OUTPUT = (".next", ".nuxt", ".turbo", ".parcel-cache", ".svelte-kit", ".nyc_output", ".build")
+# These names are also given to source folders, so they count only where a rule ignores them.
+_BUILD_FOLDERS = ("build", "dist", "target", "coverage", "htmlcov", "obj")
+_REGENERATED = frozenset((*_DEPENDENCIES, *_CACHES, *_TOOL_OUTPUT, ".DS_Store", ".coverage"))
+
+
+def is_cache(path: str) -> bool:
+    return any(name in _REGENERATED or name.endswith(".egg-info") for name in path.split("/"))
+
+
+def included(checkout: Repo) -> list[str]:
+    """The untracked files that `.worktreeinclude` lists."""
+    if not (checkout.path / INCLUDE_FILE).is_file():
+        return []
+    options = ("-z", "--others", "--ignored", f"--exclude-from={INCLUDE_FILE}")
+    listed = git(checkout.path, "ls-files", *options).fields
+    # A name that ends in `/` is another repository, or one of our own worktrees.
+    return [path for path in listed if not path.endswith("/")]
+
+
+def as_folders(checkout: Repo, paths: Collection[str]) -> list[str]:
+    """The same paths, with all those in an ignored folder given as that folder."""
+    if not paths:
+        return []
+    ignored = {path.rstrip("/") for path in checkout.dirt(ignored=True).ignored}
+    return sorted({next((p for p in lineage(path) if p in ignored), path) for path in paths})
+
+
+def files_under(root: Path, paths: Iterable[str]) -> Iterator[str]:
+    """Files and links at or below these paths, outside caches. No link is followed."""
+    pending = [path.rstrip("/") for path in paths]
+    while pending:
+        path = pending.pop()
+        if is_cache(path):
+            continue
+        if (root / path).is_symlink() or (root / path).is_file():
+            yield path
+        elif (root / path).is_dir():
+            pending += [f"{path}/{name}" for name in os.listdir(root / path)]
+
+
+def documents(checkout: Repo, loose: Iterable[str]) -> Iterator[str]:
+    """The files at or below these planning paths, which may themselves be links."""
+    for path in loose:
+        if (checkout.path / path).is_file():
+            yield path
+        for folder, folders, names in os.walk(checkout.path / path):
+            folders[:] = [name for name in folders if not Path(folder, name, ".git").exists()]
+            files = (Path(folder, name) for name in names)
+            yield from (str(f.relative_to(checkout.path)) for f in files if f.is_file())
+
+
+def copy_in(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> None:
+    """A link to a file outside the copied ones would dangle or be shared, so it is copied whole."""
+    paths = dict.fromkeys(paths)
+    for path in paths:
+        source, copy = checkout.path / path, worktree.path / path
+        # Writing through a link in the worktree could change a file outside it.
+        for step in reversed(list(lineage(path))):
+            if (worktree.path / step).is_symlink():
+                (worktree.path / step).unlink()
+        # Another run may have just replaced a state file, or let go of its lock.
+        with suppress(FileNotFoundError):
+            if copy.is_file() and _stamp(copy) == _stamp(source):
+                continue
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.unlink(missing_ok=True)
+            among_copies = os.path.relpath(source.resolve(), checkout.path) in paths
+            shutil.copy2(source, copy, follow_symlinks=source.is_file() and not among_copies)
+
+
+def _stamp(file: Path) -> tuple[int, int]:
+    return (status := file.stat()).st_size, status.st_mtime_ns
+
+
+def file_time_after_now(worktree: Repo) -> int:
+    """A file time later than that of anything written so far. File clocks tick coarsely."""
+    probe = worktree.git_dir / "gsd-clock"
+    probe.touch()
+    before = probe.stat().st_ctime_ns
+    while (now := probe.stat().st_ctime_ns) == before:
+        time.sleep(0.001)
+        probe.touch()
+    return now
+
+
+def written_since(worktree: Repo, private: Iterable[str], time_ns: int) -> list[str]:
+    """Ignored and private files that are new or changed, outside caches and build folders."""
+    ignored = worktree.dirt(ignored=True).ignored
+    kept = [p for p in ignored if not (p.endswith("/") and Path(p).name in _BUILD_FOLDERS)]
+    files = set(files_under(worktree.path, [*kept, *private]))
+    return sorted(path for path in files if (worktree.path / path).lstat().st_ctime_ns >= time_ns)
+
+
+def move_out(root: Path, paths: Iterable[str], folder: Path) -> None:
+    """Nothing that was rescued earlier is overwritten."""
+    for path in paths:
+        destination = folder / path
+        while os.path.lexists(destination):
+            destination = destination.with_name(destination.name + "~")
+        destination.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        shutil.move(root / path, destination)
+
+
+def delete(root: Path, paths: list[str]) -> None:
+    """Remove these, and folders that are then empty. Our own `git clean` would be refused."""
+    for path in (path.rstrip("/") for path in paths):
+        if (root / path).is_dir() and not (root / path).is_symlink():
+            shutil.rmtree(root / path)
+        else:
+            (root / path).unlink(missing_ok=True)
+        with suppress(OSError):
+            for folder in list(lineage(path))[1:]:
+                (root / folder).rmdir()

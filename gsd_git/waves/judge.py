@@ -1,0 +1,166 @@
+"""Deciding from git whether a plan's work is fit to merge. The agent's word is not evidence."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gsd_git.agents.roles import ROLES
+from gsd_git.errors import InputError
+from gsd_git.git.objects import Change, Entry, Objects
+from gsd_git.git.repo import BRANCHES
+from gsd_git.guards.ownership import Ownership
+from gsd_git.guards.trailers import Thread
+from gsd_git.model import Candidate, PathSet, Plan, Progress, Project
+from gsd_git.planning.files import Files, OneFile, TreeFiles
+from gsd_git.waves.records import Hold, Record, Remedy
+from gsd_git.waves.run import Run
+from gsd_git.waves.site import Site
+from gsd_git.wording import listing
+
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """A plan's work, judged fit."""
+
+    record: Record
+    plan: Plan
+    thread: Thread
+    head: str
+    # `head`, with the paths that it may not write put back as they were.
+    permitted: str
+    ownership: Ownership
+    summary: Entry | None
+    # In place of `summary`, where that stays out of git.
+    loose_summary: bytes | None
+
+
+def require_same_history(site: Site, record: Record, head: str, tip: str) -> None:
+    if not site.repo.is_ancestor(record.base, tip) and site.repo.is_ancestor(record.base, head):
+        raise Hold(
+            f"{site.target} was rewritten since it started, and merging would undo that",
+            Remedy.FRESH,
+            f"To keep the work, run `git rebase --onto {tip[:12]} {record.base[:12]}` on "
+            f"{record.branch}, then `git gsd land`.",
+        )
+
+
+def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool) -> Work:
+    """`project` is the target's. Raises Hold."""
+    site, objects = run.site, run.site.repo.objects
+    plan = next((plan for plan in project.plans if plan.path == record.plan_path), None)
+    if plan is None:
+        raise Hold(f"{record.plan_path} is no longer on {site.target}", Remedy.LAND)
+    head = site.repo.resolve(BRANCHES + record.branch)
+    if head is None:
+        raise Hold(f"its branch {record.branch} is gone", Remedy.FRESH)
+    require_same_history(site, record, head, tip)
+    base = site.repo.merge_base(tip, head)
+    if base is None:
+        raise Hold(f"its branch shares no history with {site.target}", Remedy.FRESH)
+
+    kept = site.store.loose_summary(record)
+    is_loose = site.is_loose(plan.summary_path)
+    loose_summary = kept.read_bytes() if is_loose and kept.exists() else None
+    _judge_summary(site, OneFile(loose_summary) if is_loose else TreeFiles(objects, head), plan)
+
+    ownership = site.ownership(ROLES[record.role].writes, plan.summary_path)
+    loose = PathSet([*site.loose_paths(), *([plan.summary_path] if is_loose else [])])
+    changes = objects.changes(base, head)
+    dropped = {c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in loose}
+    if named := [path for path in dropped if path != plan.summary_path]:
+        record.note(f"dropped its changes to files that it may not write: {listing(named)}")
+    changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
+
+    private = PathSet(record.private)
+    leaked = sorted(p for p in site.repo.paths_added(tip, head) if p in private and p not in loose)
+    if leaked:
+        reason = f"it committed files that must stay out of git: {listing(leaked)}"
+        raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
+    _judge_links(objects, head, changes, record)
+    if not accept:
+        _judge_scope(site, site.files_at(tip), plan, changes, ownership)
+    paths = [change.path for change in changes]
+    if plan.files and (extra := sorted(set(paths) - set(plan.declared(paths)))):
+        record.note(f"also changed files that the plan does not list: {listing(extra)}")
+    candidate = Candidate(plan, site.repo.path, site.target, base, head, tuple(paths))
+    if objection := run.host.objection(candidate):
+        raise Hold(objection)
+
+    permitted = objects.draft_commit(objects.edit(head, dropped), [head], "Trial\n")
+    summary = None if is_loose else objects.entry(head, plan.summary_path)
+    thread = run.thread(project, plan)
+    return Work(record, plan, thread, head, permitted, ownership, summary, loose_summary)
+
+
+def _judge_summary(site: Site, files: Files, plan: Plan) -> None:
+    try:
+        summary = site.layout.read_summary(files, plan)
+    except InputError as error:
+        raise Hold(f"its summary cannot be read: {error.message}") from error
+    if summary is None:
+        raise Hold(f"it has no summary at {plan.summary_path}")
+    if summary.progress is Progress.HALTED:
+        raise Hold(f"its summary says that it is {summary.status}")
+    if missing := site.repo.missing_commits(summary.cited_commits):
+        raise Hold(f"its summary cites commits that do not exist: {listing(missing)}")
+
+
+def _judge_scope(
+    site: Site, files: Files, plan: Plan, changes: Sequence[Change], ownership: Ownership
+) -> None:
+    planning = PathSet([site.layout.place.home])
+    sources = [f for f in plan.files if f not in planning and not ownership.forbids(f)]
+    if sources and all(change.path in planning for change in changes):
+        reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
+        raise Hold(reason, Remedy.ACCEPT)
+
+    def unmentioned(paths: list[str]) -> set[str]:
+        rest = sorted(set(paths) - set(plan.declared(paths)))
+        return set(rest) - site.layout.mentions(files, plan, rest) if rest else set()
+
+    deleted = {change.path: change.old for change in changes if change.new is None}
+    if stray := unmentioned(list(deleted)):
+        # A file that moved whole to a path that the plan names is not lost.
+        added = {c.path: c.new.id for c in changes if c.new and c.old is None}
+        moved = {added[path] for path in added.keys() - unmentioned(list(added))}
+        if lost := sorted(p for p in stray if (old := deleted[p]) and old.id not in moved):
+            reason = f"it deletes files that the plan does not mention: {listing(lost)}"
+            raise Hold(reason, Remedy.ACCEPT)
+
+
+def _judge_links(objects: Objects, head: str, changes: Sequence[Change], record: Record) -> None:
+    for change in changes:
+        if change.new and change.new.is_symlink and _leaves_repository(objects, head, change.path):
+            raise Hold(f"{change.path} is a symlink that leaves the repository")
+        if change.new and change.new.is_submodule:
+            declared = TreeFiles(objects, head).read(".gitmodules") or b""
+            if change.path in record.unsaved or os.fsencode(change.path) not in declared:
+                raise Hold(
+                    f"{change.path} is a repository whose commits exist only in its worktree"
+                )
+
+
+def _leaves_repository(objects: Objects, tree: str, link: str) -> bool:
+    """Walk the link as the kernel would, since it may pass through other links."""
+    reached: list[str] = []
+    ahead = link.split("/")[::-1]
+    followed = 0
+    while ahead and followed < _MOST_LINKS:
+        name = ahead.pop()
+        if name == ".." and reached:
+            reached.pop()
+        elif name == ".." or name.lower() == ".git":
+            return True
+        elif name not in ("", "."):
+            entry = objects.entry(tree, "/".join([*reached, name]))
+            if not entry or not entry.is_symlink:
+                reached.append(name)
+                continue
+            destination = os.fsdecode(objects.blob(entry.id))
+            if destination.startswith("/"):
+                return True
+            ahead += destination.split("/")[::-1]
+            followed += 1
+    return False

@@ -1,0 +1,199 @@
+"""Landing finished plans: merge, check, hold those at fault, and move the target once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from gsd_git.errors import GsdError, Interrupted
+from gsd_git.git.run import GitError
+from gsd_git.model import Plan
+from gsd_git.storage import locked, replace_file
+from gsd_git.waves import logs
+from gsd_git.waves.benches import Benches
+from gsd_git.waves.blame import find_faults
+from gsd_git.waves.check import Checker, Verdict
+from gsd_git.waves.commits import describe, write_commit
+from gsd_git.waves.judge import Work, judge
+from gsd_git.waves.merge import Merger, Stack
+from gsd_git.waves.records import Hold, Record, Remedy, State
+from gsd_git.waves.run import Run
+from gsd_git.waves.site import Site
+from gsd_git.waves.target import move_target
+from gsd_git.wording import listing
+
+_TRIES = 5
+
+
+@dataclass
+class Landing:
+    run: Run
+    benches: Benches
+    checker: Checker
+    check: bool
+    accept: bool
+
+    def land(self, records: Sequence[Record], wave: int | None) -> None:
+        """Afterwards each record is landed or held."""
+        if not records:
+            return
+        try:
+            with self.run.turn_to_land():
+                for _ in range(_TRIES):
+                    if self._attempt(records, wave):
+                        return
+                    self.run.warn(f"{self.run.site.target} has moved; merging and checking again")
+            raise Hold(f"{self.run.site.target} kept moving", Remedy.LAND)
+        except Interrupted:
+            obstacle = Hold("the run was interrupted before it could land", Remedy.LAND)
+        except (GsdError, OSError) as error:
+            obstacle = Hold(f"it could not be landed: {error}", Remedy.LAND)
+        except Hold as hold:
+            obstacle = hold
+        site = self.run.site
+        for record in (record for record in records if record.state is State.RUNNING):
+            if has_landed(site, record):
+                record.note(f"{obstacle.reason}; the next `git gsd land` finishes up")
+                record.state = State.LANDED
+            else:
+                self.run.hold(record, obstacle)
+
+    def _attempt(self, records: Sequence[Record], wave: int | None) -> bool:
+        """False if the target moved meanwhile."""
+        run, site = self.run, self.run.site
+        tip, now = site.tip(), datetime.now().astimezone()
+        project = site.layout.load(site.files_at(tip), site.config)
+        works = []
+        for record in (record for record in records if record.state is State.RUNNING):
+            try:
+                works.append(judge(run, project, record, tip, accept=self.accept))
+            except Hold as hold:
+                run.hold(record, hold)
+        stack, faults = self._select(Merger(site, tip, works, now), works)
+        if site.tip() != tip:
+            return False
+        for work, fault in faults.items():
+            run.hold(work.record, fault)
+        if not stack.merged:
+            return True
+
+        commit = self._seal(tip, stack, wave)
+        if run.stop.is_set():
+            raise Interrupted
+        landed = [work.record for work in stack.merged]
+        for record in landed:
+            record.landing = commit
+            site.store.save(record)
+        ids = [record.plan_id for record in landed]
+        with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+            if commit != tip and not move_target(site, tip, commit, f"land {listing(ids)}"):
+                return False
+            write_loose_files(site, landed, [work.plan for work in stack.merged], now)
+        run.emit("target_moved", message=site.target, old=tip, new=commit, plans=ids)
+        for note in stack.notes:
+            run.warn(note)
+        for record in landed:
+            self.benches.retire(record, reuse=True)
+            run.emit("plan_landed", record.plan_id, commit=commit, ref=record.ref)
+        return True
+
+    def _select(self, merger: Merger, works: list[Work]) -> tuple[Stack, dict[Work, Hold]]:
+        """A stack that passes, and why each of the other plans is not in it."""
+        faults: dict[Work, Hold] = {}
+        while True:
+            # A plan that conflicted only with one at fault gets in when that one is out.
+            stack = merger.stack(work for work in works if work not in faults)
+            if not stack.merged:
+                break
+            verdict = self._verdict(merger, stack) if self.check else Verdict(checked=False)
+            if verdict.failure:
+                faults |= self._blame(merger, stack, verdict)
+                continue
+            for work in stack.merged if not verdict.checked else ():
+                cause = "no tests were found" if self.check else "--no-check"
+                work.record.note(f"nothing was checked: {cause}")
+            break
+        return stack, faults | stack.conflicts
+
+    def _verdict(self, merger: Merger, stack: Stack) -> Verdict:
+        what = " + ".join(work.plan.id for work in stack.merged) or self.run.site.target
+        return self.checker.verdict(stack.commit, merger.tip, what)
+
+    def _blame(self, merger: Merger, stack: Stack, together: Verdict) -> dict[Work, Hold]:
+        site = self.run.site
+
+        def verdict(works: list[Work]) -> Verdict:
+            return self._verdict(merger, merger.stack(works))
+
+        suspects = list(stack.merged)
+        baseline = verdict([])
+        if baseline.failure:
+            reason = f"{site.target} already fails the check, and still would: {together.failure}"
+            return dict.fromkeys(suspects, Hold(reason, Remedy.NO_CHECK, together.output))
+        if not baseline.checked:
+            # The others can be judged only beside a plan that brings the tests.
+            suspects.sort(key=lambda work: not self.checker.commands(work.head).test)
+
+        holds = {}
+        for work, others in find_faults(suspects, lambda works: not verdict(works).failure).items():
+            failed, alone = verdict([*others, work]), verdict([work])
+            reason = f"the check fails with it: {failed.failure}"
+            if not alone.failure and alone.checked:
+                beside = listing(other.plan.id for other in others)
+                reason = f"it passes alone, but not together with {beside}: {failed.failure}"
+            holds[work] = Hold(reason, evidence=failed.output)
+            log = site.store.log(work.record)
+            logs.begin(log, "check", reason)
+            with log.open("a", encoding="utf-8") as file:
+                file.write(failed.output + "\n")
+        return holds
+
+    def _seal(self, tip: str, stack: Stack, wave: int | None) -> str:
+        """Real commits for the trees that were checked."""
+        site = self.run.site
+        repo, objects = site.repo, site.repo.objects
+
+        def commit(tree: str, parents: list[str], message: str) -> str:
+            message = self.checker.vet_message(message, stack.commit)
+            try:
+                return write_commit(repo, tree, parents, message)
+            except GitError as error:
+                raise Hold(
+                    "git could not make or sign our commit", Remedy.LAND, error.stderr
+                ) from error
+
+        head = tip
+        for work, tree in stack.merged.items():
+            parents = [head] if repo.is_ancestor(work.head, head) else [head, work.head]
+            if len(parents) > 1 or tree != objects.tree_id(head):
+                plan = work.plan
+                message = describe(
+                    site.config, "chore", plan.id, "merge plan", [work.thread], plan.title
+                )
+                head = commit(tree, parents, message)
+        if (tree := objects.tree_id(stack.commit)) != objects.tree_id(head):
+            works = list(stack.merged)
+            ids = listing((work.plan.id for work in works), 4)
+            what = f"update tracking after {ids if wave is None else f'wave {wave}'}"
+            scope, threads = f"phase-{works[-1].plan.phase}", [work.thread for work in works]
+            head = commit(tree, [head], describe(site.config, "docs", scope, what, threads))
+        return head
+
+
+def has_landed(site: Site, record: Record) -> bool:
+    return bool(record.landing and site.repo.resolve(record.landing)) and site.repo.is_ancestor(
+        record.landing or "", site.tip()
+    )
+
+
+def write_loose_files(
+    site: Site, records: Sequence[Record], plans: Sequence[Plan], now: datetime
+) -> None:
+    """The part of a landing that git does not carry. Doing it twice does no harm."""
+    for record, plan in zip(records, plans, strict=True):
+        if (kept := site.store.loose_summary(record)).exists():
+            replace_file(site.repo.path / plan.summary_path, kept.read_bytes())
+            kept.unlink()
+    if any(map(site.is_loose, site.layout.state_paths(site.disk, plans))):
+        patch = site.layout.record_landing(site.files_at(site.tip()), site.config, plans, now)
+        for path in filter(site.is_loose, patch.files):
+            replace_file(site.repo.path / path, patch.files[path])

@@ -1,0 +1,59 @@
+"""A plan's log: the output of its setups, agents and failed checks, one after another."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from gsd_git.agents.runtime import Runtime
+from gsd_git.wording import one_line, printable
+
+_LONGEST_LINE = 1 << 20
+_SECTION = re.compile(r"==> \S+ \S+ (\S+):")
+
+
+def begin(log: Path, source: str, title: str) -> int:
+    """Start a section, and say where its output will begin. `source` may name a runtime."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as file:
+        gap = "\n" if file.tell() else ""
+        file.write(f"{gap}==> {datetime.now():%F %T} {source}: {one_line(title)}\n".encode())
+        return file.tell()
+
+
+def tail(log: Path, start: int = 0, most: int = _LONGEST_LINE) -> list[str]:
+    with log.open("rb") as file:
+        file.seek(max(start, file.seek(0, os.SEEK_END) - most))
+        return file.read(most).decode(errors="replace").removesuffix("\n").split("\n")
+
+
+def excerpt(log: Path, start: int, runtime: Runtime | None = None) -> str:
+    """The end of a section, short enough for a prompt."""
+    lines = tail(log, start)[-80:]
+    shown = filter(None, map(runtime.describe, lines)) if runtime else lines
+    return printable("\n".join(shown)[-8000:]).strip("\n")
+
+
+class Reader:
+    """Reads on from where it last stopped, showing each agent's output as its runtime does."""
+
+    def __init__(self, file: BinaryIO, runtimes: Mapping[str, Runtime]) -> None:
+        self._file = file
+        self._runtimes = runtimes
+        self._runtime: Runtime | None = None
+
+    def lines(self, *, wait_for_more: bool) -> Iterator[str]:
+        while chunk := self._file.readline(_LONGEST_LINE):
+            if wait_for_more and not chunk.endswith(b"\n") and len(chunk) < _LONGEST_LINE:
+                self._file.seek(-len(chunk), os.SEEK_CUR)
+                return
+            line = chunk.decode(errors="replace").rstrip("\r\n")
+            shown: str | None = line
+            if section := _SECTION.match(line):
+                self._runtime = self._runtimes.get(section[1])
+            elif self._runtime:
+                shown = self._runtime.describe(line)
+            if shown is not None:
+                yield from shown.split("\n")

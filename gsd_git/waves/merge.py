@@ -1,0 +1,90 @@
+"""Trial merges, made of objects alone. No ref, index or working tree is touched."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from gsd_git.planning.files import Files, OneFile, Overlay
+from gsd_git.planning.layout import Patch
+from gsd_git.waves.judge import Work
+from gsd_git.waves.records import Hold
+from gsd_git.waves.site import Site
+from gsd_git.wording import listing
+
+
+@dataclass
+class Stack:
+    """Plans merged one after another onto the target, then the state files brought up to date."""
+
+    # A draft commit of the final tree.
+    commit: str
+    # The tree after each plan.
+    merged: dict[Work, str] = field(default_factory=dict)
+    conflicts: dict[Work, Hold] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+class Merger:
+    def __init__(self, site: Site, tip: str, order: Sequence[Work], now: datetime) -> None:
+        self._site = site
+        self._objects = site.repo.objects
+        self._order = order
+        self._now = now
+        self._steps: dict[tuple[str, Work], str | Hold] = {}
+        self.tip = tip
+
+    def stack(self, works: Iterable[Work]) -> Stack:
+        """Always in plan order, so that the same plans give the same tree."""
+        stack = Stack(self.tip)
+        for work in sorted(works, key=self._order.index):
+            step = (stack.commit, work)
+            if step not in self._steps:
+                self._steps[step] = self._merge(stack, work)
+            if isinstance(result := self._steps[step], Hold):
+                stack.conflicts[work] = result
+            else:
+                stack.commit, stack.merged[work] = result, self._objects.tree_id(result)
+        if stack.merged:
+            self._add_state(stack)
+        return stack
+
+    def _merge(self, stack: Stack, work: Work) -> str | Hold:
+        objects, ours, plan = self._objects, stack.commit, work.plan
+        tree, conflicts = self._site.repo.merge_trees(ours, work.permitted)
+        # Git follows renames, which can carry a change into an owned path after all.
+        settled = {
+            c.path: c.old for c in objects.changes(ours, tree) if work.ownership.forbids(c.path)
+        }
+        if work.summary:
+            settled[plan.summary_path] = work.summary
+        if conflicts is not None and (not conflicts or set(conflicts) - settled.keys()):
+            paths = [path for path in conflicts if path not in settled]
+            rivals = [other.plan.id for other in stack.merged if self._touches(other, paths)]
+            return Hold(
+                f"it conflicts with {listing(rivals) or self._site.target} in {listing(paths)}"
+            )
+        return objects.draft_commit(objects.edit(tree, settled), [ours, work.permitted], "Trial\n")
+
+    def _touches(self, work: Work, paths: Sequence[str]) -> bool:
+        base = self._site.repo.merge_base(self.tip, work.head) or self.tip
+        return any(self._objects.entry(base, p) != self._objects.entry(work.head, p) for p in paths)
+
+    def _add_state(self, stack: Stack) -> None:
+        site, objects = self._site, self._objects
+        summaries: dict[str, Files] = {
+            work.plan.summary_path: OneFile(work.loose_summary)
+            for work in stack.merged
+            if work.loose_summary is not None
+        }
+        files = Overlay(site.files_at(stack.commit), summaries)
+        plans = [work.plan for work in stack.merged]
+        patch: Patch = site.layout.record_landing(files, site.config, plans, self._now)
+        stack.notes = patch.notes
+        edits = {
+            path: objects.write_file(content, old.mode)
+            for path, content in patch.files.items()
+            if (old := objects.entry(stack.commit, path)) and not site.is_loose(path)
+        }
+        if edits:
+            tree = objects.edit(stack.commit, edits)
+            stack.commit = objects.draft_commit(tree, [stack.commit], "Trial\n")

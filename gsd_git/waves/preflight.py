@@ -1,0 +1,53 @@
+"""Stopping before any agent is paid, on what is known to fail later."""
+
+import os
+from collections.abc import Sequence
+
+from gsd_git.errors import GsdError, InputError
+from gsd_git.model import Phase, Plan
+from gsd_git.waves.schedule import Scheduler
+from gsd_git.waves.site import Site
+from gsd_git.wording import listing
+
+
+def refuse_agents() -> None:
+    if role := os.environ.get("GSD_ROLE"):
+        raise GsdError(
+            f"an agent (GSD_ROLE={role}) may only read: the orchestrator is the one writer",
+            "Commit your work, write your summary, and exit.",
+        )
+
+
+def require_sound(scheduler: Scheduler, plans: Sequence[Plan]) -> None:
+    if faults := scheduler.faults(plans):
+        raise InputError("\n".join(faults), "Nothing was started.")
+
+
+def require_committed(site: Site, phase: Phase, plans: Sequence[Plan]) -> None:
+    """Worktrees start from the last commit, and a landing patches the committed state files."""
+    repo = site.repo
+    if not plans or repo.branch() != site.target:
+        return
+    dirt = repo.dirt()
+    if not site.config.use_worktrees and (dirt.tracked or repo.operation()):
+        raise InputError(
+            "with use_worktrees off, agents work in the checkout, which has uncommitted changes: "
+            + (listing(dirt.tracked) or f"a {repo.operation()} is under way"),
+            "Commit them first.",
+        )
+    needed = {plan.path for plan in plans} | {plan.summary_path for plan in phase.plans}
+    needed |= set(site.layout.state_paths(site.disk, plans))
+    paths = [path for path in dirt.uncommitted if path in needed and not site.is_loose(path)]
+    if paths:
+        raise InputError(
+            f"these planning files have uncommitted changes: {listing(paths)}",
+            "Commit them first, or set commit_docs to false to keep planning files out of git.",
+        )
+    tip = site.tip()
+    for plan in (plan for plan in plans if not site.is_loose(plan.path)):
+        entry = repo.objects.entry(tip, plan.path)
+        if not entry or not entry.is_file:
+            raise InputError(
+                f"{plan.path} is not a file on {site.target}; is it behind a link or a submodule?",
+                "Set commit_docs to false to have plans copied to the agents.",
+            )

@@ -1,0 +1,191 @@
+"""What we remember about work that has started and not landed, in files under the git dir."""
+
+import hashlib
+import os
+import re
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.planning.layout import Place
+from gsd_git.storage import FORMAT, read_json, write_json
+
+PLAN_BRANCHES = "gsd-plan/"
+LOG, PROMPT = "output.log", "prompt.md"
+REFS = f"refs/gsd/v{FORMAT}/"
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    PREPARED = "prepared"
+    HELD = "held"
+    # Only while its worktree is kept.
+    LANDED = "landed"
+
+
+class Remedy(StrEnum):
+    """What gets a held plan moving again."""
+
+    RETRY = "retry"
+    FRESH = "fresh"
+    LAND = "land"
+    ACCEPT = "accept"
+    NO_CHECK = "no-check"
+
+
+class Hold(Exception):
+    """This plan cannot land as it is. `evidence` is output for the person and the next agent."""
+
+    def __init__(self, reason: str, remedy: Remedy = Remedy.RETRY, evidence: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.remedy = remedy
+        self.evidence = evidence
+
+
+@dataclass
+class Record:
+    key: str
+    role: str
+    plan_id: str
+    plan_path: str
+    checkout: str
+    target: str
+    place: Place
+    # The target's tip when the work started, or when it was last brought up to date.
+    base: str
+    state: State = State.RUNNING
+    in_checkout: bool = False
+    worktree: str | None = None
+    slot: int = 0
+    port: int = 0
+    attempt: int = 0
+    # The orchestrator's pid and start time.
+    owner: tuple[int, float] = (0, 0.0)
+    # Paths that never enter git: copies of ignored files, or the user's own untracked ones.
+    private: list[str] = field(default_factory=list)
+    # Ignored files that changed after this file time are the agent's, not setup's.
+    ready_ns: int = 0
+    # Uncommitted, and so only in the snapshot.
+    leftovers: list[str] = field(default_factory=list)
+    # Nested repositories and unreadable files, for which the worktree itself has to stay.
+    unsaved: list[str] = field(default_factory=list)
+    reason: str | None = None
+    remedy: Remedy = Remedy.RETRY
+    evidence: str = ""
+    notes: list[str] = field(default_factory=list)
+    # Written just before the target moves to this commit, so that a crash can be told apart.
+    landing: str | None = None
+
+    @property
+    def branch(self) -> str:
+        return PLAN_BRANCHES + self.key
+
+    @property
+    def ref(self) -> str:
+        return f"{REFS}work/{self.key}"
+
+    @property
+    def is_abandoned(self) -> bool:
+        return self.state is State.RUNNING and not is_running(self.owner)
+
+    @property
+    def ways_on(self) -> list[tuple[str, str]]:
+        """Arguments for `git gsd`, each with when to use it. The plan's id goes after the first."""
+        if self.state is State.PREPARED:
+            return [("land", "when the work and its summary are done")]
+        retry = ("retry", "to have the agent go on")
+        return {
+            Remedy.RETRY: [retry, ("land", "after you mend it by hand")],
+            Remedy.FRESH: [("retry --fresh", "to start again")],
+            Remedy.LAND: [("land", "once that is sorted out")],
+            Remedy.ACCEPT: [("land --accept", "if that is intended"), retry],
+            Remedy.NO_CHECK: [
+                ("land", "once the target passes"),
+                ("land --no-check", "regardless"),
+            ],
+        }[self.remedy]
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def this_process() -> tuple[int, float]:
+    import psutil
+
+    return os.getpid(), psutil.Process().create_time()
+
+
+def is_running(owner: tuple[int, float]) -> bool:
+    import psutil
+
+    try:
+        process = psutil.Process(owner[0])
+        # Start times shift a little when the system clock is set.
+        is_same = abs(process.create_time() - owner[1]) < 5
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def slug(name: str) -> str:
+    """A name that is safe in a ref and in a path."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "plan"
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()[:16]
+
+
+class Store:
+    def __init__(self, common_dir: Path) -> None:
+        self.folder = common_dir / "gsd"
+
+    def _path(self, record: Record) -> Path:
+        return self.folder / "records" / f"{record.key}.json"
+
+    def all(self) -> list[Record]:
+        records = []
+        for path in sorted((self.folder / "records").glob("*.json")):
+            if (values := read_json(path)) is None:
+                continue
+            try:
+                values["place"] = Place(**values["place"])
+                values["state"], values["remedy"] = State(values["state"]), Remedy(values["remedy"])
+                records.append(Record(**values))
+            except (KeyError, TypeError, ValueError) as error:
+                raise GsdError(
+                    f"{path} is damaged", f"Move it away. Work stays in {REFS}."
+                ) from error
+        return records
+
+    def save(self, record: Record) -> None:
+        write_json(self._path(record), asdict(record))
+
+    def forget(self, record: Record) -> None:
+        self._path(record).unlink(missing_ok=True)
+
+    def lock_path(self, name: str) -> Path:
+        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
+        return self.folder / "locks" / name
+
+    def plan_folder(self, target: str, plan_id: str, plan_path: str) -> Path:
+        """For the plan's log and prompt. It outlasts the record."""
+        return self.folder / "plans" / f"{slug(plan_id)}-{digest(target, plan_path)}"
+
+    def folder_of(self, record: Record) -> Path:
+        folder = self.plan_folder(record.target, record.plan_id, record.plan_path)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def log(self, record: Record) -> Path:
+        return self.folder_of(record) / LOG
+
+    def loose_summary(self, record: Record) -> Path:
+        """Where a summary that stays out of git waits for its plan to land."""
+        return self.rescue_folder(record).with_name(f"{record.key}-SUMMARY.md")
+
+    def rescue_folder(self, record: Record) -> Path:
+        return self.folder / "rescued" / record.key

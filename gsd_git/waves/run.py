@@ -1,0 +1,121 @@
+"""One orchestrator at work: its lock, its stop signal, and the events that it sends out."""
+
+import os
+import signal
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from gsd_git.errors import GsdError, Interrupted
+from gsd_git.guards.trailers import Thread, ticket_in_name
+from gsd_git.model import Event, Plan, Project
+from gsd_git.storage import read_json, write_json
+from gsd_git.waves import journal
+from gsd_git.waves.records import Hold, Record, State, digest
+from gsd_git.waves.site import Site
+
+if TYPE_CHECKING:
+    from gsd_git.host import Host
+
+
+class Run:
+    def __init__(self, site: Site, host: "Host", listener: Callable[[Event], None]) -> None:
+        self.site = site
+        self.host = host
+        self.id = os.urandom(6).hex()
+        self.stop = threading.Event()
+        self._listener = listener
+        self._journal: Path | None = site.store.folder / "journal.db"
+        self._sending = threading.RLock()
+
+    def emit(self, kind: str, plan: str | None = None, message: str = "", **data: object) -> None:
+        event = Event(kind, plan, message, data)
+        with self._sending:
+            self._listener(event)
+            self.host.announce(event)
+            if path := self._journal:
+                try:
+                    journal.append(path, self.id, event)
+                except sqlite3.Error as error:
+                    self._journal = None
+                    self.warn(f"this run is left out of the history in {path}: {error}")
+
+    def warn(self, message: str) -> None:
+        self.emit("warning", message=message)
+
+    def hold(self, record: Record, hold: Hold) -> None:
+        record.state, record.landing = State.HELD, None
+        record.reason, record.remedy, record.evidence = hold.reason, hold.remedy, hold.evidence
+        self.site.store.save(record)
+        self.emit("plan_held", record.plan_id, hold.reason, ref=record.ref)
+
+    def thread(self, project: Project, plan: Plan) -> Thread:
+        site = self.site
+        ticket = (
+            self.host.ticket(plan)
+            or plan.ticket
+            or project.phase_of(plan).ticket
+            or ticket_in_name(site.layout.place.workstream, site.config)
+            or ticket_in_name(site.target, site.config)
+        )
+        return Thread(site.config.project_code, plan.id, ticket)
+
+    @contextmanager
+    def turn_to_land(self) -> Iterator[None]:
+        """Runs in one repository take turns to check and land, so they share one slot."""
+        lock = FileLock(self.site.store.lock_path("landing"))
+        while True:
+            try:
+                lock.acquire(timeout=0.2)
+                break
+            except Timeout:
+                if self.stop.is_set():
+                    raise Interrupted from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def in_charge(self, command: str) -> Iterator[None]:
+        """Hold the run lock, and turn Ctrl-C into a request to stop."""
+        site = self.site
+        with ExitStack() as stack:
+            where = f"{site.layout.place.root} on {site.target}"
+            stack.enter_context(
+                _exclusive(site.store.lock_path(f"run-{site.scope}"), command, where)
+            )
+            if not site.config.use_worktrees:
+                path = site.store.lock_path(f"checkout-{digest(str(site.repo.path))}")
+                stack.enter_context(_exclusive(path, command, "this checkout"))
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                    before = signal.signal(number, lambda *_: self.stop.set())
+                    stack.callback(signal.signal, number, before)
+            yield
+
+
+@contextmanager
+def _exclusive(path: Path, command: str, what: str) -> Iterator[None]:
+    """The kernel frees the lock when its holder dies, so it is never stale."""
+    holder = path.with_suffix(".holder")
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = read_json(holder)
+        name = f"`git gsd {who['command']}` (process {who['pid']})" if who else "another `git gsd`"
+        raise GsdError(
+            f"{name} is already running on {what}", "`git gsd status` shows what it is doing."
+        ) from None
+    try:
+        write_json(holder, {"pid": os.getpid(), "command": command})
+        yield
+    finally:
+        holder.unlink(missing_ok=True)
+        lock.release()

@@ -1,0 +1,148 @@
+"""What a command acts on: a checkout, its target branch, and one planning tree."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from gsd_git.config import Config, load_config
+from gsd_git.errors import InputError
+from gsd_git.git.repo import BRANCHES, NoRepository, Repo
+from gsd_git.guards.ownership import Ownership
+from gsd_git.model import Plan, Project
+from gsd_git.planning.discovery import find_place, layout_at, project_folder
+from gsd_git.planning.files import DiskFiles, Files, Overlay, TreeFiles
+from gsd_git.planning.layout import Layout
+from gsd_git.waves.records import Record, State, Store, digest
+
+
+@dataclass
+class Location:
+    """As much as can be found. Reading commands make do with this."""
+
+    top: Path
+    repo: Repo | None
+    target: str | None
+    layout: Layout
+    notes: list[str] = field(default_factory=list)
+
+    def config(self) -> Config:
+        settings = self.repo.settings(r"^gsd\.") if self.repo else []
+        personal = {key.removeprefix("gsd."): value for key, value in settings}
+        return load_config(self.layout.config_layers(DiskFiles(self.top)), personal)
+
+
+def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Location:
+    try:
+        repo = Repo.open(start)
+    except NoRepository:
+        if need_repo:
+            raise
+        top = project_folder(start, None)
+        place, notes = find_place(top, top, workstream)
+        return Location(top, None, None, layout_at(place), notes)
+
+    target = repo.branch()
+    record = record_at(repo, target)
+    if record:
+        with suppress(NoRepository):
+            repo = Repo.open(Path(record.checkout))
+        if workstream in (None, record.place.workstream):
+            return Location(repo.path, repo, record.target, layout_at(record.place))
+        start, target = repo.path / record.place.project_dir, record.target
+    place, notes = find_place(repo.path, project_folder(start, repo.path), workstream)
+    return Location(repo.path, repo, target, layout_at(place), notes)
+
+
+def record_at(repo: Repo, branch: str | None) -> Record | None:
+    """The plan that this working tree was made for, or is on the branch of."""
+    records = Store(repo.common_dir).all()
+    return next((r for r in records if r.worktree == str(repo.path) or r.branch == branch), None)
+
+
+@dataclass
+class Site:
+    repo: Repo
+    target: str
+    layout: Layout
+    config: Config
+
+    @classmethod
+    def at(cls, location: Location, config: Config) -> "Site":
+        repo, target = location.repo, location.target
+        if repo is None:
+            raise InputError(f"{location.top} is not in a git repository")
+        repo.require_supported()
+        if target is None:
+            raise InputError(
+                "HEAD is detached, so there is no branch to land on",
+                "Finish any rebase, or run `git switch BRANCH`.",
+            )
+        if not repo.resolve(BRANCHES + target):
+            raise InputError(f"branch {target} has no commits yet", "Commit the project first.")
+        return cls(repo, target, location.layout, config)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.repo.common_dir)
+
+    @property
+    def scope(self) -> str:
+        """Names one copy of one planning root: each branch has its own."""
+        return digest(self.target, self.layout.place.root)
+
+    def all_records(self) -> list[Record]:
+        here = (self.target, self.layout.place.root)
+        return [r for r in self.store.all() if (r.target, r.place.root) == here]
+
+    def records(self) -> dict[str, Record]:
+        """Unlanded work, by the path of its plan."""
+        return {r.plan_path: r for r in self.all_records() if r.state is not State.LANDED}
+
+    def tip(self) -> str:
+        tip = self.repo.resolve(BRANCHES + self.target)
+        if tip is None:
+            raise InputError(f"branch {self.target} no longer exists")
+        return tip
+
+    def ownership(self, writes: Iterable[str] = ("*",), output: str = "") -> Ownership:
+        return Ownership(self.layout.owned_patterns(), writes, output)
+
+    @property
+    def disk(self) -> DiskFiles:
+        return DiskFiles(self.repo.path)
+
+    @property
+    def _all_loose(self) -> bool:
+        return not self.config.commit_docs or (self.repo.path / self.layout.place.home).is_symlink()
+
+    def loose_paths(self) -> list[str]:
+        """Planning files and folders that are kept out of git, and so live in the checkout."""
+        home = self.layout.place.home
+        if self._all_loose:
+            return [home]
+        found = [path.rstrip("/") for path in self.repo.dirt(ignored=True, within=home).ignored]
+        # When the project's own folder is ignored, git names that and not ours.
+        return [path if path.startswith(home) else home for path in found]
+
+    def is_loose(self, path: str) -> bool:
+        return self._all_loose or self.repo.is_ignored(path)
+
+    def files_at(self, tree: str) -> Files:
+        loose = dict.fromkeys(self.loose_paths(), self.disk)
+        return Overlay(TreeFiles(self.repo.objects, tree), loose)
+
+    def files(self) -> Files:
+        """The planning files as the person sees them, unless they have left the target."""
+        return self.disk if self.repo.branch() == self.target else self.files_at(self.tip())
+
+    def project(self) -> Project:
+        return self.layout.load(self.files(), self.config)
+
+    def plan_folder(self, plan: Plan) -> Path:
+        return self.store.plan_folder(self.target, plan.id, plan.path)
+
+    @property
+    def check_log(self) -> Path:
+        return self.store.folder / "checks" / f"{self.scope}.log"
