@@ -11,6 +11,7 @@ from gsd_git.guards.ownership import Ownership
 from gsd_git.model import Phase, Project
 from gsd_git.planning.dotplanning.workstreams import WorkstreamNeeded
 from gsd_git.planning.files import DiskFiles
+from gsd_git.waves import preflight
 from gsd_git.waves.outcome import command, of_standing
 from gsd_git.waves.records import Record, State, Store
 from gsd_git.waves.schedule import Scheduler
@@ -61,12 +62,14 @@ def _survey(location: Location) -> _Survey:
     except InputError as error:
         survey.problems.append(error.message)
     site = survey.site
-    project = site.project() if site else layout.load(DiskFiles(location.top), config)
+    files = site.files() if site else DiskFiles(location.top)
+    project = layout.load(files, config)
     records = site.records() if site else {}
     scheduler = Scheduler(project, Ownership(layout.owned_patterns()).forbids)
     survey.phases = [(phase, standings(phase, scheduler, records)) for phase in project.phases]
     survey.current = current_phase(project, records)
-    survey.problems += [*project.problems, *scheduler.faults(project.plans)]
+    faults = preflight.faults(layout, files, scheduler, list(project.plans))
+    survey.problems += dict.fromkeys([*project.problems, *faults])
     if skipped := [phase.id for phase in passed_over(project) if phase is not survey.current]:
         survey.notes.append(
             f"closed phases have plans with no summary: {listing(skipped)}. "
@@ -75,7 +78,9 @@ def _survey(location: Location) -> _Survey:
     if location.repo:
         survey.notes += _other_work(location, project, Store(location.repo.common_dir).all())
     found = next((found for phase, found in survey.phases if phase is survey.current), [])
-    is_sound = survey.current and not scheduler.faults(survey.current.plans)
+    is_sound = survey.current and not preflight.faults(
+        layout, files, scheduler, survey.current.plans
+    )
     if site and is_sound and (step := next_step(found)):
         survey.next = command(survey.workstream, *step)
     return survey

@@ -68,7 +68,7 @@ def wave(
             output.say_json({"waves" if dry_run else "plans": []})
         return
     scheduler = Scheduler(project, site.ownership().forbids)
-    preflight.require_sound(scheduler, phase.plans)
+    preflight.require_sound(site, scheduler, phase.plans)
     if dry_run:
         preview(site, host, phase, scheduler, manual=manual, check=not no_check, as_json=as_json)
         return

@@ -82,7 +82,7 @@ class Pipeline:
                     for s in (ready if site.config.use_worktrees or not attended else ready[:1])
                 ]
                 try:
-                    preflight.require_sound(scheduler, phase.plans)
+                    preflight.require_sound(site, scheduler, phase.plans)
                     preflight.require_committed(
                         site, phase, phase.unfinished if to_the_end else plans
                     )

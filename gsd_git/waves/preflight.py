@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.model import Phase, Plan
+from gsd_git.planning.files import Files, read_text
+from gsd_git.planning.layout import Layout
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.site import Site
 from gsd_git.wording import listing
@@ -18,9 +20,20 @@ def refuse_agents() -> None:
         )
 
 
-def require_sound(scheduler: Scheduler, plans: Sequence[Plan]) -> None:
-    if faults := scheduler.faults(plans):
-        raise InputError("\n".join(faults), "Nothing was started.")
+def faults(layout: Layout, files: Files, scheduler: Scheduler, plans: Sequence[Plan]) -> list[str]:
+    """In these plans, or in the state files that landing them would patch."""
+    found = scheduler.faults(plans)
+    for path in layout.state_paths(files, plans):
+        try:
+            read_text(files, path)
+        except InputError as error:
+            found.append(error.message)
+    return found
+
+
+def require_sound(site: Site, scheduler: Scheduler, plans: Sequence[Plan]) -> None:
+    if found := faults(site.layout, site.files(), scheduler, plans):
+        raise InputError("\n".join(found), "Nothing was started.")
 
 
 def require_committed(site: Site, phase: Phase, plans: Sequence[Plan]) -> None:

@@ -1,0 +1,63 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from harness import Project, write_script
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
+settings.load_profile("quick")
+
+# Only these are on a test's PATH, so no agent that the machine has can be picked up.
+TOOLS = """awk basename bash cat chmod cmp cp cut date dirname env expr find git grep head kill ln
+ls make mkdir mktemp mv readlink rm rmdir sed sh sleep sort ssh-keygen tail tee touch tr true uname
+wc xargs"""
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bin")
+    for name in TOOLS.split():
+        if found := shutil.which(name):
+            (folder / name).symlink_to(found)
+    write_script(folder / "python3", f'exec "{sys.executable}" "$@"')
+    (folder / "git-gsd").symlink_to(Path(sys.executable).with_name("git-gsd"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def outside_environment():
+    """For the few tests that install packages."""
+    return dict(os.environ)
+
+
+@pytest.fixture(autouse=True)
+def sealed(outside_environment, tools, tmp_path, monkeypatch):
+    """A home of its own, no system config, and nothing inherited."""
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+    )
+    for name in os.environ.keys() - {"TMPDIR", "PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    for name, value in {
+        "HOME": home,
+        "PATH": tools,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_EDITOR": "false",
+        "LC_ALL": "C.UTF-8",
+        "SCRATCH": tmp_path,
+    }.items():
+        monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture
+def project(sealed, git_repo, tmp_path, monkeypatch):
+    """A repository with one commit, and a roadmap whose phase 1 has no plans yet."""
+    made = Project(Path(git_repo.workspace).resolve(), tmp_path)
+    monkeypatch.setenv("CHECKOUT", str(made.path))
+    made.start()
+    return made

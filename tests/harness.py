@@ -1,0 +1,228 @@
+"""A real repository, the real command, and an agent that is a shell script."""
+
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+
+PHASE = ".planning/phases/01-core"
+STATE = """\
+# Project State
+
+## Current Position
+
+Phase: 1 of 2 (Core)
+Plan: 1 of 3
+Status: Ready to execute
+
+## Notes
+
+Written by a person.
+"""
+ROADMAP = """\
+# Roadmap
+
+### Phase 1: Core
+**Plans**: 3 plans
+
+- [ ] 01-01: First
+- [ ] 01-02: Second
+- [ ] 01-03: Third
+
+### Phase 2: Extras
+
+| Phase | Plans Complete | Status |
+|---|---|---|
+| 1. Core | 0/3 | Not started |
+| 2. Extras | 0/0 | Not started |
+"""
+# What an agent's script can call. Left to itself, the agent does `work; finish`.
+AGENT_LIBRARY = """\
+set -e
+cat >"$SCRATCH/prompt-$GSD_PLAN_ID"
+echo "$GSD_PLAN_ID" >>"$SCRATCH/ran"
+commit() { git add -- "$@"; git commit -q -m "feat($GSD_PLAN_ID): change $1"; }
+put() { mkdir -p "$(dirname "$1")"; printf '%s\\n' "$2" >"$1"; commit "$1"; }
+unhooked() { git -c core.hooksPath=/dev/null "$@"; }
+work() { put "$GSD_PLAN_ID.txt" "made by $GSD_PLAN_ID"; }
+summary() { printf '%b\\n' "${1:-# Done}" >"$GSD_OUTPUT"; }
+finish() { summary "$@"; git check-ignore -q "$GSD_OUTPUT" || commit "$GSD_OUTPUT"; }
+signal() { touch "$SCRATCH/$1"; }
+await() {
+    tries=0
+    until [ -e "$SCRATCH/$1" ]; do
+        tries=$((tries + 1)); [ $tries -lt 1200 ] || exit 99; sleep 0.05
+    done
+}
+"""
+
+
+def write_script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.03)
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def plans(self):
+        return {plan["id"]: plan for plan in self.json["plans"]}
+
+    @property
+    def outcomes(self):
+        return {id: plan["outcome"] for id, plan in self.plans.items()}
+
+    def notes(self, id):
+        return "\n".join(self.plans[id]["notes"])
+
+
+class Running:
+    def __init__(self, argv, cwd, env):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+        self.process = subprocess.Popen(argv, cwd=cwd, env={**os.environ, **env}, **pipes)
+
+    def result(self, code=None):
+        out, err = self.process.communicate(timeout=240)
+        result = Result(self.process.returncode, os.fsdecode(out), os.fsdecode(err))
+        assert "Traceback (most recent" not in result.err, result.err
+        assert code is None or result.code == code, f"{result.code}\n{result.out}\n{result.err}"
+        return result
+
+
+class Project:
+    def __init__(self, path, scratch):
+        self.path = path
+        self.scratch = scratch
+
+    def start(self):
+        self.write(".planning/STATE.md", STATE)
+        self.write(".planning/ROADMAP.md", ROADMAP)
+        self.write("shared.txt", "one\ntwo\nthree\n")
+        self.write(".gitignore", "*.secret\n")
+        self.commit("start")
+
+    def run(self, *argv, code=0, cwd=None, env=None):
+        return Running(list(map(str, argv)), cwd or self.path, env or {}).result(code)
+
+    def git(self, *args, **options):
+        return self.run("git", *args, **options).out.rstrip("\n")
+
+    def sh(self, script, **options):
+        return self.run("sh", "-ec", script, **options)
+
+    def gsd(self, *args, **options):
+        return self.run("git", "gsd", *args, **options)
+
+    def write(self, path, content):
+        file = self.path / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, path):
+        return (self.path / path).read_bytes().decode()
+
+    def has(self, path):
+        return os.path.lexists(self.path / path)
+
+    def commit(self, message="planning"):
+        self.sh(f"git add -A; git commit -q --allow-empty -m '{message}'")
+
+    def hook(self, name, body):
+        write_script(self.path / ".git/hooks" / name, body)
+
+    def config(self, workflow=None, **top):
+        self.write(".planning/config.json", json.dumps({**top, "workflow": workflow or {}}))
+
+    def check(self, command, **workflow):
+        self.config({"test_command": command, **workflow})
+
+    def plan(self, id, *, files=None, body="Do it.", folder=PHASE, **front):
+        files = [f"{id}.txt"] if files is None else files
+        front = {"wave": 1, "depends_on": [], "files_modified": files, **front}
+        lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in front.items())
+        text = f"---\n{lines}---\n\n<objective>\nPlan {id}\n</objective>\n\n{body}\n"
+        self.write(f"{folder}/{id}-PLAN.md", text)
+
+    def plans(self, *ids):
+        """Independent plans, committed along with whatever else is lying about."""
+        for id in ids:
+            self.plan(id)
+        self.commit()
+
+    def agent(self, scripts=None):
+        """`--exec` arguments. `scripts` is one script for every plan, or one for each plan id."""
+        scripts = {"*": scripts} if isinstance(scripts, str) else scripts or {}
+        cases = "".join(f"{id}) {script}\n;;\n" for id, script in scripts.items())
+        file = self.scratch / f"agent-{os.urandom(3).hex()}.sh"
+        file.write_text(f"{AGENT_LIBRARY}case $GSD_PLAN_ID in\n{cases}*) work; finish;;\nesac\n")
+        return "--exec", f"sh {file}"
+
+    def wave(self, scripts=None, *args, **options):
+        return self.gsd("wave", "--json", *self.agent(scripts), *args, **options)
+
+    def retry(self, id, scripts=None, *args, **options):
+        return self.gsd("retry", id, "--json", *self.agent(scripts), *args, **options)
+
+    def land(self, *args, **options):
+        return self.gsd("land", "--json", *args, **options)
+
+    def start_wave(self, scripts, *args):
+        """Returns once an agent has called `signal started`."""
+        running = Running(["git-gsd", "wave", "--json", *self.agent(scripts), *args], self.path, {})
+        wait_until((self.scratch / "started").exists)
+        return running
+
+    def signal(self, name):
+        (self.scratch / name).touch()
+
+    def statuses(self, *args, **options):
+        phases = self.gsd("status", "--json", *args, **options).json["phases"]
+        return {plan["id"]: plan["status"] for phase in phases for plan in phase["plans"]}
+
+    def noted(self, name):
+        return (self.scratch / name).read_text()
+
+    def prompt(self, id):
+        return self.noted(f"prompt-{id}")
+
+    @property
+    def ran(self):
+        return self.noted("ran").split() if (self.scratch / "ran").exists() else []
+
+    @property
+    def tip(self):
+        return self.git("rev-parse", "refs/heads/main")
+
+    @property
+    def dirt(self):
+        return self.git("status", "--porcelain")
+
+    @property
+    def worktrees(self):
+        lines = self.git("worktree", "list", "--porcelain").splitlines()
+        return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")][
+            1:
+        ]
+
+    def show(self, revision, path):
+        return self.git("show", f"{revision}:{path}")
+
+    def subjects(self, *args):
+        return self.git("log", "--format=%s", *args).splitlines()
