@@ -135,8 +135,6 @@ def _flatten(layer: Layer) -> dict[str, object]:
         is_section = any(key.startswith(name + ".") for key in KEYS)
         if is_section and isinstance(value, dict):
             flat.update({f"{name}.{key}": inner for key, inner in value.items()})
-        elif is_section and name not in KEYS and value is not None:
-            raise InputError(f"{layer.source}: {name} must be an object")
         else:
             flat[name] = value
     return flat

@@ -9,8 +9,8 @@ from gsd_git.errors import InputError
 from gsd_git.flow.position import current_phase, next_step, passed_over
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import Phase, Project
-from gsd_git.planning.dotplanning.workstreams import WorkstreamNeeded
 from gsd_git.planning.files import DiskFiles
+from gsd_git.planning.layout import WorkstreamNeeded
 from gsd_git.waves import preflight
 from gsd_git.waves.outcome import command, of_standing
 from gsd_git.waves.records import Record, State, Store
@@ -153,7 +153,10 @@ def _show(survey: _Survey) -> None:
     if survey.next:
         output.say(f"Next: {survey.next}")
     elif not survey.current and not survey.problems:
-        output.say("No plans are left to run.")
+        unplanned = [phase for phase, _ in survey.phases if phase.status == "unplanned"]
+        ahead = [phase.id for phase in unplanned if phase.in_milestone and not phase.backlog]
+        advice = f" Next, plan phase {ahead[0]} with GSD." if ahead else ""
+        output.say(f"No plans are left to run.{advice}")
 
 
 def _show_phase(survey: _Survey, phase: Phase, found: list[Standing]) -> None:

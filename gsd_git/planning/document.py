@@ -113,7 +113,10 @@ class Document:
         tail = old[len(old.rstrip()) :]
         header, header_first = self._raw_cells(table.header)
         widths = [len(cell) for cell in header[header_first:]]
-        lined_up = len(tail) > 1 or [len(cell) for cell in pieces[first:]] == widths
-        new = lead + value + tail[:1]
-        pieces[first + column] = new.ljust(len(old)) if lined_up else new
+        own = [len(cell) for cell in pieces[first:]]
+        same_width = own[column : column + 1] == widths[column : column + 1]
+        if own == widths or (same_width and len(tail) > 1):
+            pieces[first + column] = (lead + value + tail[:1]).ljust(len(old))
+        else:
+            pieces[first + column] = lead + value + (tail if old.strip() else lead)
         self.lines[number] = "|".join(pieces)

@@ -8,8 +8,18 @@ from pathlib import Path
 from typing import Protocol
 
 from gsd_git.config import Config, Layer
+from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan, Project, Summary
 from gsd_git.planning.files import Files
+from gsd_git.wording import listing
+
+
+class WorkstreamNeeded(InputError):
+    """The layout is known, but it is not clear which workstream is meant."""
+
+    def __init__(self, message: str, names: list[str]) -> None:
+        choices = f"Pick one with --ws or GSD_WORKSTREAM: {listing(names, 20)}."
+        super().__init__(message, choices if names else None)
 
 
 @dataclass(frozen=True)

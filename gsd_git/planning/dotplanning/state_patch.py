@@ -67,7 +67,7 @@ def patch_state(
     today = now.date().isoformat()
     stamp = now.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     activity = f"Completed {listing((plan.id for plan in landed), 16)}"
-    stopped_at = f"Completed {landed[-1].path.rpartition('/')[2]}"
+    stopped_at = f"Completed {landed[-1].id}-PLAN.md"
     status = f"Executing Phase {phase.id}"
     if done == total:
         status = "Phase complete — ready for verification"

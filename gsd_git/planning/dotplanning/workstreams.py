@@ -5,16 +5,8 @@ import os
 from gsd_git.errors import InputError
 from gsd_git.planning.document import BOM
 from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.layout import WorkstreamNeeded
 from gsd_git.wording import listing
-
-
-class WorkstreamNeeded(InputError):
-    """The layout is known, but it is not clear which workstream is meant."""
-
-    def __init__(self, message: str, names: list[str]) -> None:
-        choices = f"Pick one with --ws or GSD_WORKSTREAM: {listing(names, 20)}."
-        super().__init__(message, choices if names else None)
-        self.names = names
 
 
 def choose(files: Files, base: str, asked: str | None) -> tuple[str | None, list[str]]:
