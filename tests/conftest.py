@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -61,3 +62,19 @@ def project(sealed, git_repo, tmp_path, monkeypatch):
     monkeypatch.setenv("CHECKOUT", str(made.path))
     made.start()
     return made
+
+
+@pytest.fixture(scope="session")
+def this_project(tmp_path_factory):
+    """A repository with this project's files as they are now, committed or not."""
+    root, copy = Path(__file__).parents[1], tmp_path_factory.mktemp("gsd-git")
+    left_out = shutil.ignore_patterns(
+        ".git", *(root / ".gitignore").read_text().replace("/", "").split()
+    )
+    shutil.copytree(root, copy, ignore=left_out, dirs_exist_ok=True)
+    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+    commit = "git -c user.name=Test -c user.email=test@example.invalid commit -qm copy"
+    subprocess.run(
+        f"git init -q && git add . && {commit}", shell=True, cwd=copy, env=env, check=True
+    )
+    return copy

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
+
+.PHONY: demo test lint test-agents test-upstream
+
+demo: .venv/has-package
+	@$(BIN)/git-gsd demo
+
+test: .venv/has-test
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The real Claude Code against a scripted model, with no network but loopback. Needs Linux and npm.
+test-agents: .venv/has-test .tools/claude/installed
+	unshare --net --map-root-user $(BIN)/pytest -q -m agents
+
+# Upstream GSD's own reader on the files that we write. Needs npm.
+test-upstream: .venv/has-test .tools/upstream/installed
+	$(BIN)/pytest -q -m upstream
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-package: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e .
+	@touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e '.[$*]'
+	@touch $@
+
+.tools/claude/installed:
+	mkdir -p $(@D)
+	$(NPM_INSTALL) $(@D) @anthropic-ai/claude-code@2.1.358
+	@touch $@
+
+.tools/upstream/installed:
+	mkdir -p $(@D)
+	$(NPM_INSTALL) $(@D) @opengsd/gsd-core@1.14 node@24
+	@touch $@

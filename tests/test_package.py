@@ -1,0 +1,69 @@
+"""The package as a whole: its layers, its demo, and installing it."""
+
+import ast
+import os
+import pty
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["commands", "flow", "waves", "agents", "guards", "planning", "git"]
+
+
+def test_imports_point_down_the_layers():
+    for depth, layer in enumerate(LAYERS):
+        for file in (ROOT / "gsd_git" / layer).rglob("*.py"):
+            nodes = ast.walk(ast.parse(file.read_text()))
+            modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+            used = {module.split(".")[1] for module in modules if module.startswith("gsd_git.")}
+            assert used.isdisjoint(LAYERS[:depth]), file
+
+
+def assert_is_the_demo(output):
+    assert "The agent is scripted" in output
+    assert "01-02 held: it passes alone, but not together with 01-01" in output
+    assert output.index("01-03 landed") < output.index("01-02 landed")
+    assert "To start on your own project" in output
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_elsewhere_it_runs_the_demo(project, outside_environment, this_project, source):
+    def pip(*args):
+        command = [sys.executable, "-m", "pip", *args, "-q", "--no-deps", "--no-build-isolation"]
+        subprocess.run(command, env=outside_environment, check=True)
+
+    wanted, site = f"git+file://{this_project}", project.scratch / "site"
+    if source == "wheel":
+        pip("wheel", this_project, "--wheel-dir", project.scratch)
+        [wanted] = project.scratch.glob("*.whl")
+    pip("install", wanted, "--target", site)
+    env = {"PYTHONPATH": str(site), "TMPDIR": str(project.scratch / "temp")}
+    (project.scratch / "temp").mkdir()
+
+    found = project.run("python3", "-c", "import gsd_git; print(gsd_git.__file__)", env=env)
+    assert found.out.startswith(str(site))
+    assert_is_the_demo(project.run(site / "bin/git-gsd", "demo", env=env).out)
+    assert list((project.scratch / "temp").iterdir()) == []
+
+
+def test_on_a_terminal_each_plan_has_a_live_row(project):
+    project.plans("01-01")
+    agent = project.agent(r"work; printf '[bold]thinking\033[2J\n'; await seen; finish")
+    ours, theirs = pty.openpty()
+    env = {**os.environ, "TERM": "xterm", "NO_COLOR": "1", "COLUMNS": "80"}
+    streams = {"stdout": theirs, "stderr": theirs}
+    process = subprocess.Popen(["git-gsd", "wave", *agent], cwd=project.path, env=env, **streams)
+    os.close(theirs)
+    screen = b""
+    with suppress(OSError):
+        while chunk := os.read(ours, 4096):
+            screen += chunk
+            if re.search(rb"01-01 +running +0:\d\d +1 commit +(\x1b\[2m)?\[bold\]thinking", screen):
+                project.signal("seen")
+    assert process.wait() == 0 and b"01-01 landed" in screen
+    assert b"\x1b[2J" not in screen and not re.search(rb"\x1b\[3\dm", screen)

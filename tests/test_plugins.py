@@ -1,0 +1,99 @@
+"""Plugins, found through real entry points."""
+
+import json
+
+import pytest
+
+EVERY_HOOK = """
+import os, click
+from gsd_git import Runtime, hookimpl
+
+class Scripted(Runtime):
+    name, program = "scripted", "sh"
+
+    def command(self, launch):
+        return ["sh", "-c", os.environ["AGENT"]]
+
+@click.command()
+def hello():
+    click.echo("hello from a plugin")
+
+@hookimpl
+def gsd_commands():
+    return {"hello": "extra:hello", "wave": "extra:hello"}
+
+@hookimpl
+def gsd_runtimes():
+    return [Scripted()]
+
+@hookimpl
+def gsd_ticket(plan):
+    return f"EXT-{plan.id[-1]}"
+
+@hookimpl
+def gsd_before_land(candidate):
+    if "01-02.txt" in candidate.changed:
+        return "not on a Friday"
+    if "01-03.txt" in candidate.changed:
+        raise RuntimeError("scanner is down")
+
+@hookimpl
+def gsd_event(event):
+    with open(os.environ["SCRATCH"] + "/events", "a") as file:
+        print(event.plan, event.kind, file=file)
+    raise SystemExit("watcher broke")
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def install(source):
+        info = tmp_path / "site/extra-1.0.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: extra\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text("[gsd_git]\nextra = extra\n")
+        (tmp_path / "site/extra.py").write_text(source)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+
+    return install
+
+
+def test_a_plugin_can_use_every_hook(project, install):
+    install(EVERY_HOOK)
+    project.plans("01-01", "01-02", "01-03")
+    assert project.gsd("hello").out == "hello from a plugin\n"
+
+    env = {"AGENT": project.agent()[1]}
+    result = project.gsd("wave", "--json", "--agent", "scripted", env=env, code=1)
+
+    assert result.outcomes == {"01-01": "landed", "01-02": "held", "01-03": "held"}
+    assert result.plans["01-02"]["reason"] == "plugin extra: not on a Friday"
+    assert "RuntimeError: scanner is down" in result.plans["01-03"]["reason"]
+    assert "Ticket: EXT-1" in project.git("log", "-1", "main~")
+    assert result.err.count("plugin extra failed in gsd_event") == 1
+    assert "command wave is ignored" in result.err
+    events = [line.split() for line in project.noted("events").splitlines()]
+    assert [kind for plan, kind in events if plan == "01-01"] == [
+        "plan_started",
+        "agent_started",
+        "agent_ended",
+        "plan_finished",
+        "plan_landed",
+    ]
+
+
+@pytest.mark.parametrize(
+    "source, cause",
+    [
+        ("import no_such_module", "plugin extra failed to load: ModuleNotFoundError"),
+        ("@hookimpl\ndef gsd_comands(): ...", "plugin extra failed to load"),
+        ("@hookimpl\ndef gsd_ticket(wrong): ...", "plugin extra failed to load"),
+        ("@hookimpl\ndef gsd_commands(): return 1", "plugin extra failed in gsd_commands"),
+        ("@hookimpl\ndef gsd_commands(): return {'x': 'gone:x'}", "command x (gone:x) failed"),
+    ],
+)
+def test_a_broken_plugin_is_named_and_the_other_commands_work(project, install, source, cause):
+    install(f"from gsd_git import hookimpl\n{source}\n")
+    assert json.loads(project.gsd("status", "--json").out)["layout"] == "planning"
+    listed = project.gsd("-h")
+    assert cause in listed.err and "wave" in listed.out
