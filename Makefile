@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo test lint test-agents test-upstream
+.PHONY: demo test lint test-agents test-upstream test-managers test-new-git
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -22,6 +22,14 @@ test-agents: .venv/has-test .tools/claude/installed
 # Upstream GSD's own reader on the files that we write. Needs npm.
 test-upstream: .venv/has-test .tools/upstream/installed
 	$(BIN)/pytest -q -m upstream
+
+# The real pre-commit, prek, lefthook, husky and lint-staged. Needs npm, git-lfs and a package index.
+test-managers: .venv/has-test .tools/managers/installed
+	$(BIN)/pytest -q -n auto -m managers
+
+# The suite on conda-forge's newest git. Needs micromamba.
+test-new-git: .venv/has-test .tools/git/bin/git
+	PATH="$(CURDIR)/.tools/git/bin:$$PATH" $(BIN)/pytest -q -n auto
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -43,3 +51,12 @@ $(BIN)/python:
 	mkdir -p $(@D)
 	$(NPM_INSTALL) $(@D) @opengsd/gsd-core@1.14 node@24
 	@touch $@
+
+.tools/managers/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check pre-commit prek
+	$(NPM_INSTALL) $(@D) husky@9 lint-staged@15 lefthook
+	@touch $@
+
+.tools/git/bin/git:
+	micromamba create -q -y -p "$(CURDIR)/.tools/git" -c conda-forge git

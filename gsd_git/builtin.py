@@ -3,7 +3,10 @@
 from gsd_git.agents.runtime import Runtime
 from gsd_git.hookspecs import hookimpl
 
-_COMMANDS = ("demo", "land", "logs", "path", "retry", "status", "wave")
+_COMMANDS = (
+    *("demo", "land", "logs", "path", "retry", "status", "wave"),
+    *("guard", "hook", "hooks", "ticket", "trace"),
+)
 
 
 @hookimpl

@@ -54,5 +54,8 @@ def gsd() -> None:
 
 def main() -> None:
     host = Host(output.warn)
-    host.load_installed()
+    try:
+        host.load_installed()
+    except KeyboardInterrupt:
+        sys.exit(Interrupted.exit_code)
     gsd(prog_name="git gsd", obj=host)

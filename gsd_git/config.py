@@ -30,6 +30,7 @@ class Config:
     test_gate_timeout: float = 600
     ticket_field: str = "ticket"
     ticket_pattern: str | None = None
+    commit_template: str | None = None
 
     @property
     def jobs(self) -> int:
@@ -82,6 +83,17 @@ def _pattern(value: object) -> str:
         raise ValueError(f"a regular expression ({error})") from error
 
 
+def _template(value: object) -> str:
+    text = _label(value)
+    rest = re.sub(r"\{(subject|type|scope|description|project|plan|ticket)\}", "", text)
+    if re.search("[{}]", rest) or not re.search(r"\{(subject|description)\}", text):
+        raise ValueError(
+            "a subject with {subject} or {description}, and any of {type}, {scope}, {project}, "
+            "{plan} and {ticket}"
+        )
+    return text
+
+
 def _names(value: object) -> dict[str, str]:
     if not isinstance(value, dict):
         raise ValueError("an object")
@@ -111,6 +123,7 @@ KEYS: dict[str, tuple[str, Callable[[object], object]]] = {
     "workflow.test_gate_timeout": ("test_gate_timeout", _seconds),
     "workflow.ticket_field": ("ticket_field", _label),
     "workflow.ticket_pattern": ("ticket_pattern", _pattern),
+    "workflow.commit_template": ("commit_template", _template),
 }
 
 

@@ -4,7 +4,7 @@ Paths are relative to the top of the repository and use `/`.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -91,6 +91,15 @@ class Project:
     @property
     def plans(self) -> Iterator[Plan]:
         return (plan for phase in self.phases for plan in phase.plans)
+
+    def reopened(self, paths: Iterable[str]) -> "Project":
+        wanted = set(paths)
+
+        def reopen(plan: Plan) -> Plan:
+            return replace(plan, progress=Progress.PENDING) if plan.path in wanted else plan
+
+        phases = (replace(phase, plans=tuple(map(reopen, phase.plans))) for phase in self.phases)
+        return replace(self, phases=tuple(phases)) if wanted else self
 
     def phase_of(self, plan: Plan) -> Phase:
         return next(p for p in self.phases if p.folder and plan.path.startswith(p.folder + "/"))

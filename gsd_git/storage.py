@@ -12,6 +12,7 @@ from gsd_git.errors import GsdError
 
 # Stamped on the JSON files that we keep under the git dir, and part of our refs' names.
 FORMAT = 1
+REFS = f"refs/gsd/v{FORMAT}/"
 
 
 def replace_file(path: Path, content: bytes) -> None:

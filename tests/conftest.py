@@ -78,3 +78,20 @@ def this_project(tmp_path_factory):
         f"git init -q && git add . && {commit}", shell=True, cwd=copy, env=env, check=True
     )
     return copy
+
+
+@pytest.fixture
+def prepare(project):
+    """Prepares two plans by hand, and gives the worktree of the first."""
+
+    def prepare():
+        project.plans("01-01", "01-02")
+        worktree = project.gsd("wave", "--manual", "--json").plans["01-01"]["worktree"]
+        return Project(Path(worktree), project.scratch)
+
+    return prepare
+
+
+@pytest.fixture
+def bench(prepare):
+    return prepare()

@@ -138,3 +138,28 @@ def test_blame_leaves_a_passing_set_to_which_nothing_blamed_could_be_added(count
 
 def test_a_plan_that_needs_a_later_one_is_not_blamed_for_a_third():
     assert list(find_faults("abc", lambda s: "c" not in s and ("a" not in s or "b" in s))) == ["c"]
+
+
+@pytest.mark.parametrize("maker", ["setup_command", "build_command"])
+def test_output_built_from_an_earlier_tree_cannot_make_the_check_pass(project, maker):
+    project.write(".gitignore", "dist/\n")
+    project.check("test -f dist/shared.txt", **{maker: "mkdir -p dist; cp *.txt dist/"})
+    project.plan("01-01", files=["shared.txt", "renamed.txt"])
+    project.commit()
+    result = project.wave("git mv shared.txt renamed.txt; git commit -qm rename; finish", code=1)
+    assert "the check fails with it" in result.plans["01-01"]["reason"]
+
+
+def test_what_setup_made_is_there_for_every_check(project):
+    project.check("cat db.secret && echo row >>db.secret", setup_command="touch db.secret")
+    project.plans("01-01")
+    assert project.wave().outcomes == {"01-01": "landed"}
+
+
+def test_a_sparse_checkout_hides_no_test(project):
+    project.write("tests/api.sh", "test ! -f 01-01.txt")
+    project.check("for t in tests/*.sh; do [ ! -f $t ] || sh $t || exit 1; done")
+    project.plans("01-01", "01-02")
+    project.git("sparse-checkout", "set", "--cone", "--sparse-index", ".planning")
+    assert project.wave(code=1).outcomes == {"01-01": "held", "01-02": "landed"}
+    assert not project.has("tests")

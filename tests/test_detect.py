@@ -21,6 +21,13 @@ VENV = "python3 -m venv .venv && echo '*' > .venv/.gitignore && .venv/bin/pip in
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, None, None),
         ({"package.json": "{broken"}, None, "npm test"),
         ({"uv.lock": "", "tests/unit/test_a.py": ""}, "uv sync", "uv run python -m pytest"),
+        ({"pkg/tests/test_a.py": ""}, None, "python3 -m pytest"),
+        ({"package.json": TESTED, "scripts/test_a.py": ""}, None, "npm test"),
+        (
+            {"api/go.mod": "", "my web/package.json": TESTED, "examples/go.mod": ""},
+            None,
+            "(cd ./api && go test ./...) && (cd './my web' && npm test)",
+        ),
         ({"test_a.py": ""}, None, "python3 -m pytest"),
         (
             {"pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']"},

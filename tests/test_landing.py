@@ -312,3 +312,29 @@ def test_a_fresh_retry_starts_over_and_keeps_the_earlier_work(project):
     project.retry("01-01", "test ! -e wrong.txt; work; finish", "--fresh")
     assert not project.has("wrong.txt") and not Path(first["worktree"]).exists()
     assert project.show(first["ref"], "draft.txt") == "y"
+
+
+def test_a_commit_that_a_retry_merged_and_the_user_then_dropped_does_not_come_back(project):
+    project.plans("01-01")
+    project.wave("exit 1", code=1)
+    project.commit("mistake")
+    project.retry("01-01", "work; finish; exit 1", code=1)
+    project.git("reset", "-q", "--hard", "HEAD~")
+    assert "main was rewritten" in project.land(code=1).plans["01-01"]["reason"]
+
+
+def test_a_retry_does_not_pass_over_an_uncommitted_edit_to_the_plan(project):
+    project.plans("01-01")
+    project.wave("exit 1", code=1)
+    project.plan("01-01", body="Here is a hint.")
+    assert "uncommitted changes" in project.retry("01-01", code=2).err
+    project.commit()
+    project.retry("01-01")
+    assert "Here is a hint." in project.prompt("01-01")
+
+
+def test_a_background_job_of_the_post_merge_hook_is_not_waited_for(project):
+    project.plans("01-01")
+    project.hook("post-merge", 'until [ -e "$SCRATCH/go" ]; do sleep 0.1; done &')
+    assert project.wave().outcomes == {"01-01": "landed"}
+    project.signal("go")

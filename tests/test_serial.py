@@ -68,3 +68,17 @@ def test_uncommitted_edits_stop_the_run_before_it_starts(project):
     project.write("shared.txt", "mine")
     assert "uncommitted changes: shared.txt" in project.wave(code=2).err
     assert (project.read("shared.txt"), project.ran) == ("mine", [])
+
+
+def test_a_fresh_retry_may_write_the_file_that_the_first_attempt_left(project):
+    project.wave({"01-01": "echo half >01-01.txt; exit 1"}, code=1)
+    assert project.retry("01-01", None, "--fresh").outcomes == {"01-01": "landed"}
+
+
+def test_tracked_docs_that_are_no_longer_committed_keep_their_state(project):
+    project.config({"use_worktrees": False}, commit_docs=False)
+    project.plan("01-03", wave=2)
+    project.commit()
+    project.wave("grep Plan: .planning/STATE.md >$SCRATCH/seen; work; summary", "--all")
+    assert project.noted("seen") == "Plan: 3 of 3\n"
+    assert "ready for verification" in project.read(".planning/STATE.md")

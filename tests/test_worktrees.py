@@ -200,3 +200,40 @@ def test_an_ignored_state_file_is_patched_in_place_beside_committed_ones(project
     project.wave()
     assert "ready for verification" in project.read(".planning/STATE.md")
     assert project.git("show", "--name-only", "--format=") == ".planning/ROADMAP.md"
+
+
+def test_a_listed_file_that_git_ignores_holds_the_plan_and_is_never_lost(project):
+    project.write(".gitignore", "build/\n.env\n")
+    project.plan("01-01", files=["01-01.txt", "build/steps.py", ".env"])
+    project.commit()
+    script = "mkdir -p build src/build; echo a >build/steps.py; echo b >src/build/more.py"
+    held = project.wave(f"{script}; echo c >.env; work; finish", code=1).plans["01-01"]
+    assert held["reason"] == "git ignores files that it wrote for the plan: build/steps.py"
+    project.land("--accept")
+    assert rescued(project) == {"steps.py": "a\n", "more.py": "b\n", ".env": "c\n"}
+
+
+@pytest.mark.parametrize("use_worktrees", [True, False])
+def test_a_summary_written_in_the_checkout_does_not_stand_in_for_the_work(project, use_worktrees):
+    keep_docs_out_of_git(project, "ignored", use_worktrees=use_worktrees)
+    project.wave("work", code=1)
+    project.write(f"{PHASE}/01-01-SUMMARY.md", "by hand")
+    assert project.statuses() == {"01-01": "held", "01-02": "waiting"}
+    assert project.land("01-01").outcomes == {"01-01": "landed"}
+    assert project.has("01-01.txt")
+
+
+def test_a_listed_planning_file_is_delivered_when_docs_stay_out_of_git(project):
+    keep_docs_out_of_git(project, "ignored")
+    project.plan("01-01", files=[".planning/codebase/MAP.md"])
+    project.wave("mkdir .planning/codebase; echo map >.planning/codebase/MAP.md; summary")
+    assert (project.read(".planning/codebase/MAP.md"), rescued(project)) == ("map\n", {})
+
+
+@pytest.mark.parametrize("how", ["mv", "cp -a"])
+def test_a_held_plan_goes_on_in_a_repository_that_was_moved_or_copied(project, how):
+    project.plans("01-01")
+    project.wave("work; echo draft >notes.txt; exit 1", code=1)
+    project.sh(f'{how} "$CHECKOUT" "$SCRATCH/new"; mkdir -p "$CHECKOUT"', cwd=project.scratch)
+    project.retry("01-01", "commit notes.txt; finish", cwd=project.scratch / "new")
+    assert (project.scratch / "new/notes.txt").read_text() == "draft\n"

@@ -1,7 +1,7 @@
 """Filling in a role's prompt."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class Assignment:
     earlier_summaries: Sequence[str]
     test_command: str | None
     port: int
+    # Makes a commit subject in the project's form from a type, a scope and a description.
+    subject: Callable[[str, str, str], str]
     commit_summary: bool
     attended: bool
     # Why an earlier attempt was held, and the output or conflict that goes with it.
@@ -47,6 +49,7 @@ def render_prompt(role: Role, work: Assignment) -> str:
         environment += f" The check is `{work.test_command}`. Run it before you finish."
     values = {
         "plan_id": work.plan.id,
+        "subject": work.subject("feat", work.plan.id, "what the task achieved"),
         "phase": work.plan.phase,
         "worktree": str(work.worktree),
         "target": work.target,
@@ -55,7 +58,7 @@ def render_prompt(role: Role, work: Assignment) -> str:
         "when_stuck": _ATTENDED if work.attended else _UNATTENDED,
         "summary": str(work.worktree / work.plan.summary_path),
         "summary_handling": (
-            f"Commit it last, as `docs({work.plan.id}): complete plan`."
+            f"Commit it last, as `{work.subject('docs', work.plan.id, 'complete plan')}`."
             if work.commit_summary
             else "Do not commit it: this project keeps it out of git."
         ),

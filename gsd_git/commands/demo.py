@@ -30,14 +30,15 @@ _STEPS = (
         1,
     ),
     ("01-02 is held with its work kept. The other two landed, and main is green.", _TESTS, 0),
+    ("The agent of 01-03 misbehaved twice, and git refused.", "git gsd logs 01-03", 0),
     (
         "A retry gives the agent its earlier work, the new main, and the failing output.",
         f"git gsd retry 01-02 {_AGENT}",
         0,
     ),
     (
-        "Main has one merge for each plan, and one state commit for each landing.",
-        "git log --first-parent --oneline",
+        "Every commit carries the phase's ticket, though the agent never wrote it.",
+        "git log --graph --format='%s  [%(trailers:key=Ticket,valueonly,separator=)]'",
         0,
     ),
 )

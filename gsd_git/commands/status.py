@@ -63,7 +63,7 @@ def _survey(location: Location) -> _Survey:
         survey.problems.append(error.message)
     site = survey.site
     files = site.files() if site else DiskFiles(location.top)
-    project = layout.load(files, config)
+    project = site.project() if site else layout.load(files, config)
     records = site.records() if site else {}
     scheduler = Scheduler(project, Ownership(layout.owned_patterns()).forbids)
     survey.phases = [(phase, standings(phase, scheduler, records)) for phase in project.phases]

@@ -106,7 +106,7 @@ class Objects:
     def write_file(self, content: bytes, mode: int = FileMode.BLOB) -> Entry:
         return Entry(mode, str(self._store.odb.write(ObjectType.BLOB, content)))
 
-    def edit(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
+    def edit(self, tree: str | None, edits: Mapping[str, Entry | None]) -> str:
         """The tree with these paths set, or removed where the value is None."""
         return self._edit(tree, edits) or str(self._store.TreeBuilder().write())
 

@@ -1,7 +1,7 @@
 """Small named questions to one working tree and its repository."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -89,7 +89,9 @@ class Repo:
         return head.removeprefix(BRANCHES) or None
 
     def resolve(self, name: str) -> str | None:
-        args = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        # `:/text` searches messages, and would take a suffix as more text.
+        commit = name if name.startswith(":/") else f"{name}^{{commit}}"
+        args = ("rev-parse", "-q", "--verify", "--end-of-options", commit)
         return git(self.path, *args, ok=None).line or None
 
     def head(self) -> str:
@@ -134,9 +136,6 @@ class Repo:
     def flag(self, key: str) -> bool:
         return git(self.path, "config", "--type=bool", key, ok=(0, 1)).line == "true"
 
-    def hooks_folder(self) -> Path:
-        return self.path / git(self.path, "rev-parse", "--git-path", "hooks", hooks=True).line
-
     def dirt(self, *, ignored: bool = False, within: str = ".") -> Dirt:
         entries = git(
             self.path,
@@ -174,9 +173,15 @@ class Repo:
         tree, *conflicts = merged.fields
         return tree, [path for path in conflicts if path] if merged.code else None
 
-    def with_paths(self, *args: str, paths: Iterable[str], hooks: bool = False) -> None:
+    def with_paths(
+        self,
+        *args: str,
+        paths: Iterable[str],
+        hooks: bool = False,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
         """Run a command on exactly these paths, however many and however they are spelled."""
         listed = nul_separated(f":(literal){path}" for path in paths)
         if listed:
             options = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            git(self.path, *args, *options, stdin=listed, hooks=hooks, terminal=hooks)
+            git(self.path, *args, *options, stdin=listed, env=env, hooks=hooks, terminal=hooks)

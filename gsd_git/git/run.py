@@ -3,8 +3,10 @@
 import os
 import subprocess
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from gsd_git.errors import GsdError, InputError
 
@@ -76,17 +78,22 @@ def git(
     """
     settings = {**({} if hooks else {"core.hooksPath": os.devnull}), **(config or {})}
     options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
-    try:
-        done = subprocess.run(
-            ["git", "-C", str(cwd), *options, *args],
-            input=os.fsencode(stdin),
-            capture_output=True,
-            env={**clean_environment(), **(env or {})},
-            start_new_session=not terminal,
-        )
-    except FileNotFoundError as error:
-        raise InputError("git is not on PATH") from error
-    result = Result(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+    # A hook's background job would hold a pipe open, so then output goes to files.
+    with ExitStack() as stack:
+        files = [stack.enter_context(TemporaryFile()) for _ in range(2 * hooks)]
+        try:
+            done = subprocess.run(
+                ["git", "-C", str(cwd), *options, *args],
+                input=os.fsencode(stdin),
+                stdout=files[0] if files else subprocess.PIPE,
+                stderr=files[1] if files else subprocess.PIPE,
+                env={**clean_environment(), **(env or {})},
+                start_new_session=not terminal,
+            )
+        except FileNotFoundError as error:
+            raise InputError("git is not on PATH") from error
+        written = [os.pread(file.fileno(), 1 << 24, 0) for file in files]
+    result = Result(done.returncode, *map(os.fsdecode, written or (done.stdout, done.stderr)))
     if ok is not None and result.code not in ok:
         raise GitError(args[0], result.err or result.out)
     return result

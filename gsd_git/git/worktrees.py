@@ -1,8 +1,9 @@
 """Adding, finding and removing linked worktrees."""
 
+import shutil
 from pathlib import Path
 
-from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.repo import BRANCHES, NoRepository, Repo
 from gsd_git.git.run import git
 from gsd_git.storage import replace_file
 
@@ -11,7 +12,28 @@ def add_empty(repo: Repo, path: Path, commit: str, lock_reason: str) -> Repo:
     """A locked worktree with a detached HEAD and no files yet."""
     options = ("--quiet", "--no-checkout", "--detach", "--lock", "--reason", lock_reason)
     git(repo.path, "worktree", "add", *options, str(path), commit)
-    return Repo.open(path)
+    worktree = Repo.open(path)
+    # Git copies a sparse checkout's patterns, which would hide files from the agent and the check.
+    (worktree.git_dir / "info/sparse-checkout").unlink(missing_ok=True)
+    return worktree
+
+
+def reopen(repo: Repo, path: Path) -> Repo | None:
+    """A worktree of ours, even if the repository has since been moved. None if it is gone."""
+    if not (path / ".git").exists():
+        return None
+    try:
+        worktree = Repo.open(path)
+    except NoRepository:
+        if not is_registered(repo, path):
+            return None
+        git(repo.path, "worktree", "repair", str(path))
+        worktree = Repo.open(path)
+    if worktree.common_dir == repo.common_dir:
+        return worktree
+    # This repository is a copy. The worktree is the original's, and only the entry is ours.
+    shutil.rmtree(repo.common_dir / "worktrees" / worktree.git_dir.name, ignore_errors=True)
+    return None
 
 
 def remove(repo: Repo, path: Path) -> None:

@@ -1,13 +1,28 @@
 """The project, plan and ticket that a commit carries."""
 
 import re
+import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from gsd_git.config import Config
+from gsd_git.guards.scripts import SCRIPTS, assignments
 from gsd_git.wording import one_line
 
 PROJECT, PLAN, TICKET = "GSD-Project", "GSD-Plan", "Ticket"
+# On a landing's commits, since ids repeat between milestones and workstreams.
+PLAN_FILE = "GSD-Plan-File"
+_ORDER = (PROJECT, PLAN, PLAN_FILE, TICKET)
+_PLACEHOLDER = re.compile(r"(\(\{scope\}\)|: \{description\}|\{\w+\})")
+_PARTS = {
+    "{type}": "[A-Za-z]+",
+    "({scope})": r"(\([^()]*\))?",
+    "{scope}": "[^()]*",
+    ": {description}": "!?: .+",
+    "{description}": ".+",
+    "{subject}": ".+",
+}
 
 
 @dataclass(frozen=True)
@@ -15,11 +30,12 @@ class Thread:
     project: str | None = None
     plan: str | None = None
     ticket: str | None = None
+    plan_file: str | None = None
 
     @property
     def trailers(self) -> list[str]:
-        pairs = ((PROJECT, self.project), (PLAN, self.plan), (TICKET, self.ticket))
-        return [f"{key}: {one_line(value)}" for key, value in pairs if value]
+        values = (self.project, self.plan, self.plan_file, self.ticket)
+        return [f"{key}: {one_line(v, 4096)}" for key, v in zip(_ORDER, values, strict=True) if v]
 
 
 def ticket_in_name(name: str | None, config: Config) -> str | None:
@@ -35,7 +51,54 @@ def ticket_in_name(name: str | None, config: Config) -> str | None:
     return None
 
 
-def message(subject: str, body: str, threads: Iterable[Thread]) -> str:
+def subject_form(config: Config, thread: Thread) -> str:
+    """`commit_template` with this thread's values in. An unknown one goes, with its brackets."""
+    form = config.commit_template or ""
+    values = {"project": thread.project, "plan": thread.plan, "ticket": thread.ticket}
+    for name in (name for name, value in values.items() if not value):
+        form = re.sub(
+            rf"\(\{{{name}\}}\)| ?\[\{{{name}\}}\]|^\{{{name}\}}:| ?\{{{name}\}}", "", form
+        )
+    # Braces in a value would be read as another placeholder.
+    known = {name: re.sub("[{}]", "", value) for name, value in values.items() if value}
+    return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), form).strip()
+
+
+def subject(config: Config, thread: Thread, kind: str, scope: str, description: str) -> str:
+    usual = f"{kind}({scope}): {description}"
+    parts = {"subject": usual, "type": kind, "scope": scope, "description": description}
+    form = subject_form(config, thread) or "{subject}"
+    return one_line(re.sub(r"\{(\w+)\}", lambda match: parts[match[1]], form), 4096)
+
+
+def message(
+    config: Config, kind: str, scope: str, what: str, threads: Iterable[Thread], body: str = ""
+) -> str:
+    """For a commit of our own."""
+    threads = list(threads)
     lines = dict.fromkeys(line for thread in threads for line in thread.trailers)
-    trailers = sorted(lines, key=lambda line: (PROJECT, PLAN, TICKET).index(line.split(":")[0]))
-    return "\n\n".join(filter(None, (one_line(subject), body, "\n".join(trailers)))) + "\n"
+    trailers = sorted(lines, key=lambda line: _ORDER.index(line.split(":")[0]))
+    # A commit for several plans has room in its subject for one ticket.
+    lead = next((thread for thread in threads if thread.ticket), threads[0])
+    parts = (subject(config, lead, kind, scope, what), body, "\n".join(trailers))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def script_settings(config: Config, thread: Thread) -> dict[str, str]:
+    """What hooks/thread.sh needs to know."""
+    form = subject_form(config, thread)
+    pieces = (
+        _PARTS.get(p) or re.sub(r"[\[\\.^$*+?(){|]", r"\\\g<0>", p)
+        for p in _PLACEHOLDER.split(form)
+    )
+    return {
+        "gsd_trailers": "\n".join(thread.trailers),
+        "gsd_template": form,
+        "gsd_conforms": f"^{''.join(pieces)}$",
+    }
+
+
+def thread_file(config: Config, thread: Thread, file: Path, source: str) -> None:
+    """Run from a hook, in the environment that git gave it."""
+    script = assignments(script_settings(config, thread)) + '. "$1" && gsd_thread "$2" "$3"'
+    subprocess.run(["sh", "-c", script, "sh", SCRIPTS / "thread.sh", file, source], check=True)

@@ -1,13 +1,13 @@
 """Git settings that apply to one working tree alone.
 
-The repository's config includes one file of ours, which includes each working tree's own file on
+The repository's config includes one file of ours, which includes each working tree's own files on
 the condition that it is exactly that tree's git dir. No setting of the user's is changed.
 """
 
 import os
 import re
-import shutil
 from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from pathlib import Path
 
 from gsd_git.git.repo import Repo
@@ -20,38 +20,63 @@ _INDEX = "gsd/worktrees.config"
 _FOLDER = "gsd-worktree"
 
 
+class Part(StrEnum):
+    """Files of settings that come and go on their own. Git passes over one that is missing."""
+
+    PLAN = "plan"
+    CLEAN = "clean"
+    CHOSEN = "chosen"
+
+
 def folder(worktree: Repo) -> Path:
     """Inside the working tree's git dir, so that it goes when the tree does."""
     return worktree.git_dir / _FOLDER
 
 
-def apply(worktree: Repo, settings: Mapping[str, str]) -> None:
+def apply(worktree: Repo, part: Part, settings: Mapping[str, str]) -> None:
     pairs = ((*key.split("."), value) for key, value in settings.items())
     text = "".join(f"[{section}]\n\t{name} = {_quoted(value)}\n" for section, name, value in pairs)
-    is_new = not (folder(worktree) / "config").exists()
-    replace_file(folder(worktree) / "config", os.fsencode(text))
-    if is_new:
+    replace_file(folder(worktree) / part, os.fsencode(text))
+    if _entry(worktree.git_dir) not in _read_index(worktree):
         _write_index(worktree)
 
 
-def clear(worktree: Repo) -> None:
-    if folder(worktree).exists():
-        shutil.rmtree(folder(worktree))
-        _write_index(worktree)
+def has(worktree: Repo, part: Part) -> bool:
+    return (folder(worktree) / part).exists()
+
+
+def clear(worktree: Repo, *parts: Part) -> None:
+    for part in parts:
+        (folder(worktree) / part).unlink(missing_ok=True)
+
+
+def _entry(git_dir: Path) -> str:
+    paths = "".join(f"\tpath = {_quoted(str(git_dir / _FOLDER / part))}\n" for part in Part)
+    return f"[includeIf {_quoted('gitdir:' + _literal(str(git_dir)))}]\n{paths}"
+
+
+def _read_index(repo: Repo) -> str:
+    """Empty unless the repository's config includes it."""
+    included = git(repo.path, "config", "--local", "--get-all", "include.path", ok=(0, 1))
+    index = repo.common_dir / _INDEX
+    is_in_use = _INDEX in included.out.splitlines() and index.exists()
+    return os.fsdecode(index.read_bytes()) if is_in_use else ""
 
 
 def _write_index(repo: Repo) -> None:
     with locked(repo.common_dir / "gsd/locks/config"):
-        entries = (
-            f"[includeIf {_quoted('gitdir:' + _literal(str(git_dir)))}]\n"
-            f"\tpath = {_quoted(str(git_dir / _FOLDER / 'config'))}\n"
-            for git_dir in git_dirs(repo)
-            if (git_dir / _FOLDER / "config").exists()
-        )
+        entries = (_entry(git_dir) for git_dir in git_dirs(repo) if (git_dir / _FOLDER).is_dir())
         replace_file(repo.common_dir / _INDEX, os.fsencode("".join(entries)))
-        included = git(repo.path, "config", "--local", "--get-all", "include.path", ok=(0, 1))
-        if _INDEX not in included.out.splitlines():
+        if not _read_index(repo):
             git(repo.path, "config", "--local", "--add", "include.path", _INDEX)
+
+
+def own_path_setting(repo: Repo, key: str) -> str | None:
+    """What the person set a path to, as if our settings were not laid over theirs."""
+    # With hooks off, the runner's own value of core.hooksPath would be listed too.
+    args = ("config", "-z", "--type=path", "--get-all", key)
+    values = git(repo.path, *args, ok=(0, 1), hooks=True).fields
+    return next((v for v in reversed(values) if Path(v).parent.name != _FOLDER), None)
 
 
 def hiding(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> dict[str, str]:
@@ -59,12 +84,8 @@ def hiding(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> dict[str, st
     patterns = "".join(f"/{_literal(path)}\n" for path in paths if "\n" not in path)
     if not patterns:
         return {}
-    found = git(
-        checkout.path, "config", "-z", "--type=path", "--get-all", "core.excludesFile", ok=None
-    )
     default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
-    files = [default, *(checkout.path / name for name in found.fields)]
-    personal = [file for file in files if file.parent.name != _FOLDER][-1]
+    personal = checkout.path / (own_path_setting(checkout, "core.excludesFile") or default)
     before = personal.read_bytes() + b"\n" if personal.is_file() else b""
     replace_file(folder(worktree) / "exclude", before + os.fsencode(patterns))
     return {"core.excludesFile": str(folder(worktree) / "exclude")}

@@ -1,6 +1,8 @@
 """Finding the planning tree that a command means."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from gsd_git.errors import InputError
@@ -39,3 +41,15 @@ def find_place(top: Path, project: Path, workstream: str | None) -> tuple[Place,
 
 def layout_at(place: Place) -> Layout:
     return DotPlanning(place)
+
+
+def root_layout(project_dir: str, workstream: str | None = None) -> Layout:
+    home = join(project_dir, ".planning")
+    root = join(home, "workstreams", workstream) if workstream else home
+    return layout_at(Place("planning", project_dir, home, root, workstream))
+
+
+def layouts_holding(paths: Iterable[str]) -> list[Layout]:
+    """The planning trees that these paths are in."""
+    found = (re.match(r"(?:(.*?)/)?\.planning/(?:workstreams/([^/]+)/)?", path) for path in paths)
+    return [root_layout(*key) for key in dict.fromkeys((m[1] or "", m[2]) for m in found if m)]

@@ -72,6 +72,14 @@ class Document:
         line = match.string
         self.lines[number] = line[: match.start(group)] + value + line[match.end(group) :]
 
+    def insert(self, number: int, lines: list[str]) -> None:
+        """Before line `number`. Line numbers found earlier no longer hold afterwards."""
+        ending = self._endings[0] or "\n"
+        self.lines[number:number] = lines
+        # At the very end, the old last line gains the ending and the new one goes without.
+        at = min(number, len(self._endings) - 1)
+        self._endings[at:at] = [ending] * len(lines)
+
     @cached_property
     def headings(self) -> list[Heading]:
         found: list[Heading] = []

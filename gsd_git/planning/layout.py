@@ -82,5 +82,7 @@ class Layout(Protocol):
     ) -> Patch:
         """`files` already has the landed plans' summaries."""
 
+    def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch: ...
+
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         """Keep other programs that write the state files out, briefly."""

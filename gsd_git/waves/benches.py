@@ -10,7 +10,7 @@ from gsd_git.errors import GsdError
 from gsd_git.git import worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
-from gsd_git.guards import worktree_config
+from gsd_git.guards import plan_hooks
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import PathSet
 from gsd_git.storage import replace_file
@@ -40,13 +40,12 @@ class Benches:
         """The working tree that holds this plan's work now, if any does."""
         if record.in_checkout:
             return self._site.repo if self._site.repo.branch() == record.branch else None
-        if record.worktree and Path(record.worktree, ".git").exists():
-            return Repo.open(Path(record.worktree))
-        return None
+        return worktrees.reopen(self._site.repo, Path(record.worktree)) if record.worktree else None
 
     def enter(self, record: Record) -> Repo:
         """A working tree on the plan's branch, with any earlier work in it."""
         site = self._site
+        record.checkout = str(site.repo.path)
         tree = self.tree_of(record)
         if tree is None:
             start = site.repo.resolve(BRANCHES + record.branch) or record.base
@@ -83,10 +82,11 @@ class Benches:
     def _enter_checkout(self, record: Record, start: str) -> Repo:
         repo = self._site.repo
         dirt = repo.dirt(ignored=True)
-        if repo.branch() != record.target or dirt.tracked or repo.operation():
+        if repo.branch() != record.target or self._site.edits(dirt) or repo.operation():
             raise Hold(f"the checkout is in use: it must be on {record.target}, and clean")
         theirs = set(record.leftovers)
-        record.private = [path for path in dirt.untracked + dirt.ignored if path not in theirs]
+        present = (path for path in dirt.untracked + dirt.ignored if path not in theirs)
+        record.private = [*present, *self._site.loose_paths()]
         self._site.store.save(record)
         git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "-B", record.branch, start, "--")
         return repo
@@ -96,30 +96,25 @@ class Benches:
         repo = self._site.repo
         if not record.in_checkout:
             return
-        worktree_config.clear(repo)
+        plan_hooks.remove(repo)
         if repo.branch() != record.branch:
             return
-        # If the agent committed a file of the user's, switching would delete it.
         private = PathSet(record.private)
-        taken = [p for p in git(repo.path, "ls-files", "-z").fields if p in private]
-        taken = [path for path in taken if not repo.objects.entry(record.base, path)]
-        repo.with_paths("rm", "-q", "--cached", "--force", paths=taken)
         try:
             if discard:
-                if (operation := repo.operation()) and operation != "rebase":
-                    git(repo.path, operation, "--quit")
-                git(repo.path, "read-tree", "--reset", "-u", BRANCHES + record.target)
-                git(repo.path, "symbolic-ref", "HEAD", BRANCHES + record.target)
-            else:
-                git(
-                    repo.path,
-                    "switch",
-                    "-q",
-                    "--no-overwrite-ignore",
-                    "--no-guess",
-                    "--",
-                    record.target,
+                git(repo.path, "reset", "-q")
+                repo.with_paths(
+                    "restore", paths=(p for p in repo.dirt().tracked if p not in private)
                 )
+            # If the agent committed a file of the user's, switching would delete it.
+            tracked = (p for p in git(repo.path, "ls-files", "-z").fields if p in private)
+            if taken := [p for p in tracked if not repo.objects.entry(record.base, p)]:
+                repo.with_paths("rm", "-q", "--cached", "--force", paths=taken)
+                tree = repo.objects.edit(repo.head(), dict.fromkeys(taken))
+                without = repo.objects.draft_commit(tree, [repo.head()], "Trial\n")
+                git(repo.path, "update-ref", "--no-deref", "HEAD", without)
+            options = ("-q", "--no-overwrite-ignore", "--no-guess")
+            git(repo.path, "switch", *options, "--", record.target)
         except GitError as error:
             reason = f"the checkout could not return to {record.target}"
             raise Hold(reason, Remedy.LAND, error.stderr) from error
@@ -147,7 +142,7 @@ class Benches:
                 replace_file(site.repo.path / path, before[path])
             if changed:
                 record.note(
-                    f"undid its changes to {listing(changed)}; its versions are in {folder}"
+                    f"undid changes to {listing(changed)} while it ran; they are in {folder}"
                 )
 
     def retire(self, record: Record, *, reuse: bool) -> None:
@@ -159,6 +154,7 @@ class Benches:
         try:
             if tree:
                 save(tree, record)
+                plan_hooks.remove(tree)
                 if record.unsaved:
                     record.note(f"kept its worktree, for {listing(record.unsaved)}")
                 if record.unsaved or not site.config.cleanup_worktrees:
@@ -180,7 +176,8 @@ class Benches:
             mine, theirs = tree.path / path, self._site.repo.path / path
             return mine.is_file() and theirs.is_file() and filecmp.cmp(mine, theirs, shallow=False)
 
-        written = ignored.written_since(tree, record.private, record.ready_ns)
+        watched = [*record.private, *record.ignored_work]
+        written = ignored.written_since(tree, watched, record.ready_ns)
         if paths := [path for path in written if not is_at_home(path)]:
             folder = self._site.store.rescue_folder(record)
             ignored.move_out(tree.path, paths, folder)

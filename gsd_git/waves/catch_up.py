@@ -3,9 +3,9 @@
 from gsd_git.agents.roles import ROLES
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
+from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Plan
-from gsd_git.waves.commits import describe
 from gsd_git.waves.records import Record
 from gsd_git.waves.run import Run
 from gsd_git.wording import listing
@@ -25,6 +25,7 @@ def catch_up(run: Run, tree: Repo, record: Record, plan: Plan, thread: Thread) -
         if not tree.operation():
             _tell(record, f"Merge {site.target} yourself, since this failed:\n{merged.err}")
             return
+        record.base = tip
         ownership = site.ownership(ROLES[record.role].writes, plan.summary_path)
         differing = git(tree.path, "diff-index", "--cached", "--name-only", "-z", tip, "--").fields
         owned = sorted(path for path in set(differing) if ownership.forbids(path))
@@ -32,7 +33,7 @@ def catch_up(run: Run, tree: Repo, record: Record, plan: Plan, thread: Thread) -
         tree.with_paths("checkout", "-q", tip, paths=on_target)
         tree.with_paths("rm", "-q", "--force", paths=set(owned) - set(on_target))
         if not tree.conflicts():
-            message = describe(
+            message = trailers.message(
                 site.config, "chore", plan.id, "merge the target for a retry", [thread]
             )
             git(tree.path, "commit", "-q", "--file=-", stdin=message, terminal=True)

@@ -8,6 +8,8 @@ from pathlib import Path
 from gsd_git.agents.process import Ended, run_process
 from gsd_git.errors import Interrupted
 from gsd_git.git.run import git
+from gsd_git.guards.scripts import THREADED, project_hooks
+from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.planning.files import TreeFiles
 from gsd_git.storage import replace_file
 from gsd_git.waves import ignored, logs
@@ -39,8 +41,6 @@ class Checker:
         self._benches = benches
         self._tree = benches.pool.take()
         self._holds: str | None = None
-        self._set_up_for: tuple[str | None, str] | None = None
-        self._ready_ns = 0
         self._verdicts: dict[str, Verdict] = {}
         self.log = run.site.check_log
         self.log.unlink(missing_ok=True)
@@ -95,22 +95,22 @@ class Checker:
         return Verdict()
 
     def _make_ready(self, commit: str, commands: Commands) -> Verdict | None:
-        tree, config = self._tree, self._site.config
+        """As in a fresh clone: nothing that an earlier setup or check made may sway this one."""
+        tree = self._tree
         self._holds = None
-        if self._ready_ns:
-            # What the last check wrote must not help this one to pass.
-            ignored.delete(tree.path, ignored.written_since(tree, (), self._ready_ns))
         fill(tree, commit)
+        made = tree.dirt(ignored=True).ignored
+        # Cargo knows when its own output is stale, and starting over would cost minutes.
+        ignored.delete(
+            tree.path, [p for p in made if not (tree.path / p / ".rustc_info.json").exists()]
+        )
         self._benches.copy_included(tree, commit)
-        # Nobody can tell which files a configured command reads.
-        inputs = tree.objects.tree_id(commit) if config.setup_command else commands.manifests
-        if commands.setup and self._set_up_for != (commands.setup, inputs):
-            self._set_up_for = None
-            _, verdict = self._shell("setup", commands.setup, config.plan_timeout, "for the check")
+        if commands.setup:
+            timeout = self._site.config.plan_timeout
+            with keeping_shared_hooks(tree):
+                _, verdict = self._shell("setup", commands.setup, timeout, "for the check")
             if verdict.failure:
                 return replace(verdict, failure=f"setup {verdict.failure}")
-            self._set_up_for = (commands.setup, inputs)
-        self._ready_ns = ignored.file_time_after_now(tree)
         self._holds = tree.objects.tree_id(commit)
         return None
 
@@ -118,10 +118,9 @@ class Checker:
         folder = self._tree.path / self._site.layout.place.project_dir
         start = logs.begin(self.log, kind, f"{command} ({what})")
         ended = self._process(["sh", "-c", command], folder, timeout)
-        failure = ended.failure(timeout)
-        return ended, Verdict(
-            f"`{command}` {failure}", logs.excerpt(self.log, start)
-        ) if failure else Verdict()
+        if failure := ended.failure(timeout):
+            return ended, Verdict(f"`{command}` {failure}", logs.excerpt(self.log, start))
+        return ended, Verdict()
 
     def _process(self, argv: Sequence[str], cwd: Path, timeout: float) -> Ended:
         run = self._run
@@ -141,7 +140,7 @@ class Checker:
         The hook runs here, because in the checkout a hook manager would move the user's edits.
         """
         site, tree = self._site, self._tree
-        hooks = site.repo.hooks_folder()
+        hooks = project_hooks(site.repo)
         if not os.access(hooks / "commit-msg", os.X_OK):
             return message
         if self._holds != tree.objects.tree_id(commit):
@@ -150,16 +149,8 @@ class Checker:
         file.write_bytes(os.fsencode(message))
         subject = message.partition("\n")[0]
         start = logs.begin(self.log, "commit-msg", subject)
-        argv = [
-            "git",
-            "-c",
-            f"core.hooksPath={hooks}",
-            "hook",
-            "run",
-            "commit-msg",
-            "--",
-            str(file),
-        ]
+        git_with_hooks = ("env", f"{THREADED}=1", "git", "-c", f"core.hooksPath={hooks}")
+        argv = [*git_with_hooks, "hook", "run", "commit-msg", "--", str(file)]
         timeout = site.config.test_gate_timeout
         if failure := self._process(argv, tree.path, timeout).failure(timeout):
             reason = f'the project\'s commit-msg hook {failure} on "{subject}"'

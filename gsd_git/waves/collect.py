@@ -1,30 +1,55 @@
 """Gathering what a plan's working tree holds, once the work there has ended."""
 
 import os
+import re
 
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError
+from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
-from gsd_git.model import Plan
-from gsd_git.storage import replace_file
-from gsd_git.waves.commits import describe
+from gsd_git.model import PathSet, Plan
+from gsd_git.waves import loose_outputs
 from gsd_git.waves.ignored import is_cache
 from gsd_git.waves.records import Hold, Record, Remedy
 from gsd_git.waves.saving import save
 from gsd_git.waves.site import Site
 from gsd_git.wording import listing
 
+# Meant to be ignored, so no reason to hold a plan.
+_LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
+
 
 def save_work(site: Site, tree: Repo, record: Record, plan: Plan) -> str:
-    """Snapshot it, and take a copy of a summary that git will not carry. Returns HEAD."""
-    summary = tree.path / plan.summary_path
-    if site.is_loose(plan.summary_path) and summary.is_file():
-        replace_file(site.store.loose_summary(record), summary.read_bytes())
-        if record.in_checkout:
-            summary.unlink()  # Left here, it would mark the plan as done before it has landed.
+    """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
+    loose_outputs.set_aside(site, tree, record, plan)
     head = save(tree, record)
+    # It may have merged the target, and must not bring those commits back if they are dropped.
+    shared = tree.merge_base(site.tip(), head)
+    if shared and tree.is_ancestor(record.base, shared):
+        record.base = shared
+    record.ignored_work = [
+        path for path in plan.files if _is_ignored_work(site, tree, record, path)
+    ]
     site.store.save(record)
     return head
+
+
+def _is_ignored_work(site: Site, tree: Repo, record: Record, path: str) -> bool:
+    file = tree.path / path
+    if (
+        path.startswith(("/", "../"))
+        or _LOCAL_SETTINGS.search(path)
+        or path in PathSet(record.private)
+    ):
+        return False
+    is_new = os.path.isfile(file) and file.stat().st_ctime_ns >= record.ready_ns
+    is_planning = path in PathSet([site.layout.place.home])
+    return (
+        is_new
+        and not is_planning
+        and not tree.objects.entry(tree.head(), path)
+        and tree.is_ignored(path)
+    )
 
 
 def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) -> None:
@@ -39,7 +64,9 @@ def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) 
     if branch and not tree.is_ancestor(branch, head):
         raise Hold(f"its worktree has left {record.branch}, and lacks commits that are there")
 
-    if (tree.path / plan.summary_path).is_file() or site.store.loose_summary(record).exists():
+    if any(
+        (root / plan.summary_path).is_file() for root in (tree.path, site.store.outputs(record))
+    ):
         head = _commit_forgotten(site, tree, record, plan, thread) or head
     if (branch := tree.resolve(BRANCHES + record.branch)) != head:
         tree.update_ref(BRANCHES + record.branch, head, branch, "collect")
@@ -59,7 +86,7 @@ def _commit_forgotten(
     if not forgotten:
         return None
     kind = "docs" if forgotten == {plan.summary_path} else "chore"
-    message = describe(site.config, kind, plan.id, "commit what the agent left", [thread])
+    message = trailers.message(site.config, kind, plan.id, "commit what the agent left", [thread])
     try:
         tree.with_paths("add", paths=(p for p in forgotten if os.path.lexists(tree.path / p)))
         # The project's hooks keep their veto: they may be why the agent did not commit this.

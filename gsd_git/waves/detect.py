@@ -4,14 +4,14 @@ import json
 import re
 import shlex
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from gsd_git.config import Config
 from gsd_git.model import lineage
 from gsd_git.planning.files import Files, join
-from gsd_git.waves.records import digest
+from gsd_git.waves.ignored import is_cache
 
 _NODE_MANAGERS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
@@ -34,11 +34,9 @@ _ONE_FILE = {
     "mix.exs": ("mix deps.get", "mix test"),
     ".rspec": ("bundle install", "bundle exec rspec"),
 }
-_MANIFESTS = (
-    *(*_NODE_MANAGERS, *_PYTHON_MANAGERS, *_REQUIREMENTS),
-    *("package.json", "pyproject.toml", "setup.py", "setup.cfg", "mix.exs", "mix.lock"),
-    *("Gemfile", "Gemfile.lock", "pnpm-workspace.yaml"),
-)
+_PYTHON_MANIFESTS = frozenset(("pyproject.toml", "setup.py", *_REQUIREMENTS, *_PYTHON_MANAGERS))
+_MANIFESTS = _PYTHON_MANIFESTS | {"package.json", *_ONE_FILE}
+_NOT_THE_PROJECT = ("docs", "example", "examples", "samples", "third_party", "vendor")
 _PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py")
 
 Found = tuple[str | None, str | None]
@@ -51,8 +49,6 @@ class Commands:
     setup: str | None = None
     build: str | None = None
     test: str | None = None
-    # Changes when a detected setup has to run again.
-    manifests: str = ""
 
     @property
     def check(self) -> list[str]:
@@ -61,24 +57,29 @@ class Commands:
 
 def commands_for(files: Files, project_dir: str, config: Config) -> Commands:
     setup = test = None
-    manifests = []
     # A project in a subfolder may be built from a folder above it.
     for depth, path in enumerate((*lineage(project_dir), "")):
-        folder = _Folder(files, path)
-        found = [*_node(folder), *_python(folder), *_others(folder)]
-        up = f"cd {'../' * depth} && " if depth else ""
-        setup = setup or _joined(up, [setup for setup, _ in found])
-        test = test or _joined(up, [_make(folder)]) or _joined(up, [test for _, test in found])
-        manifests += [folder.text(name) for name in _MANIFESTS]
+        found = _detect(_Folder(files, path), f"cd {'../' * depth} && " if depth else "")
+        setup, test = setup or found[0], test or found[1]
+    if not test:
+        # Or it may be made of parts, such as `backend` and `frontend`.
+        parts = _Folder(files, project_dir).children()
+        each = [_detect(p, f"cd {shlex.quote('./' + p.name)} && ") for p in parts if p.has_manifest]
+        tested = [found for found in each if found[1]]
+        setup = _joined("", [setup, *(f"({command})" for command, _ in tested if command)])
+        test = _joined("", [f"({command})" for _, command in tested])
     return Commands(
-        config.setup_command or setup,
-        config.build_command,
-        config.test_command or test,
-        digest(*manifests),
+        config.setup_command or setup, config.build_command, config.test_command or test
     )
 
 
-def _joined(prefix: str, commands: list[str | None]) -> str | None:
+def _detect(folder: "_Folder", prefix: str) -> Found:
+    found = [*_node(folder), *_python(folder), *_others(folder)]
+    tests = [make] if (make := _make(folder)) else [test for _, test in found]
+    return _joined(prefix, [setup for setup, _ in found]), _joined(prefix, tests)
+
+
+def _joined(prefix: str, commands: Sequence[str | None]) -> str | None:
     return prefix + " && ".join(filter(None, commands)) if any(commands) else None
 
 
@@ -86,7 +87,14 @@ class _Folder:
     def __init__(self, files: Files, path: str) -> None:
         self.files = files
         self.path = path
+        self.name = path.rpartition("/")[2]
         self.names = files.names(path)
+        self.has_manifest = not _MANIFESTS.isdisjoint(self.names)
+
+    def children(self) -> list["_Folder"]:
+        names = (name for name, is_folder in self.names.items() if is_folder and name[0] != ".")
+        wanted = (name for name in names if name not in _NOT_THE_PROJECT and not is_cache(name))
+        return [_Folder(self.files, join(self.path, name)) for name in sorted(wanted)]
 
     def text(self, name: str) -> str:
         content = self.files.read(join(self.path, name)) if name in self.names else None
@@ -147,15 +155,18 @@ def _python(folder: _Folder) -> Iterator[Found]:
     yield setup, ".venv/bin/python -m pytest" if has_tests else None
 
 
-def _has_python_tests(folder: _Folder) -> bool:
-    pending = [join(folder.path, name) for name in ("tests", "test")]
-    if any(map(_PYTHON_TEST.fullmatch, folder.names)) or "pytest" in folder.text("pyproject.toml"):
+def _has_python_tests(top: _Folder) -> bool:
+    if "pytest" in top.text("pyproject.toml"):
         return True
-    for _ in range(4):
-        listed = [(path, folder.files.names(path)) for path in pending]
-        if any(_PYTHON_TEST.fullmatch(name) for _, names in listed for name in names):
+    # A stray script in another language's project is not its test suite.
+    is_foreign = top.has_manifest and _PYTHON_MANIFESTS.isdisjoint(top.names)
+    folders = [top]
+    for depth in range(5):
+        if any(_PYTHON_TEST.fullmatch(name) for folder in folders for name in folder.names):
             return True
-        pending = [join(path, name) for path, names in listed for name in names if names[name]]
+        folders = [child for f in folders for child in f.children() if not child.has_manifest]
+        if is_foreign and not depth:
+            folders = [folder for folder in folders if folder.name in ("test", "tests")]
     return False
 
 

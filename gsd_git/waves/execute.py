@@ -1,8 +1,9 @@
 """Taking one plan from nothing to finished work: its tree, its setup, its prompt, its agent."""
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gsd_git.agents.process import Ended, run_process
@@ -11,16 +12,18 @@ from gsd_git.agents.roles import ROLES, Role
 from gsd_git.agents.runtime import Launch, Runtime
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
-from gsd_git.guards import worktree_config
+from gsd_git.guards import clean, plan_hooks, trailers
+from gsd_git.guards.shared_hooks import keeping_shared_hooks
+from gsd_git.liveness import this_process
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.storage import replace_file
-from gsd_git.waves import ignored, logs
+from gsd_git.waves import ignored, logs, loose_outputs
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.catch_up import catch_up
 from gsd_git.waves.collect import collect, save_work
 from gsd_git.waves.detect import commands_for
-from gsd_git.waves.records import PROMPT, Hold, Record, State, slug, this_process
+from gsd_git.waves.records import PROMPT, Hold, Record, State, slug
 from gsd_git.waves.run import Run
 from gsd_git.waves.site import Site
 from gsd_git.waves.slots import take_slot
@@ -96,24 +99,31 @@ class Unit:
     def _prepare(self, tree: Repo) -> list[str]:
         """Returns the commands that the agent is expected to run."""
         site, record, plan = self.run.site, self.record, self.plan
+        thread = self.run.thread(self.project, plan)
+        clean.block_for_plan(tree)
         if record.attempt > 1:
-            catch_up(self.run, tree, record, plan, self.run.thread(self.project, plan))
+            catch_up(self.run, tree, record, plan, thread)
         files = DiskFiles(tree.path)
         commands = commands_for(files, site.layout.place.project_dir, site.config)
         # The person's own checkout is set up their way, unless they configured a command.
         setup = site.config.setup_command if record.in_checkout else commands.setup
-        try:
-            # Setup cannot be expected to read a manifest that has conflict markers in it.
-            if setup and not tree.operation():
-                self._set_up(tree, setup)
-        finally:
-            record.ready_ns = record.ready_ns or ignored.file_time_after_now(tree)
-        worktree_config.apply(tree, worktree_config.hiding(site.repo, tree, record.private))
+        plan_hooks.suspend(tree)
+        with nullcontext() if record.in_checkout or not setup else keeping_shared_hooks(tree):
+            try:
+                # Setup cannot be expected to read a manifest that has conflict markers in it.
+                if setup and not tree.operation():
+                    self._set_up(tree, setup)
+            finally:
+                record.ready_ns = record.ready_ns or ignored.file_time_after_now(tree)
+                ownership = site.ownership(ROLES[record.role].writes, plan.summary_path)
+                threading = trailers.script_settings(site.config, thread)
+                rules = plan_hooks.Rules(
+                    site.target, record.branch, ownership, threading, record.private
+                )
+                plan_hooks.install(site.repo, tree, rules)
 
-        summary = tree.path / plan.summary_path
-        summary.parent.mkdir(parents=True, exist_ok=True)
-        if site.store.loose_summary(record).exists() and not summary.exists():
-            replace_file(summary, site.store.loose_summary(record).read_bytes())
+        (tree.path / plan.summary_path).parent.mkdir(parents=True, exist_ok=True)
+        loose_outputs.put_back(site, tree, record)
         brief = site.layout.brief(files, plan)
         assignment = Assignment(
             plan=plan,
@@ -125,6 +135,7 @@ class Unit:
             earlier_summaries=self._earlier_summaries(),
             test_command=commands.test,
             port=record.port,
+            subject=partial(trailers.subject, site.config, thread),
             commit_summary=not site.is_loose(plan.summary_path),
             attended=self.runtime is None,
             held_because=record.reason,

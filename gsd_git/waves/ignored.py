@@ -15,8 +15,17 @@ INCLUDE_FILE = ".worktreeinclude"
 _DEPENDENCIES = ("node_modules", ".venv", "venv", ".tox", ".nox", ".gradle", ".bundle", "_build")
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache")
 _TOOL_OUTPUT = (".next", ".nuxt", ".turbo", ".parcel-cache", ".svelte-kit", ".nyc_output", ".build")
-# These names are also given to source folders, so they count only where a rule ignores them.
+# These names are also given to source folders, so they count only beside a build file.
 _BUILD_FOLDERS = ("build", "dist", "target", "coverage", "htmlcov", "obj")
+_BUILD_FILES = (
+    "package.json",
+    "pyproject.toml",
+    "Cargo.toml",
+    "pom.xml",
+    "*.gradle*",
+    "*.csproj",
+    ".git",
+)
 _REGENERATED = frozenset((*_DEPENDENCIES, *_CACHES, *_TOOL_OUTPUT, ".DS_Store", ".coverage"))
 
 
@@ -103,9 +112,14 @@ def file_time_after_now(worktree: Repo) -> int:
 def written_since(worktree: Repo, private: Iterable[str], time_ns: int) -> list[str]:
     """Ignored and private files that are new or changed, outside caches and build folders."""
     ignored = worktree.dirt(ignored=True).ignored
-    kept = [p for p in ignored if not (p.endswith("/") and Path(p).name in _BUILD_FOLDERS)]
+    kept = [path for path in ignored if not _is_build_output(worktree.path / path)]
     files = set(files_under(worktree.path, [*kept, *private]))
     return sorted(path for path in files if (worktree.path / path).lstat().st_ctime_ns >= time_ns)
+
+
+def _is_build_output(path: Path) -> bool:
+    is_named_so = path.name in _BUILD_FOLDERS and path.is_dir()
+    return is_named_so and any(any(path.parent.glob(pattern)) for pattern in _BUILD_FILES)
 
 
 def move_out(root: Path, paths: Iterable[str], folder: Path) -> None:

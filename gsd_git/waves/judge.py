@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.errors import InputError
@@ -12,6 +12,7 @@ from gsd_git.guards.ownership import Ownership
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Candidate, PathSet, Plan, Progress, Project
 from gsd_git.planning.files import Files, OneFile, TreeFiles
+from gsd_git.waves import loose_outputs
 from gsd_git.waves.records import Hold, Record, Remedy
 from gsd_git.waves.run import Run
 from gsd_git.waves.site import Site
@@ -60,9 +61,9 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
     if base is None:
         raise Hold(f"its branch shares no history with {site.target}", Remedy.FRESH)
 
-    kept = site.store.loose_summary(record)
     is_loose = site.is_loose(plan.summary_path)
-    loose_summary = kept.read_bytes() if is_loose and kept.exists() else None
+    outputs = loose_outputs.waiting(site, record)
+    loose_summary = outputs.get(plan.summary_path) if is_loose else None
     _judge_summary(site, OneFile(loose_summary) if is_loose else TreeFiles(objects, head), plan)
 
     ownership = site.ownership(ROLES[record.role].writes, plan.summary_path)
@@ -80,6 +81,9 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
         raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
     _judge_links(objects, head, changes, record)
     if not accept:
+        if record.ignored_work:
+            reason = f"git ignores files that it wrote for the plan: {listing(record.ignored_work)}"
+            raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")
         _judge_scope(site, site.files_at(tip), plan, changes, ownership)
     paths = [change.path for change in changes]
     if plan.files and (extra := sorted(set(paths) - set(plan.declared(paths)))):
@@ -90,7 +94,7 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
 
     permitted = objects.draft_commit(objects.edit(head, dropped), [head], "Trial\n")
     summary = None if is_loose else objects.entry(head, plan.summary_path)
-    thread = run.thread(project, plan)
+    thread = replace(run.thread(project, plan), plan_file=plan.path)
     return Work(record, plan, thread, head, permitted, ownership, summary, loose_summary)
 
 

@@ -6,13 +6,14 @@ from datetime import datetime
 
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.run import GitError
+from gsd_git.guards import trailers
 from gsd_git.model import Plan
 from gsd_git.storage import locked, replace_file
-from gsd_git.waves import logs
+from gsd_git.waves import logs, loose_outputs
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.blame import find_faults
 from gsd_git.waves.check import Checker, Verdict
-from gsd_git.waves.commits import describe, write_commit
+from gsd_git.waves.commits import write_commit
 from gsd_git.waves.judge import Work, judge
 from gsd_git.waves.merge import Merger, Stack
 from gsd_git.waves.records import Hold, Record, Remedy, State
@@ -166,7 +167,7 @@ class Landing:
             parents = [head] if repo.is_ancestor(work.head, head) else [head, work.head]
             if len(parents) > 1 or tree != objects.tree_id(head):
                 plan = work.plan
-                message = describe(
+                message = trailers.message(
                     site.config, "chore", plan.id, "merge plan", [work.thread], plan.title
                 )
                 head = commit(tree, parents, message)
@@ -175,24 +176,21 @@ class Landing:
             ids = listing((work.plan.id for work in works), 4)
             what = f"update tracking after {ids if wave is None else f'wave {wave}'}"
             scope, threads = f"phase-{works[-1].plan.phase}", [work.thread for work in works]
-            head = commit(tree, [head], describe(site.config, "docs", scope, what, threads))
+            head = commit(tree, [head], trailers.message(site.config, "docs", scope, what, threads))
         return head
 
 
 def has_landed(site: Site, record: Record) -> bool:
-    return bool(record.landing and site.repo.resolve(record.landing)) and site.repo.is_ancestor(
-        record.landing or "", site.tip()
-    )
+    commit = record.landing and site.repo.resolve(record.landing)
+    return bool(commit and site.repo.is_ancestor(commit, site.tip()))
 
 
 def write_loose_files(
     site: Site, records: Sequence[Record], plans: Sequence[Plan], now: datetime
 ) -> None:
     """The part of a landing that git does not carry. Doing it twice does no harm."""
-    for record, plan in zip(records, plans, strict=True):
-        if (kept := site.store.loose_summary(record)).exists():
-            replace_file(site.repo.path / plan.summary_path, kept.read_bytes())
-            kept.unlink()
+    for record in records:
+        loose_outputs.deliver(site, record)
     if any(map(site.is_loose, site.layout.state_paths(site.disk, plans))):
         patch = site.layout.record_landing(site.files_at(site.tip()), site.config, plans, now)
         for path in filter(site.is_loose, patch.files):

@@ -67,5 +67,5 @@ def of_standing(site: Site, standing: Standing) -> Outcome:
         ways = [(command(workstream, "retry", plan.id), "to have the agent go on")]
         return Outcome(plan.id, "held", standing.reason, next=ways)
     ways = [(command(workstream, "wave --manual", plan.phase), "to do it by hand")]
-    reason = standing.reason or "an earlier wave has not landed"
+    reason = standing.reason or "it has not been started"
     return Outcome(plan.id, "waiting", reason, next=ways if standing.at_checkpoint else [])

@@ -9,8 +9,9 @@ from gsd_git.agents.roles import EXECUTOR
 from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError, InputError, Interrupted
 from gsd_git.git.repo import BRANCHES
+from gsd_git.liveness import this_process
 from gsd_git.model import Phase, Plan, Progress, Project
-from gsd_git.waves import preflight
+from gsd_git.waves import ignored, loose_outputs, preflight
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.check import Checker
 from gsd_git.waves.collect import collect, save_work
@@ -18,12 +19,12 @@ from gsd_git.waves.execute import Unit, new_record
 from gsd_git.waves.judge import require_same_history
 from gsd_git.waves.landing import Landing
 from gsd_git.waves.outcome import Outcome, command, of_record, of_standing
-from gsd_git.waves.records import Hold, Record, Remedy, State, this_process
+from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.recover import recover
 from gsd_git.waves.run import Run
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.standing import Standing, next_wave, standings
-from gsd_git.waves.watch import watching_checkout
+from gsd_git.waves.watch import keeping_stashes, watching_checkout
 
 
 class Pipeline:
@@ -48,7 +49,8 @@ class Pipeline:
             self._run.emit("run_started", message=name, target=self._site.target)
             try:
                 recover(self._run, self._benches)
-                yield
+                with keeping_stashes(self._run):
+                    yield
             finally:
                 for problem in self._benches.pool.remove_spares():
                     self._run.warn(problem)
@@ -126,8 +128,7 @@ class Pipeline:
                 raise InputError(
                     f"{plan.id} has a checkpoint that needs a person", f"Run `{manual}`."
                 )
-            if record is None or fresh:
-                preflight.require_committed(site, project.phase_of(plan), [plan])
+            preflight.require_committed(site, project.phase_of(plan), [plan])
             if record and fresh:
                 self._set_aside(record, plan)
             elif record:
@@ -144,6 +145,10 @@ class Pipeline:
             self._benches.leave(record, discard=False)
         except Hold as hold:
             raise GsdError(hold.reason, hold.evidence) from hold
+        if record.in_checkout:
+            # Left here, the next attempt would take them for the person's own.
+            repo, folder = self._site.repo, self._site.store.rescue_folder(record)
+            ignored.move_out(repo.path, set(record.leftovers) & set(repo.dirt().untracked), folder)
         record.notes = [f"the earlier work on {plan.id} stays in {record.ref}"]
         self._benches.retire(record, reuse=False)
         for note in record.notes:
@@ -184,6 +189,7 @@ class Pipeline:
             if tree:
                 collect(site, tree, record, plan, run.thread(project, plan))
             self._benches.leave(record, discard=False)
+            loose_outputs.adopt_summary(site, record, plan, replacing=tree is None)
             run.emit("plan_finished", plan.id)
         except Hold as hold:
             run.hold(record, hold)

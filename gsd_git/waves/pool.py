@@ -14,7 +14,6 @@ from gsd_git.errors import GsdError
 from gsd_git.git import worktrees
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.guards import worktree_config
 from gsd_git.storage import locked, replace_file
 from gsd_git.waves import ignored
 from gsd_git.waves.records import digest, slug
@@ -87,7 +86,6 @@ def fill(worktree: Repo, commit: str, branch: str | None = None) -> None:
     """Make a spare worktree hold exactly this commit, apart from its ignored files."""
     was_used = (worktree.git_dir / "index").exists()
     if was_used:
-        worktree_config.clear(worktree)
         _forget_flags(worktree)
     options = ("--quiet", "--force", "--no-recurse-submodules")
     git(

@@ -42,10 +42,10 @@ def require_committed(site: Site, phase: Phase, plans: Sequence[Plan]) -> None:
     if not plans or repo.branch() != site.target:
         return
     dirt = repo.dirt()
-    if not site.config.use_worktrees and (dirt.tracked or repo.operation()):
+    if not site.config.use_worktrees and (site.edits(dirt) or repo.operation()):
         raise InputError(
             "with use_worktrees off, agents work in the checkout, which has uncommitted changes: "
-            + (listing(dirt.tracked) or f"a {repo.operation()} is under way"),
+            + (listing(site.edits(dirt)) or f"a {repo.operation()} is under way"),
             "Commit them first.",
         )
     needed = {plan.path for plan in plans} | {plan.summary_path for plan in phase.plans}

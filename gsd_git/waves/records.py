@@ -8,12 +8,12 @@ from enum import StrEnum
 from pathlib import Path
 
 from gsd_git.errors import GsdError
+from gsd_git.liveness import is_running
 from gsd_git.planning.layout import Place
-from gsd_git.storage import FORMAT, read_json, write_json
+from gsd_git.storage import REFS, read_json, write_json
 
 PLAN_BRANCHES = "gsd-plan/"
 LOG, PROMPT = "output.log", "prompt.md"
-REFS = f"refs/gsd/v{FORMAT}/"
 
 
 class State(StrEnum):
@@ -71,6 +71,8 @@ class Record:
     leftovers: list[str] = field(default_factory=list)
     # Nested repositories and unreadable files, for which the worktree itself has to stay.
     unsaved: list[str] = field(default_factory=list)
+    # Files that the plan lists and the agent wrote, but that git ignores.
+    ignored_work: list[str] = field(default_factory=list)
     reason: str | None = None
     remedy: Remedy = Remedy.RETRY
     evidence: str = ""
@@ -110,24 +112,6 @@ class Record:
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
-
-
-def this_process() -> tuple[int, float]:
-    import psutil
-
-    return os.getpid(), psutil.Process().create_time()
-
-
-def is_running(owner: tuple[int, float]) -> bool:
-    import psutil
-
-    try:
-        process = psutil.Process(owner[0])
-        # Start times shift a little when the system clock is set.
-        is_same = abs(process.create_time() - owner[1]) < 5
-        return is_same and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
 
 
 def slug(name: str) -> str:
@@ -183,9 +167,9 @@ class Store:
     def log(self, record: Record) -> Path:
         return self.folder_of(record) / LOG
 
-    def loose_summary(self, record: Record) -> Path:
-        """Where a summary that stays out of git waits for its plan to land."""
-        return self.rescue_folder(record).with_name(f"{record.key}-SUMMARY.md")
+    def outputs(self, record: Record) -> Path:
+        """Where planning files that stay out of git wait for their plan to land."""
+        return self.folder / "outputs" / record.key
 
     def rescue_folder(self, record: Record) -> Path:
         return self.folder / "rescued" / record.key

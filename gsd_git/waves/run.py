@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from gsd_git.errors import GsdError, Interrupted
-from gsd_git.guards.trailers import Thread, ticket_in_name
+from gsd_git.errors import Interrupted
+from gsd_git.guards.trailers import Thread
 from gsd_git.model import Event, Plan, Project
-from gsd_git.storage import read_json, write_json
 from gsd_git.waves import journal
-from gsd_git.waves.records import Hold, Record, State, digest
+from gsd_git.waves.records import Hold, Record, State
+from gsd_git.waves.run_lock import owning_checkout, owning_root
 from gsd_git.waves.site import Site
 
 if TYPE_CHECKING:
@@ -55,15 +55,7 @@ class Run:
         self.emit("plan_held", record.plan_id, hold.reason, ref=record.ref)
 
     def thread(self, project: Project, plan: Plan) -> Thread:
-        site = self.site
-        ticket = (
-            self.host.ticket(plan)
-            or plan.ticket
-            or project.phase_of(plan).ticket
-            or ticket_in_name(site.layout.place.workstream, site.config)
-            or ticket_in_name(site.target, site.config)
-        )
-        return Thread(site.config.project_code, plan.id, ticket)
+        return self.site.threads(self.host).of_plan(project, plan)
 
     @contextmanager
     def turn_to_land(self) -> Iterator[None]:
@@ -86,36 +78,11 @@ class Run:
         """Hold the run lock, and turn Ctrl-C into a request to stop."""
         site = self.site
         with ExitStack() as stack:
-            where = f"{site.layout.place.root} on {site.target}"
-            stack.enter_context(
-                _exclusive(site.store.lock_path(f"run-{site.scope}"), command, where)
-            )
+            stack.enter_context(owning_root(site, command))
             if not site.config.use_worktrees:
-                path = site.store.lock_path(f"checkout-{digest(str(site.repo.path))}")
-                stack.enter_context(_exclusive(path, command, "this checkout"))
+                stack.enter_context(owning_checkout(site, command))
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
                     before = signal.signal(number, lambda *_: self.stop.set())
                     stack.callback(signal.signal, number, before)
             yield
-
-
-@contextmanager
-def _exclusive(path: Path, command: str, what: str) -> Iterator[None]:
-    """The kernel frees the lock when its holder dies, so it is never stale."""
-    holder = path.with_suffix(".holder")
-    lock = FileLock(path)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        who = read_json(holder)
-        name = f"`git gsd {who['command']}` (process {who['pid']})" if who else "another `git gsd`"
-        raise GsdError(
-            f"{name} is already running on {what}", "`git gsd status` shows what it is doing."
-        ) from None
-    try:
-        write_json(holder, {"pid": os.getpid(), "command": command})
-        yield
-    finally:
-        holder.unlink(missing_ok=True)
-        lock.release()

@@ -3,6 +3,7 @@
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import PathSet
 from gsd_git.waves.records import Record
 
@@ -16,6 +17,9 @@ def save(tree: Repo, record: Record) -> str:
     record.leftovers = [path for path in changed if path not in private]
     # Commits that were reset or amended away are in the reflog, which goes with the worktree.
     visited = [] if record.in_checkout else _visited(tree)
+    if (unstaged := unstaged_before_hook(tree)) and tree.objects.tree_id(unstaged) != snapshot.tree:
+        visited.append(unstaged)
+        record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
     keep(tree, record, head, snapshot.tree if record.leftovers else head, visited)
     record.unsaved = snapshot.unsaved
     return head

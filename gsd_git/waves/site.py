@@ -5,16 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
-from gsd_git.git.repo import BRANCHES, NoRepository, Repo
+from gsd_git.git.repo import BRANCHES, Dirt, NoRepository, Repo
 from gsd_git.guards.ownership import Ownership
-from gsd_git.model import Plan, Project
+from gsd_git.model import PathSet, Plan, Progress, Project
 from gsd_git.planning.discovery import find_place, layout_at, project_folder
 from gsd_git.planning.files import DiskFiles, Files, Overlay, TreeFiles
 from gsd_git.planning.layout import Layout
 from gsd_git.waves.records import Record, State, Store, digest
+from gsd_git.waves.threads import Threads
+
+if TYPE_CHECKING:
+    from gsd_git.host import Host
 
 
 @dataclass
@@ -53,6 +58,12 @@ def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Lo
         start, target = repo.path / record.place.project_dir, record.target
     place, notes = find_place(repo.path, project_folder(start, repo.path), workstream)
     return Location(repo.path, repo, target, layout_at(place), notes)
+
+
+def checkout_of(start: Path) -> Repo:
+    repo = Repo.open(start)
+    record = record_at(repo, repo.branch())
+    return Repo.open(Path(record.checkout)) if record else repo
 
 
 def record_at(repo: Repo, branch: str | None) -> Record | None:
@@ -106,6 +117,9 @@ class Site:
             raise InputError(f"branch {self.target} no longer exists")
         return tip
 
+    def threads(self, host: "Host") -> Threads:
+        return Threads(host, self.config, self.layout.place.workstream, self.target)
+
     def ownership(self, writes: Iterable[str] = ("*",), output: str = "") -> Ownership:
         return Ownership(self.layout.owned_patterns(), writes, output)
 
@@ -138,7 +152,19 @@ class Site:
         return self.disk if self.repo.branch() == self.target else self.files_at(self.tip())
 
     def project(self) -> Project:
-        return self.layout.load(self.files(), self.config)
+        """A summary that is not on the target does not finish a plan whose work is unlanded."""
+        project = self.layout.load(self.files(), self.config)
+        unlanded = {path for path, record in self.records().items() if not record.landing}
+        doubtful = [p for p in project.plans if p.path in unlanded and p.progress is Progress.DONE]
+        return project.reopened(p.path for p in doubtful if not self.has_on_target(p.summary_path))
+
+    def has_on_target(self, path: str) -> bool:
+        return self.repo.objects.entry(self.tip(), path) is not None
+
+    def edits(self, dirt: Dirt) -> list[str]:
+        """Changes to tracked files, other than planning files that we are not to commit."""
+        loose = PathSet(self.loose_paths())
+        return [path for path in dirt.tracked if path not in loose]
 
     def plan_folder(self, plan: Plan) -> Path:
         return self.store.plan_folder(self.target, plan.id, plan.path)

@@ -1,15 +1,18 @@
-"""Noticing changes to the checkout while agents run. They are reported and never undone."""
+"""Watching over what is the person's while agents run: their checkout and their stashes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gsd_git.git.repo import Repo
+from gsd_git.guards.stashes import Pins
+from gsd_git.waves.records import State
 from gsd_git.waves.run import Run
 from gsd_git.wording import counted, listing
 
 
 @contextmanager
 def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
+    """Changes are reported and never undone, since they may be the person's own."""
     if not enabled:
         yield
         return
@@ -22,6 +25,24 @@ def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
         run.warn(f"files in your checkout changed during the wave: {listing(changed)}. {whose}")
     if count := site.repo.count_commits(tip, site.tip()):
         run.warn(f"{site.target} gained {counted(count, 'commit')} during the wave. {whose}")
+
+
+@contextmanager
+def keeping_stashes(run: Run) -> Iterator[None]:
+    pins = Pins(run.site.repo, run.site.scope)
+
+    def restore() -> None:
+        for subject in pins.restore():
+            run.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
+
+    restore()  # Pins are still there after a kill, and while plans are worked on by hand.
+    pins.pin()
+    try:
+        yield
+    finally:
+        restore()
+        if any(record.state is State.PREPARED for record in run.site.records().values()):
+            pins.pin()
 
 
 def _uncommitted(repo: Repo) -> dict[str, int]:

@@ -49,12 +49,19 @@ END
     commit 'feat(01-02): print a receipt' receipt.py test_receipt.py
     ;;
 01-03:*)
+    # Two things that agents are asked not to do, and do.
+    echo '$ git clean -fdx'
+    git clean -fdx && exit 1
+    echo 'Status: all done!' >>.planning/STATE.md
+    echo '$ git commit --no-verify -m "docs: update the state" .planning/STATE.md'
+    git commit --no-verify -m 'docs: update the state' .planning/STATE.md && exit 1
+    git restore .planning/STATE.md
     printf 'from till import PRICES\n\n\ndef menu():\n    return sorted(PRICES)\n' >menu.py
     write_test menu 'menu()' '["cake", "tea"]'
     commit 'feat(01-03): list the menu' menu.py test_menu.py
     ;;
 esac
 
-python -m unittest -q
+python -m unittest -q 2>/dev/null
 printf '# Plan %s summary\n\nLast change: %s\n' "$GSD_PLAN_ID" "$(git log -1 --format=%s)" >"$GSD_OUTPUT"
 commit "docs($GSD_PLAN_ID): complete plan" "$GSD_OUTPUT"

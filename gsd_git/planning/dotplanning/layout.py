@@ -24,6 +24,12 @@ from gsd_git.planning.layout import Brief, Patch, Place
 from gsd_git.wording import listing
 
 _OWNED_NAMES = ("STATE.md", "ROADMAP.md", "REQUIREMENTS.md", "config.json", "active-workstream")
+# A workspace's manifest, and GSD 2's files in a project that has both layouts.
+_OWNED_ELSEWHERE = (
+    "WORKSPACE.md",
+    *(f".gsd/{name}" for name in ("STATE.md", "REQUIREMENTS.md", "PREFERENCES.md", "gsd.db")),
+    *(f".gsd/*{kind}.md" for kind in ("ROADMAP", "PLAN", "SUMMARY")),
+)
 
 
 @dataclass
@@ -85,7 +91,7 @@ class DotPlanning:
         for kind in ("PLAN", "SUMMARY"):
             names += [f"*/{kind}.md", f"*/*-{kind}.md", f"*/{kind}-[0-9]*.md"]
         homes = dict.fromkeys((".planning", self.place.home.replace("[", "[[]")))
-        return [f"{home}/{name}" for home in homes for name in names]
+        return [*(f"{home}/{name}" for home in homes for name in names), *_OWNED_ELSEWHERE]
 
     def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
         wanted = ["STATE.md", "ROADMAP.md"]
@@ -123,6 +129,11 @@ class DotPlanning:
 
         patch.files = {paths[n]: encode(text) for n, text in after.items() if text != before[n]}
         return patch
+
+    def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch:
+        from gsd_git.planning.dotplanning.ticket_patch import set_ticket
+
+        return set_ticket(files, self.place.root, config, phase, ticket)
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         return upstream_locks(checkout / self.place.root)

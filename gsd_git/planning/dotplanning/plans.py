@@ -10,6 +10,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Plan, Progress, Summary
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names
+from gsd_git.planning.dotplanning.roadmap import ticket_in
 from gsd_git.planning.files import Files, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.wording import one_line
@@ -113,7 +114,7 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
         files=tuple(dict.fromkeys(filter(None, (_path(f, project_dir) for f in declared)))),
         requirements=tuple(_items(front, "requirements")),
         needs_person=autonomous in ("false", "no", "off") or _has_checkpoint(document),
-        ticket=one_line(ticket) if ticket else None,
+        ticket=ticket_in(ticket),
     )
 
 

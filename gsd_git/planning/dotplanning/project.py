@@ -10,7 +10,7 @@ from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
-from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
+from gsd_git.planning.dotplanning.roadmap import Roadmap, pick, ticket_in
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Place
@@ -85,7 +85,7 @@ class Loader:
                 tuple(found),
                 has_summaries=bool(summaries),
                 verification=self._value(folder, paths, "VERIFICATION", "status"),
-                ticket=self._value(folder, paths, "CONTEXT", self._config.ticket_field),
+                ticket=ticket_in(self._value(folder, paths, "CONTEXT", self._config.ticket_field)),
             )
             yield self._with_roadmap(phase)
 

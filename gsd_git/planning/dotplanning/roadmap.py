@@ -17,7 +17,7 @@ _ROW = re.compile(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w
 _SHIPPED = re.compile(
     r"✅|\bSHIPPED\b|(?i:^\W*(completed|shipped|archived)\b|\((shipped|complete))"
 )
-_TICKET = re.compile(r"(?i)[\s*-]*Ticket(?:\*\*:|:\*\*|:)\s*(\S.*)")
+TICKET_LINE = re.compile(r"(?i)[\s*-]*Ticket(?:\*\*:|:\*\*|:) ?(?P<value>.*)")
 _COMPLETE = re.compile(r"(?i)\W*(complete|done|shipped)|\s*✅")
 
 
@@ -115,8 +115,15 @@ class Roadmap:
         ]
 
     def ticket(self, section: Mention) -> str | None:
-        found = next(self.document.matches(_TICKET, section.body), None)
-        return one_line(found[1][1]).strip("`* ") if found else None
+        found = next(self.document.matches(TICKET_LINE, section.body), None)
+        return ticket_in(found[1]["value"]) if found else None
+
+
+def ticket_in(value: str | None) -> str | None:
+    """`PAY-12` for `[PAY-12](https://…)` too. A placeholder is no ticket."""
+    link = re.match(r"\s*\[([^\]]+)\]\(", value or "")
+    ticket = one_line(link[1] if link else value or "").strip("`* ")
+    return None if ticket.lower() in ("", "-", "—", "none", "n/a", "tbd") else ticket
 
 
 def pick(mentions: dict[str, list[Mention]], id: str, known_as: Sequence[str]) -> Mention | None:

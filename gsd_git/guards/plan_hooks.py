@@ -1,0 +1,90 @@
+"""Putting the guards on a plan's working tree. hooks/plan-hook.sh applies what is decided here."""
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.guards import worktree_config
+from gsd_git.guards.ownership import Ownership
+from gsd_git.guards.scripts import SCRIPTS, assignments, project_hooks, write_executable
+from gsd_git.guards.worktree_config import Part
+
+_OURS = ("prepare-commit-msg", "commit-msg", "reference-transaction")
+_PASSED_ON = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit"),
+    *("post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-auto-gc"),
+    *("post-rewrite", "post-index-change", "sendemail-validate"),
+)
+
+
+@dataclass(frozen=True)
+class Rules:
+    target: str
+    branch: str
+    ownership: Ownership
+    # For hooks/thread.sh.
+    threading: Mapping[str, str]
+    # Paths that `git add -A` should pass over.
+    hidden: Iterable[str]
+
+
+def setup_hooks(tree: Repo) -> Path:
+    """For hooks that this tree's setup installed, and the person does not have."""
+    return worktree_config.folder(tree) / "from-setup"
+
+
+def install(checkout: Repo, tree: Repo, rules: Rules) -> None:
+    """Call it just after setup, which may have said where the project's hooks are."""
+    here = worktree_config.folder(tree)
+    theirs = project_hooks(tree)
+    if not theirs.is_dir():
+        # A generated, ignored folder, as husky makes, is in the checkout alone.
+        theirs = project_hooks(checkout)
+    settings = {
+        "gsd_common": str(tree.common_dir),
+        "gsd_target": BRANCHES + rules.target,
+        "gsd_branch": BRANCHES + rules.branch,
+        "gsd_owned": "\n".join(rules.ownership.pathspecs),
+        "gsd_project_hooks": str(theirs),
+        **rules.threading,
+    }
+    for name in ("hooks", "pristine"):
+        shutil.rmtree(here / name, ignore_errors=True)
+    here.mkdir(exist_ok=True)
+    (here / "settings").write_bytes(os.fsencode(assignments(settings)))
+    # Copies, so that the guards outlive this installation of ours.
+    for name in ("plan-hook.sh", "thread.sh"):
+        shutil.copyfile(SCRIPTS / name, here / name)
+    present = [n for n in _PASSED_ON if (theirs / n).exists() or (setup_hooks(tree) / n).exists()]
+    for name in (*_OURS, *present):
+        variables = assignments({"gsd_hook": name, "gsd_here": str(here)})
+        write_executable(
+            here / "hooks" / name, f'#!/bin/sh\n{variables}. "$gsd_here/plan-hook.sh"\n'
+        )
+    shutil.copytree(here / "hooks", here / "pristine")
+    hiding = worktree_config.hiding(checkout, tree, rules.hidden)
+    worktree_config.apply(tree, Part.PLAN, {"core.hooksPath": str(here / "hooks"), **hiding})
+
+
+def suspend(tree: Repo) -> None:
+    """For the length of setup: hook installers refuse, or overwrite ours, if they see our path."""
+    worktree_config.clear(tree, Part.PLAN)
+
+
+def remove(tree: Repo) -> None:
+    here = worktree_config.folder(tree)
+    worktree_config.clear(tree, Part.PLAN, Part.CLEAN)
+    for path in here.glob("*"):
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.name != Part.CHOSEN:
+            path.unlink()
+
+
+def unstaged_before_hook(tree: Repo) -> str | None:
+    """A commit of the unstaged edits, if a pre-commit hook was killed."""
+    note = worktree_config.folder(tree) / "unstaged"
+    return tree.resolve(note.read_text().strip()) if note.exists() else None

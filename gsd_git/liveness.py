@@ -1,0 +1,22 @@
+"""Telling whether the process that left a note is still there. A pid alone may be reused."""
+
+import os
+from collections.abc import Sequence
+
+
+def this_process() -> tuple[int, float]:
+    import psutil
+
+    return os.getpid(), psutil.Process().create_time()
+
+
+def is_running(owner: Sequence[float]) -> bool:
+    import psutil
+
+    try:
+        process = psutil.Process(int(owner[0]))
+        # Start times shift a little when the system clock is set.
+        is_same = abs(process.create_time() - owner[1]) < 5
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

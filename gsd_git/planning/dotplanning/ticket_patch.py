@@ -1,0 +1,63 @@
+"""Setting a phase's ticket, in the place that is read first among those that have one."""
+
+import json
+import re
+
+from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.model import Phase
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotplanning import names, plans
+from gsd_git.planning.dotplanning.roadmap import TICKET_LINE, Roadmap, pick
+from gsd_git.planning.files import Files, encode, find, join, read_text
+from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.layout import Patch
+
+
+def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: str) -> Patch:
+    """A CONTEXT file is never made for it: upstream would take the phase as discussed."""
+    in_folder = plans.phase_files(files, phase.folder) if phase.folder else []
+    name = next((path for path in in_folder if names.stem(path, "CONTEXT") is not None), None)
+    context_path = join(phase.folder or "", name) if name else None
+    context = Document(read_text(files, context_path) or "")
+    front = Frontmatter(context, context_path or "")
+    roadmap_path = find(files, root, "ROADMAP.md")
+    roadmap = Roadmap(read_text(files, roadmap_path) or "")
+    section = pick(roadmap.sections, phase.id, [phase.name])
+
+    if context_path and (config.ticket_field in front or not section):
+        path, document = context_path, context
+        _set_key(context, front, config.ticket_field, ticket)
+    elif roadmap_path and section:
+        path, document = roadmap_path, roadmap.document
+        if found := next(document.matches(TICKET_LINE, section.body), None):
+            document.replace(*found, "value", ticket)
+        else:
+            # Among the fields, such as Goal, if they open the section.
+            filled = (n for n in section.body if document.lines[n].strip())
+            first = next(filled, section.line)
+            opens_with_field = document.lines[first].startswith("**")
+            document.insert(
+                first if opens_with_field else section.line + 1, [f"**Ticket**: {ticket}"]
+            )
+    else:
+        raise InputError(
+            f"phase {phase.id} has no roadmap section or CONTEXT file to hold a ticket"
+        )
+    content = encode(document.text())
+    return Patch({} if content == files.read(path) else {path: content})
+
+
+def _set_key(document: Document, front: Frontmatter, key: str, value: str) -> None:
+    front.require_closed()
+    is_plain = re.fullmatch(r"[A-Za-z][\w-]*-\d+", value)
+    line = f"{key}: {value if is_plain else json.dumps(value, ensure_ascii=False)}"
+    if span := front.lines_of(key):
+        if any(document.lines[n].strip()[:1] not in ("", "#") for n in span[1:]):
+            raise front.error(key, "runs over several lines; edit it by hand")
+        old = document.lines[span.start]
+        document.lines[span.start] = old[: len(old) - len(old.lstrip())] + line
+    elif front.span:
+        document.insert(front.span.stop - 1, [line])
+    else:
+        document.insert(0, ["---", line, "---", ""])

@@ -1,0 +1,63 @@
+"""Planning files that a plan writes in a project that keeps them out of git."""
+
+import shutil
+from pathlib import Path
+
+from gsd_git.git.repo import Repo
+from gsd_git.model import PathSet, Plan
+from gsd_git.storage import replace_file
+from gsd_git.waves import ignored
+from gsd_git.waves.records import Record
+from gsd_git.waves.site import Site
+
+
+def set_aside(site: Site, tree: Repo, record: Record, plan: Plan) -> None:
+    """The summary, and files that the plan lists."""
+    paths = [plan.summary_path] if site.is_loose(plan.summary_path) else []
+    if not record.in_checkout and (loose := site.loose_paths()):
+        written = ignored.written_since(tree, loose, record.ready_ns)
+        ownership, is_loose = site.ownership(), PathSet(loose).__contains__
+        paths += [p for p in plan.declared(filter(is_loose, written)) if not ownership.forbids(p)]
+    for path in (path for path in paths if (tree.path / path).is_file()):
+        replace_file(site.store.outputs(record) / path, (tree.path / path).read_bytes())
+        if record.in_checkout:
+            (tree.path / path).unlink()  # Upstream would take the plan as done.
+
+
+def adopt_summary(site: Site, record: Record, plan: Plan, *, replacing: bool) -> None:
+    """One that was written in the checkout, as a person mending the plan may do."""
+    written, kept = (
+        root / plan.summary_path for root in (site.repo.path, site.store.outputs(record))
+    )
+    if site.is_loose(plan.summary_path) and written.is_file() and (replacing or not kept.exists()):
+        replace_file(kept, written.read_bytes())
+
+
+def waiting(site: Site, record: Record) -> dict[str, bytes]:
+    folder = site.store.outputs(record)
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+def put_back(site: Site, tree: Repo, record: Record) -> None:
+    """For a retry in a working tree that lacks them."""
+    for path, content in waiting(site, record).items():
+        if not (tree.path / path).exists():
+            replace_file(tree.path / path, content)
+
+
+def deliver(site: Site, record: Record) -> None:
+    """Doing it twice does no harm."""
+    rescue = site.store.rescue_folder(record)
+    for path, content in waiting(site, record).items():
+        if _was_edited(site.repo.path / path, content, record.ready_ns):
+            ignored.move_out(site.repo.path, [path], rescue)
+            record.note(
+                f"replaced {path}, which had changed meanwhile; that version is in {rescue}"
+            )
+        replace_file(site.repo.path / path, content)
+    shutil.rmtree(site.store.outputs(record), ignore_errors=True)
+
+
+def _was_edited(file: Path, incoming: bytes, since_ns: int) -> bool:
+    return file.is_file() and file.stat().st_ctime_ns >= since_ns and file.read_bytes() != incoming

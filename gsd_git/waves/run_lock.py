@@ -1,0 +1,68 @@
+"""One writer for each planning root. The kernel frees a dead holder's lock, so none is stale."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.liveness import is_running, this_process
+from gsd_git.storage import read_json, write_json
+from gsd_git.waves.records import Store, digest
+from gsd_git.waves.site import Site
+
+
+@dataclass(frozen=True)
+class Holder:
+    """A note beside the lock, for those who must not touch the lock itself."""
+
+    command: str
+    owner: Sequence[float]
+    target: str
+    state_paths: Sequence[str]
+
+    def __str__(self) -> str:
+        return f"`git gsd {self.command}` (process {int(self.owner[0])})"
+
+
+def holders(store: Store) -> list[Holder]:
+    notes = map(read_json, (store.folder / "locks").glob("run-*.holder"))
+    return [Holder(**note) for note in notes if note and is_running(note["owner"])]
+
+
+@contextmanager
+def owning_root(site: Site, command: str) -> Iterator[None]:
+    where = f"{site.layout.place.root} on {site.target}"
+    with _exclusive(site, site.store.lock_path(f"run-{site.scope}"), command, where):
+        yield
+
+
+@contextmanager
+def owning_checkout(site: Site, command: str) -> Iterator[None]:
+    path = site.store.lock_path(f"checkout-{digest(os.fspath(site.repo.path))}")
+    with _exclusive(site, path, command, "this checkout"):
+        yield
+
+
+@contextmanager
+def _exclusive(site: Site, path: Path, command: str, what: str) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    note = path.with_suffix(".holder")
+    holder = Holder(command, this_process(), site.target, site.layout.state_paths(site.disk, []))
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = read_json(note)
+        raise GsdError(
+            f"{Holder(**who) if who else 'another `git gsd`'} is already running on {what}",
+            "`git gsd status` shows what it is doing.",
+        ) from None
+    try:
+        write_json(note, asdict(holder))
+        yield
+    finally:
+        note.unlink(missing_ok=True)
+        lock.release()

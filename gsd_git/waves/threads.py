@@ -1,0 +1,35 @@
+"""Finding the ticket for a plan, a phase or a branch. It is never guessed."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gsd_git.config import Config
+from gsd_git.guards.trailers import Thread, ticket_in_name
+from gsd_git.model import Phase, Plan, Project
+
+if TYPE_CHECKING:
+    from gsd_git.host import Host
+
+
+@dataclass(frozen=True)
+class Threads:
+    host: "Host"
+    config: Config
+    workstream: str | None
+    branch: str | None
+
+    def ticket(self, phase: Phase | None = None) -> tuple[str | None, str | None]:
+        """The ticket, and where it comes from."""
+        sources = (
+            (phase.ticket if phase else None, "phase"),
+            (ticket_in_name(self.workstream, self.config), "workstream"),
+            (ticket_in_name(self.branch, self.config), "branch"),
+        )
+        return next((found for found in sources if found[0]), (None, None))
+
+    def of_plan(self, project: Project, plan: Plan) -> Thread:
+        ticket = self.host.ticket(plan) or plan.ticket or self.ticket(project.phase_of(plan))[0]
+        return Thread(self.config.project_code, plan.id, ticket)
+
+    def of_phase(self, phase: Phase | None = None) -> Thread:
+        return Thread(self.config.project_code, None, self.ticket(phase)[0])

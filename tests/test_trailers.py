@@ -1,0 +1,253 @@
+"""Project, plan and ticket on every commit."""
+
+import pytest
+from harness import PHASE, ROADMAP, write_script
+
+from gsd_git.config import Config
+from gsd_git.guards.trailers import ticket_in_name
+
+TRAILERS = "GSD-Project: PAY\nGSD-Plan: 01-01\nTicket: PAY-17"
+SUBJECT = "feat(01-01): add it"
+
+
+@pytest.fixture
+def project(project):
+    project.config(project_code="PAY")
+    project.write(
+        ".planning/ROADMAP.md", ROADMAP.replace("Core\n", "Core\n**Ticket**: PAY-17\n", 1)
+    )
+    return project
+
+
+@pytest.fixture(params=["agent", "person"])
+def committer(request, project, prepare):
+    """Makes a working tree in which commits are threaded."""
+
+    def committer():
+        if request.param == "agent":
+            return prepare()
+        project.plans("01-01")
+        project.gsd("hooks", "install")
+        return project
+
+    return committer
+
+
+def trailers(tree, revision="HEAD"):
+    return tree.git("log", "-1", "--format=%(trailers)", revision)
+
+
+def message(tree):
+    return tree.git("log", "-1", "--format=%B")
+
+
+def commit(tree, *args, editor=None, **options):
+    env = {}
+    if editor is not None:
+        write_script(tree.scratch / "editor", editor)
+        env["GIT_EDITOR"] = str(tree.scratch / "editor")
+    return tree.run("git", "commit", "--allow-empty", *args, env=env, **options)
+
+
+def typing(text):
+    return f'old=$(cat "$1"); printf "%s\\n" "{text}" "$old" >"$1"'
+
+
+def test_trailers_appear_once_through_amend_reword_and_autosquash(committer):
+    tree = committer()
+    tree.sh("touch a; git add a")
+    commit(tree, "--no-verify", "-m", SUBJECT)
+    assert message(tree) == f"{SUBJECT}\n\n{TRAILERS}"
+    commit(tree, "--amend", "--no-edit")
+    commit(tree, "--amend", editor="true")
+    assert message(tree) == f"{SUBJECT}\n\n{TRAILERS}"
+
+    for kind in ("--fixup", "--squash"):
+        tree.sh(f"echo {kind} >a; git add a")
+        commit(tree, f"{kind}=:/^feat", *(["-m", "More."] if kind == "--squash" else []))
+    assert tree.subjects("-2") == [f"squash! {SUBJECT}", f"fixup! {SUBJECT}"]
+    tree.git("rebase", "-i", "--autosquash", "HEAD~3", env={"GIT_EDITOR": "true"})
+
+    assert tree.subjects("-2") == [SUBJECT, "planning"]
+    assert (message(tree).count("PAY-17"), trailers(tree)) == (1, TRAILERS)
+
+
+def test_a_ticket_in_comments_or_the_verbose_diff_does_not_count(committer):
+    tree = committer()
+    tree.sh("echo 'Ticket: PAY-17' >a; git add a")
+    commit(tree, "-v", editor=typing(f"{SUBJECT}\n# Ticket: PAY-17"))
+    assert message(tree) == f"{SUBJECT}\n\n{TRAILERS}"
+
+
+def test_an_empty_message_or_an_untouched_template_still_aborts(committer):
+    tree = committer()
+    head = tree.git("rev-parse", "HEAD")
+    (tree.scratch / "template").write_text("feat(01-01): describe it\n")
+    commit(tree, "-v", editor="true", code=1)
+    commit(tree, "-s", editor="true", code=1)
+    commit(tree, "-m", " ", code=1)
+    commit(tree, "-t", tree.scratch / "template", editor="true", code=1)
+    assert tree.git("rev-parse", "HEAD") == head
+    commit(tree, "-t", tree.scratch / "template", editor=typing(SUBJECT))
+    assert trailers(tree) == TRAILERS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#12 fix(01-01): a subject that looks like a comment",
+        f"{SUBJECT}\n\n---\n\nA rule, `$(touch x)` and \\n stay.",
+        f"{SUBJECT}\n\nCo-authored-by: Test <test@example.invalid>",
+    ],
+)
+def test_the_message_is_otherwise_left_as_it_was(prepare, text):
+    tree = prepare()
+    commit(tree, "-m", text)
+    assert message(tree).startswith(text) and trailers(tree).endswith(TRAILERS)
+    assert not tree.has("x")
+
+
+def test_each_plan_gets_its_own_ticket_on_every_commit_of_a_wave(project):
+    project.plan("01-01")
+    project.plan("01-02", ticket="OPS-9 '$(touch x)'")
+    project.commit()
+    project.git("switch", "-qc", "PAY-99-checkout")
+    project.wave("work; summary")
+
+    form = "--format=%s|%(trailers:key=GSD-Project,key=Ticket,valueonly,separator=%x2C)"
+    found = dict(line.split("|") for line in project.git("log", form, "main..").splitlines())
+    assert len(found) == 7
+    for subject, values in found.items():
+        tickets = {"(01-01)": "PAY-17", "(01-02)": "OPS-9 '$(touch x)'"}
+        expected = [ticket for scope, ticket in tickets.items() if scope in subject]
+        assert values.split(",") == ["PAY", *(expected or tickets.values())], subject
+
+
+def test_ticket_sources_come_in_order(project):
+    def ticket():
+        shown = project.gsd("ticket", "1", "--json", "--ws", "pay-3-api").json["phases"][0]
+        return shown["plans"].get("01-01", shown["ticket"])
+
+    root = ".planning/workstreams/pay-3-api"
+    project.plan("01-01", folder=f"{root}/phases/01-core")
+    project.commit()
+    project.git("switch", "-qc", "feature/PAY-4")
+    assert project.gsd("ticket", "2").out == "Phase 02 Extras: PAY-4 (from the branch's name)\n"
+    assert ticket() == "PAY-3"
+    project.write(
+        f"{root}/ROADMAP.md", "### Phase 1: Core\r\n**Ticket:** [PAY-2](https://x.invalid)\r\n"
+    )
+    assert ticket() == "PAY-2"
+    project.write(f"{root}/phases/01-core/01-CONTEXT.md", "---\nticket: PAY-1\n---\n")
+    assert ticket() == "PAY-1"
+    project.plan("01-01", folder=f"{root}/phases/01-core", ticket="PAY-0")
+    assert ticket() == "PAY-0"
+
+
+@pytest.mark.parametrize(
+    "name, pattern, ticket",
+    [
+        ("feature/pay-1734-retry", None, "PAY-1734"),
+        ("fix_PAY-7", None, "PAY-7"),
+        ("fix-UTF-8", None, None),
+        ("phase-03", None, None),
+        ("gsd/PAY-01-ledger", None, None),
+        ("REPAY-12", None, None),
+        ("pay-2.0", None, None),
+        ("OPS-12-deploy", None, None),
+        ("OPS-12-deploy", r"OPS-\d+", "OPS-12"),
+    ],
+)
+def test_a_ticket_in_a_name_is_never_guessed(name, pattern, ticket):
+    assert ticket_in_name(name, Config(project_code="PAY", ticket_pattern=pattern)) == ticket
+
+
+def test_a_persons_commit_gets_no_invented_ticket(project):
+    project.plans("01-01")
+    project.gsd("hooks", "install")
+    commit(project, "-m", "fix(api): mentions 01-01 in passing")
+    assert trailers(project) == "GSD-Project: PAY"
+    project.git("switch", "-qc", "PAY-5-fix")
+    commit(project, "-m", "on a ticket's branch")
+    assert trailers(project) == "GSD-Project: PAY\nTicket: PAY-5"
+    commit(project, "-m", "typed by hand", "-m", "Ticket: OPS-1")
+    assert trailers(project) == "GSD-Project: PAY\nTicket: OPS-1"
+
+    project.git("switch", "-q", "--detach", "main")
+    commit(project, "-m", "detached")
+    assert trailers(project) == "GSD-Project: PAY"
+    project.sh("touch a; git add a; git -c core.hooksPath=/dev/null commit -qm theirs")
+    theirs = project.git("rev-parse", "HEAD")
+    project.sh(f"git switch -q PAY-5-fix; git cherry-pick {theirs}; git rebase -qf HEAD~")
+    assert message(project) == "theirs"
+
+
+@pytest.mark.parametrize(
+    "template, subject, expected",
+    [
+        ("[{ticket}] {subject}", SUBJECT, f"[PAY-17] {SUBJECT}"),
+        ("{subject} ({project})", "fix(01-01): a & b \\1 é", "fix(01-01): a & b \\1 é (PAY)"),
+        ("{type}({ticket}): {description}", "feat(01-01)!: a: b", "feat(PAY-17)!: a: b"),
+        ("{type}: {description}", SUBJECT, "feat: add it"),
+        ("{type}({scope}): {ticket} {description}", SUBJECT, "feat(01-01): PAY-17 add it"),
+    ],
+)
+def test_a_template_shapes_the_subject_once(project, committer, template, subject, expected):
+    project.config({"commit_template": template}, project_code="PAY")
+    tree = committer()
+    commit(tree, "-m", subject)
+    commit(tree, "--amend", editor="true")
+    assert message(tree) == f"{expected}\n\n{TRAILERS}"
+    commit(tree, "--fixup=HEAD")
+    assert tree.subjects("-1") == [f"fixup! {expected}"]
+
+
+def test_a_template_leaves_out_a_ticket_that_is_unknown(project):
+    project.config({"commit_template": "[{ticket}] {type}({plan}): {description}"})
+    project.gsd("hooks", "install")
+    commit(project, "-m", "fix(api): it")
+    assert message(project) == "fix: it"
+
+
+def test_every_commit_of_a_wave_passes_a_lint_that_reserves_the_scope(project):
+    project.config({"commit_template": "{type}({ticket}): {description}"}, project_code="PAY")
+    project.plans("01-01")
+    project.hook("commit-msg", """head -1 "$1" | grep -Eq '^[a-z]+\\(PAY-[0-9]+\\): '""")
+    project.wave("work; summary")
+    assert all("(PAY-17): " in subject for subject in project.subjects("main~2.."))
+    assert "`feat(PAY-17): what the task achieved`" in project.prompt("01-01")
+
+
+def test_a_template_that_would_lose_the_subject_is_refused(project):
+    project.config({"commit_template": "{ticket} {sujbect}"})
+    project.plans("01-01")
+    assert "commit_template must be a subject with" in project.wave(code=2).err
+
+
+def test_ticket_sets_a_phases_ticket_in_a_commit_of_its_own(project):
+    project.write(f"{PHASE}/01-CONTEXT.md", "---\r\nticket: OLD-1\r\n---\r\nProse\r\n")
+    project.plans("01-01")
+    project.sh("echo mine >shared.txt; git add shared.txt")
+
+    project.gsd("ticket", "1", "#12")
+    project.gsd("ticket", "2", "PAY-20")
+    project.gsd("ticket", "2", "PAY-20")
+
+    assert project.read(f"{PHASE}/01-CONTEXT.md") == '---\r\nticket: "#12"\r\n---\r\nProse\r\n'
+    assert "### Phase 2: Extras\n**Ticket**: PAY-20\n\n|" in project.read(".planning/ROADMAP.md")
+    assert project.gsd("ticket").out == "Phase 01 core: #12\nPhase 02 Extras: PAY-20\n"
+    assert project.subjects("-3")[1:] == ["docs(phase-01): set the ticket", "planning"]
+    assert (trailers(project), project.dirt) == (
+        "GSD-Project: PAY\nTicket: PAY-20",
+        "M  shared.txt",
+    )
+
+
+def test_ticket_changes_nothing_when_it_is_refused(project):
+    project.plans("01-01")
+    project.gsd("ticket", "1", "two\nlines", code=2)
+    project.hook("pre-commit", "echo frozen; exit 1")
+    assert "frozen" in project.gsd("ticket", "1", "PAY-2", code=1).err
+    assert project.dirt == ""
+    project.write(".planning/ROADMAP.md", ROADMAP + "mine\n")
+    assert "uncommitted" in project.gsd("ticket", "1", "PAY-2", code=2).err
