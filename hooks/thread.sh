@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2030,SC2031
 # Threads a commit message: `gsd_thread FILE [SOURCE]`, with git's arguments to a message hook.
 # Running it again changes nothing. The caller has set:
 #   gsd_trailers   the trailers, one on each line
