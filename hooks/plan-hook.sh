@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2016
 # Every hook in a plan's worktree: our guards, then the project's own hook of the same name.
 # It is sourced with gsd_hook and gsd_here set. Python wrote `settings` when the plan was prepared,
 # so that no commit has to start it.
@@ -58,8 +58,11 @@ gsd_guard_ref() { # old, new, ref
         # Taking an entry cannot be stopped safely. The orchestrator puts the person's back.
         case $2 in *[!0]*) ;; *) return ;; esac
         if gsd_changes_nothing "$@"; then return; fi
+        # Git stores an autostash only when it could not put the edits back.
+        case $(git rev-list -1 --format=%s "$2") in *': autostash') return ;; esac
         [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_refuse \
             'the stash is shared by every worktree, so others could take your entry.' \
+            'Nothing was stashed, so do not run `git stash pop`: it would take what is not yours.' \
             'Commit the work instead. To drop an edit, use: git restore PATH'
         # `stash -u` goes on to run `git clean`, on files that it has just saved.
         mv -f "$gsd_here/clean" "$gsd_here/clean.lifted" 2>/dev/null
@@ -106,6 +109,12 @@ gsd_save_unstaged() (
 # A hook that setup installed stays in the shared folder only until the last setup has ended.
 gsd_project=$gsd_here/from-setup/$gsd_hook
 [ -x "$gsd_project" ] || gsd_project=$gsd_project_hooks/$gsd_hook
+# In serial mode this is the person's checkout, and a run that was killed could not lift the guards.
+if [ -n "$gsd_orchestrator" ] && ! kill -0 "$gsd_orchestrator" 2>/dev/null &&
+    gsd_now=$(git symbolic-ref -q HEAD) && [ "$gsd_now" != "$gsd_branch" ]; then
+    [ ! -x "$gsd_project" ] || exec "$gsd_project" "$@"
+    exit 0
+fi
 # Tells our own installed hooks that this commit has been seen to.
 export GSD_THREADED=1
 

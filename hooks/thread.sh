@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154,SC2030,SC2031
 # Threads a commit message: `gsd_thread FILE [SOURCE]`, with git's arguments to a message hook.
 # Running it again changes nothing. The caller has set:
-#   gsd_trailers   the trailers, one on each line
+#   gsd_trailers   trailers, one on each line, which replace any with the same key
 #   gsd_template   a form for the subject, or nothing
 #   gsd_conforms   an extended regular expression for subjects that have that form already
 
@@ -9,12 +9,15 @@ gsd_thread() (
     file=$1
     newline='
 '
-    if [ "${GIT_EDITOR-}" = : ]; then
-        # With no editor git keeps a line such as "#12 fix", so nothing is a comment.
-        set -- -c "core.commentChar=$(printf '\001')"
-        text=$(cat "$file")
+    scissors=' ------------------------ >8 ------------------------'
+    text=$(cat "$file")
+    # Git sets this when it starts no editor. It then keeps a line such as "#12 fix".
+    if [ "${GIT_EDITOR-}" = : ] && [ "${text#*"$scissors"}" = "$text" ]; then
+        [ -n "${2-}" ] || exit 0
+        comment=
     else
-        text=$(sed '/^.* -\{24\} >8 -\{24\}$/,$d' "$file" | git stripspace --strip-comments)
+        comment=$(echo | git stripspace --comment-lines)
+        text=$(sed "/$scissors\$/,\$d" "$file" | git stripspace --strip-comments)
         # Git aborts on a template that was not edited. Trailers would count as an edit.
         if [ "${2-}" = template ]; then
             printf '%s\n' "$text" >"$file.gsd-template"
@@ -24,7 +27,6 @@ gsd_thread() (
             [ "$text" != "$template" ] || exit 0
             rm -f "$file.gsd-template"
         fi
-        set --
     fi
 
     set -f
@@ -32,31 +34,60 @@ gsd_thread() (
     subject=
     for line in $text; do
         case $line in
-        'Signed-off-by: '*) ;;
+        'Signed-off-by: '* | 'GSD-Project: '* | 'GSD-Plan: '*) ;;
+        'Ticket: '*' '*) subject=$line && break ;;
+        'Ticket: '*) ;;
         *[![:space:]]*) subject=$line && break ;;
         esac
     done
-    # An empty message must stay empty, so that it still aborts the commit.
-    [ -n "$subject" ] || exit 0
-
+    if [ -z "$subject" ]; then
+        # An emptied message aborts the commit. Trailers must not stand in for a message.
+        case $text in *'GSD-Project: '* | *'GSD-Plan: '*) : >"$file" ;; esac
+        exit 0
+    fi
     [ -z "$gsd_template" ] || gsd_reshape_subject
-    [ -n "$gsd_trailers" ] || exit 0
-    set -- "$@" -c trailer.separators=: interpret-trailers --in-place --no-divider \
-        --where end --if-exists addIfDifferent --if-missing add
-    for trailer in $gsd_trailers; do
-        case $text$newline in
-        *"$newline$trailer$newline"*) gsd_drop_line "$trailer" ;;
-        esac
-        set -- "$@" --trailer "$trailer"
-    done
-    # Git would take a last line with no ending to run on into the first trailer.
-    echo >>"$file"
-    git "$@" "$file"
+    gsd_place_trailers
 )
 
-# A squash or a reword can leave a trailer in the middle, where it is no longer one.
-gsd_drop_line() {
-    grep -avxF -e "$1" "$file" >"$file.gsd" && mv -f "$file.gsd" "$file"
+# Ours end up once each in the last paragraph, since a squash or a reword can leave them anywhere.
+# `git interpret-trailers` is not used: it rewrites prose such as "std::vector" as a trailer.
+gsd_place_trailers() {
+    COMMENT=$comment GIVEN=$gsd_trailers CUT=$scissors LC_ALL=C awk '
+        function trimmed(s) { sub(/[ \t\r]+$/, "", s); return s }
+        function key(s) { return substr(s, 1, index(s, ":")) }
+        function end_paragraph(   i) {
+            for (i = 1; i <= size && all_trailers && paragraphs; i++)
+                if (line[at[i]] ~ /^(GSD-Project|GSD-Plan|Ticket): /) ours[at[i]] = 1
+                else { last = at[i]; in_block = 1 }
+            if (size && !(all_trailers && paragraphs)) { last = at[size]; in_block = 0 }
+            paragraphs += size > 0
+            size = 0
+            all_trailers = 1
+        }
+        function add(trailer) { if (trailer != "" && !seen[trailer]++) block = block trailer "\n" }
+        BEGIN { all_trailers = 1 }
+        { line[NR] = $0 }
+        cut || (cut = index($0, ENVIRON["CUT"])) { next }
+        trimmed($0) == "" { end_paragraph(); next }
+        ENVIRON["COMMENT"] == "" || index($0, ENVIRON["COMMENT"]) != 1 {
+            at[++size] = NR
+            if ($0 !~ /^([A-Za-z0-9-]+|BREAKING CHANGE): |^\(cherry picked from / &&
+                (size == 1 || $0 !~ /^[ \t]/)) all_trailers = 0
+        }
+        END {
+            end_paragraph()
+            count = split(ENVIRON["GIVEN"], given, "\n")
+            for (i = 1; i <= count; i++) replaces[key(given[i])] = given[i]
+            split("GSD-Project: GSD-Plan: Ticket:", order, " ")
+            for (k = 1; k <= 3; k++)
+                if (order[k] in replaces) add(replaces[order[k]])
+                else for (i = 1; i <= NR; i++)
+                    if (i in ours && key(line[i]) == order[k]) add(trimmed(line[i]))
+            for (i = 1; i <= NR; i++) {
+                if (!(i in ours)) print line[i]
+                if (i == last && block != "") printf "%s%s", (in_block ? "" : "\n"), block
+            }
+        }' "$file" >"$file.gsd" && mv -f "$file.gsd" "$file"
 }
 
 gsd_reshape_subject() {

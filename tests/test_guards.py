@@ -291,3 +291,37 @@ def test_hooks_in_a_plans_worktree_start_no_python(project, prepare):
     assert not Path(spy, "started").exists()
     project.git("commit", "--allow-empty", "-m", "mine", env={"PYTHONPATH": str(spy)})
     assert Path(spy, "started").exists()
+
+
+def test_a_plan_that_may_carry_a_popped_stash_is_held(project):
+    project.plans("01-01", "01-02")
+    project.sh("echo private >shared.txt; git stash -q")
+    habit = "echo x >.gitignore; git stash || true; git stash pop; commit shared.txt; work; finish"
+    result = project.wave({"01-01": habit}, code=1)
+    assert result.outcomes == {"01-01": "held", "01-02": "landed"}
+    assert "may have taken a stash" in project.land(code=1).plans["01-01"]["reason"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "git config extensions.worktreeConfig true; git config --worktree core.hooksPath tools",
+        "git gsd guard on; git config -f t core.hooksPath tools; git config include.path ../t",
+    ],
+)
+def test_no_later_setting_turns_the_guards_off(project, prepare, setting):
+    write_script(project.path / "tools/pre-commit", 'touch "$SCRATCH/linted"')
+    project.sh(setting)
+    refusal = prepare().sh("echo x >>.planning/STATE.md; git commit -am x", code=1).err
+    assert "only the orchestrator" in refusal and (project.scratch / "linted").exists()
+
+
+def test_a_killed_serial_run_does_not_leave_the_person_guarded(project):
+    project.config({"use_worktrees": False})
+    project.plans("01-01")
+    wave = project.start_wave("signal started; await go")
+    wave.process.kill()
+    wave.result()
+    project.signal("go")
+    project.sh("git switch -q main; echo x >>.planning/STATE.md; git commit -qam mine")
+    assert project.git("log", "-1", "--format=%B") == "mine"

@@ -119,3 +119,17 @@ def test_lfs_files_and_hooks_work(project):
     project.wave(guarded("grep -x old old.bin; put new.bin new; work; finish"))
     assert project.read("new.bin") == "new\n"
     assert project.show("main", "new.bin").startswith("version https://git-lfs")
+
+
+@pytest.mark.parametrize("manager", ["pre-commit", "prek"])
+def test_a_manager_that_is_installed_again_over_ours_runs_once(project, manager):
+    hook = {"id": "a", "name": "a", "language": "system", "stages": ["commit-msg"]}
+    hook["entry"] = "sh -c 'echo ran >>$SCRATCH/linted'"
+    config = {"repos": [{"repo": "local", "hooks": [hook]}]}
+    project.write(".pre-commit-config.yaml", json.dumps(config))
+    project.commit()
+    project.sh(f"{manager} install -t commit-msg; git gsd hooks install")
+    steps = (f"{manager} install -t commit-msg", "git gsd hooks install", "git gsd hooks uninstall")
+    for number, step in enumerate(steps, 1):
+        project.sh(f"{step}; git commit --allow-empty -m mine")
+        assert project.noted("linted") == "ran\n" * number

@@ -175,3 +175,10 @@ def test_the_lint_keeps_a_finished_plans_record_but_lets_it_be_archived_or_reope
         "git reset -q --hard; cd .planning; mkdir milestones; mv phases milestones/v1-phases"
     )
     lint(project, 0)
+
+
+def test_an_earlier_hook_keeps_its_veto_when_the_hooks_folder_is_a_link(project):
+    write_script(project.scratch / "mine/commit-msg", "echo vetoed; exit 1")
+    project.sh('rm -r .git/hooks; ln -s "$SCRATCH/mine" .git/hooks')
+    project.gsd("hooks", "install", "--shared")
+    assert "vetoed" in project.sh("git commit --allow-empty -m x", code=1).err

@@ -72,3 +72,13 @@ def test_held_work_and_upstreams_own_commits_are_traced(project):
     held = project.wave(f"{UNLABELLED}; exit 1", code=1).plans["01-02"]
     assert subjects(project, "PAY-12") == ["by 01-02", "feat(01-02): made before git gsd"]
     assert trace(project, held["branch"])["plans"][0]["id"] == "01-02"
+
+
+def test_trace_works_after_a_rename_on_a_detached_head_and_in_a_plans_worktree(project):
+    held = project.wave({"01-02": "work; exit 1"}, code=1).plans["01-02"]
+    assert project.gsd("trace", "HEAD", "--json", cwd=held["worktree"]).json["tickets"] == [
+        "PAY-12"
+    ]
+    project.sh(f"git mv {PHASE} .planning/phases/01-kernel; git commit -qm rename; git switch -qd")
+    assert len(subjects(project, "01-01")) == 4
+    assert "no plan, commit or ticket" in project.gsd("trace", "HEAD~..HEAD", code=2).err

@@ -97,13 +97,20 @@ def test_an_empty_message_or_an_untouched_template_still_aborts(committer):
     [
         "#12 fix(01-01): a subject that looks like a comment",
         f"{SUBJECT}\n\n---\n\nA rule, `$(touch x)` and \\n stay.",
+        f"{SUBJECT}\n\nstd::vector was copied here",
+        f"{SUBJECT}\n\nhttps://example.invalid/12",
+        f"{SUBJECT}\n\nTicket: was closed too early, so\nthis reopens it.\n\nMore.",
         f"{SUBJECT}\n\nCo-authored-by: Test <test@example.invalid>",
     ],
 )
-def test_the_message_is_otherwise_left_as_it_was(prepare, text):
-    tree = prepare()
+def test_the_message_is_otherwise_left_as_it_was(committer, text):
+    tree = committer()
     commit(tree, "-m", text)
-    assert message(tree).startswith(text) and trailers(tree).endswith(TRAILERS)
+    assert message(tree).startswith(text)
+    assert trailers(tree).endswith(TRAILERS) or (text[0], trailers(tree)) == (
+        "#",
+        "GSD-Project: PAY",
+    )
     assert not tree.has("x")
 
 
@@ -243,11 +250,31 @@ def test_ticket_sets_a_phases_ticket_in_a_commit_of_its_own(project):
     )
 
 
-def test_ticket_changes_nothing_when_it_is_refused(project):
+def test_ticket_changes_nothing_when_refused_and_never_commits_the_users_edits(project):
     project.plans("01-01")
     project.gsd("ticket", "1", "two\nlines", code=2)
     project.hook("pre-commit", "echo frozen; exit 1")
     assert "frozen" in project.gsd("ticket", "1", "PAY-2", code=1).err
     assert project.dirt == ""
     project.write(".planning/ROADMAP.md", ROADMAP + "mine\n")
-    assert "uncommitted" in project.gsd("ticket", "1", "PAY-2", code=2).err
+    assert "not committed" in project.gsd("ticket", "1", "PAY-2").err
+    assert project.dirt == " M .planning/ROADMAP.md"
+
+
+def test_amending_the_scope_moves_a_commit_to_the_other_plan(project):
+    project.plan("01-02", ticket="PAY-2")
+    project.plans("01-01")
+    project.gsd("hooks", "install")
+    commit(project, "-m", SUBJECT)
+    commit(project, "--amend", editor='text=$(sed 1s/01-01/01-02/ "$1"); echo "$text" >"$1"')
+    assert trailers(project) == "GSD-Project: PAY\nGSD-Plan: 01-02\nTicket: PAY-2"
+    commit(project, "-m", "docs: say why feat(01-02): failed", "-m", "Ticket: A-1\nTicket: B-2")
+    assert trailers(project) == "GSD-Project: PAY\nTicket: A-1\nTicket: B-2"
+
+
+def test_deleting_the_subject_aborts_though_trailers_are_left(committer):
+    tree = committer()
+    commit(tree, "-m", SUBJECT)
+    tree.git("commit", "--allow-empty", "--amend", "-v", env={"GIT_EDITOR": ":"})
+    commit(tree, "--amend", editor='text=$(sed 1d "$1"); echo "$text" >"$1"', code=1)
+    assert message(tree) == f"{SUBJECT}\n\n{TRAILERS}"

@@ -20,7 +20,7 @@ def block_for_plan(worktree: Repo) -> None:
 
 def turn_on(worktree: Repo) -> None:
     """A person's choice, which outlasts any plan that runs here."""
-    message = f"{_WHY} `git gsd guard off` lifts this."
+    message = f"{_WHY} `git gsd guard off` lifts this, as `git stash -u` needs too."
     worktree_config.apply(worktree, Part.CHOSEN, {"clean.requireForce": message})
 
 
@@ -29,4 +29,4 @@ def turn_off(worktree: Repo) -> None:
 
 
 def is_on(worktree: Repo) -> bool:
-    return worktree_config.has(worktree, Part.CHOSEN) or worktree_config.has(worktree, Part.CLEAN)
+    return worktree_config.effective(worktree, "clean.requireForce").startswith(_WHY)

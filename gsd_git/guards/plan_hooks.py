@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards import worktree_config
 from gsd_git.guards.ownership import Ownership
@@ -48,6 +49,7 @@ def install(checkout: Repo, tree: Repo, rules: Rules) -> None:
         "gsd_target": BRANCHES + rules.target,
         "gsd_branch": BRANCHES + rules.branch,
         "gsd_owned": "\n".join(rules.ownership.pathspecs),
+        "gsd_orchestrator": str(os.getpid()) if tree.path == checkout.path else "",
         "gsd_project_hooks": str(theirs),
         **rules.threading,
     }
@@ -67,6 +69,8 @@ def install(checkout: Repo, tree: Repo, rules: Rules) -> None:
     shutil.copytree(here / "hooks", here / "pristine")
     hiding = worktree_config.hiding(checkout, tree, rules.hidden)
     worktree_config.apply(tree, Part.PLAN, {"core.hooksPath": str(here / "hooks"), **hiding})
+    if not worktree_config.prevail(tree, "core.hooksPath", str(here / "hooks")):
+        raise GsdError("core.hooksPath is forced from the environment, so the guards would be off")
 
 
 def suspend(tree: Repo) -> None:

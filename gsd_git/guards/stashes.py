@@ -22,14 +22,14 @@ class Pins:
         if updates := "".join(f"update {self._prefix}{id} {id}\n" for id in theirs):
             git(self._repo.path, "update-ref", "--stdin", stdin=updates)
 
-    def restore(self) -> list[str]:
-        """Put back those that have gone, let go of the pins, and name what was put back."""
+    def restore(self) -> dict[str, list[str]]:
+        """Put back those that have gone, and let go of the pins. Gives their subjects and paths."""
         path = self._repo.path
         options = ("--sort=committerdate", "--format=%(objectname) %(subject)")
         listed = git(path, "for-each-ref", *options, self._prefix).out
         pinned = {line[:40]: line[41:] for line in listed.split("\n") if line}
         if not pinned:
-            return []
+            return {}
         present = self._entries()
         gone = {id: subject for id, subject in pinned.items() if id not in present}
         for id, subject in gone.items():
@@ -40,4 +40,8 @@ class Pins:
             "--stdin",
             stdin="".join(f"delete {self._prefix}{id}\n" for id in pinned),
         )
-        return list(gone.values())
+        names = ("--name-only", "-z", "--include-untracked", "--no-renames")
+        return {
+            f"{s} ({id[:7]})": git(path, "stash", "show", *names, id).fields
+            for id, s in gone.items()
+        }

@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,7 +84,9 @@ def message(
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def script_settings(config: Config, thread: Thread) -> dict[str, str]:
+def script_settings(
+    config: Config, thread: Thread, except_keys: Container[str] = ()
+) -> dict[str, str]:
     """What hooks/thread.sh needs to know."""
     form = subject_form(config, thread)
     pieces = (
@@ -92,13 +94,17 @@ def script_settings(config: Config, thread: Thread) -> dict[str, str]:
         for p in _PLACEHOLDER.split(form)
     )
     return {
-        "gsd_trailers": "\n".join(thread.trailers),
+        "gsd_trailers": "\n".join(t for t in thread.trailers if t.split(":")[0] not in except_keys),
         "gsd_template": form,
         "gsd_conforms": f"^{''.join(pieces)}$",
     }
 
 
-def thread_file(config: Config, thread: Thread, file: Path, source: str) -> None:
+def thread_file(
+    config: Config, thread: Thread, file: Path, source: str, except_keys: Container[str]
+) -> None:
     """Run from a hook, in the environment that git gave it."""
-    script = assignments(script_settings(config, thread)) + '. "$1" && gsd_thread "$2" "$3"'
+    script = (
+        assignments(script_settings(config, thread, except_keys)) + '. "$1" && gsd_thread "$2" "$3"'
+    )
     subprocess.run(["sh", "-c", script, "sh", SCRIPTS / "thread.sh", file, source], check=True)

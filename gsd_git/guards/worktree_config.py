@@ -18,6 +18,8 @@ from gsd_git.storage import locked, replace_file
 # Relative to the repository's config file.
 _INDEX = "gsd/worktrees.config"
 _FOLDER = "gsd-worktree"
+# Always true. A plain `include.path` would clash with one that the person sets.
+_SECTION = "includeIf.gitdir:/"
 
 
 class Part(StrEnum):
@@ -41,8 +43,19 @@ def apply(worktree: Repo, part: Part, settings: Mapping[str, str]) -> None:
         _write_index(worktree)
 
 
-def has(worktree: Repo, part: Part) -> bool:
-    return (folder(worktree) / part).exists()
+def effective(worktree: Repo, key: str) -> str:
+    return git(worktree.path, "config", key, ok=(0, 1), hooks=True).line
+
+
+def prevail(worktree: Repo, key: str, value: str) -> bool:
+    """Git takes the last value, so our include moves behind any setting that beats it."""
+    for scope, path in (("--local", _INDEX), ("--worktree", str(worktree.common_dir / _INDEX))):
+        if effective(worktree, key) == value:
+            return True
+        with locked(worktree.common_dir / "gsd/locks/config"):
+            git(worktree.path, "config", scope, "--remove-section", _SECTION, ok=None)
+            git(worktree.path, "config", scope, f"{_SECTION}.path", path, ok=None)
+    return effective(worktree, key) == value
 
 
 def clear(worktree: Repo, *parts: Part) -> None:
@@ -57,7 +70,7 @@ def _entry(git_dir: Path) -> str:
 
 def _read_index(repo: Repo) -> str:
     """Empty unless the repository's config includes it."""
-    included = git(repo.path, "config", "--local", "--get-all", "include.path", ok=(0, 1))
+    included = git(repo.path, "config", "--local", "--get-all", f"{_SECTION}.path", ok=(0, 1))
     index = repo.common_dir / _INDEX
     is_in_use = _INDEX in included.out.splitlines() and index.exists()
     return os.fsdecode(index.read_bytes()) if is_in_use else ""
@@ -68,7 +81,7 @@ def _write_index(repo: Repo) -> None:
         entries = (_entry(git_dir) for git_dir in git_dirs(repo) if (git_dir / _FOLDER).is_dir())
         replace_file(repo.common_dir / _INDEX, os.fsencode("".join(entries)))
         if not _read_index(repo):
-            git(repo.path, "config", "--local", "--add", "include.path", _INDEX)
+            git(repo.path, "config", "--local", f"{_SECTION}.path", _INDEX)
 
 
 def own_path_setting(repo: Repo, key: str) -> str | None:
