@@ -1,17 +1,23 @@
 """Our own commands and runtimes, registered as any plugin's are."""
 
+from pathlib import Path
+
 from gsd_git.agents.runtime import Runtime
 from gsd_git.hookspecs import hookimpl
+from gsd_git.model import Event
 
 _COMMANDS = (
     *("demo", "land", "logs", "path", "retry", "status", "wave"),
     *("guard", "hook", "hooks", "ticket", "trace"),
+    *("config", "init", "phase", "workstreams"),
+    *("list-workspaces", "new-workspace", "remove-workspace", "workspace"),
 )
 
 
 @hookimpl
 def gsd_commands() -> dict[str, str]:
-    commands = {name: f"gsd_git.commands.{name}:{name}" for name in _COMMANDS}
+    modules = {name: name.replace("-", "_") for name in _COMMANDS}
+    commands = {name: f"gsd_git.commands.{module}:{module}" for name, module in modules.items()}
     return {**commands, "progress": commands["status"]}
 
 
@@ -20,3 +26,11 @@ def gsd_runtimes() -> list[Runtime]:
     from gsd_git.agents.claude import Claude
 
     return [Claude()]
+
+
+@hookimpl
+def gsd_event(event: Event) -> None:
+    if event.kind == "wave_ended":
+        from gsd_git.flow.members import update_manifest
+
+        update_manifest(Path(str(event.data["checkout"])))

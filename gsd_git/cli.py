@@ -31,7 +31,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, click.Abort):
             failure: GsdError = Interrupted()
         except BrokenPipeError:
             raise  # Click ends quietly when the reader has gone.

@@ -8,6 +8,8 @@ from typing import Any
 from gsd_git.errors import InputError
 from gsd_git.wording import one_line
 
+Reader = Callable[[object], object]
+
 
 @dataclass(frozen=True)
 class Config:
@@ -45,7 +47,7 @@ class Layer:
     values: Mapping[str, Any]
 
 
-def _boolean(value: object) -> bool:
+def read_boolean(value: object) -> bool:
     word = str(value).lower()
     if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise ValueError("true or false")
@@ -64,27 +66,27 @@ def _seconds(value: object) -> float:
     return float(str(value))
 
 
-def _text(value: object) -> str:
+def read_text(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise ValueError("text")
     return value.strip()
 
 
-def _label(value: object) -> str:
-    if _text(value) != one_line(_text(value)):
+def read_label(value: object) -> str:
+    if read_text(value) != one_line(read_text(value)):
         raise ValueError("one short line of text")
-    return _text(value)
+    return read_text(value)
 
 
 def _pattern(value: object) -> str:
     try:
-        return re.compile(_text(value)).pattern
+        return re.compile(read_text(value)).pattern
     except re.error as error:
         raise ValueError(f"a regular expression ({error})") from error
 
 
 def _template(value: object) -> str:
-    text = _label(value)
+    text = read_label(value)
     rest = re.sub(r"\{(subject|type|scope|description|project|plan|ticket)\}", "", text)
     if re.search("[{}]", rest) or not re.search(r"\{(subject|description)\}", text):
         raise ValueError(
@@ -101,40 +103,55 @@ def _names(value: object) -> dict[str, str]:
 
 
 # Key -> Config field and reader. Where two keys set one field, the later one wins.
-KEYS: dict[str, tuple[str, Callable[[object], object]]] = {
-    "project_code": ("project_code", _label),
-    "planning.commit_docs": ("commit_docs", _boolean),
-    "commit_docs": ("commit_docs", _boolean),
-    "model_profile": ("model_profile", _label),
+KEYS: dict[str, tuple[str, Reader]] = {
+    "project_code": ("project_code", read_label),
+    "planning.commit_docs": ("commit_docs", read_boolean),
+    "commit_docs": ("commit_docs", read_boolean),
+    "model_profile": ("model_profile", read_label),
     "model_overrides": ("model_overrides", _names),
-    "phase_id_convention": ("phase_id_convention", _label),
-    "parallelization": ("parallel", _boolean),
-    "parallelization.enabled": ("parallel", _boolean),
+    "phase_id_convention": ("phase_id_convention", read_label),
+    "parallelization": ("parallel", read_boolean),
+    "parallelization.enabled": ("parallel", read_boolean),
     "parallelization.max_concurrent_agents": ("max_agents", _count),
-    "workflow.use_worktrees": ("use_worktrees", _boolean),
-    "workflow.cleanup_worktrees": ("cleanup_worktrees", _boolean),
-    "workflow.worktree_dir": ("worktree_dir", _text),
-    "workflow.agent": ("agent", _label),
-    "workflow.agent_command": ("agent_command", _text),
-    "workflow.setup_command": ("setup_command", _text),
-    "workflow.build_command": ("build_command", _text),
-    "workflow.test_command": ("test_command", _text),
+    "workflow.use_worktrees": ("use_worktrees", read_boolean),
+    "workflow.cleanup_worktrees": ("cleanup_worktrees", read_boolean),
+    "workflow.worktree_dir": ("worktree_dir", read_text),
+    "workflow.agent": ("agent", read_label),
+    "workflow.agent_command": ("agent_command", read_text),
+    "workflow.setup_command": ("setup_command", read_text),
+    "workflow.build_command": ("build_command", read_text),
+    "workflow.test_command": ("test_command", read_text),
     "workflow.plan_timeout": ("plan_timeout", _seconds),
     "workflow.test_gate_timeout": ("test_gate_timeout", _seconds),
-    "workflow.ticket_field": ("ticket_field", _label),
+    "workflow.ticket_field": ("ticket_field", read_label),
     "workflow.ticket_pattern": ("ticket_pattern", _pattern),
     "workflow.commit_template": ("commit_template", _template),
 }
 
 
+PERSONAL = "git config"
+
+
 def load_config(layers: Iterable[Layer], personal: Mapping[str, str]) -> Config:
     """`personal` holds the person's git config, with the leading `gsd.` taken off."""
-    config = Config()
-    for layer in layers:
-        config = _apply(config, layer.source, _flatten(layer))
-    by_spelling = {_spelling(key): key for key in KEYS}
-    known = {by_spelling[s]: v for k, v in personal.items() if (s := _spelling(k)) in by_spelling}
-    return _apply(config, "git config gsd.*", known)
+    return resolve(layers, personal)[0]
+
+
+def resolve(layers: Iterable[Layer], personal: Mapping[str, str]) -> tuple[Config, dict[str, str]]:
+    """Also gives, for each field that a layer set, the first layer that gave it its value."""
+    known = {key: value for name, value in personal.items() if (key := known_key(name))}
+    config, sources = Config(), dict[str, str]()
+    flat = [Layer(layer.source, _flatten(layer)) for layer in layers]
+    for source, values in ((each.source, each.values) for each in (*flat, Layer(PERSONAL, known))):
+        before, config = config, _apply(config, source, values)
+        for name in (KEYS[key][0] for key in values if key in KEYS):
+            if name not in sources or getattr(before, name) != getattr(config, name):
+                sources[name] = source
+    return config, sources
+
+
+def known_key(name: str) -> str | None:
+    return next((key for key in KEYS if _spelling(key) == _spelling(name)), None)
 
 
 def _spelling(key: str) -> str:

@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old one or the new one, and locking them."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -58,3 +59,14 @@ def locked(path: Path) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path).acquire(poll_interval=0.005):
         yield
+
+
+def data_folder() -> Path:
+    """For what belongs to the person and to no one repository."""
+    import platformdirs
+
+    return platformdirs.user_data_path("gsd-git")
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()[:16]

@@ -1,6 +1,8 @@
 """Small helpers for the sentences that we show and commit."""
 
+import html
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
@@ -26,3 +28,26 @@ def listing(items: Iterable[str], most: int = 8) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def as_markdown(text: str) -> str:
+    """One line that renders as itself, even in a heading or a table's cell."""
+    return re.sub(r"[\\`*\[\]|]|\b_|_\b", r"\\\g<0>", html.escape(one_line(text, 400), quote=False))
+
+
+def slugify(name: str) -> str:
+    """For a folder's name. Accents are dropped, and other scripts are kept."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))[:60].strip("-")
+
+
+def ago(seconds: float) -> str:
+    units = (
+        ("year", 31_557_600),
+        ("month", 2_629_800),
+        ("day", 86_400),
+        ("hour", 3600),
+        ("minute", 60),
+    )
+    found = next(((name, size) for name, size in units if seconds >= size), None)
+    return f"{counted(int(seconds // found[1]), found[0])} ago" if found else "just now"

@@ -2,8 +2,11 @@
 
 import json
 import os
+import pty
+import select
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 PHASE = ".planning/phases/01-core"
@@ -71,6 +74,24 @@ def wait_until(condition):
         time.sleep(0.03)
 
 
+def in_terminal(project, script, answers=None, code=0):
+    """Run a script on a terminal of its own, typing each answer once its question shows."""
+    ours, theirs = pty.openpty()
+    start = "import os, sys; os.login_tty(0); os.execvp('sh', ['sh', '-ec', sys.argv[1]])"
+    process = subprocess.Popen(["python3", "-c", start, script], cwd=project.path, stdin=theirs)
+    os.close(theirs)
+    pending, screen, seen = list((answers or {}).items()), b"", 0
+    with suppress(OSError):
+        while select.select([ours], [], [], 60)[0] and (chunk := os.read(ours, 4096)):
+            screen += chunk
+            if pending and pending[0][0].encode() in screen[seen:]:
+                os.write(ours, pending.pop(0)[1].encode() + b"\n")
+                seen = len(screen)
+    os.close(ours)
+    assert (process.wait(), pending) == (code, []), screen.decode()
+    return screen.decode()
+
+
 @dataclass
 class Result:
     code: int
@@ -96,7 +117,9 @@ class Result:
 class Running:
     def __init__(self, argv, cwd, env):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-        self.process = subprocess.Popen(argv, cwd=cwd, env={**os.environ, **env}, **pipes)
+        # In a session of its own, so that it does not belong to the terminal that runs the tests.
+        env = {**os.environ, **env}
+        self.process = subprocess.Popen(argv, cwd=cwd, env=env, start_new_session=True, **pipes)
 
     def result(self, code=None):
         out, err = self.process.communicate(timeout=240)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["commands", "flow", "waves", "agents", "guards", "planning", "git"]
+LAYERS = ["commands", "flow", "waves", "agents", "guards", "planning", "workspaces", "git"]
 
 
 def test_imports_point_down_the_layers():

@@ -8,9 +8,9 @@ pytestmark = pytest.mark.upstream
 MODULES = Path(__file__).parents[1] / ".tools/upstream/node_modules"
 
 
-def upstream(project, *args):
+def upstream(project, *args, env=None):
     tool = MODULES / "@opengsd/gsd-core/gsd-core/bin/gsd-tools.cjs"
-    return project.run(MODULES / ".bin/node", tool, *args).json
+    return project.run(MODULES / ".bin/node", tool, *args, env=env).json
 
 
 def test_upstream_agrees_after_a_partial_landing_and_after_the_last(project):
@@ -33,3 +33,32 @@ def test_upstream_agrees_after_a_partial_landing_and_after_the_last(project):
     assert upstream(project, "phase-plan-index", "1")["incomplete"] == []
     assert counts() == (3, 3)
     assert before["passed"] and upstream(project, "validate", "consistency") == before
+
+
+def test_upstream_sees_our_workstreams_phases_and_workspaces(project):
+    session = {"GSD_SESSION_KEY": "a", "TMPDIR": str(project.scratch)}
+    project.config(project_code="BCS")
+    project.commit()
+    for name in ("PAY-12-api", "web", "done"):
+        project.gsd("workstreams", "create", name)
+    project.gsd("workstreams", "complete", "done")
+    project.gsd("workstreams", "switch", "web", env=session)
+    for args in (("add", "Auth"), ("add", "Reports"), ("insert", "1", "Hot fix")):
+        project.gsd("phase", *args, env=session)
+    project.gsd("new-workspace", "--name", "v2", "--repos", ".")
+
+    found = upstream(project, "workstream", "list")["workstreams"]
+    assert {w["name"]: w["phase_count"] for w in found} == {"PAY-12-api": 0, "web": 3}
+    assert upstream(project, "workstream", "get", env=session)["active"] == "web"
+    phases = upstream(project, "roadmap", "analyze", "--ws", "web")["phases"]
+    assert [(p["number"], p["disk_status"]) for p in phases] == [
+        (n, "empty") for n in ("1", "1.1", "2")
+    ]
+    assert upstream(project, "validate", "consistency", "--ws", "web")["warnings"] == []
+    [workspace] = upstream(project, "init", "list-workspaces")["workspaces"]
+    assert (workspace["name"], workspace["repo_count"], workspace["strategy"]) == (
+        "v2",
+        1,
+        "worktree",
+    )
+    assert len(upstream(project, "init", "remove-workspace", "v2")["repos"]) == 1

@@ -6,7 +6,6 @@ import click
 from gsd_git.commands import options, output
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
-from gsd_git.git.run import git
 from gsd_git.guards import install as installation
 from gsd_git.guards.install import HOOKS, Health
 from gsd_git.guards.scripts import project_hooks
@@ -14,7 +13,9 @@ from gsd_git.storage import locked
 from gsd_git.waves import preflight
 from gsd_git.waves.site import checkout_of
 
-_BY_HAND = "\n".join(f'  in {name}:  git gsd hook {name} "$@" || [ $? != 3 ]' for name in HOOKS)
+_BY_HAND = "\n".join(
+    f'  in {name}:  git gsd hook {name} "$@" || [ $? != 3 ] || exit 1' for name in HOOKS
+)
 
 
 @click.group()
@@ -30,9 +31,12 @@ def hooks() -> None:
 def install(shared: bool) -> None:
     """Install them. Hooks that are there keep running."""
     preflight.refuse_agents()
-    repo = checkout_of(Path.cwd())
+    install_in(checkout_of(Path.cwd()), shared=shared)
+
+
+def install_in(repo: Repo, *, shared: bool) -> None:
     folder = project_hooks(repo)
-    advice = f"To run ours too, add a line to each of your hooks there:\n{_BY_HAND}"
+    advice = f"To run ours too, add a line at the top of each of your hooks there:\n{_BY_HAND}"
     if _is_tracked(repo, folder):
         raise GsdError(
             f"your hooks are in {folder}, which git tracks, so it was left alone", advice
@@ -54,7 +58,7 @@ def _is_tracked(repo: Repo, folder: Path) -> bool:
     path = folder.resolve()
     if not path.is_relative_to(repo.path) or path.is_relative_to(repo.common_dir):
         return False
-    return bool(git(repo.path, "ls-files", "--", f":(literal){path}").out)
+    return bool(repo.tracked([str(path)]))
 
 
 @hooks.command()

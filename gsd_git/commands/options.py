@@ -7,7 +7,7 @@ import click
 
 from gsd_git.commands import output
 from gsd_git.config import Config
-from gsd_git.waves.site import Site, locate
+from gsd_git.waves.site import DETACHED, Location, Site, locate
 
 workstream = click.option("--ws", metavar="NAME", help="The workstream to use.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
@@ -24,15 +24,23 @@ timeout = click.option(
     metavar="SECONDS",
     help="The time that each agent gets.",
 )
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 no_check = click.option("--no-check", is_flag=True, help="Land without running the check.")
 
 
-def open_site(ws: str | None) -> Site:
+def open_location(ws: str | None) -> Location:
     location = locate(Path.cwd(), ws)
     if name := location.layout.place.workstream:
         output.tell(f"Workstream {name}")
     for note in location.notes:
         output.tell(f"note: {note}")
+    return location
+
+
+def open_site(ws: str | None, *, to_read: bool = False) -> Site:
+    location = open_location(ws)
+    if to_read:
+        location.target = location.target or DETACHED
     return Site.at(location, location.config())
 
 

@@ -2,14 +2,16 @@
 
 import json
 import os
+import sys
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
-from gsd_git.errors import GsdError
-from gsd_git.wording import printable
+from gsd_git.errors import GsdError, InputError
+from gsd_git.wording import one_line, printable
 
 if TYPE_CHECKING:
     from gsd_git.waves.outcome import Outcome
@@ -53,6 +55,32 @@ def fail(error: GsdError) -> None:
 
 def say_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
+
+
+def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    cells = [[one_line(cell, 400) for cell in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (
+            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+        )
+        say("  ".join(padded).rstrip())
+
+
+def _width(text: str) -> int:
+    spacing = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    if not yes and not can_ask():
+        raise InputError(f"{question} There is no terminal to ask on.", "Add --yes to go ahead.")
+    if not yes and not click.confirm(printable(question), err=True):
+        raise GsdError("nothing was changed")
 
 
 def say_outcomes(outcomes: Sequence["Outcome"], *, as_json: bool) -> None:

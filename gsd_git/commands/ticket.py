@@ -25,7 +25,7 @@ def ticket(
     host: Host, phase_name: str | None, new: str | None, ws: str | None, as_json: bool
 ) -> None:
     """Show the phases' tickets, or set one phase's."""
-    site = options.open_site(ws)
+    site = options.open_site(ws, to_read=new is None)
     if phase_name is not None and new is not None:
         _set(site, phase_name, new)
     project, threads = site.project(), site.threads(host)
@@ -53,7 +53,6 @@ def _set(site: Site, phase_name: str, new: str) -> None:
         raise InputError(
             f"{shown!r} is not a ticket", "Give one id or URL, such as PAY-1734 or '#12'."
         )
-    site.repo.require_identity()
     layout, config = site.layout, site.config
     id = layout.find_phase(site.project(), phase_name).id
 
@@ -63,5 +62,5 @@ def _set(site: Site, phase_name: str, new: str) -> None:
 
     thread = Thread(config.project_code, None, new)
     message = trailers.message(config, "docs", f"phase-{id}", "set the ticket", [thread])
-    for path in edit_planning(site, "ticket", change, message).files:
-        output.tell(f"{'Updated' if site.is_loose(path) else 'Committed'} {path}")
+    for note in edit_planning(site, "ticket", lambda files: (change(files), message)).notes:
+        output.tell(note)

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import click
 
 from gsd_git.commands import options, output
+from gsd_git.git.repo import Repo
 from gsd_git.host import Host
 from gsd_git.waves.trace import Tracer
 
@@ -12,8 +15,8 @@ from gsd_git.waves.trace import Tracer
 @click.pass_obj
 def trace(host: Host, name: str, ws: str | None, as_json: bool) -> None:
     """Go from a commit to its plan and ticket, or from those to the commits."""
-    site = options.open_site(ws)
-    found = Tracer(site, site.threads(host)).trace(name)
+    site = options.open_site(ws, to_read=True)
+    found = Tracer(site, site.threads(host)).trace(name, Repo.open(Path.cwd()))
     plans = [
         {
             "id": origin.plan.id,

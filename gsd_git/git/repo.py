@@ -76,13 +76,16 @@ class Repo:
                 f"this is a SHA-256 repository ({object_format}), which libgit2 cannot read"
             )
 
+    def has_identity(self) -> bool:
+        people = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
+        return not any(git(self.path, "var", person, ok=None).code for person in people)
+
     def require_identity(self) -> None:
-        for person in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
-            if git(self.path, "var", person, ok=None).code:
-                raise InputError(
-                    "git has no identity to commit with",
-                    "Set `git config user.name` and `git config user.email`.",
-                )
+        if not self.has_identity():
+            raise InputError(
+                "git has no identity to commit with",
+                "Set `git config user.name` and `git config user.email`.",
+            )
 
     def branch(self) -> str | None:
         head = git(self.path, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).line
@@ -92,7 +95,8 @@ class Repo:
         # `:/text` searches messages, and would take a suffix as more text.
         commit = name if name.startswith(":/") else f"{name}^{{commit}}"
         args = ("rev-parse", "-q", "--verify", "--end-of-options", commit)
-        return git(self.path, *args, ok=None).line or None
+        found = git(self.path, *args, ok=None)
+        return None if found.code or found.line.startswith("^") else found.line
 
     def head(self) -> str:
         return git(self.path, "rev-parse", "--verify", "HEAD").line
@@ -150,6 +154,11 @@ class Repo:
             untracked=[entry[3:] for entry in entries if entry[0] == "?"],
             ignored=[entry[3:] for entry in entries if entry[0] == "!"],
         )
+
+    def tracked(self, paths: Sequence[str]) -> list[str]:
+        """The tracked files at or below these paths."""
+        specs = [f":(literal){path}" for path in paths]
+        return git(self.path, "ls-files", "-z", "--", *specs).fields if specs else []
 
     def is_ignored(self, path: str) -> bool:
         """False for a tracked file, whatever the rules say."""

@@ -68,6 +68,11 @@ def locked_for(repo: Repo, reason: str) -> list[Path]:
     return [path for path, facts in _listed(repo).items() if f"locked {reason}" in facts]
 
 
+def paths(repo: Repo) -> list[Path]:
+    """The main one first."""
+    return list(_listed(repo))
+
+
 def is_registered(repo: Repo, path: Path) -> bool:
     return path in _listed(repo)
 

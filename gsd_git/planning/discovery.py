@@ -21,7 +21,8 @@ def project_folder(start: Path, top: Path | None) -> Path:
     if top and any((folder / ".gsd").is_dir() for folder in folders):
         raise InputError("found .gsd/ but no .planning/; this release reads only .planning/")
     raise InputError(
-        f"no .planning/ folder in {top or start}", "`git gsd demo` shows what a project looks like."
+        f"no .planning/ folder in {top or start}",
+        "`git gsd init` makes one; `git gsd demo` shows the idea.",
     )
 
 
@@ -35,8 +36,25 @@ def find_place(top: Path, project: Path, workstream: str | None) -> tuple[Place,
             raise InputError(f"GSD_PROJECT is {name}, but {home}/ has no such folder")
         base = join(home, name)
     chosen, notes = workstreams.choose(files, base, workstream)
-    root = join(base, "workstreams", chosen) if chosen else base
-    return Place("planning", project_dir, home, root, chosen), notes
+    return _place(project_dir, chosen) if chosen else Place(
+        "planning", project_dir, home, base
+    ), notes
+
+
+def _place(project_dir: str, workstream: workstreams.Workstream) -> Place:
+    home = join(project_dir, ".planning")
+    return Place(
+        "planning", project_dir, home, workstream.root, workstream.name, workstream.archived
+    )
+
+
+def timelines(top: Path, project: Path, *, archived: bool = False) -> list[Layout]:
+    """Every workstream, after the root if that has plans of its own or is all that there is."""
+    root, files = root_layout(join(*project.relative_to(top).parts)), DiskFiles(top)
+    home = root.place.home
+    found = workstreams.live(files, home) + (workstreams.archived(files, home) if archived else [])
+    layouts = [layout_at(_place(root.place.project_dir, workstream)) for workstream in found]
+    return [root, *layouts] if not found or workstreams.root_is_in_use(files, home) else layouts
 
 
 def layout_at(place: Place) -> Layout:

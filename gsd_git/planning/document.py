@@ -1,7 +1,7 @@
 """A Markdown file as lines that can be changed one by one, leaving every other byte alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -71,6 +71,12 @@ class Document:
     def replace(self, number: int, match: re.Match[str], group: str, value: str) -> None:
         line = match.string
         self.lines[number] = line[: match.start(group)] + value + line[match.end(group) :]
+
+    def delete(self, numbers: Collection[int]) -> None:
+        """Line numbers found earlier no longer hold afterwards."""
+        kept = [number for number in range(len(self.lines)) if number not in numbers]
+        self.lines = [self.lines[number] for number in kept]
+        self._endings = [self._endings[number] for number in kept]
 
     def insert(self, number: int, lines: list[str]) -> None:
         """Before line `number`. Line numbers found earlier no longer hold afterwards."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -18,8 +18,8 @@ class WorkstreamNeeded(InputError):
     """The layout is known, but it is not clear which workstream is meant."""
 
     def __init__(self, message: str, names: list[str]) -> None:
-        choices = f"Pick one with --ws or GSD_WORKSTREAM: {listing(names, 20)}."
-        super().__init__(message, choices if names else None)
+        choices = f"Pick one with --ws or `git gsd workstreams switch`: {listing(names, 20)}."
+        super().__init__(message, choices if names else "Run `git gsd workstreams switch --root`.")
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,16 @@ class Place:
     home: str
     root: str
     workstream: str | None = None
+    archived: bool = False
 
 
 @dataclass
 class Patch:
-    """New contents for the state files that changed, and what could not be updated."""
+    """Changes to planning files, and notes on what could not be updated."""
 
     files: dict[str, bytes] = field(default_factory=dict)
+    # Files or folders, each with where it goes. None takes it out of the planning tree.
+    moves: dict[str, str | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -83,6 +86,18 @@ class Layout(Protocol):
         """`files` already has the landed plans' summaries."""
 
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch: ...
+
+    def skeleton(self, files: Files, today: date) -> Patch:
+        """Those of a new planning tree's files that do not exist yet."""
+
+    def set_config(self, files: Files, key: str, value: object) -> Patch: ...
+
+    def add_phase(
+        self, files: Files, config: Config, name: str, goal: str | None, after: Phase | None
+    ) -> tuple[str, Patch]:
+        """At the end, or else between `after` and the next. Also gives the new phase's id."""
+
+    def remove_phase(self, files: Files, phase: Phase) -> Patch: ...
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         """Keep other programs that write the state files out, briefly."""

@@ -7,14 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import worktrees
+from gsd_git.git import ignored, worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.guards import plan_hooks
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import PathSet
 from gsd_git.storage import replace_file
-from gsd_git.waves import ignored
 from gsd_git.waves.pool import Pool, fill
 from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.saving import keep, save

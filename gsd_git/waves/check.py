@@ -7,16 +7,17 @@ from pathlib import Path
 
 from gsd_git.agents.process import Ended, run_process
 from gsd_git.errors import Interrupted
+from gsd_git.git import ignored
 from gsd_git.git.run import git
 from gsd_git.guards.scripts import THREADED, project_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.planning.files import TreeFiles
-from gsd_git.storage import replace_file
-from gsd_git.waves import ignored, logs
+from gsd_git.storage import digest, replace_file
+from gsd_git.waves import logs
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.detect import Commands, commands_for
 from gsd_git.waves.pool import fill
-from gsd_git.waves.records import Hold, Remedy, digest
+from gsd_git.waves.records import Hold, Remedy
 from gsd_git.waves.run import Run
 from gsd_git.waves.slots import free_port
 

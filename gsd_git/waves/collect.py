@@ -3,13 +3,13 @@
 import os
 import re
 
+from gsd_git.git.ignored import is_cache
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import PathSet, Plan
 from gsd_git.waves import loose_outputs
-from gsd_git.waves.ignored import is_cache
 from gsd_git.waves.records import Hold, Record, Remedy
 from gsd_git.waves.saving import save
 from gsd_git.waves.site import Site

@@ -15,23 +15,25 @@ from gsd_git.git.run import git
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Progress, Project
-from gsd_git.planning.discovery import layouts_holding, project_folder, root_layout
+from gsd_git.planning.discovery import layouts_holding, project_folder
 from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
 from gsd_git.waves.records import Store
 from gsd_git.waves.run_lock import holders
 from gsd_git.waves.schedule import Scheduler
-from gsd_git.waves.site import Location, locate
+from gsd_git.waves.site import Location, locate, locate_root
 from gsd_git.waves.threads import Threads
 from gsd_git.wording import listing
 
 if TYPE_CHECKING:
     from gsd_git.host import Host
 
-SCOPE = re.compile(r"\w+\(([^()]+)\)!?:")
+# One word may come first, such as `fixup!` or a ticket.
+SCOPE = re.compile(r"^(?:\S+ )?\w+\(([^()]+)\)!?:")
 _SCISSORS = re.compile(r"(?m)^.* -{24} >8 -{24}$")
 _FIELDS = {trailers.PROJECT: "project", trailers.PLAN: "plan", trailers.TICKET: "ticket"}
-_TRAILER = re.compile(rf"({'|'.join(_FIELDS)}): (.+)")
+_TRAILER = re.compile(rf"(?m)^({'|'.join(_FIELDS)}): (.+)")
+_ANY_TRAILER = re.compile(r"([\w-]+|BREAKING CHANGE): |\(cherry picked from ")
 
 
 @dataclass
@@ -95,15 +97,14 @@ class PendingCommit:
             return
         config = location.config()
         lines = _SCISSORS.split(os.fsdecode(file.read_bytes()))[0].split("\n")
-        subject, *body = [line.strip() for line in lines if line.strip()[:1] not in ("", "#")] or [
-            ""
-        ]
-        said = [match for line in body if (match := _TRAILER.fullmatch(line))]
+        text = "\n".join(line.strip() for line in lines if not line.startswith("#")).strip()
+        subject, *body = re.split(r"\n{2,}", text)
+        blocks = (part for part in body if all(map(_ANY_TRAILER.match, part.split("\n"))))
+        said = {match[1]: match[2] for block in blocks for match in _TRAILER.finditer(block)}
+        thread = Thread()
         if self.repo.operation() in ("rebase", "cherry-pick"):
-            # These were made elsewhere, perhaps by someone else. Only a squash's repeats are ours.
-            if len({match[0] for match in said}) == len(said):
-                return
-            config, thread = Config(), Thread()
+            # These were made elsewhere, perhaps by someone else. Only a squash's repeats go.
+            config = Config()
         else:
             threads = Threads(host, config, location.layout.place.workstream, self.repo.branch())
             thread = threads.of_phase()
@@ -111,9 +112,11 @@ class PendingCommit:
                 project = location.layout.load(DiskFiles(location.top), config)
                 with suppress(InputError):
                     thread = threads.of_plan(project, location.layout.find_plan(project, scope[1]))
+        if thread.plan and said.get(trailers.PLAN, thread.plan) != thread.plan:
+            said = {}  # The subject was amended to name another plan.
         # What the message already says stands: the person typed it, or is amending.
-        thread = replace(thread, **{_FIELDS[match[1]]: match[2] for match in said})
-        trailers.thread_file(config, thread, file, source)
+        thread = replace(thread, **{_FIELDS[key]: value for key, value in said.items()})
+        trailers.thread_file(config, thread, file, source, except_keys=said)
 
     def _locate(self) -> Location | None:
         """None in a repository without GSD."""
@@ -121,14 +124,13 @@ class PendingCommit:
         start = self.repo.path / os.environ.get("GIT_PREFIX", "")
         start = start if start.is_dir() else self.repo.path
         try:
-            folder = project_folder(start, self.repo.path)
+            project_folder(start, self.repo.path)
         except InputError:
             return None
         try:
             return locate(start, None)
         except WorkstreamNeeded:
-            layout = root_layout("/".join(folder.relative_to(self.repo.path).parts))
-            return Location(self.repo.path, self.repo, self.repo.branch(), layout)
+            return locate_root(start)
 
 
 def _faults(layout: Layout, files: Files) -> tuple[Project, list[str]]:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gsd_git.config import Config
+from gsd_git.git.ignored import is_cache
 from gsd_git.model import lineage
 from gsd_git.planning.files import Files, join
-from gsd_git.waves.ignored import is_cache
 
 _NODE_MANAGERS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),

@@ -1,10 +1,17 @@
 """A planning command's own change to the files: under the locks, and committed on its own."""
 
+import os
+import shutil
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from pathlib import Path
 
-from gsd_git.errors import GsdError, InputError
+from gsd_git.errors import GsdError
+from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError
 from gsd_git.guards.scripts import THREADED
+from gsd_git.model import PathSet, lineage
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.storage import locked, replace_file
@@ -13,33 +20,97 @@ from gsd_git.waves.site import Site
 from gsd_git.wording import listing
 
 
-def edit_planning(
-    site: Site, command: str, change: Callable[[Files], Patch], message: str
-) -> Patch:
-    """`change` sees the files only once nobody else can write them, so no update is lost."""
-    repo, store = site.repo, site.store
+def edit_planning(site: Site, command: str, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
+    """`change` gives a patch and a commit message. It sees the files only once nobody else can
+    write them, so no update is lost.
+    """
+    repo = site.repo
     # Edits wait for one another, and for another workstream's landing, but never for a run.
-    with (
-        locked(store.lock_path("state")),
-        owning_root(site, command),
-        site.layout.state_lock(repo.path),
-    ):
+    with locked(site.store.lock_path("state")), owning_root(site, command), ExitStack() as upstream:
+        upstream.enter_context(site.layout.state_lock(repo.path))
         if repo.branch() != site.target:
             raise GsdError(f"the checkout is not on {site.target}", "Switch back to it first.")
-        patch = change(site.disk)
-        in_git = [path for path in patch.files if not site.is_loose(path)]
-        if dirty := sorted(set(in_git) & set(repo.dirt().uncommitted)):
-            raise InputError(f"{listing(dirty)} has uncommitted changes", "Commit them first.")
-        before = {path: site.disk.read(path) for path in patch.files}
-        for path, content in patch.files.items():
-            replace_file(repo.path / path, content)
-        try:
-            args = ("commit", "-q", "--only", "-m", message)
-            repo.with_paths(*args, paths=in_git, hooks=True, env={THREADED: "1"})
-        except GitError as error:
-            for path, earlier in before.items():
-                replace_file(repo.path / path, earlier or b"")
-            raise GsdError(
-                f"git refused the commit: {error.stderr}", "Nothing was changed."
-            ) from error
+        patch, message = change(site.disk)
+        if site.layout.place.root in patch.moves:
+            upstream.close()  # Its lock files are in the folder that is about to move.
+        apply_patch(repo, patch, message, site.is_loose)
     return patch
+
+
+def apply_patch(
+    repo: Repo, patch: Patch, message: str, is_loose: Callable[[str], bool], *, hooks: bool = True
+) -> None:
+    """All of it, or none. It is not committed along with anything that the person has edited."""
+    moved = repo.tracked([source for source in patch.moves if not is_loose(source)])
+    written = [path for path in patch.files if not is_loose(path)]
+    arriving = [
+        destination + path.removeprefix(source)
+        for source, destination in patch.moves.items()
+        for path in moved
+        if destination and source in lineage(path)
+    ]
+    ours = PathSet([*written, *moved])
+    dirty = [path for path in repo.dirt().uncommitted if path in ours]
+    with ExitStack() as undo:
+        _write(repo, patch, undo)
+        if dirty:
+            patch.notes.append(f"This is not committed, since you have edits in {listing(dirty)}.")
+        elif (written or moved) and not repo.has_identity():
+            patch.notes.append("This is not committed, since git has no identity to commit with.")
+        elif paths := [*written, *moved, *arriving]:
+            _commit(repo, paths, message, hooks, undo)
+        undo.pop_all()
+
+
+def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
+    root = repo.path
+    attic = (
+        repo.common_dir / "gsd/rescued" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+    )
+    for source, destination in patch.moves.items():
+        new = root / destination if destination else attic / source
+        _make_parents(new, undo)
+        shutil.move(root / source, new)
+        undo.callback(_move_back, new, root / source)
+        _remove_if_empty((root / source).parent)
+        if not destination:
+            patch.notes.append(f"{source} is kept in {new}")
+    for path, content in patch.files.items():
+        file = root / path
+        _make_parents(file, undo)
+        if file.exists():
+            undo.callback(replace_file, file, file.read_bytes())
+            # Git may not have the text that goes with what is taken out.
+            if None in patch.moves.values():
+                replace_file(attic / path, file.read_bytes())
+        else:
+            undo.callback(file.unlink, missing_ok=True)
+        replace_file(file, content)
+
+
+def _make_parents(path: Path, undo: ExitStack) -> None:
+    for folder in (folder for folder in reversed(path.parents) if not folder.exists()):
+        folder.mkdir()
+        undo.callback(_remove_if_empty, folder)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _move_back(current: Path, original: Path) -> None:
+    original.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(current, original)
+
+
+def _commit(repo: Repo, paths: list[str], message: str, hooks: bool, undo: ExitStack) -> None:
+    new = {path for path in paths if os.path.lexists(repo.path / path)} - set(repo.tracked(paths))
+    try:
+        # Only files that were tracked before they moved can be ignored ones.
+        repo.with_paths("add", "--intent-to-add", "--force", paths=new)
+        undo.callback(repo.with_paths, "rm", "-q", "--cached", "--force", paths=new)
+        args = ("commit", "-q", "--only", "-m", message)
+        repo.with_paths(*args, paths=paths, hooks=hooks, env={THREADED: "1"})
+    except GitError as error:
+        raise GsdError(f"git refused the commit: {error.stderr}", "Nothing was changed.") from error

@@ -11,6 +11,7 @@ from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.roles import ROLES, Role
 from gsd_git.agents.runtime import Launch, Runtime
 from gsd_git.errors import GsdError
+from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.guards import clean, plan_hooks, trailers
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
@@ -18,7 +19,7 @@ from gsd_git.liveness import this_process
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.storage import replace_file
-from gsd_git.waves import ignored, logs, loose_outputs
+from gsd_git.waves import logs, loose_outputs
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.catch_up import catch_up
 from gsd_git.waves.collect import collect, save_work

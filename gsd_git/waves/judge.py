@@ -81,6 +81,9 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
         raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
     _judge_links(objects, head, changes, record)
     if not accept:
+        if taken := sorted({c.path for c in changes}.intersection(record.stashed_paths)):
+            reason = f"it may have taken a stash of yours, since both change {listing(taken)}"
+            raise Hold(reason, Remedy.ACCEPT)
         if record.ignored_work:
             reason = f"git ignores files that it wrote for the plan: {listing(record.ignored_work)}"
             raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gsd_git.errors import GsdError, Interrupted
+from gsd_git.git.branches import InTheWay, advance, write_commit
 from gsd_git.git.run import GitError
 from gsd_git.guards import trailers
 from gsd_git.model import Plan
@@ -13,13 +14,11 @@ from gsd_git.waves import logs, loose_outputs
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.blame import find_faults
 from gsd_git.waves.check import Checker, Verdict
-from gsd_git.waves.commits import write_commit
 from gsd_git.waves.judge import Work, judge
 from gsd_git.waves.merge import Merger, Stack
 from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.run import Run
 from gsd_git.waves.site import Site
-from gsd_git.waves.target import move_target
 from gsd_git.wording import listing
 
 _TRIES = 5
@@ -46,6 +45,8 @@ class Landing:
             raise Hold(f"{self.run.site.target} kept moving", Remedy.LAND)
         except Interrupted:
             obstacle = Hold("the run was interrupted before it could land", Remedy.LAND)
+        except InTheWay as error:
+            obstacle = Hold(error.message, Remedy.LAND, error.hint or "")
         except (GsdError, OSError) as error:
             obstacle = Hold(f"it could not be landed: {error}", Remedy.LAND)
         except Hold as hold:
@@ -86,7 +87,9 @@ class Landing:
             site.store.save(record)
         ids = [record.plan_id for record in landed]
         with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
-            if commit != tip and not move_target(site, tip, commit, f"land {listing(ids)}"):
+            if commit != tip and not advance(
+                site.repo, site.target, tip, commit, f"land {listing(ids)}"
+            ):
                 return False
             write_loose_files(site, landed, [work.plan for work in stack.merged], now)
         run.emit("target_moved", message=site.target, old=tip, new=commit, plans=ids)

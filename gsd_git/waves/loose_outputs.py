@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
+from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.model import PathSet, Plan
 from gsd_git.storage import replace_file
-from gsd_git.waves import ignored
 from gsd_git.waves.records import Record
 from gsd_git.waves.site import Site
 

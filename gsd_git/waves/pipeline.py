@@ -8,10 +8,11 @@ from functools import cached_property
 from gsd_git.agents.roles import EXECUTOR
 from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError, InputError, Interrupted
+from gsd_git.git import ignored
 from gsd_git.git.repo import BRANCHES
 from gsd_git.liveness import this_process
 from gsd_git.model import Phase, Plan, Progress, Project
-from gsd_git.waves import ignored, loose_outputs, preflight
+from gsd_git.waves import loose_outputs, preflight
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.check import Checker
 from gsd_git.waves.collect import collect, save_work
@@ -24,7 +25,7 @@ from gsd_git.waves.recover import recover
 from gsd_git.waves.run import Run
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.standing import Standing, next_wave, standings
-from gsd_git.waves.watch import keeping_stashes, watching_checkout
+from gsd_git.waves.watch import guard_stashes, watching_checkout
 
 
 class Pipeline:
@@ -49,9 +50,12 @@ class Pipeline:
             self._run.emit("run_started", message=name, target=self._site.target)
             try:
                 recover(self._run, self._benches)
-                with keeping_stashes(self._run):
-                    yield
+                # Pins are still there after a kill, and while plans are worked on by hand.
+                guard_stashes(self._run, go_on=True)
+                yield
             finally:
+                by_hand = (r.state is State.PREPARED for r in self._site.records().values())
+                guard_stashes(self._run, go_on=any(by_hand))
                 for problem in self._benches.pool.remove_spares():
                     self._run.warn(problem)
                 self._run.emit("run_ended", message=name)
@@ -242,6 +246,11 @@ class Pipeline:
                 )
 
     def _land(self, records: Sequence[Record], wave: int | None) -> None:
+        guard_stashes(self._run, go_on=True)
+        for record in records if self._run.stashed_paths else ():
+            record.stashed_paths = sorted({*record.stashed_paths, *self._run.stashed_paths})
+            self._site.store.save(record)
         if ready := [record for record in records if record.state is State.RUNNING]:
             landing = Landing(self._run, self._benches, self._checker, self._check, self._accept)
             landing.land(ready, wave)
+        self._run.emit("wave_ended", checkout=str(self._site.repo.path))

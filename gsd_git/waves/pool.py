@@ -8,20 +8,17 @@ import os
 import threading
 from pathlib import Path
 
-import platformdirs
-
 from gsd_git.errors import GsdError
-from gsd_git.git import worktrees
+from gsd_git.git import ignored, worktrees
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.storage import locked, replace_file
-from gsd_git.waves import ignored
-from gsd_git.waves.records import digest, slug
+from gsd_git.storage import data_folder, digest, locked, replace_file
+from gsd_git.waves.records import slug
 from gsd_git.waves.site import Site
 
 
 def worktree_folder(site: Site) -> Path:
-    parent = platformdirs.user_data_path("gsd-git") / "worktrees"
+    parent = data_folder() / "worktrees"
     if chosen := site.config.worktree_dir:
         parent = site.repo.path / site.layout.place.project_dir / os.path.expanduser(chosen)
     name = f"{slug(site.repo.path.name)}-{digest(str(site.repo.common_dir))[:8]}"

@@ -1,7 +1,5 @@
 """What we remember about work that has started and not landed, in files under the git dir."""
 
-import hashlib
-import os
 import re
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -10,7 +8,7 @@ from pathlib import Path
 from gsd_git.errors import GsdError
 from gsd_git.liveness import is_running
 from gsd_git.planning.layout import Place
-from gsd_git.storage import REFS, read_json, write_json
+from gsd_git.storage import REFS, digest, read_json, write_json
 
 PLAN_BRANCHES = "gsd-plan/"
 LOG, PROMPT = "output.log", "prompt.md"
@@ -73,6 +71,8 @@ class Record:
     unsaved: list[str] = field(default_factory=list)
     # Files that the plan lists and the agent wrote, but that git ignores.
     ignored_work: list[str] = field(default_factory=list)
+    # Paths in stashes that vanished while it was being worked on.
+    stashed_paths: list[str] = field(default_factory=list)
     reason: str | None = None
     remedy: Remedy = Remedy.RETRY
     evidence: str = ""
@@ -117,10 +117,6 @@ class Record:
 def slug(name: str) -> str:
     """A name that is safe in a ref and in a path."""
     return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "plan"
-
-
-def digest(*parts: str) -> str:
-    return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()[:16]
 
 
 class Store:

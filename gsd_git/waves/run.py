@@ -29,6 +29,8 @@ class Run:
         self.host = host
         self.id = os.urandom(6).hex()
         self.stop = threading.Event()
+        # Paths in stashes that vanished. An agent that popped one may have committed its changes.
+        self.stashed_paths: set[str] = set()
         self._listener = listener
         self._journal: Path | None = site.store.folder / "journal.db"
         self._sending = threading.RLock()

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from gsd_git.errors import GsdError
+from gsd_git.errors import GsdError, InputError
 from gsd_git.liveness import is_running, this_process
-from gsd_git.storage import read_json, write_json
-from gsd_git.waves.records import Store, digest
+from gsd_git.storage import digest, read_json, write_json
+from gsd_git.waves.records import Store
 from gsd_git.waves.site import Site
 
 
@@ -33,6 +33,11 @@ def holders(store: Store) -> list[Holder]:
 
 @contextmanager
 def owning_root(site: Site, command: str) -> Iterator[None]:
+    if site.layout.place.archived:
+        raise InputError(
+            f"workstream {site.layout.place.workstream} is archived, and so is read-only",
+            "Pick another with `git gsd workstreams switch`.",
+        )
     where = f"{site.layout.place.root} on {site.target}"
     with _exclusive(site, site.store.lock_path(f"run-{site.scope}"), command, where):
         yield

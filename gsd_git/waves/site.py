@@ -12,14 +12,18 @@ from gsd_git.errors import InputError
 from gsd_git.git.repo import BRANCHES, Dirt, NoRepository, Repo
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import PathSet, Plan, Progress, Project
-from gsd_git.planning.discovery import find_place, layout_at, project_folder
+from gsd_git.planning.discovery import find_place, layout_at, project_folder, root_layout
 from gsd_git.planning.files import DiskFiles, Files, Overlay, TreeFiles
 from gsd_git.planning.layout import Layout
-from gsd_git.waves.records import Record, State, Store, digest
+from gsd_git.storage import digest
+from gsd_git.waves.records import Record, State, Store
 from gsd_git.waves.threads import Threads
 
 if TYPE_CHECKING:
     from gsd_git.host import Host
+
+# Stands for the target where a command only reads. No branch can have this name.
+DETACHED = "HEAD"
 
 
 @dataclass
@@ -32,10 +36,13 @@ class Location:
     layout: Layout
     notes: list[str] = field(default_factory=list)
 
-    def config(self) -> Config:
+    def personal_settings(self) -> dict[str, str]:
         settings = self.repo.settings(r"^gsd\.") if self.repo else []
-        personal = {key.removeprefix("gsd."): value for key, value in settings}
-        return load_config(self.layout.config_layers(DiskFiles(self.top)), personal)
+        return {key.removeprefix("gsd."): value for key, value in settings}
+
+    def config(self) -> Config:
+        layers = self.layout.config_layers(DiskFiles(self.top))
+        return load_config(layers, self.personal_settings())
 
 
 def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Location:
@@ -58,6 +65,14 @@ def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Lo
         start, target = repo.path / record.place.project_dir, record.target
     place, notes = find_place(repo.path, project_folder(start, repo.path), workstream)
     return Location(repo.path, repo, target, layout_at(place), notes)
+
+
+def locate_root(start: Path) -> Location:
+    """The project's own planning root, whichever workstream is picked."""
+    repo = checkout_of(start)
+    folder = project_folder(start if start.is_relative_to(repo.path) else repo.path, repo.path)
+    layout = root_layout("/".join(folder.relative_to(repo.path).parts))
+    return Location(repo.path, repo, repo.branch(), layout)
 
 
 def checkout_of(start: Path) -> Repo:
@@ -90,7 +105,7 @@ class Site:
                 "HEAD is detached, so there is no branch to land on",
                 "Finish any rebase, or run `git switch BRANCH`.",
             )
-        if not repo.resolve(BRANCHES + target):
+        if target != DETACHED and not repo.resolve(BRANCHES + target):
             raise InputError(f"branch {target} has no commits yet", "Commit the project first.")
         return cls(repo, target, location.layout, config)
 
@@ -112,7 +127,7 @@ class Site:
         return {r.plan_path: r for r in self.all_records() if r.state is not State.LANDED}
 
     def tip(self) -> str:
-        tip = self.repo.resolve(BRANCHES + self.target)
+        tip = self.repo.resolve(DETACHED if self.target == DETACHED else BRANCHES + self.target)
         if tip is None:
             raise InputError(f"branch {self.target} no longer exists")
         return tip

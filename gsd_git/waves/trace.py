@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gsd_git.errors import InputError
-from gsd_git.git.repo import BRANCHES
+from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.guards.trailers import PLAN, PLAN_FILE, PROJECT, TICKET
 from gsd_git.model import Phase, Plan, Project
@@ -66,14 +66,15 @@ class Tracer:
         self._tip = site.tip()
         self._records = site.records()
 
-    def trace(self, name: str) -> Trace:
+    def trace(self, name: str, here: Repo) -> Trace:
+        """`here` is the working tree whose HEAD is meant."""
         site, code = self._site, self._site.config.project_code
         with suppress(InputError):
             plan = site.layout.find_plan(self._project, name)
             origin = self._origin(self._project, plan, self._tip)
             tickets = list(filter(None, [origin.ticket]))
             return Trace("plan", code, tickets, [origin], self._in_order(self._of_plan(plan)))
-        commit = site.repo.resolve(name)
+        commit = here.resolve(name)
         # A branch may be named after its ticket.
         may_be_ticket = not commit or site.repo.resolve(BRANCHES + name)
         if may_be_ticket and ((found := self._of_ticket(name)).commits or found.origins):
@@ -120,7 +121,17 @@ class Tracer:
     def _of_plan(self, plan: Plan) -> list[Commit]:
         site = self._site
         mentions = self._mentioning(plan.id)
-        found = self._with_merged(c for c in mentions if plan.path in c.values(PLAN_FILE))
+        objects = site.repo.objects
+        text = objects.entry(self._tip, plan.path)
+
+        def is_its_landing(commit: Commit) -> bool:
+            # Its folder may have been renamed since.
+            paths = commit.values(PLAN_FILE)
+            return plan.path in paths or bool(
+                text and text in (objects.entry(commit.id, p) for p in paths)
+            )
+
+        found = self._with_merged(filter(is_its_landing, mentions))
         others = self._with_merged(c for c in mentions if c.values(PLAN_FILE))
         taken = {commit.id for commit in others}
         is_loose = site.is_loose(plan.path)

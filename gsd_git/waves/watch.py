@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 
 from gsd_git.git.repo import Repo
 from gsd_git.guards.stashes import Pins
-from gsd_git.waves.records import State
 from gsd_git.waves.run import Run
 from gsd_git.wording import counted, listing
 
@@ -27,22 +26,15 @@ def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
         run.warn(f"{site.target} gained {counted(count, 'commit')} during the wave. {whose}")
 
 
-@contextmanager
-def keeping_stashes(run: Run) -> Iterator[None]:
-    pins = Pins(run.site.repo, run.site.scope)
-
-    def restore() -> None:
-        for subject in pins.restore():
-            run.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
-
-    restore()  # Pins are still there after a kill, and while plans are worked on by hand.
-    pins.pin()
-    try:
-        yield
-    finally:
-        restore()
-        if any(record.state is State.PREPARED for record in run.site.records().values()):
-            pins.pin()
+def guard_stashes(run: Run, *, go_on: bool) -> None:
+    """Put back any that have vanished since they were pinned. With `go_on`, pin them again."""
+    site = run.site
+    pins = Pins(site.repo, site.scope)
+    for subject, paths in pins.restore().items():
+        run.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
+        run.stashed_paths.update(paths)
+    if go_on:
+        pins.pin()
 
 
 def _uncommitted(repo: Repo) -> dict[str, int]:

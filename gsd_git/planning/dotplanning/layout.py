@@ -1,29 +1,32 @@
 """The `.planning/` layout, as the rest of the product sees it."""
 
-import json
-import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
-from itertools import accumulate
+from datetime import date, datetime
 from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan, Progress, Project, Summary
 from gsd_git.planning.document import BOM
-from gsd_git.planning.dotplanning import brief, names, plans
+from gsd_git.planning.dotplanning import brief, config_file, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, encode, find, join, read_text
-from gsd_git.planning.frontmatter import MAX_NESTING
 from gsd_git.planning.layout import Brief, Patch, Place
 from gsd_git.wording import listing
 
-_OWNED_NAMES = ("STATE.md", "ROADMAP.md", "REQUIREMENTS.md", "config.json", "active-workstream")
+_OWNED_NAMES = (
+    "STATE.md",
+    "ROADMAP.md",
+    "REQUIREMENTS.md",
+    "config.json",
+    config_file.TEAM,
+    "active-workstream",
+)
 # A workspace's manifest, and GSD 2's files in a project that has both layouts.
 _OWNED_ELSEWHERE = (
     "WORKSPACE.md",
@@ -37,9 +40,14 @@ class DotPlanning:
     place: Place
 
     def config_layers(self, files: Files) -> list[Layer]:
-        folders = dict.fromkeys((self.place.home, self.place.root))
-        paths = filter(None, (find(files, folder, "config.json") for folder in folders))
-        return [_read_config(files, path) for path in paths]
+        home, root = self.place.home, self.place.root
+        wanted = dict.fromkeys(
+            ((home, config_file.TEAM), (home, "config.json"), (root, "config.json"))
+        )
+        paths = filter(None, (find(files, *place) for place in wanted))
+        return [
+            Layer(path, config_file.parse(read_text(files, path) or "", path)) for path in paths
+        ]
 
     def load(self, files: Files, config: Config) -> Project:
         return Loader(files, self.place, config).load()
@@ -135,28 +143,34 @@ class DotPlanning:
 
         return set_ticket(files, self.place.root, config, phase, ticket)
 
+    def skeleton(self, files: Files, today: date) -> Patch:
+        from gsd_git.planning.dotplanning.skeleton import skeleton
+
+        return skeleton(files, self.place, today)
+
+    def set_config(self, files: Files, key: str, value: object) -> Patch:
+        root = self.place.root
+        path = find(files, root, "config.json") or join(root, "config.json")
+        before = read_text(files, path) or ""
+        after = config_file.with_value(before, path, key, value)
+        return Patch({} if after == before else {path: encode(after)})
+
+    def add_phase(
+        self, files: Files, config: Config, name: str, goal: str | None, after: Phase | None
+    ) -> tuple[str, Patch]:
+        from gsd_git.planning.dotplanning.phase_edits import add_phase
+
+        loader = Loader(files, self.place, config)
+        taken = [phase.id for phase in (*loader.load().phases, *loader.archived_phases())]
+        return add_phase(files, self.place.root, config, taken, name, goal, after)
+
+    def remove_phase(self, files: Files, phase: Phase) -> Patch:
+        from gsd_git.planning.dotplanning.phase_edits import remove_phase
+
+        return remove_phase(files, self.place.root, phase)
+
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         return upstream_locks(checkout / self.place.root)
-
-
-def _read_config(files: Files, path: str) -> Layer:
-    text = (read_text(files, path) or "").removeprefix(BOM)
-    if _nesting(text) > MAX_NESTING:
-        raise InputError(f"{path} is nested deeper than the limit of {MAX_NESTING}")
-    try:
-        values = json.loads(text) if text.strip() else {}
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON ({error.msg})") from error
-    except ValueError as error:
-        raise InputError(f"{path}: a number is too long") from error
-    if not isinstance(values, dict):
-        raise InputError(f"{path}: must hold a JSON object")
-    return Layer(path, values)
-
-
-def _nesting(json_text: str) -> int:
-    brackets = re.findall(r'"(?:[^"\\\n]++|\\.)*+"?|([][{}])', json_text)
-    return max(accumulate((1 if b in "[{" else -1 for b in brackets if b), initial=0))
 
 
 def _display_name(roadmap: Roadmap, phase: Phase) -> str:

@@ -51,7 +51,7 @@ class Loader:
                 phases.append(self._with_roadmap(Phase(id, mention.name)))
         phases.sort(key=lambda phase: (names.order(phase.id), phase.folder or ""))
 
-        resolver = Resolver(phases, [*self._history, *self._archived_phases()])
+        resolver = Resolver(phases, [*self._history, *self.archived_phases()])
         resolved = (replace(p, plans=tuple(map(resolver.resolve, p.plans))) for p in phases)
         return Project(tuple(resolved), tuple(self._problems))
 
@@ -124,13 +124,15 @@ class Loader:
             backlog=names.order(phase.id)[:2] == ("", 999),
         )
 
-    def _archived_phases(self) -> Iterator[Phase]:
+    def archived_phases(self) -> Iterator[Phase]:
         roots = dict.fromkeys((self._place.root, self._place.home))
         kinds = ("milestones", "archive", "archives", "phases/archive")
         pending = [(join(root, kind), 1) for root in roots for kind in kinds]
         while pending:
             parent, depth = pending.pop()
-            for name in (name for name, is_dir in self._files.names(parent).items() if is_dir):
+            folders = (name for name, is_dir in self._files.names(parent).items() if is_dir)
+            # Another workstream's archive has ids of its own.
+            for name in (name for name in folders if not name.startswith("ws-")):
                 folder = join(parent, name)
                 paths = plans.phase_files(self._files, folder)
                 parsed = None if name.endswith("-phases") else self._parse_folder(name, paths)

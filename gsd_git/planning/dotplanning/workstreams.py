@@ -1,41 +1,100 @@
-"""Choosing among the timelines in `workstreams/`."""
+"""The timelines in `workstreams/`: finding them, choosing one, and archiving one."""
 
 import os
+import re
+from dataclasses import dataclass
+from datetime import date
 
 from gsd_git.errors import InputError
-from gsd_git.planning.document import BOM
-from gsd_git.planning.files import Files, find, join, read_text
-from gsd_git.planning.layout import WorkstreamNeeded
-from gsd_git.wording import listing
+from gsd_git.planning.dotplanning import pointers
+from gsd_git.planning.files import DiskFiles, Files, find, join
+from gsd_git.planning.layout import Patch, Place, WorkstreamNeeded
+from gsd_git.wording import listing, one_line, slugify
+
+_ARCHIVED = re.compile(r"ws-(.+)-(\d{4}-\d\d-\d\d)(?:-(\d{1,6}))?")
+_VALID = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
-def choose(files: Files, base: str, asked: str | None) -> tuple[str | None, list[str]]:
+@dataclass(frozen=True)
+class Workstream:
+    name: str
+    root: str
+    archived: bool = False
+
+
+def _folders(files: Files, parent: str) -> list[str]:
+    return sorted(name for name, is_folder in files.names(parent).items() if is_folder)
+
+
+def live(files: Files, base: str) -> list[Workstream]:
+    parent = join(base, "workstreams")
+    return [Workstream(n, join(parent, n)) for n in _folders(files, parent) if n != "archive"]
+
+
+def archived(files: Files, base: str) -> list[Workstream]:
+    """The latest first."""
+    milestones, other = join(base, "milestones"), join(base, "workstreams/archive")
+    matches = filter(None, map(_ARCHIVED.fullmatch, _folders(files, milestones)))
+    dated = sorted(matches, key=lambda match: (match[2], int(match[3] or 0)), reverse=True)
+    found = [Workstream(match[1], join(milestones, match[0]), True) for match in dated]
+    return found + [Workstream(name, join(other, name), True) for name in _folders(files, other)]
+
+
+def root_is_in_use(files: Files, base: str) -> bool:
+    return bool(find(files, base, "ROADMAP.md") or files.names(join(base, "phases")))
+
+
+def choose(files: DiskFiles, base: str, asked: str | None) -> tuple[Workstream | None, list[str]]:
     """The workstream, or None for the root, and notes on a choice that nobody made."""
-    entries = files.names(join(base, "workstreams"))
-    names = sorted(name for name, is_folder in entries.items() if is_folder and name != "archive")
-
+    found = live(files, base)
+    names = [workstream.name for workstream in found]
     for source, name in (("--ws", asked), ("GSD_WORKSTREAM", os.environ.get("GSD_WORKSTREAM"))):
         if name:
-            if found := _match(name, names):
-                return found, []
+            if match := _match(name, found + archived(files, base)):
+                return match, []
             known = f"There are: {listing(names, 20)}." if names else "This project has none."
             raise InputError(f"{source}: no workstream is named {name}", known)
 
-    pointer = join(base, "active-workstream")
-    if name := (read_text(files, pointer) or "").removeprefix(BOM).strip():
-        if found := _match(name, names):
-            return found, []
-        raise WorkstreamNeeded(f"{pointer} names {name}, which is not a workstream here", names)
+    everything = found + archived(files, base)
+    if picked := pointers.read(files.root / base, for_terminal=bool(everything)):
+        name, source = picked
+        if match := _match(name, everything):
+            return match, []
+        raise WorkstreamNeeded(f"{source} names {name}, which is not a workstream here", names)
 
-    if not names:
+    if not found:
         return None, []
-    if find(files, base, "ROADMAP.md") or files.names(join(base, "phases")):
+    if root_is_in_use(files, base):
         return None, [f"no workstream is picked, so this is the root; --ws picks {listing(names)}"]
-    if len(names) == 1:
-        return names[0], []
+    if len(found) == 1:
+        return found[0], []
     raise WorkstreamNeeded("this project keeps its plans in workstreams, and none is picked", names)
 
 
-def _match(name: str, names: list[str]) -> str | None:
-    alike = [known for known in names if known.lower() == name.lower()]
-    return name if name in names else alike[0] if len(alike) == 1 else None
+def _match(name: str, known: list[Workstream]) -> Workstream | None:
+    """By name, a live one first; or an archive by the end of its path, if its name was reused."""
+    exact = (w for w in known if w.name == name or w.root.endswith("/" + name))
+    alike = [w for w in known if w.name.lower() == name.lower()]
+    return next(exact, alike[0] if len({w.name for w in alike}) == 1 else None)
+
+
+def require_new_name(files: Files, base: str, name: str) -> None:
+    if not _VALID.fullmatch(name) or name.lower() == "archive":
+        better = slugify(name)
+        raise InputError(
+            f"{one_line(name, 60)!r} cannot name a workstream",
+            "Use ASCII letters, digits, `.`, `_` and `-`, starting with a letter or digit"
+            + (f", as in {better}." if _VALID.fullmatch(better) and better != name else "."),
+        )
+    for other in (w for w in live(files, base) if w.name.lower() == name.lower()):
+        raise InputError(f"workstream {other.name} exists already")
+
+
+def archive(files: Files, place: Place, today: date) -> Patch:
+    base = place.root.rpartition("/workstreams/")[0]
+    taken = files.names(join(base, "milestones"))
+    first = f"ws-{place.workstream}-{today}"
+    name = next(
+        n for n in (first, *(f"{first}-{i + 1}" for i in range(len(taken)))) if n not in taken
+    )
+    return Patch(moves={place.root: join(base, "milestones", name)})

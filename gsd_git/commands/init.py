@@ -1,0 +1,103 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gsd_git.commands import options, output
+from gsd_git.commands.hooks import install_in
+from gsd_git.config import Layer, load_config
+from gsd_git.errors import GsdError, InputError
+from gsd_git.flow import setup
+from gsd_git.git.repo import Repo
+from gsd_git.git.run import git
+from gsd_git.guards import trailers
+from gsd_git.guards.install import HOOKS, Health, health
+from gsd_git.guards.scripts import project_hooks
+from gsd_git.guards.trailers import Thread
+from gsd_git.planning.discovery import project_folder, root_layout
+from gsd_git.planning.files import DiskFiles
+from gsd_git.storage import locked
+from gsd_git.waves import preflight
+from gsd_git.waves.detect import commands_for
+from gsd_git.waves.edits import apply_patch
+from gsd_git.waves.records import Store
+
+
+@click.command()
+@click.option("--project-code", "code", metavar="CODE", help="A few letters, such as PAY.")
+@click.option("--template", metavar="PATH|URL", help="Your team's config.")
+@click.option("--hooks/--no-hooks", default=None, help="Install the hooks for your own commits.")
+@options.yes
+def init(code: str | None, template: str | None, hooks: bool | None, yes: bool) -> None:
+    """Set a project up for GSD. No file that exists is changed."""
+    preflight.refuse_agents()
+    start = Path.cwd()
+    repo = setup.repository_for(start)
+    top = folder = repo.path if repo else start
+    with suppress(InputError):
+        folder = project_folder(start, top)
+    layout, files = root_layout("/".join(folder.relative_to(top).parts)), DiskFiles(top)
+    if (folder / ".gsd").is_dir() and not (folder / ".planning").is_dir():
+        raise InputError(
+            "found .gsd/, which this release does not read; nothing was added beside it"
+        )
+    if repo:
+        repo.require_supported()
+    layers = layout.config_layers(files)
+    own_code = load_config(layers, {}).project_code
+    values = _values(start, template, own_code or code)
+    config = load_config([Layer("the template", values), *layers], {})
+    patch = setup.first_files(layout, files, values, is_teams=template is not None)
+
+    if repo is None:
+        git(start, "init", "--quiet")
+        repo = Repo.open(start)
+        output.say(f"Made a git repository in {start}")
+    message = trailers.message(
+        config, "docs", "planning", "start planning", [Thread(config.project_code)]
+    )
+    is_loose = (
+        repo.is_ignored
+        if config.commit_docs and not (top / layout.place.home).is_symlink()
+        else bool
+    )
+    with locked(Store(repo.common_dir).lock_path("state")):
+        apply_patch(repo, patch, message, is_loose)
+    output.say(
+        "\n".join(f"Wrote {path}" for path in patch.files) or "The planning files are all there."
+    )
+    for note in patch.notes:
+        output.tell(note)
+    if code and load_config(layout.config_layers(files), {}).project_code != code:
+        output.warn(f"config.json was left as it is. Run: git gsd config set project_code {code}")
+
+    commands = commands_for(files, layout.place.project_dir, config)
+    output.say(f"Setup: {commands.setup or 'none found'}")
+    output.say(f"Check: {' && '.join(commands.check) or 'none found'}")
+    _offer_hooks(repo, yes if hooks is None and yes else hooks)
+    output.say("Next: git gsd status")
+
+
+def _values(start: Path, template: str | None, code: str | None) -> dict[str, Any]:
+    values = setup.read_template(start, template) if template is not None else {}
+    if not code and setup.needs_code(values):
+        if not output.can_ask():
+            raise InputError("the template needs a project code", "Add --project-code CODE.")
+        code = click.prompt("Project code", err=True)
+    return setup.fill_in(values, code)
+
+
+def _offer_hooks(repo: Repo, wanted: bool | None) -> None:
+    if all(health(project_hooks(repo), name) is Health.INSTALLED for name in HOOKS):
+        return
+    if wanted is None and output.can_ask():
+        question = "Install hooks that add the project and ticket to your own commits?"
+        wanted = click.confirm(question, default=True, err=True)
+    if wanted is None:
+        output.say("To add the project and ticket to your own commits: git gsd hooks install")
+    elif wanted:
+        try:
+            install_in(repo, shared=False)
+        except GsdError as error:
+            output.warn(f"{error.message}\n{error.hint}")

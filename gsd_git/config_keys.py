@@ -1,0 +1,92 @@
+"""Settings by name, as `git gsd config` takes them from a person."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from gsd_git.config import KEYS, Layer, Reader, known_key, read_boolean, read_label, read_text
+from gsd_git.errors import InputError
+from gsd_git.wording import listing, one_line
+
+
+def _one_of(*choices: str) -> Reader:
+    def read(value: object) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"one of {listing(choices)}")
+        return str(value).lower()
+
+    return read
+
+
+def _paths(value: object) -> list[str]:
+    return [path.strip() for path in read_text(value).split(",") if path.strip()]
+
+
+# Upstream's keys that we can check, beyond those that we read.
+_UPSTREAMS: dict[str, Reader] = {
+    "mode": _one_of("interactive", "yolo"),
+    "granularity": _one_of("coarse", "standard", "fine"),
+    "model_profile": _one_of("quality", "balanced", "budget", "adaptive", "inherit"),
+    "git.branching_strategy": _one_of("none", "phase", "milestone"),
+    "git.base_branch": read_label,
+    "git.phase_branch_template": read_label,
+    "git.milestone_branch_template": read_label,
+    "git.create_tag": read_boolean,
+    **{
+        f"workflow.{name}": read_boolean
+        for name in ("research", "plan_check", "verifier", "auto_advance")
+    },
+}
+_BY_ROLE: dict[str, Reader] = {"model_overrides": read_label, "agent_skills": _paths}
+
+
+def written(layers: Iterable[Layer]) -> dict[str, tuple[object, str]]:
+    """Every key in the files, one level down, with its last value and that value's source."""
+    found: dict[str, tuple[object, str]] = {}
+    for layer in layers:
+        for name, value in layer.values.items():
+            inner = (
+                {f"{name}.{k}": v for k, v in value.items()}
+                if isinstance(value, dict)
+                else {name: value}
+            )
+            found |= {
+                k: (v, layer.source) for k, v in inner.items() if k not in found or found[k][0] != v
+            }
+    return found
+
+
+def find_key(name: str, in_files: Iterable[str]) -> str:
+    others = [*_UPSTREAMS, *in_files]
+    section, _, role = name.partition(".")
+    if name in others or (section in _BY_ROLE and re.fullmatch(r"[\w-]+", role)):
+        return name
+    if key := known_key(name):
+        return key
+    by_ending = {key.rpartition(".")[2]: key for key in (*others, *KEYS)}
+    close = difflib.get_close_matches(name.rpartition(".")[2].lower(), by_ending, n=1)
+    hint = (
+        f"Did you mean {by_ending[close[0]]}?" if close else "`git gsd config list` shows them all."
+    )
+    raise InputError(f"there is no setting {one_line(name, 60)}", hint)
+
+
+def parse_value(key: str, text: str, old: object) -> object:
+    """As it should stand in the file. For a key that only upstream knows, its old type decides."""
+    if not text:
+        return None
+    read = _UPSTREAMS.get(key) or (
+        KEYS[key][1] if key in KEYS else _BY_ROLE.get(key.partition(".")[0])
+    )
+    by_type: dict[type, Reader] = {bool: read_boolean, int: _whole_number, list: _paths}
+    try:
+        value = (read or by_type.get(type(old), read_text))(text)
+    except ValueError as error:
+        raise InputError(f"{key} must be {error}, not {one_line(text, 60)!r}") from error
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _whole_number(value: object) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,15}", str(value)):
+        raise ValueError("a whole number")
+    return int(str(value))

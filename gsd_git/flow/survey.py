@@ -1,0 +1,103 @@
+"""Where one planning tree stands."""
+
+from dataclasses import dataclass, field
+
+from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.flow.position import current_phase, next_step, passed_over
+from gsd_git.guards.ownership import Ownership
+from gsd_git.model import Phase, Project
+from gsd_git.planning.files import DiskFiles
+from gsd_git.waves import preflight
+from gsd_git.waves.outcome import command
+from gsd_git.waves.records import Record, State, Store
+from gsd_git.waves.schedule import Scheduler
+from gsd_git.waves.site import Location, Site
+from gsd_git.waves.standing import Standing, Status, standings
+from gsd_git.wording import listing
+
+
+@dataclass
+class Survey:
+    layout: str
+    workstream: str | None = None
+    archived: bool = False
+    site: Site | None = None
+    phases: list[tuple[Phase, list[Standing]]] = field(default_factory=list)
+    current: Phase | None = None
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    next: str | None = None
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """Plans done, and plans in all."""
+        done, total = (sum(phase.counts[side] for phase, _ in self.phases) for side in (0, 1))
+        return done, total
+
+    @property
+    def next_to_plan(self) -> Phase | None:
+        ahead = (phase for phase, _ in self.phases if phase.in_milestone and not phase.backlog)
+        return next((phase for phase in ahead if phase.status == "unplanned"), None)
+
+    @property
+    def position(self) -> Phase | None:
+        """The phase being built, or else the next to plan, or else the last."""
+        last = self.phases[-1][0] if self.phases else None
+        return self.current or self.next_to_plan or last
+
+    @property
+    def blocked(self) -> list[Standing]:
+        """Held plans, and those that wait for a person."""
+        every = (standing for _, found in self.phases for standing in found)
+        return [s for s in every if s.status is Status.HELD or s.at_checkpoint]
+
+
+def take_survey(location: Location) -> Survey:
+    layout = location.layout
+    survey = Survey(layout.place.layout, layout.place.workstream, layout.place.archived)
+    survey.notes += location.notes
+    try:
+        config = location.config()
+    except InputError as error:
+        config = Config()
+        survey.problems.append(error.message)
+    try:
+        survey.site = Site.at(location, config)
+    except InputError as error:
+        survey.problems.append(error.message)
+    site = survey.site
+    files = site.files() if site else DiskFiles(location.top)
+    project = site.project() if site else layout.load(files, config)
+    records = site.records() if site else {}
+    scheduler = Scheduler(project, Ownership(layout.owned_patterns()).forbids)
+    survey.phases = [(phase, standings(phase, scheduler, records)) for phase in project.phases]
+    survey.current = current_phase(project, records)
+    faults = preflight.faults(layout, files, scheduler, list(project.plans))
+    survey.problems += dict.fromkeys([*project.problems, *faults])
+    if skipped := [phase.id for phase in passed_over(project) if phase is not survey.current]:
+        survey.notes.append(
+            f"closed phases have plans with no summary: {listing(skipped)}. "
+            "They run only when named, as in `git gsd wave PHASE`."
+        )
+    if location.repo:
+        survey.notes += _other_work(location, project, Store(location.repo.common_dir).all())
+    found = next((found for phase, found in survey.phases if phase is survey.current), [])
+    is_sound = survey.current and not preflight.faults(
+        layout, files, scheduler, survey.current.plans
+    )
+    if site and is_sound and not survey.archived and (step := next_step(found)):
+        survey.next = command(survey.workstream, *step)
+    return survey
+
+
+def _other_work(location: Location, project: Project, records: list[Record]) -> list[str]:
+    """Unlanded work that no row of this listing shows."""
+    listed = {plan.path for plan in project.plans}
+    notes = []
+    for record in (record for record in records if record.state is not State.LANDED):
+        if record.target != location.target:
+            notes.append(f"{record.plan_id} is {record.state} for the branch {record.target}")
+        elif record.place.root == location.layout.place.root and record.plan_path not in listed:
+            notes.append(f"{record.plan_path} is gone, but its work is kept in {record.ref}")
+    return notes

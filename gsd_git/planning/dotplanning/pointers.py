@@ -1,0 +1,77 @@
+"""Which workstream was switched to. Each terminal has its own pointer, where upstream keeps it."""
+
+import hashlib
+import os
+import re
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.storage import replace_file
+
+_SHARED = "active-workstream"
+# In upstream's order, so that both programs take a terminal or an agent's session for the same.
+_SESSION_VARIABLES = (
+    *("GSD_SESSION_KEY", "CODEX_THREAD_ID", "CLAUDE_SESSION_ID", "CLAUDE_CODE_SESSION_ID"),
+    *("CLAUDE_CODE_SSE_PORT", "OPENCODE_SESSION_ID", "GEMINI_SESSION_ID", "CURSOR_SESSION_ID"),
+    *("WINDSURF_SESSION_ID", "TERM_SESSION_ID", "WT_SESSION", "TMUX_PANE", "ZELLIJ_SESSION_NAME"),
+)
+
+
+def _token(value: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]+", "_", value).strip("_")[:160]
+
+
+def _session() -> str | None:
+    for name in _SESSION_VARIABLES:
+        if token := _token(os.environ.get(name, "")):
+            return f"{name.lower().replace('_', '-')}-{token}"
+    terminal = os.environ.get("TTY") or os.environ.get("SSH_TTY") or _terminal()
+    return f"tty-{_token(terminal.removeprefix('/dev/'))}" if terminal else None
+
+
+def _terminal() -> str | None:
+    if os.isatty(0):
+        return os.ttyname(0)
+    # A git hook, or a command in a pipeline, is still in the person's terminal.
+    import psutil
+
+    return psutil.Process().terminal()
+
+
+def _own_pointer(base: Path) -> Path | None:
+    project = hashlib.sha1(os.fsencode(base.resolve())).hexdigest()[:16]
+    folder = Path(tempfile.gettempdir(), "gsd-workstream-sessions", project)
+    if folder.exists() and folder.stat().st_uid != os.getuid():
+        raise GsdError(f"{folder} belongs to another user", "Use --ws or GSD_WORKSTREAM.")
+    session = _session()
+    return folder / session if session else None
+
+
+def read(base: Path, *, for_terminal: bool) -> tuple[str, str] | None:
+    """The name, and what holds it."""
+    own = _own_pointer(base) if for_terminal else None
+    for file, source in ((own, "this terminal's choice"), (base / _SHARED, _SHARED)):
+        if file and file.is_file():
+            with file.open(encoding="utf-8-sig", errors="replace") as stream:
+                if name := stream.read(400).strip():
+                    return name, source
+    return None
+
+
+def write(base: Path, name: str) -> bool:
+    """False if there is no terminal, so that the shared pointer was set."""
+    own = _own_pointer(base)
+    if own:
+        own.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    replace_file(own or base / _SHARED, os.fsencode(name + "\n"))
+    return own is not None
+
+
+def clear(base: Path, only: str | None = None) -> None:
+    """This terminal's pointer and the shared one; with `only`, just those that name it."""
+    for file in filter(None, (_own_pointer(base), base / _SHARED)):
+        with suppress(FileNotFoundError):
+            if only in (None, file.read_text(encoding="utf-8-sig", errors="replace").strip()):
+                file.unlink()

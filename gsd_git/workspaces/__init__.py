@@ -1,0 +1,1 @@
+"""Workspaces: several repositories side by side, under one WORKSPACE.md."""

@@ -1,0 +1,126 @@
+"""WORKSPACE.md.
+
+Upstream counts every table row in the file as a member, and reads only cells without spaces. So
+our status is a list, and a space in a cell is written as a character reference.
+"""
+
+import html
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from gsd_git.errors import InputError
+from gsd_git.storage import data_folder, digest, locked, replace_file
+
+NAME = "WORKSPACE.md"
+_LARGEST = 4 * 1024 * 1024
+_STATUS_HEADING = "## Status"
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    source: str
+    branch: str
+    strategy: str
+
+
+@dataclass(frozen=True)
+class Workspace:
+    name: str
+    path: Path
+    strategy: str
+    members: tuple[Member, ...]
+
+    def folder(self, member: Member) -> Path:
+        return self.path / member.name
+
+
+def _text(folder: Path) -> str:
+    file = folder / NAME
+    if file.stat().st_size > _LARGEST:
+        raise InputError(f"{file} is larger than the limit of {_LARGEST >> 20} MiB")
+    return file.read_bytes().decode(errors="surrogateescape")
+
+
+def read(folder: Path) -> Workspace:
+    text = _text(folder).removeprefix("\ufeff")
+    members: list[Member] = []
+    header: list[str] | None = None
+    for line in text.splitlines():
+        cells = [_unescape(cell) for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
+        if header is None and {"repo", "source"} <= {cell.lower() for cell in cells}:
+            header = [cell.lower() for cell in cells]
+        elif header and "|" not in line:
+            break
+        elif header and line.strip(" |:-"):
+            row = dict(zip(header, cells, strict=False))
+            columns = ("repo", "source", "branch", "strategy")
+            members.append(Member(*(row.get(column, "") for column in columns)))
+    if header is None:
+        raise InputError(
+            f"{folder / NAME} has no table of members (Repo, Source, Branch, Strategy)"
+        )
+    for name in (
+        m.name for m in members if m.name in ("", ".", "..") or re.search("[/\0]", m.name)
+    ):
+        raise InputError(f"{folder / NAME}: {name!r} is not the name of a folder in the workspace")
+    title = re.search(r"(?im)^# Workspace: *(\S.*?)\s*$", text)
+    strategy = re.search(r"(?im)^Strategy: *(\w+)", text)
+    name = _unescape(title[1]) if title else folder.name
+    return Workspace(name, folder, strategy[1].lower() if strategy else "unknown", tuple(members))
+
+
+def _escape(cell: str) -> str:
+    return re.sub(r"[\s&|<>`*\[\]\\]", lambda match: f"&#{ord(match[0])};", cell)
+
+
+def _unescape(cell: str) -> str:
+    plain = cell.strip().strip("`").replace("\\|", "|")
+    return re.sub(r"&#\d{1,6};", lambda match: html.unescape(match[0]), plain)
+
+
+def write_new(workspace: Workspace, today: date) -> None:
+    rows = (map(_escape, (m.name, m.source, m.branch, m.strategy)) for m in workspace.members)
+    lines = [
+        *(f"# Workspace: {workspace.name}", "", f"Created: {today}"),
+        *(f"Strategy: {workspace.strategy}", "", "## Member Repos", ""),
+        *("| Repo | Source | Branch | Strategy |", "|------|--------|--------|----------|"),
+        *(f"| {' | '.join(row)} |" for row in rows),
+        *("", "## Notes", ""),
+    ]
+    replace_file(workspace.path / NAME, os.fsencode("\n".join(lines)))
+
+
+def set_status(folder: Path, describe: Callable[[], Mapping[str, str]]) -> None:
+    """`describe` gives Markdown for each member whose line is to change. No other line does."""
+    with locked(data_folder() / "locks" / digest(str(folder.resolve()))):
+        statuses = describe()
+        text = _text(folder)
+        newline = "\r\n" if "\r\n" in text else "\n"
+        lines = text.split(newline)
+        for name, status in statuses.items():
+            _set_line(lines, f"- **{_escape(name)}**: ", status)
+        replace_file(folder / NAME, newline.join(lines).encode(errors="surrogateescape"))
+
+
+def _set_line(lines: list[str], label: str, status: str) -> None:
+    if _STATUS_HEADING not in lines:
+        at = lines.index("## Notes") if "## Notes" in lines else len(lines)
+        lines[at:at] = [*([""] if lines[at - 1] else []), _STATUS_HEADING, "", ""]
+    start = lines.index(_STATUS_HEADING) + 1
+    stop = next((n for n in range(start, len(lines)) if lines[n].startswith("#")), len(lines))
+    ours = {
+        n: m
+        for n in range(start, stop)
+        if (m := re.match(r"(- \*\*.*?\*\*: ).*\(updated [\d: -]+\)", lines[n]))
+    }
+    for number, match in ours.items():
+        if match[1] == label:
+            # What a person has added at the end of the line stays.
+            lines[number] = label + status + lines[number][match.end() :]
+            return
+    lines.insert(max(ours, default=start) + 1, label + status)

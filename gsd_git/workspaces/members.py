@@ -1,0 +1,70 @@
+"""One member's repository: opening it, or saying how to repair it, and where it branched from."""
+
+import shlex
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.git import worktrees
+from gsd_git.git.repo import BRANCHES, NoRepository, Repo
+from gsd_git.git.run import git
+from gsd_git.workspaces.manifest import NAME, Member, Workspace
+
+# Kept with the branch in git config. It is not the branch's upstream, so no push goes to it.
+SOURCE_KEY = "gsdSource"
+# The branch's tip when we had finished making it. Set only if we made it.
+START_KEY = "gsdStart"
+
+
+class Broken(GsdError):
+    """The hint is the repair."""
+
+
+def open_member(workspace: Workspace, member: Member) -> Repo:
+    folder = workspace.folder(member)
+    if not folder.exists():
+        raise Broken(f"{folder} is missing", _how_to_restore(workspace, member))
+    try:
+        if (repo := Repo.open(folder)).path == folder.resolve():
+            return repo
+    except NoRepository:
+        pass
+    if (folder / ".git").is_file():
+        raise Broken(
+            f"its source {member.source} has been moved or deleted",
+            f"If moved, run in its new place: git worktree repair {shlex.quote(str(folder))}",
+        )
+    raise Broken(
+        f"{folder} is not a git repository", f"Move it away. {_how_to_restore(workspace, member)}"
+    )
+
+
+def _how_to_restore(workspace: Workspace, member: Member) -> str:
+    folder = str(workspace.folder(member))
+    command = ["git", "-C", member.source, "worktree", "add", "--force", folder, member.branch]
+    if member.strategy == "clone":
+        command = ["git", "clone", member.source, folder]
+    return f"Remove its row from {NAME}, or run: {shlex.join(command)}"
+
+
+def is_clone(repo: Repo) -> bool:
+    return repo.git_dir == repo.common_dir
+
+
+def note_on_branch(repo: Repo, branch: str, key: str) -> str | None:
+    return git(repo.path, "config", f"branch.{branch}.{key}", ok=None).line or None
+
+
+def source_ref(repo: Repo, member: Member) -> str | None:
+    """What the member branched from. Upstream does not record it, so then the source says."""
+    if recorded := note_on_branch(repo, member.branch, SOURCE_KEY):
+        return recorded
+    if is_clone(repo):
+        return (
+            git(repo.path, "symbolic-ref", "-q", "refs/remotes/origin/HEAD", ok=None).line or None
+        )
+    source = Path(member.source) if Path(member.source).is_dir() else worktrees.paths(repo)[0]
+    return git(source, "symbolic-ref", "-q", "HEAD", ok=None).line or None
+
+
+def short(ref: str) -> str:
+    return ref.removeprefix(BRANCHES).removeprefix("refs/remotes/")

@@ -1,0 +1,69 @@
+"""Finding workspaces: those in the usual folder, those made elsewhere, and the one we are in."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from gsd_git.errors import InputError
+from gsd_git.storage import data_folder, locked, read_json, write_json
+from gsd_git.wording import listing
+from gsd_git.workspaces import manifest
+from gsd_git.workspaces.manifest import Workspace
+
+
+def usual_folder() -> Path:
+    return Path.home() / "gsd-workspaces"
+
+
+def _remembered() -> list[Path]:
+    return [
+        Path(path) for path in (read_json(data_folder() / "workspaces.json") or {}).get("paths", [])
+    ]
+
+
+def remember(folder: Path, *, wanted: bool = True) -> None:
+    with locked(data_folder() / "locks/workspaces"):
+        paths = [path for path in _remembered() if path != folder] + [folder] * wanted
+        write_json(data_folder() / "workspaces.json", {"paths": list(map(str, paths))})
+
+
+def around(start: Path) -> Path | None:
+    """Other projects have files of that name, so one that is not a manifest is passed over."""
+    for folder in (
+        folder for folder in (start, *start.parents) if (folder / manifest.NAME).is_file()
+    ):
+        with suppress(InputError):
+            manifest.read(folder)
+            return folder
+    return None
+
+
+def folders(start: Path) -> list[Path]:
+    found = [*sorted(usual_folder().glob("*")), *_remembered(), *filter(None, [around(start)])]
+    return list(dict.fromkeys(f.resolve() for f in found if (f / manifest.NAME).is_file()))
+
+
+def find(start: Path, name: str | None) -> Workspace:
+    """By name or path. With no name, the one we are in, or the only one."""
+    if name is None and (here := around(start)):
+        return manifest.read(here)
+    known = folders(start)
+    found = [folder for folder in known if name is None or name in _names(folder)]
+    if not found and name and "/" in name and (start / name / manifest.NAME).is_file():
+        found = [(start / name).resolve()]
+    if len(found) == 1:
+        return manifest.read(found[0])
+    if found:
+        paths = listing(map(str, found))
+        raise InputError(
+            f"several workspaces could be meant: {paths}", "Name one, or give its path."
+        )
+    cause = f"there is no workspace named {name}" if name else "there is no workspace"
+    raise InputError(
+        cause, "`git gsd list-workspaces` shows them; `git gsd new-workspace` makes one."
+    )
+
+
+def _names(folder: Path) -> list[str]:
+    with suppress(InputError):
+        return [manifest.read(folder).name, folder.name]
+    return [folder.name]

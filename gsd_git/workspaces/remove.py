@@ -1,0 +1,162 @@
+"""Removing a workspace, once nothing in it would be lost."""
+
+import filecmp
+import shutil
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from gsd_git.git import ignored, worktrees
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.run import git
+from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.model import PathSet
+from gsd_git.storage import REFS, data_folder
+from gsd_git.wording import counted, listing, slugify
+from gsd_git.workspaces import manifest, registry
+from gsd_git.workspaces.manifest import Member, Workspace
+from gsd_git.workspaces.members import (
+    START_KEY,
+    Broken,
+    is_clone,
+    note_on_branch,
+    open_member,
+    short,
+    source_ref,
+)
+
+
+def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> list[str]:
+    """Everything that would be lost, or that is still at work."""
+    known = {manifest.NAME, *(member.name for member in workspace.members)}
+    strays = [path.name for path in workspace.path.iterdir() if path.name not in known]
+    found = []
+    if loose := sorted(ignored.files_under(workspace.path, strays)):
+        found.append(f"loose files in {workspace.path}: {listing(loose)}")
+    for member in _present(workspace):
+        try:
+            repo = open_member(workspace, member)
+        except Broken as error:
+            found.append(f"{member.name} cannot be checked: {error.message}. {error.hint}")
+            continue
+        found += [f"{member.name}: {cause}" for cause in (*live_work(repo), *_losses(repo, member))]
+    return found
+
+
+def _present(workspace: Workspace) -> list[Member]:
+    """A link in a member's place leads to something that is not ours."""
+    folders = ((member, workspace.folder(member)) for member in workspace.members)
+    return [member for member, folder in folders if folder.exists() and not folder.is_symlink()]
+
+
+def _is_in_source(repo: Repo, member: Member, path: str) -> bool:
+    mine, theirs = repo.path / path, Path(member.source, path)
+    is_elsewhere = theirs.is_absolute() and not theirs.resolve().is_relative_to(repo.path.parent)
+    both = is_elsewhere and mine.is_file() and theirs.is_file()
+    return both and filecmp.cmp(mine, theirs, shallow=False)
+
+
+def _losses(repo: Repo, member: Member) -> Iterator[str]:
+    if operation := repo.operation():
+        yield f"a {operation} is under way"
+    snapshot, dirt = snapshot_tree(repo, PathSet(())), repo.dirt()
+    # Untracked planning files were copied from the source, and may still be the same.
+    copies = {path for path in dirt.untracked if _is_in_source(repo, member, path)}
+    on_disk = {change.path for change in repo.objects.changes(repo.head(), snapshot.tree)}
+    if changed := sorted({*on_disk, *dirt.tracked} - copies):
+        yield f"uncommitted changes: {listing(changed)}"
+    if snapshot.unsaved:
+        yield f"nested repositories or unreadable files: {listing(snapshot.unsaved)}"
+    if not is_clone(repo):
+        if count := _count(repo, "HEAD", "--not", "--branches", "--tags", "--remotes"):
+            yield f"{counted(count, 'commit')} on a detached HEAD"
+        return
+    if stashes := git(repo.path, "stash", "list").out.count("\n"):
+        yield f"{stashes} in its stash"
+    if others := worktrees.paths(repo)[1:]:
+        yield f"other worktrees depend on it: {listing(map(str, others))}"
+    if names := list(_only_here(repo, member)):
+        yield f"commits that exist only there, on {listing(names)}"
+
+
+def _count(repo: Repo, *revisions: str) -> int:
+    return int(git(repo.path, "rev-list", "--count", *revisions, "--").out)
+
+
+def _only_here(repo: Repo, member: Member) -> Iterator[str]:
+    """A clone's branches and tags. A source on this machine is asked; others are remembered."""
+    origin = git(repo.path, "config", "remote.origin.url", ok=None).line
+    local = Path(origin.removeprefix("file://"))
+    pushed = ("--exclude=origin/*", "--remotes") if local.is_absolute() else ("--remotes",)
+    start = note_on_branch(repo, member.branch, START_KEY)
+    listed = git(
+        repo.path, "for-each-ref", "--format=%(refname)", BRANCHES, "refs/tags/"
+    ).out.split()
+    candidates = _count(repo, "--branches", "--tags", "HEAD", "--not", *pushed)
+    for ref in [*listed, *([] if repo.branch() else ["HEAD"])] if candidates else ():
+        tip = repo.resolve(ref)
+        if tip and tip == start and repo.resolve(f"{tip}^") and _is_skeleton(repo, tip):
+            tip = repo.resolve(f"{tip}^")
+        if not tip or not _count(repo, tip, "--not", *pushed):
+            continue
+        args = ("for-each-ref", "--count=1", "--contains", tip)
+        if not (local.is_absolute() and local.is_dir() and git(local, *args, ok=None).out):
+            yield short(ref)
+
+
+def _is_skeleton(repo: Repo, start: str) -> bool:
+    """Whether the commit that a new branch started at was ours, and not the source's."""
+    return bool(_count(repo, start, "--not", "--remotes"))
+
+
+def remove(workspace: Workspace) -> list[str]:
+    """There are no obstacles. Returns notes on what was kept."""
+    notes: list[str] = []
+    label = f"workspace-{slugify(workspace.name)}-{datetime.now():%Y%m%d-%H%M%S}"
+    present = _present(workspace)
+    for member in workspace.members:
+        if member in present:
+            notes += _remove_member(open_member(workspace, member), member, label)
+        elif workspace.folder(member).is_symlink():
+            workspace.folder(member).unlink()
+        elif member.strategy != "clone" and Path(member.source).is_dir():
+            folder = str(workspace.folder(member))
+            git(Path(member.source), "worktree", "remove", "--force", "--force", folder, ok=None)
+    # People write notes in it.
+    kept = data_folder() / "rescued" / label
+    ignored.move_out(workspace.path, [manifest.NAME], kept)
+    shutil.rmtree(workspace.path)
+    registry.remember(workspace.path, wanted=False)
+    return [*notes, f"{manifest.NAME} is kept in {kept}"]
+
+
+def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
+    home = data_folder() / "rescued" if is_clone(repo) else repo.common_dir / "gsd/rescued"
+    kept = home / label / member.name
+    new = [p for p in ignored.written_since(repo, (), 0) if not _is_in_source(repo, member, p)]
+    ignored.move_out(repo.path, new, kept)
+    if new:
+        yield f"{member.name}: ignored files are kept in {kept}: {listing(new)}"
+    if is_clone(repo):
+        yield from _keep_agents_work(repo, member, kept)
+        shutil.rmtree(repo.path)
+        return
+    source, tip = source_ref(repo, member), repo.resolve(BRANCHES + member.branch)
+    start = note_on_branch(repo, member.branch, START_KEY)
+    merged = source and repo.resolve(source)
+    is_spent = start and tip and (tip == start or (merged and repo.is_ancestor(tip, merged)))
+    git(repo.common_dir, "worktree", "remove", "--force", "--force", str(repo.path))
+    if not is_spent or git(repo.common_dir, "branch", "-D", member.branch, ok=None).code:
+        yield f"{member.name}: the branch {member.branch} stays in {member.source}"
+
+
+def _keep_agents_work(repo: Repo, member: Member, kept: Path) -> Iterator[str]:
+    """Snapshots and rescued files are in the clone's git dir, which is about to go."""
+    snapshots = (f"--glob={REFS}*", "--not", "--branches", "--remotes")
+    rescued = list(ignored.files_under(repo.common_dir, ["gsd/rescued"]))
+    ignored.move_out(repo.common_dir, rescued, kept)
+    if has_snapshots := _count(repo, *snapshots):
+        kept.mkdir(parents=True, exist_ok=True)
+        git(repo.path, "bundle", "create", "--quiet", str(kept / "snapshots.bundle"), *snapshots)
+    if rescued or has_snapshots:
+        yield f"{member.name}: what agents left uncommitted is kept in {kept}"

@@ -1,0 +1,73 @@
+"""What `--repos` names: paths, URLs and aliases."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from gsd_git.errors import InputError
+from gsd_git.git.run import git
+
+ALIASES = "gsd.repo."
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://.|[\w.@-]+:[^:]", re.I)
+
+
+@dataclass(frozen=True)
+class Source:
+    # The member's folder.
+    name: str
+    location: str
+    is_local: bool
+
+    @property
+    def shown(self) -> str:
+        return without_credentials(self.location)
+
+
+def is_url(text: str) -> bool:
+    return bool(_URL.match(text)) and not text.startswith("-")
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?i)(https?://)[^/@\s]*@", r"\1", text)
+
+
+def aliases(start: Path) -> dict[str, str]:
+    found = git(start, "config", "-z", "--get-regexp", "^" + re.escape(ALIASES), ok=(0, 1)).fields
+    pairs = (entry.partition("\n") for entry in found)
+    return {key.removeprefix(ALIASES): value for key, _, value in pairs}
+
+
+def resolve(start: Path, given: str) -> Source:
+    alias = aliases(start).get(given.lower())
+    local = _repository(start, given)
+    if alias and local and local != _repository(start, alias):
+        raise InputError(
+            f"{given} is both an alias and a folder here", f"Write ./{given} for the folder."
+        )
+    where = alias or given
+    if local := _repository(start, where):
+        return Source(_folder_name(given if alias else local.name), str(local), True)
+    if is_url(where):
+        return Source(
+            _folder_name(given if alias else re.split("[/:]", where.rstrip("/"))[-1]), where, False
+        )
+    raise InputError(
+        f"{where} is not a git repository, a URL or an alias",
+        f"To add an alias, run: git config --global {ALIASES}NAME PATH",
+    )
+
+
+def _repository(start: Path, given: str) -> Path | None:
+    """Only `.` may be somewhere inside one: any other subfolder is likely a slip."""
+    path = (start / os.path.expanduser(given)).resolve()
+    if not path.is_dir():
+        return None
+    top = git(path, "rev-parse", "--show-toplevel", ok=None).line
+    top = top or git(path, "rev-parse", "--absolute-git-dir", ok=None).line
+    return Path(top) if top and (given == "." or Path(top) == path) else None
+
+
+def _folder_name(name: str) -> str:
+    """Without spaces, so that upstream's check for uncommitted changes still finds the member."""
+    return re.sub(r"[^\w.-]+", "-", name.removesuffix(".git")).strip(".-") or "repo"
