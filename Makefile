@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo test lint test-agents test-upstream test-managers test-new-git
+.PHONY: demo test lint test-agents test-upstream test-managers test-new-git test-crash
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -14,6 +14,10 @@ lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Every crash point, where `make test` takes a sample, and a long run of the state machine.
+test-crash: .venv/has-test
+	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/test_crash.py tests/test_invariants.py
 
 # The real Claude Code against a scripted model, with no network but loopback. Needs Linux and npm.
 test-agents: .venv/has-test .tools/claude/installed

@@ -9,6 +9,7 @@ from gsd_git.model import Event
 _COMMANDS = (
     *("demo", "land", "logs", "path", "retry", "status", "wave"),
     *("guard", "hook", "hooks", "ticket", "trace"),
+    *("cleanup", "doctor", "history", "pause", "resume", "stop", "undo"),
     *("config", "init", "phase", "workstreams"),
     *("list-workspaces", "new-workspace", "remove-workspace", "workspace"),
 )

@@ -1,5 +1,6 @@
 """The `git-gsd` entry point: finds the command, and turns failures into exit codes."""
 
+import errno
 import pkgutil
 import sys
 from typing import Any
@@ -36,7 +37,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly when the reader has gone.
         except OSError as error:
-            failure = GsdError(str(error))
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            hint = "Work stays where it was. Free some space, then run `git gsd resume`."
+            failure = GsdError(str(error), hint if is_full else None)
         except GsdError as error:
             failure = error
         output.fail(failure)

@@ -26,10 +26,12 @@ class Config:
     agent: str | None = None
     agent_command: str | None = None
     setup_command: str | None = None
+    teardown_command: str | None = None
     build_command: str | None = None
     test_command: str | None = None
     plan_timeout: float = 3600
     test_gate_timeout: float = 600
+    snapshot_interval: float = 60
     ticket_field: str = "ticket"
     ticket_pattern: str | None = None
     commit_template: str | None = None
@@ -119,10 +121,12 @@ KEYS: dict[str, tuple[str, Reader]] = {
     "workflow.agent": ("agent", read_label),
     "workflow.agent_command": ("agent_command", read_text),
     "workflow.setup_command": ("setup_command", read_text),
+    "workflow.teardown_command": ("teardown_command", read_text),
     "workflow.build_command": ("build_command", read_text),
     "workflow.test_command": ("test_command", read_text),
     "workflow.plan_timeout": ("plan_timeout", _seconds),
     "workflow.test_gate_timeout": ("test_gate_timeout", _seconds),
+    "workflow.snapshot_interval": ("snapshot_interval", _seconds),
     "workflow.ticket_field": ("ticket_field", read_label),
     "workflow.ticket_pattern": ("ticket_pattern", _pattern),
     "workflow.commit_template": ("commit_template", _template),

@@ -8,6 +8,9 @@ from gsd_git.config import KEYS, Layer, Reader, known_key, read_boolean, read_la
 from gsd_git.errors import InputError
 from gsd_git.wording import listing, one_line
 
+# It goes in front of folders' names.
+PROJECT_CODE = r"[A-Za-z][A-Za-z0-9_]{0,19}"
+
 
 def _one_of(*choices: str) -> Reader:
     def read(value: object) -> str:
@@ -18,12 +21,19 @@ def _one_of(*choices: str) -> Reader:
     return read
 
 
+def _code(value: object) -> str:
+    if not re.fullmatch(PROJECT_CODE, str(value)):
+        raise ValueError("a few letters or digits, such as PAY")
+    return str(value)
+
+
 def _paths(value: object) -> list[str]:
     return [path.strip() for path in read_text(value).split(",") if path.strip()]
 
 
-# Upstream's keys that we can check, beyond those that we read.
+# Upstream's keys that we can check, or that are read more loosely than they may be set.
 _UPSTREAMS: dict[str, Reader] = {
+    "project_code": _code,
     "mode": _one_of("interactive", "yolo"),
     "granularity": _one_of("coarse", "standard", "fine"),
     "model_profile": _one_of("quality", "balanced", "budget", "adaptive", "inherit"),

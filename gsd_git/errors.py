@@ -22,4 +22,4 @@ class Interrupted(GsdError):
     exit_code = 130
 
     def __init__(self) -> None:
-        super().__init__("interrupted", "`git gsd status` shows what was kept.")
+        super().__init__("interrupted", "Work is kept. `git gsd status` says how to go on.")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 
 def this_process() -> tuple[int, float]:
@@ -20,3 +21,12 @@ def is_running(owner: Sequence[float]) -> bool:
         return is_same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def is_git_working_in(folder: Path) -> bool:
+    import psutil
+
+    found = (process.info for process in psutil.process_iter(["name", "cwd", "cmdline"]))
+    # `git gsd` is itself a git process, which only waits for us.
+    gits = (p for p in found if p["name"] == "git" and "gsd" not in (p["cmdline"] or ()))
+    return any(git["cwd"] and Path(git["cwd"]) == folder for git in gits)

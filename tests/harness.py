@@ -209,7 +209,9 @@ class Project:
     def start_wave(self, scripts, *args):
         """Returns once an agent has called `signal started`."""
         running = Running(["git-gsd", "wave", "--json", *self.agent(scripts), *args], self.path, {})
-        wait_until((self.scratch / "started").exists)
+        started = self.scratch / "started"
+        wait_until(lambda: started.exists() or running.process.poll() is not None)
+        assert started.exists(), running.result()
         return running
 
     def signal(self, name):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning.roadmap_patch import patch_roadmap
-from gsd_git.planning.dotplanning.state_patch import patch_state
+from gsd_git.planning.dotplanning.state_patch import Activity, patch_state
 from gsd_git.storage import replace_file
 
 DONE = Plan("02-01", "02", "p/02-01-PLAN.md", "", progress=Progress.DONE)
@@ -39,9 +39,8 @@ Status: on fire
 
 
 def patched(text, name="Export"):
-    return patch_state(
-        text, Project((PHASE,)), PHASE, name, [DONE], datetime(2030, 1, 2, tzinfo=UTC)
-    )
+    activity = Activity("Completed 02-01", "", datetime(2030, 1, 2, tzinfo=UTC))
+    return patch_state(text, Project((PHASE,)), PHASE, name, activity)
 
 
 def changed_lines(before, after):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import PHASE, ROADMAP, Project, in_terminal
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from gsd_git.errors import InputError
@@ -150,6 +150,7 @@ VALUES = st.recursive(
     VALUES,
 )
 def test_setting_a_value_changes_nothing_else(values, indent, first, second, value):
+    assume(value is not None)
     if second and not isinstance(values.get(first), dict):
         values.pop(first, None)
     key = f"{first}.{second}" if second else first
@@ -253,3 +254,26 @@ def test_a_refused_commit_leaves_everything_as_it_was(project):
         assert (
             project.dirt == "" and project.has(PHASE) and not project.has(".planning/workstreams")
         )
+
+
+def test_removing_a_phase_leaves_other_peoples_words_alone(project):
+    kept = "### Phase 1: A\n**Depends on**: Nothing (OAuth 3)\n\n### Phase 2: B\n"
+    kept += "**Depends on**: Phase 3 (and legal)\n"
+    footer = "\n---\n*Last updated by Ann*\n"
+    project.config(commit_docs=False)
+    project.write(".planning/ROADMAP.md", f"{kept}\n### Phase 3: C\nBy hand.\n{footer}")
+    assert "still says" in project.gsd("phase", "remove", "3").err
+    assert project.read(".planning/ROADMAP.md") == kept + footer
+    [copy] = (project.path / ".git/gsd/rescued").rglob("ROADMAP.md")
+    assert "By hand." in copy.read_text()
+
+
+@given(st.dictionaries(NAMES, VALUES), st.sampled_from([None, 2]), NAMES)
+def test_an_empty_value_takes_only_that_key_out(values, indent, name):
+    changed = with_value(json.dumps(values, indent=indent), "config.json", name, None)
+    assert json.loads(changed) == {key: value for key, value in values.items() if key != name}
+
+
+def test_config_list_hides_keys_for_services(project):
+    project.config(brave_search="sk-secret")
+    assert "sk-secret" not in project.gsd("config", "list").out

@@ -328,4 +328,4 @@ def test_a_damaged_journal_loses_only_history(project):
     project.write(".git/gsd/journal.db", "not a database, but long enough to be read as one" * 9)
     result = project.wave()
     assert result.outcomes == {"01-01": "landed"}
-    assert "left out of the history" in result.err
+    assert "history starts afresh" in result.err

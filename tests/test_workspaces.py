@@ -277,3 +277,27 @@ def test_the_worktree_of_a_bare_repository_uses_its_own_plans_and_branch(fleet):
     member = fleet.member("bare")
     assert member.wave(cwd=member.path / ".planning").outcomes == {"01-01": "landed"}
     assert member.has("01-01.txt") and "01-01.txt" not in member.git("ls-tree", "main")
+
+
+def test_a_branch_that_has_become_the_only_holder_of_commits_stays(fleet):
+    source = fleet.source("api")
+    source.commit("precious")
+    fleet.create(repos="api")
+    source.git("reset", "-q", "--hard", "HEAD~")
+    fleet.remove(0)
+    assert "precious" in source.subjects("--branches")
+
+
+def test_unpushed_commits_of_a_deinitialised_submodule_stop_a_removal(fleet):
+    allow = "git -c protocol.file.allow=always submodule -q"
+    fleet.source("api").sh(f"{allow} add ../web-frontend sub; git commit -qm sub")
+    fleet.create(repos="api")
+    work = "git -C sub commit -q --allow-empty -m x; git commit -qam bump"
+    fleet.member("api").sh(f"{allow} update --init; {work}; {allow} deinit sub")
+    assert "submodule sub has commits that were never pushed" in fleet.remove(1)
+
+
+def test_a_workspace_that_was_moved_is_not_half_removed(fleet):
+    fleet.create(repos="api")
+    fleet.home.rename(fleet.home.with_name("renamed"))
+    assert "worktree repair" in fleet.remove(1)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import click
@@ -10,12 +11,16 @@ from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
+from gsd_git.host import Host
 from gsd_git.planning.files import DiskFiles
 from gsd_git.waves import preflight
 from gsd_git.waves.detect import commands_for
 from gsd_git.waves.edits import edit_planning
 from gsd_git.waves.site import Location, Site
+from gsd_git.wording import listing
 
+# Upstream keeps keys for search services in its config.
+_SECRET = re.compile(r"(?i)_search$|firecrawl|perplexity|jina|key|token|secret|password")
 # Other spellings of keys that are listed.
 _ALIASES = {"planning.commit_docs": "commit_docs", "parallelization.enabled": "parallelization"}
 
@@ -61,6 +66,10 @@ def list_(ws: str | None, as_json: bool) -> None:
     found = {
         k: pair for k, pair in _settings(options.open_location(ws)).items() if k not in _ALIASES
     }
+    for key in (
+        k for k, (value, _) in found.items() if isinstance(value, str) and _SECRET.search(k)
+    ):
+        found[key] = ("(hidden)", found[key][1])
     if as_json:
         output.say_json(
             {key: {"value": value, "source": source} for key, (value, source) in found.items()}
@@ -91,8 +100,9 @@ def get(name: str, ws: str | None, as_json: bool) -> None:
 @click.argument("text", metavar="VALUE")
 @click.option("--personal", is_flag=True, help="Keep it in your git config, not in the project.")
 @options.workstream
-def set_(name: str, text: str, personal: bool, ws: str | None) -> None:
-    """Change one setting. An empty VALUE means the default.
+@click.pass_obj
+def set_(host: Host, name: str, text: str, personal: bool, ws: str | None) -> None:
+    """Change one setting. An empty VALUE takes it out, so that a lower layer applies.
 
     It goes in the current workstream's config if there is one, or else the project's.
     """
@@ -102,6 +112,8 @@ def set_(name: str, text: str, personal: bool, ws: str | None) -> None:
     in_files = written(layout.config_layers(DiskFiles(location.top)))
     key = find_key(name, in_files)
     value = parse_value(key, text, in_files.get(key, (None, ""))[0])
+    if key == "workflow.agent" and value and str(value).lower() not in host.runtimes:
+        raise InputError(f"there is no agent named {value}; known: {listing(host.runtimes)}")
     if personal:
         _set_personal(location.top, key, text)
         return

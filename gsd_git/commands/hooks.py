@@ -80,11 +80,8 @@ def uninstall() -> None:
 def status(as_json: bool) -> None:
     """Say whether they are in place and can run. Exits 1 if they were installed and do not."""
     repo = checkout_of(Path.cwd())
-    folder, default = project_hooks(repo).resolve(), (repo.common_dir / "hooks").resolve()
-    found = {name: installation.health(folder, name) for name in HOOKS}
-    for name in (name for name in HOOKS if found[name] is Health.MISSING):
-        if installation.health(default, name) is not Health.MISSING:
-            found[name] = Health.BYPASSED
+    folder = project_hooks(repo).resolve()
+    found = installation.status(repo, folder)
     has_problem = bool(set(found.values()) - {Health.INSTALLED, Health.MISSING})
     if as_json:
         output.say_json({"folder": str(folder), "hooks": found})

@@ -32,7 +32,7 @@ def narrate(event: Event) -> str | None:
     return None
 
 
-def _plain(event: Event) -> None:
+def plain(event: Event) -> None:
     steps = {
         "setup_started": "setting up",
         "agent_started": "running",
@@ -48,7 +48,7 @@ def _plain(event: Event) -> None:
 @contextmanager
 def progress(repo: Repo, target: str, host: Host) -> Iterator[Callable[[Event], None]]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield _plain
+        yield plain
         return
     from gsd_git.commands.board import Board
 

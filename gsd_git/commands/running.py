@@ -11,6 +11,7 @@ from gsd_git.host import Host
 from gsd_git.waves.outcome import Outcome
 from gsd_git.waves.pipeline import Pipeline
 from gsd_git.waves.run import Run
+from gsd_git.waves.session import Session
 from gsd_git.waves.site import Site
 
 
@@ -28,10 +29,12 @@ def run_pipeline(
         output.tell(f"Agent: {runtime.label()}")
     with progress(site.repo, site.target, host) as listener:
         run = Run(site, host, listener)
-        outcomes = job(Pipeline(run, runtime, check=check, accept=accept))
+        outcomes = job(Pipeline(Session(run, check=check, accept=accept), runtime))
     output.say_outcomes(outcomes, as_json=as_json)
     if run.stop.is_set():
         raise Interrupted
+    if run.state.intent and runtime:
+        output.tell("The run is not finished. `git gsd resume` goes on.")
     return outcomes
 
 

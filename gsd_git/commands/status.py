@@ -12,6 +12,11 @@ from gsd_git.waves.standing import Standing
 from gsd_git.wording import counted, one_line
 
 _MOST_COMPLETE = 5
+_RUNS = {
+    "live": "A run is under way.",
+    "recoverable": "A run was paused, stopped or killed before its end. Its work is kept.",
+    "stale": "A run was killed with nothing left to do. The next one tidies up after it.",
+}
 
 
 @click.command()
@@ -56,6 +61,7 @@ def _as_json(survey: Survey) -> dict[str, object]:
         "target": survey.site and survey.site.target,
         "current_phase": survey.current and survey.current.id,
         "phases": [phase(*pair) for pair in survey.phases],
+        "run": survey.run,
         "notes": survey.notes,
         "problems": survey.problems,
         "next": survey.next,
@@ -78,6 +84,8 @@ def _show(survey: Survey) -> None:
             _show_phase(survey, phase, found)
     if survey.phases:
         output.say()
+    if survey.run:
+        output.say(_RUNS[survey.run])
     for note in survey.notes:
         output.say(f"note: {note}")
     for problem in survey.problems:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from gsd_git.config import Layer, load_config
+from gsd_git.config_keys import PROJECT_CODE
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.planning.dotplanning import config_file
 from gsd_git.planning.files import DiskFiles, Files, OneFile, encode, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch
+from gsd_git.workspaces import registry
 from gsd_git.workspaces.sources import is_url, without_credentials
 
 _SYSTEM_FOLDERS = re.compile(
@@ -24,7 +26,7 @@ _SYSTEM_FOLDERS = re.compile(
 _CODE_VARIABLE = re.compile(
     r"(?i)\{\{ *project_code *\}\}|\$?\{project_code\}|\$PROJECT_CODE\b|<project_code>"
 )
-_CODE = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,19}")
+_CODE = re.compile(PROJECT_CODE)
 _IN_TEMPLATE = ("config.json", ".planning/config.json")
 
 
@@ -43,6 +45,8 @@ def repository_for(start: Path) -> Repo | None:
         raise InputError(
             f"{start} is a home or system folder", "Make a folder for the project first."
         )
+    if registry.around(start) == start:
+        raise InputError(f"{start} is a workspace", "Run this in one of its members.")
     try:
         repo = Repo.open(start)
     except NoRepository:
@@ -104,7 +108,7 @@ def needs_code(template: dict[str, Any]) -> bool:
 
 def fill_in(template: dict[str, Any], code: str | None) -> dict[str, Any]:
     code = code or template.get("project_code")
-    if code and not _CODE.fullmatch(code):
+    if code and not (isinstance(code, str) and _CODE.fullmatch(code)):
         raise InputError(f"{code!r} cannot be a project code", "Use a few letters, such as PAY.")
     text = _CODE_VARIABLE.sub(code or "", config_file.render(template))
     values = config_file.parse(text, "the template") | ({"project_code": code} if code else {})

@@ -10,7 +10,9 @@ from gsd_git.model import Phase, Project
 from gsd_git.planning.files import DiskFiles
 from gsd_git.waves import preflight
 from gsd_git.waves.outcome import command
-from gsd_git.waves.records import Record, State, Store
+from gsd_git.waves.records import Record, Remedy, State, Store
+from gsd_git.waves.run_lock import holder_of
+from gsd_git.waves.run_state import RunState
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.site import Location, Site
 from gsd_git.waves.standing import Standing, Status, standings
@@ -28,6 +30,8 @@ class Survey:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     next: str | None = None
+    # live, recoverable (`resume` has work to do), stale (it has only tidying to do), or None.
+    run: str | None = None
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -88,7 +92,35 @@ def take_survey(location: Location) -> Survey:
     )
     if site and is_sound and not survey.archived and (step := next_step(found)):
         survey.next = command(survey.workstream, *step)
+    if site:
+        survey.run = _run_state(site, survey)
+    if survey.run == "recoverable":
+        survey.next = command(survey.workstream, "resume")
     return survey
+
+
+def _run_state(site: Site, survey: Survey) -> str | None:
+    if holder_of(site):
+        return "live"
+    state, records = RunState(site), site.records().values()
+    intent = state.intent
+    asked = (
+        s
+        for phase, found in survey.phases
+        for s in found
+        if intent and intent.phase == phase.folder
+    )
+    last = intent.last_wave if intent else None
+    if any(s.status is Status.PENDING and (last is None or (s.wave or 0) <= last) for s in asked):
+        return "recoverable"
+    cut_short = (
+        r
+        for r in records
+        if r.state is State.RUNNING or (r.state, r.remedy) == (State.HELD, Remedy.RESUME)
+    )
+    if any(not site.has_landed(record) for record in cut_short):
+        return "recoverable"
+    return "stale" if state.open_run or intent else None
 
 
 def _other_work(location: Location, project: Project, records: list[Record]) -> list[str]:

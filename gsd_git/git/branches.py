@@ -1,12 +1,17 @@
 """Moving a branch: once, from the commit that was expected, and over nobody's work."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import worktrees
+from gsd_git.git import ignored, worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
+from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.liveness import is_git_working_in
 from gsd_git.model import PathSet
+from gsd_git.storage import digest, read_json, write_json
 from gsd_git.wording import listing
 
 
@@ -52,14 +57,72 @@ def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str) -> 
         )
     # A default such as `-s ours` would turn this into nothing. `-c` cannot name a key with `=`.
     defaults = {} if "=" in branch else {f"branch.{branch}.mergeOptions": ""}
-    git(
-        checkout.path,
-        *("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash"),
-        *("--no-verify-signatures", new),
-        config={"pull.twohead": "ort", **defaults},
-        env={"GIT_REFLOG_ACTION": f"gsd: {why}"},
-        hooks=True,
-    )
+    marker = _marker(checkout, branch)
+    write_json(marker, {"checkout": str(checkout.path), "old": old, "new": new})
+    try:
+        git(
+            checkout.path,
+            *("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash"),
+            *("--no-verify-signatures", new),
+            config={"pull.twohead": "ort", **defaults},
+            env={"GIT_REFLOG_ACTION": f"gsd: {why}"},
+            hooks=True,
+        )
+    except GitError:
+        # A full disk or a failing filter stops git halfway.
+        _roll_back(checkout, old, new)
+        marker.unlink()
+        raise
+    marker.unlink()
+
+
+def _marker(repo: Repo, branch: str) -> Path:
+    """It exists while a checkout's files are being moved from one commit to another."""
+    return repo.common_dir / "gsd/moving" / f"{digest(branch)}.json"
+
+
+def was_cut_short(repo: Repo, branch: str) -> bool:
+    return _marker(repo, branch).exists()
+
+
+def repair(repo: Repo, branch: str) -> None:
+    """After git itself was killed while updating the checkout, put that back as it was."""
+    move = read_json(_marker(repo, branch))
+    if move and Path(move["checkout"]).is_dir():
+        checkout = Repo.open(Path(move["checkout"]))
+        if not is_git_working_in(checkout.path):
+            own = (checkout.git_dir / f"{name}.lock" for name in ("index", "HEAD", "ORIG_HEAD"))
+            for lock in (*own, repo.common_dir / f"{BRANCHES}{branch}.lock"):
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    lock.unlink()
+        _roll_back(checkout, move["old"], move["new"])
+    _marker(repo, branch).unlink(missing_ok=True)
+
+
+def _roll_back(checkout: Repo, old: str, new: str) -> None:
+    """Only what git had written. A file that the person has edited since stays."""
+    if checkout.head() != old:
+        return
+    objects, dirty = checkout.objects, set(checkout.dirt().uncommitted)
+    changes = {change.path: change for change in objects.changes(old, new) if change.path in dirty}
+    if not changes:
+        return
+    on_disk = snapshot_tree(checkout, PathSet(dirty - changes.keys())).tree
+    ours = []
+    for path, change in changes.items():
+        now = objects.entry(on_disk, path)
+        if now and now.is_file and change.new and change.new.is_file:
+            # The file that git was writing has only its beginning.
+            is_ours = now == change.old or objects.blob(change.new.id).startswith(
+                objects.blob(now.id)
+            )
+        else:
+            is_ours = now in (None, change.old, change.new) or bool(now and now.is_folder)
+        ours += [path] * is_ours
+    checkout.with_paths("reset", "-q", old, paths=changes)
+    added = (path for path in ours if changes[path].old is None)
+    ignored.delete(checkout.path, [path for path in added if not (checkout.path / path).is_dir()])
+    checkout.with_paths("restore", paths=(path for path in ours if changes[path].old))
 
 
 def write_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gsd_git.git.copying import copy_on_write
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.model import lineage
@@ -91,7 +92,10 @@ def copy_in(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> None:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.unlink(missing_ok=True)
             among_copies = os.path.relpath(source.resolve(), checkout.path) in paths
-            shutil.copy2(source, copy, follow_symlinks=source.is_file() and not among_copies)
+            if source.is_symlink() and (among_copies or not source.is_file()):
+                copy.symlink_to(source.readlink())
+            else:
+                copy_on_write(source, copy)
 
 
 def _stamp(file: Path) -> tuple[int, int]:

@@ -1,15 +1,20 @@
 """Git objects through pygit2: reading trees, comparing them and building new ones."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, ParamSpec, TypeVar
 
 import pygit2
 from pygit2.enums import FileMode, ObjectType, Option
 
+from gsd_git.errors import GsdError
 from gsd_git.git.run import git
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # A partial clone lacks objects that a tree may still name.
 pygit2.option(Option.ENABLE_STRICT_OBJECT_CREATION, False)
@@ -41,6 +46,17 @@ class Change:
     path: str
     old: Entry | None
     new: Entry | None
+
+
+def _reporting(write: Callable[P, T]) -> Callable[P, T]:
+    @wraps(write)
+    def reporting(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return write(*args, **kwargs)
+        except pygit2.GitError as error:
+            raise GsdError(f"could not write a git object: {error}") from error
+
+    return reporting
 
 
 class Objects:
@@ -103,9 +119,11 @@ class Objects:
                     found.append(Change(prefix + name, leaves[0], leaves[1]))
         return sorted(found, key=lambda change: change.path)
 
+    @_reporting
     def write_file(self, content: bytes, mode: int = FileMode.BLOB) -> Entry:
         return Entry(mode, str(self._store.odb.write(ObjectType.BLOB, content)))
 
+    @_reporting
     def edit(self, tree: str | None, edits: Mapping[str, Entry | None]) -> str:
         """The tree with these paths set, or removed where the value is None."""
         return self._edit(tree, edits) or str(self._store.TreeBuilder().write())
@@ -131,6 +149,7 @@ class Objects:
                 builder.remove(name)
         return str(builder.write()) if len(builder) else None
 
+    @_reporting
     def draft_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         """An unsigned commit for a trial merge or a snapshot. These never reach a branch."""
         author = pygit2.Signature("git gsd", "git-gsd@localhost")

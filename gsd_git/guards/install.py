@@ -11,6 +11,7 @@ import sys
 from enum import StrEnum
 from pathlib import Path
 
+from gsd_git.git.repo import Repo
 from gsd_git.guards.scripts import SCRIPTS, write_executable
 
 HOOKS = ("prepare-commit-msg", "commit-msg")
@@ -47,6 +48,18 @@ def health(folder: Path, name: str) -> Health:
     )
     probe = subprocess.run(["sh", "-c", f"{python} -P -c 'import gsd_git'"], capture_output=True)
     return Health.BROKEN if probe.returncode or not os.access(hook, os.X_OK) else Health.INSTALLED
+
+
+def status(repo: Repo, folder: Path) -> dict[str, Health]:
+    """`folder` is where git looks for hooks now."""
+    found, default = (
+        {name: health(folder, name) for name in HOOKS},
+        (repo.common_dir / "hooks").resolve(),
+    )
+    for name in (name for name in HOOKS if found[name] is Health.MISSING):
+        if health(default, name) is not Health.MISSING:
+            found[name] = Health.BYPASSED
+    return found
 
 
 def earlier_hook(folder: Path, name: str) -> Path | None:

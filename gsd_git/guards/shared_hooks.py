@@ -50,6 +50,14 @@ def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
                 _put_back(tree, shared, copy, folder)
 
 
+def restore_after_kill(repo: Repo) -> None:
+    folder = repo.common_dir / "gsd/before-setup"
+    with locked(repo.common_dir / "gsd/locks/config"):
+        # The config is noted last, so without it the copy is not whole, and no setup has run.
+        if (folder / "config.json").exists() and not _any_running(folder):
+            _put_back(repo, repo.common_dir / "hooks", folder / "hooks", folder)
+
+
 def _put_back(repo: Repo, shared: Path, copy: Path, folder: Path) -> None:
     # The person may have made one of these changes, so the last set that was undone is kept.
     undone = repo.common_dir / "gsd/undone-hooks"
@@ -61,13 +69,15 @@ def _put_back(repo: Repo, shared: Path, copy: Path, folder: Path) -> None:
                 shutil.copy2(shared / name, undone / name, follow_symlinks=False)
             # In one step, since a running agent's commit must find the hook there.
             if os.path.lexists(copy / name):
-                shutil.move(copy / name, shared / name)
+                draft = shutil.copy2(copy / name, folder / "draft", follow_symlinks=False)
+                shutil.move(draft, shared / name)
             else:
                 (shared / name).unlink()
     before = (read_json(folder / "config.json") or {}).get("hooks_path")
     if _hooks_path(repo) != before:
         change = ("--unset-all",) if before is None else ("--replace-all",)
         git(repo.path, "config", "--local", *change, "core.hooksPath", *filter(None, [before]))
+    (folder / "config.json").unlink()
     shutil.rmtree(folder)
 
 

@@ -3,7 +3,7 @@
 import re
 import subprocess
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from gsd_git.config import Config
@@ -13,7 +13,9 @@ from gsd_git.wording import one_line
 PROJECT, PLAN, TICKET = "GSD-Project", "GSD-Plan", "Ticket"
 # On a landing's commits, since ids repeat between milestones and workstreams.
 PLAN_FILE = "GSD-Plan-File"
-_ORDER = (PROJECT, PLAN, PLAN_FILE, TICKET)
+# The commit that a landing was made on, which its merges share; and the merge that a commit undoes.
+LANDING, UNDOES = "GSD-Landing", "GSD-Undoes"
+_ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES)
 _PLACEHOLDER = re.compile(r"(\(\{scope\}\)|: \{description\}|\{\w+\})")
 _PARTS = {
     "{type}": "[A-Za-z]+",
@@ -31,10 +33,12 @@ class Thread:
     plan: str | None = None
     ticket: str | None = None
     plan_file: str | None = None
+    landing: str | None = None
+    undoes: str | None = None
 
     @property
     def trailers(self) -> list[str]:
-        values = (self.project, self.plan, self.plan_file, self.ticket)
+        values = astuple(self)
         return [f"{key}: {one_line(v, 4096)}" for key, v in zip(_ORDER, values, strict=True) if v]
 
 

@@ -43,6 +43,8 @@ class Patch:
     files: dict[str, bytes] = field(default_factory=dict)
     # Files or folders, each with where it goes. None takes it out of the planning tree.
     moves: dict[str, str | None] = field(default_factory=dict)
+    # Then the files' earlier versions are kept, since git may not have them.
+    takes_out_text: bool = False
     notes: list[str] = field(default_factory=list)
 
 
@@ -84,6 +86,17 @@ class Layout(Protocol):
         self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
     ) -> Patch:
         """`files` already has the landed plans' summaries."""
+
+    def record_reopening(
+        self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
+    ) -> Patch:
+        """`files` no longer has the plans' summaries."""
+
+    def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
+        """Bring the state files in line with the plans. The notes say what was out of line."""
+
+    def dead_locks(self, checkout: Path) -> list[Path]:
+        """Other programs' lock files, whose holders have gone."""
 
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch: ...
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored, worktrees
+from gsd_git.git import ignored, submodules, worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.guards import plan_hooks
@@ -30,7 +30,9 @@ class Benches:
     def included(self) -> list[str]:
         return ignored.included(self._site.repo)
 
-    def copy_included(self, tree: Repo, commit: str) -> list[str]:
+    def furnish(self, tree: Repo, commit: str) -> list[str]:
+        """Give it submodules, and the included files. Returns those."""
+        submodules.populate(self._site.repo.path, tree.path)
         wanted = [path for path in self.included if not tree.objects.entry(commit, path)]
         ignored.copy_in(self._site.repo, tree, wanted)
         return wanted
@@ -50,7 +52,6 @@ class Benches:
             start = site.repo.resolve(BRANCHES + record.branch) or record.base
             enter = self._enter_checkout if record.in_checkout else self._enter_worktree
             tree = enter(record, start)
-            _put_back_leftovers(tree, record)
         if not record.in_checkout:
             loose = site.loose_paths()
             documents = set(ignored.documents(site.repo, loose))
@@ -66,7 +67,9 @@ class Benches:
         tree = self.pool.take()
         fill(tree, start, record.branch)
         record.worktree, record.ready_ns = str(tree.path), 0
-        record.private = ignored.as_folders(self._site.repo, self.copy_included(tree, start))
+        record.private = ignored.as_folders(self._site.repo, self.furnish(tree, start))
+        _put_back_leftovers(tree, record)
+        # Only now is it whole. Until it is claimed, a recovery takes it for a spare.
         self._site.store.save(record)
         self.pool.claim(tree, record.plan_id)
         return tree
@@ -88,6 +91,7 @@ class Benches:
         record.private = [*present, *self._site.loose_paths()]
         self._site.store.save(record)
         git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "-B", record.branch, start, "--")
+        _put_back_leftovers(repo, record)
         return repo
 
     def leave(self, record: Record, *, discard: bool) -> None:
@@ -144,7 +148,7 @@ class Benches:
                     f"undid changes to {listing(changed)} while it ran; they are in {folder}"
                 )
 
-    def retire(self, record: Record, *, reuse: bool) -> None:
+    def retire(self, record: Record, *, reuse: bool, even_if_kept: bool = False) -> None:
         """Let go of a plan's worktree and branch. Its ref stays, and holds all of its work."""
         site = self._site
         record.state, record.slot, record.port = State.LANDED, 0, 0
@@ -156,7 +160,9 @@ class Benches:
                 plan_hooks.remove(tree)
                 if record.unsaved:
                     record.note(f"kept its worktree, for {listing(record.unsaved)}")
-                if record.unsaved or not site.config.cleanup_worktrees:
+                if record.unsaved or not (site.config.cleanup_worktrees or even_if_kept):
+                    record.kept = True
+                    site.store.save(record)
                     return
                 self._rescue(tree, record)
                 self.pool.give_back(tree, reuse=reuse)

@@ -7,6 +7,7 @@ from gsd_git.git.ignored import is_cache
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError
 from gsd_git.guards import trailers
+from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import PathSet, Plan
 from gsd_git.waves import loose_outputs
@@ -23,6 +24,8 @@ def save_work(site: Site, tree: Repo, record: Record, plan: Plan) -> str:
     """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
     loose_outputs.set_aside(site, tree, record, plan)
     head = save(tree, record)
+    if unstaged := unstaged_before_hook(tree):
+        record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
     # It may have merged the target, and must not bring those commits back if they are dropped.
     shared = tree.merge_base(site.tip(), head)
     if shared and tree.is_ancestor(record.base, shared):

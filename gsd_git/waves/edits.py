@@ -67,21 +67,20 @@ def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
     attic = (
         repo.common_dir / "gsd/rescued" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     )
+    if patch.takes_out_text:
+        patch.notes.append(f"What was taken out is kept in {attic}")
     for source, destination in patch.moves.items():
         new = root / destination if destination else attic / source
         _make_parents(new, undo)
         shutil.move(root / source, new)
         undo.callback(_move_back, new, root / source)
         _remove_if_empty((root / source).parent)
-        if not destination:
-            patch.notes.append(f"{source} is kept in {new}")
     for path, content in patch.files.items():
         file = root / path
         _make_parents(file, undo)
         if file.exists():
             undo.callback(replace_file, file, file.read_bytes())
-            # Git may not have the text that goes with what is taken out.
-            if None in patch.moves.values():
+            if patch.takes_out_text:
                 replace_file(attic / path, file.read_bytes())
         else:
             undo.callback(file.unlink, missing_ok=True)

@@ -1,10 +1,11 @@
 """Taking one plan from nothing to finished work: its tree, its setup, its prompt, its agent."""
 
 import os
+import time
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from gsd_git.agents.process import Ended, run_process
 from gsd_git.agents.prompt import Assignment, render_prompt
@@ -24,8 +25,10 @@ from gsd_git.waves.benches import Benches
 from gsd_git.waves.catch_up import catch_up
 from gsd_git.waves.collect import collect, save_work
 from gsd_git.waves.detect import commands_for
-from gsd_git.waves.records import PROMPT, Hold, Record, State, slug
+from gsd_git.waves.records import PROMPT, Hold, Record, Remedy, State, slug
 from gsd_git.waves.run import Run
+from gsd_git.waves.saving import save
+from gsd_git.waves.services import setup_mark, slot_variables, tear_down
 from gsd_git.waves.site import Site
 from gsd_git.waves.slots import take_slot
 from gsd_git.wording import listing
@@ -63,7 +66,7 @@ class Unit:
                 tree = self.benches.enter(record)
                 commands = self._prepare(tree)
                 if self.runtime is None:
-                    record.state = State.PREPARED
+                    record.state, record.reason, record.evidence = State.PREPARED, None, ""
                     run.site.store.save(record)
                     run.emit("plan_prepared", record.plan_id)
                     return
@@ -71,8 +74,10 @@ class Unit:
             except (GsdError, OSError) as error:
                 raise Hold(f"it could not be run: {error}") from error
         except Hold as hold:
+            is_saved = self._is_saved()
+            tear_down(run.site, self.benches.tree_of(record), record)
             with suppress(Hold):  # The first reason is the one that matters.
-                self.benches.leave(record, discard=self._is_saved())
+                self.benches.leave(record, discard=is_saved)
             run.hold(record, hold)
         else:
             run.emit("plan_finished", record.plan_id)
@@ -89,8 +94,11 @@ class Unit:
 
     def _start(self) -> None:
         record, store = self.record, self.run.site.store
+        if record.is_set_up:  # It was being worked on by hand.
+            tear_down(self.run.site, self.benches.tree_of(record), record)
         record.state, record.owner, record.notes = State.RUNNING, this_process(), []
         record.attempt += 1
+        record.finished, record.started_ns = False, 0
         take_slot(store, record)
         log = str(store.log(record))
         self.run.emit(
@@ -109,6 +117,8 @@ class Unit:
         # The person's own checkout is set up their way, unless they configured a command.
         setup = site.config.setup_command if record.in_checkout else commands.setup
         plan_hooks.suspend(tree)
+        record.is_set_up = True
+        site.store.save(record)
         with nullcontext() if record.in_checkout or not setup else keeping_shared_hooks(tree):
             try:
                 # Setup cannot be expected to read a manifest that has conflict markers in it.
@@ -144,7 +154,7 @@ class Unit:
         )
         prompt = render_prompt(ROLES[record.role], assignment)
         replace_file(site.store.folder_of(record) / PROMPT, encode(prompt))
-        record.reason, record.evidence = None, ""
+        record.started_ns = ignored.file_time_after_now(tree)
         site.store.save(record)
         return [*filter(None, [commands.setup]), *commands.check, *brief.verify_commands]
 
@@ -160,9 +170,11 @@ class Unit:
         log = self.run.site.store.log(self.record)
         start = logs.begin(log, "setup", command)
         self.run.emit("setup_started", self.record.plan_id, command)
-        ended = self._run(tree, ["sh", "-c", command], {})
+        ended = self._launcher(tree, {})(
+            ["sh", "-c", command], mark=setup_mark(self.record), leave_running=True
+        )
         if failure := ended.failure(self.run.site.config.plan_timeout):
-            raise Hold(f"setup (`{command}`) {failure}", evidence=logs.excerpt(log, start))
+            raise Hold(f"setup (`{command}`) {failure}", _remedy(ended), logs.excerpt(log, start))
 
     def _work(self, tree: Repo, runtime: Runtime, commands: list[str]) -> None:
         run, site, record, plan = self.run, self.run.site, self.record, self.plan
@@ -183,33 +195,52 @@ class Unit:
             "agent_started", plan.id, runtime.label(), runtime=runtime.name, worktree=str(tree.path)
         )
         with self.benches.shielding(record, site.ownership(role.writes, plan.summary_path)):
-            ended = self._run(tree, argv, env, folder / PROMPT)
+            launch = self._launcher(tree, env)
+            ended = launch(
+                argv, mark=record.key, stdin=folder / PROMPT, meanwhile=self._snapshotter(tree)
+            )
         report = runtime.report(logs.tail(log, start))
         run.emit("agent_ended", plan.id, code=ended.code, cost_usd=report.cost_usd)
-        record.slot = record.port = 0
         if report.refused:
             record.note(f"the agent was refused: {listing(dict.fromkeys(report.refused), 4)}")
 
         failure = ended.failure(site.config.plan_timeout)
         if failure or report.error:
             cause = ": ".join(filter(None, (failure or "failed", report.error)))
-            raise Hold(f"the agent {cause}", evidence=logs.excerpt(log, start, runtime))
+            raise Hold(f"the agent {cause}", _remedy(ended), logs.excerpt(log, start, runtime))
         if record.in_checkout and tree.branch() != record.branch:
             raise Hold(f"the checkout was moved off {record.branch} while the agent ran")
+        record.finished = True
+        site.store.save(record)
         collect(site, tree, record, plan, run.thread(self.project, plan))
+        tear_down(site, tree, record)
         self.benches.leave(record, discard=True)
 
-    def _run(
-        self, tree: Repo, argv: list[str], env: dict[str, str], stdin: Path = Path(os.devnull)
-    ) -> Ended:
+    def _launcher(self, tree: Repo, env: dict[str, str]) -> "partial[Ended]":
         site, record = self.run.site, self.record
-        return run_process(
-            argv,
+        return partial(
+            run_process,
             cwd=tree.path / site.layout.place.project_dir,
-            env={**env, "GSD_SLOT": str(record.slot), "GSD_PORT": str(record.port)},
+            env={**env, **slot_variables(record.slot, record.port)},
             log=site.store.log(record),
             timeout=site.config.plan_timeout,
             stop=self.run.stop,
-            mark=record.key,
-            stdin=stdin,
         )
+
+    def _snapshotter(self, tree: Repo) -> Callable[[], None]:
+        site, last = self.run.site, time.monotonic()
+
+        def snapshot_if_due() -> None:
+            nonlocal last
+            if time.monotonic() - last >= site.config.snapshot_interval:
+                # Files may vanish as we read them. The next snapshot will see the result.
+                with suppress(GsdError, OSError):
+                    save(tree, self.record)
+                    site.store.save(self.record)
+                last = time.monotonic()
+
+        return snapshot_if_due
+
+
+def _remedy(ended: Ended) -> Remedy:
+    return Remedy.RESUME if ended.stopped else Remedy.RETRY

@@ -1,12 +1,11 @@
 """Landing finished plans: merge, check, hold those at fault, and move the target once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gsd_git.errors import GsdError, Interrupted
-from gsd_git.git.branches import InTheWay, advance, write_commit
-from gsd_git.git.run import GitError
+from gsd_git.git.branches import InTheWay, advance
 from gsd_git.guards import trailers
 from gsd_git.model import Plan
 from gsd_git.storage import locked, replace_file
@@ -44,7 +43,7 @@ class Landing:
                     self.run.warn(f"{self.run.site.target} has moved; merging and checking again")
             raise Hold(f"{self.run.site.target} kept moving", Remedy.LAND)
         except Interrupted:
-            obstacle = Hold("the run was interrupted before it could land", Remedy.LAND)
+            obstacle = Hold("the run was interrupted before it could land", Remedy.RESUME)
         except InTheWay as error:
             obstacle = Hold(error.message, Remedy.LAND, error.hint or "")
         except (GsdError, OSError) as error:
@@ -53,7 +52,7 @@ class Landing:
             obstacle = hold
         site = self.run.site
         for record in (record for record in records if record.state is State.RUNNING):
-            if has_landed(site, record):
+            if site.has_landed(record):
                 record.note(f"{obstacle.reason}; the next `git gsd land` finishes up")
                 record.state = State.LANDED
             else:
@@ -62,6 +61,7 @@ class Landing:
     def _attempt(self, records: Sequence[Record], wave: int | None) -> bool:
         """False if the target moved meanwhile."""
         run, site = self.run, self.run.site
+        site.look_again()
         tip, now = site.tip(), datetime.now().astimezone()
         project = site.layout.load(site.files_at(tip), site.config)
         works = []
@@ -157,13 +157,7 @@ class Landing:
         repo, objects = site.repo, site.repo.objects
 
         def commit(tree: str, parents: list[str], message: str) -> str:
-            message = self.checker.vet_message(message, stack.commit)
-            try:
-                return write_commit(repo, tree, parents, message)
-            except GitError as error:
-                raise Hold(
-                    "git could not make or sign our commit", Remedy.LAND, error.stderr
-                ) from error
+            return self.checker.seal(tree, parents, message, stack.commit)
 
         head = tip
         for work, tree in stack.merged.items():
@@ -171,7 +165,12 @@ class Landing:
             if len(parents) > 1 or tree != objects.tree_id(head):
                 plan = work.plan
                 message = trailers.message(
-                    site.config, "chore", plan.id, "merge plan", [work.thread], plan.title
+                    site.config,
+                    "chore",
+                    plan.id,
+                    "merge plan",
+                    [replace(work.thread, landing=tip[:12])],
+                    plan.title,
                 )
                 head = commit(tree, parents, message)
         if (tree := objects.tree_id(stack.commit)) != objects.tree_id(head):
@@ -183,18 +182,14 @@ class Landing:
         return head
 
 
-def has_landed(site: Site, record: Record) -> bool:
-    commit = record.landing and site.repo.resolve(record.landing)
-    return bool(commit and site.repo.is_ancestor(commit, site.tip()))
-
-
 def write_loose_files(
     site: Site, records: Sequence[Record], plans: Sequence[Plan], now: datetime
 ) -> None:
     """The part of a landing that git does not carry. Doing it twice does no harm."""
     for record in records:
         loose_outputs.deliver(site, record)
-    if any(map(site.is_loose, site.layout.state_paths(site.disk, plans))):
+    site.look_again()
+    if plans and any(map(site.is_loose, site.layout.state_paths(site.disk, plans))):
         patch = site.layout.record_landing(site.files_at(site.tip()), site.config, plans, now)
         for path in filter(site.is_loose, patch.files):
             replace_file(site.repo.path / path, patch.files[path])

@@ -80,11 +80,16 @@ class Merger:
         plans = [work.plan for work in stack.merged]
         patch: Patch = site.layout.record_landing(files, site.config, plans, self._now)
         stack.notes = patch.notes
-        edits = {
-            path: objects.write_file(content, old.mode)
-            for path, content in patch.files.items()
-            if (old := objects.entry(stack.commit, path)) and not site.is_loose(path)
-        }
-        if edits:
-            tree = objects.edit(stack.commit, edits)
+        if (tree := with_patch(site, stack.commit, patch)) != objects.tree_id(stack.commit):
             stack.commit = objects.draft_commit(tree, [stack.commit], "Trial\n")
+
+
+def with_patch(site: Site, tree: str, patch: Patch) -> str:
+    """The tree with those of the patched files that are in git."""
+    objects = site.repo.objects
+    edits = {
+        path: objects.write_file(content, old.mode)
+        for path, content in patch.files.items()
+        if (old := objects.entry(tree, path)) and not site.is_loose(path)
+    }
+    return objects.edit(tree, edits)

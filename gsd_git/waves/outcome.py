@@ -28,6 +28,7 @@ class Outcome:
 def command(workstream: str | None, words: str, *names: str) -> str:
     """A `git gsd` command that can be pasted into a shell."""
     verb, *options = words.split()
+    names = () if verb == "resume" else names  # It goes on with all of them.
     return shlex.join(
         ["git", "gsd", verb, *names, *options, *([f"--ws={workstream}"] if workstream else [])]
     )

@@ -1,162 +1,136 @@
-"""The pipeline, end to end: `wave`, `retry` and `land` differ only in where they enter it."""
+"""`wave`, `retry`, `land` and `resume`. They differ only in where they enter the pipeline."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from gsd_git.agents.roles import EXECUTOR
 from gsd_git.agents.runtime import Runtime
-from gsd_git.errors import GsdError, InputError, Interrupted
-from gsd_git.git import ignored
+from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import BRANCHES
-from gsd_git.liveness import this_process
 from gsd_git.model import Phase, Plan, Progress, Project
-from gsd_git.waves import loose_outputs, preflight
-from gsd_git.waves.benches import Benches
-from gsd_git.waves.check import Checker
-from gsd_git.waves.collect import collect, save_work
-from gsd_git.waves.execute import Unit, new_record
+from gsd_git.waves import preflight
+from gsd_git.waves.execute import new_record
 from gsd_git.waves.judge import require_same_history
-from gsd_git.waves.landing import Landing
 from gsd_git.waves.outcome import Outcome, command, of_record, of_standing
 from gsd_git.waves.records import Hold, Record, Remedy, State
-from gsd_git.waves.recover import recover
-from gsd_git.waves.run import Run
+from gsd_git.waves.run_state import Intent
 from gsd_git.waves.schedule import Scheduler
+from gsd_git.waves.session import Pair, Session
 from gsd_git.waves.standing import Standing, next_wave, standings
-from gsd_git.waves.watch import guard_stashes, watching_checkout
 
 
 class Pipeline:
     """With no runtime, plans are prepared for a person and left live."""
 
-    def __init__(self, run: Run, runtime: Runtime | None, *, check: bool, accept: bool = False):
-        self._run = run
-        self._site = run.site
+    def __init__(self, session: Session, runtime: Runtime | None) -> None:
+        self._session = session
+        self._run = session.run
+        self._site = session.site
         self._runtime = runtime
-        self._check = check
-        self._accept = accept
-        self._benches = Benches(run.site)
+        self._intent = Intent.of(session.site.config, check=session.check)
+        # The plans that this command has worked on, by path.
+        self._touched: dict[str, Record] = {}
 
-    @cached_property
-    def _checker(self) -> Checker:
-        return Checker(self._run, self._benches)
+    def wave(self, phase: Phase, *, to_the_end: bool) -> list[Outcome]:
+        with self._session.open("wave"):
+            _, found = self._survey(phase.folder)
+            ready = next_wave(found, attended=self._runtime is None)
+            last = None if to_the_end or not ready else ready[0].wave
+            return self._go_on(replace(self._intent, phase=phase.folder, last_wave=last))
 
-    @contextmanager
-    def _session(self, name: str) -> Iterator[None]:
-        self._site.repo.require_identity()
-        with self._run.in_charge(name):
-            self._run.emit("run_started", message=name, target=self._site.target)
-            try:
-                recover(self._run, self._benches)
-                # Pins are still there after a kill, and while plans are worked on by hand.
-                guard_stashes(self._run, go_on=True)
-                yield
-            finally:
-                by_hand = (r.state is State.PREPARED for r in self._site.records().values())
-                guard_stashes(self._run, go_on=any(by_hand))
-                for problem in self._benches.pool.remove_spares():
-                    self._run.warn(problem)
-                self._run.emit("run_ended", message=name)
-
-    def wave(self, chosen: Phase, *, to_the_end: bool) -> list[Outcome]:
-        site, attended = self._site, self._runtime is None
-        touched: dict[str, Record] = {}
-        reached = None
-        with self._session("wave"):
-            while True:
-                project = site.project()
-                phase = next((p for p in project.phases if p.folder == chosen.folder), None)
-                scheduler = Scheduler(project, site.ownership().forbids)
-                found = standings(phase, scheduler, site.records()) if phase else []
-                ready = [
-                    s for s in next_wave(found, attended=attended) if s.plan.path not in touched
-                ]
-                if (
-                    not phase
-                    or not ready
-                    or self._run.stop.is_set()
-                    or (touched and not to_the_end)
-                ):
-                    break
-                if not site.config.use_worktrees and site.repo.branch() != site.target:
-                    self._run.warn(f"no plan can start until the checkout is back on {site.target}")
-                    break
-                plans = [
-                    s.plan
-                    for s in (ready if site.config.use_worktrees or not attended else ready[:1])
-                ]
-                try:
-                    preflight.require_sound(site, scheduler, phase.plans)
-                    preflight.require_committed(
-                        site, phase, phase.unfinished if to_the_end else plans
-                    )
-                except InputError as error:
-                    if not touched:
-                        raise
-                    self._run.warn(error.message)
-                    break
-                tip, reached = site.tip(), ready[0].wave
-                units = [(plan, new_record(site, EXECUTOR, plan, tip)) for plan in plans]
-                self._work(project, units, reached, first=not touched)
-                touched |= {plan.path: record for plan, record in units if record.attempt}
-                if not touched:
-                    break
-        return self._outcomes(touched, found, None if to_the_end else reached)
-
-    def _outcomes(
-        self, touched: dict[str, Record], found: Sequence[Standing], up_to: int | None
-    ) -> list[Outcome]:
+    def _survey(self, folder: str | None) -> tuple[Project, list[Standing]]:
         site = self._site
-        outcomes = [of_record(site, record) for record in touched.values()]
-        prepared = [s.wave for s in found if s.is_prepared and s.wave is not None]
-        if self._runtime is None and prepared:
+        site.look_again()
+        project = site.project()
+        phase = next((phase for phase in project.phases if folder and phase.folder == folder), None)
+        scheduler = Scheduler(project, site.ownership().forbids)
+        return project, standings(phase, scheduler, site.records()) if phase else []
+
+    def _go_on(self, intent: Intent) -> list[Outcome]:
+        """Run waves until the intent is met, or nothing more can start."""
+        site, attended = self._site, self._runtime is None
+        while True:
+            project, found = self._survey(intent.phase)
+            ready = [s for s in next_wave(found, attended=attended) if _is_within(s, intent)]
+            if not ready or not self._run.may_go_on or (attended and self._touched):
+                break
+            ready = ready[:1] if attended and not site.config.use_worktrees else ready
+            if not self._may_start(project, [standing.plan for standing in ready], intent):
+                break
+            if not attended:
+                self._run.state.intend(intent)
+            tip = site.tip()
+            pairs = [(s.plan, new_record(site, EXECUTOR, s.plan, tip)) for s in ready]
+            self._carry_out(project, pairs, ready[0].wave)
+        self._note_whether_done(more=bool(ready))
+        return self._outcomes([s for s in found if _is_within(s, intent)])
+
+    def _may_start(self, project: Project, plans: list[Plan], intent: Intent) -> bool:
+        site, phase = self._site, project.phase_of(plans[0])
+        if not site.config.use_worktrees and site.repo.branch() != site.target:
+            self._run.warn(f"no plan can start until the checkout is back on {site.target}")
+            return False
+        try:
+            preflight.require_sound(site, Scheduler(project, site.ownership().forbids), phase.plans)
+            preflight.require_committed(
+                site, phase, phase.unfinished if intent.last_wave is None else plans
+            )
+        except InputError as error:
+            if not self._touched:
+                raise
+            self._run.warn(error.message)
+            return False
+        # One that this run has landed must not run again, whatever the files say.
+        return not any(plan.path in self._touched for plan in plans)
+
+    def _carry_out(self, project: Project, pairs: Sequence[Pair], wave: int | None) -> None:
+        ids = [plan.id for plan, _ in pairs]
+        self._run.emit("wave_started", plans=ids, wave=wave, phase=pairs[0][0].phase)
+        self._session.work(project, pairs, self._runtime)
+        started = {plan.path: record for plan, record in pairs if record.attempt}
+        self._touched |= started
+        self._session.land(list(started.values()), wave)
+
+    def _note_whether_done(self, *, more: bool) -> None:
+        is_cut_short = any(map(_was_cut_short, self._site.records().values()))
+        if self._runtime and not is_cut_short and (self._run.may_go_on or not more):
+            self._run.state.intend(None)
+
+    def _outcomes(self, found: Sequence[Standing]) -> list[Outcome]:
+        others = [s for s in found if not s.plan.finished and s.plan.path not in self._touched]
+        outcomes = [of_record(self._site, record) for record in self._touched.values()]
+        if self._runtime is None and any(standing.is_prepared for standing in found):
             # Asking again for a wave that is prepared shows it again.
-            records = (s.record for s in found if s.is_prepared and s.plan.path not in touched)
-            return outcomes + [of_record(site, record) for record in records if record]
-        for standing in (s for s in found if not s.plan.finished and s.plan.path not in touched):
-            if up_to is None or (standing.wave or 0) <= up_to:
-                outcomes.append(of_standing(site, standing))
-        return outcomes
+            prepared = (s.record for s in others if s.record and s.is_prepared)
+            return outcomes + [of_record(self._site, record) for record in prepared]
+        return outcomes + [of_standing(self._site, standing) for standing in others]
 
     def retry(self, plan: Plan, *, fresh: bool) -> list[Outcome]:
         site = self._site
-        with self._session("retry"):
+        with self._session.open("retry"):
             project, record = site.project(), site.records().get(plan.path)
             if record is None and plan.progress is not Progress.HALTED:
                 state = "finished" if plan.finished else "not held"
                 raise InputError(f"{plan.id} is {state}", "`git gsd status` says what to run.")
             if plan.needs_person and self._runtime:
                 manual = command(site.layout.place.workstream, "retry --manual", plan.id)
-                raise InputError(
-                    f"{plan.id} has a checkpoint that needs a person", f"Run `{manual}`."
-                )
+                cause = f"{plan.id} has a checkpoint that needs a person"
+                raise InputError(cause, f"Run `{manual}`.")
             preflight.require_committed(site, project.phase_of(plan), [plan])
             if record and fresh:
-                self._set_aside(record, plan)
+                self._session.set_aside(record, plan)
             elif record:
                 self._require_resumable(record)
             if record is None or fresh:
                 record = new_record(site, EXECUTOR, plan, site.tip())
-            self._work(project, [(plan, record)], None, first=False)
-        return [of_record(site, record)] if record.attempt else []
-
-    def _set_aside(self, record: Record, plan: Plan) -> None:
-        if tree := self._benches.tree_of(record):
-            save_work(self._site, tree, record, plan)
-        try:
-            self._benches.leave(record, discard=False)
-        except Hold as hold:
-            raise GsdError(hold.reason, hold.evidence) from hold
-        if record.in_checkout:
-            # Left here, the next attempt would take them for the person's own.
-            repo, folder = self._site.repo, self._site.store.rescue_folder(record)
-            ignored.move_out(repo.path, set(record.leftovers) & set(repo.dirt().untracked), folder)
-        record.notes = [f"the earlier work on {plan.id} stays in {record.ref}"]
-        self._benches.retire(record, reuse=False)
-        for note in record.notes:
-            self._run.warn(note)
+            # An interrupted wave keeps its own intent, which covers this plan too.
+            is_own_intent = self._runtime is not None and self._run.state.intent is None
+            if is_own_intent:
+                self._run.state.intend(self._intent)
+            self._carry_out(project, [(plan, record)], None)
+            if is_own_intent:
+                self._note_whether_done(more=False)
+        return self._outcomes([])
 
     def _require_resumable(self, record: Record) -> None:
         site = self._site
@@ -168,89 +142,69 @@ class Pipeline:
 
     def land(self, plans: Sequence[Plan]) -> list[Outcome]:
         """With no plans named, all that are prepared or held."""
-        run, site = self._run, self._site
-        with self._session("land"):
+        site, session = self._site, self._session
+        with session.open("land"):
             project, known = site.project(), site.records()
             for plan in (plan for plan in plans if plan.path not in known):
                 state = "has already landed" if plan.finished else "has no work to land"
                 raise InputError(f"{plan.id} {state}", "`git gsd status` says what to run.")
             named = {plan.path for plan in plans} or known.keys()
-            in_order = [(plan, known[plan.path]) for plan in project.plans if plan.path in named]
-            run.emit("wave_started", plans=[plan.id for plan, _ in in_order], wave=None)
-            waiting = {record.key: self._gather(project, plan, record) for plan, record in in_order}
-            self._land([record for _, record in in_order], None)
-        return [of_record(site, record, waiting[record.key]) for _, record in in_order]
+            pairs = [(plan, known[plan.path]) for plan in project.plans if plan.path in named]
+            self._run.emit("wave_started", plans=[plan.id for plan, _ in pairs], wave=None)
+            waiting = {record.key: session.gather(project, plan, record) for plan, record in pairs}
+            session.land([record for _, record in pairs], None)
+        return [of_record(site, record, waiting[record.key]) for _, record in pairs]
 
-    def _gather(self, project: Project, plan: Plan, record: Record) -> str | None:
-        """Collect work that was done or mended by hand. Returns why it is not ready, if so."""
-        run, site = self._run, self._site
-        tree = self._benches.tree_of(record)
-        if record.state is State.PREPARED and tree and not (tree.path / plan.summary_path).exists():
-            return f"it has no summary yet at {plan.summary_path}"
-        record.state, record.owner, record.notes = State.RUNNING, this_process(), []
-        site.store.save(record)
-        try:
-            if tree:
-                collect(site, tree, record, plan, run.thread(project, plan))
-            self._benches.leave(record, discard=False)
-            loose_outputs.adopt_summary(site, record, plan, replacing=tree is None)
-            run.emit("plan_finished", plan.id)
-        except Hold as hold:
-            run.hold(record, hold)
-        except (GsdError, OSError) as error:
-            run.hold(record, Hold(f"it could not be collected: {error}", Remedy.LAND))
-        return None
+    def resume(self, choose_runtime: Callable[[], Runtime]) -> list[Outcome]:
+        """Land what had finished, go on with what had not, then do the rest of what was asked."""
+        site, session = self._site, self._session
+        with session.open("resume"):
+            intent, known = self._run.state.intent, site.records()
+            project, found = self._survey(intent.phase if intent else None)
+            cut_short = [
+                (plan, record)
+                for plan in project.plans
+                if (record := known.get(plan.path)) and _was_cut_short(record)
+            ]
+            unfinished = [(plan, record) for plan, record in cut_short if not record.finished]
+            if unfinished or (intent and intent.phase):
+                self._runtime = choose_runtime()
+            if cut_short:
+                self._finish_wave(project, cut_short, found)
+            outcomes = self._go_on(intent) if intent and intent.phase else self._outcomes([])
+            if self._run.may_go_on:
+                self._run.state.intend(None)
+        return outcomes
 
-    def _work(
-        self, project: Project, pairs: list[tuple[Plan, Record]], wave: int | None, *, first: bool
-    ) -> None:
-        run, site = self._run, self._site
-        run.emit(
-            "wave_started", plans=[plan.id for plan, _ in pairs], wave=wave, phase=pairs[0][0].phase
+    def _finish_wave(self, project: Project, cut_short: list[Pair], found: list[Standing]) -> None:
+        """With the plans of the same wave that never started, so that it still lands as one."""
+        site, session = self._site, self._session
+        paths = {plan.path for plan, _ in cut_short}
+        wave = min(
+            (s.wave for s in found if s.plan.path in paths and s.wave is not None), default=None
         )
-        jobs: list[Callable[[], None]] = []
-        if self._runtime:
-            checker = self._checker  # Its worktree is taken first, so no agent has had it.
-            jobs += [lambda: self._check_target(checker)] if first and self._check else []
-        jobs += [
-            Unit(run, self._benches, project, *pair, self._runtime).carry_out for pair in pairs
-        ]
-        in_checkout = any(record.in_checkout for _, record in pairs)
-        self._benches.pool.reserve(sum(not r.in_checkout and not r.worktree for _, r in pairs))
+        unstarted = (s.plan for s in next_wave(found, attended=False) if s.wave == wave)
+        pairs = cut_short + [(p, new_record(site, EXECUTOR, p, site.tip())) for p in unstarted]
+        order = {plan.path: number for number, plan in enumerate(project.plans)}
+        pairs.sort(key=lambda pair: order[pair[0].path])
+        self._run.emit(
+            "wave_started", plans=[p.id for p, _ in pairs], wave=wave, phase=pairs[0][0].phase
+        )
+        to_run = [(plan, record) for plan, record in pairs if not record.finished]
+        for plan, record in (pair for pair in pairs if pair[1].finished):
+            session.gather(project, plan, record)
+        # In serial mode one of them may still have the checkout.
+        to_run.sort(key=lambda pair: not (pair[1].in_checkout and session.benches.tree_of(pair[1])))
+        if to_run:
+            session.work(project, to_run, self._runtime)
+        started = {plan.path: record for plan, record in pairs if record.attempt}
+        self._touched |= started
+        session.land(list(started.values()), wave)
 
-        def start(job: Callable[[], None]) -> None:
-            if not run.stop.is_set():
-                job()
 
-        workers = 1 if in_checkout else site.config.jobs
-        with (
-            watching_checkout(run, enabled=not in_checkout),
-            ThreadPoolExecutor(workers) as threads,
-        ):
-            futures = [threads.submit(start, job) for job in jobs]
-            # Python runs signal handlers only in this thread, and only when it wakes.
-            while wait(futures, timeout=0.1).not_done:
-                pass
-        for future in futures:
-            future.result()
-        self._land([record for _, record in pairs if record.attempt], wave)
+def _is_within(standing: Standing, intent: Intent) -> bool:
+    return intent.last_wave is None or (standing.wave or 0) <= intent.last_wave
 
-    def _check_target(self, checker: Checker) -> None:
-        site = self._site
-        with suppress(Interrupted), self._run.turn_to_land():
-            tip = site.tip()
-            if failure := checker.verdict(tip, tip, site.target).failure:
-                self._run.warn(
-                    f"{site.target} fails the check before any plan has run: {failure}. "
-                    "Only work that mends it can land; `git gsd logs --check` has the output."
-                )
 
-    def _land(self, records: Sequence[Record], wave: int | None) -> None:
-        guard_stashes(self._run, go_on=True)
-        for record in records if self._run.stashed_paths else ():
-            record.stashed_paths = sorted({*record.stashed_paths, *self._run.stashed_paths})
-            self._site.store.save(record)
-        if ready := [record for record in records if record.state is State.RUNNING]:
-            landing = Landing(self._run, self._benches, self._checker, self._check, self._accept)
-            landing.land(ready, wave)
-        self._run.emit("wave_ended", checkout=str(self._site.repo.path))
+def _was_cut_short(record: Record) -> bool:
+    return record.state is State.HELD and record.remedy is Remedy.RESUME

@@ -63,11 +63,14 @@ class Pool:
         if reuse and not worktree.operation() and not (worktree.git_dir / "index.lock").exists():
             self._warm.append(worktree)
 
+    def spares(self) -> list[Path]:
+        return worktrees.locked_for(self._site.repo, self._spare_reason)
+
     def remove_spares(self) -> list[str]:
         """Also those that an earlier run left when it was killed. Returns what went wrong."""
         self._unused, self._warm = [], []
         problems = []
-        for path in worktrees.locked_for(self._site.repo, self._spare_reason):
+        for path in self.spares():
             try:
                 self.remove(path)
             except GsdError as error:

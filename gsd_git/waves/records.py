@@ -26,6 +26,7 @@ class Remedy(StrEnum):
     """What gets a held plan moving again."""
 
     RETRY = "retry"
+    RESUME = "resume"
     FRESH = "fresh"
     LAND = "land"
     ACCEPT = "accept"
@@ -65,6 +66,13 @@ class Record:
     private: list[str] = field(default_factory=list)
     # Ignored files that changed after this file time are the agent's, not setup's.
     ready_ns: int = 0
+    # The file time at which this attempt's agent began, and whether it got to its end.
+    started_ns: int = 0
+    finished: bool = False
+    # Teardown is still to run.
+    is_set_up: bool = False
+    # It has landed, and its worktree stays on purpose.
+    kept: bool = False
     # Uncommitted, and so only in the snapshot.
     leftovers: list[str] = field(default_factory=list)
     # Nested repositories and unreadable files, for which the worktree itself has to stay.
@@ -97,9 +105,12 @@ class Record:
         """Arguments for `git gsd`, each with when to use it. The plan's id goes after the first."""
         if self.state is State.PREPARED:
             return [("land", "when the work and its summary are done")]
+        if self.state is State.RUNNING:
+            return [("resume", "to go on where the run left off")]
         retry = ("retry", "to have the agent go on")
         return {
             Remedy.RETRY: [retry, ("land", "after you mend it by hand")],
+            Remedy.RESUME: [("resume", "to go on where the run left off")],
             Remedy.FRESH: [("retry --fresh", "to start again")],
             Remedy.LAND: [("land", "once that is sorted out")],
             Remedy.ACCEPT: [("land --accept", "if that is intended"), retry],
@@ -122,6 +133,10 @@ def slug(name: str) -> str:
 class Store:
     def __init__(self, common_dir: Path) -> None:
         self.folder = common_dir / "gsd"
+
+    @property
+    def journal(self) -> Path:
+        return self.folder / "journal.db"
 
     def _path(self, record: Record) -> Path:
         return self.folder / "records" / f"{record.key}.json"

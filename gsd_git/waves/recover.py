@@ -3,15 +3,18 @@
 from contextlib import suppress
 from datetime import datetime
 
-from gsd_git.agents.process import end_processes
-from gsd_git.git.repo import BRANCHES
+from gsd_git.agents.process import end_processes, end_run
+from gsd_git.git import branches
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.guards.shared_hooks import restore_after_kill
 from gsd_git.model import Plan, Progress
 from gsd_git.storage import locked
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.collect import save_work
-from gsd_git.waves.landing import has_landed, write_loose_files
-from gsd_git.waves.records import Hold, Record, State
+from gsd_git.waves.landing import write_loose_files
+from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.run import Run
+from gsd_git.waves.services import tear_down
 from gsd_git.waves.site import Site
 from gsd_git.waves.standing import INTERRUPTED
 
@@ -19,43 +22,77 @@ from gsd_git.waves.standing import INTERRUPTED
 def recover(run: Run, benches: Benches) -> None:
     """We hold the run lock, so a record that says it is running has lost its orchestrator."""
     site = run.site
-    records = site.records()
+    records = [record for record in site.all_records() if not record.kept]
+    stopped = {r.key for r in records if r.state is State.RUNNING and end_processes(r.key)}
+    if killed := run.state.open_run:
+        end_run(killed)
+        restore_after_kill(site.repo)
+        benches.pool.remove_spares()
+    if killed or branches.was_cut_short(site.repo, site.target):
+        # Taking upstream's locks also clears those that the dead run held.
+        with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+            branches.repair(site.repo, site.target)
     if not records:
         return
-    plans = {
-        plan.path: plan for plan in site.layout.load(site.files_at(site.tip()), site.config).plans
-    }
-    for path, record in records.items():
-        plan = plans.get(path)
-        if has_landed(site, record):
-            if plan:
-                with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
-                    write_loose_files(site, [record], [plan], datetime.now().astimezone())
+    site.look_again()
+    project = site.layout.load(site.files_at(site.tip()), site.config)
+    plans = {plan.path: plan for plan in project.plans}
+    for record in records:
+        plan = plans.get(record.plan_path)
+        if record.state is State.LANDED:
+            benches.retire(record, reuse=False)
+        elif site.has_landed(record):
+            with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+                write_loose_files(
+                    site, [record], [plan] if plan else [], datetime.now().astimezone()
+                )
             benches.retire(record, reuse=False)
         elif record.state is State.RUNNING:
-            end_processes(record.key)
-            tree = benches.tree_of(record)
-            if tree and plan:
-                save_work(site, tree, record, plan)
-            # Edits in the checkout may be the person's by now, so it is left unless it is clean.
-            if record.in_checkout and not site.repo.dirt().tracked:
-                with suppress(Hold):
-                    benches.leave(record, discard=False)
-            run.hold(record, Hold(INTERRUPTED))
-        elif (
-            record.state is State.HELD
-            and plan
-            and plan.finished
-            and _is_settled(site, record, plan)
-        ):
+            _hold_interrupted(run, benches, record, plan, was_stopped=record.key in stopped)
+        elif record.state is State.HELD and plan and _is_settled(site, record, plan):
             if record.in_checkout and benches.tree_of(record):
                 continue
             benches.retire(record, reuse=False)
             run.warn(f"{plan.id} was finished some other way; its held work stays in {record.ref}")
 
 
+def _hold_interrupted(
+    run: Run, benches: Benches, record: Record, plan: Plan | None, *, was_stopped: bool
+) -> None:
+    site = run.site
+    tree = benches.tree_of(record)
+    if tree and not record.in_checkout:
+        _drop_git_locks(tree, record)
+    if tree and plan:
+        summary = tree.path / plan.summary_path
+        is_new = summary.is_file() and 0 < record.started_ns <= summary.stat().st_ctime_ns
+        # The summary comes last. One that we cut off counts only if it was committed.
+        if is_new and not (
+            was_stopped and (site.is_loose(plan.summary_path) or tree.dirt().uncommitted)
+        ):
+            record.finished = True
+            site.store.save(record)
+        save_work(site, tree, record, plan)
+    tear_down(site, tree, record)
+    # Edits in the checkout may be the person's by now, so it is left unless it is clean.
+    if record.in_checkout and not site.edits(site.repo.dirt()) and not record.leftovers:
+        with suppress(Hold):
+            benches.leave(record, discard=False)
+    run.hold(record, Hold(INTERRUPTED, Remedy.RESUME, record.evidence))
+
+
+def _drop_git_locks(tree: Repo, record: Record) -> None:
+    """Every process that could hold one of these has ended."""
+    refs = (tree.common_dir / f"{ref}.lock" for ref in (BRANCHES + record.branch, record.ref))
+    for lock in (*tree.git_dir.glob("*.lock"), *refs):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            lock.unlink()
+
+
 def _is_settled(site: Site, record: Record, plan: Plan) -> bool:
     """A summary that is only on disk proves nothing, unless the branch was merged or deleted."""
+    if not plan.finished:
+        return False
     head = site.repo.resolve(BRANCHES + record.branch)
     is_merged = head is None or (head != record.base and site.repo.is_ancestor(head, site.tip()))
     return is_merged or plan.progress is Progress.SKIPPED or site.has_on_target(plan.summary_path)

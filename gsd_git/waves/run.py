@@ -1,8 +1,8 @@
 """One orchestrator at work: its lock, its stop signal, and the events that it sends out."""
 
+import errno
 import os
 import signal
-import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from gsd_git.errors import Interrupted
+from gsd_git.agents.process import RUN_MARK
+from gsd_git.errors import GsdError, Interrupted
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Event, Plan, Project
 from gsd_git.waves import journal
-from gsd_git.waves.records import Hold, Record, State
+from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.run_lock import owning_checkout, owning_root
+from gsd_git.waves.run_state import RunState
 from gsd_git.waves.site import Site
 
 if TYPE_CHECKING:
@@ -31,8 +33,10 @@ class Run:
         self.stop = threading.Event()
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.
         self.stashed_paths: set[str] = set()
+        self.state = RunState(site)
+        self._paused = False
         self._listener = listener
-        self._journal: Path | None = site.store.folder / "journal.db"
+        self._journal: Path | None = site.store.journal
         self._sending = threading.RLock()
 
     def emit(self, kind: str, plan: str | None = None, message: str = "", **data: object) -> None:
@@ -42,15 +46,36 @@ class Run:
             self.host.announce(event)
             if path := self._journal:
                 try:
-                    journal.append(path, self.id, event)
-                except sqlite3.Error as error:
+                    self._record(path, event)
+                except (GsdError, OSError) as error:
                     self._journal = None
-                    self.warn(f"this run is left out of the history in {path}: {error}")
+                    self.warn(f"the rest of this run is left out of the history: {error}")
+
+    def _record(self, path: Path, event: Event) -> None:
+        try:
+            journal.append(path, self.id, event)
+        except journal.Damaged as error:
+            kept = journal.set_aside(path)
+            journal.append(path, self.id, event)
+            self.warn(f"{error.message}, so history starts afresh. The old file is {kept}")
+
+    @property
+    def is_paused(self) -> bool:
+        return self._paused or self.state.is_asked_to_pause(self.id)
+
+    @property
+    def may_go_on(self) -> bool:
+        """Whether more work may start."""
+        return not self.stop.is_set() and not self.is_paused
 
     def warn(self, message: str) -> None:
         self.emit("warning", message=message)
 
     def hold(self, record: Record, hold: Hold) -> None:
+        if os.strerror(errno.ENOSPC) in hold.reason + hold.evidence:
+            hold = Hold(f"the disk is full; {hold.reason}", Remedy.RESUME, hold.evidence)
+        # What stopped this plan would stop the next one too.
+        self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
         record.state, record.landing = State.HELD, None
         record.reason, record.remedy, record.evidence = hold.reason, hold.remedy, hold.evidence
         self.site.store.save(record)
@@ -80,9 +105,11 @@ class Run:
         """Hold the run lock, and turn Ctrl-C into a request to stop."""
         site = self.site
         with ExitStack() as stack:
-            stack.enter_context(owning_root(site, command))
+            stack.enter_context(owning_root(site, command, self.id))
             if not site.config.use_worktrees:
                 stack.enter_context(owning_checkout(site, command))
+            os.environ[RUN_MARK] = self.id
+            stack.callback(os.environ.pop, RUN_MARK)
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
                     before = signal.signal(number, lambda *_: self.stop.set())

@@ -21,6 +21,7 @@ class Holder:
     owner: Sequence[float]
     target: str
     state_paths: Sequence[str]
+    run: str | None
 
     def __str__(self) -> str:
         return f"`git gsd {self.command}` (process {int(self.owner[0])})"
@@ -31,31 +32,38 @@ def holders(store: Store) -> list[Holder]:
     return [Holder(**note) for note in notes if note and is_running(note["owner"])]
 
 
+def holder_of(site: Site) -> Holder | None:
+    note = read_json(site.store.folder / "locks" / f"run-{site.scope}.holder")
+    return Holder(**note) if note and is_running(note["owner"]) else None
+
+
 @contextmanager
-def owning_root(site: Site, command: str) -> Iterator[None]:
+def owning_root(site: Site, command: str, run: str | None = None) -> Iterator[None]:
     if site.layout.place.archived:
         raise InputError(
             f"workstream {site.layout.place.workstream} is archived, and so is read-only",
             "Pick another with `git gsd workstreams switch`.",
         )
     where = f"{site.layout.place.root} on {site.target}"
-    with _exclusive(site, site.store.lock_path(f"run-{site.scope}"), command, where):
+    with _exclusive(site, site.store.lock_path(f"run-{site.scope}"), command, where, run):
         yield
 
 
 @contextmanager
 def owning_checkout(site: Site, command: str) -> Iterator[None]:
     path = site.store.lock_path(f"checkout-{digest(os.fspath(site.repo.path))}")
-    with _exclusive(site, path, command, "this checkout"):
+    with _exclusive(site, path, command, "this checkout", None):
         yield
 
 
 @contextmanager
-def _exclusive(site: Site, path: Path, command: str, what: str) -> Iterator[None]:
+def _exclusive(site: Site, path: Path, command: str, what: str, run: str | None) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     note = path.with_suffix(".holder")
-    holder = Holder(command, this_process(), site.target, site.layout.state_paths(site.disk, []))
+    holder = Holder(
+        command, this_process(), site.target, site.layout.state_paths(site.disk, []), run
+    )
     lock = FileLock(path)
     try:
         lock.acquire(blocking=False)

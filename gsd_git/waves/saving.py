@@ -1,5 +1,6 @@
 """Keeping everything that a working tree holds reachable from a plan's ref."""
 
+from gsd_git.git.objects import Entry
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
@@ -17,12 +18,26 @@ def save(tree: Repo, record: Record) -> str:
     record.leftovers = [path for path in changed if path not in private]
     # Commits that were reset or amended away are in the reflog, which goes with the worktree.
     visited = [] if record.in_checkout else _visited(tree)
-    if (unstaged := unstaged_before_hook(tree)) and tree.objects.tree_id(unstaged) != snapshot.tree:
-        visited.append(unstaged)
-        record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
+    visited += filter(
+        None, [unstaged_before_hook(tree), _staged_only(tree, head, snapshot.tree, private)]
+    )
     keep(tree, record, head, snapshot.tree if record.leftovers else head, visited)
     record.unsaved = snapshot.unsaved
     return head
+
+
+def _staged_only(tree: Repo, head: str, on_disk: str, private: PathSet) -> str | None:
+    """A commit of versions that were staged and then changed or deleted on disk."""
+    fields = git(tree.path, "diff-index", "--cached", "-z", "--diff-filter=AMT", head, "--").fields
+    staged = {
+        path: Entry(int(info.split()[1], 8), info.split()[3])
+        for info, path in zip(fields[::2], fields[1::2], strict=True)
+    }
+    lone = {
+        p: e for p, e in staged.items() if p not in private and e != tree.objects.entry(on_disk, p)
+    }
+    objects = tree.objects
+    return objects.draft_commit(objects.edit(head, lone), [head], "Staged\n") if lone else None
 
 
 def _visited(tree: Repo) -> list[str]:

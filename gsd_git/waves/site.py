@@ -93,6 +93,8 @@ class Site:
     target: str
     layout: Layout
     config: Config
+    _loose_paths: list[str] | None = None
+    _ignored: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def at(cls, location: Location, config: Config) -> "Site":
@@ -142,6 +144,11 @@ class Site:
     def disk(self) -> DiskFiles:
         return DiskFiles(self.repo.path)
 
+    def look_again(self) -> None:
+        """Forget what is ignored. It is asked often, and changes only when files land."""
+        self._loose_paths = None
+        self._ignored.clear()
+
     @property
     def _all_loose(self) -> bool:
         return not self.config.commit_docs or (self.repo.path / self.layout.place.home).is_symlink()
@@ -151,12 +158,16 @@ class Site:
         home = self.layout.place.home
         if self._all_loose:
             return [home]
-        found = [path.rstrip("/") for path in self.repo.dirt(ignored=True, within=home).ignored]
-        # When the project's own folder is ignored, git names that and not ours.
-        return [path if path.startswith(home) else home for path in found]
+        if self._loose_paths is None:
+            found = (path.rstrip("/") for path in self.repo.dirt(ignored=True, within=home).ignored)
+            # When the project's own folder is ignored, git names that and not ours.
+            self._loose_paths = [path if path.startswith(home) else home for path in found]
+        return self._loose_paths
 
     def is_loose(self, path: str) -> bool:
-        return self._all_loose or self.repo.is_ignored(path)
+        if path not in self._ignored:
+            self._ignored[path] = self._all_loose or self.repo.is_ignored(path)
+        return self._ignored[path]
 
     def files_at(self, tree: str) -> Files:
         loose = dict.fromkeys(self.loose_paths(), self.disk)
@@ -169,9 +180,13 @@ class Site:
     def project(self) -> Project:
         """A summary that is not on the target does not finish a plan whose work is unlanded."""
         project = self.layout.load(self.files(), self.config)
-        unlanded = {path for path, record in self.records().items() if not record.landing}
+        unlanded = {path for path, record in self.records().items() if not self.has_landed(record)}
         doubtful = [p for p in project.plans if p.path in unlanded and p.progress is Progress.DONE]
         return project.reopened(p.path for p in doubtful if not self.has_on_target(p.summary_path))
+
+    def has_landed(self, record: Record) -> bool:
+        commit = record.landing and self.repo.resolve(record.landing)
+        return bool(commit and self.repo.is_ancestor(commit, self.tip()))
 
     def has_on_target(self, path: str) -> bool:
         return self.repo.objects.entry(self.tip(), path) is not None

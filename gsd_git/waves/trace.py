@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gsd_git.errors import InputError
+from gsd_git.git.log import Commit, read_log
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
-from gsd_git.guards.trailers import PLAN, PLAN_FILE, PROJECT, TICKET
+from gsd_git.guards.trailers import LANDING, PLAN, PLAN_FILE, PROJECT, TICKET
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.discovery import layouts_holding
 from gsd_git.waves.commit_rules import SCOPE
@@ -19,25 +20,13 @@ from gsd_git.waves.site import Site
 from gsd_git.waves.threads import Threads
 
 
-@dataclass(frozen=True)
-class Commit:
-    id: str
-    parents: list[str]
-    subject: str
-    trailers: dict[str, list[str]]
+def _is_landing(commit: Commit) -> bool:
+    return len(commit.parents) == 2 and bool(commit.values(LANDING))
 
-    def values(self, key: str) -> list[str]:
-        return self.trailers.get(key.lower(), [])
 
-    @property
-    def is_landing(self) -> bool:
-        """A merge of ours. One that brings the target into a plan's branch names no file."""
-        return len(self.parents) == 2 and len(self.values(PLAN_FILE)) == 1
-
-    @property
-    def plan_names(self) -> list[str]:
-        scope = SCOPE.search(self.subject)
-        return self.values(PLAN) or ([scope[1]] if scope else [])
+def _plan_names(commit: Commit) -> list[str]:
+    scope = SCOPE.search(commit.subject)
+    return commit.values(PLAN) or ([scope[1]] if scope else [])
 
 
 @dataclass(frozen=True)
@@ -84,16 +73,7 @@ class Tracer:
         raise InputError(f"{name} is no plan, commit or ticket here")
 
     def _log(self, *args: str, stdin: str = "") -> list[Commit]:
-        form = "--format=%H%n%P%n%s%n%(trailers:only,unfold)"
-        options = ("-z", "--no-show-signature", "--encoding=UTF-8", "--topo-order", form)
-        commits = []
-        for entry in git(self._site.repo.path, "log", *options, *args, "--", stdin=stdin).fields:
-            id, parents, subject, *lines = entry.split("\n")
-            trailers: dict[str, list[str]] = {}
-            for key, _, value in (line.partition(": ") for line in lines if line):
-                trailers.setdefault(key.lower(), []).append(value)
-            commits.append(Commit(id, parents.split(), subject, trailers))
-        return commits
+        return read_log(self._site.repo, *args, stdin=stdin)
 
     def _mentioning(self, text: str) -> list[Commit]:
         return self._log("--fixed-strings", "--regexp-ignore-case", f"--grep={text}", self._tip)
@@ -102,7 +82,7 @@ class Tracer:
         found = []
         for commit in commits:
             found.append(commit)
-            if commit.is_landing:
+            if _is_landing(commit):
                 found += self._log("..".join(commit.parents))
         return found
 
@@ -114,7 +94,7 @@ class Tracer:
     def _landing_of(self, commit: Commit) -> Commit | None:
         repo = self._site.repo
         options = ("--merges", "--ancestry-path", "--reverse", f"--grep=^{PLAN_FILE}: ")
-        merges = (m for m in self._log(*options, f"{commit.id}..{self._tip}") if m.is_landing)
+        merges = (m for m in self._log(*options, f"{commit.id}..{self._tip}") if _is_landing(m))
         first = next(merges, None)
         return first if first and not repo.is_ancestor(commit.id, first.parents[0]) else None
 
@@ -135,7 +115,7 @@ class Tracer:
         others = self._with_merged(c for c in mentions if c.values(PLAN_FILE))
         taken = {commit.id for commit in others}
         is_loose = site.is_loose(plan.path)
-        for commit in (c for c in mentions if c.id not in taken and plan.id in c.plan_names):
+        for commit in (c for c in mentions if c.id not in taken and plan.id in _plan_names(c)):
             # Made by hand or by upstream. An earlier milestone's plan had the id but not the file.
             if is_loose or site.repo.objects.entry(commit.id, plan.path):
                 found.append(commit)
@@ -166,7 +146,7 @@ class Tracer:
         for layout in layouts_holding(paths) or [site.layout]:
             project = layout.load(site.files_at(source.id), site.config)
             plans = [plan for plan in project.plans if plan.path in paths]
-            for name in () if paths else source.plan_names:
+            for name in () if paths else _plan_names(source):
                 with suppress(InputError):
                     plans.append(layout.find_plan(project, name))
             origins += [self._origin(project, plan, source.id) for plan in plans]

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from gsd_git.git.log import read_log
 from gsd_git.git.repo import Repo
 from gsd_git.guards.stashes import Pins
+from gsd_git.guards.trailers import PLAN_FILE
 from gsd_git.waves.run import Run
 from gsd_git.wording import counted, listing
 
@@ -22,7 +24,9 @@ def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
     whose = "If that was not you, an agent reached outside its worktree."
     if changed:
         run.warn(f"files in your checkout changed during the wave: {listing(changed)}. {whose}")
-    if count := site.repo.count_commits(tip, site.tip()):
+    # Another workstream may have landed meanwhile.
+    gained = read_log(site.repo, "--first-parent", f"{tip}..{site.tip()}")
+    if count := sum(not commit.values(PLAN_FILE) for commit in gained):
         run.warn(f"{site.target} gained {counted(count, 'commit')} during the wave. {whose}")
 
 
@@ -38,7 +42,9 @@ def guard_stashes(run: Run, *, go_on: bool) -> None:
 
 
 def _uncommitted(repo: Repo) -> dict[str, int]:
-    stamps = dict.fromkeys(repo.dirt().uncommitted, 0)
+    stamps = dict.fromkeys(
+        (p for p in repo.dirt().uncommitted if not p.endswith(("/.lock", ".md.lock"))), 0
+    )
     for path in stamps:
         with suppress(OSError):
             stamps[path] = (repo.path / path).lstat().st_ctime_ns

@@ -15,7 +15,7 @@ from gsd_git.git.run import GitError, git
 from gsd_git.wording import listing, one_line, slugify
 from gsd_git.workspaces import manifest, registry
 from gsd_git.workspaces.manifest import Member, Workspace
-from gsd_git.workspaces.members import SOURCE_KEY, START_KEY
+from gsd_git.workspaces.members import BASE_KEY, SOURCE_KEY, START_KEY
 from gsd_git.workspaces.sources import Source, without_credentials
 
 _AT_ONCE = 8
@@ -139,8 +139,10 @@ def _make(job: _Job, request: Request) -> None:
     try:
         (_clone if job.is_clone else _add_worktree)(job)
         repo = Repo.open(job.folder)
+        base = repo.head()
         request.furnish(repo, Path(job.source.location) if job.source.is_local else None)
-        notes = {SOURCE_KEY: job.source_ref, START_KEY: job.is_new_branch and repo.head()}
+        notes = {SOURCE_KEY: job.source_ref}
+        notes |= {BASE_KEY: base, START_KEY: repo.head()} if job.is_new_branch else {}
         for key, value in notes.items():
             if value:
                 git(repo.path, "config", f"branch.{job.branch}.{key}", value)

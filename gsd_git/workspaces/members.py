@@ -11,8 +11,8 @@ from gsd_git.workspaces.manifest import NAME, Member, Workspace
 
 # Kept with the branch in git config. It is not the branch's upstream, so no push goes to it.
 SOURCE_KEY = "gsdSource"
-# The branch's tip when we had finished making it. Set only if we made it.
-START_KEY = "gsdStart"
+# If we made the branch: the commit it was made at, and its tip once we had given it planning.
+BASE_KEY, START_KEY = "gsdBase", "gsdStart"
 
 
 class Broken(GsdError):
@@ -25,6 +25,9 @@ def open_member(workspace: Workspace, member: Member) -> Repo:
         raise Broken(f"{folder} is missing", _how_to_restore(workspace, member))
     try:
         if (repo := Repo.open(folder)).path == folder.resolve():
+            if not is_clone(repo) and not worktrees.is_registered(repo, repo.path):
+                repair = f"git -C {shlex.quote(str(folder))} worktree repair"
+                raise Broken("it has been moved, and its source does not know", f"Run: {repair}")
             return repo
     except NoRepository:
         pass

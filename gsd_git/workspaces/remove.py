@@ -16,6 +16,7 @@ from gsd_git.wording import counted, listing, slugify
 from gsd_git.workspaces import manifest, registry
 from gsd_git.workspaces.manifest import Member, Workspace
 from gsd_git.workspaces.members import (
+    BASE_KEY,
     START_KEY,
     Broken,
     is_clone,
@@ -67,6 +68,20 @@ def _losses(repo: Repo, member: Member) -> Iterator[str]:
         yield f"uncommitted changes: {listing(changed)}"
     if snapshot.unsaved:
         yield f"nested repositories or unreadable files: {listing(snapshot.unsaved)}"
+    # A submodule that was deinitialised keeps its commits here.
+    for folder in (head.parent for head in (repo.git_dir / "modules").rglob("HEAD")):
+        unpushed = (
+            "--git-dir=.",
+            "--work-tree=.",
+            "rev-list",
+            "-1",
+            "--all",
+            "--not",
+            "--remotes",
+            "--tags",
+        )
+        if (folder / "objects").is_dir() and git(folder, *unpushed, ok=None).out:
+            yield f"submodule {folder.name} has commits that were never pushed, in {folder}"
     if not is_clone(repo):
         if count := _count(repo, "HEAD", "--not", "--branches", "--tags", "--remotes"):
             yield f"{counted(count, 'commit')} on a detached HEAD"
@@ -95,8 +110,8 @@ def _only_here(repo: Repo, member: Member) -> Iterator[str]:
     candidates = _count(repo, "--branches", "--tags", "HEAD", "--not", *pushed)
     for ref in [*listed, *([] if repo.branch() else ["HEAD"])] if candidates else ():
         tip = repo.resolve(ref)
-        if tip and tip == start and repo.resolve(f"{tip}^") and _is_skeleton(repo, tip):
-            tip = repo.resolve(f"{tip}^")
+        if tip == start:
+            tip = note_on_branch(repo, member.branch, BASE_KEY) or tip
         if not tip or not _count(repo, tip, "--not", *pushed):
             continue
         args = ("for-each-ref", "--count=1", "--contains", tip)
@@ -104,19 +119,13 @@ def _only_here(repo: Repo, member: Member) -> Iterator[str]:
             yield short(ref)
 
 
-def _is_skeleton(repo: Repo, start: str) -> bool:
-    """Whether the commit that a new branch started at was ours, and not the source's."""
-    return bool(_count(repo, start, "--not", "--remotes"))
-
-
-def remove(workspace: Workspace) -> list[str]:
-    """There are no obstacles. Returns notes on what was kept."""
-    notes: list[str] = []
+def remove(workspace: Workspace) -> Iterator[str]:
+    """There are no obstacles. Yields notes on what was kept, as it goes."""
     label = f"workspace-{slugify(workspace.name)}-{datetime.now():%Y%m%d-%H%M%S}"
     present = _present(workspace)
     for member in workspace.members:
         if member in present:
-            notes += _remove_member(open_member(workspace, member), member, label)
+            yield from _remove_member(open_member(workspace, member), member, label)
         elif workspace.folder(member).is_symlink():
             workspace.folder(member).unlink()
         elif member.strategy != "clone" and Path(member.source).is_dir():
@@ -127,7 +136,7 @@ def remove(workspace: Workspace) -> list[str]:
     ignored.move_out(workspace.path, [manifest.NAME], kept)
     shutil.rmtree(workspace.path)
     registry.remember(workspace.path, wanted=False)
-    return [*notes, f"{manifest.NAME} is kept in {kept}"]
+    yield f"{manifest.NAME} is kept in {kept}"
 
 
 def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
@@ -144,7 +153,9 @@ def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
     source, tip = source_ref(repo, member), repo.resolve(BRANCHES + member.branch)
     start = note_on_branch(repo, member.branch, START_KEY)
     merged = source and repo.resolve(source)
-    is_spent = start and tip and (tip == start or (merged and repo.is_ancestor(tip, merged)))
+    if start and tip == start and note_on_branch(repo, member.branch, BASE_KEY):
+        tip = note_on_branch(repo, member.branch, BASE_KEY)  # Our own first commit does not count.
+    is_spent = start and tip and merged and repo.is_ancestor(tip, merged)
     git(repo.common_dir, "worktree", "remove", "--force", "--force", str(repo.path))
     if not is_spent or git(repo.common_dir, "branch", "-D", member.branch, ok=None).code:
         yield f"{member.name}: the branch {member.branch} stays in {member.source}"

@@ -29,7 +29,9 @@ def is_url(text: str) -> bool:
 
 
 def without_credentials(text: str) -> str:
-    return re.sub(r"(?i)(https?://)[^/@\s]*@", r"\1", text)
+    """Over HTTP even a user name may be a token. Elsewhere it is needed, as in `ssh://git@`."""
+    text = re.sub(r"(?i)(https?://)[^/@\s]*@", r"\1", text)
+    return re.sub(r"(://[^/@:\s]*):[^/@\s]*@", r"\1@", text)
 
 
 def aliases(start: Path) -> dict[str, str]:

@@ -39,7 +39,7 @@ def _nesting(text: str) -> int:
 
 
 def with_value(text: str, path: str, key: str, value: object) -> str:
-    """`key` is a name, or `section.name`."""
+    """`key` is a name, or `section.name`. None takes it out."""
     values = parse(text, path)
     if not text.removeprefix(BOM).strip():
         text = "{}\n"
@@ -50,6 +50,8 @@ def with_value(text: str, path: str, key: str, value: object) -> str:
         name = "enabled"
     if name and isinstance(old, dict):
         return _set(text, _members(text, text.index("{"))[0][section].start, name, value)
+    if name and value is None:
+        return text
     if name and old is not None and section != "parallelization":
         raise InputError(f"{path}: {section} is not an object, so it cannot hold {name}")
     if name:
@@ -74,6 +76,8 @@ def _members(text: str, opening: int) -> tuple[dict[str, slice], int]:
 
 def _set(text: str, opening: int, name: str, value: object) -> str:
     members, end = _members(text, opening)
+    if value is None:
+        return _without(text, opening, members, name)
     newline = "\r\n" if "\r\n" in text else "\n"
     step = next(iter(re.findall(r"\n([ \t]+)\S", text)), "  ")
     outer = "" if opening == text.index("{") else step
@@ -87,3 +91,12 @@ def _set(text: str, opening: int, name: str, value: object) -> str:
     if members:
         return f"{text[:end]},{entry}{text[end:]}"
     return text[:end] + entry + newline + outer + text[text.index("}", end) :]
+
+
+def _without(text: str, opening: int, members: dict[str, slice], name: str) -> str:
+    if name not in members:
+        return text
+    own = members[name]
+    if earlier := [other.stop for other in members.values() if other.stop <= own.start]:
+        return text[: max(earlier)] + text[own.stop :]
+    return text[: opening + 1] + re.sub(r"^\s*,", "", text[own.stop :])

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Phase, Plan, Progress, Project, Summary
+from gsd_git.model import Phase, Plan, Project, Summary
 from gsd_git.planning.document import BOM
 from gsd_git.planning.dotplanning import brief, config_file, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
-from gsd_git.planning.dotplanning.locks import upstream_locks
+from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
-from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Brief, Patch, Place
 from gsd_git.wording import listing
@@ -110,33 +109,26 @@ class DotPlanning:
     def record_landing(
         self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
     ) -> Patch:
-        from gsd_git.planning.dotplanning.roadmap_patch import patch_requirements, patch_roadmap
-        from gsd_git.planning.dotplanning.state_patch import patch_state
+        from gsd_git.planning.dotplanning.tracking import record
 
-        project = self.load(files, config)
-        phases = list({phase.folder: phase for phase in map(project.phase_of, landed)}.values())
-        paths = {p.rpartition("/")[2].lower(): p for p in self.state_paths(files, landed)}
-        before = {name: read_text(files, path) or "" for name, path in paths.items()}
-        after = dict(before)
-        patch = Patch()
+        paths = self.state_paths(files, landed)
+        return record(files, paths, self.load(files, config), landed, now, reopened=False)
 
-        if "roadmap.md" in after:
-            for phase in phases:
-                after["roadmap.md"], notes = patch_roadmap(after["roadmap.md"], phase)
-                patch.notes += [f"{paths['roadmap.md']}: {note}" for note in notes]
-        if "state.md" in after:
-            phase = phases[-1]
-            name = _display_name(Roadmap(before.get("roadmap.md", "")), phase)
-            after["state.md"], notes = patch_state(
-                after["state.md"], project, phase, name, landed, now
-            )
-            patch.notes += [f"{paths['state.md']}: {note}" for note in notes]
-        if "requirements.md" in after:
-            met = _requirements_met(project, landed)
-            after["requirements.md"] = patch_requirements(after["requirements.md"], met)
+    def record_reopening(
+        self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
+    ) -> Patch:
+        from gsd_git.planning.dotplanning.tracking import record
 
-        patch.files = {paths[n]: encode(text) for n, text in after.items() if text != before[n]}
-        return patch
+        paths = self.state_paths(files, undone)
+        return record(files, paths, self.load(files, config), undone, now, reopened=True)
+
+    def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
+        from gsd_git.planning.dotplanning.tracking import audit
+
+        return audit(files, self.state_paths(files, []), project, current)
+
+    def dead_locks(self, checkout: Path) -> list[Path]:
+        return dead_locks(checkout / self.place.root)
 
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch:
         from gsd_git.planning.dotplanning.ticket_patch import set_ticket
@@ -171,17 +163,3 @@ class DotPlanning:
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         return upstream_locks(checkout / self.place.root)
-
-
-def _display_name(roadmap: Roadmap, phase: Phase) -> str:
-    kinds = (roadmap.sections, roadmap.boxes, roadmap.rows)
-    mentions = (pick(kind, phase.id, [phase.name]) for kind in kinds)
-    return next((mention.name for mention in mentions if mention and mention.name), phase.name)
-
-
-def _requirements_met(project: Project, landed: Sequence[Plan]) -> set[str]:
-    """Those that a landed plan cites, once no unfinished plan cites them too."""
-    paths = {plan.path for plan in landed}
-    done = [plan for plan in project.plans if plan.path in paths and plan.progress is Progress.DONE]
-    cited = {id.lower() for plan in done for id in plan.requirements}
-    return cited - {id.lower() for p in project.plans if not p.finished for id in p.requirements}

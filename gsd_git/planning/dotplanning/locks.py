@@ -27,6 +27,14 @@ def upstream_locks(folder: Path) -> Iterator[None]:
         yield
 
 
+def dead_locks(folder: Path) -> list[Path]:
+    files = (folder / name for name in (".lock", "STATE.md.lock"))
+    holders = (
+        (file, _holder(file.read_text(errors="replace"))) for file in files if file.is_file()
+    )
+    return [file for file, holder in holders if not holder or not _alive(holder)]
+
+
 @contextmanager
 def _held(path: Path, body: str) -> Iterator[None]:
     deadline = time.monotonic() + PATIENCE

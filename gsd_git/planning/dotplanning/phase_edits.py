@@ -41,6 +41,10 @@ def add_phase(
         )
     path = find(files, root, "ROADMAP.md") or join(root, "ROADMAP.md")
     roadmap = Roadmap(read_text(files, path) or ROADMAP)
+    if after and not after.in_milestone:
+        raise InputError(
+            f"phase {after.id} is in a milestone that has shipped", "Use `git gsd phase add`."
+        )
     number = _next_number([*taken, *roadmap.keys], after)
     id = re.sub(r"^\d(?!\d)", r"0\g<0>", number)
 
@@ -76,12 +80,13 @@ def _before(mentions: dict[str, list[Mention]], number: str) -> Mention | None:
 
 
 def _end_of(document: Document, body: range) -> int:
-    """Just after its last line of content. Rules and closing tags are not its own."""
+    """Just after its last line of content. What follows a rule or a closing tag is not its own."""
     lines = document.lines
     stop = next(
-        (n for n in body if lines[n].lstrip().startswith(("<details", "</details"))), body.stop
+        (n for n in body if lines[n].lstrip().startswith(("<details", "</details", "---"))),
+        body.stop,
     )
-    filled = (n for n in reversed(range(body.start, stop)) if lines[n].strip() not in ("", "---"))
+    filled = (n for n in reversed(range(body.start, stop)) if lines[n].strip())
     return next(filled, body.start - 1) + 1
 
 
@@ -139,13 +144,14 @@ def _row(roadmap: Roadmap, number: str, name: str) -> Insertion | None:
         dict(zip(header(table), document.cells(previous.line), strict=False)) if previous else {}
     )
     values = {"phase": f"{number}. {name}", "status": "Not started", "name": name}
-    values["milestone"] = above.get("milestone", "-")
+    # The milestone of a row that is complete may have shipped.
+    values["milestone"] = "-" if previous and previous.complete else above.get("milestone", "-")
     cells = [values.get(column, "0/0" if "plans" in column else "-") for column in header(table)]
     return previous.line + 1 if previous else table.header + 2, [f"| {' | '.join(cells)} |"]
 
 
 def remove_phase(files: Files, root: str, phase: Phase) -> Patch:
-    patch = Patch(moves={phase.folder: None} if phase.folder else {})
+    patch = Patch(moves={phase.folder: None} if phase.folder else {}, takes_out_text=True)
     path = find(files, root, "ROADMAP.md")
     roadmap = Roadmap(read_text(files, path) or "")
     document = roadmap.document
@@ -159,12 +165,13 @@ def remove_phase(files: Files, root: str, phase: Phase) -> Patch:
         start = section.line - (section.line > 0 and not document.lines[section.line - 1].strip())
         doomed.update(range(start, _end_of(document, section.body)))
         needed = next((m["value"] for _, m in document.matches(_DEPENDS, section.body)), needed)
+    token = re.compile(rf"(?i)\bPhase\s+0*{re.escape(names.key(phase.id))}(?![\w-]|\.\d)")
+    inherited = next(iter(re.findall(rf"(?i)\bPhase\s+{names.NUMBER}", needed)), "Nothing")
     for number, match in document.matches(_DEPENDS):
-        cited = [names.key(id) for id in re.findall(names.NUMBER, match["value"])]
-        if number in doomed or roadmap.in_history(number) or names.key(phase.id) not in cited:
+        if number in doomed or roadmap.in_history(number) or not token.search(match["value"]):
             continue
-        if len(cited) == 1:
-            document.replace(number, match, "value", needed)
+        if token.fullmatch(match["value"]):
+            document.replace(number, match, "value", inherited)
         else:
             patch.notes.append(f"{path} still says: {document.lines[number].strip()}")
     if path and doomed:

@@ -49,9 +49,23 @@ def _own_pointer(base: Path) -> Path | None:
     return folder / session if session else None
 
 
+def _is_from_closed_terminal(pointer: Path) -> bool:
+    """Names of terminals and panes are reused. A pointer older than our session is not ours."""
+    import psutil
+
+    if not pointer.name.startswith(("tty-", "tmux-pane-")) or not _terminal():
+        return False
+    with suppress(psutil.Error):
+        # Start times are rounded, and drift against the clock.
+        return pointer.stat().st_mtime < psutil.Process(os.getsid(0)).create_time() - 2
+    return False
+
+
 def read(base: Path, *, for_terminal: bool) -> tuple[str, str] | None:
     """The name, and what holds it."""
     own = _own_pointer(base) if for_terminal else None
+    if own and own.is_file() and _is_from_closed_terminal(own):
+        own = None
     for file, source in ((own, "this terminal's choice"), (base / _SHARED, _SHARED)):
         if file and file.is_file():
             with file.open(encoding="utf-8-sig", errors="replace") as stream:

@@ -1,6 +1,6 @@
 """Bringing one phase's lines in ROADMAP.md, and its requirements, up to date.
 
-A phase's own checkbox and completion date are never touched: they follow its verification.
+A phase's own checkbox and completion date follow its verification. Only an undo clears them.
 """
 
 import re
@@ -12,7 +12,7 @@ from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick, says_complete
 
-_PLAN_BOX = re.compile(r"\s*[-*+] \[(?P<tick> )\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)")
+_PLAN_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)")
 _PLAN_COUNT = re.compile(
     r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*"
     r"(?P<value>(?:(?P<ratio>\d+/\d+)|\d+|TBD\b)(?: plans?\b)?(?P<verb> complete| executed)?)"
@@ -20,17 +20,19 @@ _PLAN_COUNT = re.compile(
 _RATIO_CELL = re.compile(r"(?i)(\d+|[-—?])\s?/\s?(\d+|[-—?]|TBD)")
 _STATUS_CELL = re.compile(r"(?i)\W*(not started|planned|planning|pending|in progress|complete)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_REQUIREMENT_BOX = re.compile(r"\s*[-*+] \[(?P<tick> )\] [`*\[]{0,3}(?P<id>[\w.-]*\w)")
+_REQUIREMENT_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?P<id>[\w.-]*\w)")
 
 
-def patch_roadmap(text: str, phase: Phase) -> tuple[str, list[str]]:
+def patch_roadmap(text: str, phase: Phase, *, reopened: bool = False) -> tuple[str, list[str]]:
     roadmap = Roadmap(text)
     section = pick(roadmap.sections, phase.id, [phase.name])
     known_as = [phase.name, section.name if section else ""]
     row = pick(roadmap.rows, phase.id, known_as)
     box = pick(roadmap.boxes, phase.id, known_as)
 
-    _tick_plans(roadmap, phase, section)
+    set_boxes(roadmap, phase, untick=reopened)
+    if reopened:
+        _reopen(roadmap.document, box, row)
     if section:
         _count_plans(roadmap.document, phase, section)
     notes = []
@@ -42,8 +44,20 @@ def patch_roadmap(text: str, phase: Phase) -> tuple[str, list[str]]:
     return roadmap.document.text(), notes
 
 
-def _tick_plans(roadmap: Roadmap, phase: Phase, section: Mention | None) -> None:
-    """In the phase's section, or else on current lines that are in no namesake's section."""
+def _reopen(document: Document, box: Mention | None, row: Mention | None) -> None:
+    if box:
+        line = re.sub(r"\[[xX]\]", "[ ]", document.lines[box.line], count=1)
+        document.lines[box.line] = re.sub(r" \(completed [\d-]+\)", "", line)
+    if row and row.table:
+        header = [cell.strip("* ").lower() for cell in document.cells(row.table.header)]
+        for column, cell in enumerate(document.cells(row.line)):
+            if _is_date_column(header, column) and _DATE.match(cell):
+                document.set_cell(row.table, row.line, column, "-")
+
+
+def set_boxes(roadmap: Roadmap, phase: Phase, *, untick: bool) -> list[str]:
+    """In the phase's section, or on current lines in no namesake's. Says what was wrong."""
+    section, wrong = pick(roadmap.sections, phase.id, [phase.name]), []
     index = Index([phase])
     namesakes = [other.body for other in roadmap.sections.get(names.key(phase.id), [])]
     for number, match in roadmap.document.matches(_PLAN_BOX):
@@ -51,8 +65,14 @@ def _tick_plans(roadmap: Roadmap, phase: Phase, section: Mention | None) -> None
         if elsewhere and not (section and number in section.body):
             continue
         found = index.plans(match["name"].rstrip(".-"))
-        if found and all(plan.progress is Progress.DONE for plan in found):
+        is_ticked, progress = match["tick"] != " ", {plan.progress for plan in found}
+        if progress == {Progress.DONE} and not is_ticked:
             roadmap.document.replace(number, match, "tick", "x")
+            wrong.append(f"{found[0].id} has a summary, but its box is not ticked")
+        elif untick and is_ticked and found and not any(plan.finished for plan in found):
+            roadmap.document.replace(number, match, "tick", " ")
+            wrong.append(f"{found[0].id} is ticked, but is not finished")
+    return wrong
 
 
 def _count_plans(document: Document, phase: Phase, section: Mention) -> None:
@@ -94,12 +114,13 @@ def _is_date_column(header: list[str], column: int) -> bool:
     return column < len(header) and header[column] == "completed"
 
 
-def patch_requirements(text: str, met: Collection[str]) -> str:
+def patch_requirements(text: str, ids: Collection[str], *, met: bool) -> str:
+    """`ids` are in lower case."""
     document = Document(text)
-    wanted = {id.lower() for id in met}
     for number, match in document.matches(_REQUIREMENT_BOX):
-        if match["id"].lower() in wanted:
-            document.replace(number, match, "tick", "x")
+        if match["id"].lower() in ids and (match["tick"] == " ") == met:
+            document.replace(number, match, "tick", "x" if met else " ")
+    before = ("pending", "in progress", "not started") if met else ("complete",)
     for table in document.tables:
         header = [cell.strip("* ").lower() for cell in document.cells(table.header)]
         if "status" not in header:
@@ -107,7 +128,7 @@ def patch_requirements(text: str, met: Collection[str]) -> str:
         status = header.index("status")
         for number in table.rows:
             cells = document.cells(number)
-            is_met = len(cells) > status and cells[0].strip("*` ").lower() in wanted
-            if is_met and cells[status].lower() in ("pending", "in progress", "not started"):
-                document.set_cell(table, number, status, "Complete")
+            is_named = len(cells) > status and cells[0].strip("*` ").lower() in ids
+            if is_named and cells[status].lower() in before:
+                document.set_cell(table, number, status, "Complete" if met else "Pending")
     return document.text()

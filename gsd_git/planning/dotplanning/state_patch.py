@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from gsd_git.model import Phase, Plan, Project
+from gsd_git.model import Phase, Project
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.frontmatter import Frontmatter
-from gsd_git.wording import listing
 
 _BARS = {"█": "░", "▰": "▱", "▓": "░", "■": "□"}
 _BAR = re.compile(f"[{''.join(_BARS)}{''.join(_BARS.values())}]+")
@@ -55,20 +54,49 @@ class Totals:
         return int(100 * min(plans, self.completed_phases / self.total_phases) + 0.5)
 
 
+@dataclass(frozen=True)
+class Activity:
+    what: str
+    stopped_at: str
+    when: datetime
+
+
+_ABOUT_ACTIVITY = re.compile(r"(?i)last[ _]|stopped[ _]at")
+
+
+def is_behind(text: str, project: Project, phase: Phase) -> str | None:
+    """How the position that it states differs from `phase`, which has unfinished plans."""
+    document = Document(text)
+    front = Frontmatter(document, "STATE.md")
+    stated = _PHASE_NUMBER.match("".join(_values(document, front, "Current Phase")))
+    if stated and names.key(stated[2]) != names.key(phase.id):
+        # An earlier phase may still be waiting for its verification.
+        named = (p for p in project.phases if names.key(p.id) == names.key(stated[2]))
+        if not any(
+            p.status != "complete" and names.order(p.id) < names.order(phase.id) for p in named
+        ):
+            return f"it is at phase {stated[2]}, but the next plans to run are in phase {phase.id}"
+    elif stated and (plan := _find_field(document, front, "Plan")):
+        counts, (done, total) = re.match(r"(\d{1,6}) of (\d{1,6})", plan[1]["value"]), phase.counts
+        if counts and (int(counts[2]) != total or int(counts[1]) not in (done, done + 1)):
+            return f"it is at plan {counts[0]}, but {done} of {total} have summaries"
+    return None
+
+
 def patch_state(
-    text: str, project: Project, phase: Phase, name: str, landed: Sequence[Plan], now: datetime
+    text: str, project: Project, phase: Phase, name: str, last: Activity | None
 ) -> tuple[str, list[str]]:
-    """`name` is the phase's name for people."""
+    """`name` is the phase's name for people. With no activity, only the position changes."""
     document = Document(text)
     front = Frontmatter(document, "STATE.md")
     totals = Totals.of(project, phase)
     done, total = phase.counts
     current_plan = min(done + 1, total)
+    now = last.when if last else datetime.now(UTC)
     today = now.date().isoformat()
     stamp = now.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    activity = f"Completed {listing((plan.id for plan in landed), 16)}"
-    stopped_at = f"Completed {landed[-1].id}-PLAN.md"
-    status = f"Executing Phase {phase.id}"
+    activity, stopped_at = (last.what, last.stopped_at) if last else ("", "")
+    status = f"Executing Phase {phase.id}" if done else "Ready to execute"
     if done == total:
         status = "Phase complete — ready for verification"
     number = names.key(phase.id) if phase.id.isdigit() else phase.id
@@ -118,7 +146,11 @@ def patch_state(
         "Last session": lambda old: stamp if re.match(r"[\d-]{10}T", old) else today,
         "Stopped at": lambda _: stopped_at,
     }
-    found = [_set_field(document, front, label, rewrite) for label, rewrite in body.items()]
+    found = [
+        _set_field(document, front, label, rewrite)
+        for label, rewrite in body.items()
+        if last or not _ABOUT_ACTIVITY.match(label)
+    ]
 
     moved = not any(is_this_phase(value) for value in _keys(document, front, "current_phase"))
     head: dict[str, Rewrite] = {
@@ -132,7 +164,8 @@ def patch_state(
         "last_activity_desc": lambda _: activity,
     }
     for key, rewrite in head.items():
-        found.append(_set_key(document, front.lines_of(key), rewrite))
+        if last or not _ABOUT_ACTIVITY.match(key):
+            found.append(_set_key(document, front.lines_of(key), rewrite))
     for key, count in {**vars(totals), "percent": totals.percent}.items():
         _set_count(document, front.lines_of("progress"), key, count)
     return document.text(), [] if any(found) else [

@@ -1,0 +1,48 @@
+import click
+
+from gsd_git.agents.choice import choose_runtime
+from gsd_git.agents.runtime import Runtime
+from gsd_git.commands import options, output
+from gsd_git.commands.running import exit_for, run_pipeline
+from gsd_git.host import Host
+from gsd_git.waves import preflight
+from gsd_git.waves.run_state import RunState
+
+
+@click.command()
+@options.agent
+@options.script
+@options.timeout
+@options.workstream
+@options.as_json
+@click.pass_obj
+def resume(
+    host: Host,
+    agent: str | None,
+    script: str | None,
+    timeout: float | None,
+    ws: str | None,
+    as_json: bool,
+) -> None:
+    """Go on with a run that was paused, stopped or killed.
+
+    It uses the agent and the options that the run had.
+    """
+    preflight.refuse_agents()
+    site = options.open_site(ws)
+    intent = RunState(site).intent
+    config = intent.applied_to(site.config) if intent else site.config
+    site.config = options.with_agent_flags(config, agent, script, False, timeout)
+
+    def runtime() -> Runtime:
+        chosen = choose_runtime(site.config, host.runtimes)
+        output.tell(f"Agent: {chosen.label()}")
+        return chosen
+
+    check = intent.check if intent else True
+    outcomes = run_pipeline(
+        site, host, None, lambda p: p.resume(runtime), check=check, as_json=as_json
+    )
+    if not outcomes:
+        output.tell("Nothing is left to resume.")
+    exit_for(outcomes)

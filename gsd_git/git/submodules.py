@@ -1,0 +1,34 @@
+"""Giving a worktree the submodules that the checkout has, from the checkout's own copies."""
+
+import shutil
+from pathlib import Path
+
+from gsd_git.git.run import git
+
+
+def _recorded(root: Path) -> dict[str, str]:
+    if not (root / ".gitmodules").exists():
+        return {}
+    entries = (line.partition("\t") for line in git(root, "ls-files", "--stage", "-z").fields)
+    return {path: info.split()[1] for info, _, path in entries if info.startswith("160000")}
+
+
+def populate(checkout: Path, worktree: Path) -> None:
+    """It needs no network, and finds commits that were never pushed. Older contents go."""
+    for path, commit in _recorded(worktree).items():
+        source, folder = checkout / path, worktree / path
+        if not (source / ".git").exists():
+            continue
+        shutil.rmtree(folder, ignore_errors=True)
+        options = ("--quiet", "--no-checkout", "--origin=origin", "--")
+        git(
+            worktree, "clone", *options, str(source), path, config={"protocol.file.allow": "always"}
+        )
+        if url := git(source, "config", "remote.origin.url", ok=(0, 1)).line:
+            git(folder, "config", "remote.origin.url", url)
+        if git(folder, "cat-file", "-e", commit, ok=None).code:
+            git(folder, "fetch", "--quiet", "origin")
+        git(folder, "checkout", "--quiet", "--detach", commit)
+        # So that this commit is not later taken for one that exists only here.
+        git(folder, "update-ref", "refs/remotes/checkout/start", commit)
+        populate(source, folder)

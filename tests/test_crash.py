@@ -1,0 +1,69 @@
+"""Killing the orchestrator at any point. The suite takes a sample; `make test-crash` takes all."""
+
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import Project
+
+DRIVER = Path(__file__).with_name("crashing.py")
+EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
+SHARDS = 8 if EXHAUSTIVE else 1
+# It can be run again after being cut off, and notes when it is run after having finished.
+AGENT = """
+if git cat-file -e "HEAD:./${GSD_OUTPUT#"$PWD"/}" 2>/dev/null; then signal ran-twice; fi
+echo "$GSD_PLAN_ID" >"$GSD_PLAN_ID.txt"; echo draft >"notes-$GSD_PLAN_ID"
+git add "$GSD_PLAN_ID.txt"; git diff --cached --quiet || git commit -qm work
+finish
+"""
+
+
+def source_tree(project):
+    """STATE.md is left out only for its time stamps."""
+    listed = project.git("ls-tree", "-r", "main").splitlines()
+    state = project.read(".planning/STATE.md") + project.read(".planning/ROADMAP.md")
+    return [line for line in listed if "STATE.md" not in line], state, project.statuses()
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+@pytest.mark.parametrize("mode", ["worktrees", "serial", "loose docs"])
+def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
+    workflow = {"test_command": "true", "setup_command": "true", "use_worktrees": mode != "serial"}
+    project.config(workflow, commit_docs=mode != "loose docs")
+    project.plan("01-03", wave=2, depends_on=["01-01"])
+    project.plans("01-01", "01-02")
+    command = ("wave", "--all", "--jobs", "1", *project.agent(AGENT))
+
+    def run_until(point, code):
+        copy = Project(project.scratch / f"copy-{point}", project.scratch)
+        shutil.copytree(project.path, copy.path)
+        return copy, copy.run("python3", DRIVER, point, *command, code=code)
+
+    undisturbed, result = run_until(0, 0)
+    expected, dirt = source_tree(undisturbed), undisturbed.dirt
+    points = range(1, int(result.err.split()[-1]))
+    sample = sorted(random.Random(mode).sample(points, 3))
+
+    for point in points[shard::SHARDS] if EXHAUSTIVE else sample:
+        copy, _ = run_until(point, None)
+        where = f"killed at point {point}"
+        landed = [
+            name for name in copy.git("ls-tree", "--name-only", "main").split() if "01-" in name
+        ]
+        assert len(landed) in (0, 2, 3), where
+
+        resumed = copy.gsd("resume", code=None)
+        assert resumed.code == 0, f"{where}\n{resumed.out}{resumed.err}"
+        if "Nothing is left" in resumed.err and not landed and not copy.has("01-01.txt"):
+            # It died before it had begun, so there was nothing to resume.
+            assert copy.git("for-each-ref", "refs/gsd") == "", where
+            copy.gsd(*command)
+
+        assert source_tree(copy) == expected, where
+        assert sum("merge plan" in subject for subject in copy.subjects()) == 3, where
+        assert not (project.scratch / "ran-twice").exists(), where
+        assert (copy.dirt, copy.worktrees, copy.git("branch")) == (dirt, [], "* main"), where
+        assert copy.run("git", "fsck", "--no-dangling", "--no-progress").err == "", where
+        shutil.rmtree(copy.path)
