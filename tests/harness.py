@@ -9,6 +9,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
+import preloaded
+
 PHASE = ".planning/phases/01-core"
 STATE = """\
 # Project State
@@ -123,10 +125,29 @@ class Running:
 
     def result(self, code=None):
         out, err = self.process.communicate(timeout=240)
-        result = Result(self.process.returncode, os.fsdecode(out), os.fsdecode(err))
-        assert "Traceback (most recent" not in result.err, result.err
-        assert code is None or result.code == code, f"{result.code}\n{result.out}\n{result.err}"
-        return result
+        return checked(Result(self.process.returncode, os.fsdecode(out), os.fsdecode(err)), code)
+
+
+def checked(result, code):
+    assert "Traceback (most recent" not in result.err, result.err
+    assert code is None or result.code == code, f"{result.code}\n{result.out}\n{result.err}"
+    return result
+
+
+def run_preloaded(project, *args, code=0, cwd=None, env=None, before=None):
+    """`git gsd` in a process of its own, forked from one that has done the imports already."""
+    env = {**os.environ, **(env or {})}
+    if "PYTHONPATH" in env:
+        return project.run("git", "gsd", *args, code=code, cwd=cwd, env=env)
+    out, err = (project.scratch / f"{name}-{os.urandom(4).hex()}" for name in ("out", "err"))
+    job = (list(map(str, args)), cwd or project.path, env, out, err, before)
+    process = preloaded.PROCESSES.Process(target=preloaded.run, args=job)
+    process.start()
+    process.join(240)
+    texts = [os.fsdecode(file.read_bytes()) for file in (out, err)]
+    for file in (out, err):
+        file.unlink()
+    return checked(Result(process.exitcode, *texts), code)
 
 
 class Project:
@@ -151,7 +172,7 @@ class Project:
         return self.run("sh", "-ec", script, **options)
 
     def gsd(self, *args, **options):
-        return self.run("git", "gsd", *args, **options)
+        return run_preloaded(self, *args, **options)
 
     def write(self, path, content):
         file = self.path / path

@@ -3,12 +3,12 @@
 import os
 import random
 import shutil
-from pathlib import Path
+from functools import partial
 
 import pytest
+from crashing import kill_at
 from harness import Project
 
-DRIVER = Path(__file__).with_name("crashing.py")
 EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
 SHARDS = 8 if EXHAUSTIVE else 1
 # It can be run again after being cut off, and notes when it is run after having finished.
@@ -39,14 +39,17 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     def run_until(point, code):
         copy = Project(project.scratch / f"copy-{point}", project.scratch)
         shutil.copytree(project.path, copy.path)
-        return copy, copy.run("python3", DRIVER, point, *command, code=code)
+        return copy, copy.gsd(*command, before=partial(kill_at, point), code=code)
 
     undisturbed, result = run_until(0, 0)
     expected, dirt = source_tree(undisturbed), undisturbed.dirt
-    points = range(1, int(result.err.split()[-1]))
-    sample = sorted(random.Random(mode).sample(points, 3))
+    points = range(1, result.err.count("<point>") + 1)
+    sample = sorted(random.Random(mode).sample(points, 4))
 
-    for point in points[shard::SHARDS] if EXHAUSTIVE else sample:
+    # The other modes share most of their steps with the first, so they take every fifth point.
+    every = points[:: 1 if mode == "worktrees" else 5][shard::SHARDS]
+
+    for point in every if EXHAUSTIVE else sample:
         copy, _ = run_until(point, None)
         where = f"killed at point {point}"
         landed = [

@@ -127,7 +127,7 @@ def _roll_back(checkout: Repo, old: str, new: str) -> None:
 
 def write_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
     """`commit-tree` pays no heed to `commit.gpgSign`, so we do."""
-    sign = ["-S"] if repo.flag("commit.gpgSign") else []
+    sign = ["-S"] if repo.signs_commits else []
     links = [word for parent in parents for word in ("-p", parent)]
     args = ("commit-tree", *sign, *links, tree)
     return git(repo.path, *args, stdin=message, terminal=bool(sign)).line

@@ -83,6 +83,16 @@ class Objects:
     def tree_id(self, tree: str) -> str:
         return str(self._tree(tree).id)
 
+    def first_parents(self, commit: str, *, until: str, most: int = 200) -> set[str]:
+        """The commit and its nearest ancestors along the first parent, as far as they are here."""
+        found = [commit]
+        while found[-1] != until and len(found) < most:
+            latest = self._store.get(found[-1])
+            if not isinstance(latest, pygit2.Commit) or not latest.parent_ids:
+                break
+            found.append(str(latest.parent_ids[0]))
+        return set(found)
+
     def entry(self, tree: str, path: str) -> Entry | None:
         found = Entry(FileMode.TREE, tree)
         for name in filter(None, path.split("/")):

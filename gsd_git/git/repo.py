@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsd_git.errors import InputError
+from gsd_git.errors import GsdError, InputError
+from gsd_git.git.lookup import lookup_in
 from gsd_git.git.run import git, nul_separated
 
 if TYPE_CHECKING:
@@ -22,6 +23,15 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+
+
+_REF_OR_ID = re.compile(r"refs/[^\s~^:@]+|[0-9a-f]{40}")
+
+
+@lru_cache(maxsize=4096)
+def _merge_base(common_dir: Path, one: str, other: str) -> str | None:
+    env = {"GIT_DIR": str(common_dir)}
+    return git(common_dir, "merge-base", one, other, env=env, ok=(0, 1)).line or None
 
 
 class NoRepository(InputError):
@@ -92,6 +102,12 @@ class Repo:
         return head.removeprefix(BRANCHES) or None
 
     def resolve(self, name: str) -> str | None:
+        if name == "HEAD":
+            is_main = self.git_dir == self.common_dir
+            head = "HEAD" if is_main else f"worktrees/{self.git_dir.name}/HEAD"
+            return lookup_in(self.common_dir).commit(head)
+        if _REF_OR_ID.fullmatch(name):
+            return lookup_in(self.common_dir).commit(name)
         # `:/text` searches messages, and would take a suffix as more text.
         commit = name if name.startswith(":/") else f"{name}^{{commit}}"
         args = ("rev-parse", "-q", "--verify", "--end-of-options", commit)
@@ -99,15 +115,17 @@ class Repo:
         return None if found.code or found.line.startswith("^") else found.line
 
     def head(self) -> str:
-        return git(self.path, "rev-parse", "--verify", "HEAD").line
+        head = self.resolve("HEAD")
+        if head is None:
+            raise GsdError(f"{self.path} has no commit checked out")
+        return head
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        if older == newer:
-            return True
-        return not git(self.path, "merge-base", "--is-ancestor", older, newer, ok=(0, 1)).code
+        """Both are commit ids, as in `merge_base`."""
+        return self.merge_base(older, newer) == older
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return git(self.path, "merge-base", one, other, ok=(0, 1)).line or None
+        return one if one == other else _merge_base(self.common_dir, *sorted((one, other)))
 
     def count_commits(self, base: str, head: str) -> int:
         return int(git(self.path, "rev-list", "--count", f"{base}..{head}", "--", ok=None).out or 0)
@@ -137,8 +155,9 @@ class Repo:
         parts = (entry.partition("\n") for entry in found)
         return [(key, value if has_value else "true") for key, has_value, value in parts]
 
-    def flag(self, key: str) -> bool:
-        return git(self.path, "config", "--type=bool", key, ok=(0, 1)).line == "true"
+    @cached_property
+    def signs_commits(self) -> bool:
+        return git(self.path, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).line == "true"
 
     def dirt(self, *, ignored: bool = False, within: str = ".") -> Dirt:
         entries = git(

@@ -1,4 +1,4 @@
-"""The one place that starts git."""
+"""Running a git command."""
 
 import os
 import subprocess

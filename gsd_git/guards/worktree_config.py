@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 
 from gsd_git.git.repo import Repo
@@ -39,8 +40,10 @@ def apply(worktree: Repo, part: Part, settings: Mapping[str, str]) -> None:
     pairs = ((*key.split("."), value) for key, value in settings.items())
     text = "".join(f"[{section}]\n\t{name} = {_quoted(value)}\n" for section, name, value in pairs)
     replace_file(folder(worktree) / part, os.fsencode(text))
-    if _entry(worktree.git_dir) not in _read_index(worktree):
+    index = worktree.common_dir / _INDEX
+    if not index.exists() or os.fsencode(_entry(worktree.git_dir)) not in index.read_bytes():
         _write_index(worktree)
+    _include_index(worktree.common_dir)
 
 
 def effective(worktree: Repo, key: str) -> str:
@@ -68,20 +71,18 @@ def _entry(git_dir: Path) -> str:
     return f"[includeIf {_quoted('gitdir:' + _literal(str(git_dir)))}]\n{paths}"
 
 
-def _read_index(repo: Repo) -> str:
-    """Empty unless the repository's config includes it."""
-    included = git(repo.path, "config", "--local", "--get-all", f"{_SECTION}.path", ok=(0, 1))
-    index = repo.common_dir / _INDEX
-    is_in_use = _INDEX in included.out.splitlines() and index.exists()
-    return os.fsdecode(index.read_bytes()) if is_in_use else ""
-
-
 def _write_index(repo: Repo) -> None:
     with locked(repo.common_dir / "gsd/locks/config"):
         entries = (_entry(git_dir) for git_dir in git_dirs(repo) if (git_dir / _FOLDER).is_dir())
         replace_file(repo.common_dir / _INDEX, os.fsencode("".join(entries)))
-        if not _read_index(repo):
-            git(repo.path, "config", "--local", f"{_SECTION}.path", _INDEX)
+
+
+@cache
+def _include_index(common_dir: Path) -> None:
+    config = ("config", "--file", str(common_dir / "config"), f"{_SECTION}.path")
+    with locked(common_dir / "gsd/locks/config"):
+        if git(Path("/"), *config, ok=(0, 1)).line != _INDEX:
+            git(Path("/"), *config, _INDEX)
 
 
 def own_path_setting(repo: Repo, key: str) -> str | None:

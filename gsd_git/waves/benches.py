@@ -25,6 +25,7 @@ class Benches:
     def __init__(self, site: Site) -> None:
         self._site = site
         self.pool = Pool(site)
+        self._opened: dict[str, Repo | None] = {}
 
     @cached_property
     def included(self) -> list[str]:
@@ -41,7 +42,11 @@ class Benches:
         """The working tree that holds this plan's work now, if any does."""
         if record.in_checkout:
             return self._site.repo if self._site.repo.branch() == record.branch else None
-        return worktrees.reopen(self._site.repo, Path(record.worktree)) if record.worktree else None
+        if not record.worktree or not Path(record.worktree).exists():
+            return None
+        if record.worktree not in self._opened:
+            self._opened[record.worktree] = worktrees.reopen(self._site.repo, Path(record.worktree))
+        return self._opened[record.worktree]
 
     def enter(self, record: Record) -> Repo:
         """A working tree on the plan's branch, with any earlier work in it."""
@@ -65,6 +70,7 @@ class Benches:
     def _enter_worktree(self, record: Record, start: str) -> Repo:
         self._drop_registration(record)
         tree = self.pool.take()
+        self._opened[str(tree.path)] = tree
         fill(tree, start, record.branch)
         record.worktree, record.ready_ns = str(tree.path), 0
         record.private = ignored.as_folders(self._site.repo, self.furnish(tree, start))
@@ -168,7 +174,8 @@ class Benches:
                 self.pool.give_back(tree, reuse=reuse)
             self._drop_registration(record)
             branch = site.repo.resolve(BRANCHES + record.branch)
-            if branch and not worktrees.checked_out_at(site.repo, record.branch):
+            # Git lets only one working tree have a branch, and ours has just let go of it.
+            if branch and (tree or not worktrees.checked_out_at(site.repo, record.branch)):
                 keep(site.repo, record, branch)
                 site.repo.delete_ref(BRANCHES + record.branch, branch)
         except (GsdError, OSError) as error:

@@ -47,6 +47,7 @@ class Checker:
         self._tree = benches.pool.take()
         self._holds: str | None = None
         self._port = 0
+        self._hooks = project_hooks(run.site.repo)
         self._verdicts: dict[str, Verdict] = {}
         self.log = run.site.check_log
         self.log.unlink(missing_ok=True)
@@ -113,8 +114,7 @@ class Checker:
         """As in a fresh clone: nothing that an earlier setup or check made may sway this one."""
         tree = self._tree
         self._holds = None
-        fill(tree, commit)
-        made = tree.dirt(ignored=True).ignored
+        made = fill(tree, commit)
         # Cargo knows when its own output is stale, and starting over would cost minutes.
         ignored.delete(
             tree.path, [p for p in made if not (tree.path / p / ".rustc_info.json").exists()]
@@ -126,7 +126,9 @@ class Checker:
                 _, verdict = self._shell("setup", commands.setup, timeout, "for the check")
             if verdict.failure:
                 return replace(verdict, failure=f"setup {verdict.failure}")
-        if not self._verdicts:
+        if not self._verdicts and (
+            commands.setup or self._benches.included or os.getenv("VIRTUAL_ENV")
+        ):
             for way in ways_to_checkout(self._site.repo.path, tree):
                 self._run.warn(f"the check may be testing your checkout's code, since {way}")
         self._holds = tree.objects.tree_id(commit)
@@ -172,7 +174,7 @@ class Checker:
         The hook runs here, because in the checkout a hook manager would move the user's edits.
         """
         site, tree = self._site, self._tree
-        hooks = project_hooks(site.repo)
+        hooks = self._hooks
         if not os.access(hooks / "commit-msg", os.X_OK):
             return message
         if self._holds != tree.objects.tree_id(commit):

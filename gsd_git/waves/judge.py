@@ -75,7 +75,8 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
     changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
 
     private = PathSet(record.private)
-    leaked = sorted(p for p in site.repo.paths_added(tip, head) if p in private and p not in loose)
+    added = site.repo.paths_added(tip, head) if record.private else ()
+    leaked = sorted(path for path in added if path in private and path not in loose)
     if leaked:
         reason = f"it committed files that must stay out of git: {listing(leaked)}"
         raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")

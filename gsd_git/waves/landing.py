@@ -1,8 +1,10 @@
 """Landing finished plans: merge, check, hold those at fault, and move the target once."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import InTheWay, advance
@@ -95,8 +97,9 @@ class Landing:
         run.emit("target_moved", message=site.target, old=tip, new=commit, plans=ids)
         for note in stack.notes:
             run.warn(note)
+        with ThreadPoolExecutor(site.config.jobs) as threads:
+            list(threads.map(partial(self.benches.retire, reuse=True), landed))
         for record in landed:
-            self.benches.retire(record, reuse=True)
             run.emit("plan_landed", record.plan_id, commit=commit, ref=record.ref)
         return True
 
@@ -161,7 +164,7 @@ class Landing:
 
         head = tip
         for work, tree in stack.merged.items():
-            parents = [head] if repo.is_ancestor(work.head, head) else [head, work.head]
+            parents = [head] if repo.is_ancestor(work.head, tip) else [head, work.head]
             if len(parents) > 1 or tree != objects.tree_id(head):
                 plan = work.plan
                 message = trailers.message(

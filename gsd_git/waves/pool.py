@@ -82,8 +82,8 @@ class Pool:
             worktrees.remove(self._site.repo, path)
 
 
-def fill(worktree: Repo, commit: str, branch: str | None = None) -> None:
-    """Make a spare worktree hold exactly this commit, apart from its ignored files."""
+def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
+    """Make a spare worktree hold exactly this commit. Returns the ignored paths, which stay."""
     was_used = (worktree.git_dir / "index").exists()
     if was_used:
         _forget_flags(worktree)
@@ -102,6 +102,8 @@ def fill(worktree: Repo, commit: str, branch: str | None = None) -> None:
         # Python trusts bytecode whose source has the same size and second, and ours may.
         bytecode = [path for path in dirt.ignored if path.endswith(("__pycache__/", ".pyc"))]
         ignored.delete(worktree.path, dirt.untracked + bytecode)
+        return dirt.ignored
+    return []
 
 
 def _forget_flags(worktree: Repo) -> None:

@@ -51,6 +51,8 @@ def keep(
     previous = repo.resolve(record.ref)
     branch = repo.resolve(BRANCHES + record.branch)
     rest = {commit for commit in (previous, branch, *(others or ())) if commit and commit != head}
+    # Nearly always they are HEAD's own line of commits, which is seen without asking git.
+    rest -= repo.objects.first_parents(head, until=record.base)
     tips = git(repo.path, "merge-base", "--independent", head, *rest).out.split() if rest else []
     parents = [head, *(tip for tip in tips if tip != head)]
     wanted = repo.objects.tree_id(tree or head)
