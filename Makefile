@@ -19,9 +19,9 @@ lint: .venv/has-lint
 test-crash: .venv/has-test
 	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/test_crash.py tests/test_invariants.py
 
-# The real Claude Code against a scripted model, with no network but loopback. Needs Linux and npm.
-test-agents: .venv/has-test .tools/claude/installed
-	unshare --net --map-root-user $(BIN)/pytest -q -m agents
+# The real agent CLIs against a scripted model, with no network but loopback. Needs Linux and npm.
+test-agents: .venv/has-test .tools/agents/installed
+	unshare --net --map-root-user $(BIN)/pytest -q -n auto -m agents
 
 # Upstream GSD's own reader on the files that we write. Needs npm.
 test-upstream: .venv/has-test .tools/upstream/installed
@@ -46,9 +46,10 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -q --disable-pip-version-check -e '.[$*]'
 	@touch $@
 
-.tools/claude/installed:
+.tools/agents/installed:
 	mkdir -p $(@D)
-	$(NPM_INSTALL) $(@D) @anthropic-ai/claude-code@2.1.358
+	$(NPM_INSTALL) $(@D) node@24 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 \
+		@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @qwen-code/qwen-code@0.24.4
 	@touch $@
 
 .tools/upstream/installed:

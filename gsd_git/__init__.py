@@ -1,8 +1,37 @@
 """The public API for plugins. Everything else in the package may change."""
 
-from gsd_git.agents.runtime import Launch, Report, Runtime
-from gsd_git.errors import GsdError
-from gsd_git.hookspecs import hookimpl
-from gsd_git.model import Candidate, Event, Plan
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Candidate", "Event", "GsdError", "Launch", "Plan", "Report", "Runtime", "hookimpl"]
+if TYPE_CHECKING:
+    from gsd_git.agents.roles import Role
+    from gsd_git.agents.runtime import Launch, Report, Runtime
+    from gsd_git.errors import GsdError
+    from gsd_git.flow.rules import Facts, Rule, Step
+    from gsd_git.hookspecs import hookimpl
+    from gsd_git.model import Candidate, Event, Phase, Plan
+
+__all__ = [
+    "Candidate",
+    "Event",
+    "Facts",
+    "GsdError",
+    "Launch",
+    "Phase",
+    "Plan",
+    "Report",
+    "Role",
+    "Rule",
+    "Runtime",
+    "Step",
+    "hookimpl",
+]
+_HOMES = ("hookspecs", "errors", "model", "agents.runtime", "agents.roles", "flow.rules")
+
+
+def __getattr__(name: str) -> object:
+    """Imported when asked for, since every command and git hook imports this package."""
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"{__name__}.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(name)

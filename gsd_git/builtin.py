@@ -13,20 +13,31 @@ _COMMANDS = (
     *("config", "init", "phase", "workstreams"),
     *("list-workspaces", "new-workspace", "remove-workspace", "workspace"),
 )
+_GROUPED = {
+    "steps": ("auto", "dispatch", "next", "prompt"),
+    "milestones": ("complete-milestone", "new-milestone", "new-project"),
+    "phase_work": (
+        *("discuss-phase", "research-phase", "plan-phase", "execute-phase", "verify-work"),
+        *("code-review", "secure-phase", "ui-phase", "ui-review", "map-codebase", "quick", "debug"),
+    ),
+}
 
 
 @hookimpl
 def gsd_commands() -> dict[str, str]:
-    modules = {name: name.replace("-", "_") for name in _COMMANDS}
-    commands = {name: f"gsd_git.commands.{module}:{module}" for name, module in modules.items()}
-    return {**commands, "progress": commands["status"]}
+    homes = {name: name.replace("-", "_") for name in _COMMANDS}
+    homes |= {name: module for module, names in _GROUPED.items() for name in names}
+    found = {
+        name: f"gsd_git.commands.{home}:{name.replace('-', '_')}" for name, home in homes.items()
+    }
+    return {**found, "progress": found["status"], "next": found["next"] + "_"}
 
 
 @hookimpl
 def gsd_runtimes() -> list[Runtime]:
-    from gsd_git.agents.claude import Claude
+    from gsd_git.agents.runtimes import claude, codex, gemini, opencode, qwen
 
-    return [Claude()]
+    return [claude.Claude(), codex.Codex(), gemini.Gemini(), opencode.OpenCode(), qwen.Qwen()]
 
 
 @hookimpl

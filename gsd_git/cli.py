@@ -46,13 +46,23 @@ class _Commands(click.Group):
         sys.exit(failure.exit_code)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="gsd-git", prog_name="git gsd")
-def gsd() -> None:
+@click.pass_context
+def gsd(context: click.Context) -> None:
     """Run GSD plans in parallel worktrees, and land them safely.
 
+    With no command, it runs the next unit of work and offers what can follow.
     New here? Try `git gsd demo`, then `git gsd status` in your project.
     """
+    if context.invoked_subcommand is None:
+        from gsd_git.commands.wizard import wizard
+
+        wizard(context, context.obj)
 
 
 def main() -> None:

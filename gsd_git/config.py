@@ -1,7 +1,7 @@
 """Settings, layered: defaults, the project's files, then the person's `git config gsd.*`."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -35,6 +35,20 @@ class Config:
     ticket_field: str = "ticket"
     ticket_pattern: str | None = None
     commit_template: str | None = None
+    role_agents: Mapping[str, str] = field(default_factory=dict)
+    agent_skills: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    research: bool = True
+    plan_check: bool = True
+    verifier: bool = True
+    discuss_mode: str = "discuss"
+    budget_usd: float = 50
+    max_attempts: int = 2
+    branching_strategy: str = "none"
+    phase_branch_template: str = "gsd/phase-{phase}-{slug}"
+    milestone_branch_template: str = "gsd/{milestone}-{slug}"
+    create_tag: bool = True
+    # No key sets this: it is read from the person's git config alone.
+    full_access: bool = False
 
     @property
     def jobs(self) -> int:
@@ -98,7 +112,23 @@ def _template(value: object) -> str:
     return text
 
 
+def _dollars(value: object) -> float:
+    try:
+        return _seconds(value)
+    except ValueError:
+        raise ValueError("a number of dollars above zero") from None
+
+
+def _folders(value: object) -> dict[str, list[str]]:
+    if not isinstance(value, dict):
+        raise ValueError("an object")
+    lists = {key: each if isinstance(each, list) else [each] for key, each in value.items() if each}
+    return {key: list(map(read_text, each)) for key, each in lists.items()}
+
+
 def _names(value: object) -> dict[str, str]:
+    if isinstance(value, str):  # As typed: planner=codex,verifier=gemini
+        value = dict(re.findall(r"([\w-]+)=([^,\s]+)", value)) or None
     if not isinstance(value, dict):
         raise ValueError("an object")
     return {key: name for key, name in value.items() if isinstance(name, str)}
@@ -130,6 +160,18 @@ KEYS: dict[str, tuple[str, Reader]] = {
     "workflow.ticket_field": ("ticket_field", read_label),
     "workflow.ticket_pattern": ("ticket_pattern", _pattern),
     "workflow.commit_template": ("commit_template", _template),
+    "workflow.role_agents": ("role_agents", _names),
+    "agent_skills": ("agent_skills", _folders),
+    "workflow.research": ("research", read_boolean),
+    "workflow.plan_check": ("plan_check", read_boolean),
+    "workflow.verifier": ("verifier", read_boolean),
+    "workflow.discuss_mode": ("discuss_mode", read_label),
+    "workflow.budget_usd": ("budget_usd", _dollars),
+    "workflow.max_attempts": ("max_attempts", _count),
+    "git.branching_strategy": ("branching_strategy", read_label),
+    "git.phase_branch_template": ("phase_branch_template", read_label),
+    "git.milestone_branch_template": ("milestone_branch_template", read_label),
+    "git.create_tag": ("create_tag", read_boolean),
 }
 
 
@@ -138,7 +180,7 @@ PERSONAL = "git config"
 
 def load_config(layers: Iterable[Layer], personal: Mapping[str, str]) -> Config:
     """`personal` holds the person's git config, with the leading `gsd.` taken off."""
-    return resolve(layers, personal)[0]
+    return replace(resolve(layers, personal)[0], full_access=personal.get("access") == "full")
 
 
 def resolve(layers: Iterable[Layer], personal: Mapping[str, str]) -> tuple[Config, dict[str, str]]:
@@ -186,8 +228,8 @@ def _apply(config: Config, source: str, values: Mapping[str, object]) -> Config:
         except ValueError as error:
             shown = one_line(repr(value), 60)
             raise InputError(f"{source}: {key} must be {error}, not {shown}") from error
-    if "model_overrides" in changes:
-        changes["model_overrides"] = {**config.model_overrides, **changes["model_overrides"]}
+    for name in {"model_overrides", "role_agents", "agent_skills"} & changes.keys():
+        changes[name] = {**getattr(config, name), **changes[name]}
     if "agent" in changes:
         # A later layer's choice of agent beats an earlier layer's command.
         changes.setdefault("agent_command", None)

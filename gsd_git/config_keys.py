@@ -39,13 +39,7 @@ _UPSTREAMS: dict[str, Reader] = {
     "model_profile": _one_of("quality", "balanced", "budget", "adaptive", "inherit"),
     "git.branching_strategy": _one_of("none", "phase", "milestone"),
     "git.base_branch": read_label,
-    "git.phase_branch_template": read_label,
-    "git.milestone_branch_template": read_label,
-    "git.create_tag": read_boolean,
-    **{
-        f"workflow.{name}": read_boolean
-        for name in ("research", "plan_check", "verifier", "auto_advance")
-    },
+    "workflow.auto_advance": read_boolean,
 }
 _BY_ROLE: dict[str, Reader] = {"model_overrides": read_label, "agent_skills": _paths}
 

@@ -1,12 +1,15 @@
 """The hooks that a plugin may implement. docs/plugins.md has an example of each."""
 
 from collections.abc import Iterable, Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import pluggy
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.model import Candidate, Event, Plan
+
+if TYPE_CHECKING:
+    from gsd_git.flow.rules import Rule
 
 NAMESPACE = "gsd_git"
 hookspec = pluggy.HookspecMarker(NAMESPACE)
@@ -21,6 +24,10 @@ class Hooks(Protocol):
     @hookspec
     def gsd_runtimes(self) -> Iterable[Runtime]:
         """Agent programs that `--agent` can name."""
+
+    @hookspec
+    def gsd_rules(self) -> "Iterable[Rule]":
+        """Rules that add units to the loop."""
 
     @hookspec
     def gsd_ticket(self, plan: Plan) -> str | None:

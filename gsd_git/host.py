@@ -3,15 +3,19 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
 from gsd_git import builtin
 from gsd_git.agents.runtime import Runtime
+from gsd_git.errors import GsdError
 from gsd_git.hookspecs import NAMESPACE, Hooks
 from gsd_git.model import Candidate, Event, Plan
 from gsd_git.wording import one_line
+
+if TYPE_CHECKING:
+    from gsd_git.flow.rules import Facts, Rule, Step
 
 # A plugin that calls `sys.exit` must not end a run halfway.
 PLUGIN_FAILURES = (Exception, SystemExit)
@@ -87,6 +91,25 @@ class Host:
     def runtimes(self) -> dict[str, Runtime]:
         groups = self._answers("gsd_runtimes", lambda found: {r.name: r for r in found})
         return self._by_name("runtime", groups)
+
+    @cached_property
+    def rules(self) -> "list[Rule]":
+        from gsd_git.flow.rules import RULES, Rule
+
+        def guarded(rule: Rule) -> Rule:
+            def decide(facts: "Facts") -> "Step | None":
+                try:
+                    return rule.decide(facts)
+                except PLUGIN_FAILURES as error:
+                    # To go on without it could skip a gate that the team relies on.
+                    raise GsdError(f"rule {rule.name} failed: {describe_failure(error)}") from error
+
+            if rule.before not in (own.name for own in RULES):
+                raise ValueError(f"{rule.name} goes before {rule.before}, which is no rule")
+            return Rule(rule.name, decide, rule.before)
+
+        groups = self._answers("gsd_rules", lambda found: list(map(guarded, found)))
+        return [rule for group in groups for rule in group]
 
     def ticket(self, plan: Plan) -> str | None:
         return next(filter(None, self._answers("gsd_ticket", one_line, plan=plan)), None)

@@ -3,10 +3,12 @@
 Paths are relative to the top of the repository and use `/`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 
@@ -17,6 +19,31 @@ class Progress(StrEnum):
     HALTED = "halted"
     DONE = "done"
     SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Task:
+    """Work for a role other than the executor, with the role's paths filled in."""
+
+    role: str
+    output: str
+    # Globs for the planning files, and for the other files, that it may write.
+    documents: Sequence[str]
+    writes: Sequence[str]
+    # Exceptions to `documents`.
+    protected: Sequence[str]
+    reading: Sequence[str]
+    tools: Sequence[str]
+    values: Mapping[str, str]
+    interviews: bool = False
+    prompt: str | None = None
+
+    def as_plan(self, id: str, phase: str, key: str) -> "Plan":
+        """The pipeline knows a unit by its `path`, which here is only a key."""
+        files = (*self.documents, *(glob for glob in self.writes if glob != "*"))
+        return Plan(
+            id, phase, key, self.output, self.values.get("focus", ""), files=files, task=self
+        )
 
 
 @dataclass(frozen=True)
@@ -37,6 +64,8 @@ class Plan:
     needs_person: bool = False
     ticket: str | None = None
     errors: tuple[str, ...] = ()
+    closes_gaps: bool = False
+    task: Task | None = None
 
     @property
     def finished(self) -> bool:
@@ -59,7 +88,10 @@ class Phase:
     closed_in_roadmap: bool = False
     in_milestone: bool = True
     backlog: bool = False
+    # None also when plans have landed since.
     verification: str | None = None
+    plan_review: str | None = None
+    review_round: int = 1
     ticket: str | None = None
 
     @property
@@ -92,6 +124,36 @@ class Project:
     def plans(self) -> Iterator[Plan]:
         return (plan for phase in self.phases for plan in phase.plans)
 
+    @cached_property
+    def _by_id(self) -> dict[str, list[Plan]]:
+        found: dict[str, list[Plan]] = {}
+        for plan in self.plans:
+            found.setdefault(plan.id, []).append(plan)
+        return found
+
+    def dependencies(self, plan: Plan) -> list[Plan]:
+        return [other for id in plan.depends_on for other in self._by_id.get(id, ())]
+
+    def faults(self, plans: Iterable[Plan]) -> list[str]:
+        """What is wrong with these plans, or with unfinished ones that they need."""
+        pending = [plan for plan in plans if not plan.finished]
+        reached = {plan.path: plan for plan in pending}
+        graph: dict[str, list[str]] = {}
+        while pending:
+            plan = pending.pop()
+            needed = [other for other in self.dependencies(plan) if not other.finished]
+            graph[plan.path] = [other.path for other in needed]
+            pending += [other for other in needed if other.path not in reached]
+            reached.update({other.path: other for other in needed})
+        faults = [error for plan in reached.values() for error in plan.errors]
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            cycle = [reached[path] for path in reversed(error.args[1])]
+            chain = " -> ".join(plan.id for plan in cycle)
+            faults.append(f"{cycle[0].path}: depends_on makes a cycle: {chain}")
+        return faults
+
     def reopened(self, paths: Iterable[str]) -> "Project":
         wanted = set(paths)
 
@@ -100,6 +162,9 @@ class Project:
 
         phases = (replace(phase, plans=tuple(map(reopen, phase.plans))) for phase in self.phases)
         return replace(self, phases=tuple(phases)) if wanted else self
+
+    def phase_with_id(self, id: str) -> Phase | None:
+        return next((phase for phase in self.phases if phase.id == id), None)
 
     def phase_of(self, plan: Plan) -> Phase:
         return next(p for p in self.phases if p.folder and plan.path.startswith(p.folder + "/"))

@@ -14,12 +14,13 @@ from gsd_git.errors import GsdError
 # Stamped on the JSON files that we keep under the git dir, and part of our refs' names.
 FORMAT = 1
 REFS = f"refs/gsd/v{FORMAT}/"
+_DRAFT = ".gsd-draft"
 
 
 def replace_file(path: Path, content: bytes) -> None:
     path = path.resolve()  # Write through a symlink instead of replacing it.
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}{_DRAFT}")
     try:
         with draft.open("xb") as file:
             file.write(content)
@@ -29,6 +30,12 @@ def replace_file(path: Path, content: bytes) -> None:
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed `replace_file` left. The caller keeps other writers out."""
+    for draft in folder.rglob(f".*{_DRAFT}"):
         draft.unlink(missing_ok=True)
 
 

@@ -84,7 +84,7 @@ def in_terminal(project, script, answers=None, code=0):
     os.close(theirs)
     pending, screen, seen = list((answers or {}).items()), b"", 0
     with suppress(OSError):
-        while select.select([ours], [], [], 60)[0] and (chunk := os.read(ours, 4096)):
+        while select.select([ours], [], [], 20)[0] and (chunk := os.read(ours, 4096)):
             screen += chunk
             if pending and pending[0][0].encode() in screen[seen:]:
                 os.write(ours, pending.pop(0)[1].encode() + b"\n")

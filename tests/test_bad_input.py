@@ -101,7 +101,7 @@ def test_no_identity(project):
 
 def test_no_agent(project):
     project.plans("01-01")
-    assert "no agent is on PATH (looked for claude)" in project.gsd("wave", code=2).err
+    assert "no agent is on PATH (looked for claude, codex" in project.gsd("wave", code=2).err
     assert "known: claude" in project.gsd("wave", "--agent", "nobody", code=2).err
 
 

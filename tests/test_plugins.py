@@ -97,3 +97,28 @@ def test_a_broken_plugin_is_named_and_the_other_commands_work(project, install, 
     assert json.loads(project.gsd("status", "--json").out)["layout"] == "planning"
     listed = project.gsd("-h")
     assert cause in listed.err and "wave" in listed.out
+
+
+RULE = """
+from gsd_git import Role, Rule, Step, hookimpl
+
+NOTES = Role("release-notes", "{folder}/NOTES.md", prompt="Write notes on phase {{phase}}.")
+
+def due(facts):
+    if not (Path.cwd() / facts.phase.folder / "NOTES.md").exists():
+        return Step("it has no notes", NOTES, facts.phase)
+
+@hookimpl
+def gsd_rules():
+    return [Rule("notes", due, before="verify")]
+"""
+
+
+def test_a_plugins_rule_adds_a_unit_with_a_role_of_its_own(project, install):
+    install(f"from pathlib import Path\n{RULE}")
+    project.plans("01-01")
+    project.wave()
+    assert project.gsd("next", "--dry-run", "--json").json["rule"] == "notes"
+    project.gsd("next", *project.agent("summary notes"))
+    assert "Write notes on phase 01." in project.prompt("01-release-notes")
+    assert project.gsd("next", "--dry-run", "--json").json["rule"] == "verify"

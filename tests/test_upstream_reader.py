@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from test_loop import AGENT, from_nothing
 
 pytestmark = pytest.mark.upstream
 MODULES = Path(__file__).parents[1] / ".tools/upstream/node_modules"
@@ -62,3 +63,16 @@ def test_upstream_sees_our_workstreams_phases_and_workspaces(project):
         "worktree",
     )
     assert len(upstream(project, "init", "remove-workspace", "v2")["repos"]) == 1
+
+
+def test_upstream_finds_no_error_in_a_milestone_that_the_loop_made(tmp_path):
+    shop = from_nothing(tmp_path)
+    shop.gsd("auto", *AGENT)
+    assert upstream(shop, "validate", "health")["errors"] == []
+    phases = upstream(shop, "roadmap", "analyze")["phases"]
+    assert [(p["plan_count"], p["disk_status"]) for p in phases] == [
+        (1, "complete"),
+        (2, "complete"),
+    ]
+    shop.gsd("complete-milestone")
+    assert upstream(shop, "validate", "health")["errors"] == []

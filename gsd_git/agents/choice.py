@@ -1,24 +1,27 @@
-"""Which agent a run uses."""
+"""Which agent each role uses."""
 
 import shutil
 from collections.abc import Mapping
 
+from gsd_git.agents.roles import setting_for
 from gsd_git.agents.runtime import Runtime, ShellCommand
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.wording import listing
 
-_OTHER_WAYS = "Use --exec CMD for any other program, or --manual to do the work yourself."
+_OTHER_WAYS = "Use --exec CMD for any other program, or `wave --manual` to do the work yourself."
 
 
-def choose_runtime(config: Config, known: Mapping[str, Runtime]) -> Runtime:
-    if config.agent_command:
+def choose_runtime(config: Config, known: Mapping[str, Runtime], role: str = "executor") -> Runtime:
+    name = setting_for(role, config.role_agents)
+    if config.agent_command and not name:
         return ShellCommand(config.agent_command)
-    if config.agent:
-        runtime = known.get(config.agent.lower())
+    if name := name or config.agent:
+        runtime = known.get(name.lower())
         if runtime is None:
-            message = f"there is no agent named {config.agent}; known: {listing(known)}"
-            raise InputError(message, _OTHER_WAYS)
+            raise InputError(
+                f"there is no agent named {name}; known: {listing(known)}", _OTHER_WAYS
+            )
         if not shutil.which(runtime.program):
             raise InputError(f"agent {runtime.name}: {runtime.program} is not on PATH", _OTHER_WAYS)
         return runtime

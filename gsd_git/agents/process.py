@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Thread
@@ -162,3 +162,12 @@ def _is_alive(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def run_on_terminal(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: Path | None
+) -> Ended:
+    """For an agent that talks to the person. Ctrl-C is the agent's to handle, as it sees fit."""
+    with stdin.open("rb") if stdin else nullcontext() as source:
+        environment = {**clean_environment(), "PWD": str(cwd), **env}
+        return Ended(subprocess.run(argv, cwd=cwd, env=environment, stdin=source).returncode)

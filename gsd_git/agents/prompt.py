@@ -1,12 +1,12 @@
 """Filling in a role's prompt."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gsd_git.agents.roles import Role
-from gsd_git.model import Plan
+from gsd_git.model import Plan, Task
+from gsd_git.wording import one_line
 
 _PROMPTS = Path(__file__).with_name("prompts")
 _CD = re.compile(r"""\bcd\s+(?:"([^"\n]{1,400})"|'([^'\n]{1,400})'|([^\s;&|<>`)"']{1,400}))""")
@@ -24,7 +24,9 @@ class Assignment:
     """Everything that a prompt says about one unit of work. Paths are within the repository."""
 
     plan: Plan
-    plan_text: str
+    # The plan's text, or for another role, the phase's.
+    text: str
+    layout: str
     checkout: Path
     worktree: Path
     target: str
@@ -36,15 +38,21 @@ class Assignment:
     subject: Callable[[str, str, str], str]
     commit_summary: bool
     attended: bool
+    skills: str = ""
+    # The project's own prompt for this role.
+    override: str | None = None
+    # What a person has said at the plan's checkpoints.
+    answers: Sequence[str] = ()
     # Why an earlier attempt was held, and the output or conflict that goes with it.
     held_because: str | None = None
     evidence: str = ""
 
 
-def render_prompt(role: Role, work: Assignment) -> str:
+def render_prompt(role: str, work: Assignment) -> str:
     reading = [f"- `{work.worktree / path}`" for path in work.reading]
     reading += [f"- `{work.worktree / path}` (earlier work)" for path in work.earlier_summaries]
-    environment = f"If you start a server, use port {work.port}: no other plan has it."
+    port = work.port if work.attended else "$GSD_PORT"
+    environment = f"If you start a server, use port {port}: no other plan has it."
     if work.test_command:
         environment += f" The check is `{work.test_command}`. Run it before you finish."
     values = {
@@ -54,8 +62,9 @@ def render_prompt(role: Role, work: Assignment) -> str:
         "worktree": str(work.worktree),
         "target": work.target,
         "environment": environment,
-        "reading": "\n".join(reading) or "The files that the plan names.",
-        "when_stuck": _ATTENDED if work.attended else _UNATTENDED,
+        "reading": "\n".join(reading) or "Nothing but the code.",
+        "when_stuck": _ATTENDED if work.attended else _UNATTENDED + _checkpoints(work),
+        "skills": work.skills,
         "summary": str(work.worktree / work.plan.summary_path),
         "summary_handling": (
             f"Commit it last, as `{work.subject('docs', work.plan.id, 'complete plan')}`."
@@ -64,10 +73,68 @@ def render_prompt(role: Role, work: Assignment) -> str:
         ),
         "earlier_attempt": _earlier_attempt(work),
         "plan_path": work.plan.path,
-        "plan": relocate(work.plan_text, work.checkout, work.worktree).strip(),
+        "plan": relocate(work.text, work.checkout, work.worktree).strip(),
     }
-    template = (_PROMPTS / f"{role.name}.md").read_text(encoding="utf-8")
-    return re.sub(r"\{\{(\w+)\}\}", lambda match: values[match[1]], template)
+    task = work.plan.task
+    own = work.override or (task.prompt if task else None)
+    template = own.removeprefix("\ufeff").replace("\r\n", "\n") if own else _template(role)
+    if task is None:
+        return _fill(template, values)
+    values |= _task_values(work, task)
+    for name in re.findall(r"\{\{format_(plan|roadmap)\}\}", template):
+        values[f"format_{name}"] = _fill(_template(f"{work.layout}/{name}"), values).strip()
+    body = _fill(
+        template.replace("{{request}}\n\n", "") if not values["request"] else template, values
+    )
+    return _fill(_template("frame"), {**values, "body": body.strip()}).rstrip() + "\n"
+
+
+def _template(name: str) -> str:
+    return (_PROMPTS / f"{name}.md").read_text(encoding="utf-8")
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    """In one pass, so that a value is never read as a template."""
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: values.get(match[1], match[0]), template)
+
+
+def _task_values(work: Assignment, task: Task) -> dict[str, str]:
+    others = ", ".join(
+        f"`{path}`" for path in (*task.documents, *task.writes) if path != task.output
+    )
+    may_write = f"You may also write {others}." if others else "Write nothing else."
+    committing = "You need not commit."
+    if "*" in task.writes:
+        may_write = "You may change the project's files, but no other planning file."
+        committing = f"Commit your changes, as `{work.subject('fix', task.role, 'what changed')}`."
+    return {
+        "request": "",
+        "milestone": "",
+        **task.values,
+        "role": task.role,
+        "about": f", for phase {work.plan.phase}" if work.plan.phase else "",
+        "output": str(work.worktree / task.output),
+        "phase_brief": "\n".join(f"> {line}".rstrip() for line in work.text.splitlines()),
+        "check": f"Run the project's check, `{work.test_command}`." if work.test_command else "",
+        "may_write": may_write,
+        "committing": committing,
+        "manner": (
+            "Once the file is written, tell the person to quit this session."
+            if task.interviews
+            else "Nobody can answer questions: decide, and note what you assumed."
+        ),
+    }
+
+
+def _checkpoints(work: Assignment) -> str:
+    if not work.plan.needs_person:
+        return ""
+    said = "".join(f"\n   - {one_line(answer, 4000)}" for answer in work.answers)
+    return (
+        "\n   At an unanswered checkpoint, commit, and write the summary with `status: paused`"
+        "\n   and exactly what the person must look at or decide. "
+        + (f"Their answers so far, in order:{said}" if said else "There is no answer yet.")
+    )
 
 
 def _earlier_attempt(work: Assignment) -> str:
@@ -78,7 +145,7 @@ def _earlier_attempt(work: Assignment) -> str:
         f"\n## This is a retry\n\nAn earlier attempt did not land: {work.held_because}\n\n"
         + (evidence and evidence + "\n")
         + "Its work is in your folder. Look at `git status` and `git log` first. Keep what is "
-        "sound, do not redo finished tasks, mend the cause, and bring the summary up to date.\n"
+        "sound, do not redo finished tasks, mend the cause, and bring your output up to date.\n"
     )
 
 

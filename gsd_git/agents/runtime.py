@@ -1,9 +1,15 @@
 """How an agent program is started, and how its output is read."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+_OUTAGES = {
+    "a rate limit": r"\b429\b|rate.?limit|quota|usage limit|too many requests|credit balance",
+    "a bad or missing key": r"\b40[13]\b|api.?key|unauthori|authenticat|logged in| auth ",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,16 @@ class Launch:
     model: str | None = None
     # Shell commands that the agent is expected to run: setup, tests, the plan's verify commands.
     commands: Sequence[str] = ()
+    # "shell" lets it run those commands, and "web" lets it search and fetch.
+    tools: Sequence[str] = ("shell",)
+    # The person has chosen to let it run anything.
+    full_access: bool = False
+    # What a sandbox has to leave writable for a commit to work.
+    git_folders: Sequence[Path] = ()
+
+    @property
+    def prompt(self) -> Path:
+        return self.scratch / "prompt.md"
 
 
 @dataclass(frozen=True)
@@ -27,6 +43,15 @@ class Report:
     error: str | None = None
     refused: Sequence[str] = ()
     cost_usd: float | None = None
+    tokens: int | None = None
+
+    @property
+    def outage(self) -> str | None:
+        """A failure that is not the plan's, and that the next agent would meet too."""
+        found = (
+            name for name, signs in _OUTAGES.items() if re.search(signs, self.error or "", re.I)
+        )
+        return next(found, None)
 
 
 class Runtime(ABC):
@@ -37,6 +62,13 @@ class Runtime(ABC):
     @abstractmethod
     def command(self, launch: Launch) -> list[str]:
         """The command line."""
+
+    def interview(self, launch: Launch) -> list[str] | None:
+        """The command line that talks to a person. With None, `command` is used on the terminal."""
+        return None
+
+    def environment(self, launch: Launch) -> dict[str, str]:
+        return {}
 
     def label(self) -> str:
         return self.name

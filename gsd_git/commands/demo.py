@@ -47,7 +47,7 @@ To start on your own project, go to a repository that has a .planning/ folder, a
 
   git gsd status            where it is, and what comes next
   git gsd wave --dry-run    what would run
-  git gsd wave              build the next wave with Claude Code, or with --exec CMD"""
+  git gsd wave              build the next wave with your agent, or with --exec CMD"""
 
 
 @click.command()

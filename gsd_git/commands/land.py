@@ -24,8 +24,7 @@ def land(
     """
     preflight.refuse_agents()
     site = options.open_site(ws)
-    project = site.project()
-    plans = [site.layout.find_plan(project, name) for name in names]
+    plans = list(map(site.find_unit, names))
     outcomes = run_pipeline(
         site,
         host,

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,7 +11,7 @@ from gsd_git.commands import options, output
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.waves.logs import Reader
-from gsd_git.waves.records import LOG, State
+from gsd_git.waves.records import LOG, State, slug
 from gsd_git.waves.site import Site
 
 
@@ -61,7 +63,13 @@ def _running(site: Site) -> dict[str, Path]:
 def _plan_logs(site: Site, name: str | None) -> dict[str, Path]:
     project = site.project()
     if name:
-        plan = site.layout.find_plan(project, name)
+        # Another role's work has no plan file, and once it has landed, no record either.
+        earlier = sorted(
+            site.store.folder.glob(f"plans/{slug(name)}-{'?' * 16}/{LOG}"), key=os.path.getmtime
+        )
+        if earlier and re.search("[a-z]{4}", name) and name not in (p.id for p in project.plans):
+            return {name: earlier[-1]}
+        plan = site.find_unit(name)
         return {plan.id: site.plan_folder(plan) / LOG}
     if records := site.records():
         return {record.plan_id: site.store.log(record) for record in records.values()}

@@ -7,7 +7,10 @@ import click
 
 from gsd_git.commands import output
 from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.waves.site import DETACHED, Location, Site, locate
+from gsd_git.wording import printable
 
 workstream = click.option("--ws", metavar="NAME", help="The workstream to use.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
@@ -23,6 +26,12 @@ timeout = click.option(
     type=click.FloatRange(0, 1e9, min_open=True),
     metavar="SECONDS",
     help="The time that each agent gets.",
+)
+answer = click.option("--answer", metavar="TEXT", help="Your answer to the plan's checkpoint.")
+brief = click.option(
+    "--brief",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Take this file in place of an interview.",
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 no_check = click.option("--no-check", is_flag=True, help="Land without running the check.")
@@ -52,5 +61,12 @@ def with_agent_flags(
     if "" in (agent, script and script.strip()):
         raise click.UsageError("--agent and --exec cannot be empty.")
     if agent or script:
-        config = replace(config, agent=agent, agent_command=script)
+        config = replace(config, agent=agent, agent_command=script, role_agents={})
     return replace(config, plan_timeout=timeout or config.plan_timeout)
+
+
+def read_brief(path: Path) -> str:
+    text = (read_text(DiskFiles(path.parent), path.name) or "").removeprefix("\ufeff").strip()
+    if not text:
+        raise InputError(f"{path} is empty")
+    return printable(text) + "\n"

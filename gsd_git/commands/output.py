@@ -72,6 +72,10 @@ def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 
 
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
 def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 

@@ -15,7 +15,7 @@ from gsd_git.waves.records import State
 def path(name: str, ws: str | None, as_json: bool) -> None:
     """Print the folder in which a plan is being worked on."""
     site = options.open_site(ws)
-    plan = site.layout.find_plan(site.project(), name)
+    plan = site.find_unit(name)
     records = [record for record in site.all_records() if record.plan_path == plan.path]
     record = min(records, key=lambda record: record.state is State.LANDED, default=None)
     if record is None:

@@ -1,11 +1,12 @@
 import click
 
-from gsd_git.agents.choice import choose_runtime
-from gsd_git.agents.runtime import Runtime
 from gsd_git.commands import options, output
-from gsd_git.commands.running import exit_for, run_pipeline
+from gsd_git.commands.looping import Invocation
+from gsd_git.commands.running import agents_for, exit_for, run_pipeline
+from gsd_git.flow.loop import Goal
 from gsd_git.host import Host
 from gsd_git.waves import preflight
+from gsd_git.waves.pipeline import Pipeline
 from gsd_git.waves.run_state import RunState
 
 
@@ -34,14 +35,13 @@ def resume(
     config = intent.applied_to(site.config) if intent else site.config
     site.config = options.with_agent_flags(config, agent, script, False, timeout)
 
-    def runtime() -> Runtime:
-        chosen = choose_runtime(site.config, host.runtimes)
-        output.tell(f"Agent: {chosen.label()}")
-        return chosen
-
     check = intent.check if intent else True
+    if intent and intent.is_auto:
+        call = Invocation(host, ws, no_check=not check, as_json=as_json)
+        call.site = site
+        call.finish(Goal("auto"))
     outcomes = run_pipeline(
-        site, host, None, lambda p: p.resume(runtime), check=check, as_json=as_json
+        site, host, agents_for(site, host), Pipeline.resume, check=check, as_json=as_json
     )
     if not outcomes:
         output.tell("Nothing is left to resume.")

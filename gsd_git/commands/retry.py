@@ -1,8 +1,7 @@
 import click
 
-from gsd_git.agents.choice import choose_runtime
 from gsd_git.commands import options
-from gsd_git.commands.running import exit_for, run_pipeline
+from gsd_git.commands.running import agents_for, exit_for, run_pipeline
 from gsd_git.host import Host
 from gsd_git.waves import preflight
 
@@ -37,12 +36,14 @@ def retry(
     preflight.refuse_agents()
     site = options.open_site(ws)
     site.config = options.with_agent_flags(site.config, agent, script, manual, timeout)
-    plan = site.layout.find_plan(site.project(), name)
-    runtime = None if manual else choose_runtime(site.config, host.runtimes)
+    plan = site.find_unit(name)
+    agents = None if manual else agents_for(site, host)
+    if agents:
+        agents(plan.task.role if plan.task else "executor")  # A missing agent stops it now.
     outcomes = run_pipeline(
         site,
         host,
-        runtime,
+        agents,
         lambda pipeline: pipeline.retry(plan, fresh=fresh),
         check=not no_check,
         as_json=as_json,

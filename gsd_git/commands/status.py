@@ -6,7 +6,7 @@ from gsd_git.commands import options, output
 from gsd_git.flow.survey import Survey, take_survey
 from gsd_git.model import Phase
 from gsd_git.planning.layout import WorkstreamNeeded
-from gsd_git.waves.outcome import of_standing
+from gsd_git.waves.outcome import of_record, of_standing
 from gsd_git.waves.site import locate
 from gsd_git.waves.standing import Standing
 from gsd_git.wording import counted, one_line
@@ -62,6 +62,9 @@ def _as_json(survey: Survey) -> dict[str, object]:
         "current_phase": survey.current and survey.current.id,
         "phases": [phase(*pair) for pair in survey.phases],
         "run": survey.run,
+        "units": [
+            {"id": r.plan_id, "status": r.state, "reason": r.reason} for r in survey.other_units
+        ],
         "notes": survey.notes,
         "problems": survey.problems,
         "next": survey.next,
@@ -82,6 +85,13 @@ def _show(survey: Survey) -> None:
     for phase, found in survey.phases:
         if not (folded and phase.status == "complete"):
             _show_phase(survey, phase, found)
+    for record in survey.other_units if survey.site else ():
+        output.say(
+            ": ".join(filter(None, (f"{record.plan_id} {record.state}", record.reason))),
+            record.state,
+        )
+        if survey.site and record.state == "held":
+            output.say_details(of_record(survey.site, record), "    ", evidence=False)
     if survey.phases:
         output.say()
     if survey.run:
@@ -92,10 +102,6 @@ def _show(survey: Survey) -> None:
         output.say(f"problem: {problem}")
     if survey.next:
         output.say(f"Next: {survey.next}")
-    elif not survey.current and not survey.problems:
-        ahead = survey.next_to_plan
-        advice = f" Next, plan phase {ahead.id} with GSD." if ahead else ""
-        output.say(f"No plans are left to run.{advice}")
 
 
 def _show_phase(survey: Survey, phase: Phase, found: list[Standing]) -> None:

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import click
 
-from gsd_git.agents.choice import choose_runtime
 from gsd_git.commands import options, output
 from gsd_git.commands.preview import preview
-from gsd_git.commands.running import exit_for, run_pipeline
+from gsd_git.commands.running import agents_for, exit_for, run_pipeline
 from gsd_git.flow.position import current_phase, passed_over
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.waves import preflight
+from gsd_git.waves.branching import branch_for, on_branch
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.wording import listing
 
@@ -73,11 +73,16 @@ def wave(
         preview(site, host, phase, scheduler, manual=manual, check=not no_check, as_json=as_json)
         return
 
-    runtime = None if manual else choose_runtime(site.config, host.runtimes)
+    agents = None if manual else agents_for(site, host)
+    if agents:
+        agents("executor")  # A missing agent stops it now.
+    if (branch := branch_for(site, phase)) != site.target:
+        site = on_branch(site, branch)
+        output.tell(f"Switched to {branch}, as git.branching_strategy asks")
     outcomes = run_pipeline(
         site,
         host,
-        runtime,
+        agents,
         lambda pipeline: pipeline.wave(phase, to_the_end=to_the_end),
         check=not no_check,
         as_json=as_json,

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
+from gsd_git.flow.setup import has_planning
 from gsd_git.flow.survey import Survey, take_survey
 from gsd_git.git import ignored
 from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
-from gsd_git.planning.discovery import project_folder, root_layout, timelines
+from gsd_git.planning.discovery import root_layout, timelines
 from gsd_git.planning.files import DiskFiles
 from gsd_git.waves.edits import apply_patch
 from gsd_git.waves.records import State, Store
@@ -34,22 +35,15 @@ def furnish(repo: Repo, source: Path | None) -> None:
             if not repo.objects.entry(head, layout.place.home):
                 wanted += ignored.documents(origin, [layout.place.home])
             ignored.copy_in(origin, repo, (p for p in wanted if not repo.objects.entry(head, p)))
-    if not _has_planning(repo) and not (repo.path / ".gsd").exists():
+    if not has_planning(repo.path) and not (repo.path / ".gsd").exists():
         patch = layout.skeleton(DiskFiles(repo.path), date.today())
         message = trailers.message(Config(), "docs", "planning", "start planning", [Thread()])
         # Hooks would need the project's dependencies, which are not installed here yet.
         apply_patch(repo, patch, message, repo.is_ignored, hooks=False)
 
 
-def _has_planning(repo: Repo) -> bool:
-    try:
-        return bool(project_folder(repo.path, repo.path))
-    except InputError:
-        return False
-
-
 def surveys(repo: Repo) -> list[Survey]:
-    layouts = timelines(repo.path, repo.path) if _has_planning(repo) else []
+    layouts = timelines(repo.path, repo.path) if has_planning(repo.path) else []
     return [take_survey(Location(repo.path, repo, repo.branch(), layout)) for layout in layouts]
 
 

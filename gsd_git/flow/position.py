@@ -30,7 +30,7 @@ def current_phase(project: Project, started: Collection[str]) -> Phase | None:
 def next_step(phase: Sequence[Standing]) -> tuple[str, ...] | None:
     """Words for `git gsd`, then the ids that go after the first of them."""
     live = [s for s in phase if s.status is Status.RUNNING]
-    held = [s for s in phase if s.status is Status.HELD]
+    held = [s for s in phase if s.status is Status.HELD or (s.record and s.is_stuck)]
     if any(not standing.is_prepared for standing in live):
         return ("logs -f",)
     if live:
@@ -38,10 +38,7 @@ def next_step(phase: Sequence[Standing]) -> tuple[str, ...] | None:
     if held:
         record, plan = held[0].record, held[0].plan
         words = record.ways_on[0][0] if record else "retry"
-        return (
-            f"{words} --manual" if plan.needs_person and words.startswith("retry") else words,
-            plan.id,
-        )
+        return (words, plan.id)
     if next_wave(phase, attended=False):
         return ("wave",)
     return ("wave --manual",) if next_wave(phase, attended=True) else None

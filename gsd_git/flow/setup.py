@@ -12,6 +12,7 @@ from gsd_git.config_keys import PROJECT_CODE
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.git.run import GitError, git
+from gsd_git.planning.discovery import project_folder
 from gsd_git.planning.dotplanning import config_file
 from gsd_git.planning.files import DiskFiles, Files, OneFile, encode, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch
@@ -123,3 +124,12 @@ def first_files(layout: Layout, files: Files, values: dict[str, Any], *, is_team
         if not find(files, home, name):
             patch.files[join(home, name)] = encode(config_file.render(values))
     return patch
+
+
+def has_planning(start: Path) -> bool:
+    try:
+        return bool(project_folder(start, Repo.open(start).path))
+    except NoRepository:
+        return (start / ".planning").is_dir()
+    except InputError:
+        return False

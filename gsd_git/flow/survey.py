@@ -30,6 +30,8 @@ class Survey:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     next: str | None = None
+    # Unlanded work of roles other than the executor.
+    other_units: list[Record] = field(default_factory=list)
     # live, recoverable (`resume` has work to do), stale (it has only tidying to do), or None.
     run: str | None = None
 
@@ -94,6 +96,9 @@ def take_survey(location: Location) -> Survey:
         survey.next = command(survey.workstream, *step)
     if site:
         survey.run = _run_state(site, survey)
+        survey.other_units = [record for record in records.values() if record.task]
+        if not survey.next and not survey.archived and not survey.problems:
+            survey.next = command(survey.workstream, "next")
     if survey.run == "recoverable":
         survey.next = command(survey.workstream, "resume")
     return survey
@@ -111,6 +116,8 @@ def _run_state(site: Site, survey: Survey) -> str | None:
         if intent and intent.phase == phase.folder
     )
     last = intent.last_wave if intent else None
+    if intent and intent.is_auto:
+        return "recoverable"
     if any(s.status is Status.PENDING and (last is None or (s.wave or 0) <= last) for s in asked):
         return "recoverable"
     cut_short = (
@@ -130,6 +137,10 @@ def _other_work(location: Location, project: Project, records: list[Record]) -> 
     for record in (record for record in records if record.state is not State.LANDED):
         if record.target != location.target:
             notes.append(f"{record.plan_id} is {record.state} for the branch {record.target}")
-        elif record.place.root == location.layout.place.root and record.plan_path not in listed:
+        elif (
+            not record.task
+            and record.place.root == location.layout.place.root
+            and record.plan_path not in listed
+        ):
             notes.append(f"{record.plan_path} is gone, but its work is kept in {record.ref}")
     return notes

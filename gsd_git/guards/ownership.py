@@ -5,27 +5,38 @@ from collections.abc import Iterable
 from fnmatch import translate
 
 
-def _any_of(globs: Iterable[str]) -> re.Pattern[str]:
+def _any_of(globs: Iterable[str], flags: int = re.I) -> re.Pattern[str]:
     # Letter case is ignored: `state.md` is STATE.md on macOS, and we read it as that anywhere.
-    return re.compile("|".join(map(translate, globs)) or "(?!)", re.I)
+    return re.compile("|".join(map(translate, globs)) or "(?!)", flags)
 
 
 class Ownership:
-    """`owned` and `writes` are globs in which `*` also matches `/`, as in a git pathspec."""
+    """In the globs `*` also matches `/`, as in a git pathspec.
 
-    def __init__(self, owned: Iterable[str], writes: Iterable[str] = ("*",), output: str = ""):
+    `own` is the unit's output, which it may write even if it is owned, unless it is `protected`.
+    """
+
+    def __init__(
+        self,
+        owned: Iterable[str],
+        writes: Iterable[str] = ("*",),
+        own: Iterable[str] = (),
+        protected: Iterable[str] = (),
+    ) -> None:
         self._owned_globs = list(owned)
+        self._own_globs = [glob.replace("[", "[[]").replace("?", "[?]") for glob in own]
         self._owned = _any_of(self._owned_globs)
         self._writes = _any_of(writes)
-        self._output = output
+        self._own = _any_of(self._own_globs, flags=0)
+        self._protected = set(protected)
 
     def forbids(self, path: str) -> bool:
-        if path == self._output:
+        if self._own.match(path) and path not in self._protected:
             return False
         return bool(self._owned.match(path) or not self._writes.match(path))
 
     @property
     def pathspecs(self) -> list[str]:
         """The owned paths, for a hook."""
-        own = [f":(top,exclude,literal){self._output}"] if self._output else []
+        own = (f":(top,exclude){glob}" for glob in self._own_globs)
         return [*(f":(top,icase){glob}" for glob in self._owned_globs), *own]

@@ -98,6 +98,26 @@ class Layout(Protocol):
     def dead_locks(self, checkout: Path) -> list[Path]:
         """Other programs' lock files, whose holders have gone."""
 
+    def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
+        """Where each document that a role names is, or would go. Plans and summaries are globs."""
+
+    def phase_brief(self, files: Files, phase: Phase) -> str: ...
+
+    def next_phase_number(self, files: Files, config: Config) -> int: ...
+
+    def task_flaws(self, files: Files, config: Config, unit: Plan) -> list[str]:
+        """Why a role's output, which `files` has, cannot be used."""
+
+    def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
+        """Record that a person has verified the phase."""
+
+    def current_milestone(self, files: Files) -> tuple[str, str]:
+        """Its version and its name."""
+
+    def archive_milestone(
+        self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
+    ) -> Patch: ...
+
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch: ...
 
     def skeleton(self, files: Files, today: date) -> Patch:

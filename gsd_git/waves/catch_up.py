@@ -1,6 +1,5 @@
 """Merging the target into a held plan's branch before its agent goes on."""
 
-from gsd_git.agents.roles import ROLES
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards import trailers
@@ -26,7 +25,7 @@ def catch_up(run: Run, tree: Repo, record: Record, plan: Plan, thread: Thread) -
             _tell(record, f"Merge {site.target} yourself, since this failed:\n{merged.err}")
             return
         record.base = tip
-        ownership = site.ownership(ROLES[record.role].writes, plan.summary_path)
+        ownership = site.ownership(plan)
         differing = git(tree.path, "diff-index", "--cached", "--name-only", "-z", tip, "--").fields
         owned = sorted(path for path in set(differing) if ownership.forbids(path))
         on_target = [path for path in owned if tree.objects.entry(tip, path)]

@@ -67,7 +67,7 @@ def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) 
     if branch and not tree.is_ancestor(branch, head):
         raise Hold(f"its worktree has left {record.branch}, and lacks commits that are there")
 
-    if any(
+    if plan.task or any(
         (root / plan.summary_path).is_file() for root in (tree.path, site.store.outputs(record))
     ):
         head = _commit_forgotten(site, tree, record, plan, thread) or head
@@ -81,7 +81,7 @@ def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) 
 def _commit_forgotten(
     site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread
 ) -> str | None:
-    ownership = site.ownership(output=plan.summary_path)
+    ownership = site.ownership(plan)
     declared = plan.declared(path for path in record.leftovers if not is_cache(path))
     forgotten = {path for path in declared if not ownership.forbids(path)}
     if not site.is_loose(plan.summary_path):
@@ -89,7 +89,10 @@ def _commit_forgotten(
     if not forgotten:
         return None
     kind = "docs" if forgotten == {plan.summary_path} else "chore"
-    message = trailers.message(site.config, kind, plan.id, "commit what the agent left", [thread])
+    words = (kind, plan.id, "commit what the agent left")
+    if plan.task:  # These roles are not asked to commit.
+        words = ("docs", plan.phase or "project", f"add the {plan.task.role}'s work")
+    message = trailers.message(site.config, *words, [thread])
     try:
         tree.with_paths("add", paths=(p for p in forgotten if os.path.lexists(tree.path / p)))
         # The project's hooks keep their veto: they may be why the agent did not commit this.
@@ -97,5 +100,6 @@ def _commit_forgotten(
     except GitError as error:
         reason = f"git refused to commit what it left: {listing(sorted(forgotten))}"
         raise Hold(reason, Remedy.RETRY, error.stderr) from error
-    record.note(f"committed what it left uncommitted: {listing(sorted(forgotten))}")
+    if not plan.task:
+        record.note(f"committed what it left uncommitted: {listing(sorted(forgotten))}")
     return save(tree, record)

@@ -1,16 +1,17 @@
 """Taking one plan from nothing to finished work: its tree, its setup, its prompt, its agent."""
 
 import os
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
-from gsd_git.agents.process import Ended, run_process
-from gsd_git.agents.prompt import Assignment, render_prompt
-from gsd_git.agents.roles import ROLES, Role
-from gsd_git.agents.runtime import Launch, Runtime
+from gsd_git.agents.process import Ended, run_on_terminal, run_process
+from gsd_git.agents.roles import EXECUTOR, SHELL, model_for
+from gsd_git.agents.runtime import Launch, Report, Runtime, ShellCommand
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -21,7 +22,9 @@ from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.storage import replace_file
 from gsd_git.waves import logs, loose_outputs
+from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.benches import Benches
+from gsd_git.waves.briefing import brief
 from gsd_git.waves.catch_up import catch_up
 from gsd_git.waves.collect import collect, save_work
 from gsd_git.waves.detect import commands_for
@@ -31,15 +34,17 @@ from gsd_git.waves.saving import save
 from gsd_git.waves.services import setup_mark, slot_variables, tear_down
 from gsd_git.waves.site import Site
 from gsd_git.waves.slots import take_slot
-from gsd_git.wording import listing
+from gsd_git.wording import listing, one_line
 
-_EARLIER_SUMMARIES = 12
+# How much of an agent's output its runtime gets to read for its report.
+_REPORTED = 8 << 20
 
 
-def new_record(site: Site, role: Role, plan: Plan, base: str) -> Record:
+def new_record(site: Site, plan: Plan, base: str) -> Record:
     key = f"{slug(plan.id)}-{os.urandom(3).hex()}"
     where = (str(site.repo.path), site.target, site.layout.place, base)
-    record = Record(key, role.name, plan.id, plan.path, *where)
+    record = Record(key, plan.task.role if plan.task else EXECUTOR.name, plan.id, plan.path, *where)
+    record.phase, record.task = plan.phase, plan.task
     record.in_checkout = not site.config.use_worktrees
     if plan.progress is Progress.HALTED:
         record.reason = f"it stopped before the end. Read {plan.summary_path}."
@@ -67,6 +72,7 @@ class Unit:
                 commands = self._prepare(tree)
                 if self.runtime is None:
                     record.state, record.reason, record.evidence = State.PREPARED, None, ""
+                    record.by_hand = True
                     run.site.store.save(record)
                     run.emit("plan_prepared", record.plan_id)
                     return
@@ -100,6 +106,8 @@ class Unit:
         record.attempt += 1
         record.finished, record.started_ns = False, 0
         take_slot(store, record)
+        if self.runtime:
+            Attempts(self.run.site).add(record.plan_path, 1)
         log = str(store.log(record))
         self.run.emit(
             "plan_started", record.plan_id, attempt=record.attempt, log=log, branch=record.branch
@@ -116,6 +124,7 @@ class Unit:
         commands = commands_for(files, site.layout.place.project_dir, site.config)
         # The person's own checkout is set up their way, unless they configured a command.
         setup = site.config.setup_command if record.in_checkout else commands.setup
+        setup = setup if SHELL in self._tools else None
         plan_hooks.suspend(tree)
         record.is_set_up = True
         site.store.save(record)
@@ -126,45 +135,32 @@ class Unit:
                     self._set_up(tree, setup)
             finally:
                 record.ready_ns = record.ready_ns or ignored.file_time_after_now(tree)
-                ownership = site.ownership(ROLES[record.role].writes, plan.summary_path)
+                ownership = site.ownership(plan)
                 threading = trailers.script_settings(site.config, thread)
                 rules = plan_hooks.Rules(
                     site.target, record.branch, ownership, threading, record.private
                 )
                 plan_hooks.install(site.repo, tree, rules)
 
-        (tree.path / plan.summary_path).parent.mkdir(parents=True, exist_ok=True)
-        loose_outputs.put_back(site, tree, record)
-        brief = site.layout.brief(files, plan)
-        assignment = Assignment(
-            plan=plan,
-            plan_text=brief.text,
-            checkout=site.repo.path,
-            worktree=tree.path,
-            target=site.target,
-            reading=brief.reading,
-            earlier_summaries=self._earlier_summaries(),
-            test_command=commands.test,
-            port=record.port,
-            subject=partial(trailers.subject, site.config, thread),
-            commit_summary=not site.is_loose(plan.summary_path),
-            attended=self.runtime is None,
-            held_because=record.reason,
-            evidence=record.evidence,
+        output = tree.path / plan.summary_path
+        (output.parent if output.suffix.lower() == ".md" else output).mkdir(
+            parents=True, exist_ok=True
         )
-        prompt = render_prompt(ROLES[record.role], assignment)
+        loose_outputs.put_back(site, tree, record)
+        by_hand = self.runtime is None
+        prompt, expected, warnings = brief(
+            site, self.project, plan, record, thread, files, attended=by_hand
+        )
+        for warning in warnings:
+            self.run.warn(warning)
         replace_file(site.store.folder_of(record) / PROMPT, encode(prompt))
         record.started_ns = ignored.file_time_after_now(tree)
         site.store.save(record)
-        return [*filter(None, [commands.setup]), *commands.check, *brief.verify_commands]
+        return expected
 
-    def _earlier_summaries(self) -> list[str]:
-        """Those of its dependencies, then the latest of its phase."""
-        done = [plan for plan in self.project.plans if plan.progress is Progress.DONE]
-        needed = [plan for plan in done if plan.id in self.plan.depends_on]
-        nearby = [plan for plan in reversed(done) if plan.phase == self.plan.phase]
-        paths = dict.fromkeys(plan.summary_path for plan in needed + nearby)
-        return list(paths)[: max(_EARLIER_SUMMARIES, len(needed))]
+    @property
+    def _tools(self) -> Sequence[str]:
+        return self.plan.task.tools if self.plan.task else EXECUTOR.tools
 
     def _set_up(self, tree: Repo, command: str) -> None:
         log = self.run.site.store.log(self.record)
@@ -178,33 +174,29 @@ class Unit:
 
     def _work(self, tree: Repo, runtime: Runtime, commands: list[str]) -> None:
         run, site, record, plan = self.run, self.run.site, self.record, self.plan
-        role = ROLES[record.role]
-        folder, log = site.store.folder_of(record), site.store.log(record)
-        env = {
-            "GSD_ROLE": role.name,
-            "GSD_PHASE": plan.phase,
-            "GSD_PLAN_ID": plan.id,
-            "GSD_PLAN": str(tree.path / plan.path),
-            "GSD_OUTPUT": str(tree.path / plan.summary_path),
-        }
-        argv = runtime.command(
-            Launch(role.name, tree.path, folder, role.model(site.config), commands)
-        )
+        log = site.store.log(record)
         start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {plan.id}")
+        facts = {"runtime": runtime.name, "worktree": str(tree.path)}
+        run.emit("agent_started", plan.id, runtime.label(), **facts)
+        with self.benches.shielding(record, site.ownership(plan)):
+            ended = self._launch(tree, runtime, commands)
+        output = logs.tail(log, start, _REPORTED)
+        report = runtime.report(output)
+        if ended.code and not report.error and not isinstance(runtime, ShellCommand):
+            # With no key at all, some of them stop before their first event.
+            last = Report(one_line(" ".join(filter(None, map(runtime.describe, output[-3:])))))
+            report = replace(report, error=last.error) if last.outage else report
+        run.spend(report.cost_usd)
         run.emit(
-            "agent_started", plan.id, runtime.label(), runtime=runtime.name, worktree=str(tree.path)
+            "agent_ended", plan.id, code=ended.code, cost_usd=report.cost_usd, tokens=report.tokens
         )
-        with self.benches.shielding(record, site.ownership(role.writes, plan.summary_path)):
-            launch = self._launcher(tree, env)
-            ended = launch(
-                argv, mark=record.key, stdin=folder / PROMPT, meanwhile=self._snapshotter(tree)
-            )
-        report = runtime.report(logs.tail(log, start))
-        run.emit("agent_ended", plan.id, code=ended.code, cost_usd=report.cost_usd)
-        if report.refused:
-            record.note(f"the agent was refused: {listing(dict.fromkeys(report.refused), 4)}")
+        record.refused = list(dict.fromkeys(report.refused))
+        if record.refused:
+            record.note(f"the agent was refused: {listing(record.refused, 4)}")
 
         failure = ended.failure(site.config.plan_timeout)
+        if report.outage and not ended.stopped:
+            raise Hold(f"the agent met {report.outage}: {report.error}", Remedy.RESUME)
         if failure or report.error:
             cause = ": ".join(filter(None, (failure or "failed", report.error)))
             raise Hold(f"the agent {cause}", _remedy(ended), logs.excerpt(log, start, runtime))
@@ -215,6 +207,43 @@ class Unit:
         collect(site, tree, record, plan, run.thread(self.project, plan))
         tear_down(site, tree, record)
         self.benches.leave(record, discard=True)
+
+    def _launch(self, tree: Repo, runtime: Runtime, commands: list[str]) -> Ended:
+        site, record, plan = self.run.site, self.record, self.plan
+        shared = (tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs"))
+        launch = Launch(
+            record.role,
+            tree.path,
+            site.store.folder_of(record),
+            model_for(record.role, site.config),
+            commands,
+            self._tools,
+            site.config.full_access,
+            [tree.git_dir, *filter(Path.exists, shared)],
+        )
+        env = {
+            **runtime.environment(launch),
+            "GSD_ROLE": record.role,
+            "GSD_PHASE": plan.phase,
+            "GSD_PLAN_ID": plan.id,
+            "GSD_PLAN": "" if plan.task else str(tree.path / plan.path),
+            "GSD_OUTPUT": str(tree.path / plan.summary_path),
+        }
+        if plan.task and plan.task.interviews and sys.stdin.isatty():
+            argv, folder = runtime.interview(launch), tree.path / site.layout.place.project_dir
+            stdin = None if argv else launch.prompt
+            ended = run_on_terminal(
+                argv or runtime.command(launch), cwd=folder, env=env, stdin=stdin
+            )
+            self.run.stop.clear()  # Ctrl-C is how people leave some agents.
+            return replace(ended, code=0)
+        run_it = self._launcher(tree, env)
+        return run_it(
+            runtime.command(launch),
+            mark=record.key,
+            stdin=launch.prompt,
+            meanwhile=self._snapshotter(tree),
+        )
 
     def _launcher(self, tree: Repo, env: dict[str, str]) -> "partial[Ended]":
         site, record = self.run.site, self.record

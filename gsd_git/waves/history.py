@@ -17,6 +17,7 @@ class UnitHistory:
     outcome: str = "unfinished"
     reason: str | None = None
     cost_usd: float | None = None
+    tokens: int | None = None
 
 
 @dataclass
@@ -59,6 +60,8 @@ def read_history(path: Path, most: int) -> list[RunHistory]:
             unit.attempt = attempt
         if event.kind == "agent_ended":
             unit.seconds = round(time - began[id, event.plan], 1)
+        if isinstance(tokens := data.get("tokens"), int):
+            unit.tokens = tokens
         if isinstance(cost := data.get("cost_usd"), int | float):
             unit.cost_usd, run.cost_usd = cost, (run.cost_usd or 0) + cost
         if event.kind in _OUTCOMES:

@@ -1,17 +1,16 @@
 """Deciding from git whether a plan's work is fit to merge. The agent's word is not evidence."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gsd_git.agents.roles import ROLES
 from gsd_git.errors import InputError
 from gsd_git.git.objects import Change, Entry, Objects
 from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.ownership import Ownership
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Candidate, PathSet, Plan, Progress, Project
-from gsd_git.planning.files import Files, OneFile, TreeFiles
+from gsd_git.planning.files import Files, OneFile, Overlay, TreeFiles, read_text
 from gsd_git.waves import loose_outputs
 from gsd_git.waves.records import Hold, Record, Remedy
 from gsd_git.waves.run import Run
@@ -33,8 +32,8 @@ class Work:
     permitted: str
     ownership: Ownership
     summary: Entry | None
-    # In place of `summary`, where that stays out of git.
-    loose_summary: bytes | None
+    # Its planning files that stay out of git.
+    outputs: Mapping[str, bytes]
 
 
 def require_same_history(site: Site, record: Record, head: str, tip: str) -> None:
@@ -50,7 +49,7 @@ def require_same_history(site: Site, record: Record, head: str, tip: str) -> Non
 def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool) -> Work:
     """`project` is the target's. Raises Hold."""
     site, objects = run.site, run.site.repo.objects
-    plan = next((plan for plan in project.plans if plan.path == record.plan_path), None)
+    plan = record.unit or next((p for p in project.plans if p.path == record.plan_path), None)
     if plan is None:
         raise Hold(f"{record.plan_path} is no longer on {site.target}", Remedy.LAND)
     head = site.repo.resolve(BRANCHES + record.branch)
@@ -63,15 +62,22 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
 
     is_loose = site.is_loose(plan.summary_path)
     outputs = loose_outputs.waiting(site, record)
-    loose_summary = outputs.get(plan.summary_path) if is_loose else None
-    _judge_summary(site, OneFile(loose_summary) if is_loose else TreeFiles(objects, head), plan)
+    if not plan.task:
+        written = OneFile(outputs.get(plan.summary_path)) if is_loose else TreeFiles(objects, head)
+        _judge_summary(site, written, plan, record)
 
-    ownership = site.ownership(ROLES[record.role].writes, plan.summary_path)
+    ownership = site.ownership(plan)
     loose = PathSet([*site.loose_paths(), *([plan.summary_path] if is_loose else [])])
     changes = objects.changes(base, head)
     dropped = {c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in loose}
     if named := [path for path in dropped if path != plan.summary_path]:
         record.note(f"dropped its changes to files that it may not write: {listing(named)}")
+    permitted = objects.draft_commit(objects.edit(head, dropped), [head], "Trial\n")
+    if plan.task:
+        made = [c.path for c in changes if c.new and c.path not in dropped]
+        _judge_task(
+            site, Overlay(site.files_at(permitted), as_sources(outputs)), plan, [*made, *outputs]
+        )
     changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
 
     private = PathSet(record.private)
@@ -90,25 +96,47 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
             raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")
         _judge_scope(site, site.files_at(tip), plan, changes, ownership)
     paths = [change.path for change in changes]
-    if plan.files and (extra := sorted(set(paths) - set(plan.declared(paths)))):
+    if plan.files and not plan.task and (extra := sorted(set(paths) - set(plan.declared(paths)))):
         record.note(f"also changed files that the plan does not list: {listing(extra)}")
     candidate = Candidate(plan, site.repo.path, site.target, base, head, tuple(paths))
     if objection := run.host.objection(candidate):
         raise Hold(objection)
 
-    permitted = objects.draft_commit(objects.edit(head, dropped), [head], "Trial\n")
-    summary = None if is_loose else objects.entry(head, plan.summary_path)
-    thread = replace(run.thread(project, plan), plan_file=plan.path)
-    return Work(record, plan, thread, head, permitted, ownership, summary, loose_summary)
+    summary = None if is_loose or plan.task else objects.entry(head, plan.summary_path)
+    thread = replace(run.thread(project, plan), plan_file=None if plan.task else plan.path)
+    return Work(record, plan, thread, head, permitted, ownership, summary, outputs)
 
 
-def _judge_summary(site: Site, files: Files, plan: Plan) -> None:
+def as_sources(outputs: Mapping[str, bytes]) -> dict[str, Files]:
+    return {path: OneFile(content) for path, content in outputs.items()}
+
+
+def _judge_task(site: Site, files: Files, plan: Plan, written: Sequence[str]) -> None:
+    # An earlier version of the file does not count: the agent has to have written it.
+    if not any(path in PathSet([plan.summary_path]) for path in written):
+        raise Hold(f"it did not write {plan.summary_path}")
+    try:
+        flaws = site.layout.task_flaws(files, site.config, plan)
+    except InputError as error:
+        flaws = [error.message]
+    if flaws:
+        raise Hold(f"its output cannot be used: {flaws[0]}", evidence="\n".join(flaws[1:]))
+
+
+def _judge_summary(site: Site, files: Files, plan: Plan, record: Record) -> None:
     try:
         summary = site.layout.read_summary(files, plan)
     except InputError as error:
         raise Hold(f"its summary cannot be read: {error.message}") from error
     if summary is None:
         raise Hold(f"it has no summary at {plan.summary_path}")
+    # An agent cannot pass a checkpoint by itself, whatever its summary says.
+    is_unanswered = not record.answers and not record.by_hand
+    if plan.needs_person and (is_unanswered or summary.status == "paused"):
+        said = read_text(files, plan.summary_path) or ""
+        raise Hold(
+            "it has reached a checkpoint that needs a person", Remedy.ANSWER, said[-4000:].strip()
+        )
     if summary.progress is Progress.HALTED:
         raise Hold(f"its summary says that it is {summary.status}")
     if missing := site.repo.missing_commits(summary.cited_commits):
@@ -120,13 +148,17 @@ def _judge_scope(
 ) -> None:
     planning = PathSet([site.layout.place.home])
     sources = [f for f in plan.files if f not in planning and not ownership.forbids(f)]
-    if sources and all(change.path in planning for change in changes):
+    if sources and not plan.task and all(change.path in planning for change in changes):
         reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
         raise Hold(reason, Remedy.ACCEPT)
 
     def unmentioned(paths: list[str]) -> set[str]:
         rest = sorted(set(paths) - set(plan.declared(paths)))
-        return set(rest) - site.layout.mentions(files, plan, rest) if rest else set()
+        return (
+            set(rest) - site.layout.mentions(files, plan, rest)
+            if rest and not plan.task
+            else set(rest)
+        )
 
     deleted = {change.path: change.old for change in changes if change.new is None}
     if stray := unmentioned(list(deleted)):

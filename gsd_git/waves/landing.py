@@ -112,10 +112,18 @@ class Landing:
             if not stack.merged:
                 break
             verdict = self._verdict(merger, stack) if self.check else Verdict(checked=False)
+            # Plans and reports are how a red target gets mended, so it does not hold them back.
+            only_documents = all(w.plan.task and not w.plan.task.writes for w in stack.merged)
+            if (
+                verdict.failure
+                and only_documents
+                and self._verdict(merger, merger.stack([])).failure
+            ):
+                break
             if verdict.failure:
                 faults |= self._blame(merger, stack, verdict)
                 continue
-            for work in stack.merged if not verdict.checked else ():
+            for work in stack.merged if not verdict.checked and not only_documents else ():
                 cause = "no tests were found" if self.check else "--no-check"
                 work.record.note(f"nothing was checked: {cause}")
             break
@@ -167,20 +175,22 @@ class Landing:
             parents = [head] if repo.is_ancestor(work.head, tip) else [head, work.head]
             if len(parents) > 1 or tree != objects.tree_id(head):
                 plan = work.plan
-                message = trailers.message(
-                    site.config,
-                    "chore",
-                    plan.id,
-                    "merge plan",
-                    [replace(work.thread, landing=tip[:12])],
-                    plan.title,
-                )
+                words = ("chore", plan.id, "merge plan")
+                if plan.task:
+                    words = ("chore", plan.phase or "project", f"merge the {plan.task.role}'s work")
+                thread = work.thread if plan.task else replace(work.thread, landing=tip[:12])
+                message = trailers.message(site.config, *words, [thread], plan.title)
                 head = commit(tree, parents, message)
         if (tree := objects.tree_id(stack.commit)) != objects.tree_id(head):
             works = list(stack.merged)
-            ids = listing((work.plan.id for work in works), 4)
+            ids = listing(
+                dict.fromkeys(w.plan.task.role if w.plan.task else w.plan.id for w in works), 4
+            )
             what = f"update tracking after {ids if wave is None else f'wave {wave}'}"
-            scope, threads = f"phase-{works[-1].plan.phase}", [work.thread for work in works]
+            scope, threads = (
+                f"phase-{phase}" if (phase := works[-1].plan.phase) else "project",
+                [work.thread for work in works],
+            )
             head = commit(tree, [head], trailers.message(site.config, "docs", scope, what, threads))
         return head
 
@@ -192,7 +202,7 @@ def write_loose_files(
     for record in records:
         loose_outputs.deliver(site, record)
     site.look_again()
-    if plans and any(map(site.is_loose, site.layout.state_paths(site.disk, plans))):
+    if plans and site.loose_paths():
         patch = site.layout.record_landing(site.files_at(site.tip()), site.config, plans, now)
         for path in filter(site.is_loose, patch.files):
             replace_file(site.repo.path / path, patch.files[path])

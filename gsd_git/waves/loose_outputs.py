@@ -13,14 +13,14 @@ from gsd_git.waves.site import Site
 
 def set_aside(site: Site, tree: Repo, record: Record, plan: Plan) -> None:
     """The summary, and files that the plan lists."""
-    paths = [plan.summary_path] if site.is_loose(plan.summary_path) else []
-    if not record.in_checkout and (loose := site.loose_paths()):
+    paths = [plan.summary_path] if not plan.task and site.is_loose(plan.summary_path) else []
+    if (plan.task or not record.in_checkout) and (loose := site.loose_paths()):
         written = ignored.written_since(tree, loose, record.ready_ns)
-        ownership, is_loose = site.ownership(), PathSet(loose).__contains__
+        ownership, is_loose = site.ownership(plan), PathSet(loose).__contains__
         paths += [p for p in plan.declared(filter(is_loose, written)) if not ownership.forbids(p)]
     for path in (path for path in paths if (tree.path / path).is_file()):
         replace_file(site.store.outputs(record) / path, (tree.path / path).read_bytes())
-        if record.in_checkout:
+        if record.in_checkout and not plan.task:
             (tree.path / path).unlink()  # Upstream would take the plan as done.
 
 
@@ -29,7 +29,8 @@ def adopt_summary(site: Site, record: Record, plan: Plan, *, replacing: bool) ->
     written, kept = (
         root / plan.summary_path for root in (site.repo.path, site.store.outputs(record))
     )
-    if site.is_loose(plan.summary_path) and written.is_file() and (replacing or not kept.exists()):
+    is_wanted = not plan.task and (replacing or not kept.exists())
+    if is_wanted and site.is_loose(plan.summary_path) and written.is_file():
         replace_file(kept, written.read_bytes())
 
 

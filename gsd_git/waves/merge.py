@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from gsd_git.planning.files import Files, OneFile, Overlay
+from gsd_git.planning.files import Overlay
 from gsd_git.planning.layout import Patch
-from gsd_git.waves.judge import Work
+from gsd_git.waves.judge import Work, as_sources
 from gsd_git.waves.records import Hold
 from gsd_git.waves.site import Site
 from gsd_git.wording import listing
@@ -71,12 +71,8 @@ class Merger:
 
     def _add_state(self, stack: Stack) -> None:
         site, objects = self._site, self._objects
-        summaries: dict[str, Files] = {
-            work.plan.summary_path: OneFile(work.loose_summary)
-            for work in stack.merged
-            if work.loose_summary is not None
-        }
-        files = Overlay(site.files_at(stack.commit), summaries)
+        outputs = {path: content for work in stack.merged for path, content in work.outputs.items()}
+        files = Overlay(site.files_at(stack.commit), as_sources(outputs))
         plans = [work.plan for work in stack.merged]
         patch: Patch = site.layout.record_landing(files, site.config, plans, self._now)
         stack.notes = patch.notes
@@ -87,9 +83,8 @@ class Merger:
 def with_patch(site: Site, tree: str, patch: Patch) -> str:
     """The tree with those of the patched files that are in git."""
     objects = site.repo.objects
-    edits = {
-        path: objects.write_file(content, old.mode)
-        for path, content in patch.files.items()
-        if (old := objects.entry(tree, path)) and not site.is_loose(path)
-    }
+    edits = {}
+    for path in (path for path in patch.files if not site.is_loose(path)):
+        new, old = objects.write_file(patch.files[path]), objects.entry(tree, path)
+        edits[path] = new._replace(mode=old.mode) if old and old.is_file else new
     return objects.edit(tree, edits)

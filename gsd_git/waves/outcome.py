@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gsd_git.waves.records import PROMPT, Record, State
+from gsd_git.waves.records import PROMPT, Record, Remedy, State
 from gsd_git.waves.site import Site
 from gsd_git.waves.standing import Standing, Status
 
@@ -42,7 +42,7 @@ def of_record(site: Site, record: Record, reason: str | None = None) -> Outcome:
     return Outcome(
         id=record.plan_id,
         outcome="waiting"
-        if prepared and reason
+        if (prepared and reason) or (record.state, record.remedy) == (State.HELD, Remedy.ANSWER)
         else "held"
         if record.state is State.RUNNING
         else record.state.value,
@@ -68,5 +68,8 @@ def of_standing(site: Site, standing: Standing) -> Outcome:
         ways = [(command(workstream, "retry", plan.id), "to have the agent go on")]
         return Outcome(plan.id, "held", standing.reason, next=ways)
     ways = [(command(workstream, "wave --manual", plan.phase), "to do it by hand")]
+    ways.append(
+        (command(workstream, "dispatch", plan.id), "to have the agent run up to the checkpoint")
+    )
     reason = standing.reason or "it has not been started"
     return Outcome(plan.id, "waiting", reason, next=ways if standing.at_checkpoint else [])

@@ -1,40 +1,38 @@
 """`wave`, `retry`, `land` and `resume`. They differ only in where they enter the pipeline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from gsd_git.agents.roles import EXECUTOR
-from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import BRANCHES
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.waves import preflight
 from gsd_git.waves.execute import new_record
 from gsd_git.waves.judge import require_same_history
-from gsd_git.waves.outcome import Outcome, command, of_record, of_standing
-from gsd_git.waves.records import Hold, Record, Remedy, State
+from gsd_git.waves.outcome import Outcome, of_record, of_standing
+from gsd_git.waves.records import Hold, Record
 from gsd_git.waves.run_state import Intent
 from gsd_git.waves.schedule import Scheduler
-from gsd_git.waves.session import Pair, Session
+from gsd_git.waves.session import Agents, Pair, Session
 from gsd_git.waves.standing import Standing, next_wave, standings
 
 
 class Pipeline:
-    """With no runtime, plans are prepared for a person and left live."""
+    """With no agents, plans are prepared for a person and left live."""
 
-    def __init__(self, session: Session, runtime: Runtime | None) -> None:
+    def __init__(self, session: Session, agents: Agents | None, *, is_auto: bool = False) -> None:
         self._session = session
         self._run = session.run
         self._site = session.site
-        self._runtime = runtime
-        self._intent = Intent.of(session.site.config, check=session.check)
+        self._agents = agents
+        self._intent = Intent.of(session.site.config, check=session.check, is_auto=is_auto)
         # The plans that this command has worked on, by path.
         self._touched: dict[str, Record] = {}
 
     def wave(self, phase: Phase, *, to_the_end: bool) -> list[Outcome]:
         with self._session.open("wave"):
             _, found = self._survey(phase.folder)
-            ready = next_wave(found, attended=self._runtime is None)
+            ready = next_wave(found, attended=self._agents is None)
             last = None if to_the_end or not ready else ready[0].wave
             return self._go_on(replace(self._intent, phase=phase.folder, last_wave=last))
 
@@ -48,7 +46,7 @@ class Pipeline:
 
     def _go_on(self, intent: Intent) -> list[Outcome]:
         """Run waves until the intent is met, or nothing more can start."""
-        site, attended = self._site, self._runtime is None
+        site, attended = self._site, self._agents is None
         while True:
             project, found = self._survey(intent.phase)
             ready = [s for s in next_wave(found, attended=attended) if _is_within(s, intent)]
@@ -60,7 +58,7 @@ class Pipeline:
             if not attended:
                 self._run.state.intend(intent)
             tip = site.tip()
-            pairs = [(s.plan, new_record(site, EXECUTOR, s.plan, tip)) for s in ready]
+            pairs = [(s.plan, new_record(site, s.plan, tip)) for s in ready]
             self._carry_out(project, pairs, ready[0].wave)
         self._note_whether_done(more=bool(ready))
         return self._outcomes([s for s in found if _is_within(s, intent)])
@@ -86,45 +84,68 @@ class Pipeline:
     def _carry_out(self, project: Project, pairs: Sequence[Pair], wave: int | None) -> None:
         ids = [plan.id for plan, _ in pairs]
         self._run.emit("wave_started", plans=ids, wave=wave, phase=pairs[0][0].phase)
-        self._session.work(project, pairs, self._runtime)
+        self._session.work(project, pairs, self._agents)
         started = {plan.path: record for plan, record in pairs if record.attempt}
         self._touched |= started
         self._session.land(list(started.values()), wave)
 
     def _note_whether_done(self, *, more: bool) -> None:
-        is_cut_short = any(map(_was_cut_short, self._site.records().values()))
-        if self._runtime and not is_cut_short and (self._run.may_go_on or not more):
+        is_cut_short = any(record.was_cut_short for record in self._site.records().values())
+        if self._agents and not is_cut_short and (self._run.may_go_on or not more):
             self._run.state.intend(None)
 
     def _outcomes(self, found: Sequence[Standing]) -> list[Outcome]:
         others = [s for s in found if not s.plan.finished and s.plan.path not in self._touched]
         outcomes = [of_record(self._site, record) for record in self._touched.values()]
-        if self._runtime is None and any(standing.is_prepared for standing in found):
+        if self._agents is None and any(standing.is_prepared for standing in found):
             # Asking again for a wave that is prepared shows it again.
             prepared = (s.record for s in others if s.record and s.is_prepared)
             return outcomes + [of_record(self._site, record) for record in prepared]
         return outcomes + [of_standing(self._site, standing) for standing in others]
 
-    def retry(self, plan: Plan, *, fresh: bool) -> list[Outcome]:
+    def dispatch(self, units: Sequence[Plan], answer: str | None = None) -> list[Outcome]:
+        """These plans, or these pieces of one role's work, as one wave."""
+        site = self._site
+        with self._session.open("dispatch"):
+            project, known = site.project(), site.records()
+            for unit in (unit for unit in units if unit.id in (r.plan_id for r in known.values())):
+                raise GsdError(
+                    f"{unit.id} has work that has not landed", "`git gsd status` says what to run."
+                )
+            phase = project.phase_with_id(units[0].phase)
+            if phase and not units[0].task:
+                preflight.require_sound(
+                    site, Scheduler(project, site.ownership().forbids), phase.plans
+                )
+            preflight.require_committed(site, phase, units)
+            pairs = [(unit, new_record(site, unit, site.tip())) for unit in units]
+            for _, record in pairs:
+                record.answers = list(filter(None, [answer]))
+            found = self._survey(phase.folder)[1] if phase else []
+            self._run.state.intend(self._intent)
+            self._carry_out(
+                project, pairs, next((s.wave for s in found if s.plan.path == units[0].path), None)
+            )
+            self._note_whether_done(more=self._intent.is_auto)
+        return self._outcomes([])
+
+    def retry(self, plan: Plan, *, fresh: bool, answer: str | None = None) -> list[Outcome]:
         site = self._site
         with self._session.open("retry"):
             project, record = site.project(), site.records().get(plan.path)
             if record is None and plan.progress is not Progress.HALTED:
                 state = "finished" if plan.finished else "not held"
                 raise InputError(f"{plan.id} is {state}", "`git gsd status` says what to run.")
-            if plan.needs_person and self._runtime:
-                manual = command(site.layout.place.workstream, "retry --manual", plan.id)
-                cause = f"{plan.id} has a checkpoint that needs a person"
-                raise InputError(cause, f"Run `{manual}`.")
-            preflight.require_committed(site, project.phase_of(plan), [plan])
+            preflight.require_committed(site, project.phase_with_id(plan.phase), [plan])
             if record and fresh:
                 self._session.set_aside(record, plan)
             elif record:
                 self._require_resumable(record)
             if record is None or fresh:
-                record = new_record(site, EXECUTOR, plan, site.tip())
+                record = new_record(site, plan, site.tip())
+            record.answers += filter(None, [answer])
             # An interrupted wave keeps its own intent, which covers this plan too.
-            is_own_intent = self._runtime is not None and self._run.state.intent is None
+            is_own_intent = self._agents is not None and self._run.state.intent is None
             if is_own_intent:
                 self._run.state.intend(self._intent)
             self._carry_out(project, [(plan, record)], None)
@@ -149,26 +170,21 @@ class Pipeline:
                 state = "has already landed" if plan.finished else "has no work to land"
                 raise InputError(f"{plan.id} {state}", "`git gsd status` says what to run.")
             named = {plan.path for plan in plans} or known.keys()
-            pairs = [(plan, known[plan.path]) for plan in project.plans if plan.path in named]
+            pairs = [
+                (plan, record) for plan, record in site.unlanded(project) if plan.path in named
+            ]
             self._run.emit("wave_started", plans=[plan.id for plan, _ in pairs], wave=None)
             waiting = {record.key: session.gather(project, plan, record) for plan, record in pairs}
             session.land([record for _, record in pairs], None)
         return [of_record(site, record, waiting[record.key]) for _, record in pairs]
 
-    def resume(self, choose_runtime: Callable[[], Runtime]) -> list[Outcome]:
+    def resume(self) -> list[Outcome]:
         """Land what had finished, go on with what had not, then do the rest of what was asked."""
         site, session = self._site, self._session
         with session.open("resume"):
-            intent, known = self._run.state.intent, site.records()
+            intent = self._run.state.intent
             project, found = self._survey(intent.phase if intent else None)
-            cut_short = [
-                (plan, record)
-                for plan in project.plans
-                if (record := known.get(plan.path)) and _was_cut_short(record)
-            ]
-            unfinished = [(plan, record) for plan, record in cut_short if not record.finished]
-            if unfinished or (intent and intent.phase):
-                self._runtime = choose_runtime()
+            cut_short = [pair for pair in site.unlanded(project) if pair[1].was_cut_short]
             if cut_short:
                 self._finish_wave(project, cut_short, found)
             outcomes = self._go_on(intent) if intent and intent.phase else self._outcomes([])
@@ -184,9 +200,9 @@ class Pipeline:
             (s.wave for s in found if s.plan.path in paths and s.wave is not None), default=None
         )
         unstarted = (s.plan for s in next_wave(found, attended=False) if s.wave == wave)
-        pairs = cut_short + [(p, new_record(site, EXECUTOR, p, site.tip())) for p in unstarted]
+        pairs = cut_short + [(p, new_record(site, p, site.tip())) for p in unstarted]
         order = {plan.path: number for number, plan in enumerate(project.plans)}
-        pairs.sort(key=lambda pair: order[pair[0].path])
+        pairs.sort(key=lambda pair: order.get(pair[0].path, 0))
         self._run.emit(
             "wave_started", plans=[p.id for p, _ in pairs], wave=wave, phase=pairs[0][0].phase
         )
@@ -196,7 +212,7 @@ class Pipeline:
         # In serial mode one of them may still have the checkout.
         to_run.sort(key=lambda pair: not (pair[1].in_checkout and session.benches.tree_of(pair[1])))
         if to_run:
-            session.work(project, to_run, self._runtime)
+            session.work(project, to_run, self._agents)
         started = {plan.path: record for plan, record in pairs if record.attempt}
         self._touched |= started
         session.land(list(started.values()), wave)
@@ -204,7 +220,3 @@ class Pipeline:
 
 def _is_within(standing: Standing, intent: Intent) -> bool:
     return intent.last_wave is None or (standing.wave or 0) <= intent.last_wave
-
-
-def _was_cut_short(record: Record) -> bool:
-    return record.state is State.HELD and record.remedy is Remedy.RESUME

@@ -36,7 +36,7 @@ def require_sound(site: Site, scheduler: Scheduler, plans: Sequence[Plan]) -> No
         raise InputError("\n".join(found), "Nothing was started.")
 
 
-def require_committed(site: Site, phase: Phase, plans: Sequence[Plan]) -> None:
+def require_committed(site: Site, phase: Phase | None, plans: Sequence[Plan]) -> None:
     """Worktrees start from the last commit, and a landing patches the committed state files."""
     repo = site.repo
     if not plans or repo.branch() != site.target:
@@ -48,7 +48,11 @@ def require_committed(site: Site, phase: Phase, plans: Sequence[Plan]) -> None:
             + (listing(site.edits(dirt)) or f"a {repo.operation()} is under way"),
             "Commit them first.",
         )
-    needed = {plan.path for plan in plans} | {plan.summary_path for plan in phase.plans}
+    needed = {plan.path for plan in plans} | {
+        plan.summary_path for plan in (phase.plans if phase else ())
+    }
+    needed |= {path for plan in plans if plan.task for path in plan.task.reading}
+    needed |= {path for plan in plans if plan.task for path in plan.declared(dirt.uncommitted)}
     needed |= set(site.layout.state_paths(site.disk, plans))
     paths = [path for path in dirt.uncommitted if path in needed and not site.is_loose(path)]
     if paths:
@@ -57,7 +61,7 @@ def require_committed(site: Site, phase: Phase, plans: Sequence[Plan]) -> None:
             "Commit them first, or set commit_docs to false to keep planning files out of git.",
         )
     tip = site.tip()
-    for plan in (plan for plan in plans if not site.is_loose(plan.path)):
+    for plan in (plan for plan in plans if not plan.task and not site.is_loose(plan.path)):
         entry = repo.objects.entry(tip, plan.path)
         if not entry or not entry.is_file:
             raise InputError(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.liveness import is_running
+from gsd_git.model import Plan, Task
 from gsd_git.planning.layout import Place
 from gsd_git.storage import REFS, digest, read_json, write_json
 
@@ -27,6 +28,7 @@ class Remedy(StrEnum):
 
     RETRY = "retry"
     RESUME = "resume"
+    ANSWER = "answer"
     FRESH = "fresh"
     LAND = "land"
     ACCEPT = "accept"
@@ -55,6 +57,11 @@ class Record:
     # The target's tip when the work started, or when it was last brought up to date.
     base: str
     state: State = State.RUNNING
+    phase: str = ""
+    task: Task | None = None
+    # What a person has said at its checkpoints, and whether one did the work.
+    answers: list[str] = field(default_factory=list)
+    by_hand: bool = False
     in_checkout: bool = False
     worktree: str | None = None
     slot: int = 0
@@ -69,6 +76,8 @@ class Record:
     # The file time at which this attempt's agent began, and whether it got to its end.
     started_ns: int = 0
     finished: bool = False
+    # Tool calls that the agent was not allowed to make.
+    refused: list[str] = field(default_factory=list)
     # Teardown is still to run.
     is_set_up: bool = False
     # It has landed, and its worktree stays on purpose.
@@ -97,6 +106,15 @@ class Record:
         return f"{REFS}work/{self.key}"
 
     @property
+    def unit(self) -> Plan | None:
+        """For a role other than the executor, which has no plan file to be loaded from."""
+        return self.task.as_plan(self.plan_id, self.phase, self.plan_path) if self.task else None
+
+    @property
+    def was_cut_short(self) -> bool:
+        return self.is_abandoned or (self.state, self.remedy) == (State.HELD, Remedy.RESUME)
+
+    @property
     def is_abandoned(self) -> bool:
         return self.state is State.RUNNING and not is_running(self.owner)
 
@@ -111,6 +129,7 @@ class Record:
         return {
             Remedy.RETRY: [retry, ("land", "after you mend it by hand")],
             Remedy.RESUME: [("resume", "to go on where the run left off")],
+            Remedy.ANSWER: [("dispatch --answer TEXT", "to have the agent go on with your answer")],
             Remedy.FRESH: [("retry --fresh", "to start again")],
             Remedy.LAND: [("land", "once that is sorted out")],
             Remedy.ACCEPT: [("land --accept", "if that is intended"), retry],
@@ -148,6 +167,7 @@ class Store:
                 continue
             try:
                 values["place"] = Place(**values["place"])
+                values["task"] = values["task"] and Task(**values["task"])
                 values["state"], values["remedy"] = State(values["state"]), Remedy(values["remedy"])
                 records.append(Record(**values))
             except (KeyError, TypeError, ValueError) as error:

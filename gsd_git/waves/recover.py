@@ -8,7 +8,7 @@ from gsd_git.git import branches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.shared_hooks import restore_after_kill
 from gsd_git.model import Plan, Progress
-from gsd_git.storage import locked
+from gsd_git.storage import locked, remove_drafts
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.collect import save_work
 from gsd_git.waves.landing import write_loose_files
@@ -32,13 +32,14 @@ def recover(run: Run, benches: Benches) -> None:
         # Taking upstream's locks also clears those that the dead run held.
         with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
             branches.repair(site.repo, site.target)
+            remove_drafts(site.repo.path / site.layout.place.root)
     if not records:
         return
     site.look_again()
     project = site.layout.load(site.files_at(site.tip()), site.config)
     plans = {plan.path: plan for plan in project.plans}
     for record in records:
-        plan = plans.get(record.plan_path)
+        plan = record.unit or plans.get(record.plan_path)
         if record.state is State.LANDED:
             benches.retire(record, reuse=False)
         elif site.has_landed(record):
@@ -67,9 +68,10 @@ def _hold_interrupted(
         summary = tree.path / plan.summary_path
         is_new = summary.is_file() and 0 < record.started_ns <= summary.stat().st_ctime_ns
         # The summary comes last. One that we cut off counts only if it was committed.
-        if is_new and not (
-            was_stopped and (site.is_loose(plan.summary_path) or tree.dirt().uncommitted)
-        ):
+        is_uncommitted = (
+            site.is_loose(plan.summary_path) or plan.summary_path in tree.dirt().uncommitted
+        )
+        if is_new and not (was_stopped and is_uncommitted):
             record.finished = True
             site.store.save(record)
         save_work(site, tree, record, plan)

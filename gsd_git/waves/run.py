@@ -1,6 +1,7 @@
 """One orchestrator at work: its lock, its stop signal, and the events that it sends out."""
 
 import errno
+import math
 import os
 import signal
 import threading
@@ -16,10 +17,12 @@ from gsd_git.errors import GsdError, Interrupted
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Event, Plan, Project
 from gsd_git.waves import journal
+from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.run_lock import owning_checkout, owning_root
 from gsd_git.waves.run_state import RunState
 from gsd_git.waves.site import Site
+from gsd_git.wording import listing
 
 if TYPE_CHECKING:
     from gsd_git.host import Host
@@ -35,6 +38,8 @@ class Run:
         self.stashed_paths: set[str] = set()
         self.state = RunState(site)
         self._paused = False
+        # Dollars, as far as the agents report them. Only the loop sets a budget.
+        self.spent, self.budget = 0.0, math.inf
         self._listener = listener
         self._journal: Path | None = site.store.journal
         self._sending = threading.RLock()
@@ -66,7 +71,11 @@ class Run:
     @property
     def may_go_on(self) -> bool:
         """Whether more work may start."""
-        return not self.stop.is_set() and not self.is_paused
+        return not self.stop.is_set() and not self.is_paused and self.spent < self.budget
+
+    def spend(self, dollars: float | None) -> None:
+        with self._sending:
+            self.spent += dollars or 0
 
     def warn(self, message: str) -> None:
         self.emit("warning", message=message)
@@ -76,6 +85,11 @@ class Run:
             hold = Hold(f"the disk is full; {hold.reason}", Remedy.RESUME, hold.evidence)
         # What stopped this plan would stop the next one too.
         self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
+        if hold.remedy is Remedy.RESUME and not record.finished:
+            Attempts(self.site).add(record.plan_path, -1)  # It was not the plan's failure.
+        elif record.refused and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
+            reason = f"{hold.reason}, after the agent was refused {listing(record.refused, 2)}"
+            hold = Hold(reason, hold.remedy, hold.evidence)
         record.state, record.landing = State.HELD, None
         record.reason, record.remedy, record.evidence = hold.reason, hold.remedy, hold.evidence
         self.site.store.save(record)

@@ -1,6 +1,7 @@
 """What a run leaves on disk while it works, so that others can pause, stop or resume it."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from gsd_git.config import Config
@@ -20,13 +21,27 @@ class Intent:
     # For `wave`: the phase's folder, and the last wave to run, or None for all of them.
     phase: str | None = None
     last_wave: int | None = None
+    role_agents: Mapping[str, str] = field(default_factory=dict)
+    is_auto: bool = False
 
     @classmethod
-    def of(cls, config: Config, *, check: bool) -> "Intent":
-        return cls(check, config.agent, config.agent_command, config.jobs, config.plan_timeout)
+    def of(cls, config: Config, *, check: bool, is_auto: bool) -> "Intent":
+        return cls(
+            check,
+            config.agent,
+            config.agent_command,
+            config.jobs,
+            config.plan_timeout,
+            None,
+            None,
+            config.role_agents,
+            is_auto,
+        )
 
     def applied_to(self, config: Config) -> Config:
-        config = replace(config, agent=self.agent, agent_command=self.agent_command)
+        config = replace(
+            config, agent=self.agent, agent_command=self.agent_command, role_agents=self.role_agents
+        )
         return replace(config, parallel=True, max_agents=self.jobs, plan_timeout=self.timeout)
 
 

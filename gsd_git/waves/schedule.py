@@ -1,9 +1,8 @@
 """Putting a phase's plans into waves. Nothing here touches a file."""
 
 import heapq
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from graphlib import CycleError, TopologicalSorter
 
 from gsd_git.model import Phase, Plan, Project, lineage
 
@@ -22,32 +21,8 @@ class Scheduler:
 
     def __init__(self, project: Project, is_owned: Callable[[str], bool]) -> None:
         self._is_owned = is_owned
-        self._by_id: dict[str, list[Plan]] = {}
-        for plan in project.plans:
-            self._by_id.setdefault(plan.id, []).append(plan)
-
-    def _dependencies(self, plan: Plan) -> list[Plan]:
-        return [other for id in plan.depends_on for other in self._by_id.get(id, ())]
-
-    def faults(self, plans: Iterable[Plan]) -> list[str]:
-        """What is wrong with these plans, or with unfinished ones that they need."""
-        pending = [plan for plan in plans if not plan.finished]
-        reached = {plan.path: plan for plan in pending}
-        graph: dict[str, list[str]] = {}
-        while pending:
-            plan = pending.pop()
-            needed = [other for other in self._dependencies(plan) if not other.finished]
-            graph[plan.path] = [other.path for other in needed]
-            pending += [other for other in needed if other.path not in reached]
-            reached.update({other.path: other for other in needed})
-        faults = [error for plan in reached.values() for error in plan.errors]
-        try:
-            TopologicalSorter(graph).prepare()
-        except CycleError as error:
-            cycle = [reached[path] for path in reversed(error.args[1])]
-            chain = " -> ".join(plan.id for plan in cycle)
-            faults.append(f"{cycle[0].path}: depends_on makes a cycle: {chain}")
-        return faults
+        self._dependencies = project.dependencies
+        self.faults = project.faults
 
     def place(self, phase: Phase) -> list[Placement]:
         """In wave order. Plans that are caught in a cycle are left out."""

@@ -22,6 +22,8 @@ from gsd_git.waves.run import Run
 from gsd_git.waves.services import tear_down
 from gsd_git.waves.watch import guard_stashes, watching_checkout
 
+# Gives the runtime for a role.
+Agents = Callable[[str], Runtime]
 Pair = tuple[Plan, Record]
 
 
@@ -33,6 +35,7 @@ class Session:
         self.benches = Benches(run.site)
         self._accept = accept
         self._target_is_checked = False
+        self._is_open = False
 
     @cached_property
     def checker(self) -> Checker:
@@ -41,10 +44,14 @@ class Session:
     @contextmanager
     def open(self, command: str) -> Iterator[None]:
         run, site = self.run, self.site
+        if self._is_open:  # The loop keeps one session for all of its steps.
+            yield
+            return
         site.repo.require_identity()
         with run.in_charge(command):
             recover(run, self.benches)
             run.state.open(run.id)
+            self._is_open = True
             run.emit(
                 "run_started", message=command, target=site.target, root=site.layout.place.root
             )
@@ -59,7 +66,7 @@ class Session:
             self._close(command)
 
     def _close(self, command: str) -> None:
-        run = self.run
+        run, self._is_open = self.run, False
         by_hand = (record.state is State.PREPARED for record in self.site.records().values())
         guard_stashes(run, go_on=any(by_hand))
         for problem in self.benches.pool.remove_spares():
@@ -67,15 +74,17 @@ class Session:
         run.emit("run_ended", message=command, interrupted=run.stop.is_set(), paused=run.is_paused)
         run.state.close()
 
-    def work(self, project: Project, pairs: Sequence[Pair], runtime: Runtime | None) -> None:
-        """With no runtime, the plans are prepared for a person and left live."""
+    def work(self, project: Project, pairs: Sequence[Pair], agents: Agents | None) -> None:
+        """With no agents, the plans are prepared for a person and left live."""
         run = self.run
         jobs: list[Callable[[], None]] = []
-        if runtime:
+        if agents:
             checker = self.checker  # Its worktree is taken first, so no agent has had it.
             if self.check and not self._target_is_checked:
                 jobs.append(lambda: self._check_target(checker))
-        jobs += [Unit(run, self.benches, project, *pair, runtime).carry_out for pair in pairs]
+        for plan, record in pairs:
+            runtime = agents(record.role) if agents else None
+            jobs.append(Unit(run, self.benches, project, plan, record, runtime).carry_out)
         in_checkout = any(record.in_checkout for _, record in pairs)
         self.benches.pool.reserve(sum(not r.in_checkout and not r.worktree for _, r in pairs))
 

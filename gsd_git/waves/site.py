@@ -1,6 +1,5 @@
 """What a command acts on: a checkout, its target branch, and one planning tree."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -137,8 +136,24 @@ class Site:
     def threads(self, host: "Host") -> Threads:
         return Threads(host, self.config, self.layout.place.workstream, self.target)
 
-    def ownership(self, writes: Iterable[str] = ("*",), output: str = "") -> Ownership:
-        return Ownership(self.layout.owned_patterns(), writes, output)
+    def ownership(self, plan: Plan | None = None) -> Ownership:
+        owned, task = self.layout.owned_patterns(), plan.task if plan else None
+        if task:
+            # Only a role's own documents are its to write among the planning files.
+            owned.append(f"{self.layout.place.home}/*".replace("[", "[[]"))
+            return Ownership(owned, task.writes, task.documents, task.protected)
+        return Ownership(owned, own=[plan.summary_path] if plan else [])
+
+    def unlanded(self, project: Project) -> list[tuple[Plan, Record]]:
+        """Plans in their order, then other roles' work."""
+        records = self.records()
+        plans = [(plan, records[plan.path]) for plan in project.plans if plan.path in records]
+        return plans + [(unit, record) for record in records.values() if (unit := record.unit)]
+
+    def find_unit(self, name: str) -> Plan:
+        """A plan, or another role's unlanded work."""
+        units = (record.unit for record in self.records().values() if record.plan_id == name)
+        return next(filter(None, units), None) or self.layout.find_plan(self.project(), name)
 
     @property
     def disk(self) -> DiskFiles:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from gsd_git.model import Phase, Plan, Progress
-from gsd_git.waves.records import Record, State
+from gsd_git.waves.records import Record, Remedy, State
 from gsd_git.waves.schedule import Placement, Scheduler
 from gsd_git.wording import listing
 
@@ -71,7 +71,7 @@ def _own_status(plan: Plan, record: Record | None) -> tuple[Status, str | None] 
     if plan.finished:
         return Status(plan.progress), None
     if record and record.state is State.HELD:
-        return Status.HELD, record.reason
+        return Status.WAITING if record.remedy is Remedy.ANSWER else Status.HELD, record.reason
     if record and record.is_abandoned:
         return Status.HELD, INTERRUPTED
     if record:

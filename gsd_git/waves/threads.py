@@ -28,8 +28,9 @@ class Threads:
         return next((found for found in sources if found[0]), (None, None))
 
     def of_plan(self, project: Project, plan: Plan) -> Thread:
-        ticket = self.host.ticket(plan) or plan.ticket or self.ticket(project.phase_of(plan))[0]
-        return Thread(self.config.project_code, plan.id, ticket)
+        phase = project.phase_with_id(plan.phase) if plan.task else project.phase_of(plan)
+        ticket = self.host.ticket(plan) or plan.ticket or self.ticket(phase)[0]
+        return Thread(self.config.project_code, None if plan.task else plan.id, ticket)
 
     def of_phase(self, phase: Phase | None = None) -> Thread:
         return Thread(self.config.project_code, None, self.ticket(phase)[0])

@@ -13,6 +13,7 @@ from gsd_git.guards.trailers import LANDING, PLAN_FILE, UNDOES
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import Files, OneFile, Overlay
 from gsd_git.storage import locked, replace_file
+from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.merge import with_patch
 from gsd_git.waves.records import Hold
 from gsd_git.waves.session import Session
@@ -105,6 +106,8 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
         run.emit(
             "target_moved", message=site.target, old=tip, new=commit, plans=[p.id for p in plans]
         )
+        folders = {f"{project.phase_of(plan).folder}#" for plan in plans}
+        Attempts(site).forget(*(plan.path for plan in plans), *folders)
         for plan in plans:
             run.emit("plan_undone", plan.id, commit=commit)
         run.emit("wave_ended", checkout=str(site.repo.path))

@@ -51,3 +51,16 @@ def mentioned(text: str, paths: Sequence[str]) -> set[str]:
             folders |= {word.rstrip("/") + "/" for word in words if "/" in word.rstrip("*")}
     prefixes = tuple(folders)
     return {path for path in paths if path in named or path.startswith(prefixes)}
+
+
+def tasks_without_verify(text: str) -> list[str]:
+    """A plan with no tasks at all counts as one such."""
+    tasks = [task.partition("</task>")[0] for task in re.split(r"<task[\s>]", text)[1:]]
+    automatic = [
+        (n, task) for n, task in enumerate(tasks, 1) if "checkpoint:" not in task.partition(">")[0]
+    ]
+    return (
+        [f"task {n}" for n, task in automatic if not verify_commands(task)]
+        if tasks
+        else ["any task"]
+    )

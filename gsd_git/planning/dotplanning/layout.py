@@ -8,9 +8,17 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Phase, Plan, Project, Summary
+from gsd_git.model import Phase, Plan, Project, Summary, Task
 from gsd_git.planning.document import BOM
-from gsd_git.planning.dotplanning import brief, config_file, names, plans
+from gsd_git.planning.dotplanning import (
+    brief,
+    config_file,
+    documents,
+    milestones,
+    names,
+    plans,
+    task_results,
+)
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
@@ -94,7 +102,13 @@ class DotPlanning:
     def owned_patterns(self) -> list[str]:
         # Every workstream's, and the top project's as well as this one's.
         names = [f"{depth}{name}" for name in _OWNED_NAMES for depth in ("", "*/")]
-        names += ["*-ROADMAP.md", "*-REQUIREMENTS.md"]
+        names += [
+            "*-ROADMAP.md",
+            "*-REQUIREMENTS.md",
+            "prompts/*",
+            "*VERIFICATION.md",
+            "*PLAN-REVIEW.md",
+        ]
         for kind in ("PLAN", "SUMMARY"):
             names += [f"*/{kind}.md", f"*/*-{kind}.md", f"*/{kind}-[0-9]*.md"]
         homes = dict.fromkeys((".planning", self.place.home.replace("[", "[[]")))
@@ -111,6 +125,8 @@ class DotPlanning:
     ) -> Patch:
         from gsd_git.planning.dotplanning.tracking import record
 
+        if task := landed[-1].task:
+            return self._record_task(files, config, landed[-1], task, now)
         paths = self.state_paths(files, landed)
         return record(files, paths, self.load(files, config), landed, now, reopened=False)
 
@@ -119,8 +135,68 @@ class DotPlanning:
     ) -> Patch:
         from gsd_git.planning.dotplanning.tracking import record
 
-        paths = self.state_paths(files, undone)
-        return record(files, paths, self.load(files, config), undone, now, reopened=True)
+        paths, project = self.state_paths(files, undone), self.load(files, config)
+        patch = record(files, paths, project, undone, now, reopened=True)
+        for phase in map(project.phase_of, undone):
+            path = self.documents(files, config, phase)["verification"]
+            if text := read_text(files, path):
+                patch.files[path] = encode(task_results.stamped(text, {"status": "stale"}))
+        return patch
+
+    def _record_task(
+        self, files: Files, config: Config, unit: Plan, task: Task, now: datetime
+    ) -> Patch:
+        project, root = self.load(files, config), self.place.root
+        phase = project.phase_with_id(unit.phase)
+        found = []
+        if phase and task.role == "planner":
+            found = [*project.faults(phase.plans), *documents.plan_flaws(files, root, phase)]
+        paths = self.documents(files, config, phase)
+        return task_results.record(files, root, paths, project, phase, task, found, now)
+
+    def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
+        return documents.documents(files, self.place, config, phase)
+
+    def phase_brief(self, files: Files, phase: Phase) -> str:
+        return documents.phase_brief(files, self.place.root, phase)
+
+    def next_phase_number(self, files: Files, config: Config) -> int:
+        loader = Loader(files, self.place, config)
+        return documents.next_number(
+            [p.id for p in (*loader.load().phases, *loader.archived_phases())]
+        )
+
+    def task_flaws(self, files: Files, config: Config, unit: Plan) -> list[str]:
+        project = self.load(files, config)
+        phase = project.phase_with_id(unit.phase)
+        return (
+            list(task_results.flaws(files, self.place.root, project, phase, unit.task))
+            if unit.task
+            else []
+        )
+
+    def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
+        path = self.documents(files, config, phase)["verification"]
+        values = {
+            "status": "passed",
+            "approved_by_person": str(now.date()),
+            "plans_verified": str(phase.counts[0]),
+        }
+        text = task_results.stamped(
+            read_text(files, path) or f"# Phase {phase.id} verification\n", values
+        )
+        texts = task_results.completion(
+            files, self.place.root, self.load(files, config), phase, now
+        )
+        return Patch({path: encode(text) for path, text in {**texts, path: text}.items()})
+
+    def current_milestone(self, files: Files) -> tuple[str, str]:
+        return milestones.current_milestone(files, self.place.root)
+
+    def archive_milestone(
+        self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
+    ) -> Patch:
+        return milestones.archive(files, self.place.root, phases, version, name, today)
 
     def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
         from gsd_git.planning.dotplanning.tracking import audit

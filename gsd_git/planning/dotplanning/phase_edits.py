@@ -10,14 +10,13 @@ from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.document import Document, Table
-from gsd_git.planning.dotplanning import names
+from gsd_git.planning.dotplanning import documents, names
 from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
-from gsd_git.wording import as_markdown, slugify
+from gsd_git.wording import as_markdown
 
-_BACKLOG = 999
 _DEPENDS = re.compile(r"(?i)[\s*-]*Depends on(?:\*\*:|:\*\*|:)\s*(?P<value>.*\S)")
 
 Insertion = tuple[int, list[str]]
@@ -57,7 +56,7 @@ def add_phase(
     # From the bottom up, so that the line numbers hold.
     for line, lines in sorted(filter(None, insertions[::-1]), key=lambda found: -found[0]):
         roadmap.document.insert(line, lines)
-    folder = "-".join(filter(None, (code, id, slugify(name).lower() or "phase")))
+    folder = documents.folder_name(config, id, name)
     phases = find(files, root, "phases") or join(root, "phases")
     return id, Patch({path: encode(roadmap.document.text()), join(phases, folder, ".gitkeep"): b""})
 
@@ -65,8 +64,7 @@ def add_phase(
 def _next_number(taken: Iterable[str], after: Phase | None) -> str:
     keys = {names.key(id) for id in taken}
     if after is None:
-        numbers = (order[1] for order in map(names.order, keys) if not order[0])
-        return str(max((number for number in numbers if number < _BACKLOG), default=0) + 1)
+        return str(documents.next_number(list(keys)))
     base = names.key(after.id).upper()
     inner = (re.match(rf"{re.escape(base.lower())}\.(\d+)", key) for key in keys)
     return f"{base}.{max((int(match[1]) for match in inner if match), default=0) + 1}"

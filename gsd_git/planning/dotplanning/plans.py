@@ -114,6 +114,7 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
         files=tuple(dict.fromkeys(filter(None, (_path(f, project_dir) for f in declared)))),
         requirements=tuple(_items(front, "requirements")),
         needs_person=autonomous in ("false", "no", "off") or _has_checkpoint(document),
+        closes_gaps=(front.text("gap_closure") or "").lower() == "true",
         ticket=ticket_in(ticket),
     )
 

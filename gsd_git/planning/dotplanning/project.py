@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import Phase, Plan, Project
+from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
@@ -84,13 +84,29 @@ class Loader:
                 folder,
                 tuple(found),
                 has_summaries=bool(summaries),
-                verification=self._value(folder, paths, "VERIFICATION", "status"),
+                verification=self._verification(folder, paths, found),
+                plan_review=self._value(folder, paths, "PLAN-REVIEW", "status"),
+                review_round=_number(self._value(folder, paths, "PLAN-REVIEW", "round")) or 1,
                 ticket=ticket_in(self._value(folder, paths, "CONTEXT", self._config.ticket_field)),
             )
             yield self._with_roadmap(phase)
 
+    def _verification(self, folder: str, paths: list[str], plans: list[Plan]) -> str | None:
+        """One that was made before the last plans landed says nothing of them."""
+        status = self._value(folder, paths, "VERIFICATION", "status")
+        seen = status and _number(self._value(folder, paths, "VERIFICATION", "plans_verified"))
+        done = [plan for plan in plans if plan.progress is Progress.DONE]
+        # Upstream's has no count, but plans that close gaps can only have come after it.
+        is_stale = (
+            seen != len(done)
+            if seen
+            else status == "gaps_found" and any(p.closes_gaps for p in done)
+        )
+        return None if is_stale else status
+
     def _value(self, folder: str, paths: list[str], kind: str, key: str) -> str | None:
-        name = next((path for path in paths if names.stem(path, kind) is not None), None)
+        ending = f"-{kind}.md".lower()
+        name = next((path for path in paths if f"-{path}".lower().endswith(ending)), None)
         if name is None:
             return None
         path = join(folder, name)
@@ -99,7 +115,7 @@ class Loader:
         except InputError as error:
             self._problems.append(error.message)
             return None
-        if value and kind == "VERIFICATION":
+        if value and key == "status":
             value = value.lower()
         return one_line(value) if value else None
 
@@ -142,6 +158,10 @@ class Loader:
                     yield replace(_stub(parsed.id, folder, ids), name=parsed.slug)
                 elif depth < _ARCHIVE_DEPTH:
                     pending.append((folder, depth + 1))
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and re.fullmatch("[0-9]{1,6}", text) else None
 
 
 def _stub(phase_id: str, folder: str, ids: dict[str, str]) -> Phase:

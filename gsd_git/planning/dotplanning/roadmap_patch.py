@@ -1,10 +1,11 @@
 """Bringing one phase's lines in ROADMAP.md, and its requirements, up to date.
 
-A phase's own checkbox and completion date follow its verification. Only an undo clears them.
+A phase's own checkbox and completion date follow its verification. An undo clears them.
 """
 
 import re
 from collections.abc import Collection
+from datetime import date
 
 from gsd_git.model import Phase, Progress
 from gsd_git.planning.document import Document
@@ -42,6 +43,24 @@ def patch_roadmap(text: str, phase: Phase, *, reopened: bool = False) -> tuple[s
     elif roadmap.rows or not section:
         notes.append(f"no single progress row matches phase {phase.id}, so none was updated")
     return roadmap.document.text(), notes
+
+
+def complete_phase(text: str, phase: Phase, today: date) -> str:
+    roadmap = Roadmap(text)
+    document, section = roadmap.document, pick(roadmap.sections, phase.id, [phase.name])
+    known_as = [phase.name, section.name if section else ""]
+    row, box = pick(roadmap.rows, phase.id, known_as), pick(roadmap.boxes, phase.id, known_as)
+    if box and not box.complete:
+        ticked = document.lines[box.line].replace("[ ]", "[x]", 1)
+        document.lines[box.line] = f"{ticked.rstrip()} (completed {today})"
+    if row and row.table and not row.complete:
+        _update_row(document, phase, row, ticked=True)
+        header = [cell.strip("* ").lower() for cell in document.cells(row.table.header)]
+        for column in (
+            n for n in range(len(document.cells(row.line))) if _is_date_column(header, n)
+        ):
+            document.set_cell(row.table, row.line, column, str(today))
+    return document.text()
 
 
 def _reopen(document: Document, box: Mention | None, row: Mention | None) -> None:

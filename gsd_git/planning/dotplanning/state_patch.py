@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 from gsd_git.model import Phase, Project
 from gsd_git.planning.document import Document
@@ -14,6 +15,8 @@ from gsd_git.planning.frontmatter import Frontmatter
 _BARS = {"█": "░", "▰": "▱", "▓": "░", "■": "□"}
 _BAR = re.compile(f"[{''.join(_BARS)}{''.join(_BARS.values())}]+")
 _PHASE_NUMBER = re.compile(rf"(?i)(Phase\s+)?({names.PHASE_ID})(?: of (\d+))?")
+
+_STATUS_WORDS = {"to plan": "planning", "to execute": "executing", "phases complete": "completed"}
 
 Rewrite = Callable[[str], str]
 
@@ -171,6 +174,35 @@ def patch_state(
     return document.text(), [] if any(found) else [
         "it has no position fields, so it was left alone"
     ]
+
+
+def set_fields(text: str, values: Mapping[str, str]) -> str:
+    """Phase, Plan, Status and the like, under whichever names this file has for them."""
+    document = Document(text)
+    front = Frontmatter(document, "STATE.md")
+    for label, value in values.items():
+        rewrite: Rewrite = partial(_fitting, label, value)
+        for name in (label, f"Current {label}"):
+            _set_field(document, front, name, rewrite)
+        key = label.lower().replace(" ", "_")
+        if label in ("Phase", "Plan"):
+            _set_key(
+                document, front.lines_of(f"current_{key}"), partial(_fitting, "", value.split()[0])
+            )
+        else:
+            word = next((word for sign, word in _STATUS_WORDS.items() if sign in value), value)
+            _set_key(document, front.lines_of(key), partial(_fitting, "", word))
+    return document.text()
+
+
+def _fitting(label: str, value: str, old: str) -> str:
+    """Keeps the form `2 of 5 (Export)` where a file has it."""
+    before, after = _PHASE_NUMBER.match(old), re.match(r"(\S+) — (.*)", value)
+    return (
+        f"{after[1]} of {before[3]} ({after[2]})"
+        if label == "Phase" and before and before[3] and after
+        else value
+    )
 
 
 def _progress(old: str, totals: Totals) -> str:

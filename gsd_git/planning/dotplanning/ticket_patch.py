@@ -27,7 +27,7 @@ def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: st
 
     if context_path and (config.ticket_field in front or not section):
         path, document = context_path, context
-        _set_key(context, front, config.ticket_field, ticket)
+        set_key(context, front, config.ticket_field, ticket)
     elif roadmap_path and section:
         path, document = roadmap_path, roadmap.document
         if found := next(document.matches(TICKET_LINE, section.body), None):
@@ -48,9 +48,11 @@ def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: st
     return Patch({} if content == files.read(path) else {path: content})
 
 
-def _set_key(document: Document, front: Frontmatter, key: str, value: str) -> None:
+def set_key(document: Document, front: Frontmatter, key: str, value: str) -> None:
     front.require_closed()
-    is_plain = re.fullmatch(r"[A-Za-z][\w-]*-\d+", value)
+    is_plain = re.fullmatch(
+        r"[A-Za-z][\w-]*-\d+|[a-z]+_[a-z]+|passed|stale|unchecked|[1-9]\d{0,3}", value
+    )
     line = f"{key}: {value if is_plain else json.dumps(value, ensure_ascii=False)}"
     if span := front.lines_of(key):
         if any(document.lines[n].strip()[:1] not in ("", "#") for n in span[1:]):

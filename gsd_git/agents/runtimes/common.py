@@ -1,0 +1,87 @@
+"""What the agent programs share: JSON events, and lists of allowed commands."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from gsd_git.agents.roles import SHELL, TIERS
+from gsd_git.agents.runtime import Launch
+from gsd_git.wording import one_line
+
+# Allowing one of these with any arguments would allow everything, or reach other machines.
+_EXACT_ONLY = frozenset(
+    ("bash", "curl", "docker", "env", "eval", "rm", "scp", "sh", "ssh", "sudo", "wget", "xargs")
+)
+_PROGRAM = re.compile(r"[\w./+-]+")
+_ASSIGNMENT = re.compile(r"\w+=")
+
+Json = dict[str, Any]
+
+
+def allowed_commands(launch: Launch) -> dict[str, bool]:
+    """Each command that the agent may run, with whether more arguments may follow."""
+    allowed = {"git": True}
+    scripts = launch.commands if SHELL in launch.tools else ()
+    for words in (words for script in scripts for words in _simple_commands(script)):
+        program = next((word for word in words if not _ASSIGNMENT.match(word)), "")
+        if program.rpartition("/")[2] in _EXACT_ONLY:
+            allowed[shlex.join(words)] = False
+        elif _PROGRAM.fullmatch(program):
+            allowed[shlex.join(words[: words.index(program) + 1])] = True
+    return allowed
+
+
+def _simple_commands(script: str) -> Iterator[list[str]]:
+    lexer = shlex.shlex(script, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    words: list[str] = []
+    try:
+        for word in lexer:
+            if word.strip("&|;()"):
+                words.append(word)
+            else:
+                yield words
+                words = []
+    except ValueError:
+        pass  # An unclosed quote: this line was prose.
+    yield words
+
+
+def own_model(launch: Launch) -> list[str]:
+    """The profiles' tiers are Claude's, so others get only a model that was named outright."""
+    return [f"--model={launch.model}"] if launch.model and launch.model not in TIERS else []
+
+
+def opening_words(launch: Launch) -> str:
+    """An interactive agent keeps its stdin for the person, so its prompt is a file."""
+    return f"Read {launch.prompt} and do what it says."
+
+
+def event_in(line: str) -> Json:
+    try:
+        event = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return event if isinstance(event, dict) and "type" in event else {}
+
+
+def events_of(lines: Iterable[str], kind: str) -> list[Json]:
+    return [event for event in map(event_in, lines) if event.get("type") == kind]
+
+
+def inner(values: Json, *names: str) -> Json:
+    for name in names:
+        found = values.get(name)
+        values = found if isinstance(found, dict) else {}
+    return values
+
+
+def total(values: Json, *names: str) -> int:
+    return sum(number for name in names if isinstance(number := values.get(name), int))
+
+
+def tool_call(tool: object, arguments: Json) -> str:
+    keys = ("command", "file_path", "filePath", "pattern", "url")
+    return one_line(f"{tool} {next((arguments[key] for key in keys if key in arguments), '')}")

@@ -1,0 +1,82 @@
+"""Gemini CLI. It turns git hooks off, so for it only landing enforces ownership."""
+
+import json
+from collections.abc import Iterable
+
+from gsd_git.agents.roles import WEB
+from gsd_git.agents.runtime import Launch, Report, Runtime
+from gsd_git.agents.runtimes import common
+from gsd_git.agents.runtimes.common import event_in, events_of, inner, tool_call, total
+from gsd_git.wording import one_line
+
+_REFUSALS = ("policy_violation", "tool_not_registered")
+
+
+def _rule(
+    decision: str, priority: int, tools: str | list[str], prefixes: Iterable[str] = ()
+) -> str:
+    values = {
+        "toolName": tools,
+        "commandPrefix": list(prefixes),
+        "decision": decision,
+        "priority": priority,
+    }
+    lines = (
+        f"{key} = {json.dumps(value, ensure_ascii=False)}\n"
+        for key, value in values.items()
+        if value
+    )
+    return "[[rule]]\n" + "".join(lines)
+
+
+class Gemini(Runtime):
+    name = program = "gemini"
+
+    def environment(self, launch: Launch) -> dict[str, str]:
+        return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def _options(self, launch: Launch) -> list[str]:
+        on_the_web = WEB in launch.tools or launch.full_access
+        rules = (
+            _rule("allow", 100, "run_shell_command", common.allowed_commands(launch)),
+            _rule("deny", 200, "run_shell_command", ["git push"]),
+            _rule("allow" if on_the_web else "deny", 100, ["google_web_search", "web_fetch"]),
+            # Leaving plan mode would switch the session to approving everything.
+            _rule("deny", 900, ["enter_plan_mode", "exit_plan_mode"]),
+        )
+        policy = launch.scratch / "gemini-policy.toml"
+        policy.write_text("".join(rules), encoding="utf-8", errors="replace")
+        mode = "yolo" if launch.full_access else "auto_edit"
+        return ["--approval-mode", mode, f"--policy={policy}", *common.own_model(launch)]
+
+    def command(self, launch: Launch) -> list[str]:
+        return [self.program, "-o", "stream-json", *self._options(launch)]
+
+    def interview(self, launch: Launch) -> list[str]:
+        readable = f"--include-directories={launch.scratch}"
+        return [self.program, *self._options(launch), readable, "-i", common.opening_words(launch)]
+
+    def describe(self, line: str) -> str | None:
+        event = event_in(line)
+        if not event:
+            return line
+        if event["type"] == "tool_use":
+            return tool_call(event.get("tool_name"), inner(event, "parameters"))
+        if error := inner(event, "error").get("message"):
+            return f"  failed: {one_line(str(error), 400)}"
+        return str(event.get("content")) if event.get("role") == "assistant" else None
+
+    def report(self, lines: Iterable[str]) -> Report:
+        lines = list(lines)
+        result = next(reversed(events_of(lines, "result")), {})
+        calls = {e.get("tool_id"): e for e in events_of(lines, "tool_use")}
+        failed = (
+            e for e in events_of(lines, "tool_result") if inner(e, "error").get("type") in _REFUSALS
+        )
+        refused = (calls.get(event.get("tool_id"), {}) for event in failed)
+        error = inner(result, "error").get("message")
+        return Report(
+            one_line(str(error)) if error else None,
+            [tool_call(call.get("tool_name"), inner(call, "parameters")) for call in refused],
+            tokens=total(inner(result, "stats"), "total_tokens") or None,
+        )

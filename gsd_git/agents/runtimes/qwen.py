@@ -1,0 +1,38 @@
+"""Qwen Code."""
+
+import json
+
+from gsd_git.agents.roles import WEB
+from gsd_git.agents.runtime import Launch
+from gsd_git.agents.runtimes import common
+from gsd_git.agents.runtimes.claude import ClaudeStream
+
+
+class Qwen(ClaudeStream):
+    name = program = "qwen"
+
+    def environment(self, launch: Launch) -> dict[str, str]:
+        commands = common.allowed_commands(launch).items()
+        # Unattended, it turns its shell off unless a rule names the tool by this very name.
+        allow = [f"run_shell_command({command}{' *' * more})" for command, more in commands]
+        allow += ["web_fetch", "web_search"] * (WEB in launch.tools)
+        # As defaults, these add to the settings that the person and their administrator have.
+        settings = launch.scratch / "qwen-settings.json"
+        settings.write_text(
+            json.dumps({"permissions": {"allow": allow, "deny": ["run_shell_command(git push *)"]}})
+        )
+        return {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(settings)}
+
+    def _options(self, launch: Launch) -> list[str]:
+        return [
+            "--approval-mode",
+            "yolo" if launch.full_access else "auto-edit",
+            *common.own_model(launch),
+        ]
+
+    def command(self, launch: Launch) -> list[str]:
+        return [self.program, "-o", "stream-json", *self._options(launch)]
+
+    def interview(self, launch: Launch) -> list[str]:
+        readable = f"--include-directories={launch.scratch}"
+        return [self.program, *self._options(launch), readable, "-i", common.opening_words(launch)]

@@ -1,0 +1,154 @@
+"""`next`, `auto`, `dispatch` and `prompt`."""
+
+from dataclasses import replace
+
+import click
+
+from gsd_git.agents.roles import EXECUTOR, ROLES, Role
+from gsd_git.commands import options, output
+from gsd_git.commands.looping import Invocation, describe, loop_command, step_as_json
+from gsd_git.errors import InputError
+from gsd_git.flow.loop import Goal, choose, read_facts
+from gsd_git.flow.rules import Kind, Step, planning, verifying
+from gsd_git.host import Host
+from gsd_git.planning.files import encode
+from gsd_git.waves.briefing import brief
+from gsd_git.waves.execute import new_record
+from gsd_git.waves.standing import next_wave
+from gsd_git.waves.tasks import units_for
+from gsd_git.wording import listing, printable
+
+ASKED = "you asked for it"
+_WHOLE_PROJECT = (
+    "interviewer",
+    "project-researcher",
+    "roadmapper",
+    "codebase-mapper",
+    "debugger",
+    "quick",
+)
+
+
+@loop_command("next")
+@click.option("--dry-run", is_flag=True, help="Say which unit it is, and why.")
+def next_(call: Invocation, dry_run: bool) -> None:
+    """Run the next unit of work."""
+    goal = Goal("next", most_steps=1)
+    if not dry_run:
+        call.finish(goal)
+    rule, step = choose(call.site, call.host, goal)
+    if call.as_json:
+        output.say_json({"rule": rule, **step_as_json(step, call.hint(step))})
+    else:
+        output.say(describe(step, call.hint(step)))
+
+
+@loop_command("auto")
+def auto(call: Invocation) -> None:
+    """Go on until the milestone is done, or a person is needed."""
+    call.finish(Goal("auto"))
+
+
+def _role(name: str) -> Role | None:
+    return ROLES.get(name.lower().removeprefix("gsd-"))
+
+
+def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
+    """As the rules would give it, if this role is what they have next."""
+    phase = None if role.name in _WHOLE_PROJECT else call.phase(phase_name)
+    _, due = choose(
+        call.site,
+        call.host,
+        Goal("dispatch", phase=phase.id if phase else None, without=("held", "repair")),
+    )
+    if due.role is role:
+        return due
+    facts = read_facts(call.site, phase.id if phase else None)
+    if role.name == "planner":
+        request = "Improve the plans that are not finished, or add what the goal still needs."
+        return planning(facts, ASKED, request * bool(phase and phase.plans))
+    if role.name == "verifier" and phase:
+        return verifying(phase, ASKED)
+    values = {
+        "round": str(phase.review_round if phase else 1),
+        "first_phase": str(facts.first_phase),
+    }
+    return Step(ASKED, role, phase, values)
+
+
+@loop_command("dispatch")
+@click.argument("unit", metavar="ROLE|PLAN")
+@click.argument("phase_name", metavar="[PHASE]", required=False)
+@options.answer
+def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | None) -> None:
+    """Run one role or one plan now, whatever the rules and attempt caps say.
+
+    A plan with a checkpoint runs up to it, and goes on with --answer.
+    """
+    role = _role(unit)
+    if role and role.name in ("debugger", "quick"):
+        raise InputError(
+            f"{role.name} needs to be told the job", "Use `git gsd debug` or `git gsd quick`."
+        )
+    if role is EXECUTOR:
+        facts = read_facts(call.site, call.phase(phase_name).id)
+        plans = [standing.plan for standing in next_wave(facts.standings, attended=False)]
+        if not plans:
+            raise InputError("no plan is ready to run", "`git gsd status` says why.")
+        step = Step(ASKED, phase=facts.phase, kind=Kind.WAVE, plans=plans)
+    elif role:
+        step = role_step(call, role, phase_name)
+    else:
+        step = plan_step(call, unit, answer)
+    call.once("dispatch", step)
+
+
+def plan_step(call: Invocation, name: str, answer: str | None) -> Step:
+    site = call.site
+    plan = site.find_unit(name)
+    values = {"answer": answer} if answer else {}
+    if plan.path in site.records():
+        return Step(ASKED, kind=Kind.RETRY, plans=[plan], values=values)
+    facts = read_facts(site, plan.phase)
+    standing = next(s for s in facts.standings if s.plan.path == plan.path)
+    if standing.status != "pending" and not standing.at_checkpoint:
+        raise InputError(
+            ": ".join(filter(None, (f"{plan.id} is {standing.status}", standing.reason)))
+        )
+    if standing.after:
+        raise InputError(f"{plan.id} comes after {listing(standing.after)}")
+    return Step(ASKED, phase=facts.phase, kind=Kind.WAVE, plans=[plan], values=values)
+
+
+@click.command()
+@click.argument("role_name", metavar="ROLE")
+@click.argument("name", metavar="[PLAN|PHASE]", required=False)
+@options.workstream
+@click.pass_obj
+def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None:
+    """Print what an agent in this role would be sent."""
+    call, role = Invocation(host, ws), _role(role_name)
+    if role is None:
+        raise InputError(f"there is no role {role_name}", f"Roles: {listing(ROLES, 40)}.")
+    site = call.site
+    if role is not EXECUTOR:
+        step = role_step(call, role, name)
+        values = (
+            {"request": "<your text>", "focus": "job", **step.values}
+            if role.writes == ("*",)
+            else step.values
+        )
+        plan = units_for(site, role, step.phase, values, turn=step.turn)[0]
+    elif name or call.phase(None).unfinished:
+        plan = site.find_unit(name) if name else call.phase(None).unfinished[0]
+    else:
+        raise InputError("no plan is left to run", "Name one.")
+    project = site.project()
+    record = site.records().get(plan.path) or new_record(site, plan, site.tip())
+    thread = site.threads(host).of_plan(project, plan)
+    text, _, warnings = brief(
+        site, project, plan, replace(record, port=0), thread, site.files(), attended=False
+    )
+    for warning in warnings:
+        output.warn(warning)
+    click.echo(printable(text) if output.is_terminal() else encode(text), nl=False)

@@ -1,0 +1,97 @@
+"""Bare `git gsd`: one unit of work, then the choices that fit."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from gsd_git.agents.roles import ROLES
+from gsd_git.commands import output
+from gsd_git.commands.init import init
+from gsd_git.commands.looping import Invocation, describe
+from gsd_git.commands.milestones import complete_milestone, define
+from gsd_git.commands.status import status
+from gsd_git.commands.steps import ASKED, plan_step
+from gsd_git.errors import GsdError
+from gsd_git.flow.loop import Goal, choose, read_facts
+from gsd_git.flow.rules import Kind, Step
+from gsd_git.flow.setup import has_planning, repository_for
+from gsd_git.host import Host
+from gsd_git.waves import preflight
+from gsd_git.waves.run_lock import holder_of
+
+Choices = dict[str, Callable[[], object]]
+_QUIT = "Quit"
+
+
+def wizard(context: click.Context, host: Host) -> None:
+    call = Invocation(host)
+    if not output.can_ask():
+        context.invoke(status)
+        return
+    preflight.refuse_agents()
+    if not has_planning(Path.cwd()):
+        repository_for(Path.cwd())  # It refuses the home folder and system folders.
+        output.confirm(f"{Path.cwd()} has no GSD project. Start one?", yes=False)
+        context.invoke(init)
+    if holder := holder_of(call.site):
+        raise GsdError(
+            f"{holder} is running", "`git gsd logs -f` follows it, and `git gsd stop` ends it."
+        )
+
+    step = _next(call)
+    if step.kind in (Kind.ROLE, Kind.WAVE, Kind.RETRY):
+        call.pursue(Goal("next", most_steps=1))
+    else:
+        output.say(describe(step, call.hint(step)))
+    while (choices := _choices(context, call, _next(call))) and (
+        chosen := _ask([*choices, _QUIT])
+    ) != _QUIT:
+        try:
+            choices[chosen]()
+        except GsdError as error:
+            if error.exit_code == 130:
+                raise
+            output.fail(error)
+
+
+def _next(call: Invocation) -> Step:
+    return choose(call.site, call.host, Goal("next"))[1]
+
+
+def _ask(labels: list[str]) -> str:
+    output.tell("\n" + "\n".join(f"  {number}. {label}" for number, label in enumerate(labels, 1)))
+    number: int = click.prompt("Choose", type=click.IntRange(1, len(labels)), default=1, err=True)
+    return labels[number - 1]
+
+
+def _choices(context: click.Context, call: Invocation, step: Step) -> Choices:
+    def run(first: Step | None = None) -> None:
+        call.pursue(Goal("next", most_steps=1, first=first))
+
+    def answer() -> None:
+        run(plan_step(call, step.plans[0].id, click.prompt("Your answer", err=True)))
+
+    choices: Choices = {}
+    words = step.command[0] if step.command else ""
+    if step.kind not in (Kind.WAIT, Kind.DONE):
+        choices[
+            "Resume the interrupted run" if step.kind is Kind.RESUME else f"Run {step.name}"
+        ] = run
+        choices["Go on by itself, until a person is needed"] = lambda: call.pursue(Goal("auto"))
+    elif words.startswith("new-"):
+        choices[f"Describe the {words[4:]} to an agent"] = lambda: call.pursue(
+            define(call, words, None)
+        )
+    elif words == "complete-milestone":
+        choices["Archive the milestone"] = lambda: context.invoke(complete_milestone)
+    elif step.plans and "--answer" in words:
+        choices[f"Answer the checkpoint of {step.plans[0].id}"] = answer
+    elif step.plans and words in ("dispatch", "retry"):
+        choices[f"Run {step.plans[0].id}"] = lambda: run(plan_step(call, step.plans[0].id, None))
+    phase = step.phase
+    if phase and not phase.plans and "context" not in read_facts(call.site, phase.id).documents:
+        choices[f"Discuss phase {phase.id} first"] = lambda: run(
+            Step(ASKED, ROLES["discusser"], phase)
+        )
+    return choices | {"Show the status": lambda: context.invoke(status)}

@@ -1,0 +1,257 @@
+"""Which unit comes next: an ordered table of rules, where the first answer wins.
+
+Nothing here touches a file. All that a rule may know is in `Facts`.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from gsd_git.agents.roles import ROLES, Role
+from gsd_git.config import Config
+from gsd_git.model import Phase, Plan, Project
+from gsd_git.waves.records import Record, Remedy, State
+from gsd_git.waves.standing import Standing, Status, next_wave
+from gsd_git.wording import listing
+
+MOST_ROUNDS = 3
+_REVISE = "The plan review found issues. Read it, and change the plans so that each one is gone."
+_CLOSE_GAPS = (
+    "The phase's plans are finished, but its verification found gaps. Read it, and add plans that "
+    "close those gaps and nothing else, with `gap_closure: true` in their frontmatter."
+)
+
+
+class Kind(StrEnum):
+    ROLE = "role"
+    WAVE = "wave"
+    RETRY = "retry"
+    RESUME = "resume"
+    # A person is needed.
+    WAIT = "wait"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Step:
+    why: str
+    role: Role | None = None
+    phase: Phase | None = None
+    # For the role's prompt.
+    values: Mapping[str, str] = field(default_factory=dict)
+    # Attempts are counted apart for each turn.
+    turn: str = ""
+    kind: Kind = Kind.ROLE
+    plans: Sequence[Plan] = ()
+    # What the person can run: words for `git gsd`, then ids.
+    command: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        what = self.role.name if self.role else self.kind.value
+        ids = listing(plan.id for plan in self.plans) if not self.role else ""
+        return " ".join(
+            filter(None, (what, ids or (f"for phase {self.phase.id}" if self.phase else "")))
+        )
+
+
+@dataclass(frozen=True)
+class Facts:
+    project: Project
+    config: Config
+    # The first phase that is not complete, and where its plans stand.
+    phase: Phase | None
+    standings: Sequence[Standing]
+    # Which documents exist, of the phase, or of the project if there is no phase.
+    documents: Collection[str]
+    # Unlanded work, with its record.
+    unlanded: Sequence[tuple[Plan, Record]]
+    attempts: Mapping[str, int]
+    faults: Sequence[str] = ()
+    first_phase: int = 1
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    decide: Callable[[Facts], Step | None]
+    # For a plugin's rule: the built-in one that it goes before. With none, it goes before "done".
+    before: str = "done"
+
+
+def wait(why: str, *command: str, phase: Phase | None = None) -> Step:
+    return Step(why, phase=phase, kind=Kind.WAIT, command=command)
+
+
+def _may_repair(facts: Facts, plan: Plan, record: Record) -> bool:
+    is_mendable = (record.state, record.remedy) == (
+        State.HELD,
+        Remedy.RETRY,
+    ) and not plan.needs_person
+    return is_mendable and facts.attempts.get(plan.path, 0) < facts.config.max_attempts
+
+
+def _resume(facts: Facts) -> Step | None:
+    ids = [plan.id for plan, record in facts.unlanded if record.was_cut_short]
+    return Step(f"{listing(ids)} did not get to the end", kind=Kind.RESUME) if ids else None
+
+
+def _repair(facts: Facts) -> Step | None:
+    for plan, record in facts.unlanded:
+        if _may_repair(facts, plan, record):
+            return Step(f"it is held: {record.reason}", kind=Kind.RETRY, plans=[plan])
+    return None
+
+
+def _held_role(facts: Facts) -> Step | None:
+    for plan, record in (pair for pair in facts.unlanded if pair[0].task):
+        return wait(f"{plan.id} is {record.state}: {record.reason}", record.ways_on[0][0], plan.id)
+    return None
+
+
+def _has_no_phases(facts: Facts) -> bool:
+    return not any(phase.in_milestone and not phase.backlog for phase in facts.project.phases)
+
+
+def _define(facts: Facts) -> Step | None:
+    if not _has_no_phases(facts) or "brief" in facts.documents:
+        return None
+    what = "milestone" if "project" in facts.documents else "project"
+    return wait(f"the {what} has not been described yet", f"new-{what}")
+
+
+def _research(facts: Facts) -> Step | None:
+    phase = facts.phase
+    is_due = not phase.plans and not phase.has_summaries if phase else _has_no_phases(facts)
+    if not is_due or not facts.config.research or "research" in facts.documents:
+        return None
+    if "findings" in facts.documents:
+        return Step("the findings are not combined yet", ROLES["research-synthesizer"], phase)
+    return Step(
+        "there is no research yet", ROLES[f"{'phase' if phase else 'project'}-researcher"], phase
+    )
+
+
+def _roadmap(facts: Facts) -> Step | None:
+    values = {"first_phase": str(facts.first_phase)}
+    return (
+        Step("the roadmap has no phases", ROLES["roadmapper"], values=values)
+        if _has_no_phases(facts)
+        else None
+    )
+
+
+def planning(facts: Facts, why: str, request: str = "", round: int = 1, turn: str = "") -> Step:
+    values = {"request": request, "round": str(round), "reviewed": "yes" * facts.config.plan_check}
+    return Step(why, ROLES["planner"], facts.phase, values, turn)
+
+
+def _plan(facts: Facts) -> Step | None:
+    phase = facts.phase
+    return (
+        planning(facts, "it has no plans")
+        if phase and not phase.plans and not phase.has_summaries
+        else None
+    )
+
+
+def _review(facts: Facts) -> Step | None:
+    """Only plans that our planner wrote have a review that is due. Others go straight on."""
+    phase = facts.phase
+    if not phase or not phase.unfinished or any(s.record for s in facts.standings):
+        return None
+    round = phase.review_round
+    turn = f"{phase.counts[0]}-{round}"
+    if phase.plan_review == "pending":
+        why = f"its plans have not been reviewed (round {round})"
+        return Step(why, ROLES["plan-checker"], phase, {"round": str(round)}, turn)
+    if phase.plan_review == "issues_found" and round < MOST_ROUNDS:
+        return planning(facts, f"review round {round} found issues", _REVISE, round + 1, turn)
+    if phase.plan_review == "issues_found":
+        why = (
+            f"its plans still have issues after {round} rounds; mend them, or run them as they are"
+        )
+        return wait(why, "execute-phase", phase.id, phase=phase)
+    return None
+
+
+def _execute(facts: Facts) -> Step | None:
+    phase = facts.phase
+    if not phase or not phase.unfinished:
+        return None
+    if facts.faults:
+        return wait(facts.faults[0], "status", phase=phase)
+    if ready := [standing.plan for standing in next_wave(facts.standings, attended=False)]:
+        return Step("its next wave is ready", phase=phase, kind=Kind.WAVE, plans=ready)
+    stuck = min(
+        (s for s in facts.standings if not s.plan.finished),
+        key=lambda s: not (s.record or s.at_checkpoint),
+    )
+    words = (
+        stuck.record.ways_on[0][0]
+        if stuck.record
+        else "retry"
+        if stuck.status is Status.HELD
+        else "dispatch"
+    )
+    command = (
+        (words, stuck.plan.id)
+        if stuck.record or stuck.at_checkpoint or words == "retry"
+        else ("status",)
+    )
+    why = f"{stuck.plan.id} is {stuck.status}: {stuck.reason}"
+    return Step(why, phase=phase, kind=Kind.WAIT, plans=[stuck.plan], command=command)
+
+
+def verifying(phase: Phase, why: str) -> Step:
+    return Step(why, ROLES["verifier"], phase, turn=str(phase.counts[0]))
+
+
+def _gaps(facts: Facts) -> Step | None:
+    if facts.phase and facts.phase.status == "gaps_found":
+        return planning(facts, "its verification found gaps", _CLOSE_GAPS, turn="gaps")
+    return None
+
+
+def _verify(facts: Facts) -> Step | None:
+    phase = facts.phase
+    if phase is None:
+        return None
+    if phase.status == "human_needed" or not facts.config.verifier:
+        return wait(
+            f"phase {phase.id} needs a person to verify it",
+            "verify-work --approve",
+            phase.id,
+            phase=phase,
+        )
+    return verifying(phase, "its plans are finished, and not verified")
+
+
+def _done(facts: Facts) -> Step:
+    return Step("every phase is complete", kind=Kind.DONE, command=("complete-milestone",))
+
+
+RULES = (
+    Rule("resume", _resume),
+    Rule("repair", _repair),
+    Rule("held", _held_role),
+    Rule("define", _define),
+    Rule("project-research", lambda facts: None if facts.phase else _research(facts)),
+    Rule("roadmap", _roadmap),
+    Rule("phase-research", lambda facts: _research(facts) if facts.phase else None),
+    Rule("plan", _plan),
+    Rule("review", _review),
+    Rule("execute", _execute),
+    Rule("gaps", _gaps),
+    Rule("verify", _verify),
+    Rule("done", _done),
+)
+
+
+def next_step(
+    facts: Facts, extra: Sequence[Rule] = (), without: Collection[str] = ()
+) -> tuple[str, Step]:
+    """The step, after the name of the rule that chose it."""
+    table = (rule for own in RULES for rule in (*(r for r in extra if r.before == own.name), own))
+    answers = ((rule.name, rule.decide(facts)) for rule in table if rule.name not in without)
+    return next((name, step) for name, step in answers if step)

@@ -1,0 +1,120 @@
+"""Where each planning document is, or would go, and what code can tell is wrong with one."""
+
+import re
+from collections.abc import Iterator
+
+from gsd_git.config import Config
+from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotplanning import brief, names, plans
+from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
+from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.layout import Place
+from gsd_git.wording import listing, slugify
+
+_OF_A_PHASE = {
+    "context": "CONTEXT",
+    "assumptions": "ASSUMPTIONS",
+    "research": "RESEARCH",
+    "domain": "DOMAIN",
+    "ui_spec": "UI-SPEC",
+    # Upstream passes over this name when it looks for plans.
+    "plan_review": "PLAN-REVIEW",
+    "verification": "VERIFICATION",
+    "validation": "VALIDATION",
+    "code_review": "REVIEW",
+    "security": "SECURITY",
+    "ui_review": "UI-REVIEW",
+}
+_REQUIREMENT_ID = re.compile(r"\b[A-Z][A-Z0-9]*(?:-[A-Z][A-Z0-9]*)*-\d+\b")
+
+
+def folder_name(config: Config, id: str, name: str) -> str:
+    code = (
+        config.project_code
+        if re.fullmatch(r"[A-Za-z]\w*", config.project_code or "", re.A)
+        else None
+    )
+    return "-".join(filter(None, (code, id, slugify(name).lower() or "phase")))
+
+
+def documents(files: Files, place: Place, config: Config, phase: Phase | None) -> dict[str, str]:
+    def at(folder: str, name: str) -> str:
+        return find(files, folder, name) or join(folder, name)
+
+    home, root = place.home, place.root
+    found = {name.lower(): at(root, f"{name}.md") for name in ("ROADMAP", "REQUIREMENTS")}
+    found |= {name: join(home, name) for name in ("codebase", "debug", "quick", "prompts")}
+    found |= {"project": at(home, "PROJECT.md"), "brief": at(root, "MILESTONE-CONTEXT.md")}
+    found |= {
+        "findings": join(root, "research"),
+        "research": at(join(root, "research"), "SUMMARY.md"),
+    }
+    # A project's first milestone is described by PROJECT.md itself.
+    is_first = not place.workstream and not find(files, root, "MILESTONES.md")
+    if is_first and files.read(found["brief"]) is None:
+        found["brief"] = found["project"]
+    if phase is None:
+        return found
+    folder = phase.folder or join(at(root, "phases"), folder_name(config, phase.id, phase.name))
+    present = plans.phase_files(files, folder)
+    for key, kind in _OF_A_PHASE.items():
+        pattern = re.compile(rf"(?i)(.*\d[A-Za-z]?-)?{kind}\.md")
+        found[key] = join(folder, next(filter(pattern.fullmatch, present), f"{phase.id}-{kind}.md"))
+    within = {"findings": "research", "plans": "*PLAN.md", "summaries": "*SUMMARY.md"}
+    return found | {"folder": folder} | {key: join(folder, name) for key, name in within.items()}
+
+
+def phase_brief(files: Files, root: str, phase: Phase) -> str:
+    """Its section of the roadmap."""
+    roadmap = Roadmap(read_text(files, find(files, root, "ROADMAP.md")) or "")
+    section = pick(roadmap.sections, phase.id, [phase.name])
+    lines = roadmap.document.lines[section.line : section.body.stop] if section else []
+    return "\n".join(lines).strip() or f"Phase {phase.id}: {phase.name}"
+
+
+def requirements_of(section: str) -> list[str]:
+    line = re.search(r"(?im)^[\s*-]*Requirements(?:\*\*:|:\*\*|:)(.*)", section)
+    return _REQUIREMENT_ID.findall(line[1]) if line else []
+
+
+def plan_flaws(files: Files, root: str, phase: Phase) -> Iterator[str]:
+    """What code can tell is wrong with a phase's plans, before a model is paid to look."""
+    live = [plan for plan in phase.plans if plan.progress is not Progress.SKIPPED]
+    cited = {id.lower() for plan in live for id in plan.requirements}
+    wanted = requirements_of(phase_brief(files, root, phase))
+    if missing := [id for id in wanted if id.lower() not in cited]:
+        yield f"No plan's `requirements` has {listing(missing, 30)}."
+    writers: dict[tuple[int | None, str], Plan] = {}
+    for plan in phase.unfinished:
+        text = read_text(files, plan.path) or ""
+        if unverified := brief.tasks_without_verify(text):
+            yield f"{plan.id} has no verify command for {listing(unverified)}."
+        for file in plan.files:
+            other = writers.setdefault((plan.declared_wave, file), plan)
+            if other is not plan and other.id not in plan.depends_on:
+                yield f"{other.id} and {plan.id} are in one wave, and both change {file}."
+
+
+def roadmap_flaws(files: Files, root: str, project: Project) -> Iterator[str]:
+    phases = [
+        phase for phase in project.phases if phase.in_milestone and phase.status != "complete"
+    ]
+    sections = {phase.id: phase_brief(files, root, phase) for phase in phases if not phase.backlog}
+    if not sections:
+        yield "The roadmap has no `### Phase N: Name` section for work that is still to do."
+    for id in (id for id, section in sections.items() if not re.search(r"(?i)\bGoal\b", section)):
+        yield f"Phase {id} has no Goal."
+    listed = Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or "")
+    unticked = re.compile(rf"\s*[-*+] \[ \] [`*\[]{{0,3}}({_REQUIREMENT_ID.pattern})")
+    wanted = [match[1] for _, match in listed.matches(unticked)]
+    mapped = {id for section in sections.values() for id in requirements_of(section)}
+    if not wanted:
+        yield "REQUIREMENTS.md has no unticked requirement, such as `- [ ] **EXP-01**: …`."
+    elif missing := [id for id in wanted if id not in mapped]:
+        yield f"No phase's Requirements line has {listing(missing, 30)}."
+
+
+def next_number(taken: list[str]) -> int:
+    numbers = (order[1] for order in map(names.order, taken) if not order[0])
+    return max((number for number in numbers if number < 999), default=0) + 1

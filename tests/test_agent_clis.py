@@ -1,0 +1,149 @@
+"""The five real agent CLIs, against a scripted model. `make test-agents` runs these."""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+import socket
+import struct
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+from harness import PHASE, Project
+from scripted_model import scripted_model
+
+pytestmark = pytest.mark.agents
+TOOLS = Path(__file__).parents[1] / ".tools/agents"
+AGENTS = ("claude", "codex", "gemini", "opencode", "qwen")
+SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
+# The plan's verify command, which does the work too: each program has its own editing tools.
+BUILD = """import os, sys
+open(os.environ["GSD_PLAN_ID"] + ".txt", "w").write("built")
+open(os.environ["GSD_OUTPUT"], "w").write("done")
+"""
+
+
+@pytest.fixture(autouse=True)
+def only_loopback():
+    up = {name for name, interface in psutil.net_if_stats().items() if interface.isup}
+    assert up <= {"lo"}, "an agent CLI runs only in a network namespace; use `make test-agents`"
+    with socket.socket() as control:
+        fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+
+
+@pytest.fixture
+def project(project, monkeypatch):
+    """Not in the temporary folder, which Codex's sandbox leaves writable anyway."""
+    folder = Path(tempfile.mkdtemp(dir=TOOLS))
+    shutil.copytree(project.path, folder / "repo")
+    shutil.copytree(project.scratch / "home", folder / "home")
+    monkeypatch.setenv("HOME", str(folder / "home"))
+    moved = Project(folder / "repo", project.scratch)
+    moved.write("build.py", BUILD)
+    yield moved
+    shutil.rmtree(folder)
+
+
+def pointed_at(server, agent):
+    """The environment, and settings in the scratch home, that send this agent to the server."""
+    url, home = f"http://127.0.0.1:{server.server_port}", Path(os.environ["HOME"])
+    provider = {"npm": "@ai-sdk/openai-compatible", "models": {"mock": {}}}
+    provider["options"] = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+    codex = 'model = "mock"\nmodel_provider = "mock"\n[model_providers.mock]\nname = "mock"\n'
+    codex += f'base_url = "{url}/v1"\n'
+    codex += 'env_key = "OPENAI_API_KEY"\nwire_api = "responses"\nstream_max_retries = 0\n'
+    quiet = {"privacy": {"usageStatisticsEnabled": False}}
+    path, settings, env = {
+        "claude": (
+            None,
+            None,
+            {
+                "ANTHROPIC_BASE_URL": url,
+                "ANTHROPIC_API_KEY": "dummy",
+                "CLAUDE_CODE_MAX_RETRIES": "0",
+                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            },
+        ),
+        "codex": (".codex/config.toml", codex, {"OPENAI_API_KEY": "dummy"}),
+        "gemini": (
+            ".gemini/settings.json",
+            {"security": {"auth": {"selectedType": "gemini-api-key"}}, **quiet},
+            {
+                "GOOGLE_GEMINI_BASE_URL": url,
+                "GEMINI_API_KEY": "dummy",
+                "GEMINI_MODEL": "gemini-2.5-flash",
+            },
+        ),
+        "opencode": (
+            ".config/opencode/opencode.json",
+            {"provider": {"mock": provider}, "model": "mock/mock", "autoupdate": False},
+            {
+                "OPENCODE_DISABLE_MODELS_FETCH": "1",
+                "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+                "npm_config_offline": "true",
+            },
+        ),
+        "qwen": (
+            ".qwen/settings.json",
+            {"security": {"auth": {"selectedType": "openai"}}, **quiet},
+            {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "mock"},
+        ),
+    }[agent]
+    if path:
+        (home / path).parent.mkdir(parents=True, exist_ok=True)
+        (home / path).write_text(settings if isinstance(settings, str) else json.dumps(settings))
+    return {**env, "PATH": f"{TOOLS}/node_modules/.bin:{os.environ['PATH']}"}
+
+
+def run(project, server, agent, *args, code=0):
+    env = pointed_at(server, agent)
+    return project.gsd(*args, "--agent", agent, "--json", "--timeout", 60, env=env, code=code)
+
+
+def executor(*extra):
+    """It learns its plan from our prompt."""
+
+    def script(prompt):
+        id = re.search(r"carrying out plan (\S+)", prompt)[1]
+        commit = f'git commit -m "feat({id}): build it"'
+        return ["python3 build.py", "git clean -fdx", *extra, f"git add {id}.txt {PHASE}", commit]
+
+    return script
+
+
+def plans(project, *ids):
+    for id in ids:
+        project.plan(id, body="<verify><automated>python3 build.py</automated></verify>")
+    project.commit()
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_it_lands_a_wave_and_is_refused_git_clean(project, agent):
+    ids = ("01-01", "01-02")[: 2 if agent == "claude" else 1]
+    plans(project, *ids)
+    unneeded = ["make -f /dev/null"] * (agent != "codex")
+
+    with scripted_model(executor(*unneeded)) as server:
+        result = run(project, server, agent, "wave", code=None)
+
+    log = project.gsd("logs", "01-01").out
+    assert result.outcomes == dict.fromkeys(ids, "landed"), log
+    assert project.read("01-01.txt") == "built" and "feat(01-01): build it" in project.subjects()
+    assert "git gsd refuses git clean" in json.dumps(server.requests[-1])
+    assert "python3 build.py" in log and '{"type"' not in log
+    assert agent == "codex" or "make -f /dev/null" in result.notes("01-01"), log
+    unit = project.gsd("history", "--json").json["runs"][0]["units"][0]
+    assert unit["tokens"] and (agent != "claude" or unit["cost_usd"])
+    assert agent != "claude" or "sonnet" in server.requests[-1]["model"]
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_bad_key_is_named_and_pauses_the_run(project, agent):
+    plans(project, "01-01", "01-02")
+    with scripted_model(None) as server:
+        result = run(project, server, agent, "wave", "--jobs", 1, code=1)
+    assert "a bad or missing key" in result.plans["01-01"]["reason"], project.gsd("logs").out
+    assert result.outcomes == {"01-01": "held", "01-02": "waiting"}

@@ -1,0 +1,377 @@
+"""From an idea to a verified milestone."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from harness import PHASE, Project, in_terminal, write_script
+
+SCRIPT = f"sh {Path(__file__).with_name('roles_agent.sh')}"
+AGENT = ("--exec", SCRIPT)
+QUICK = {"research": False, "plan_check": False}
+SIDES = ("architecture", "features", "pitfalls", "stack")
+
+
+def twist(project, script):
+    """Runs before the scripted agent's usual work, and may `exit` in its place."""
+    (project.scratch / "twist").write_text(script)
+
+
+def next_unit(project):
+    return project.gsd("next", "--dry-run", "--json").json
+
+
+def from_nothing(tmp_path, *init):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "brief.md").write_text("# Shop\r\n\r\nSell tea.\r\n")
+    shop = Project(tmp_path / "shop", tmp_path)
+    for command in init:
+        shop.gsd(*command)
+    shop.gsd("new-project", "--brief", tmp_path / "brief.md", *AGENT)
+    return shop
+
+
+@pytest.fixture
+def project(project):
+    roadmap = (
+        "- [ ] **Phase 1: Core**\n\n### Phase 1: Core\n**Goal**: Tea\n**Requirements**: CORE-01\n"
+    )
+    project.write(".planning/ROADMAP.md", roadmap)
+    project.config(QUICK)
+    project.commit()
+    return project
+
+
+def test_an_empty_folder_becomes_a_completed_milestone(tmp_path):
+    shop = from_nothing(tmp_path)
+    assert sorted(shop.ran[:4]) == [f"project-researcher-{side}" for side in SIDES]
+    assert shop.ran[4:] == ["research-synthesizer", "roadmapper"]
+    assert (next_unit(shop)["role"], next_unit(shop)["why"]) == (
+        "phase-researcher",
+        "there is no research yet",
+    )
+
+    assert shop.gsd("auto", "--json", *AGENT).json["next"]["kind"] == "done"
+
+    assert [id for id in shop.ran[6:] if "research" not in id] == [
+        *("01-planner", "01-plan-checker", "01-planner", "01-plan-checker", "01-01", "01-verifier"),
+        *("02-planner", "02-plan-checker", "02-01", "02-verifier"),
+        *("02-planner", "02-plan-checker", "02-02", "02-verifier"),
+    ]
+    assert [phase["status"] for phase in shop.gsd("status", "--json").json["phases"]] == [
+        "complete"
+    ] * 2
+    assert shop.read(".planning/ROADMAP.md").count("- [x] **Phase") == 2
+    assert "[ ]" not in shop.read(".planning/REQUIREMENTS.md")
+    assert "Status: All phases complete" in shop.read(".planning/STATE.md")
+    assert (shop.dirt, shop.worktrees, shop.gsd("status", "--json").json["run"]) == ("", [], None)
+
+    shop.gsd("complete-milestone")
+    assert shop.has(".planning/milestones/v1.0-phases/02-part-2/02-02-SUMMARY.md")
+    assert "## v1.0 (Shipped: " in shop.read(".planning/MILESTONES.md")
+    assert (shop.git("tag"), shop.dirt) == ("v1.0", "")
+    assert next_unit(shop)["command"] == "git gsd new-milestone"
+    shop.gsd("new-milestone", "--brief", tmp_path / "brief.md", *AGENT)
+    assert next_unit(shop)["phase"] == "03"
+
+
+@pytest.mark.parametrize("setting", ["commit_docs", "use_worktrees"])
+def test_the_loop_runs_in_a_workstream_with_docs_out_of_git_or_in_the_checkout(tmp_path, setting):
+    settings = (("config", "set", key, "false") for key in (setting, "workflow.research"))
+    shop = from_nothing(
+        tmp_path,
+        ("init",),
+        *settings,
+        ("workstreams", "create", "api"),
+        ("workstreams", "switch", "api"),
+    )
+    shop.gsd("auto", *AGENT)
+    assert shop.read(".planning/workstreams/api/ROADMAP.md").count("- [x] **Phase") == 2
+    assert shop.has("02-02.txt") and "Part 1" not in shop.read(".planning/ROADMAP.md")
+
+
+def test_a_phase_that_has_plans_goes_straight_to_execution(project):
+    project.config()
+    project.plans("01-01")
+    assert (next_unit(project)["kind"], next_unit(project)["units"]) == ("wave", ["01-01"])
+    project.gsd("next", *AGENT)
+    assert project.ran == ["01-01"] and next_unit(project)["role"] == "verifier"
+
+
+def test_code_rejects_a_plan_before_a_checker_is_paid_and_three_rounds_is_the_limit(project):
+    project.config({"research": False})
+    project.commit()
+    bad = r"""printf -- '---\ndepends_on: [07-07]\nfiles_modified: [a]\n---\n%s\n' $$"""
+    twist(project, f'{bad} | tee "$GSD_OUTPUT/01-01-PLAN.md" >"$GSD_OUTPUT/01-02-PLAN.md"; exit')
+
+    said = project.gsd("auto", *AGENT, code=1).out
+
+    assert project.ran == ["01-planner"] * 3 and "after 3 rounds" in said
+    review = project.read(f"{PHASE}/01-PLAN-REVIEW.md")
+    for flaw in ("names 07-07", "has CORE-01", "01-01 has no verify command", "both change a"):
+        assert flaw in review
+    project.gsd("auto", *AGENT, code=1)
+    assert len(project.ran) == 3
+
+
+def test_a_held_plan_gets_one_repair_and_the_cap_survives_restarts(project):
+    project.plans("01-01", "01-02")
+    twist(project, '[ "$GSD_PLAN_ID" != 01-01 ] || exit 1')
+    for _ in range(2):
+        assert "Next: git gsd retry 01-01" in project.gsd("auto", *AGENT, code=1).out
+        assert sorted(project.ran) == ["01-01", "01-01", "01-02"]
+
+
+def test_a_phase_that_never_passes_is_never_complete_and_stops_being_tried(project):
+    gap = 'planner) plan "0$(grep -c planner "$SCRATCH/ran")"; exit;;'
+    twist(project, f"case $GSD_ROLE in verifier) verdict gaps_found; exit;; {gap} esac")
+    assert "has had 2 attempts" in project.gsd("auto", *AGENT, code=1).out
+    assert project.ran.count("01-verifier") == 3 and "- [ ] **Phase 1" in project.read(
+        ".planning/ROADMAP.md"
+    )
+    assert "not complete: 01" in project.gsd("complete-milestone", code=1).err
+    project.gsd("verify-work", "1", "--approve")
+    assert next_unit(project)["kind"] == "done"
+
+
+def test_an_undone_plan_makes_its_phases_verification_stale(project):
+    project.gsd("auto", *AGENT)
+    project.gsd("undo", "--yes")
+    project.gsd("execute-phase", *AGENT)
+    assert project.ran == ["01-planner", "01-01", "01-verifier", "01-01", "01-verifier"]
+
+
+@pytest.mark.parametrize(
+    "command, output",
+    [
+        ("code-review", f"{PHASE}/01-REVIEW.md"),
+        ("secure-phase", f"{PHASE}/01-SECURITY.md"),
+        ("ui-review", f"{PHASE}/01-UI-REVIEW.md"),
+        ("ui-phase 1", f"{PHASE}/01-UI-SPEC.md"),
+        ("research-phase 1", f"{PHASE}/01-RESEARCH.md"),
+        ("discuss-phase 1 --assumptions", f"{PHASE}/01-ASSUMPTIONS.md"),
+        ("dispatch domain-researcher 1", f"{PHASE}/01-DOMAIN.md"),
+        ("map-codebase", ".planning/codebase/CONCERNS.md"),
+        ("dispatch nyquist-auditor 1", f"{PHASE}/01-VALIDATION.md"),
+    ],
+)
+def test_a_roles_output_lands_and_what_it_may_not_write_never_does(project, command, output):
+    project.write(f"{PHASE}/01-01-SUMMARY.md", "done")
+    project.plans("01-01")
+    before = project.tip
+    meddle = (
+        "mkdir tests; echo x | tee shared.txt tests/a.sh .planning/STATE.md .planning/PROJECT.md"
+    )
+    twist(project, f"{meddle}; git add .; git -c core.hooksPath=/dev/null commit -qm meddle")
+
+    project.gsd(*command.split(), *AGENT)
+
+    changed = project.git("diff", "--name-only", before, "main").split()
+    others = [path for path in changed if not path.startswith((f"{PHASE}/", ".planning/codebase/"))]
+    assert output in changed and others == ["tests/a.sh"] * ("nyquist" in command)
+    assert "{{" not in project.prompt(project.ran[-1])
+
+
+def test_a_planner_cannot_change_a_finished_plan(project):
+    project.write(f"{PHASE}/01-01-SUMMARY.md", "done")
+    project.plans("01-01")
+    before = project.read(f"{PHASE}/01-01-PLAN.md")
+    twist(project, "plan 01; plan 02; git add .; git commit -qm plans; exit")
+    project.gsd("dispatch", "planner", *AGENT)
+    assert project.read(f"{PHASE}/01-01-PLAN.md") == before and project.has(
+        f"{PHASE}/01-02-PLAN.md"
+    )
+
+
+def test_a_role_that_writes_nothing_usable_is_held_and_can_be_retried(project):
+    project.write(f"{PHASE}/01-01-SUMMARY.md", "done")
+    project.plans("01-01")
+    twist(project, "verdict PASS; exit")
+    assert "status is passed or gaps_found" in project.gsd("verify-work", *AGENT, code=1).out
+    assert "01-verifier held" in project.gsd("status").out
+    twist(project, "")
+    project.gsd("retry", "01-verifier", *AGENT)
+    assert next_unit(project)["kind"] == "done" and "==>" in project.gsd("logs", "01-verifier").out
+
+
+@pytest.mark.parametrize("command", ["quick", "debug"])
+def test_a_job_outside_any_phase_goes_through_the_check(project, command):
+    project.check("test ! -e bad.txt")
+    project.commit()
+    named = 'grep -Eo "(good|bad)\\.txt" "$SCRATCH/prompt-$GSD_PLAN_ID" | head -1'
+    twist(project, f'touch "$({named})"; git add .; git commit -qm x')
+    project.gsd(command, "add", "good.txt", "$(touch x)", *AGENT)
+    project.gsd(command, "add bad.txt", *AGENT, code=1)
+    assert (project.has("good.txt"), project.has("bad.txt")) == (True, False)
+
+
+def test_a_checkpoint_waits_while_others_go_on_and_continues_with_the_answer(project):
+    project.plan("01-01", autonomous=False)
+    project.plans("01-02")
+    assert "Next: git gsd dispatch 01-01" in project.gsd("auto", *AGENT, code=1).out
+    assert project.ran == ["01-02"]
+
+    reached = project.gsd("dispatch", "01-01", "--json", *AGENT, code=1)
+
+    assert reached.outcomes == {"01-01": "waiting"} and not project.has("01-01.txt")
+    project.gsd("dispatch", "01-01", "--answer", "Make it blue", *AGENT)
+    assert "- Make it blue" in project.prompt("01-01") and project.has("01-01.txt")
+
+
+def fake_claude(project, body):
+    """It speaks Claude Code's output format."""
+    write_script(project.scratch / "bin/claude", f'echo "$GSD_ROLE $*" >>"$SCRATCH/argv"; {body}')
+    return {"PATH": f"{project.scratch}/bin:{os.environ['PATH']}"}
+
+
+def result_line(**values):
+    return f"echo '{json.dumps({'type': 'result', **values})}'"
+
+
+def test_the_budget_stops_the_loop(project):
+    project.config({**QUICK, "budget_usd": 3})
+    project.commit()
+    env = fake_claude(project, f"{SCRIPT}; {result_line(total_cost_usd=2)}")
+    assert "$4.00 is spent" in project.gsd("auto", "--agent", "claude", env=env, code=1).out
+    assert project.ran == ["01-planner", "01-01"]
+
+
+@pytest.mark.parametrize("status, cause", [(401, "a bad or missing key"), (429, "a rate limit")])
+def test_an_outage_pauses_the_run_without_using_up_attempts(project, status, cause):
+    failure = result_line(is_error=True, api_error_status=status, result="No")
+    env = fake_claude(project, f'[ -e "$SCRATCH/mended" ] || {{ {failure}; exit 1; }}; {SCRIPT}')
+    for _ in range(3):
+        assert cause in project.gsd("auto", "--agent", "claude", env=env, code=1).out
+    project.signal("mended")
+    project.gsd("resume", env=env)
+    assert project.ran == ["01-planner", "01-01", "01-verifier"]
+
+
+def test_a_plan_that_failed_on_a_refused_tool_says_so(project):
+    project.plans("01-01")
+    denial = {"tool_name": "Bash", "tool_input": {"command": "docker ps"}}
+    env = fake_claude(project, result_line(permission_denials=[denial]))
+    held = project.gsd("wave", "--agent", "claude", "--json", env=env, code=1).plans["01-01"]
+    assert held["reason"].endswith("after the agent was refused Bash docker ps")
+
+
+def test_each_role_has_its_own_agent_and_model(project):
+    workflow = {
+        **QUICK,
+        "agent_command": SCRIPT,
+        "role_agents": {"planner": "claude", "gsd-verifier": "claude"},
+    }
+    project.config(workflow, model_overrides={"verifier": "inherit"})
+    project.commit()
+    project.gsd("auto", env=fake_claude(project, SCRIPT))
+    planner, verifier = project.noted("argv").splitlines()
+    assert (
+        planner.startswith("planner")
+        and planner.endswith("--model=opus")
+        and "--model" not in verifier
+    )
+
+
+def test_wider_access_is_asked_once_and_no_tracked_file_can_give_it(project, monkeypatch):
+    project.config({**QUICK, "access": "full", "full_access": True})
+    project.plans("01-01", "01-02", "01-03")
+    record = """for w; do case $w in *.json) grep -c '"Bash"' $w >>"$SCRATCH/wide";; esac; done"""
+    monkeypatch.setenv("PATH", fake_claude(project, f"{record}; {SCRIPT}")["PATH"])
+    project.gsd("dispatch", "01-01", "--agent", "claude")
+    in_terminal(project, "git gsd dispatch 01-02 --agent claude", {"any command": "y"})
+    assert "any command" not in in_terminal(project, "git gsd dispatch 01-03 --agent claude")
+    assert project.noted("wide").split() == ["0", "1", "1"]
+
+
+def test_skills_are_read_in_order_for_their_role_and_problems_are_named(project):
+    for name, text in (
+        ("a/02.md", "second"),
+        ("a/01.md", "\ufefffirst\r\n"),
+        ("a/x.txt", "no"),
+        ("b/s.md", "third"),
+    ):
+        project.write(f"skills/{name}", text)
+    (project.path / "skills/b/z.md").symlink_to(project.scratch / "home/.gitconfig")
+    skills = {
+        "executor": ["./skills/a/", "gone"],
+        "gsd-executor": ["skills/b", "..", "skills/a"],
+        "researcher": "skills/b",
+    }
+    project.config(agent_skills=skills)
+    project.plans("01-01")
+
+    shown = project.gsd("prompt", "executor", "01-01")
+
+    assert "<agent_skills>\nfirst\n\nsecond\n\nthird\n</agent_skills>" in shown.out
+    for problem in ("gone is no folder", ".. is outside the project", "z.md links outside"):
+        assert problem in shown.err
+    assert "third" in project.gsd("prompt", "ui-researcher").out
+    assert "agent_skills" not in project.gsd("prompt", "planner").out
+
+
+def test_prompt_prints_what_is_sent_and_a_project_can_override_it(project):
+    project.write(".planning/prompts/planner.md", "Our way, for {{phase}}.\r\n\r\n{{format_plan}}")
+    project.commit()
+    shown = project.gsd("prompt", "planner").out
+    twist(project, 'pwd >"$SCRATCH/where"')
+    project.gsd("next", *AGENT)
+    assert "Our way, for 01." in shown and "files_modified" in shown
+    assert shown.replace("<worktree>", project.noted("where").strip()) == project.prompt(
+        "01-planner"
+    )
+
+
+@pytest.mark.parametrize(
+    "strategy, branch", [("phase", "gsd/phase-01-core"), ("milestone", "gsd/v1.0-milestone")]
+)
+def test_the_branching_strategy_is_honoured(project, strategy, branch):
+    project.config(QUICK, git={"branching_strategy": strategy})
+    project.commit()
+    before = project.tip
+    project.gsd("auto", *AGENT)
+    assert (project.git("branch", "--show-current"), project.tip) == (
+        branch,
+        before,
+    ) and project.has("01-01.txt")
+
+
+def test_the_wizard_runs_one_unit_then_offers_what_fits(project):
+    project.git("config", "gsd.agentCommand", SCRIPT)
+    assert project.gsd().out.endswith("Next: git gsd next\n") and project.ran == []
+
+    screen = in_terminal(project, "git gsd", {"1. Run wave 01-01": "1", "1. Run verifier": "4"})
+
+    assert project.ran == ["01-planner", "01-01"] and "Show the status" in screen
+    in_terminal(project, "git gsd", {"1. Archive the milestone": "1", "1. Describe the": "3"})
+    assert project.has(".planning/MILESTONES.md")
+
+
+def test_the_wizard_offers_init_and_opens_an_interview(tmp_path):
+    (tmp_path / "shop").mkdir()
+    shop = Project(tmp_path / "shop", tmp_path)
+    shop.git("config", "--global", "gsd.agentCommand", SCRIPT)
+    twist(
+        shop,
+        '[ $GSD_ROLE != interviewer ] || { echo Well?; head -1 /dev/tty >"$GSD_OUTPUT"; exit; }',
+    )
+    assert "--brief" in shop.gsd("new-project", code=2).err
+    answers = {
+        "Start one?": "y",
+        "Install hooks": "n",
+        "1. Describe the project": "1",
+        "Well?": "Tea",
+    }
+    in_terminal(shop, "git gsd", {**answers, "5. Quit": "5"})
+    assert shop.read(".planning/PROJECT.md") == "Tea\n" and shop.ran[-1] == "roadmapper"
+
+
+def test_the_wizard_offers_to_recover(project):
+    project.plans("01-01")
+    wave = project.start_wave("signal started; await never")
+    assert "is running" in in_terminal(project, "git gsd", code=1)
+    wave.process.kill()
+    wave.result()
+    project.git("config", "gsd.agentCommand", SCRIPT)
+    in_terminal(project, "git gsd", {"1. Resume the interrupted run": "1", "1. Run verifier": "4"})
+    assert project.has("01-01.txt")
