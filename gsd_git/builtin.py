@@ -10,11 +10,13 @@ _COMMANDS = (
     *("demo", "land", "logs", "path", "retry", "status", "wave"),
     *("guard", "hook", "hooks", "ticket", "trace"),
     *("cleanup", "doctor", "history", "pause", "resume", "stop", "undo"),
-    *("config", "init", "phase", "workstreams"),
+    *("config", "init", "migrate", "phase", "workstreams"),
     *("list-workspaces", "new-workspace", "remove-workspace", "workspace"),
 )
 _GROUPED = {
     "steps": ("auto", "dispatch", "next", "prompt"),
+    "steering": ("capture", "park", "queue", "skip", "steer", "triage", "unpark"),
+    "memory": ("decide", "knowledge"),
     "milestones": ("complete-milestone", "new-milestone", "new-project"),
     "phase_work": (
         *("discuss-phase", "research-phase", "plan-phase", "execute-phase", "verify-work"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from gsd_git.errors import InputError
@@ -47,6 +48,13 @@ class Config:
     phase_branch_template: str = "gsd/phase-{phase}-{slug}"
     milestone_branch_template: str = "gsd/{milestone}-{slug}"
     create_tag: bool = True
+    reassess: bool = False
+    parallel_tasks: bool = True
+    parallel_slices: bool = True
+    memory_budget: int = 12_000
+    custom_instructions: Sequence[str] = ()
+    post_unit_hooks: Sequence[Mapping[str, Any]] = ()
+    pre_dispatch_hooks: Sequence[Mapping[str, Any]] = ()
     # No key sets this: it is read from the person's git config alone.
     full_access: bool = False
 
@@ -119,11 +127,41 @@ def _dollars(value: object) -> float:
         raise ValueError("a number of dollars above zero") from None
 
 
+def _texts(value: object) -> list[str]:
+    return list(map(read_text, value if isinstance(value, list) else [value]))
+
+
 def _folders(value: object) -> dict[str, list[str]]:
     if not isinstance(value, dict):
         raise ValueError("an object")
-    lists = {key: each if isinstance(each, list) else [each] for key, each in value.items() if each}
-    return {key: list(map(read_text, each)) for key, each in lists.items()}
+    return {key: _texts(each) for key, each in value.items() if each}
+
+
+def _hooks(when: str, value: object) -> list[dict[str, Any]]:
+    """`when` is the key that lists each hook's units. Those that are switched off are left out."""
+    if not isinstance(value, list) or not all(
+        isinstance(h, dict) and h.get("name") and h.get(when) for h in value
+    ):
+        raise ValueError(f"a list of hooks, each with `name` and `{when}`")
+    hooks = []
+    for given in (hook for hook in value if read_boolean(hook.get("enabled", True))):
+        hook: dict[str, Any] = {k: str(v) for k, v in given.items() if v not in (None, "")}
+        hook |= {
+            when: _texts(given[when]),
+            "max_cycles": min(10, _count(hook.get("max_cycles", 1))),
+        }
+        if not all(
+            re.fullmatch(r"\w[\w .-]{0,99}", hook.get(k, "x"))
+            for k in ("artifact", "retry_on", "skip_if")
+        ):
+            raise ValueError("hooks whose artifact, retry_on and skip_if are plain file names")
+        action = hook.get("action") if when == "before" else "replace"
+        if action not in ("modify", "skip", "replace") or (
+            action == "replace" and "prompt" not in hook
+        ):
+            raise ValueError("hooks with a prompt, or else the action modify or skip")
+        hooks.append(hook)
+    return hooks
 
 
 def _names(value: object) -> dict[str, str]:
@@ -172,6 +210,13 @@ KEYS: dict[str, tuple[str, Reader]] = {
     "git.phase_branch_template": ("phase_branch_template", read_label),
     "git.milestone_branch_template": ("milestone_branch_template", read_label),
     "git.create_tag": ("create_tag", read_boolean),
+    "workflow.reassess": ("reassess", read_boolean),
+    "workflow.parallel_tasks": ("parallel_tasks", read_boolean),
+    "workflow.parallel_slices": ("parallel_slices", read_boolean),
+    "workflow.memory_budget": ("memory_budget", _count),
+    "custom_instructions": ("custom_instructions", _texts),
+    "post_unit_hooks": ("post_unit_hooks", partial(_hooks, "after")),
+    "pre_dispatch_hooks": ("pre_dispatch_hooks", partial(_hooks, "before")),
 }
 
 

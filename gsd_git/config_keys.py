@@ -1,6 +1,7 @@
 """Settings by name, as `git gsd config` takes them from a person."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterable
 
@@ -34,7 +35,7 @@ def _paths(value: object) -> list[str]:
 # Upstream's keys that we can check, or that are read more loosely than they may be set.
 _UPSTREAMS: dict[str, Reader] = {
     "project_code": _code,
-    "mode": _one_of("interactive", "yolo"),
+    "mode": _one_of("interactive", "yolo", "solo", "team"),
     "granularity": _one_of("coarse", "standard", "fine"),
     "model_profile": _one_of("quality", "balanced", "budget", "adaptive", "inherit"),
     "git.branching_strategy": _one_of("none", "phase", "milestone"),
@@ -84,7 +85,10 @@ def parse_value(key: str, text: str, old: object) -> object:
     )
     by_type: dict[type, Reader] = {bool: read_boolean, int: _whole_number, list: _paths}
     try:
-        value = (read or by_type.get(type(old), read_text))(text)
+        given = json.loads(text) if key in KEYS and text.startswith(('{"', '["', "[{")) else text
+        value = (read or by_type.get(type(old), read_text))(given)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{key}: not valid JSON ({error.msg})") from error
     except ValueError as error:
         raise InputError(f"{key} must be {error}, not {one_line(text, 60)!r}") from error
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -23,6 +23,16 @@ def is_running(owner: Sequence[float]) -> bool:
         return False
 
 
+def is_alive(pid: int) -> bool:
+    """For other programs' notes, which give a pid alone."""
+    import psutil
+
+    try:
+        return 0 < pid < 2**31 and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def is_git_working_in(folder: Path) -> bool:
     import psutil
 

@@ -3,7 +3,7 @@
 Paths are relative to the top of the repository and use `/`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -66,6 +66,13 @@ class Plan:
     errors: tuple[str, ...] = ()
     closes_gaps: bool = False
     task: Task | None = None
+    # A GSD 2 task may have no file at `path`, and be only an entry in this one.
+    listed_in: str | None = None
+    waits_because: str | None = None
+
+    @property
+    def source(self) -> str:
+        return self.listed_in or self.path
 
     @property
     def finished(self) -> bool:
@@ -93,6 +100,15 @@ class Phase:
     plan_review: str | None = None
     review_round: int = 1
     ticket: str | None = None
+    milestone: str | None = None
+    # Other phases. None in a layout whose phases simply run in order.
+    depends_on: tuple[str, ...] | None = None
+    # Why none of it may run, as when its milestone is parked.
+    on_hold: str | None = None
+    # A finished plan that found that the rest cannot go ahead as written.
+    blocker: str | None = None
+    # A slice is closed by a summary of its own.
+    lacks_summary: bool = False
 
     @property
     def unfinished(self) -> list[Plan]:
@@ -108,17 +124,39 @@ class Phase:
     def status(self) -> str:
         if self.unfinished:
             return "in_progress" if self.has_summaries else "planned"
-        if self.closed_in_roadmap or self.verification == "passed":
+        if self.closed_in_roadmap:
             return "complete"
+        if self.verification == "passed":
+            return "verified" if self.lacks_summary else "complete"
         if self.verification in ("gaps_found", "human_needed"):
             return self.verification
         return "executed" if self.plans or self.has_summaries else "unplanned"
 
 
 @dataclass(frozen=True)
+class Milestone:
+    id: str
+    name: str
+    # active, queued, parked or complete
+    status: str
+    folder: str | None = None
+    # Why it is parked, or what it waits for.
+    reason: str | None = None
+    # None also when slices have been added or reopened since.
+    validation: str | None = None
+    depends_on: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Project:
     phases: tuple[Phase, ...] = ()
     problems: tuple[str, ...] = ()
+    # In queue order. Empty in a layout that holds one milestone at a time.
+    milestones: tuple[Milestone, ...] = ()
+
+    @property
+    def active(self) -> Milestone | None:
+        return next((each for each in self.milestones if each.status == "active"), None)
 
     @property
     def plans(self) -> Iterator[Plan]:
@@ -160,14 +198,26 @@ class Project:
         def reopen(plan: Plan) -> Plan:
             return replace(plan, progress=Progress.PENDING) if plan.path in wanted else plan
 
-        phases = (replace(phase, plans=tuple(map(reopen, phase.plans))) for phase in self.phases)
-        return replace(self, phases=tuple(phases)) if wanted else self
+        return self.with_plans(reopen) if wanted else self
+
+    def with_plans(self, change: Callable[[Plan], Plan]) -> "Project":
+        phases = (replace(phase, plans=tuple(map(change, phase.plans))) for phase in self.phases)
+        return replace(self, phases=tuple(phases))
 
     def phase_with_id(self, id: str) -> Phase | None:
         return next((phase for phase in self.phases if phase.id == id), None)
 
+    @cached_property
+    def _phase_by_path(self) -> dict[str, Phase]:
+        return {plan.path: phase for phase in self.phases for plan in phase.plans}
+
     def phase_of(self, plan: Plan) -> Phase:
-        return next(p for p in self.phases if p.folder and plan.path.startswith(p.folder + "/"))
+        return self._phase_by_path[plan.path]
+
+    def phases_of(self, plans: Iterable[Plan]) -> list[Phase]:
+        """Once each. Another role's work has no phase here."""
+        found = filter(None, (self._phase_by_path.get(plan.path) for plan in plans))
+        return list({phase.folder: phase for phase in found}.values())
 
 
 @dataclass(frozen=True)
@@ -177,6 +227,7 @@ class Summary:
     status: str = ""
     progress: Progress = Progress.DONE
     cited_commits: tuple[str, ...] = ()
+    found_blocker: bool = False
 
 
 @dataclass(frozen=True)
@@ -216,3 +267,8 @@ class PathSet:
 
     def __contains__(self, path: str) -> bool:
         return not self._paths.isdisjoint(lineage(path))
+
+
+def overlap(one: Collection[str], other: Collection[str]) -> bool:
+    """Whether a path in either is, or is within, one in the other."""
+    return any(map(PathSet(one).__contains__, other)) or any(map(PathSet(other).__contains__, one))

@@ -30,9 +30,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def as_markdown(text: str) -> str:
+def as_markdown(text: str, limit: int = 400) -> str:
     """One line that renders as itself, even in a heading or a table's cell."""
-    return re.sub(r"[\\`*\[\]|]|\b_|_\b", r"\\\g<0>", html.escape(one_line(text, 400), quote=False))
+    line = html.escape(one_line(text, limit), quote=False)
+    return re.sub(r"[\\`*\[\]|]|\b_|_\b", r"\\\g<0>", line)
+
+
+def from_markdown(text: str) -> str:
+    return html.unescape(re.sub(r"\\([\\`*\[\]|_])", r"\1", text))
 
 
 def slugify(name: str) -> str:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from gsd2 import Gsd2Project
 from harness import Project, write_script
 from hypothesis import settings
 
@@ -60,9 +61,21 @@ def sealed(outside_environment, tools, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def project(sealed, git_repo, tmp_path, monkeypatch):
+def layout():
+    """Tests that are marked `both_layouts` run a second time, with "gsd"."""
+    return "planning"
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_layouts"):
+        metafunc.parametrize("layout", ["planning", "gsd"])
+
+
+@pytest.fixture
+def project(sealed, git_repo, tmp_path, monkeypatch, layout):
     """A repository with one commit, and a roadmap whose phase 1 has no plans yet."""
-    made = Project(Path(git_repo.workspace).resolve(), tmp_path)
+    kind = Gsd2Project if layout == "gsd" else Project
+    made = kind(Path(git_repo.workspace).resolve(), tmp_path)
     monkeypatch.setenv("CHECKOUT", str(made.path))
     made.start()
     return made

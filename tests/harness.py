@@ -45,6 +45,7 @@ ROADMAP = """\
 # What an agent's script can call. Left to itself, the agent does `work; finish`.
 AGENT_LIBRARY = """\
 set -e
+case $GSD_PLAN_ID in M*) GSD_PLAN_ID=$(echo "$GSD_PLAN_ID" | sed 's|^M001/S||; s|/T|-|');; esac
 cat >"$SCRATCH/prompt-$GSD_PLAN_ID"
 echo "$GSD_PLAN_ID" >>"$SCRATCH/ran"
 commit() { git add -- "$@"; git commit -q -m "feat($GSD_PLAN_ID): change $1"; }

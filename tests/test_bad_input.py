@@ -62,7 +62,7 @@ def test_no_repository(project):
 
 def test_no_planning_folder(project):
     shutil.rmtree(project.path / ".planning")
-    assert "no .planning/ folder" in refused(project)
+    assert "no .planning/ or .gsd/ folder" in refused(project)
 
 
 def test_no_commits(project):

@@ -7,7 +7,6 @@ from functools import partial
 
 import pytest
 from crashing import kill_at
-from harness import Project
 
 EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
 SHARDS = 8 if EXHAUSTIVE else 1
@@ -16,19 +15,27 @@ AGENT = """
 if git cat-file -e "HEAD:./${GSD_OUTPUT#"$PWD"/}" 2>/dev/null; then signal ran-twice; fi
 echo "$GSD_PLAN_ID" >"$GSD_PLAN_ID.txt"; echo draft >"notes-$GSD_PLAN_ID"
 git add "$GSD_PLAN_ID.txt"; git diff --cached --quiet || git commit -qm work
-finish
+finish "---\\nkey-decisions: [By $GSD_PLAN_ID]\\n---"
 """
 
 
 def source_tree(project):
     """STATE.md is left out only for its time stamps."""
     listed = project.git("ls-tree", "-r", "main").splitlines()
-    state = project.read(".planning/STATE.md") + project.read(".planning/ROADMAP.md")
+    state = [project.read(f".planning/{name}.md") for name in ("STATE", "ROADMAP", "DECISIONS")]
     return [line for line in listed if "STATE.md" not in line], state, project.statuses()
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
-@pytest.mark.parametrize("mode", ["worktrees", "serial", "loose docs"])
+@pytest.mark.parametrize(
+    "mode, layout",
+    [
+        ("worktrees", "planning"),
+        ("serial", "planning"),
+        ("loose docs", "planning"),
+        ("loose docs", "gsd"),
+    ],
+)
 def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     workflow = {"test_command": "true", "setup_command": "true", "use_worktrees": mode != "serial"}
     project.config(workflow, commit_docs=mode != "loose docs")
@@ -37,7 +44,7 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     command = ("wave", "--all", "--jobs", "1", *project.agent(AGENT))
 
     def run_until(point, code):
-        copy = Project(project.scratch / f"copy-{point}", project.scratch)
+        copy = type(project)(project.scratch / f"copy-{point}", project.scratch)
         shutil.copytree(project.path, copy.path)
         return copy, copy.gsd(*command, before=partial(kill_at, point), code=code)
 

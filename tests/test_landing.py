@@ -29,6 +29,7 @@ def test_a_conflict_holds_one_plan_and_a_retry_resolves_it(project):
     assert project.worktrees == []
 
 
+@pytest.mark.both_layouts
 def test_a_plan_that_was_mended_by_hand_lands(project):
     project.check("! grep -q bad 01-01.txt")
     project.plans("01-01")
@@ -39,6 +40,7 @@ def test_a_plan_that_was_mended_by_hand_lands(project):
     assert "has already landed" in project.land("01-01", code=2).err
 
 
+@pytest.mark.both_layouts
 def test_a_declared_deletion_lands_and_an_undeclared_one_is_held(project):
     for name in ("old.txt", "named.txt", "precious.txt"):
         project.write(name, name)
@@ -68,6 +70,7 @@ def test_moving_a_file_to_a_declared_path_is_no_deletion(project):
     assert project.has("lib/shared.txt")
 
 
+@pytest.mark.both_layouts
 def test_unrelated_work_in_the_checkout_is_left_exactly_as_it_was(project):
     project.write("other.txt", "other\n")
     project.plans("01-01")
@@ -108,6 +111,7 @@ def test_overlap_with_the_users_work_pauses_the_landing(project, path, then):
     assert project.land().outcomes == {"01-01": "landed"}
 
 
+@pytest.mark.both_layouts
 def test_a_commit_made_during_the_check_is_kept_and_checked_too(project):
     commit = 'cd "$CHECKOUT"; echo mine >mine.txt; git add mine.txt; git commit -qm mine'
     once = f"if [ -f 01-01.txt ] && [ ! -f mine.txt ]; then {commit}; fi"
@@ -306,6 +310,7 @@ def test_a_dead_upstream_lock_never_blocks(project):
     assert project.dirt == ""
 
 
+@pytest.mark.both_layouts
 def test_a_fresh_retry_starts_over_and_keeps_the_earlier_work(project):
     project.plans("01-01")
     first = project.wave("put wrong.txt x; echo y >draft.txt", code=1).plans["01-01"]

@@ -33,11 +33,13 @@ def from_nothing(tmp_path, *init):
 
 
 @pytest.fixture
-def project(project):
+def project(project, layout):
     roadmap = (
         "- [ ] **Phase 1: Core**\n\n### Phase 1: Core\n**Goal**: Tea\n**Requirements**: CORE-01\n"
     )
-    project.write(".planning/ROADMAP.md", roadmap)
+    project.write(
+        ".planning/ROADMAP.md", roadmap if layout == "planning" else "- [ ] **S01: Core**\n"
+    )
     project.config(QUICK)
     project.commit()
     return project
@@ -91,6 +93,7 @@ def test_the_loop_runs_in_a_workstream_with_docs_out_of_git_or_in_the_checkout(t
     assert shop.has("02-02.txt") and "Part 1" not in shop.read(".planning/ROADMAP.md")
 
 
+@pytest.mark.both_layouts
 def test_a_phase_that_has_plans_goes_straight_to_execution(project):
     project.config()
     project.plans("01-01")
@@ -115,6 +118,7 @@ def test_code_rejects_a_plan_before_a_checker_is_paid_and_three_rounds_is_the_li
     assert len(project.ran) == 3
 
 
+@pytest.mark.both_layouts
 def test_a_held_plan_gets_one_repair_and_the_cap_survives_restarts(project):
     project.plans("01-01", "01-02")
     twist(project, '[ "$GSD_PLAN_ID" != 01-01 ] || exit 1')
@@ -173,6 +177,7 @@ def test_a_roles_output_lands_and_what_it_may_not_write_never_does(project, comm
     assert "{{" not in project.prompt(project.ran[-1])
 
 
+@pytest.mark.both_layouts
 def test_a_planner_cannot_change_a_finished_plan(project):
     project.write(f"{PHASE}/01-01-SUMMARY.md", "done")
     project.plans("01-01")
@@ -196,6 +201,7 @@ def test_a_role_that_writes_nothing_usable_is_held_and_can_be_retried(project):
 
 
 @pytest.mark.parametrize("command", ["quick", "debug"])
+@pytest.mark.both_layouts
 def test_a_job_outside_any_phase_goes_through_the_check(project, command):
     project.check("test ! -e bad.txt")
     project.commit()
@@ -206,6 +212,7 @@ def test_a_job_outside_any_phase_goes_through_the_check(project, command):
     assert (project.has("good.txt"), project.has("bad.txt")) == (True, False)
 
 
+@pytest.mark.both_layouts
 def test_a_checkpoint_waits_while_others_go_on_and_continues_with_the_answer(project):
     project.plan("01-01", autonomous=False)
     project.plans("01-02")
@@ -214,6 +221,7 @@ def test_a_checkpoint_waits_while_others_go_on_and_continues_with_the_answer(pro
 
     reached = project.gsd("dispatch", "01-01", "--json", *AGENT, code=1)
 
+    assert reached.json["next"]["command"] == "git gsd dispatch 01-01 --answer TEXT"
     assert reached.outcomes == {"01-01": "waiting"} and not project.has("01-01.txt")
     project.gsd("dispatch", "01-01", "--answer", "Make it blue", *AGENT)
     assert "- Make it blue" in project.prompt("01-01") and project.has("01-01.txt")
@@ -229,6 +237,7 @@ def result_line(**values):
     return f"echo '{json.dumps({'type': 'result', **values})}'"
 
 
+@pytest.mark.both_layouts
 def test_the_budget_stops_the_loop(project):
     project.config({**QUICK, "budget_usd": 3})
     project.commit()
@@ -340,10 +349,10 @@ def test_the_wizard_runs_one_unit_then_offers_what_fits(project):
     project.git("config", "gsd.agentCommand", SCRIPT)
     assert project.gsd().out.endswith("Next: git gsd next\n") and project.ran == []
 
-    screen = in_terminal(project, "git gsd", {"1. Run wave 01-01": "1", "1. Run verifier": "4"})
+    screen = in_terminal(project, "git gsd", {"1. Run wave 01-01": "1", "1. Run verifier": "q"})
 
     assert project.ran == ["01-planner", "01-01"] and "Show the status" in screen
-    in_terminal(project, "git gsd", {"1. Archive the milestone": "1", "1. Describe the": "3"})
+    in_terminal(project, "git gsd", {"1. Close the milestone": "1", "1. Describe the": "q"})
     assert project.has(".planning/MILESTONES.md")
 
 
@@ -362,10 +371,11 @@ def test_the_wizard_offers_init_and_opens_an_interview(tmp_path):
         "1. Describe the project": "1",
         "Well?": "Tea",
     }
-    in_terminal(shop, "git gsd", {**answers, "5. Quit": "5"})
+    in_terminal(shop, "git gsd", {**answers, "Discuss phase 01": "q"})
     assert shop.read(".planning/PROJECT.md") == "Tea\n" and shop.ran[-1] == "roadmapper"
 
 
+@pytest.mark.both_layouts
 def test_the_wizard_offers_to_recover(project):
     project.plans("01-01")
     wave = project.start_wave("signal started; await never")
@@ -373,5 +383,68 @@ def test_the_wizard_offers_to_recover(project):
     wave.process.kill()
     wave.result()
     project.git("config", "gsd.agentCommand", SCRIPT)
-    in_terminal(project, "git gsd", {"1. Resume the interrupted run": "1", "1. Run verifier": "4"})
+    in_terminal(project, "git gsd", {"1. Resume the interrupted run": "1", "1. Run verifier": "q"})
     assert project.has("01-01.txt")
+
+
+@pytest.mark.both_layouts
+def test_a_closed_phase_reopens_on_a_failed_verification_or_a_further_plan(project):
+    project.plans("01-01")
+    project.gsd("execute-phase", *AGENT)
+    twist(project, "verdict gaps_found; exit")
+    project.gsd("verify-work", "1", *AGENT, code=1)
+    assert "not complete" in project.gsd("complete-milestone", code=1).err
+    twist(project, "")
+    project.gsd("execute-phase", "1", *AGENT, code=1)
+    project.gsd("verify-work", "1", *AGENT)
+    project.gsd("execute-phase", "1", *AGENT)
+
+    project.plans("01-02")
+    project.wave(None, "1")
+
+    assert next_unit(project)["role"] == "verifier"
+
+
+def test_a_job_that_leaves_its_code_uncommitted_is_held_and_holds_nothing_else_up(project):
+    project.plans("01-01")
+    twist(project, "[ $GSD_ROLE != quick ] || echo new >>shared.txt")
+    assert "left changes uncommitted: shared.txt" in project.gsd("quick", "x", *AGENT, code=1).out
+    project.gsd("execute-phase", *AGENT)
+    assert "cleanup --abandon" in project.gsd("complete-milestone", code=1).err
+
+
+def test_a_milestone_is_archived_under_its_stated_version(project):
+    project.write(".planning/STATE.md", "---\nmilestone: v0.3.0\ncurrent_phase: 1\n---\n")
+    project.write(".planning/ROADMAP.md", "- [x] **Phase 1: Core**\n")
+    project.commit()
+    project.gsd("complete-milestone")
+    assert project.git("tag") == "v0.3.0" and project.has(".planning/milestones/v0.3.0-ROADMAP.md")
+
+
+def test_resume_goes_on_towards_the_goal_of_the_command_that_was_paused(project):
+    project.plan("01-02", wave=2)
+    project.plans("01-01")
+    twist(project, '[ "$GSD_PLAN_ID" != 01-01 ] || (cd "$CHECKOUT"; GSD_ROLE= git gsd pause)')
+    assert "Next: git gsd resume" in project.gsd("execute-phase", *AGENT, code=1).out
+    project.gsd("resume")
+    assert project.ran == ["01-01", "01-02", "01-verifier"]
+
+
+def test_only_the_researchers_that_have_not_landed_run_again(project):
+    project.config()
+    project.commit()
+    twist(project, "case $GSD_PLAN_ID in *stack) exit 1;; esac")
+    project.gsd("auto", *AGENT, code=1)
+    project.gsd("cleanup", "--abandon", "01-phase-researcher-stack", "--yes")
+    assert next_unit(project)["units"] == ["01-phase-researcher-stack"]
+
+
+def test_the_wizard_offers_what_a_person_is_needed_for_and_can_discard(project):
+    project.config({**QUICK, "verifier": False})
+    project.plans("01-01")
+    project.wave()
+    project.gsd("queue", "add", "Later")
+    answers = {"1. Run git gsd verify-work 01 --approve": "1", "1. Close the milestone": "1"}
+    answers |= {"4. Park or discard": "4", "2. Discard it": "2", "Discard the active": "y"}
+    in_terminal(project, "git gsd", {**answers, "1. Describe the": "q"})
+    assert project.subjects()[0] == "docs(planning): discard v1.1"

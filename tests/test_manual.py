@@ -15,9 +15,15 @@ def examples(page):
 
 @pytest.mark.parametrize(
     "page, shown",
-    [("workstreams.md", "(archived, read-only)"), ("config.md", "agent = claude")],
+    [
+        ("workstreams.md", "(archived, read-only)"),
+        ("config.md", "agent = claude"),
+        ("steering.md", "Done: discard"),
+        ("gsd2.md", "S01 was phase 01"),
+    ],
 )
 def test_a_pages_examples_run_in_a_project(project, page, shown):
+    project.plans("01-01", "01-02")
     env = {"GSD_SESSION_KEY": "reader", "TMPDIR": str(project.scratch)}
     assert shown in project.sh("".join(examples(page)), env=env).out
 

@@ -11,6 +11,7 @@ def project(project):
     return project
 
 
+@pytest.mark.both_layouts
 def test_plans_run_one_at_a_time_in_the_checkout_and_land_together(project):
     alone = 'test "$PWD" = "$CHECKOUT"; mkdir "$SCRATCH/busy"; work; finish; rmdir "$SCRATCH/busy"'
     project.wave(alone)

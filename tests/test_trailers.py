@@ -4,7 +4,7 @@ import pytest
 from harness import PHASE, ROADMAP, write_script
 
 from gsd_git.config import Config
-from gsd_git.guards.trailers import ticket_in_name
+from gsd_git.planning.tickets import ticket_in_name
 
 TRAILERS = "GSD-Project: PAY\nGSD-Plan: 01-01\nTicket: PAY-17"
 SUBJECT = "feat(01-01): add it"

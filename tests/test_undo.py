@@ -35,6 +35,7 @@ def test_undo_takes_back_wave_after_wave_with_new_commits_and_plans_land_again(p
     assert (landed(project), project.read(".planning/STATE.md"), project.dirt) == ([], STATE, "")
 
 
+@pytest.mark.both_layouts
 def test_undo_names_dependents_and_goes_through_the_check(project):
     project.check("test ! -e 01-03.txt || test -e 01-01.txt")
     project.commit()

@@ -30,6 +30,7 @@ def test_a_wave_lands_with_one_move_of_the_target_and_leaves_nothing_behind(proj
     assert project.show(result.plans["01-01"]["ref"], "01-01.txt") == "made by 01-01"
 
 
+@pytest.mark.both_layouts
 def test_agents_commits_land_unrewritten(project):
     project.plans("01-01")
     project.wave('work; finish; git rev-parse HEAD >"$SCRATCH/head"')
@@ -52,6 +53,7 @@ def test_each_wave_forks_from_the_local_tip_and_stays_parallel(project):
     assert f"{PHASE}/01-01-SUMMARY.md" in project.prompt("01-02")
 
 
+@pytest.mark.both_layouts
 def test_without_all_only_the_next_wave_runs(project):
     project.plan("01-01")
     project.plan("01-02", wave=2)
@@ -90,6 +92,7 @@ def test_the_job_limit_holds_for_a_wide_wave(project):
     assert (project.worktrees, project.git("branch")) == ([], "* main")
 
 
+@pytest.mark.both_layouts
 def test_a_held_plan_is_not_run_again_and_blocks_only_its_dependents(project):
     project.plan("01-01")
     project.plan("01-02", wave=2, depends_on=["01-01"])
@@ -105,6 +108,7 @@ def test_a_held_plan_is_not_run_again_and_blocks_only_its_dependents(project):
     assert project.gsd("status").out.endswith("Next: git gsd retry 01-01\n")
 
 
+@pytest.mark.both_layouts
 def test_a_checkpoint_waits_for_a_person_while_independent_plans_go_on(project):
     project.plan("01-01", body='<task type="checkpoint:human-verify">Look.</task>')
     project.plan("01-02", autonomous=False)
@@ -119,6 +123,7 @@ def test_a_checkpoint_waits_for_a_person_while_independent_plans_go_on(project):
 
 
 @pytest.mark.parametrize("status", ["halted", "Paused"])
+@pytest.mark.both_layouts
 def test_a_halted_summary_blocks_dependents_and_a_superseded_plan_is_skipped(project, status):
     project.plan("01-01")
     project.write(f"{PHASE}/01-01-SUMMARY.md", f"---\nstatus: {status}\n---\n")
@@ -228,6 +233,7 @@ def test_a_second_run_is_refused_but_a_killed_one_never_blocks(project):
     assert project.worktrees == []
 
 
+@pytest.mark.both_layouts
 def test_a_run_killed_just_after_the_move_does_not_land_twice(project):
     project.plans("01-01")
     project.hook("post-merge", 'kill -9 "$(cat "$SCRATCH/orchestrator")"')
@@ -295,6 +301,7 @@ def test_a_linked_worktree_of_the_users_lands_on_its_own_branch(project):
     assert (project.tip, project.worktrees) == (before, [str(side)])
 
 
+@pytest.mark.both_layouts
 def test_dry_run_says_what_would_run_and_why_plans_wait(project):
     project.config({"setup_command": "./install", "test_command": "./check"})
     project.plan("01-01", files=["shared.txt"])

@@ -38,7 +38,10 @@ class Assignment:
     subject: Callable[[str, str, str], str]
     commit_summary: bool
     attended: bool
-    skills: str = ""
+    # The project's memory and its own instructions.
+    guidance: str = ""
+    # Applies the project's pre-dispatch hooks to the role's own text.
+    hooked: Callable[[str], str] = str
     # The project's own prompt for this role.
     override: str | None = None
     # What a person has said at the plan's checkpoints.
@@ -64,7 +67,10 @@ def render_prompt(role: str, work: Assignment) -> str:
         "environment": environment,
         "reading": "\n".join(reading) or "Nothing but the code.",
         "when_stuck": _ATTENDED if work.attended else _UNATTENDED + _checkpoints(work),
-        "skills": work.skills,
+        "guidance": work.guidance,
+        "slice": work.plan.phase.rpartition("/")[2],
+        "task": work.plan.id.rpartition("/")[2],
+        "milestone_id": work.plan.phase.partition("/")[0],
         "summary": str(work.worktree / work.plan.summary_path),
         "summary_handling": (
             f"Commit it last, as `{work.subject('docs', work.plan.id, 'complete plan')}`."
@@ -72,21 +78,22 @@ def render_prompt(role: str, work: Assignment) -> str:
             else "Do not commit it: this project keeps it out of git."
         ),
         "earlier_attempt": _earlier_attempt(work),
-        "plan_path": work.plan.path,
+        "plan_path": work.plan.source,
         "plan": relocate(work.text, work.checkout, work.worktree).strip(),
     }
     task = work.plan.task
     own = work.override or (task.prompt if task else None)
     template = own.removeprefix("\ufeff").replace("\r\n", "\n") if own else _template(role)
-    if task is None:
-        return _fill(template, values)
-    values |= _task_values(work, task)
-    for name in re.findall(r"\{\{format_(plan|roadmap)\}\}", template):
+    values |= _task_values(work, task) if task else {}
+    for name in re.findall(r"\{\{format_(plan|roadmap|summary)\}\}", template):
         values[f"format_{name}"] = _fill(_template(f"{work.layout}/{name}"), values).strip()
+    if task is None:
+        # The rules of the worktree stay, whatever a hook puts in the plan's place.
+        return _fill(template, {**values, "plan": work.hooked(values["plan"])})
     body = _fill(
         template.replace("{{request}}\n\n", "") if not values["request"] else template, values
     )
-    return _fill(_template("frame"), {**values, "body": body.strip()}).rstrip() + "\n"
+    return _fill(_template("frame"), {**values, "body": work.hooked(body.strip())}).rstrip() + "\n"
 
 
 def _template(name: str) -> str:

@@ -17,6 +17,7 @@ _READER = ("sonnet", "sonnet", "haiku")
 _PROFILES = {"quality": 0, "balanced": 1, "adaptive": 1, "budget": 2}
 _ABOUT = ("{project}", "{brief}", "{requirements}", "{roadmap}", "{context}")
 _BUILT = (*_ABOUT, "{plans}", "{summaries}")
+_WHOLE = (*_ABOUT, "{slice_summaries}")
 _TESTS = (
     *(
         f"{depth}{name}/*"
@@ -64,7 +65,14 @@ class Role:
 EXECUTOR = Role("executor", tools=(SHELL,), writes=("*",), tiers=_BUILDER)
 _ALL = (
     EXECUTOR,
-    Role("interviewer", "{brief}", documents=("{project}",), tiers=_BUILDER, interviews=True),
+    Role(
+        "interviewer",
+        "{brief}",
+        (*_ABOUT, "{draft}"),
+        documents=("{project}",),
+        tiers=_BUILDER,
+        interviews=True,
+    ),
     Role("discusser", "{context}", (*_ABOUT, "{assumptions}"), tiers=_BUILDER, interviews=True),
     Role("assumptions-analyzer", "{assumptions}", (*_ABOUT, "{codebase}/*.md")),
     Role("project-researcher", "{findings}/{focus}.md", tools=(WEB,), sides=_SIDES),
@@ -75,7 +83,7 @@ _ALL = (
     Role(
         "roadmapper",
         "{roadmap}",
-        (*_ABOUT, "{research}", "{codebase}/*.md"),
+        (*_ABOUT, "{research}", "{codebase}/*.md", "{captures}"),
         documents=("{requirements}",),
         tiers=_THINKER,
     ),
@@ -87,7 +95,19 @@ _ALL = (
         tiers=_THINKER,
     ),
     Role("plan-checker", "{plan_review}", (*_BUILT, "{research}")),
+    Role("replanner", "{replan}", (*_BUILT, "{replan}"), documents=("{plans}",), tiers=_THINKER),
     Role("verifier", "{verification}", _BUILT, (SHELL,)),
+    Role("slice-summarizer", "{slice_summary}", (*_BUILT, "{verification}"), documents=("{uat}",)),
+    Role(
+        "reassessor",
+        "{assessment}",
+        (*_WHOLE, "{milestone_validation}", "{captures}"),
+        documents=("{roadmap}",),
+        tiers=_THINKER,
+    ),
+    Role("milestone-validator", "{milestone_validation}", _WHOLE, (SHELL,)),
+    Role("milestone-summarizer", "{milestone_summary}", (*_WHOLE, "{milestone_validation}")),
+    Role("triager", "{triage}/{focus}.md", ("{project}", "{brief}", "{roadmap}")),
     Role("code-reviewer", "{code_review}", _BUILT, tiers=_BUILDER),
     Role("security-auditor", "{security}", _BUILT, tiers=_BUILDER),
     Role("nyquist-auditor", "{validation}", _BUILT, (SHELL,), writes=_TESTS, tiers=_BUILDER),
@@ -119,6 +139,28 @@ _ALL = (
     ),
 )
 ROLES = {role.name: role for role in _ALL}
+# Work that a person asks for in words, outside any phase.
+JOBS = ("quick", "debugger")
+# What GSD 2 calls each role's unit.
+UNIT_TYPES = {
+    "discuss-milestone": "interviewer",
+    "research-milestone": "project-researcher",
+    "plan-milestone": "roadmapper",
+    "research-slice": "phase-researcher",
+    "plan-slice": "planner",
+    "execute-task": "executor",
+    "replan-slice": "replanner",
+    "run-uat": "verifier",
+    "complete-slice": "slice-summarizer",
+    "reassess-roadmap": "reassessor",
+    "validate-milestone": "milestone-validator",
+    "complete-milestone": "milestone-summarizer",
+}
+
+
+def role_named(name: str) -> Role | None:
+    name = name.lower().removeprefix("gsd-")
+    return ROLES.get(UNIT_TYPES.get(name, name))
 
 
 def spellings(role: str) -> list[str]:

@@ -15,33 +15,38 @@ from gsd_git.guards import trailers
 from gsd_git.guards.install import HOOKS, Health, health
 from gsd_git.guards.scripts import project_hooks
 from gsd_git.guards.trailers import Thread
-from gsd_git.planning.discovery import project_folder, root_layout
+from gsd_git.planning.discovery import NoProject, project_folder, root_layout
 from gsd_git.planning.files import DiskFiles
 from gsd_git.storage import locked
-from gsd_git.waves import preflight
+from gsd_git.waves import preflight, upstream
 from gsd_git.waves.detect import commands_for
 from gsd_git.waves.edits import apply_patch
 from gsd_git.waves.records import Store
+from gsd_git.waves.site import Site
 
 
 @click.command()
 @click.option("--project-code", "code", metavar="CODE", help="A few letters, such as PAY.")
 @click.option("--template", metavar="PATH|URL", help="Your team's config.")
 @click.option("--hooks/--no-hooks", default=None, help="Install the hooks for your own commits.")
+@click.option(
+    "--layout", "kind", type=click.Choice(["planning", "gsd"]), help="GSD 1's, or GSD 2's."
+)
 @options.yes
-def init(code: str | None, template: str | None, hooks: bool | None, yes: bool) -> None:
+def init(
+    code: str | None, template: str | None, kind: str | None, hooks: bool | None, yes: bool
+) -> None:
     """Set a project up for GSD. No file that exists is changed."""
     preflight.refuse_agents()
     start = Path.cwd()
     repo = setup.repository_for(start)
     top = folder = repo.path if repo else start
-    with suppress(InputError):
+    with suppress(NoProject):
         folder = project_folder(start, top)
-    layout, files = root_layout("/".join(folder.relative_to(top).parts)), DiskFiles(top)
-    if (folder / ".gsd").is_dir() and not (folder / ".planning").is_dir():
-        raise InputError(
-            "found .gsd/, which this release does not read; nothing was added beside it"
-        )
+    layout, files = root_layout(top, folder, kind or "planning"), DiskFiles(top)
+    if kind not in (None, layout.place.layout):
+        hint = "`git gsd migrate` turns it into .gsd/." if kind == "gsd" else None
+        raise InputError(f"this project has {layout.place.home}/ already", hint)
     if repo:
         repo.require_supported()
     layers = layout.config_layers(files)
@@ -54,6 +59,10 @@ def init(code: str | None, template: str | None, hooks: bool | None, yes: bool) 
         git(start, "init", "--quiet")
         repo = Repo.open(start)
         output.say(f"Made a git repository in {start}")
+    if patch.files:
+        site = Site(repo, repo.branch() or "", layout, config)
+        upstream.require_stopped(site)
+        upstream.require_adopted(site)
     message = trailers.message(
         config, "docs", "planning", "start planning", [Thread(config.project_code)]
     )
@@ -70,7 +79,7 @@ def init(code: str | None, template: str | None, hooks: bool | None, yes: bool) 
     for note in patch.notes:
         output.tell(note)
     if code and load_config(layout.config_layers(files), {}).project_code != code:
-        output.warn(f"config.json was left as it is. Run: git gsd config set project_code {code}")
+        output.warn(f"the config was left as it is. Run: git gsd config set project_code {code}")
 
     commands = commands_for(files, layout.place.project_dir, config)
     output.say(f"Setup: {commands.setup or 'none found'}")

@@ -13,7 +13,8 @@ from gsd_git.commands import options, output
 from gsd_git.commands.progress import plain, progress
 from gsd_git.commands.running import agents_for
 from gsd_git.errors import InputError, Interrupted
-from gsd_git.flow.loop import Goal, Loop, read_facts
+from gsd_git.flow.facts import read_facts
+from gsd_git.flow.loop import Goal, Loop
 from gsd_git.flow.rules import Kind, Step
 from gsd_git.host import Host
 from gsd_git.model import Phase

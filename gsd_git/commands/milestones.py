@@ -16,7 +16,8 @@ from gsd_git.commands.phase_work import write_document
 from gsd_git.commands.running import agents_for
 from gsd_git.commands.steps import ASKED
 from gsd_git.errors import GsdError, InputError
-from gsd_git.flow.loop import Goal, read_facts
+from gsd_git.flow.facts import read_facts
+from gsd_git.flow.loop import Goal
 from gsd_git.flow.rules import Step
 from gsd_git.flow.setup import has_planning
 from gsd_git.git.repo import BRANCHES
@@ -38,7 +39,8 @@ def define(call: Invocation, name: str, text: str | None) -> Goal:
     facts = read_facts(call.site)
     if any(phase.in_milestone and not phase.backlog for phase in facts.project.phases):
         raise InputError(
-            "the roadmap has phases already", "Close them with `git gsd complete-milestone`."
+            "the roadmap has phases already",
+            "Close them with `git gsd complete-milestone`, or use `git gsd queue add`.",
         )
     agents_for(call.site, call.host, announce=False)("roadmapper")
     goal = Goal(name, (*_AFTER_THE_ROADMAP, "phase-research"))
@@ -80,35 +82,42 @@ def new_milestone(call: Invocation, brief: Path | None) -> None:
 @options.workstream
 @click.pass_obj
 def complete_milestone(host: Host, version: str | None, name: str | None, ws: str | None) -> None:
-    """Archive the milestone once every phase is complete, and tag it."""
+    """Close the milestone once every phase is complete, and tag it."""
     preflight.refuse_agents()
     site = options.open_site(ws)
     known_version, known_name = site.layout.current_milestone(site.disk)
     version = version or known_version
-    if not re.fullmatch(r"(?!.*\.\.)[A-Za-z0-9][\w.]{0,30}\w", version, re.A):
+    if not re.fullmatch(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", version, re.A):
         raise InputError(f"{version} cannot be a version", "Give one such as v1.0.")
 
     def change(files: Files) -> tuple[Patch, str]:
         phases = [
             phase for phase in site.project().phases if phase.in_milestone and not phase.backlog
         ]
-        if open_ids := [phase.id for phase in phases if phase.status != "complete"]:
+        if open_ids := [
+            p.id
+            for p in phases
+            if p.status != "complete" and not (p.milestone and p.closed_in_roadmap)
+        ]:
             raise GsdError(
                 f"these phases are not complete: {listing(open_ids)}", "Run `git gsd auto`."
             )
-        if not phases or site.records():
-            raise GsdError("work has not landed yet" if phases else "this milestone has no phases")
+        if not phases:
+            raise GsdError("this milestone has no phases")
+        if ids := [plan.id for plan, _ in site.unlanded(site.project())]:
+            hint = "Land it, or give it up with `git gsd cleanup --abandon`."
+            raise GsdError(f"this work has not landed: {listing(ids)}", hint)
         patch = site.layout.archive_milestone(
             files, phases, version, name or known_name, date.today()
         )
         thread = site.threads(host).of_phase()
         return patch, trailers.message(
-            site.config, "chore", "milestone", f"archive {version}", [thread]
+            site.config, "chore", "milestone", f"close {version}", [thread]
         )
 
     notes = edit_planning(site, "complete-milestone", change).notes
     Attempts(site).forget("")
-    output.say(f"Archived milestone {version}")
+    output.say(f"Closed milestone {version}")
     tag = "/".join(filter(None, (site.layout.place.workstream, version)))
     if site.config.create_tag and not notes:
         args = ("tag", "-a", "-m", f"Milestone {version}", tag, BRANCHES + site.target)
@@ -116,4 +125,6 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
         notes.append(f"It was not tagged: {failed.err.strip()}" if failed.code else f"Tagged {tag}")
     if site.config.branching_strategy != "none":
         notes.append(f"The work is on {site.target}, for you to merge.")
-    output.say("\n".join([*notes, "Next: git gsd new-milestone"]))
+    found = site.layout.milestones(site.disk, site.project())
+    following = "auto" if any(each.status == "active" for each in found) else "new-milestone"
+    output.say("\n".join([*notes, f"Next: git gsd {following}"]))

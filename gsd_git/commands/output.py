@@ -67,6 +67,17 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         say("  ".join(padded).rstrip())
 
 
+def say_rows(
+    what: str, keys: Sequence[str], rows: Sequence[Sequence[str]], *, as_json: bool
+) -> None:
+    if as_json:
+        say_json({what: [dict(zip(keys, row, strict=True)) for row in rows]})
+    elif rows:
+        say_table([key.upper().replace("_", " ") for key in keys], rows)
+    else:
+        say(f"There are no {what}.")
+
+
 def _width(text: str) -> int:
     spacing = (char for char in text if not unicodedata.combining(char))
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)

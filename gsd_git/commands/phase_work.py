@@ -20,7 +20,7 @@ from gsd_git.waves import preflight
 from gsd_git.waves.edits import edit_planning
 from gsd_git.wording import slugify
 
-_AFTER_PLANNING = ("execute", "gaps", "verify", "done")
+_AFTER_PLANNING = ("execute", "gaps", "summarize", "verify", "done")
 
 
 def write_document(call: Invocation, kinds: list[str], text: str, phase: Phase | None) -> None:
@@ -121,7 +121,8 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
     patch = edit_planning(
         site, "verify-work", lambda f: (site.layout.approve(f, site.config, phase, now), message)
     )
-    output.say("\n".join([f"Phase {phase.id} is complete.", *patch.notes]))
+    state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
+    output.say("\n".join([f"Phase {phase.id} {state}", *patch.notes]))
 
 
 def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Command:

@@ -1,35 +1,37 @@
 """`wave --dry-run`."""
 
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from itertools import chain, groupby
 
 from gsd_git.agents.choice import choose_runtime
 from gsd_git.commands import output
 from gsd_git.errors import InputError
 from gsd_git.host import Host
-from gsd_git.model import Phase
+from gsd_git.model import Phase, Project
 from gsd_git.planning.files import TreeFiles
 from gsd_git.waves import preflight
 from gsd_git.waves.detect import commands_for
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.site import Site
-from gsd_git.waves.standing import Standing, Status, next_wave, standings
+from gsd_git.waves.standing import Standing, Status, next_wave, side_by_side, standings
 from gsd_git.wording import listing
 
 
 def preview(
     site: Site,
     host: Host,
-    phase: Phase,
-    scheduler: Scheduler,
+    project: Project,
+    phases: list[Phase],
     *,
     manual: bool,
     check: bool,
     as_json: bool,
 ) -> None:
-    config = site.config
-    found = [s for s in standings(phase, scheduler, site.records()) if not s.plan.finished]
-    waves = [list(group) for _, group in groupby(found, key=lambda standing: standing.wave)]
-    ready = next_wave(found, attended=manual)
+    config, is_owned = site.config, site.ownership().forbids
+    scheduler, records = Scheduler(project, is_owned), site.records()
+    each = [[s for s in standings(p, scheduler, records) if not s.plan.finished] for p in phases]
+    found, waves = list(chain(*each)), list(_rounds(each, is_owned))
+    ready = side_by_side((next_wave(phase, attended=manual) for phase in each), is_owned)
     commands = commands_for(
         TreeFiles(site.repo.objects, site.tip()), site.layout.place.project_dir, config
     )
@@ -39,7 +41,7 @@ def preview(
     except InputError as error:
         output.warn(error.message)
     try:
-        preflight.require_committed(site, phase, [standing.plan for standing in ready])
+        preflight.require_committed(site, project, [standing.plan for standing in ready])
     except InputError as error:
         output.warn(error.message)
     test = " && ".join(commands.check) if check else None
@@ -47,7 +49,7 @@ def preview(
     if as_json:
         output.say_json(
             {
-                "phase": phase.id,
+                "phase": phases[0].id,
                 "waves": [[standing.plan.id for standing in wave] for wave in waves],
                 "next": [standing.plan.id for standing in ready],
                 "notes": {standing.plan.id: _why(standing) for standing in found},
@@ -57,7 +59,7 @@ def preview(
             }
         )
         return
-    output.say(f"Phase {phase.id} {phase.name}, landing on {site.target}")
+    output.say(f"Phase {listing(f'{p.id} {p.name}' for p in phases)}, landing on {site.target}")
     for wave in waves:
         output.say(f"Wave {wave[0].wave}" + (" (next)" if ready and ready[0] in wave else ""))
         for standing in wave:
@@ -74,6 +76,15 @@ def preview(
     output.say(
         f"Check: {test or ('none found, so nothing will be checked' if check else 'skipped')}"
     )
+
+
+def _rounds(
+    phases: list[list[Standing]], is_owned: Callable[[str], bool]
+) -> Iterator[list[Standing]]:
+    ahead = [[list(wave) for _, wave in groupby(phase, key=lambda s: s.wave)] for phase in phases]
+    while together := side_by_side((waves[0] for waves in ahead if waves), is_owned):
+        yield together
+        ahead = [waves[waves[0][0] in together :] for waves in ahead if waves]
 
 
 def _why(standing: Standing) -> list[str]:

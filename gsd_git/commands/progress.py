@@ -18,6 +18,8 @@ def narrate(event: Event) -> str | None:
     match event.kind:
         case "warning":
             return f"warning: {event.message}"
+        case "request_applied":
+            return event.message
         case "step_started":
             return f"> {event.message}"
         case "wave_started" if data["wave"] is not None:

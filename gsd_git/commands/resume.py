@@ -36,10 +36,10 @@ def resume(
     site.config = options.with_agent_flags(config, agent, script, False, timeout)
 
     check = intent.check if intent else True
-    if intent and intent.is_auto:
+    if intent and intent.goal:
         call = Invocation(host, ws, no_check=not check, as_json=as_json)
         call.site = site
-        call.finish(Goal("auto"))
+        call.finish(Goal(**intent.goal))
     outcomes = run_pipeline(
         site, host, agents_for(site, host), Pipeline.resume, check=check, as_json=as_json
     )

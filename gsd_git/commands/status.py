@@ -4,7 +4,7 @@ import click
 
 from gsd_git.commands import options, output
 from gsd_git.flow.survey import Survey, take_survey
-from gsd_git.model import Phase
+from gsd_git.model import Milestone, Phase
 from gsd_git.planning.layout import WorkstreamNeeded
 from gsd_git.waves.outcome import of_record, of_standing
 from gsd_git.waves.site import locate
@@ -61,6 +61,7 @@ def _as_json(survey: Survey) -> dict[str, object]:
         "target": survey.site and survey.site.target,
         "current_phase": survey.current and survey.current.id,
         "phases": [phase(*pair) for pair in survey.phases],
+        "milestones": [milestone_as_json(milestone) for milestone in survey.milestones],
         "run": survey.run,
         "units": [
             {"id": r.plan_id, "status": r.state, "reason": r.reason} for r in survey.other_units
@@ -71,6 +72,10 @@ def _as_json(survey: Survey) -> dict[str, object]:
     }
 
 
+def milestone_as_json(milestone: Milestone) -> dict[str, object]:
+    return {name: getattr(milestone, name) for name in ("id", "name", "status", "reason")}
+
+
 def _show(survey: Survey) -> None:
     if survey.workstream:
         output.say(f"Workstream {survey.workstream}{' (archived, read-only)' * survey.archived}")
@@ -78,6 +83,14 @@ def _show(survey: Survey) -> None:
         done, total = survey.counts
         branch = f"On {survey.site.target}: " if survey.site else ""
         output.say(f"{branch}{done} of {counted(total, 'plan')} done\n")
+    is_plain = survey.layout == "planning" and len(survey.milestones) == 1
+    shown = [each for each in survey.milestones if each.status != "complete" and not is_plain]
+    for each in shown:
+        output.say(f"Milestone {each.id} {each.name}".strip() + f": {each.reason or each.status}")
+    if not survey.phases and not survey.problems:
+        output.say("There are no phases yet.")
+    elif shown:
+        output.say()
     complete = [phase for phase, _ in survey.phases if phase.status == "complete"]
     folded = complete if len(complete) > _MOST_COMPLETE else []
     if folded:
@@ -109,7 +122,7 @@ def _show_phase(survey: Survey, phase: Phase, found: list[Standing]) -> None:
     facts = [phase.status.replace("_", " "), total and f"{done}/{total}", phase.ticket]
     output.say(f"Phase {phase.id} {phase.name}: {', '.join(str(fact) for fact in facts if fact)}")
     width = max((len(standing.plan.id) for standing in found), default=0)
-    for standing in (s for s in found if phase is survey.current or s.record):
+    for standing in (s for s in found if phase in survey.in_hand or s.record):
         wave = "" if standing.wave is None else f"wave {standing.wave}"
         row = f"  {standing.plan.id:<{width}}  {standing.status:<7}  {wave:<7} "
         output.say(

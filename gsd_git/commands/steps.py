@@ -4,18 +4,19 @@ from dataclasses import replace
 
 import click
 
-from gsd_git.agents.roles import EXECUTOR, ROLES, Role
+from gsd_git.agents.roles import EXECUTOR, JOBS, ROLES, Role, role_named
 from gsd_git.commands import options, output
 from gsd_git.commands.looping import Invocation, describe, loop_command, step_as_json
 from gsd_git.errors import InputError
-from gsd_git.flow.loop import Goal, choose, read_facts
+from gsd_git.flow.facts import read_facts
+from gsd_git.flow.loop import Goal, choose
 from gsd_git.flow.rules import Kind, Step, planning, verifying
 from gsd_git.host import Host
 from gsd_git.planning.files import encode
 from gsd_git.waves.briefing import brief
 from gsd_git.waves.execute import new_record
 from gsd_git.waves.standing import next_wave
-from gsd_git.waves.tasks import units_for
+from gsd_git.waves.tasks import triage_values, units_for
 from gsd_git.wording import listing, printable
 
 ASKED = "you asked for it"
@@ -26,7 +27,12 @@ _WHOLE_PROJECT = (
     "codebase-mapper",
     "debugger",
     "quick",
+    "triager",
+    "milestone-validator",
+    "milestone-summarizer",
 )
+# These close something, so they run only when it is ready for that.
+_ONLY_WHEN_DUE = ("slice-summarizer", "milestone-summarizer", "milestone-validator")
 
 
 @loop_command("next")
@@ -49,18 +55,12 @@ def auto(call: Invocation) -> None:
     call.finish(Goal("auto"))
 
 
-def _role(name: str) -> Role | None:
-    return ROLES.get(name.lower().removeprefix("gsd-"))
-
-
 def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
     """As the rules would give it, if this role is what they have next."""
-    phase = None if role.name in _WHOLE_PROJECT else call.phase(phase_name)
-    _, due = choose(
-        call.site,
-        call.host,
-        Goal("dispatch", phase=phase.id if phase else None, without=("held", "repair")),
-    )
+    is_later = role.name == "reassessor"
+    phase = None if role.name in _WHOLE_PROJECT else call.phase(phase_name, built=is_later)
+    goal = Goal("dispatch", phase=phase.id if phase else None, without=("held", "repair", "hook"))
+    _, due = choose(call.site, call.host, goal, capped=False)
     if due.role is role:
         return due
     facts = read_facts(call.site, phase.id if phase else None)
@@ -69,6 +69,11 @@ def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
         return planning(facts, ASKED, request * bool(phase and phase.plans))
     if role.name == "verifier" and phase:
         return verifying(phase, ASKED)
+    if role.name == "triager":
+        values = triage_values(call.site.files(), call.site.layout.place.root, of_agents=True)
+        if not values:
+            raise InputError("no capture is pending", "`git gsd capture TEXT` adds one.")
+        return Step(ASKED, role, values=values)
     values = {
         "round": str(phase.review_round if phase else 1),
         "first_phase": str(facts.first_phase),
@@ -77,20 +82,22 @@ def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
 
 
 @loop_command("dispatch")
-@click.argument("unit", metavar="ROLE|PLAN")
+@click.argument("unit", metavar="ROLE|PLAN|next")
 @click.argument("phase_name", metavar="[PHASE]", required=False)
 @options.answer
 def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | None) -> None:
-    """Run one role or one plan now, whatever the rules and attempt caps say.
+    """Run one role, one plan or the next unit now, whatever the attempt caps say.
 
     A plan with a checkpoint runs up to it, and goes on with --answer.
     """
-    role = _role(unit)
-    if role and role.name in ("debugger", "quick"):
+    role = role_named(unit)
+    if role and role.name in JOBS:
         raise InputError(
             f"{role.name} needs to be told the job", "Use `git gsd debug` or `git gsd quick`."
         )
-    if role is EXECUTOR:
+    if unit == "next":
+        step = choose(call.site, call.host, Goal("next"), capped=False)[1]
+    elif role is EXECUTOR:
         facts = read_facts(call.site, call.phase(phase_name).id)
         plans = [standing.plan for standing in next_wave(facts.standings, attended=False)]
         if not plans:
@@ -98,6 +105,9 @@ def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | 
         step = Step(ASKED, phase=facts.phase, kind=Kind.WAVE, plans=plans)
     elif role:
         step = role_step(call, role, phase_name)
+        is_recheck = role.name == "milestone-validator" and not read_facts(call.site).phase
+        if role.name in _ONLY_WHEN_DUE and step.why == ASKED and not is_recheck:
+            raise InputError(f"{role.name} is not due", "`git gsd next --dry-run` says what is.")
     else:
         step = plan_step(call, unit, answer)
     call.once("dispatch", step)
@@ -127,7 +137,7 @@ def plan_step(call: Invocation, name: str, answer: str | None) -> Step:
 @click.pass_obj
 def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None:
     """Print what an agent in this role would be sent."""
-    call, role = Invocation(host, ws), _role(role_name)
+    call, role = Invocation(host, ws), role_named(role_name)
     if role is None:
         raise InputError(f"there is no role {role_name}", f"Roles: {listing(ROLES, 40)}.")
     site = call.site

@@ -5,12 +5,11 @@ import click
 from gsd_git.commands import options, output
 from gsd_git.commands.preview import preview
 from gsd_git.commands.running import agents_for, exit_for, run_pipeline
-from gsd_git.flow.position import current_phase, passed_over
+from gsd_git.errors import GsdError
+from gsd_git.flow.position import current_phases, passed_over
 from gsd_git.host import Host
-from gsd_git.model import Phase
 from gsd_git.waves import preflight
 from gsd_git.waves.branching import branch_for, on_branch
-from gsd_git.waves.schedule import Scheduler
 from gsd_git.wording import listing
 
 
@@ -52,27 +51,28 @@ def wave(
         site.config = replace(site.config, parallel=True, max_agents=jobs)
 
     project = site.project()
-    phase: Phase | None
     if phase_name is not None:
-        phase = site.layout.find_phase(project, phase_name)
+        phases = [site.layout.find_phase(project, phase_name)]
     else:
-        phase = current_phase(project, site.records())
-        if skipped := [p.id for p in passed_over(project) if p is not phase]:
+        phases = current_phases(project, site.config, site.records())
+        if skipped := [p.id for p in passed_over(project) if p not in phases]:
             output.tell(
                 f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
             )
-    if phase is None or not phase.unfinished:
-        where = f"phase {phase.id}" if phase else "the project"
+    if not phases or not (phase := phases[0]).unfinished:
+        where = f"phase {phases[0].id}" if phases else "the project"
         output.tell(f"Nothing to run: {where} has no unfinished plans.")
         if as_json:
             output.say_json({"waves" if dry_run else "plans": []})
         return
-    scheduler = Scheduler(project, site.ownership().forbids)
-    preflight.require_sound(site, scheduler, phase.plans)
+    if phase.on_hold:
+        raise GsdError(f"{phase.id} cannot start: {phase.on_hold}", "See `git gsd queue`.")
+    preflight.require_sound(site, project, phases)
+    for unreviewed in (p for p in phases if p.plan_review in ("pending", "issues_found")):
+        output.warn(f"the plans of phase {unreviewed.id} have not passed their review")
     if dry_run:
-        preview(site, host, phase, scheduler, manual=manual, check=not no_check, as_json=as_json)
+        preview(site, host, project, phases, manual=manual, check=not no_check, as_json=as_json)
         return
-
     agents = None if manual else agents_for(site, host)
     if agents:
         agents("executor")  # A missing agent stops it now.
@@ -83,7 +83,7 @@ def wave(
         site,
         host,
         agents,
-        lambda pipeline: pipeline.wave(phase, to_the_end=to_the_end),
+        lambda pipeline: pipeline.wave(phases, to_the_end=to_the_end),
         check=not no_check,
         as_json=as_json,
     )

@@ -1,6 +1,9 @@
 """Bare `git gsd`: one unit of work, then the choices that fit."""
 
+import shlex
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import click
@@ -13,7 +16,8 @@ from gsd_git.commands.milestones import complete_milestone, define
 from gsd_git.commands.status import status
 from gsd_git.commands.steps import ASKED, plan_step
 from gsd_git.errors import GsdError
-from gsd_git.flow.loop import Goal, choose, read_facts
+from gsd_git.flow.facts import read_facts
+from gsd_git.flow.loop import Goal, choose
 from gsd_git.flow.rules import Kind, Step
 from gsd_git.flow.setup import has_planning, repository_for
 from gsd_git.host import Host
@@ -21,7 +25,6 @@ from gsd_git.waves import preflight
 from gsd_git.waves.run_lock import holder_of
 
 Choices = dict[str, Callable[[], object]]
-_QUIT = "Quit"
 
 
 def wizard(context: click.Context, host: Host) -> None:
@@ -44,9 +47,7 @@ def wizard(context: click.Context, host: Host) -> None:
         call.pursue(Goal("next", most_steps=1))
     else:
         output.say(describe(step, call.hint(step)))
-    while (choices := _choices(context, call, _next(call))) and (
-        chosen := _ask([*choices, _QUIT])
-    ) != _QUIT:
+    while chosen := _ask(list(choices := _choices(context, call, _next(call))), "Quit"):
         try:
             choices[chosen]()
         except GsdError as error:
@@ -59,10 +60,11 @@ def _next(call: Invocation) -> Step:
     return choose(call.site, call.host, Goal("next"))[1]
 
 
-def _ask(labels: list[str]) -> str:
-    output.tell("\n" + "\n".join(f"  {number}. {label}" for number, label in enumerate(labels, 1)))
-    number: int = click.prompt("Choose", type=click.IntRange(1, len(labels)), default=1, err=True)
-    return labels[number - 1]
+def _ask(labels: list[str], leaving: str) -> str | None:
+    keys = {str(number): label for number, label in enumerate(labels, 1)}
+    output.tell("".join(f"\n  {key}. {label}" for key, label in {**keys, "q": leaving}.items()))
+    choice = click.Choice([*keys, "q"], case_sensitive=False)
+    return keys.get(click.prompt("Choose", type=choice, default="1", show_choices=False, err=True))
 
 
 def _choices(context: click.Context, call: Invocation, step: Step) -> Choices:
@@ -84,14 +86,33 @@ def _choices(context: click.Context, call: Invocation, step: Step) -> Choices:
             define(call, words, None)
         )
     elif words == "complete-milestone":
-        choices["Archive the milestone"] = lambda: context.invoke(complete_milestone)
+        choices["Close the milestone"] = lambda: context.invoke(complete_milestone)
     elif step.plans and "--answer" in words:
         choices[f"Answer the checkpoint of {step.plans[0].id}"] = answer
-    elif step.plans and words in ("dispatch", "retry"):
-        choices[f"Run {step.plans[0].id}"] = lambda: run(plan_step(call, step.plans[0].id, None))
+    elif words not in ("", "status") and "TEXT" not in words:
+        choices[f"Run {call.hint(step)}"] = partial(_run, context, shlex.split(call.hint(step))[2:])
     phase = step.phase
     if phase and not phase.plans and "context" not in read_facts(call.site, phase.id).documents:
         choices[f"Discuss phase {phase.id} first"] = lambda: run(
             Step(ASKED, ROLES["discusser"], phase)
         )
-    return choices | {"Show the status": lambda: context.invoke(status)}
+    choices["Show the status"] = lambda: context.invoke(status)
+    found = call.site.layout.milestones(call.site.files(), call.site.project())
+    if any(milestone.status == "active" for milestone in found):
+        choices["Park or discard the milestone"] = partial(_set_aside, context)
+    return choices
+
+
+def _set_aside(context: click.Context) -> None:
+    actions = {"Park it, to come back to": ["park"], "Discard it": ["queue", "discard"]}
+    if chosen := _ask(list(actions), "Back"):
+        _run(context, actions[chosen])
+
+
+def _run(context: click.Context, words: list[str]) -> None:
+    group = context.find_root().command
+    assert isinstance(group, click.Group)
+    command = group.get_command(context, words[0])
+    assert command
+    with suppress(SystemExit), command.make_context(words[0], words[1:], context) as inner:
+        command.invoke(inner)

@@ -15,7 +15,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards import trailers
 from gsd_git.host import Host
-from gsd_git.planning.discovery import root_layout, timelines
+from gsd_git.planning.discovery import NO_WORKSTREAMS, layout_for, timelines
 from gsd_git.planning.dotplanning import pointers
 from gsd_git.planning.dotplanning.workstreams import archive, require_new_name
 from gsd_git.planning.files import Files
@@ -39,9 +39,11 @@ def create(host: Host, name: str, as_json: bool) -> None:
     """Start a workstream. The root's planning is left alone."""
     preflight.refuse_agents()
     root = locate_root(Path.cwd())
+    if root.layout.place.layout == "gsd":
+        raise InputError(NO_WORKSTREAMS)
     site = Site.at(root, root.config())
     require_new_name(site.disk, root.layout.place.home, name)
-    site.layout = root_layout(root.layout.place.project_dir, name)
+    site.layout = layout_for("planning", root.layout.place.project_dir, name)
 
     def change(files: Files) -> tuple[Patch, str]:
         require_new_name(files, root.layout.place.home, name)
@@ -122,7 +124,8 @@ def _last_touched(repo: Repo, folder: str) -> float:
     args = ("rev-list", "-1", "--timestamp", "HEAD", "--", f":(literal){folder}")
     committed = [float(stamp) for stamp in git(repo.path, *args, ok=None).out.split()[:1]]
     dirt = repo.dirt(ignored=True, within=folder)
-    edited = ignored.documents(repo, dirt.uncommitted + dirt.ignored if committed else [folder])
+    paths = dirt.uncommitted + dirt.ignored if committed else [folder]
+    edited = ignored.documents(repo, paths, lambda _: False)
     return max(
         (*committed, *((repo.path / path).stat().st_mtime for path in edited)), default=time.time()
     )

@@ -2,62 +2,31 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from gsd_git.agents.runtime import Runtime
-from gsd_git.flow.position import passed_over
-from gsd_git.flow.rules import Facts, Kind, Step, next_step, wait
+from gsd_git.agents.unit_hooks import skipped_by
+from gsd_git.flow.facts import read_facts
+from gsd_git.flow.rules import Kind, Step, next_step, wait
 from gsd_git.host import Host
 from gsd_git.model import Event, Phase
-from gsd_git.waves import preflight
-from gsd_git.waves.attempts import Attempts
+from gsd_git.planning.files import join
 from gsd_git.waves.branching import branch_for, on_branch
 from gsd_git.waves.outcome import Outcome
 from gsd_git.waves.pipeline import Pipeline
+from gsd_git.waves.requests import Requests
 from gsd_git.waves.run import Run
-from gsd_git.waves.schedule import Scheduler
+from gsd_git.waves.run_state import Intent
 from gsd_git.waves.session import Session
 from gsd_git.waves.site import Site
-from gsd_git.waves.standing import standings
-from gsd_git.waves.tasks import matching, units_for
+from gsd_git.waves.steering import TRIAGE
+from gsd_git.waves.tasks import units_for
 from gsd_git.wording import counted
 
-_SIDES = 4
-
-
-def read_facts(site: Site, phase_id: str | None = None) -> Facts:
-    """About the phase that is named, or else the first that is not complete."""
-    site.look_again()
-    files, project, records = site.files(), site.project(), site.records()
-    phase = (
-        project.phase_with_id(phase_id)
-        if phase_id
-        else _first_open(project.phases, passed_over(project))
-    )
-    paths = site.layout.documents(files, site.config, phase)
-    present = {name for name, path in paths.items() if any(matching(files, path))}
-    if len(list(matching(files, f"{paths['findings']}/*.md"))) >= _SIDES:
-        present.add("findings")
-    scheduler = Scheduler(project, site.ownership().forbids)
-    return Facts(
-        project,
-        site.config,
-        phase,
-        standings(phase, scheduler, records) if phase else [],
-        present,
-        site.unlanded(project),
-        Attempts(site).counts(),
-        preflight.faults(site.layout, files, scheduler, phase.plans if phase else []),
-        site.layout.next_phase_number(files, site.config),
-    )
-
-
-def _first_open(phases: Collection[Phase], left_behind: Collection[Phase]) -> Phase | None:
-    wanted = (
-        p
-        for p in phases
-        if not p.backlog and p not in left_behind and (p.in_milestone or p.unfinished)
-    )
-    return next((phase for phase in wanted if phase.status != "complete"), None)
+# What only `next` and `auto` do, since the other commands are about one thing.
+_ASIDES = ("triage", "job", "reassess")
+# A hook can skip these, and the loop goes on without them.
+_OPTIONAL = ("project-research", "phase-research", "reassess", "review")
 
 
 @dataclass
@@ -72,24 +41,55 @@ class Goal:
     most_steps: int | None = None
     # A step that the person asked for. It runs first, whatever the rules and the caps say.
     first: Step | None = None
+    # The milestone that was active when it began.
+    milestone: str | None = None
+
+    @property
+    def to_resume(self) -> dict[str, Any] | None:
+        """None if it is a single step, which a record says enough about."""
+        kept = {"ends_at": list(self.ends_at), "without": list(self.without), "phase": self.phase}
+        return None if self.most_steps else {"command": self.command, **kept}
 
 
-def choose(site: Site, host: Host, goal: Goal) -> tuple[str, Step]:
+def choose(site: Site, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
     facts = read_facts(site, goal.phase)
-    if goal.phase and facts.phase and facts.phase.status == "complete":
+    active = facts.project.active
+    goal.milestone = goal.milestone or (active.id if active else None)
+    is_busy = any(record.was_cut_short for _, record in facts.unlanded) or facts.hooks
+    if goal.phase and facts.phase and facts.phase.status == "complete" and not is_busy:
         return "done", Step(f"phase {goal.phase} is complete", kind=Kind.DONE)
-    rule, step = next_step(facts, host.rules, goal.without)
+    for left in (m for m in facts.project.milestones if m.id == goal.milestone and m != active):
+        if not goal.phase and not is_busy:
+            command = ("auto" if active else "new-milestone",)
+            return "done", Step(f"{left.id} is {left.status}", kind=Kind.DONE, command=command)
+
+    without = [*goal.without, *(() if goal.command in ("next", "auto") else _ASIDES)]
+    rule, step = next_step(facts, host.rules, without)
+    while step.role and (why := _skipped(site, step.role.name, step.phase)):
+        if rule not in _OPTIONAL:
+            return rule, wait(f"{step.name} is due, but {why}", "status", phase=step.phase)
+        without.append(rule)
+        rule, step = next_step(facts, host.rules, without)
     if step.role:
-        step = replace(
-            step, plans=units_for(site, step.role, step.phase, step.values, turn=step.turn)
-        )
-    if step.kind in (Kind.ROLE, Kind.WAVE):
+        units = units_for(site, step.role, step.phase, step.values, turn=step.turn)
+        step = replace(step, plans=units)
+    if capped and step.kind in (Kind.ROLE, Kind.WAVE):
         for plan in step.plans:
             if (count := facts.attempts.get(plan.path, 0)) >= site.config.max_attempts:
                 why = f"{plan.id} has had {counted(count, 'attempt')}, and is due again: {step.why}"
-                names = (step.role.name, plan.phase) if step.role else (plan.id,)
-                return rule, wait(why, "dispatch", *filter(None, names), phase=step.phase)
+                names = ("next",) if step.role else (plan.id,)
+                return rule, wait(why, "dispatch", *names, phase=step.phase)
     return rule, step
+
+
+def _skipped(site: Site, role: str, phase: Phase | None) -> str | None:
+    def read(name: str) -> bytes | None:
+        paths = site.layout.documents(site.files(), site.config, phase)
+        return site.files().read(
+            join(paths.get("folder") or paths.get("milestone") or site.layout.place.root, name)
+        )
+
+    return skipped_by(role, site.config, read)
 
 
 @dataclass
@@ -116,7 +116,7 @@ class Loop:
             session = Session(run, check=self.check)
             with session.open(goal.command):
                 ending = self._run_on_this_branch(session, goal)
-                if run.may_go_on and self.steps:
+                if run.may_go_on and (self.steps or (ending and ending[1])):
                     run.state.intend(None)
             self.spent, self.interrupted = self.spent + run.spent, run.stop.is_set()
             if ending:
@@ -137,16 +137,18 @@ class Loop:
                 why = f"${self.spent + run.spent:.2f} is spent, which is past workflow.budget_usd"
                 return wait(why, goal.command), False
             if not run.may_go_on:
+                if goal.to_resume and not run.state.intent:
+                    run.state.intend(Intent.of(site.config, check=self.check, goal=goal.to_resume))
                 return wait("the run was paused", "resume"), False
             if step.kind in (Kind.ROLE, Kind.WAVE) and branch_for(site, step.phase) != site.target:
                 return None
+            if rule == "triage":
+                Requests(site).take(TRIAGE)
             run.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
-            found = self._carry_out(
-                Pipeline(session, self.agents, is_auto=goal.command == "auto"), step
-            )
+            found = self._carry_out(Pipeline(session, self.agents, goal.to_resume), step)
             self.outcomes |= {outcome.id: outcome for outcome in found}
             self.steps += 1
-            if run.may_go_on and not any(o.outcome in ("landed", "held") for o in found):
+            if run.may_go_on and not any(o.outcome == "landed" or o.branch for o in found):
                 return wait(f"{step.name} could not start", "status"), False
 
     def _carry_out(self, pipeline: Pipeline, step: Step) -> list[Outcome]:

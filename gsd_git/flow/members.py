@@ -10,7 +10,7 @@ from gsd_git.errors import InputError
 from gsd_git.flow.setup import has_planning
 from gsd_git.flow.survey import Survey, take_survey
 from gsd_git.git import ignored
-from gsd_git.git.repo import NoRepository, Repo
+from gsd_git.git.repo import Repo
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
 from gsd_git.planning.discovery import root_layout, timelines
@@ -27,23 +27,24 @@ from gsd_git.workspaces.members import Broken, open_member, short, source_ref
 
 def furnish(repo: Repo, source: Path | None) -> None:
     """Give a new member the files that it needs to run, and planning of its own."""
-    layout = root_layout("")
-    with suppress(NoRepository):  # A bare source has no files to copy.
+    with suppress(InputError):  # A bare source has no files to copy.
         if source:
             origin, head = Repo.open(source), repo.head()
-            wanted = ignored.included(origin)
+            wanted, layout = ignored.included(origin), root_layout(origin.path, origin.path)
             if not repo.objects.entry(head, layout.place.home):
-                wanted += ignored.documents(origin, [layout.place.home])
+                wanted += ignored.documents(origin, [layout.place.home], layout.is_scratch)
             ignored.copy_in(origin, repo, (p for p in wanted if not repo.objects.entry(head, p)))
-    if not has_planning(repo.path) and not (repo.path / ".gsd").exists():
-        patch = layout.skeleton(DiskFiles(repo.path), date.today())
+    if not (repo.path / ".gsd").exists() and not has_planning(repo.path):
+        patch = root_layout(repo.path, repo.path).skeleton(DiskFiles(repo.path), date.today())
         message = trailers.message(Config(), "docs", "planning", "start planning", [Thread()])
         # Hooks would need the project's dependencies, which are not installed here yet.
         apply_patch(repo, patch, message, repo.is_ignored, hooks=False)
 
 
 def surveys(repo: Repo) -> list[Survey]:
-    layouts = timelines(repo.path, repo.path) if has_planning(repo.path) else []
+    layouts = []
+    with suppress(InputError):  # `status` in the member says what its layout is.
+        layouts = timelines(repo.path, repo.path) if has_planning(repo.path) else []
     return [take_survey(Location(repo.path, repo, repo.branch(), layout)) for layout in layouts]
 
 
@@ -59,7 +60,9 @@ def live_work(repo: Repo) -> list[str]:
 
 def merge_message(repo: Repo, subject: str) -> str:
     with suppress(InputError):
-        code = Location(repo.path, repo, None, root_layout("")).config().project_code
+        code = (
+            Location(repo.path, repo, None, root_layout(repo.path, repo.path)).config().project_code
+        )
         return "\n\n".join([subject, *Thread(code).trailers]) + "\n"
     return subject + "\n"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from gsd_git.config import Config
 from gsd_git.model import Phase, Progress, Project
 from gsd_git.waves.standing import Standing, Status, next_wave
 
@@ -14,7 +15,33 @@ def passed_over(project: Project) -> list[Phase]:
 
 
 def _has_done_work(phase: Phase) -> bool:
-    return not phase.backlog and any(plan.progress is Progress.DONE for plan in phase.plans)
+    is_closed = phase.milestone and phase.has_summaries and phase.status == "complete"
+    return not phase.backlog and bool(
+        is_closed or any(p.progress is Progress.DONE for p in phase.plans)
+    )
+
+
+def open_phases(project: Project, config: Config) -> list[Phase]:
+    """The first that is not complete, or else every slice whose dependencies are built."""
+    skipped = {phase.folder for phase in passed_over(project)}
+    wanted = (p for p in project.phases if not p.backlog and (p.in_milestone or p.unfinished))
+    found = [p for p in wanted if p.status != "complete" and not (p.folder and p.folder in skipped)]
+    unbuilt = {
+        p.id for p in found if not p.closed_in_roadmap and (p.unfinished or p.status == "unplanned")
+    }
+    ready = [
+        p
+        for p in found
+        if p.depends_on is not None and not p.on_hold and unbuilt.isdisjoint(p.depends_on)
+    ]
+    return ready[: None if config.parallel_slices else 1] or found[:1]
+
+
+def current_phases(project: Project, config: Config, started: Collection[str]) -> list[Phase]:
+    """Those whose plans `wave` runs."""
+    first = current_phase(project, started)
+    ready = [p for p in open_phases(project, config) if p.unfinished and p.depends_on is not None]
+    return ready if ready and first and not first.backlog else list(filter(None, [first]))
 
 
 def current_phase(project: Project, started: Collection[str]) -> Phase | None:

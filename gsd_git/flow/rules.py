@@ -7,15 +7,18 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from gsd_git.agents.roles import ROLES, Role
+from gsd_git.agents.roles import JOBS, ROLES, Role
 from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project
+from gsd_git.planning.inbox import Item
 from gsd_git.waves.records import Record, Remedy, State
-from gsd_git.waves.standing import Standing, Status, next_wave
+from gsd_git.waves.standing import Standing, Status
+from gsd_git.waves.tasks import REMEDIATION
 from gsd_git.wording import listing
 
 MOST_ROUNDS = 3
 _REVISE = "The plan review found issues. Read it, and change the plans so that each one is gone."
+_REMEDIATE = "The milestone failed its validation. Read it, and add slices that mend what it found."
 _CLOSE_GAPS = (
     "The phase's plans are finished, but its verification found gaps. Read it, and add plans that "
     "close those gaps and nothing else, with `gap_closure: true` in their frontmatter."
@@ -59,7 +62,7 @@ class Step:
 class Facts:
     project: Project
     config: Config
-    # The first phase that is not complete, and where its plans stand.
+    # The phase in hand, and where its plans stand.
     phase: Phase | None
     standings: Sequence[Standing]
     # Which documents exist, of the phase, or of the project if there is no phase.
@@ -69,6 +72,15 @@ class Facts:
     attempts: Mapping[str, int]
     faults: Sequence[str] = ()
     first_phase: int = 1
+    # The plans that can start now, in this phase and in slices that can run beside it.
+    ready: Sequence[Standing] = ()
+    # Steering: overrides that no planner has seen, the triager's work, and jobs that came of it.
+    overrides: Sequence[Item] = ()
+    to_triage: Mapping[str, str] | None = None
+    jobs: Sequence[Item] = ()
+    hooks: Sequence[Step] = ()
+    # The slice that closed last, if the roadmap has not been looked at since.
+    unassessed: Phase | None = None
 
 
 @dataclass(frozen=True)
@@ -104,8 +116,24 @@ def _repair(facts: Facts) -> Step | None:
 
 
 def _held_role(facts: Facts) -> Step | None:
-    for plan, record in (pair for pair in facts.unlanded if pair[0].task):
+    """A job outside any phase holds nothing else up."""
+    for plan, record in (
+        pair for pair in facts.unlanded if pair[0].task and pair[1].role not in JOBS
+    ):
         return wait(f"{plan.id} is {record.state}: {record.reason}", record.ways_on[0][0], plan.id)
+    return None
+
+
+def _triage(facts: Facts) -> Step | None:
+    values = facts.to_triage
+    return Step("captures are pending", ROLES["triager"], values=values) if values else None
+
+
+def _captured_job(facts: Facts) -> Step | None:
+    started = {plan.task.values.get("capture") for plan, _ in facts.unlanded if plan.task}
+    for item in (item for item in facts.jobs if item.id not in started):
+        values = {"request": item.text, "focus": item.id, "capture": item.id}
+        return Step(f"{item.id} is a quick task", ROLES["quick"], values=values)
     return None
 
 
@@ -141,6 +169,29 @@ def _roadmap(facts: Facts) -> Step | None:
     )
 
 
+def _reassess(facts: Facts) -> Step | None:
+    if facts.config.reassess and facts.unassessed and facts.phase:
+        return Step("it has just closed", ROLES["reassessor"], facts.unassessed)
+    return None
+
+
+def _replan(facts: Facts) -> Step | None:
+    phase = facts.phase
+    if not phase or not phase.unfinished or any(s.record for s in facts.standings):
+        return None
+    if phase.blocker:
+        why = f"{phase.blocker} found a blocker"
+        return Step(
+            why, ROLES["replanner"], phase, {"request": f"{why}. Read its summary."}, phase.blocker
+        )
+    if facts.overrides:
+        values = {"request": "The person has changed course, as the project's memory below says."}
+        return Step(
+            "you have steered it", ROLES["replanner"], phase, values, facts.overrides[-1].id
+        )
+    return None
+
+
 def planning(facts: Facts, why: str, request: str = "", round: int = 1, turn: str = "") -> Step:
     values = {"request": request, "round": str(round), "reviewed": "yes" * facts.config.plan_check}
     return Step(why, ROLES["planner"], facts.phase, values, turn)
@@ -169,7 +220,8 @@ def _review(facts: Facts) -> Step | None:
         return planning(facts, f"review round {round} found issues", _REVISE, round + 1, turn)
     if phase.plan_review == "issues_found":
         why = (
-            f"its plans still have issues after {round} rounds; mend them, or run them as they are"
+            f"its plans still have issues after {round} rounds; see its PLAN-REVIEW.md. "
+            f"Mend them and run `git gsd dispatch plan-checker {phase.id}`, or run them as they are"
         )
         return wait(why, "execute-phase", phase.id, phase=phase)
     return None
@@ -181,24 +233,19 @@ def _execute(facts: Facts) -> Step | None:
         return None
     if facts.faults:
         return wait(facts.faults[0], "status", phase=phase)
-    if ready := [standing.plan for standing in next_wave(facts.standings, attended=False)]:
+    if phase.on_hold:
+        return wait(f"{phase.id} cannot start: {phase.on_hold}", "queue", phase=phase)
+    if ready := [standing.plan for standing in facts.ready]:
         return Step("its next wave is ready", phase=phase, kind=Kind.WAVE, plans=ready)
     stuck = min(
         (s for s in facts.standings if not s.plan.finished),
         key=lambda s: not (s.record or s.at_checkpoint),
     )
-    words = (
-        stuck.record.ways_on[0][0]
-        if stuck.record
-        else "retry"
-        if stuck.status is Status.HELD
-        else "dispatch"
-    )
-    command = (
-        (words, stuck.plan.id)
-        if stuck.record or stuck.at_checkpoint or words == "retry"
-        else ("status",)
-    )
+    command: tuple[str, ...] = ("status",)
+    if stuck.record:
+        command = (stuck.record.ways_on[0][0], stuck.plan.id)
+    elif stuck.at_checkpoint or stuck.status is Status.HELD:
+        command = ("dispatch" if stuck.at_checkpoint else "retry", stuck.plan.id)
     why = f"{stuck.plan.id} is {stuck.status}: {stuck.reason}"
     return Step(why, phase=phase, kind=Kind.WAIT, plans=[stuck.plan], command=command)
 
@@ -213,18 +260,47 @@ def _gaps(facts: Facts) -> Step | None:
     return None
 
 
+def _summarize(facts: Facts) -> Step | None:
+    if (phase := facts.phase) and phase.status == "verified":
+        turn = str(phase.counts[0])
+        return Step("it is verified, and not closed", ROLES["slice-summarizer"], phase, turn=turn)
+    return None
+
+
 def _verify(facts: Facts) -> Step | None:
     phase = facts.phase
     if phase is None:
         return None
     if phase.status == "human_needed" or not facts.config.verifier:
-        return wait(
-            f"phase {phase.id} needs a person to verify it",
-            "verify-work --approve",
-            phase.id,
-            phase=phase,
-        )
+        where = f"; the steps are in VERIFICATION.md in {phase.folder}" * bool(phase.verification)
+        why = f"phase {phase.id} needs a person to verify it{where}"
+        return wait(why, "verify-work --approve", phase.id, phase=phase)
     return verifying(phase, "its plans are finished, and not verified")
+
+
+def _passed_over(facts: Facts) -> Step | None:
+    for phase in (
+        p for p in facts.project.phases if p.in_milestone and not p.backlog and p.unfinished
+    ):
+        if not facts.project.milestones:
+            why = f"phase {phase.id} is closed, but has plans that never ran; run or `skip` them"
+            return wait(why, "execute-phase", phase.id, phase=phase)
+    return None
+
+
+def _validate(facts: Facts) -> Step | None:
+    if not (milestone := facts.project.active):
+        return None
+    slices = [phase for phase in facts.project.phases if phase.in_milestone]
+    if milestone.validation == "pass":
+        return Step("it has passed its validation", ROLES["milestone-summarizer"])
+    if milestone.validation == "needs-remediation":
+        why = "the milestone's validation found it wanting"
+        return Step(why, ROLES["reassessor"], slices[-1], {"request": _REMEDIATE}, REMEDIATION)
+    if milestone.validation == "needs-attention":
+        why = f"{milestone.id} needs attention; see VALIDATION.md in {milestone.folder}"
+        return wait(why, "complete-milestone")
+    return Step("every slice is closed", ROLES["milestone-validator"], turn=str(len(slices)))
 
 
 def _done(facts: Facts) -> Step:
@@ -235,15 +311,23 @@ RULES = (
     Rule("resume", _resume),
     Rule("repair", _repair),
     Rule("held", _held_role),
+    Rule("hook", lambda facts: next(iter(facts.hooks), None)),
+    Rule("triage", _triage),
+    Rule("job", _captured_job),
     Rule("define", _define),
     Rule("project-research", lambda facts: None if facts.phase else _research(facts)),
     Rule("roadmap", _roadmap),
+    Rule("reassess", _reassess),
     Rule("phase-research", lambda facts: _research(facts) if facts.phase else None),
     Rule("plan", _plan),
+    Rule("replan", _replan),
     Rule("review", _review),
     Rule("execute", _execute),
     Rule("gaps", _gaps),
+    Rule("summarize", _summarize),
     Rule("verify", _verify),
+    Rule("passed-over", _passed_over),
+    Rule("validate", _validate),
     Rule("done", _done),
 )
 

@@ -12,7 +12,7 @@ from gsd_git.config_keys import PROJECT_CODE
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.git.run import GitError, git
-from gsd_git.planning.discovery import project_folder
+from gsd_git.planning.discovery import NoProject, layout_in, project_folder
 from gsd_git.planning.dotplanning import config_file
 from gsd_git.planning.files import DiskFiles, Files, OneFile, encode, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch
@@ -118,11 +118,11 @@ def fill_in(template: dict[str, Any], code: str | None) -> dict[str, Any]:
 
 
 def first_files(layout: Layout, files: Files, values: dict[str, Any], *, is_teams: bool) -> Patch:
-    """Only files that do not exist. Upstream reads config.json alone, so a new one has it all."""
+    """Only files that do not exist. Upstream reads only its own config, so that has it all."""
     patch, home = layout.skeleton(files, date.today()), layout.place.home
-    for name in ("config.json", config_file.TEAM)[: 1 + is_teams]:
-        if not find(files, home, name):
-            patch.files[join(home, name)] = encode(config_file.render(values))
+    patch.files |= layout.first_config(files, values).files
+    if is_teams and not find(files, home, config_file.TEAM):
+        patch.files[join(home, config_file.TEAM)] = encode(config_file.render(values))
     return patch
 
 
@@ -130,6 +130,6 @@ def has_planning(start: Path) -> bool:
     try:
         return bool(project_folder(start, Repo.open(start).path))
     except NoRepository:
-        return (start / ".planning").is_dir()
-    except InputError:
+        return bool(layout_in(start))
+    except NoProject:
         return False

@@ -1,22 +1,26 @@
 """Where one planning tree stands."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.flow.position import current_phase, next_step, passed_over
+from gsd_git.flow.position import current_phases, next_step, passed_over
 from gsd_git.guards.ownership import Ownership
-from gsd_git.model import Phase, Project
-from gsd_git.planning.files import DiskFiles
-from gsd_git.waves import preflight
+from gsd_git.model import Milestone, Phase, Project
+from gsd_git.planning import inbox
+from gsd_git.planning.files import DiskFiles, Files
+from gsd_git.planning.owned import owned_patterns
+from gsd_git.waves import preflight, upstream
 from gsd_git.waves.outcome import command
 from gsd_git.waves.records import Record, Remedy, State, Store
+from gsd_git.waves.requests import Requests
 from gsd_git.waves.run_lock import holder_of
 from gsd_git.waves.run_state import RunState
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.site import Location, Site
 from gsd_git.waves.standing import Standing, Status, standings
-from gsd_git.wording import listing
+from gsd_git.wording import counted, listing
 
 
 @dataclass
@@ -27,6 +31,9 @@ class Survey:
     site: Site | None = None
     phases: list[tuple[Phase, list[Standing]]] = field(default_factory=list)
     current: Phase | None = None
+    # The current phase, and slices that run beside it.
+    in_hand: list[Phase] = field(default_factory=list)
+    milestones: Sequence[Milestone] = ()
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     next: str | None = None
@@ -76,10 +83,20 @@ def take_survey(location: Location) -> Survey:
     files = site.files() if site else DiskFiles(location.top)
     project = site.project() if site else layout.load(files, config)
     records = site.records() if site else {}
-    scheduler = Scheduler(project, Ownership(layout.owned_patterns()).forbids)
+    scheduler = Scheduler(project, Ownership(owned_patterns(layout.place.project_dir)).forbids)
     survey.phases = [(phase, standings(phase, scheduler, records)) for phase in project.phases]
-    survey.current = current_phase(project, records)
-    faults = preflight.faults(layout, files, scheduler, list(project.plans))
+    survey.in_hand = current_phases(project, config, records)
+    survey.current = next(iter(survey.in_hand), None)
+    try:
+        survey.milestones = layout.milestones(files, project)
+        survey.notes += _steering(files, layout.place.root, site)
+    except InputError as error:
+        survey.problems.append(error.message)
+    if site:
+        notes, problems = upstream.findings(site)
+        survey.notes += notes
+        survey.problems += problems
+    faults = preflight.faults(layout, files, project, list(project.plans))
     survey.problems += dict.fromkeys([*project.problems, *faults])
     if skipped := [phase.id for phase in passed_over(project) if phase is not survey.current]:
         survey.notes.append(
@@ -89,9 +106,12 @@ def take_survey(location: Location) -> Survey:
     if location.repo:
         survey.notes += _other_work(location, project, Store(location.repo.common_dir).all())
     found = next((found for phase, found in survey.phases if phase is survey.current), [])
-    is_sound = survey.current and not preflight.faults(
-        layout, files, scheduler, survey.current.plans
-    )
+    is_sound = survey.current and not preflight.faults(layout, files, project, survey.current.plans)
+    if survey.current and survey.current.plan_review in ("pending", "issues_found"):
+        survey.notes.append(f"the plans of phase {survey.current.id} have not passed their review")
+        is_sound = is_sound and any(standing.record for standing in found)
+    if site and problems:
+        return survey
     if site and is_sound and not survey.archived and (step := next_step(found)):
         survey.next = command(survey.workstream, *step)
     if site:
@@ -104,21 +124,24 @@ def take_survey(location: Location) -> Survey:
     return survey
 
 
+def _steering(files: Files, root: str, site: Site | None) -> Iterator[str]:
+    if pending := sum(item.status == "pending" for item in inbox.read(files, root, inbox.CAPTURES)):
+        yield f"{counted(pending, 'capture')} to sort: `git gsd triage`"
+    if overrides := inbox.active_overrides(files, root):
+        yield f"{counted(len(overrides), 'override')} that the plans do not follow yet"
+    if queued := [request.kind for _, request in Requests(site)] if site else []:
+        yield f"waiting to be applied between units: {listing(queued)}"
+
+
 def _run_state(site: Site, survey: Survey) -> str | None:
     if holder_of(site):
         return "live"
     state, records = RunState(site), site.records().values()
     intent = state.intent
     asked = (
-        s
-        for phase, found in survey.phases
-        for s in found
-        if intent and intent.phase == phase.folder
+        s for p, found in survey.phases for s in found if intent and intent.covers(p.folder, s.wave)
     )
-    last = intent.last_wave if intent else None
-    if intent and intent.is_auto:
-        return "recoverable"
-    if any(s.status is Status.PENDING and (last is None or (s.wave or 0) <= last) for s in asked):
+    if (intent and intent.goal) or any(s.status is Status.PENDING for s in asked):
         return "recoverable"
     cut_short = (
         r

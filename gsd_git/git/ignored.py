@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -65,15 +65,17 @@ def files_under(root: Path, paths: Iterable[str]) -> Iterator[str]:
             pending += [f"{path}/{name}" for name in os.listdir(root / path)]
 
 
-def documents(checkout: Repo, loose: Iterable[str]) -> Iterator[str]:
+def documents(checkout: Repo, loose: Iterable[str], skip: Callable[[str], bool]) -> Iterator[str]:
     """The files at or below these planning paths, which may themselves be links."""
-    for path in loose:
+    for path in (path for path in loose if not skip(path)):
         if (checkout.path / path).is_file():
             yield path
         for folder, folders, names in os.walk(checkout.path / path):
-            folders[:] = [name for name in folders if not Path(folder, name, ".git").exists()]
-            files = (Path(folder, name) for name in names)
-            yield from (str(f.relative_to(checkout.path)) for f in files if f.is_file())
+            here = Path(folder).relative_to(checkout.path)
+            wanted = (name for name in folders if not skip(f"{here}/{name}"))
+            folders[:] = [name for name in wanted if not Path(folder, name, ".git").exists()]
+            files = (f"{here}/{name}" for name in names if Path(folder, name).is_file())
+            yield from (file for file in files if not skip(file))
 
 
 def copy_in(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> None:

@@ -7,6 +7,7 @@ husky would point them at a worktree that is about to be removed.
 import filecmp
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,9 +46,18 @@ def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
             setup_hooks(tree).mkdir(parents=True, exist_ok=True)
             for name in _files(shared) - _files(copy):
                 if (shared / name).is_file():
-                    shutil.copy2(shared / name, setup_hooks(tree) / name)
+                    _copy_once_written(shared / name, setup_hooks(tree) / name)
             if not _any_running(folder):
                 _put_back(tree, shared, copy, folder)
+
+
+def _copy_once_written(hook: Path, copy: Path) -> None:
+    """Another worktree's setup may have just emptied it, to write it again."""
+    for _ in range(20):
+        shutil.copy2(hook, copy)
+        if copy.stat().st_size:
+            return
+        time.sleep(0.05)
 
 
 def restore_after_kill(repo: Repo) -> None:

@@ -42,19 +42,6 @@ class Thread:
         return [f"{key}: {one_line(v, 4096)}" for key, v in zip(_ORDER, values, strict=True) if v]
 
 
-def ticket_in_name(name: str | None, config: Config) -> str | None:
-    """The ticket in a branch's or workstream's name. Nothing that only looks like one counts."""
-    if not name:
-        return None
-    if config.ticket_pattern and (match := re.search(config.ticket_pattern, name)) and match[0]:
-        return match[0]
-    if code := config.project_code:
-        # A padded number, as in PAY-01, is a phase.
-        match = re.search(rf"(?i)(?<![^\W_]){re.escape(code)}-([1-9]\d*)(?![^\W_]|\.\d)", name)
-        return f"{code}-{match[1]}" if match else None
-    return None
-
-
 def subject_form(config: Config, thread: Thread) -> str:
     """`commit_template` with this thread's values in. An unknown one goes, with its brackets."""
     form = config.commit_template or ""

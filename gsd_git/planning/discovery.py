@@ -6,29 +6,69 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gsd_git.errors import InputError
+from gsd_git.planning.dotgsd.paths import MILESTONE
 from gsd_git.planning.dotplanning import workstreams
 from gsd_git.planning.dotplanning.layout import DotPlanning
-from gsd_git.planning.files import DiskFiles, join
+from gsd_git.planning.files import DiskFiles, find, join
 from gsd_git.planning.layout import Layout, Place
+from gsd_git.wording import listing
+
+NO_WORKSTREAMS = ".gsd/ has no workstreams: `git gsd queue` keeps several milestones"
+_HOMES = {"gsd": ".gsd", "planning": ".planning"}
+_SIGNS_OF_GSD = {"milestones", "gsd.db", "preferences.md", "project.md"}
+
+
+class NoProject(InputError):
+    pass
+
+
+def layout_in(folder: Path) -> str | None:
+    """`.gsd/` wins. But GSD 1 keeps scratch files under that name, and so does the home folder."""
+    found = {} if folder == Path.home().resolve() else DiskFiles(folder).names(".gsd")
+    names = {name.lower() for name in found}
+    inner = DiskFiles(folder).names(
+        find(DiskFiles(folder), ".gsd", "milestones") or ".gsd/milestones"
+    )
+    has_milestones = any(re.fullmatch(MILESTONE, name, re.I) for name in inner)
+    if has_milestones or (
+        names & _SIGNS_OF_GSD
+        and "phases" not in names
+        and not inner.keys() - {"_archived", ".gitkeep"}
+    ):
+        return "gsd"
+    has_planning = (folder / ".planning").is_dir()
+    if "phases" in names or (names and not has_planning):
+        shown = listing(sorted(name + "/" * is_folder for name, is_folder in found.items()))
+        raise InputError(
+            f"{folder / '.gsd'} has a layout that this release does not know: found {shown}",
+            "It reads .gsd/milestones/M001/slices/, and .planning/phases/.",
+        )
+    return "planning" if has_planning else None
 
 
 def project_folder(start: Path, top: Path | None) -> Path:
     """The nearest folder with planning files, from `start` up to the top of the repository."""
-    folders = [f for f in (start, *start.parents) if top is None or f.is_relative_to(top)]
-    for folder in folders:
-        if (folder / ".planning").is_dir():
+    for folder in (f for f in (start, *start.parents) if top is None or f.is_relative_to(top)):
+        if layout_in(folder):
             return folder
-    if top and any((folder / ".gsd").is_dir() for folder in folders):
-        raise InputError("found .gsd/ but no .planning/; this release reads only .planning/")
-    raise InputError(
-        f"no .planning/ folder in {top or start}",
+    raise NoProject(
+        f"no .planning/ or .gsd/ folder in {top or start}",
         "`git gsd init` makes one; `git gsd demo` shows the idea.",
     )
 
 
 def find_place(top: Path, project: Path, workstream: str | None) -> tuple[Place, list[str]]:
     """The place, and notes on how it was chosen."""
-    project_dir = join(*project.relative_to(top).parts)
+    place = root_layout(top, project).place
+    if place.layout == "gsd":
+        if workstream:
+            raise InputError(NO_WORKSTREAMS)
+        has_both = (project / ".planning").is_dir()
+        return place, [".gsd/ is in use, and .planning/ beside it is not read"] * has_both
+    return find_planning(top, place.project_dir, workstream)
+
+
+def find_planning(top: Path, project_dir: str, workstream: str | None) -> tuple[Place, list[str]]:
     home = base = join(project_dir, ".planning")
     files = DiskFiles(top)
     if name := os.environ.get("GSD_PROJECT"):
@@ -36,9 +76,9 @@ def find_place(top: Path, project: Path, workstream: str | None) -> tuple[Place,
             raise InputError(f"GSD_PROJECT is {name}, but {home}/ has no such folder")
         base = join(home, name)
     chosen, notes = workstreams.choose(files, base, workstream)
-    return _place(project_dir, chosen) if chosen else Place(
-        "planning", project_dir, home, base
-    ), notes
+    if chosen:
+        return _place(project_dir, chosen), notes
+    return Place("planning", project_dir, home, base), notes
 
 
 def _place(project_dir: str, workstream: workstreams.Workstream) -> Place:
@@ -50,7 +90,7 @@ def _place(project_dir: str, workstream: workstreams.Workstream) -> Place:
 
 def timelines(top: Path, project: Path, *, archived: bool = False) -> list[Layout]:
     """Every workstream, after the root if that has plans of its own or is all that there is."""
-    root, files = root_layout(join(*project.relative_to(top).parts)), DiskFiles(top)
+    root, files = root_layout(top, project), DiskFiles(top)
     home = root.place.home
     found = workstreams.live(files, home) + (workstreams.archived(files, home) if archived else [])
     layouts = [layout_at(_place(root.place.project_dir, workstream)) for workstream in found]
@@ -58,16 +98,25 @@ def timelines(top: Path, project: Path, *, archived: bool = False) -> list[Layou
 
 
 def layout_at(place: Place) -> Layout:
+    if place.layout == "gsd":
+        from gsd_git.planning.dotgsd.layout import DotGsd
+
+        return DotGsd(place)
     return DotPlanning(place)
 
 
-def root_layout(project_dir: str, workstream: str | None = None) -> Layout:
-    home = join(project_dir, ".planning")
+def root_layout(top: Path, project: Path, default: str = "planning") -> Layout:
+    return layout_for(layout_in(project) or default, join(*project.relative_to(top).parts))
+
+
+def layout_for(kind: str, project_dir: str, workstream: str | None = None) -> Layout:
+    home = join(project_dir, _HOMES[kind])
     root = join(home, "workstreams", workstream) if workstream else home
-    return layout_at(Place("planning", project_dir, home, root, workstream))
+    return layout_at(Place(kind, project_dir, home, root, workstream))
 
 
 def layouts_holding(paths: Iterable[str]) -> list[Layout]:
     """The planning trees that these paths are in."""
-    found = (re.match(r"(?:(.*?)/)?\.planning/(?:workstreams/([^/]+)/)?", path) for path in paths)
-    return [root_layout(*key) for key in dict.fromkeys((m[1] or "", m[2]) for m in found if m)]
+    form = re.compile(r"(?:(.*?)/)?\.(planning|gsd)/(?:workstreams/([^/]+)/)?")
+    found = dict.fromkeys((m[2], m[1] or "", m[3]) for m in map(form.match, paths) if m)
+    return [layout_for(*each) for each in found]

@@ -77,6 +77,7 @@ class Document:
         kept = [number for number in range(len(self.lines)) if number not in numbers]
         self.lines = [self.lines[number] for number in kept]
         self._endings = [self._endings[number] for number in kept]
+        self._forget()
 
     def insert(self, number: int, lines: list[str]) -> None:
         """Before line `number`. Line numbers found earlier no longer hold afterwards."""
@@ -85,6 +86,24 @@ class Document:
         # At the very end, the old last line gains the ending and the new one goes without.
         at = min(number, len(self._endings) - 1)
         self._endings[at:at] = [ending] * len(lines)
+        self._forget()
+
+    def append(self, lines: list[str], within: range | None = None) -> None:
+        """As a block of its own, after the last text in the file or in that part of it."""
+        within = range(len(self.lines)) if within is None else within
+        last = next((n for n in reversed(within) if self.lines[n].strip()), within.start - 1)
+        self.insert(last + 1, ["", *lines] if last >= 0 else lines)
+
+    def _forget(self) -> None:
+        for name in ("prose", "headings", "tables"):
+            vars(self).pop(name, None)
+
+    def section(self, title: str) -> Heading | None:
+        """The first whose title matches this pattern, in any letter case."""
+        return next((h for h in self.headings if re.fullmatch(title, h.text, re.I)), None)
+
+    def columns(self, table: Table) -> list[str]:
+        return [cell.strip("* ").lower() for cell in self.cells(table.header)]
 
     @cached_property
     def headings(self) -> list[Heading]:

@@ -97,6 +97,33 @@ class Overlay:
         return self._source(path).read(path)
 
 
+class Draft:
+    """`base`, with files that are about to be written."""
+
+    def __init__(self, base: Files, written: Mapping[str, bytes] | None = None) -> None:
+        self._base = base
+        self.written: dict[str, bytes] = {}
+        self._added: dict[str, dict[str, bool]] = {}
+        self.update(written or {})
+
+    def update(self, contents: Mapping[str, bytes]) -> None:
+        for path, content in contents.items():
+            if content != self.read(path):
+                self.written[path] = content
+                for step in lineage(path):
+                    folder, _, name = step.rpartition("/")
+                    self._added.setdefault(folder, {})[name] = step != path
+
+    def write(self, path: str, text: str) -> None:
+        self.update({path: encode(text)})
+
+    def names(self, folder: str) -> dict[str, bool]:
+        return self._base.names(folder) | self._added.get(folder, {})
+
+    def read(self, path: str) -> bytes | None:
+        return self.written[path] if path in self.written else self._base.read(path)
+
+
 def join(*parts: str) -> str:
     return "/".join(part for part in parts if part)
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 
 from gsd_git.errors import InputError
 from gsd_git.planning.document import Document
@@ -84,20 +85,46 @@ class Frontmatter:
     def error(self, key: str, cause: str) -> InputError:
         return InputError(f"{self._path}:{self.lines_of(key).start + 1}: {key}: {cause}")
 
+    def _source(self, span: range) -> str:
+        first = _KEY.match(self._unindented(span.start))
+        assert first
+        rest = (self._unindented(number).expandtabs(2) for number in span[1:])
+        return "\n".join([first[2].strip(), *rest]).rstrip()
+
     def texts(self, key: str) -> list[str]:
         """A list's items, or a single value as one item. `01` and `2.10` stay as written."""
-        readings = []
-        for span in self._keys.get(_normal(key), []):
-            first = _KEY.match(self._unindented(span.start))
-            assert first
-            rest = (self._unindented(number).expandtabs(2) for number in span[1:])
-            try:
-                readings.append(_scalars("\n".join([first[2].strip(), *rest]).rstrip()))
-            except ValueError as error:
-                raise self.error(key, str(error)) from error
+        try:
+            readings = [_scalars(self._source(span)) for span in self._keys.get(_normal(key), [])]
+        except ValueError as error:
+            raise self.error(key, str(error)) from error
         if len(set(readings)) > 1:
             raise self.error(key, "is given twice, with different values")
         return list(readings[0]) if readings else []
+
+    def nested(self, key: str) -> Any:
+        """Lists and mappings, with every value as text."""
+        import yaml
+
+        if not self.texts(key):  # This also refuses what is too deep, or would expand.
+            return None
+        try:
+            source = self._source(self.lines_of(key))
+            return yaml.load(f"value: {source}", Loader=yaml.BaseLoader)["value"]
+        except yaml.YAMLError as error:
+            raise self.error(key, "not valid YAML; put quotes around each value") from error
+
+    def sentences(self, key: str) -> list[str]:
+        """A list of prose, in which a colon or a stray quote is only text."""
+        source = self._source(self.lines_of(key)) if key in self else ""
+        items = re.split(r"\n *- +", source)[1:] if source.startswith("\n") else []
+        found: list[str] = []
+        for item in items or [source]:
+            item = " ".join(item.split())
+            try:
+                found += _scalars(item) if item[:1] in ("'", '"', "" if items else "[") else [item]
+            except ValueError:
+                found.append(item.strip("[]"))
+        return [sentence for sentence in found if sentence not in _NOTHING]
 
     def text(self, key: str) -> str | None:
         values = self.texts(key)

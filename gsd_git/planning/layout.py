@@ -1,6 +1,6 @@
 """What the rest of the product may ask of a layout. Nothing else knows a file format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -9,8 +9,8 @@ from typing import Protocol
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Phase, Plan, Project, Summary
-from gsd_git.planning.files import Files
+from gsd_git.model import Milestone, Phase, Plan, Project
+from gsd_git.planning.files import Files, encode
 from gsd_git.wording import listing
 
 
@@ -47,6 +47,23 @@ class Patch:
     takes_out_text: bool = False
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, files: Files, texts: Mapping[str, str]) -> "Patch":
+        """With those of the texts that are not there already."""
+        encoded = {path: encode(text) for path, text in texts.items()}
+        return cls({path: new for path, new in encoded.items() if new != files.read(path)})
+
+
+@dataclass(frozen=True)
+class Database:
+    """Another program's store, which it treats as the truth and writes the files from."""
+
+    path: str
+    # It changes when the content does.
+    fingerprint: str
+    # What only the database holds, with a note on each disagreement.
+    compare: Callable[[], Patch]
+
 
 @dataclass(frozen=True)
 class Brief:
@@ -71,13 +88,13 @@ class Layout(Protocol):
 
     def brief(self, files: Files, plan: Plan) -> Brief: ...
 
-    def mentions(self, files: Files, plan: Plan, paths: Sequence[str]) -> set[str]:
-        """Those of the paths that the plan's text names as its business."""
+    def is_scratch(self, path: str) -> bool:
+        """Whether this is upstream's own working data, which we neither copy nor restore."""
 
-    def read_summary(self, files: Files, plan: Plan) -> Summary | None: ...
+    def rival(self, checkout: Path) -> str | None:
+        """Says how upstream is at work on these files now, if it is."""
 
-    def owned_patterns(self) -> list[str]:
-        """Globs, where `*` also matches `/`, for the files that belong to the orchestrator."""
+    def database(self, checkout: Path, config: Config) -> Database | None: ...
 
     def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
         """The existing files that landing these plans may patch."""
@@ -105,7 +122,7 @@ class Layout(Protocol):
 
     def next_phase_number(self, files: Files, config: Config) -> int: ...
 
-    def task_flaws(self, files: Files, config: Config, unit: Plan) -> list[str]:
+    def task_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
         """Why a role's output, which `files` has, cannot be used."""
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
@@ -113,6 +130,28 @@ class Layout(Protocol):
 
     def current_milestone(self, files: Files) -> tuple[str, str]:
         """Its version and its name."""
+
+    def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
+        """In queue order."""
+
+    def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
+        """At the end of the queue. Also gives its id."""
+
+    def park(self, files: Files, project: Project, milestone: Milestone, marker: str) -> Patch: ...
+
+    def unpark(self, files: Files, project: Project, milestone: Milestone) -> Patch: ...
+
+    def discard(self, files: Files, project: Project, milestone: Milestone) -> Patch: ...
+
+    def skip(
+        self,
+        files: Files,
+        config: Config,
+        plans: Sequence[Plan],
+        phase: Phase | None,
+        now: datetime,
+    ) -> Patch:
+        """With a phase, that is closed too."""
 
     def archive_milestone(
         self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
@@ -122,6 +161,9 @@ class Layout(Protocol):
 
     def skeleton(self, files: Files, today: date) -> Patch:
         """Those of a new planning tree's files that do not exist yet."""
+
+    def first_config(self, files: Files, values: Mapping[str, object]) -> Patch:
+        """Nothing, if the project has a config file."""
 
     def set_config(self, files: Files, key: str, value: object) -> Patch: ...
 

@@ -59,7 +59,7 @@ class Benches:
             tree = enter(record, start)
         if not record.in_checkout:
             loose = site.loose_paths()
-            documents = set(ignored.documents(site.repo, loose))
+            documents = set(site.loose_documents())
             if documents and record.ready_ns:
                 documents -= set(ignored.written_since(tree, record.private, record.ready_ns))
             ignored.copy_in(site.repo, tree, documents)
@@ -134,7 +134,7 @@ class Benches:
         site = self._site
 
         def owned() -> dict[str, bytes]:
-            paths = ignored.documents(site.repo, site.loose_paths() if record.in_checkout else ())
+            paths = site.loose_documents() if record.in_checkout else []
             return {p: (site.repo.path / p).read_bytes() for p in paths if ownership.forbids(p)}
 
         before = owned()

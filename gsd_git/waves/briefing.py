@@ -5,11 +5,13 @@ from pathlib import Path
 
 from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.skills import skills_block
+from gsd_git.agents.unit_hooks import hooked
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Brief
+from gsd_git.planning.recall import recall
 from gsd_git.waves.detect import commands_for
 from gsd_git.waves.records import Record
 from gsd_git.waves.site import Site
@@ -43,6 +45,10 @@ def brief(
     skills, warnings = skills_block(
         site.repo.path / layout.place.project_dir, site.config, record.role
     )
+    about = " ".join((given.text, *plan.files, task.values.get("request", "") if task else ""))
+    place_in_plan = plan.phase or task.values["milestone_id"] if task else plan.id
+    wishes = "".join(f"- {line}\n" for line in site.config.custom_instructions)
+    instructions = wishes and f"\n## The project's instructions\n\n{wishes}"
     folder = layout.documents(site.disk, site.config, None)["prompts"]
     assignment = Assignment(
         plan=plan,
@@ -58,7 +64,10 @@ def brief(
         subject=partial(trailers.subject, site.config, thread),
         commit_summary=not site.is_loose(plan.summary_path),
         attended=attended,
-        skills=skills,
+        guidance=recall(files, layout.place, about, site.config.memory_budget)
+        + instructions
+        + skills,
+        hooked=partial(hooked, role=record.role, config=site.config, id=place_in_plan),
         override=read_text(site.disk, f"{folder}/{record.role}.md"),
         answers=record.answers,
         held_because=record.reason,

@@ -20,7 +20,6 @@ from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
 from gsd_git.waves.records import Store
 from gsd_git.waves.run_lock import holders
-from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.site import Location, locate, locate_root
 from gsd_git.waves.threads import Threads
 from gsd_git.wording import listing
@@ -139,4 +138,4 @@ def _faults(layout: Layout, files: Files) -> tuple[Project, list[str]]:
     except InputError as error:
         config, faults = Config(), [error.message]
     project = layout.load(files, config)
-    return project, faults + Scheduler(project, lambda _: False).faults(project.plans)
+    return project, faults + project.faults(project.plans)

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -24,16 +24,28 @@ def edit_planning(site: Site, command: str, change: Callable[[Files], tuple[Patc
     """`change` gives a patch and a commit message. It sees the files only once nobody else can
     write them, so no update is lost.
     """
-    repo = site.repo
+    with editing(site, command):
+        return edit_owned(site, change)
+
+
+@contextmanager
+def editing(site: Site, command: str) -> Iterator[None]:
     # Edits wait for one another, and for another workstream's landing, but never for a run.
-    with locked(site.store.lock_path("state")), owning_root(site, command), ExitStack() as upstream:
-        upstream.enter_context(site.layout.state_lock(repo.path))
-        if repo.branch() != site.target:
+    with locked(site.store.lock_path("state")), owning_root(site, command):
+        if site.repo.branch() != site.target:
             raise GsdError(f"the checkout is not on {site.target}", "Switch back to it first.")
+        yield
+
+
+def edit_owned(site: Site, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
+    """For a caller that holds the run lock and the state lock."""
+    with ExitStack() as upstream:
+        upstream.enter_context(site.layout.state_lock(site.repo.path))
         patch, message = change(site.disk)
         if site.layout.place.root in patch.moves:
             upstream.close()  # Its lock files are in the folder that is about to move.
-        apply_patch(repo, patch, message, site.is_loose)
+        apply_patch(site.repo, patch, message, site.is_loose)
+    site.look_again()
     return patch
 
 
@@ -58,7 +70,7 @@ def apply_patch(
         elif (written or moved) and not repo.has_identity():
             patch.notes.append("This is not committed, since git has no identity to commit with.")
         elif paths := [*written, *moved, *arriving]:
-            _commit(repo, paths, message, hooks, undo)
+            _commit(repo, list(dict.fromkeys(paths)), message, hooks, undo)
         undo.pop_all()
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from gsd_git.agents.process import Ended, run_on_terminal, run_process
 from gsd_git.agents.roles import EXECUTOR, SHELL, model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime, ShellCommand
+from gsd_git.agents.unit_hooks import model_from_hooks
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -143,9 +144,7 @@ class Unit:
                 plan_hooks.install(site.repo, tree, rules)
 
         output = tree.path / plan.summary_path
-        (output.parent if output.suffix.lower() == ".md" else output).mkdir(
-            parents=True, exist_ok=True
-        )
+        (output if record.role == "planner" else output.parent).mkdir(parents=True, exist_ok=True)
         loose_outputs.put_back(site, tree, record)
         by_hand = self.runtime is None
         prompt, expected, warnings = brief(
@@ -215,7 +214,7 @@ class Unit:
             record.role,
             tree.path,
             site.store.folder_of(record),
-            model_for(record.role, site.config),
+            model_from_hooks(record.role, site.config, plan) or model_for(record.role, site.config),
             commands,
             self._tools,
             site.config.full_access,
@@ -226,7 +225,7 @@ class Unit:
             "GSD_ROLE": record.role,
             "GSD_PHASE": plan.phase,
             "GSD_PLAN_ID": plan.id,
-            "GSD_PLAN": "" if plan.task else str(tree.path / plan.path),
+            "GSD_PLAN": "" if plan.task else str(tree.path / plan.source),
             "GSD_OUTPUT": str(tree.path / plan.summary_path),
         }
         if plan.task and plan.task.interviews and sys.stdin.isatty():

@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gsd_git.errors import InputError
+from gsd_git.git.ignored import is_cache
 from gsd_git.git.objects import Change, Entry, Objects
 from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.ownership import Ownership
 from gsd_git.guards.trailers import Thread
-from gsd_git.model import Candidate, PathSet, Plan, Progress, Project
+from gsd_git.model import Candidate, PathSet, Plan, Progress, Project, Summary
 from gsd_git.planning.files import Files, OneFile, Overlay, TreeFiles, read_text
+from gsd_git.planning.plan_text import mentioned
+from gsd_git.planning.summaries import read_summary
 from gsd_git.waves import loose_outputs
 from gsd_git.waves.records import Hold, Record, Remedy
 from gsd_git.waves.run import Run
@@ -62,9 +65,10 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
 
     is_loose = site.is_loose(plan.summary_path)
     outputs = loose_outputs.waiting(site, record)
+    found_blocker = False
     if not plan.task:
         written = OneFile(outputs.get(plan.summary_path)) if is_loose else TreeFiles(objects, head)
-        _judge_summary(site, written, plan, record)
+        found_blocker = _judge_summary(written, plan, record, site).found_blocker
 
     ownership = site.ownership(plan)
     loose = PathSet([*site.loose_paths(), *([plan.summary_path] if is_loose else [])])
@@ -76,7 +80,11 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
     if plan.task:
         made = [c.path for c in changes if c.new and c.path not in dropped]
         _judge_task(
-            site, Overlay(site.files_at(permitted), as_sources(outputs)), plan, [*made, *outputs]
+            site,
+            Overlay(site.files_at(permitted), as_sources(outputs)),
+            project,
+            plan,
+            [*made, *outputs],
         )
     changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
 
@@ -94,7 +102,12 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
         if record.ignored_work:
             reason = f"git ignores files that it wrote for the plan: {listing(record.ignored_work)}"
             raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")
-        _judge_scope(site, site.files_at(tip), plan, changes, ownership)
+        left = [p for p in record.leftovers if not is_cache(p) and not ownership.forbids(p)]
+        if plan.task and left:
+            raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
+        if not found_blocker:
+            _judge_effort(site, plan, changes, ownership)
+        _judge_deletions(site, site.files_at(tip), plan, changes)
     paths = [change.path for change in changes]
     if plan.files and not plan.task and (extra := sorted(set(paths) - set(plan.declared(paths)))):
         record.note(f"also changed files that the plan does not list: {listing(extra)}")
@@ -111,21 +124,23 @@ def as_sources(outputs: Mapping[str, bytes]) -> dict[str, Files]:
     return {path: OneFile(content) for path, content in outputs.items()}
 
 
-def _judge_task(site: Site, files: Files, plan: Plan, written: Sequence[str]) -> None:
+def _judge_task(
+    site: Site, files: Files, before: Project, plan: Plan, written: Sequence[str]
+) -> None:
     # An earlier version of the file does not count: the agent has to have written it.
     if not any(path in PathSet([plan.summary_path]) for path in written):
         raise Hold(f"it did not write {plan.summary_path}")
     try:
-        flaws = site.layout.task_flaws(files, site.config, plan)
+        flaws = site.layout.task_flaws(files, site.config, plan, before)
     except InputError as error:
         flaws = [error.message]
     if flaws:
         raise Hold(f"its output cannot be used: {flaws[0]}", evidence="\n".join(flaws[1:]))
 
 
-def _judge_summary(site: Site, files: Files, plan: Plan, record: Record) -> None:
+def _judge_summary(files: Files, plan: Plan, record: Record, site: Site) -> Summary:
     try:
-        summary = site.layout.read_summary(files, plan)
+        summary = read_summary(files, plan.summary_path, with_commits=True)
     except InputError as error:
         raise Hold(f"its summary cannot be read: {error.message}") from error
     if summary is None:
@@ -141,24 +156,30 @@ def _judge_summary(site: Site, files: Files, plan: Plan, record: Record) -> None
         raise Hold(f"its summary says that it is {summary.status}")
     if missing := site.repo.missing_commits(summary.cited_commits):
         raise Hold(f"its summary cites commits that do not exist: {listing(missing)}")
+    return summary
 
 
-def _judge_scope(
-    site: Site, files: Files, plan: Plan, changes: Sequence[Change], ownership: Ownership
-) -> None:
+def _judge_effort(site: Site, plan: Plan, changes: Sequence[Change], ownership: Ownership) -> None:
     planning = PathSet([site.layout.place.home])
     sources = [f for f in plan.files if f not in planning and not ownership.forbids(f)]
     if sources and not plan.task and all(change.path in planning for change in changes):
         reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
         raise Hold(reason, Remedy.ACCEPT)
 
+
+def _judge_deletions(site: Site, files: Files, plan: Plan, changes: Sequence[Change]) -> None:
     def unmentioned(paths: list[str]) -> set[str]:
-        rest = sorted(set(paths) - set(plan.declared(paths)))
-        return (
-            set(rest) - site.layout.mentions(files, plan, rest)
-            if rest and not plan.task
-            else set(rest)
+        rest = set(paths) - set(plan.declared(paths))
+        if not rest:
+            return rest
+        text = (
+            plan.task.values.get("request", "")
+            if plan.task
+            else site.layout.brief(files, plan).text
         )
+        prefix = site.layout.place.project_dir + "/"
+        named = mentioned(text, [path.removeprefix(prefix) for path in rest])
+        return {path for path in rest if path.removeprefix(prefix) not in named}
 
     deleted = {change.path: change.old for change in changes if change.new is None}
     if stray := unmentioned(list(deleted)):

@@ -16,7 +16,7 @@ from gsd_git.waves.benches import Benches
 from gsd_git.waves.blame import find_faults
 from gsd_git.waves.check import Checker, Verdict
 from gsd_git.waves.judge import Work, judge
-from gsd_git.waves.merge import Merger, Stack
+from gsd_git.waves.merge import Merger, Stack, landing_patch
 from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.run import Run
 from gsd_git.waves.site import Site
@@ -203,6 +203,6 @@ def write_loose_files(
         loose_outputs.deliver(site, record)
     site.look_again()
     if plans and site.loose_paths():
-        patch = site.layout.record_landing(site.files_at(site.tip()), site.config, plans, now)
+        patch = landing_patch(site, site.files_at(site.tip()), plans, now)
         for path in filter(site.is_loose, patch.files):
             replace_file(site.repo.path / path, patch.files[path])

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from gsd_git.planning.files import Overlay
+from gsd_git.model import Plan
+from gsd_git.planning.files import Files, Overlay
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.learning import learn
 from gsd_git.waves.judge import Work, as_sources
 from gsd_git.waves.records import Hold
 from gsd_git.waves.site import Site
@@ -74,10 +76,17 @@ class Merger:
         outputs = {path: content for work in stack.merged for path, content in work.outputs.items()}
         files = Overlay(site.files_at(stack.commit), as_sources(outputs))
         plans = [work.plan for work in stack.merged]
-        patch: Patch = site.layout.record_landing(files, site.config, plans, self._now)
+        patch = landing_patch(site, files, plans, self._now)
         stack.notes = patch.notes
         if (tree := with_patch(site, stack.commit, patch)) != objects.tree_id(stack.commit):
             stack.commit = objects.draft_commit(tree, [stack.commit], "Trial\n")
+
+
+def landing_patch(site: Site, files: Files, landed: Sequence[Plan], now: datetime) -> Patch:
+    """All that the state commit holds. `files` already has the plans' summaries."""
+    patch = site.layout.record_landing(files, site.config, landed, now)
+    patch.files |= Patch.of(files, learn(files, site.layout.place, landed, now)).files
+    return patch
 
 
 def with_patch(site: Site, tree: str, patch: Patch) -> str:

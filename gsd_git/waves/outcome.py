@@ -29,9 +29,8 @@ def command(workstream: str | None, words: str, *names: str) -> str:
     """A `git gsd` command that can be pasted into a shell."""
     verb, *options = words.split()
     names = () if verb == "resume" else names  # It goes on with all of them.
-    return shlex.join(
-        ["git", "gsd", verb, *names, *options, *([f"--ws={workstream}"] if workstream else [])]
-    )
+    rest = (*options, *names) if verb == "cleanup" else (*names, *options)
+    return shlex.join(["git", "gsd", verb, *rest, *([f"--ws={workstream}"] if workstream else [])])
 
 
 def of_record(site: Site, record: Record, reason: str | None = None) -> Outcome:

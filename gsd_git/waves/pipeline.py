@@ -1,8 +1,11 @@
 """`wave`, `retry`, `land` and `resume`. They differ only in where they enter the pipeline."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
+from gsd_git.agents.roles import ROLES
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import BRANCHES
 from gsd_git.model import Phase, Plan, Progress, Project
@@ -11,45 +14,63 @@ from gsd_git.waves.execute import new_record
 from gsd_git.waves.judge import require_same_history
 from gsd_git.waves.outcome import Outcome, of_record, of_standing
 from gsd_git.waves.records import Hold, Record
+from gsd_git.waves.requests import Requests
 from gsd_git.waves.run_state import Intent
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.session import Agents, Pair, Session
-from gsd_git.waves.standing import Standing, next_wave, standings
+from gsd_git.waves.standing import Standing, next_wave, side_by_side, standings
+from gsd_git.waves.steering import TRIAGE
+from gsd_git.waves.tasks import triage_values, units_for
+from gsd_git.wording import listing
 
 
 class Pipeline:
     """With no agents, plans are prepared for a person and left live."""
 
-    def __init__(self, session: Session, agents: Agents | None, *, is_auto: bool = False) -> None:
+    def __init__(
+        self, session: Session, agents: Agents | None, goal: Mapping[str, Any] | None = None
+    ) -> None:
         self._session = session
         self._run = session.run
         self._site = session.site
         self._agents = agents
-        self._intent = Intent.of(session.site.config, check=session.check, is_auto=is_auto)
+        self._intent = Intent.of(session.site.config, check=session.check, goal=goal)
         # The plans that this command has worked on, by path.
         self._touched: dict[str, Record] = {}
 
-    def wave(self, phase: Phase, *, to_the_end: bool) -> list[Outcome]:
+    def wave(self, phases: Sequence[Phase], *, to_the_end: bool) -> list[Outcome]:
         with self._session.open("wave"):
-            _, found = self._survey(phase.folder)
-            ready = next_wave(found, attended=self._agents is None)
-            last = None if to_the_end or not ready else ready[0].wave
-            return self._go_on(replace(self._intent, phase=phase.folder, last_wave=last))
+            project, found = self._survey([phase.folder for phase in phases])
+            last: dict[str, int | None] = dict.fromkeys(found)
+            if not to_the_end and (ready := self._ready(found)):
+                last = {project.phase_of(s.plan).folder or "": s.wave for s in ready}
+            return self._go_on(replace(self._intent, phases=last))
 
-    def _survey(self, folder: str | None) -> tuple[Project, list[Standing]]:
+    def _survey(self, folders: Collection[str | None]) -> tuple[Project, dict[str, list[Standing]]]:
         site = self._site
         site.look_again()
-        project = site.project()
-        phase = next((phase for phase in project.phases if folder and phase.folder == folder), None)
+        project, records = site.project(), site.records()
         scheduler = Scheduler(project, site.ownership().forbids)
-        return project, standings(phase, scheduler, site.records()) if phase else []
+        phases = (
+            phase for phase in project.phases if phase.folder in folders and not phase.on_hold
+        )
+        return project, {p.folder or "": standings(p, scheduler, records) for p in phases}
+
+    def _ready(self, found: Mapping[str, list[Standing]]) -> list[Standing]:
+        waves = (next_wave(phase, attended=self._agents is None) for phase in found.values())
+        return side_by_side(waves, self._site.ownership().forbids)
 
     def _go_on(self, intent: Intent) -> list[Outcome]:
         """Run waves until the intent is met, or nothing more can start."""
         site, attended = self._site, self._agents is None
         while True:
-            project, found = self._survey(intent.phase)
-            ready = [s for s in next_wave(found, attended=attended) if _is_within(s, intent)]
+            self._triage_if_asked()
+            project, found = self._survey(intent.phases)
+            found = {
+                key: [s for s in phase if intent.covers(key, s.wave)]
+                for key, phase in found.items()
+            }
+            ready = self._ready(found)
             if not ready or not self._run.may_go_on or (attended and self._touched):
                 break
             ready = ready[:1] if attended and not site.config.use_worktrees else ready
@@ -61,18 +82,29 @@ class Pipeline:
             pairs = [(s.plan, new_record(site, s.plan, tip)) for s in ready]
             self._carry_out(project, pairs, ready[0].wave)
         self._note_whether_done(more=bool(ready))
-        return self._outcomes([s for s in found if _is_within(s, intent)])
+        return self._outcomes([standing for phase in found.values() for standing in phase])
+
+    def _triage_if_asked(self) -> None:
+        site = self._site
+        is_asked = self._agents and self._run.may_go_on and Requests(site).take(TRIAGE)
+        if is_asked and (
+            values := triage_values(site.files(), site.layout.place.root, of_agents=True)
+        ):
+            [unit] = units_for(site, ROLES["triager"], None, values)
+            if unit.path not in site.records():
+                self._carry_out(site.project(), [(unit, new_record(site, unit, site.tip()))], None)
 
     def _may_start(self, project: Project, plans: list[Plan], intent: Intent) -> bool:
-        site, phase = self._site, project.phase_of(plans[0])
+        site, phases = self._site, project.phases_of(plans)
         if not site.config.use_worktrees and site.repo.branch() != site.target:
             self._run.warn(f"no plan can start until the checkout is back on {site.target}")
             return False
+        later = [
+            plan for phase in phases for plan in phase.unfinished if None in intent.phases.values()
+        ]
         try:
-            preflight.require_sound(site, Scheduler(project, site.ownership().forbids), phase.plans)
-            preflight.require_committed(
-                site, phase, phase.unfinished if intent.last_wave is None else plans
-            )
+            preflight.require_sound(site, project, phases)
+            preflight.require_committed(site, project, later or plans)
         except InputError as error:
             if not self._touched:
                 raise
@@ -81,10 +113,18 @@ class Pipeline:
         # One that this run has landed must not run again, whatever the files say.
         return not any(plan.path in self._touched for plan in plans)
 
+    def _announce(self, pairs: Sequence[Pair], wave: int | None) -> None:
+        phases = listing(dict.fromkeys(plan.phase for plan, _ in pairs))
+        self._run.emit(
+            "wave_started", plans=[plan.id for plan, _ in pairs], wave=wave, phase=phases
+        )
+
     def _carry_out(self, project: Project, pairs: Sequence[Pair], wave: int | None) -> None:
-        ids = [plan.id for plan, _ in pairs]
-        self._run.emit("wave_started", plans=ids, wave=wave, phase=pairs[0][0].phase)
+        self._announce(pairs, wave)
         self._session.work(project, pairs, self._agents)
+        self._land(pairs, wave)
+
+    def _land(self, pairs: Sequence[Pair], wave: int | None) -> None:
         started = {plan.path: record for plan, record in pairs if record.attempt}
         self._touched |= started
         self._session.land(list(started.values()), wave)
@@ -112,21 +152,18 @@ class Pipeline:
                 raise GsdError(
                     f"{unit.id} has work that has not landed", "`git gsd status` says what to run."
                 )
-            phase = project.phase_with_id(units[0].phase)
-            if phase and not units[0].task:
-                preflight.require_sound(
-                    site, Scheduler(project, site.ownership().forbids), phase.plans
-                )
-            preflight.require_committed(site, phase, units)
+            phases = project.phases_of(units)
+            preflight.require_sound(site, project, phases)
+            preflight.require_committed(site, project, units)
             pairs = [(unit, new_record(site, unit, site.tip())) for unit in units]
             for _, record in pairs:
                 record.answers = list(filter(None, [answer]))
-            found = self._survey(phase.folder)[1] if phase else []
+            found = chain(*self._survey([phase.folder for phase in phases])[1].values())
             self._run.state.intend(self._intent)
             self._carry_out(
                 project, pairs, next((s.wave for s in found if s.plan.path == units[0].path), None)
             )
-            self._note_whether_done(more=self._intent.is_auto)
+            self._note_whether_done(more=bool(self._intent.goal))
         return self._outcomes([])
 
     def retry(self, plan: Plan, *, fresh: bool, answer: str | None = None) -> list[Outcome]:
@@ -136,7 +173,7 @@ class Pipeline:
             if record is None and plan.progress is not Progress.HALTED:
                 state = "finished" if plan.finished else "not held"
                 raise InputError(f"{plan.id} is {state}", "`git gsd status` says what to run.")
-            preflight.require_committed(site, project.phase_with_id(plan.phase), [plan])
+            preflight.require_committed(site, project, [plan])
             if record and fresh:
                 self._session.set_aside(record, plan)
             elif record:
@@ -150,7 +187,7 @@ class Pipeline:
                 self._run.state.intend(self._intent)
             self._carry_out(project, [(plan, record)], None)
             if is_own_intent:
-                self._note_whether_done(more=False)
+                self._note_whether_done(more=bool(self._intent.goal))
         return self._outcomes([])
 
     def _require_resumable(self, record: Record) -> None:
@@ -183,29 +220,29 @@ class Pipeline:
         site, session = self._site, self._session
         with session.open("resume"):
             intent = self._run.state.intent
-            project, found = self._survey(intent.phase if intent else None)
+            project, found = self._survey(intent.phases if intent else ())
             cut_short = [pair for pair in site.unlanded(project) if pair[1].was_cut_short]
             if cut_short:
                 self._finish_wave(project, cut_short, found)
-            outcomes = self._go_on(intent) if intent and intent.phase else self._outcomes([])
+            outcomes = self._go_on(intent) if intent and intent.phases else self._outcomes([])
             if self._run.may_go_on:
                 self._run.state.intend(None)
         return outcomes
 
-    def _finish_wave(self, project: Project, cut_short: list[Pair], found: list[Standing]) -> None:
+    def _finish_wave(
+        self, project: Project, cut_short: list[Pair], found: Mapping[str, list[Standing]]
+    ) -> None:
         """With the plans of the same wave that never started, so that it still lands as one."""
         site, session = self._site, self._session
         paths = {plan.path for plan, _ in cut_short}
-        wave = min(
-            (s.wave for s in found if s.plan.path in paths and s.wave is not None), default=None
-        )
-        unstarted = (s.plan for s in next_wave(found, attended=False) if s.wave == wave)
+        begun = {s.plan.phase: s.wave for s in chain(*found.values()) if s.plan.path in paths}
+        wave = next(iter(begun.values()), None)
+        ready = (s for phase in found.values() for s in next_wave(phase, attended=False))
+        unstarted = (s.plan for s in ready if begun.get(s.plan.phase, -1) == s.wave)
         pairs = cut_short + [(p, new_record(site, p, site.tip())) for p in unstarted]
         order = {plan.path: number for number, plan in enumerate(project.plans)}
         pairs.sort(key=lambda pair: order.get(pair[0].path, 0))
-        self._run.emit(
-            "wave_started", plans=[p.id for p, _ in pairs], wave=wave, phase=pairs[0][0].phase
-        )
+        self._announce(pairs, wave)
         to_run = [(plan, record) for plan, record in pairs if not record.finished]
         for plan, record in (pair for pair in pairs if pair[1].finished):
             session.gather(project, plan, record)
@@ -213,10 +250,4 @@ class Pipeline:
         to_run.sort(key=lambda pair: not (pair[1].in_checkout and session.benches.tree_of(pair[1])))
         if to_run:
             session.work(project, to_run, self._agents)
-        started = {plan.path: record for plan, record in pairs if record.attempt}
-        self._touched |= started
-        session.land(list(started.values()), wave)
-
-
-def _is_within(standing: Standing, intent: Intent) -> bool:
-    return intent.last_wave is None or (standing.wave or 0) <= intent.last_wave
+        self._land(pairs, wave)

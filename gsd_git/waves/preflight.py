@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 
 from gsd_git.errors import GsdError, InputError
-from gsd_git.model import Phase, Plan
+from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
-from gsd_git.waves.schedule import Scheduler
+from gsd_git.planning.learning import memory_paths
 from gsd_git.waves.site import Site
 from gsd_git.wording import listing
 
@@ -20,10 +20,10 @@ def refuse_agents() -> None:
         )
 
 
-def faults(layout: Layout, files: Files, scheduler: Scheduler, plans: Sequence[Plan]) -> list[str]:
+def faults(layout: Layout, files: Files, project: Project, plans: Sequence[Plan]) -> list[str]:
     """In these plans, or in the state files that landing them would patch."""
-    found = scheduler.faults(plans)
-    for path in layout.state_paths(files, plans):
+    found = project.faults(plans)
+    for path in (*layout.state_paths(files, plans), *memory_paths(files, layout.place)):
         try:
             read_text(files, path)
         except InputError as error:
@@ -31,12 +31,13 @@ def faults(layout: Layout, files: Files, scheduler: Scheduler, plans: Sequence[P
     return found
 
 
-def require_sound(site: Site, scheduler: Scheduler, plans: Sequence[Plan]) -> None:
-    if found := faults(site.layout, site.files(), scheduler, plans):
+def require_sound(site: Site, project: Project, phases: Sequence[Phase]) -> None:
+    plans = [plan for phase in phases for plan in phase.plans]
+    if found := faults(site.layout, site.files(), project, plans):
         raise InputError("\n".join(found), "Nothing was started.")
 
 
-def require_committed(site: Site, phase: Phase | None, plans: Sequence[Plan]) -> None:
+def require_committed(site: Site, project: Project, plans: Sequence[Plan]) -> None:
     """Worktrees start from the last commit, and a landing patches the committed state files."""
     repo = site.repo
     if not plans or repo.branch() != site.target:
@@ -48,9 +49,9 @@ def require_committed(site: Site, phase: Phase | None, plans: Sequence[Plan]) ->
             + (listing(site.edits(dirt)) or f"a {repo.operation()} is under way"),
             "Commit them first.",
         )
-    needed = {plan.path for plan in plans} | {
-        plan.summary_path for plan in (phase.plans if phase else ())
-    }
+    phases = (phase for phase in project.phases if phase.id in {plan.phase for plan in plans})
+    needed = {plan.summary_path for phase in phases for plan in phase.plans}
+    needed |= {*(plan.source for plan in plans), *memory_paths(site.disk, site.layout.place)}
     needed |= {path for plan in plans if plan.task for path in plan.task.reading}
     needed |= {path for plan in plans if plan.task for path in plan.declared(dirt.uncommitted)}
     needed |= set(site.layout.state_paths(site.disk, plans))
@@ -61,10 +62,10 @@ def require_committed(site: Site, phase: Phase | None, plans: Sequence[Plan]) ->
             "Commit them first, or set commit_docs to false to keep planning files out of git.",
         )
     tip = site.tip()
-    for plan in (plan for plan in plans if not plan.task and not site.is_loose(plan.path)):
-        entry = repo.objects.entry(tip, plan.path)
+    for plan in (plan for plan in plans if not plan.task and not site.is_loose(plan.source)):
+        entry = repo.objects.entry(tip, plan.source)
         if not entry or not entry.is_file:
             raise InputError(
-                f"{plan.path} is not a file on {site.target}; is it behind a link or a submodule?",
+                f"{plan.source} is not a file on {site.target}; is it in a link or a submodule?",
                 "Set commit_docs to false to have plans copied to the agents.",
             )

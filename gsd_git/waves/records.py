@@ -125,9 +125,10 @@ class Record:
             return [("land", "when the work and its summary are done")]
         if self.state is State.RUNNING:
             return [("resume", "to go on where the run left off")]
+        giving_up = [("cleanup --abandon", "to give it up")] if self.task else []
         retry = ("retry", "to have the agent go on")
         return {
-            Remedy.RETRY: [retry, ("land", "after you mend it by hand")],
+            Remedy.RETRY: [retry, ("land", "after you mend it by hand"), *giving_up],
             Remedy.RESUME: [("resume", "to go on where the run left off")],
             Remedy.ANSWER: [("dispatch --answer TEXT", "to have the agent go on with your answer")],
             Remedy.FRESH: [("retry --fresh", "to start again")],

@@ -9,8 +9,15 @@ from pathlib import Path
 from gsd_git.errors import GsdError, InputError
 from gsd_git.liveness import is_running, this_process
 from gsd_git.storage import digest, read_json, write_json
+from gsd_git.waves import upstream
 from gsd_git.waves.records import Store
 from gsd_git.waves.site import Site
+
+ADOPTING = "migrate --adopt"
+
+
+class Busy(GsdError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,9 @@ def owning_root(site: Site, command: str, run: str | None = None) -> Iterator[No
             f"workstream {site.layout.place.workstream} is archived, and so is read-only",
             "Pick another with `git gsd workstreams switch`.",
         )
+    upstream.require_stopped(site)
+    if command != ADOPTING:
+        upstream.require_adopted(site)
     where = f"{site.layout.place.root} on {site.target}"
     with _exclusive(site, site.store.lock_path(f"run-{site.scope}"), command, where, run):
         yield
@@ -69,7 +79,7 @@ def _exclusive(site: Site, path: Path, command: str, what: str, run: str | None)
         lock.acquire(blocking=False)
     except Timeout:
         who = read_json(note)
-        raise GsdError(
+        raise Busy(
             f"{Holder(**who) if who else 'another `git gsd`'} is already running on {what}",
             "`git gsd status` shows what it is doing.",
         ) from None

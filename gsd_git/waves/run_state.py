@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from gsd_git.config import Config
 from gsd_git.storage import read_json, write_json
@@ -18,25 +19,20 @@ class Intent:
     agent_command: str | None
     jobs: int
     timeout: float
-    # For `wave`: the phase's folder, and the last wave to run, or None for all of them.
-    phase: str | None = None
-    last_wave: int | None = None
-    role_agents: Mapping[str, str] = field(default_factory=dict)
-    is_auto: bool = False
+    role_agents: Mapping[str, str]
+    # For `wave`: each phase's folder, with the last wave to run, or None for all of them.
+    phases: Mapping[str, int | None] = field(default_factory=dict)
+    # For a command of the loop that takes several steps: how far it goes.
+    goal: Mapping[str, Any] | None = None
 
     @classmethod
-    def of(cls, config: Config, *, check: bool, is_auto: bool) -> "Intent":
-        return cls(
-            check,
-            config.agent,
-            config.agent_command,
-            config.jobs,
-            config.plan_timeout,
-            None,
-            None,
-            config.role_agents,
-            is_auto,
-        )
+    def of(cls, config: Config, *, check: bool, goal: Mapping[str, Any] | None) -> "Intent":
+        agent = (config.agent, config.agent_command)
+        return cls(check, *agent, config.jobs, config.plan_timeout, config.role_agents, goal=goal)
+
+    def covers(self, folder: str | None, wave: int | None) -> bool:
+        last = self.phases.get(folder or "", -1)
+        return last is None or (wave or 0) <= last
 
     def applied_to(self, config: Config) -> Config:
         config = replace(

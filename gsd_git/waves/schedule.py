@@ -22,7 +22,6 @@ class Scheduler:
     def __init__(self, project: Project, is_owned: Callable[[str], bool]) -> None:
         self._is_owned = is_owned
         self._dependencies = project.dependencies
-        self.faults = project.faults
 
     def place(self, phase: Phase) -> list[Placement]:
         """In wave order. Plans that are caught in a cycle are left out."""

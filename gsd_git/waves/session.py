@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 
 from gsd_git.agents.runtime import Runtime
@@ -10,7 +10,9 @@ from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git import ignored
 from gsd_git.liveness import this_process
 from gsd_git.model import Plan, Project
-from gsd_git.waves import loose_outputs
+from gsd_git.storage import locked
+from gsd_git.waves import loose_outputs, steering
+from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.check import Checker
 from gsd_git.waves.collect import collect, save_work
@@ -18,6 +20,7 @@ from gsd_git.waves.execute import Unit
 from gsd_git.waves.landing import Landing
 from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.recover import recover
+from gsd_git.waves.requests import Requests
 from gsd_git.waves.run import Run
 from gsd_git.waves.services import tear_down
 from gsd_git.waves.watch import guard_stashes, watching_checkout
@@ -48,7 +51,10 @@ class Session:
             yield
             return
         site.repo.require_identity()
-        with run.in_charge(command):
+        with ExitStack() as stack:
+            # Once the lock is free, for a request that came too late for the run to see.
+            stack.callback(lambda: self._tell(steering.apply_when_free(site, run.host)))
+            stack.enter_context(run.in_charge(command))
             recover(run, self.benches)
             run.state.open(run.id)
             self._is_open = True
@@ -58,12 +64,22 @@ class Session:
             try:
                 # Pins are still there after a kill, and while plans are worked on by hand.
                 guard_stashes(run, go_on=True)
+                self._apply_requests()
                 yield
             except GsdError:
                 self._close(command)
                 raise
             # After any other failure, such as a full disk, the next run recovers as from a kill.
             self._close(command)
+
+    def _apply_requests(self) -> None:
+        if any(Requests(self.site)):
+            with locked(self.site.store.lock_path("state")):
+                self._tell(list(steering.apply_requests(self.site, self.run.host)))
+
+    def _tell(self, lines: list[str]) -> None:
+        for line in lines:
+            self.run.emit("request_applied", message=line)
 
     def _close(self, command: str) -> None:
         run, self._is_open = self.run, False
@@ -146,6 +162,7 @@ class Session:
             site.store.save(record)
         if ready := [record for record in records if record.state is State.RUNNING]:
             Landing(run, self.benches, self.checker, self.check, self._accept).land(ready, wave)
+        self._apply_requests()
         run.emit("wave_ended", checkout=str(site.repo.path))
 
     def set_aside(self, record: Record, plan: Plan | None) -> None:
@@ -163,6 +180,7 @@ class Session:
             # Left here, the next attempt would take them for the person's own.
             left = set(record.leftovers) & set(site.repo.dirt().untracked)
             ignored.move_out(site.repo.path, left, site.store.rescue_folder(record))
+        Attempts(site).forget(record.plan_path)
         record.notes = [f"the earlier work on {record.plan_id} stays in {record.ref}"]
         self.benches.retire(record, reuse=False)
         for note in record.notes:

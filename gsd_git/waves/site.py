@@ -1,19 +1,22 @@
 """What a command acts on: a checkout, its target branch, and one planning tree."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gsd_git.agents.unit_hooks import beside, skipped_by
 from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
+from gsd_git.git import ignored
 from gsd_git.git.repo import BRANCHES, Dirt, NoRepository, Repo
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import PathSet, Plan, Progress, Project
 from gsd_git.planning.discovery import find_place, layout_at, project_folder, root_layout
 from gsd_git.planning.files import DiskFiles, Files, Overlay, TreeFiles
 from gsd_git.planning.layout import Layout
+from gsd_git.planning.owned import owned_patterns
 from gsd_git.storage import digest
 from gsd_git.waves.records import Record, State, Store
 from gsd_git.waves.threads import Threads
@@ -70,7 +73,7 @@ def locate_root(start: Path) -> Location:
     """The project's own planning root, whichever workstream is picked."""
     repo = checkout_of(start)
     folder = project_folder(start if start.is_relative_to(repo.path) else repo.path, repo.path)
-    layout = root_layout("/".join(folder.relative_to(repo.path).parts))
+    layout = root_layout(repo.path, folder)
     return Location(repo.path, repo, repo.branch(), layout)
 
 
@@ -137,7 +140,7 @@ class Site:
         return Threads(host, self.config, self.layout.place.workstream, self.target)
 
     def ownership(self, plan: Plan | None = None) -> Ownership:
-        owned, task = self.layout.owned_patterns(), plan.task if plan else None
+        owned, task = owned_patterns(self.layout.place.project_dir), plan.task if plan else None
         if task:
             # Only a role's own documents are its to write among the planning files.
             owned.append(f"{self.layout.place.home}/*".replace("[", "[[]"))
@@ -147,7 +150,8 @@ class Site:
     def unlanded(self, project: Project) -> list[tuple[Plan, Record]]:
         """Plans in their order, then other roles' work."""
         records = self.records()
-        plans = [(plan, records[plan.path]) for plan in project.plans if plan.path in records]
+        wanted = (plan for plan in project.plans if plan.progress is not Progress.SKIPPED)
+        plans = [(plan, records[plan.path]) for plan in wanted if plan.path in records]
         return plans + [(unit, record) for record in records.values() if (unit := record.unit)]
 
     def find_unit(self, name: str) -> Plan:
@@ -179,6 +183,9 @@ class Site:
             self._loose_paths = [path if path.startswith(home) else home for path in found]
         return self._loose_paths
 
+    def loose_documents(self) -> list[str]:
+        return list(ignored.documents(self.repo, self.loose_paths(), self.layout.is_scratch))
+
     def is_loose(self, path: str) -> bool:
         if path not in self._ignored:
             self._ignored[path] = self._all_loose or self.repo.is_ignored(path)
@@ -194,10 +201,18 @@ class Site:
 
     def project(self) -> Project:
         """A summary that is not on the target does not finish a plan whose work is unlanded."""
-        project = self.layout.load(self.files(), self.config)
+        files = self.files()
+        project = self._with_skips(files, self.layout.load(files, self.config))
         unlanded = {path for path, record in self.records().items() if not self.has_landed(record)}
         doubtful = [p for p in project.plans if p.path in unlanded and p.progress is Progress.DONE]
         return project.reopened(p.path for p in doubtful if not self.has_on_target(p.summary_path))
+
+    def _with_skips(self, files: Files, project: Project) -> Project:
+        def vetted(plan: Plan) -> Plan:
+            why = skipped_by("executor", self.config, lambda name: files.read(beside(plan, name)))
+            return replace(plan, waits_because=why) if why else plan
+
+        return project.with_plans(vetted) if self.config.pre_dispatch_hooks else project
 
     def has_landed(self, record: Record) -> bool:
         commit = record.landing and self.repo.resolve(record.landing)

@@ -1,10 +1,10 @@
 """Where each plan of a phase stands, from its files, its record and the plans before it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gsd_git.model import Phase, Plan, Progress
+from gsd_git.model import Phase, Plan, Progress, overlap
 from gsd_git.waves.records import Record, Remedy, State
 from gsd_git.waves.schedule import Placement, Scheduler
 from gsd_git.wording import listing
@@ -90,6 +90,8 @@ def _obstacle(
     placement: Placement, earlier: Mapping[str, Standing], first_stuck: Standing | None
 ) -> str | None:
     plan = placement.plan
+    if plan.waits_because:
+        return plan.waits_because
     if plan.unplanned_phases:
         return f"it depends on phase {listing(plan.unplanned_phases)}, which has no plans yet"
     for other in placement.after:
@@ -110,3 +112,17 @@ def next_wave(phase: Sequence[Standing], *, attended: bool) -> list[Standing]:
     live = [s for s in phase if s.status is Status.RUNNING]
     first = min((s.wave for s in ready + live if s.wave is not None), default=None)
     return [standing for standing in ready if standing.wave == first]
+
+
+def side_by_side(
+    waves: Iterable[Sequence[Standing]], is_owned: Callable[[str], bool]
+) -> list[Standing]:
+    """These phases' next waves as one, except for any that shares a file with an earlier one."""
+    together: list[Standing] = []
+    claimed: list[str] = []
+    for wave in waves:
+        files = [file for standing in wave for file in standing.plan.files if not is_owned(file)]
+        if not overlap(files, claimed):
+            together += wave
+            claimed += files
+    return together

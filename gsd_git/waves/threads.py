@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gsd_git.config import Config
-from gsd_git.guards.trailers import Thread, ticket_in_name
+from gsd_git.guards.trailers import Thread
 from gsd_git.model import Phase, Plan, Project
+from gsd_git.planning.tickets import ticket_in_name
 
 if TYPE_CHECKING:
     from gsd_git.host import Host

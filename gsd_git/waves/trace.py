@@ -117,7 +117,7 @@ class Tracer:
         is_loose = site.is_loose(plan.path)
         for commit in (c for c in mentions if c.id not in taken and plan.id in _plan_names(c)):
             # Made by hand or by upstream. An earlier milestone's plan had the id but not the file.
-            if is_loose or site.repo.objects.entry(commit.id, plan.path):
+            if is_loose or site.repo.objects.entry(commit.id, plan.source):
                 found.append(commit)
         record = self._records.get(plan.path)
         if record and site.repo.resolve(BRANCHES + record.branch):

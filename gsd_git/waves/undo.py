@@ -107,6 +107,7 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
             "target_moved", message=site.target, old=tip, new=commit, plans=[p.id for p in plans]
         )
         folders = {f"{project.phase_of(plan).folder}#" for plan in plans}
+        folders |= {f"{each.folder}#" for each in project.milestones}
         Attempts(site).forget(*(plan.path for plan in plans), *folders)
         for plan in plans:
             run.emit("plan_undone", plan.id, commit=commit)

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 
 from gsd_git.config import Config
-from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.model import Phase, Plan, Project
+from gsd_git.planning import plan_text, reviews
 from gsd_git.planning.document import Document
-from gsd_git.planning.dotplanning import brief, names, plans
+from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import Place
 from gsd_git.wording import listing, slugify
 
-_OF_A_PHASE = {
+OF_A_PHASE = {
     "context": "CONTEXT",
     "assumptions": "ASSUMPTIONS",
     "research": "RESEARCH",
@@ -25,8 +26,9 @@ _OF_A_PHASE = {
     "code_review": "REVIEW",
     "security": "SECURITY",
     "ui_review": "UI-REVIEW",
+    "replan": "REPLAN",
 }
-_REQUIREMENT_ID = re.compile(r"\b[A-Z][A-Z0-9]*(?:-[A-Z][A-Z0-9]*)*-\d+\b")
+REQUIREMENT_ID = re.compile(r"\b(?:[A-Z][A-Z0-9]*(?:-[A-Z][A-Z0-9]*)*-\d+|R\d{3,})\b")
 
 
 def folder_name(config: Config, id: str, name: str) -> str:
@@ -45,6 +47,7 @@ def documents(files: Files, place: Place, config: Config, phase: Phase | None) -
     home, root = place.home, place.root
     found = {name.lower(): at(root, f"{name}.md") for name in ("ROADMAP", "REQUIREMENTS")}
     found |= {name: join(home, name) for name in ("codebase", "debug", "quick", "prompts")}
+    found |= {"triage": join(root, "triage"), "captures": at(root, "CAPTURES.md")}
     found |= {"project": at(home, "PROJECT.md"), "brief": at(root, "MILESTONE-CONTEXT.md")}
     found |= {
         "findings": join(root, "research"),
@@ -58,7 +61,7 @@ def documents(files: Files, place: Place, config: Config, phase: Phase | None) -
         return found
     folder = phase.folder or join(at(root, "phases"), folder_name(config, phase.id, phase.name))
     present = plans.phase_files(files, folder)
-    for key, kind in _OF_A_PHASE.items():
+    for key, kind in OF_A_PHASE.items():
         pattern = re.compile(rf"(?i)(.*\d[A-Za-z]?-)?{kind}\.md")
         found[key] = join(folder, next(filter(pattern.fullmatch, present), f"{phase.id}-{kind}.md"))
     within = {"findings": "research", "plans": "*PLAN.md", "summaries": "*SUMMARY.md"}
@@ -75,21 +78,17 @@ def phase_brief(files: Files, root: str, phase: Phase) -> str:
 
 def requirements_of(section: str) -> list[str]:
     line = re.search(r"(?im)^[\s*-]*Requirements(?:\*\*:|:\*\*|:)(.*)", section)
-    return _REQUIREMENT_ID.findall(line[1]) if line else []
+    return REQUIREMENT_ID.findall(line[1]) if line else []
 
 
-def plan_flaws(files: Files, root: str, phase: Phase) -> Iterator[str]:
-    """What code can tell is wrong with a phase's plans, before a model is paid to look."""
-    live = [plan for plan in phase.plans if plan.progress is not Progress.SKIPPED]
-    cited = {id.lower() for plan in live for id in plan.requirements}
+def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Iterator[str]:
+    def unverified(plan: Plan) -> list[str]:
+        return plan_text.tasks_without_verify(read_text(files, plan.path) or "")
+
     wanted = requirements_of(phase_brief(files, root, phase))
-    if missing := [id for id in wanted if id.lower() not in cited]:
-        yield f"No plan's `requirements` has {listing(missing, 30)}."
+    yield from reviews.plan_flaws(project, phase, wanted, unverified)
     writers: dict[tuple[int | None, str], Plan] = {}
     for plan in phase.unfinished:
-        text = read_text(files, plan.path) or ""
-        if unverified := brief.tasks_without_verify(text):
-            yield f"{plan.id} has no verify command for {listing(unverified)}."
         for file in plan.files:
             other = writers.setdefault((plan.declared_wave, file), plan)
             if other is not plan and other.id not in plan.depends_on:
@@ -106,7 +105,7 @@ def roadmap_flaws(files: Files, root: str, project: Project) -> Iterator[str]:
     for id in (id for id, section in sections.items() if not re.search(r"(?i)\bGoal\b", section)):
         yield f"Phase {id} has no Goal."
     listed = Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or "")
-    unticked = re.compile(rf"\s*[-*+] \[ \] [`*\[]{{0,3}}({_REQUIREMENT_ID.pattern})")
+    unticked = re.compile(rf"\s*[-*+] \[ \] [`*\[]{{0,3}}({REQUIREMENT_ID.pattern})")
     wanted = [match[1] for _, match in listed.matches(unticked)]
     mapped = {id for section in sections.values() for id in requirements_of(section)}
     if not wanted:

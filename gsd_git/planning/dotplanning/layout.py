@@ -1,6 +1,6 @@
 """The `.planning/` layout, as the rest of the product sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -8,38 +8,26 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Phase, Plan, Project, Summary, Task
+from gsd_git.model import Milestone, Phase, Plan, Project, Task
+from gsd_git.planning import plan_text, reviews
 from gsd_git.planning.document import BOM
 from gsd_git.planning.dotplanning import (
-    brief,
     config_file,
     documents,
     milestones,
     names,
     plans,
+    queue,
+    roadmap_patch,
     task_results,
 )
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
-from gsd_git.planning.files import Files, encode, find, join, read_text
-from gsd_git.planning.layout import Brief, Patch, Place
+from gsd_git.planning.files import Draft, Files, encode, find, join, read_text
+from gsd_git.planning.layout import Brief, Database, Patch, Place
+from gsd_git.planning.stamps import stamped
 from gsd_git.wording import listing
-
-_OWNED_NAMES = (
-    "STATE.md",
-    "ROADMAP.md",
-    "REQUIREMENTS.md",
-    "config.json",
-    config_file.TEAM,
-    "active-workstream",
-)
-# A workspace's manifest, and GSD 2's files in a project that has both layouts.
-_OWNED_ELSEWHERE = (
-    "WORKSPACE.md",
-    *(f".gsd/{name}" for name in ("STATE.md", "REQUIREMENTS.md", "PREFERENCES.md", "gsd.db")),
-    *(f".gsd/*{kind}.md" for kind in ("ROADMAP", "PLAN", "SUMMARY")),
-)
 
 
 @dataclass
@@ -87,32 +75,17 @@ class DotPlanning:
             if names.stem(path, kind) is not None
         ]
         # That block points at upstream's workflow, which has the agent edit STATE.md.
-        text = brief.without(text, "execution_context")
-        return Brief(text, list(filter(None, reading)), brief.verify_commands(text))
+        text = plan_text.without(text, "execution_context")
+        return Brief(text, list(filter(None, reading)), plan_text.verify_commands(text))
 
-    def mentions(self, files: Files, plan: Plan, paths: Sequence[str]) -> set[str]:
-        prefix = self.place.project_dir + "/" if self.place.project_dir else ""
-        local = {path.removeprefix(prefix): path for path in paths}
-        text = read_text(files, plan.path) or ""
-        return {local[path] for path in brief.mentioned(text, list(local))}
+    def is_scratch(self, path: str) -> bool:
+        return False
 
-    def read_summary(self, files: Files, plan: Plan) -> Summary | None:
-        return plans.read_summary(files, plan.summary_path, with_commits=True)
+    def rival(self, checkout: Path) -> str | None:
+        return None  # Upstream takes its locks only briefly, and `state_lock` waits for them.
 
-    def owned_patterns(self) -> list[str]:
-        # Every workstream's, and the top project's as well as this one's.
-        names = [f"{depth}{name}" for name in _OWNED_NAMES for depth in ("", "*/")]
-        names += [
-            "*-ROADMAP.md",
-            "*-REQUIREMENTS.md",
-            "prompts/*",
-            "*VERIFICATION.md",
-            "*PLAN-REVIEW.md",
-        ]
-        for kind in ("PLAN", "SUMMARY"):
-            names += [f"*/{kind}.md", f"*/*-{kind}.md", f"*/{kind}-[0-9]*.md"]
-        homes = dict.fromkeys((".planning", self.place.home.replace("[", "[[]")))
-        return [*(f"{home}/{name}" for home in homes for name in names), *_OWNED_ELSEWHERE]
+    def database(self, checkout: Path, config: Config) -> Database | None:
+        return None
 
     def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
         wanted = ["STATE.md", "ROADMAP.md"]
@@ -125,10 +98,18 @@ class DotPlanning:
     ) -> Patch:
         from gsd_git.planning.dotplanning.tracking import record
 
+        project = self.load(files, config)
         if task := landed[-1].task:
-            return self._record_task(files, config, landed[-1], task, now)
-        paths = self.state_paths(files, landed)
-        return record(files, paths, self.load(files, config), landed, now, reopened=False)
+            patch = self._record_task(files, config, project, landed[-1], task, now)
+        else:
+            patch = record(
+                files, self.state_paths(files, landed), project, landed, now, reopened=False
+            )
+        draft, path = Draft(files, patch.files), find(files, self.place.root, "ROADMAP.md")
+        for phase in (p for p in project.phases if p.id in {plan.phase for plan in landed}):
+            if path and reviews.is_in_doubt(draft, self.documents(draft, config, phase), phase):
+                draft.write(path, roadmap_patch.reopen_phase(read_text(draft, path) or "", phase))
+        return Patch(draft.written, notes=patch.notes)
 
     def record_reopening(
         self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
@@ -137,22 +118,21 @@ class DotPlanning:
 
         paths, project = self.state_paths(files, undone), self.load(files, config)
         patch = record(files, paths, project, undone, now, reopened=True)
-        for phase in map(project.phase_of, undone):
-            path = self.documents(files, config, phase)["verification"]
-            if text := read_text(files, path):
-                patch.files[path] = encode(task_results.stamped(text, {"status": "stale"}))
+        phases = project.phases_of(undone)
+        verdicts = [self.documents(files, config, phase)["verification"] for phase in phases]
+        patch.files |= Patch.of(files, reviews.staled(files, verdicts)).files
         return patch
 
     def _record_task(
-        self, files: Files, config: Config, unit: Plan, task: Task, now: datetime
+        self, files: Files, config: Config, project: Project, unit: Plan, task: Task, now: datetime
     ) -> Patch:
-        project, root = self.load(files, config), self.place.root
-        phase = project.phase_with_id(unit.phase)
-        found = []
-        if phase and task.role == "planner":
-            found = [*project.faults(phase.plans), *documents.plan_flaws(files, root, phase)]
-        paths = self.documents(files, config, phase)
-        return task_results.record(files, root, paths, project, phase, task, found, now)
+        root, phase = self.place.root, project.phase_with_id(unit.phase)
+        texts = task_results.record(files, root, project, phase, task, now)
+        if phase:
+            flaws = documents.plan_flaws(files, root, project, phase)
+            paths = self.documents(files, config, phase)
+            texts |= reviews.record(files, paths, phase, task, list(flaws), now)
+        return Patch.of(files, texts)
 
     def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
         return documents.documents(files, self.place, config, phase)
@@ -160,35 +140,61 @@ class DotPlanning:
     def phase_brief(self, files: Files, phase: Phase) -> str:
         return documents.phase_brief(files, self.place.root, phase)
 
-    def next_phase_number(self, files: Files, config: Config) -> int:
+    def _taken_ids(self, files: Files, config: Config) -> list[str]:
         loader = Loader(files, self.place, config)
-        return documents.next_number(
-            [p.id for p in (*loader.load().phases, *loader.archived_phases())]
-        )
+        phases = (*loader.load().phases, *loader.archived_phases())
+        return [*(phase.id for phase in phases), *queue.phase_ids(files, self.place.root)]
 
-    def task_flaws(self, files: Files, config: Config, unit: Plan) -> list[str]:
+    def next_phase_number(self, files: Files, config: Config) -> int:
+        return documents.next_number(self._taken_ids(files, config))
+
+    def task_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
+        assert unit.task
         project = self.load(files, config)
-        phase = project.phase_with_id(unit.phase)
-        return (
-            list(task_results.flaws(files, self.place.root, project, phase, unit.task))
-            if unit.task
-            else []
-        )
+        flaws = [
+            *reviews.output_flaws(files, project, project.phase_with_id(unit.phase), unit.task)
+        ]
+        if unit.task.role == "roadmapper":
+            flaws += documents.roadmap_flaws(files, self.place.root, project)
+        return flaws
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
         path = self.documents(files, config, phase)["verification"]
-        values = {
-            "status": "passed",
-            "approved_by_person": str(now.date()),
-            "plans_verified": str(phase.counts[0]),
-        }
-        text = task_results.stamped(
-            read_text(files, path) or f"# Phase {phase.id} verification\n", values
-        )
         texts = task_results.completion(
             files, self.place.root, self.load(files, config), phase, now
         )
-        return Patch({path: encode(text) for path, text in {**texts, path: text}.items()})
+        return Patch.of(files, texts | reviews.approval(files, path, phase, now))
+
+    def skip(
+        self,
+        files: Files,
+        config: Config,
+        plans: Sequence[Plan],
+        phase: Phase | None,
+        now: datetime,
+    ) -> Patch:
+        status = {"status": "superseded"}
+        texts = {plan.path: stamped(read_text(files, plan.path) or "", status) for plan in plans}
+        if phase and (path := find(files, self.place.root, "ROADMAP.md")):
+            texts[path] = roadmap_patch.complete_phase(
+                read_text(files, path) or "", phase, now.date()
+            )
+        return Patch.of(files, texts)
+
+    def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
+        return queue.milestones(files, self.place, project)
+
+    def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
+        return queue.add(files, self.place, project, brief)
+
+    def park(self, files: Files, project: Project, milestone: Milestone, marker: str) -> Patch:
+        return queue.park(files, self.place, project, milestone, marker)
+
+    def unpark(self, files: Files, project: Project, milestone: Milestone) -> Patch:
+        return queue.unpark(files, self.place, project, milestone)
+
+    def discard(self, files: Files, project: Project, milestone: Milestone) -> Patch:
+        return queue.discard(files, self.place, project, milestone)
 
     def current_milestone(self, files: Files) -> tuple[str, str]:
         return milestones.current_milestone(files, self.place.root)
@@ -196,7 +202,8 @@ class DotPlanning:
     def archive_milestone(
         self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
     ) -> Patch:
-        return milestones.archive(files, self.place.root, phases, version, name, today)
+        patch = milestones.archive(files, self.place.root, phases, version, name, today)
+        return queue.with_next_started(files, self.place.root, patch)
 
     def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
         from gsd_git.planning.dotplanning.tracking import audit
@@ -216,6 +223,11 @@ class DotPlanning:
 
         return skeleton(files, self.place, today)
 
+    def first_config(self, files: Files, values: Mapping[str, object]) -> Patch:
+        home = self.place.home
+        content = {join(home, "config.json"): encode(config_file.render(values))}
+        return Patch({} if find(files, home, "config.json") else content)
+
     def set_config(self, files: Files, key: str, value: object) -> Patch:
         root = self.place.root
         path = find(files, root, "config.json") or join(root, "config.json")
@@ -228,8 +240,7 @@ class DotPlanning:
     ) -> tuple[str, Patch]:
         from gsd_git.planning.dotplanning.phase_edits import add_phase
 
-        loader = Loader(files, self.place, config)
-        taken = [phase.id for phase in (*loader.load().phases, *loader.archived_phases())]
+        taken = self._taken_ids(files, config)
         return add_phase(files, self.place.root, config, taken, name, goal, after)
 
     def remove_phase(self, files: Files, phase: Phase) -> Patch:

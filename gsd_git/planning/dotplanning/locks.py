@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gsd_git.errors import GsdError
+from gsd_git.liveness import is_alive
 
 PATIENCE = 10.0
 # A lock is made and filled in two steps, so a fresh one without a pid may still be live.
@@ -32,7 +33,7 @@ def dead_locks(folder: Path) -> list[Path]:
     holders = (
         (file, _holder(file.read_text(errors="replace"))) for file in files if file.is_file()
     )
-    return [file for file, holder in holders if not holder or not _alive(holder)]
+    return [file for file, holder in holders if not holder or not is_alive(holder)]
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def _held(path: Path, body: str) -> Iterator[None]:
             seen = path.stat()
             holder = _holder(path.read_text(errors="replace"))
             abandoned = (
-                not _alive(holder) if holder else time.time() - seen.st_mtime > _TIME_TO_FILL
+                not is_alive(holder) if holder else time.time() - seen.st_mtime > _TIME_TO_FILL
             )
             if abandoned and path.stat().st_mtime_ns == seen.st_mtime_ns:
                 path.unlink()
@@ -75,12 +76,3 @@ def _holder(body: str) -> int | None:
         return None
     pid = value.get("pid") if isinstance(value, dict) else value
     return pid if isinstance(pid, int) and 0 < pid < 2**31 else None
-
-
-def _alive(pid: int) -> bool:
-    import psutil
-
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

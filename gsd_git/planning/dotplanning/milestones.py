@@ -10,24 +10,32 @@ from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning.phase_edits import remove_phase
 from gsd_git.planning.dotplanning.state_patch import set_fields
 from gsd_git.planning.files import Files, OneFile, Overlay, encode, find, join, read_text
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.queue_order import title_of
+from gsd_git.planning.stamps import stated
 from gsd_git.wording import as_markdown, counted
 
-_VERSION = re.compile(r"v(\d{1,6})(?:\.(\d{1,6}))?")
+BRIEF = "MILESTONE-CONTEXT.md"
+ITS_FILES = ("REQUIREMENTS.md", BRIEF, "research")
+_VERSION = re.compile(r"v?\d{1,6}(?:\.\d{1,6}){0,3}")
 
 
 def current_milestone(files: Files, root: str) -> tuple[str, str]:
     """Its version and name: those in STATE.md, or else the version after the last one archived."""
     matches = map(_VERSION.match, files.names(join(root, "milestones")))
-    shipped = {(int(match[1]), int(match[2] or 0)) for match in matches if match}
-    path = find(files, root, "STATE.md")
-    front = Frontmatter(Document(read_text(files, path) or ""), path or "")
-    stated = _VERSION.fullmatch(front.text("milestone") or "")
-    if stated and (int(stated[1]), int(stated[2] or 0)) not in shipped:
-        return stated[0], front.text("milestone_name") or ""
-    major, minor = max(shipped, default=(1, -1))
-    return f"v{major}.{minor + 1}", ""
+    shipped = {_parts(match[0]) for match in matches if match and match[0][0] == "v"}
+    state = find(files, root, "STATE.md")
+    version = _VERSION.match(stated(files, state, "milestone"))
+    name = title_of(read_text(files, find(files, root, BRIEF)) or "")
+    if version and _parts(version[0]) not in shipped:
+        return "v" + version[0].removeprefix("v"), name or stated(files, state, "milestone_name")
+    major, minor, *rest = max(shipped, default=(1, -1))
+    return f"v{major}.{minor + 1}" + ".0" * len(rest), name
+
+
+def _parts(version: str) -> tuple[int, ...]:
+    numbers = tuple(map(int, re.findall(r"\d+", version)))
+    return numbers + (0,) * (len(numbers) == 1)
 
 
 def archive(
@@ -39,16 +47,14 @@ def archive(
     patch = Patch(
         moves={p.folder: f"{stem}-phases/{p.folder.rpartition('/')[2]}" for p in phases if p.folder}
     )
-    for entry in ("REQUIREMENTS.md", "MILESTONE-CONTEXT.md", "research"):
+    for entry in ITS_FILES:
         if path := find(files, root, entry):
             patch.moves[path] = f"{stem}-{entry}"
     title = as_markdown(f"{version} {name}")
 
     if roadmap := find(files, root, "ROADMAP.md"):
-        content = patch.files[f"{stem}-ROADMAP.md"] = files.read(roadmap) or b""
-        for phase in phases:
-            rest = Overlay(files, {roadmap: OneFile(content)})
-            content = remove_phase(rest, root, phase).files.get(roadmap, content)
+        patch.files[f"{stem}-ROADMAP.md"] = files.read(roadmap) or b""
+        content = roadmap_without(files, root, roadmap, phases)
         line = f"- ✅ **{title}** - shipped {today} ([archive](milestones/{version}-ROADMAP.md))"
         patch.files[roadmap] = _with_lines(content, "Milestones", [line])
     ledger = find(files, root, "MILESTONES.md") or join(root, "MILESTONES.md")
@@ -61,12 +67,22 @@ def archive(
     patch.files[ledger] = _with_lines(before, f"{title} (Shipped: {today})", entry_lines)
     if state := find(files, root, "STATE.md"):
         values = {
-            "Phase": f"Milestone {version} complete",
+            "Phase": "None",
+            "Phase name": "None",
             "Plan": "—",
             "Status": "Awaiting next milestone",
         }
         patch.files[state] = encode(set_fields(read_text(files, state) or "", values))
     return patch
+
+
+def roadmap_without(files: Files, root: str, path: str, phases: Sequence[Phase]) -> bytes:
+    content = files.read(path) or b""
+    # The last first, so that each keeps the dependency that it was written with.
+    for phase in reversed(phases):
+        rest = Overlay(files, {path: OneFile(content)})
+        content = remove_phase(rest, root, phase).files.get(path, content)
+    return content
 
 
 def _with_lines(content: bytes, heading: str, lines: list[str]) -> bytes:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
-from gsd_git.planning.document import Document, Table
+from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import documents, names
-from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick
+from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
@@ -53,12 +53,36 @@ def add_phase(
         _section(roadmap, number, title, as_markdown(goal or "To be planned")),
         _row(roadmap, number, as_markdown(name)),
     )
-    # From the bottom up, so that the line numbers hold.
-    for line, lines in sorted(filter(None, insertions[::-1]), key=lambda found: -found[0]):
-        roadmap.document.insert(line, lines)
+    _insert(roadmap, insertions)
     folder = documents.folder_name(config, id, name)
     phases = find(files, root, "phases") or join(root, "phases")
     return id, Patch({path: encode(roadmap.document.text()), join(phases, folder, ".gitkeep"): b""})
+
+
+def _insert(roadmap: Roadmap, insertions: Sequence[Insertion | None]) -> None:
+    # From the bottom up, so that the line numbers hold.
+    for line, lines in sorted(filter(None, insertions[::-1]), key=lambda found: -found[0]):
+        roadmap.document.insert(line, lines)
+
+
+def copy_phase(text: str, source: Roadmap, id: str) -> str:
+    """The roadmap `text`, with the phase's box, section and row as `source` has them."""
+    roadmap, old = Roadmap(text), source.document
+    kinds = (source.boxes, source.sections, source.rows)
+    box, section, row = (next(iter(kind.get(names.key(id), [])), None) for kind in kinds)
+    insertions: list[Insertion] = []
+    if box:
+        # With no list to join, it goes beside its section.
+        at, usual = _box(roadmap, id, "") or (_section(roadmap, id, "", "")[0], ["", ""])
+        insertions.append((at, usual[:-1] + [old.lines[n] for n in _box_lines(old, box)]))
+    if section:
+        at, usual = _section(roadmap, id, "", "")
+        lead = usual[: next(n for n, line in enumerate(usual) if "# Phase " in line)]
+        insertions.append((at, lead + old.lines[section.line : _end_of(old, section.body)]))
+    if row and (place := _row(roadmap, id, "")):
+        insertions.append((place[0], [old.lines[row.line]]))
+    _insert(roadmap, insertions)
+    return roadmap.document.text()
 
 
 def _next_number(taken: Iterable[str], after: Phase | None) -> str:
@@ -89,7 +113,7 @@ def _end_of(document: Document, body: range) -> int:
 
 
 def _under(document: Document, title: str) -> range | None:
-    return next((h.body for h in document.headings if h.text.lower() == title), None)
+    return heading.body if (heading := document.section(title)) else None
 
 
 def _box_lines(document: Document, box: Mention) -> range:
@@ -131,20 +155,24 @@ def _section(roadmap: Roadmap, number: str, title: str, goal: str) -> Insertion:
 def _row(roadmap: Roadmap, number: str, name: str) -> Insertion | None:
     document, previous = roadmap.document, _before(roadmap.rows, number)
 
-    def header(table: Table) -> list[str]:
-        return [cell.strip("* ").lower() for cell in document.cells(table.header)]
-
-    empty = (t for t in document.tables if not t.rows and {"phase", "status"} <= set(header(t)))
+    empty = (
+        t for t in document.tables if not t.rows and {"phase", "status"} <= set(document.columns(t))
+    )
     table = previous.table if previous else next(empty, None)
     if table is None:
         return None
     above = (
-        dict(zip(header(table), document.cells(previous.line), strict=False)) if previous else {}
+        dict(zip(document.columns(table), document.cells(previous.line), strict=False))
+        if previous
+        else {}
     )
     values = {"phase": f"{number}. {name}", "status": "Not started", "name": name}
     # The milestone of a row that is complete may have shipped.
     values["milestone"] = "-" if previous and previous.complete else above.get("milestone", "-")
-    cells = [values.get(column, "0/0" if "plans" in column else "-") for column in header(table)]
+    cells = [
+        values.get(column, "0/0" if "plans" in column else "-")
+        for column in document.columns(table)
+    ]
     return previous.line + 1 if previous else table.header + 2, [f"| {' | '.join(cells)} |"]
 
 
@@ -153,10 +181,7 @@ def remove_phase(files: Files, root: str, phase: Phase) -> Patch:
     path = find(files, root, "ROADMAP.md")
     roadmap = Roadmap(read_text(files, path) or "")
     document = roadmap.document
-    section = pick(roadmap.sections, phase.id, [phase.name])
-    known_as = [phase.name, section.name if section else ""]
-    box, row = pick(roadmap.boxes, phase.id, known_as), pick(roadmap.rows, phase.id, known_as)
-
+    section, box, row = roadmap.mentions_of(phase)
     doomed = {*(_box_lines(document, box) if box else ()), *([row.line] if row else ())}
     needed = "Nothing"
     if section:

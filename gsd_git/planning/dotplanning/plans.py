@@ -7,20 +7,17 @@ from dataclasses import replace
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import Plan, Progress, Summary
+from gsd_git.model import Plan, Progress
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names
-from gsd_git.planning.dotplanning.roadmap import ticket_in
 from gsd_git.planning.files import Files, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.summaries import SKIPPED, read_summary, status_word
+from gsd_git.planning.tickets import ticket_in
 from gsd_git.wording import one_line
 
-_SKIPPED = ("superseded", "skipped")
-_HALTED = ("halted", "paused", "blocked")
 _NO_DEPENDENCY = ("none", "n/a", "-")
 _CHECKPOINT = re.compile(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
-_COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
-_COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
 
 
 def phase_files(files: Files, folder: str) -> list[str]:
@@ -60,18 +57,23 @@ def load_plans(
     for path, id in sorted(plan_ids.items(), key=lambda item: (names.order(item[1]), item[0])):
         summary_path = join(folder, summaries.get(path) or names.summary_beside(path))
         plan = Plan(id, phase_id, join(folder, path), summary_path)
-        try:
-            plan = _read_plan(files, plan, project_dir, config)
-        except InputError as error:
-            plan = replace(plan, errors=(error.message,))
-        try:
-            summary = read_summary(files, summary_path) if path in summaries else None
-            if summary and plan.progress is Progress.PENDING:
-                plan = replace(plan, progress=summary.progress)
-        except InputError as error:
-            plan = replace(plan, errors=(*plan.errors, error.message))
-        plans.append(plan)
+        plans.append(load_plan(files, plan, project_dir, config, has_summary=path in summaries))
     return plans
+
+
+def load_plan(
+    files: Files, plan: Plan, project_dir: str, config: Config, *, has_summary: bool
+) -> Plan:
+    try:
+        plan = _read_plan(files, plan, project_dir, config)
+    except InputError as error:
+        plan = replace(plan, errors=(error.message,))
+    try:
+        summary = read_summary(files, plan.summary_path) if has_summary else None
+    except InputError as error:
+        return replace(plan, errors=(*plan.errors, error.message))
+    is_open = plan.progress is Progress.PENDING
+    return replace(plan, progress=summary.progress) if summary and is_open else plan
 
 
 def _pair_summaries(plan_ids: dict[str, str], summary_ids: dict[str, str]) -> dict[str, str]:
@@ -94,7 +96,7 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
     document = Document(read_text(files, plan.path) or "")
     front = Frontmatter(document, plan.path)
     front.require_closed()
-    if _status_word(front.text("status")) in _SKIPPED:
+    if status_word(front.text("status")) in SKIPPED:
         return replace(plan, progress=Progress.SKIPPED, title=_title(document, front))
 
     wave = front.text("wave")
@@ -111,7 +113,7 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
         declared_wave=None if wave is None else int(wave),
         depends_on=tuple(d for d in _items(front, "depends_on") if d.lower() not in _NO_DEPENDENCY),
         states_dependencies="depends_on" in front,
-        files=tuple(dict.fromkeys(filter(None, (_path(f, project_dir) for f in declared)))),
+        files=tuple(dict.fromkeys(filter(None, (declared_path(f, project_dir) for f in declared)))),
         requirements=tuple(_items(front, "requirements")),
         needs_person=autonomous in ("false", "no", "off") or _has_checkpoint(document),
         closes_gaps=(front.text("gap_closure") or "").lower() == "true",
@@ -125,7 +127,7 @@ def _items(front: Frontmatter, key: str) -> list[str]:
     return re.split(r",\s+", values[0]) if len(values) == 1 and "(" not in values[0] else values
 
 
-def _path(entry: str, project_dir: str) -> str:
+def declared_path(entry: str, project_dir: str) -> str:
     """`./src/a.go (deleted)` as `src/a.go`. A folder loses its `/`; an absolute path stays."""
     path = entry.strip("`")
     if path.endswith(")") and " (" in path:
@@ -148,36 +150,3 @@ def _title(document: Document, front: Frontmatter) -> str:
         if line.startswith("# ") and not heading:
             heading = line[2:]
     return one_line(heading, 100)
-
-
-def _status_word(status: str | None) -> str:
-    word = re.search(r"[a-z]+", (status or "").lower())
-    return word[0] if word else ""
-
-
-def read_summary(files: Files, path: str, *, with_commits: bool = False) -> Summary | None:
-    text = read_text(files, path)
-    if text is None:
-        return None
-    document = Document(text)
-    front = Frontmatter(document, path)
-    status = _status_word(front.text("status"))
-    progress = Progress.DONE
-    if status in _HALTED:
-        progress = Progress.HALTED
-    elif status in _SKIPPED:
-        progress = Progress.SKIPPED
-    return Summary(status, progress, _cited_commits(document, front) if with_commits else ())
-
-
-def _cited_commits(document: Document, front: Frontmatter) -> tuple[str, ...]:
-    """Ids where a summary lists its own commits. Hex elsewhere may be anything."""
-    numbers = set(front.lines_of("commits"))
-    numbers.update(number for number, _ in document.matches(_COMMIT_LINE))
-    for heading in document.headings:
-        if heading.level > 1 and re.search(r"(?i)\bcommits\b", heading.text):
-            numbers.update(heading.body)
-    found = (_COMMIT_ID.search(document.lines[number]) for number in sorted(numbers))
-    # Eight digits and more are a date or a count.
-    ids = (match[0] for match in found if match and not re.fullmatch(r"\d{8,39}", match[0]))
-    return tuple(dict.fromkeys(ids))

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
-from gsd_git.planning.dotplanning.roadmap import Roadmap, pick, ticket_in
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Place
+from gsd_git.planning.reviews import with_reviews
+from gsd_git.planning.tickets import ticket_in
 from gsd_git.wording import listing, one_line
 
 _ARCHIVE_DEPTH = 3
@@ -84,25 +87,9 @@ class Loader:
                 folder,
                 tuple(found),
                 has_summaries=bool(summaries),
-                verification=self._verification(folder, paths, found),
-                plan_review=self._value(folder, paths, "PLAN-REVIEW", "status"),
-                review_round=_number(self._value(folder, paths, "PLAN-REVIEW", "round")) or 1,
                 ticket=ticket_in(self._value(folder, paths, "CONTEXT", self._config.ticket_field)),
             )
-            yield self._with_roadmap(phase)
-
-    def _verification(self, folder: str, paths: list[str], plans: list[Plan]) -> str | None:
-        """One that was made before the last plans landed says nothing of them."""
-        status = self._value(folder, paths, "VERIFICATION", "status")
-        seen = status and _number(self._value(folder, paths, "VERIFICATION", "plans_verified"))
-        done = [plan for plan in plans if plan.progress is Progress.DONE]
-        # Upstream's has no count, but plans that close gaps can only have come after it.
-        is_stale = (
-            seen != len(done)
-            if seen
-            else status == "gaps_found" and any(p.closes_gaps for p in done)
-        )
-        return None if is_stale else status
+            yield self._with_roadmap(with_reviews(phase, partial(self._value, folder, paths)))
 
     def _value(self, folder: str, paths: list[str], kind: str, key: str) -> str | None:
         ending = f"-{kind}.md".lower()
@@ -115,15 +102,11 @@ class Loader:
         except InputError as error:
             self._problems.append(error.message)
             return None
-        if value and key == "status":
-            value = value.lower()
         return one_line(value) if value else None
 
     def _with_roadmap(self, phase: Phase) -> Phase:
         roadmap = self._roadmap
-        section = pick(roadmap.sections, phase.id, [phase.name])
-        known_as = [phase.name, section.name if section else ""]
-        box, row = pick(roadmap.boxes, phase.id, known_as), pick(roadmap.rows, phase.id, known_as)
+        section, box, row = roadmap.mentions_of(phase)
         mentions = [mention for mention in (section, box, row) if mention]
         outline = [mention for mention in (section, box) if mention]
         in_history = bool(outline) and all(mention.in_history for mention in outline)
@@ -158,10 +141,6 @@ class Loader:
                     yield replace(_stub(parsed.id, folder, ids), name=parsed.slug)
                 elif depth < _ARCHIVE_DEPTH:
                     pending.append((folder, depth + 1))
-
-
-def _number(text: str | None) -> int | None:
-    return int(text) if text and re.fullmatch("[0-9]{1,6}", text) else None
 
 
 def _stub(phase_id: str, folder: str, ids: dict[str, str]) -> Phase:

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gsd_git.model import Phase
 from gsd_git.planning.document import Document, Table
 from gsd_git.planning.dotplanning import names
+from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.wording import one_line
 
 _PHASE = rf"Phase\s+\[?(?P<id>{names.PHASE_ID})\]?(?:\s?\([^)]{{0,60}}\))?"
@@ -17,7 +19,6 @@ _ROW = re.compile(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w
 _SHIPPED = re.compile(
     r"✅|\bSHIPPED\b|(?i:^\W*(completed|shipped|archived)\b|\((shipped|complete))"
 )
-TICKET_LINE = re.compile(r"(?i)[\s*-]*Ticket(?:\*\*:|:\*\*|:) ?(?P<value>.*)")
 _COMPLETE = re.compile(r"(?i)\W*(complete|done|shipped)|\s*✅")
 
 
@@ -75,7 +76,7 @@ class Roadmap:
             self._add(self.sections, match, heading.line, "✅" in heading.text, body=body)
 
     def _read_rows(self, table: Table) -> None:
-        header = [cell.strip("* ").lower() for cell in self.document.cells(table.header)]
+        header = self.document.columns(table)
         if "phase" not in header or not any("status" in h or "plans" in h for h in header):
             return
         column = header.index("phase")
@@ -114,16 +115,15 @@ class Roadmap:
             for key in {**self.sections, **self.boxes}
         ]
 
+    def mentions_of(self, phase: Phase) -> tuple[Mention | None, Mention | None, Mention | None]:
+        """Its section, its box and its row."""
+        section = pick(self.sections, phase.id, [phase.name])
+        known_as = [phase.name, section.name if section else ""]
+        return section, pick(self.boxes, phase.id, known_as), pick(self.rows, phase.id, known_as)
+
     def ticket(self, section: Mention) -> str | None:
         found = next(self.document.matches(TICKET_LINE, section.body), None)
         return ticket_in(found[1]["value"]) if found else None
-
-
-def ticket_in(value: str | None) -> str | None:
-    """`PAY-12` for `[PAY-12](https://…)` too. A placeholder is no ticket."""
-    link = re.match(r"\s*\[([^\]]+)\]\(", value or "")
-    ticket = one_line(link[1] if link else value or "").strip("`* ")
-    return None if ticket.lower() in ("", "-", "—", "none", "n/a", "tbd") else ticket
 
 
 def pick(mentions: dict[str, list[Mention]], id: str, known_as: Sequence[str]) -> Mention | None:

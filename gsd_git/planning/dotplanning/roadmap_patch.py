@@ -26,11 +26,7 @@ _REQUIREMENT_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?P<id>[
 
 def patch_roadmap(text: str, phase: Phase, *, reopened: bool = False) -> tuple[str, list[str]]:
     roadmap = Roadmap(text)
-    section = pick(roadmap.sections, phase.id, [phase.name])
-    known_as = [phase.name, section.name if section else ""]
-    row = pick(roadmap.rows, phase.id, known_as)
-    box = pick(roadmap.boxes, phase.id, known_as)
-
+    section, box, row = roadmap.mentions_of(phase)
     set_boxes(roadmap, phase, untick=reopened)
     if reopened:
         _reopen(roadmap.document, box, row)
@@ -47,15 +43,13 @@ def patch_roadmap(text: str, phase: Phase, *, reopened: bool = False) -> tuple[s
 
 def complete_phase(text: str, phase: Phase, today: date) -> str:
     roadmap = Roadmap(text)
-    document, section = roadmap.document, pick(roadmap.sections, phase.id, [phase.name])
-    known_as = [phase.name, section.name if section else ""]
-    row, box = pick(roadmap.rows, phase.id, known_as), pick(roadmap.boxes, phase.id, known_as)
+    document, (_, box, row) = roadmap.document, roadmap.mentions_of(phase)
     if box and not box.complete:
         ticked = document.lines[box.line].replace("[ ]", "[x]", 1)
         document.lines[box.line] = f"{ticked.rstrip()} (completed {today})"
     if row and row.table and not row.complete:
         _update_row(document, phase, row, ticked=True)
-        header = [cell.strip("* ").lower() for cell in document.cells(row.table.header)]
+        header = document.columns(row.table)
         for column in (
             n for n in range(len(document.cells(row.line))) if _is_date_column(header, n)
         ):
@@ -63,12 +57,23 @@ def complete_phase(text: str, phase: Phase, today: date) -> str:
     return document.text()
 
 
+def reopen_phase(text: str, phase: Phase) -> str:
+    roadmap = Roadmap(text)
+    _, box, row = roadmap.mentions_of(phase)
+    _reopen(roadmap.document, box, row)
+    if row and row.table:
+        for column, cell in enumerate(roadmap.document.cells(row.line)):
+            if column and says_complete(cell):
+                roadmap.document.set_cell(row.table, row.line, column, "In Progress")
+    return roadmap.document.text()
+
+
 def _reopen(document: Document, box: Mention | None, row: Mention | None) -> None:
     if box:
         line = re.sub(r"\[[xX]\]", "[ ]", document.lines[box.line], count=1)
         document.lines[box.line] = re.sub(r" \(completed [\d-]+\)", "", line)
     if row and row.table:
-        header = [cell.strip("* ").lower() for cell in document.cells(row.table.header)]
+        header = document.columns(row.table)
         for column, cell in enumerate(document.cells(row.line)):
             if _is_date_column(header, column) and _DATE.match(cell):
                 document.set_cell(row.table, row.line, column, "-")
@@ -104,7 +109,7 @@ def _count_plans(document: Document, phase: Phase, section: Mention) -> None:
 
 def _update_row(document: Document, phase: Phase, row: Mention, ticked: bool) -> bool:
     assert row.table
-    header = [cell.strip("* ").lower() for cell in document.cells(row.table.header)]
+    header = document.columns(row.table)
     cells = document.cells(row.line)
 
     def column(word: str, looks_right: re.Pattern[str]) -> int | None:
@@ -141,7 +146,7 @@ def patch_requirements(text: str, ids: Collection[str], *, met: bool) -> str:
             document.replace(number, match, "tick", "x" if met else " ")
     before = ("pending", "in progress", "not started") if met else ("complete",)
     for table in document.tables:
-        header = [cell.strip("* ").lower() for cell in document.cells(table.header)]
+        header = document.columns(table)
         if "status" not in header:
             continue
         status = header.index("status")

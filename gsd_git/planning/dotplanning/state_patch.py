@@ -185,10 +185,9 @@ def set_fields(text: str, values: Mapping[str, str]) -> str:
         for name in (label, f"Current {label}"):
             _set_field(document, front, name, rewrite)
         key = label.lower().replace(" ", "_")
-        if label in ("Phase", "Plan"):
-            _set_key(
-                document, front.lines_of(f"current_{key}"), partial(_fitting, "", value.split()[0])
-            )
+        if label.startswith(("Phase", "Plan")):
+            short = value.split()[0] if " " not in label and value[:1].isdigit() else value
+            _set_key(document, front.lines_of(f"current_{key}"), partial(_fitting, "", short))
         else:
             word = next((word for sign, word in _STATUS_WORDS.items() if sign in value), value)
             _set_key(document, front.lines_of(key), partial(_fitting, "", word))

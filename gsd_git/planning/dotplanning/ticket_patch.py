@@ -1,17 +1,16 @@
 """Setting a phase's ticket, in the place that is read first among those that have one."""
 
-import json
-import re
-
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
-from gsd_git.planning.dotplanning.roadmap import TICKET_LINE, Roadmap, pick
+from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.stamps import set_key
+from gsd_git.planning.tickets import TICKET_LINE
 
 
 def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: str) -> Patch:
@@ -46,20 +45,3 @@ def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: st
         )
     content = encode(document.text())
     return Patch({} if content == files.read(path) else {path: content})
-
-
-def set_key(document: Document, front: Frontmatter, key: str, value: str) -> None:
-    front.require_closed()
-    is_plain = re.fullmatch(
-        r"[A-Za-z][\w-]*-\d+|[a-z]+_[a-z]+|passed|stale|unchecked|[1-9]\d{0,3}", value
-    )
-    line = f"{key}: {value if is_plain else json.dumps(value, ensure_ascii=False)}"
-    if span := front.lines_of(key):
-        if any(document.lines[n].strip()[:1] not in ("", "#") for n in span[1:]):
-            raise front.error(key, "runs over several lines; edit it by hand")
-        old = document.lines[span.start]
-        document.lines[span.start] = old[: len(old) - len(old.lstrip())] + line
-    elif front.span:
-        document.insert(front.span.stop - 1, [line])
-    else:
-        document.insert(0, ["---", line, "---", ""])

@@ -48,7 +48,7 @@ def record(
     reopened: bool,
 ) -> Patch:
     texts = _Texts(files, paths)
-    phases = list({phase.folder: phase for phase in map(project.phase_of, plans)}.values())
+    phases = project.phases_of(plans)
     for phase in phases if "roadmap.md" in texts.now else ():
         texts.set(
             "roadmap.md",

@@ -1,0 +1,57 @@
+"""GSD 2's post-unit and pre-dispatch hooks. They are prompts for a model, not shell commands."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from gsd_git.agents.roles import role_named
+from gsd_git.config import Config
+from gsd_git.model import Plan
+
+Hook = Mapping[str, Any]
+
+
+def hooks_for(role: str, hooks: Iterable[Hook], when: str) -> list[Hook]:
+    return [h for h in hooks if any((r := role_named(name)) and r.name == role for name in h[when])]
+
+
+def before(role: str, config: Config, *actions: str) -> list[Hook]:
+    return [
+        h for h in hooks_for(role, config.pre_dispatch_hooks, "before") if h["action"] in actions
+    ]
+
+
+def skipped_by(role: str, config: Config, read: Callable[[str], bytes | None]) -> str | None:
+    """`read` takes the name of a file that belongs to the unit."""
+    for hook in before(role, config, "skip"):
+        if "skip_if" not in hook or read(hook["skip_if"]) is not None:
+            return f"the hook {hook['name']} skips it"
+    return None
+
+
+def filled(text: str, id: str) -> str:
+    """`id` is a milestone's, a slice's or a task's."""
+    values = dict(zip(("milestoneId", "sliceId", "taskId"), id.split("/"), strict=False))
+    return re.sub(r"\{(milestoneId|sliceId|taskId)\}", lambda m: values.get(m[1], ""), text)
+
+
+def hooked(text: str, *, role: str, config: Config, id: str) -> str:
+    """Modifying hooks add up, and the first that replaces the text is the last to apply."""
+    for hook in before(role, config, "modify", "replace"):
+        if hook["action"] == "replace":
+            return filled(hook["prompt"], id)
+        parts = (filled(hook.get("prepend", ""), id), text, filled(hook.get("append", ""), id))
+        text = "\n\n".join(filter(None, parts))
+    return text
+
+
+def model_from_hooks(role: str, config: Config, unit: Plan) -> str | None:
+    named = [hook.get("model") for hook in before(role, config, "modify", "replace")]
+    return next(
+        filter(None, [unit.task.values.get("model") if unit.task else None, *named[::-1]]), None
+    )
+
+
+def beside(plan: Plan, name: str) -> str:
+    """Where a hook's file for this plan is: `tasks/T01-REVIEW.md`."""
+    return re.sub(r"(?i)SUMMARY[^/]*$", "", plan.summary_path) + name

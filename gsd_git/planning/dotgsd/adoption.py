@@ -1,0 +1,281 @@
+"""Comparing `gsd.db` with the Markdown, and writing out what only the database holds.
+
+Nothing that the Markdown has is taken away, unticked or overwritten.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from gsd_git.config import Config
+from gsd_git.model import Plan, Progress
+from gsd_git.planning import memory, queue_order
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotgsd import paths, requirements, tasks
+from gsd_git.planning.dotgsd.database import Row
+from gsd_git.planning.dotgsd.edits import roadmap_of
+from gsd_git.planning.dotgsd.paths import Folder, key
+from gsd_git.planning.dotgsd.project import Loader
+from gsd_git.planning.dotgsd.roadmap import Roadmap
+from gsd_git.planning.dotgsd.tracking import bare_summary
+from gsd_git.planning.files import Draft, Files, find, join, read_text
+from gsd_git.planning.layout import Patch, Place
+from gsd_git.planning.memory import Entry
+from gsd_git.planning.stamps import stamped
+from gsd_git.wording import as_markdown
+
+_CLOSED = ("complete", "done", "closed", "skipped")
+_MEMORIES = {"architecture": "decision", "pattern": "pattern"}
+
+
+def _list(row: Row, column: str) -> list[str]:
+    try:
+        values = json.loads(row.get(column) or "[]")
+    except (ValueError, RecursionError):
+        return [row[column]]
+    return [str(value) for value in values] if isinstance(values, list) else []
+
+
+def _is_closed(row: Row) -> bool:
+    return row.get("status", "").lower() in _CLOSED
+
+
+def _in_sequence(rows: list[Row], pattern: str) -> list[Row]:
+    wanted = (row for row in rows if re.fullmatch(pattern, row.get("id", "")))
+    return sorted(
+        wanted, key=lambda row: (row.get("sequence", "").zfill(9), paths.number(row["id"]))
+    )
+
+
+class Adopter:
+    def __init__(self, files: Files, place: Place, config: Config) -> None:
+        self._before = Loader(files, place, config).load()
+        self._plans = {plan.id: plan for plan in self._before.plans}
+        self._files = Draft(files)
+        self._root = place.root
+        self._notes: list[str] = []
+
+    def patch(self, tables: Mapping[str, list[Row]]) -> Patch:
+        for row in tables["artifacts"]:
+            self._artifact(row)
+        within = defaultdict(list)
+        for row in (*tables["slices"], *tables["tasks"]):
+            within[row.get("milestone_id"), row.get("slice_id")].append(row)
+        milestones, seen = _in_sequence(tables["milestones"], paths.MILESTONE), set()
+        for milestone in milestones:
+            id = milestone["id"]
+            self._milestone(milestone)
+            for slice in _in_sequence(within[id, None], paths.SLICE):
+                self._slice(id, slice)
+                for task in _in_sequence(within[id, slice["id"]], paths.TASK):
+                    self._task(f"{id}/{slice['id']}", task)
+                    seen.add(f"{id}/{slice['id']}/{task['id']}")
+        self._notes += [f"{id} is only in the Markdown" for id in self._plans if id not in seen]
+        self._order([row["id"] for row in milestones])
+        self._requirements(tables["requirements"])
+        self._memory(tables["decisions"], tables["memories"])
+        return Patch(self._files.written, notes=self._notes)
+
+    def _write(self, path: str, text: str, note: str | None = None) -> None:
+        self._files.write(path, text)
+        self._notes += filter(None, [note])
+
+    def _fill(self, path: str, text: str) -> None:
+        if text and self._files.read(path) is None:
+            self._write(path, text, f"{path} is only in the database")
+
+    def _artifact(self, row: Row) -> None:
+        name, text = row.get("path", "").removeprefix(".gsd/"), row.get("full_content", "")
+        if not name.endswith(".md") or {"", ".", "..", ".git"} & set(name.lower().split("/")):
+            return
+        path, aside = join(self._root, name), join(self._root, "from-database", name)
+        self._fill(path, text)
+        on_disk, copy = (read_text(self._files, each) for each in (path, aside))
+        if text and text.split() not in ((on_disk or "").split(), (copy or "").split()):
+            self._write(
+                aside, text, f"{path} differs from the database's copy, which goes in {aside}"
+            )
+
+    def _milestone(self, row: Row) -> None:
+        id, title = row["id"], as_markdown(row.get("title", ""))
+        folder = paths.milestone_folder(self._files, self._root, id)
+        known = next((each for each in self._before.milestones if each.id == id), None)
+        heading, context = f"# {id}: {title}\n", folder.at("CONTEXT")
+        criteria = "".join(f"- {line}\n" for line in _list(row, "success_criteria"))
+        body = f"{heading}\n{row.get('vision', '')}\n\n{criteria}".rstrip() + "\n"
+        if not known:
+            self._notes.append(f"{id} is only in the database")
+            self._fill(context, body)
+        needs = _list(row, "depends_on")
+        if needs and not (known and known.depends_on):
+            text = stamped(read_text(self._files, context) or body, {"depends_on": needs})
+            self._write(context, text, f"{id}'s dependencies are only in the database")
+        if _is_closed(row):
+            self._fill(folder.at("SUMMARY"), f"{heading}\n**Closed in gsd.db.**\n")
+        elif row.get("status") in ("parked", "deferred"):
+            self._fill(folder.at("PARKED"), "---\nreason: It was parked in gsd.db\n---\n")
+        elif known and known.status == "complete":
+            self._notes.append(f"{id} is complete in the Markdown, but not in the database")
+
+    def _slice(self, milestone_id: str, row: Row) -> None:
+        milestone = paths.milestone_folder(self._files, self._root, milestone_id)
+        id, name = row["id"], f"{milestone_id}/{row['id']}"
+        path, roadmap = roadmap_of(milestone)
+        if key(id) not in roadmap.slices:
+            last = next(reversed(roadmap.slices.values()), None)
+            roadmap.add(id, row.get("title", ""), row.get("demo", ""), _list(row, "depends"), last)
+            self._write(path, roadmap.document.text(), f"{name} is only in the database")
+            roadmap = Roadmap(roadmap.document.text())
+        entry = roadmap.slices[key(id)]
+        if _is_closed(row) != roadmap.is_done(entry):
+            where = (
+                "database, but not in the Markdown"
+                if _is_closed(row)
+                else "Markdown, but not in the database"
+            )
+            self._notes.append(f"{name} is closed in the {where}")
+        needs = roadmap.depends(entry) or []
+        if more := [other for other in _list(row, "depends") if key(other) not in map(key, needs)]:
+            roadmap.set_depends(entry, needs + more)
+            self._notes.append(f"{name} has more dependencies in the database")
+        roadmap.set_done(entry, _is_closed(row) or roadmap.is_done(entry))
+        self._write(path, roadmap.document.text())
+        folder = milestone.slice(id)
+        self._fill(folder.at("SUMMARY"), row.get("full_summary_md", ""))
+        self._fill(folder.at("UAT"), row.get("full_uat_md", ""))
+        if goal := row.get("goal"):
+            self._fill(
+                folder.at("PLAN"),
+                f"# {id}: {as_markdown(row.get('title', ''))}\n\n**Goal:** {goal}\n",
+            )
+
+    def _task(self, phase: str, row: Row) -> None:
+        folder = paths.slice_folder(self._files, self._root, phase)
+        id, title = row["id"], row.get("title", "")
+        plan = self._plans.get(f"{phase}/{id}")
+        if plan is None:
+            own = (join(folder.tasks, f"{id}-{kind}.md") for kind in ("PLAN", "SUMMARY"))
+            plan = Plan(f"{phase}/{id}", phase, next(own), next(own), title)
+            self._notes.append(f"{plan.id} is only in the database")
+            self._fill(plan.path, row.get("full_plan_md") or _task_plan(row))
+        elif _is_closed(row) != plan.finished:
+            where = (
+                "database, but not in the Markdown"
+                if _is_closed(row)
+                else "Markdown, but not in the database"
+            )
+            self._notes.append(f"{plan.id} is finished in the {where}")
+        self._fill(plan.path, row.get("full_plan_md", ""))
+        if _is_closed(row):
+            progress = Progress.SKIPPED if row["status"] == "skipped" else Progress.DONE
+            bare = bare_summary(plan, row.get("one_liner") or "Closed in gsd.db.", progress)
+            self._fill(plan.summary_path, row.get("full_summary_md") or bare)
+        self._list_task(folder, row)
+
+    def _list_task(self, folder: Folder, row: Row) -> None:
+        path = folder.at("PLAN")
+        document = Document(read_text(self._files, path) or f"# {folder.id}\n")
+        entry = tasks.entries(document).get(key(row["id"]))
+        if entry is None:
+            line = (
+                f"- [{' x'[_is_closed(row)]}] **{row['id']}: {as_markdown(row.get('title', ''))}**"
+            )
+            section = document.section("tasks")
+            document.append(
+                [line] if section else ["## Tasks", "", line], section.body if section else None
+            )
+        elif (
+            _is_closed(row)
+            and not entry.is_ticked
+            and (match := tasks.BOX.match(document.lines[entry.lines.start]))
+        ):
+            document.replace(entry.lines.start, match, "tick", "x")
+        self._write(path, document.text())
+
+    def _order(self, ids: list[str]) -> None:
+        if queue_order.in_order(self._files, self._root, sorted(ids, key=paths.number)) != ids:
+            self._notes.append("the database has the milestones in another order")
+            if not find(self._files, self._root, "QUEUE-ORDER.json"):
+                self._files.update(queue_order.reordered(self._files, self._root, ids).files)
+
+    def _requirements(self, rows: list[Row]) -> None:
+        path = memory.path_of(self._files, self._root, "REQUIREMENTS.md")
+        document = Document(read_text(self._files, path) or "# Requirements\n")
+        known = {each.id: each.status for each in requirements.requirements_in(document)}
+        met = []
+        for row in (row for row in rows if re.fullmatch(r"R\d{1,9}", row.get("id", ""))):
+            id, status = row["id"], as_markdown(row.get("status", "").lower()) or "active"
+            if id not in known:
+                fields = {
+                    "Status": status,
+                    "Class": row.get("class"),
+                    "Description": row.get("description"),
+                }
+                fields |= {
+                    "Why it matters": row.get("why"),
+                    "Primary owning slice": row.get("primary_owner"),
+                }
+                fields |= {"Validation": row.get("validation"), "Notes": row.get("notes")}
+                lines = [
+                    f"- {name}: {as_markdown(value, 3000)}"
+                    for name, value in fields.items()
+                    if value
+                ]
+                title = f"### {id} — {as_markdown(row.get('description', ''), 80)}"
+                requirements.add_entry(document, status, [title, *lines])
+                self._notes.append(f"{id} is only in the database")
+            elif known[id] != status:
+                self._notes.append(
+                    f"{id} is {status} in the database, and {known[id]} in the Markdown"
+                )
+                met += [id] * (status == "validated")
+        if rows:
+            self._write(path, requirements.with_status(document.text(), met, met=True))
+
+    def _memory(self, decisions: list[Row], memories: list[Row]) -> None:
+        present = [
+            e
+            for name in (memory.DECISIONS, memory.KNOWLEDGE)
+            for e in memory.read(self._files, self._root, name)
+        ]
+        ids, said = {entry.id for entry in present}, " ".join(entry.text for entry in present)
+        replaces = {row.get("superseded_by"): row.get("id") for row in decisions}
+        entries = []
+        for row in (
+            r
+            for r in decisions
+            if re.fullmatch(r"D\d{1,9}", r.get("id", "")) and r["id"] not in ids
+        ):
+            text = ": ".join(filter(None, (row.get("decision"), row.get("choice"))))
+            text += f" (supersedes {replaces[row['id']]})" if row["id"] in replaces else ""
+            entries.append(
+                Entry(
+                    "decision",
+                    text,
+                    row["id"],
+                    row.get("rationale", ""),
+                    row.get("scope", ""),
+                    row.get("made_by") or "agent",
+                )
+            )
+        for row in (row for row in memories if not row.get("superseded_by")):
+            if (text := " ".join(row.get("content", "").split())) not in said:
+                entries.append(Entry(_MEMORIES.get(row.get("category", ""), "lesson"), text))
+        texts, new_ids = memory.add(self._files, self._root, entries)
+        for path, text in texts.items():
+            self._write(path, text)
+        self._notes += [f"{id} is only in the database" for id in new_ids if id not in ids]
+
+
+def _task_plan(row: Row) -> str:
+    parts = [f"# {row['id']}: {as_markdown(row.get('title', ''))}", row.get("description", "")]
+    for title, column in (
+        ("Inputs", "inputs"),
+        ("Expected Output", "expected_output"),
+        ("Files", "files"),
+    ):
+        if items := _list(row, column):
+            parts += [f"## {title}", "\n".join(f"- `{item.strip('`')}`" for item in items)]
+    parts += ["## Verification", row["verify"]] if row.get("verify") else []
+    return "\n\n".join(filter(None, parts)) + "\n"

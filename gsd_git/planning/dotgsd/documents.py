@@ -1,0 +1,106 @@
+"""Where each document that a role names is, and what code can tell is wrong with one."""
+
+from collections.abc import Iterator
+
+from gsd_git.model import Phase, Plan, Project, Task
+from gsd_git.planning import reviews
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotgsd import paths
+from gsd_git.planning.dotgsd.paths import Folder, key
+from gsd_git.planning.dotgsd.requirements import Requirement, requirements_in
+from gsd_git.planning.dotgsd.roadmap import Roadmap
+from gsd_git.planning.dotgsd.tasks import entries, task_text
+from gsd_git.planning.dotplanning.documents import OF_A_PHASE, requirements_of
+from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.wording import listing
+
+_OF_A_SLICE = {**OF_A_PHASE, "slice_summary": "SUMMARY", "uat": "UAT", "assessment": "ASSESSMENT"}
+_OF_A_MILESTONE = {
+    "brief": "CONTEXT",
+    "draft": "CONTEXT-DRAFT",
+    "research": "RESEARCH",
+    "milestone_validation": "VALIDATION",
+    "milestone_summary": "SUMMARY",
+}
+
+
+def documents(root: str, milestone: Folder, phase: Phase | None) -> dict[str, str]:
+    files = milestone.files
+    names = ("PROJECT.md", "REQUIREMENTS.md", "CAPTURES.md")
+    found = {name[:-3].lower(): find(files, root, name) or join(root, name) for name in names}
+    found |= {
+        name: join(root, name) for name in ("codebase", "debug", "quick", "prompts", "triage")
+    }
+    found |= {name: milestone.at(kind) for name, kind in _OF_A_MILESTONE.items()}
+    found["roadmap"] = next(iter(paths.roadmaps(milestone)), milestone.at("ROADMAP"))
+    found |= {"milestone": milestone.path, "findings": join(milestone.path, "research")}
+    found["slice_summaries"] = join(milestone.path, "S*SUMMARY.md")
+    if phase is None:
+        return found
+    folder = milestone.slice(phase.id.partition("/")[2])
+    found |= {name: folder.at(kind) for name, kind in _OF_A_SLICE.items()}
+    within = {"findings": "research", "plans": "*PLAN.md", "summaries": "*SUMMARY.md"}
+    return (
+        found | {"folder": folder.path} | {k: join(folder.path, name) for k, name in within.items()}
+    )
+
+
+def _requirements(files: Files, root: str) -> list[Requirement]:
+    return requirements_in(Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or ""))
+
+
+def slice_brief(files: Files, root: str, phase: Phase) -> str:
+    milestone, _, id = phase.id.partition("/")
+    path = next(iter(paths.roadmaps(paths.milestone_folder(files, root, milestone))), None)
+    roadmap = Roadmap(read_text(files, path) or "")
+    entry = roadmap.slices.get(key(id))
+    text = roadmap.brief(entry) if entry else f"{id}: {phase.name}"
+    owned = [
+        r.id for r in _requirements(files, root) if r.is_owned_by(phase.id) and r.status == "active"
+    ]
+    return text + f"\n\nRequirements: {', '.join(owned)}" * bool(
+        owned and not requirements_of(text)
+    )
+
+
+def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Iterator[str]:
+    path = paths.slice_folder(files, root, phase.id).find("PLAN")
+
+    def unverified(plan: Plan) -> list[str]:
+        return [] if task_text(files, plan, path)[1] else ["its work"]
+
+    yield from reviews.plan_flaws(
+        project, phase, requirements_of(slice_brief(files, root, phase)), unverified
+    )
+    listed = entries(Document(read_text(files, path) or ""))
+    unlisted = [
+        p.id for p in phase.unfinished if p.path != path and key(p.id.split("/")[2]) not in listed
+    ]
+    if unlisted:
+        yield f"The slice's plan does not list {listing(unlisted)} under `## Tasks`."
+
+
+def output_flaws(
+    files: Files, root: str, project: Project, before: Project, unit: Plan, task: Task
+) -> Iterator[str]:
+    phase = project.phase_with_id(unit.phase)
+    yield from reviews.output_flaws(files, project, phase, task)
+    if task.role == "slice-summarizer" and not paths.slice_folder(files, root, unit.phase).find(
+        "UAT"
+    ):
+        yield "The slice has no UAT file."
+    if task.role not in ("roadmapper", "reassessor"):
+        return
+    yield from (problem for problem in project.problems if problem not in before.problems)
+    closed, was_closed = (
+        {p.id for p in each.phases if p.closed_in_roadmap} for each in (project, before)
+    )
+    if changed := sorted(closed ^ was_closed):
+        yield f"Only a slice's own summary closes it, and it stays closed: {listing(changed)}."
+    ahead = [each for each in project.phases if each.in_milestone and each.status != "complete"]
+    if not ahead and (task.role == "roadmapper" or task.values.get("request")):
+        yield "The roadmap has no open slice, such as `- [ ] **S01: Name**`."
+    if task.role == "roadmapper":
+        active = [each for each in _requirements(files, root) if each.status == "active"]
+        if not any(each.is_owned_by(phase.id) for each in active for phase in ahead):
+            yield "No active requirement has one of these slices as its `Primary owning slice`."

@@ -1,0 +1,326 @@
+"""The `.gsd/` layout, as the rest of the product sees it."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+
+from gsd_git.config import Config, Layer
+from gsd_git.errors import InputError
+from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Task
+from gsd_git.planning import queue_order, reviews
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
+from gsd_git.planning.dotgsd.paths import Folder
+from gsd_git.planning.dotgsd.project import Loader, matching
+from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
+from gsd_git.planning.dotplanning import config_file
+from gsd_git.planning.files import DiskFiles, Draft, Files, encode, find, join, read_text
+from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.layout import Brief, Database, Patch, Place
+from gsd_git.planning.stamps import stamped
+from gsd_git.storage import digest
+from gsd_git.wording import listing
+
+SCRATCH = (
+    *("gsd.db*", "auto.lock", "metrics.json", "completed-units*.json", "state-manifest.json"),
+    *("event-log.jsonl", "doctor-history.jsonl", "DISCUSSION-MANIFEST.json"),
+    *("activity", "audit", "forensics", "runtime", "worktrees", "parallel", "journal"),
+)
+_IS_SCRATCH = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in SCRATCH))
+
+
+@dataclass
+class DotGsd:
+    place: Place
+
+    def config_layers(self, files: Files) -> list[Layer]:
+        root, found = self.place.root, []
+        home = DiskFiles(Path.home())
+        if path := find(home, ".gsd", preferences.NAME):
+            found += preferences.layers(read_text(home, path) or "", f"~/{path}")
+        if path := find(files, root, config_file.TEAM):
+            found.append(Layer(path, config_file.parse(read_text(files, path) or "", path)))
+        if path := find(files, root, preferences.NAME):
+            found += preferences.layers(read_text(files, path) or "", path)
+        return found
+
+    def load(self, files: Files, config: Config) -> Project:
+        return Loader(files, self.place, config).load()
+
+    def _tracker(self, files: Files, config: Config) -> tuple[Project, Tracker]:
+        project = self.load(files, config)
+        return project, Tracker(files, self.place.root, project)
+
+    def _milestone(self, files: Files, phase: Phase | None) -> Folder:
+        """The phase's, or else the active one, or else the one that would come next."""
+        active = None if phase else self.load(files, Config()).active
+        id = phase.milestone if phase else active and active.id
+        root = self.place.root
+        return paths.milestone_folder(files, root, id) if id else paths.next_milestone(files, root)
+
+    def _only(self, kind: str, name: str, project: Project, ids: list[str]) -> str:
+        """Without its milestone, a name means the active one's."""
+        found = matching(ids, f"S{name}" if name.isdigit() else name)
+        active = f"{project.active.id}/" if project.active else ""
+        found = [id for id in found if id.startswith(active)] or found
+        if len(found) > 1:
+            raise InputError(f"{kind} {name} is ambiguous: {listing(found)}")
+        if not found:
+            raise InputError(f"there is no {kind} {name}", "`git gsd status` lists them.")
+        return found[0]
+
+    def find_phase(self, project: Project, name: str) -> Phase:
+        phases = {phase.id: phase for phase in project.phases}
+        return phases[self._only("slice", name, project, list(phases))]
+
+    def find_plan(self, project: Project, name: str) -> Plan:
+        plans = {plan.id: plan for plan in project.plans}
+        return plans[self._only("task", name, project, list(plans))]
+
+    def brief(self, files: Files, plan: Plan) -> Brief:
+        folder = paths.slice_folder(files, self.place.root, plan.phase)
+        assert folder.parent
+        text, commands = tasks.task_text(files, plan, folder.find("PLAN"))
+        reading = [find(files, self.place.root, "PROJECT.md"), folder.parent.find("CONTEXT")]
+        reading += map(folder.find, ("PLAN", "CONTEXT", "RESEARCH", "REPLAN", "UI-SPEC"))
+        return Brief(text, [path for path in reading if path and path != plan.path], commands)
+
+    def is_scratch(self, path: str) -> bool:
+        return bool(
+            _IS_SCRATCH.fullmatch(path.removeprefix(f"{self.place.root}/").partition("/")[0])
+        )
+
+    def rival(self, checkout: Path) -> str | None:
+        from gsd_git.planning.dotgsd.database import running_upstream
+
+        return running_upstream(checkout / self.place.root)
+
+    def database(self, checkout: Path, config: Config) -> Database | None:
+        root = self.place.root
+        if not (checkout / root / "gsd.db").exists():
+            return None
+        from gsd_git.planning.dotgsd.adoption import Adopter
+        from gsd_git.planning.dotgsd.database import NAME, read_tables
+
+        tables = read_tables(checkout / root)
+        return Database(
+            join(root, NAME),
+            digest(json.dumps(tables, sort_keys=True)),
+            lambda: Adopter(DiskFiles(checkout), self.place, config).patch(tables),
+        )
+
+    def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
+        root = self.place.root
+        found = [find(files, root, name) for name in ("STATE.md", "REQUIREMENTS.md")]
+        for id in dict.fromkeys(plan.phase for plan in plans if plan.phase):
+            folder = paths.slice_folder(files, root, id)
+            found += [folder.find("PLAN"), *paths.roadmaps(folder.parent or folder)]
+        if not plans:
+            found += paths.roadmaps(self._milestone(files, None))
+        return list(dict.fromkeys(filter(None, found)))
+
+    def record_landing(
+        self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
+    ) -> Patch:
+        draft = Draft(files)
+        project, tracker = self._tracker(files, config)
+        for phase in project.phases_of(landed):
+            tracker.keep_earlier_ticks(phase, landed)
+        if task := landed[-1].task:
+            tracker.texts |= self._stamps(files, config, project, landed[-1], task, now)
+        if tracker.texts:
+            draft.update(tracker.patch().files)
+            project, tracker = self._tracker(draft, config)
+        phases = [phase for phase in project.phases if phase.id in (plan.phase for plan in landed)]
+        doubted = [
+            p for p in phases if reviews.is_in_doubt(draft, self.documents(draft, config, p), p)
+        ]
+        closed = [phase for phase in phases if not phase.lacks_summary and phase not in doubted]
+        for phase in doubted:
+            self._reopen(draft, config, tracker, phase, ())
+        for phase in phases:
+            tracker.tick_tasks(phase)
+        for phase in closed:
+            tracker.tick_slice(phase, True)
+        tracker.set_requirements(closed, landed, met=True)
+        return self._with_state(files, config, Patch(draft.written | tracker.patch().files))
+
+    def _stamps(
+        self, files: Files, config: Config, project: Project, unit: Plan, task: Task, now: datetime
+    ) -> dict[str, str]:
+        phase, values = project.phase_with_id(unit.phase), {}
+        if task.role == "replanner" and phase:
+            done = " ".join(plan.id for plan in phase.plans if plan.finished)
+            values = {"replanned_after": done or "nothing"}
+        elif task.role == "milestone-validator":
+            values = {"slices_validated": str(sum(p.in_milestone for p in project.phases))}
+        if task.role.endswith(("-summarizer", "-validator")) and "status" in _front(
+            files, task.output
+        ):
+            values["status"] = "complete"
+        if values:
+            return {task.output: stamped(read_text(files, task.output) or "", values)}
+        if phase is None:
+            return {}
+        flaws = documents.plan_flaws(files, self.place.root, project, phase)
+        return reviews.record(
+            files, self.documents(files, config, phase), phase, task, list(flaws), now
+        )
+
+    def record_reopening(
+        self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
+    ) -> Patch:
+        project, tracker = self._tracker(files, config)
+        phases = project.phases_of(undone)
+        for phase in phases:
+            tracker.tick_tasks(phase, untick=undone)
+            self._reopen(files, config, tracker, phase, ["verification"])
+        tracker.set_requirements((), undone, met=False)
+        return self._with_state(files, config, tracker.patch())
+
+    def _reopen(
+        self, files: Files, config: Config, tracker: Tracker, phase: Phase, more: Sequence[str]
+    ) -> None:
+        named = self.documents(files, config, phase)
+        kinds = ("slice_summary", "milestone_validation", "milestone_summary", *more)
+        # A slice that is one plan has that plan's summary as its own.
+        own = (
+            named[kind] for kind in kinds if all(named[kind] != p.summary_path for p in phase.plans)
+        )
+        tracker.texts |= reviews.staled(files, own)
+        tracker.tick_slice(phase, False)
+        tracker.set_requirements([phase], (), met=False)
+
+    def _with_state(self, files: Files, config: Config, patch: Patch) -> Patch:
+        if find(files, self.place.root, "STATE.md"):
+            _, tracker = self._tracker(Draft(files, patch.files), config)
+            tracker.set_state()
+            patch.files |= tracker.patch().files
+        return patch
+
+    def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
+        tracker = Tracker(files, self.place.root, project)
+        for phase in project.phases:
+            tracker.tick_tasks(phase, untick=() if phase.closed_in_roadmap else phase.unfinished)
+            if not phase.lacks_summary:
+                tracker.tick_slice(phase, True)
+        return Patch(tracker.patch().files, notes=tracker.notes)
+
+    def dead_locks(self, checkout: Path) -> list[Path]:
+        return []  # GSD 2 clears its own.
+
+    def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
+        return documents.documents(self.place.root, self._milestone(files, phase), phase)
+
+    def phase_brief(self, files: Files, phase: Phase) -> str:
+        return documents.slice_brief(files, self.place.root, phase)
+
+    def next_phase_number(self, files: Files, config: Config) -> int:
+        return 1  # Each milestone counts its slices afresh.
+
+    def task_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
+        assert unit.task
+        project = self.load(files, config)
+        return list(
+            documents.output_flaws(files, self.place.root, project, before, unit, unit.task)
+        )
+
+    def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
+        path = self.documents(files, config, phase)["verification"]
+        return Patch.of(files, reviews.approval(files, path, phase, now))
+
+    def skip(
+        self,
+        files: Files,
+        config: Config,
+        plans: Sequence[Plan],
+        phase: Phase | None,
+        now: datetime,
+    ) -> Patch:
+        project, tracker = self._tracker(files, config)
+        for each in project.phases_of(plans):
+            tracker.keep_earlier_ticks(each, ())
+            tracker.tick_tasks(each, tick=plans)
+        for plan in plans:
+            text = read_text(files, plan.summary_path)
+            bare = bare_summary(plan, f"Skipped by a person on {now.date()}.", Progress.SKIPPED)
+            tracker.texts[plan.summary_path] = (
+                stamped(text, {"status": "skipped"}) if text else bare
+            )
+        if phase:
+            tracker.tick_slice(phase, True)
+        return self._with_state(files, config, tracker.patch())
+
+    def current_milestone(self, files: Files) -> tuple[str, str]:
+        active = self.load(files, Config()).active
+        return (active.id, active.name) if active else (self._milestone(files, None).id, "")
+
+    def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
+        return project.milestones
+
+    def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
+        folder = paths.next_milestone(files, self.place.root)
+        return folder.id, Patch({folder.at("CONTEXT"): encode(brief)})
+
+    def _marker(self, files: Files, milestone: Milestone) -> str:
+        return paths.milestone_folder(files, self.place.root, milestone.id).at("PARKED")
+
+    def park(self, files: Files, project: Project, milestone: Milestone, marker: str) -> Patch:
+        return Patch({self._marker(files, milestone): encode(marker)})
+
+    def unpark(self, files: Files, project: Project, milestone: Milestone) -> Patch:
+        return Patch(moves={self._marker(files, milestone): None})
+
+    def discard(self, files: Files, project: Project, milestone: Milestone) -> Patch:
+        patch = Patch(moves={milestone.folder or "": None}, takes_out_text=True)
+        if find(files, self.place.root, "QUEUE-ORDER.json"):
+            rest = [each.id for each in project.milestones if each != milestone]
+            patch.files = queue_order.reordered(files, self.place.root, rest).files
+        return patch
+
+    def archive_milestone(
+        self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
+    ) -> Patch:
+        folder = self._milestone(files, phases[0])
+        patch = edits.milestone_summary(files, folder.at("SUMMARY"), folder.id, name, phases)
+        return self._with_state(files, Config(), patch)
+
+    def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch:
+        return edits.set_ticket(self._milestone(files, phase), config, phase, ticket)
+
+    def skeleton(self, files: Files, today: date) -> Patch:
+        ignored = {join(self.place.root, ".gitignore"): "".join(f"/{name}\n" for name in SCRATCH)}
+        return Patch.of(files, {} if files.names(self.place.root) else ignored)
+
+    def first_config(self, files: Files, values: Mapping[str, object]) -> Patch:
+        root = self.place.root
+        text = {join(root, preferences.NAME): preferences.render(values)}
+        return Patch.of(files, {} if find(files, root, preferences.NAME) else text)
+
+    def set_config(self, files: Files, key: str, value: object) -> Patch:
+        root = self.place.root
+        path = find(files, root, preferences.NAME) or join(root, preferences.NAME)
+        return Patch.of(
+            files, {path: preferences.with_value(read_text(files, path) or "", path, key, value)}
+        )
+
+    def add_phase(
+        self, files: Files, config: Config, name: str, goal: str | None, after: Phase | None
+    ) -> tuple[str, Patch]:
+        if after and not after.in_milestone and not after.backlog:
+            raise InputError(f"{after.milestone} is complete", "Use `git gsd phase add`.")
+        return edits.add_slice(self._milestone(files, after), name, goal, after)
+
+    def remove_phase(self, files: Files, phase: Phase) -> Patch:
+        return edits.remove_slice(self._milestone(files, phase), phase)
+
+    def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
+        return nullcontext()  # GSD 2 locks for a whole run, which `rival` finds.
+
+
+def _front(files: Files, path: str) -> Frontmatter:
+    return Frontmatter(Document(read_text(files, path) or ""), path)

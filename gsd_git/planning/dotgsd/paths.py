@@ -1,0 +1,122 @@
+"""Where each file is, under any of the names that GSD 2 has used, or where it would go."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from gsd_git.planning.files import Files, find, join
+
+MILESTONE = r"M\d{1,6}(?:-[\w-]+)?"
+SLICE, TASK = r"S\d{1,6}[a-z]?", r"T\d{1,6}[a-z]?"
+# Only these may have words between the id and the kind: `S01-UI-REVIEW.md` is no review.
+_WITH_SLUGS = ("PLAN", "SUMMARY", "ROADMAP", "CONTEXT", "RESEARCH", "UAT")
+
+
+def key(id: str) -> str:
+    """What `s1` and `S01` share."""
+    return re.sub(r"(?<=[mst])0+(?=\d)", "", id.strip().lower())
+
+
+def number(id: str) -> int:
+    return int(re.findall(r"\d+", id)[0])
+
+
+@dataclass(frozen=True)
+class Folder:
+    """That of a milestone or a slice, whose files begin with its id."""
+
+    files: Files
+    path: str
+    id: str
+    # A slice's files may lie in its milestone's folder instead, as `M001-S01-PLAN.md`.
+    parent: "Folder | None" = None
+
+    @cached_property
+    def names(self) -> dict[str, bool]:
+        return self.files.names(self.path)
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        return {name.lower(): name for name in sorted(self.names, reverse=True)}
+
+    def named(self, name: str) -> str | None:
+        found = self._by_lower_case.get(name.lower())
+        return join(self.path, found) if found else None
+
+    def find(self, kind: str) -> str | None:
+        short = self.id.partition("-")[0]
+        for stem in (f"{self.id}-", f"{short}-", "", "MILESTONE-"):
+            if found := self.named(f"{stem}{kind}.md"):
+                return found
+        slugged = re.compile(rf"(?i){re.escape(short)}-(?!{SLICE}-).+-{kind}\.md")
+        if kind in _WITH_SLUGS and (name := min(filter(slugged.fullmatch, self.names), default="")):
+            return join(self.path, name)
+        return self.parent.named(f"{self.parent.id}-{self.id}-{kind}.md") if self.parent else None
+
+    def at(self, kind: str) -> str:
+        return self.find(kind) or join(self.path, f"{self.id}-{kind}.md")
+
+    @cached_property
+    def _slices(self) -> dict[str, "Folder"]:
+        parent = self.named("slices") or join(self.path, "slices")
+        found = {}
+        for name, is_folder in sorted(self.files.names(parent).items()):
+            if is_folder and (match := re.match(rf"(?i)({SLICE})(-|$)", name)):
+                id = match[1].capitalize()
+                found[key(id)] = Folder(self.files, join(parent, name), id, self)
+        for name in sorted(self.names):
+            if match := re.fullmatch(rf"(?i){re.escape(self.id)}-({SLICE})-PLAN\.md", name):
+                id = match[1].capitalize()
+                found.setdefault(key(id), Folder(self.files, join(parent, id), id, self))
+        return found
+
+    @property
+    def slice_ids(self) -> list[str]:
+        return sorted((folder.id for folder in self._slices.values()), key=number)
+
+    def slice(self, id: str) -> "Folder":
+        parent = self.named("slices") or join(self.path, "slices")
+        return self._slices.get(key(id)) or Folder(self.files, join(parent, id), id, self)
+
+    @property
+    def tasks(self) -> str:
+        return self.named("tasks") or join(self.path, "tasks")
+
+
+def milestones_folder(files: Files, root: str) -> str:
+    return find(files, root, "milestones") or join(root, "milestones")
+
+
+def milestone_folders(files: Files, parent: str) -> list[Folder]:
+    names = (name for name, is_folder in files.names(parent).items() if is_folder)
+    ids = sorted(filter(re.compile(MILESTONE, re.I).fullmatch, names), key=lambda n: (number(n), n))
+    return [Folder(files, join(parent, id), "M" + id[1:]) for id in ids]
+
+
+def next_milestone(files: Files, root: str) -> Folder:
+    parent = milestones_folder(files, root)
+    taken = milestone_folders(files, parent) + milestone_folders(files, join(parent, "_archived"))
+    id = f"M{max((number(folder.id) for folder in taken), default=0) + 1:03}"
+    return Folder(files, join(parent, id), id)
+
+
+def milestone_folder(files: Files, root: str, id: str) -> Folder:
+    parent = milestones_folder(files, root)
+    return Folder(files, find(files, parent, id) or join(parent, id), id)
+
+
+def slice_folder(files: Files, root: str, phase_id: str) -> Folder:
+    milestone, _, id = phase_id.partition("/")
+    return milestone_folder(files, root, milestone).slice(id)
+
+
+def roadmaps(milestone: Folder) -> list[str]:
+    """Its own, and the one at the top of `.gsd/` if that is about this milestone."""
+    files, parent = milestone.files, milestone.path.rpartition("/")[0]
+    found = list(filter(None, [milestone.find("ROADMAP")]))
+    if top := find(files, parent.rpartition("/")[0], "ROADMAP.md"):
+        named = re.search(rb"(?im)^\W*# .*?\b(M\d+)", (files.read(top) or b"")[:1000])
+        last = [folder.id for folder in milestone_folders(files, parent)[-1:]] or [milestone.id]
+        if number(named[1].decode() if named else last[0]) == number(milestone.id):
+            found.append(top)
+    return found

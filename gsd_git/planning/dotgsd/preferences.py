@@ -1,0 +1,129 @@
+"""PREFERENCES.md. Its frontmatter has GSD 2's own keys, and ours as config.json would."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gsd_git.config import KEYS, Layer, read_boolean
+from gsd_git.errors import InputError
+from gsd_git.planning.document import Document
+from gsd_git.planning.frontmatter import Frontmatter
+
+NAME = "PREFERENCES.md"
+_OURS = dict.fromkeys(key.partition(".")[0] for key in KEYS)
+# The roles that each entry of upstream's `models` is for.
+_MODELS = {
+    "research": ("researcher", "research-synthesizer"),
+    "planning": ("planner", "roadmapper", "replanner", "reassessor"),
+    "execution": ("executor",),
+    "completion": ("slice-summarizer", "milestone-summarizer"),
+    "validation": ("verifier", "milestone-validator"),
+}
+
+
+def layers(text: str, path: str) -> list[Layer]:
+    front = Frontmatter(Document(text), path)
+    front.require_closed()
+    ours = {name: _cleaned(front.nested(name)) for name in _OURS if name in front}
+    theirs: dict[str, Any] = {}
+    for key, value in _translated(front):
+        section, _, name = key.rpartition(".")
+        if value not in (None, "", [], {}):
+            (theirs.setdefault(section, {}) if section else theirs)[name] = value
+    return [Layer(path, theirs), Layer(path, ours)]
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _cleaned(inner) for key, inner in value.items()}
+    return None if value in ("null", "~") else value
+
+
+def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
+    def inner(section: str, name: str) -> Any:
+        values = _cleaned(front.nested(section))
+        return values.get(name) if isinstance(values, dict) else None
+
+    yield "workflow.test_command", " && ".join(front.sentences("verification_commands"))
+    yield (
+        "workflow.budget_usd",
+        (front.text("budget_ceiling") or "0").lstrip("0") and front.text("budget_ceiling"),
+    )
+    yield "workflow.reassess", inner("phases", "reassess_after_slice")
+    yield "workflow.parallel_tasks", inner("reactive_execution", "enabled")
+    yield "workflow.parallel_slices", inner("slice_parallel", "enabled")
+    yield "parallelization.max_concurrent_agents", inner("reactive_execution", "max_parallel")
+    yield "commit_docs", inner("git", "commit_docs")
+    try:
+        if skip := inner("phases", "skip_research"):
+            yield "workflow.research", not read_boolean(skip)
+    except ValueError as error:
+        raise front.error("phases", f"skip_research must be {error}") from error
+    if minutes := inner("auto_supervisor", "hard_timeout_minutes"):
+        if not re.fullmatch(r"[0-9]{1,6}", str(minutes)):
+            raise front.error("auto_supervisor", "hard_timeout_minutes must be a whole number")
+        yield "workflow.plan_timeout", int(minutes) * 60 or None
+    # With `worktree` upstream works away from the checkout, as every run of ours does anyway.
+    if inner("git", "isolation") == "branch":
+        yield "git.branching_strategy", "milestone"
+        yield "git.milestone_branch_template", "milestone/{milestone}"
+    for stage, roles in _MODELS.items():
+        model = inner("models", stage)
+        for role in roles:
+            yield (
+                f"model_overrides.{role}",
+                model.get("model") if isinstance(model, dict) else model,
+            )
+
+
+def render(values: Mapping[str, object]) -> str:
+    import yaml
+
+    front = yaml.safe_dump({"version": 1, **values}, sort_keys=False, allow_unicode=True)
+    return f"---\n{front}---\n\n# Preferences\n"
+
+
+def with_value(text: str, path: str, key: str, value: object) -> str:
+    """`key` is a name, or `section.name`. None takes it out. Other lines stay as they are."""
+    document = Document(text or render({}))
+    if not Frontmatter(document, path).span:
+        document.insert(0, ["---", "version: 1", "---", ""])
+    front = Frontmatter(document, path)
+    front.require_closed()
+    section, _, name = key.partition(".")
+    span, old = front.lines_of(section), front.nested(section)
+    if key == "parallelization" and isinstance(old, dict):
+        name = "enabled"
+    if name and old is not None and not isinstance(old, dict):
+        if section != "parallelization":
+            raise InputError(f"{path}: {section} is not a mapping, so it cannot hold {name}")
+        old = {"enabled": old}
+    filled = [n for n in span if document.lines[n].strip()[:1] not in ("", "#")]
+    lead, end = "", filled[-1] + 1 if filled else front.span.stop - 1
+    if name and len(filled) > 1:
+        lead = re.sub(r"\S.*", "", document.lines[filled[1]])
+        starts = [n for n in filled[1:] if re.match(rf"{lead}[^\s-]", document.lines[n])]
+        own = (
+            n
+            for n in starts
+            if re.match(rf"""\s*["']?{re.escape(name)}["']?:""", document.lines[n])
+        )
+        start = next(own, end)
+        stop = next((n for n in starts if n > start), end)
+        filled, end = [n for n in filled if start <= n < stop], start
+        lines = [f"{lead}{name}: {_shown(value)}"] * (value is not None)
+    elif name:
+        values = {k: v for k, v in {**(old or {}), name: value}.items() if v is not None}
+        lines = (
+            [f"{section}:", *(f"  {k}: {_shown(v)}" for k, v in values.items())] if values else []
+        )
+    else:
+        lines = [f"{section}: {_shown(value)}"] * (value is not None)
+    document.delete(filled)
+    document.insert(filled[0] if filled else end, lines)
+    return document.text()
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,96 @@
+"""REQUIREMENTS.md: `### R001 — Title` entries, under a heading for each status."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from gsd_git.planning.document import Document, Heading
+
+_TITLE = re.compile(r"(R\d{1,9})\b")
+_FIELD = re.compile(r"\s*(?:[-*] )?\**(?P<key>[A-Za-z][\w ]{0,40}?)\**:\** *(?P<value>.*)")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str
+    heading: Heading
+    fields: Mapping[str, str]
+
+    @property
+    def names(self) -> set[str]:
+        """In lower case. Plans that came from `.planning/` cite the id that it had there."""
+        return {self.id.lower(), self.fields.get("legacy id", self.id).lower()}
+
+    @property
+    def status(self) -> str:
+        return self.fields.get("status", "active").lower()
+
+    def is_owned_by(self, phase_id: str) -> bool:
+        owner = next((value for name, value in self.fields.items() if "primary" in name), "")
+        return bool(re.search(rf"(?i)(?<![\w/]){re.escape(phase_id)}\b", owner))
+
+
+def requirements_in(document: Document) -> list[Requirement]:
+    found = []
+    for heading in document.headings:
+        if match := _TITLE.match(heading.text):
+            fields = reversed(list(document.matches(_FIELD, heading.body)))
+            found.append(
+                Requirement(
+                    match[1], heading, {m["key"].lower(): m["value"].strip() for _, m in fields}
+                )
+            )
+    return found
+
+
+def add_entry(document: Document, status: str, lines: list[str]) -> None:
+    title = status.replace("-", " ").title().replace(" Of ", " of ")
+    if section := document.section(title):
+        filled = [n for n in section.body if document.lines[n].strip()]
+        if len(filled) == 1 and re.match(r"(?i)\W*none\b", document.lines[filled[0]]):
+            document.lines[filled[0]] = lines[0]
+            document.insert(filled[0] + 1, lines[1:])
+        else:
+            document.append(lines, section.body)
+    elif later := document.section("deferred|out of scope|traceability"):
+        document.insert(later.line, [f"## {title}", "", *lines, ""])
+    else:
+        document.append([f"## {title}", "", *lines])
+
+
+def with_status(text: str, ids: Collection[str], *, met: bool) -> str:
+    """Only between active and validated. What is deferred or out of scope stays so."""
+    document = Document(text)
+    old, new = ("active", "validated") if met else ("validated", "active")
+    moving = [r for r in requirements_in(document) if r.id in ids and r.status == old]
+    if not moving:
+        return text
+    for requirement in moving:
+        for line, match in document.matches(_FIELD, requirement.heading.body):
+            if match["key"].lower() == "status":
+                document.replace(line, match, "value", new)
+    for table in document.tables:
+        columns = document.columns(table)
+        for line in table.rows if "status" in columns else ():
+            cells = document.cells(line)
+            if len(cells) > columns.index("status") and cells[0] in (r.id for r in moving):
+                document.set_cell(table, line, columns.index("status"), new)
+
+    section = document.section(old)
+    spans = [
+        range(r.heading.line, r.heading.end)
+        for r in moving
+        if section and r.heading.line in section.body
+    ]
+    blocks = ["\n".join(document.lines[n] for n in span).rstrip().split("\n") for span in spans]
+    document.delete(
+        {n for span in spans for n in span if n < len(document.lines) - 1 or document.lines[n]}
+    )
+    for block in blocks:
+        add_entry(document, new, block)
+
+    statuses = [requirement.status for requirement in requirements_in(document)]
+    total = re.compile(r"(?i)- (?P<status>active|validated)(?: requirements)?: *(?P<value>\d+)\s*$")
+    for line, match in document.matches(total):
+        document.replace(line, match, "value", str(statuses.count(match["status"].lower())))
+    return document.text()

@@ -1,0 +1,183 @@
+"""A milestone's roadmap: its slices as checkboxes, table rows or headings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from gsd_git.planning.document import Document, Heading, Table
+from gsd_git.planning.dotgsd.paths import SLICE, key, number
+from gsd_git.planning.dotplanning.roadmap import says_complete
+from gsd_git.planning.tickets import TICKET_LINE, ticket_in
+from gsd_git.wording import as_markdown, from_markdown, one_line
+
+_ID = rf"[*`\[]{{0,3}}(?:Slice )?(?:M\d+[\w-]*/)?(?P<id>{SLICE})\b"
+_TITLE = r"[\s:.：—–*`-]*(?P<title>.*)"
+_BOX = re.compile(rf"(?i) {{0,3}}[-*+] \[(?P<tick>[ x])\] +{_ID}{_TITLE}")
+_NAMED = re.compile(rf"(?i)[✅✓\s]*{_ID}(?!\s*(?:→|->)){_TITLE}")
+_DEPENDS = re.compile(r"(?i).*?\bdepends: ?\[(?P<value>[^\]]*)\]")
+_DEPENDS_LINE = re.compile(r"(?i)[\s*-]*Depends(?: on)?(?:\*\*:|:\*\*|:) *(?P<value>.*)")
+_DEPENDENCY = re.compile(
+    rf"(?i)\b(?:S(\d{{1,3}}) ?(?:-|–|\.\.) ?S(\d{{1,3}})|(?:M\d+(?:-\w{{6}})?/)?{SLICE}|M\d+)\b"
+)
+_DONE = re.compile(r"(?i)✅|✓|\((complete|done)\w*\)")
+
+
+@dataclass
+class Slice:
+    id: str
+    title: str = ""
+    box: int | None = None
+    rows: list[tuple[Table, int]] = field(default_factory=list)
+    section: Heading | None = None
+
+
+def dependencies_in(text: str) -> list[str]:
+    found: list[str] = []
+    for match in _DEPENDENCY.finditer(text):
+        numbers = range(int(match[1]), int(match[2]) + 1) if match[1] else None
+        found += [match[0]] if numbers is None else [f"S{n:02}" for n in numbers]
+    return found
+
+
+class Roadmap:
+    """After a change that adds or removes lines, read `document.text()` afresh."""
+
+    def __init__(self, text: str) -> None:
+        self.document = document = Document(text)
+        self.slices: dict[str, Slice] = {}
+        self.repeated: list[str] = []
+        for line, match in document.matches(_BOX):
+            found = self._entry(match, match["title"])
+            self.repeated += [found.id] * (found.box is not None)
+            found.box = line if found.box is None else found.box
+        for table in document.tables:
+            columns = document.columns(table)
+            for line in table.rows if columns[:1] in (["id"], ["slice"], ["#"]) else ():
+                cells = document.cells(line)
+                if cells and (row := _NAMED.match(cells[0])):
+                    title = row["title"] or "".join(cells[1:2])
+                    self._entry(row, title).rows.append((table, line))
+        is_listed = bool(self.slices)
+        for heading in document.headings:
+            named = _NAMED.match(heading.text) if heading.level > 1 else None
+            if named and (not is_listed or key(named["id"]) in self.slices):
+                found = self._entry(named, named["title"])
+                found.section = found.section or heading
+
+    def _entry(self, match: re.Match[str], title: str) -> Slice:
+        found = self.slices.setdefault(key(match["id"]), Slice(match["id"].capitalize()))
+        name = re.split(r"(?<!\\)\*\*|`(?:risk|depends):", _DONE.sub("", title))[0]
+        found.title = found.title or one_line(from_markdown(name), 100)
+        return found
+
+    def _cells(self, slice: Slice, *wanted: str) -> Iterator[tuple[Table, int, int, str]]:
+        for table, line in slice.rows:
+            pairs = zip(self.document.columns(table), self.document.cells(line), strict=False)
+            for column, (name, cell) in enumerate(pairs):
+                if name in wanted:
+                    yield table, line, column, cell
+
+    def is_done(self, slice: Slice) -> bool:
+        if slice.box is not None:
+            return "[ ]" not in self.document.lines[slice.box][:9]
+        cells = [cell for *_, cell in self._cells(slice, "done", "status")]
+        if cells:
+            return says_complete(cells[0]) or cells[0].lower() in ("✓", "[x]", "x", "yes")
+        return bool(slice.section and _DONE.search(self.document.lines[slice.section.line]))
+
+    def set_done(self, slice: Slice, done: bool) -> None:
+        document = self.document
+        if self.is_done(slice) == done:
+            return
+        cells = list(self._cells(slice, "done", "status"))
+        for table, line, column, _ in cells:
+            is_word = document.columns(table)[column] == "status"
+            marks = ("In Progress", "Complete") if is_word else ("⬜", "✅")
+            document.set_cell(table, line, column, marks[done])
+        if slice.box is not None and (match := _BOX.match(document.lines[slice.box])):
+            document.replace(slice.box, match, "tick", " x"[done])
+        elif slice.section and not cells:
+            bare = _DONE.sub("", document.lines[slice.section.line]).rstrip()
+            document.lines[slice.section.line] = bare + " ✅" * done
+
+    def _depends_line(self, slice: Slice) -> tuple[int, re.Match[str]] | None:
+        document, body = self.document, slice.section.body if slice.section else range(0)
+        lines = [] if slice.box is None else [range(slice.box, slice.box + 1)]
+        lines += [range(body.start - 1, body.stop)] if slice.section else []
+        found = (
+            m
+            for span in lines
+            for p in (_DEPENDS, _DEPENDS_LINE)
+            for m in document.matches(p, span)
+        )
+        return next(found, None)
+
+    def depends(self, slice: Slice) -> list[str] | None:
+        """None if the roadmap does not say."""
+        for *_, cell in self._cells(slice, "depends", "depends on"):
+            return dependencies_in(cell)
+        found = self._depends_line(slice)
+        return dependencies_in(found[1]["value"]) if found else None
+
+    def set_depends(self, slice: Slice, ids: Sequence[str]) -> None:
+        for table, line, column, _ in list(self._cells(slice, "depends", "depends on")):
+            self.document.set_cell(table, line, column, ", ".join(ids) or "—")
+        if found := self._depends_line(slice):
+            self.document.replace(*found, "value", ",".join(ids))
+
+    def ticket(self, slice: Slice) -> str | None:
+        body = slice.section.body if slice.section else range(0)
+        return next(
+            (ticket_in(m["value"]) for _, m in self.document.matches(TICKET_LINE, body)), None
+        )
+
+    def box_lines(self, slice: Slice) -> range:
+        if slice.box is None:
+            return range(0)
+        lines = self.document.lines
+        rest = (n for n in range(slice.box + 1, len(lines)) if not re.match(r"\s+\S", lines[n]))
+        return range(slice.box, next(rest, len(lines)))
+
+    def lines_of(self, slice: Slice) -> list[int]:
+        section = range(slice.section.line, slice.section.end) if slice.section else ()
+        return [*self.box_lines(slice), *(line for _, line in slice.rows), *section]
+
+    def brief(self, slice: Slice) -> str:
+        headers = [
+            n
+            for table, _ in slice.rows[:1]
+            if slice.box is None
+            for n in (table.header, table.header + 1)
+        ]
+        return "\n".join(self.document.lines[n] for n in headers + self.lines_of(slice)).strip()
+
+    def new_id(self, taken: Sequence[str]) -> str:
+        ids = [*taken, *(slice.id for slice in self.slices.values())]
+        return f"S{max(map(number, ids), default=0) + 1:02}"
+
+    def add(
+        self, id: str, title: str, demo: str, depends: Sequence[str], after: Slice | None
+    ) -> None:
+        """In the form that its neighbour has."""
+        document, title, demo = self.document, as_markdown(title), as_markdown(demo)
+        lines = [f"- [ ] **{id}: {title}** `risk:medium` `depends:[{','.join(depends)}]`"]
+        lines += [f"  > After this: {demo}"] * bool(demo)
+        if after and after.box is not None:
+            document.insert(self.box_lines(after).stop, lines)
+        elif after and after.rows:
+            table, line = after.rows[0]
+            columns = document.columns(table)
+            values = {"slice": title, "risk": "medium", "done": "⬜", "status": "Not started"}
+            values |= dict.fromkeys(("depends", "depends on"), ", ".join(depends))
+            values |= dict.fromkeys(("after this", "done when"), demo)
+            values[columns[0]] = f"{id}: {title}" if columns[0] == "slice" else id
+            row = " | ".join(values.get(name) or "—" for name in columns)
+            document.insert(line + 1, [f"| {row} |"])
+        elif after and after.section:
+            heading = f"{'#' * after.section.level} {id}: {title}"
+            block = [heading, "", f"**Depends on**: {', '.join(depends)}", demo]
+            document.append(block, after.section.body)
+        elif section := document.section("slices"):
+            document.append(lines, section.body)
+        else:
+            document.append(["## Slices", "", *lines])

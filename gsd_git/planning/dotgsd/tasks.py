@@ -1,0 +1,201 @@
+"""A slice's tasks, from its plan's list and the files in `tasks/`, and the order that they need."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.model import Plan, Progress, overlap
+from gsd_git.planning import plan_text
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotgsd.paths import TASK, Folder, key, number
+from gsd_git.planning.dotplanning.plans import declared_path, load_plan
+from gsd_git.planning.files import Files, join, read_text
+from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.wording import from_markdown, one_line
+
+_TITLE = r"\b[\s:.：—–*-]*(?P<title>.*)"
+BOX = re.compile(rf"(?i)[-*+] \[(?P<tick>[ x])\] +[*`]{{0,3}}(?P<id>{TASK}){_TITLE}")
+_HEADING = re.compile(rf"(?i)#{{2,4}} +(?P<id>{TASK}){_TITLE}")
+_FILE = re.compile(rf"(?i)(?P<id>{TASK})(?P<slug>-.+)?-(?P<kind>PLAN|SUMMARY)\.md")
+_FIELD = r"(?i)\s*(?:[-*] )?\**{}\**:\** *(.*)"
+_BULLET = re.compile(r"\s*[-*+] +(.*)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A task as its slice's plan lists it."""
+
+    id: str
+    title: str
+    is_ticked: bool
+    lines: range
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    plan: Plan
+    # What it reads, or None if that or what it writes is not declared plainly enough to rely on.
+    inputs: list[str] | None
+    # It states its own wave or dependencies, as a plan from `.planning/` does.
+    is_placed: bool
+
+
+def entries(document: Document) -> dict[str, Entry]:
+    # A task's whole description may be on its line, which is then too long to count as prose.
+    lines = enumerate(document.lines)
+    wanted = ((n, line[:400]) for n, line in lines if n in document.prose or len(line) > 4000)
+    found = [(n, match) for n, line in wanted if (match := BOX.match(line) or _HEADING.match(line))]
+    closing = document.section("files likely touched")
+    listed: dict[str, Entry] = {}
+    for (line, match), (stop, _) in zip(
+        found, [*found[1:], (len(document.lines), None)], strict=False
+    ):
+        stop = closing.line if closing and line < closing.line < stop else stop
+        title = from_markdown(re.split(r"(?<!\\)\*\*|`est:", match["title"])[0])
+        is_ticked = match.groupdict().get("tick", " ") != " "
+        entry = Entry(match["id"].capitalize(), one_line(title, 100), is_ticked, range(line, stop))
+        listed.setdefault(key(entry.id), entry)
+    return listed
+
+
+def task_files(folder: Folder, kind: str) -> dict[str, tuple[str, str]]:
+    """Each task's id and path. A name with no slug in it is preferred."""
+    matches = filter(None, map(_FILE.fullmatch, sorted(folder.files.names(folder.tasks))))
+    wanted = sorted((m for m in matches if m["kind"].upper() == kind), key=lambda m: not m["slug"])
+    return {key(m["id"]): (m["id"].capitalize(), join(folder.tasks, m[0])) for m in wanted}
+
+
+def load_tasks(
+    folder: Folder, phase: str, project_dir: str, config: Config
+) -> list[tuple[Plan, bool]]:
+    """Each with whether it places itself. Raises InputError if the slice's plan is unreadable."""
+    files, listing = folder.files, folder.find("PLAN")
+    document = Document(read_text(files, listing) or "")
+    listed = entries(document)
+    plans, summaries = task_files(folder, "PLAN"), task_files(folder, "SUMMARY")
+    if (
+        listing
+        and not listed
+        and not plans
+        and any("<objective>" in line or "<task" in line for line in document.lines)
+    ):
+        # A slice planned in GSD 1's way is one plan, which the slice's summary finishes.
+        summary = folder.find("SUMMARY")
+        whole = Plan(
+            f"{phase}/T01",
+            phase,
+            listing,
+            summary or re.sub(r"(?i)PLAN\.md$", "SUMMARY.md", listing),
+        )
+        whole = load_plan(files, whole, project_dir, config, has_summary=bool(summary))
+        return [
+            (replace(whole, depends_on=(), declared_wave=None, states_dependencies=True), False)
+        ]
+
+    loaded = []
+    for name in [*listed, *sorted(plans.keys() - listed.keys(), key=lambda k: (number(k), k))]:
+        entry = listed.get(name)
+        id, path = plans.get(name) or (
+            listed[name].id,
+            join(folder.tasks, f"{listed[name].id}-PLAN.md"),
+        )
+        summary = (
+            summaries[name][1] if name in summaries else join(folder.tasks, f"{id}-SUMMARY.md")
+        )
+        plan = Plan(
+            f"{phase}/{id}", phase, path, summary, listed_in=None if name in plans else listing
+        )
+        plan = load_plan(files, plan, project_dir, config, has_summary=name in summaries)
+        # As upstream has it, a tick stands in for a summary until the slice has task files.
+        if entry and entry.is_ticked and not plans and not summaries:
+            plan = replace(plan, progress=Progress.DONE)
+        title = re.sub(rf"(?i)^{TASK}\b[\s:.—–-]*", "", plan.title) or (
+            entry.title if entry else ""
+        )
+        in_list = _field(document, entry.lines, "Files") if entry else []
+        loaded.append(_with_sections(files, replace(plan, title=title), in_list, project_dir))
+    return list(_in_order(loaded, config))
+
+
+def _field(document: Document, lines: range, name: str) -> list[str]:
+    return [match[1] for _, match in document.matches(re.compile(_FIELD.format(name)), lines)]
+
+
+def _bullets(document: Document, title: str) -> list[str] | None:
+    section = document.section(title)
+    return [match[1] for _, match in document.matches(_BULLET, section.body)] if section else None
+
+
+def _path_in(bullet: str) -> str | None:
+    match = re.match(r"`+([^`\s]+)`+|([\w./-]*[./][\w./-]*\w/?)(?:\s+[—–(-].*)?$", bullet.strip())
+    return (match[1] or match[2]) if match else None
+
+
+def _with_sections(files: Files, plan: Plan, in_list: list[str], project_dir: str) -> _Loaded:
+    document = Document("")
+    with suppress(InputError):  # The plan has that error already.
+        document = Document(read_text(files, plan.path) or "")
+
+    def paths(bullets: Sequence[str] | None) -> list[str]:
+        return [declared_path(path, project_dir) for path in map(_path_in, bullets or ()) if path]
+
+    inputs, outputs = _bullets(document, "inputs?"), _bullets(document, "expected outputs?")
+    others = [
+        *(_bullets(document, "files") or ()),
+        *(p for line in in_list for p in line.split(",")),
+    ]
+    declared = tuple(dict.fromkeys(filter(None, (*plan.files, *paths(outputs), *paths(others)))))
+    is_plain = (
+        inputs is not None
+        and bool(outputs)
+        and all(map(_path_in, outputs or ()))
+        and all(_path_in(b) or re.match(r"(?i)\W*(none|nothing)\W*$", b) for b in inputs)
+        and not any("*" in path for path in (*paths(inputs), *declared))
+    )
+    front = Frontmatter(document, plan.path)
+    is_placed = any(name in front for name in ("wave", "depends_on", "legacy_id"))
+    return _Loaded(replace(plan, files=declared), paths(inputs) if is_plain else None, is_placed)
+
+
+def _in_order(loaded: list[_Loaded], config: Config) -> Iterator[tuple[Plan, bool]]:
+    """A task follows those before it, unless both declare what shows that it need not."""
+    fence: list[str] = []
+    since: list[_Loaded] = []
+    for task in loaded:
+        is_free = task.inputs is not None and config.parallel_tasks
+        needed = [other.plan.id for other in since if not is_free or _are_linked(other, task)]
+        plan = replace(task.plan, depends_on=tuple(needed or fence), states_dependencies=True)
+        yield (task.plan, True) if task.is_placed else (plan, False)
+        if task.plan.progress is Progress.SKIPPED:
+            continue
+        if is_free or task.is_placed:
+            since.append(task)
+        else:
+            fence, since = [task.plan.id], []
+
+
+def _are_linked(earlier: _Loaded, later: _Loaded) -> bool:
+    if earlier.inputs is None or later.inputs is None:
+        return True
+    made = (*earlier.plan.files, earlier.plan.summary_path)
+    return overlap(made, (*later.inputs, *later.plan.files)) or overlap(
+        earlier.inputs, later.plan.files
+    )
+
+
+def task_text(files: Files, plan: Plan, listing: str | None) -> tuple[str, list[str]]:
+    """The text for its agent, and its verify commands."""
+    slice_plan = Document(read_text(files, listing) or "")
+    entry = entries(slice_plan).get(key(plan.id.rpartition("/")[2]))
+    lines = entry.lines if entry else range(0)
+    own = Document(read_text(files, plan.path) or "")
+    text = "\n".join((slice_plan.lines[n] for n in lines) if plan.listed_in else own.lines)
+    said = _field(slice_plan, lines, "Verify")
+    if section := own.section("verif(y|ication)"):
+        said += [own.lines[n] for n in section.body if not own.lines[n].lstrip().startswith("```")]
+    commands = [c.strip(" -") for line in said for c in re.findall(r"`([^`]+)`", line) or [line]]
+    text = plan_text.without(text, "execution_context")
+    return text, list(dict.fromkeys(filter(None, [*commands, *plan_text.verify_commands(text)])))

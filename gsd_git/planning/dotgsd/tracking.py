@@ -1,0 +1,138 @@
+"""Keeping the boxes, the requirements and STATE.md in step with the summaries."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotgsd import paths, requirements, tasks
+from gsd_git.planning.dotgsd.paths import key
+from gsd_git.planning.dotgsd.roadmap import Roadmap
+from gsd_git.planning.files import Files, find, read_text
+from gsd_git.planning.layout import Patch
+from gsd_git.wording import as_markdown
+
+_STATE_FIELD = re.compile(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")
+
+
+class Tracker:
+    """Gathers changes, with a note on each box that was out of line."""
+
+    def __init__(self, files: Files, root: str, project: Project) -> None:
+        self._files = files
+        self._root = root
+        self._project = project
+        self.texts: dict[str, str] = {}
+        self.notes: list[str] = []
+
+    def _text(self, path: str) -> str:
+        return self.texts.get(path) or read_text(self._files, path) or ""
+
+    def patch(self) -> Patch:
+        return Patch.of(self._files, self.texts)
+
+    def tick_tasks(
+        self, phase: Phase, *, untick: Sequence[Plan] = (), tick: Sequence[Plan] = ()
+    ) -> None:
+        path = paths.slice_folder(self._files, self._root, phase.id).find("PLAN")
+        if not path:
+            return
+        document = Document(self._text(path))
+        listed = tasks.entries(document)
+        for plan in phase.plans:
+            entry = listed.get(key(plan.id.rpartition("/")[2]))
+            match = entry and tasks.BOX.match(document.lines[entry.lines.start])
+            is_open = any(plan.path == other.path for other in untick)
+            is_done = not is_open and (plan.finished or plan in tick)
+            if entry and match and (is_open if entry.is_ticked else is_done):
+                document.replace(entry.lines.start, match, "tick", " x"[is_done])
+                fault = "is finished, but not ticked" if is_done else "is ticked, but not finished"
+                self.notes.append(f"{path}: {plan.id} {fault}")
+        self.texts[path] = document.text()
+
+    def tick_slice(self, phase: Phase, done: bool) -> None:
+        milestone, _, id = phase.id.partition("/")
+        for path in paths.roadmaps(paths.milestone_folder(self._files, self._root, milestone)):
+            roadmap = Roadmap(self._text(path))
+            if entry := roadmap.slices.get(key(id)):
+                roadmap.set_done(entry, done)
+                if roadmap.document.text() != self._text(path):
+                    self.notes.append(f"{path}: {phase.id} has a summary, but is not ticked")
+                    self.texts[path] = roadmap.document.text()
+
+    def keep_earlier_ticks(self, phase: Phase, arriving: Sequence[Plan]) -> None:
+        """Ticks stop counting once a slice has task files, so those tasks get a summary now."""
+        folder = paths.slice_folder(self._files, self._root, phase.id)
+        present = {
+            path
+            for kind in ("PLAN", "SUMMARY")
+            for _, path in tasks.task_files(folder, kind).values()
+        }
+        if present - {plan.summary_path for plan in arriving}:
+            return
+        listed = tasks.entries(Document(read_text(self._files, folder.find("PLAN")) or ""))
+        for plan in (plan for plan in phase.plans if plan.summary_path not in present):
+            entry = listed.get(key(plan.id.rpartition("/")[2]))
+            if entry and entry.is_ticked:
+                self.texts[plan.summary_path] = bare_summary(
+                    plan, "This was ticked as done, with no summary."
+                )
+
+    def set_requirements(
+        self, phases: Sequence[Phase], plans: Sequence[Plan], *, met: bool
+    ) -> None:
+        """Those that the slices own, and those that the tasks cite."""
+        if not (path := find(self._files, self._root, "REQUIREMENTS.md")):
+            return
+        cited = {id.lower() for plan in plans for id in plan.requirements}
+        unmet = {
+            id.lower()
+            for p in self._project.plans
+            if met and not p.finished
+            for id in p.requirements
+        }
+        ids = {
+            each.id
+            for each in requirements.requirements_in(Document(self._text(path)))
+            if (each.names & cited or any(each.is_owned_by(phase.id) for phase in phases))
+            and not each.names & unmet
+        }
+        self.texts[path] = requirements.with_status(self._text(path), ids, met=met)
+
+    def set_state(self) -> None:
+        """Upstream rebuilds this file, so none is made, and what a person worded is left."""
+        if not (path := find(self._files, self._root, "STATE.md")):
+            return
+        document = Document(self._text(path))
+        values = dict(_position(self._project))
+        for line, match in document.matches(_STATE_FIELD):
+            if match["key"] != "Phase" or re.fullmatch(r"[a-z-]*", match["value"].strip()):
+                document.replace(
+                    line, match, "value", as_markdown(values.get(match["key"], "None"))
+                )
+        self.texts[path] = document.text()
+
+
+def _position(project: Project) -> Iterator[tuple[str, str]]:
+    if not (milestone := project.active):
+        yield "Phase", "complete" if project.milestones else "pre-planning"
+        return
+    yield "Active Milestone", f"{milestone.id}: {milestone.name}"
+    own = [phase for phase in project.phases if phase.in_milestone]
+    phase = next((phase for phase in own if not phase.closed_in_roadmap), None)
+    if phase is None:
+        closing = "completing-milestone" if milestone.validation else "validating-milestone"
+        yield "Phase", closing if own else "pre-planning"
+        return
+    yield "Active Slice", f"{phase.id.partition('/')[2]}: {phase.name}"
+    for plan in phase.unfinished[:1]:
+        yield "Active Task", f"{plan.id.rpartition('/')[2]}: {plan.title}"
+    stage = "executing" if phase.unfinished else "summarizing" if phase.plans else "planning"
+    yield "Phase", "replanning-slice" if phase.blocker else stage
+
+
+def bare_summary(plan: Plan, sentence: str, progress: Progress = Progress.DONE) -> str:
+    milestone, slice, task = plan.id.split("/")
+    status = "status: skipped\n" * (progress is Progress.SKIPPED)
+    front = f"---\nid: {task}\nparent: {slice}\nmilestone: {milestone}\n{status}---\n"
+    return f"{front}\n# {task}: {as_markdown(plan.title)}\n\n**{as_markdown(sentence)}**\n"

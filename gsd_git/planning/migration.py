@@ -1,0 +1,393 @@
+"""From `.planning/` to `.gsd/`. Each plan keeps its text, and gets new ids in its frontmatter."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from gsd_git.config import KEYS, Config, load_config
+from gsd_git.config_keys import written
+from gsd_git.errors import InputError
+from gsd_git.model import Phase, Plan
+from gsd_git.planning import inbox, memory
+from gsd_git.planning.document import Document
+from gsd_git.planning.dotgsd import requirements
+from gsd_git.planning.dotplanning import documents, names, plans
+from gsd_git.planning.dotplanning.layout import DotPlanning
+from gsd_git.planning.dotplanning.milestones import BRIEF
+from gsd_git.planning.dotplanning.project import Loader
+from gsd_git.planning.dotplanning.roadmap import Roadmap
+from gsd_git.planning.files import MAX_FILE_BYTES, Draft, Files, find, join, read_text
+from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.layout import Layout, Patch
+from gsd_git.planning.memory import Entry
+from gsd_git.planning.stamps import stamped
+from gsd_git.planning.tickets import ticket_in_name
+from gsd_git.wording import as_markdown, counted, from_markdown, listing
+
+_COPIED = (
+    "PROJECT.md",
+    memory.DECISIONS,
+    memory.KNOWLEDGE,
+    "codebase",
+    "quick",
+    "debug",
+    "prompts",
+)
+# A box, an id, or both.
+_REQUIREMENT = re.compile(
+    r"\s*[-*+] (?:\[(?P<tick>[ xX])\] )?"
+    rf"(?:[`*\[]{{0,3}}(?P<id>{documents.REQUIREMENT_ID.pattern})[`*\]\s:：—–-]*)?(?P<text>.*)"
+)
+
+
+@dataclass
+class Group:
+    """Phases that become one milestone."""
+
+    name: str
+    # active, parked, complete or archived
+    status: str
+    phases: Sequence[Phase]
+    # The folder whose ROADMAP.md, REQUIREMENTS.md and the like are theirs, or a prefix for those.
+    stem: str
+    ticket: str | None = None
+
+
+def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
+    place, project = layout.place, layout.load(files, config)
+    if faults := project.faults(project.plans):
+        raise InputError("\n".join(faults), "Mend these first. Nothing was written.")
+    ticket, stem = ticket_in_name(place.workstream, config), f"{place.root}/"
+    by_folder: dict[str, list[Phase]] = {}
+    for phase in Loader(files, place, config).archived_phases():
+        folder = phase.folder or ""
+        own = plans.phase_files(files, folder)
+        found = plans.load_plans(files, folder, own, phase.id, place.project_dir, config)
+        phase = replace(phase, plans=tuple(found), closed_in_roadmap=True)
+        by_folder.setdefault(folder.rpartition("/")[0], []).append(phase)
+    for name in files.names(join(place.root, "milestones")):
+        if name.upper().endswith("-ROADMAP.MD"):
+            by_folder.setdefault(join(place.root, "milestones", f"{name[:-11]}-phases"), [])
+    for folder in sorted(by_folder, key=names.order):
+        phases = sorted(by_folder[folder], key=lambda phase: names.order(phase.id))
+        name = folder.rpartition("/")[2].removesuffix("-phases")
+        yield Group(name, "archived", phases, folder.removesuffix("phases"))
+
+    title = place.workstream or " ".join(filter(None, layout.current_milestone(files)))
+    earlier = [
+        replace(p, closed_in_roadmap=p.closed_in_roadmap or bool(p.unfinished))
+        for p in project.phases
+        if not p.in_milestone and not p.backlog
+    ]
+    current = [phase for phase in project.phases if phase.in_milestone and not phase.backlog]
+    backlog = [phase for phase in project.phases if phase.backlog]
+    if earlier:
+        yield Group(
+            "Earlier phases", "archived" if place.archived else "complete", earlier, stem, ticket
+        )
+    if current or find(files, place.root, BRIEF):
+        yield Group(title, "archived" if place.archived else "active", current, stem, ticket)
+    if backlog:
+        yield Group("Backlog", "parked", backlog, stem, ticket)
+    for waiting in (each for each in layout.milestones(files, project) if each.folder):
+        own_layout = DotPlanning(replace(place, root=waiting.folder or ""))
+        status = "parked" if waiting.status == "parked" else "active"
+        yield Group(
+            waiting.name,
+            status,
+            own_layout.load(files, config).phases,
+            f"{waiting.folder}/",
+            ticket,
+        )
+
+
+class Migration:
+    """`is_private` says which files git ignores. Those are not copied to where it might not."""
+
+    def __init__(self, files: Files, target: Layout, is_private: Callable[[str], bool]) -> None:
+        self._source = files
+        self._target = target
+        self._is_private = is_private
+        self._files = Draft(files)
+        self.root = target.place.root
+        self._notes: list[str] = []
+        self._left: list[str] = []
+        self._decisions: list[Entry] = []
+        self._requirements = Document("# Requirements\n")
+        self._count = 0
+
+    def run(self, layouts: Sequence[Layout], *, is_private: bool) -> Patch:
+        """The first layout is the one in use, whose settings and milestone come first."""
+        files, first = self._source, layouts[0]
+        self._settings(first, is_private)
+        for name in _COPIED:
+            self._copy(find(files, first.place.home, name), join(self.root, name))
+        for name in (inbox.OVERRIDES, inbox.CAPTURES):
+            self._copy(find(files, first.place.root, name), join(self.root, name))
+        found: list[tuple[Layout, Group]] = []
+        for layout in layouts:
+            groups = groups_of(files, layout, load_config(layout.config_layers(files), {}))
+            seen = {group.stem for _, group in found if group.status == "archived"}
+            found += [(layout, group) for group in groups if group.stem not in seen]
+        rank = {"archived": 0, "complete": 1}
+        found.sort(key=lambda pair: rank.get(pair[1].status, 2))
+
+        ids: dict[str, dict[str, str]] = {}
+        for number, (_, group) in enumerate(found, 1):
+            known = ids.setdefault(group.stem, {})
+            for position, phase in enumerate(group.phases, 1):
+                known[phase.id] = f"M{number:03}/S{position:02}"
+                known |= {
+                    p.id: f"M{number:03}/S{position:02}/T{n:02}"
+                    for n, p in enumerate(phase.plans, 1)
+                }
+        for number, (_, group) in enumerate(found, 1):
+            self._milestone(f"M{number:03}", group, ids[group.stem])
+        for stem, known in ids.items():
+            self._add_requirements(stem, known)
+        self._files.write(join(self.root, "REQUIREMENTS.md"), self._requirements.text())
+        self._add_decisions(layouts)
+
+        used = {*_COPIED, "phases", "milestones", "workstreams", "research", "queue", "config.json"}
+        used |= {
+            "STATE.md",
+            "ROADMAP.md",
+            "REQUIREMENTS.md",
+            BRIEF,
+            inbox.OVERRIDES,
+            inbox.CAPTURES,
+        }
+        rest = (
+            files.names(first.place.home).keys()
+            - used
+            - {".lock", "STATE.md.lock", "active-workstream"}
+        )
+        if left := [*sorted(rest), *self._left]:
+            self._notes.append(f"These stay only in {first.place.home}/: {listing(left, 20)}")
+        return Patch(self._files.written, notes=self._notes)
+
+    def _settings(self, layout: Layout, is_private: bool) -> None:
+        """Only those that we read: config.json may hold keys to search services."""
+        values: dict[str, Any] = {}
+        for key, (value, _) in written(layout.config_layers(self._source)).items():
+            section, _, name = key.partition(".")
+            if (
+                (key in KEYS or section in KEYS)
+                and value not in (None, "")
+                and section != "phase_id_convention"
+            ):
+                if name and isinstance(values.setdefault(section, {}), dict):
+                    values[section][name] = value
+                elif not name:
+                    values[section] = value
+        values |= {"commit_docs": False} if is_private else {}
+        self._files.update(self._target.skeleton(self._source, date.today()).files)
+        self._files.update(self._target.first_config(self._source, values).files)
+
+    def _copy(self, source: str | None, destination: str) -> None:
+        if source is None:
+            return
+        for name in self._source.names(source).keys() - {".gitkeep"}:
+            self._copy(join(source, name), join(destination, name))
+        content = self._source.read(source)
+        if content is not None and (len(content) > MAX_FILE_BYTES or self._is_private(source)):
+            self._left.append(source)
+        elif content is not None:
+            self._files.update({destination: content})
+
+    def _at(self, stem: str, name: str) -> str | None:
+        folder, _, prefix = stem.rpartition("/")
+        return find(self._source, folder, prefix + name)
+
+    def _milestone(self, id: str, group: Group, ids: dict[str, str]) -> None:
+        folder = join(self.root, "milestones", "_archived" * (group.status == "archived"), id)
+        title = f"# {id}: {as_markdown(group.name)}\n"
+        count = counted(sum(len(phase.plans) for phase in group.phases), "task")
+        state = "" if group.status == "active" else f" ({group.status})"
+        self._notes.append(
+            f"{id} {group.name}{state}: {counted(len(group.phases), 'slice')}, {count}"
+        )
+        boxes, details = [], []
+        original = self._at(group.stem, "ROADMAP.md")
+        roadmap = Roadmap(read_text(self._source, original) or "")
+        for position, phase in enumerate(group.phases, 1):
+            slice, section = f"S{position:02}", roadmap.mentions_of(phase)[0]
+            name = as_markdown(section.name if section and section.name else phase.name)
+            is_closed = phase.closed_in_roadmap or phase.status == "complete"
+            after = f"S{position - 1:02}" * (position > 1)
+            boxes.append(
+                f"- [{' x'[is_closed]}] **{slice}: {name}** `risk:medium` `depends:[{after}]`"
+            )
+            body = [roadmap.document.lines[n] for n in section.body] if section else []
+            stale = re.compile(
+                r"(?i)\s*([-*+] \[.\] \W*\d|\W*(Plans|Depends on|Ticket)\W*:|</?details|---)"
+            )
+            details += [f"### {slice}: {name}", "", f"**Was**: phase {phase.id}"]
+            details += [
+                f"**Ticket**: {ticket}" for ticket in [phase.ticket or group.ticket] if ticket
+            ]
+            details += [
+                *(re.sub("^#+ ", "#### ", line) for line in body if not stale.match(line)),
+                "",
+            ]
+            self._slice(join(folder, "slices", slice), f"{id}/{slice}", name, phase, ids)
+            if group.status != "archived":
+                self._notes.append(f"  {slice} was phase {phase.id} {phase.name}")
+        if boxes:
+            text = "\n".join([title, "## Slices", "", *boxes, "", "## Slice Details", "", *details])
+            self._files.write(join(folder, f"{id}-ROADMAP.md"), re.sub(r"\n{3,}", "\n\n", text))
+        context = join(folder, f"{id}-CONTEXT.md")
+        self._files.write(context, f"{title}\nMigrated from `{group.stem.rstrip('/-')}`.\n")
+        if group.status == "archived":
+            self._copy(original, join(folder, f"{id}-ROADMAP-ORIGINAL.md"))
+        if group.status in ("archived", "complete"):
+            self._files.write(
+                join(folder, f"{id}-SUMMARY.md"), f"{title}\n**Shipped before the migration.**\n"
+            )
+        if group.status == "parked":
+            self._files.write(
+                join(folder, f"{id}-PARKED.md"), "---\nreason: as before the migration\n---\n"
+            )
+        if group.status != "complete" and group.name != "Backlog":
+            self._copy(self._at(group.stem, BRIEF), context)
+            research = self._at(group.stem, "research")
+            self._copy(research, join(folder, "research"))
+            self._copy(
+                research and find(self._source, research, "SUMMARY.md"),
+                join(folder, f"{id}-RESEARCH.md"),
+            )
+
+    def _slice(self, folder: str, id: str, name: str, phase: Phase, ids: dict[str, str]) -> None:
+        slice, lines, source = id.partition("/")[2], [], phase.folder or ""
+        for number, plan in enumerate(phase.plans, 1):
+            task = join(folder, "tasks", f"T{number:02}")
+            self._files.write(f"{task}-PLAN.md", self._plan_text(plan, ids))
+            self._copy(plan.summary_path, f"{task}-SUMMARY.md")
+            self._decisions += memory.in_summary(
+                read_text(self._source, plan.summary_path) or "", f"{id}/T{number:02}"
+            )
+            lines.append(
+                f"- [{' x'[plan.finished]}] **T{number:02}: {as_markdown(plan.title or plan.id)}**"
+            )
+            lines += ["  - Files: " + ", ".join(f"`{path}`" for path in plan.files)] * bool(
+                plan.files
+            )
+        if lines:
+            self._files.write(
+                join(folder, f"{slice}-PLAN.md"),
+                "\n".join([f"# {slice}: {name}", "", "## Tasks", "", *lines, ""]),
+            )
+        claimed, number = (
+            {path for plan in phase.plans for path in (plan.path, plan.summary_path)},
+            len(phase.plans),
+        )
+        for path in plans.phase_files(self._source, source) if phase.folder else ():
+            if join(source, path) in claimed:
+                continue
+            kind = re.sub(
+                r"^(?:[A-Za-z]+-)?[\d.]+[A-Za-z]?-(?=[A-Za-z])", "", path.replace("/", "-")
+            )
+            new = join(folder, f"{slice}-{kind}")
+            if names.stem(path, "SUMMARY") is not None:
+                # Its plan is gone, but it is still a record of work.
+                number += 1
+                new = join(folder, "tasks", f"T{number:02}-SUMMARY.md")
+            self._copy(
+                join(source, path),
+                join(folder, "notes", path) if new in self._files.written else new,
+            )
+        for name, is_folder in self._source.names(source).items() if phase.folder else ():
+            if is_folder and name != "plans":
+                self._copy(join(source, name), join(folder, name))
+
+    def _plan_text(self, plan: Plan, ids: dict[str, str]) -> str:
+        text = read_text(self._source, plan.path) or ""
+        values: dict[str, str | list[str]] = {"legacy_id": plan.id}
+        if "depends_on" in Frontmatter(Document(text), plan.path):
+            values["depends_on"] = [
+                ids[id] for id in (*plan.depends_on, *plan.unplanned_phases) if id in ids
+            ]
+        try:
+            return stamped(text, values)
+        except InputError:  # Its frontmatter never closes, which did not matter once it was done.
+            return stamped("", values) + text
+
+    def _add_requirements(self, stem: str, ids: dict[str, str]) -> None:
+        document = Document(read_text(self._source, self._at(stem, "REQUIREMENTS.md")) or "")
+        roadmap = Roadmap(read_text(self._source, self._at(stem, "ROADMAP.md")) or "")
+        slices = {names.key(old): new for old, new in ids.items() if new.count("/") == 1}
+        owners = {
+            id: slices[key]
+            for key, sections in roadmap.sections.items()
+            for section in sections
+            for id in documents.requirements_of(
+                "\n".join(roadmap.document.lines[n] for n in section.body)
+            )
+            if key in slices
+        }
+        for line, match in (
+            found for found in document.matches(_REQUIREMENT) if found[1]["tick"] or found[1]["id"]
+        ):
+            above = " ".join(
+                heading.text
+                for heading in document.headings
+                if heading.level > 1 and line in heading.body
+            )
+            status = "validated" if (match["tick"] or " ") != " " else "active"
+            if status == "active" and re.search(r"(?i)out of scope", above):
+                status = "out-of-scope"
+            elif status == "active" and (
+                not match["tick"]
+                or not stem.endswith("/")
+                or re.search(r"(?i)future|deferred", above)
+            ):
+                status = "deferred"
+            self._count += 1
+            lines = [
+                f"### R{self._count:03} — {as_markdown(from_markdown(match['text']), 80)}",
+                f"- Status: {status}",
+            ]
+            lines += [
+                f"- Description: {match['text']}",
+                *[f"- Legacy ID: {match['id']}"] * bool(match["id"]),
+            ]
+            lines.append(f"- Primary owning slice: {owners.get(match['id'], 'none yet')}")
+            requirements.add_entry(self._requirements, status, lines)
+        if stem.endswith("/"):
+            name = f"REQUIREMENTS-{stem.split('/')[-2].lstrip('.')}.md"
+            self._copy(self._at(stem, "REQUIREMENTS.md"), join(self.root, "from-planning", name))
+
+    def _add_decisions(self, layouts: Sequence[Layout]) -> None:
+        stated: list[Entry] = []
+        project = Document(
+            read_text(self._source, find(self._source, layouts[0].place.home, "PROJECT.md")) or ""
+        )
+        for table in (t for t in project.tables if project.columns(t)[:1] == ["decision"]):
+            rows = ([*map(from_markdown, project.cells(line)), "", ""] for line in table.rows)
+            stated += [
+                Entry("decision", cells[0], why=cells[1], by="collaborative")
+                for cells in rows
+                if cells[0]
+            ]
+        for layout in layouts:
+            state = Document(
+                read_text(self._source, find(self._source, layout.place.root, "STATE.md")) or ""
+            )
+            for section in (
+                h
+                for h in state.headings
+                if re.fullmatch(r"(?i)(key |recent )?decisions( made)?", h.text)
+            ):
+                bullets = state.matches(
+                    re.compile(r"[-*] +(?:\[[^\]]{1,40}\]:? +)?(.+)"), section.body
+                )
+                stated += [Entry("decision", match[1]) for _, match in bullets]
+        texts, _ = memory.add(self._files, self.root, [*stated, *self._decisions])
+        for path, text in texts.items():
+            self._files.write(path, text)
+        count = len(memory.read(self._files, self.root, memory.DECISIONS))
+        self._notes.append(
+            f"{counted(self._count, 'requirement')} and {counted(count, 'decision')}"
+        )

@@ -1,0 +1,25 @@
+"""The files that belong to the orchestrator, in both layouts and every workstream."""
+
+_MEMORY = ("DECISIONS.md", "KNOWLEDGE.md", "OVERRIDES.md", "CAPTURES.md", "QUEUE-ORDER.json")
+_COMMON = ("STATE.md", "REQUIREMENTS.md", "team-config.json", *_MEMORY)
+_VERDICTS = ("prompts/*", "*VERIFICATION.md", "*PLAN-REVIEW.md", "*PARKED.md", "*ROADMAP.md")
+_IN_PLANNING = (
+    *(
+        f"{depth}{n}"
+        for n in (*_COMMON, "config.json", "active-workstream")
+        for depth in ("", "*/")
+    ),
+    *("*-REQUIREMENTS.md", *_VERDICTS),
+    *(f"*/{form}.md" for k in ("PLAN", "SUMMARY") for form in (k, f"*-{k}", f"{k}-[0-9]*")),
+)
+_IN_GSD = (
+    *(*_COMMON, *_VERDICTS, "PREFERENCES.md", "gsd.db*"),
+    *(f"*{kind}.md" for kind in ("PLAN", "SUMMARY", "UAT", "VALIDATION", "ASSESSMENT")),
+)
+
+
+def owned_patterns(project_dir: str) -> list[str]:
+    """Globs, where `*` also matches `/`. They cover the top project as well as this one."""
+    tops = dict.fromkeys(("", project_dir.replace("[", "[[]") + "/" if project_dir else ""))
+    names = [*(f".planning/{n}" for n in _IN_PLANNING), *(f".gsd/{n}" for n in _IN_GSD)]
+    return ["WORKSPACE.md", *(top + name for top in tops for name in names)]

@@ -1,0 +1,48 @@
+"""What an agent says about its own work, in either layout."""
+
+import re
+
+from gsd_git.model import Progress, Summary
+from gsd_git.planning.document import Document
+from gsd_git.planning.files import Files, read_text
+from gsd_git.planning.frontmatter import Frontmatter
+
+SKIPPED = ("superseded", "skipped")
+_HALTED = ("halted", "paused", "blocked")
+_COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
+_COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
+
+
+def status_word(status: str | None) -> str:
+    word = re.search(r"[a-z]+", (status or "").lower())
+    return word[0] if word else ""
+
+
+def read_summary(files: Files, path: str, *, with_commits: bool = False) -> Summary | None:
+    text = read_text(files, path)
+    if text is None:
+        return None
+    document = Document(text)
+    front = Frontmatter(document, path)
+    status = status_word(front.text("status"))
+    progress = Progress.DONE
+    if status in _HALTED:
+        progress = Progress.HALTED
+    elif status in SKIPPED:
+        progress = Progress.SKIPPED
+    is_blocked = status_word("".join(front.sentences("blocker_discovered"))) in ("true", "yes")
+    commits = _cited_commits(document, front) if with_commits else ()
+    return Summary(status, progress, commits, is_blocked)
+
+
+def _cited_commits(document: Document, front: Frontmatter) -> tuple[str, ...]:
+    """Ids where a summary lists its own commits. Hex elsewhere may be anything."""
+    numbers = set(front.lines_of("commits"))
+    numbers.update(number for number, _ in document.matches(_COMMIT_LINE))
+    for heading in document.headings:
+        if heading.level > 1 and re.search(r"(?i)\bcommits\b", heading.text):
+            numbers.update(heading.body)
+    found = (_COMMIT_ID.search(document.lines[number]) for number in sorted(numbers))
+    # Eight digits and more are a date or a count.
+    ids = (match[0] for match in found if match and not re.fullmatch(r"\d{8,39}", match[0]))
+    return tuple(dict.fromkeys(ids))
