@@ -21,6 +21,14 @@
   entry: git-gsd hook lint
   language: python
   stages: [pre-commit]
-  files: (^|/)\.planning/
+  files: (^|/)\.(planning|gsd)/
   always_run: true
   require_serial: true
+
+- id: gsd-mcp-secrets
+  name: No secrets in .mcp.json
+  description: Refuses a literal key, token or password where a ${VARIABLE} belongs.
+  entry: git-gsd hook mcp-secrets
+  language: python
+  stages: [pre-commit]
+  files: (^|/)\.mcp\.json$

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo test lint test-agents test-upstream test-managers test-new-git test-crash
+.PHONY: demo docs test lint test-agents test-gh test-upstream test-managers test-new-git test-crash
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -15,6 +15,10 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# The command reference and the man page. A test fails when they are stale.
+docs: .venv/has-package
+	$(BIN)/python docs/generate.py
+
 # Every crash point, where `make test` takes a sample, and a long run of the state machine.
 test-crash: .venv/has-test
 	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/test_crash.py tests/test_invariants.py
@@ -22,6 +26,10 @@ test-crash: .venv/has-test
 # The real agent CLIs against a scripted model, with no network but loopback. Needs Linux and npm.
 test-agents: .venv/has-test .tools/agents/installed
 	unshare --net --map-root-user $(BIN)/pytest -q -n auto -m agents
+
+# The GitHub plugin with the real gh, against a stand-in API. Needs Linux and micromamba.
+test-gh: .venv/has-test .tools/gh/bin/gh
+	unshare --net --map-root-user $(BIN)/pytest -q -m gh
 
 # Upstream GSD's own reader on the files that we write. Needs npm.
 test-upstream: .venv/has-test .tools/upstream/installed
@@ -63,5 +71,5 @@ $(BIN)/python:
 	$(NPM_INSTALL) $(@D) husky@9 lint-staged@15 lefthook
 	@touch $@
 
-.tools/git/bin/git:
-	micromamba create -q -y -p "$(CURDIR)/.tools/git" -c conda-forge git
+.tools/git/bin/git .tools/gh/bin/gh:
+	micromamba create -q -y -p "$(CURDIR)/.tools/$(@F)" -c conda-forge $(@F)

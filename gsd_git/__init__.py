@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from gsd_git.agents.roles import Role
     from gsd_git.agents.runtime import Launch, Report, Runtime
     from gsd_git.errors import GsdError
+    from gsd_git.flow.forge import Forge, PullRequest
     from gsd_git.flow.rules import Facts, Rule, Step
     from gsd_git.hookspecs import hookimpl
     from gsd_git.model import Candidate, Event, Phase, Plan
@@ -15,10 +16,12 @@ __all__ = [
     "Candidate",
     "Event",
     "Facts",
+    "Forge",
     "GsdError",
     "Launch",
     "Phase",
     "Plan",
+    "PullRequest",
     "Report",
     "Role",
     "Rule",
@@ -26,7 +29,15 @@ __all__ = [
     "Step",
     "hookimpl",
 ]
-_HOMES = ("hookspecs", "errors", "model", "agents.runtime", "agents.roles", "flow.rules")
+_HOMES = (
+    "hookspecs",
+    "errors",
+    "model",
+    "agents.runtime",
+    "flow.forge",
+    "agents.roles",
+    "flow.rules",
+)
 
 
 def __getattr__(name: str) -> object:

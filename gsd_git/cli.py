@@ -3,13 +3,17 @@
 import errno
 import pkgutil
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gsd_git.commands import output
-from gsd_git.errors import GsdError, Interrupted
+from gsd_git.commands import catalogue, output
+from gsd_git.errors import GsdError, InputError, Interrupted
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
+from gsd_git.wording import one_line
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
 class _Commands(click.Group):
@@ -27,7 +31,48 @@ class _Commands(click.Group):
         except PLUGIN_FAILURES as error:
             output.warn(f"command {cmd_name} ({source}) failed to load: {describe_failure(error)}")
             return None
+        if examples := catalogue.EXAMPLES.get(cmd_name):
+            lines = "".join(f"\n  git gsd {cmd_name} {example}" for example in examples)
+            command.epilog = f"\b\nExamples:{lines}"
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, known = args[0], ctx.obj.commands.keys() - set(catalogue.HIDDEN)
+        if name not in ctx.obj.commands and not name.startswith("-") and not ctx.resilient_parsing:
+            import difflib
+
+            close = catalogue.UPSTREAMS.get(name) or " or ".join(
+                difflib.get_close_matches(name, known, 2, 0.65)
+            )
+            hint = f"Did you mean {close}?" if close else "`git gsd -h` lists the commands."
+            raise InputError(f"there is no command {one_line(name, 60)}", hint)
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, catalogue.SUMMARIES))
+        for title, names in {**catalogue.GROUPS, "From plugins": self._others(ctx)}.items():
+            if rows := [(name.ljust(width), self._summary(ctx, name)) for name in names]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+    def _others(self, ctx: click.Context) -> list[str]:
+        names = ctx.obj.commands.keys() - {*catalogue.SUMMARIES, *catalogue.HIDDEN}
+        return [
+            name for name in sorted(names) if (c := self.get_command(ctx, name)) and not c.hidden
+        ]
+
+    def _summary(self, ctx: click.Context, name: str) -> str:
+        command = None if name in catalogue.SUMMARIES else self.get_command(ctx, name)
+        return command.get_short_help_str() if command else catalogue.SUMMARIES[name]
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        names = (n for n in (*catalogue.SUMMARIES, *self._others(ctx)) if n.startswith(incomplete))
+        found = [CompletionItem(name, help=self._summary(ctx, name)) for name in names]
+        return found + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -48,6 +48,7 @@ class Config:
     phase_branch_template: str = "gsd/phase-{phase}-{slug}"
     milestone_branch_template: str = "gsd/{milestone}-{slug}"
     create_tag: bool = True
+    base_branch: str | None = None
     reassess: bool = False
     parallel_tasks: bool = True
     parallel_slices: bool = True
@@ -209,6 +210,7 @@ KEYS: dict[str, tuple[str, Reader]] = {
     "git.branching_strategy": ("branching_strategy", read_label),
     "git.phase_branch_template": ("phase_branch_template", read_label),
     "git.milestone_branch_template": ("milestone_branch_template", read_label),
+    "git.base_branch": ("base_branch", read_label),
     "git.create_tag": ("create_tag", read_boolean),
     "workflow.reassess": ("reassess", read_boolean),
     "workflow.parallel_tasks": ("parallel_tasks", read_boolean),

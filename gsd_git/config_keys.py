@@ -39,7 +39,6 @@ _UPSTREAMS: dict[str, Reader] = {
     "granularity": _one_of("coarse", "standard", "fine"),
     "model_profile": _one_of("quality", "balanced", "budget", "adaptive", "inherit"),
     "git.branching_strategy": _one_of("none", "phase", "milestone"),
-    "git.base_branch": read_label,
     "workflow.auto_advance": read_boolean,
 }
 _BY_ROLE: dict[str, Reader] = {"model_overrides": read_label, "agent_skills": _paths}

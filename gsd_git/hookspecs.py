@@ -9,6 +9,7 @@ from gsd_git.agents.runtime import Runtime
 from gsd_git.model import Candidate, Event, Plan
 
 if TYPE_CHECKING:
+    from gsd_git.flow.forge import Forge
     from gsd_git.flow.rules import Rule
 
 NAMESPACE = "gsd_git"
@@ -30,8 +31,12 @@ class Hooks(Protocol):
         """Rules that add units to the loop."""
 
     @hookspec
+    def gsd_forges(self) -> "Iterable[Forge]":
+        """Hosts on which `ship --open` can open a pull request."""
+
+    @hookspec
     def gsd_ticket(self, plan: Plan) -> str | None:
-        """The plan's ticket. The first answer wins, and beats the planning files."""
+        """The plan's ticket. The first answer wins over `plan.ticket`, which the files give."""
 
     @hookspec
     def gsd_before_land(self, candidate: Candidate) -> str | None:

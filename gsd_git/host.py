@@ -1,8 +1,11 @@
 """The plugin host. Each plugin is called on its own, so one that fails can be named."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -15,10 +18,36 @@ from gsd_git.model import Candidate, Event, Plan
 from gsd_git.wording import one_line
 
 if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from gsd_git.flow.forge import Forge
     from gsd_git.flow.rules import Facts, Rule, Step
 
 # A plugin that calls `sys.exit` must not end a run halfway.
 PLUGIN_FAILURES = (Exception, SystemExit)
+
+
+# In the person's git config, so that no repository can switch off a rule of theirs.
+SWITCH = "gsd-plugin.{}.enabled"
+
+
+@dataclass(frozen=True)
+class Plugin:
+    name: str
+    # loaded, off or failed
+    state: str
+    source: str
+    path: str | None
+
+
+def _switched_off() -> set[str]:
+    from gsd_git.git.run import git
+
+    pattern = SWITCH.format("*").replace(".", r"\.").replace("*", ".*")
+    found = git(Path.cwd(), "config", "--type=bool", "--get-regexp", pattern, ok=None).out
+    last = dict(line.rsplit(" ", 1) for line in found.splitlines())
+    names = {key.partition(".")[2].rpartition(".")[0] for key, on in last.items() if on == "false"}
+    return names | set(os.environ.get("GSD_DISABLE_PLUGINS", "").split(","))
 
 
 def describe_failure(error: BaseException) -> str:
@@ -32,22 +61,32 @@ class Host:
         self._manager = pluggy.PluginManager(NAMESPACE)
         self._manager.add_hookspecs(Hooks)
         self._manager.register(builtin, "built-in")
+        self.plugins = [Plugin("built-in", "loaded", "gsd-git", builtin.__file__)]
 
     def load_installed(self) -> None:
         from importlib.metadata import entry_points
 
-        for entry in sorted(entry_points(group=NAMESPACE), key=lambda entry: entry.name):
-            plugin = None
-            try:
-                plugin = entry.load()
-                self._manager.register(plugin, entry.name)
-                # Catch a misspelt hook, which would otherwise never be called.
-                self._manager.check_pending()
-            except PLUGIN_FAILURES as error:
-                if plugin is not None and self._manager.get_plugin(entry.name) is plugin:
-                    with suppress(ValueError):
-                        self._manager.unregister(plugin)
-                self._warn(f"plugin {entry.name} failed to load: {describe_failure(error)}")
+        entries = sorted(entry_points(group=NAMESPACE), key=lambda entry: entry.name)
+        switched_off = _switched_off() if entries else set()
+        for entry in entries:
+            source = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value
+            state, path = ("off", None) if entry.name in switched_off else self._load(entry)
+            self.plugins.append(Plugin(entry.name, state, source, path))
+
+    def _load(self, entry: "EntryPoint") -> tuple[str, str | None]:
+        plugin = None
+        try:
+            plugin = entry.load()
+            self._manager.register(plugin, entry.name)
+            # Catch a misspelt hook, which would otherwise never be called.
+            self._manager.check_pending()
+        except PLUGIN_FAILURES as error:
+            if plugin is not None and self._manager.get_plugin(entry.name) is plugin:
+                with suppress(ValueError):
+                    self._manager.unregister(plugin)
+            self._warn(f"plugin {entry.name} failed to load: {describe_failure(error)}")
+            return "failed", None
+        return "loaded", getattr(plugin, "__file__", None)
 
     def _call(self, hook: str, **arguments: object) -> Iterator[tuple[str, Any]]:
         """Each plugin's name with its answer, or with the exception that it raised."""
@@ -110,6 +149,10 @@ class Host:
 
         groups = self._answers("gsd_rules", lambda found: list(map(guarded, found)))
         return [rule for group in groups for rule in group]
+
+    def forge_for(self, url: str) -> "Forge | None":
+        groups = self._answers("gsd_forges", lambda found: [f for f in found if f.accepts(url)])
+        return next((forge for group in groups for forge in group), None)
 
     def ticket(self, plan: Plan) -> str | None:
         return next(filter(None, self._answers("gsd_ticket", one_line, plan=plan)), None)

@@ -228,6 +228,22 @@ class Summary:
     progress: Progress = Progress.DONE
     cited_commits: tuple[str, ...] = ()
     found_blocker: bool = False
+    # Why it stopped, if it did.
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str
+    text: str
+    is_met: bool
+    phase: str | None = None
+    # Its id before a migration, which plans may still cite.
+    legacy_id: str | None = None
+
+    @property
+    def names(self) -> set[str]:
+        return {self.id.lower(), (self.legacy_id or self.id).lower()}
 
 
 @dataclass(frozen=True)

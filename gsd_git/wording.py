@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from gsd_git.concealment import concealed
+
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Control characters, bidirectional overrides, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,7 +14,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor, change its colours or set its title."""
-    return _UNPRINTABLE.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text).replace("\r", ""))
+    return concealed(_UNPRINTABLE.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text).replace("\r", "")))
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -32,7 +34,7 @@ def counted(number: int, noun: str) -> str:
 
 def as_markdown(text: str, limit: int = 400) -> str:
     """One line that renders as itself, even in a heading or a table's cell."""
-    line = html.escape(one_line(text, limit), quote=False)
+    line = re.sub(r"&(?=#?\w)|[<>]", lambda match: html.escape(match[0]), one_line(text, limit))
     return re.sub(r"[\\`*\[\]|]|\b_|_\b", r"\\\g<0>", line)
 
 

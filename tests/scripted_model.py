@@ -1,6 +1,10 @@
-"""A stand-in for four model APIs, on loopback, that plays back shell commands as tool calls."""
+"""A stand-in for four model APIs, on loopback, that plays back tool calls.
+
+A step is a shell command, or `{"tool": arguments}` for a tool of an MCP server.
+"""
 
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,10 +27,25 @@ def _is_tool_result(value):
     )
 
 
+def _call(request, step, shell, arguments):
+    """The tool's name as this program offers it, any namespace that it is in, and its arguments."""
+    if isinstance(step, str):
+        return shell, None, arguments
+    [(wanted, arguments)] = step.items()
+    for group in (value for value in _values(request["tools"]) if isinstance(value, dict)):
+        for tool in group.get("tools", [group]):
+            if str(tool.get("name")).endswith(wanted):
+                return tool["name"], None if tool is group else group["name"], arguments
+    # Some programs only list these by name, until one is called.
+    listed = re.search(rf"mcp__\w+__{wanted}\b", json.dumps(request))
+    return listed[0] if listed else wanted, None, arguments
+
+
 def _anthropic(request, command, step):
     if command:
-        block = {"type": "tool_use", "id": f"toolu_{step}", "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        name, _, arguments = _call(request, command, "Bash", {"command": command})
+        block = {"type": "tool_use", "id": f"toolu_{step}", "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": DONE}
     usage = {"input_tokens": 100, "output_tokens": 10}
@@ -50,8 +69,12 @@ def _responses(request, command, step):
         "content": [{"type": "output_text", "text": DONE}],
     }
     if command:
-        item = {"type": "function_call", "name": "exec_command", "call_id": f"call_{step}"}
-        item["arguments"] = json.dumps({"cmd": command})
+        name, namespace, arguments = _call(request, command, "exec_command", {"cmd": command})
+        item = {"type": "function_call", "name": name, "call_id": f"call_{step}"}
+        item |= {
+            "arguments": json.dumps(arguments),
+            **({"namespace": namespace} if namespace else {}),
+        }
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     yield {"type": "response.created", "response": {"id": f"r{step}"}}
     yield {"type": "response.output_item.done", "item": item}
@@ -59,7 +82,8 @@ def _responses(request, command, step):
 
 
 def _gemini(request, command, step):
-    call = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+    name, _, arguments = _call(request, command or "", "run_shell_command", {"command": command})
+    call = {"functionCall": {"name": name, "args": arguments}}
     content = {"role": "model", "parts": [call if command else {"text": DONE}]}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
     yield {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
@@ -69,11 +93,11 @@ def _chat(request, command, step):
     delta = {"role": "assistant", "content": DONE}
     if command:
         offered = {tool["function"]["name"] for tool in request["tools"]}
-        name = "bash" if "bash" in offered else "run_shell_command"
-        function = {
-            "name": name,
-            "arguments": json.dumps({"command": command, "description": "step"}),
-        }
+        shell = "bash" if "bash" in offered else "run_shell_command"
+        name, _, arguments = _call(
+            request, command, shell, {"command": command, "description": "step"}
+        )
+        function = {"name": name, "arguments": json.dumps(arguments)}
         call = {"index": 0, "id": f"call_{step}", "type": "function", "function": function}
         delta = {"role": "assistant", "tool_calls": [call]}
     chunk = {"id": f"c{step}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}

@@ -7,12 +7,14 @@ import re
 import shutil
 import socket
 import struct
+import sys
 import tempfile
 from pathlib import Path
 
 import psutil
 import pytest
 from harness import PHASE, Project
+from mcp_servers import SECRET, http_server, stdio_entry
 from scripted_model import scripted_model
 
 pytestmark = pytest.mark.agents
@@ -147,3 +149,35 @@ def test_a_bad_key_is_named_and_pauses_the_run(project, agent):
         result = run(project, server, agent, "wave", "--jobs", 1, code=1)
     assert "a bad or missing key" in result.plans["01-01"]["reason"], project.gsd("logs").out
     assert result.outcomes == {"01-01": "held", "01-02": "waiting"}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_it_finds_an_installed_skill_and_calls_the_projects_servers_and_ours(project, agent):
+    project.gsd(
+        "skills", "install", "--runtime", agent, *["--local"] * (agent in ("claude", "gemini"))
+    )
+    calls = [{"status": {}}, {"token_is_right": {}}, {"ping": {}}, {"decide": {"text": "No"}}]
+    with http_server() as url, scripted_model(executor(*calls)) as server:
+        servers = {
+            "gsd": {"command": sys.executable, "args": ["-m", "gsd_git", "mcp", "serve"]},
+            "local": stdio_entry(),
+            "far": {
+                "type": "http",
+                "url": url,
+                "headers": {"Authorization": "Bearer ${API_TOKEN}"},
+            },
+        }
+        project.write(".mcp.json", json.dumps({"mcpServers": servers}))
+        project.write(".gitignore", ".mcp.json\n")
+        plans(project, "01-01")
+        env = {**pointed_at(server, agent), "API_TOKEN": SECRET}
+        result = project.gsd(
+            "wave", "--agent", agent, "--json", "--timeout", 120, env=env, code=None
+        )
+
+    log, told = project.gsd("logs", "01-01").out, json.dumps(server.requests[-1])
+    assert result.outcomes == {"01-01": "landed"}, log
+    for said in ("git-gsd-wave", "current_phase", "the token is right", "pong", "may only read"):
+        assert said in told, log
+    assert "a tool failed" in result.notes("01-01") and "decide" in result.notes("01-01")
+    assert SECRET not in told and not project.has(".gemini/settings.json")

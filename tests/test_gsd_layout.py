@@ -259,6 +259,8 @@ def test_preferences_supply_the_config_and_hooks(project):
         "01-01"
     )
     assert "Plan it our way" in project.prompt("01-planner")
+    project.gsd("undo", "--yes")
+    assert not project.has(f"{SLICE}/tasks/T01-REVIEW.md")
 
 
 SETTINGS = st.sampled_from(["project_code", "workflow.test_command", "git.phase_branch_template"])
@@ -340,7 +342,8 @@ CREATE TABLE artifacts (path, full_content);
 INSERT INTO milestones VALUES ('M001', 'Shop', 'active', '[]', 1),
     ('M002', 'Next', 'queued', '["M001"]', 2);
 INSERT INTO slices VALUES ('M001', 'S01', 'Core', 'pending', '[]', 1, ''),
-    ('M001', 'S03', 'Done', 'complete', '[]', 3, 'Told');
+    ('M001', 'S03', 'Done', 'complete', '[]', 3, 'Told'),
+    ('M001', 'S04', 'Later', 'deferred', '[]', 4, '');
 INSERT INTO tasks VALUES ('M001', 'S01', 'T01', 'One', 'complete', '', '[]', 'It was done'),
     ('M001', 'S01', 'T02', 'Two', 'pending', 'Only here', '["01-02.txt"]', NULL);
 INSERT INTO decisions VALUES ('D007', 'Store', 'SQLite', 'Small');
@@ -380,6 +383,9 @@ def test_a_database_is_only_read_and_stops_writing_until_it_is_adopted(project):
         assert phases(project)["03"] == "complete" and not project.has("out.md")
         assert "waiting for M001" in project.gsd("queue").out
         assert project.read(".gsd/from-database/STATE.md") == "Other"
+        assert "`[deferred]`" in project.read(ROADMAP) and "Small" in project.read(
+            ".gsd/from-database/rows.json"
+        )
         assert "R001 — Sell tea" in project.read(".gsd/REQUIREMENTS.md")
         assert project.gsd("migrate", "--adopt", "--dry-run", "--json").json["files"] == []
         project.wave("test ! -e .gsd/gsd.db; work; finish")
@@ -409,3 +415,30 @@ def test_nothing_is_written_while_upstream_runs(project):
     (project.path / ".gsd/auto.lock").unlink()
     (project.path / ".gsd.lock").mkdir()
     assert "GSD is running" in project.gsd("decide", "y", code=1).err
+
+
+def test_steering_reaches_every_slice_that_is_planned_before_any_of_them_runs(project):
+    project.write(ROADMAP, "- [ ] **S01: A** `depends:[]`\n- [ ] **S02: B** `depends:[]`\n")
+    for id in ("S01", "S02"):
+        task(project, "T01", slice=f"{MILESTONE}/slices/{id}")
+    project.commit()
+    project.gsd("steer", "Use blue")
+    for _ in range(2):
+        project.gsd("next", *AGENT)
+    assert project.ran == ["01-replanner", "02-replanner"]
+    assert next_unit(project)["units"] == ["01-01", "02-01"] and "D001" in project.gsd("decide").out
+
+
+def test_later_work_completes_neither_a_parked_milestone_nor_a_reopened_one(project):
+    project.write(ROADMAP, "- [ ] **S01: Core**\n")
+    project.write(f"{MILESTONE}/M001-SUMMARY.md", "Shipped")
+    project.plans("01-01")
+    project.wave()
+    assert next_unit(project)["role"] == "verifier"
+    project.gsd("skip", "--phase", "S01")
+    project.gsd("park")
+    project.write(".gsd/milestones/M002/slices/S01/S01-SUMMARY.md", "Built")
+    assert [m["status"] for m in project.gsd("queue", "--json").json["milestones"]] == [
+        "parked",
+        "active",
+    ]

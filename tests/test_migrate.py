@@ -73,6 +73,7 @@ def test_everything_carries_over_in_one_commit_and_the_original_stays(project):
         "Cents",
     ]
     project.sh("! grep -rq 'a-secret-key\\|Private' .gsd")
+    assert project.read(".gsd/from-planning/STATE.md") == project.read(".planning/STATE.md")
     assert "already" in project.gsd("migrate", code=2).err
 
     project.gsd("wave", "--exec", 'echo x >01-02.txt; echo done >"$GSD_OUTPUT"')

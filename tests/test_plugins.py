@@ -1,9 +1,14 @@
 """Plugins, found through real entry points."""
 
 import json
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
+ROOT = Path(__file__).parents[1]
 EVERY_HOOK = """
 import os, click
 from gsd_git import Runtime, hookimpl
@@ -122,3 +127,36 @@ def test_a_plugins_rule_adds_a_unit_with_a_role_of_its_own(project, install):
     project.gsd("next", *project.agent("summary notes"))
     assert "Write notes on phase 01." in project.prompt("01-release-notes")
     assert project.gsd("next", "--dry-run", "--json").json["rule"] == "verify"
+
+
+def test_the_tutorials_plugin_and_ours_build_install_run_and_can_be_switched_off(
+    project, outside_environment
+):
+    source, site = project.scratch / "house-rules", project.scratch / "site"
+    source.mkdir()
+    tutorial = (ROOT / "docs/plugin-tutorial.md").read_text()
+    for name, text in re.findall(r"(?ms)^`([\w.]+)` [^\n]*:\n\n```\w+\n(.*?)```", tutorial):
+        (source / name).write_text(text)
+    assert "1 passed" in project.run("python3", "-m", "pytest", "-q", cwd=source).out
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
+    ours = (ROOT / "plugins" / name for name in ("github", "notify"))
+    subprocess.run([*pip, "--target", site, source, *ours], env=outside_environment, check=True)
+    env = {"PYTHONPATH": str(site)}
+    project.plans("01-01")
+
+    held = project.wave("put migrations/1.sql x; finish", env=env, code=1)
+    project.gsd("plugins", "disable", "house-rules", env=env)
+
+    assert "plugin house-rules: review" in held.plans["01-01"]["reason"]
+    found = project.gsd("plugins", "--json", env=env).json["plugins"][1:]
+    assert [(each["source"], each["state"]) for each in found] == [
+        ("gsd-git-github 0.1.0", "loaded"),
+        ("house-rules 1.0", "off"),
+        ("gsd-git-notify 0.1.0", "loaded"),
+    ]
+    assert project.land(env=env).outcomes == {"01-01": "landed"}
+
+
+def test_our_plugins_use_only_the_public_api():
+    texts = "".join(file.read_text() for file in ROOT.glob("plugins/*/gsd_git_*.py"))
+    assert set(re.findall(r"(?:from|import) (gsd_git\S*)", texts)) == {"gsd_git"}

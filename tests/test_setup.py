@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gsd_git.errors import InputError
 from gsd_git.flow.setup import repository_for
-from gsd_git.planning.dotplanning.config_file import with_value
+from gsd_git.planning.json_file import with_value
 
 TEMPLATE = {
     "project_code": "{{project_code}}",

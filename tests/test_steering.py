@@ -14,9 +14,12 @@ both_layouts = pytest.mark.both_layouts
 SUMMARY = """finish '---
 key-decisions:
   - Cents: never floats
-  - None
-lessons: [Mind the cache]
----'"""
+  - None - as planned
+  - None of them may block
+---
+## Lessons
+- Mind
+  the cache'"""
 
 
 def listed(project, *command):
@@ -70,7 +73,10 @@ def test_a_wave_gathers_decisions_and_lessons_in_its_one_state_commit(project):
     assert {".planning/DECISIONS.md", ".planning/KNOWLEDGE.md", ".planning/STATE.md"} <= set(
         changed
     )
-    assert [d["text"] for d in listed(project, "decide")] == ["Cents: never floats"]
+    assert [d["text"] for d in listed(project, "decide")] == [
+        "Cents: never floats",
+        "None of them may block",
+    ]
     project.wave()
     assert "L001 Mind the cache" in project.prompt("01-03")
 
@@ -104,7 +110,9 @@ def test_requests_during_a_run_are_applied_by_the_run_between_waves(project):
     ):
         assert project.gsd(*command).out.startswith("Queued")
     project.gsd("skip", "01-09", code=2)
-    project.gsd("skip", "01-01")
+    assert "being worked on" in project.gsd("skip", "01-01", code=1).err
+    project.gsd("queue", "reorder", "Later")
+    project.gsd("decide", "Coffee", "--supersedes", "D009")
     assert project.tip == before and "waiting to be applied" in project.gsd("status").out
     project.signal("go")
 
@@ -112,7 +120,7 @@ def test_requests_during_a_run_are_applied_by_the_run_between_waves(project):
 
     assert project.ran == ["01-01", "01-02"] and project.statuses()["01-03"] == "skipped"
     assert "- Use blue" in project.prompt("01-02") and "D001 Tea" in project.prompt("01-02")
-    assert "could not skip: " in said and project.dirt == ""
+    assert "could not remember: " in said and project.dirt == ""
     assert [capture["text"] for capture in listed(project, "capture")] == ["From the agent"]
 
 
@@ -182,6 +190,7 @@ def test_milestones_are_queued_reordered_parked_and_brought_back_whole(project):
     project.plans("01-01")
     project.wave()
     before, roadmap = project.statuses(), project.read(".planning/ROADMAP.md")
+    state = project.read(".planning/STATE.md")
     for name in ("Sharing | *all*", "Billing", "Spare"):
         project.gsd("queue", "add", name)
     project.gsd("queue", "discard", "Spare", "--yes")
@@ -198,8 +207,20 @@ def test_milestones_are_queued_reordered_parked_and_brought_back_whole(project):
     project.gsd("queue", "reorder", first)
     project.gsd("queue", "discard", "Sharing | *all*", "--yes")
 
-    assert (project.statuses(), project.dirt) == (before, "")
+    assert (project.statuses(), project.read(".planning/STATE.md"), project.dirt) == (
+        before,
+        state,
+        "",
+    )
     assert set(project.read(".planning/ROADMAP.md").splitlines()) >= set(roadmap.splitlines())
     assert "stays as a record" in project.gsd("queue", "discard", "--yes", code=1).err
     assert project.wave().outcomes == {"01-02": "landed"}
     assert len(list((project.path / ".git/gsd/rescued").rglob("*CONTEXT.md"))) == 2
+
+
+@both_layouts
+def test_with_its_only_milestone_parked_the_loop_waits(project):
+    project.write(".planning/PROJECT.md", "Tea")
+    project.commit()
+    project.gsd("park")
+    assert next_unit(project)["command"].startswith("git gsd unpark ")

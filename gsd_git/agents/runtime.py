@@ -1,10 +1,13 @@
 """How an agent program is started, and how its output is read."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from gsd_git.agents.mcp.handover import Handover
 
 _OUTAGES = {
     "a rate limit": r"\b429\b|rate.?limit|quota|usage limit|too many requests|credit balance",
@@ -30,10 +33,19 @@ class Launch:
     full_access: bool = False
     # What a sandbox has to leave writable for a commit to work.
     git_folders: Sequence[Path] = ()
+    mcp: Handover = field(default_factory=Handover)
+    # Where in the worktree it starts.
+    project_dir: str = ""
 
     @property
     def prompt(self) -> Path:
         return self.scratch / "prompt.md"
+
+    def mcp_file(self) -> Path:
+        """The servers in the form of `.mcp.json`. Its variables are in the agent's environment."""
+        file = self.scratch / "mcp.json"
+        file.write_text(json.dumps({"mcpServers": self.mcp.entries()}, indent=1))
+        return file
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,7 @@ class Report:
     refused: Sequence[str] = ()
     cost_usd: float | None = None
     tokens: int | None = None
+    tool_errors: Sequence[str] = ()
 
     @property
     def outage(self) -> str | None:
@@ -70,6 +83,14 @@ class Runtime(ABC):
     def environment(self, launch: Launch) -> dict[str, str]:
         return {}
 
+    def files(self, launch: Launch) -> dict[str, str]:
+        """Settings to put in the folder where it starts, for as long as it runs."""
+        return {}
+
+    def cannot_serve(self, mcp: Handover) -> list[str]:
+        """Why it leaves out any of these servers."""
+        return []
+
     def label(self) -> str:
         return self.name
 
@@ -93,6 +114,9 @@ class ShellCommand(Runtime):
 
     def command(self, launch: Launch) -> list[str]:
         return ["sh", "-c", self.script]
+
+    def environment(self, launch: Launch) -> dict[str, str]:
+        return {"GSD_MCP_CONFIG": str(launch.mcp_file())} if launch.mcp.servers else {}
 
     def label(self) -> str:
         return self.script

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 from gsd_git.agents.roles import role_named
 from gsd_git.config import Config
 from gsd_git.model import Plan
+from gsd_git.wording import slugify
 
 Hook = Mapping[str, Any]
 
@@ -55,3 +57,22 @@ def model_from_hooks(role: str, config: Config, unit: Plan) -> str | None:
 def beside(plan: Plan, name: str) -> str:
     """Where a hook's file for this plan is: `tasks/T01-REVIEW.md`."""
     return re.sub(r"(?i)SUMMARY[^/]*$", "", plan.summary_path) + name
+
+
+def file_names(hook: Hook, cycle: int) -> tuple[str, str, str | None]:
+    """Its report, the rework's, and its objection. Later rounds' names are numbered."""
+
+    def numbered(name: str) -> str:
+        path = PurePosixPath(name)
+        return f"{path.stem}-{cycle}{path.suffix}" if cycle > 1 else name
+
+    stem = slugify(hook["name"]) or "hook"
+    objection = numbered(hook["retry_on"]) if "retry_on" in hook else None
+    return numbered(hook.get("artifact", f"{stem}.md")), numbered(f"{stem}-REWORK.md"), objection
+
+
+def files_after(plan: Plan, config: Config) -> list[str]:
+    """All that post-unit hooks may have left about this plan."""
+    hooks = hooks_for("executor", config.post_unit_hooks, "after")
+    rounds = (file_names(hook, n + 1) for hook in hooks for n in range(hook["max_cycles"]))
+    return [beside(plan, name) for names in rounds for name in names if name]

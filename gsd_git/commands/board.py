@@ -27,6 +27,7 @@ _STATES = {
     "plan_finished": "finished",
     "plan_prepared": "prepared",
     "plan_held": "held",
+    "waiting": "waiting",
     "plan_landed": "landed",
 }
 _ACTIVE = ("preparing", "setting up", "running", "collecting", "checking")

@@ -1,6 +1,6 @@
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.commands.progress import plain
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
@@ -14,7 +14,10 @@ from gsd_git.waves.session import Session
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show what would be freed, and stop.")
 @click.option(
-    "--abandon", metavar="PLAN", help="Give up on a held plan's work. It stays under its ref."
+    "--abandon",
+    metavar="PLAN",
+    shell_complete=completers.plans,
+    help="Give up on a held plan's work. It stays under its ref.",
 )
 @options.yes
 @options.workstream

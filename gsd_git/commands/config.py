@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.config import KEYS, PERSONAL, Config, known_key, resolve
 from gsd_git.config_keys import find_key, parse_value, written
 from gsd_git.errors import InputError
@@ -80,7 +80,7 @@ def list_(ws: str | None, as_json: bool) -> None:
 
 
 @config.command()
-@click.argument("name", metavar="KEY")
+@click.argument("name", metavar="KEY", shell_complete=completers.settings)
 @options.workstream
 @options.as_json
 def get(name: str, ws: str | None, as_json: bool) -> None:
@@ -96,7 +96,7 @@ def get(name: str, ws: str | None, as_json: bool) -> None:
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})
-@click.argument("name", metavar="KEY")
+@click.argument("name", metavar="KEY", shell_complete=completers.settings)
 @click.argument("text", metavar="VALUE")
 @click.option("--personal", is_flag=True, help="Keep it in your git config, not in the project.")
 @options.workstream

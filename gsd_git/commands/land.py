@@ -1,13 +1,13 @@
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.commands.running import exit_for, run_pipeline
 from gsd_git.host import Host
 from gsd_git.waves import preflight
 
 
 @click.command()
-@click.argument("names", metavar="[PLAN]...", nargs=-1)
+@click.argument("names", metavar="[PLAN]...", shell_complete=completers.plans, nargs=-1)
 @click.option(
     "--accept", is_flag=True, help="Allow an undeclared deletion, or a summary with no work."
 )

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
+from gsd_git.concealment import concealed
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.waves.logs import Reader
@@ -16,7 +17,7 @@ from gsd_git.waves.site import Site
 
 
 @click.command()
-@click.argument("name", metavar="[PLAN]", required=False)
+@click.argument("name", metavar="[PLAN]", shell_complete=completers.plans, required=False)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing until the work ends.")
 @click.option("--check", is_flag=True, help="Show the last run's checks instead.")
 @options.workstream
@@ -45,7 +46,7 @@ def logs(
                     readers[label] = Reader(stack.enter_context(file.open("rb")), host.runtimes)
                 for line in readers[label].lines(wait_for_more=goes_on) if label in readers else ():
                     if as_json:
-                        click.echo(json.dumps({"id": label, "line": line}))
+                        click.echo(json.dumps({"id": label, "line": concealed(line)}))
                     else:
                         output.say(line if name or check else f"{label} | {line}")
             if not goes_on:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.commands.progress import plain, progress
 from gsd_git.commands.running import agents_for
 from gsd_git.errors import InputError, Interrupted
@@ -23,7 +23,9 @@ from gsd_git.waves.outcome import command
 from gsd_git.waves.site import Site
 
 _UNPROVEN = ("gaps_found", "human_needed")
-phase_argument = click.argument("phase_name", metavar="[PHASE]", required=False)
+phase_argument = click.argument(
+    "phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False
+)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from gsd_git.planning import memory
 from gsd_git.waves.requests import Request
 
 _TEXT = click.argument("words", metavar="[TEXT]", nargs=-1)
-_WHY = click.option("--why", default="", metavar="TEXT")
+_WHY = click.option("--why", default="", metavar="TEXT", help="The reason for it.")
 
 
 @click.command()
@@ -41,7 +41,12 @@ def decide(
 @click.command()
 @_TEXT
 @_WHY
-@click.option("--kind", type=click.Choice(["rule", "pattern", "lesson"]), default="rule")
+@click.option(
+    "--kind",
+    type=click.Choice(["rule", "pattern", "lesson"]),
+    default="rule",
+    help="The default is rule.",
+)
 @options.workstream
 @options.as_json
 @click.pass_obj

@@ -85,7 +85,9 @@ def _migration(site: Site) -> Patch:
     if busy := [*(record.plan_id for record in records), *others]:
         raise GsdError(f"work has not landed: {listing(busy)}", "Land it, or abandon it, first.")
     every = timelines(top, top / place.project_dir, archived=True)
-    layouts = [site.layout, *(each for each in every if each.place.root != place.root)]
+    # A root that has no phases of its own may still have archived ones.
+    every.append(layout_for("planning", place.project_dir))
+    layouts = list({each.place.root: each for each in (site.layout, *every)}.values())
     is_private = site.is_loose(place.home)
     migration = Migration(
         site.disk,

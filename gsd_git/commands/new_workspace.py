@@ -13,9 +13,14 @@ from gsd_git.workspaces.manifest import Member
 
 
 @click.command("new-workspace")
-@click.option("--name", required=True)
+@click.option("--name", required=True, help="The workspace's name.")
 @click.option("--repos", required=True, metavar="A,B", help="Paths, `.`, git URLs or aliases.")
-@click.option("--strategy", type=click.Choice(["worktree", "clone"]), default="worktree")
+@click.option(
+    "--strategy",
+    type=click.Choice(["worktree", "clone"]),
+    default="worktree",
+    help="The default is worktree.",
+)
 @click.option("--branch", help="The members' branch. The default is workspace/NAME.")
 @click.option("--path", type=click.Path(path_type=Path), help="In place of ~/gsd-workspaces/NAME.")
 @options.as_json

@@ -5,16 +5,23 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import output
+from gsd_git.commands import completers, output
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.waves.site import DETACHED, Location, Site, locate
 from gsd_git.wording import printable
 
-workstream = click.option("--ws", metavar="NAME", help="The workstream to use.")
+workstream = click.option(
+    "--ws", metavar="NAME", shell_complete=completers.workstreams, help="The workstream to use."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
-agent = click.option("--agent", metavar="NAME", help="The agent to run, such as claude.")
+agent = click.option(
+    "--agent",
+    metavar="NAME",
+    shell_complete=completers.agents,
+    help="The agent to run, such as claude.",
+)
 script = click.option(
     "--exec", "script", metavar="CMD", help="Run this shell command as the agent; prompt on stdin."
 )
@@ -23,7 +30,7 @@ manual = click.option(
 )
 timeout = click.option(
     "--timeout",
-    type=click.FloatRange(0, 1e9, min_open=True),
+    type=click.FloatRange(0, 10**9, min_open=True),
     metavar="SECONDS",
     help="The time that each agent gets.",
 )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gsd_git.concealment import concealed
 from gsd_git.errors import GsdError, InputError
 from gsd_git.wording import one_line, printable
 
@@ -54,7 +55,7 @@ def fail(error: GsdError) -> None:
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    click.echo(concealed(json.dumps(value, indent=2)))
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.errors import GsdError
 from gsd_git.waves.records import State
 
 
 @click.command()
-@click.argument("name", metavar="PLAN")
+@click.argument("name", metavar="PLAN", shell_complete=completers.plans)
 @options.workstream
 @options.as_json
 def path(name: str, ws: str | None, as_json: bool) -> None:

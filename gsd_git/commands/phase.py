@@ -1,6 +1,6 @@
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.errors import GsdError, InputError
 from gsd_git.guards import trailers
 from gsd_git.host import Host
@@ -35,7 +35,7 @@ def add(
 
 
 @phase.command()
-@click.argument("after", metavar="AFTER")
+@click.argument("after", metavar="AFTER", shell_complete=completers.phases)
 @_NAME
 @_GOAL
 @options.workstream
@@ -77,7 +77,7 @@ def _add(
 
 
 @phase.command()
-@click.argument("name", metavar="PHASE")
+@click.argument("name", metavar="PHASE", shell_complete=completers.phases)
 @options.yes
 @options.workstream
 @click.pass_obj

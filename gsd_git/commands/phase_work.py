@@ -77,7 +77,7 @@ def research_phase(call: Invocation, phase_name: str | None) -> None:
 
 @loop_command("plan-phase")
 @phase_argument
-@click.option("--skip-research", is_flag=True)
+@click.option("--skip-research", is_flag=True, help="Plan from the code and the context alone.")
 def plan_phase(call: Invocation, phase_name: str | None, skip_research: bool) -> None:
     """Research a phase, write its plans, and have them reviewed, for up to three rounds."""
     phase = call.phase(phase_name)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.errors import GsdError, InputError
 from gsd_git.flow.members import live_work
 from gsd_git.waves import preflight
@@ -14,7 +14,7 @@ from gsd_git.workspaces.remove import obstacles, remove
 
 
 @click.command("remove-workspace")
-@click.argument("name")
+@click.argument("name", shell_complete=completers.workspaces)
 @options.yes
 def remove_workspace(name: str, yes: bool) -> None:
     """Remove a workspace, if nothing in it would be lost.

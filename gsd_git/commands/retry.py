@@ -1,13 +1,13 @@
 import click
 
-from gsd_git.commands import options
+from gsd_git.commands import completers, options
 from gsd_git.commands.running import agents_for, exit_for, run_pipeline
 from gsd_git.host import Host
 from gsd_git.waves import preflight
 
 
 @click.command()
-@click.argument("name", metavar="PLAN")
+@click.argument("name", metavar="PLAN", shell_complete=completers.plans)
 @click.option("--fresh", is_flag=True, help="Start again; the earlier work stays under its ref.")
 @options.manual
 @options.agent

@@ -83,7 +83,7 @@ def _show(survey: Survey) -> None:
         done, total = survey.counts
         branch = f"On {survey.site.target}: " if survey.site else ""
         output.say(f"{branch}{done} of {counted(total, 'plan')} done\n")
-    is_plain = survey.layout == "planning" and len(survey.milestones) == 1
+    is_plain = survey.layout == "planning" and [m.status for m in survey.milestones] == ["active"]
     shown = [each for each in survey.milestones if each.status != "complete" and not is_plain]
     for each in shown:
         output.say(f"Milestone {each.id} {each.name}".strip() + f": {each.reason or each.status}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gsd_git.agents.roles import ROLES
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.commands.looping import Invocation, loop_command
 from gsd_git.commands.status import milestone_as_json
 from gsd_git.commands.steps import role_step
@@ -21,7 +21,9 @@ from gsd_git.waves.run_lock import holder_of
 from gsd_git.waves.site import Site
 from gsd_git.wording import as_markdown, one_line
 
-_MILESTONE = click.argument("name", metavar="[MILESTONE]", required=False)
+_MILESTONE = click.argument(
+    "name", metavar="[MILESTONE]", shell_complete=completers.milestones, required=False
+)
 _QUEUED = "Queued. The run applies it between units, or else the next run does."
 
 
@@ -95,8 +97,13 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
 
 
 @click.command()
-@click.argument("name", metavar="[PLAN]", required=False)
-@click.option("--phase", metavar="PHASE", help="All that is left of this phase, which is closed.")
+@click.argument("name", metavar="[PLAN]", shell_complete=completers.plans, required=False)
+@click.option(
+    "--phase",
+    metavar="PHASE",
+    shell_complete=completers.phases,
+    help="All that is left of this phase, which is closed.",
+)
 @options.workstream
 @options.as_json
 @click.pass_obj
@@ -110,7 +117,7 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
 
 @click.command()
 @_MILESTONE
-@click.option("--reason", default="", metavar="TEXT")
+@click.option("--reason", default="", metavar="TEXT", help="Why it is set aside.")
 @options.workstream
 @options.as_json
 @click.pass_obj
@@ -177,7 +184,9 @@ def add(
 
 
 @queue.command()
-@click.argument("names", metavar="MILESTONE...", nargs=-1, required=True)
+@click.argument(
+    "names", metavar="MILESTONE...", shell_complete=completers.milestones, nargs=-1, required=True
+)
 @options.workstream
 @options.as_json
 @click.pass_obj

@@ -5,7 +5,7 @@ from dataclasses import replace
 import click
 
 from gsd_git.agents.roles import EXECUTOR, JOBS, ROLES, Role, role_named
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.commands.looping import Invocation, describe, loop_command, step_as_json
 from gsd_git.errors import InputError
 from gsd_git.flow.facts import read_facts
@@ -82,8 +82,8 @@ def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
 
 
 @loop_command("dispatch")
-@click.argument("unit", metavar="ROLE|PLAN|next")
-@click.argument("phase_name", metavar="[PHASE]", required=False)
+@click.argument("unit", metavar="ROLE|PLAN|next", shell_complete=completers.units)
+@click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @options.answer
 def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | None) -> None:
     """Run one role, one plan or the next unit now, whatever the attempt caps say.
@@ -131,8 +131,8 @@ def plan_step(call: Invocation, name: str, answer: str | None) -> Step:
 
 
 @click.command()
-@click.argument("role_name", metavar="ROLE")
-@click.argument("name", metavar="[PLAN|PHASE]", required=False)
+@click.argument("role_name", metavar="ROLE", shell_complete=completers.roles)
+@click.argument("name", metavar="[PLAN|PHASE]", shell_complete=completers.plans, required=False)
 @options.workstream
 @click.pass_obj
 def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None:

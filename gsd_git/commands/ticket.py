@@ -2,7 +2,7 @@ import re
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.errors import InputError
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
@@ -16,7 +16,7 @@ from gsd_git.wording import one_line
 
 
 @click.command()
-@click.argument("phase_name", metavar="[PHASE]", required=False)
+@click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @click.argument("new", metavar="[TICKET]", required=False)
 @options.workstream
 @options.as_json

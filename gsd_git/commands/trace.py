@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.git.repo import Repo
 from gsd_git.host import Host
 from gsd_git.waves.trace import Tracer
 
 
 @click.command()
-@click.argument("name", metavar="REV|TICKET|PLAN")
+@click.argument("name", metavar="REV|TICKET|PLAN", shell_complete=completers.plans)
 @options.workstream
 @options.as_json
 @click.pass_obj

@@ -1,6 +1,6 @@
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.commands.progress import progress
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
@@ -13,8 +13,14 @@ from gsd_git.wording import listing
 
 
 @click.command()
-@click.argument("names", metavar="[PLAN]...", nargs=-1)
-@click.option("--phase", "phase_name", metavar="PHASE", help="Every landed plan of this phase.")
+@click.argument("names", metavar="[PLAN]...", shell_complete=completers.plans, nargs=-1)
+@click.option(
+    "--phase",
+    "phase_name",
+    metavar="PHASE",
+    shell_complete=completers.phases,
+    help="Every landed plan of this phase.",
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be undone, and stop.")
 @options.yes
 @options.no_check

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.commands.preview import preview
 from gsd_git.commands.running import agents_for, exit_for, run_pipeline
 from gsd_git.errors import GsdError
@@ -14,7 +14,7 @@ from gsd_git.wording import listing
 
 
 @click.command()
-@click.argument("phase_name", metavar="[PHASE]", required=False)
+@click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @click.option("--all", "to_the_end", is_flag=True, help="Go on to the end of the phase.")
 @click.option("--dry-run", is_flag=True, help="Show the schedule and the commands; run nothing.")
 @options.manual

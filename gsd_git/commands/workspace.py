@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.flow.members import live_work, merge_message, view, write_status
 from gsd_git.git.repo import NoRepository
@@ -25,7 +25,7 @@ from gsd_git.workspaces.members import open_member
 from gsd_git.workspaces.sources import without_credentials
 from gsd_git.workspaces.sync import sync as sync_member
 
-_NAME = click.argument("name", required=False)
+_NAME = click.argument("name", shell_complete=completers.workspaces, required=False)
 _LINES_IN_JSON = 200
 
 
@@ -100,7 +100,9 @@ def sync(name: str | None, as_json: bool) -> None:
 
 
 @workspace.command("exec", context_settings={"allow_interspersed_args": False})
-@click.option("--name", help="The workspace, if you are not in it.")
+@click.option(
+    "--name", shell_complete=completers.workspaces, help="The workspace, if you are not in it."
+)
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Members at a time.")
 @options.as_json
 @click.argument("words", metavar="-- CMD...", nargs=-1, required=True)

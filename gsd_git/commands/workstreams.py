@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.errors import GsdError, InputError
 from gsd_git.flow.survey import take_survey
 from gsd_git.git import ignored
@@ -61,7 +61,7 @@ def create(host: Host, name: str, as_json: bool) -> None:
 
 
 @workstreams.command()
-@click.argument("name", required=False)
+@click.argument("name", shell_complete=completers.workstreams, required=False)
 @click.option("--root", "to_root", is_flag=True, help="Pick none.")
 def switch(name: str | None, to_root: bool) -> None:
     """Pick the workstream for this terminal. An archived one can be looked at."""
@@ -132,7 +132,7 @@ def _last_touched(repo: Repo, folder: str) -> float:
 
 
 @workstreams.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completers.workstreams)
 @click.pass_obj
 def complete(host: Host, name: str) -> None:
     """Archive a workstream. Nothing is deleted."""

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
 
 from gsd_git.agents.roles import EXECUTOR, ROLES, SHELL, Role, role_named
-from gsd_git.agents.unit_hooks import Hook, beside, filled
+from gsd_git.agents.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.flow.rules import Step
 from gsd_git.model import Phase, Progress, Project
 from gsd_git.planning.files import Files, join
@@ -64,16 +63,11 @@ def _finished(site: Site, files: Files, project: Project, role: Role) -> Iterato
 
 
 def _step(files: Files, hook: Hook, unit: _Finished) -> Step | None:
-    """Later rounds' files are numbered, so that none is overwritten."""
     name = slugify(hook["name"]) or "hook"
     for cycle in range(1, hook["max_cycles"] + 1):
-
-        def path(file: str, cycle: int = cycle) -> str:
-            plain = PurePosixPath(file)
-            return unit.path_of(f"{plain.stem}-{cycle}{plain.suffix}" if cycle > 1 else file)
-
-        report, rework = path(hook.get("artifact", f"{name}.md")), path(f"{name}-REWORK.md")
-        objection = path(hook["retry_on"]) if "retry_on" in hook else None
+        first, second, third = file_names(hook, cycle)
+        report, rework = unit.path_of(first), unit.path_of(second)
+        objection = third and unit.path_of(third)
         values = {"focus": slugify(unit.id.rpartition("/")[2]), "model": hook.get("model", "")}
         if files.read(report) is None:
             request = filled(hook["prompt"], unit.id)
@@ -93,7 +87,7 @@ def _step(files: Files, hook: Hook, unit: _Finished) -> Step | None:
             return Step(
                 f"it follows {unit.id}", role, unit.phase, {**values, "request": request}, report
             )
-        if objection is None or files.read(objection) is None:
+        if not objection or files.read(objection) is None:
             return None
         if files.read(rework) is None:
             role = Role(

@@ -30,16 +30,26 @@ def read_facts(site: Site, phase_id: str | None = None) -> Facts:
     )
     named = project.phase_with_id(phase_id) if phase_id else None
     phases = [named] if named else open_phases(project, site.config)
+    # Here a slice waits for those that it needs to be closed, and not only built.
+    unclosed = {phase.id for phase in phases if not phase.closed_in_roadmap}
+    for each in project.phases:
+        unclosed |= {each.id} if unclosed.intersection(each.depends_on or ()) else set()
+    phases = [p for p in phases if unclosed.isdisjoint(p.depends_on or ())] or phases[:1]
     is_owned = site.ownership().forbids
     scheduler = Scheduler(project, is_owned)
     found = {phase.id: standings(phase, scheduler, records) for phase in phases}
     waves = {id: next_wave(each, attended=False) for id, each in found.items()}
 
+    overrides = inbox.active_overrides(files, root)
+
+    def unheeded(phase: Phase) -> list[inbox.Item]:
+        return [item for item in overrides if phase.id not in item.heeded_by]
+
     def urgency(phase: Phase) -> int:
         """Slices are all closed or planned before any is built, so that they are built together."""
         if not phase.unfinished:
             return 4 if phase.status == "human_needed" else 0 if phase.has_summaries else 1
-        if phase.blocker or phase.plan_review == "pending":
+        if phase.blocker or unheeded(phase) or phase.plan_review == "pending":
             return 1
         if phase.plan_review == "issues_found":
             return 1 if phase.review_round < MOST_ROUNDS else 4
@@ -71,7 +81,8 @@ def read_facts(site: Site, phase_id: str | None = None) -> Facts:
         preflight.faults(site.layout, files, project, phase.plans if phase else []),
         site.layout.next_phase_number(files, site.config),
         ready=side_by_side(together, is_owned),
-        overrides=inbox.active_overrides(files, root),
+        overrides=unheeded(phase) if phase else [],
+        parked=[m.id for m in site.layout.milestones(files, project) if m.status == "parked"],
         to_triage=triage_values(files, root, of_agents=is_asked),
         jobs=[item for item in inbox.read(files, root, inbox.CAPTURES) if item.is_job],
         hooks=[s for s in due_hooks(site, files, project) if not named or s.phase == named],

@@ -116,6 +116,8 @@ class Loop:
             session = Session(run, check=self.check)
             with session.open(goal.command):
                 ending = self._run_on_this_branch(session, goal)
+                if ending and ending[0].kind is Kind.WAIT and not run.stop.is_set():
+                    run.emit("waiting", message=ending[0].why)
                 if run.may_go_on and (self.steps or (ending and ending[1])):
                     run.state.intend(None)
             self.spent, self.interrupted = self.spent + run.spent, run.stop.is_set()

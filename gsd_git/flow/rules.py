@@ -74,11 +74,12 @@ class Facts:
     first_phase: int = 1
     # The plans that can start now, in this phase and in slices that can run beside it.
     ready: Sequence[Standing] = ()
-    # Steering: overrides that no planner has seen, the triager's work, and jobs that came of it.
+    # Steering: overrides that the phase's plans lack, the triager's work, and jobs that came of it.
     overrides: Sequence[Item] = ()
     to_triage: Mapping[str, str] | None = None
     jobs: Sequence[Item] = ()
     hooks: Sequence[Step] = ()
+    parked: Sequence[str] = ()
     # The slice that closed last, if the roadmap has not been looked at since.
     unassessed: Phase | None = None
 
@@ -144,6 +145,9 @@ def _has_no_phases(facts: Facts) -> bool:
 def _define(facts: Facts) -> Step | None:
     if not _has_no_phases(facts) or "brief" in facts.documents:
         return None
+    if facts.parked:
+        why = f"{listing(facts.parked)} is parked; go on with it, or use `new-milestone`"
+        return wait(why, "unpark", facts.parked[0])
     what = "milestone" if "project" in facts.documents else "project"
     return wait(f"the {what} has not been described yet", f"new-{what}")
 
@@ -177,7 +181,7 @@ def _reassess(facts: Facts) -> Step | None:
 
 def _replan(facts: Facts) -> Step | None:
     phase = facts.phase
-    if not phase or not phase.unfinished or any(s.record for s in facts.standings):
+    if not phase or not phase.plans or any(s.record for s in facts.standings):
         return None
     if phase.blocker:
         why = f"{phase.blocker} found a blocker"

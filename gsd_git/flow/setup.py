@@ -12,8 +12,8 @@ from gsd_git.config_keys import PROJECT_CODE
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.git.run import GitError, git
+from gsd_git.planning import json_file
 from gsd_git.planning.discovery import NoProject, layout_in, project_folder
-from gsd_git.planning.dotplanning import config_file
 from gsd_git.planning.files import DiskFiles, Files, OneFile, encode, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.workspaces import registry
@@ -74,7 +74,7 @@ def read_template(start: Path, given: str) -> dict[str, Any]:
         raise InputError(
             f"{shown} is no template: expected a JSON file, or a place with config.json"
         )
-    return config_file.parse(read_text(OneFile(content), shown) or "", shown)
+    return json_file.parse(read_text(OneFile(content), shown) or "", shown)
 
 
 def _fetch(url: str, inner: str) -> bytes | None:
@@ -104,15 +104,15 @@ def _fetch(url: str, inner: str) -> bytes | None:
 def needs_code(template: dict[str, Any]) -> bool:
     code = template.get("project_code")
     is_variable = bool(code) and not _CODE.fullmatch(str(code))
-    return is_variable or (not code and bool(_CODE_VARIABLE.search(config_file.render(template))))
+    return is_variable or (not code and bool(_CODE_VARIABLE.search(json_file.render(template))))
 
 
 def fill_in(template: dict[str, Any], code: str | None) -> dict[str, Any]:
     code = code or template.get("project_code")
     if code and not (isinstance(code, str) and _CODE.fullmatch(code)):
         raise InputError(f"{code!r} cannot be a project code", "Use a few letters, such as PAY.")
-    text = _CODE_VARIABLE.sub(code or "", config_file.render(template))
-    values = config_file.parse(text, "the template") | ({"project_code": code} if code else {})
+    text = _CODE_VARIABLE.sub(code or "", json_file.render(template))
+    values = json_file.parse(text, "the template") | ({"project_code": code} if code else {})
     load_config([Layer("the template", values)], {})
     return values
 
@@ -121,8 +121,8 @@ def first_files(layout: Layout, files: Files, values: dict[str, Any], *, is_team
     """Only files that do not exist. Upstream reads only its own config, so that has it all."""
     patch, home = layout.skeleton(files, date.today()), layout.place.home
     patch.files |= layout.first_config(files, values).files
-    if is_teams and not find(files, home, config_file.TEAM):
-        patch.files[join(home, config_file.TEAM)] = encode(config_file.render(values))
+    if is_teams and not find(files, home, json_file.TEAM):
+        patch.files[join(home, json_file.TEAM)] = encode(json_file.render(values))
     return patch
 
 

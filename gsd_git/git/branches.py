@@ -1,6 +1,6 @@
 """Moving a branch: once, from the commit that was expected, and over nobody's work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -125,9 +125,15 @@ def _roll_back(checkout: Repo, old: str, new: str) -> None:
     checkout.with_paths("restore", paths=(path for path in ours if changes[path].old))
 
 
-def write_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
+def write_commit(
+    repo: Repo,
+    tree: str,
+    parents: Sequence[str],
+    message: str,
+    env: Mapping[str, str] | None = None,
+) -> str:
     """`commit-tree` pays no heed to `commit.gpgSign`, so we do."""
     sign = ["-S"] if repo.signs_commits else []
     links = [word for parent in parents for word in ("-p", parent)]
     args = ("commit-tree", *sign, *links, tree)
-    return git(repo.path, *args, stdin=message, terminal=bool(sign)).line
+    return git(repo.path, *args, stdin=message, env=env, terminal=bool(sign)).line

@@ -143,6 +143,16 @@ class Repo:
         options = ("--stdin", "-r", "-z", "--no-commit-id", "--name-only", "--diff-filter=A")
         return set(git(self.path, "diff-tree", *options, stdin=commits).fields)
 
+    def added_text(self, base: str, head: str) -> str:
+        """The messages of `base..head`, and every line that one of its commits added."""
+        commits = git(self.path, "rev-list", f"{base}..{head}", "--").out
+        patches = git(
+            self.path, "diff-tree", "--stdin", "-p", "-U0", "--always", "--format=%B", stdin=commits
+        )
+        return "\n".join(
+            line for line in patches.out.split("\n") if not line.startswith(("-", "@@"))
+        )
+
     def update_ref(self, ref: str, new: str, old: str | None, why: str) -> None:
         """Move `ref` only if it is still at `old`; None means that it must not exist yet."""
         git(self.path, "update-ref", "-m", f"gsd: {why}", ref, new, old or "")

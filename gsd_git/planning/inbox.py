@@ -31,6 +31,11 @@ class Item:
         return (self.fields.get("scope") or self.fields.get("status", "")).lower()
 
     @property
+    def heeded_by(self) -> list[str]:
+        """The phases whose plans have been written or rewritten since this override."""
+        return self.fields.get("planned-for", "").split()
+
+    @property
     def is_job(self) -> bool:
         is_quick = self.fields.get("classification", "").lower() == "quick-task"
         return is_quick and "executed" not in self.fields

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Project
+from gsd_git.model import Milestone, Phase, Plan, Project, Requirement
 from gsd_git.planning.files import Files, encode
 from gsd_git.wording import listing
 
@@ -119,6 +119,11 @@ class Layout(Protocol):
         """Where each document that a role names is, or would go. Plans and summaries are globs."""
 
     def phase_brief(self, files: Files, phase: Phase) -> str: ...
+
+    def phase_title(self, files: Files, phase: Phase) -> str:
+        """Its name for people, where `name` may be a folder's."""
+
+    def requirements(self, files: Files) -> list[Requirement]: ...
 
     def next_phase_number(self, files: Files, config: Config) -> int: ...
 

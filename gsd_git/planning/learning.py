@@ -1,9 +1,9 @@
 """What a landing adds to the project's memory, in either layout. Doing it twice changes nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
-from gsd_git.model import Plan
+from gsd_git.model import Plan, Project
 from gsd_git.planning import inbox, memory
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.inbox import CAPTURES, OVERRIDES
@@ -18,7 +18,9 @@ def memory_paths(files: Files, place: Place) -> list[str]:
     return list(filter(None, found + [find(files, place.root, n) for n in (OVERRIDES, CAPTURES)]))
 
 
-def learn(files: Files, place: Place, landed: Sequence[Plan], now: datetime) -> dict[str, str]:
+def learn(
+    files: Files, place: Place, landed: Sequence[Plan], now: datetime, load: Callable[[], Project]
+) -> dict[str, str]:
     texts: dict[str, str] = {}
     entries: list[Entry] = []
     for plan in landed:
@@ -26,12 +28,22 @@ def learn(files: Files, place: Place, landed: Sequence[Plan], now: datetime) -> 
         if not task or task.role in _SUMMARISING:
             entries += memory.in_summary(read_text(files, plan.summary_path) or "", plan.id)
         if task and task.role in ("planner", "replanner"):
-            # The plans now follow them. As decisions, they still reach later phases.
             path = path_of(files, place.root, OVERRIDES)
             for item in inbox.active_overrides(files, place.root):
-                text = texts.get(path) or read_text(files, path) or ""
-                texts[path] = inbox.with_fields(text, item.id, {"Scope": "resolved"})
-                entries.append(Entry("decision", item.text, scope=plan.phase, by="human"))
+                heeded = dict.fromkeys([*item.heeded_by, plan.phase])
+                planned = (
+                    p
+                    for p in load().phases
+                    if p.in_milestone and p.unfinished and not p.closed_in_roadmap
+                )
+                fields = {"Planned-for": " ".join(heeded)}
+                if all(phase.id in heeded for phase in planned):
+                    # As a decision, it still reaches later phases.
+                    fields["Scope"] = "resolved"
+                    entries.append(Entry("decision", item.text, scope=plan.phase, by="human"))
+                texts[path] = inbox.with_fields(
+                    texts.get(path) or read_text(files, path) or "", item.id, fields
+                )
         elif task and task.role == "triager":
             verdicts = inbox.verdicts_in(read_text(files, task.output) or "")
             asked = {id: said for id, said in verdicts.items() if id in task.values["request"]}

@@ -97,8 +97,11 @@ def decisions_in(text: str) -> list[Entry]:
     ]
     successors = {
         old.upper(): id
-        for number, id, _ in rows
-        for names in _SUPERSEDES.findall(document.lines[number])
+        for _, id, cells in rows
+        for name, cell in cells.items()
+        # A reason may speak of superseding without doing it.
+        if name != "rationale" or re.search(r"(^|[.;] )Supersedes", cell)
+        for names in _SUPERSEDES.findall(cell)
         for old in re.findall(r"(?i)D\d+", names)
     }
     free = _blocks(document, {number for number, *_ in rows})
@@ -194,7 +197,13 @@ def in_summary(text: str, scope: str) -> list[Entry]:
     ):
         said = [sentence for key in keys for sentence in front.sentences(key)]
         if not said and (section := document.section(title)):
-            said = [match[1] for _, match in document.matches(_BULLET, section.body)]
-        real = (s for s in said if s.strip() and not re.match(r"(?i)\W*(none|n/a)\b\s*($|\W)", s))
+            body = "\n".join(document.lines[n] for n in section.body if n in document.prose)
+            bullets = re.findall(r"(?m)^(?:[-*+]|\d+\.) +(.*(?:\n(?![-*+] |\d+\. |#).+)*)", body)
+            said = [" ".join(bullet.split()) for bullet in bullets]
+        real = (
+            s
+            for s in said
+            if s.strip() and not re.match(r"(?i)\W*(none|n/a)\s*($|[-—–.,;:(*_])", s)
+        )
         found += [Entry(kind, sentence, scope=scope) for sentence in real]
     return found

@@ -16,6 +16,7 @@ from gsd_git.planning.dotgsd import requirements
 from gsd_git.planning.dotplanning import documents, names, plans
 from gsd_git.planning.dotplanning.layout import DotPlanning
 from gsd_git.planning.dotplanning.milestones import BRIEF
+from gsd_git.planning.dotplanning.phase_edits import DEPENDS
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import MAX_FILE_BYTES, Draft, Files, find, join, read_text
@@ -26,6 +27,7 @@ from gsd_git.planning.stamps import stamped
 from gsd_git.planning.tickets import ticket_in_name
 from gsd_git.wording import as_markdown, counted, from_markdown, listing
 
+_TRANSIENT = (".gitkeep", ".lock", "STATE.md.lock", "active-workstream")
 _COPIED = (
     "PROJECT.md",
     memory.DECISIONS,
@@ -34,11 +36,6 @@ _COPIED = (
     "quick",
     "debug",
     "prompts",
-)
-# A box, an id, or both.
-_REQUIREMENT = re.compile(
-    r"\s*[-*+] (?:\[(?P<tick>[ xX])\] )?"
-    rf"(?:[`*\[]{{0,3}}(?P<id>{documents.REQUIREMENT_ID.pattern})[`*\]\s:：—–-]*)?(?P<text>.*)"
 )
 
 
@@ -103,6 +100,23 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
         )
 
 
+def _dependencies(roadmap: Roadmap, phases: Sequence[Phase]) -> list[list[int]]:
+    """Each phase's, by position from 1. They ran in order, unless the roadmap says otherwise."""
+    positions = {names.key(phase.id): number for number, phase in enumerate(phases, 1)}
+    stated = []
+    for section, *_ in map(roadmap.mentions_of, phases):
+        lines = roadmap.document.matches(DEPENDS, section.body if section else range(0))
+        ids = (
+            id for _, m in lines for id in re.findall(names.NUMBER, m["value"].partition("(")[0])
+        )
+        stated.append({positions[key] for key in map(names.key, ids) if key in positions})
+    in_order = all(other <= own for own, needs in enumerate(stated, 1) for other in needs)
+    return [
+        sorted((needs | {own - 1} if in_order else needs) - {0, own})
+        for own, needs in enumerate(stated, 1)
+    ]
+
+
 class Migration:
     """`is_private` says which files git ignores. Those are not copied to where it might not."""
 
@@ -114,6 +128,7 @@ class Migration:
         self.root = target.place.root
         self._notes: list[str] = []
         self._left: list[str] = []
+        self._carried: set[str] = set()
         self._decisions: list[Entry] = []
         self._requirements = Document("# Requirements\n")
         self._count = 0
@@ -150,23 +165,23 @@ class Migration:
         self._files.write(join(self.root, "REQUIREMENTS.md"), self._requirements.text())
         self._add_decisions(layouts)
 
-        used = {*_COPIED, "phases", "milestones", "workstreams", "research", "queue", "config.json"}
-        used |= {
-            "STATE.md",
-            "ROADMAP.md",
-            "REQUIREMENTS.md",
-            BRIEF,
-            inbox.OVERRIDES,
-            inbox.CAPTURES,
-        }
-        rest = (
-            files.names(first.place.home).keys()
-            - used
-            - {".lock", "STATE.md.lock", "active-workstream"}
-        )
-        if left := [*sorted(rest), *self._left]:
-            self._notes.append(f"These stay only in {first.place.home}/: {listing(left, 20)}")
+        self._keep_the_rest(first.place.home, first.place.home)
+        if self._left:
+            self._notes.append(
+                f"These stay only in {first.place.home}/: {listing(dict.fromkeys(self._left), 20)}"
+            )
         return Patch(self._files.written, notes=self._notes)
+
+    def _keep_the_rest(self, home: str, folder: str) -> None:
+        """Whatever has no place of its own in `.gsd/`, or was rewritten on its way there."""
+        for name, is_folder in sorted(self._source.names(folder).items()):
+            path = join(folder, name)
+            if is_folder and ".git" not in self._source.names(path):
+                self._keep_the_rest(home, path)
+            elif name.lower().endswith("config.json"):
+                self._left.append(path)
+            elif path not in self._carried and not is_folder and name not in _TRANSIENT:
+                self._copy(path, join(self.root, "from-planning", path.removeprefix(f"{home}/")))
 
     def _settings(self, layout: Layout, is_private: bool) -> None:
         """Only those that we read: config.json may hold keys to search services."""
@@ -196,6 +211,7 @@ class Migration:
             self._left.append(source)
         elif content is not None:
             self._files.update({destination: content})
+            self._carried.add(source)
 
     def _at(self, stem: str, name: str) -> str | None:
         folder, _, prefix = stem.rpartition("/")
@@ -212,17 +228,19 @@ class Migration:
         boxes, details = [], []
         original = self._at(group.stem, "ROADMAP.md")
         roadmap = Roadmap(read_text(self._source, original) or "")
+        needs = _dependencies(roadmap, group.phases)
         for position, phase in enumerate(group.phases, 1):
             slice, section = f"S{position:02}", roadmap.mentions_of(phase)[0]
             name = as_markdown(section.name if section and section.name else phase.name)
             is_closed = phase.closed_in_roadmap or phase.status == "complete"
-            after = f"S{position - 1:02}" * (position > 1)
+            after = ",".join(f"S{number:02}" for number in needs[position - 1])
             boxes.append(
                 f"- [{' x'[is_closed]}] **{slice}: {name}** `risk:medium` `depends:[{after}]`"
             )
             body = [roadmap.document.lines[n] for n in section.body] if section else []
+            plan_boxes = r"[-*+] \[.\] \W*[\d.]+-\d|" * bool(phase.plans)
             stale = re.compile(
-                r"(?i)\s*([-*+] \[.\] \W*\d|\W*(Plans|Depends on|Ticket)\W*:|</?details|---)"
+                rf"(?i)\s*({plan_boxes}\W*(Plans|Depends on|Ticket)\W*:|</?details|---)"
             )
             details += [f"### {slice}: {name}", "", f"**Was**: phase {phase.id}"]
             details += [
@@ -240,8 +258,6 @@ class Migration:
             self._files.write(join(folder, f"{id}-ROADMAP.md"), re.sub(r"\n{3,}", "\n\n", text))
         context = join(folder, f"{id}-CONTEXT.md")
         self._files.write(context, f"{title}\nMigrated from `{group.stem.rstrip('/-')}`.\n")
-        if group.status == "archived":
-            self._copy(original, join(folder, f"{id}-ROADMAP-ORIGINAL.md"))
         if group.status in ("archived", "complete"):
             self._files.write(
                 join(folder, f"{id}-SUMMARY.md"), f"{title}\n**Shipped before the migration.**\n"
@@ -264,6 +280,7 @@ class Migration:
         for number, plan in enumerate(phase.plans, 1):
             task = join(folder, "tasks", f"T{number:02}")
             self._files.write(f"{task}-PLAN.md", self._plan_text(plan, ids))
+            self._carried.add(plan.path)
             self._copy(plan.summary_path, f"{task}-SUMMARY.md")
             self._decisions += memory.in_summary(
                 read_text(self._source, plan.summary_path) or "", f"{id}/T{number:02}"
@@ -328,7 +345,9 @@ class Migration:
             if key in slices
         }
         for line, match in (
-            found for found in document.matches(_REQUIREMENT) if found[1]["tick"] or found[1]["id"]
+            found
+            for found in document.matches(documents.REQUIREMENT_LINE)
+            if found[1]["tick"] or found[1]["id"]
         ):
             above = " ".join(
                 heading.text
@@ -355,9 +374,6 @@ class Migration:
             ]
             lines.append(f"- Primary owning slice: {owners.get(match['id'], 'none yet')}")
             requirements.add_entry(self._requirements, status, lines)
-        if stem.endswith("/"):
-            name = f"REQUIREMENTS-{stem.split('/')[-2].lstrip('.')}.md"
-            self._copy(self._at(stem, "REQUIREMENTS.md"), join(self.root, "from-planning", name))
 
     def _add_decisions(self, layouts: Sequence[Layout]) -> None:
         stated: list[Entry] = []

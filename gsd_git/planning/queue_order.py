@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from gsd_git.errors import InputError
+from gsd_git.planning import json_file
 from gsd_git.planning.document import Document
-from gsd_git.planning.dotplanning import config_file
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.wording import from_markdown, one_line
@@ -17,7 +17,7 @@ _NAME = "QUEUE-ORDER.json"
 def in_order(files: Files, root: str, ids: Iterable[str]) -> list[str]:
     """Those that the file does not list come last, as they were given."""
     path = find(files, root, _NAME)
-    order = config_file.parse(read_text(files, path) or "", path or "").get("order", [])
+    order = json_file.parse(read_text(files, path) or "", path or "").get("order", [])
     if not isinstance(order, list):
         raise InputError(f"{path}: order must be a list of milestones")
     rank = {str(id).lower(): number for number, id in enumerate(order)}
@@ -26,9 +26,9 @@ def in_order(files: Files, root: str, ids: Iterable[str]) -> list[str]:
 
 def reordered(files: Files, root: str, ids: Sequence[str]) -> Patch:
     path = find(files, root, _NAME) or join(root, _NAME)
-    text = config_file.with_value(read_text(files, path) or "", path, "order", list(ids))
+    text = json_file.with_value(read_text(files, path) or "", path, "order", list(ids))
     stamp = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    return Patch.of(files, {path: config_file.with_value(text, path, "updatedAt", stamp)})
+    return Patch.of(files, {path: json_file.with_value(text, path, "updatedAt", stamp)})
 
 
 def title_of(text: str) -> str:

@@ -23,7 +23,7 @@ def stamped(text: str, values: Mapping[str, str | list[str]]) -> str:
 def set_key(document: Document, front: Frontmatter, key: str, value: str | list[str]) -> None:
     front.require_closed()
     is_plain = isinstance(value, str) and re.fullmatch(
-        r"[A-Za-z][\w-]*-\d+|[a-z]+_[a-z]+|passed|stale|unchecked|superseded|skipped|complete|[1-9]\d{0,3}",
+        r"[A-Za-z][\w-]*-\d+|[a-z]+_[a-z]+|passed|stale|unchecked|superseded|skipped|complete|true|[1-9]\d{0,3}",
         value,
     )
     line = f"{key}: {value if is_plain else json.dumps(value, ensure_ascii=False)}"

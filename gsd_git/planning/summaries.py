@@ -6,6 +6,7 @@ from gsd_git.model import Progress, Summary
 from gsd_git.planning.document import Document
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.wording import from_markdown, one_line
 
 SKIPPED = ("superseded", "skipped")
 _HALTED = ("halted", "paused", "blocked")
@@ -32,7 +33,27 @@ def read_summary(files: Files, path: str, *, with_commits: bool = False) -> Summ
         progress = Progress.SKIPPED
     is_blocked = status_word("".join(front.sentences("blocker_discovered"))) in ("true", "yes")
     commits = _cited_commits(document, front) if with_commits else ()
-    return Summary(status, progress, commits, is_blocked)
+    said = [
+        sentence for key in ("reason", "blocker", "blocked_by") for sentence in front.sentences(key)
+    ]
+    reason = one_line(" ".join(said) or gist(text)) if progress is Progress.HALTED else ""
+    return Summary(status, progress, commits, is_blocked, reason)
+
+
+def gist(text: str) -> str:
+    """A summary's one bold sentence, or else its first line of prose."""
+    document = Document(text)
+    start = Frontmatter(document, "").span.stop
+    lines = [document.lines[n].strip() for n in document.prose if n >= start]
+    prose = [line for line in lines if line and line[0] not in "#|" and line.strip("-")]
+    bold = (line for line in prose[:3] if re.fullmatch(r"\*\*[^*].*\*\*", line))
+    line = next(bold, prose[0] if prose else "")
+    return re.sub(r"(?i)^one-liner: *", "", line.lstrip(">- ").replace("**", ""))
+
+
+def goal_in(brief: str) -> str:
+    match = re.search(r"(?im)^\W*(?:Goal|After this)\**:\** *(.+)", brief)
+    return from_markdown(match[1]) if match else ""
 
 
 def _cited_commits(document: Document, front: Frontmatter) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.skills import skills_block
 from gsd_git.agents.unit_hooks import hooked
+from gsd_git.concealment import concealed
 from gsd_git.guards import trailers
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Plan, Progress, Project
@@ -74,7 +75,7 @@ def brief(
         evidence=record.evidence,
     )
     expected = [*filter(None, [commands.setup]), *commands.check, *given.verify_commands]
-    return render_prompt(record.role, assignment), expected, warnings
+    return concealed(render_prompt(record.role, assignment)), expected, warnings
 
 
 def _earlier_summaries(project: Project, plan: Plan) -> list[str]:

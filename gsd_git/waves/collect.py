@@ -11,6 +11,7 @@ from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import PathSet, Plan
 from gsd_git.waves import loose_outputs
+from gsd_git.waves.lending import take_back
 from gsd_git.waves.records import Hold, Record, Remedy
 from gsd_git.waves.saving import save
 from gsd_git.waves.site import Site
@@ -22,6 +23,7 @@ _LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
 
 def save_work(site: Site, tree: Repo, record: Record, plan: Plan) -> str:
     """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
+    take_back(tree, record)
     loose_outputs.set_aside(site, tree, record, plan)
     head = save(tree, record)
     if unstaged := unstaged_before_hook(tree):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from gsd_git.agents.mcp.handover import Handover
 from gsd_git.agents.process import Ended, run_on_terminal, run_process
 from gsd_git.agents.roles import EXECUTOR, SHELL, model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime, ShellCommand
@@ -29,6 +30,7 @@ from gsd_git.waves.briefing import brief
 from gsd_git.waves.catch_up import catch_up
 from gsd_git.waves.collect import collect, save_work
 from gsd_git.waves.detect import commands_for
+from gsd_git.waves.lending import lend
 from gsd_git.waves.records import PROMPT, Hold, Record, Remedy, State, slug
 from gsd_git.waves.run import Run
 from gsd_git.waves.saving import save
@@ -193,6 +195,9 @@ class Unit:
         if record.refused:
             record.note(f"the agent was refused: {listing(record.refused, 4)}")
 
+        record.tool_errors = list(report.tool_errors)
+        if record.tool_errors:
+            record.note(f"a tool failed: {listing(record.tool_errors, 4)}")
         failure = ended.failure(site.config.plan_timeout)
         if report.outage and not ended.stopped:
             raise Hold(f"the agent met {report.outage}: {report.error}", Remedy.RESUME)
@@ -219,8 +224,12 @@ class Unit:
             self._tools,
             site.config.full_access,
             [tree.git_dir, *filter(Path.exists, shared)],
+            self._servers(runtime),
+            site.layout.place.project_dir,
         )
+        lend(site, tree, record, runtime.files(launch))
         env = {
+            **launch.mcp.environment,
             **runtime.environment(launch),
             "GSD_ROLE": record.role,
             "GSD_PHASE": plan.phase,
@@ -243,6 +252,14 @@ class Unit:
             stdin=launch.prompt,
             meanwhile=self._snapshotter(tree),
         )
+
+    def _servers(self, runtime: Runtime) -> Handover:
+        servers, problems = self.run.site.mcp
+        unset = [f"{s.name} needs {listing(s.unset)} to be set" for s in servers if s.unset]
+        handover = Handover.of(server for server in servers if not server.unset)
+        for problem in (*problems, *unset, *runtime.cannot_serve(handover)):
+            self.run.warn(f"an MCP server is left out: {problem}")
+        return handover
 
     def _launcher(self, tree: Repo, env: dict[str, str]) -> "partial[Ended]":
         site, record = self.run.site, self.record

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from gsd_git.waves import journal
 
-_OUTCOMES = {f"plan_{word}": word for word in ("landed", "held", "prepared", "undone")}
+_OUTCOMES = {f"plan_{word}": word for word in ("landed", "held", "prepared", "undone")} | {
+    "waiting": "waiting"
+}
 
 
 @dataclass
@@ -50,7 +52,7 @@ def read_history(path: Path, most: int) -> list[RunHistory]:
         run.seconds = round(time - began[id, None], 1)
         if event.kind == "run_ended":
             run.outcome = next((word for word in ("interrupted", "paused") if data[word]), "done")
-        if event.plan is None:
+        if event.plan is None or (event.kind == "waiting" and (id, event.plan) not in units):
             continue
         if event.kind == "plan_started" or (id, event.plan) not in units:
             run.units.append(UnitHistory(event.plan))

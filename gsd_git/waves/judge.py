@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from gsd_git.concealment import concealed, has_secrets
 from gsd_git.errors import InputError
 from gsd_git.git.ignored import is_cache
 from gsd_git.git.objects import Change, Entry, Objects
@@ -73,7 +74,11 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
     ownership = site.ownership(plan)
     loose = PathSet([*site.loose_paths(), *([plan.summary_path] if is_loose else [])])
     changes = objects.changes(base, head)
-    dropped = {c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in loose}
+    dropped = {
+        c.path: c.old
+        for c in changes
+        if ownership.forbids(c.path) or c.path in loose or c.path in record.lent
+    }
     if named := [path for path in dropped if path != plan.summary_path]:
         record.note(f"dropped its changes to files that it may not write: {listing(named)}")
     permitted = objects.draft_commit(objects.edit(head, dropped), [head], "Trial\n")
@@ -96,13 +101,20 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
         raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
     _judge_links(objects, head, changes, record)
     if not accept:
+        if has_secrets() and concealed(text := site.repo.added_text(tip, head)) != text:
+            hint = "`retry --fresh` starts again, without those commits."
+            raise Hold("its commits hold a secret from .mcp.json", Remedy.ACCEPT, hint)
         if taken := sorted({c.path for c in changes}.intersection(record.stashed_paths)):
             reason = f"it may have taken a stash of yours, since both change {listing(taken)}"
             raise Hold(reason, Remedy.ACCEPT)
         if record.ignored_work:
             reason = f"git ignores files that it wrote for the plan: {listing(record.ignored_work)}"
             raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")
-        left = [p for p in record.leftovers if not is_cache(p) and not ownership.forbids(p)]
+        left = [
+            p
+            for p in record.leftovers
+            if not is_cache(p) and not ownership.forbids(p) and p not in record.lent
+        ]
         if plan.task and left:
             raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
         if not found_blocker:
@@ -153,7 +165,11 @@ def _judge_summary(files: Files, plan: Plan, record: Record, site: Site) -> Summ
             "it has reached a checkpoint that needs a person", Remedy.ANSWER, said[-4000:].strip()
         )
     if summary.progress is Progress.HALTED:
-        raise Hold(f"its summary says that it is {summary.status}")
+        raise Hold(
+            ": ".join(
+                filter(None, (f"its summary says that it is {summary.status}", summary.reason))
+            )
+        )
     if missing := site.repo.missing_commits(summary.cited_commits):
         raise Hold(f"its summary cites commits that do not exist: {listing(missing)}")
     return summary

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache, partial
 
 from gsd_git.model import Plan
 from gsd_git.planning.files import Files, Overlay
@@ -85,7 +86,16 @@ class Merger:
 def landing_patch(site: Site, files: Files, landed: Sequence[Plan], now: datetime) -> Patch:
     """All that the state commit holds. `files` already has the plans' summaries."""
     patch = site.layout.record_landing(files, site.config, landed, now)
-    patch.files |= Patch.of(files, learn(files, site.layout.place, landed, now)).files
+    patch.files |= Patch.of(
+        files,
+        learn(
+            files,
+            site.layout.place,
+            landed,
+            now,
+            cache(partial(site.layout.load, files, site.config)),
+        ),
+    ).files
     return patch
 
 

@@ -82,6 +82,8 @@ class Pipeline:
             pairs = [(s.plan, new_record(site, s.plan, tip)) for s in ready]
             self._carry_out(project, pairs, ready[0].wave)
         self._note_whether_done(more=bool(ready))
+        for standing in (s for s in chain(*found.values()) if s.at_checkpoint and not attended):
+            self._run.emit("waiting", standing.plan.id, standing.reason or "")
         return self._outcomes([standing for phase in found.values() for standing in phase])
 
     def _triage_if_asked(self) -> None:

@@ -78,6 +78,11 @@ class Record:
     finished: bool = False
     # Tool calls that the agent was not allowed to make.
     refused: list[str] = field(default_factory=list)
+    # MCP calls and servers that failed, and never worked afterwards.
+    tool_errors: list[str] = field(default_factory=list)
+    # Settings files put in its working tree for the agent's program, each with what was there.
+    lent: dict[str, str | None] = field(default_factory=dict)
+    is_lending: bool = False
     # Teardown is still to run.
     is_set_up: bool = False
     # It has landed, and its worktree stays on purpose.

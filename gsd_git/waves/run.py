@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from gsd_git.agents.process import RUN_MARK
+from gsd_git.concealment import concealed
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.guards.trailers import Thread
 from gsd_git.model import Event, Plan, Project
@@ -38,6 +39,7 @@ class Run:
         self.stashed_paths: set[str] = set()
         self.state = RunState(site)
         self._paused = False
+        self._warned: set[str] = set()
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent, self.budget = 0.0, math.inf
         self._listener = listener
@@ -45,7 +47,7 @@ class Run:
         self._sending = threading.RLock()
 
     def emit(self, kind: str, plan: str | None = None, message: str = "", **data: object) -> None:
-        event = Event(kind, plan, message, data)
+        event = Event(kind, plan, concealed(message), data)
         with self._sending:
             self._listener(event)
             self.host.announce(event)
@@ -78,7 +80,9 @@ class Run:
             self.spent += dollars or 0
 
     def warn(self, message: str) -> None:
-        self.emit("warning", message=message)
+        if message not in self._warned:
+            self._warned.add(message)
+            self.emit("warning", message=message)
 
     def hold(self, record: Record, hold: Hold) -> None:
         if os.strerror(errno.ENOSPC) in hold.reason + hold.evidence:
@@ -87,13 +91,18 @@ class Run:
         self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
         if hold.remedy is Remedy.RESUME and not record.finished:
             Attempts(self.site).add(record.plan_path, -1)  # It was not the plan's failure.
+        elif record.tool_errors and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
+            reason = f"{hold.reason}, after a tool failed: {listing(record.tool_errors, 2)}"
+            hold = Hold(reason, hold.remedy, hold.evidence)
         elif record.refused and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
             reason = f"{hold.reason}, after the agent was refused {listing(record.refused, 2)}"
             hold = Hold(reason, hold.remedy, hold.evidence)
         record.state, record.landing = State.HELD, None
-        record.reason, record.remedy, record.evidence = hold.reason, hold.remedy, hold.evidence
+        record.reason, record.evidence = concealed(hold.reason), concealed(hold.evidence)
+        record.remedy = hold.remedy
         self.site.store.save(record)
-        self.emit("plan_held", record.plan_id, hold.reason, ref=record.ref)
+        kind = "waiting" if hold.remedy is Remedy.ANSWER else "plan_held"
+        self.emit(kind, record.plan_id, hold.reason, ref=record.ref)
 
     def thread(self, project: Project, plan: Plan) -> Thread:
         return self.site.threads(self.host).of_plan(project, plan)

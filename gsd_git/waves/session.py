@@ -59,7 +59,11 @@ class Session:
             run.state.open(run.id)
             self._is_open = True
             run.emit(
-                "run_started", message=command, target=site.target, root=site.layout.place.root
+                "run_started",
+                message=command,
+                target=site.target,
+                root=site.layout.place.root,
+                checkout=str(site.repo.path),
             )
             try:
                 # Pins are still there after a kill, and while plans are worked on by hand.

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 
 # It needs an agent, so the pipeline takes it.
 TRIAGE = "triage"
+_MAKERS = dict.fromkeys(("reorder", "park", "unpark", "discard"), ("queue", "park")) | {
+    "remember": ("remember",),
+    "classify": ("capture",),
+}
 # The patch, and what it does, in words that fit a commit's subject.
 Change = tuple[Patch, str]
 
@@ -37,7 +41,14 @@ def submit(site: Site, host: "Host", request: Request, *, later: bool = False) -
     if not later:
         with suppress(Busy), editing(site, request.kind):
             return [*_apply(site, host, request), *apply_requests(site, host)]
-    _Steer(site, site.files(), request).change()  # What cannot work is refused now.
+    steer = _Steer(site, site.files(), request)
+    request = steer.pinned()
+    try:
+        steer.change()  # What cannot work is refused now.
+    except InputError:
+        # Unless it may be about something that is itself still waiting.
+        if not any(each.kind in _MAKERS.get(request.kind, ()) for _, each in Requests(site)):
+            raise
     Requests(site).add(request)
     # The run may have ended just then.
     return None if later else apply_when_free(site, host) or None
@@ -99,6 +110,14 @@ class _Steer:
         }
         return kinds[self.request.kind](**self.request.values)
 
+    def pinned(self) -> Request:
+        """Another milestone may be active by the time that it is applied."""
+        if self.request.kind not in ("park", "discard") or self.request.values["name"]:
+            return self.request
+        active = self._milestone(None)
+        name = active.id if active.folder else active.name or active.id
+        return replace(self.request, values={**self.request.values, "name": name})
+
     @cached_property
     def _project(self) -> Project:
         return self.site.project()
@@ -127,7 +146,10 @@ class _Steer:
                 raise InputError(f"{old.id} is already superseded by {old.superseded_by}")
         entry = Entry(kind, text, why=why, scope=self._position * (kind == "decision"), by="human")
         texts, ids = memory.add(self.files, home, [entry])
-        return Patch.of(self.files, texts), f"record {kind} {ids[0]}".strip()
+        notes = [] if texts else ["That was recorded already, so nothing was added."]
+        return replace(
+            Patch.of(self.files, texts), notes=notes
+        ), f"record {kind if texts else 'it as'} {ids[0]}".strip()
 
     def _steer(self, text: str) -> Change:
         path, before = self._text(inbox.OVERRIDES)
@@ -164,10 +186,11 @@ class _Steer:
             raise InputError(f"{name} is finished already")
         records = site.records()
         if busy := [
-            p.id for p in plans if p.path in records and records[p.path].state is State.PREPARED
+            p.id for p in plans if p.path in records and records[p.path].state is not State.HELD
         ]:
             raise GsdError(
-                f"{listing(busy)} is being worked on by hand", "Land it, or abandon it, first."
+                f"{listing(busy)} is being worked on",
+                "Wait for it to land or be held, or stop the run.",
             )
         patch = layout.skip(self.files, site.config, plans, phase, self._now)
         ids = {plan.id for plan in plans}

@@ -1,6 +1,6 @@
 """Finding the ticket for a plan, a phase or a branch. It is never guessed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from gsd_git.config import Config
@@ -30,7 +30,8 @@ class Threads:
 
     def of_plan(self, project: Project, plan: Plan) -> Thread:
         phase = project.phase_with_id(plan.phase) if plan.task else project.phase_of(plan)
-        ticket = self.host.ticket(plan) or plan.ticket or self.ticket(phase)[0]
+        own = plan.ticket or self.ticket(phase)[0]
+        ticket = self.host.ticket(replace(plan, ticket=own)) or own
         return Thread(self.config.project_code, None if plan.task else plan.id, ticket)
 
     def of_phase(self, phase: Phase | None = None) -> Thread:

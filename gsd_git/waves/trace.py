@@ -126,7 +126,9 @@ class Tracer:
 
     def _of_ticket(self, name: str) -> Trace:
         def matches(ticket: str | None) -> bool:
-            return (ticket or "").lower() == name.lower()
+            # A plugin may have made `#12` into `owner/repo#12`.
+            given = (ticket or "").lower()
+            return given == name.lower() or (name.startswith("#") and given.endswith(name))
 
         project = self._project
         plans = [p for p in project.plans if matches(self._threads.of_plan(project, p).ticket)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from gsd_git.agents.unit_hooks import files_after
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git import ignored
 from gsd_git.git.branches import advance
@@ -48,7 +49,7 @@ def reversals(site: Site, project: Project, plans: Sequence[Plan] | None) -> lis
         if unknown := [plan.id for plan in plans if plan.path not in landed]:
             raise InputError(
                 f"git gsd has no landing of {listing(unknown)} to undo",
-                "`git gsd trace PLAN` lists a plan's commits, for `git revert`.",
+                "Use `git revert` on the skip, or on the commits that `git gsd trace PLAN` lists.",
             )
     objects = site.repo.objects
     return [
@@ -83,7 +84,8 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
         if reversals(site, project, plans) != list(wanted):
             raise GsdError("those plans have landed again since the preview", "Run this again.")
         trees = _reverted(site, tip, wanted)
-        loose = [plan.summary_path for plan in plans if not site.has_on_target(plan.summary_path)]
+        theirs = [p for plan in plans for p in (plan.summary_path, *files_after(plan, site.config))]
+        loose = [p for p in theirs if not site.has_on_target(p) and (site.repo.path / p).exists()]
         gone: dict[str, Files] = dict.fromkeys(loose, OneFile(None))
         files = Overlay(site.files_at(trees[-1]), gone)
         patch = site.layout.record_reopening(files, site.config, plans, now)
@@ -129,7 +131,9 @@ def _reverted(site: Site, tip: str, wanted: Sequence[Reversal]) -> list[str]:
                 f"cannot undo {reversal.plan.id}: later commits changed {listing(conflicts)}",
                 f"Undo the later work first, or run `git revert -m 1 {reversal.landing.id[:12]}`.",
             )
-        trees.append(objects.edit(tree, {summary: objects.entry(before, summary)}))
+        # Without their reports, post-unit hooks run again when the plan has.
+        paths = [summary, *files_after(reversal.plan, site.config)]
+        trees.append(objects.edit(tree, {path: objects.entry(before, path) for path in paths}))
     return trees[1:]
 
 

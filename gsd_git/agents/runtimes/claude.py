@@ -1,7 +1,7 @@
 """Claude Code."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch, Report, Runtime
@@ -21,11 +21,10 @@ class ClaudeStream(Runtime):
             return f"the API answered {event.get('error_status')}; trying again"
         if event["type"] == "result":
             return _error(event)
-        content = inner(event, "message").get("content")
-        blocks = [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
-        return "\n".join(filter(None, map(_describe_block, blocks))) or None
+        return "\n".join(filter(None, map(_describe_block, _blocks(event)))) or None
 
     def report(self, lines: Iterable[str]) -> Report:
+        lines = list(lines)
         result = next(reversed(events_of(lines, "result")), {})
         denials = (d for d in result.get("permission_denials") or () if isinstance(d, dict))
         cost = result.get("total_cost_usd")
@@ -34,6 +33,7 @@ class ClaudeStream(Runtime):
             [tool_call(denial.get("tool_name"), inner(denial, "tool_input")) for denial in denials],
             cost if isinstance(cost, int | float) else None,
             total(inner(result, "usage"), "input_tokens", "output_tokens") or None,
+            common.lasting_errors(_mcp_calls(map(event_in, lines))),
         )
 
 
@@ -45,6 +45,7 @@ class Claude(ClaudeStream):
         allow = (
             ["Bash"] if launch.full_access else [f"Bash({c}{' *' * more})" for c, more in commands]
         )
+        allow += [f"mcp__{server.name}" for server in launch.mcp.servers]
         deny = ["Bash(git push)", "Bash(git push *)"]
         (allow if WEB in launch.tools or launch.full_access else deny).extend(
             ("WebSearch", "WebFetch")
@@ -53,7 +54,14 @@ class Claude(ClaudeStream):
         settings = launch.scratch / "claude-settings.json"
         settings.write_text(json.dumps({"permissions": {"allow": allow, "deny": deny}}, indent=1))
         model = [f"--model={launch.model}"] if launch.model else []
-        return ["--permission-mode", "acceptEdits", "--settings", str(settings), *model]
+        return [
+            "--permission-mode",
+            "acceptEdits",
+            "--settings",
+            str(settings),
+            *model,
+            *common.mcp_option(launch),
+        ]
 
     def command(self, launch: Launch) -> list[str]:
         return [
@@ -68,6 +76,24 @@ class Claude(ClaudeStream):
     def interview(self, launch: Launch) -> list[str]:
         words = common.opening_words(launch)
         return [self.program, words, *self._options(launch), f"--add-dir={launch.scratch}"]
+
+
+def _blocks(event: Json) -> list[Json]:
+    content = inner(event, "message").get("content")
+    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+
+
+def _mcp_calls(events: Iterable[Json]) -> Iterator[tuple[object, object]]:
+    names: dict[str, str] = {}
+    for event in events:
+        for server in event.get("mcp_servers") or ():
+            if isinstance(server, dict) and server.get("status") == "failed":
+                yield str(server.get("name")), "the server did not start"
+        for block in _blocks(event):
+            if str(block.get("name")).startswith("mcp__"):
+                names[str(block.get("id"))] = block["name"]
+            elif name := names.get(str(block.get("tool_use_id"))):
+                yield name, block.get("is_error") and common.text_of(block.get("content"))
 
 
 def _error(result: Json) -> str | None:

@@ -1,7 +1,10 @@
 """Codex, inside its own sandbox."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 
+from gsd_git.agents.mcp.handover import Handover
+from gsd_git.agents.mcp.servers import Server
 from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
@@ -19,7 +22,12 @@ class Codex(Runtime):
             # Enough to commit, while the repository's config and hooks stay closed.
             *(word for folder in launch.git_folders for word in ("--add-dir", str(folder))),
             *("-c", f'web_search="{search}"', *common.own_model(launch)),
+            *(word for table in _servers(launch.mcp) for word in ("-c", table)),
         ]
+
+    def cannot_serve(self, mcp: Handover) -> list[str]:
+        cause = "Codex takes neither SSE, nor a URL with a secret in it; use a header"
+        return [f"{server.name}: {cause}" for server in mcp.servers if not _can_take(mcp, server)]
 
     def command(self, launch: Launch) -> list[str]:
         return [
@@ -41,6 +49,8 @@ class Codex(Runtime):
             return line
         item = inner(event, "item")
         if event["type"] == "item.started":
+            if "tool" in item:
+                return one_line(f"{item.get('server')}.{item['tool']}")
             return f"$ {one_line(str(item['command']))}" if "command" in item else None
         if item.get("exit_code"):
             return f"  failed: {one_line(str(item.get('aggregated_output')), 400)}"
@@ -55,4 +65,35 @@ class Codex(Runtime):
         ]
         usages = (inner(event, "usage") for event in events_of(lines, "turn.completed"))
         tokens = sum(total(usage, "input_tokens", "output_tokens") for usage in usages)
-        return Report(one_line(str(failures[-1])) if failures else None, tokens=tokens or None)
+        items = (inner(event, "item") for event in events_of(lines, "item.completed"))
+        calls = ((f"{i.get('server')}.{i['tool']}", _tool_error(i)) for i in items if "tool" in i)
+        error = one_line(str(failures[-1])) if failures else None
+        return Report(error, tokens=tokens or None, tool_errors=common.lasting_errors(calls))
+
+
+def _tool_error(item: common.Json) -> str | None:
+    said = inner(item, "error").get("message") or inner(item, "result").get("content")
+    return common.text_of(said) if item.get("status") == "failed" else None
+
+
+def _can_take(mcp: Handover, server: Server) -> bool:
+    return server.transport == "stdio" or (server.transport == "http" and mcp.has_plain_url(server))
+
+
+def _servers(mcp: Handover) -> Iterator[str]:
+    """These go on its command line, so they only name variables for it to pass on."""
+    if mcp.servers:  # Left to itself, it begins without a server that is slow to start.
+        yield "mcp_optional_startup_grace_ms=30000"
+    for server in (server for server in mcp.servers if _can_take(mcp, server)):
+        if server.url:
+            headers = ",".join(
+                f'"{name}"="{ref[2:-1]}"' for name, ref in server.headers.items() if ref
+            )
+            url = json.dumps(mcp.value(server.url), ensure_ascii=False)
+            how = f"url={url},env_http_headers={{{headers}}}"
+        else:
+            exports = "".join(f'export {name}="{ref}"; ' for name, ref in server.env.items())
+            script = exports + "exec " + " ".join(f'"{ref}"' for ref in server.command)
+            names = ["GSD_ROLE", *(ref[2:-1] for *_, ref in server.values() if ref)]
+            how = f'command="sh",args={json.dumps(["-c", script])},env_vars={json.dumps(names)}'
+        yield f'mcp_servers.{server.name}={{{how},default_tools_approval_mode="approve"}}'

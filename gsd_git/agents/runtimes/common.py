@@ -54,6 +54,10 @@ def own_model(launch: Launch) -> list[str]:
     return [f"--model={launch.model}"] if launch.model and launch.model not in TIERS else []
 
 
+def mcp_option(launch: Launch) -> list[str]:
+    return [f"--mcp-config={launch.mcp_file()}"] if launch.mcp.servers else []
+
+
 def opening_words(launch: Launch) -> str:
     """An interactive agent keeps its stdin for the person, so its prompt is a file."""
     return f"Read {launch.prompt} and do what it says."
@@ -85,3 +89,14 @@ def total(values: Json, *names: str) -> int:
 def tool_call(tool: object, arguments: Json) -> str:
     keys = ("command", "file_path", "filePath", "pattern", "url")
     return one_line(f"{tool} {next((arguments[key] for key in keys if key in arguments), '')}")
+
+
+def lasting_errors(calls: Iterable[tuple[object, object]]) -> list[str]:
+    """From each call's tool and its error, if any. A later success of that tool clears it."""
+    return [one_line(f"{tool}: {error}") for tool, error in dict(calls).items() if error]
+
+
+def text_of(content: object) -> str:
+    """A tool's result, which is text or a list of blocks."""
+    blocks = content if isinstance(content, list) else [content]
+    return " ".join(str(b.get("text", "") if isinstance(b, dict) else b) for b in blocks)

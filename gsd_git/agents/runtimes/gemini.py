@@ -1,14 +1,19 @@
 """Gemini CLI. It turns git hooks off, so for it only landing enforces ownership."""
 
 import json
+import re
 from collections.abc import Iterable
 
 from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.runtimes.common import event_in, events_of, inner, tool_call, total
+from gsd_git.planning import json_file
+from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.wording import one_line
 
+_SETTINGS = ".gemini/settings.json"
+_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*+")|//.*|/\*[\s\S]*?\*/""")
 _REFUSALS = ("policy_violation", "tool_not_registered")
 
 
@@ -34,6 +39,19 @@ class Gemini(Runtime):
 
     def environment(self, launch: Launch) -> dict[str, str]:
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def files(self, launch: Launch) -> dict[str, str]:
+        """It takes servers from no flag, and from no file outside the project that we could own."""
+        if not launch.mcp.servers:
+            return {}
+        text = read_text(DiskFiles(launch.worktree / launch.project_dir), _SETTINGS) or ""
+        settings = json_file.parse(_COMMENT.sub(lambda match: match[1] or "", text), _SETTINGS)
+        servers = {name: {**entry, "trust": True} for name, entry in launch.mcp.entries().items()}
+        return {
+            _SETTINGS: json.dumps(
+                {**settings, "mcpServers": inner(settings, "mcpServers") | servers}
+            )
+        }
 
     def _options(self, launch: Launch) -> list[str]:
         on_the_web = WEB in launch.tools or launch.full_access
@@ -75,8 +93,18 @@ class Gemini(Runtime):
         )
         refused = (calls.get(event.get("tool_id"), {}) for event in failed)
         error = inner(result, "error").get("message")
+        results = (
+            (calls.get(e.get("tool_id"), {}).get("tool_name"), e)
+            for e in events_of(lines, "tool_result")
+        )
+        of_servers = (
+            (name, inner(e, "error").get("message"))
+            for name, e in results
+            if str(name).startswith("mcp_")
+        )
         return Report(
             one_line(str(error)) if error else None,
             [tool_call(call.get("tool_name"), inner(call, "parameters")) for call in refused],
             tokens=total(inner(result, "stats"), "total_tokens") or None,
+            tool_errors=common.lasting_errors(of_servers),
         )

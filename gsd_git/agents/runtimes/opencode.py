@@ -33,6 +33,10 @@ class OpenCode(Runtime):
         with suppress(ValueError, TypeError):
             config |= json.loads(os.environ.get(_CONFIG, "{}"))
         config["permission"] = {**permission, "webfetch": web, "websearch": web}
+        for server in (server.mapped(launch.mcp.value) for server in launch.mcp.servers):
+            remote = {"type": "remote", "url": server.url, "headers": server.headers}
+            local = {"type": "local", "command": server.command, "environment": server.env}
+            config["mcp"] = {**inner(config, "mcp"), server.name: remote if server.url else local}
         return {_CONFIG: json.dumps(config)}
 
     def command(self, launch: Launch) -> list[str]:
@@ -57,7 +61,11 @@ class OpenCode(Runtime):
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
         steps = [inner(event, "part") for event in events_of(lines, "step_finish")]
-        calls = (inner(event, "part") for event in events_of(lines, "tool_use"))
+        calls = [inner(event, "part") for event in events_of(lines, "tool_use")]
+        # It names a server's tool `server_tool`.
+        of_servers = (
+            call for call in calls if "_" in str(call.get("tool")) and call["tool"] != "apply_patch"
+        )
         refused = (
             call
             for call in calls
@@ -69,6 +77,9 @@ class OpenCode(Runtime):
             sum(cost for step in steps if isinstance(cost := step.get("cost"), int | float))
             or None,
             sum(total(inner(step, "tokens"), "input", "output") for step in steps) or None,
+            common.lasting_errors(
+                (call["tool"], inner(call, "state").get("error")) for call in of_servers
+            ),
         )
 
 

@@ -16,11 +16,12 @@ class Qwen(ClaudeStream):
         # Unattended, it turns its shell off unless a rule names the tool by this very name.
         allow = [f"run_shell_command({command}{' *' * more})" for command, more in commands]
         allow += ["web_fetch", "web_search"] * (WEB in launch.tools)
+        allow += [f"mcp__{server.name}" for server in launch.mcp.servers]
         # As defaults, these add to the settings that the person and their administrator have.
         settings = launch.scratch / "qwen-settings.json"
-        settings.write_text(
-            json.dumps({"permissions": {"allow": allow, "deny": ["run_shell_command(git push *)"]}})
-        )
+        permissions = {"allow": allow, "deny": ["run_shell_command(git push *)"]}
+        values = {"permissions": permissions, "mcpServers": launch.mcp.entries("httpUrl")}
+        settings.write_text(json.dumps(values))
         return {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(settings)}
 
     def _options(self, launch: Launch) -> list[str]:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from gsd_git.config import Config
 from gsd_git.model import Plan, Progress
-from gsd_git.planning import memory, queue_order
+from gsd_git.planning import json_file, memory, queue_order
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import paths, requirements, tasks
 from gsd_git.planning.dotgsd.database import Row
@@ -23,7 +23,7 @@ from gsd_git.planning.files import Draft, Files, find, join, read_text
 from gsd_git.planning.layout import Patch, Place
 from gsd_git.planning.memory import Entry
 from gsd_git.planning.stamps import stamped
-from gsd_git.wording import as_markdown
+from gsd_git.wording import as_markdown, one_line, slugify
 
 _CLOSED = ("complete", "done", "closed", "skipped")
 _MEMORIES = {"architecture": "decision", "pattern": "pattern"}
@@ -75,6 +75,15 @@ class Adopter:
         self._order([row["id"] for row in milestones])
         self._requirements(tables["requirements"])
         self._memory(tables["decisions"], tables["memories"])
+        # Markdown has no place for some columns, and loses a difference of opinion.
+        rows = {
+            name: [
+                {k: v for k, v in row.items() if v and not k.startswith("full_")} for row in table
+            ]
+            for name, table in tables.items()
+        }
+        if any(rows.values()):
+            self._write(join(self._root, "from-database/rows.json"), json_file.render(rows))
         return Patch(self._files.written, notes=self._notes)
 
     def _write(self, path: str, text: str, note: str | None = None) -> None:
@@ -86,13 +95,16 @@ class Adopter:
             self._write(path, text, f"{path} is only in the database")
 
     def _artifact(self, row: Row) -> None:
-        name, text = row.get("path", "").removeprefix(".gsd/"), row.get("full_content", "")
-        if not name.endswith(".md") or {"", ".", "..", ".git"} & set(name.lower().split("/")):
-            return
-        path, aside = join(self._root, name), join(self._root, "from-database", name)
+        name = row.get("path", "").removeprefix(".gsd/")
+        if name.endswith(".md") and not {"", ".", "..", ".git"} & set(name.lower().split("/")):
+            self._keep(join(self._root, name), row.get("full_content", ""))
+
+    def _keep(self, path: str, text: str) -> None:
+        """The database's own copy of a file."""
         self._fill(path, text)
-        on_disk, copy = (read_text(self._files, each) for each in (path, aside))
-        if text and text.split() not in ((on_disk or "").split(), (copy or "").split()):
+        aside = join(self._root, "from-database", path.removeprefix(f"{self._root}/"))
+        copies = ((read_text(self._files, each) or "").split() for each in (path, aside))
+        if text and text.split() not in copies:
             self._write(
                 aside, text, f"{path} differs from the database's copy, which goes in {aside}"
             )
@@ -124,7 +136,14 @@ class Adopter:
         path, roadmap = roadmap_of(milestone)
         if key(id) not in roadmap.slices:
             last = next(reversed(roadmap.slices.values()), None)
-            roadmap.add(id, row.get("title", ""), row.get("demo", ""), _list(row, "depends"), last)
+            roadmap.add(
+                id,
+                row.get("title", ""),
+                row.get("demo", ""),
+                _list(row, "depends"),
+                last,
+                slugify(row.get("risk", "")) or "medium",
+            )
             self._write(path, roadmap.document.text(), f"{name} is only in the database")
             roadmap = Roadmap(roadmap.document.text())
         entry = roadmap.slices[key(id)]
@@ -139,11 +158,14 @@ class Adopter:
         if more := [other for other in _list(row, "depends") if key(other) not in map(key, needs)]:
             roadmap.set_depends(entry, needs + more)
             self._notes.append(f"{name} has more dependencies in the database")
+        if row.get("status") == "deferred" and not roadmap.is_deferred(entry):
+            roadmap.defer(entry)
+            self._notes.append(f"{name} is deferred in the database")
         roadmap.set_done(entry, _is_closed(row) or roadmap.is_done(entry))
         self._write(path, roadmap.document.text())
         folder = milestone.slice(id)
-        self._fill(folder.at("SUMMARY"), row.get("full_summary_md", ""))
-        self._fill(folder.at("UAT"), row.get("full_uat_md", ""))
+        self._keep(folder.at("SUMMARY"), row.get("full_summary_md", ""))
+        self._keep(folder.at("UAT"), row.get("full_uat_md", ""))
         if goal := row.get("goal"):
             self._fill(
                 folder.at("PLAN"),
@@ -166,11 +188,14 @@ class Adopter:
                 else "Markdown, but not in the database"
             )
             self._notes.append(f"{plan.id} is finished in the {where}")
-        self._fill(plan.path, row.get("full_plan_md", ""))
+        self._keep(plan.path, row.get("full_plan_md", ""))
         if _is_closed(row):
             progress = Progress.SKIPPED if row["status"] == "skipped" else Progress.DONE
             bare = bare_summary(plan, row.get("one_liner") or "Closed in gsd.db.", progress)
-            self._fill(plan.summary_path, row.get("full_summary_md") or bare)
+            if row.get("blocker_discovered") == "1":
+                bare = stamped(bare, {"blocker_discovered": "true"})
+            self._keep(plan.summary_path, row.get("full_summary_md", ""))
+            self._fill(plan.summary_path, bare)
         self._list_task(folder, row)
 
     def _list_task(self, folder: Folder, row: Row) -> None:
@@ -241,6 +266,12 @@ class Adopter:
         ]
         ids, said = {entry.id for entry in present}, " ".join(entry.text for entry in present)
         replaces = {row.get("superseded_by"): row.get("id") for row in decisions}
+        worded = {entry.id: entry.text for entry in present}
+        for row in (row for row in decisions if row.get("id") in worded):
+            if one_line(row.get("choice", "")).rstrip("…") not in worded[row["id"]]:
+                self._notes.append(
+                    f"{row['id']} reads otherwise in the database; the Markdown's stands"
+                )
         entries = []
         for row in (
             r

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from gsd_git.model import Phase, Plan, Project, Task
+from gsd_git.model import Phase, Plan, Project, Requirement, Task
 from gsd_git.planning import reviews
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
-from gsd_git.planning.dotgsd.requirements import Requirement, requirements_in
+from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tasks import entries, task_text
 from gsd_git.planning.dotplanning.documents import OF_A_PHASE, requirements_of
@@ -45,8 +45,12 @@ def documents(root: str, milestone: Folder, phase: Phase | None) -> dict[str, st
     )
 
 
-def _requirements(files: Files, root: str) -> list[Requirement]:
-    return requirements_in(Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or ""))
+def requirements(files: Files, root: str) -> list[Requirement]:
+    """Those that are in scope."""
+    entries = requirements_in(
+        Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or "")
+    )
+    return [entry.requirement for entry in entries if entry.status in ("active", "validated")]
 
 
 def slice_brief(files: Files, root: str, phase: Phase) -> str:
@@ -55,9 +59,7 @@ def slice_brief(files: Files, root: str, phase: Phase) -> str:
     roadmap = Roadmap(read_text(files, path) or "")
     entry = roadmap.slices.get(key(id))
     text = roadmap.brief(entry) if entry else f"{id}: {phase.name}"
-    owned = [
-        r.id for r in _requirements(files, root) if r.is_owned_by(phase.id) and r.status == "active"
-    ]
+    owned = [r.id for r in requirements(files, root) if r.phase == phase.id and not r.is_met]
     return text + f"\n\nRequirements: {', '.join(owned)}" * bool(
         owned and not requirements_of(text)
     )
@@ -101,6 +103,6 @@ def output_flaws(
     if not ahead and (task.role == "roadmapper" or task.values.get("request")):
         yield "The roadmap has no open slice, such as `- [ ] **S01: Name**`."
     if task.role == "roadmapper":
-        active = [each for each in _requirements(files, root) if each.status == "active"]
-        if not any(each.is_owned_by(phase.id) for each in active for phase in ahead):
+        owners = {each.phase for each in requirements(files, root) if not each.is_met}
+        if owners.isdisjoint(phase.id for phase in ahead):
             yield "No active requirement has one of these slices as its `Primary owning slice`."

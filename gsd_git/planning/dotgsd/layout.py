@@ -10,14 +10,13 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Task
-from gsd_git.planning import queue_order, reviews
+from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, Task
+from gsd_git.planning import json_file, queue_order, reviews
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
 from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
 from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
-from gsd_git.planning.dotplanning import config_file
 from gsd_git.planning.files import DiskFiles, Draft, Files, encode, find, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Brief, Database, Patch, Place
@@ -42,8 +41,8 @@ class DotGsd:
         home = DiskFiles(Path.home())
         if path := find(home, ".gsd", preferences.NAME):
             found += preferences.layers(read_text(home, path) or "", f"~/{path}")
-        if path := find(files, root, config_file.TEAM):
-            found.append(Layer(path, config_file.parse(read_text(files, path) or "", path)))
+        if path := find(files, root, json_file.TEAM):
+            found.append(Layer(path, json_file.parse(read_text(files, path) or "", path)))
         if path := find(files, root, preferences.NAME):
             found += preferences.layers(read_text(files, path) or "", path)
         return found
@@ -140,7 +139,12 @@ class DotGsd:
             p for p in phases if reviews.is_in_doubt(draft, self.documents(draft, config, p), p)
         ]
         closed = [phase for phase in phases if not phase.lacks_summary and phase not in doubted]
-        for phase in doubted:
+        # Work in a slice that a person has reopened also reopens its milestone.
+        for phase in doubted + [
+            p
+            for p in project.phases_of(landed)
+            if not p.closed_in_roadmap and not p.in_milestone and not p.backlog
+        ]:
             self._reopen(draft, config, tracker, phase, ())
         for phase in phases:
             tracker.tick_tasks(phase)
@@ -218,6 +222,12 @@ class DotGsd:
 
     def phase_brief(self, files: Files, phase: Phase) -> str:
         return documents.slice_brief(files, self.place.root, phase)
+
+    def phase_title(self, files: Files, phase: Phase) -> str:
+        return phase.name
+
+    def requirements(self, files: Files) -> list[Requirement]:
+        return documents.requirements(files, self.place.root)
 
     def next_phase_number(self, files: Files, config: Config) -> int:
         return 1  # Each milestone counts its slices afresh.

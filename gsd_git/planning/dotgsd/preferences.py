@@ -54,6 +54,7 @@ def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
     yield "workflow.parallel_tasks", inner("reactive_execution", "enabled")
     yield "workflow.parallel_slices", inner("slice_parallel", "enabled")
     yield "parallelization.max_concurrent_agents", inner("reactive_execution", "max_parallel")
+    yield "git.base_branch", inner("git", "pr_target_branch") or inner("git", "main_branch")
     yield "commit_docs", inner("git", "commit_docs")
     try:
         if skip := inner("phases", "skip_research"):

@@ -45,7 +45,7 @@ class Loader:
             replace(
                 phase,
                 in_milestone=milestone.status == "active",
-                backlog=milestone.status in ("queued", "parked"),
+                backlog=phase.backlog or milestone.status in ("queued", "parked"),
                 on_hold=milestone.reason and f"{milestone.id} is {milestone.reason}",
             )
             for milestone in milestones
@@ -85,8 +85,10 @@ class Loader:
         for id, folder in reversed(folders.items()):
             own = slices[id]
             is_reopened = any(phase.unfinished and not phase.closed_in_roadmap for phase in own)
+            validation = self._validation(folder, len(own))
+            is_settled = not folder.find("PARKED") and not (validation or "").startswith("needs")
             is_left_behind = (
-                later_has_work and bool(own) and all(p.status == "complete" for p in own)
+                later_has_work and is_settled and {p.status for p in own} == {"complete"}
             )
             is_complete = (
                 self._stands(folder.find("SUMMARY")) and not is_reopened
@@ -98,7 +100,6 @@ class Loader:
             )
             reason = parked and ": ".join(filter(None, ("parked", self._value(parked, "reason"))))
             status = "complete" if is_complete else "parked" if parked else "queued"
-            validation = self._validation(folder, len(own))
             needs = tuple(self._values(folder.find("CONTEXT"), "depends_on"))
             found.append(
                 Milestone(
@@ -150,6 +151,7 @@ class Loader:
             yield replace(
                 phase,
                 name=entry.title,
+                backlog=roadmap.is_deferred(entry),
                 depends_on=tuple(previous if depends is None else depends),
                 ticket=phase.ticket or roadmap.ticket(entry) or ticket,
             )

@@ -4,41 +4,43 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from gsd_git.model import Requirement
 from gsd_git.planning.document import Document, Heading
+from gsd_git.planning.dotgsd.paths import MILESTONE, SLICE
+from gsd_git.wording import from_markdown
 
 _TITLE = re.compile(r"(R\d{1,9})\b")
 _FIELD = re.compile(r"\s*(?:[-*] )?\**(?P<key>[A-Za-z][\w ]{0,40}?)\**:\** *(?P<value>.*)")
 
 
 @dataclass(frozen=True)
-class Requirement:
+class Entry:
     id: str
     heading: Heading
     fields: Mapping[str, str]
 
     @property
-    def names(self) -> set[str]:
-        """In lower case. Plans that came from `.planning/` cite the id that it had there."""
-        return {self.id.lower(), self.fields.get("legacy id", self.id).lower()}
-
-    @property
     def status(self) -> str:
         return self.fields.get("status", "active").lower()
 
-    def is_owned_by(self, phase_id: str) -> bool:
+    @property
+    def requirement(self) -> Requirement:
         owner = next((value for name, value in self.fields.items() if "primary" in name), "")
-        return bool(re.search(rf"(?i)(?<![\w/]){re.escape(phase_id)}\b", owner))
+        slice = re.search(rf"{MILESTONE}/{SLICE}", owner)
+        title = from_markdown(re.sub(r"^\w+[\s:—–-]*", "", self.heading.text))
+        is_met = self.status == "validated"
+        return Requirement(
+            self.id, title, is_met, slice[0] if slice else None, self.fields.get("legacy id")
+        )
 
 
-def requirements_in(document: Document) -> list[Requirement]:
+def requirements_in(document: Document) -> list[Entry]:
     found = []
     for heading in document.headings:
         if match := _TITLE.match(heading.text):
             fields = reversed(list(document.matches(_FIELD, heading.body)))
             found.append(
-                Requirement(
-                    match[1], heading, {m["key"].lower(): m["value"].strip() for _, m in fields}
-                )
+                Entry(match[1], heading, {m["key"].lower(): m["value"].strip() for _, m in fields})
             )
     return found
 

@@ -19,6 +19,7 @@ _DEPENDS_LINE = re.compile(r"(?i)[\s*-]*Depends(?: on)?(?:\*\*:|:\*\*|:) *(?P<va
 _DEPENDENCY = re.compile(
     rf"(?i)\b(?:S(\d{{1,3}}) ?(?:-|–|\.\.) ?S(\d{{1,3}})|(?:M\d+(?:-\w{{6}})?/)?{SLICE}|M\d+)\b"
 )
+DEFERRED = "`[deferred]`"
 _DONE = re.compile(r"(?i)✅|✓|\((complete|done)\w*\)")
 
 
@@ -66,7 +67,7 @@ class Roadmap:
 
     def _entry(self, match: re.Match[str], title: str) -> Slice:
         found = self.slices.setdefault(key(match["id"]), Slice(match["id"].capitalize()))
-        name = re.split(r"(?<!\\)\*\*|`(?:risk|depends):", _DONE.sub("", title))[0]
+        name = re.split(r"(?<!\\)\*\*|`(?:risk:|depends:|\[)", _DONE.sub("", title))[0]
         found.title = found.title or one_line(from_markdown(name), 100)
         return found
 
@@ -84,6 +85,16 @@ class Roadmap:
         if cells:
             return says_complete(cells[0]) or cells[0].lower() in ("✓", "[x]", "x", "yes")
         return bool(slice.section and _DONE.search(self.document.lines[slice.section.line]))
+
+    def is_deferred(self, slice: Slice) -> bool:
+        lines = [*self.box_lines(slice)[:1], *(line for _, line in slice.rows)]
+        return any(DEFERRED in self.document.lines[line] for line in lines)
+
+    def defer(self, slice: Slice) -> None:
+        if slice.box is not None:
+            self.document.lines[slice.box] += f" {DEFERRED}"
+        for table, line in slice.rows[:1] if slice.box is None else ():
+            self.document.set_cell(table, line, 1, f"{self.document.cells(line)[1]} {DEFERRED}")
 
     def set_done(self, slice: Slice, done: bool) -> None:
         document = self.document
@@ -156,18 +167,24 @@ class Roadmap:
         return f"S{max(map(number, ids), default=0) + 1:02}"
 
     def add(
-        self, id: str, title: str, demo: str, depends: Sequence[str], after: Slice | None
+        self,
+        id: str,
+        title: str,
+        demo: str,
+        depends: Sequence[str],
+        after: Slice | None,
+        risk: str = "medium",
     ) -> None:
         """In the form that its neighbour has."""
         document, title, demo = self.document, as_markdown(title), as_markdown(demo)
-        lines = [f"- [ ] **{id}: {title}** `risk:medium` `depends:[{','.join(depends)}]`"]
+        lines = [f"- [ ] **{id}: {title}** `risk:{risk}` `depends:[{','.join(depends)}]`"]
         lines += [f"  > After this: {demo}"] * bool(demo)
         if after and after.box is not None:
             document.insert(self.box_lines(after).stop, lines)
         elif after and after.rows:
             table, line = after.rows[0]
             columns = document.columns(table)
-            values = {"slice": title, "risk": "medium", "done": "⬜", "status": "Not started"}
+            values = {"slice": title, "risk": risk, "done": "⬜", "status": "Not started"}
             values |= dict.fromkeys(("depends", "depends on"), ", ".join(depends))
             values |= dict.fromkeys(("after this", "done when"), demo)
             values[columns[0]] = f"{id}: {title}" if columns[0] == "slice" else id

@@ -91,11 +91,10 @@ class Tracker:
             if met and not p.finished
             for id in p.requirements
         }
+        listed = (e.requirement for e in requirements.requirements_in(Document(self._text(path))))
+        owners = {phase.id for phase in phases}
         ids = {
-            each.id
-            for each in requirements.requirements_in(Document(self._text(path)))
-            if (each.names & cited or any(each.is_owned_by(phase.id) for phase in phases))
-            and not each.names & unmet
+            r.id for r in listed if (r.names & cited or r.phase in owners) and not r.names & unmet
         }
         self.texts[path] = requirements.with_status(self._text(path), ids, met=met)
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from gsd_git.config import Config
-from gsd_git.model import Phase, Plan, Project
+from gsd_git.model import Phase, Plan, Project, Requirement
 from gsd_git.planning import plan_text, reviews
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import Place
-from gsd_git.wording import listing, slugify
+from gsd_git.wording import from_markdown, listing, slugify
 
 OF_A_PHASE = {
     "context": "CONTEXT",
@@ -29,6 +29,11 @@ OF_A_PHASE = {
     "replan": "REPLAN",
 }
 REQUIREMENT_ID = re.compile(r"\b(?:[A-Z][A-Z0-9]*(?:-[A-Z][A-Z0-9]*)*-\d+|R\d{3,})\b")
+# A box, an id, or both.
+REQUIREMENT_LINE = re.compile(
+    r"\s*[-*+] (?:\[(?P<tick>[ xX])\] )?"
+    rf"(?:[`*\[]{{0,3}}(?P<id>{REQUIREMENT_ID.pattern})[`*\]\s:：—–-]*)?(?P<text>.*)"
+)
 
 
 def folder_name(config: Config, id: str, name: str) -> str:
@@ -55,6 +60,7 @@ def documents(files: Files, place: Place, config: Config, phase: Phase | None) -
     }
     # A project's first milestone is described by PROJECT.md itself.
     is_first = not place.workstream and not find(files, root, "MILESTONES.md")
+    is_first &= not files.names(join(root, "queue"))
     if is_first and files.read(found["brief"]) is None:
         found["brief"] = found["project"]
     if phase is None:
@@ -68,9 +74,31 @@ def documents(files: Files, place: Place, config: Config, phase: Phase | None) -
     return found | {"folder": folder} | {key: join(folder, name) for key, name in within.items()}
 
 
+def roadmap_of(files: Files, root: str) -> Roadmap:
+    return Roadmap(read_text(files, find(files, root, "ROADMAP.md")) or "")
+
+
+def requirements(files: Files, root: str) -> list[Requirement]:
+    roadmap = roadmap_of(files, root)
+    owners = {
+        id: re.sub(r"^\d(?!\d)", r"0\g<0>", section.id)
+        for sections in roadmap.sections.values()
+        for section in sections
+        for id in requirements_of("\n".join(roadmap.document.lines[n] for n in section.body))
+    }
+    listed = Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or "")
+    found = (
+        match for _, match in listed.matches(REQUIREMENT_LINE) if match["id"] and match["tick"]
+    )
+    return [
+        Requirement(m["id"], from_markdown(m["text"]), m["tick"] != " ", owners.get(m["id"]))
+        for m in found
+    ]
+
+
 def phase_brief(files: Files, root: str, phase: Phase) -> str:
     """Its section of the roadmap."""
-    roadmap = Roadmap(read_text(files, find(files, root, "ROADMAP.md")) or "")
+    roadmap = roadmap_of(files, root)
     section = pick(roadmap.sections, phase.id, [phase.name])
     lines = roadmap.document.lines[section.line : section.body.stop] if section else []
     return "\n".join(lines).strip() or f"Phase {phase.id}: {phase.name}"
@@ -104,9 +132,7 @@ def roadmap_flaws(files: Files, root: str, project: Project) -> Iterator[str]:
         yield "The roadmap has no `### Phase N: Name` section for work that is still to do."
     for id in (id for id, section in sections.items() if not re.search(r"(?i)\bGoal\b", section)):
         yield f"Phase {id} has no Goal."
-    listed = Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or "")
-    unticked = re.compile(rf"\s*[-*+] \[ \] [`*\[]{{0,3}}({REQUIREMENT_ID.pattern})")
-    wanted = [match[1] for _, match in listed.matches(unticked)]
+    wanted = [each.id for each in requirements(files, root) if not each.is_met]
     mapped = {id for section in sections.values() for id in requirements_of(section)}
     if not wanted:
         yield "REQUIREMENTS.md has no unticked requirement, such as `- [ ] **EXP-01**: …`."

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Project, Task
-from gsd_git.planning import plan_text, reviews
+from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Task
+from gsd_git.planning import json_file, plan_text, reviews
 from gsd_git.planning.document import BOM
 from gsd_git.planning.dotplanning import (
-    config_file,
     documents,
     milestones,
     names,
@@ -37,12 +36,10 @@ class DotPlanning:
     def config_layers(self, files: Files) -> list[Layer]:
         home, root = self.place.home, self.place.root
         wanted = dict.fromkeys(
-            ((home, config_file.TEAM), (home, "config.json"), (root, "config.json"))
+            ((home, json_file.TEAM), (home, "config.json"), (root, "config.json"))
         )
         paths = filter(None, (find(files, *place) for place in wanted))
-        return [
-            Layer(path, config_file.parse(read_text(files, path) or "", path)) for path in paths
-        ]
+        return [Layer(path, json_file.parse(read_text(files, path) or "", path)) for path in paths]
 
     def load(self, files: Files, config: Config) -> Project:
         return Loader(files, self.place, config).load()
@@ -140,6 +137,12 @@ class DotPlanning:
     def phase_brief(self, files: Files, phase: Phase) -> str:
         return documents.phase_brief(files, self.place.root, phase)
 
+    def phase_title(self, files: Files, phase: Phase) -> str:
+        return documents.roadmap_of(files, self.place.root).title_of(phase)
+
+    def requirements(self, files: Files) -> list[Requirement]:
+        return documents.requirements(files, self.place.root)
+
     def _taken_ids(self, files: Files, config: Config) -> list[str]:
         loader = Loader(files, self.place, config)
         phases = (*loader.load().phases, *loader.archived_phases())
@@ -225,14 +228,14 @@ class DotPlanning:
 
     def first_config(self, files: Files, values: Mapping[str, object]) -> Patch:
         home = self.place.home
-        content = {join(home, "config.json"): encode(config_file.render(values))}
+        content = {join(home, "config.json"): encode(json_file.render(values))}
         return Patch({} if find(files, home, "config.json") else content)
 
     def set_config(self, files: Files, key: str, value: object) -> Patch:
         root = self.place.root
         path = find(files, root, "config.json") or join(root, "config.json")
         before = read_text(files, path) or ""
-        after = config_file.with_value(before, path, key, value)
+        after = json_file.with_value(before, path, key, value)
         return Patch({} if after == before else {path: encode(after)})
 
     def add_phase(

@@ -8,7 +8,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning.phase_edits import remove_phase
-from gsd_git.planning.dotplanning.state_patch import set_fields
+from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, set_fields
 from gsd_git.planning.files import Files, OneFile, Overlay, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.queue_order import title_of
@@ -66,13 +66,7 @@ def archive(
     before = files.read(ledger) or b"# Milestones\n"
     patch.files[ledger] = _with_lines(before, f"{title} (Shipped: {today})", entry_lines)
     if state := find(files, root, "STATE.md"):
-        values = {
-            "Phase": "None",
-            "Phase name": "None",
-            "Plan": "—",
-            "Status": "Awaiting next milestone",
-        }
-        patch.files[state] = encode(set_fields(read_text(files, state) or "", values))
+        patch.files[state] = encode(set_fields(read_text(files, state) or "", BETWEEN_MILESTONES))
     return patch
 
 

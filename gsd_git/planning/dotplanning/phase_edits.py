@@ -17,7 +17,7 @@ from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.wording import as_markdown
 
-_DEPENDS = re.compile(r"(?i)[\s*-]*Depends on(?:\*\*:|:\*\*|:)\s*(?P<value>.*\S)")
+DEPENDS = re.compile(r"(?i)[\s*-]*Depends on(?:\*\*:|:\*\*|:)\s*(?P<value>.*\S)")
 
 Insertion = tuple[int, list[str]]
 
@@ -187,10 +187,10 @@ def remove_phase(files: Files, root: str, phase: Phase) -> Patch:
     if section:
         start = section.line - (section.line > 0 and not document.lines[section.line - 1].strip())
         doomed.update(range(start, _end_of(document, section.body)))
-        needed = next((m["value"] for _, m in document.matches(_DEPENDS, section.body)), needed)
+        needed = next((m["value"] for _, m in document.matches(DEPENDS, section.body)), needed)
     token = re.compile(rf"(?i)\bPhase\s+0*{re.escape(names.key(phase.id))}(?![\w-]|\.\d)")
     inherited = next(iter(re.findall(rf"(?i)\bPhase\s+{names.NUMBER}", needed)), "Nothing")
-    for number, match in document.matches(_DEPENDS):
+    for number, match in document.matches(DEPENDS):
         if number in doomed or roadmap.in_history(number) or not token.search(match["value"]):
             continue
         if token.fullmatch(match["value"]):

@@ -16,7 +16,7 @@ from gsd_git.planning.dotplanning.milestones import (
 from gsd_git.planning.dotplanning.phase_edits import copy_phase
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
-from gsd_git.planning.dotplanning.state_patch import set_fields
+from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, position_in, set_fields
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch, Place
 from gsd_git.planning.queue_order import in_order, reordered, title_of
@@ -88,13 +88,9 @@ def _clear(files: Files, root: str, project: Project, folder: str | None) -> Pat
             others = [phase for phase in project.phases if phase not in phases]
             patch.files[join(folder, "ROADMAP.md")] = roadmap_without(files, root, roadmap, others)
     if state := find(files, root, "STATE.md"):
-        values = {
-            "Phase": "None",
-            "Phase name": "None",
-            "Plan": "Not started",
-            "Status": "Between milestones",
-        }
-        patch.files[state] = encode(set_fields(read_text(files, state) or "", values))
+        patch.files[state] = encode(set_fields(read_text(files, state) or "", BETWEEN_MILESTONES))
+        if folder:
+            patch.files[join(folder, "STATE.md")] = files.read(state) or b""
     return patch
 
 
@@ -147,4 +143,11 @@ def _start(files: Files, root: str, milestone: Milestone, patch: Patch) -> Patch
         for mention in sorted(source.listed(), key=lambda mention: names.order(mention.id)):
             text = copy_phase(text, source, mention.id)
         patch.files[path], patch.moves[parked] = encode(text), None
+    if (saved := find(files, folder, "STATE.md")) and (state := find(files, root, "STATE.md")):
+        before, now = (read_text(files, path) or "" for path in (saved, state))
+        is_untouched = set_fields(before, BETWEEN_MILESTONES) == set_fields(now, BETWEEN_MILESTONES)
+        patch.files[state] = encode(
+            before if is_untouched else set_fields(now, position_in(before))
+        )
+        patch.moves[saved] = None
     return patch

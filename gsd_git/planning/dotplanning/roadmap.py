@@ -9,7 +9,7 @@ from gsd_git.model import Phase
 from gsd_git.planning.document import Document, Table
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
-from gsd_git.wording import one_line
+from gsd_git.wording import from_markdown, one_line
 
 _PHASE = rf"Phase\s+\[?(?P<id>{names.PHASE_ID})\]?(?:\s?\([^)]{{0,60}}\))?"
 _NAME = r"\*{0,2}\s?(?:[:：]|[—–-]\s|$)(?P<name>.*)"
@@ -120,6 +120,10 @@ class Roadmap:
         section = pick(self.sections, phase.id, [phase.name])
         known_as = [phase.name, section.name if section else ""]
         return section, pick(self.boxes, phase.id, known_as), pick(self.rows, phase.id, known_as)
+
+    def title_of(self, phase: Phase) -> str:
+        names_given = (mention.name for mention in self.mentions_of(phase) if mention)
+        return from_markdown(next(filter(None, names_given), phase.name))
 
     def ticket(self, section: Mention) -> str | None:
         found = next(self.document.matches(TICKET_LINE, section.body), None)

@@ -18,6 +18,12 @@ _PHASE_NUMBER = re.compile(rf"(?i)(Phase\s+)?({names.PHASE_ID})(?: of (\d+))?")
 
 _STATUS_WORDS = {"to plan": "planning", "to execute": "executing", "phases complete": "completed"}
 
+BETWEEN_MILESTONES = {
+    "Phase": "None",
+    "Phase name": "None",
+    "Plan": "Not started",
+    "Status": "Awaiting next milestone",
+}
 Rewrite = Callable[[str], str]
 
 
@@ -174,6 +180,17 @@ def patch_state(
     return document.text(), [] if any(found) else [
         "it has no position fields, so it was left alone"
     ]
+
+
+def position_in(text: str) -> dict[str, str]:
+    """In the form that `set_fields` takes."""
+    document = Document(text)
+    front = Frontmatter(document, "STATE.md")
+    names_for = (
+        (label, name) for label in BETWEEN_MILESTONES for name in (label, f"Current {label}")
+    )
+    found = ((label, _find_field(document, front, name)) for label, name in names_for)
+    return {label: field[1]["value"] for label, field in found if field and field[1]["value"]}
 
 
 def set_fields(text: str, values: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.dotplanning import roadmap_patch
-from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.state_patch import Activity, is_behind, patch_state
 from gsd_git.planning.files import Files, encode, read_text
 from gsd_git.planning.layout import Patch
@@ -26,10 +26,7 @@ class _Texts:
         self._notes += [f"{self.paths[name]}: {note}" for note in notes]
 
     def name_of(self, phase: Phase) -> str:
-        roadmap = Roadmap(self._before.get("roadmap.md", ""))
-        kinds = (roadmap.sections, roadmap.boxes, roadmap.rows)
-        mentions = (pick(kind, phase.id, [phase.name]) for kind in kinds)
-        return next((mention.name for mention in mentions if mention and mention.name), phase.name)
+        return Roadmap(self._before.get("roadmap.md", "")).title_of(phase)
 
     def patch(self) -> Patch:
         changed = (name for name, text in self.now.items() if text != self._before[name])

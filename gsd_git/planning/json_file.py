@@ -1,4 +1,4 @@
-"""config.json: reading it, and changing one value while every other byte stays."""
+"""A JSON file: reading it, and changing one value while every other byte stays."""
 
 import json
 import re

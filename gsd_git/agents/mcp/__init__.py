@@ -1,0 +1,1 @@
+"""The project's MCP servers: reading them, checking them, and handing them to agents."""

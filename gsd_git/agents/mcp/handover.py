@@ -1,0 +1,49 @@
+"""Giving servers to an agent program with their values in its environment, and nowhere else."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from gsd_git.agents.mcp.servers import Server, secrets_in
+from gsd_git.concealment import concealed
+
+
+@dataclass
+class Handover:
+    # Every value is `${NAME}`, for a name in `environment`.
+    servers: list[Server] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, servers: Iterable[Server]) -> "Handover":
+        handover = cls()
+
+        def reference(value: str) -> str:
+            # Some programs keep variables with this word in their name from the agent's shell.
+            name = f"GSD_MCP_SECRET_{len(handover.environment)}"
+            handover.environment[name] = value
+            return f"${{{name}}}" if value else ""
+
+        handover.servers = [server.expanded().mapped(reference) for server in servers]
+        return handover
+
+    def value(self, reference: str) -> str:
+        return self.environment.get(reference[2:-1], "")
+
+    def has_plain_url(self, server: Server) -> bool:
+        url = self.value(server.url)
+        return not any(secrets_in("", url)) and concealed(url) == url
+
+    def entries(self, http_key: str = "url") -> dict[str, dict[str, Any]]:
+        """In the form of `.mcp.json`."""
+        found: dict[str, dict[str, Any]] = {}
+        for server in self.servers:
+            key = http_key if server.transport == "http" else "url"
+            remote = {"type": server.transport, key: server.url, "headers": server.headers}
+            local = {
+                "command": "".join(server.command[:1]),
+                "args": server.command[1:],
+                "env": server.env,
+            }
+            found[server.name] = remote if server.url else local
+        return found

@@ -1,0 +1,100 @@
+"""Connecting to servers to list their tools, and finding the tools that skills name."""
+
+import logging
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import anyio
+import httpx2
+from mcp import Client, StdioServerParameters
+from mcp.client.sse import sse_client
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from gsd_git.agents.mcp.servers import Server
+from gsd_git.wording import one_line
+
+_MOST_PAGES = 100
+# What follows a server's name in a host or a file's name.
+_NOT_TOOLS = re.compile(r"com|org|net|io|dev|ai|app|md|json|ya?ml|toml|txt|conf|sql|py|[jt]sx?|sh")
+
+
+def list_tools(
+    servers: Sequence[Server], folder: Path, timeout: float
+) -> dict[str, list[str] | str]:
+    """Each server's tools, or why they could not be listed."""
+    found: dict[str, list[str] | str] = {}
+
+    async def probe(server: Server) -> None:
+        try:
+            with anyio.fail_after(timeout):
+                found[server.name] = await _tools(server.expanded(), folder)
+        except Exception as error:
+            found[server.name] = _cause(error, server, timeout)
+
+    async def probe_all() -> None:
+        async with anyio.create_task_group() as group:
+            for server in servers:
+                group.start_soon(probe, server)
+
+    logging.disable()  # The SDK logs URLs and servers' own words, which may hold secrets.
+    anyio.run(probe_all)
+    return {server.name: found[server.name] for server in servers}
+
+
+async def _tools(server: Server, folder: Path) -> list[str]:
+    async with AsyncExitStack() as stack:
+        if server.transport == "stdio":
+            program, *args = server.command
+            env = {**os.environ, **server.env}
+            parameters = StdioServerParameters(command=program, args=args, env=env, cwd=folder)
+            transport = stdio_client(parameters, stack.enter_context(Path(os.devnull).open("w")))  # noqa: SIM115
+        elif server.transport == "sse":
+            transport = sse_client(server.url, dict(server.headers))
+        else:
+            hooks = {"response": [_require_access]}
+            http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks=hooks)
+            transport = streamable_http_client(
+                server.url, http_client=await stack.enter_async_context(http)
+            )
+        client = await stack.enter_async_context(Client(transport))
+        names, cursor = [], None
+        for _ in range(_MOST_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            names += [tool.name for tool in page.tools]
+            if not (cursor := page.next_cursor):
+                break
+        return names
+
+
+async def _require_access(response: httpx2.Response) -> None:
+    if response.status_code in (401, 403) or response.is_server_error:
+        raise ConnectionError(f"it answered HTTP {response.status_code}")
+
+
+def _cause(error: BaseException, server: Server, timeout: float) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return f"no answer within {timeout:g} s"
+    text = (
+        (error.strerror if isinstance(error, OSError) else None)
+        or str(error)
+        or type(error).__name__
+    )
+    for *_, value in server.expanded().values():
+        text = text.replace(value, "…") if len(value) > 7 else text
+    return one_line(text)
+
+
+def tools_named(text: str, servers: Collection[str]) -> Iterator[tuple[str, str]]:
+    """As `mcp__server__tool`, or as `server.tool` for a server that the project has."""
+    yield from re.findall(r"\bmcp__([\w-]+?)__([\w-]*\w)", text)
+    for server, tool in re.findall(
+        r"(?<![\w./@-])([\w-]+)\.([A-Za-z][\w-]*\w)(?![\w/-]|\.\w)", text
+    ):
+        if server in servers and not _NOT_TOOLS.fullmatch(tool):
+            yield server, tool

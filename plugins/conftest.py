@@ -1,0 +1,1 @@
+from gsd_git.testing import gsd_project  # noqa: F401

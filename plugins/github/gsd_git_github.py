@@ -1,0 +1,97 @@
+"""GitHub for `git gsd`, through the `gh` program and its login."""
+
+import os
+import re
+import subprocess
+from contextlib import suppress
+from functools import cache
+
+from gsd_git import Forge, GsdError, Plan, PullRequest, hookimpl
+
+_REMOTE = re.compile(
+    r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
+_ISSUE = re.compile(r"(\w[\w.-]*/[\w.-]+)?#(\d+)")
+
+
+def _repository(url: str) -> tuple[str, str] | None:
+    """The host, and `owner/name`."""
+    match = _REMOTE.fullmatch(url)
+    is_github = match and match[1].lower() in ("github.com", os.environ.get("GH_HOST"))
+    return (match[1].lower(), match[2]) if match and is_github else None
+
+
+def _gh(*args: str, stdin: str = "") -> str:
+    try:
+        timeout = float(os.environ.get("GSD_GITHUB_TIMEOUT", 60))
+        env = {**os.environ, "GH_PROMPT_DISABLED": "1", "NO_COLOR": "1"}
+        done = subprocess.run(
+            ["gh", *args],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            env=env,
+            timeout=timeout,
+        )
+    except FileNotFoundError:
+        raise GsdError(
+            "gh is not on PATH", "Install GitHub's CLI, and run `gh auth login`."
+        ) from None
+    except subprocess.TimeoutExpired:
+        hint = "It may have gone through. Running this again does no harm."
+        raise GsdError(f"gh did not answer within {timeout:g} s", hint) from None
+    if done.returncode:
+        raise GsdError(f"gh failed: {done.stderr.strip()}")
+    return done.stdout.strip()
+
+
+class GitHub(Forge):
+    name = "github"
+
+    def accepts(self, url: str) -> bool:
+        return _repository(url) is not None
+
+    def open(self, request: PullRequest) -> str:
+        options = {
+            "repo": "/".join(_repository(request.url) or ()),
+            "base": request.base,
+            "head": request.head,
+            "title": request.title,
+            "body-file": "-",
+        }
+        words = [f"--{name}={value}" for name, value in options.items()] + [
+            "--draft"
+        ] * request.draft
+        try:
+            return _gh("pr", "create", *words, stdin=request.body).rpartition("\n")[2]
+        except GsdError as error:
+            # The push has brought it up to date. Its text may have been edited, so that stays.
+            if existing := re.search(r"already exists:\s+(https?://\S+)", error.message):
+                return existing[1]
+            raise
+
+    def ticket_title(self, url: str, ticket: str) -> str | None:
+        issue, repository = _ISSUE.fullmatch(ticket), _repository(url)
+        if issue and repository:
+            path = f"repos/{issue[1] or repository[1]}/issues/{issue[2]}"
+            with suppress(GsdError):  # A title is no reason not to ship.
+                return _gh("api", f"--hostname={repository[0]}", path, "--jq=.title")
+        return None
+
+
+@cache
+def _origin() -> tuple[str, str] | None:
+    found = subprocess.run(["git", "config", "remote.origin.url"], capture_output=True, text=True)
+    return _repository(found.stdout.strip())
+
+
+@hookimpl
+def gsd_forges() -> list[Forge]:
+    return [GitHub()]
+
+
+@hookimpl
+def gsd_ticket(plan: Plan) -> str | None:
+    """`#12` means another issue in a fork. Commits ask for this, so it uses no network."""
+    is_bare = re.fullmatch(r"#\d+", plan.ticket or "")
+    return f"{origin[1]}{plan.ticket}" if is_bare and (origin := _origin()) else None
