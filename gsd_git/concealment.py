@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+MARK = "[secret]"
 _secrets: list[str] = []
 
 
@@ -15,7 +16,7 @@ def conceal(values: Iterable[str]) -> None:
 
 def concealed(text: str) -> str:
     for secret in _secrets:
-        text = text.replace(secret, "[secret]")
+        text = text.replace(secret, MARK)
     return text
 
 

@@ -40,7 +40,7 @@ class Plugin:
     path: str | None
 
 
-def _switched_off() -> set[str]:
+def switched_off() -> set[str]:
     from gsd_git.git.run import git
 
     pattern = SWITCH.format("*").replace(".", r"\.").replace("*", ".*")
@@ -67,10 +67,10 @@ class Host:
         from importlib.metadata import entry_points
 
         entries = sorted(entry_points(group=NAMESPACE), key=lambda entry: entry.name)
-        switched_off = _switched_off() if entries else set()
+        off = switched_off() if entries else set()
         for entry in entries:
             source = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value
-            state, path = ("off", None) if entry.name in switched_off else self._load(entry)
+            state, path = ("off", None) if entry.name in off else self._load(entry)
             self.plugins.append(Plugin(entry.name, state, source, path))
 
     def _load(self, entry: "EntryPoint") -> tuple[str, str | None]:

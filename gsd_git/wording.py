@@ -38,13 +38,19 @@ def as_markdown(text: str, limit: int = 400) -> str:
     return re.sub(r"[\\`*\[\]|]|\b_|_\b", r"\\\g<0>", line)
 
 
+def with_code_spans(text: str, limit: int = 400) -> str:
+    """As `as_markdown`, but code spans, in which nothing is markup, stay code. Not for tables."""
+    parts = re.split(r"( ?(?<!`)`[^`]+`(?!`) ?)", one_line(text, limit))
+    return "".join(part if n % 2 else as_markdown(part, limit) for n, part in enumerate(parts))
+
+
 def from_markdown(text: str) -> str:
     return html.unescape(re.sub(r"\\([\\`*\[\]|_])", r"\1", text))
 
 
 def slugify(name: str) -> str:
     """For a folder's name. Accents are dropped, and other scripts are kept."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", concealed(name)))
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))[:60].strip("-")
 
 

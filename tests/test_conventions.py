@@ -44,6 +44,8 @@ def test_plans_phases_workspaces_and_options_are_completed(project):
         completions("remove-workspace", "") == completions("workspace", "status", "l") == ["launch"]
     )
     assert completions("wave", "--agent", "=", "q") == ["qwen"]
+    assert completions("wave", "--agent=q") == ["--agent=qwen"]
+    assert completions("ship", "--base", "m") == ["main"]
     assert completions("retry", "", cwd=project.scratch) == []
 
 
@@ -66,6 +68,9 @@ def test_a_real_shell_completes_after_git_gsd(project, shell, start, monkeypatch
     (Path.home() / ".local/share/fish/generated_completions").mkdir(parents=True)
     monkeypatch.setenv("TERM", "xterm")
     command, _, setup = start.partition("|")
-    typed = {"": f"{setup}; echo read'y'", "ready": "git gsd pat\t01\t; exit 0"}
+    typed = {
+        "": f"{setup}; cd /; echo read'y'",
+        "ready": f"git -C {project.path} gsd pat\t01\t; exit 0",
+    }
     screen = in_terminal(project, command.replace(shell, SHELLS[shell], 1), typed)
     assert "01-07 has no worktree" in screen

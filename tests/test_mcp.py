@@ -11,7 +11,7 @@ from harness import PHASE, write_script
 from mcp_servers import SECRET, http_server, stdio_entry
 from test_loop import fake_claude
 
-from gsd_git.agents.mcp.servers import Server
+from gsd_git.agents.mcp.servers import ServerFile
 
 TOKEN = {"API_TOKEN": SECRET}
 
@@ -68,16 +68,38 @@ def test_the_sdks_client_drives_a_manual_wave(project):
         ("https://example.invalid/mcp?token=abc123def", True),
         ("ghp_" + "a1" * 18, True),
         ("--token=${TOKEN:-abc123def}", True),
+        ("Authorization:Bearer abc123def", True),
+        ('{"Authorization": "Bearer abc123def"}', True),
+        ('--config={"apiKey":"abc123def"}', True),
+        ("API_TOKEN_PROD=abc123def", True),
+        ("DB_PWD=hunter2", True),
+        ("AWS_SECRET_ACCESS_KEY=/" + "aB3" * 13, True),
+        ("STRIPE_KEY=abc123def456ghi", True),
         ("--token=${TOKEN}", False),
         ("postgres://me:${PASSWORD}@db/shop", False),
         ("Authorization: Bearer ${TOKEN}", False),
         ("--credentials=/etc/key.json", False),
+        ("GOOGLE_APPLICATION_CREDENTIALS=credentials-2024.json", False),
+        ("SONAR_PROJECT_KEY=acme-shop", False),
+        ("TOKEN_URL=https://example.invalid/oauth2", False),
+        ("--auth=oauth", False),
         ("--max-tokens=4096", False),
+        ("API_KEY=${input:key}", False),
+        ("API_KEY=op://vault/item/key", False),
+        ('API_TOKEN="$TOK" exec srv', False),
+        ("API_TOKEN=$(cat ~/.tok)", False),
         ("@scope/task-runner-with-a-long-name", False),
     ],
 )
-def test_what_counts_as_a_literal_secret(word, is_secret):
-    assert Server("x", "stdio", ["run", word]).literal_secrets == ["args[0]"] * is_secret
+def test_what_counts_as_a_literal_secret(word, is_secret, tmp_path):
+    name, is_pair, value = word.partition("=")
+    is_pair = is_pair and name.replace("_", "").replace("-", "").isalpha() and " " not in value
+    entries = [{"args": [word]}]
+    if is_pair:
+        entries.append({"args": [name, value]} if name[0] == "-" else {"env": {name: value}})
+    for entry in entries:
+        (file := tmp_path / "x.json").write_text(json.dumps({"mcpServers": {"x": entry}}))
+        assert bool(ServerFile(file).literal_secrets) == is_secret
 
 
 def test_check_names_problems_and_prints_no_secret_and_starts_nothing(project):
@@ -91,24 +113,22 @@ def test_check_names_problems_and_prints_no_secret_and_starts_nothing(project):
     said = project.gsd("mcp", "check", code=1).out
     refused = project.gsd("hook", "mcp-secrets", ".mcp.json", code=3).err
 
-    for problem in (
-        "args[2] is a literal",
-        "env.DB_PASSWORD is",
-        "empty: it needs a command",
-        "odd: it",
-    ):
+    for problem in ("args[2] is a literal", "env.DB_PASSWORD is"):
         assert problem in said and problem in refused
+    assert "empty: it needs a command" in said and "odd: it" in said
     assert "${API_TOKEN} is not set" in said and SECRET not in said + refused
     assert not project.has("started")
-    declare(project, fine=stdio_entry())
-    project.gsd("mcp", "check", env=TOKEN)
+    declare(project, **{"labs.core server": stdio_entry()})
+    assert "labs_core_server" in project.gsd("mcp", "check", env=TOKEN).out
     project.gsd("hook", "mcp-secrets", ".mcp.json")
 
 
 def test_connect_lists_real_servers_tools_and_finds_those_that_skills_lack(project):
     headers = {"Authorization": "Bearer ${API_TOKEN}"}
     project.write(
-        "skills/a.md", "Call far.ping, far.query and `mcp__gone__x`. See far.com, far.md."
+        "skills/a.md",
+        "Call the tools far.ping, far.query and `mcp__gone__x`. See far.com, far.md.\n"
+        "Open far.sqlite, call `far.commit()` and mcp__ide__getDiagnostics.",
     )
     project.config(agent_skills={"planner": ["skills"]})
     with http_server() as url, http_server(sse=True) as old:
@@ -129,7 +149,9 @@ def test_connect_lists_real_servers_tools_and_finds_those_that_skills_lack(proje
     assert tools == {"local": ["token_is_right"], "far": ["ping"], "old": ["ping"]}
     locked, missing, dying, *skills = result.json["problems"]
     assert (
-        "HTTP 401" in locked and "No such file" in missing and dying.startswith("dying could not")
+        "HTTP 401" in locked
+        and "no-such-program" in missing
+        and dying.startswith("dying could not")
     )
     assert [problem.split()[2] for problem in skills] == ["gone.x,", "far.query,"]
     assert SECRET not in result.out + result.err
@@ -174,18 +196,24 @@ def test_an_ignored_files_servers_reach_an_agent_with_their_secrets_only_in_its_
 
 
 def test_a_secret_that_an_agent_prints_or_commits_goes_no_further(project):
-    declare(project, local=stdio_entry())
-    project.plans("01-01", "01-02")
+    declare(project, invalid={"env": {"API_TOKEN": "${API_TOKEN}"}})
+    project.plans("01-01", "01-02", "01-03", "01-04")
     scripts = {
         "01-01": 'echo "$API_TOKEN"; exit 1',
         "01-02": 'put 01-02.txt "$API_TOKEN"; work; finish',
+        "01-03": 'work; git commit -q --amend -m x -m "- $API_TOKEN"; finish',
+        "01-04": r'printf "\0%s" "$API_TOKEN" >01-04.txt; commit 01-04.txt; finish',
     }
     result = project.wave(scripts, env=TOKEN, code=1)
     project.retry("01-01", env=TOKEN)
 
-    assert "hold a secret" in result.plans["01-02"]["reason"]
-    shown = result.out + project.gsd("logs", "01-01", env=TOKEN).out + project.prompt("01-01")
-    assert SECRET not in shown and shown.count("[secret]") == 3
+    for id in ("01-02", "01-03", "01-04"):
+        assert "holds a secret" in result.plans[id]["reason"]
+    assert project.gsd("status").out.endswith("git gsd retry 01-02 --fresh\n")
+    log, prompt = project.gsd("logs", "01-01", env=TOKEN).out, project.prompt("01-01")
+    quick = project.gsd("quick", "--exec", "false", f"use {SECRET}", env=TOKEN, code=1)
+    assert SECRET not in result.out + log + prompt and "-use-secret held" in quick.out
+    assert "[secret]" in log and "[secret]" in prompt
 
 
 def test_a_plan_blocked_on_a_tool_is_held_with_that_reason_and_its_phase_stays_open(project):

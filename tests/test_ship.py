@@ -3,7 +3,7 @@
 import pytest
 from harness import PHASE, ROADMAP
 
-SUMMARY = r"finish '---\nkey-decisions: [Cents]\n---\n# Title\n\n**Tea <b>sells</b> | now.**'"
+SUMMARY = r"finish '---\nkey-decisions: [Cents]\n---\n# Title\n\n**Tea <b>sells</b> | `<now>`.**'"
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def built(project):
     project.write(".planning/ROADMAP.md", ROADMAP.replace("**Plans**", section))
     project.write(
         ".planning/REQUIREMENTS.md",
-        "- [ ] **TEA-01**: Sell\n- [ ] **TEA-02**: Ship\n- [ ] **X-1**: No\n",
+        "- [ ] **TEA-01**: Sell\n- [ ] **TEA-02**: `a_b` ships\n- [ ] **X-1**: No\n",
     )
     project.commit()
     project.git("switch", "-qc", "tea")
@@ -29,12 +29,14 @@ def test_the_text_comes_from_summaries_verification_requirements_and_tickets(bui
     assert "not complete" in result.err and built.git("branch").split() == ["main", "*", "tea"]
     assert result.out.split("\n\n") == [
         *("PAY-7: Core", "Sell tea", "## Changes"),
-        "- **01-01** Tea &lt;b&gt;sells&lt;/b&gt; \\| now.\n- **01-02** Plan 01-02",
-        *("## Requirements", "- [x] TEA-01: Sell\n- [ ] TEA-02: Ship"),
+        "- **01-01** Tea &lt;b&gt;sells&lt;/b&gt; \\| `<now>`.\n- **01-02** Plan 01-02",
+        *("## Requirements", "- [x] TEA-01: Sell\n- [ ] TEA-02: `a_b` ships"),
         *("## Verification", "Gaps were found (1/2).", "## Decisions", "- Cents"),
         *("## Tickets", "- PAY-7\n"),
     ]
     assert "--draft" in built.gsd("ship", "--open", code=1).err
+    built.sh("echo '- [x] Phase 1: Core' >>.planning/ROADMAP.md; git commit -qam tick")
+    assert "found gaps" in built.gsd("ship", "--open", code=1).err
     built.git("remote", "add", "origin", "https://me:hunter2@example.invalid/x.git")
     refused = built.gsd("ship", "--open", "--draft", code=2).err
     assert "no plugin opens" in refused and "hunter2" not in refused
@@ -44,7 +46,9 @@ def test_a_code_only_branch_has_the_same_code_and_none_of_the_planning(built):
     built.sh(
         "git switch -q main; echo x | tee .planning/NOTE.md >new; git add .; git commit -qm new"
     )
-    built.sh("git switch -q tea; git merge -q --no-edit main")
+    # As when a forge has merged the base into the pushed branch, and that is pulled.
+    built.sh("git switch -qd tea; git merge -q --no-edit main; git tag pushed; git switch -q tea")
+    built.sh("echo x >>.planning/STATE.md; git commit -qam note; git merge -q --no-edit pushed")
     tip, branch = (
         built.git("rev-parse", "tea"),
         built.gsd("ship", "--code-only", "--json").json["branch"],

@@ -76,6 +76,19 @@ def agents(context: click.Context) -> Names:
 
 
 @_completer
+def plugins(context: click.Context) -> Names:
+    return ((plugin.name, plugin.state) for plugin in context.obj.plugins[1:])
+
+
+@_completer
+def branches(_: click.Context) -> Names:
+    from gsd_git.git.run import git
+
+    names = git(Path.cwd(), "for-each-ref", "--format=%(refname:strip=2)", "refs/heads/").out
+    return ((name, "") for name in names.split())
+
+
+@_completer
 def settings(_: click.Context) -> Names:
     from gsd_git.config import KEYS
 

@@ -1,3 +1,5 @@
+import os
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -17,17 +19,21 @@ def completion(shell: str) -> None:
 
 
 @click.command(hidden=True)
+@click.option("--git", "git_words", multiple=True, help="A word between `git` and `gsd`.")
 @click.argument("words", nargs=-1)
 @click.pass_context
-def complete(context: click.Context, words: tuple[str, ...]) -> None:
+def complete(context: click.Context, git_words: tuple[str, ...], words: tuple[str, ...]) -> None:
     """What the last of the words could be, one to a line. A tab sets off any description."""
-    # Bash splits `--ws=name` into three words.
+    for option, folder in pairwise(git_words):
+        if option == "-C":
+            os.chdir(os.path.expanduser(folder))
+    # Bash splits `--ws=name` into three words. The other shells want all of it back.
     *before, last = [word for word in words[:-1] if word != "="] + [
         words[-1].lstrip("=") if words else ""
     ]
+    option = "".join(last.partition("=")[:2]) if last.startswith("-") and "=" in last else ""
     completer = ShellComplete(context.find_root().command, {"obj": context.obj}, "git gsd", "")
     for item in completer.get_completions(before, last):
         if item.type == "plain":
-            output.say(
-                "\t".join(filter(None, (one_line(item.value), one_line(item.help or "", 70))))
-            )
+            fields = (option + one_line(item.value), one_line(item.help or "", 70))
+            output.say("\t".join(filter(None, fields)))

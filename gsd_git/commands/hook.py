@@ -9,7 +9,7 @@ from subprocess import CalledProcessError
 
 import click
 
-from gsd_git.agents.mcp.servers import read_servers
+from gsd_git.agents.mcp.servers import ServerFile
 from gsd_git.commands import output
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
@@ -78,12 +78,10 @@ def lint(files: tuple[str, ...]) -> None:
 @hook.command("mcp-secrets")
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 def mcp_secrets(files: tuple[Path, ...]) -> None:
-    """Refuse literal secrets in these .mcp.json files, and entries that cannot be checked."""
-    from gsd_git.commands.mcp import secret_problems
-
-    read = [read_servers(file) for file in files]
-    secrets = [problem for servers, _ in read for s in servers for problem in secret_problems(s)]
-    _refuse(secrets + [problem for _, problems in read for problem in problems])
+    """Refuse literal secrets in these .mcp.json files, and a file that cannot be read."""
+    read = list(map(ServerFile, files))
+    unreadable = [each.unreadable for each in read if each.unreadable]
+    _refuse(unreadable + [problem for each in read for problem in each.literal_secrets])
 
 
 @hook.command("prepare-commit-msg")

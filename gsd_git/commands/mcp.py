@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from gsd_git.agents import skill_install
-from gsd_git.agents.mcp.servers import FILE, Server, servers_of
+from gsd_git.agents.mcp.servers import FILE, Server, ServerFile
 from gsd_git.commands import options, output
 from gsd_git.concealment import conceal
 from gsd_git.errors import InputError
@@ -55,10 +55,10 @@ def check(connect: bool, timeout: float, as_json: bool) -> None:
         location = locate_root(Path.cwd())
         project_dir = location.layout.place.project_dir
         skill_folders = [each for some in location.config().agent_skills.values() for each in some]
-    servers, problems = servers_of(repo.path, project_dir)
+    declared = ServerFile.of(repo.path, project_dir)
+    conceal(declared.secrets)
+    servers, problems = declared.servers, declared.problems + declared.literal_secrets
     for server in servers:
-        conceal(server.secrets)
-        problems += secret_problems(server)
         problems += [f"{FILE}: {server.name}: ${{{name}}} is not set" for name in server.unset]
     tools: dict[str, list[str]] = {}
     if connect:
@@ -89,11 +89,6 @@ def check(connect: bool, timeout: float, as_json: bool) -> None:
         verdict = "No problems found." if servers else f"The project has no servers in {FILE}."
         output.say("\n".join(f"problem: {problem}" for problem in problems) or verdict)
     sys.exit(bool(problems))
-
-
-def secret_problems(server: Server) -> list[str]:
-    advice = "is a literal secret; use ${VARIABLE}"
-    return [f"{FILE}: {server.name}: {where} {advice}" for where in server.literal_secrets]
 
 
 def _missing_tools(

@@ -9,6 +9,7 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.commands import options, output
 from gsd_git.commands.looping import Invocation, loop_command, phase_argument
 from gsd_git.commands.steps import ASKED, role_step
+from gsd_git.concealment import conceal
 from gsd_git.errors import InputError
 from gsd_git.flow.loop import Goal
 from gsd_git.flow.rules import Step
@@ -149,6 +150,7 @@ def _job(call: Invocation, name: str, role: str, words: tuple[str, ...], prefix:
     text = " ".join(words).strip()
     if not text:
         raise click.UsageError("Say what it is about.")
+    conceal(call.site.mcp.secrets)  # Before the text becomes an id.
     focus = prefix + (slugify(text).lower()[:40].strip("-") or "job")
     call.once(name, Step(ASKED, ROLES[role], values={"request": text, "focus": focus}))
 

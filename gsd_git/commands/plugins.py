@@ -3,14 +3,14 @@ from pathlib import Path
 
 import click
 
-from gsd_git.commands import options, output
+from gsd_git.commands import completers, options, output
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
-from gsd_git.host import SWITCH, Host
+from gsd_git.host import SWITCH, Host, switched_off
 from gsd_git.waves import preflight
 from gsd_git.wording import listing
 
-_NAME = click.argument("name", metavar="PLUGIN")
+_NAME = click.argument("name", metavar="PLUGIN", shell_complete=completers.plugins)
 _LOCAL = click.option("--local", is_flag=True, help="In this repository only.")
 
 
@@ -19,9 +19,16 @@ _LOCAL = click.option("--local", is_flag=True, help="In this repository only.")
 @click.pass_context
 def plugins(context: click.Context, as_json: bool) -> None:
     """List the plugins and where they come from, or switch one off."""
-    if context.invoked_subcommand:
-        return
-    found = context.obj.plugins
+    if not context.invoked_subcommand:
+        context.invoke(list_, as_json=as_json)
+
+
+@plugins.command("list")
+@options.as_json
+@click.pass_obj
+def list_(host: Host, as_json: bool) -> None:
+    """The same as with no command."""
+    found = host.plugins
     if as_json:
         output.say_json({"plugins": list(map(asdict, found))})
     else:
@@ -44,6 +51,8 @@ def _switch(host: Host, name: str, local: bool, *, on: bool) -> None:
         str(on).lower(),
     )
     output.say(f"{name} is {'on' if on else 'off'}" + " in this repository" * local)
+    if (name in switched_off()) == on:
+        output.warn("here it stays as it was: add --local, or see GSD_DISABLE_PLUGINS")
 
 
 @plugins.command()

@@ -26,7 +26,12 @@ from gsd_git.workspaces.sources import without_credentials
 @click.option("--draft", is_flag=True, help="As a draft. The phase need not be complete.")
 @click.option("--code-only", is_flag=True, help="Make a branch without the planning commits.")
 @click.option("--branch", metavar="NAME", help="The branch to make and push.")
-@click.option("--base", metavar="BRANCH", help="What it is to be merged into.")
+@click.option(
+    "--base",
+    metavar="BRANCH",
+    shell_complete=completers.branches,
+    help="What it is to be merged into.",
+)
 @click.option("--remote", default="origin", metavar="NAME", help="Where to push.")
 @options.workstream
 @options.as_json
@@ -53,8 +58,10 @@ def ship(
     phase = site.layout.find_phase(project, name) if name else next(built, None)
     if phase is None or not phase.counts[0]:
         raise InputError("no plan has landed, so there is nothing to ship")
-    if phase.status != "complete":
+    if phase.status != "complete" or phase.verification == "gaps_found":
         cause = f"phase {phase.id} is {phase.status.replace('_', ' ')}, and not complete"
+        if phase.status == "complete":
+            cause = f"the verification of phase {phase.id} found gaps"
         if to_open and not draft:
             raise GsdError(cause, "Finish it with `git gsd next`, or add --draft.")
         output.warn(cause)
@@ -131,7 +138,9 @@ def _base(site: Site, remote: str, given: str | None) -> tuple[str, str]:
 def _make_branch(site: Site, branch: str, base: str, start: str, *, code_only: bool) -> None:
     repo, ref, head = site.repo, BRANCHES + branch, site.tip()
     is_valid = (
-        not branch.startswith("-") and not git(repo.path, "check-ref-format", ref, ok=None).code
+        branch != "HEAD"
+        and not branch.startswith("-")
+        and not git(repo.path, "check-ref-format", ref, ok=None).code
     )
     if not is_valid or branch == base or (code_only and branch == site.target):
         raise InputError(f"{branch} cannot be the branch to ship", "Name another with --branch.")
@@ -139,7 +148,8 @@ def _make_branch(site: Site, branch: str, base: str, start: str, *, code_only: b
         homes = [join(site.layout.place.project_dir, name) for name in (".planning", ".gsd")]
         head = without_paths(repo, start, head, homes)
     if repo.is_ancestor(head, start):
-        raise InputError(f"{base} has all of this already", "Name another branch with --base.")
+        hint = "Name another with --base, or `git branch NAME COMMIT` where the work began."
+        raise InputError(f"{base} has all of this already", hint)
     old = repo.resolve(ref)
     if old == head:
         return

@@ -72,6 +72,9 @@ def uninstall(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
     """Remove them. Other skills, and any that you have edited, stay."""
     homes = [home for home in HOMES if not runtimes or home.runtime in runtimes]
     _change(skill_install.uninstall, homes, local, as_json)
+    here = (skill for home in homes for skill in skill_install.found_in(home, _project()))
+    if not local and any(skill.state != "foreign" for skill in here):
+        output.tell("This project has copies of its own. `--local` removes those.")
 
 
 @skills.command("list")

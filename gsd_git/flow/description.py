@@ -10,7 +10,7 @@ from gsd_git.planning.memory import in_summary
 from gsd_git.planning.summaries import gist, goal_in
 from gsd_git.waves.site import Site
 from gsd_git.waves.threads import Threads
-from gsd_git.wording import as_markdown, one_line
+from gsd_git.wording import one_line, with_code_spans
 
 _VERDICTS = {
     "passed": "Passed",
@@ -48,32 +48,32 @@ def describe(
 
     sections = {
         "Changes": [
-            f"- **{as_markdown(p.id)}** {as_markdown(gist(summaries[p.id]) or p.title)}"
+            f"- **{with_code_spans(p.id)}** {with_code_spans(gist(summaries[p.id]) or p.title)}"
             for p in done
         ],
         "Not done": [
-            f"- **{as_markdown(p.id)}** {as_markdown(p.title)} ({p.progress})"
+            f"- **{with_code_spans(p.id)}** {with_code_spans(p.title)} ({p.progress})"
             for p in phase.plans
             if p not in done
         ],
         "Requirements": [
-            f"- [{' x'[r.is_met]}] {as_markdown(f'{r.id}: {r.text}')}" for r in required
+            f"- [{' x'[r.is_met]}] {with_code_spans(f'{r.id}: {r.text}')}" for r in required
         ],
-        "Verification": [as_markdown(f"{verdict}.")],
+        "Verification": [with_code_spans(f"{verdict}.")],
         "Decisions": list(
             dict.fromkeys(
-                f"- {as_markdown(e.text)}"
+                f"- {with_code_spans(e.text)}"
                 for text in summaries.values()
                 for e in in_summary(text, "")
                 if e.kind == "decision"
             )
         ),
         "Tickets": [
-            f"- {as_markdown(' '.join(filter(None, (ticket, title_of(ticket)))))}"
+            f"- {with_code_spans(' '.join(filter(None, (ticket, title_of(ticket)))))}"
             for ticket in tickets
         ],
     }
-    parts = [as_markdown(goal_in(brief), 1000)]
+    parts = [with_code_spans(goal_in(brief), 1000)]
     parts += [f"## {title}\n\n" + "\n".join(lines) for title, lines in sections.items() if lines]
     lead = f"{tickets[0]}: " if len(tickets) == 1 else f"Phase {phase.id}: "
     return one_line(lead + layout.phase_title(files, phase), 120), "\n\n".join(

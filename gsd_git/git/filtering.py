@@ -31,10 +31,9 @@ def without_paths(repo: Repo, base: str, head: str, paths: Sequence[str]) -> str
         parents = [
             p for p in parents if not any(p != q and repo.is_ancestor(p, q) for q in parents)
         ]
-        # A merge of the base brings the base's own changes to these paths.
-        source = next(
-            (parent for parent in parents if parent in originals and parent not in copies), None
-        ) or next(iter(parents), None)
+        # A merge of the base, by whatever route, brings the base's own changes to these paths.
+        is_merge = len(originals) > 1
+        source = repo.merge_base(base, commit) if is_merge else next(iter(parents), None)
         tree = objects.edit(
             commit, {path: objects.entry(source, path) if source else None for path in paths}
         )

@@ -1,7 +1,7 @@
 """Small named questions to one working tree and its repository."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -143,15 +143,13 @@ class Repo:
         options = ("--stdin", "-r", "-z", "--no-commit-id", "--name-only", "--diff-filter=A")
         return set(git(self.path, "diff-tree", *options, stdin=commits).fields)
 
-    def added_text(self, base: str, head: str) -> str:
-        """The messages of `base..head`, and every line that one of its commits added."""
-        commits = git(self.path, "rev-list", f"{base}..{head}", "--").out
-        patches = git(
-            self.path, "diff-tree", "--stdin", "-p", "-U0", "--always", "--format=%B", stdin=commits
-        )
-        return "\n".join(
-            line for line in patches.out.split("\n") if not line.startswith(("-", "@@"))
-        )
+    def added_text(self, base: str, head: str) -> Iterator[tuple[str, str]]:
+        """Each commit of `base..head`, with its message and every line that it added."""
+        for commit in git(self.path, "rev-list", f"{base}..{head}", "--").out.split():
+            options = ("--cc", "-U0", "--text", "--always", "--format=%B%x00")
+            message, _, patch = git(self.path, "diff-tree", *options, commit).out.partition("\0")
+            added = (line for line in patch.split("\n") if line.startswith("+"))
+            yield commit, "\n".join((message, *added))
 
     def update_ref(self, ref: str, new: str, old: str | None, why: str) -> None:
         """Move `ref` only if it is still at `old`; None means that it must not exist yet."""

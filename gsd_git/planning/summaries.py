@@ -45,7 +45,9 @@ def gist(text: str) -> str:
     document = Document(text)
     start = Frontmatter(document, "").span.stop
     lines = [document.lines[n].strip() for n in document.prose if n >= start]
-    prose = [line for line in lines if line and line[0] not in "#|" and line.strip("-")]
+    prose = [
+        line for line in lines if line and line.lstrip("*")[:1] not in "#|" and line.strip("-")
+    ]
     bold = (line for line in prose[:3] if re.fullmatch(r"\*\*[^*].*\*\*", line))
     line = next(bold, prose[0] if prose else "")
     return re.sub(r"(?i)^one-liner: *", "", line.lstrip(">- ").replace("**", ""))

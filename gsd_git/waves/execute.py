@@ -254,7 +254,7 @@ class Unit:
         )
 
     def _servers(self, runtime: Runtime) -> Handover:
-        servers, problems = self.run.site.mcp
+        servers, problems = self.run.site.mcp.servers, self.run.site.mcp.problems
         unset = [f"{s.name} needs {listing(s.unset)} to be set" for s in servers if s.unset]
         handover = Handover.of(server for server in servers if not server.unset)
         for problem in (*problems, *unset, *runtime.cannot_serve(handover)):

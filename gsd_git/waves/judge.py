@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gsd_git.concealment import concealed, has_secrets
+from gsd_git.concealment import MARK, concealed, has_secrets
 from gsd_git.errors import InputError
 from gsd_git.git.ignored import is_cache
 from gsd_git.git.objects import Change, Entry, Objects
@@ -19,7 +19,7 @@ from gsd_git.waves import loose_outputs
 from gsd_git.waves.records import Hold, Record, Remedy
 from gsd_git.waves.run import Run
 from gsd_git.waves.site import Site
-from gsd_git.wording import listing
+from gsd_git.wording import listing, one_line
 
 _MOST_LINKS = 40
 
@@ -101,9 +101,7 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
         raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
     _judge_links(objects, head, changes, record)
     if not accept:
-        if has_secrets() and concealed(text := site.repo.added_text(tip, head)) != text:
-            hint = "`retry --fresh` starts again, without those commits."
-            raise Hold("its commits hold a secret from .mcp.json", Remedy.ACCEPT, hint)
+        _judge_secrets(site, tip, head)
         if taken := sorted({c.path for c in changes}.intersection(record.stashed_paths)):
             reason = f"it may have taken a stash of yours, since both change {listing(taken)}"
             raise Hold(reason, Remedy.ACCEPT)
@@ -173,6 +171,18 @@ def _judge_summary(files: Files, plan: Plan, record: Record, site: Site) -> Summ
     if missing := site.repo.missing_commits(summary.cited_commits):
         raise Hold(f"its summary cites commits that do not exist: {listing(missing)}")
     return summary
+
+
+def _judge_secrets(site: Site, tip: str, head: str) -> None:
+    for commit, text in site.repo.added_text(tip, head) if has_secrets() else ():
+        if (shown := concealed(text)) != text:
+            line = next(line for line in shown.split("\n") if MARK in line)
+            near = line[max(0, line.index(MARK) - 60) :]
+            raise Hold(
+                f"its commit {commit[:12]} holds a secret from .mcp.json",
+                Remedy.FRESH,
+                f"{one_line(near, 160)}\nIf that is no secret, `git gsd land --accept` lands it.",
+            )
 
 
 def _judge_effort(site: Site, plan: Plan, changes: Sequence[Change], ownership: Ownership) -> None:

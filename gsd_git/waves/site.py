@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsd_git.agents.mcp.servers import Server, servers_of
+from gsd_git.agents.mcp.servers import ServerFile
 from gsd_git.agents.unit_hooks import beside, skipped_by
 from gsd_git.concealment import conceal
 from gsd_git.config import Config, load_config
@@ -114,13 +114,12 @@ class Site:
         if target != DETACHED and not repo.resolve(BRANCHES + target):
             raise InputError(f"branch {target} has no commits yet", "Commit the project first.")
         site = cls(repo, target, location.layout, config)
-        conceal(secret for server in site.mcp[0] for secret in server.secrets)
+        conceal(site.mcp.secrets)
         return site
 
     @cached_property
-    def mcp(self) -> tuple[list[Server], list[str]]:
-        """The project's servers, and what is wrong with those that are left out."""
-        return servers_of(self.repo.path, self.layout.place.project_dir)
+    def mcp(self) -> ServerFile:
+        return ServerFile.of(self.repo.path, self.layout.place.project_dir)
 
     @cached_property
     def store(self) -> Store:

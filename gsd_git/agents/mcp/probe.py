@@ -18,6 +18,10 @@ from gsd_git.agents.mcp.servers import Server
 from gsd_git.wording import one_line
 
 _MOST_PAGES = 100
+# Tools of the agent program itself.
+_BUILT_IN = ("ide",)
+_DOTTED = re.compile(r"(?<![\w./@-])([\w-]+)\.([A-Za-z][\w-]*\w)(?![\w/-]|\.\w)")
+_SPEAKS_OF_TOOLS = re.compile(r"(?i)\b(mcp|tools?)\b")
 # What follows a server's name in a host or a file's name.
 _NOT_TOOLS = re.compile(r"com|org|net|io|dev|ai|app|md|json|ya?ml|toml|txt|conf|sql|py|[jt]sx?|sh")
 
@@ -80,21 +84,28 @@ def _cause(error: BaseException, server: Server, timeout: float) -> str:
         error = error.exceptions[0]
     if isinstance(error, TimeoutError):
         return f"no answer within {timeout:g} s"
+    if isinstance(error, FileNotFoundError) and server.command:
+        return f"there is no program {one_line(server.command[0], 80)}"
+    if server.command and str(error) == "Connection closed":
+        return "its program ended without answering; run it by hand to see why"
     text = (
         (error.strerror if isinstance(error, OSError) else None)
         or str(error)
         or type(error).__name__
     )
-    for *_, value in server.expanded().values():
+    for value in server.expanded().values():
         text = text.replace(value, "…") if len(value) > 7 else text
     return one_line(text)
 
 
 def tools_named(text: str, servers: Collection[str]) -> Iterator[tuple[str, str]]:
     """As `mcp__server__tool`, or as `server.tool` for a server that the project has."""
-    yield from re.findall(r"\bmcp__([\w-]+?)__([\w-]*\w)", text)
-    for server, tool in re.findall(
-        r"(?<![\w./@-])([\w-]+)\.([A-Za-z][\w-]*\w)(?![\w/-]|\.\w)", text
-    ):
-        if server in servers and not _NOT_TOOLS.fullmatch(tool):
-            yield server, tool
+    named = re.findall(r"\bmcp__([\w-]+?)__([\w-]*\w)", text)
+    yield from ((server, tool) for server, tool in named if server not in _BUILT_IN)
+    for line in text.splitlines():
+        # `db.sqlite` and `db.commit` are a file and a method, unless the line says otherwise.
+        is_about_tools = _SPEAKS_OF_TOOLS.search(line)
+        for server, tool in _DOTTED.findall(line):
+            looks_like_one = "_" in tool or (is_about_tools and not _NOT_TOOLS.fullmatch(tool))
+            if server in servers and looks_like_one:
+                yield server, tool

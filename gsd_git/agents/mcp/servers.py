@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from gsd_git.agents.mcp.secrets import is_secret, secrets_in
 from gsd_git.errors import InputError
 from gsd_git.planning import json_file
 from gsd_git.planning.files import DiskFiles, read_text
@@ -14,15 +15,6 @@ from gsd_git.wording import one_line
 
 FILE = ".mcp.json"
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_SECRET_NAME = re.compile(
-    r"(?i)(token|secret|passw(or)?d|[_-]pass|[_-]pat|credentials?|api.?key|[_-]key|^key|auth(orization)?|cookie)$"
-)
-_KNOWN_TOKEN = re.compile(
-    r"\b(gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(live|test)_|xox[abeprs]-|AKIA|AIza|eyJ|npm_|hf_)[\w.+/-]{16,}"
-)
-_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
-_ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]{1,60})(?:=|: )((?:Bearer |Basic )?[^\s&;]+)")
-_PLACEHOLDER = re.compile(r"(?i)<.*>|your[_ -].*|x+|true|false|none|\d{1,5}|[~.]?/.*|\$\w+|")
 
 
 @dataclass(frozen=True)
@@ -35,14 +27,8 @@ class Server:
     url: str = ""
     headers: Mapping[str, str] = field(default_factory=dict)
 
-    def values(self) -> Iterator[tuple[str, str, str]]:
-        """Each with where it stands, and the name that it goes by there."""
-        for number, word in enumerate(self.command):
-            flag = self.command[number - 1] if number > 1 else ""
-            yield f"args[{number - 1}]" if number else "command", flag * flag.startswith("-"), word
-        yield from ((f"env.{name}", name, value) for name, value in self.env.items())
-        yield from ((f"headers.{name}", name, value) for name, value in self.headers.items())
-        yield "url", "", self.url
+    def values(self) -> list[str]:
+        return [*self.command, *self.env.values(), *self.headers.values(), self.url]
 
     def mapped(self, change: Callable[[str], str]) -> "Server":
         return replace(
@@ -54,68 +40,89 @@ class Server:
         )
 
     def expanded(self) -> "Server":
-        return self.mapped(
-            lambda text: _VARIABLE.sub(lambda m: os.environ.get(m[1]) or m[2] or "", text)
-        )
+        return self.mapped(_expanded)
 
     @property
     def unset(self) -> list[str]:
-        found = (match for *_, value in self.values() for match in _VARIABLE.finditer(value))
+        found = (match for value in self.values() for match in _VARIABLE.finditer(value))
         return list(dict.fromkeys(m[1] for m in found if m[2] is None and m[1] not in os.environ))
+
+
+def _expanded(text: str) -> str:
+    return _VARIABLE.sub(lambda match: os.environ.get(match[1]) or match[2] or "", text)
+
+
+class ServerFile:
+    def __init__(self, file: Path) -> None:
+        self.servers: list[Server] = []
+        self.unreadable: str | None = None
+        self._entries: dict[str, object] = {}
+        try:
+            self._entries = _entries(file)
+        except InputError as error:
+            self.unreadable = error.message
+        # What is wrong with the entries that are left out.
+        self.problems = [self.unreadable] if self.unreadable else []
+        for name, entry in self._entries.items():
+            try:
+                server = _server(name, entry)
+                if any(server.name == other.name for other in self.servers):
+                    raise ValueError(f"agents would call it {server.name}, as they do another")
+                self.servers.append(server)
+            except ValueError as error:
+                self.problems.append(f"{FILE}: {one_line(name, 60)}: {error}")
+
+    @classmethod
+    def of(cls, top: Path, project_dir: str) -> "ServerFile":
+        """From the checkout, where an ignored file is too, and where no agent has changed it."""
+        own = top / project_dir / FILE
+        return cls(own if own.exists() else top / FILE)
 
     @property
     def literal_secrets(self) -> list[str]:
-        """Where each stands. A variable's default is as literal as any."""
-        bare = self.mapped(lambda text: _VARIABLE.sub(lambda match: match[2] or "", text))
-        return [where for where, name, value in bare.values() if any(secrets_in(name, value))]
+        """A problem for each. A variable's default is as literal as any."""
+        return [
+            f"{FILE}: {one_line(server, 60)}: {where} is a literal secret; use ${{VARIABLE}}"
+            for server, entry in self._entries.items()
+            for where, name, value in _strings(entry)
+            if any(secrets_in(name, _VARIABLE.sub(lambda match: match[2] or "", value)))
+        ]
 
     @property
     def secrets(self) -> Iterator[str]:
-        for *_, value in self.values():
-            names = (match[1] for match in _VARIABLE.finditer(value))
-            yield from (os.environ.get(name, "") for name in names if _SECRET_NAME.search(name))
-        for _, name, value in self.expanded().values():
-            yield from (
-                form for secret in secrets_in(name, value) for form in (secret, unquote(secret))
-            )
+        """Also those of entries that are left out, since the variables still reach agents."""
+        for _, name, value in _strings(list(self._entries.values())):
+            for variable in (match[1] for match in _VARIABLE.finditer(value)):
+                if is_secret(variable, held := os.environ.get(variable, "")):
+                    yield held
+            for secret in secrets_in(name, _expanded(value)):
+                yield from (secret, unquote(secret))
 
 
-def secrets_in(name: str, value: str) -> Iterator[str]:
-    named = [(name, value), *_ASSIGNMENT.findall(value)]
-    found = [
-        re.sub(r"(?i)^(bearer|basic|token)\b ?", "", v) for n, v in named if _SECRET_NAME.search(n)
-    ]
-    found += _PASSWORD_IN_URL.findall(value) + [match[0] for match in _KNOWN_TOKEN.finditer(value)]
-    return (secret for secret in found if not _PLACEHOLDER.fullmatch(secret) and secret[0] != "-")
-
-
-def read_servers(file: Path) -> tuple[list[Server], list[str]]:
-    """The sound entries, and what is wrong with the others."""
-    try:
-        values = json_file.parse(read_text(DiskFiles(file.parent), file.name) or "{}", file.name)
-    except InputError as error:
-        return [], [error.message]
+def _entries(file: Path) -> dict[str, object]:
+    values = json_file.parse(read_text(DiskFiles(file.parent), file.name) or "{}", file.name)
     entries = values.get("mcpServers", None if values else {})
     if not isinstance(entries, dict):
-        return [], [f"{file.name}: it needs an object named mcpServers"]
-    servers, problems = [], []
-    for name, entry in entries.items():
-        try:
-            servers.append(_server(name, entry))
-        except ValueError as error:
-            problems.append(f"{file.name}: {one_line(name, 60)}: {error}")
-    return servers, problems
+        raise InputError(f"{file.name}: it needs an object named mcpServers")
+    return entries
 
 
-def servers_of(top: Path, project_dir: str) -> tuple[list[Server], list[str]]:
-    """From the checkout, where an ignored file is too, and where no agent has changed it."""
-    own = top / project_dir / FILE
-    return read_servers(own if own.exists() else top / FILE)
+def _strings(value: object, where: str = "", name: str = "") -> Iterator[tuple[str, str, str]]:
+    """Each with where it stands, and the key or flag that it goes by there."""
+    if isinstance(value, str):
+        yield where, name, value
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _strings(inner, f"{where}.{one_line(key, 60)}".lstrip("."), key)
+    elif isinstance(value, list):
+        for number, (before, inner) in enumerate(zip(["", *value], value, strict=False)):
+            is_flag = isinstance(before, str) and re.fullmatch(r"-[\w-]+", before)
+            yield from _strings(inner, f"{where}[{number}]", before if is_flag else "")
 
 
 def _server(name: str, entry: object) -> Server:
-    if not re.fullmatch(r"[\w-]{1,64}", name, re.A):
-        raise ValueError("its name may have only letters, digits, `_` and `-`")
+    # It becomes part of tool names and of settings' keys, where only these characters are safe.
+    name = re.sub(r"[^\w-]", "_", name, flags=re.A)[:64] or "_"
     if not isinstance(entry, dict):
         raise ValueError("it must be an object")
     transport = entry.get("type", "http" if "url" in entry else "stdio")

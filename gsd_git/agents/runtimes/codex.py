@@ -94,6 +94,6 @@ def _servers(mcp: Handover) -> Iterator[str]:
         else:
             exports = "".join(f'export {name}="{ref}"; ' for name, ref in server.env.items())
             script = exports + "exec " + " ".join(f'"{ref}"' for ref in server.command)
-            names = ["GSD_ROLE", *(ref[2:-1] for *_, ref in server.values() if ref)]
+            names = ["GSD_ROLE", *(ref[2:-1] for ref in server.values() if ref)]
             how = f'command="sh",args={json.dumps(["-c", script])},env_vars={json.dumps(names)}'
         yield f'mcp_servers.{server.name}={{{how},default_tools_approval_mode="approve"}}'

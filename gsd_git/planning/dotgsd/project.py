@@ -150,12 +150,19 @@ class Loader:
             depends = roadmap.depends(entry)
             yield replace(
                 phase,
-                name=entry.title,
+                name=self._title(milestone.slice(entry.id), entry),
                 backlog=roadmap.is_deferred(entry),
                 depends_on=tuple(previous if depends is None else depends),
                 ticket=phase.ticket or roadmap.ticket(entry) or ticket,
             )
             previous = [entry.id]
+
+    def _title(self, folder: Folder, entry: Slice) -> str:
+        """Upstream sometimes writes a slice's id where its title was. Its plan still has that."""
+        if entry.title not in ("", entry.id):
+            return entry.title
+        heading = re.search(r"(?m)^# S\w+: (.+)", self._text(folder.find("PLAN")))
+        return one_line(heading[1]) if heading else entry.title
 
     def _slice(self, folder: Folder, milestone: str, is_ticked: bool) -> Phase:
         id, config = f"{milestone}/{folder.id}", self._config

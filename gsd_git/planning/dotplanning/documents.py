@@ -32,7 +32,7 @@ REQUIREMENT_ID = re.compile(r"\b(?:[A-Z][A-Z0-9]*(?:-[A-Z][A-Z0-9]*)*-\d+|R\d{3,
 # A box, an id, or both.
 REQUIREMENT_LINE = re.compile(
     r"\s*[-*+] (?:\[(?P<tick>[ xX])\] )?"
-    rf"(?:[`*\[]{{0,3}}(?P<id>{REQUIREMENT_ID.pattern})[`*\]\s:：—–-]*)?(?P<text>.*)"
+    rf"(?:[`*\[]{{0,3}}(?P<id>{REQUIREMENT_ID.pattern})[`*\]]{{0,3}}[\s:：—–-]*(?:\*\*\s)?)?(?P<text>.*)"
 )
 
 

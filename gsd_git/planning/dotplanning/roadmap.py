@@ -123,7 +123,8 @@ class Roadmap:
 
     def title_of(self, phase: Phase) -> str:
         names_given = (mention.name for mention in self.mentions_of(phase) if mention)
-        return from_markdown(next(filter(None, names_given), phase.name))
+        name = next(filter(None, names_given), phase.name)
+        return from_markdown(re.sub(r" \([\d/]+ plans?\)$", "", name))
 
     def ticket(self, section: Mention) -> str | None:
         found = next(self.document.matches(TICKET_LINE, section.body), None)
