@@ -1,11 +1,14 @@
 """Our own commands and runtimes, registered as any plugin's are."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gsd_git.agents.runtime import Runtime
 from gsd_git.commands import catalogue
 from gsd_git.hookspecs import hookimpl
 from gsd_git.model import Event
+
+if TYPE_CHECKING:
+    from gsd_git.agents.runtime import Runtime
 
 
 @hookimpl
@@ -14,7 +17,7 @@ def gsd_commands() -> dict[str, str]:
 
 
 @hookimpl
-def gsd_runtimes() -> list[Runtime]:
+def gsd_runtimes() -> "list[Runtime]":
     from gsd_git.agents.runtimes import claude, codex, gemini, opencode, qwen
 
     return [claude.Claude(), codex.Codex(), gemini.Gemini(), opencode.OpenCode(), qwen.Qwen()]

@@ -1,4 +1,4 @@
-"""The `git-gsd` entry point: finds the command, and turns failures into exit codes."""
+"""Finds the command, and turns failures into exit codes."""
 
 import errno
 import pkgutil
@@ -112,8 +112,5 @@ def gsd(context: click.Context) -> None:
 
 def main() -> None:
     host = Host(output.warn)
-    try:
-        host.load_installed()
-    except KeyboardInterrupt:
-        sys.exit(Interrupted.exit_code)
+    host.load_installed()
     gsd(prog_name="git gsd", obj=host)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from gsd_git.errors import InputError
 from gsd_git.wording import one_line
@@ -64,8 +64,7 @@ class Config:
         return self.max_agents if self.parallel else 1
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """Nested settings from one file."""
 
     source: str

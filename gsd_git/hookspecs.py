@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Protocol
 
 import pluggy
 
-from gsd_git.agents.runtime import Runtime
 from gsd_git.model import Candidate, Event, Plan
 
 if TYPE_CHECKING:
+    from gsd_git.agents.runtime import Runtime
     from gsd_git.flow.forge import Forge
     from gsd_git.flow.rules import Rule
 
@@ -23,7 +23,7 @@ class Hooks(Protocol):
         """Click commands as `{"name": "module:attribute"}`, imported only when they run."""
 
     @hookspec
-    def gsd_runtimes(self) -> Iterable[Runtime]:
+    def gsd_runtimes(self) -> "Iterable[Runtime]":
         """Agent programs that `--agent` can name."""
 
     @hookspec

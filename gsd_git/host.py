@@ -1,6 +1,7 @@
 """The plugin host. Each plugin is called on its own, so one that fails can be named."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from gsd_git import builtin
-from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError
 from gsd_git.hookspecs import NAMESPACE, Hooks
 from gsd_git.model import Candidate, Event, Plan
@@ -20,6 +20,7 @@ from gsd_git.wording import one_line
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
+    from gsd_git.agents.runtime import Runtime
     from gsd_git.flow.forge import Forge
     from gsd_git.flow.rules import Facts, Rule, Step
 
@@ -29,6 +30,8 @@ PLUGIN_FAILURES = (Exception, SystemExit)
 
 # In the person's git config, so that no repository can switch off a rule of theirs.
 SWITCH = "gsd-plugin.{}.enabled"
+
+_GROUP = f"[{NAMESPACE}]".encode()
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,19 @@ def switched_off() -> set[str]:
     return names | set(os.environ.get("GSD_DISABLE_PLUGINS", "").split(","))
 
 
+def _may_have_plugins() -> bool:
+    """A glance at the installed packages, in a tenth of the time that importlib.metadata needs."""
+    for folder in map(Path, sys.path):
+        if folder.is_file():  # An archive, which only importlib can look into.
+            return True
+        names = os.listdir(folder) if os.access(folder, os.R_OK) else ()
+        for name in (name for name in names if name.lower().endswith("-info")):
+            with suppress(OSError):
+                if _GROUP in (folder / name / "entry_points.txt").read_bytes():
+                    return True
+    return False
+
+
 def describe_failure(error: BaseException) -> str:
     return one_line(f"{type(error).__name__}: {error}")
 
@@ -64,6 +80,8 @@ class Host:
         self.plugins = [Plugin("built-in", "loaded", "gsd-git", builtin.__file__)]
 
     def load_installed(self) -> None:
+        if not _may_have_plugins():
+            return
         from importlib.metadata import entry_points
 
         entries = sorted(entry_points(group=NAMESPACE), key=lambda entry: entry.name)
@@ -127,7 +145,7 @@ class Host:
         return self._by_name("command", self._answers("gsd_commands", dict))
 
     @cached_property
-    def runtimes(self) -> dict[str, Runtime]:
+    def runtimes(self) -> "dict[str, Runtime]":
         groups = self._answers("gsd_runtimes", lambda found: {r.name: r for r in found})
         return self._by_name("runtime", groups)
 
@@ -153,6 +171,10 @@ class Host:
     def forge_for(self, url: str) -> "Forge | None":
         groups = self._answers("gsd_forges", lambda found: [f for f in found if f.accepts(url)])
         return next((forge for group in groups for forge in group), None)
+
+    @property
+    def has_ticket_plugin(self) -> bool:
+        return bool(self._manager.hook.gsd_ticket.get_hookimpls())
 
     def ticket(self, plan: Plan) -> str | None:
         return next(filter(None, self._answers("gsd_ticket", one_line, plan=plan)), None)

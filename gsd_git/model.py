@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import NamedTuple
 
 
 class Progress(StrEnum):
@@ -220,8 +221,7 @@ class Project:
         return list({phase.folder: phase for phase in found}.values())
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """What an agent says about its own work."""
 
     status: str = ""
@@ -232,8 +232,7 @@ class Summary:
     reason: str = ""
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     id: str
     text: str
     is_met: bool

@@ -1,12 +1,12 @@
 """Small helpers for the sentences that we show and commit."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Iterable
 
 from gsd_git.concealment import concealed
 
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Control characters, bidirectional overrides, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -34,7 +34,7 @@ def counted(number: int, noun: str) -> str:
 
 def as_markdown(text: str, limit: int = 400) -> str:
     """One line that renders as itself, even in a heading or a table's cell."""
-    line = re.sub(r"&(?=#?\w)|[<>]", lambda match: html.escape(match[0]), one_line(text, limit))
+    line = re.sub(r"&(?=#?\w)|[<>]", lambda match: _ENTITIES[match[0]], one_line(text, limit))
     return re.sub(r"[\\`*\[\]|]|\b_|_\b", r"\\\g<0>", line)
 
 
@@ -45,6 +45,8 @@ def with_code_spans(text: str, limit: int = 400) -> str:
 
 
 def from_markdown(text: str) -> str:
+    import html
+
     return html.unescape(re.sub(r"\\([\\`*\[\]|_])", r"\1", text))
 
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 
 import gsd_git
-from gsd_git.cli import main
+from gsd_git.__main__ import main
 
 PROCESSES = multiprocessing.get_context("forkserver")
 OURS = [module.name for module in pkgutil.walk_packages(gsd_git.__path__, "gsd_git.")]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from gsd_git.config import Config, Layer, load_config
 from gsd_git.errors import InputError
 from gsd_git.model import Progress
+from gsd_git.planning import frontmatter
 from gsd_git.planning.discovery import layout_at
 from gsd_git.planning.document import Document
 from gsd_git.planning.files import DiskFiles
@@ -141,3 +142,10 @@ def test_any_frontmatter_gives_values_or_an_error_that_says_where(lines):
         assert all(isinstance(value, str) for value in front.texts("wave"))
     except InputError as error:
         assert error.message.startswith("plan:2: wave: ")
+
+
+@given(st.lists(st.sampled_from([*'a1._-/, "[]', "null", "...", "\n  - ", ", "]), max_size=8))
+def test_a_value_that_is_read_without_yaml_is_what_yaml_would_give(pieces):
+    for source in (text := "".join(pieces), f"[{text}]", f"\n  - {text}"):
+        if frontmatter._PLAIN.fullmatch(source):
+            assert frontmatter._scalars(source) == frontmatter.yaml_scalars(source)

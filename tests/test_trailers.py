@@ -278,3 +278,30 @@ def test_deleting_the_subject_aborts_though_trailers_are_left(committer):
     tree.git("commit", "--allow-empty", "--amend", "-v", env={"GIT_EDITOR": ":"})
     commit(tree, "--amend", editor='text=$(sed 1d "$1"); echo "$text" >"$1"', code=1)
     assert message(tree) == f"{SUBJECT}\n\n{TRAILERS}"
+
+
+def test_a_commit_like_the_last_starts_no_python_until_anything_that_it_rests_on_changes(project):
+    project.plans("01-01", "01-02")
+    project.gsd("hooks", "install")
+
+    def made(subject, cwd=None):
+        env = {"PYTHONPROFILEIMPORTTIME": "1"}
+        said = project.run("git", "commit", "--allow-empty", "-m", subject, env=env, cwd=cwd).err
+        return "import time" in said, [t.split()[1] for t in trailers(project).splitlines()]
+
+    def after(change, subject="feat(api): x", then=None, cwd=None):
+        known = made(subject)[1]
+        # As if the files had been still for a second before the note was written.
+        project.sh("sleep 0.02; touch .git/gsd-note*; sleep 0.02")
+        assert made(subject) == (False, known)
+        project.sh(change)
+        return made(then or subject, cwd)[1]
+
+    assert after(":", SUBJECT, "fix(01-02): y") == ["PAY", "01-02", "PAY-17"]
+    assert after(f"sed -i.old '1a\\\nticket: PAY-2' {PHASE}/01-01-PLAN.md", SUBJECT)[2] == "PAY-2"
+    assert after(":", then="x\n\nTicket: PAY-3") == ["PAY", "PAY-3"]
+    assert after("git switch -qc pay-4") == ["PAY", "PAY-4"]
+    assert after("""echo '{"project_code": "TEA"}' >.planning/config.json""") == ["TEA"]
+    assert after("git config gsd.workflow.ticket-pattern 'pay-.'") == ["TEA", "pay-4"]
+    assert after("mkdir -p app/.planning", cwd=project.path / "app") == ["pay-4"]
+    assert after("mkdir -p .gsd/milestones/M001") == ["pay-4"]

@@ -9,7 +9,6 @@ from subprocess import CalledProcessError
 
 import click
 
-from gsd_git.agents.mcp.servers import ServerFile
 from gsd_git.commands import output
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
@@ -79,6 +78,8 @@ def lint(files: tuple[str, ...]) -> None:
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 def mcp_secrets(files: tuple[Path, ...]) -> None:
     """Refuse literal secrets in these .mcp.json files, and a file that cannot be read."""
+    from gsd_git.agents.mcp.servers import ServerFile
+
     read = list(map(ServerFile, files))
     unreadable = [each.unreadable for each in read if each.unreadable]
     _refuse(unreadable + [problem for each in read for problem in each.literal_secrets])

@@ -48,7 +48,8 @@ def init(
         hint = "`git gsd migrate` turns it into .gsd/." if kind == "gsd" else None
         raise InputError(f"this project has {layout.place.home}/ already", hint)
     if repo:
-        repo.require_supported()
+        repo.require_sha1()
+        repo.require_recent_git()
     layers = layout.config_layers(files)
     own_code = load_config(layers, {}).project_code
     values = _values(start, template, own_code or code)

@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from gsd_git.agents import skill_install
-from gsd_git.agents.mcp.servers import FILE, Server, ServerFile
+from gsd_git.agents.mcp import FILE, server_file
+from gsd_git.agents.mcp.servers import Server, ServerFile
 from gsd_git.commands import options, output
 from gsd_git.concealment import conceal
 from gsd_git.errors import InputError
@@ -55,7 +56,7 @@ def check(connect: bool, timeout: float, as_json: bool) -> None:
         location = locate_root(Path.cwd())
         project_dir = location.layout.place.project_dir
         skill_folders = [each for some in location.config().agent_skills.values() for each in some]
-    declared = ServerFile.of(repo.path, project_dir)
+    declared = ServerFile(server_file(repo.path, project_dir))
     conceal(declared.secrets)
     servers, problems = declared.servers, declared.problems + declared.literal_secrets
     for server in servers:

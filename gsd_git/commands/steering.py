@@ -13,7 +13,7 @@ from gsd_git.commands.steps import role_step
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.planning import inbox
-from gsd_git.planning.memory import LONGEST
+from gsd_git.planning.inbox import LONGEST
 from gsd_git.planning.queue_order import title_of
 from gsd_git.waves import preflight, steering
 from gsd_git.waves.requests import Request, Requests

@@ -23,7 +23,7 @@ from gsd_git.waves.standing import Standing, Status, standings
 from gsd_git.wording import counted, listing
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Survey:
     layout: str
     workstream: str | None = None
@@ -80,8 +80,8 @@ def take_survey(location: Location) -> Survey:
     except InputError as error:
         survey.problems.append(error.message)
     site = survey.site
-    files = site.files() if site else DiskFiles(location.top)
-    project = site.project() if site else layout.load(files, config)
+    files = site.files() if site and location.is_elsewhere else DiskFiles(location.top)
+    project = site.project(files) if site else layout.load(files, config)
     records = site.records() if site else {}
     scheduler = Scheduler(project, Ownership(owned_patterns(layout.place.project_dir)).forbids)
     survey.phases = [(phase, standings(phase, scheduler, records)) for phase in project.phases]

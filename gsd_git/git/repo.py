@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.lookup import lookup_in
@@ -38,8 +38,7 @@ class NoRepository(InputError):
     pass
 
 
-@dataclass(frozen=True)
-class Dirt:
+class Dirt(NamedTuple):
     """How a working tree differs from its HEAD. An ignored folder is listed once, with `/`."""
 
     tracked: list[str]
@@ -56,17 +55,17 @@ class Repo:
     path: Path
     git_dir: Path
     common_dir: Path
+    object_format: str
 
     @classmethod
     def open(cls, start: Path) -> "Repo":
-        found = git(
-            start, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir", ok=None
-        )
+        asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+        found = git(start, "rev-parse", *asked, "--show-object-format", ok=None)
         if found.code:
             cause = found.err.strip().removeprefix("fatal: ")
             raise NoRepository(f"{start} is not in a git working tree: {cause}")
-        top, git_dir, common_dir = found.line.split("\n")
-        return cls(Path(top), Path(git_dir), (start / common_dir).resolve())
+        top, git_dir, common_dir, object_format = found.line.split("\n")
+        return cls(Path(top), Path(git_dir), (start / common_dir).resolve(), object_format)
 
     @cached_property
     def objects(self) -> "Objects":
@@ -74,17 +73,16 @@ class Repo:
 
         return Objects(self.path, self.common_dir)
 
-    def require_supported(self) -> None:
+    def require_recent_git(self) -> None:
         version = git(self.path, "version").line
         if tuple(int(part) for part in re.findall(r"\d+", version)[:2]) < OLDEST_GIT:
             raise InputError(
                 f"{version} is too old: merging without a checkout needs git 2.38 or later"
             )
-        object_format = git(self.path, "rev-parse", "--show-object-format").line
-        if object_format != "sha1":
-            raise InputError(
-                f"this is a SHA-256 repository ({object_format}), which libgit2 cannot read"
-            )
+
+    def require_sha1(self) -> None:
+        if self.object_format != "sha1":
+            raise InputError("this is a SHA-256 repository, which libgit2 cannot read")
 
     def has_identity(self) -> bool:
         people = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")

@@ -4,9 +4,8 @@ import os
 import subprocess
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
+from typing import IO, NamedTuple
 
 from gsd_git.errors import GsdError, InputError
 
@@ -37,8 +36,7 @@ class GitError(GsdError):
         self.stderr = stderr.strip()
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     code: int
     out: str
     err: str
@@ -61,6 +59,12 @@ def nul_separated(items: Iterable[str]) -> str:
     return "".join(item + "\0" for item in items)
 
 
+def _temporary_file() -> IO[bytes]:
+    from tempfile import TemporaryFile
+
+    return TemporaryFile()
+
+
 def git(
     cwd: Path,
     *args: str,
@@ -80,7 +84,7 @@ def git(
     options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
     # A hook's background job would hold a pipe open, so then output goes to files.
     with ExitStack() as stack:
-        files = [stack.enter_context(TemporaryFile()) for _ in range(2 * hooks)]
+        files = [stack.enter_context(_temporary_file()) for _ in range(2 * hooks)]
         try:
             done = subprocess.run(
                 ["git", "-C", str(cwd), *options, *args],

@@ -76,6 +76,7 @@ def install(folder: Path) -> bool:
         hook = folder / name
         text = (SCRIPTS / "installed-hook.sh").read_text(encoding="utf-8")
         text = text.replace("@HOOK@", name).replace("@PYTHON@", shlex.quote(sys.executable))
+        text = text.replace("@SCRIPTS@", shlex.quote(str(SCRIPTS)))
         if not _is_ours(hook):
             _withdraw(folder, name)
             if os.path.lexists(hook):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import translate
+from functools import cached_property
 
 
 def _any_of(globs: Iterable[str], flags: int = re.I) -> re.Pattern[str]:
@@ -25,7 +26,8 @@ class Ownership:
     ) -> None:
         self._owned_globs = list(owned)
         self._own_globs = [glob.replace("[", "[[]").replace("?", "[?]") for glob in own]
-        self._owned = _any_of(self._owned_globs)
+        # Most paths differ from every glob at once, and then need no large pattern compiled.
+        self._starts = tuple({re.split(r"[*?[]", glob)[0].casefold() for glob in self._owned_globs})
         self._writes = _any_of(writes)
         self._own = _any_of(self._own_globs, flags=0)
         self._protected = set(protected)
@@ -33,7 +35,12 @@ class Ownership:
     def forbids(self, path: str) -> bool:
         if self._own.match(path) and path not in self._protected:
             return False
-        return bool(self._owned.match(path) or not self._writes.match(path))
+        is_owned = path.casefold().startswith(self._starts) and self._owned.match(path)
+        return bool(is_owned or not self._writes.match(path))
+
+    @cached_property
+    def _owned(self) -> re.Pattern[str]:
+        return _any_of(self._owned_globs)
 
     @property
     def pathspecs(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -91,11 +91,7 @@ def script_settings(
     }
 
 
-def thread_file(
-    config: Config, thread: Thread, file: Path, source: str, except_keys: Container[str]
-) -> None:
+def thread_file(settings: Mapping[str, str], file: Path, source: str) -> None:
     """Run from a hook, in the environment that git gave it."""
-    script = (
-        assignments(script_settings(config, thread, except_keys)) + '. "$1" && gsd_thread "$2" "$3"'
-    )
+    script = assignments(settings) + '. "$1" && gsd_thread "$2" "$3"'
     subprocess.run(["sh", "-c", script, "sh", SCRIPTS / "thread.sh", file, source], check=True)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 BOM = "\ufeff"
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
@@ -15,8 +15,7 @@ _TABLE_RULE = re.compile(r"(?=.*-)(?=.*\|)[\s|:-]+$")
 _LONGEST_LINE = 4000
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     line: int
     level: int
     text: str
@@ -27,8 +26,7 @@ class Heading:
         return range(self.line + 1, self.end)
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     header: int
     rows: list[int]
 

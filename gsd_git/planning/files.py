@@ -2,10 +2,10 @@
 
 import codecs
 import os
+import stat
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gsd_git.errors import InputError
 from gsd_git.model import lineage
@@ -24,30 +24,31 @@ class Files(Protocol):
         """The file's bytes. A source may stop one byte past MAX_FILE_BYTES."""
 
 
-@dataclass(frozen=True)
-class DiskFiles:
+class DiskFiles(NamedTuple):
     root: Path
 
     def names(self, folder: str) -> dict[str, bool]:
         try:
-            with os.scandir(self.root / folder) as entries:
+            with os.scandir(os.path.join(self.root, folder)) as entries:
                 return {entry.name: entry.is_dir() for entry in entries}
         except (FileNotFoundError, NotADirectoryError):
             return {}
 
     def read(self, path: str) -> bytes | None:
-        file = self.root / path
+        file = os.path.join(self.root, path)
         try:
-            if not file.is_file():
+            status = os.stat(file)
+            if not stat.S_ISREG(status.st_mode):
                 return None
-            with file.open("rb") as stream:
-                return stream.read(min(file.stat().st_size, MAX_FILE_BYTES) + 1)
+            with open(file, "rb") as stream:
+                return stream.read(min(status.st_size, MAX_FILE_BYTES) + 1)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return None
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
 
 
-@dataclass(frozen=True)
-class TreeFiles:
+class TreeFiles(NamedTuple):
     objects: "Objects"
     tree: str
 
@@ -61,8 +62,7 @@ class TreeFiles:
         return self.objects.blob(found.id) if found and found.is_file else None
 
 
-@dataclass(frozen=True)
-class OneFile:
+class OneFile(NamedTuple):
     """The same content, whichever path is asked for."""
 
     content: bytes | None

@@ -10,7 +10,10 @@ from gsd_git.wording import one_line
 
 MAX_NESTING = 16
 _KEY = re.compile(r"""["']?([A-Za-z_][\w-]{0,99})["']?\s?:(?!//)(.*)""")
-_PLAIN_WORD = re.compile(r"[A-Za-z0-9][\w./-]*")
+# A word, or a list of words. Most values are one, and PyYAML would take longer than all the rest.
+_WORD = r"[\w.][\w./-]*"
+_ITEM = rf"""(?:{_WORD}|"{_WORD}")"""
+_PLAIN = re.compile(rf"{_ITEM}|\[{_ITEM}(?:, {_ITEM})*\]|(?:\n  - {_ITEM})+", re.A)
 _BODY_TAG = re.compile(r"<(objective|tasks|context|execution_context)>")
 _NOTHING = ("", "~", "null", "Null", "NULL")
 # A block that follows other text is frontmatter only if it starts like one of GSD's own.
@@ -135,11 +138,15 @@ class Frontmatter:
 
 @lru_cache(maxsize=1024)
 def _scalars(source: str) -> tuple[str, ...]:
-    """The text values in a piece of YAML. Events are read, so nothing is built or expanded."""
     if source in _NOTHING or source == "[]":
         return ()
-    if _PLAIN_WORD.fullmatch(source):
-        return (source,)
+    if _PLAIN.fullmatch(source) and "null" not in source.lower():
+        return tuple(re.findall(_WORD, source))
+    return yaml_scalars(source)
+
+
+def yaml_scalars(source: str) -> tuple[str, ...]:
+    """The text values in a piece of YAML. Events are read, so nothing is built or expanded."""
     import yaml
 
     values: list[str] = []

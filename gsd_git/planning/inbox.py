@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gsd_git.planning.document import Document, Heading
 from gsd_git.planning.files import Files, find, read_text
-from gsd_git.planning.memory import LONGEST
 from gsd_git.wording import as_markdown, from_markdown
 
 OVERRIDES, CAPTURES = "OVERRIDES.md", "CAPTURES.md"
+# For one entry, here or in the memory files.
+LONGEST = 1000
 CLASSES = ("quick-task", "inject", "replan", "defer", "note")
 _FIELD = re.compile(r"(?:- )?\*\*(?P<key>[\w -]+)(?::\*\*|\*\*:) *(?P<value>.*)")
 _TITLE = re.compile(r"(?i)Override: *(.+)|(CAP-[0-9a-f]{8})")
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     """An override, whose id is its time, or a capture."""
 
     id: str

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
@@ -54,8 +54,7 @@ class Patch:
         return cls({path: new for path, new in encoded.items() if new != files.read(path)})
 
 
-@dataclass(frozen=True)
-class Database:
+class Database(NamedTuple):
     """Another program's store, which it treats as the truth and writes the files from."""
 
     path: str
@@ -65,8 +64,7 @@ class Database:
     compare: Callable[[], Patch]
 
 
-@dataclass(frozen=True)
-class Brief:
+class Brief(NamedTuple):
     """A plan as an agent should read it."""
 
     text: str

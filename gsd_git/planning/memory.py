@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from gsd_git.planning.document import Document, Table
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.inbox import LONGEST
 from gsd_git.wording import as_markdown, from_markdown, one_line
 
 DECISIONS, KNOWLEDGE = "DECISIONS.md", "KNOWLEDGE.md"
-LONGEST = 1000
 _DECISION_COLUMNS = "# | When | Scope | Decision | Choice | Rationale | Revisable? | Made By"
 # Each kind's section, the letter of its ids, and its columns, of which one holds the text.
 _KINDS = {
@@ -28,8 +28,7 @@ _BULLET = re.compile(r"(?:[-*+]|\d+\.) +(.*)")
 _SUPERSEDES = re.compile(r"(?i)\bsupersedes:? +((?:D\d+(?:, *| and )?)+)")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     kind: str
     text: str
     id: str = ""
@@ -106,7 +105,7 @@ def decisions_in(text: str) -> list[Entry]:
     }
     free = _blocks(document, {number for number, *_ in rows})
     return [Entry("decision", block) for block in free] + [
-        replace(entry, superseded_by=successors.get(entry.id)) for entry in found
+        entry._replace(superseded_by=successors.get(entry.id)) for entry in found
     ]
 
 

@@ -15,7 +15,7 @@ from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import requirements
 from gsd_git.planning.dotplanning import documents, names, plans
 from gsd_git.planning.dotplanning.layout import DotPlanning
-from gsd_git.planning.dotplanning.milestones import BRIEF
+from gsd_git.planning.dotplanning.lineup import BRIEF
 from gsd_git.planning.dotplanning.phase_edits import DEPENDS
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import Roadmap

@@ -12,10 +12,10 @@ from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.guards import trailers
+from gsd_git.guards import note, trailers
 from gsd_git.guards.trailers import Thread
-from gsd_git.model import Progress, Project
-from gsd_git.planning.discovery import layouts_holding, project_folder
+from gsd_git.model import Progress, Project, lineage
+from gsd_git.planning.discovery import layouts_holding, project_folder, timelines
 from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
 from gsd_git.waves.records import Store
@@ -91,7 +91,7 @@ class PendingCommit:
         return list(dict.fromkeys(found))
 
     def thread(self, host: "Host", file: Path, source: str) -> None:
-        location = self._locate()
+        began, location = file.stat().st_mtime, self._locate()
         if location is None:
             return
         config = location.config()
@@ -100,22 +100,43 @@ class PendingCommit:
         subject, *body = re.split(r"\n{2,}", text)
         blocks = (part for part in body if all(map(_ANY_TRAILER.match, part.split("\n"))))
         said = {match[1]: match[2] for block in blocks for match in _TRAILER.finditer(block)}
-        thread = Thread()
+        thread, named = Thread(), SCOPE.search(subject)
+        scope = named[1] if named and re.search("[0-9]", named[1]) else ""
         if self.repo.operation() in ("rebase", "cherry-pick"):
             # These were made elsewhere, perhaps by someone else. Only a squash's repeats go.
             config = Config()
         else:
             threads = Threads(host, config, location.layout.place.workstream, self.repo.branch())
             thread = threads.of_phase()
-            if scope := SCOPE.search(subject):
+            if scope:
                 project = location.layout.load(DiskFiles(location.top), config)
                 with suppress(InputError):
-                    thread = threads.of_plan(project, location.layout.find_plan(project, scope[1]))
+                    thread = threads.of_plan(project, location.layout.find_plan(project, scope))
         if thread.plan and said.get(trailers.PLAN, thread.plan) != thread.plan:
             said = {}  # The subject was amended to name another plan.
         # What the message already says stands: the person typed it, or is amending.
         thread = replace(thread, **{_FIELDS[key]: value for key, value in said.items()})
-        trailers.thread_file(config, thread, file, source, except_keys=said)
+        settings = trailers.script_settings(config, thread, except_keys=said)
+        trailers.thread_file(settings, file, source)
+        if not said and not (scope and host.has_ticket_plugin):
+            self._leave_note(location, settings, scope, began)
+
+    def _leave_note(
+        self, location: Location, settings: dict[str, str], scope: str, since: float
+    ) -> None:
+        place, top = location.layout.place, self.repo.path
+        # Which workstream is meant depends on the terminal, which a shell cannot cheaply tell.
+        every = timelines(top, top / place.project_dir, archived=True)
+        if (
+            location.is_elsewhere
+            or [each.place.root for each in every] != [place.home]
+            or place.root != place.home
+        ):
+            return
+        folders = ("", *lineage(os.environ.get("GIT_PREFIX", "").rstrip("/")))
+        rivals = [top / folder / name for folder in folders for name in (".planning", ".gsd")]
+        personal = [Path.home() / ".gsd"] * (place.layout == "gsd")
+        note.leave(settings, scope, top / place.home, rivals + personal, since)
 
     def _locate(self) -> Location | None:
         """None in a repository without GSD."""

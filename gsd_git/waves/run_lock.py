@@ -51,6 +51,7 @@ def owning_root(site: Site, command: str, run: str | None = None) -> Iterator[No
             f"workstream {site.layout.place.workstream} is archived, and so is read-only",
             "Pick another with `git gsd workstreams switch`.",
         )
+    site.repo.require_recent_git()
     upstream.require_stopped(site)
     if command != ADOPTING:
         upstream.require_adopted(site)

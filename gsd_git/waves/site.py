@@ -6,12 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsd_git.agents.mcp.servers import ServerFile
-from gsd_git.agents.unit_hooks import beside, skipped_by
+from gsd_git.agents.mcp import server_file
 from gsd_git.concealment import conceal
 from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
-from gsd_git.git import ignored
 from gsd_git.git.repo import BRANCHES, Dirt, NoRepository, Repo
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import PathSet, Plan, Progress, Project
@@ -21,16 +19,17 @@ from gsd_git.planning.layout import Layout
 from gsd_git.planning.owned import owned_patterns
 from gsd_git.storage import digest
 from gsd_git.waves.records import Record, State, Store
-from gsd_git.waves.threads import Threads
 
 if TYPE_CHECKING:
+    from gsd_git.agents.mcp.servers import ServerFile
     from gsd_git.host import Host
+    from gsd_git.waves.threads import Threads
 
 # Stands for the target where a command only reads. No branch can have this name.
 DETACHED = "HEAD"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Location:
     """As much as can be found. Reading commands make do with this."""
 
@@ -39,6 +38,8 @@ class Location:
     target: str | None
     layout: Layout
     notes: list[str] = field(default_factory=list)
+    # It was found through a plan's record, so the checkout may not be on the target.
+    is_elsewhere: bool = False
 
     def personal_settings(self) -> dict[str, str]:
         settings = self.repo.settings(r"^gsd\.") if self.repo else []
@@ -65,10 +66,10 @@ def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Lo
         with suppress(NoRepository):
             repo = Repo.open(Path(record.checkout))
         if workstream in (None, record.place.workstream):
-            return Location(repo.path, repo, record.target, layout_at(record.place))
+            return Location(repo.path, repo, record.target, layout_at(record.place), [], True)
         start, target = repo.path / record.place.project_dir, record.target
     place, notes = find_place(repo.path, project_folder(start, repo.path), workstream)
-    return Location(repo.path, repo, target, layout_at(place), notes)
+    return Location(repo.path, repo, target, layout_at(place), notes, bool(record))
 
 
 def locate_root(start: Path) -> Location:
@@ -91,7 +92,7 @@ def record_at(repo: Repo, branch: str | None) -> Record | None:
     return next((r for r in records if r.worktree == str(repo.path) or r.branch == branch), None)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Site:
     repo: Repo
     target: str
@@ -105,7 +106,7 @@ class Site:
         repo, target = location.repo, location.target
         if repo is None:
             raise InputError(f"{location.top} is not in a git repository")
-        repo.require_supported()
+        repo.require_sha1()
         if target is None:
             raise InputError(
                 "HEAD is detached, so there is no branch to land on",
@@ -114,12 +115,19 @@ class Site:
         if target != DETACHED and not repo.resolve(BRANCHES + target):
             raise InputError(f"branch {target} has no commits yet", "Commit the project first.")
         site = cls(repo, target, location.layout, config)
-        conceal(site.mcp.secrets)
+        if site._mcp_file.exists():
+            conceal(site.mcp.secrets)
         return site
 
     @cached_property
-    def mcp(self) -> ServerFile:
-        return ServerFile.of(self.repo.path, self.layout.place.project_dir)
+    def mcp(self) -> "ServerFile":
+        from gsd_git.agents.mcp.servers import ServerFile
+
+        return ServerFile(self._mcp_file)
+
+    @property
+    def _mcp_file(self) -> Path:
+        return server_file(self.repo.path, self.layout.place.project_dir)
 
     @cached_property
     def store(self) -> Store:
@@ -144,7 +152,9 @@ class Site:
             raise InputError(f"branch {self.target} no longer exists")
         return tip
 
-    def threads(self, host: "Host") -> Threads:
+    def threads(self, host: "Host") -> "Threads":
+        from gsd_git.waves.threads import Threads
+
         return Threads(host, self.config, self.layout.place.workstream, self.target)
 
     def ownership(self, plan: Plan | None = None) -> Ownership:
@@ -192,6 +202,8 @@ class Site:
         return self._loose_paths
 
     def loose_documents(self) -> list[str]:
+        from gsd_git.git import ignored
+
         return list(ignored.documents(self.repo, self.loose_paths(), self.layout.is_scratch))
 
     def is_loose(self, path: str) -> bool:
@@ -207,20 +219,24 @@ class Site:
         """The planning files as the person sees them, unless they have left the target."""
         return self.disk if self.repo.branch() == self.target else self.files_at(self.tip())
 
-    def project(self) -> Project:
+    def project(self, files: Files | None = None) -> Project:
         """A summary that is not on the target does not finish a plan whose work is unlanded."""
-        files = self.files()
-        project = self._with_skips(files, self.layout.load(files, self.config))
+        files = files or self.files()
+        project = self.layout.load(files, self.config)
+        if self.config.pre_dispatch_hooks:
+            project = self._with_skips(files, project)
         unlanded = {path for path, record in self.records().items() if not self.has_landed(record)}
         doubtful = [p for p in project.plans if p.path in unlanded and p.progress is Progress.DONE]
         return project.reopened(p.path for p in doubtful if not self.has_on_target(p.summary_path))
 
     def _with_skips(self, files: Files, project: Project) -> Project:
+        from gsd_git.agents.unit_hooks import beside, skipped_by
+
         def vetted(plan: Plan) -> Plan:
             why = skipped_by("executor", self.config, lambda name: files.read(beside(plan, name)))
             return replace(plan, waits_because=why) if why else plan
 
-        return project.with_plans(vetted) if self.config.pre_dispatch_hooks else project
+        return project.with_plans(vetted)
 
     def has_landed(self, record: Record) -> bool:
         commit = record.landing and self.repo.resolve(record.landing)

@@ -1,8 +1,8 @@
 """Where each plan of a phase stands, from its files, its record and the plans before it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from gsd_git.model import Phase, Plan, Progress, overlap
 from gsd_git.waves.records import Record, Remedy, State
@@ -21,8 +21,7 @@ class Status(StrEnum):
     SKIPPED = "skipped"
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     plan: Plan
     wave: int | None
     status: Status

@@ -1,7 +1,7 @@
 """Finding the ticket for a plan, a phase or a branch. It is never guessed."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from gsd_git.config import Config
 from gsd_git.guards.trailers import Thread
@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from gsd_git.host import Host
 
 
-@dataclass(frozen=True)
-class Threads:
+class Threads(NamedTuple):
     host: "Host"
     config: Config
     workstream: str | None

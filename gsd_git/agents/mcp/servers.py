@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from gsd_git.agents.mcp import FILE
 from gsd_git.agents.mcp.secrets import is_secret, secrets_in
 from gsd_git.errors import InputError
 from gsd_git.planning import json_file
 from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.wording import one_line
 
-FILE = ".mcp.json"
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
@@ -71,12 +71,6 @@ class ServerFile:
                 self.servers.append(server)
             except ValueError as error:
                 self.problems.append(f"{FILE}: {one_line(name, 60)}: {error}")
-
-    @classmethod
-    def of(cls, top: Path, project_dir: str) -> "ServerFile":
-        """From the checkout, where an ignored file is too, and where no agent has changed it."""
-        own = top / project_dir / FILE
-        return cls(own if own.exists() else top / FILE)
 
     @property
     def literal_secrets(self) -> list[str]:

@@ -1,4 +1,7 @@
-"""The `.planning/` layout, as the rest of the product sees it."""
+"""The `.planning/` layout, as the rest of the product sees it.
+
+What changes files is imported where it is used, so that commands that only read start sooner.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -9,17 +12,9 @@ from pathlib import Path
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Task
-from gsd_git.planning import json_file, plan_text, reviews
+from gsd_git.planning import json_file, reviews
 from gsd_git.planning.document import BOM
-from gsd_git.planning.dotplanning import (
-    documents,
-    milestones,
-    names,
-    plans,
-    queue,
-    roadmap_patch,
-    task_results,
-)
+from gsd_git.planning.dotplanning import lineup, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
@@ -29,7 +24,7 @@ from gsd_git.planning.stamps import stamped
 from gsd_git.wording import listing
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DotPlanning:
     place: Place
 
@@ -63,6 +58,8 @@ class DotPlanning:
         return found[0]
 
     def brief(self, files: Files, plan: Plan) -> Brief:
+        from gsd_git.planning import plan_text
+
         text = (read_text(files, plan.path) or "").removeprefix(BOM).replace("\r\n", "\n")
         folder = plan.path.rpartition("/")[0].removesuffix("/plans")
         reading = [find(files, self.place.home, "PROJECT.md")] + [
@@ -93,6 +90,7 @@ class DotPlanning:
     def record_landing(
         self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
     ) -> Patch:
+        from gsd_git.planning.dotplanning import roadmap_patch
         from gsd_git.planning.dotplanning.tracking import record
 
         project = self.load(files, config)
@@ -123,6 +121,8 @@ class DotPlanning:
     def _record_task(
         self, files: Files, config: Config, project: Project, unit: Plan, task: Task, now: datetime
     ) -> Patch:
+        from gsd_git.planning.dotplanning import documents, task_results
+
         root, phase = self.place.root, project.phase_with_id(unit.phase)
         texts = task_results.record(files, root, project, phase, task, now)
         if phase:
@@ -132,26 +132,40 @@ class DotPlanning:
         return Patch.of(files, texts)
 
     def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
+        from gsd_git.planning.dotplanning import documents
+
         return documents.documents(files, self.place, config, phase)
 
     def phase_brief(self, files: Files, phase: Phase) -> str:
+        from gsd_git.planning.dotplanning import documents
+
         return documents.phase_brief(files, self.place.root, phase)
 
     def phase_title(self, files: Files, phase: Phase) -> str:
+        from gsd_git.planning.dotplanning import documents
+
         return documents.roadmap_of(files, self.place.root).title_of(phase)
 
     def requirements(self, files: Files) -> list[Requirement]:
+        from gsd_git.planning.dotplanning import documents
+
         return documents.requirements(files, self.place.root)
 
     def _taken_ids(self, files: Files, config: Config) -> list[str]:
+        from gsd_git.planning.dotplanning import queue
+
         loader = Loader(files, self.place, config)
         phases = (*loader.load().phases, *loader.archived_phases())
         return [*(phase.id for phase in phases), *queue.phase_ids(files, self.place.root)]
 
     def next_phase_number(self, files: Files, config: Config) -> int:
+        from gsd_git.planning.dotplanning import documents
+
         return documents.next_number(self._taken_ids(files, config))
 
     def task_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
+        from gsd_git.planning.dotplanning import documents
+
         assert unit.task
         project = self.load(files, config)
         flaws = [
@@ -162,6 +176,8 @@ class DotPlanning:
         return flaws
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
+        from gsd_git.planning.dotplanning import task_results
+
         path = self.documents(files, config, phase)["verification"]
         texts = task_results.completion(
             files, self.place.root, self.load(files, config), phase, now
@@ -176,6 +192,8 @@ class DotPlanning:
         phase: Phase | None,
         now: datetime,
     ) -> Patch:
+        from gsd_git.planning.dotplanning import roadmap_patch
+
         status = {"status": "superseded"}
         texts = {plan.path: stamped(read_text(files, plan.path) or "", status) for plan in plans}
         if phase and (path := find(files, self.place.root, "ROADMAP.md")):
@@ -185,26 +203,36 @@ class DotPlanning:
         return Patch.of(files, texts)
 
     def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
-        return queue.milestones(files, self.place, project)
+        return lineup.milestones(files, self.place, project)
 
     def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
+        from gsd_git.planning.dotplanning import queue
+
         return queue.add(files, self.place, project, brief)
 
     def park(self, files: Files, project: Project, milestone: Milestone, marker: str) -> Patch:
+        from gsd_git.planning.dotplanning import queue
+
         return queue.park(files, self.place, project, milestone, marker)
 
     def unpark(self, files: Files, project: Project, milestone: Milestone) -> Patch:
+        from gsd_git.planning.dotplanning import queue
+
         return queue.unpark(files, self.place, project, milestone)
 
     def discard(self, files: Files, project: Project, milestone: Milestone) -> Patch:
+        from gsd_git.planning.dotplanning import queue
+
         return queue.discard(files, self.place, project, milestone)
 
     def current_milestone(self, files: Files) -> tuple[str, str]:
-        return milestones.current_milestone(files, self.place.root)
+        return lineup.current_milestone(files, self.place.root)
 
     def archive_milestone(
         self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
     ) -> Patch:
+        from gsd_git.planning.dotplanning import milestones, queue
+
         patch = milestones.archive(files, self.place.root, phases, version, name, today)
         return queue.with_next_started(files, self.place.root, patch)
 

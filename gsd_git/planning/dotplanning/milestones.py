@@ -1,41 +1,19 @@
 """Closing a milestone, as upstream does: its files go to `milestones/`, and it gets an entry."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.document import Document
+from gsd_git.planning.dotplanning.lineup import BRIEF
 from gsd_git.planning.dotplanning.phase_edits import remove_phase
 from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, set_fields
 from gsd_git.planning.files import Files, OneFile, Overlay, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
-from gsd_git.planning.queue_order import title_of
-from gsd_git.planning.stamps import stated
 from gsd_git.wording import as_markdown, counted
 
-BRIEF = "MILESTONE-CONTEXT.md"
 ITS_FILES = ("REQUIREMENTS.md", BRIEF, "research")
-_VERSION = re.compile(r"v?\d{1,6}(?:\.\d{1,6}){0,3}")
-
-
-def current_milestone(files: Files, root: str) -> tuple[str, str]:
-    """Its version and name: those in STATE.md, or else the version after the last one archived."""
-    matches = map(_VERSION.match, files.names(join(root, "milestones")))
-    shipped = {_parts(match[0]) for match in matches if match and match[0][0] == "v"}
-    state = find(files, root, "STATE.md")
-    version = _VERSION.match(stated(files, state, "milestone"))
-    name = title_of(read_text(files, find(files, root, BRIEF)) or "")
-    if version and _parts(version[0]) not in shipped:
-        return "v" + version[0].removeprefix("v"), name or stated(files, state, "milestone_name")
-    major, minor, *rest = max(shipped, default=(1, -1))
-    return f"v{major}.{minor + 1}" + ".0" * len(rest), name
-
-
-def _parts(version: str) -> tuple[int, ...]:
-    numbers = tuple(map(int, re.findall(r"\d+", version)))
-    return numbers + (0,) * (len(numbers) == 1)
 
 
 def archive(

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 NUMBER = r"\d{1,9}[A-Za-z]?(?:\.\d{1,9})*"
 _CODE = r"[A-Za-z][A-Za-z0-9_]*"
@@ -11,6 +12,7 @@ PHASE_ID = rf"(?:{_CODE}-|[A-Za-z]{{1,3}})?{NUMBER}(?:-\d{{1,9}})?"
 _NOT_A_PLAN = re.compile(r"-outline\.md$|-review\.md$|\.pre-bounce\.md$", re.I)
 
 
+@lru_cache(maxsize=1 << 15)
 def key(id: str) -> str:
     """What two spellings of one id share: `3.1` and `03.1`, but not `2.1` and `2.10`."""
     return re.sub(r"(?<!\d)0+(?=\d)", "", id.strip().lower())
@@ -34,8 +36,7 @@ def same_name(one: str, other: str) -> bool:
     return 2 * len(first & second) > min(len(first), len(second))
 
 
-@dataclass(frozen=True)
-class PhaseName:
+class PhaseName(NamedTuple):
     id: str
     slug: str
 

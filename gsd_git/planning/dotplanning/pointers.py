@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,6 +40,8 @@ def _terminal() -> str | None:
 
 
 def _own_pointer(base: Path) -> Path | None:
+    import tempfile
+
     project = hashlib.sha1(os.fsencode(base.resolve())).hexdigest()[:16]
     folder = Path(tempfile.gettempdir(), "gsd-workstream-sessions", project)
     if folder.exists() and folder.stat().st_uid != os.getuid():

@@ -5,12 +5,18 @@ folder in `queue/`, with its brief and whatever it had when it was parked.
 import itertools
 from collections.abc import Iterator
 
-from gsd_git.model import Milestone, Phase, Project
+from gsd_git.model import Milestone, Project
 from gsd_git.planning.dotplanning import names
-from gsd_git.planning.dotplanning.milestones import (
+from gsd_git.planning.dotplanning.lineup import (
     BRIEF,
-    ITS_FILES,
+    PARKED,
     current_milestone,
+    is_busy,
+    own_phases,
+    waiting,
+)
+from gsd_git.planning.dotplanning.milestones import (
+    ITS_FILES,
     roadmap_without,
 )
 from gsd_git.planning.dotplanning.phase_edits import copy_phase
@@ -19,40 +25,13 @@ from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, position_in, set_fields
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch, Place
-from gsd_git.planning.queue_order import in_order, reordered, title_of
-from gsd_git.planning.stamps import stated
+from gsd_git.planning.queue_order import reordered, title_of
 from gsd_git.wording import as_markdown, slugify
-
-_PARKED = "PARKED.md"
-
-
-def _own_phases(project: Project) -> list[Phase]:
-    return [phase for phase in project.phases if phase.in_milestone and not phase.backlog]
-
-
-def _waiting(files: Files, root: str) -> Iterator[Milestone]:
-    parent = join(root, "queue")
-    folders = (name for name in files.names(parent) if files.names(join(parent, name)))
-    for id in in_order(files, root, sorted(folders)):
-        folder = join(parent, id)
-        name = title_of(read_text(files, find(files, folder, BRIEF)) or "")
-        marker = find(files, folder, _PARKED)
-        reason = marker and ": ".join(filter(None, ("parked", stated(files, marker, "reason"))))
-        yield Milestone(id, name, "parked" if marker else "queued", folder, reason)
-
-
-def _is_busy(files: Files, place: Place, project: Project) -> bool:
-    return bool(_own_phases(project) or find(files, place.root, BRIEF))
-
-
-def milestones(files: Files, place: Place, project: Project) -> list[Milestone]:
-    active = Milestone(*current_milestone(files, place.root), "active")
-    return [active] * _is_busy(files, place, project) + list(_waiting(files, place.root))
 
 
 def phase_ids(files: Files, root: str) -> Iterator[str]:
     """Parked phases keep their numbers."""
-    for folder in (each.folder for each in _waiting(files, root) if each.folder):
+    for folder in (each.folder for each in waiting(files, root) if each.folder):
         yield from Roadmap(read_text(files, join(folder, "ROADMAP.md")) or "").keys
         parsed = map(names.parse_phase_folder, files.names(join(folder, "phases")))
         yield from (name.id for name in parsed if name)
@@ -66,17 +45,17 @@ def _new_id(files: Files, root: str, name: str) -> str:
 
 def add(files: Files, place: Place, project: Project, brief: str) -> tuple[str, Patch]:
     root = place.root
-    if not _is_busy(files, place, project):
+    if not is_busy(files, place, project):
         return current_milestone(files, root)[0], Patch({join(root, BRIEF): encode(brief)})
     id = _new_id(files, root, title_of(brief))
-    patch = reordered(files, root, [*(each.id for each in _waiting(files, root)), id])
+    patch = reordered(files, root, [*(each.id for each in waiting(files, root)), id])
     patch.files[join(root, "queue", id, BRIEF)] = encode(brief)
     return id, patch
 
 
 def _clear(files: Files, root: str, project: Project, folder: str | None) -> Patch:
     """Takes the active milestone out, to that folder or to nowhere."""
-    phases, patch = _own_phases(project), Patch(takes_out_text=folder is None)
+    phases, patch = own_phases(project), Patch(takes_out_text=folder is None)
     for source in filter(None, (phase.folder for phase in phases)):
         patch.moves[source] = folder and join(folder, "phases", source.rpartition("/")[2])
     for entry in ITS_FILES:
@@ -96,11 +75,11 @@ def _clear(files: Files, root: str, project: Project, folder: str | None) -> Pat
 
 def park(files: Files, place: Place, project: Project, milestone: Milestone, marker: str) -> Patch:
     if milestone.folder:
-        return Patch({join(milestone.folder, _PARKED): encode(marker)})
+        return Patch({join(milestone.folder, PARKED): encode(marker)})
     root, name = place.root, milestone.name or milestone.id
     folder = join(root, "queue", _new_id(files, root, milestone.name or name.replace(".", "-")))
     patch = _clear(files, root, project, folder)
-    patch.files[join(folder, _PARKED)] = encode(marker)
+    patch.files[join(folder, PARKED)] = encode(marker)
     if not find(files, root, BRIEF):
         patch.files[join(folder, BRIEF)] = encode(f"# {as_markdown(name)}\n")
     patch.notes.append(f"It is kept in {folder}")
@@ -108,9 +87,9 @@ def park(files: Files, place: Place, project: Project, milestone: Milestone, mar
 
 
 def unpark(files: Files, place: Place, project: Project, milestone: Milestone) -> Patch:
-    marker = find(files, milestone.folder or "", _PARKED) or ""
+    marker = find(files, milestone.folder or "", PARKED) or ""
     patch = Patch(moves={marker: None})
-    return patch if _is_busy(files, place, project) else _start(files, place.root, milestone, patch)
+    return patch if is_busy(files, place, project) else _start(files, place.root, milestone, patch)
 
 
 def discard(files: Files, place: Place, project: Project, milestone: Milestone) -> Patch:
@@ -121,7 +100,7 @@ def discard(files: Files, place: Place, project: Project, milestone: Milestone) 
 
 def with_next_started(files: Files, root: str, patch: Patch) -> Patch:
     """`patch` makes room for it."""
-    following = next((each for each in _waiting(files, root) if each.status == "queued"), None)
+    following = next((each for each in waiting(files, root) if each.status == "queued"), None)
     return _start(files, root, following, patch) if following else patch
 
 

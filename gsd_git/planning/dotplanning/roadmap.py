@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gsd_git.model import Phase
 from gsd_git.planning.document import Document, Table
@@ -26,8 +26,7 @@ def says_complete(cell: str) -> bool:
     return bool(_COMPLETE.match(cell))
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """A heading, checkbox or table row for a phase."""
 
     id: str

@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from gsd_git.errors import InputError
 from gsd_git.planning.dotplanning import pointers
@@ -15,8 +15,7 @@ _ARCHIVED = re.compile(r"ws-(.+)-(\d{4}-\d\d-\d\d)(?:-(\d{1,6}))?")
 _VALID = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
-@dataclass(frozen=True)
-class Workstream:
+class Workstream(NamedTuple):
     name: str
     root: str
     archived: bool = False

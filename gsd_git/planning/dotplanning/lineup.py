@@ -1,0 +1,56 @@
+"""Which milestone is active, and which wait in `queue/`."""
+
+import re
+from collections.abc import Iterator
+
+from gsd_git.model import Milestone, Phase, Project
+from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.layout import Place
+from gsd_git.planning.queue_order import in_order, title_of
+from gsd_git.planning.stamps import stated
+
+BRIEF = "MILESTONE-CONTEXT.md"
+_VERSION = re.compile(r"v?\d{1,6}(?:\.\d{1,6}){0,3}")
+PARKED = "PARKED.md"
+
+
+def own_phases(project: Project) -> list[Phase]:
+    return [phase for phase in project.phases if phase.in_milestone and not phase.backlog]
+
+
+def waiting(files: Files, root: str) -> Iterator[Milestone]:
+    parent = join(root, "queue")
+    folders = (name for name in files.names(parent) if files.names(join(parent, name)))
+    for id in in_order(files, root, sorted(folders)):
+        folder = join(parent, id)
+        name = title_of(read_text(files, find(files, folder, BRIEF)) or "")
+        marker = find(files, folder, PARKED)
+        reason = marker and ": ".join(filter(None, ("parked", stated(files, marker, "reason"))))
+        yield Milestone(id, name, "parked" if marker else "queued", folder, reason)
+
+
+def is_busy(files: Files, place: Place, project: Project) -> bool:
+    return bool(own_phases(project) or find(files, place.root, BRIEF))
+
+
+def milestones(files: Files, place: Place, project: Project) -> list[Milestone]:
+    active = Milestone(*current_milestone(files, place.root), "active")
+    return [active] * is_busy(files, place, project) + list(waiting(files, place.root))
+
+
+def current_milestone(files: Files, root: str) -> tuple[str, str]:
+    """Its version and name: those in STATE.md, or else the version after the last one archived."""
+    matches = map(_VERSION.match, files.names(join(root, "milestones")))
+    shipped = {_parts(match[0]) for match in matches if match and match[0][0] == "v"}
+    state = find(files, root, "STATE.md")
+    version = _VERSION.match(stated(files, state, "milestone"))
+    name = title_of(read_text(files, find(files, root, BRIEF)) or "")
+    if version and _parts(version[0]) not in shipped:
+        return "v" + version[0].removeprefix("v"), name or stated(files, state, "milestone_name")
+    major, minor, *rest = max(shipped, default=(1, -1))
+    return f"v{major}.{minor + 1}" + ".0" * len(rest), name
+
+
+def _parts(version: str) -> tuple[int, ...]:
+    numbers = tuple(map(int, re.findall(r"\d+", version)))
+    return numbers + (0,) * (len(numbers) == 1)
