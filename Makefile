@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo docs test lint test-agents test-gh test-upstream test-managers test-new-git test-crash
+.PHONY: demo docs test lint bench test-agents test-gh test-upstream test-managers test-new-git test-crash
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -14,6 +14,11 @@ lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Beside the peers, then at ten times the size. ROWS="waves status" picks rows. Needs Linux and npm.
+bench: .tools/managers/installed .tools/upstream/installed .tools/bench/bin/python
+	.tools/bench/bin/python -m pip install -q --disable-pip-version-check .
+	.tools/bench/bin/python tests/bench $(ROWS)
 
 # The command reference and the man page. A test fails when they are stale.
 docs: .venv/has-package
@@ -43,8 +48,8 @@ test-managers: .venv/has-test .tools/managers/installed
 test-new-git: .venv/has-test .tools/git/bin/git
 	PATH="$(CURDIR)/.tools/git/bin:$$PATH" $(BIN)/pytest -q -n auto
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+$(BIN)/python .tools/bench/bin/python:
+	$(PYTHON) -m venv $(@:/bin/python=)
 
 .venv/has-package: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q --disable-pip-version-check -e .

@@ -133,6 +133,12 @@ class Phase:
             return self.verification
         return "executed" if self.plans or self.has_summaries else "unplanned"
 
+    @property
+    def heading(self) -> str:
+        done, total = self.counts
+        facts = (self.status.replace("_", " "), f"{done}/{total}" if total else "", self.ticket)
+        return f"Phase {self.id} {self.name}: {', '.join(filter(None, facts))}"
+
 
 @dataclass(frozen=True)
 class Milestone:
@@ -279,6 +285,9 @@ class PathSet:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = {path.rstrip("/") for path in paths}
+
+    def __bool__(self) -> bool:
+        return bool(self._paths)
 
     def __contains__(self, path: str) -> bool:
         return not self._paths.isdisjoint(lineage(path))

@@ -32,6 +32,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def clock(seconds: float | None) -> str:
+    return "" if seconds is None else f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+
+
+def dollars(amount: float | None) -> str:
+    return "" if amount is None else f"${amount:.2f}"
+
+
 def as_markdown(text: str, limit: int = 400) -> str:
     """One line that renders as itself, even in a heading or a table's cell."""
     line = re.sub(r"&(?=#?\w)|[<>]", lambda match: _ENTITIES[match[0]], one_line(text, limit))

@@ -198,11 +198,12 @@ class Project:
     def check(self, command, **workflow):
         self.config({"test_command": command, **workflow})
 
-    def plan(self, id, *, files=None, body="Do it.", folder=PHASE, **front):
+    def plan(self, id, *, files=None, body="Do it.", folder=PHASE, objective=None, **front):
         files = [f"{id}.txt"] if files is None else files
         front = {"wave": 1, "depends_on": [], "files_modified": files, **front}
         lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in front.items())
-        text = f"---\n{lines}---\n\n<objective>\nPlan {id}\n</objective>\n\n{body}\n"
+        objective = objective or f"Plan {id}"
+        text = f"---\n{lines}---\n\n<objective>\n{objective}\n</objective>\n\n{body}\n"
         self.write(f"{folder}/{id}-PLAN.md", text)
 
     def plans(self, *ids):

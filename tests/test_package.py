@@ -12,7 +12,17 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["commands", "flow", "waves", "agents", "guards", "planning", "workspaces", "git"]
+LAYERS = [
+    "commands",
+    "report",
+    "flow",
+    "waves",
+    "agents",
+    "guards",
+    "planning",
+    "workspaces",
+    "git",
+]
 
 
 def test_imports_point_down_the_layers():

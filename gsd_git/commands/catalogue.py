@@ -32,9 +32,12 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "See": {
         "status": (
             "Show where the project is, and what to run",
+            "--watch",
             "--json",
         ),
         "progress": ("The same as status",),
+        "graph": ("Draw a phase's waves and dependencies", "3", "--mermaid"),
+        "report": ("Write the project up as one HTML page", "-o report.html"),
         "history": (
             "List runs, with time and cost",
             "-n 5",
@@ -212,6 +215,8 @@ UPSTREAMS = {
     "discuss": "discuss-phase",
     "codebase": "map-codebase",
     "extensions": "plugins",
+    "visualize": "graph",
+    "export": "report",
 }
 HIDDEN = ("hook", "complete")
 # Commands that do not have a module of their own name.

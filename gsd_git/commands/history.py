@@ -6,8 +6,8 @@ import click
 from gsd_git.commands import options, output
 from gsd_git.waves.history import read_history
 from gsd_git.waves.records import Store
-from gsd_git.waves.run_lock import holders
 from gsd_git.waves.site import checkout_of, locate
+from gsd_git.wording import clock, dollars
 
 
 @click.command()
@@ -17,13 +17,10 @@ from gsd_git.waves.site import checkout_of, locate
 def history(limit: int, ws: str | None, as_json: bool) -> None:
     """List runs and their units, with time, attempts, outcome and cost."""
     store = Store(checkout_of(Path.cwd()).common_dir)
-    runs = read_history(store.journal, limit)
+    runs = read_history(store, limit)
     if ws:
         root = locate(Path.cwd(), ws).layout.place.root
         runs = [run for run in runs if run.root == root]
-    live = {holder.run for holder in holders(store)}
-    for run in (run for run in runs if run.outcome == "open"):
-        run.outcome = "running" if run.id in live else "killed"
     if as_json:
         output.say_json({"runs": list(map(asdict, runs))})
         return
@@ -32,7 +29,7 @@ def history(limit: int, ws: str | None, as_json: bool) -> None:
         stream = run.root.partition("/workstreams/")[2]
         what = f"{run.command} on {run.target}" + (f" ({stream})" if stream else "")
         when = run.started[:16].replace("T", " ")
-        rows.append((when, what, "", _time(run.seconds), _cost(run.cost_usd), run.outcome))
+        rows.append((when, what, "", clock(run.seconds), dollars(run.cost_usd), run.outcome))
         for unit in run.units:
             outcome = ": ".join(filter(None, (unit.outcome, unit.reason)))
             rows.append(
@@ -40,8 +37,8 @@ def history(limit: int, ws: str | None, as_json: bool) -> None:
                     "",
                     f"- {unit.id}",
                     str(unit.attempt or ""),
-                    _time(unit.seconds),
-                    _cost(unit.cost_usd),
+                    clock(unit.seconds),
+                    dollars(unit.cost_usd),
                     outcome,
                 )
             )
@@ -49,11 +46,3 @@ def history(limit: int, ws: str | None, as_json: bool) -> None:
         output.say_table(("WHEN", "WHAT", "TRY", "TIME", "COST", "OUTCOME"), rows)
     else:
         output.say("No run is on record.")
-
-
-def _time(seconds: float | None) -> str:
-    return "" if seconds is None else f"{int(seconds) // 60}:{int(seconds) % 60:02}"
-
-
-def _cost(dollars: float | None) -> str:
-    return "" if dollars is None else f"${dollars:.2f}"

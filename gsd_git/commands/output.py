@@ -6,6 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import click
@@ -60,12 +61,9 @@ def say_json(value: object) -> None:
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     cells = [[one_line(cell, 400) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        padded = (
-            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
-        )
-        say("  ".join(padded).rstrip())
+        say("  ".join(map(padded, row, widths)).rstrip())
 
 
 def say_rows(
@@ -79,7 +77,19 @@ def say_rows(
         say(f"There are no {what}.")
 
 
-def _width(text: str) -> int:
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
+
+
+def fitted(line: str, columns: int) -> str:
+    if width(line) <= columns:
+        return line.rstrip()
+    fitting = sum(used < columns for used in accumulate(map(width, line)))
+    return line[:fitting].rstrip() + "…"
+
+
+def width(text: str) -> int:
+    """In a terminal's columns."""
     spacing = (char for char in text if not unicodedata.combining(char))
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 

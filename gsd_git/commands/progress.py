@@ -55,6 +55,7 @@ def progress(repo: Repo, target: str, host: Host) -> Iterator[Callable[[Event], 
         yield plain
         return
     from gsd_git.commands.board import Board
+    from gsd_git.waves.activity import Activities
 
-    with Board(repo, target, host.runtimes, narrate) as board:
+    with Board(Activities(repo, target, host.runtimes), narrate) as board:
         yield board.update

@@ -4,6 +4,7 @@ import click
 
 from gsd_git.commands import options, output
 from gsd_git.flow.survey import Survey, take_survey
+from gsd_git.host import Host
 from gsd_git.model import Milestone, Phase
 from gsd_git.planning.layout import WorkstreamNeeded
 from gsd_git.waves.outcome import of_record, of_standing
@@ -20,10 +21,17 @@ _RUNS = {
 
 
 @click.command()
+@click.option("--watch", "-w", is_flag=True, help="Follow running plans, and warn of conflicts.")
 @options.workstream
 @options.as_json
-def status(ws: str | None, as_json: bool) -> None:
+@click.pass_obj
+def status(host: Host, watch: bool, ws: str | None, as_json: bool) -> None:
     """Show where the project is, what is held and why, and what to run next."""
+    if watch:
+        from gsd_git.commands.watch import follow
+
+        follow(options.open_site(ws, to_read=True), host, as_json=as_json)
+        return
     try:
         survey = take_survey(locate(Path.cwd(), ws, need_repo=False))
     except WorkstreamNeeded as error:
@@ -118,16 +126,12 @@ def _show(survey: Survey) -> None:
 
 
 def _show_phase(survey: Survey, phase: Phase, found: list[Standing]) -> None:
-    done, total = phase.counts
-    facts = [phase.status.replace("_", " "), total and f"{done}/{total}", phase.ticket]
-    output.say(f"Phase {phase.id} {phase.name}: {', '.join(str(fact) for fact in facts if fact)}")
+    output.say(phase.heading)
     width = max((len(standing.plan.id) for standing in found), default=0)
     for standing in (s for s in found if phase in survey.in_hand or s.record):
         wave = "" if standing.wave is None else f"wave {standing.wave}"
         row = f"  {standing.plan.id:<{width}}  {standing.status:<7}  {wave:<7} "
-        output.say(
-            row + (standing.reason or one_line(standing.plan.title, max(20, 79 - len(row)))),
-            standing.status,
-        )
+        titled = output.fitted(row + one_line(standing.plan.title), max(79, len(row) + 20))
+        output.say(row + standing.reason if standing.reason else titled, standing.status)
         if survey.site and standing.record and (standing.is_stuck or standing.is_prepared):
             output.say_details(of_standing(survey.site, standing), "    ", evidence=False)

@@ -156,8 +156,9 @@ def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None
     project = site.project()
     record = site.records().get(plan.path) or new_record(site, plan, site.tip())
     thread = site.threads(host).of_plan(project, plan)
+    commands = site.commands_at(site.tip())
     text, _, warnings = brief(
-        site, project, plan, replace(record, port=0), thread, site.files(), attended=False
+        site, project, plan, replace(record, port=0), thread, site.files(), commands, attended=False
     )
     for warning in warnings:
         output.warn(warning)

@@ -84,18 +84,18 @@ class MemberView:
     repair: str | None = None
 
 
-def view(workspace: Workspace, member: Member) -> MemberView:
+def view(workspace: Workspace, member: Member, *, planning_only: bool = False) -> MemberView:
     try:
         repo = open_member(workspace, member)
     except Broken as error:
         return MemberView(member.name, problem=error.message, repair=error.hint)
-    found = MemberView(member.name, repo.branch(), dirty=len(repo.dirt().uncommitted))
-    if (source := source_ref(repo, member)) and repo.resolve(source):
-        found.source_branch = short(source)
-        found.ahead, found.behind = (
-            repo.count_commits(source, "HEAD"),
-            repo.count_commits("HEAD", source),
-        )
+    found = MemberView(member.name, repo.branch())
+    if not planning_only:
+        found.dirty = len(repo.dirt().uncommitted)
+        if (source := source_ref(repo, member)) and repo.resolve(source):
+            found.source_branch = short(source)
+            found.ahead = repo.count_commits(source, "HEAD")
+            found.behind = repo.count_commits("HEAD", source)
     phases = []
     for survey in surveys(repo):
         label = f"{survey.workstream}: " if survey.workstream else ""
@@ -120,7 +120,10 @@ def write_status(workspace: Workspace, members: list[Member]) -> None:
         )
         return f"{'; '.join(map(as_markdown, facts))} (updated {datetime.now():%F %H:%M})"
 
-    manifest.set_status(workspace.path, lambda: {m.name: line(view(workspace, m)) for m in members})
+    def lines() -> dict[str, str]:
+        return {m.name: line(view(workspace, m, planning_only=True)) for m in members}
+
+    manifest.set_status(workspace.path, lines)
 
 
 def update_manifest(checkout: Path) -> None:

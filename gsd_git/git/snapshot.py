@@ -1,6 +1,7 @@
 """Saving what is on disk in a working tree, without touching the tree or its index."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,7 +22,10 @@ _LOOK_AT_THE_DISK = {
     "core.trustctime": "true",
     "core.untrackedCache": "false",
 }
-_SUBMODULE_MODE = "160000"
+# The paths of some entries of `ls-files -v --stage`: a tag, a mode, more, then a tab and the path.
+_ANY, _FLAGGED, _SUBMODULE = (
+    re.compile(rf"\0{start}[^\t]*\t([^\0]*)") for start in ("", "[a-zS]", ". 160000")
+)
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,10 @@ class _Index:
             self.run("update-index", *options, "-z", "--stdin", stdin=listed)
 
 
-def snapshot_tree(worktree: Repo, private: PathSet) -> Snapshot:
+def snapshot_tree(worktree: Repo, private: PathSet, scratch: Path | None = None) -> Snapshot:
     """Every tracked or unignored file. `private` paths are left out and never read."""
     root = worktree.path
-    with TemporaryDirectory(dir=worktree.git_dir, prefix="gsd-snapshot-") as folder:
+    with TemporaryDirectory(dir=scratch or worktree.git_dir, prefix="gsd-snapshot-") as folder:
         index = _Index(worktree, Path(folder, "index"))
         if (worktree.git_dir / "index").exists():
             # Its cached file times spare us hashing the whole tree. Git judges them by the
@@ -59,16 +63,16 @@ def snapshot_tree(worktree: Repo, private: PathSet) -> Snapshot:
         else:
             index.run("read-tree", "HEAD")
 
-        listed = (line.partition("\t") for line in index.list("-v", "--stage"))
-        entries = [(info[0], info[2:8], path) for info, _, path in listed]
-        flagged = [path for tag, _, path in entries if tag.islower() or tag == "S"]
+        entries = "\0" + index.run("ls-files", "-z", "-v", "--stage")
+        flagged = _FLAGGED.findall(entries)
         index.update("--no-assume-unchanged", paths=flagged)
         # A flagged file that is absent lies outside a sparse checkout; it was not deleted.
         index.update("--no-skip-worktree", paths=(p for p in flagged if os.path.lexists(root / p)))
-        index.update("--force-remove", paths=(path for _, _, path in entries if path in private))
+        if private:
+            index.update("--force-remove", paths=(p for p in _ANY.findall(entries) if p in private))
 
         differing = dict.fromkeys(index.list("--modified", "--others", "--exclude-standard"))
-        submodules = [path for _, mode, path in entries if mode == _SUBMODULE_MODE]
+        submodules = _SUBMODULE.findall(entries)
         # Git lists a folder, with `/`, only when it is a repository of its own.
         nested = [path.rstrip("/") for path in differing if path.endswith("/")]
         unsaved = [path for path in nested if path not in private]

@@ -13,7 +13,7 @@ from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Brief
 from gsd_git.planning.recall import recall
-from gsd_git.waves.detect import commands_for
+from gsd_git.waves.detect import Commands
 from gsd_git.waves.records import Record
 from gsd_git.waves.site import Site
 
@@ -27,13 +27,13 @@ def brief(
     record: Record,
     thread: Thread,
     files: Files,
+    commands: Commands,
     *,
     attended: bool,
 ) -> tuple[str, list[str], list[str]]:
     """The prompt, the commands that the agent is expected to run, and warnings."""
     layout, task = site.layout, plan.task
     phase = project.phase_with_id(plan.phase)
-    commands = commands_for(files, layout.place.project_dir, site.config)
     if task:
         verify = [
             c

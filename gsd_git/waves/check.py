@@ -13,11 +13,10 @@ from gsd_git.git.branches import write_commit
 from gsd_git.git.run import GitError, git
 from gsd_git.guards.scripts import THREADED, project_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
-from gsd_git.planning.files import TreeFiles
 from gsd_git.storage import digest, replace_file
 from gsd_git.waves import logs
 from gsd_git.waves.benches import Benches
-from gsd_git.waves.detect import Commands, commands_for
+from gsd_git.waves.detect import Commands
 from gsd_git.waves.leaks import ways_to_checkout
 from gsd_git.waves.pool import fill
 from gsd_git.waves.records import Hold, Remedy
@@ -54,9 +53,7 @@ class Checker:
 
     def commands(self, commit: str, target: str | None = None) -> Commands:
         """A tree that has lost the target's check is still held to it."""
-        site = self._site
-        files = TreeFiles(site.repo.objects, commit)
-        commands = commands_for(files, site.layout.place.project_dir, site.config)
+        commands = self._site.commands_at(commit)
         if target and not commands.test:
             return replace(commands, test=self.commands(target).test)
         return commands

@@ -39,9 +39,6 @@ from gsd_git.waves.site import Site
 from gsd_git.waves.slots import take_slot
 from gsd_git.wording import listing, one_line
 
-# How much of an agent's output its runtime gets to read for its report.
-_REPORTED = 8 << 20
-
 
 def new_record(site: Site, plan: Plan, base: str) -> Record:
     key = f"{slug(plan.id)}-{os.urandom(3).hex()}"
@@ -124,7 +121,10 @@ class Unit:
         if record.attempt > 1:
             catch_up(self.run, tree, record, plan, thread)
         files = DiskFiles(tree.path)
-        commands = commands_for(files, site.layout.place.project_dir, site.config)
+        if record.attempt > 1:
+            commands = commands_for(files, site.layout.place.project_dir, site.config)
+        else:
+            commands = site.commands_at(record.base)
         # The person's own checkout is set up their way, unless they configured a command.
         setup = site.config.setup_command if record.in_checkout else commands.setup
         setup = setup if SHELL in self._tools else None
@@ -150,7 +150,7 @@ class Unit:
         loose_outputs.put_back(site, tree, record)
         by_hand = self.runtime is None
         prompt, expected, warnings = brief(
-            site, self.project, plan, record, thread, files, attended=by_hand
+            site, self.project, plan, record, thread, files, commands, attended=by_hand
         )
         for warning in warnings:
             self.run.warn(warning)
@@ -177,11 +177,11 @@ class Unit:
         run, site, record, plan = self.run, self.run.site, self.record, self.plan
         log = site.store.log(record)
         start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {plan.id}")
-        facts = {"runtime": runtime.name, "worktree": str(tree.path)}
+        facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
         run.emit("agent_started", plan.id, runtime.label(), **facts)
         with self.benches.shielding(record, site.ownership(plan)):
             ended = self._launch(tree, runtime, commands)
-        output = logs.tail(log, start, _REPORTED)
+        output = logs.tail(log, start, logs.REPORTED)
         report = runtime.report(output)
         if ended.code and not report.error and not isinstance(runtime, ShellCommand):
             # With no key at all, some of them stop before their first event.

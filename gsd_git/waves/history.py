@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 
 from gsd_git.waves import journal
+from gsd_git.waves.records import Store
+from gsd_git.waves.run_lock import holders
 
 _OUTCOMES = {f"plan_{word}": word for word in ("landed", "held", "prepared", "undone")} | {
     "waiting": "waiting"
@@ -14,6 +15,8 @@ _OUTCOMES = {f"plan_{word}": word for word in ("landed", "held", "prepared", "un
 @dataclass
 class UnitHistory:
     id: str
+    # Seconds from the start of its run.
+    after: float
     attempt: int | None = None
     seconds: float | None = None
     outcome: str = "unfinished"
@@ -30,22 +33,24 @@ class RunHistory:
     root: str
     started: str
     seconds: float = 0
-    # done, interrupted, paused, or open: still running, or killed.
-    outcome: str = "open"
+    # Or done, interrupted, paused or running.
+    outcome: str = "killed"
     cost_usd: float | None = None
     units: list[UnitHistory] = field(default_factory=list)
 
 
-def read_history(path: Path, most: int) -> list[RunHistory]:
-    """Oldest first."""
+def read_history(store: Store, most: int = -1) -> list[RunHistory]:
+    """The last so many runs, or else all, oldest first."""
+    live = {holder.run for holder in holders(store)}
     runs: dict[str, RunHistory] = {}
     began: dict[tuple[str, str | None], float] = {}
     units: dict[tuple[str, str], UnitHistory] = {}
-    for id, time, event in journal.read(path, most):
+    for id, time, event in journal.read(store.journal, most):
         data = event.data
         if event.kind == "run_started":
             when = datetime.fromtimestamp(time).astimezone().isoformat(timespec="seconds")
             runs[id] = RunHistory(id, event.message, str(data["target"]), str(data["root"]), when)
+            runs[id].outcome = "running" if id in live else "killed"
             began[id, None] = time
         if (run := runs.get(id)) is None:
             continue
@@ -55,7 +60,7 @@ def read_history(path: Path, most: int) -> list[RunHistory]:
         if event.plan is None or (event.kind == "waiting" and (id, event.plan) not in units):
             continue
         if event.kind == "plan_started" or (id, event.plan) not in units:
-            run.units.append(UnitHistory(event.plan))
+            run.units.append(UnitHistory(event.plan, run.seconds))
             units[id, event.plan], began[id, event.plan] = run.units[-1], time
         unit = units[id, event.plan]
         if isinstance(attempt := data.get("attempt"), int):

@@ -62,19 +62,18 @@ def append(path: Path, run: str, event: Event) -> None:
             database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", row)
 
 
-def read(path: Path, runs: int) -> Iterator[tuple[str, float, Event]]:
+def read(path: Path, runs: int, after: float = 0) -> Iterator[tuple[str, float, Event]]:
     """The events since the last so many runs began, each with its run and time."""
     if not path.exists():
         return
     starts = "SELECT rowid FROM events WHERE kind = 'run_started' ORDER BY rowid DESC LIMIT ?"
-    query = (
-        f"SELECT * FROM events WHERE rowid >= (SELECT min(rowid) FROM ({starts})) ORDER BY rowid"
-    )
+    first = f"SELECT min(rowid) FROM ({starts})"
+    query = f"SELECT * FROM events WHERE rowid >= ({first}) AND time > ? ORDER BY rowid"
     with _opened(path) as (database, version):
-        for run, when, kind, plan, message, data in (
-            database.execute(query, [runs]) if version else ()
-        ):
-            yield run, when, Event(kind, plan, message, json.loads(data))
+        # All at once, so that a slow reader never keeps a run from writing.
+        rows = database.execute(query, [runs, after]).fetchall() if version else []
+    for run, when, kind, plan, message, data in rows:
+        yield run, when, Event(kind, plan, message, json.loads(data))
 
 
 def set_aside(path: Path) -> Path:

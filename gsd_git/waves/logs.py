@@ -10,6 +10,8 @@ from typing import BinaryIO
 from gsd_git.agents.runtime import Runtime
 from gsd_git.wording import one_line, printable
 
+# How much of an agent's output its runtime gets to read for its report.
+REPORTED = 8 << 20
 _LONGEST_LINE = 1 << 20
 _SECTION = re.compile(r"==> \S+ \S+ (\S+):")
 

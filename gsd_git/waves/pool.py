@@ -5,6 +5,7 @@ ever reset or removed.
 """
 
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -108,6 +109,5 @@ def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
 
 def _forget_flags(worktree: Repo) -> None:
     """Git neither resets nor adds a file that it was told to assume unchanged or to skip."""
-    tags = {line[0] for line in git(worktree.path, "ls-files", "-v", "-z").fields}
-    if tags - {"H"}:
+    if re.search(r"\0[^H]", "\0" + git(worktree.path, "ls-files", "-v", "-z").out):
         git(worktree.path, "read-tree", "HEAD")

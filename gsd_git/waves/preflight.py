@@ -62,9 +62,9 @@ def require_committed(site: Site, project: Project, plans: Sequence[Plan]) -> No
             "Commit them first, or set commit_docs to false to keep planning files out of git.",
         )
     tip = site.tip()
-    for plan in (plan for plan in plans if not plan.task and not site.is_loose(plan.source)):
+    for plan in (plan for plan in plans if not plan.task):
         entry = repo.objects.entry(tip, plan.source)
-        if not entry or not entry.is_file:
+        if not (entry and entry.is_file) and not site.is_loose(plan.source):
             raise InputError(
                 f"{plan.source} is not a file on {site.target}; is it in a link or a submodule?",
                 "Set commit_docs to false to have plans copied to the agents.",

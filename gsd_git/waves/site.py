@@ -23,6 +23,7 @@ from gsd_git.waves.records import Record, State, Store
 if TYPE_CHECKING:
     from gsd_git.agents.mcp.servers import ServerFile
     from gsd_git.host import Host
+    from gsd_git.waves.detect import Commands
     from gsd_git.waves.threads import Threads
 
 # Stands for the target where a command only reads. No branch can have this name.
@@ -40,6 +41,11 @@ class Location:
     notes: list[str] = field(default_factory=list)
     # It was found through a plan's record, so the checkout may not be on the target.
     is_elsewhere: bool = False
+
+    @classmethod
+    def of(cls, site: "Site") -> "Location":
+        """Pinned to the site's target, wherever the checkout goes."""
+        return cls(site.repo.path, site.repo, site.target, site.layout, is_elsewhere=True)
 
     def personal_settings(self) -> dict[str, str]:
         settings = self.repo.settings(r"^gsd\.") if self.repo else []
@@ -100,6 +106,7 @@ class Site:
     config: Config
     _loose_paths: list[str] | None = None
     _ignored: dict[str, bool] = field(default_factory=dict)
+    _commands: dict[str, "Commands"] = field(default_factory=dict)
 
     @classmethod
     def at(cls, location: Location, config: Config) -> "Site":
@@ -176,6 +183,15 @@ class Site:
         """A plan, or another role's unlanded work."""
         units = (record.unit for record in self.records().values() if record.plan_id == name)
         return next(filter(None, units), None) or self.layout.find_plan(self.project(), name)
+
+    def commands_at(self, commit: str) -> "Commands":
+        from gsd_git.waves.detect import commands_for
+
+        tree = self.repo.objects.tree_id(commit)
+        if tree not in self._commands:
+            files = TreeFiles(self.repo.objects, tree)
+            self._commands[tree] = commands_for(files, self.layout.place.project_dir, self.config)
+        return self._commands[tree]
 
     @property
     def disk(self) -> DiskFiles:
