@@ -12,7 +12,7 @@ from gsd_git.wording import one_line
 Reader = Callable[[object], object]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Config:
     project_code: str | None = None
     commit_docs: bool = True

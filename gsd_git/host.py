@@ -4,10 +4,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
@@ -34,8 +33,7 @@ SWITCH = "gsd-plugin.{}.enabled"
 _GROUP = f"[{NAMESPACE}]".encode()
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     name: str
     # loaded, off or failed
     state: str

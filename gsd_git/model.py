@@ -140,8 +140,7 @@ class Phase:
         return f"Phase {self.id} {self.name}: {', '.join(filter(None, facts))}"
 
 
-@dataclass(frozen=True)
-class Milestone:
+class Milestone(NamedTuple):
     id: str
     name: str
     # active, queued, parked or complete

@@ -53,9 +53,12 @@ def with_code_spans(text: str, limit: int = 400) -> str:
 
 
 def from_markdown(text: str) -> str:
-    import html
+    text = re.sub(r"\\([\\`*\[\]|_])", r"\1", text)
+    if "&" in text:
+        import html
 
-    return html.unescape(re.sub(r"\\([\\`*\[\]|_])", r"\1", text))
+        return html.unescape(text)
+    return text
 
 
 def slugify(name: str) -> str:

@@ -125,8 +125,8 @@ def test_the_graph_draws_what_each_plan_waits_for_within_the_terminal(tangled):
     lines = tangled.gsd("graph", env={"COLUMNS": "80"}).out.splitlines()
 
     assert [line[:21].rstrip() for line in lines[1:6]] == [
-        "Wave 1  ●      01-01",
-        "        │ ●    01-02",
+        "Wave 1  ○      01-01",
+        "        │ ○    01-02",
         "Wave 2  ├─│─●  01-03",
         "        ●─╯    01-04",
         "Wave 3  ●      01-05",
@@ -155,7 +155,7 @@ def test_the_lines_that_are_drawn_are_exactly_the_dependencies(wanted):
     for node, (cells, below) in zip(nodes, _lanes(nodes), strict=True):
         shapes = dict(enumerate(cells[::2]))
         assert {above[n] for n, s in shapes.items() if n in above and s != "│"} == {*node.needs}
-        above[cells.index("●") // 2] = node.id
+        above[re.search("[●○]", cells).start() // 2] = node.id
         above = {n: above[n] for n, shape in enumerate(below[::2]) if shape == "│"}
     assert not above
 
@@ -180,7 +180,8 @@ def test_the_report_has_the_project_as_text_and_needs_no_other_file(tangled):
     page = Read(tangled)
 
     assert "1 of 6 plans done" in page.text and "the agent exited with 3" in page.text
-    assert CHINESE in page.text and page.text.count(MARKUP[:50]) == 2
+    assert CHINESE in page.text and page.text.count(MARKUP[:40]) == 2
+    assert "Phase 01 Core: in progress" in page.text
     assert "PAY-1|01-01| 1/1" in page.text and "Total|2|" in page.text
     assert "script" not in page.tags and [name for name, _ in page.attributes].count("d") == 4
     assert all(value[0] == "#" for name, value in page.attributes if name in ("href", "src"))

@@ -51,7 +51,7 @@ def graph(name: str | None, mermaid: bool, ws: str | None, as_json: bool) -> Non
 def _draw(nodes: Sequence[Node]) -> None:
     rows = _lanes(nodes)
     if max((len(cells) for cells, _ in rows), default=0) > 2 * _MOST_LANES:
-        rows = [("●", "")] * len(nodes)
+        rows = [("", "")] * len(nodes)
     is_drawn = any(below for _, below in rows)
     lanes = max((len(cells) for cells, _ in rows), default=0)
     ids = max((output.width(node.id) for node in nodes), default=0)
@@ -75,11 +75,13 @@ def _lanes(nodes: Sequence[Node]) -> list[tuple[str, str]]:
     """
     last_need = {id: number for number, node in enumerate(nodes) for id in node.needs}
     lanes: dict[int, str] = {}
-    rows = []
+    rows, own = [], -1
     for number, node in enumerate(nodes):
         joined = [lane for lane, id in lanes.items() if id in node.needs]
         ended = [lane for lane in joined if last_need[lanes[lane]] == number]
-        own = min(ended or set(range(len(lanes) + 1)) - lanes.keys())
+        # A dot just below another means that it needs that one.
+        taken = {*lanes, own} if node.needs else {*lanes}
+        own = min(ended or set(range(len(lanes) + 2)) - taken)
         left, right = min([own, *joined]), max([own, *joined])
         cells = ""
         for lane in range(max([own, *lanes]) + 1):
@@ -88,7 +90,7 @@ def _lanes(nodes: Sequence[Node]) -> list[tuple[str, str]]:
                 shape = shapes[(lane > left) + (lane == right)]
             else:
                 shape = "│" if lane in lanes else "─" if left < lane < right else " "
-            cells += ("●" if lane == own else shape) + ("─" if left <= lane < right else " ")
+            cells += (_dot(node) if lane == own else shape) + ("─" if left <= lane < right else " ")
         lanes = {lane: id for lane, id in lanes.items() if lane not in ended}
         if last_need.get(node.id, -1) > number:
             lanes[own] = node.id
@@ -97,10 +99,16 @@ def _lanes(nodes: Sequence[Node]) -> list[tuple[str, str]]:
     return rows
 
 
+def _dot(node: Node) -> str:
+    return "●" if node.needs else "○"
+
+
 def _mermaid(nodes: Sequence[Node]) -> Iterator[str]:
     def label(text: str) -> str:
         """Mermaid reads HTML, Markdown and its own directives, even between quotes."""
-        return re.sub(r"[^\w ,.-]|_", lambda found: f"#{ord(found[0])};", one_line(text, 60))
+        return re.sub(
+            r"(?![ ,.-])[ -/:-@[-`{-~°¶]", lambda found: f"#{ord(found[0])};", one_line(text, 60)
+        )
 
     ids = dict.fromkeys([node.id for node in nodes] + [id for node in nodes for id in node.needs])
     names = {id: f"p{number}" for number, id in enumerate(ids)}

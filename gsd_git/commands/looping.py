@@ -4,7 +4,7 @@ import functools
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import click
@@ -88,7 +88,7 @@ class Invocation:
                 "next": step_as_json(step, self.hint(step)),
                 "cost_usd": loop.spent,
             }
-            output.say_json({"plans": list(map(asdict, outcomes)), **facts})
+            output.say_json({"plans": [outcome._asdict() for outcome in outcomes], **facts})
         else:
             output.say_outcomes(outcomes, as_json=False)
             output.say(describe(step, self.hint(step)))

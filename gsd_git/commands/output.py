@@ -5,7 +5,6 @@ import os
 import sys
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import asdict
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -111,7 +110,7 @@ def confirm(question: str, *, yes: bool) -> None:
 
 def say_outcomes(outcomes: Sequence["Outcome"], *, as_json: bool) -> None:
     if as_json:
-        say_json({"plans": [asdict(outcome) for outcome in outcomes]})
+        say_json({"plans": [outcome._asdict() for outcome in outcomes]})
         return
     for outcome in outcomes:
         reason = f": {outcome.reason}" if outcome.reason else ""

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -30,7 +29,7 @@ def list_(host: Host, as_json: bool) -> None:
     """The same as with no command."""
     found = host.plugins
     if as_json:
-        output.say_json({"plugins": list(map(asdict, found))})
+        output.say_json({"plugins": [plugin._asdict() for plugin in found]})
     else:
         rows = [(each.name, each.state, each.source, each.path or "") for each in found]
         output.say_rows("plugins", ("name", "state", "from", "path"), rows, as_json=False)

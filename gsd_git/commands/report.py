@@ -31,9 +31,12 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
     site = options.open_site(ws, to_read=True)
     place, project, threads = site.layout.place, site.project(), site.threads(host)
     tickets = {plan.path: threads.of_plan(project, plan).ticket for plan in project.plans}
+    survey = take_survey(Location.of(site))
+    titles = site.layout.phase_titles(site.files(), [phase for phase, _ in survey.phases])
     page = Page(
         " / ".join(filter(None, (site.repo.path.name, place.project_dir, place.workstream))),
-        take_survey(Location.of(site)),
+        survey,
+        titles,
         site.layout.requirements(site.files()),
         {path: ticket for path, ticket in tickets.items() if ticket},
         [run for run in read_history(site.store) if run.root == place.root],

@@ -76,6 +76,6 @@ def describe(
     parts = [with_code_spans(goal_in(brief), 1000)]
     parts += [f"## {title}\n\n" + "\n".join(lines) for title, lines in sections.items() if lines]
     lead = f"{tickets[0]}: " if len(tickets) == 1 else f"Phase {phase.id}: "
-    return one_line(lead + layout.phase_title(files, phase), 120), "\n\n".join(
+    return one_line(lead + layout.phase_titles(files, [phase])[0], 120), "\n\n".join(
         filter(None, parts)
     ) + "\n"

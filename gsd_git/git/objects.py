@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import lru_cache, wraps
 from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar
 
@@ -67,13 +67,15 @@ class Objects:
         # Opening the repository itself fails under reftable; its object store alone does not.
         self._store = pygit2.Repository()
         self._store.set_odb(pygit2.Odb(str(common_dir / "objects")))
+        # libgit2 keeps only small trees, and would parse a large folder for each path in it.
+        self._tree = lru_cache(maxsize=64)(self._read_tree)
 
     def _get(self, id: str) -> pygit2.Object:
         if id not in self._store:
             git(self._worktree, "cat-file", "-e", id)  # A partial clone fetches it now.
         return self._store[id]
 
-    def _tree(self, id: str) -> pygit2.Tree:
+    def _read_tree(self, id: str) -> pygit2.Tree:
         found = self._get(id)
         if isinstance(found, pygit2.Commit):
             found = self._get(str(found.tree_id))

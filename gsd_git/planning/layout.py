@@ -118,8 +118,8 @@ class Layout(Protocol):
 
     def phase_brief(self, files: Files, phase: Phase) -> str: ...
 
-    def phase_title(self, files: Files, phase: Phase) -> str:
-        """Its name for people, where `name` may be a folder's."""
+    def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
+        """Their names for people, where `name` may be a folder's."""
 
     def requirements(self, files: Files) -> list[Requirement]: ...
 

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 from gsd_git.flow.graph import nodes_of
 from gsd_git.flow.survey import Survey
-from gsd_git.model import Requirement
+from gsd_git.model import Phase, Requirement
 from gsd_git.report import figures
 from gsd_git.report.markup import Child, chip, table, tag
 from gsd_git.waves.history import RunHistory
@@ -25,6 +25,8 @@ _MOST_RUNS = 30
 class Page:
     name: str
     survey: Survey
+    # One for each of its phases.
+    titles: Sequence[str]
     requirements: Sequence[Requirement]
     # By the path of the plan.
     tickets: Mapping[str, str]
@@ -68,11 +70,16 @@ class Page:
     def _standings(self) -> list[Standing]:
         return [standing for _, found in self.survey.phases for standing in found]
 
+    @property
+    def _phases(self) -> list[tuple[Phase, list[Standing]]]:
+        pairs = zip(self.survey.phases, self.titles, strict=True)
+        return [(replace(phase, name=title), found) for (phase, found), title in pairs]
+
     def _progress(self) -> list[Child]:
         survey, (done, total) = self.survey, self.survey.counts
         rows = (
             (p.id, p.name, chip(p.status), _meter(*p.counts) if p.plans else None)
-            for p, _ in survey.phases
+            for p, _ in self._phases
         )
         blocked = (
             tag("li", f"{s.plan.id} ", chip(s.status), f" {s.reason}") for s in survey.blocked
@@ -86,14 +93,15 @@ class Page:
         ]
 
     def _graphs(self) -> list[Child]:
+        last = next((phase.id for phase, found in reversed(self.survey.phases) if found), None)
         graphs: list[Child] = [
             tag(
                 "details",
                 tag("summary", phase.heading),
                 figures.graph(nodes_of(found)),
-                open="open" * (bool(phase.unfinished) or phase is self.survey.position),
+                open="open" * (bool(phase.unfinished) or phase.id == last),
             )
-            for phase, found in self.survey.phases
+            for phase, found in self._phases
             if found
         ]
         return graphs or [tag("p.quiet", "There are no plans yet.")]

@@ -101,9 +101,9 @@ class Activities:
         if not row.looked or (row.is_active and now - row.looked >= 1):
             row.looked = now
             if row.branch and row.state != "landed":
-                row.commits = self._repo.count_commits(
-                    BRANCHES + self._target, BRANCHES + row.branch
-                )
+                commits = self._repo.count_commits(BRANCHES + self._target, BRANCHES + row.branch)
+                row.stirred = now if row.commits not in (None, commits) else row.stirred
+                row.commits = commits
             with suppress(FileNotFoundError):
                 self._read_log(row)
         if row.is_active and row.started:

@@ -2,15 +2,14 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gsd_git.waves.records import PROMPT, Record, Remedy, State
 from gsd_git.waves.site import Site
 from gsd_git.waves.standing import Standing, Status
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     id: str
     # landed, held, waiting or prepared
     outcome: str

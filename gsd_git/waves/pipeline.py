@@ -1,7 +1,6 @@
 """`wave`, `retry`, `land` and `resume`. They differ only in where they enter the pipeline."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -44,7 +43,7 @@ class Pipeline:
             last: dict[str, int | None] = dict.fromkeys(found)
             if not to_the_end and (ready := self._ready(found)):
                 last = {project.phase_of(s.plan).folder or "": s.wave for s in ready}
-            return self._go_on(replace(self._intent, phases=last))
+            return self._go_on(self._intent._replace(phases=last))
 
     def _survey(self, folders: Collection[str | None]) -> tuple[Project, dict[str, list[Standing]]]:
         site = self._site

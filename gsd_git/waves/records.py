@@ -45,7 +45,7 @@ class Hold(Exception):
         self.evidence = evidence
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Record:
     key: str
     role: str

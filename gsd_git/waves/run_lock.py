@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.liveness import is_running, this_process
@@ -20,8 +20,7 @@ class Busy(GsdError):
     pass
 
 
-@dataclass(frozen=True)
-class Holder:
+class Holder(NamedTuple):
     """A note beside the lock, for those who must not touch the lock itself."""
 
     command: str
@@ -85,7 +84,7 @@ def _exclusive(site: Site, path: Path, command: str, what: str, run: str | None)
             "`git gsd status` shows what it is doing.",
         ) from None
     try:
-        write_json(note, asdict(holder))
+        write_json(note, holder._asdict())
         yield
     finally:
         note.unlink(missing_ok=True)

@@ -1,17 +1,16 @@
 """What a run leaves on disk while it works, so that others can pause, stop or resume it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gsd_git.config import Config
 from gsd_git.storage import read_json, write_json
 from gsd_git.waves.site import Site
 
 
-@dataclass(frozen=True)
-class Intent:
+class Intent(NamedTuple):
     """What was asked for. It stays until that has been done."""
 
     check: bool
@@ -21,7 +20,7 @@ class Intent:
     timeout: float
     role_agents: Mapping[str, str]
     # For `wave`: each phase's folder, with the last wave to run, or None for all of them.
-    phases: Mapping[str, int | None] = field(default_factory=dict)
+    phases: Mapping[str, int | None] = {}
     # For a command of the loop that takes several steps: how far it goes.
     goal: Mapping[str, Any] | None = None
 
@@ -55,7 +54,7 @@ class RunState:
 
     def intend(self, intent: Intent | None) -> None:
         if intent:
-            write_json(self._path("intent"), asdict(intent))
+            write_json(self._path("intent"), intent._asdict())
         else:
             self._path("intent").unlink(missing_ok=True)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gsd_git.model import Phase, Plan, Project, lineage
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Placement:
     plan: Plan
     wave: int

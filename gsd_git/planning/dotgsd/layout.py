@@ -223,8 +223,8 @@ class DotGsd:
     def phase_brief(self, files: Files, phase: Phase) -> str:
         return documents.slice_brief(files, self.place.root, phase)
 
-    def phase_title(self, files: Files, phase: Phase) -> str:
-        return phase.name
+    def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
+        return [phase.name for phase in phases]
 
     def requirements(self, files: Files) -> list[Requirement]:
         return documents.requirements(files, self.place.root)

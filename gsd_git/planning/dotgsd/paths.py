@@ -21,7 +21,7 @@ def number(id: str) -> int:
     return int(re.findall(r"\d+", id)[0])
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Folder:
     """That of a milestone or a slice, whose files begin with its id."""
 

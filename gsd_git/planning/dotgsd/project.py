@@ -124,9 +124,9 @@ class Loader:
             )
             unmet = next((open_ids[n] for n in numbers if n in open_ids), None)
             if milestone.status == "queued" and unmet:
-                found[position] = replace(milestone, reason=f"waiting for {unmet}")
+                found[position] = milestone._replace(reason=f"waiting for {unmet}")
             elif milestone.status == "queued" and not has_active:
-                found[position], has_active = replace(milestone, status="active"), True
+                found[position], has_active = milestone._replace(status="active"), True
         return found
 
     def _validation(self, folder: Folder, slices: int) -> str | None:

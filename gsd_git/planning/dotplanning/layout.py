@@ -141,10 +141,10 @@ class DotPlanning:
 
         return documents.phase_brief(files, self.place.root, phase)
 
-    def phase_title(self, files: Files, phase: Phase) -> str:
+    def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
         from gsd_git.planning.dotplanning import documents
 
-        return documents.roadmap_of(files, self.place.root).title_of(phase)
+        return list(map(documents.roadmap_of(files, self.place.root).title_of, phases))
 
     def requirements(self, files: Files) -> list[Requirement]:
         from gsd_git.planning.dotplanning import documents
