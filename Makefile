@@ -70,10 +70,11 @@ $(BIN)/python .tools/bench/bin/python:
 	$(NPM_INSTALL) $(@D) @opengsd/gsd-core@1.14 node@24
 	@touch $@
 
+# Left to run its script, lefthook would install itself in this repository.
 .tools/managers/installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install -q --disable-pip-version-check pre-commit prek
-	$(NPM_INSTALL) $(@D) husky@9 lint-staged@15 lefthook
+	$(NPM_INSTALL) $(@D) husky@9 lint-staged@15 lefthook --ignore-scripts
 	@touch $@
 
 .tools/git/bin/git .tools/gh/bin/gh:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from gsd_git import builtin
 from gsd_git.cli import gsd
 from gsd_git.commands import catalogue
 from gsd_git.host import Host
@@ -19,7 +20,7 @@ EXIT_CODES = {
 
 def commands(names):
     """Each command's words, its synopsis, its help, its options and its examples."""
-    root = click.Context(gsd, obj=Host(print))
+    root = click.Context(gsd, obj=Host(builtin, print))
     for name in names:
         command = gsd.get_command(root, name)
         inner = getattr(command, "commands", {})

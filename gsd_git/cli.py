@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gsd_git import builtin
 from gsd_git.commands import catalogue, output
 from gsd_git.errors import GsdError, InputError, Interrupted
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
@@ -111,6 +112,6 @@ def gsd(context: click.Context) -> None:
 
 
 def main() -> None:
-    host = Host(output.warn)
+    host = Host(builtin, output.warn)
     host.load_installed()
     gsd(prog_name="git gsd", obj=host)

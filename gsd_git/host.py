@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
-from gsd_git import builtin
 from gsd_git.errors import GsdError
 from gsd_git.hookspecs import NAMESPACE, Hooks
 from gsd_git.model import Candidate, Event, Plan
@@ -69,7 +69,7 @@ def describe_failure(error: BaseException) -> str:
 
 
 class Host:
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, builtin: ModuleType, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._warned: set[str] = set()
         self._manager = pluggy.PluginManager(NAMESPACE)

@@ -1,10 +1,17 @@
 """The manual's examples run as they stand."""
 
 import re
+import shlex
 from pathlib import Path
 
+import click
 import pytest
 from harness import Project
+
+from gsd_git import builtin
+from gsd_git.cli import gsd
+from gsd_git.commands import catalogue
+from gsd_git.host import Host
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,6 +33,61 @@ def test_a_pages_examples_run_in_a_project(project, page, shown):
     project.plans("01-01", "01-02")
     env = {"GSD_SESSION_KEY": "reader", "TMPDIR": str(project.scratch)}
     assert shown in project.sh("".join(examples(page)), env=env).out
+
+
+@pytest.mark.parametrize(
+    "page, shown",
+    [
+        ("../README.md", "03-03 landed"),
+        ("guards.md", "prepare-commit-msg"),
+        ("recovery.md", "Undo"),
+        ("skills-and-mcp.md", "git-gsd-wave"),
+        ("tickets.md", "feat(03-02)"),
+        ("watching.md", "flowchart LR"),
+        ("your-work.md", "+draft"),
+    ],
+)
+def test_a_pages_examples_run_midway_through_a_phase(project, page, shown):
+    project.write(".planning/ROADMAP.md", "### Phase 3: Export\n")
+    for id, wave in (("03-01", 1), ("03-02", 1), ("03-03", 2)):
+        project.plan(id, wave=wave, folder=".planning/phases/03-export")
+    project.commit()
+    agent = project.agent("work; finish; echo draft >notes.txt")[1]
+    project.git("config", "gsd.agentCommand", agent)
+    project.gsd("wave")
+    ref = project.git("for-each-ref", "--count=1", "--format=%(refname)", "refs/gsd/")
+    script = "".join(examples(page)).replace("gsd undo", "gsd undo --yes")
+    assert shown in project.sh(script, env={"REF": ref}).out
+
+
+def test_the_loops_example_runs_from_an_empty_folder(tmp_path):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop/idea.md").write_text("Sell tea.\n")
+    shop = Project(tmp_path / "shop", tmp_path)
+    agent = f"sh {ROOT}/tests/roles_agent.sh"
+    shop.git("config", "--global", "gsd.agentCommand", agent)
+    shop.sh(examples("loop.md")[0])
+    assert shop.git("tag") == "v1.0"
+
+
+def test_the_first_plan_lands(project):
+    plan = re.search(r"```markdown\n(.*?)```", (ROOT / "docs/setup.md").read_text(), re.S)[1]
+    project.write(".planning/phases/01-core/01-01-PLAN.md", plan)
+    project.commit()
+    assert project.wave("put src/login.py pass; finish").outcomes == {"01-01": "landed"}
+
+
+def test_every_command_that_a_page_a_skill_or_the_help_names_exists_with_its_options():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *ROOT.glob("gsd_git/**/*.md")]
+    pages.remove(ROOT / "docs/plugin-tutorial.md")
+    lines = re.findall(r"`git gsd ([a-z][^`]*)`", "".join(page.read_text() for page in pages))
+    lines += [f"{name} {each}" for name, given in catalogue.EXAMPLES.items() for each in given]
+    root = click.Context(gsd, obj=Host(builtin, print))
+    for name, *words in map(shlex.split, lines):
+        command = gsd.get_command(root, name)
+        command = getattr(command, "commands", {}).get("".join(words[:1]), command)
+        known = {"--", "-h", *(o for p in command.params for o in p.opts + p.secondary_opts)}
+        assert {word for word in words if word.startswith("-")} <= known, (name, words)
 
 
 def test_the_setup_example_runs_in_an_empty_folder(tmp_path):

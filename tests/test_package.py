@@ -34,6 +34,12 @@ def test_imports_point_down_the_layers():
             assert used.isdisjoint(LAYERS[:depth]), file
 
 
+def test_neither_layout_knows_the_other():
+    for one, other in (("dotgsd", "dotplanning"), ("dotplanning", "dotgsd")):
+        files = list((ROOT / "gsd_git/planning" / one).glob("*.py"))
+        assert files and not [file for file in files if other in file.read_text()]
+
+
 def assert_is_the_demo(output):
     assert "The agent is scripted" in output
     assert "01-02 held: it passes alone, but not together with 01-01" in output
@@ -41,6 +47,8 @@ def assert_is_the_demo(output):
     assert "refuses git clean here" in output and "only the orchestrator writes" in output
     assert "feat(01-03): list the menu  [TILL-42]" in output
     assert "To start on your own project" in output
+    quoted = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    assert all(part in output for part in quoted.split("…\n")[1:])
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -75,7 +83,9 @@ def test_on_a_terminal_each_plan_has_a_live_row(project):
     with suppress(OSError):
         while chunk := os.read(ours, 4096):
             screen += chunk
-            if re.search(rb"01-01 +running +0:\d\d +1 commit +(\x1b\[2m)?\[bold\]thinking", screen):
+            if re.search(
+                rb"01-01 +running +0:\d\d +0:\d\d +1 +(\x1b\[2m)?\[bold\]thinking", screen
+            ):
                 project.signal("seen")
     assert process.wait() == 0 and b"01-01 landed" in screen
     assert b"\x1b[2J" not in screen and not re.search(rb"\x1b\[3\dm", screen)

@@ -1,12 +1,9 @@
 """Installing our skills for agent programs."""
 
-import re
-import shlex
 from pathlib import Path
 
 from gsd_git.agents import skill_install
 from gsd_git.agents.skill_install import HOMES
-from gsd_git.commands import catalogue
 
 EVERY = [word for home in HOMES for word in ("--runtime", home.runtime)]
 
@@ -61,22 +58,3 @@ def test_a_persons_edits_and_files_survive_and_an_old_copy_is_updated(project, m
     }
     assert left == {"git-gsd-wave/SKILL.md", "git-gsd/notes.md", "gsd-help/SKILL.md"}
     assert "not valid YAML" in project.gsd("skills", "list", code=1).out
-
-
-def test_the_skills_and_the_help_name_only_commands_and_options_that_exist():
-    import click
-
-    from gsd_git.cli import gsd
-    from gsd_git.host import Host
-
-    texts = "".join(file.read_text() for file in skill_install._TEXTS.iterdir())
-    lines = re.findall(r"`git gsd ([^`]+)`", texts)
-    lines += [
-        f"{name} {example}" for name, examples in catalogue.EXAMPLES.items() for example in examples
-    ]
-    root = click.Context(gsd, obj=Host(print))
-    for name, *words in map(shlex.split, lines):
-        command = gsd.get_command(root, name)
-        command = getattr(command, "commands", {}).get("".join(words[:1]), command)
-        known = {"--", *(option for parameter in command.params for option in parameter.opts)}
-        assert {word for word in words if word.startswith("-")} <= known, (name, words)

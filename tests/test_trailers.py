@@ -302,6 +302,6 @@ def test_a_commit_like_the_last_starts_no_python_until_anything_that_it_rests_on
     assert after(":", then="x\n\nTicket: PAY-3") == ["PAY", "PAY-3"]
     assert after("git switch -qc pay-4") == ["PAY", "PAY-4"]
     assert after("""echo '{"project_code": "TEA"}' >.planning/config.json""") == ["TEA"]
-    assert after("git config gsd.workflow.ticket-pattern 'pay-.'") == ["TEA", "pay-4"]
+    assert after("git config gsd.ticketPattern 'pay-.'") == ["TEA", "pay-4"]
     assert after("mkdir -p app/.planning", cwd=project.path / "app") == ["pay-4"]
     assert after("mkdir -p .gsd/milestones/M001") == ["pay-4"]

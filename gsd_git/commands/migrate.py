@@ -9,7 +9,7 @@ from gsd_git.host import Host
 from gsd_git.planning.discovery import layout_for, timelines
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
-from gsd_git.planning.migration import Migration
+from gsd_git.planning.migration.migration import Migration
 from gsd_git.waves import preflight, upstream
 from gsd_git.waves.edits import edit_owned, editing
 from gsd_git.waves.records import State

@@ -13,6 +13,23 @@ from gsd_git.model import Milestone, Phase, Plan, Project, Requirement
 from gsd_git.planning.files import Files, encode
 from gsd_git.wording import listing
 
+# A phase's documents, each with how its file's name ends.
+OF_A_PHASE = {
+    "context": "CONTEXT",
+    "assumptions": "ASSUMPTIONS",
+    "research": "RESEARCH",
+    "domain": "DOMAIN",
+    "ui_spec": "UI-SPEC",
+    # Upstream passes over this name when it looks for plans.
+    "plan_review": "PLAN-REVIEW",
+    "verification": "VERIFICATION",
+    "validation": "VALIDATION",
+    "code_review": "REVIEW",
+    "security": "SECURITY",
+    "ui_review": "UI-REVIEW",
+    "replan": "REPLAN",
+}
+
 
 class WorkstreamNeeded(InputError):
     """The layout is known, but it is not clear which workstream is meant."""

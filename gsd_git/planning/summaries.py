@@ -69,3 +69,7 @@ def _cited_commits(document: Document, front: Frontmatter) -> tuple[str, ...]:
     # Eight digits and more are a date or a count.
     ids = (match[0] for match in found if match and not re.fullmatch(r"\d{8,39}", match[0]))
     return tuple(dict.fromkeys(ids))
+
+
+def says_complete(cell: str) -> bool:
+    return bool(re.match(r"(?i)\W*(complete|done|shipped)|\s*✅", cell))

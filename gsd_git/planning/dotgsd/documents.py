@@ -10,8 +10,9 @@ from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tasks import entries, task_text
-from gsd_git.planning.dotplanning.documents import OF_A_PHASE, requirements_of
 from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.layout import OF_A_PHASE
+from gsd_git.planning.requirement_ids import requirements_of
 from gsd_git.wording import listing
 
 _OF_A_SLICE = {**OF_A_PHASE, "slice_summary": "SUMMARY", "uat": "UAT", "assessment": "ASSESSMENT"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from gsd_git.planning.document import Document, Heading, Table
 from gsd_git.planning.dotgsd.paths import SLICE, key, number
-from gsd_git.planning.dotplanning.roadmap import says_complete
+from gsd_git.planning.summaries import says_complete
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.wording import as_markdown, from_markdown, one_line
 

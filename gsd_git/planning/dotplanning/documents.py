@@ -10,30 +10,9 @@ from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, find, join, read_text
-from gsd_git.planning.layout import Place
+from gsd_git.planning.layout import OF_A_PHASE, Place
+from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
 from gsd_git.wording import from_markdown, listing, slugify
-
-OF_A_PHASE = {
-    "context": "CONTEXT",
-    "assumptions": "ASSUMPTIONS",
-    "research": "RESEARCH",
-    "domain": "DOMAIN",
-    "ui_spec": "UI-SPEC",
-    # Upstream passes over this name when it looks for plans.
-    "plan_review": "PLAN-REVIEW",
-    "verification": "VERIFICATION",
-    "validation": "VALIDATION",
-    "code_review": "REVIEW",
-    "security": "SECURITY",
-    "ui_review": "UI-REVIEW",
-    "replan": "REPLAN",
-}
-REQUIREMENT_ID = re.compile(r"\b(?:[A-Z][A-Z0-9]*(?:-[A-Z][A-Z0-9]*)*-\d+|R\d{3,})\b")
-# A box, an id, or both.
-REQUIREMENT_LINE = re.compile(
-    r"\s*[-*+] (?:\[(?P<tick>[ xX])\] )?"
-    rf"(?:[`*\[]{{0,3}}(?P<id>{REQUIREMENT_ID.pattern})[`*\]]{{0,3}}[\s:：—–-]*(?:\*\*\s)?)?(?P<text>.*)"
-)
 
 
 def folder_name(config: Config, id: str, name: str) -> str:
@@ -102,11 +81,6 @@ def phase_brief(files: Files, root: str, phase: Phase) -> str:
     section = pick(roadmap.sections, phase.id, [phase.name])
     lines = roadmap.document.lines[section.line : section.body.stop] if section else []
     return "\n".join(lines).strip() or f"Phase {phase.id}: {phase.name}"
-
-
-def requirements_of(section: str) -> list[str]:
-    line = re.search(r"(?im)^[\s*-]*Requirements(?:\*\*:|:\*\*|:)(.*)", section)
-    return REQUIREMENT_ID.findall(line[1]) if line else []
 
 
 def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Iterator[str]:

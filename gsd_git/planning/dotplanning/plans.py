@@ -1,23 +1,12 @@
 """Reading one phase folder's plans and summaries."""
 
-import posixpath
-import re
 from collections import Counter
-from dataclasses import replace
 
 from gsd_git.config import Config
-from gsd_git.errors import InputError
-from gsd_git.model import Plan, Progress
-from gsd_git.planning.document import Document
+from gsd_git.model import Plan
 from gsd_git.planning.dotplanning import names
-from gsd_git.planning.files import Files, join, read_text
-from gsd_git.planning.frontmatter import Frontmatter
-from gsd_git.planning.summaries import SKIPPED, read_summary, status_word
-from gsd_git.planning.tickets import ticket_in
-from gsd_git.wording import one_line
-
-_NO_DEPENDENCY = ("none", "n/a", "-")
-_CHECKPOINT = re.compile(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
+from gsd_git.planning.files import Files, join
+from gsd_git.planning.plan_file import load_plan
 
 
 def phase_files(files: Files, folder: str) -> list[str]:
@@ -61,21 +50,6 @@ def load_plans(
     return plans
 
 
-def load_plan(
-    files: Files, plan: Plan, project_dir: str, config: Config, *, has_summary: bool
-) -> Plan:
-    try:
-        plan = _read_plan(files, plan, project_dir, config)
-    except InputError as error:
-        plan = replace(plan, errors=(error.message,))
-    try:
-        summary = read_summary(files, plan.summary_path) if has_summary else None
-    except InputError as error:
-        return replace(plan, errors=(*plan.errors, error.message))
-    is_open = plan.progress is Progress.PENDING
-    return replace(plan, progress=summary.progress) if summary and is_open else plan
-
-
 def _pair_summaries(plan_ids: dict[str, str], summary_ids: dict[str, str]) -> dict[str, str]:
     """By name first, then by id, since a summary's slug often differs from its plan's."""
     unclaimed = {path.lower(): path for path in summary_ids}
@@ -90,63 +64,3 @@ def _pair_summaries(plan_ids: dict[str, str], summary_ids: dict[str, str]) -> di
         if plan not in paired and names.key(id) in by_id and uses[names.key(id)] == 1:
             paired[plan] = by_id[names.key(id)]
     return paired
-
-
-def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Plan:
-    document = Document(read_text(files, plan.path) or "")
-    front = Frontmatter(document, plan.path)
-    front.require_closed()
-    if status_word(front.text("status")) in SKIPPED:
-        return replace(plan, progress=Progress.SKIPPED, title=_title(document, front))
-
-    wave = front.text("wave")
-    if wave is not None and not re.fullmatch(r"[0-9]{1,6}", wave):
-        raise front.error("wave", f"must be a whole number, not {one_line(wave, 40)}")
-    autonomous = (front.text("autonomous") or "true").lower()
-    if autonomous not in ("true", "yes", "on", "false", "no", "off"):
-        raise front.error("autonomous", f"must be true or false, not {one_line(autonomous, 40)}")
-    declared = _items(front, "files_modified") + _items(front, "files_deleted")
-    ticket = front.text(config.ticket_field)
-    return replace(
-        plan,
-        title=_title(document, front),
-        declared_wave=None if wave is None else int(wave),
-        depends_on=tuple(d for d in _items(front, "depends_on") if d.lower() not in _NO_DEPENDENCY),
-        states_dependencies="depends_on" in front,
-        files=tuple(dict.fromkeys(filter(None, (declared_path(f, project_dir) for f in declared)))),
-        requirements=tuple(_items(front, "requirements")),
-        needs_person=autonomous in ("false", "no", "off") or _has_checkpoint(document),
-        closes_gaps=(front.text("gap_closure") or "").lower() == "true",
-        ticket=ticket_in(ticket),
-    )
-
-
-def _items(front: Frontmatter, key: str) -> list[str]:
-    """A list, which people also write as `a, b` without the brackets."""
-    values = front.texts(key)
-    return re.split(r",\s+", values[0]) if len(values) == 1 and "(" not in values[0] else values
-
-
-def declared_path(entry: str, project_dir: str) -> str:
-    """`./src/a.go (deleted)` as `src/a.go`. A folder loses its `/`; an absolute path stays."""
-    path = entry.strip("`")
-    if path.endswith(")") and " (" in path:
-        path = path.partition(" (")[0]
-    path = posixpath.normpath(posixpath.join(project_dir, path.strip("` ").replace("\\", "/")))
-    return "" if path == "." else path
-
-
-def _has_checkpoint(document: Document) -> bool:
-    return any(map(_CHECKPOINT.match, document.lines))
-
-
-def _title(document: Document, front: Frontmatter) -> str:
-    body = (line.strip() for line in document.lines[front.span.stop :])
-    heading = ""
-    for line in body:
-        if line.startswith("<objective>"):
-            text = line.removeprefix("<objective>").strip() or next(filter(None, body), "")
-            return one_line(text.partition("</objective>")[0], 100)
-        if line.startswith("# ") and not heading:
-            heading = line[2:]
-    return one_line(heading, 100)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gsd_git.model import Phase
 from gsd_git.planning.document import Document, Table
 from gsd_git.planning.dotplanning import names
+from gsd_git.planning.summaries import says_complete
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.wording import from_markdown, one_line
 
@@ -19,11 +20,6 @@ _ROW = re.compile(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w
 _SHIPPED = re.compile(
     r"✅|\bSHIPPED\b|(?i:^\W*(completed|shipped|archived)\b|\((shipped|complete))"
 )
-_COMPLETE = re.compile(r"(?i)\W*(complete|done|shipped)|\s*✅")
-
-
-def says_complete(cell: str) -> bool:
-    return bool(_COMPLETE.match(cell))
 
 
 class Mention(NamedTuple):

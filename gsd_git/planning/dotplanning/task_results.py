@@ -7,6 +7,7 @@ from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import documents, roadmap_patch
 from gsd_git.planning.dotplanning.state_patch import set_fields
 from gsd_git.planning.files import Files, find, read_text
+from gsd_git.planning.requirement_ids import requirements_of
 
 
 def record(
@@ -45,10 +46,7 @@ def completion(
     if path := find(files, root, "ROADMAP.md"):
         texts[path] = roadmap_patch.complete_phase(read_text(files, path) or "", phase, now.date())
     if path := find(files, root, "REQUIREMENTS.md"):
-        ids = {
-            id.lower()
-            for id in documents.requirements_of(documents.phase_brief(files, root, phase))
-        }
+        ids = {id.lower() for id in requirements_of(documents.phase_brief(files, root, phase))}
         texts[path] = roadmap_patch.patch_requirements(read_text(files, path) or "", ids, met=True)
     if path := find(files, root, "STATE.md"):
         others = (

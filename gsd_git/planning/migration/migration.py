@@ -1,31 +1,27 @@
 """From `.planning/` to `.gsd/`. Each plan keeps its text, and gets new ids in its frontmatter."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
-from gsd_git.config import KEYS, Config, load_config
+from gsd_git.config import KEYS, load_config
 from gsd_git.config_keys import written
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan
 from gsd_git.planning import inbox, memory
 from gsd_git.planning.document import Document
-from gsd_git.planning.dotgsd import requirements
-from gsd_git.planning.dotplanning import documents, names, plans
-from gsd_git.planning.dotplanning.layout import DotPlanning
+from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.lineup import BRIEF
-from gsd_git.planning.dotplanning.phase_edits import DEPENDS
-from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import MAX_FILE_BYTES, Draft, Files, find, join, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.memory import Entry
+from gsd_git.planning.migration.groups import Group, dependencies, file_of, groups_of
+from gsd_git.planning.migration.registers import requirement_register, stated_decisions
 from gsd_git.planning.stamps import stamped
-from gsd_git.planning.tickets import ticket_in_name
-from gsd_git.wording import as_markdown, counted, from_markdown, listing
+from gsd_git.wording import as_markdown, counted, listing
 
 _TRANSIENT = (".gitkeep", ".lock", "STATE.md.lock", "active-workstream")
 _COPIED = (
@@ -37,84 +33,6 @@ _COPIED = (
     "debug",
     "prompts",
 )
-
-
-@dataclass
-class Group:
-    """Phases that become one milestone."""
-
-    name: str
-    # active, parked, complete or archived
-    status: str
-    phases: Sequence[Phase]
-    # The folder whose ROADMAP.md, REQUIREMENTS.md and the like are theirs, or a prefix for those.
-    stem: str
-    ticket: str | None = None
-
-
-def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
-    place, project = layout.place, layout.load(files, config)
-    if faults := project.faults(project.plans):
-        raise InputError("\n".join(faults), "Mend these first. Nothing was written.")
-    ticket, stem = ticket_in_name(place.workstream, config), f"{place.root}/"
-    by_folder: dict[str, list[Phase]] = {}
-    for phase in Loader(files, place, config).archived_phases():
-        folder = phase.folder or ""
-        own = plans.phase_files(files, folder)
-        found = plans.load_plans(files, folder, own, phase.id, place.project_dir, config)
-        phase = replace(phase, plans=tuple(found), closed_in_roadmap=True)
-        by_folder.setdefault(folder.rpartition("/")[0], []).append(phase)
-    for name in files.names(join(place.root, "milestones")):
-        if name.upper().endswith("-ROADMAP.MD"):
-            by_folder.setdefault(join(place.root, "milestones", f"{name[:-11]}-phases"), [])
-    for folder in sorted(by_folder, key=names.order):
-        phases = sorted(by_folder[folder], key=lambda phase: names.order(phase.id))
-        name = folder.rpartition("/")[2].removesuffix("-phases")
-        yield Group(name, "archived", phases, folder.removesuffix("phases"))
-
-    title = place.workstream or " ".join(filter(None, layout.current_milestone(files)))
-    earlier = [
-        replace(p, closed_in_roadmap=p.closed_in_roadmap or bool(p.unfinished))
-        for p in project.phases
-        if not p.in_milestone and not p.backlog
-    ]
-    current = [phase for phase in project.phases if phase.in_milestone and not phase.backlog]
-    backlog = [phase for phase in project.phases if phase.backlog]
-    if earlier:
-        yield Group(
-            "Earlier phases", "archived" if place.archived else "complete", earlier, stem, ticket
-        )
-    if current or find(files, place.root, BRIEF):
-        yield Group(title, "archived" if place.archived else "active", current, stem, ticket)
-    if backlog:
-        yield Group("Backlog", "parked", backlog, stem, ticket)
-    for waiting in (each for each in layout.milestones(files, project) if each.folder):
-        own_layout = DotPlanning(replace(place, root=waiting.folder or ""))
-        status = "parked" if waiting.status == "parked" else "active"
-        yield Group(
-            waiting.name,
-            status,
-            own_layout.load(files, config).phases,
-            f"{waiting.folder}/",
-            ticket,
-        )
-
-
-def _dependencies(roadmap: Roadmap, phases: Sequence[Phase]) -> list[list[int]]:
-    """Each phase's, by position from 1. They ran in order, unless the roadmap says otherwise."""
-    positions = {names.key(phase.id): number for number, phase in enumerate(phases, 1)}
-    stated = []
-    for section, *_ in map(roadmap.mentions_of, phases):
-        lines = roadmap.document.matches(DEPENDS, section.body if section else range(0))
-        ids = (
-            id for _, m in lines for id in re.findall(names.NUMBER, m["value"].partition("(")[0])
-        )
-        stated.append({positions[key] for key in map(names.key, ids) if key in positions})
-    in_order = all(other <= own for own, needs in enumerate(stated, 1) for other in needs)
-    return [
-        sorted((needs | {own - 1} if in_order else needs) - {0, own})
-        for own, needs in enumerate(stated, 1)
-    ]
 
 
 class Migration:
@@ -130,8 +48,6 @@ class Migration:
         self._left: list[str] = []
         self._carried: set[str] = set()
         self._decisions: list[Entry] = []
-        self._requirements = Document("# Requirements\n")
-        self._count = 0
 
     def run(self, layouts: Sequence[Layout], *, is_private: bool) -> Patch:
         """The first layout is the one in use, whose settings and milestone come first."""
@@ -160,10 +76,7 @@ class Migration:
                 }
         for number, (_, group) in enumerate(found, 1):
             self._milestone(f"M{number:03}", group, ids[group.stem])
-        for stem, known in ids.items():
-            self._add_requirements(stem, known)
-        self._files.write(join(self.root, "REQUIREMENTS.md"), self._requirements.text())
-        self._add_decisions(layouts)
+        self._registers(layouts, ids)
 
         self._keep_the_rest(first.place.home, first.place.home)
         if self._left:
@@ -213,10 +126,6 @@ class Migration:
             self._files.update({destination: content})
             self._carried.add(source)
 
-    def _at(self, stem: str, name: str) -> str | None:
-        folder, _, prefix = stem.rpartition("/")
-        return find(self._source, folder, prefix + name)
-
     def _milestone(self, id: str, group: Group, ids: dict[str, str]) -> None:
         folder = join(self.root, "milestones", "_archived" * (group.status == "archived"), id)
         title = f"# {id}: {as_markdown(group.name)}\n"
@@ -226,9 +135,9 @@ class Migration:
             f"{id} {group.name}{state}: {counted(len(group.phases), 'slice')}, {count}"
         )
         boxes, details = [], []
-        original = self._at(group.stem, "ROADMAP.md")
+        original = file_of(self._source, group.stem, "ROADMAP.md")
         roadmap = Roadmap(read_text(self._source, original) or "")
-        needs = _dependencies(roadmap, group.phases)
+        needs = dependencies(roadmap, group.phases)
         for position, phase in enumerate(group.phases, 1):
             slice, section = f"S{position:02}", roadmap.mentions_of(phase)[0]
             name = as_markdown(section.name if section and section.name else phase.name)
@@ -267,8 +176,8 @@ class Migration:
                 join(folder, f"{id}-PARKED.md"), "---\nreason: as before the migration\n---\n"
             )
         if group.status != "complete" and group.name != "Backlog":
-            self._copy(self._at(group.stem, BRIEF), context)
-            research = self._at(group.stem, "research")
+            self._copy(file_of(self._source, group.stem, BRIEF), context)
+            research = file_of(self._source, group.stem, "research")
             self._copy(research, join(folder, "research"))
             self._copy(
                 research and find(self._source, research, "SUMMARY.md"),
@@ -331,79 +240,11 @@ class Migration:
         except InputError:  # Its frontmatter never closes, which did not matter once it was done.
             return stamped("", values) + text
 
-    def _add_requirements(self, stem: str, ids: dict[str, str]) -> None:
-        document = Document(read_text(self._source, self._at(stem, "REQUIREMENTS.md")) or "")
-        roadmap = Roadmap(read_text(self._source, self._at(stem, "ROADMAP.md")) or "")
-        slices = {names.key(old): new for old, new in ids.items() if new.count("/") == 1}
-        owners = {
-            id: slices[key]
-            for key, sections in roadmap.sections.items()
-            for section in sections
-            for id in documents.requirements_of(
-                "\n".join(roadmap.document.lines[n] for n in section.body)
-            )
-            if key in slices
-        }
-        for line, match in (
-            found
-            for found in document.matches(documents.REQUIREMENT_LINE)
-            if found[1]["tick"] or found[1]["id"]
-        ):
-            above = " ".join(
-                heading.text
-                for heading in document.headings
-                if heading.level > 1 and line in heading.body
-            )
-            status = "validated" if (match["tick"] or " ") != " " else "active"
-            if status == "active" and re.search(r"(?i)out of scope", above):
-                status = "out-of-scope"
-            elif status == "active" and (
-                not match["tick"]
-                or not stem.endswith("/")
-                or re.search(r"(?i)future|deferred", above)
-            ):
-                status = "deferred"
-            self._count += 1
-            lines = [
-                f"### R{self._count:03} — {as_markdown(from_markdown(match['text']), 80)}",
-                f"- Status: {status}",
-            ]
-            lines += [
-                f"- Description: {match['text']}",
-                *[f"- Legacy ID: {match['id']}"] * bool(match["id"]),
-            ]
-            lines.append(f"- Primary owning slice: {owners.get(match['id'], 'none yet')}")
-            requirements.add_entry(self._requirements, status, lines)
-
-    def _add_decisions(self, layouts: Sequence[Layout]) -> None:
-        stated: list[Entry] = []
-        project = Document(
-            read_text(self._source, find(self._source, layouts[0].place.home, "PROJECT.md")) or ""
-        )
-        for table in (t for t in project.tables if project.columns(t)[:1] == ["decision"]):
-            rows = ([*map(from_markdown, project.cells(line)), "", ""] for line in table.rows)
-            stated += [
-                Entry("decision", cells[0], why=cells[1], by="collaborative")
-                for cells in rows
-                if cells[0]
-            ]
-        for layout in layouts:
-            state = Document(
-                read_text(self._source, find(self._source, layout.place.root, "STATE.md")) or ""
-            )
-            for section in (
-                h
-                for h in state.headings
-                if re.fullmatch(r"(?i)(key |recent )?decisions( made)?", h.text)
-            ):
-                bullets = state.matches(
-                    re.compile(r"[-*] +(?:\[[^\]]{1,40}\]:? +)?(.+)"), section.body
-                )
-                stated += [Entry("decision", match[1]) for _, match in bullets]
-        texts, _ = memory.add(self._files, self.root, [*stated, *self._decisions])
-        for path, text in texts.items():
+    def _registers(self, layouts: Sequence[Layout], ids: dict[str, dict[str, str]]) -> None:
+        register, count = requirement_register(self._source, ids)
+        self._files.write(join(self.root, "REQUIREMENTS.md"), register)
+        entries = [*stated_decisions(self._source, layouts), *self._decisions]
+        for path, text in memory.add(self._files, self.root, entries)[0].items():
             self._files.write(path, text)
-        count = len(memory.read(self._files, self.root, memory.DECISIONS))
-        self._notes.append(
-            f"{counted(self._count, 'requirement')} and {counted(count, 'decision')}"
-        )
+        decided = len(memory.read(self._files, self.root, memory.DECISIONS))
+        self._notes.append(f"{counted(count, 'requirement')} and {counted(decided, 'decision')}")

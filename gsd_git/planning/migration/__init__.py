@@ -1,0 +1,1 @@
+"""Turning `.planning/` into `.gsd/`."""

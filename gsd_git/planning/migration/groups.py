@@ -1,0 +1,101 @@
+"""Which phases make up each milestone, and in what order they go."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.model import Phase
+from gsd_git.planning.dotplanning import names, plans
+from gsd_git.planning.dotplanning.layout import DotPlanning
+from gsd_git.planning.dotplanning.lineup import BRIEF
+from gsd_git.planning.dotplanning.phase_edits import DEPENDS
+from gsd_git.planning.dotplanning.project import Loader
+from gsd_git.planning.dotplanning.roadmap import Roadmap
+from gsd_git.planning.files import Files, find, join
+from gsd_git.planning.layout import Layout
+from gsd_git.planning.tickets import ticket_in_name
+
+
+@dataclass
+class Group:
+    """Phases that become one milestone."""
+
+    name: str
+    # active, parked, complete or archived
+    status: str
+    phases: Sequence[Phase]
+    # The folder whose ROADMAP.md, REQUIREMENTS.md and the like are theirs, or a prefix for those.
+    stem: str
+    ticket: str | None = None
+
+
+def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
+    place, project = layout.place, layout.load(files, config)
+    if faults := project.faults(project.plans):
+        raise InputError("\n".join(faults), "Mend these first. Nothing was written.")
+    ticket, stem = ticket_in_name(place.workstream, config), f"{place.root}/"
+    by_folder: dict[str, list[Phase]] = {}
+    for phase in Loader(files, place, config).archived_phases():
+        folder = phase.folder or ""
+        own = plans.phase_files(files, folder)
+        found = plans.load_plans(files, folder, own, phase.id, place.project_dir, config)
+        phase = replace(phase, plans=tuple(found), closed_in_roadmap=True)
+        by_folder.setdefault(folder.rpartition("/")[0], []).append(phase)
+    for name in files.names(join(place.root, "milestones")):
+        if name.upper().endswith("-ROADMAP.MD"):
+            by_folder.setdefault(join(place.root, "milestones", f"{name[:-11]}-phases"), [])
+    for folder in sorted(by_folder, key=names.order):
+        phases = sorted(by_folder[folder], key=lambda phase: names.order(phase.id))
+        name = folder.rpartition("/")[2].removesuffix("-phases")
+        yield Group(name, "archived", phases, folder.removesuffix("phases"))
+
+    title = place.workstream or " ".join(filter(None, layout.current_milestone(files)))
+    earlier = [
+        replace(p, closed_in_roadmap=p.closed_in_roadmap or bool(p.unfinished))
+        for p in project.phases
+        if not p.in_milestone and not p.backlog
+    ]
+    current = [phase for phase in project.phases if phase.in_milestone and not phase.backlog]
+    backlog = [phase for phase in project.phases if phase.backlog]
+    if earlier:
+        yield Group(
+            "Earlier phases", "archived" if place.archived else "complete", earlier, stem, ticket
+        )
+    if current or find(files, place.root, BRIEF):
+        yield Group(title, "archived" if place.archived else "active", current, stem, ticket)
+    if backlog:
+        yield Group("Backlog", "parked", backlog, stem, ticket)
+    for waiting in (each for each in layout.milestones(files, project) if each.folder):
+        own_layout = DotPlanning(replace(place, root=waiting.folder or ""))
+        status = "parked" if waiting.status == "parked" else "active"
+        yield Group(
+            waiting.name,
+            status,
+            own_layout.load(files, config).phases,
+            f"{waiting.folder}/",
+            ticket,
+        )
+
+
+def dependencies(roadmap: Roadmap, phases: Sequence[Phase]) -> list[list[int]]:
+    """Each phase's, by position from 1. They ran in order, unless the roadmap says otherwise."""
+    positions = {names.key(phase.id): number for number, phase in enumerate(phases, 1)}
+    stated = []
+    for section, *_ in map(roadmap.mentions_of, phases):
+        lines = roadmap.document.matches(DEPENDS, section.body if section else range(0))
+        ids = (
+            id for _, m in lines for id in re.findall(names.NUMBER, m["value"].partition("(")[0])
+        )
+        stated.append({positions[key] for key in map(names.key, ids) if key in positions})
+    in_order = all(other <= own for own, needs in enumerate(stated, 1) for other in needs)
+    return [
+        sorted((needs | {own - 1} if in_order else needs) - {0, own})
+        for own, needs in enumerate(stated, 1)
+    ]
+
+
+def file_of(files: Files, stem: str, name: str) -> str | None:
+    folder, _, prefix = stem.rpartition("/")
+    return find(files, folder, prefix + name)
