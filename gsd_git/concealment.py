@@ -1,6 +1,6 @@
 """Values that must never be shown. All text that we print, log or send passes through here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 MARK = "[secret]"
 _secrets: list[str] = []
@@ -14,9 +14,10 @@ def conceal(values: Iterable[str]) -> None:
     _secrets[:] = sorted({*_secrets, *distinctive}, key=len, reverse=True)
 
 
-def concealed(text: str) -> str:
+def concealed(text: str, spelt: Callable[[str], str] = str) -> str:
+    """`spelt` gives a value as it stands in this kind of text."""
     for secret in _secrets:
-        text = text.replace(secret, MARK)
+        text = text.replace(spelt(secret), MARK)
     return text
 
 

@@ -1,5 +1,6 @@
 """Settings, layered: defaults, the project's files, then the person's `git config gsd.*`."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from gsd_git.errors import InputError
-from gsd_git.wording import one_line
+from gsd_git.wording import listing, one_line
 
 Reader = Callable[[object], object]
 
@@ -100,6 +101,15 @@ def read_label(value: object) -> str:
     if read_text(value) != one_line(read_text(value)):
         raise ValueError("one short line of text")
     return read_text(value)
+
+
+def one_of(*choices: str) -> Reader:
+    def read(value: object) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"one of {listing(choices)}")
+        return str(value).lower()
+
+    return read
 
 
 def _pattern(value: object) -> str:
@@ -206,7 +216,7 @@ KEYS: dict[str, tuple[str, Reader]] = {
     "workflow.discuss_mode": ("discuss_mode", read_label),
     "workflow.budget_usd": ("budget_usd", _dollars),
     "workflow.max_attempts": ("max_attempts", _count),
-    "git.branching_strategy": ("branching_strategy", read_label),
+    "git.branching_strategy": ("branching_strategy", one_of("none", "phase", "milestone")),
     "git.phase_branch_template": ("phase_branch_template", read_label),
     "git.milestone_branch_template": ("milestone_branch_template", read_label),
     "git.base_branch": ("base_branch", read_label),
@@ -231,7 +241,7 @@ def load_config(layers: Iterable[Layer], personal: Mapping[str, str]) -> Config:
 
 def resolve(layers: Iterable[Layer], personal: Mapping[str, str]) -> tuple[Config, dict[str, str]]:
     """Also gives, for each field that a layer set, the first layer that gave it its value."""
-    known = {key: value for name, value in personal.items() if (key := known_key(name))}
+    known = {key: _typed(value) for name, value in personal.items() if (key := known_key(name))}
     config, sources = Config(), dict[str, str]()
     flat = [Layer(layer.source, _flatten(layer)) for layer in layers]
     for source, values in ((each.source, each.values) for each in (*flat, Layer(PERSONAL, known))):
@@ -240,6 +250,18 @@ def resolve(layers: Iterable[Layer], personal: Mapping[str, str]) -> tuple[Confi
             if name not in sources or getattr(before, name) != getattr(config, name):
                 sources[name] = source
     return config, sources
+
+
+def from_typed(text: str) -> object:
+    """A list or an object is typed as JSON."""
+    return json.loads(text) if text.startswith(('{"', '["', "[{")) else text
+
+
+def _typed(text: str) -> object:
+    try:
+        return from_typed(text)
+    except ValueError:
+        return text  # The key's reader says what it should have been.
 
 
 def known_key(name: str) -> str | None:

@@ -5,21 +5,22 @@ import json
 import re
 from collections.abc import Iterable
 
-from gsd_git.config import KEYS, Layer, Reader, known_key, read_boolean, read_label, read_text
+from gsd_git.config import (
+    KEYS,
+    Layer,
+    Reader,
+    from_typed,
+    known_key,
+    one_of,
+    read_boolean,
+    read_label,
+    read_text,
+)
 from gsd_git.errors import InputError
-from gsd_git.wording import listing, one_line
+from gsd_git.wording import one_line
 
 # It goes in front of folders' names.
 PROJECT_CODE = r"[A-Za-z][A-Za-z0-9_]{0,19}"
-
-
-def _one_of(*choices: str) -> Reader:
-    def read(value: object) -> str:
-        if str(value).lower() not in choices:
-            raise ValueError(f"one of {listing(choices)}")
-        return str(value).lower()
-
-    return read
 
 
 def _code(value: object) -> str:
@@ -35,10 +36,9 @@ def _paths(value: object) -> list[str]:
 # Upstream's keys that we can check, or that are read more loosely than they may be set.
 _UPSTREAMS: dict[str, Reader] = {
     "project_code": _code,
-    "mode": _one_of("interactive", "yolo", "solo", "team"),
-    "granularity": _one_of("coarse", "standard", "fine"),
-    "model_profile": _one_of("quality", "balanced", "budget", "adaptive", "inherit"),
-    "git.branching_strategy": _one_of("none", "phase", "milestone"),
+    "mode": one_of("interactive", "yolo", "solo", "team"),
+    "granularity": one_of("coarse", "standard", "fine"),
+    "model_profile": one_of("quality", "balanced", "budget", "adaptive", "inherit"),
     "workflow.auto_advance": read_boolean,
 }
 _BY_ROLE: dict[str, Reader] = {"model_overrides": read_label, "agent_skills": _paths}
@@ -84,7 +84,7 @@ def parse_value(key: str, text: str, old: object) -> object:
     )
     by_type: dict[type, Reader] = {bool: read_boolean, int: _whole_number, list: _paths}
     try:
-        given = json.loads(text) if key in KEYS and text.startswith(('{"', '["', "[{")) else text
+        given = from_typed(text) if key in KEYS else text
         value = (read or by_type.get(type(old), read_text))(given)
     except json.JSONDecodeError as error:
         raise InputError(f"{key}: not valid JSON ({error.msg})") from error

@@ -1,4 +1,4 @@
-"""The hooks that a plugin may implement. docs/plugins.md has an example of each."""
+"""What a plugin can implement. docs/plugins.md describes each."""
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Protocol

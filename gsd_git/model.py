@@ -23,7 +23,7 @@ class Progress(StrEnum):
 
 
 @dataclass(frozen=True)
-class Task:
+class RoleWork:
     """Work for a role other than the executor, with the role's paths filled in."""
 
     role: str
@@ -43,7 +43,7 @@ class Task:
         """The pipeline knows a unit by its `path`, which here is only a key."""
         files = (*self.documents, *(glob for glob in self.writes if glob != "*"))
         return Plan(
-            id, phase, key, self.output, self.values.get("focus", ""), files=files, task=self
+            id, phase, key, self.output, self.values.get("focus", ""), files=files, role_work=self
         )
 
 
@@ -66,7 +66,7 @@ class Plan:
     ticket: str | None = None
     errors: tuple[str, ...] = ()
     closes_gaps: bool = False
-    task: Task | None = None
+    role_work: RoleWork | None = None
     # A GSD 2 task may have no file at `path`, and be only an entry in this one.
     listed_in: str | None = None
     waits_because: str | None = None
@@ -110,6 +110,11 @@ class Phase:
     blocker: str | None = None
     # A slice is closed by a summary of its own.
     lacks_summary: bool = False
+
+    @property
+    def in_scope(self) -> bool:
+        """Whether the milestone in hand has to finish it."""
+        return self.in_milestone and not self.backlog
 
     @property
     def unfinished(self) -> list[Plan]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,16 @@ def locked(path: Path) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path).acquire(poll_interval=0.005):
         yield
+
+
+def config_locked(common_dir: Path) -> AbstractContextManager[None]:
+    """For our writes to the repository's config and hooks."""
+    return locked(common_dir / "gsd/locks/config")
+
+
+def rescued_in(common_dir: Path) -> Path:
+    """For files that may be the only copies. Nothing of ours deletes them."""
+    return common_dir / "gsd/rescued"
 
 
 def data_folder() -> Path:

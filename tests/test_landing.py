@@ -343,3 +343,15 @@ def test_a_background_job_of_the_post_merge_hook_is_not_waited_for(project):
     project.hook("post-merge", 'until [ -e "$SCRATCH/go" ]; do sleep 0.1; done &')
     assert project.wave().outcomes == {"01-01": "landed"}
     project.signal("go")
+
+
+def test_work_whose_summary_says_skipped_is_held(project):
+    project.plans("01-01")
+    held = project.wave("work; finish '---\\nstatus: skipped\\n---'", code=1).plans["01-01"]
+    assert "says that it is skipped" in held["reason"] and not project.has("01-01.txt")
+
+
+def test_a_test_that_speaks_of_a_full_disk_is_an_ordinary_failure(project):
+    project.check("test ! -e 01-01.txt || { echo No space left on device; false; }")
+    project.plans("01-01")
+    assert project.wave(code=1).plans["01-01"]["next"][0][0] == "git gsd retry 01-01"

@@ -448,3 +448,36 @@ def test_the_wizard_offers_what_a_person_is_needed_for_and_can_discard(project):
     answers |= {"4. Park or discard": "4", "2. Discard it": "2", "Discard the active": "y"}
     in_terminal(project, "git gsd", {**answers, "1. Describe the": "q"})
     assert project.subjects()[0] == "docs(planning): discard v1.1"
+
+
+def test_a_job_that_says_that_it_is_blocked_is_held_however_it_says_so(project):
+    agent = project.agent("work; summary '---\\nstatus: Blocked on credentials\\n---'")
+    assert "not done" in project.gsd("quick", "Add tea", *agent, code=1).out
+
+
+def test_a_plan_that_a_role_removes_goes_even_if_docs_are_out_of_git(project):
+    project.write(".gitignore", ".planning/\n")
+    project.sh("git rm -rq --cached .planning")
+    project.plans("01-01", "01-02")
+    agent = project.agent(f"rm {PHASE}/01-02-PLAN.md; summary")
+    project.gsd("dispatch", "replanner", "1", *agent)
+    assert project.statuses() == {"01-01": "pending"}
+    assert list(project.path.glob(".git/gsd/rescued/**/01-02-PLAN.md"))
+
+
+def test_an_agent_that_fails_while_working_on_authentication_has_met_no_outage(project):
+    project.plans("01-01")
+    call = {"type": "tool_use", "name": "Edit", "input": {"file_path": "src/authentication.py"}}
+    event = json.dumps({"type": "assistant", "message": {"content": [call]}})
+    write_script(project.scratch / "bin/claude", f"echo '{event}'; exit 1")
+    path = {"PATH": f"{project.scratch}/bin:{os.environ['PATH']}"}
+    said = project.gsd("wave", "--agent", "claude", env=path, code=1).out
+    assert "the agent exited with 1" in said and "git gsd retry" in said
+
+
+def test_the_dry_run_names_the_branch_that_work_will_land_on(project):
+    project.config(git={"branching_strategy": "Phase"})
+    project.plans("01-01")
+    assert "landing on gsd/phase-01" in project.gsd("wave", "--dry-run").out
+    project.config(git={"branching_strategy": "phases"})
+    assert "must be one of" in project.gsd("wave", "--dry-run", code=2).err

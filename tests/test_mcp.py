@@ -228,3 +228,14 @@ def test_a_plan_blocked_on_a_tool_is_held_with_that_reason_and_its_phase_stays_o
     ]
     assert reason.endswith("blocked: No schema, after a tool failed: mcp__db__query: HTTP 503")
     assert "not built yet" in project.gsd("verify-work", "1", "--approve", code=2).err
+
+
+def test_a_secret_that_json_escapes_is_hidden_too(project):
+    secret = 'Zx9"k\\\\é-71qPw'
+    server = {"command": "x", "env": {"API_TOKEN": "${TOKEN}"}}
+    project.write(".mcp.json", json.dumps({"mcpServers": {"a": server}}))
+    project.plans("01-01")
+    agent = 'printf "%s\\n" "$TOKEN"; exit 1'
+    project.wave(agent, env={"TOKEN": secret}, code=1)
+    said = project.gsd("logs", "--json", env={"TOKEN": secret}).out
+    assert "[secret]" in said and "71qPw" not in said

@@ -236,3 +236,20 @@ def test_history_lists_attempts_outcomes_and_time(project):
     assert all(unit["seconds"] is not None for unit in units)
     assert "held: the agent exited with 3" in project.gsd("history").out
     assert len(project.gsd("history", "-n", "1", "--json").json["runs"]) == 1
+
+
+def test_after_a_kill_during_setup_the_persons_own_hook_changes_stay(project):
+    hooks = "$(git rev-parse --git-common-dir)/hooks"
+    once = f'echo "exec $PWD/.venv/hook" >{hooks}/pre-rebase; touch $SCRATCH/started; sleep 60'
+    project.config({"setup_command": f"[ -e $SCRATCH/started ] || {{ {once}; }}"})
+    project.plans("01-01")
+    wave = project.start_wave(None)
+    wave.process.kill()
+    wave.result()
+    project.hook("pre-push", "true")
+    project.sh("mkdir .git/mine; git config core.hooksPath .git/mine")
+
+    assert "hooks/pre-push, core.hooksPath" in project.gsd("resume").err
+
+    assert project.has(".git/hooks/pre-push") and not project.has(".git/hooks/pre-rebase")
+    assert project.git("config", "core.hooksPath") == ".git/mine"

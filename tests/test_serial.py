@@ -83,3 +83,12 @@ def test_tracked_docs_that_are_no_longer_committed_keep_their_state(project):
     project.wave("grep Plan: .planning/STATE.md >$SCRATCH/seen; work; summary", "--all")
     assert project.noted("seen") == "Plan: 3 of 3\n"
     assert "ready for verification" in project.read(".planning/STATE.md")
+
+
+def test_giving_up_on_a_plan_keeps_a_summary_that_git_does_not(project):
+    project.config({"use_worktrees": False}, commit_docs=False)
+    project.plans("01-01")
+    project.wave("work; summary 'Hard won'; exit 1", code=1)
+    assert "rescued" in project.gsd("cleanup", "--abandon", "01-01", "--yes").err
+    [kept] = project.path.glob(".git/gsd/rescued/**/01-01-SUMMARY.md")
+    assert kept.read_text() == "Hard won\n"

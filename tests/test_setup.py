@@ -277,3 +277,10 @@ def test_an_empty_value_takes_only_that_key_out(values, indent, name):
 def test_config_list_hides_keys_for_services(project):
     project.config(brave_search="sk-secret")
     assert "sk-secret" not in project.gsd("config", "list").out
+
+
+def test_a_personal_setting_may_be_an_object(project):
+    project.gsd("config", "set", "--personal", "model_overrides", '{"planner": "opus"}')
+    assert project.gsd("config", "get", "model_overrides", "--json").json["value"] == {
+        "planner": "opus"
+    }

@@ -301,3 +301,13 @@ def test_a_workspace_that_was_moved_is_not_half_removed(fleet):
     fleet.create(repos="api")
     fleet.home.rename(fleet.home.with_name("renamed"))
     assert "worktree repair" in fleet.remove(1)
+
+
+def test_a_held_plan_or_a_loose_file_under_any_name_stops_removal(project):
+    project.plans("01-01")
+    made = project.gsd("new-workspace", "--name", "w", "--repos", ".", "--json").json
+    folder = Path(made["path"])
+    project.wave("work; exit 1", cwd=folder / made["members"][0]["name"], code=1)
+    project.sh("mkdir -p notes/_build; echo mine >notes/_build/a.md", cwd=folder)
+    said = project.gsd("remove-workspace", "w", "--yes", code=1).err
+    assert "01-01 is held" in said and "notes/_build/a.md" in said

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gsd_git.model import Plan, Task
+from gsd_git.model import Plan, RoleWork
 from gsd_git.wording import one_line
 
 _PROMPTS = Path(__file__).with_name("prompts")
@@ -81,13 +81,13 @@ def render_prompt(role: str, work: Assignment) -> str:
         "plan_path": work.plan.source,
         "plan": relocate(work.text, work.checkout, work.worktree).strip(),
     }
-    task = work.plan.task
-    own = work.override or (task.prompt if task else None)
+    role_work = work.plan.role_work
+    own = work.override or (role_work.prompt if role_work else None)
     template = own.removeprefix("\ufeff").replace("\r\n", "\n") if own else _template(role)
-    values |= _task_values(work, task) if task else {}
+    values |= _task_values(work, role_work) if role_work else {}
     for name in re.findall(r"\{\{format_(plan|roadmap|summary)\}\}", template):
         values[f"format_{name}"] = _fill(_template(f"{work.layout}/{name}"), values).strip()
-    if task is None:
+    if role_work is None:
         # The rules of the worktree stay, whatever a hook puts in the plan's place.
         return _fill(template, {**values, "plan": work.hooked(values["plan"])})
     body = _fill(
@@ -105,29 +105,33 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
     return re.sub(r"\{\{(\w+)\}\}", lambda match: values.get(match[1], match[0]), template)
 
 
-def _task_values(work: Assignment, task: Task) -> dict[str, str]:
+def _task_values(work: Assignment, role_work: RoleWork) -> dict[str, str]:
     others = ", ".join(
-        f"`{path}`" for path in (*task.documents, *task.writes) if path != task.output
+        f"`{path}`"
+        for path in (*role_work.documents, *role_work.writes)
+        if path != role_work.output
     )
     may_write = f"You may also write {others}." if others else "Write nothing else."
     committing = "You need not commit."
-    if "*" in task.writes:
+    if "*" in role_work.writes:
         may_write = "You may change the project's files, but no other planning file."
-        committing = f"Commit your changes, as `{work.subject('fix', task.role, 'what changed')}`."
+        committing = (
+            f"Commit your changes, as `{work.subject('fix', role_work.role, 'what changed')}`."
+        )
     return {
         "request": "",
         "milestone": "",
-        **task.values,
-        "role": task.role,
+        **role_work.values,
+        "role": role_work.role,
         "about": f", for phase {work.plan.phase}" if work.plan.phase else "",
-        "output": str(work.worktree / task.output),
+        "output": str(work.worktree / role_work.output),
         "phase_brief": "\n".join(f"> {line}".rstrip() for line in work.text.splitlines()),
         "check": f"Run the project's check, `{work.test_command}`." if work.test_command else "",
         "may_write": may_write,
         "committing": committing,
         "manner": (
             "Once the file is written, tell the person to quit this session."
-            if task.interviews
+            if role_work.interviews
             else "Nobody can answer questions: decide, and note what you assumed."
         ),
     }

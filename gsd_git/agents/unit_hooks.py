@@ -50,7 +50,10 @@ def hooked(text: str, *, role: str, config: Config, id: str) -> str:
 def model_from_hooks(role: str, config: Config, unit: Plan) -> str | None:
     named = [hook.get("model") for hook in before(role, config, "modify", "replace")]
     return next(
-        filter(None, [unit.task.values.get("model") if unit.task else None, *named[::-1]]), None
+        filter(
+            None, [unit.role_work.values.get("model") if unit.role_work else None, *named[::-1]]
+        ),
+        None,
     )
 
 

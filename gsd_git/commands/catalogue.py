@@ -208,6 +208,9 @@ SUMMARIES = {name: about[0] for group in GROUPS.values() for name, about in grou
 # Upstream's names for what goes by another here.
 UPSTREAMS = {
     **{f"{verb}-phase": f"phase {verb}" for verb in ("add", "insert", "remove")},
+    "pause-work": "pause",
+    "resume-work": "resume",
+    "autonomous": "auto",
     "undo-task": "undo",
     "reset-slice": "undo --phase",
     "prefs": "config",

@@ -5,7 +5,6 @@ from gsd_git.commands.progress import plain
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
 from gsd_git.waves import leftovers, preflight
-from gsd_git.waves.records import State
 from gsd_git.waves.run import Run
 from gsd_git.waves.run_lock import holder_of
 from gsd_git.waves.session import Session
@@ -67,10 +66,10 @@ def _abandon(session: Session, name: str, yes: bool) -> None:
         # The plan itself may have been deleted or archived.
         paths = [path for path, record in records.items() if record.plan_id == name]
         record = records.get(paths[0] if paths else site.layout.find_plan(project, name).path)
-        if record is None or record.state is State.LANDED:
+        if record is None:
             raise InputError(f"{name} has no unlanded work")
         output.confirm(f"Give up on the work for {record.plan_id}?", yes=yes)
-        session.set_aside(
+        session.abandon(
             record, next((p for p in project.plans if p.path == record.plan_path), None)
         )
     output.say(f"{record.plan_id} can run afresh.")

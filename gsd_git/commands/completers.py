@@ -43,7 +43,9 @@ def _site(context: click.Context) -> "Site":
 @_completer
 def plans(context: click.Context) -> Names:
     site = _site(context)
-    others = ((record.plan_id, record.role) for record in site.records().values() if record.task)
+    others = (
+        (record.plan_id, record.role) for record in site.records().values() if record.role_work
+    )
     return [*((plan.id, plan.title) for plan in site.project().plans), *others]
 
 

@@ -22,7 +22,7 @@ from gsd_git.wording import listing
 # Upstream keeps keys for search services in its config.
 _SECRET = re.compile(r"(?i)_search$|firecrawl|perplexity|jina|key|token|secret|password")
 # Other spellings of keys that are listed.
-_ALIASES = {"planning.commit_docs": "commit_docs", "parallelization.enabled": "parallelization"}
+_ALIASES = ("planning.commit_docs", "parallelization.enabled")
 
 
 @click.group()

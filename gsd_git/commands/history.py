@@ -17,10 +17,10 @@ from gsd_git.wording import clock, dollars
 def history(limit: int, ws: str | None, as_json: bool) -> None:
     """List runs and their units, with time, attempts, outcome and cost."""
     store = Store(checkout_of(Path.cwd()).common_dir)
-    runs = read_history(store, limit)
+    runs = read_history(store) if ws else read_history(store, limit)
     if ws:
         root = locate(Path.cwd(), ws).layout.place.root
-        runs = [run for run in runs if run.root == root]
+        runs = [run for run in runs if run.root == root][-limit:]
     if as_json:
         output.say_json({"runs": list(map(asdict, runs))})
         return

@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import time
@@ -8,7 +7,6 @@ from pathlib import Path
 import click
 
 from gsd_git.commands import completers, options, output
-from gsd_git.concealment import concealed
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.waves.logs import Reader
@@ -46,7 +44,7 @@ def logs(
                     readers[label] = Reader(stack.enter_context(file.open("rb")), host.runtimes)
                 for line in readers[label].lines(wait_for_more=goes_on) if label in readers else ():
                     if as_json:
-                        click.echo(json.dumps({"id": label, "line": concealed(line)}))
+                        output.say_json({"id": label, "line": line}, on_one_line=True)
                     else:
                         output.say(line if name or check else f"{label} | {line}")
             if not goes_on:

@@ -4,7 +4,6 @@ import click
 
 from gsd_git.commands import options, output
 from gsd_git.errors import GsdError, InputError
-from gsd_git.guards import trailers
 from gsd_git.host import Host
 from gsd_git.planning.discovery import layout_for, timelines
 from gsd_git.planning.files import Files
@@ -49,9 +48,7 @@ def migrate(
         question = "From now on, treat the Markdown as the truth, and not gsd.db?"
         output.confirm(question if adopt else "Write .gsd/, and use it from now on?", yes=yes)
         what = "adopt gsd.db" if adopt else "migrate to .gsd"
-        message = trailers.message(
-            site.config, "docs", "planning", what, [site.threads(host).of_phase()]
-        )
+        message = site.threads(host).message("planning", what)
 
         def change(files: Files) -> tuple[Patch, str]:
             # The question may have stood for a long time.

@@ -22,7 +22,6 @@ from gsd_git.flow.rules import Step
 from gsd_git.flow.setup import has_planning
 from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
-from gsd_git.guards import trailers
 from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
@@ -37,7 +36,7 @@ _AFTER_THE_ROADMAP = ("plan", "review", "execute", "gaps", "verify", "done")
 def define(call: Invocation, name: str, text: str | None) -> Goal:
     """Writes the brief if there is one. The goal then has the interview, or only what follows."""
     facts = read_facts(call.site)
-    if any(phase.in_milestone and not phase.backlog for phase in facts.project.phases):
+    if any(phase.in_scope for phase in facts.project.phases):
         raise InputError(
             "the roadmap has phases already",
             "Close them with `git gsd complete-milestone`, or use `git gsd queue add`.",
@@ -91,9 +90,7 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
         raise InputError(f"{version} cannot be a version", "Give one such as v1.0.")
 
     def change(files: Files) -> tuple[Patch, str]:
-        phases = [
-            phase for phase in site.project().phases if phase.in_milestone and not phase.backlog
-        ]
+        phases = [phase for phase in site.project().phases if phase.in_scope]
         if open_ids := [
             p.id
             for p in phases
@@ -110,10 +107,7 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
         patch = site.layout.archive_milestone(
             files, phases, version, name or known_name, date.today()
         )
-        thread = site.threads(host).of_phase()
-        return patch, trailers.message(
-            site.config, "chore", "milestone", f"close {version}", [thread]
-        )
+        return patch, site.threads(host).message("milestone", f"close {version}", kind="chore")
 
     notes = edit_planning(site, "complete-milestone", change).notes
     Attempts(site).forget("")

@@ -54,8 +54,9 @@ def fail(error: GsdError) -> None:
         tell(error.hint)
 
 
-def say_json(value: object) -> None:
-    click.echo(concealed(json.dumps(value, indent=2)))
+def say_json(value: object, *, on_one_line: bool = False) -> None:
+    text = json.dumps(value, indent=None if on_one_line else 2)
+    click.echo(concealed(text, spelt=lambda secret: json.dumps(secret)[1:-1]))
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

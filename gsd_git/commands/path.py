@@ -20,8 +20,7 @@ def path(name: str, ws: str | None, as_json: bool) -> None:
     record = min(records, key=lambda record: record.state is State.LANDED, default=None)
     if record is None:
         raise GsdError(f"{plan.id} has no worktree", "`git gsd status` says what to run.")
-    in_checkout = record.in_checkout and site.repo.branch() == record.branch
-    folder = record.checkout if in_checkout else record.worktree
+    folder = site.workplace(record)
     if not folder or not Path(folder).is_dir():
         raise GsdError(f"{plan.id} has no worktree", f"Its work is on the branch {record.branch}.")
     if as_json:

@@ -2,7 +2,6 @@ import click
 
 from gsd_git.commands import completers, options, output
 from gsd_git.errors import GsdError, InputError
-from gsd_git.guards import trailers
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
@@ -61,9 +60,8 @@ def _add(
         previous = None if after is None else layout.find_phase(layout.load(files, config), after)
         id, patch = layout.add_phase(files, config, name, goal, previous)
         ids.append(id)
-        thread = site.threads(host).of_phase()
-        return patch, trailers.message(
-            config, "docs", f"phase-{id}", "add the phase", [thread], one_line(name, 100)
+        return patch, site.threads(host).message(
+            f"phase-{id}", "add the phase", one_line(name, 100)
         )
 
     notes = edit_planning(site, "phase", change).notes
@@ -94,11 +92,8 @@ def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
         output.confirm(f"Remove phase {doomed.id}, with {listing(files, 4)}?", yes=yes)
 
     def change(files: Files) -> tuple[Patch, str]:
-        found, config = _removable(site, name), site.config
-        thread = site.threads(host).of_phase(found)
-        message = trailers.message(
-            config, "docs", f"phase-{found.id}", "remove the phase", [thread]
-        )
+        found = _removable(site, name)
+        message = site.threads(host).message(found, "remove the phase")
         return site.layout.remove_phase(files, found), message
 
     for note in edit_planning(site, "phase", change).notes:

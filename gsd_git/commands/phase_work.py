@@ -13,7 +13,6 @@ from gsd_git.concealment import conceal
 from gsd_git.errors import InputError
 from gsd_git.flow.loop import Goal
 from gsd_git.flow.rules import Step
-from gsd_git.guards import trailers
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
@@ -33,8 +32,7 @@ def write_document(call: Invocation, kinds: list[str], text: str, phase: Phase |
         paths = [site.layout.documents(files, site.config, phase)[kind] for kind in kinds]
         if files.read(paths[0]) is not None:
             raise InputError(f"{paths[0]} exists already", "Edit it, or go on with `git gsd next`.")
-        thread, scope = site.threads(call.host).of_phase(phase), phase.id if phase else "project"
-        message = trailers.message(site.config, "docs", scope, "write down the brief", [thread])
+        message = site.threads(call.host).message(phase or "project", "write down the brief")
         return Patch({path: text.encode() for path in paths if files.read(path) is None}), message
 
     for note in edit_planning(site, "brief", change).notes:
@@ -114,10 +112,7 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
         first = role_step(call, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
     preflight.refuse_agents()
-    thread = site.threads(call.host).of_phase(phase)
-    message = trailers.message(
-        site.config, "docs", f"phase-{phase.id}", "approve the phase", [thread]
-    )
+    message = site.threads(call.host).message(phase, "approve the phase")
     now = datetime.now().astimezone()
     patch = edit_planning(
         site, "verify-work", lambda f: (site.layout.approve(f, site.config, phase, now), message)

@@ -8,9 +8,8 @@ from gsd_git.commands import output
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.model import Phase, Project
-from gsd_git.planning.files import TreeFiles
 from gsd_git.waves import preflight
-from gsd_git.waves.detect import commands_for
+from gsd_git.waves.branching import branch_for
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.site import Site
 from gsd_git.waves.standing import Standing, Status, next_wave, side_by_side, standings
@@ -32,9 +31,7 @@ def preview(
     each = [[s for s in standings(p, scheduler, records) if not s.plan.finished] for p in phases]
     found, waves = list(chain(*each)), list(_rounds(each, is_owned))
     ready = side_by_side((next_wave(phase, attended=manual) for phase in each), is_owned)
-    commands = commands_for(
-        TreeFiles(site.repo.objects, site.tip()), site.layout.place.project_dir, config
-    )
+    commands = site.commands_at(site.tip())
     agent = None
     try:
         agent = None if manual else choose_runtime(config, host.runtimes).label()
@@ -59,7 +56,8 @@ def preview(
             }
         )
         return
-    output.say(f"Phase {listing(f'{p.id} {p.name}' for p in phases)}, landing on {site.target}")
+    names = listing(f"{phase.id} {phase.name}" for phase in phases)
+    output.say(f"Phase {names}, landing on {branch_for(site, phases[0])}")
     for wave in waves:
         output.say(f"Wave {wave[0].wave}" + (" (next)" if ready and ready[0] in wave else ""))
         for standing in wave:

@@ -5,7 +5,7 @@ import click
 
 from gsd_git.commands import completers, options, output
 from gsd_git.errors import GsdError, InputError
-from gsd_git.flow.members import live_work
+from gsd_git.flow.members import unfinished_work
 from gsd_git.waves import preflight
 from gsd_git.wording import printable
 from gsd_git.workspaces import registry
@@ -38,7 +38,7 @@ def remove_workspace(name: str, yes: bool) -> None:
 
 
 def _require_nothing_to_lose(workspace: Workspace) -> None:
-    if found := obstacles(workspace, live_work):
+    if found := obstacles(workspace, unfinished_work):
         listed = "".join(f"\n  {obstacle}" for obstacle in found)
         raise GsdError(
             f"workspace {workspace.name} was not removed:{listed}",

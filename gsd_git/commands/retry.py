@@ -39,7 +39,9 @@ def retry(
     plan = site.find_unit(name)
     agents = None if manual else agents_for(site, host)
     if agents:
-        agents(plan.task.role if plan.task else "executor")  # A missing agent stops it now.
+        agents(
+            plan.role_work.role if plan.role_work else "executor"
+        )  # A missing agent stops it now.
     outcomes = run_pipeline(
         site,
         host,

@@ -10,7 +10,7 @@ from gsd_git.flow.description import describe
 from gsd_git.flow.forge import Forge, PullRequest
 from gsd_git.git import worktrees
 from gsd_git.git.filtering import without_paths
-from gsd_git.git.repo import BRANCHES
+from gsd_git.git.repo import BRANCHES, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.planning.files import join
@@ -137,12 +137,7 @@ def _base(site: Site, remote: str, given: str | None) -> tuple[str, str]:
 
 def _make_branch(site: Site, branch: str, base: str, start: str, *, code_only: bool) -> None:
     repo, ref, head = site.repo, BRANCHES + branch, site.tip()
-    is_valid = (
-        branch != "HEAD"
-        and not branch.startswith("-")
-        and not git(repo.path, "check-ref-format", ref, ok=None).code
-    )
-    if not is_valid or branch == base or (code_only and branch == site.target):
+    if not is_branch_name(branch) or branch == base or (code_only and branch == site.target):
         raise InputError(f"{branch} cannot be the branch to ship", "Name another with --branch.")
     if code_only:
         homes = [join(site.layout.place.project_dir, name) for name in (".planning", ".gsd")]

@@ -53,7 +53,7 @@ def _as_json(survey: Survey) -> dict[str, object]:
             "wave": standing.wave,
             "depends_on": standing.plan.depends_on,
             "reason": standing.reason,
-            "worktree": record and record.worktree,
+            "worktree": record and survey.site and survey.site.workplace(record),
             "ref": record and record.ref,
         }
 

@@ -13,10 +13,10 @@ from gsd_git.flow.loop import Goal, choose
 from gsd_git.flow.rules import Kind, Step, planning, verifying
 from gsd_git.host import Host
 from gsd_git.planning.files import encode
-from gsd_git.waves.briefing import brief
+from gsd_git.waves.briefing import build_prompt
 from gsd_git.waves.execute import new_record
+from gsd_git.waves.role_work import triage_values, units_for
 from gsd_git.waves.standing import next_wave
-from gsd_git.waves.tasks import triage_values, units_for
 from gsd_git.wording import listing, printable
 
 ASKED = "you asked for it"
@@ -157,7 +157,7 @@ def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None
     record = site.records().get(plan.path) or new_record(site, plan, site.tip())
     thread = site.threads(host).of_plan(project, plan)
     commands = site.commands_at(site.tip())
-    text, _, warnings = brief(
+    text, _, warnings = build_prompt(
         site, project, plan, replace(record, port=0), thread, site.files(), commands, attended=False
     )
     for warning in warnings:

@@ -1,20 +1,17 @@
 """`status --watch`."""
 
-import json
 import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 
-import click
 from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
 from gsd_git.commands import output
 from gsd_git.commands.board import table_of
-from gsd_git.concealment import concealed
 from gsd_git.flow.watching import Sight, Watcher
 from gsd_git.host import Host
 from gsd_git.waves.site import Site
@@ -36,7 +33,7 @@ def follow(site: Site, host: Host, *, as_json: bool) -> None:
         rows = [(row.id, row.state, row.commits, row.last) for row in sight.rows]
         if shown != (news := (rows, sight.conflicts, sight.is_over)):
             if as_json:
-                click.echo(concealed(json.dumps(_as_json(sight))))
+                output.say_json(_as_json(sight), on_one_line=True)
             else:
                 console.print(_frame(sight), "" if sight.is_over else "\n", end="")
         shown = news

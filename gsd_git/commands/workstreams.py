@@ -13,7 +13,6 @@ from gsd_git.flow.survey import take_survey
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.guards import trailers
 from gsd_git.host import Host
 from gsd_git.planning.discovery import NO_WORKSTREAMS, layout_for, timelines
 from gsd_git.planning.dotplanning import pointers
@@ -47,8 +46,7 @@ def create(host: Host, name: str, as_json: bool) -> None:
 
     def change(files: Files) -> tuple[Patch, str]:
         require_new_name(files, root.layout.place.home, name)
-        thread = site.threads(host).of_phase()
-        message = trailers.message(site.config, "docs", "workstream", f"create {name}", [thread])
+        message = site.threads(host).message("workstream", f"create {name}")
         return site.layout.skeleton(files, date.today()), message
 
     for note in edit_planning(site, "workstreams", change).notes:
@@ -144,10 +142,8 @@ def complete(host: Host, name: str) -> None:
     def change(files: Files) -> tuple[Patch, str]:
         if records := [record.plan_id for record in site.records().values()]:
             raise GsdError(f"it has work that has not landed: {listing(records)}", "Land it first.")
-        thread, what = site.threads(host).of_phase(), f"archive {place.workstream}"
-        return archive(files, place, date.today()), trailers.message(
-            site.config, "docs", "workstream", what, [thread]
-        )
+        message = site.threads(host).message("workstream", f"archive {place.workstream}")
+        return archive(files, place, date.today()), message
 
     patch = edit_planning(site, "workstreams", change)
     pointers.clear(site.repo.path / place.home, only=place.workstream)

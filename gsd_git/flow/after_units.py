@@ -9,8 +9,8 @@ from gsd_git.agents.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.flow.rules import Step
 from gsd_git.model import Phase, Progress, Project
 from gsd_git.planning.files import Files, join
+from gsd_git.waves.role_work import matching
 from gsd_git.waves.site import Site
-from gsd_git.waves.tasks import matching
 from gsd_git.wording import slugify
 
 _OF_A_MILESTONE = ("interviewer", "project-researcher", "roadmapper", "milestone-validator")

@@ -13,13 +13,12 @@ from gsd_git.config_keys import written
 from gsd_git.errors import GsdError, InputError
 from gsd_git.flow.position import current_phase
 from gsd_git.flow.survey import take_survey
-from gsd_git.guards import install, trailers
+from gsd_git.guards import install
 from gsd_git.guards.install import HOOKS, Health
 from gsd_git.guards.scripts import project_hooks
 from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
-from gsd_git.storage import locked
 from gsd_git.waves import journal
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.edits import edit_planning
@@ -133,7 +132,7 @@ def _runs(site: Site, host: Host) -> Iterator[Finding]:
 
 
 def _clear_locks(site: Site) -> None:
-    with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+    with site.state_locked():
         pass
 
 
@@ -141,8 +140,7 @@ def _state(site: Site, host: Host) -> Iterator[Finding]:
     def change(files: Files) -> tuple[Patch, str]:
         project = site.project()
         patch = site.layout.audit(files, project, current_phase(project, site.records()))
-        thread = site.threads(host).of_phase()
-        return patch, trailers.message(site.config, "docs", "planning", "match the plans", [thread])
+        return patch, site.threads(host).message("planning", "match the plans")
 
     with suppress(InputError):  # An unreadable file is reported among the plans' problems.
         for note in () if site.layout.place.archived else change(site.disk)[0].notes:

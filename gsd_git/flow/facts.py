@@ -10,11 +10,11 @@ from gsd_git.waves import preflight
 from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.records import Record
 from gsd_git.waves.requests import Requests
+from gsd_git.waves.role_work import matching, triage_values
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.site import Site
 from gsd_git.waves.standing import next_wave, side_by_side, standings
 from gsd_git.waves.steering import TRIAGE
-from gsd_git.waves.tasks import matching, triage_values
 
 _SIDES = 4
 

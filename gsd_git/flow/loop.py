@@ -15,12 +15,12 @@ from gsd_git.waves.branching import branch_for, on_branch
 from gsd_git.waves.outcome import Outcome
 from gsd_git.waves.pipeline import Pipeline
 from gsd_git.waves.requests import Requests
+from gsd_git.waves.role_work import units_for
 from gsd_git.waves.run import Run
 from gsd_git.waves.run_state import Intent
 from gsd_git.waves.session import Session
 from gsd_git.waves.site import Site
 from gsd_git.waves.steering import TRIAGE
-from gsd_git.waves.tasks import units_for
 from gsd_git.wording import counted
 
 # What only `next` and `auto` do, since the other commands are about one thing.

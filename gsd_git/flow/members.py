@@ -58,6 +58,16 @@ def live_work(repo: Repo) -> list[str]:
     ]
 
 
+def unfinished_work(repo: Repo) -> list[str]:
+    """What is live, and what is held for a branch of this checkout."""
+    mine = (r for r in Store(repo.common_dir).all() if r.checkout == str(repo.path))
+    held = (record for record in mine if record.state is State.HELD or record.is_abandoned)
+    return live_work(repo) + [
+        f"{r.plan_id} is held; land it, or run `git gsd cleanup --abandon {r.plan_id}`"
+        for r in held
+    ]
+
+
 def merge_message(repo: Repo, subject: str) -> str:
     with suppress(InputError):
         code = (

@@ -54,7 +54,7 @@ def current_phase(project: Project, started: Collection[str]) -> Phase | None:
     return None
 
 
-def next_step(phase: Sequence[Standing]) -> tuple[str, ...] | None:
+def next_command(phase: Sequence[Standing]) -> tuple[str, ...] | None:
     """Words for `git gsd`, then the ids that go after the first of them."""
     live = [s for s in phase if s.status is Status.RUNNING]
     held = [s for s in phase if s.status is Status.HELD or (s.record and s.is_stuck)]

@@ -12,8 +12,8 @@ from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.inbox import Item
 from gsd_git.waves.records import Record, Remedy, State
+from gsd_git.waves.role_work import REMEDIATION
 from gsd_git.waves.standing import Standing, Status
-from gsd_git.waves.tasks import REMEDIATION
 from gsd_git.wording import listing
 
 MOST_ROUNDS = 3
@@ -119,7 +119,7 @@ def _repair(facts: Facts) -> Step | None:
 def _held_role(facts: Facts) -> Step | None:
     """A job outside any phase holds nothing else up."""
     for plan, record in (
-        pair for pair in facts.unlanded if pair[0].task and pair[1].role not in JOBS
+        pair for pair in facts.unlanded if pair[0].role_work and pair[1].role not in JOBS
     ):
         return wait(f"{plan.id} is {record.state}: {record.reason}", record.ways_on[0][0], plan.id)
     return None
@@ -131,7 +131,7 @@ def _triage(facts: Facts) -> Step | None:
 
 
 def _captured_job(facts: Facts) -> Step | None:
-    started = {plan.task.values.get("capture") for plan, _ in facts.unlanded if plan.task}
+    started = {plan.role_work.values.get("capture") for plan, _ in facts.unlanded if plan.role_work}
     for item in (item for item in facts.jobs if item.id not in started):
         values = {"request": item.text, "focus": item.id, "capture": item.id}
         return Step(f"{item.id} is a quick task", ROLES["quick"], values=values)
@@ -139,7 +139,7 @@ def _captured_job(facts: Facts) -> Step | None:
 
 
 def _has_no_phases(facts: Facts) -> bool:
-    return not any(phase.in_milestone and not phase.backlog for phase in facts.project.phases)
+    return not any(phase.in_scope for phase in facts.project.phases)
 
 
 def _define(facts: Facts) -> Step | None:
@@ -283,9 +283,7 @@ def _verify(facts: Facts) -> Step | None:
 
 
 def _passed_over(facts: Facts) -> Step | None:
-    for phase in (
-        p for p in facts.project.phases if p.in_milestone and not p.backlog and p.unfinished
-    ):
+    for phase in (p for p in facts.project.phases if p.in_scope and p.unfinished):
         if not facts.project.milestones:
             why = f"phase {phase.id} is closed, but has plans that never ran; run or `skip` them"
             return wait(why, "execute-phase", phase.id, phase=phase)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.flow.position import current_phases, next_step, passed_over
+from gsd_git.flow.position import current_phases, next_command, passed_over
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning import inbox
@@ -50,7 +50,7 @@ class Survey:
 
     @property
     def next_to_plan(self) -> Phase | None:
-        ahead = (phase for phase, _ in self.phases if phase.in_milestone and not phase.backlog)
+        ahead = (phase for phase, _ in self.phases if phase.in_scope)
         return next((phase for phase in ahead if phase.status == "unplanned"), None)
 
     @property
@@ -112,11 +112,11 @@ def take_survey(location: Location) -> Survey:
         is_sound = is_sound and any(standing.record for standing in found)
     if site and problems:
         return survey
-    if site and is_sound and not survey.archived and (step := next_step(found)):
+    if site and is_sound and not survey.archived and (step := next_command(found)):
         survey.next = command(survey.workstream, *step)
     if site:
         survey.run = _run_state(site, survey)
-        survey.other_units = [record for record in records.values() if record.task]
+        survey.other_units = [record for record in records.values() if record.role_work]
         if not survey.next and not survey.archived and not survey.problems:
             survey.next = command(survey.workstream, "next")
     if survey.run == "recoverable":
@@ -161,7 +161,7 @@ def _other_work(location: Location, project: Project, records: list[Record]) -> 
         if record.target != location.target:
             notes.append(f"{record.plan_id} is {record.state} for the branch {record.target}")
         elif (
-            not record.task
+            not record.role_work
             and record.place.root == location.layout.place.root
             and record.plan_path not in listed
         ):

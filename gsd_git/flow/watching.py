@@ -86,11 +86,9 @@ class Watcher:
         return row
 
     def _tree(self, record: Record) -> Repo | None:
-        repo = self._site.repo
         with suppress(GsdError):
-            tree = (
-                repo if record.in_checkout else record.worktree and Repo.open(Path(record.worktree))
-            )
-            if tree and tree.branch() == record.branch:
+            folder = self._site.workplace(record)
+            # A worktree that was handed on holds another plan's work by now.
+            if folder and (tree := Repo.open(Path(folder))).branch() == record.branch:
                 return tree
         return None

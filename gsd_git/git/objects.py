@@ -15,6 +15,7 @@ from gsd_git.git.run import git
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_NEAREST = 200
 
 # A partial clone lacks objects that a tree may still name.
 pygit2.option(Option.ENABLE_STRICT_OBJECT_CREATION, False)
@@ -85,10 +86,10 @@ class Objects:
     def tree_id(self, tree: str) -> str:
         return str(self._tree(tree).id)
 
-    def first_parents(self, commit: str, *, until: str, most: int = 200) -> set[str]:
+    def first_parents(self, commit: str, *, until: str) -> set[str]:
         """The commit and its nearest ancestors along the first parent, as far as they are here."""
         found = [commit]
-        while found[-1] != until and len(found) < most:
+        while found[-1] != until and len(found) < _NEAREST:
             latest = self._store.get(found[-1])
             if not isinstance(latest, pygit2.Commit) or not latest.parent_ids:
                 break
@@ -132,8 +133,8 @@ class Objects:
         return sorted(found, key=lambda change: change.path)
 
     @_reporting
-    def write_file(self, content: bytes, mode: int = FileMode.BLOB) -> Entry:
-        return Entry(mode, str(self._store.odb.write(ObjectType.BLOB, content)))
+    def write_file(self, content: bytes) -> Entry:
+        return Entry(FileMode.BLOB, str(self._store.odb.write(ObjectType.BLOB, content)))
 
     @_reporting
     def edit(self, tree: str | None, edits: Mapping[str, Entry | None]) -> str:
@@ -162,7 +163,7 @@ class Objects:
         return str(builder.write()) if len(builder) else None
 
     @_reporting
-    def draft_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+    def draft_commit(self, tree: str, parents: Sequence[str], message: str = "Trial\n") -> str:
         """An unsigned commit for a trial merge or a snapshot. These never reach a branch."""
         author = pygit2.Signature("git gsd", "git-gsd@localhost")
         ids = [pygit2.Oid(hex=parent) for parent in parents]

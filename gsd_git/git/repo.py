@@ -34,6 +34,11 @@ def _merge_base(common_dir: Path, one: str, other: str) -> str | None:
     return git(common_dir, "merge-base", one, other, env=env, ok=(0, 1)).line or None
 
 
+def is_branch_name(name: str) -> bool:
+    is_ref = not git(Path("/"), "check-ref-format", BRANCHES + name, ok=None).code
+    return is_ref and name != "HEAD" and not name.startswith("-")
+
+
 class NoRepository(InputError):
     pass
 

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git, nul_separated
+from gsd_git.git.submodules import has_unpushed
 from gsd_git.model import PathSet, lineage
 
 # Each of these can make git take a changed file for unchanged, or refuse to add one.
@@ -97,6 +98,5 @@ def _is_file_or_link(root: Path, path: str) -> bool:
 def _has_own_work(submodule: Path) -> bool:
     if not (submodule / ".git").exists():
         return submodule.is_dir() and any(submodule.iterdir())
-    unpushed = git(submodule, "rev-list", "-1", "--all", "--not", "--remotes", "--tags", ok=None)
     status = git(submodule, "status", "--porcelain", "--untracked-files=all", ok=None)
-    return bool(unpushed.code or unpushed.out or status.code or status.out)
+    return bool(status.code or status.out) or has_unpushed(submodule / ".git")

@@ -13,6 +13,15 @@ def _recorded(root: Path) -> dict[str, str]:
     return {path: info.split()[1] for info, _, path in entries if info.startswith("160000")}
 
 
+def has_unpushed(git_dir: Path) -> bool:
+    """Also if git cannot tell."""
+    place = (f"--git-dir={git_dir}", "--work-tree=.")
+    found = git(
+        Path("/"), *place, "rev-list", "-1", "--all", "--not", "--remotes", "--tags", ok=None
+    )
+    return bool(found.code or found.out)
+
+
 def populate(checkout: Path, worktree: Path) -> None:
     """It needs no network, and finds commits that were never pushed. Older contents go."""
     for path, commit in _recorded(worktree).items():

@@ -12,43 +12,45 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gsd_git.git.ignored import move_out
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards.plan_hooks import setup_hooks
 from gsd_git.liveness import is_running, this_process
-from gsd_git.storage import locked, read_json, write_json
+from gsd_git.storage import config_locked, read_json, rescued_in, write_json
+from gsd_git.wording import listing
+
+_BEFORE = "gsd/before-setup"
 
 
 @contextmanager
 def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
     """The first setup to start takes a copy, and the last to end puts it back."""
-    folder = tree.common_dir / "gsd/before-setup"
+    folder = tree.common_dir / _BEFORE
     shared, copy, mine = (
         tree.common_dir / "hooks",
         folder / "hooks",
         folder / f"{tree.git_dir.name}.run",
     )
-    # The same lock as for our other writes to the config.
-    lock = tree.common_dir / "gsd/locks/config"
-    with locked(lock):
+    with config_locked(tree.common_dir):
         if not _any_running(folder):
             shutil.rmtree(folder, ignore_errors=True)
             copy.mkdir(parents=True)
             for name in _files(shared):
                 shutil.copy2(shared / name, copy / name, follow_symlinks=False)
             write_json(folder / "config.json", {"hooks_path": _hooks_path(tree)})
-        write_json(mine, {"owner": this_process()})
+        write_json(mine, {"owner": this_process(), "tree": str(tree.path)})
     try:
         yield
     finally:
-        with locked(lock):
+        with config_locked(tree.common_dir):
             mine.unlink()
             setup_hooks(tree).mkdir(parents=True, exist_ok=True)
             for name in _files(shared) - _files(copy):
                 if (shared / name).is_file():
                     _copy_once_written(shared / name, setup_hooks(tree) / name)
             if not _any_running(folder):
-                _put_back(tree, shared, copy, folder)
+                _put_back(tree, _changed(shared, copy), setting=True)
 
 
 def _copy_once_written(hook: Path, copy: Path) -> None:
@@ -60,31 +62,67 @@ def _copy_once_written(hook: Path, copy: Path) -> None:
         time.sleep(0.05)
 
 
-def restore_after_kill(repo: Repo) -> None:
-    folder = repo.common_dir / "gsd/before-setup"
-    with locked(repo.common_dir / "gsd/locks/config"):
+def restore_after_kill(repo: Repo) -> list[str]:
+    """The person may have changed things since, so only what is sure to break is put back.
+
+    Returns a warning about the changes that stay.
+    """
+    folder, shared = repo.common_dir / _BEFORE, repo.common_dir / "hooks"
+    with config_locked(repo.common_dir):
         # The config is noted last, so without it the copy is not whole, and no setup has run.
-        if (folder / "config.json").exists() and not _any_running(folder):
-            _put_back(repo, repo.common_dir / "hooks", folder / "hooks", folder)
+        if not (noted := read_json(folder / "config.json")) or _any_running(folder):
+            return []
+        runs = filter(None, map(read_json, folder.glob("*.run")))
+        worktrees = {str(Path(run["tree"]).parent) for run in runs}
+
+        def is_doomed(text: str) -> bool:
+            return any(worktree in text for worktree in worktrees)
+
+        changed, setting = _changed(shared, folder / "hooks"), _hooks_path(repo)
+        doomed = {name for name in changed if is_doomed(_text(shared / name))}
+        is_broken = setting and (
+            is_doomed(setting) or not (repo.path / os.path.expanduser(setting)).is_dir()
+        )
+        stays = [f".git/hooks/{name}" for name in sorted(changed - doomed)]
+        if not is_broken and setting != noted["hooks_path"]:
+            stays.append(f"core.hooksPath (it was {noted['hooks_path'] or 'not set'})")
+        kept = rescued_in(repo.common_dir) / "hooks"
+        earlier = (changed - doomed) & _files(folder / "hooks")
+        move_out(folder / "hooks", earlier, kept)
+        _put_back(repo, doomed, setting=bool(is_broken))
+    where = f" Earlier versions are in {kept}" * bool(earlier)
+    said = f"since a setup command was cut off, you or it changed {listing(stays)}.{where}"
+    return [said] if stays else []
 
 
-def _put_back(repo: Repo, shared: Path, copy: Path, folder: Path) -> None:
+def _changed(shared: Path, copy: Path) -> set[str]:
+    return {name for name in _files(shared) | _files(copy) if not _same(shared / name, copy / name)}
+
+
+def _text(hook: Path) -> str:
+    if hook.is_symlink():
+        return str(hook.readlink())
+    return os.fsdecode(hook.read_bytes()) if hook.exists() else ""
+
+
+def _put_back(repo: Repo, names: set[str], *, setting: bool) -> None:
+    folder, shared = repo.common_dir / _BEFORE, repo.common_dir / "hooks"
+    copy = folder / "hooks"
     # The person may have made one of these changes, so the last set that was undone is kept.
     undone = repo.common_dir / "gsd/undone-hooks"
-    for name in _files(shared) | _files(copy):
-        if not _same(shared / name, copy / name):
-            if os.path.lexists(shared / name):
-                undone.mkdir(exist_ok=True)
-                (undone / name).unlink(missing_ok=True)
-                shutil.copy2(shared / name, undone / name, follow_symlinks=False)
-            # In one step, since a running agent's commit must find the hook there.
-            if os.path.lexists(copy / name):
-                draft = shutil.copy2(copy / name, folder / "draft", follow_symlinks=False)
-                shutil.move(draft, shared / name)
-            else:
-                (shared / name).unlink()
+    for name in names:
+        if os.path.lexists(shared / name):
+            undone.mkdir(exist_ok=True)
+            (undone / name).unlink(missing_ok=True)
+            shutil.copy2(shared / name, undone / name, follow_symlinks=False)
+        # In one step, since a running agent's commit must find the hook there.
+        if os.path.lexists(copy / name):
+            draft = shutil.copy2(copy / name, folder / "draft", follow_symlinks=False)
+            shutil.move(draft, shared / name)
+        else:
+            (shared / name).unlink()
     before = (read_json(folder / "config.json") or {}).get("hooks_path")
-    if _hooks_path(repo) != before:
+    if setting and _hooks_path(repo) != before:
         change = ("--unset-all",) if before is None else ("--replace-all",)
         git(repo.path, "config", "--local", *change, "core.hooksPath", *filter(None, [before]))
     (folder / "config.json").unlink()

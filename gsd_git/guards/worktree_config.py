@@ -14,7 +14,7 @@ from pathlib import Path
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.git.worktrees import git_dirs
-from gsd_git.storage import locked, replace_file
+from gsd_git.storage import config_locked, replace_file
 
 # Relative to the repository's config file.
 _INDEX = "gsd/worktrees.config"
@@ -55,7 +55,7 @@ def prevail(worktree: Repo, key: str, value: str) -> bool:
     for scope, path in (("--local", _INDEX), ("--worktree", str(worktree.common_dir / _INDEX))):
         if effective(worktree, key) == value:
             return True
-        with locked(worktree.common_dir / "gsd/locks/config"):
+        with config_locked(worktree.common_dir):
             git(worktree.path, "config", scope, "--remove-section", _SECTION, ok=None)
             git(worktree.path, "config", scope, f"{_SECTION}.path", path, ok=None)
     return effective(worktree, key) == value
@@ -72,7 +72,7 @@ def _entry(git_dir: Path) -> str:
 
 
 def _write_index(repo: Repo) -> None:
-    with locked(repo.common_dir / "gsd/locks/config"):
+    with config_locked(repo.common_dir):
         entries = (_entry(git_dir) for git_dir in git_dirs(repo) if (git_dir / _FOLDER).is_dir())
         replace_file(repo.common_dir / _INDEX, os.fsencode("".join(entries)))
 
@@ -80,7 +80,7 @@ def _write_index(repo: Repo) -> None:
 @cache
 def _include_index(common_dir: Path) -> None:
     config = ("config", "--file", str(common_dir / "config"), f"{_SECTION}.path")
-    with locked(common_dir / "gsd/locks/config"):
+    with config_locked(common_dir):
         if git(Path("/"), *config, ok=(0, 1)).line != _INDEX:
             git(Path("/"), *config, _INDEX)
 

@@ -134,6 +134,11 @@ def find(files: Files, folder: str, name: str) -> str | None:
     return join(folder, name if name in matches else min(matches)) if matches else None
 
 
+def path_of(files: Files, folder: str, name: str) -> str:
+    """Where it is, or else where it would go."""
+    return find(files, folder, name) or join(folder, name)
+
+
 def read_text(files: Files, path: str | None) -> str | None:
     """Text that `encode` turns back into the same bytes."""
     content = files.read(path) if path else None

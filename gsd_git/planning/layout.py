@@ -142,7 +142,7 @@ class Layout(Protocol):
 
     def next_phase_number(self, files: Files, config: Config) -> int: ...
 
-    def task_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
+    def output_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
         """Why a role's output, which `files` has, cannot be used."""
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from gsd_git.model import Plan, Project
 from gsd_git.planning import inbox, memory
-from gsd_git.planning.files import Files, find, read_text
+from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.inbox import CAPTURES, OVERRIDES
 from gsd_git.planning.layout import Place
-from gsd_git.planning.memory import DECISIONS, KNOWLEDGE, Entry, path_of
+from gsd_git.planning.memory import DECISIONS, KNOWLEDGE, Entry
 
 _SUMMARISING = ("quick", "debugger", "slice-summarizer", "milestone-summarizer")
 
@@ -24,10 +24,10 @@ def learn(
     texts: dict[str, str] = {}
     entries: list[Entry] = []
     for plan in landed:
-        task = plan.task
-        if not task or task.role in _SUMMARISING:
+        role_work = plan.role_work
+        if not role_work or role_work.role in _SUMMARISING:
             entries += memory.in_summary(read_text(files, plan.summary_path) or "", plan.id)
-        if task and task.role in ("planner", "replanner"):
+        if role_work and role_work.role in ("planner", "replanner"):
             path = path_of(files, place.root, OVERRIDES)
             for item in inbox.active_overrides(files, place.root):
                 heeded = dict.fromkeys([*item.heeded_by, plan.phase])
@@ -44,11 +44,11 @@ def learn(
                 texts[path] = inbox.with_fields(
                     texts.get(path) or read_text(files, path) or "", item.id, fields
                 )
-        elif task and task.role == "triager":
-            verdicts = inbox.verdicts_in(read_text(files, task.output) or "")
-            asked = {id: said for id, said in verdicts.items() if id in task.values["request"]}
+        elif role_work and role_work.role == "triager":
+            verdicts = inbox.verdicts_in(read_text(files, role_work.output) or "")
+            asked = {id: said for id, said in verdicts.items() if id in role_work.values["request"]}
             texts |= triaged(files, place, asked, now)
-        elif task and (id := task.values.get("capture")):
+        elif role_work and (id := role_work.values.get("capture")):
             path = path_of(files, place.root, CAPTURES)
             if any(
                 item.id == id and item.is_job for item in inbox.read(files, place.root, CAPTURES)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gsd_git.planning.document import Document, Table
-from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.inbox import LONGEST
 from gsd_git.wording import as_markdown, from_markdown, one_line
@@ -37,10 +37,6 @@ class Entry(NamedTuple):
     scope: str = ""
     by: str = "agent"
     superseded_by: str | None = None
-
-
-def path_of(files: Files, home: str, name: str) -> str:
-    return find(files, home, name) or join(home, name)
 
 
 def _rows(document: Document) -> Iterator[tuple[int, str, dict[str, str]]]:

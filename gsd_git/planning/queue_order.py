@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from gsd_git.errors import InputError
 from gsd_git.planning import json_file
 from gsd_git.planning.document import Document
-from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.wording import from_markdown, one_line
 
@@ -25,7 +25,7 @@ def in_order(files: Files, root: str, ids: Iterable[str]) -> list[str]:
 
 
 def reordered(files: Files, root: str, ids: Sequence[str]) -> Patch:
-    path = find(files, root, _NAME) or join(root, _NAME)
+    path = path_of(files, root, _NAME)
     text = json_file.with_value(read_text(files, path) or "", path, "order", list(ids))
     stamp = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     return Patch.of(files, {path: json_file.with_value(text, path, "updatedAt", stamp)})

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from gsd_git.planning import inbox, memory
-from gsd_git.planning.files import Files
+from gsd_git.planning.files import Files, path_of
 from gsd_git.planning.layout import Place
 from gsd_git.planning.memory import DECISIONS, KNOWLEDGE, Entry
 from gsd_git.wording import counted, printable
@@ -43,7 +43,7 @@ def recall(files: Files, place: Place, about: str, budget: int) -> str:
         parts.append("\n".join(lines[number] for number in sorted(chosen)))
     left = Counter(e.kind == "decision" for n, e in enumerate(entries) if n not in chosen)
     for is_decision, count in left.items():
-        path = memory.path_of(files, place.home, DECISIONS if is_decision else KNOWLEDGE)
+        path = path_of(files, place.home, DECISIONS if is_decision else KNOWLEDGE)
         what = counted(count, "decision" if is_decision else "note")
         parts.append(f"Left out for size: {what}, in `{path}`.")
     return printable("\n## Project memory\n\n" + "\n\n".join(parts) + "\n") if parts else ""

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from gsd_git.model import Phase, Plan, Progress, Project, Task
+from gsd_git.model import Phase, Plan, Progress, Project, RoleWork
 from gsd_git.planning import inbox
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.stamps import stamped, stated
+from gsd_git.planning.summaries import HALTED, status_word
 from gsd_git.wording import listing
 
 _VERDICTS = {
@@ -38,8 +39,11 @@ def _number(text: str | None) -> int | None:
     return int(text) if text and re.fullmatch("[0-9]{1,6}", text) else None
 
 
-def has_passed(files: Files, task: Task) -> bool:
-    return task.role == "verifier" and stated(files, task.output, "status").lower() == "passed"
+def has_passed(files: Files, role_work: RoleWork) -> bool:
+    return (
+        role_work.role == "verifier"
+        and stated(files, role_work.output, "status").lower() == "passed"
+    )
 
 
 def is_in_doubt(files: Files, paths: Mapping[str, str], phase: Phase) -> bool:
@@ -48,22 +52,25 @@ def is_in_doubt(files: Files, paths: Mapping[str, str], phase: Phase) -> bool:
     return is_unproven and bool(stated(files, paths["verification"], "plans_verified"))
 
 
-def output_flaws(files: Files, project: Project, phase: Phase | None, task: Task) -> Iterator[str]:
+def output_flaws(
+    files: Files, project: Project, phase: Phase | None, role_work: RoleWork
+) -> Iterator[str]:
     """Why this output cannot land."""
-    key, verdicts = _VERDICTS.get(task.role, ("status", ()))
-    if verdicts and stated(files, task.output, key).lower() not in verdicts:
-        yield f"{task.output} must begin with frontmatter whose {key} is {' or '.join(verdicts)}."
-    is_job = task.role in ("quick", "reworker")
-    if is_job and stated(files, task.output, key).lower() in ("blocked", "halted", "paused"):
-        yield f"{task.output} says that the job is not done."
-    if task.role == "triager":
-        verdicts_given = inbox.verdicts_in(read_text(files, task.output) or "")
-        asked = re.findall(r"(?m)^- (CAP-\w+):", task.values["request"])
+    key, verdicts = _VERDICTS.get(role_work.role, ("status", ()))
+    if verdicts and stated(files, role_work.output, key).lower() not in verdicts:
+        wanted = " or ".join(verdicts)
+        yield f"{role_work.output} must begin with frontmatter whose {key} is {wanted}."
+    is_job = role_work.role in ("quick", "reworker")
+    if is_job and status_word(stated(files, role_work.output, key)) in HALTED:
+        yield f"{role_work.output} says that the job is not done."
+    if role_work.role == "triager":
+        verdicts_given = inbox.verdicts_in(read_text(files, role_work.output) or "")
+        asked = re.findall(r"(?m)^- (CAP-\w+):", role_work.values["request"])
         if unsorted := [id for id in asked if id not in verdicts_given]:
             yield f"There is no line such as `{unsorted[0]}: defer - why` for {listing(unsorted)}."
-    if task.role == "planner" and not (phase and phase.unfinished):
-        yield f"There is no unfinished plan in {task.output}."
-    if task.role == "replanner" and phase:
+    if role_work.role == "planner" and not (phase and phase.unfinished):
+        yield f"There is no unfinished plan in {role_work.output}."
+    if role_work.role == "replanner" and phase:
         yield from project.faults(phase.plans)
 
 
@@ -85,27 +92,27 @@ def record(
     files: Files,
     paths: Mapping[str, str],
     phase: Phase,
-    task: Task,
+    role_work: RoleWork,
     found: list[str],
     now: datetime,
 ) -> dict[str, str]:
     """New texts, once a role's work lands. `found` is what code found wrong with the plans."""
     review = paths["plan_review"]
-    if task.role == "planner" and (found or task.values.get("reviewed")):
+    if role_work.role == "planner" and (found or role_work.values.get("reviewed")):
         status = "issues_found" if found else "pending"
         body = "\n".join(f"- {flaw}" for flaw in found) or "The plans have not been reviewed yet."
-        front = f"---\nstatus: {status}\nround: {task.values['round']}\n---\n"
+        front = f"---\nstatus: {status}\nround: {role_work.values['round']}\n---\n"
         return {review: f"{front}\n# Plan review\n\n{body}\n"}
-    if task.role == "plan-checker" or (task.role == "planner" and phase.plan_review):
-        values = {"round": task.values["round"]}
-        values |= {"status": "unchecked"} if task.role == "planner" else {}
+    if role_work.role == "plan-checker" or (role_work.role == "planner" and phase.plan_review):
+        values = {"round": role_work.values["round"]}
+        values |= {"status": "unchecked"} if role_work.role == "planner" else {}
         return {review: stamped(read_text(files, review) or "", values)}
-    if task.role == "verifier":
+    if role_work.role == "verifier":
         values = {
             "verified": now.isoformat(timespec="seconds"),
             "plans_verified": str(phase.counts[0]),
         }
-        return {task.output: stamped(read_text(files, task.output) or "", values)}
+        return {role_work.output: stamped(read_text(files, role_work.output) or "", values)}
     return {}
 
 

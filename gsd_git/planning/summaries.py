@@ -9,7 +9,7 @@ from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.wording import from_markdown, one_line
 
 SKIPPED = ("superseded", "skipped")
-_HALTED = ("halted", "paused", "blocked")
+HALTED = ("halted", "paused", "blocked")
 _COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
 _COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
 
@@ -27,7 +27,7 @@ def read_summary(files: Files, path: str, *, with_commits: bool = False) -> Summ
     front = Frontmatter(document, path)
     status = status_word(front.text("status"))
     progress = Progress.DONE
-    if status in _HALTED:
+    if status in HALTED:
         progress = Progress.HALTED
     elif status in SKIPPED:
         progress = Progress.SKIPPED

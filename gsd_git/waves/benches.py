@@ -14,6 +14,7 @@ from gsd_git.guards import plan_hooks
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import PathSet
 from gsd_git.storage import replace_file
+from gsd_git.waves.loose_outputs import rescue_undelivered
 from gsd_git.waves.pool import Pool, fill
 from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.saving import keep, save
@@ -74,7 +75,7 @@ class Benches:
         fill(tree, start, record.branch)
         record.worktree, record.ready_ns = str(tree.path), 0
         record.private = ignored.as_folders(self._site.repo, self.furnish(tree, start))
-        _put_back_leftovers(tree, record)
+        _put_back_uncommitted(tree, record)
         # Only now is it whole. Until it is claimed, a recovery takes it for a spare.
         self._site.store.save(record)
         self.pool.claim(tree, record.plan_id)
@@ -92,12 +93,12 @@ class Benches:
         dirt = repo.dirt(ignored=True)
         if repo.branch() != record.target or self._site.edits(dirt) or repo.operation():
             raise Hold(f"the checkout is in use: it must be on {record.target}, and clean")
-        theirs = set(record.leftovers)
+        theirs = set(record.uncommitted)
         present = (path for path in dirt.untracked + dirt.ignored if path not in theirs)
         record.private = [*present, *self._site.loose_paths()]
         self._site.store.save(record)
         git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "-B", record.branch, start, "--")
-        _put_back_leftovers(repo, record)
+        _put_back_uncommitted(repo, record)
         return repo
 
     def leave(self, record: Record, *, discard: bool) -> None:
@@ -120,7 +121,7 @@ class Benches:
             if taken := [p for p in tracked if not repo.objects.entry(record.base, p)]:
                 repo.with_paths("rm", "-q", "--cached", "--force", paths=taken)
                 tree = repo.objects.edit(repo.head(), dict.fromkeys(taken))
-                without = repo.objects.draft_commit(tree, [repo.head()], "Trial\n")
+                without = repo.objects.draft_commit(tree, [repo.head()])
                 git(repo.path, "update-ref", "--no-deref", "HEAD", without)
             options = ("-q", "--no-overwrite-ignore", "--no-guess")
             git(repo.path, "switch", *options, "--", record.target)
@@ -172,6 +173,7 @@ class Benches:
                     return
                 self._rescue(tree, record)
                 self.pool.give_back(tree, reuse=reuse)
+            rescue_undelivered(site, record)
             self._drop_registration(record)
             branch = site.repo.resolve(BRANCHES + record.branch)
             # Git lets only one working tree have a branch, and ours has just let go of it.
@@ -197,14 +199,14 @@ class Benches:
         ignored.delete(tree.path, [path for path in written if path not in paths])
 
 
-def _put_back_leftovers(tree: Repo, record: Record) -> None:
+def _put_back_uncommitted(tree: Repo, record: Record) -> None:
     """From the snapshot, into a working tree that was made anew. Nothing on disk is replaced."""
     snapshot = tree.resolve(record.ref)
-    if snapshot and record.leftovers:
+    if snapshot and record.uncommitted:
         present = set(tree.dirt().untracked)
         known = (
             p
-            for p in record.leftovers
+            for p in record.uncommitted
             if tree.objects.entry(snapshot, p) or (tree.path / p).exists()
         )
         tree.with_paths(

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from gsd_git.errors import InputError
-from gsd_git.git.repo import BRANCHES
+from gsd_git.git.repo import BRANCHES, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.model import Phase
 from gsd_git.waves.run_lock import owning_root
@@ -15,7 +15,7 @@ from gsd_git.wording import slugify
 def branch_for(site: Site, phase: Phase | None) -> str:
     """Where this phase's work belongs. Work that is under way is finished where it began."""
     config = site.config
-    if phase is None or config.branching_strategy not in ("phase", "milestone") or site.records():
+    if phase is None or config.branching_strategy == "none" or site.records():
         return site.target
     version, title = site.layout.current_milestone(site.files())
     by_phase = config.branching_strategy == "phase"
@@ -23,10 +23,7 @@ def branch_for(site: Site, phase: Phase | None) -> str:
     values["slug"] = slugify(phase.name if by_phase else title).lower() or config.branching_strategy
     template = config.phase_branch_template if by_phase else config.milestone_branch_template
     name = re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), template)
-    if (
-        name.startswith("-")
-        or git(site.repo.path, "check-ref-format", BRANCHES + name, ok=None).code
-    ):
+    if not is_branch_name(name):
         raise InputError(f"the branch template {template} gives {name}, which cannot name a branch")
     return name
 

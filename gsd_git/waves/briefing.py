@@ -20,7 +20,7 @@ from gsd_git.waves.site import Site
 _EARLIER_SUMMARIES = 12
 
 
-def brief(
+def build_prompt(
     site: Site,
     project: Project,
     plan: Plan,
@@ -32,22 +32,26 @@ def brief(
     attended: bool,
 ) -> tuple[str, list[str], list[str]]:
     """The prompt, the commands that the agent is expected to run, and warnings."""
-    layout, task = site.layout, plan.task
+    layout, role_work = site.layout, plan.role_work
     phase = project.phase_with_id(plan.phase)
-    if task:
+    if role_work:
         verify = [
             c
             for p in (phase.plans if phase else ())
             for c in layout.brief(files, p).verify_commands
         ]
-        given = Brief(layout.phase_brief(files, phase) if phase else "", list(task.reading), verify)
+        given = Brief(
+            layout.phase_brief(files, phase) if phase else "", list(role_work.reading), verify
+        )
     else:
         given = layout.brief(files, plan)
     skills, warnings = skills_block(
         site.repo.path / layout.place.project_dir, site.config, record.role
     )
-    about = " ".join((given.text, *plan.files, task.values.get("request", "") if task else ""))
-    place_in_plan = plan.phase or task.values["milestone_id"] if task else plan.id
+    about = " ".join(
+        (given.text, *plan.files, role_work.values.get("request", "") if role_work else "")
+    )
+    place_in_plan = plan.phase or role_work.values["milestone_id"] if role_work else plan.id
     wishes = "".join(f"- {line}\n" for line in site.config.custom_instructions)
     instructions = wishes and f"\n## The project's instructions\n\n{wishes}"
     folder = layout.documents(site.disk, site.config, None)["prompts"]
@@ -59,7 +63,7 @@ def brief(
         worktree=site.repo.path if record.in_checkout else Path(record.worktree or "<worktree>"),
         target=site.target,
         reading=given.reading,
-        earlier_summaries=[] if task else _earlier_summaries(project, plan),
+        earlier_summaries=[] if role_work else _earlier_summaries(project, plan),
         test_command=commands.test,
         port=record.port,
         subject=partial(trailers.subject, site.config, thread),

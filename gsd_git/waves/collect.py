@@ -24,7 +24,7 @@ _LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
 def save_work(site: Site, tree: Repo, record: Record, plan: Plan) -> str:
     """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
     take_back(tree, record)
-    loose_outputs.set_aside(site, tree, record, plan)
+    loose_outputs.copy_out(site, tree, record, plan)
     head = save(tree, record)
     if unstaged := unstaged_before_hook(tree):
         record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
@@ -69,13 +69,13 @@ def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) 
     if branch and not tree.is_ancestor(branch, head):
         raise Hold(f"its worktree has left {record.branch}, and lacks commits that are there")
 
-    if plan.task or any(
+    if plan.role_work or any(
         (root / plan.summary_path).is_file() for root in (tree.path, site.store.outputs(record))
     ):
         head = _commit_forgotten(site, tree, record, plan, thread) or head
     if (branch := tree.resolve(BRANCHES + record.branch)) != head:
         tree.update_ref(BRANCHES + record.branch, head, branch, "collect")
-    if named := [path for path in record.leftovers if not is_cache(path)]:
+    if named := [path for path in record.uncommitted if not is_cache(path)]:
         record.note(f"left uncommitted, and kept in {record.ref}: {listing(named)}")
     site.store.save(record)
 
@@ -84,16 +84,16 @@ def _commit_forgotten(
     site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread
 ) -> str | None:
     ownership = site.ownership(plan)
-    declared = plan.declared(path for path in record.leftovers if not is_cache(path))
+    declared = plan.declared(path for path in record.uncommitted if not is_cache(path))
     forgotten = {path for path in declared if not ownership.forbids(path)}
     if not site.is_loose(plan.summary_path):
-        forgotten |= {plan.summary_path} & set(record.leftovers)
+        forgotten |= {plan.summary_path} & set(record.uncommitted)
     if not forgotten:
         return None
     kind = "docs" if forgotten == {plan.summary_path} else "chore"
     words = (kind, plan.id, "commit what the agent left")
-    if plan.task:  # These roles are not asked to commit.
-        words = ("docs", plan.phase or "project", f"add the {plan.task.role}'s work")
+    if plan.role_work:  # These roles are not asked to commit.
+        words = ("docs", plan.phase or "project", f"add the {plan.role_work.role}'s work")
     message = trailers.message(site.config, *words, [thread])
     try:
         tree.with_paths("add", paths=(p for p in forgotten if os.path.lexists(tree.path / p)))
@@ -102,6 +102,6 @@ def _commit_forgotten(
     except GitError as error:
         reason = f"git refused to commit what it left: {listing(sorted(forgotten))}"
         raise Hold(reason, Remedy.RETRY, error.stderr) from error
-    if not plan.task:
+    if not plan.role_work:
         record.note(f"committed what it left uncommitted: {listing(sorted(forgotten))}")
     return save(tree, record)

@@ -14,7 +14,7 @@ from gsd_git.guards.scripts import THREADED
 from gsd_git.model import PathSet, lineage
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
-from gsd_git.storage import locked, replace_file
+from gsd_git.storage import locked, replace_file, rescued_in
 from gsd_git.waves.run_lock import owning_root
 from gsd_git.waves.site import Site
 from gsd_git.wording import listing
@@ -76,9 +76,7 @@ def apply_patch(
 
 def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
     root = repo.path
-    attic = (
-        repo.common_dir / "gsd/rescued" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
-    )
+    attic = rescued_in(repo.common_dir) / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     if patch.takes_out_text:
         patch.notes.append(f"What was taken out is kept in {attic}")
     for source, destination in patch.moves.items():

@@ -26,7 +26,7 @@ from gsd_git.storage import replace_file
 from gsd_git.waves import logs, loose_outputs
 from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.benches import Benches
-from gsd_git.waves.briefing import brief
+from gsd_git.waves.briefing import build_prompt
 from gsd_git.waves.catch_up import catch_up
 from gsd_git.waves.collect import collect, save_work
 from gsd_git.waves.detect import commands_for
@@ -43,8 +43,10 @@ from gsd_git.wording import listing, one_line
 def new_record(site: Site, plan: Plan, base: str) -> Record:
     key = f"{slug(plan.id)}-{os.urandom(3).hex()}"
     where = (str(site.repo.path), site.target, site.layout.place, base)
-    record = Record(key, plan.task.role if plan.task else EXECUTOR.name, plan.id, plan.path, *where)
-    record.phase, record.task = plan.phase, plan.task
+    record = Record(
+        key, plan.role_work.role if plan.role_work else EXECUTOR.name, plan.id, plan.path, *where
+    )
+    record.phase, record.role_work = plan.phase, plan.role_work
     record.in_checkout = not site.config.use_worktrees
     if plan.progress is Progress.HALTED:
         record.reason = f"it stopped before the end. Read {plan.summary_path}."
@@ -52,7 +54,7 @@ def new_record(site: Site, plan: Plan, base: str) -> Record:
 
 
 @dataclass
-class Unit:
+class Attempt:
     """With no runtime, the plan is only prepared, for a person."""
 
     run: Run
@@ -148,8 +150,9 @@ class Unit:
         output = tree.path / plan.summary_path
         (output if record.role == "planner" else output.parent).mkdir(parents=True, exist_ok=True)
         loose_outputs.put_back(site, tree, record)
+        loose_outputs.note_given(site, tree, record, plan)
         by_hand = self.runtime is None
-        prompt, expected, warnings = brief(
+        prompt, expected, warnings = build_prompt(
             site, self.project, plan, record, thread, files, commands, attended=by_hand
         )
         for warning in warnings:
@@ -161,7 +164,7 @@ class Unit:
 
     @property
     def _tools(self) -> Sequence[str]:
-        return self.plan.task.tools if self.plan.task else EXECUTOR.tools
+        return self.plan.role_work.tools if self.plan.role_work else EXECUTOR.tools
 
     def _set_up(self, tree: Repo, command: str) -> None:
         log = self.run.site.store.log(self.record)
@@ -183,7 +186,8 @@ class Unit:
             ended = self._launch(tree, runtime, commands)
         output = logs.tail(log, start, logs.REPORTED)
         report = runtime.report(output)
-        if ended.code and not report.error and not isinstance(runtime, ShellCommand):
+        has_begun = isinstance(runtime, ShellCommand) or any(line[:1] == "{" for line in output)
+        if ended.code > 0 and not ended.timed_out and not report.error and not has_begun:
             # With no key at all, some of them stop before their first event.
             last = Report(one_line(" ".join(filter(None, map(runtime.describe, output[-3:])))))
             report = replace(report, error=last.error) if last.outage else report
@@ -234,10 +238,10 @@ class Unit:
             "GSD_ROLE": record.role,
             "GSD_PHASE": plan.phase,
             "GSD_PLAN_ID": plan.id,
-            "GSD_PLAN": "" if plan.task else str(tree.path / plan.source),
+            "GSD_PLAN": "" if plan.role_work else str(tree.path / plan.source),
             "GSD_OUTPUT": str(tree.path / plan.summary_path),
         }
-        if plan.task and plan.task.interviews and sys.stdin.isatty():
+        if plan.role_work and plan.role_work.interviews and sys.stdin.isatty():
             argv, folder = runtime.interview(launch), tree.path / site.layout.place.project_dir
             stdin = None if argv else launch.prompt
             ended = run_on_terminal(

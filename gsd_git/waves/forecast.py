@@ -88,5 +88,5 @@ class Forecaster:
 
     def _merge(self, *sides: Draft) -> list[str] | None:
         repo = self._site.repo
-        commits = (repo.objects.draft_commit(side.tree, [side.head], "Trial\n") for side in sides)
+        commits = (repo.objects.draft_commit(side.tree, [side.head]) for side in sides)
         return repo.merge_trees(*commits)[1]

@@ -37,7 +37,7 @@ class Work:
     ownership: Ownership
     summary: Entry | None
     # Its planning files that stay out of git.
-    outputs: Mapping[str, bytes]
+    outputs: Mapping[str, bytes | None]
 
 
 def require_same_history(site: Site, record: Record, head: str, tip: str) -> None:
@@ -65,9 +65,9 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
         raise Hold(f"its branch shares no history with {site.target}", Remedy.FRESH)
 
     is_loose = site.is_loose(plan.summary_path)
-    outputs = loose_outputs.waiting(site, record)
+    outputs = loose_outputs.changes(site, record)
     found_blocker = False
-    if not plan.task:
+    if not plan.role_work:
         written = OneFile(outputs.get(plan.summary_path)) if is_loose else TreeFiles(objects, head)
         found_blocker = _judge_summary(written, plan, record, site).found_blocker
 
@@ -81,15 +81,15 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
     }
     if named := [path for path in dropped if path != plan.summary_path]:
         record.note(f"dropped its changes to files that it may not write: {listing(named)}")
-    permitted = objects.draft_commit(objects.edit(head, dropped), [head], "Trial\n")
-    if plan.task:
+    permitted = objects.draft_commit(objects.edit(head, dropped), [head])
+    if plan.role_work:
         made = [c.path for c in changes if c.new and c.path not in dropped]
-        _judge_task(
+        _judge_role_work(
             site,
             Overlay(site.files_at(permitted), as_sources(outputs)),
             project,
             plan,
-            [*made, *outputs],
+            [*made, *(outputs.keys() - record.removed)],
         )
     changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
 
@@ -110,38 +110,42 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
             raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")
         left = [
             p
-            for p in record.leftovers
+            for p in record.uncommitted
             if not is_cache(p) and not ownership.forbids(p) and p not in record.lent
         ]
-        if plan.task and left:
+        if plan.role_work and left:
             raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
         if not found_blocker:
             _judge_effort(site, plan, changes, ownership)
         _judge_deletions(site, site.files_at(tip), plan, changes)
     paths = [change.path for change in changes]
-    if plan.files and not plan.task and (extra := sorted(set(paths) - set(plan.declared(paths)))):
+    if (
+        plan.files
+        and not plan.role_work
+        and (extra := sorted(set(paths) - set(plan.declared(paths))))
+    ):
         record.note(f"also changed files that the plan does not list: {listing(extra)}")
     candidate = Candidate(plan, site.repo.path, site.target, base, head, tuple(paths))
     if objection := run.host.objection(candidate):
         raise Hold(objection)
 
-    summary = None if is_loose or plan.task else objects.entry(head, plan.summary_path)
-    thread = replace(run.thread(project, plan), plan_file=None if plan.task else plan.path)
+    summary = None if is_loose or plan.role_work else objects.entry(head, plan.summary_path)
+    thread = replace(run.thread(project, plan), plan_file=None if plan.role_work else plan.path)
     return Work(record, plan, thread, head, permitted, ownership, summary, outputs)
 
 
-def as_sources(outputs: Mapping[str, bytes]) -> dict[str, Files]:
+def as_sources(outputs: Mapping[str, bytes | None]) -> dict[str, Files]:
     return {path: OneFile(content) for path, content in outputs.items()}
 
 
-def _judge_task(
+def _judge_role_work(
     site: Site, files: Files, before: Project, plan: Plan, written: Sequence[str]
 ) -> None:
     # An earlier version of the file does not count: the agent has to have written it.
     if not any(path in PathSet([plan.summary_path]) for path in written):
         raise Hold(f"it did not write {plan.summary_path}")
     try:
-        flaws = site.layout.task_flaws(files, site.config, plan, before)
+        flaws = site.layout.output_flaws(files, site.config, plan, before)
     except InputError as error:
         flaws = [error.message]
     if flaws:
@@ -162,7 +166,7 @@ def _judge_summary(files: Files, plan: Plan, record: Record, site: Site) -> Summ
         raise Hold(
             "it has reached a checkpoint that needs a person", Remedy.ANSWER, said[-4000:].strip()
         )
-    if summary.progress is Progress.HALTED:
+    if summary.progress is not Progress.DONE:
         raise Hold(
             ": ".join(
                 filter(None, (f"its summary says that it is {summary.status}", summary.reason))
@@ -188,7 +192,7 @@ def _judge_secrets(site: Site, tip: str, head: str) -> None:
 def _judge_effort(site: Site, plan: Plan, changes: Sequence[Change], ownership: Ownership) -> None:
     planning = PathSet([site.layout.place.home])
     sources = [f for f in plan.files if f not in planning and not ownership.forbids(f)]
-    if sources and not plan.task and all(change.path in planning for change in changes):
+    if sources and not plan.role_work and all(change.path in planning for change in changes):
         reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
         raise Hold(reason, Remedy.ACCEPT)
 
@@ -199,8 +203,8 @@ def _judge_deletions(site: Site, files: Files, plan: Plan, changes: Sequence[Cha
         if not rest:
             return rest
         text = (
-            plan.task.values.get("request", "")
-            if plan.task
+            plan.role_work.values.get("request", "")
+            if plan.role_work
             else site.layout.brief(files, plan).text
         )
         prefix = site.layout.place.project_dir + "/"

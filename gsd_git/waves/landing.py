@@ -10,7 +10,7 @@ from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import InTheWay, advance
 from gsd_git.guards import trailers
 from gsd_git.model import Plan
-from gsd_git.storage import locked, replace_file
+from gsd_git.storage import replace_file
 from gsd_git.waves import logs, loose_outputs
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.blame import find_faults
@@ -88,7 +88,7 @@ class Landing:
             record.landing = commit
             site.store.save(record)
         ids = [record.plan_id for record in landed]
-        with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+        with site.state_locked():
             if commit != tip and not advance(
                 site.repo, site.target, tip, commit, f"land {listing(ids)}"
             ):
@@ -113,7 +113,9 @@ class Landing:
                 break
             verdict = self._verdict(merger, stack) if self.check else Verdict(checked=False)
             # Plans and reports are how a red target gets mended, so it does not hold them back.
-            only_documents = all(w.plan.task and not w.plan.task.writes for w in stack.merged)
+            only_documents = all(
+                w.plan.role_work and not w.plan.role_work.writes for w in stack.merged
+            )
             if (
                 verdict.failure
                 and only_documents
@@ -176,15 +178,22 @@ class Landing:
             if len(parents) > 1 or tree != objects.tree_id(head):
                 plan = work.plan
                 words = ("chore", plan.id, "merge plan")
-                if plan.task:
-                    words = ("chore", plan.phase or "project", f"merge the {plan.task.role}'s work")
-                thread = work.thread if plan.task else replace(work.thread, landing=tip[:12])
+                if plan.role_work:
+                    words = (
+                        "chore",
+                        plan.phase or "project",
+                        f"merge the {plan.role_work.role}'s work",
+                    )
+                thread = work.thread if plan.role_work else replace(work.thread, landing=tip[:12])
                 message = trailers.message(site.config, *words, [thread], plan.title)
                 head = commit(tree, parents, message)
         if (tree := objects.tree_id(stack.commit)) != objects.tree_id(head):
             works = list(stack.merged)
             ids = listing(
-                dict.fromkeys(w.plan.task.role if w.plan.task else w.plan.id for w in works), 4
+                dict.fromkeys(
+                    w.plan.role_work.role if w.plan.role_work else w.plan.id for w in works
+                ),
+                4,
             )
             what = f"update tracking after {ids if wave is None else f'wave {wave}'}"
             scope, threads = (

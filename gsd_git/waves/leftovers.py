@@ -58,7 +58,7 @@ def _of_record(site: Site, benches: Benches, record: Record) -> Leftover:
             return Leftover(what, why=f"git cannot hold {listing(snapshot.unsaved)}")
         is_as_it_landed = snapshot.tree in map(site.repo.objects.tree_id, (saved, tree.head()))
         if not is_as_it_landed or not site.repo.is_ancestor(tree.head(), saved):
-            return Leftover(what, why="it has been worked in since it landed")
+            return Leftover(what, why="it has been worked in since its last snapshot")
     free = partial(benches.retire, record, reuse=False, even_if_kept=True)
     return Leftover(f"worktree of {what}", (tree.path,) if tree else (), free)
 
@@ -94,5 +94,5 @@ def _files(site: Site) -> Iterator[Leftover]:
     if logs := tuple(folder for plan in done if (folder := site.plan_folder(plan)).exists()):
         what = f"logs of {counted(len(logs), 'landed plan')}"
         yield Leftover(what, logs, lambda: list(map(shutil.rmtree, logs)))
-    if (rescued := store.folder / "rescued").exists() and any(rescued.iterdir()):
+    if (rescued := store.rescued).exists() and any(rescued.iterdir()):
         yield Leftover(str(rescued), why="these may be the only copies; delete them yourself")

@@ -66,7 +66,7 @@ class Merger:
             return Hold(
                 f"it conflicts with {listing(rivals) or self._site.target} in {listing(paths)}"
             )
-        return objects.draft_commit(objects.edit(tree, settled), [ours, work.permitted], "Trial\n")
+        return objects.draft_commit(objects.edit(tree, settled), [ours, work.permitted])
 
     def _touches(self, work: Work, paths: Sequence[str]) -> bool:
         base = self._site.repo.merge_base(self.tip, work.head) or self.tip
@@ -80,7 +80,7 @@ class Merger:
         patch = landing_patch(site, files, plans, self._now)
         stack.notes = patch.notes
         if (tree := with_patch(site, stack.commit, patch)) != objects.tree_id(stack.commit):
-            stack.commit = objects.draft_commit(tree, [stack.commit], "Trial\n")
+            stack.commit = objects.draft_commit(tree, [stack.commit])
 
 
 def landing_patch(site: Site, files: Files, landed: Sequence[Plan], now: datetime) -> Patch:

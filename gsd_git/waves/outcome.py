@@ -35,7 +35,6 @@ def command(workstream: str | None, words: str, *names: str) -> str:
 def of_record(site: Site, record: Record, reason: str | None = None) -> Outcome:
     landed = record.state is State.LANDED
     prepared = record.state is State.PREPARED
-    in_checkout = record.in_checkout and site.repo.branch() == record.branch
     ways = [] if landed else record.ways_on
     return Outcome(
         id=record.plan_id,
@@ -46,7 +45,7 @@ def of_record(site: Site, record: Record, reason: str | None = None) -> Outcome:
         else record.state.value,
         reason=None if landed else reason or record.reason,
         notes=record.notes,
-        worktree=record.checkout if in_checkout else record.worktree,
+        worktree=site.workplace(record),
         ref=record.ref if site.repo.resolve(record.ref) else None,
         branch=None if landed else record.branch,
         prompt=str(site.store.folder_of(record) / PROMPT) if prepared else None,

@@ -14,12 +14,12 @@ from gsd_git.waves.judge import require_same_history
 from gsd_git.waves.outcome import Outcome, of_record, of_standing
 from gsd_git.waves.records import Hold, Record
 from gsd_git.waves.requests import Requests
+from gsd_git.waves.role_work import triage_values, units_for
 from gsd_git.waves.run_state import Intent
 from gsd_git.waves.schedule import Scheduler
 from gsd_git.waves.session import Agents, Pair, Session
 from gsd_git.waves.standing import Standing, next_wave, side_by_side, standings
 from gsd_git.waves.steering import TRIAGE
-from gsd_git.waves.tasks import triage_values, units_for
 from gsd_git.wording import listing
 
 
@@ -176,7 +176,7 @@ class Pipeline:
                 raise InputError(f"{plan.id} is {state}", "`git gsd status` says what to run.")
             preflight.require_committed(site, project, [plan])
             if record and fresh:
-                self._session.set_aside(record, plan)
+                self._session.abandon(record, plan)
             elif record:
                 self._require_resumable(record)
             if record is None or fresh:
@@ -211,7 +211,7 @@ class Pipeline:
             pairs = [
                 (plan, record) for plan, record in site.unlanded(project) if plan.path in named
             ]
-            self._run.emit("wave_started", plans=[plan.id for plan, _ in pairs], wave=None)
+            self._announce(pairs, None)
             waiting = {record.key: session.gather(project, plan, record) for plan, record in pairs}
             session.land([record for _, record in pairs], None)
         return [of_record(site, record, waiting[record.key]) for _, record in pairs]

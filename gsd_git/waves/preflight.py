@@ -52,8 +52,8 @@ def require_committed(site: Site, project: Project, plans: Sequence[Plan]) -> No
     phases = (phase for phase in project.phases if phase.id in {plan.phase for plan in plans})
     needed = {plan.summary_path for phase in phases for plan in phase.plans}
     needed |= {*(plan.source for plan in plans), *memory_paths(site.disk, site.layout.place)}
-    needed |= {path for plan in plans if plan.task for path in plan.task.reading}
-    needed |= {path for plan in plans if plan.task for path in plan.declared(dirt.uncommitted)}
+    needed |= {path for plan in plans if plan.role_work for path in plan.role_work.reading}
+    needed |= {path for plan in plans if plan.role_work for path in plan.declared(dirt.uncommitted)}
     needed |= set(site.layout.state_paths(site.disk, plans))
     paths = [path for path in dirt.uncommitted if path in needed and not site.is_loose(path)]
     if paths:
@@ -62,7 +62,7 @@ def require_committed(site: Site, project: Project, plans: Sequence[Plan]) -> No
             "Commit them first, or set commit_docs to false to keep planning files out of git.",
         )
     tip = site.tip()
-    for plan in (plan for plan in plans if not plan.task):
+    for plan in (plan for plan in plans if not plan.role_work):
         entry = repo.objects.entry(tip, plan.source)
         if not (entry and entry.is_file) and not site.is_loose(plan.source):
             raise InputError(

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.liveness import is_running
-from gsd_git.model import Plan, Task
+from gsd_git.model import Plan, RoleWork
 from gsd_git.planning.layout import Place
-from gsd_git.storage import REFS, digest, read_json, write_json
+from gsd_git.storage import REFS, digest, read_json, rescued_in, write_json
 
 PLAN_BRANCHES = "gsd-plan/"
 LOG, PROMPT = "output.log", "prompt.md"
@@ -19,7 +19,7 @@ class State(StrEnum):
     RUNNING = "running"
     PREPARED = "prepared"
     HELD = "held"
-    # Only while its worktree is kept.
+    # Or given up. Such a record lasts only while its worktree is kept.
     LANDED = "landed"
 
 
@@ -58,7 +58,7 @@ class Record:
     base: str
     state: State = State.RUNNING
     phase: str = ""
-    task: Task | None = None
+    role_work: RoleWork | None = None
     # What a person has said at its checkpoints, and whether one did the work.
     answers: list[str] = field(default_factory=list)
     by_hand: bool = False
@@ -87,12 +87,15 @@ class Record:
     is_set_up: bool = False
     # It has landed, and its worktree stays on purpose.
     kept: bool = False
-    # Uncommitted, and so only in the snapshot.
-    leftovers: list[str] = field(default_factory=list)
+    # These are only in the snapshot.
+    uncommitted: list[str] = field(default_factory=list)
     # Nested repositories and unreadable files, for which the worktree itself has to stay.
     unsaved: list[str] = field(default_factory=list)
     # Files that the plan lists and the agent wrote, but that git ignores.
     ignored_work: list[str] = field(default_factory=list)
+    # Planning files that stay out of git: those that it lists and was given, and those it removed.
+    given: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
     # Paths in stashes that vanished while it was being worked on.
     stashed_paths: list[str] = field(default_factory=list)
     reason: str | None = None
@@ -113,7 +116,11 @@ class Record:
     @property
     def unit(self) -> Plan | None:
         """For a role other than the executor, which has no plan file to be loaded from."""
-        return self.task.as_plan(self.plan_id, self.phase, self.plan_path) if self.task else None
+        return (
+            self.role_work.as_plan(self.plan_id, self.phase, self.plan_path)
+            if self.role_work
+            else None
+        )
 
     @property
     def was_cut_short(self) -> bool:
@@ -130,7 +137,7 @@ class Record:
             return [("land", "when the work and its summary are done")]
         if self.state is State.RUNNING:
             return [("resume", "to go on where the run left off")]
-        giving_up = [("cleanup --abandon", "to give it up")] if self.task else []
+        giving_up = [("cleanup --abandon", "to give it up")] if self.role_work else []
         retry = ("retry", "to have the agent go on")
         return {
             Remedy.RETRY: [retry, ("land", "after you mend it by hand"), *giving_up],
@@ -158,6 +165,7 @@ def slug(name: str) -> str:
 class Store:
     def __init__(self, common_dir: Path) -> None:
         self.folder = common_dir / "gsd"
+        self.rescued = rescued_in(common_dir)
 
     @property
     def journal(self) -> Path:
@@ -173,7 +181,7 @@ class Store:
                 continue
             try:
                 values["place"] = Place(**values["place"])
-                values["task"] = values["task"] and Task(**values["task"])
+                values["role_work"] = values["role_work"] and RoleWork(**values["role_work"])
                 values["state"], values["remedy"] = State(values["state"]), Remedy(values["remedy"])
                 records.append(Record(**values))
             except (KeyError, TypeError, ValueError) as error:
@@ -209,4 +217,4 @@ class Store:
         return self.folder / "outputs" / record.key
 
     def rescue_folder(self, record: Record) -> Path:
-        return self.folder / "rescued" / record.key
+        return self.rescued / record.key

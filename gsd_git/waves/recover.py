@@ -8,7 +8,7 @@ from gsd_git.git import branches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.shared_hooks import restore_after_kill
 from gsd_git.model import Plan, Progress
-from gsd_git.storage import locked, remove_drafts
+from gsd_git.storage import remove_drafts
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.collect import save_work
 from gsd_git.waves.landing import write_loose_files
@@ -26,11 +26,12 @@ def recover(run: Run, benches: Benches) -> None:
     stopped = {r.key for r in records if r.state is State.RUNNING and end_processes(r.key)}
     if killed := run.state.open_run:
         end_run(killed)
-        restore_after_kill(site.repo)
+        for warning in restore_after_kill(site.repo):
+            run.warn(warning)
         benches.pool.remove_spares()
     if killed or branches.was_cut_short(site.repo, site.target):
         # Taking upstream's locks also clears those that the dead run held.
-        with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+        with site.state_locked():
             branches.repair(site.repo, site.target)
             remove_drafts(site.repo.path / site.layout.place.root)
     if not records:
@@ -43,7 +44,7 @@ def recover(run: Run, benches: Benches) -> None:
         if record.state is State.LANDED:
             benches.retire(record, reuse=False)
         elif site.has_landed(record):
-            with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+            with site.state_locked():
                 write_loose_files(
                     site, [record], [plan] if plan else [], datetime.now().astimezone()
                 )
@@ -77,7 +78,7 @@ def _hold_interrupted(
         save_work(site, tree, record, plan)
     tear_down(site, tree, record)
     # Edits in the checkout may be the person's by now, so it is left unless it is clean.
-    if record.in_checkout and not site.edits(site.repo.dirt()) and not record.leftovers:
+    if record.in_checkout and not site.edits(site.repo.dirt()) and not record.uncommitted:
         with suppress(Hold):
             benches.leave(record, discard=False)
     run.hold(record, Hold(INTERRUPTED, Remedy.RESUME, record.evidence))

@@ -3,6 +3,7 @@
 import errno
 import math
 import os
+import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -27,6 +28,8 @@ from gsd_git.wording import listing
 
 if TYPE_CHECKING:
     from gsd_git.host import Host
+
+_NEARLY_FULL = 256 << 20
 
 
 class Run:
@@ -85,7 +88,7 @@ class Run:
             self.emit("warning", message=message)
 
     def hold(self, record: Record, hold: Hold) -> None:
-        if os.strerror(errno.ENOSPC) in hold.reason + hold.evidence:
+        if self._is_for_a_full_disk(record, hold):
             hold = Hold(f"the disk is full; {hold.reason}", Remedy.RESUME, hold.evidence)
         # What stopped this plan would stop the next one too.
         self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
@@ -103,6 +106,14 @@ class Run:
         self.site.store.save(record)
         kind = "waiting" if hold.remedy is Remedy.ANSWER else "plan_held"
         self.emit(kind, record.plan_id, hold.reason, ref=record.ref)
+
+    def _is_for_a_full_disk(self, record: Record, hold: Hold) -> bool:
+        words = os.strerror(errno.ENOSPC)
+        # A test may print those words too, so the disk is asked.
+        folders = (self.site.repo.common_dir, Path(record.worktree or self.site.repo.path))
+        return words in hold.reason + hold.evidence and any(
+            shutil.disk_usage(folder).free < _NEARLY_FULL for folder in folders if folder.is_dir()
+        )
 
     def thread(self, project: Project, plan: Plan) -> Thread:
         return self.site.threads(self.host).of_plan(project, plan)

@@ -15,13 +15,13 @@ def save(tree: Repo, record: Record) -> str:
     snapshot = snapshot_tree(tree, private)
     head = tree.head()
     changed = [change.path for change in tree.objects.changes(head, snapshot.tree)]
-    record.leftovers = [path for path in changed if path not in private]
+    record.uncommitted = [path for path in changed if path not in private]
     # Commits that were reset or amended away are in the reflog, which goes with the worktree.
     visited = [] if record.in_checkout else _visited(tree)
     visited += filter(
         None, [unstaged_before_hook(tree), _staged_only(tree, head, snapshot.tree, private)]
     )
-    keep(tree, record, head, snapshot.tree if record.leftovers else head, visited)
+    keep(tree, record, head, snapshot.tree if record.uncommitted else head, visited)
     record.unsaved = snapshot.unsaved
     return head
 

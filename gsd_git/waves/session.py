@@ -16,14 +16,14 @@ from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.benches import Benches
 from gsd_git.waves.check import Checker
 from gsd_git.waves.collect import collect, save_work
-from gsd_git.waves.execute import Unit
+from gsd_git.waves.execute import Attempt
 from gsd_git.waves.landing import Landing
+from gsd_git.waves.oversight import guard_stashes, watching_checkout
 from gsd_git.waves.records import Hold, Record, Remedy, State
 from gsd_git.waves.recover import recover
 from gsd_git.waves.requests import Requests
 from gsd_git.waves.run import Run
 from gsd_git.waves.services import tear_down
-from gsd_git.waves.watch import guard_stashes, watching_checkout
 
 # Gives the runtime for a role.
 Agents = Callable[[str], Runtime]
@@ -104,7 +104,7 @@ class Session:
                 jobs.append(lambda: self._check_target(checker))
         for plan, record in pairs:
             runtime = agents(record.role) if agents else None
-            jobs.append(Unit(run, self.benches, project, plan, record, runtime).carry_out)
+            jobs.append(Attempt(run, self.benches, project, plan, record, runtime).carry_out)
         in_checkout = any(record.in_checkout for _, record in pairs)
         self.benches.pool.reserve(sum(not r.in_checkout and not r.worktree for _, r in pairs))
 
@@ -169,7 +169,7 @@ class Session:
         self._apply_requests()
         run.emit("wave_ended", checkout=str(site.repo.path))
 
-    def set_aside(self, record: Record, plan: Plan | None) -> None:
+    def abandon(self, record: Record, plan: Plan | None) -> None:
         """Give up on a plan's work. All of it stays under its ref."""
         site = self.site
         tree = self.benches.tree_of(record)
@@ -182,7 +182,7 @@ class Session:
             raise GsdError(hold.reason, hold.evidence) from hold
         if record.in_checkout:
             # Left here, the next attempt would take them for the person's own.
-            left = set(record.leftovers) & set(site.repo.dirt().untracked)
+            left = set(record.uncommitted) & set(site.repo.dirt().untracked)
             ignored.move_out(site.repo.path, left, site.store.rescue_folder(record))
         Attempts(site).forget(record.plan_path)
         record.notes = [f"the earlier work on {record.plan_id} stays in {record.ref}"]

@@ -1,6 +1,7 @@
 """What a command acts on: a checkout, its target branch, and one planning tree."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,7 @@ from gsd_git.planning.discovery import find_place, layout_at, project_folder, ro
 from gsd_git.planning.files import DiskFiles, Files, Overlay, TreeFiles
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.owned import owned_patterns
-from gsd_git.storage import digest
+from gsd_git.storage import digest, locked
 from gsd_git.waves.records import Record, State, Store
 
 if TYPE_CHECKING:
@@ -153,6 +154,17 @@ class Site:
         """Unlanded work, by the path of its plan."""
         return {r.plan_path: r for r in self.all_records() if r.state is not State.LANDED}
 
+    @contextmanager
+    def state_locked(self) -> Iterator[None]:
+        """Keep every other writer of the state files out, upstream too."""
+        with locked(self.store.lock_path("state")), self.layout.state_lock(self.repo.path):
+            yield
+
+    def workplace(self, record: Record) -> str | None:
+        """The folder in which a plan is being worked on."""
+        in_checkout = record.in_checkout and self.repo.branch() == record.branch
+        return record.checkout if in_checkout else record.worktree
+
     def tip(self) -> str:
         tip = self.repo.resolve(DETACHED if self.target == DETACHED else BRANCHES + self.target)
         if tip is None:
@@ -165,11 +177,14 @@ class Site:
         return Threads(host, self.config, self.layout.place.workstream, self.target)
 
     def ownership(self, plan: Plan | None = None) -> Ownership:
-        owned, task = owned_patterns(self.layout.place.project_dir), plan.task if plan else None
-        if task:
+        owned, role_work = (
+            owned_patterns(self.layout.place.project_dir),
+            plan.role_work if plan else None,
+        )
+        if role_work:
             # Only a role's own documents are its to write among the planning files.
             owned.append(f"{self.layout.place.home}/*".replace("[", "[[]"))
-            return Ownership(owned, task.writes, task.documents, task.protected)
+            return Ownership(owned, role_work.writes, role_work.documents, role_work.protected)
         return Ownership(owned, own=[plan.summary_path] if plan else [])
 
     def unlanded(self, project: Project) -> list[tuple[Plan, Record]]:

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git import ignored
-from gsd_git.guards import trailers
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning import inbox, learning, memory, queue_order
-from gsd_git.planning.files import Files, read_text
+from gsd_git.planning.files import Files, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.memory import Entry
 from gsd_git.waves.edits import edit_owned, editing
@@ -69,7 +68,7 @@ def apply_requests(site: Site, host: "Host") -> Iterator[str]:
         try:
             said = _apply(site, host, request)
         except GsdError as error:
-            kept = site.store.folder / "rescued/requests"
+            kept = site.store.rescued / "requests"
             ignored.move_out(path.parent, [path.name], kept)
             said = [f"could not {request.kind}: {error.message}. The request is kept in {kept}"]
         path.unlink(missing_ok=True)
@@ -82,8 +81,7 @@ def _apply(site: Site, host: "Host", request: Request) -> list[str]:
     def change(files: Files) -> tuple[Patch, str]:
         patch, what = _Steer(site, files, request).change()
         done.append(what)
-        thread = site.threads(host).of_phase()
-        return patch, trailers.message(site.config, "docs", "planning", what, [thread])
+        return patch, site.threads(host).message("planning", what)
 
     notes = edit_owned(site, change).notes
     return [f"Done: {done[0]}", *notes]
@@ -132,7 +130,7 @@ class _Steer:
         return next((phase.id for phase in own if phase.status != "complete"), "")
 
     def _text(self, name: str) -> tuple[str, str | None]:
-        path = memory.path_of(self.files, self.site.layout.place.root, name)
+        path = path_of(self.files, self.site.layout.place.root, name)
         return path, read_text(self.files, path)
 
     def _remember(self, kind: str, text: str, why: str, replaces: str = "") -> Change:
@@ -221,7 +219,7 @@ class _Steer:
         return [
             p
             for p in self._project.phases
-            if p.milestone == milestone.id or (is_active and p.in_milestone and not p.backlog)
+            if p.milestone == milestone.id or (is_active and p.in_scope)
         ]
 
     def _require_idle(self, milestone: Milestone) -> None:

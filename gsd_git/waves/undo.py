@@ -13,7 +13,7 @@ from gsd_git.guards import trailers
 from gsd_git.guards.trailers import LANDING, PLAN_FILE, UNDOES
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import Files, OneFile, Overlay
-from gsd_git.storage import locked, replace_file
+from gsd_git.storage import replace_file
 from gsd_git.waves.attempts import Attempts
 from gsd_git.waves.merge import with_patch
 from gsd_git.waves.records import Hold
@@ -89,16 +89,16 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
         gone: dict[str, Files] = dict.fromkeys(loose, OneFile(None))
         files = Overlay(site.files_at(trees[-1]), gone)
         patch = site.layout.record_reopening(files, site.config, plans, now)
-        final = site.repo.objects.draft_commit(with_patch(site, trees[-1], patch), [tip], "Trial\n")
+        final = site.repo.objects.draft_commit(with_patch(site, trees[-1], patch), [tip])
         notes = _check(session, final, plans)
 
         commit = _seal(session, project, tip, wanted, trees, final)
-        with locked(site.store.lock_path("state")), site.layout.state_lock(site.repo.path):
+        with site.state_locked():
             if not advance(
                 site.repo, site.target, tip, commit, f"undo {listing(p.id for p in plans)}"
             ):
                 raise GsdError(f"{site.target} has moved meanwhile", "Run this again.")
-            kept = site.store.folder / "rescued" / f"undone-{commit[:12]}"
+            kept = site.store.rescued / f"undone-{commit[:12]}"
             ignored.move_out(site.repo.path, loose, kept)
             notes += [f"their summaries are kept in {kept}"] * bool(loose)
             site.look_again()
@@ -123,8 +123,8 @@ def _reverted(site: Site, tip: str, wanted: Sequence[Reversal]) -> list[str]:
     for reversal in wanted:
         before, summary = reversal.landing.parents[0], reversal.plan.summary_path
         # A merge of "now" and "before the landing", with "after the landing" as their base.
-        base = objects.draft_commit(reversal.landing.id, [], "Trial\n")
-        sides = (objects.draft_commit(tree, [base], "Trial\n") for tree in (trees[-1], before))
+        base = objects.draft_commit(reversal.landing.id, [])
+        sides = (objects.draft_commit(tree, [base]) for tree in (trees[-1], before))
         tree, conflicts = site.repo.merge_trees(*sides)
         if conflicts is not None and conflicts != [summary]:
             raise GsdError(

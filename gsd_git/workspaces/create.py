@@ -10,7 +10,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from gsd_git.errors import GsdError, InputError
-from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
 from gsd_git.git.run import GitError, git
 from gsd_git.wording import listing, one_line, slugify
 from gsd_git.workspaces import manifest, registry
@@ -104,10 +104,7 @@ def _folder(request: Request) -> Path:
 def _plan(request: Request, source: Source, folder: Path) -> _Job:
     """Everything that can be known to fail, before anything is made."""
     branch = request.branch or f"workspace/{request.name}"
-    if (
-        branch.startswith("-")
-        or git(Path("/"), "check-ref-format", BRANCHES + branch, ok=None).code
-    ):
+    if not is_branch_name(branch):
         raise InputError(f"{one_line(branch, 60)!r} cannot name a branch")
     job = _Job(
         source, folder / source.name, branch, request.strategy == "clone" or not source.is_local

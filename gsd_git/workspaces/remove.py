@@ -1,6 +1,7 @@
 """Removing a workspace, once nothing in it would be lost."""
 
 import filecmp
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -10,8 +11,9 @@ from gsd_git.git import ignored, worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.git.submodules import has_unpushed
 from gsd_git.model import PathSet
-from gsd_git.storage import REFS, data_folder
+from gsd_git.storage import REFS, data_folder, rescued_in
 from gsd_git.wording import counted, listing, slugify
 from gsd_git.workspaces import manifest, registry
 from gsd_git.workspaces.manifest import Member, Workspace
@@ -30,9 +32,9 @@ from gsd_git.workspaces.members import (
 def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> list[str]:
     """Everything that would be lost, or that is still at work."""
     known = {manifest.NAME, *(member.name for member in workspace.members)}
-    strays = [path.name for path in workspace.path.iterdir() if path.name not in known]
+    strays = [path for path in workspace.path.iterdir() if path.name not in known]
     found = []
-    if loose := sorted(ignored.files_under(workspace.path, strays)):
+    if loose := sorted(os.path.relpath(f, workspace.path) for f in _files_in(strays)):
         found.append(f"loose files in {workspace.path}: {listing(loose)}")
     for member in _present(workspace):
         try:
@@ -42,6 +44,14 @@ def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> l
             continue
         found += [f"{member.name}: {cause}" for cause in (*live_work(repo), *_losses(repo, member))]
     return found
+
+
+def _files_in(paths: list[Path]) -> Iterator[Path]:
+    """No ignore rule covers these, so none is taken for a cache."""
+    for path in paths:
+        inside = (path,) if path.is_symlink() or not path.is_dir() else path.rglob("*")
+        files = (each for each in inside if each.is_symlink() or not each.is_dir())
+        yield from (file for file in files if file.name != ".DS_Store")
 
 
 def _present(workspace: Workspace) -> list[Member]:
@@ -70,17 +80,7 @@ def _losses(repo: Repo, member: Member) -> Iterator[str]:
         yield f"nested repositories or unreadable files: {listing(snapshot.unsaved)}"
     # A submodule that was deinitialised keeps its commits here.
     for folder in (head.parent for head in (repo.git_dir / "modules").rglob("HEAD")):
-        unpushed = (
-            "--git-dir=.",
-            "--work-tree=.",
-            "rev-list",
-            "-1",
-            "--all",
-            "--not",
-            "--remotes",
-            "--tags",
-        )
-        if (folder / "objects").is_dir() and git(folder, *unpushed, ok=None).out:
+        if (folder / "objects").is_dir() and has_unpushed(folder):
             yield f"submodule {folder.name} has commits that were never pushed, in {folder}"
     if not is_clone(repo):
         if count := _count(repo, "HEAD", "--not", "--branches", "--tags", "--remotes"):
@@ -140,7 +140,7 @@ def remove(workspace: Workspace) -> Iterator[str]:
 
 
 def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
-    home = data_folder() / "rescued" if is_clone(repo) else repo.common_dir / "gsd/rescued"
+    home = data_folder() / "rescued" if is_clone(repo) else rescued_in(repo.common_dir)
     kept = home / label / member.name
     new = [p for p in ignored.written_since(repo, (), 0) if not _is_in_source(repo, member, p)]
     ignored.move_out(repo.path, new, kept)

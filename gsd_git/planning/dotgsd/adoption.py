@@ -19,7 +19,7 @@ from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.project import Loader
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tracking import bare_summary
-from gsd_git.planning.files import Draft, Files, find, join, read_text
+from gsd_git.planning.files import Draft, Files, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, Place
 from gsd_git.planning.memory import Entry
 from gsd_git.planning.stamps import stamped
@@ -225,7 +225,7 @@ class Adopter:
                 self._files.update(queue_order.reordered(self._files, self._root, ids).files)
 
     def _requirements(self, rows: list[Row]) -> None:
-        path = memory.path_of(self._files, self._root, "REQUIREMENTS.md")
+        path = path_of(self._files, self._root, "REQUIREMENTS.md")
         document = Document(read_text(self._files, path) or "# Requirements\n")
         known = {each.id: each.status for each in requirements.requirements_in(document)}
         met = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gsd_git.model import Phase, Plan, Project, Requirement, Task
+from gsd_git.model import Phase, Plan, Project, Requirement, RoleWork
 from gsd_git.planning import reviews
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import paths
@@ -10,7 +10,7 @@ from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tasks import entries, task_text
-from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE
 from gsd_git.planning.requirement_ids import requirements_of
 from gsd_git.wording import listing
@@ -28,7 +28,7 @@ _OF_A_MILESTONE = {
 def documents(root: str, milestone: Folder, phase: Phase | None) -> dict[str, str]:
     files = milestone.files
     names = ("PROJECT.md", "REQUIREMENTS.md", "CAPTURES.md")
-    found = {name[:-3].lower(): find(files, root, name) or join(root, name) for name in names}
+    found = {name[:-3].lower(): path_of(files, root, name) for name in names}
     found |= {
         name: join(root, name) for name in ("codebase", "debug", "quick", "prompts", "triage")
     }
@@ -84,15 +84,15 @@ def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Itera
 
 
 def output_flaws(
-    files: Files, root: str, project: Project, before: Project, unit: Plan, task: Task
+    files: Files, root: str, project: Project, before: Project, unit: Plan, role_work: RoleWork
 ) -> Iterator[str]:
     phase = project.phase_with_id(unit.phase)
-    yield from reviews.output_flaws(files, project, phase, task)
-    if task.role == "slice-summarizer" and not paths.slice_folder(files, root, unit.phase).find(
-        "UAT"
-    ):
+    yield from reviews.output_flaws(files, project, phase, role_work)
+    if role_work.role == "slice-summarizer" and not paths.slice_folder(
+        files, root, unit.phase
+    ).find("UAT"):
         yield "The slice has no UAT file."
-    if task.role not in ("roadmapper", "reassessor"):
+    if role_work.role not in ("roadmapper", "reassessor"):
         return
     yield from (problem for problem in project.problems if problem not in before.problems)
     closed, was_closed = (
@@ -101,9 +101,9 @@ def output_flaws(
     if changed := sorted(closed ^ was_closed):
         yield f"Only a slice's own summary closes it, and it stays closed: {listing(changed)}."
     ahead = [each for each in project.phases if each.in_milestone and each.status != "complete"]
-    if not ahead and (task.role == "roadmapper" or task.values.get("request")):
+    if not ahead and (role_work.role == "roadmapper" or role_work.values.get("request")):
         yield "The roadmap has no open slice, such as `- [ ] **S01: Name**`."
-    if task.role == "roadmapper":
+    if role_work.role == "roadmapper":
         owners = {each.phase for each in requirements(files, root) if not each.is_met}
         if owners.isdisjoint(phase.id for phase in ahead):
             yield "No active requirement has one of these slices as its `Primary owning slice`."

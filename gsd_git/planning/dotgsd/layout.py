@@ -10,14 +10,14 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, Task
+from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, RoleWork
 from gsd_git.planning import json_file, queue_order, reviews
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
 from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
 from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
-from gsd_git.planning.files import DiskFiles, Draft, Files, encode, find, join, read_text
+from gsd_git.planning.files import DiskFiles, Draft, Files, encode, find, join, path_of, read_text
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Brief, Database, Patch, Place
 from gsd_git.planning.stamps import stamped
@@ -129,8 +129,8 @@ class DotGsd:
         project, tracker = self._tracker(files, config)
         for phase in project.phases_of(landed):
             tracker.keep_earlier_ticks(phase, landed)
-        if task := landed[-1].task:
-            tracker.texts |= self._stamps(files, config, project, landed[-1], task, now)
+        if role_work := landed[-1].role_work:
+            tracker.texts |= self._stamps(files, config, project, landed[-1], role_work, now)
         if tracker.texts:
             draft.update(tracker.patch().files)
             project, tracker = self._tracker(draft, config)
@@ -154,25 +154,31 @@ class DotGsd:
         return self._with_state(files, config, Patch(draft.written | tracker.patch().files))
 
     def _stamps(
-        self, files: Files, config: Config, project: Project, unit: Plan, task: Task, now: datetime
+        self,
+        files: Files,
+        config: Config,
+        project: Project,
+        unit: Plan,
+        role_work: RoleWork,
+        now: datetime,
     ) -> dict[str, str]:
         phase, values = project.phase_with_id(unit.phase), {}
-        if task.role == "replanner" and phase:
+        if role_work.role == "replanner" and phase:
             done = " ".join(plan.id for plan in phase.plans if plan.finished)
             values = {"replanned_after": done or "nothing"}
-        elif task.role == "milestone-validator":
+        elif role_work.role == "milestone-validator":
             values = {"slices_validated": str(sum(p.in_milestone for p in project.phases))}
-        if task.role.endswith(("-summarizer", "-validator")) and "status" in _front(
-            files, task.output
+        if role_work.role.endswith(("-summarizer", "-validator")) and "status" in _front(
+            files, role_work.output
         ):
             values["status"] = "complete"
         if values:
-            return {task.output: stamped(read_text(files, task.output) or "", values)}
+            return {role_work.output: stamped(read_text(files, role_work.output) or "", values)}
         if phase is None:
             return {}
         flaws = documents.plan_flaws(files, self.place.root, project, phase)
         return reviews.record(
-            files, self.documents(files, config, phase), phase, task, list(flaws), now
+            files, self.documents(files, config, phase), phase, role_work, list(flaws), now
         )
 
     def record_reopening(
@@ -232,11 +238,11 @@ class DotGsd:
     def next_phase_number(self, files: Files, config: Config) -> int:
         return 1  # Each milestone counts its slices afresh.
 
-    def task_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
-        assert unit.task
+    def output_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
+        assert unit.role_work
         project = self.load(files, config)
         return list(
-            documents.output_flaws(files, self.place.root, project, before, unit, unit.task)
+            documents.output_flaws(files, self.place.root, project, before, unit, unit.role_work)
         )
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
@@ -313,7 +319,7 @@ class DotGsd:
 
     def set_config(self, files: Files, key: str, value: object) -> Patch:
         root = self.place.root
-        path = find(files, root, preferences.NAME) or join(root, preferences.NAME)
+        path = path_of(files, root, preferences.NAME)
         return Patch.of(
             files, {path: preferences.with_value(read_text(files, path) or "", path, key, value)}
         )

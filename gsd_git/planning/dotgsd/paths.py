@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from gsd_git.planning.files import Files, find, join
+from gsd_git.planning.files import Files, find, join, path_of
 
 MILESTONE = r"M\d{1,6}(?:-[\w-]+)?"
 SLICE, TASK = r"S\d{1,6}[a-z]?", r"T\d{1,6}[a-z]?"
@@ -84,7 +84,7 @@ class Folder:
 
 
 def milestones_folder(files: Files, root: str) -> str:
-    return find(files, root, "milestones") or join(root, "milestones")
+    return path_of(files, root, "milestones")
 
 
 def milestone_folders(files: Files, parent: str) -> list[Folder]:
@@ -102,7 +102,7 @@ def next_milestone(files: Files, root: str) -> Folder:
 
 def milestone_folder(files: Files, root: str, id: str) -> Folder:
     parent = milestones_folder(files, root)
-    return Folder(files, find(files, parent, id) or join(parent, id), id)
+    return Folder(files, path_of(files, parent, id), id)
 
 
 def slice_folder(files: Files, root: str, phase_id: str) -> Folder:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project, Requirement
@@ -9,7 +10,7 @@ from gsd_git.planning import plan_text, reviews
 from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
-from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE, Place
 from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
 from gsd_git.wording import from_markdown, listing, slugify
@@ -25,9 +26,7 @@ def folder_name(config: Config, id: str, name: str) -> str:
 
 
 def documents(files: Files, place: Place, config: Config, phase: Phase | None) -> dict[str, str]:
-    def at(folder: str, name: str) -> str:
-        return find(files, folder, name) or join(folder, name)
-
+    at = partial(path_of, files)
     home, root = place.home, place.root
     found = {name.lower(): at(root, f"{name}.md") for name in ("ROADMAP", "REQUIREMENTS")}
     found |= {name: join(home, name) for name in ("codebase", "debug", "quick", "prompts")}

@@ -11,14 +11,14 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Task
+from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, RoleWork
 from gsd_git.planning import json_file, reviews
 from gsd_git.planning.document import BOM
 from gsd_git.planning.dotplanning import lineup, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
-from gsd_git.planning.files import Draft, Files, encode, find, join, read_text
+from gsd_git.planning.files import Draft, Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Brief, Database, Patch, Place
 from gsd_git.planning.stamps import stamped
 from gsd_git.wording import listing
@@ -94,8 +94,8 @@ class DotPlanning:
         from gsd_git.planning.dotplanning.tracking import record
 
         project = self.load(files, config)
-        if task := landed[-1].task:
-            patch = self._record_task(files, config, project, landed[-1], task, now)
+        if role_work := landed[-1].role_work:
+            patch = self._record_role_work(files, config, project, landed[-1], role_work, now)
         else:
             patch = record(
                 files, self.state_paths(files, landed), project, landed, now, reopened=False
@@ -118,17 +118,23 @@ class DotPlanning:
         patch.files |= Patch.of(files, reviews.staled(files, verdicts)).files
         return patch
 
-    def _record_task(
-        self, files: Files, config: Config, project: Project, unit: Plan, task: Task, now: datetime
+    def _record_role_work(
+        self,
+        files: Files,
+        config: Config,
+        project: Project,
+        unit: Plan,
+        role_work: RoleWork,
+        now: datetime,
     ) -> Patch:
-        from gsd_git.planning.dotplanning import documents, task_results
+        from gsd_git.planning.dotplanning import documents, role_results
 
         root, phase = self.place.root, project.phase_with_id(unit.phase)
-        texts = task_results.record(files, root, project, phase, task, now)
+        texts = role_results.record(files, root, project, phase, role_work, now)
         if phase:
             flaws = documents.plan_flaws(files, root, project, phase)
             paths = self.documents(files, config, phase)
-            texts |= reviews.record(files, paths, phase, task, list(flaws), now)
+            texts |= reviews.record(files, paths, phase, role_work, list(flaws), now)
         return Patch.of(files, texts)
 
     def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
@@ -163,23 +169,23 @@ class DotPlanning:
 
         return documents.next_number(self._taken_ids(files, config))
 
-    def task_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
+    def output_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
         from gsd_git.planning.dotplanning import documents
 
-        assert unit.task
+        assert unit.role_work
         project = self.load(files, config)
         flaws = [
-            *reviews.output_flaws(files, project, project.phase_with_id(unit.phase), unit.task)
+            *reviews.output_flaws(files, project, project.phase_with_id(unit.phase), unit.role_work)
         ]
-        if unit.task.role == "roadmapper":
+        if unit.role_work.role == "roadmapper":
             flaws += documents.roadmap_flaws(files, self.place.root, project)
         return flaws
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
-        from gsd_git.planning.dotplanning import task_results
+        from gsd_git.planning.dotplanning import role_results
 
         path = self.documents(files, config, phase)["verification"]
-        texts = task_results.completion(
+        texts = role_results.completion(
             files, self.place.root, self.load(files, config), phase, now
         )
         return Patch.of(files, texts | reviews.approval(files, path, phase, now))
@@ -261,7 +267,7 @@ class DotPlanning:
 
     def set_config(self, files: Files, key: str, value: object) -> Patch:
         root = self.place.root
-        path = find(files, root, "config.json") or join(root, "config.json")
+        path = path_of(files, root, "config.json")
         before = read_text(files, path) or ""
         after = json_file.with_value(before, path, key, value)
         return Patch({} if after == before else {path: encode(after)})

@@ -15,7 +15,7 @@ PARKED = "PARKED.md"
 
 
 def own_phases(project: Project) -> list[Phase]:
-    return [phase for phase in project.phases if phase.in_milestone and not phase.backlog]
+    return [phase for phase in project.phases if phase.in_scope]
 
 
 def waiting(files: Files, root: str) -> Iterator[Milestone]:

@@ -9,7 +9,7 @@ from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning.lineup import BRIEF
 from gsd_git.planning.dotplanning.phase_edits import remove_phase
 from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, set_fields
-from gsd_git.planning.files import Files, OneFile, Overlay, encode, find, join, read_text
+from gsd_git.planning.files import Files, OneFile, Overlay, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.wording import as_markdown, counted
 
@@ -35,7 +35,7 @@ def archive(
         content = roadmap_without(files, root, roadmap, phases)
         line = f"- ✅ **{title}** - shipped {today} ([archive](milestones/{version}-ROADMAP.md))"
         patch.files[roadmap] = _with_lines(content, "Milestones", [line])
-    ledger = find(files, root, "MILESTONES.md") or join(root, "MILESTONES.md")
+    ledger = path_of(files, root, "MILESTONES.md")
     plans = counted(sum(phase.counts[0] for phase in phases), "plan")
     entry_lines = [
         *(f"**Phases completed:** {counted(len(phases), 'phase')}, {plans}", ""),

@@ -13,7 +13,7 @@ from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import documents, names
 from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
-from gsd_git.planning.files import Files, encode, find, join, read_text
+from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.wording import as_markdown
 
@@ -38,7 +38,7 @@ def add_phase(
         raise InputError(
             f"project_code {code} cannot begin a folder's name; use letters and digits"
         )
-    path = find(files, root, "ROADMAP.md") or join(root, "ROADMAP.md")
+    path = path_of(files, root, "ROADMAP.md")
     roadmap = Roadmap(read_text(files, path) or ROADMAP)
     if after and not after.in_milestone:
         raise InputError(
@@ -55,7 +55,7 @@ def add_phase(
     )
     _insert(roadmap, insertions)
     folder = documents.folder_name(config, id, name)
-    phases = find(files, root, "phases") or join(root, "phases")
+    phases = path_of(files, root, "phases")
     return id, Patch({path: encode(roadmap.document.text()), join(phases, folder, ".gitkeep"): b""})
 
 

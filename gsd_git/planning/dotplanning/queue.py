@@ -23,7 +23,7 @@ from gsd_git.planning.dotplanning.phase_edits import copy_phase
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, position_in, set_fields
-from gsd_git.planning.files import Files, encode, find, join, read_text
+from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, Place
 from gsd_git.planning.queue_order import reordered, title_of
 from gsd_git.wording import as_markdown, slugify
@@ -111,11 +111,11 @@ def _start(files: Files, root: str, milestone: Milestone, patch: Patch) -> Patch
             if (there := find(files, root, entry)) and there not in patch.moves:
                 patch.moves[there], patch.takes_out_text = None, True
             patch.moves[path] = join(root, entry)
-    phases = find(files, root, "phases") or join(root, "phases")
+    phases = path_of(files, root, "phases")
     for name in files.names(join(folder, "phases")):
         patch.moves[join(folder, "phases", name)] = join(phases, name)
     if parked := find(files, folder, "ROADMAP.md"):
-        path = find(files, root, "ROADMAP.md") or join(root, "ROADMAP.md")
+        path = path_of(files, root, "ROADMAP.md")
         text = patch.files[path].decode(errors="surrogateescape") if path in patch.files else None
         text = text or read_text(files, path) or ROADMAP
         source = Roadmap(read_text(files, parked) or "")

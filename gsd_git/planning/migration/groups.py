@@ -57,7 +57,7 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
         for p in project.phases
         if not p.in_milestone and not p.backlog
     ]
-    current = [phase for phase in project.phases if phase.in_milestone and not phase.backlog]
+    current = [phase for phase in project.phases if phase.in_scope]
     backlog = [phase for phase in project.phases if phase.backlog]
     if earlier:
         yield Group(

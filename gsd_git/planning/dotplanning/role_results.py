@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from gsd_git.model import Phase, Project, Task
+from gsd_git.model import Phase, Project, RoleWork
 from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import documents, roadmap_patch
 from gsd_git.planning.dotplanning.state_patch import set_fields
@@ -11,13 +11,18 @@ from gsd_git.planning.requirement_ids import requirements_of
 
 
 def record(
-    files: Files, root: str, project: Project, phase: Phase | None, task: Task, now: datetime
+    files: Files,
+    root: str,
+    project: Project,
+    phase: Phase | None,
+    role_work: RoleWork,
+    now: datetime,
 ) -> dict[str, str]:
     """New texts for the state files."""
-    if phase and not phase.unfinished and reviews.has_passed(files, task):
+    if phase and not phase.unfinished and reviews.has_passed(files, role_work):
         return completion(files, root, project, phase, now)
     state = find(files, root, "STATE.md")
-    if state and task.role in ("roadmapper", "planner"):
+    if state and role_work.role in ("roadmapper", "planner"):
         ahead = (p for p in project.phases if p.in_milestone and p.status != "complete")
         if current := phase or next(ahead, None):
             return {state: _at_phase(read_text(files, state) or "", current, now)}
@@ -49,9 +54,7 @@ def completion(
         ids = {id.lower() for id in requirements_of(documents.phase_brief(files, root, phase))}
         texts[path] = roadmap_patch.patch_requirements(read_text(files, path) or "", ids, met=True)
     if path := find(files, root, "STATE.md"):
-        others = (
-            p for p in project.phases if p.id != phase.id and p.in_milestone and not p.backlog
-        )
+        others = (p for p in project.phases if p.id != phase.id and p.in_scope)
         following = next((other for other in others if other.status != "complete"), None)
         text = read_text(files, path) or ""
         ending = {"Status": "All phases complete", "Last activity": now.date().isoformat()}

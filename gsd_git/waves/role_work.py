@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from gsd_git.agents.roles import Role
 from gsd_git.errors import InputError
-from gsd_git.model import Phase, Plan, Task
+from gsd_git.model import Phase, Plan, RoleWork
 from gsd_git.planning import inbox
 from gsd_git.planning.files import Files
 from gsd_git.waves.site import Site
@@ -43,7 +43,7 @@ def units_for(
             raise InputError(f"{role.name} may not write {output}, which is outside the project")
         # A planner's output is a folder, and only the plans in it are its to write.
         own = [] if output == paths.get("folder") else [output]
-        task = Task(
+        role_work = RoleWork(
             role=role.name,
             output=output,
             documents=tuple(dict.fromkeys((*own, *filter(None, map(fill, role.documents))))),
@@ -62,7 +62,7 @@ def units_for(
         id = "-".join(filter(None, (phase.id if phase else "", role.name, focus.lower())))
         scope = paths.get("folder") or paths.get("milestone") or site.layout.place.root
         key = f"{paths['milestone']}#{turn}" if turn == REMEDIATION else f"{scope}#{id}#{turn}"
-        units.append(task.as_plan(id, phase.id if phase else "", key))
+        units.append(role_work.as_plan(id, phase.id if phase else "", key))
     missing = [unit for unit in units if files.read(unit.summary_path) is None]
     return missing or units if role.sides else units
 
