@@ -254,7 +254,7 @@ def resolve(layers: Iterable[Layer], personal: Mapping[str, str]) -> tuple[Confi
 
 def from_typed(text: str) -> object:
     """A list or an object is typed as JSON."""
-    return json.loads(text) if text.startswith(('{"', '["', "[{")) else text
+    return json.loads(text) if re.match(r'(\[\s*\{|[{[])\s*"', text) else text
 
 
 def _typed(text: str) -> object:

@@ -9,8 +9,11 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+_MOST_CYCLES = 10
 
 
 class Progress(StrEnum):
@@ -195,12 +198,9 @@ class Project:
             pending += [other for other in needed if other.path not in reached]
             reached.update({other.path: other for other in needed})
         faults = [error for plan in reached.values() for error in plan.errors]
-        try:
-            TopologicalSorter(graph).prepare()
-        except CycleError as error:
-            cycle = [reached[path] for path in reversed(error.args[1])]
-            chain = " -> ".join(plan.id for plan in cycle)
-            faults.append(f"{cycle[0].path}: depends_on makes a cycle: {chain}")
+        for cycle in islice(_cycles(graph), _MOST_CYCLES):
+            chain = " -> ".join(reached[path].id for path in cycle)
+            faults.append(f"{cycle[0]}: depends_on makes a cycle: {chain}")
         return faults
 
     def reopened(self, paths: Iterable[str]) -> "Project":
@@ -229,6 +229,17 @@ class Project:
         """Once each. Another role's work has no phase here."""
         found = filter(None, (self._phase_by_path.get(plan.path) for plan in plans))
         return list({phase.folder: phase for phase in found}.values())
+
+
+def _cycles(graph: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
+    """No two share a node."""
+    while True:
+        try:
+            return TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+        yield cycle
+        graph = {**graph, **dict.fromkeys(cycle, ())}
 
 
 class Summary(NamedTuple):

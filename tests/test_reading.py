@@ -10,6 +10,7 @@ from gsd_git.model import Progress
 from gsd_git.planning import frontmatter
 from gsd_git.planning.discovery import layout_at
 from gsd_git.planning.document import Document
+from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.files import DiskFiles
 from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Place
@@ -149,3 +150,9 @@ def test_a_value_that_is_read_without_yaml_is_what_yaml_would_give(pieces):
     for source in (text := "".join(pieces), f"[{text}]", f"\n  - {text}"):
         if frontmatter._PLAIN.fullmatch(source):
             assert frontmatter._scalars(source) == frontmatter.yaml_scalars(source)
+
+
+def test_gsd2_requirements_may_keep_ids_of_another_form():
+    text = "### AUTH-01 — Sign in\n- Status: validated\n### UTF-8 notes\n### R002: Tea\n"
+    found = [entry.requirement[:3] for entry in requirements_in(Document(text))]
+    assert found == [("AUTH-01", "Sign in", True), ("R002", "Tea", False)]

@@ -284,3 +284,8 @@ def test_a_personal_setting_may_be_an_object(project):
     assert project.gsd("config", "get", "model_overrides", "--json").json["value"] == {
         "planner": "opus"
     }
+
+
+def test_a_template_that_starts_with_a_bracket_is_not_taken_for_json(project):
+    project.gsd("config", "set", "workflow.commit_template", "[{ticket}] {subject}")
+    assert project.gsd("config", "get", "commit_template").out == "[{ticket}] {subject}\n"

@@ -9,10 +9,13 @@ import pytest
 from harness import Running, in_terminal, wait_until, write_script
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.console import Console
 
+from gsd_git.commands.board import table_of
 from gsd_git.commands.graph import _lanes
 from gsd_git.commands.output import width
 from gsd_git.flow.graph import Node
+from gsd_git.waves.activity import Activity
 
 MARKUP = 'Fix </title><script>alert("x")</script> [red]&amp; `a` %%{init}%% \x1b[31m'
 CHINESE = "账本与退款接口" * 9
@@ -69,16 +72,21 @@ def test_work_by_hand_is_watched_against_the_target_and_without_a_journal(projec
     for tree in trees:
         project.sh("echo $PWD >.planning/STATE.md", cwd=tree)
     project.sh("printf 'Mine\ntwo\nthree\n' >shared.txt; git commit -qam mine; rm .git/gsd/*.db")
-    before = project.git("for-each-ref"), [project.git("status", "-s", cwd=t) for t in trees]
+    for tree in trees:
+        project.sh("mkdir .venv; echo $PWD >.venv/pyvenv.cfg", cwd=tree)
+
+    def stored():
+        return {
+            file: file.read_bytes() for file in project.path.glob(".git/**/*") if file.is_file()
+        }
+
+    before = stored()
 
     sight = first_sight(project)
 
     assert [c["between"] for c in sight["conflicts"]] == [["01-01", "01-02"], ["01-03", "main"]]
     assert [plan["state"] for plan in sight["plans"]] == ["prepared"] * 3
-    assert before == (
-        project.git("for-each-ref"),
-        [project.git("status", "-s", cwd=t) for t in trees],
-    )
+    assert stored() == before
 
 
 def test_cost_shows_while_an_agent_runs_and_is_added_up_in_the_report(project, monkeypatch):
@@ -182,7 +190,7 @@ def test_the_report_has_the_project_as_text_and_needs_no_other_file(tangled):
     assert "1 of 6 plans done" in page.text and "the agent exited with 3" in page.text
     assert CHINESE in page.text and page.text.count(MARKUP[:40]) == 2
     assert "Phase 01 Core: in progress" in page.text
-    assert "PAY-1|01-01| 1/1" in page.text and "Total|2|" in page.text
+    assert "PAY-1|01-01| | 1/1" in page.text and "Total|2|" in page.text
     assert "script" not in page.tags and [name for name, _ in page.attributes].count("d") == 4
     assert all(value[0] == "#" for name, value in page.attributes if name in ("href", "src"))
 
@@ -195,3 +203,41 @@ def test_a_report_leaves_the_checkout_clean_and_replaces_only_a_report(project):
         assert project.gsd("report", "-o", "out/a.html", "--json").json["path"].endswith("a.html")
     assert "not an earlier report" in project.gsd("report", "-o", "shared.txt", code=2).err
     assert project.dirt == "?? out/" and "Wave 1" in project.gsd("graph").out
+
+
+def test_agents_that_outlive_a_killed_run_are_named(project):
+    project.plans("01-01")
+    wave = project.start_wave("signal started; await go")
+    wave.process.kill()
+    wave.result()
+    assert "agents still work on 01-01" in project.gsd("status").out
+    assert [plan["id"] for plan in first_sight(project)["plans"]] == ["01-01"]
+    project.gsd("stop")
+    assert "still work" not in project.gsd("status").out
+    assert first_sight(project)["blocked"][0]["status"] == "held"
+
+
+def test_a_plan_of_another_workstream_is_a_rival_too(project):
+    project.plans("01-01")
+    project.plan("01-01", folder=".planning/workstreams/side/phases/01-core")
+    project.commit()
+    for ws in ([], ["--ws", "side"]):
+        tree = project.gsd("wave", "--manual", "--json", *ws).plans["01-01"]["worktree"]
+        project.sh("echo $PWD >shared.txt", cwd=tree)
+    assert first_sight(project)["conflicts"][0]["between"] == ["01-01", "side/01-01"]
+
+
+def test_a_table_that_cannot_fit_shows_who_is_at_work_and_counts_the_rest():
+    rows = [Activity(f"01-{n:02}", "finished" if n < 25 else "running", 61) for n in range(27)]
+    console = Console(width=40, record=True)
+    console.print(table_of(rows, 40, 5))
+    lines = [line.split() for line in console.export_text().splitlines()]
+    assert lines[1:3] == [["01-25", "running", "1:01"], ["01-26", "running", "1:01"]]
+    assert lines[4:] == [["and", "24", "finished"]]
+
+
+def test_every_cycle_is_named(project):
+    for id, needs in (("01-01", "01-02"), ("01-02", "01-01"), ("01-03", "01-03")):
+        project.plan(id, depends_on=[needs])
+    assert len(project.gsd("status", "--json").json["problems"]) == 2
+    assert project.gsd("graph").out.count("dependency cycle") == 3

@@ -336,3 +336,9 @@ def test_a_damaged_journal_loses_only_history(project):
     result = project.wave()
     assert result.outcomes == {"01-01": "landed"}
     assert "history starts afresh" in result.err
+
+
+def test_a_retry_goes_on_with_the_agent_that_the_plan_had(project):
+    project.plans("01-01")
+    project.wave("[ -e 01-01.txt ] || { work; exit 1; }; finish", code=1)
+    assert project.gsd("retry", "01-01", "--json").outcomes == {"01-01": "landed"}

@@ -9,7 +9,10 @@ from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.wording import listing
 
-_OTHER_WAYS = "Use --exec CMD for any other program, or `wave --manual` to do the work yourself."
+_OTHER_WAYS = (
+    "For any other program, use --exec CMD or set workflow.agent_command. "
+    "`wave --manual` lets you do the work yourself."
+)
 
 
 def choose_runtime(config: Config, known: Mapping[str, Runtime], role: str = "executor") -> Runtime:

@@ -126,6 +126,10 @@ def end_processes(mark: str, session: int | None = None) -> bool:
     return _end(lambda: _find(_MARK, mark, session))
 
 
+def is_at_work(mark: str) -> bool:
+    return any(map(_is_alive, _find(_MARK, mark)))
+
+
 def _end(find: Callable[[], set[psutil.Process]]) -> bool:
     known: set[psutil.Process] = set()
     for number, patience in _ESCALATION:

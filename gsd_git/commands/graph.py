@@ -1,8 +1,11 @@
+import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from textwrap import wrap
 
 import click
 
@@ -12,7 +15,7 @@ from gsd_git.flow.graph import Node, nodes_of
 from gsd_git.flow.survey import take_survey
 from gsd_git.model import Project
 from gsd_git.waves.site import locate
-from gsd_git.wording import listing, one_line
+from gsd_git.wording import one_line
 
 # With more lines than this side by side, words are easier to follow.
 _MOST_LANES = 10
@@ -55,16 +58,19 @@ def _draw(nodes: Sequence[Node]) -> None:
     is_drawn = any(below for _, below in rows)
     lanes = max((len(cells) for cells, _ in rows), default=0)
     ids = max((output.width(node.id) for node in nodes), default=0)
-    columns, wave, seen = shutil.get_terminal_size().columns, "", set()
+    is_narrowed = output.is_terminal() or "COLUMNS" in os.environ
+    columns = shutil.get_terminal_size().columns if is_narrowed else sys.maxsize
+    wave, seen = "", set()
     for node, (cells, below) in zip(nodes, rows, strict=True):
         label = node.wave_name.replace("In a cycle", "Cycle")
         label, wave = "" if label == wave else label, label
         start = f"{label:<8}{cells:<{lanes}} {output.padded(node.id, ids)}  {node.status:<7}  "
         output.say(output.fitted(start + one_line(node.title), columns), node.status)
         unseen = [id for id in node.needs if not (is_drawn and id in seen)]
-        for note in filter(None, (unseen and f"after {listing(unseen)}", node.reason)):
-            line = f"{'':8}{below:<{lanes}} {'':{ids}}  {one_line(str(note))}"
-            output.say(output.fitted(line, columns))
+        margin = f"{'':8}{below:<{lanes}} {'':{ids}}  "
+        for note in filter(None, (f"after {', '.join(unseen)}" * bool(unseen), node.reason)):
+            for line in wrap(note, max(20, columns - len(margin)), break_on_hyphens=False):
+                output.say(margin + line)
         seen.add(node.id)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import click
 
 from gsd_git.commands import completers, options
@@ -37,11 +39,13 @@ def retry(
     site = options.open_site(ws)
     site.config = options.with_agent_flags(site.config, agent, script, manual, timeout)
     plan = site.find_unit(name)
+    record = site.records().get(plan.path)
+    if record and not (site.config.agent or site.config.agent_command):
+        site.config = replace(site.config, agent=record.agent, agent_command=record.agent_command)
     agents = None if manual else agents_for(site, host)
     if agents:
-        agents(
-            plan.role_work.role if plan.role_work else "executor"
-        )  # A missing agent stops it now.
+        # A missing agent stops it now.
+        agents(plan.role_work.role if plan.role_work else "executor")
     outcomes = run_pipeline(
         site,
         host,

@@ -1,6 +1,7 @@
 """`status --watch`."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +18,7 @@ from gsd_git.host import Host
 from gsd_git.waves.site import Site
 from gsd_git.wording import counted, dollars, listing, one_line
 
+_MOST_WARNINGS = 4
 _FIELDS = ("id", "state", "seconds", "idle", "commits", "cost_usd", "last")
 
 
@@ -24,18 +26,22 @@ def follow(site: Site, host: Host, *, as_json: bool) -> None:
     """On a terminal it stays until Ctrl-C. Elsewhere it prints changes until the work ends."""
     watcher, console = Watcher(site, host.runtimes), Console(highlight=False)
     if not as_json and output.is_terminal() and os.environ.get("TERM") != "dumb":
-        with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
+        screen = Live(console=console, auto_refresh=False, screen=True)
+        with suppress(KeyboardInterrupt), screen:
             for sight in _sights(watcher):
-                live.update(_frame(sight), refresh=True)
+                screen.update(_frame(sight, console, console.height), refresh=True)
         return
     shown = None
-    for sight in _sights(watcher):
+    for number, sight in enumerate(_sights(watcher)):
+        if sight.is_over and not shown and number < 2:
+            continue  # A run that was started at the same moment has not taken its lock yet.
         rows = [(row.id, row.state, row.commits, row.last) for row in sight.rows]
         if shown != (news := (rows, sight.conflicts, sight.is_over)):
             if as_json:
                 output.say_json(_as_json(sight), on_one_line=True)
             else:
-                console.print(_frame(sight), "" if sight.is_over else "\n", end="")
+                console.line(bool(shown))
+                console.print(_frame(sight, console, sys.maxsize))
         shown = news
         if sight.is_over:
             return
@@ -49,7 +55,7 @@ def _sights(watcher: Watcher) -> Iterator[Sight]:
         time.sleep(max(0.7, 3 * (time.monotonic() - start)))
 
 
-def _frame(sight: Sight) -> Group:
+def _frame(sight: Sight, console: Console, height: int) -> Group:
     survey, (done, total) = sight.survey, sight.survey.counts
     stream = f"Workstream {survey.workstream}, on" if survey.workstream else "On"
     title = (
@@ -57,29 +63,47 @@ def _frame(sight: Sight) -> Group:
     )
     if sight.cost_usd is not None:
         title += f", {dollars(sight.cost_usd)} in this run"
-    # Warnings go above the table, which may be taller than the screen.
-    above = [(title, "bold")] + [
-        (f"warning: {' and '.join(c.between)} will conflict in {listing(c.paths, 3)}", "yellow")
-        for c in sight.conflicts
-    ]
-    shown = {row.id for row in sight.rows}
-    below = [
-        f"{s.plan.id} {s.status}: {s.reason}" for s in survey.blocked if s.plan.id not in shown
-    ]
-    below += [f"problem: {problem}" for problem in survey.problems[:3]]
-    if sight.is_over:
-        below += [f"Nothing is running.{f' Next: {survey.next}' if survey.next else ''}"]
+    above = [Text(one_line(title), "bold")]
+    above += [Text(one_line(f"warning: {line}", 400), "yellow") for line in _warnings(sight)]
+    below = [Text(one_line(line, 400)) for line in _remarks(sight)]
+    taken = sum(len(text.wrap(console, console.width)) for text in above + below)
+    # What is below gives way before the table does.
+    room = max(height - taken, height // 2)
     return Group(
-        *(Text(one_line(line, 400), style) for line, style in above),
-        *([table_of(sight.rows)] if sight.rows else []),
-        *(Text(one_line(line, 400)) for line in below),
+        *above, *([table_of(sight.rows, console.width, room)] if sight.rows else []), *below
     )
 
 
+def _warnings(sight: Sight) -> Iterator[str]:
+    yield from filter(None, [sight.survey.about_orphans])
+    over: dict[str, dict[str, None]] = {}
+    for conflict in sight.conflicts:
+        over.setdefault(listing(conflict.paths, 3), {}).update(dict.fromkeys(conflict.between))
+    for paths, (*names, last) in list(over.items())[:_MOST_WARNINGS]:
+        yield f"{', '.join(names)} and {last} will conflict in {paths}"
+    if len(over) > _MOST_WARNINGS:
+        yield f"and {len(over) - _MOST_WARNINGS} more; --json has them all"
+
+
+def _remarks(sight: Sight) -> Iterator[str]:
+    survey, shown = sight.survey, {row.id for row in sight.rows}
+    if sight.is_over:
+        where = " here" * bool(sight.elsewhere)
+        yield f"Nothing is running{where}.{f' Next: {survey.next}' if survey.next else ''}"
+    if sight.elsewhere:
+        yield f"Also at work: {listing(f'--ws {name}' for name in sight.elsewhere)}"
+    yield from (
+        f"{s.plan.id} {s.status}: {s.reason}" for s in survey.blocked if s.plan.id not in shown
+    )
+    yield from (f"problem: {problem}" for problem in survey.problems[:3])
+
+
 def _as_json(sight: Sight) -> dict[str, object]:
+    blocked = sight.survey.blocked
     return {
         "run": sight.survey.run,
         "cost_usd": sight.cost_usd,
         "plans": [{name: getattr(row, name) for name in _FIELDS} for row in sight.rows],
         "conflicts": list(map(asdict, sight.conflicts)),
+        "blocked": [{"id": s.plan.id, "status": s.status, "reason": s.reason} for s in blocked],
     }

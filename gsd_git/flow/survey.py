@@ -41,12 +41,24 @@ class Survey:
     other_units: list[Record] = field(default_factory=list)
     # live, recoverable (`resume` has work to do), stale (it has only tidying to do), or None.
     run: str | None = None
+    # Units whose run was killed, and whose agents work on.
+    orphans: list[str] = field(default_factory=list)
 
     @property
     def counts(self) -> tuple[int, int]:
         """Plans done, and plans in all."""
         done, total = (sum(phase.counts[side] for phase, _ in self.phases) for side in (0, 1))
         return done, total
+
+    @property
+    def about_orphans(self) -> str | None:
+        if not self.orphans:
+            return None
+        stop, resume = (command(self.workstream, verb) for verb in ("stop", "resume"))
+        return (
+            f"the run was killed, and agents still work on {listing(self.orphans)}. "
+            f"`{stop}` ends them, and `{resume}` takes over."
+        )
 
     @property
     def next_to_plan(self) -> Phase | None:
@@ -120,7 +132,12 @@ def take_survey(location: Location) -> Survey:
         if not survey.next and not survey.archived and not survey.problems:
             survey.next = command(survey.workstream, "next")
     if survey.run == "recoverable":
+        from gsd_git.agents.process import is_at_work
+
         survey.next = command(survey.workstream, "resume")
+        running = (record for record in records.values() if record.state is State.RUNNING)
+        survey.orphans = [record.plan_id for record in running if is_at_work(record.key)]
+        survey.notes += filter(None, [survey.about_orphans])
     return survey
 
 

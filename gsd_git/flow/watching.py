@@ -1,18 +1,16 @@
-"""A run as seen from outside it, again and again. Nothing here changes a ref or a file."""
+"""A run as seen from outside it, again and again. Nothing here writes to the repository."""
 
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError
 from gsd_git.flow.survey import Survey, take_survey
-from gsd_git.git.repo import Repo
 from gsd_git.waves import journal
 from gsd_git.waves.activity import Activities, Activity
-from gsd_git.waves.forecast import Conflict, Forecaster, draft_of
+from gsd_git.waves.forecast import Conflict, Forecaster
 from gsd_git.waves.records import Record, State
 from gsd_git.waves.site import Location, Site
 
@@ -25,6 +23,8 @@ class Sight:
     survey: Survey
     rows: list[Activity] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
+    # Other workstreams that are being worked on.
+    elsewhere: list[str] = field(default_factory=list)
     # Of the whole run so far, as far as its agents report it.
     cost_usd: float | None = None
 
@@ -48,23 +48,33 @@ class Watcher:
         with suppress(GsdError):  # Without the journal, only times and costs are missing.
             self._catch_up()
         is_live = survey.run == "live"
-        records = [
-            record
-            for record in site.records().values()
-            if record.state is not State.HELD and not record.is_abandoned
-        ]
+        own, others = self._live_records(survey)
         rows = {row.id: row for row in self._activities.wave if is_live}
-        rows |= {record.plan_id: self._row(record) for record in records}
-        drafts = {r.plan_id: d for r in records if (d := draft_of(site, r, self._tree(r)))}
+        rows |= {id: self._row(record) for id, record in own.items()}
+        prospects, conflicts = self._forecaster.look(own | others)
         for id, row in rows.items():
-            row.stirred = max(row.stirred, drafts[id].stirred if id in drafts else 0)
+            row.stirred = max(row.stirred, prospects[id].stirred if id in prospects else 0)
             self._activities.look(row, time.time())
-        spent = self._spent + [
-            r.cost_usd for r in rows.values() if r.state == "running" and r.cost_usd
-        ]
-        conflicts = self._forecaster.conflicts(drafts)
-        cost = sum(spent) if is_live and spent else None
-        return Sight(survey, list(rows.values()), conflicts, cost)
+        running = (row.cost_usd for row in rows.values() if row.state == "running")
+        spent = [*self._spent, *filter(None, running)] if is_live else []
+        elsewhere = sorted({record.place.workstream or "" for record in others.values()} - {""})
+        return Sight(
+            survey, list(rows.values()), conflicts, elsewhere, sum(spent) if spent else None
+        )
+
+    def _live_records(self, survey: Survey) -> tuple[dict[str, Record], dict[str, Record]]:
+        """Those of this planning root, and those of others that will land on the same target."""
+        site, own, others = self._site, {}, {}
+        for record in (record for record in site.store.all() if record.target == site.target):
+            place = record.place
+            is_live = record.state in (State.RUNNING, State.PREPARED) and not record.is_abandoned
+            if place.root != site.layout.place.root and is_live:
+                others[f"{place.workstream or place.root}/{record.plan_id}"] = record
+            elif place.root == site.layout.place.root and (
+                is_live or record.plan_id in survey.orphans
+            ):
+                own[record.plan_id] = record
+        return own, others
 
     def _catch_up(self) -> None:
         site = self._site
@@ -84,11 +94,3 @@ class Watcher:
             row.state = "finished" if record.finished else record.state
             row.branch, row.log = record.branch, self._site.store.log(record)
         return row
-
-    def _tree(self, record: Record) -> Repo | None:
-        with suppress(GsdError):
-            folder = self._site.workplace(record)
-            # A worktree that was handed on holds another plan's work by now.
-            if folder and (tree := Repo.open(Path(folder))).branch() == record.branch:
-                return tree
-        return None

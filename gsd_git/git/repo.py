@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -61,6 +62,8 @@ class Repo:
     git_dir: Path
     common_dir: Path
     object_format: str
+    # Where trial work writes its objects, if not in the repository.
+    scratch: Path | None = None
 
     @classmethod
     def open(cls, start: Path) -> "Repo":
@@ -76,7 +79,22 @@ class Repo:
     def objects(self) -> "Objects":
         from gsd_git.git.objects import Objects
 
-        return Objects(self.path, self.common_dir)
+        return Objects(self.path, self.scratch or self.common_dir)
+
+    @contextmanager
+    def on_trial(self) -> Iterator["Repo"]:
+        """The same, except that `objects`, snapshots and `merge_trees` leave nothing behind."""
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(prefix="gsd-trial-") as folder:
+            alternates = Path(folder, "objects/info/alternates")
+            alternates.parent.mkdir(parents=True)
+            alternates.write_bytes(bytes(self.common_dir / "objects"))
+            yield replace(self, scratch=Path(folder))
+
+    @property
+    def object_env(self) -> dict[str, str]:
+        return {"GIT_OBJECT_DIRECTORY": str(self.scratch / "objects")} if self.scratch else {}
 
     def require_recent_git(self) -> None:
         version = git(self.path, "version").line
@@ -208,7 +226,9 @@ class Repo:
     def merge_trees(self, ours: str, theirs: str) -> tuple[str, list[str] | None]:
         """The tree of a merge of two commits, and the conflicting paths unless it is clean."""
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
-        merged = git(self.path, "merge-tree", *options, ours, theirs, ok=(0, 1))
+        merged = git(
+            self.path, "merge-tree", *options, ours, theirs, env=self.object_env, ok=(0, 1)
+        )
         tree, *conflicts = merged.fields
         return tree, [path for path in conflicts if path] if merged.code else None
 

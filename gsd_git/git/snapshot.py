@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,10 +39,16 @@ class Snapshot:
 class _Index:
     def __init__(self, worktree: Repo, file: Path) -> None:
         self._path = worktree.path
-        self._env = {"GIT_INDEX_FILE": str(file)}
+        self._env = {"GIT_INDEX_FILE": str(file), **worktree.object_env}
+        self._config = dict(_LOOK_AT_THE_DISK)
+        if worktree.scratch:
+            self._config |= {
+                "core.looseCompression": "0",
+                "lfs.storage": str(worktree.scratch / "lfs"),
+            }
 
     def run(self, *args: str, stdin: str = "") -> str:
-        return git(self._path, *args, stdin=stdin, env=self._env, config=_LOOK_AT_THE_DISK).out
+        return git(self._path, *args, stdin=stdin, env=self._env, config=self._config).out
 
     def list(self, *options: str) -> list[str]:
         return self.run("ls-files", "-z", *options).split("\0")[:-1]
@@ -52,10 +58,17 @@ class _Index:
             self.run("update-index", *options, "-z", "--stdin", stdin=listed)
 
 
-def snapshot_tree(worktree: Repo, private: PathSet, scratch: Path | None = None) -> Snapshot:
-    """Every tracked or unignored file. `private` paths are left out and never read."""
+def snapshot_tree(
+    worktree: Repo, private: PathSet, pass_over: Callable[[str], bool] = lambda _: False
+) -> Snapshot:
+    """Every tracked or unignored file. `private` paths are left out and never read.
+
+    Paths to `pass_over` stay as the index has them.
+    """
     root = worktree.path
-    with TemporaryDirectory(dir=scratch or worktree.git_dir, prefix="gsd-snapshot-") as folder:
+    with TemporaryDirectory(
+        dir=worktree.scratch or worktree.git_dir, prefix="gsd-snapshot-"
+    ) as folder:
         index = _Index(worktree, Path(folder, "index"))
         if (worktree.git_dir / "index").exists():
             # Its cached file times spare us hashing the whole tree. Git judges them by the
@@ -81,6 +94,7 @@ def snapshot_tree(worktree: Repo, private: PathSet, scratch: Path | None = None)
 
         skipped = {*nested, *submodules}
         paths = [p for p in differing if p not in private and p.rstrip("/") not in skipped]
+        paths = [path for path in paths if not pass_over(path)]
         present = {path for path in paths if _is_file_or_link(root, path)}
         readable = {p for p in present if (root / p).is_symlink() or os.access(root / p, os.R_OK)}
         index.update("--force-remove", paths=(path for path in paths if path not in present))

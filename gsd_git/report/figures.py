@@ -34,7 +34,7 @@ def graph(nodes: Sequence[Node]) -> Element:
         tag("path" + ".after" * (id in node.after), d=_line(corners[id], corners[node.id]))
         for node in nodes
         for id in node.needs
-        if id in corners
+        if id in corners and corners[id][0] < corners[node.id][0]  # Not those of a cycle.
     )
     width = max(x for x, _ in corners.values()) + _WIDTH
     height = max(y for _, y in corners.values()) + _DOWN
@@ -74,5 +74,7 @@ def timeline(run: RunHistory) -> Element:
     facts = " · ".join(
         filter(None, (run.command, run.target, clock(run.seconds), dollars(run.cost_usd)))
     )
-    title = tag("h3", f"{when} ", tag("span.quiet", facts + " "), chip(run.outcome))
+    last = {unit.id: unit.outcome for unit in run.units}.values()
+    outcome = "held" if run.outcome == "done" and "held" in last else run.outcome
+    title = tag("h3", f"{when} ", tag("span.quiet", facts + " "), chip(outcome))
     return tag("article", title, tag("div.timeline", *rows))

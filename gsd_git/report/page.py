@@ -1,7 +1,7 @@
 """What the page says, section by section."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from gsd_git.report import figures
 from gsd_git.report.markup import Child, chip, table, tag
 from gsd_git.waves.history import RunHistory
 from gsd_git.waves.standing import Standing
-from gsd_git.wording import clock, counted, dollars, listing
+from gsd_git.wording import clock, counted, dollars
 
 # How a page of ours begins. Only such a file is ever written over.
 OPENING = '<!doctype html>\n<html lang="en"><head><meta name="generator" content="git gsd">'
@@ -151,12 +151,12 @@ class Page:
                 each.text,
                 chip("met" if each.is_met else "open"),
                 each.phase,
-                listing(id for name in sorted(each.names) for id in citing.get(name, ())),
+                _ids(id for name in sorted(each.names) for id in citing.get(name, ())),
             )
             for each in self.requirements
         )
         header = ("Id", "Requirement", "Status", "Phase", "Plans")
-        return table(header, rows, empty="No requirements are listed.")
+        return table(header, rows, empty="REQUIREMENTS.md has none with an id and a status.")
 
     def _tickets(self) -> Element:
         plans: dict[str, list[Standing]] = {p.ticket: [] for p, _ in self.survey.phases if p.ticket}
@@ -165,12 +165,16 @@ class Page:
         rows = (
             (
                 ticket,
-                listing(standing.plan.id for standing in found),
+                _ids(standing.plan.id for standing in found),
                 _meter(sum(s.plan.finished for s in found), len(found)) if found else None,
             )
             for ticket, found in plans.items()
         )
         return table(("Ticket", "Plans", "Done"), rows, empty="No phase or plan has a ticket.")
+
+
+def _ids(ids: Iterable[str]) -> Element:
+    return tag("span", *(part for id in ids for part in (tag("span.id", id), " ")))
 
 
 def _meter(done: int, total: int) -> Element:

@@ -103,7 +103,8 @@ class Activities:
             if row.branch and row.state != "landed":
                 commits = self._repo.count_commits(BRANCHES + self._target, BRANCHES + row.branch)
                 row.stirred = now if row.commits not in (None, commits) else row.stirred
-                row.commits = commits
+                # Once the target has moved, none is ahead of it.
+                row.commits = commits if row.is_active else commits or row.commits or 0
             with suppress(FileNotFoundError):
                 self._read_log(row)
         if row.is_active and row.started:
@@ -115,7 +116,7 @@ class Activities:
             return
         row.log_size, row.stirred = status.st_size, max(row.stirred, status.st_mtime)
         lines = reversed(logs.tail(row.log, row.log_start, 1 << 16))
-        shown = map(row.runtime.describe, lines) if row.runtime else lines
+        shown = map(row.runtime.describe if row.runtime else logs.untimed, lines)
         row.last = next((line for line in shown if line and line.strip()), row.last)
         if row.runtime and row.state == "running":
             output = logs.tail(row.log, row.log_start, logs.REPORTED)

@@ -107,6 +107,10 @@ class Attempt:
         record.state, record.owner, record.notes = State.RUNNING, this_process(), []
         record.attempt += 1
         record.finished, record.started_ns = False, 0
+        if isinstance(self.runtime, ShellCommand):
+            record.agent, record.agent_command = None, self.runtime.script
+        elif self.runtime:
+            record.agent, record.agent_command = self.runtime.name, None
         take_slot(store, record)
         if self.runtime:
             Attempts(self.run.site).add(record.plan_path, 1)

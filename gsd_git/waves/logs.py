@@ -31,6 +31,11 @@ def tail(log: Path, start: int = 0, most: int = _LONGEST_LINE) -> list[str]:
         return file.read(most).decode(errors="replace").removesuffix("\n").split("\n")
 
 
+def untimed(line: str) -> str:
+    """A section's first line without its time, and any other as it is."""
+    return _SECTION.sub(r"\1:", line, 1) if line.startswith("==>") else line
+
+
 def excerpt(log: Path, start: int, runtime: Runtime | None = None) -> str:
     """The end of a section, short enough for a prompt."""
     lines = tail(log, start)[-80:]

@@ -62,6 +62,9 @@ class Record:
     # What a person has said at its checkpoints, and whether one did the work.
     answers: list[str] = field(default_factory=list)
     by_hand: bool = False
+    # The agent that last worked on it: a name, or else a command.
+    agent: str | None = None
+    agent_command: str | None = None
     in_checkout: bool = False
     worktree: str | None = None
     slot: int = 0

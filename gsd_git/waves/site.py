@@ -60,8 +60,9 @@ class Location:
 def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Location:
     try:
         repo = Repo.open(start)
-    except NoRepository:
-        if need_repo:
+    except NoRepository as error:
+        # Git names that setting when there is a repository, and it does not trust it.
+        if need_repo or "safe.directory" in error.message:
             raise
         top = project_folder(start, None)
         place, notes = find_place(top, top, workstream)

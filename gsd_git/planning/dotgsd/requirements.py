@@ -9,7 +9,8 @@ from gsd_git.planning.document import Document, Heading
 from gsd_git.planning.dotgsd.paths import MILESTONE, SLICE
 from gsd_git.wording import from_markdown
 
-_TITLE = re.compile(r"(R\d{1,9})\b")
+# Upstream's own migration keeps ids such as AUTH-01.
+_TITLE = re.compile(r"((?P<usual>R\d{1,9})|[A-Z][A-Z0-9]{0,19}-\d{1,9})\b")
 _FIELD = re.compile(r"\s*(?:[-*] )?\**(?P<key>[A-Za-z][\w ]{0,40}?)\**:\** *(?P<value>.*)")
 
 
@@ -27,7 +28,7 @@ class Entry:
     def requirement(self) -> Requirement:
         owner = next((value for name, value in self.fields.items() if "primary" in name), "")
         slice = re.search(rf"{MILESTONE}/{SLICE}", owner)
-        title = from_markdown(re.sub(r"^\w+[\s:—–-]*", "", self.heading.text))
+        title = from_markdown(re.sub(r"^[\s:—–-]*", "", self.heading.text.removeprefix(self.id)))
         is_met = self.status == "validated"
         return Requirement(
             self.id, title, is_met, slice[0] if slice else None, self.fields.get("legacy id")
@@ -38,10 +39,10 @@ def requirements_in(document: Document) -> list[Entry]:
     found = []
     for heading in document.headings:
         if match := _TITLE.match(heading.text):
-            fields = reversed(list(document.matches(_FIELD, heading.body)))
-            found.append(
-                Entry(match[1], heading, {m["key"].lower(): m["value"].strip() for _, m in fields})
-            )
+            lines = reversed(list(document.matches(_FIELD, heading.body)))
+            fields = {m["key"].lower(): m["value"].strip() for _, m in lines}
+            if match["usual"] or "status" in fields:
+                found.append(Entry(match[1], heading, fields))
     return found
 
 
