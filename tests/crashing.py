@@ -10,6 +10,8 @@ import signal
 import subprocess
 import sys
 
+from gsd_git.waves import session
+
 EFFECTS = ("subprocess.Popen", "os.rename", "os.remove", "os.rmdir", "sqlite3.connect")
 
 
@@ -34,3 +36,8 @@ def kill_at(point):
 
     sys.addaudithook(watch)
     subprocess.Popen.__init__ = start_then_reach_point
+
+
+def kill_in_a_wide_wave(point):
+    session._WIDE = 1
+    kill_at(point)

@@ -6,7 +6,7 @@ import shutil
 from functools import partial
 
 import pytest
-from crashing import kill_at
+from crashing import kill_at, kill_in_a_wide_wave
 
 EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
 SHARDS = 8 if EXHAUSTIVE else 1
@@ -32,6 +32,7 @@ def source_tree(project):
     [
         ("worktrees", "planning"),
         ("serial", "planning"),
+        ("handing on", "planning"),
         ("loose docs", "planning"),
         ("loose docs", "gsd"),
     ],
@@ -41,12 +42,20 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     project.config(workflow, commit_docs=mode != "loose docs")
     project.plan("01-03", wave=2, depends_on=["01-01"])
     project.plans("01-01", "01-02")
-    command = ("wave", "--all", "--jobs", "1", *project.agent(AGENT))
+    tidy = 'rm "notes-$GSD_PLAN_ID"' if mode == "handing on" else ""
+    command = (
+        "wave",
+        "--all",
+        "--jobs",
+        "1",
+        *project.agent(AGENT.replace("\nfinish", f"\n{tidy}\nfinish")),
+    )
+    kill = kill_in_a_wide_wave if tidy else kill_at
 
     def run_until(point, code):
         copy = type(project)(project.scratch / f"copy-{point}", project.scratch)
         shutil.copytree(project.path, copy.path)
-        return copy, copy.gsd(*command, before=partial(kill_at, point), code=code)
+        return copy, copy.gsd(*command, before=partial(kill, point), code=code)
 
     undisturbed, result = run_until(0, 0)
     expected, dirt = source_tree(undisturbed), undisturbed.dirt
@@ -54,7 +63,7 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     sample = sorted(random.Random(mode).sample(points, 4))
 
     # The other modes share most of their steps with the first, so they take every fifth point.
-    every = points[:: 1 if mode == "worktrees" else 5][shard::SHARDS]
+    every = points[:: 1 if mode in ("worktrees", "handing on") else 5][shard::SHARDS]
 
     for point in every if EXHAUSTIVE else sample:
         copy, _ = run_until(point, None)

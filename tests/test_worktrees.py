@@ -237,3 +237,28 @@ def test_a_held_plan_goes_on_in_a_repository_that_was_moved_or_copied(project, h
     project.sh(f'{how} "$CHECKOUT" "$SCRATCH/new"; mkdir -p "$CHECKOUT"', cwd=project.scratch)
     project.retry("01-01", "commit notes.txt; finish", cwd=project.scratch / "new")
     assert (project.scratch / "new/notes.txt").read_text() == "draft\n"
+
+
+@pytest.mark.parametrize("commit_docs", [True, False])
+def test_a_wide_wave_hands_on_only_worktrees_that_hold_nothing(project, commit_docs):
+    ids = [f"01-{n:02}" for n in range(1, 10)]
+    project.config(commit_docs=commit_docs)
+    project.plans(*ids)
+    end = 'echo "$PWD" >>"$SCRATCH/trees"; finish'
+    scripts = {
+        "01-01": f"put shared.txt first; work; {end}",
+        "01-02": f"put shared.txt second; work; {end}",
+        "01-03": f"echo mine >key.secret; work; {end}",
+        "01-04": f"echo draft >notes.txt; work; {end}",
+        "*": f"test ! -e 01-01.txt; test ! -e {PHASE}/01-01-SUMMARY.md; work; {end}",
+    }
+
+    result = project.wave(scripts, "--jobs", "1", code=1)
+
+    assert len(set(project.noted("trees").split())) == 3
+    assert result.outcomes == {**dict.fromkeys(ids, "landed"), "01-02": "held"}
+    assert "key.secret" in result.notes("01-03") and "notes.txt" in result.notes("01-04")
+    assert result.plans["01-02"]["next"][1][0] == "git gsd retry 01-02 --manual"
+    tree = project.gsd("retry", "01-02", "--manual", "--json").plans["01-02"]["worktree"]
+    project.sh("echo both >shared.txt; git add shared.txt; git commit -qm merge", cwd=tree)
+    assert project.land().outcomes == {"01-02": "landed"} and not project.worktrees

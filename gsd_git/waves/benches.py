@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored, submodules, worktrees
+from gsd_git.git.ignored import is_cache
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.guards import plan_hooks
@@ -155,6 +156,22 @@ class Benches:
                     f"undid changes to {listing(changed)} while it ran; they are in {folder}"
                 )
 
+    def hand_on(self, record: Record) -> None:
+        """Free a finished plan's worktree for the next, if its branch has all that is in it."""
+        site, tree = self._site, self.tree_of(record)
+        if not tree or record.in_checkout or not site.config.cleanup_worktrees:
+            return
+        if any(not is_cache(path) for path in record.uncommitted) or record.unsaved:
+            return
+        copies, originals = self._outside_git(tree, record)
+        if not originals and not record.removed:
+            plan_hooks.remove(tree)
+            self.pool.give_back(tree)
+            ignored.delete(tree.path, copies)
+            record.worktree = None
+            site.store.save(record)
+            self.pool.reuse(tree)
+
     def retire(self, record: Record, *, reuse: bool, even_if_kept: bool = False) -> None:
         """Let go of a plan's worktree and branch. Its ref stays, and holds all of its work."""
         site = self._site
@@ -172,7 +189,7 @@ class Benches:
                     site.store.save(record)
                     return
                 self._rescue(tree, record)
-                self.pool.give_back(tree, reuse=reuse)
+                self.pool.give_back(tree)
             rescue_undelivered(site, record)
             self._drop_registration(record)
             branch = site.repo.resolve(BRANCHES + record.branch)
@@ -184,19 +201,30 @@ class Benches:
             record.note(f"could not clear up after it: {error}")
         else:
             site.store.forget(record)
+            if tree and reuse:
+                self.pool.reuse(tree)
 
     def _rescue(self, tree: Repo, record: Record) -> None:
-        def is_at_home(path: str) -> bool:
-            mine, theirs = tree.path / path, self._site.repo.path / path
-            return mine.is_file() and theirs.is_file() and filecmp.cmp(mine, theirs, shallow=False)
+        copies, originals = self._outside_git(tree, record)
+        if originals:
+            folder = self._site.store.rescue_folder(record)
+            ignored.move_out(tree.path, originals, folder)
+            record.note(f"moved files that git does not keep to {folder}: {listing(originals)}")
+        ignored.delete(tree.path, copies)
+
+    def _outside_git(self, tree: Repo, record: Record) -> tuple[list[str], list[str]]:
+        """Files written since setup that git does not keep: those with a copy, and the rest."""
+        homes = (self._site.repo.path, self._site.store.outputs(record))
+
+        def is_copy(path: str) -> bool:
+            mine, others = tree.path / path, (home / path for home in homes)
+            return mine.is_file() and any(
+                other.is_file() and filecmp.cmp(mine, other, shallow=False) for other in others
+            )
 
         watched = [*record.private, *record.ignored_work]
-        written = ignored.written_since(tree, watched, record.ready_ns)
-        if paths := [path for path in written if not is_at_home(path)]:
-            folder = self._site.store.rescue_folder(record)
-            ignored.move_out(tree.path, paths, folder)
-            record.note(f"moved files that git does not keep to {folder}: {listing(paths)}")
-        ignored.delete(tree.path, [path for path in written if path not in paths])
+        written = {p: is_copy(p) for p in ignored.written_since(tree, watched, record.ready_ns)}
+        return [p for p in written if written[p]], [p for p in written if not written[p]]
 
 
 def _put_back_uncommitted(tree: Repo, record: Record) -> None:

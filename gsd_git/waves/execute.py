@@ -63,6 +63,8 @@ class Attempt:
     plan: Plan
     record: Record
     runtime: Runtime | None
+    # Another plan is waiting for its worktree.
+    hands_on: bool = False
 
     def carry_out(self) -> None:
         """Leaves the record prepared, held, or still running and ready to be judged."""
@@ -219,6 +221,8 @@ class Attempt:
         collect(site, tree, record, plan, run.thread(self.project, plan))
         tear_down(site, tree, record)
         self.benches.leave(record, discard=True)
+        if self.hands_on:
+            self.benches.hand_on(record)
 
     def _launch(self, tree: Repo, runtime: Runtime, commands: list[str]) -> Ended:
         site, record, plan = self.run.site, self.record, self.plan

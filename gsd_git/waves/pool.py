@@ -56,12 +56,15 @@ class Pool:
     def claim(self, worktree: Repo, plan_id: str) -> None:
         worktrees.set_lock_reason(worktree, f"git gsd: plan {slug(plan_id)}")
 
-    def give_back(self, worktree: Repo, *, reuse: bool) -> None:
+    def give_back(self, worktree: Repo) -> None:
         """The caller has saved everything in it."""
         git(worktree.path, "update-ref", "--no-deref", "HEAD", worktree.head())
         worktrees.set_lock_reason(worktree, self._spare_reason)
+
+    def reuse(self, worktree: Repo) -> None:
+        """One that has been given back."""
         # A used worktree must look new, and these would carry over.
-        if reuse and not worktree.operation() and not (worktree.git_dir / "index.lock").exists():
+        if not worktree.operation() and not (worktree.git_dir / "index.lock").exists():
             self._warm.append(worktree)
 
     def spares(self) -> list[Path]:

@@ -142,8 +142,11 @@ class Record:
             return [("resume", "to go on where the run left off")]
         giving_up = [("cleanup --abandon", "to give it up")] if self.role_work else []
         retry = ("retry", "to have the agent go on")
+        by_hand = ("land", "after you mend it by hand")
+        if not self.worktree and not self.in_checkout:
+            by_hand = ("retry --manual", "for a worktree in which to mend it by hand")
         return {
-            Remedy.RETRY: [retry, ("land", "after you mend it by hand"), *giving_up],
+            Remedy.RETRY: [retry, by_hand, *giving_up],
             Remedy.RESUME: [("resume", "to go on where the run left off")],
             Remedy.ANSWER: [("dispatch --answer TEXT", "to have the agent go on with your answer")],
             Remedy.FRESH: [("retry --fresh", "to start again")],

@@ -28,6 +28,7 @@ from gsd_git.waves.services import tear_down
 # Gives the runtime for a role.
 Agents = Callable[[str], Runtime]
 Pair = tuple[Plan, Record]
+_WIDE = 8
 
 
 class Session:
@@ -102,9 +103,14 @@ class Session:
             checker = self.checker  # Its worktree is taken first, so no agent has had it.
             if self.check and not self._target_is_checked:
                 jobs.append(lambda: self._check_target(checker))
-        for plan, record in pairs:
+        # A wide wave would otherwise fill the disk with checkouts that only wait to land.
+        handing_on = len(pairs) - self.site.config.jobs if len(pairs) > _WIDE else 0
+        for number, (plan, record) in enumerate(pairs):
             runtime = agents(record.role) if agents else None
-            jobs.append(Attempt(run, self.benches, project, plan, record, runtime).carry_out)
+            attempt = Attempt(
+                run, self.benches, project, plan, record, runtime, number < handing_on
+            )
+            jobs.append(attempt.carry_out)
         in_checkout = any(record.in_checkout for _, record in pairs)
         self.benches.pool.reserve(sum(not r.in_checkout and not r.worktree for _, r in pairs))
 
