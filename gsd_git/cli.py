@@ -1,8 +1,8 @@
 """Finds the command, and turns failures into exit codes."""
 
 import errno
-import pkgutil
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -26,7 +26,8 @@ class _Commands(click.Group):
         if source is None:
             return None
         try:
-            command = pkgutil.resolve_name(source)
+            module, _, name = source.partition(":")
+            command = getattr(import_module(module), name)
             if not isinstance(command, click.Command):
                 raise TypeError("it is not a click command")
         except PLUGIN_FAILURES as error:

@@ -67,13 +67,26 @@ class Repo:
 
     @classmethod
     def open(cls, start: Path) -> "Repo":
-        asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
-        found = git(start, "rev-parse", *asked, "--show-object-format", ok=None)
+        return cls.open_with_branch(start)[0]
+
+    @classmethod
+    def open_with_branch(cls, start: Path) -> tuple["Repo", str | None]:
+        """Also the branch that it is on, if that has commits. It takes no further call of git."""
+        asked = (
+            "--show-toplevel",
+            "--absolute-git-dir",
+            "--git-common-dir",
+            "--show-object-format",
+        )
+        found = git(
+            start, "rev-parse", *asked, "--revs-only", "--symbolic-full-name", "HEAD", ok=None
+        )
         if found.code:
             cause = found.err.strip().removeprefix("fatal: ")
             raise NoRepository(f"{start} is not in a git working tree: {cause}")
-        top, git_dir, common_dir, object_format = found.line.split("\n")
-        return cls(Path(top), Path(git_dir), (start / common_dir).resolve(), object_format)
+        top, git_dir, common_dir, object_format, *head = found.line.split("\n")
+        repo = cls(Path(top), Path(git_dir), (start / common_dir).resolve(), object_format)
+        return repo, next((ref[len(BRANCHES) :] for ref in head if ref.startswith(BRANCHES)), None)
 
     @cached_property
     def objects(self) -> "Objects":

@@ -42,6 +42,8 @@ class Location:
     notes: list[str] = field(default_factory=list)
     # It was found through a plan's record, so the checkout may not be on the target.
     is_elsewhere: bool = False
+    # A branch that is known to have commits.
+    born: str | None = None
 
     @classmethod
     def of(cls, site: "Site") -> "Location":
@@ -59,7 +61,7 @@ class Location:
 
 def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Location:
     try:
-        repo = Repo.open(start)
+        repo, born = Repo.open_with_branch(start)
     except NoRepository as error:
         # Git names that setting when there is a repository, and it does not trust it.
         if need_repo or "safe.directory" in error.message:
@@ -68,7 +70,7 @@ def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Lo
         place, notes = find_place(top, top, workstream)
         return Location(top, None, None, layout_at(place), notes)
 
-    target = repo.branch()
+    target = born or repo.branch()
     record = record_at(repo, target)
     if record:
         with suppress(NoRepository):
@@ -77,7 +79,7 @@ def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Lo
             return Location(repo.path, repo, record.target, layout_at(record.place), [], True)
         start, target = repo.path / record.place.project_dir, record.target
     place, notes = find_place(repo.path, project_folder(start, repo.path), workstream)
-    return Location(repo.path, repo, target, layout_at(place), notes, bool(record))
+    return Location(repo.path, repo, target, layout_at(place), notes, bool(record), born)
 
 
 def locate_root(start: Path) -> Location:
@@ -121,7 +123,7 @@ class Site:
                 "HEAD is detached, so there is no branch to land on",
                 "Finish any rebase, or run `git switch BRANCH`.",
             )
-        if target != DETACHED and not repo.resolve(BRANCHES + target):
+        if target not in (DETACHED, location.born) and not repo.resolve(BRANCHES + target):
             raise InputError(f"branch {target} has no commits yet", "Commit the project first.")
         site = cls(repo, target, location.layout, config)
         if site._mcp_file.exists():

@@ -70,7 +70,7 @@ def status(folder):
     modules = TOOLS / "upstream/node_modules"
     upstream = f"{modules}/.bin/node {modules}/@opengsd/gsd-core/gsd-core/bin/gsd-tools.cjs"
     return (
-        21,
+        61,
         Work("git gsd status --json >out", repo, verify="grep 10-05 out"),
         Work(f"{upstream} roadmap analyze >out", repo, verify="grep 'total_plans\": 50' out"),
     )
