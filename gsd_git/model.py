@@ -4,7 +4,7 @@ Paths are relative to the top of the repository and use `/`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -25,8 +25,7 @@ class Progress(StrEnum):
     SKIPPED = "skipped"
 
 
-@dataclass(frozen=True)
-class RoleWork:
+class RoleWork(NamedTuple):
     """Work for a role other than the executor, with the role's paths filled in."""
 
     role: str
@@ -161,7 +160,7 @@ class Milestone(NamedTuple):
     depends_on: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Project:
     phases: tuple[Phase, ...] = ()
     problems: tuple[str, ...] = ()
@@ -266,8 +265,7 @@ class Requirement(NamedTuple):
         return {self.id.lower(), (self.legacy_id or self.id).lower()}
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A plan's finished work, about to be merged. `base..head` are its commits."""
 
     plan: Plan
@@ -278,14 +276,13 @@ class Candidate:
     changed: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(NamedTuple):
     """Something that happened in a run. docs/plugins.md lists the kinds."""
 
     kind: str
     plan: str | None = None
     message: str = ""
-    data: Mapping[str, object] = field(default_factory=dict)
+    data: Mapping[str, object] = {}
 
 
 def lineage(path: str) -> Iterator[str]:

@@ -34,9 +34,12 @@ class Table(NamedTuple):
 class Document:
     def __init__(self, text: str) -> None:
         self._bom = BOM if text.startswith(BOM) else ""
-        pieces = _LINE_END.split(text.removeprefix(BOM))
-        self.lines = pieces[0::2]
-        self._endings = [*pieces[1::2], ""]
+        if "\r" in text:
+            pieces = _LINE_END.split(text.removeprefix(BOM))
+            self.lines, self._endings = pieces[0::2], [*pieces[1::2], ""]
+        else:  # The usual case needs no pattern.
+            self.lines = text.removeprefix(BOM).split("\n")
+            self._endings = ["\n"] * (len(self.lines) - 1) + [""]
 
     def text(self) -> str:
         return self._bom + "".join(map(str.__add__, self.lines, self._endings))

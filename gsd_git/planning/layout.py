@@ -39,8 +39,7 @@ class WorkstreamNeeded(InputError):
         super().__init__(message, choices if names else "Run `git gsd workstreams switch --root`.")
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Which planning tree is meant. It is chosen once, so a run stays pinned to it."""
 
     layout: str

@@ -1,7 +1,7 @@
 """What we remember about work that has started and not landed, in files under the git dir."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -197,7 +197,9 @@ class Store:
         return records
 
     def save(self, record: Record) -> None:
-        write_json(self._path(record), asdict(record))
+        role_work = record.role_work and record.role_work._asdict()
+        values = {**vars(record), "place": record.place._asdict(), "role_work": role_work}
+        write_json(self._path(record), values)
 
     def forget(self, record: Record) -> None:
         self._path(record).unlink(missing_ok=True)

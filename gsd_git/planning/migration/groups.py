@@ -68,7 +68,7 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
     if backlog:
         yield Group("Backlog", "parked", backlog, stem, ticket)
     for waiting in (each for each in layout.milestones(files, project) if each.folder):
-        own_layout = DotPlanning(replace(place, root=waiting.folder or ""))
+        own_layout = DotPlanning(place._replace(root=waiting.folder or ""))
         status = "parked" if waiting.status == "parked" else "active"
         yield Group(
             waiting.name,
