@@ -85,7 +85,8 @@ class Activities:
         data = event.data
         if row.is_active:
             row.seconds, row.idle = when - row.started, None
-        row.state, row.looked = _STATES[event.kind], 0
+        # The log is read again, since it may have run ahead of the events.
+        row.state, row.looked, row.log_size = _STATES[event.kind], 0, 0
         if event.kind == "plan_started":
             row.started, row.log, row.branch = when, Path(str(data["log"])), str(data["branch"])
         elif event.kind == "agent_started":
