@@ -7,7 +7,6 @@ import click
 
 from gsd_git.commands import options, output
 from gsd_git.errors import InputError
-from gsd_git.git.run import git
 from gsd_git.wording import ago
 from gsd_git.workspaces import manifest, registry, sources
 from gsd_git.workspaces.members import Broken, open_member
@@ -52,10 +51,7 @@ def _describe(folder: Path) -> dict[str, Any]:
     for member in workspace.members:
         try:
             repo = open_member(workspace, member)
-            times += map(
-                float,
-                git(repo.path, "rev-list", "-1", "--timestamp", "HEAD", ok=None).out.split()[:1],
-            )
+            times += repo.last_commit_times()
         except Broken as error:
             problems.append({"repo": member.name, "problem": error.message, "repair": error.hint})
     return {

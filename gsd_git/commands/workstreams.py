@@ -12,7 +12,6 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.flow.survey import take_survey
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
-from gsd_git.git.run import git
 from gsd_git.host import Host
 from gsd_git.planning.discovery import NO_WORKSTREAMS, layout_for, timelines
 from gsd_git.planning.dotplanning import pointers
@@ -119,8 +118,7 @@ def list_(with_archived: bool, as_json: bool) -> None:
 
 def _last_touched(repo: Repo, folder: str) -> float:
     """A clone gives every file a new time, so for committed files it is git that knows."""
-    args = ("rev-list", "-1", "--timestamp", "HEAD", "--", f":(literal){folder}")
-    committed = [float(stamp) for stamp in git(repo.path, *args, ok=None).out.split()[:1]]
+    committed = repo.last_commit_times(folder)
     dirt = repo.dirt(ignored=True, within=folder)
     paths = dirt.uncommitted + dirt.ignored if committed else [folder]
     edited = ignored.documents(repo, paths, lambda _: False)

@@ -9,6 +9,7 @@ from gsd_git.agents.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.flow.rules import Step
 from gsd_git.model import Phase, Progress, Project
 from gsd_git.planning.files import Files, join
+from gsd_git.planning.layout import folder_in
 from gsd_git.waves.role_work import matching
 from gsd_git.waves.site import Site
 from gsd_git.wording import slugify
@@ -54,7 +55,7 @@ def _finished(site: Site, files: Files, project: Project, role: Role) -> Iterato
         paths = site.layout.documents(files, site.config, phase)
         name = "research" if role.sides else role.output.strip("{}").replace("folder", "plans")
         if name in paths and any(matching(files, paths[name])):
-            folder = paths.get("folder") or paths.get("milestone") or site.layout.place.root
+            folder = folder_in(paths, site.layout.place)
             yield _Finished(
                 phase.id if phase else site.layout.current_milestone(files)[0],
                 phase,

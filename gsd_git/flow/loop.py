@@ -11,6 +11,7 @@ from gsd_git.flow.rules import Kind, Step, next_step, wait
 from gsd_git.host import Host
 from gsd_git.model import Event, Phase
 from gsd_git.planning.files import join
+from gsd_git.planning.layout import folder_in
 from gsd_git.waves.branching import branch_for, on_branch
 from gsd_git.waves.outcome import Outcome
 from gsd_git.waves.pipeline import Pipeline
@@ -85,9 +86,7 @@ def choose(site: Site, host: Host, goal: Goal, *, capped: bool = True) -> tuple[
 def _skipped(site: Site, role: str, phase: Phase | None) -> str | None:
     def read(name: str) -> bytes | None:
         paths = site.layout.documents(site.files(), site.config, phase)
-        return site.files().read(
-            join(paths.get("folder") or paths.get("milestone") or site.layout.place.root, name)
-        )
+        return site.files().read(join(folder_in(paths, site.layout.place), name))
 
     return skipped_by(role, site.config, read)
 

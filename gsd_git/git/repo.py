@@ -164,6 +164,12 @@ class Repo:
     def count_commits(self, base: str, head: str) -> int:
         return int(git(self.path, "rev-list", "--count", f"{base}..{head}", "--", ok=None).out or 0)
 
+    def last_commit_times(self, *paths: str) -> list[float]:
+        """One time, or none if no commit has touched these paths."""
+        specs = (f":(literal){path}" for path in paths)
+        found = git(self.path, "rev-list", "-1", "--timestamp", "HEAD", "--", *specs, ok=None)
+        return [float(stamp) for stamp in found.out.split()[:1]]
+
     def missing_commits(self, names: Sequence[str]) -> list[str]:
         if not names:
             return []

@@ -52,6 +52,11 @@ class Place(NamedTuple):
     archived: bool = False
 
 
+def folder_in(documents: Mapping[str, str], place: Place) -> str:
+    """That of the phase whose documents these are, or else of the milestone or planning root."""
+    return documents.get("folder") or documents.get("milestone") or place.root
+
+
 @dataclass
 class Patch:
     """Changes to planning files, and notes on what could not be updated."""

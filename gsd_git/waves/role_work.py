@@ -10,6 +10,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan, RoleWork
 from gsd_git.planning import inbox
 from gsd_git.planning.files import Files
+from gsd_git.planning.layout import folder_in
 from gsd_git.waves.site import Site
 
 # A turn whose attempts are counted for the whole milestone, whichever slice is the last.
@@ -60,7 +61,7 @@ def units_for(
             prompt=role.prompt,
         )
         id = "-".join(filter(None, (phase.id if phase else "", role.name, focus.lower())))
-        scope = paths.get("folder") or paths.get("milestone") or site.layout.place.root
+        scope = folder_in(paths, site.layout.place)
         key = f"{paths['milestone']}#{turn}" if turn == REMEDIATION else f"{scope}#{id}#{turn}"
         units.append(role_work.as_plan(id, phase.id if phase else "", key))
     missing = [unit for unit in units if files.read(unit.summary_path) is None]

@@ -17,11 +17,7 @@ from gsd_git.wording import from_markdown, listing, slugify
 
 
 def folder_name(config: Config, id: str, name: str) -> str:
-    code = (
-        config.project_code
-        if re.fullmatch(r"[A-Za-z]\w*", config.project_code or "", re.A)
-        else None
-    )
+    code = config.project_code if names.can_prefix(config.project_code or "") else None
     return "-".join(filter(None, (code, id, slugify(name).lower() or "phase")))
 
 
@@ -59,7 +55,7 @@ def roadmap_of(files: Files, root: str) -> Roadmap:
 def requirements(files: Files, root: str) -> list[Requirement]:
     roadmap = roadmap_of(files, root)
     owners = {
-        id: re.sub(r"^\d(?!\d)", r"0\g<0>", section.id)
+        id: names.padded(section.id)
         for sections in roadmap.sections.values()
         for section in sections
         for id in requirements_of("\n".join(roadmap.document.lines[n] for n in section.body))

@@ -26,6 +26,16 @@ def order(id: str) -> tuple[str, int, str, tuple[int, ...]]:
     return parts[1], int(parts[2]), parts[3], tuple(map(int, re.findall(r"\d{1,9}", parts[4])))
 
 
+def padded(id: str) -> str:
+    """`3.1` as `03.1`."""
+    return re.sub(r"^\d(?!\d)", r"0\g<0>", id)
+
+
+def can_prefix(code: str) -> bool:
+    """Whether a folder's name that begins with this project code can be read back."""
+    return bool(re.fullmatch(_CODE, code))
+
+
 def without_code(name: str) -> str:
     return re.sub(rf"^{_CODE}-(?=\d)", "", name)
 

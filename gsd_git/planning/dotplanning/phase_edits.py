@@ -34,7 +34,7 @@ def add_phase(
     if config.phase_id_convention == "milestone-prefixed":
         raise InputError("phases with milestone-prefixed ids cannot be numbered here; use GSD")
     code = config.project_code
-    if code and not re.fullmatch(r"[A-Za-z]\w*", code, re.A):
+    if code and not names.can_prefix(code):
         raise InputError(
             f"project_code {code} cannot begin a folder's name; use letters and digits"
         )
@@ -45,7 +45,7 @@ def add_phase(
             f"phase {after.id} is in a milestone that has shipped", "Use `git gsd phase add`."
         )
     number = _next_number([*taken, *roadmap.keys], after)
-    id = re.sub(r"^\d(?!\d)", r"0\g<0>", number)
+    id = names.padded(number)
 
     title = as_markdown(name) + (" (INSERTED)" if after else "")
     insertions = (

@@ -1,6 +1,5 @@
 """Loading a `.planning/` tree: identity from paths, progress from plans and summaries."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -50,7 +49,7 @@ class Loader:
         ]
         for mention in self._roadmap.listed():
             if names.key(mention.id) not in on_disk:
-                id = re.sub(r"^\d(?!\d)", r"0\g<0>", mention.id)
+                id = names.padded(mention.id)
                 phases.append(self._with_roadmap(Phase(id, mention.name)))
         phases.sort(key=lambda phase: (names.order(phase.id), phase.folder or ""))
 
