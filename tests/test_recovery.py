@@ -253,3 +253,13 @@ def test_after_a_kill_during_setup_the_persons_own_hook_changes_stay(project):
 
     assert project.has(".git/hooks/pre-push") and not project.has(".git/hooks/pre-rebase")
     assert project.git("config", "core.hooksPath") == ".git/mine"
+
+
+def test_a_half_written_copy_of_a_summary_never_reaches_the_checkout(project):
+    project.config(commit_docs=False)
+    project.plans("01-01")
+    project.wave("work; finish; exit 1", code=1)
+    [copy] = project.path.glob(".git/gsd/outputs/**/*SUMMARY.md")
+    copy.with_name(f".{copy.name}.0a1b2c3d.gsd-draft").write_text("# Do")
+    assert project.land().outcomes == {"01-01": "landed"}
+    assert not list(project.path.rglob("*.gsd-draft"))

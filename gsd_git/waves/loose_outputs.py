@@ -6,7 +6,7 @@ from pathlib import Path
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.model import PathSet, Plan
-from gsd_git.storage import replace_file
+from gsd_git.storage import remove_drafts, replace_file
 from gsd_git.waves.records import Record
 from gsd_git.waves.site import Site
 from gsd_git.wording import listing
@@ -51,6 +51,7 @@ def changes(site: Site, record: Record) -> dict[str, bytes | None]:
 
 def _waiting(site: Site, record: Record) -> dict[str, bytes]:
     folder = site.store.outputs(record)
+    remove_drafts(folder)
     files = (file for file in folder.rglob("*") if file.is_file())
     return {str(file.relative_to(folder)): file.read_bytes() for file in files}
 
