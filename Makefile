@@ -7,8 +7,9 @@ NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
 
+# One worker more than there are cores, since tests also wait for the disk and for their agents.
 test: .venv/has-test
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
