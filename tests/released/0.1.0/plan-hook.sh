@@ -1,0 +1,161 @@
+# shellcheck shell=sh disable=SC2154,SC2016
+# Every hook in a plan's worktree: our guards, then the project's own hook of the same name.
+# It is sourced with gsd_hook and gsd_here set. Python wrote `settings` when the plan was prepared,
+# so that no commit has to start it.
+
+# shellcheck source=/dev/null
+. "$gsd_here/settings"
+gsd_newline='
+'
+
+gsd_refuse() {
+    printf 'git gsd: %s\n' "$1" >&2
+    shift
+    printf '%s\n' "$@" >&2
+    exit 1
+}
+
+# Owned paths whose staged content differs from a commit's.
+gsd_differing() (
+    set -f
+    IFS=$gsd_newline
+    unset GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS
+    # shellcheck disable=SC2086
+    exec git -c core.quotePath=false diff-index --cached --name-only "$1" -- $gsd_owned
+)
+
+gsd_guard_ownership() {
+    gsd_paths=$(gsd_differing HEAD) || return 0
+    # What a merge brings in is not the agent's change, and neither is the target's own content.
+    for gsd_side in MERGE_HEAD "$gsd_target"; do
+        [ -n "$gsd_paths" ] || return 0
+        gsd_others=$(gsd_differing "$gsd_side" 2>/dev/null) || continue
+        gsd_paths=$(printf '%s\n' "$gsd_paths" | grep -xF -e "$gsd_others")
+    done
+    [ -z "$gsd_paths" ] || gsd_refuse \
+        'this commit changes files that only the orchestrator writes:' "$gsd_paths" \
+        'Take them out with: git restore --source=HEAD --staged --worktree -- PATH' \
+        'Then commit the rest. What the state should say belongs in your summary.'
+}
+
+# `git pack-refs`, and so `git gc`, writes each ref again and then deletes its loose copy.
+gsd_changes_nothing() { # old, new, ref
+    case $2 in
+    *[!0]*) [ "$2" = "$(git rev-parse -q --verify "$3")" ] ;;
+    # A real deletion holds the lock on packed-refs.
+    *) [ ! -e "$gsd_common/packed-refs.lock" ] && grep -qsxF "$1 $3" "$gsd_common/packed-refs" ;;
+    esac
+}
+
+gsd_guard_ref() { # old, new, ref
+    case $3 in
+    "$gsd_branch") ;;
+    "$gsd_target" | refs/heads/gsd-plan/* | refs/gsd/*)
+        gsd_changes_nothing "$@" || gsd_refuse "a plan may not move $3." \
+            "Commit on ${gsd_branch#refs/heads/}. The orchestrator checks and lands it."
+        ;;
+    refs/stash)
+        # Taking an entry cannot be stopped safely. The orchestrator puts the person's back.
+        case $2 in *[!0]*) ;; *) return ;; esac
+        if gsd_changes_nothing "$@"; then return; fi
+        # Git stores an autostash only when it could not put the edits back.
+        case $(git rev-list -1 --format=%s "$2") in *': autostash') return ;; esac
+        [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_refuse \
+            'the stash is shared by every worktree, so others could take your entry.' \
+            'Nothing was stashed, so do not run `git stash pop`: it would take what is not yours.' \
+            'Commit the work instead. To drop an edit, use: git restore PATH'
+        # `stash -u` goes on to run `git clean`, on files that it has just saved.
+        mv -f "$gsd_here/clean" "$gsd_here/clean.lifted" 2>/dev/null
+        ;;
+    esac
+}
+
+# Hook managers write over the hooks that they find.
+gsd_mend() {
+    [ ! -e "$gsd_here/clean.lifted" ] || mv -f "$gsd_here/clean.lifted" "$gsd_here/clean"
+    for gsd_name in pre-commit prepare-commit-msg commit-msg; do
+        [ -e "$gsd_here/pristine/$gsd_name" ] || continue
+        gsd_line=
+        { read -r _ && read -r gsd_line; } 2>/dev/null <"$gsd_here/hooks/$gsd_name"
+        [ "$gsd_line" = "gsd_hook=$gsd_name" ] || cp -f "$gsd_here/pristine/$gsd_name" "$gsd_here/hooks/"
+    done
+}
+
+# Project hooks may use the stash, so those of different plans run one at a time.
+gsd_take_turn() {
+    gsd_turn=$gsd_common/gsd/locks/project-hook
+    until ln -s $$ "$gsd_turn" 2>/dev/null; do
+        if ! gsd_holder=$(readlink "$gsd_turn"); then
+            # A sandbox may have made the folder read-only.
+            [ -w "${gsd_turn%/*}" ] || return 0
+        elif kill -0 "$gsd_holder" 2>/dev/null; then
+            sleep 0.05
+        elif [ "$(readlink "$gsd_turn")" = "$gsd_holder" ]; then
+            rm -f "$gsd_turn" || return 0
+        fi
+    done
+    trap 'rm -f "$gsd_turn"' EXIT
+    trap 'exit 130' INT TERM HUP
+}
+
+# While a hook manager runs, unstaged edits may exist only in its cache.
+gsd_save_unstaged() (
+    git diff-files --quiet && exit
+    cp -p "$(git rev-parse --git-path index)" "$gsd_here/index"
+    export GIT_INDEX_FILE="$gsd_here/index"
+    git add -u && git commit-tree -p HEAD -m 'Unstaged edits' "$(git write-tree)" >"$gsd_here/unstaged"
+)
+
+# A hook that setup installed stays in the shared folder only until the last setup has ended.
+gsd_project=$gsd_here/from-setup/$gsd_hook
+[ -x "$gsd_project" ] || gsd_project=$gsd_project_hooks/$gsd_hook
+# In serial mode this is the person's checkout, and a run that was killed could not lift the guards.
+if [ -n "$gsd_orchestrator" ] && ! kill -0 "$gsd_orchestrator" 2>/dev/null &&
+    gsd_now=$(git symbolic-ref -q HEAD) && [ "$gsd_now" != "$gsd_branch" ]; then
+    [ ! -x "$gsd_project" ] || exec "$gsd_project" "$@"
+    exit 0
+fi
+# Tells our own installed hooks that this commit has been seen to.
+export GSD_THREADED=1
+
+gsd_run_project_hook() {
+    [ -x "$gsd_project" ] || return 0
+    if [ -n "${GSD_IN_PROJECT_HOOK-}" ] || [ "$gsd_hook" = post-index-change ]; then
+        "$gsd_project" "$@"
+        return
+    fi
+    gsd_take_turn
+    [ "$gsd_hook" != pre-commit ] || gsd_save_unstaged
+    GSD_IN_PROJECT_HOOK=1 "$gsd_project" "$@"
+    gsd_status=$?
+    # A hook that ended by itself has put the edits back.
+    [ $gsd_status -gt 128 ] || [ ! -e "$gsd_here/unstaged" ] || rm -f "$gsd_here/unstaged"
+    gsd_mend
+    return $gsd_status
+}
+
+case $gsd_hook in
+reference-transaction)
+    gsd_input=
+    while read -r gsd_old gsd_new gsd_ref; do
+        [ "$1" != prepared ] || gsd_guard_ref "$gsd_old" "$gsd_new" "$gsd_ref"
+        [ ! -x "$gsd_project" ] || gsd_input="$gsd_input$gsd_old $gsd_new $gsd_ref$gsd_newline"
+    done
+    [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_mend
+    [ ! -x "$gsd_project" ] || printf %s "$gsd_input" | "$gsd_project" "$@"
+    ;;
+prepare-commit-msg)
+    # This hook, unlike pre-commit and commit-msg, still runs under --no-verify.
+    gsd_guard_ownership
+    gsd_run_project_hook "$@" || exit
+    # shellcheck source=/dev/null
+    . "$gsd_here/thread.sh"
+    gsd_thread "$@"
+    ;;
+commit-msg)
+    # shellcheck source=/dev/null
+    [ "${GIT_EDITOR-}" = : ] || { . "$gsd_here/thread.sh" && gsd_thread "$1"; }
+    gsd_run_project_hook "$@"
+    ;;
+*) gsd_run_project_hook "$@" ;;
+esac
