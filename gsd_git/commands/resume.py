@@ -39,7 +39,7 @@ def resume(
     if intent and intent.goal:
         call = Invocation(host, ws, no_check=not check, as_json=as_json)
         call.site = site
-        call.finish(Goal(**intent.goal))
+        call.finish(Goal.resumed(intent.goal))
     outcomes = run_pipeline(
         site, host, agents_for(site, host), Pipeline.resume, check=check, as_json=as_json
     )

@@ -1,6 +1,6 @@
 """Reading the facts, and carrying out the step that the rules choose, again and again."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -44,6 +44,11 @@ class Goal:
     first: Step | None = None
     # The milestone that was active when it began.
     milestone: str | None = None
+
+    @classmethod
+    def resumed(cls, stored: Mapping[str, Any]) -> "Goal":
+        """The reverse of `to_resume`."""
+        return cls(stored["command"], stored["ends_at"], stored["without"], stored["phase"])
 
     @property
     def to_resume(self) -> dict[str, Any] | None:

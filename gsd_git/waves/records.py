@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from gsd_git.errors import GsdError
 from gsd_git.liveness import is_running
@@ -186,10 +187,7 @@ class Store:
             if (values := read_json(path)) is None:
                 continue
             try:
-                values["place"] = Place(**values["place"])
-                values["role_work"] = values["role_work"] and RoleWork(**values["role_work"])
-                values["state"], values["remedy"] = State(values["state"]), Remedy(values["remedy"])
-                records.append(Record(**values))
+                records.append(_decode(values))
             except (KeyError, TypeError, ValueError) as error:
                 raise GsdError(
                     f"{path} is damaged", f"Move it away. Work stays in {REFS}."
@@ -197,9 +195,7 @@ class Store:
         return records
 
     def save(self, record: Record) -> None:
-        role_work = record.role_work and record.role_work._asdict()
-        values = {**vars(record), "place": record.place._asdict(), "role_work": role_work}
-        write_json(self._path(record), values)
+        write_json(self._path(record), _encode(record))
 
     def forget(self, record: Record) -> None:
         self._path(record).unlink(missing_ok=True)
@@ -226,3 +222,150 @@ class Store:
 
     def rescue_folder(self, record: Record) -> Path:
         return self.rescued / record.key
+
+
+def _encode(record: Record) -> dict[str, Any]:
+    """The keys are format 1's, and stay whatever the attributes are called."""
+    return {
+        "key": record.key,
+        "role": record.role,
+        "plan_id": record.plan_id,
+        "plan_path": record.plan_path,
+        "checkout": record.checkout,
+        "target": record.target,
+        "base": record.base,
+        "phase": record.phase,
+        "answers": record.answers,
+        "by_hand": record.by_hand,
+        "agent": record.agent,
+        "agent_command": record.agent_command,
+        "in_checkout": record.in_checkout,
+        "worktree": record.worktree,
+        "slot": record.slot,
+        "port": record.port,
+        "attempt": record.attempt,
+        "owner": record.owner,
+        "private": record.private,
+        "ready_ns": record.ready_ns,
+        "started_ns": record.started_ns,
+        "finished": record.finished,
+        "refused": record.refused,
+        "tool_errors": record.tool_errors,
+        "lent": record.lent,
+        "is_lending": record.is_lending,
+        "is_set_up": record.is_set_up,
+        "kept": record.kept,
+        "uncommitted": record.uncommitted,
+        "unsaved": record.unsaved,
+        "ignored_work": record.ignored_work,
+        "given": record.given,
+        "removed": record.removed,
+        "stashed_paths": record.stashed_paths,
+        "reason": record.reason,
+        "evidence": record.evidence,
+        "notes": record.notes,
+        "landing": record.landing,
+        "state": record.state,
+        "remedy": record.remedy,
+        "place": _encode_root(record.place),
+        "role_work": record.role_work and _encode_role_work(record.role_work),
+    }
+
+
+def _decode(values: dict[str, Any]) -> Record:
+    return Record(
+        key=values["key"],
+        role=values["role"],
+        plan_id=values["plan_id"],
+        plan_path=values["plan_path"],
+        checkout=values["checkout"],
+        target=values["target"],
+        base=values["base"],
+        phase=values["phase"],
+        answers=values["answers"],
+        by_hand=values["by_hand"],
+        agent=values["agent"],
+        agent_command=values["agent_command"],
+        in_checkout=values["in_checkout"],
+        worktree=values["worktree"],
+        slot=values["slot"],
+        port=values["port"],
+        attempt=values["attempt"],
+        owner=values["owner"],
+        private=values["private"],
+        ready_ns=values["ready_ns"],
+        started_ns=values["started_ns"],
+        finished=values["finished"],
+        refused=values["refused"],
+        tool_errors=values["tool_errors"],
+        lent=values["lent"],
+        is_lending=values["is_lending"],
+        is_set_up=values["is_set_up"],
+        kept=values["kept"],
+        uncommitted=values["uncommitted"],
+        unsaved=values["unsaved"],
+        ignored_work=values["ignored_work"],
+        given=values["given"],
+        removed=values["removed"],
+        stashed_paths=values["stashed_paths"],
+        reason=values["reason"],
+        evidence=values["evidence"],
+        notes=values["notes"],
+        landing=values["landing"],
+        state=State(values["state"]),
+        remedy=Remedy(values["remedy"]),
+        place=_decode_root(values["place"]),
+        role_work=values["role_work"] and _decode_role_work(values["role_work"]),
+    )
+
+
+def _encode_root(place: Place) -> dict[str, Any]:
+    return {
+        "layout": place.layout,
+        "project_dir": place.project_dir,
+        "home": place.home,
+        "root": place.root,
+        "workstream": place.workstream,
+        "archived": place.archived,
+    }
+
+
+def _decode_root(values: dict[str, Any]) -> Place:
+    return Place(
+        layout=values["layout"],
+        project_dir=values["project_dir"],
+        home=values["home"],
+        root=values["root"],
+        workstream=values["workstream"],
+        archived=values["archived"],
+    )
+
+
+def _encode_role_work(work: RoleWork) -> dict[str, Any]:
+    return {
+        "role": work.role,
+        "output": work.output,
+        "documents": work.documents,
+        "writes": work.writes,
+        "protected": work.protected,
+        "reading": work.reading,
+        "tools": work.tools,
+        "values": work.values,
+        "interviews": work.interviews,
+        "prompt": work.prompt,
+    }
+
+
+def _decode_role_work(values: dict[str, Any]) -> RoleWork:
+    return RoleWork(
+        role=values["role"],
+        output=values["output"],
+        documents=values["documents"],
+        writes=values["writes"],
+        protected=values["protected"],
+        reading=values["reading"],
+        tools=values["tools"],
+        values=values["values"],
+        interviews=values["interviews"],
+        prompt=values["prompt"],
+    )

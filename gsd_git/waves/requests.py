@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -31,16 +31,29 @@ class Requests:
         self._folder = site.store.folder / "requests" / name
 
     def add(self, request: Request) -> None:
-        write_json(self._folder / f"{time.time_ns()}-{request.token}.json", asdict(request))
+        write_json(self._folder / f"{time.time_ns()}-{request.token}.json", _encode(request))
 
     def __iter__(self) -> Iterator[tuple[Path, Request]]:
         """Oldest first."""
         for path in sorted(self._folder.glob("*.json")):
             if values := read_json(path):
-                yield path, Request(**values)
+                yield path, _decode(values)
 
     def take(self, kind: str) -> bool:
         found = [path for path, request in self if request.kind == kind]
         for path in found:
             path.unlink()
         return bool(found)
+
+
+def _encode(request: Request) -> dict[str, Any]:
+    return {
+        "kind": request.kind,
+        "values": request.values,
+        "time": request.time,
+        "token": request.token,
+    }
+
+
+def _decode(stored: dict[str, Any]) -> Request:
+    return Request(stored["kind"], stored["values"], stored["time"], stored["token"])

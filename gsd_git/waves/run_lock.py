@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.liveness import is_running, this_process
@@ -35,12 +35,12 @@ class Holder(NamedTuple):
 
 def holders(store: Store) -> list[Holder]:
     notes = map(read_json, (store.folder / "locks").glob("run-*.holder"))
-    return [Holder(**note) for note in notes if note and is_running(note["owner"])]
+    return [_decode(note) for note in notes if note and is_running(note["owner"])]
 
 
 def holder_of(site: Site) -> Holder | None:
     note = read_json(site.store.folder / "locks" / f"run-{site.scope}.holder")
-    return Holder(**note) if note and is_running(note["owner"]) else None
+    return _decode(note) if note and is_running(note["owner"]) else None
 
 
 @contextmanager
@@ -80,12 +80,32 @@ def _exclusive(site: Site, path: Path, command: str, what: str, run: str | None)
     except Timeout:
         who = read_json(note)
         raise Busy(
-            f"{Holder(**who) if who else 'another `git gsd`'} is already running on {what}",
+            f"{_decode(who) if who else 'another `git gsd`'} is already running on {what}",
             "`git gsd status` shows what it is doing.",
         ) from None
     try:
-        write_json(note, holder._asdict())
+        write_json(note, _encode(holder))
         yield
     finally:
         note.unlink(missing_ok=True)
         lock.release()
+
+
+def _encode(holder: Holder) -> dict[str, Any]:
+    return {
+        "command": holder.command,
+        "owner": holder.owner,
+        "target": holder.target,
+        "state_paths": holder.state_paths,
+        "run": holder.run,
+    }
+
+
+def _decode(values: dict[str, Any]) -> Holder:
+    return Holder(
+        command=values["command"],
+        owner=values["owner"],
+        target=values["target"],
+        state_paths=values["state_paths"],
+        run=values["run"],
+    )

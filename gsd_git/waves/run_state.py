@@ -50,11 +50,11 @@ class RunState:
     @property
     def intent(self) -> Intent | None:
         values = read_json(self._path("intent"))
-        return Intent(**values) if values else None
+        return _decode(values) if values else None
 
     def intend(self, intent: Intent | None) -> None:
         if intent:
-            write_json(self._path("intent"), intent._asdict())
+            write_json(self._path("intent"), _encode(intent))
         else:
             self._path("intent").unlink(missing_ok=True)
 
@@ -75,3 +75,29 @@ class RunState:
 
     def is_asked_to_pause(self, run: str) -> bool:
         return read_json(self._path("pause")) == {"run": run}
+
+
+def _encode(intent: Intent) -> dict[str, Any]:
+    return {
+        "check": intent.check,
+        "agent": intent.agent,
+        "agent_command": intent.agent_command,
+        "jobs": intent.jobs,
+        "timeout": intent.timeout,
+        "role_agents": intent.role_agents,
+        "phases": intent.phases,
+        "goal": intent.goal,
+    }
+
+
+def _decode(values: dict[str, Any]) -> Intent:
+    return Intent(
+        check=values["check"],
+        agent=values["agent"],
+        agent_command=values["agent_command"],
+        jobs=values["jobs"],
+        timeout=values["timeout"],
+        role_agents=values["role_agents"],
+        phases=values["phases"],
+        goal=values["goal"],
+    )

@@ -94,19 +94,23 @@ class _Steer:
     request: Request
 
     def change(self) -> Change:
-        kinds: dict[str, Callable[..., Change]] = {
-            "remember": self._remember,
-            "steer": self._steer,
-            "capture": self._capture,
-            "classify": self._classify,
-            "skip": self._skip,
-            "queue": self._queue,
-            "reorder": self._reorder,
-            "park": self._park,
-            "unpark": self._unpark,
-            "discard": self._discard,
+        # These kinds and keys are stored in queued requests, so they never change.
+        given = self.request.values
+        kinds: dict[str, Callable[[], Change]] = {
+            "remember": lambda: self._remember(
+                given["kind"], given["text"], given["why"], given.get("replaces", "")
+            ),
+            "steer": lambda: self._steer(given["text"]),
+            "capture": lambda: self._capture(given["text"], given["role"]),
+            "classify": lambda: self._classify(given["name"], given["kind"]),
+            "skip": lambda: self._skip(given["name"], given["is_phase"]),
+            "queue": lambda: self._queue(given["brief"]),
+            "reorder": lambda: self._reorder(given["names"]),
+            "park": lambda: self._park(given["name"], given["reason"]),
+            "unpark": lambda: self._unpark(given["name"]),
+            "discard": lambda: self._discard(given["name"]),
         }
-        return kinds[self.request.kind](**self.request.values)
+        return kinds[self.request.kind]()
 
     def pinned(self) -> Request:
         """Another milestone may be active by the time that it is applied."""
