@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 
-from gsd_git import builtin
-from gsd_git.cli import gsd
-from gsd_git.commands import catalogue
+from gsd_git.cli import builtin, catalogue
+from gsd_git.cli.main import gsd
 from gsd_git.host import Host
 
 EXIT_CODES = {

@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from gsd_git.agents.roles import Role
     from gsd_git.agents.runtime import Launch, Report, Runtime
     from gsd_git.errors import GsdError
-    from gsd_git.flow.forge import Forge, PullRequest
-    from gsd_git.flow.rules import Facts, Rule, Step
     from gsd_git.hookspecs import hookimpl
     from gsd_git.model import Candidate, Event, Phase, Plan
+    from gsd_git.workflow.forge import Forge, PullRequest
+    from gsd_git.workflow.rules import Facts, Rule, Step
 
 __all__ = [
     "Candidate",
@@ -34,9 +34,9 @@ _HOMES = (
     "errors",
     "model",
     "agents.runtime",
-    "flow.forge",
+    "workflow.forge",
     "agents.roles",
-    "flow.rules",
+    "workflow.rules",
 )
 
 

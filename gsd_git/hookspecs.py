@@ -9,8 +9,8 @@ from gsd_git.model import Candidate, Event, Plan
 
 if TYPE_CHECKING:
     from gsd_git.agents.runtime import Runtime
-    from gsd_git.flow.forge import Forge
-    from gsd_git.flow.rules import Rule
+    from gsd_git.workflow.forge import Forge
+    from gsd_git.workflow.rules import Rule
 
 NAMESPACE = "gsd_git"
 hookspec = pluggy.HookspecMarker(NAMESPACE)

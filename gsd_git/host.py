@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from gsd_git.agents.runtime import Runtime
-    from gsd_git.flow.forge import Forge
-    from gsd_git.flow.rules import Facts, Rule, Step
+    from gsd_git.workflow.forge import Forge
+    from gsd_git.workflow.rules import Facts, Rule, Step
 
 # A plugin that calls `sys.exit` must not end a run halfway.
 PLUGIN_FAILURES = (Exception, SystemExit)
@@ -149,7 +149,7 @@ class Host:
 
     @cached_property
     def rules(self) -> "list[Rule]":
-        from gsd_git.flow.rules import RULES, Rule
+        from gsd_git.workflow.rules import RULES, Rule
 
         def guarded(rule: Rule) -> Rule:
             def decide(facts: "Facts") -> "Step | None":

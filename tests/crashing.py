@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 
-from gsd_git.waves import session
+from gsd_git.run import session
 
 EFFECTS = ("subprocess.Popen", "os.rename", "os.remove", "os.rmdir", "sqlite3.connect")
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gsd_git.waves.blame import find_faults
+from gsd_git.landing.blame import find_faults
 
 COUNTED = 'echo run >>"$SCRATCH/checks"; '
 

@@ -1,8 +1,8 @@
 import pytest
 
+from gsd_git.checks.detect import commands_for
 from gsd_git.config import Config
 from gsd_git.planning.files import DiskFiles
-from gsd_git.waves.detect import commands_for
 
 TESTED = '\ufeff{"scripts": {"test": "vitest"}}'
 VENV = "python3 -m venv .venv && echo '*' > .venv/.gitignore && .venv/bin/pip install -q"

@@ -8,9 +8,8 @@ import click
 import pytest
 from harness import Project
 
-from gsd_git import builtin
-from gsd_git.cli import gsd
-from gsd_git.commands import catalogue
+from gsd_git.cli import builtin, catalogue
+from gsd_git.cli.main import gsd
 from gsd_git.host import Host
 
 ROOT = Path(__file__).parents[1]

@@ -12,17 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = [
-    "commands",
-    "report",
-    "flow",
-    "waves",
-    "agents",
-    "guards",
-    "planning",
-    "workspaces",
-    "git",
-]
+LAYERS = ["cli", "reports", "guards", "planning", "git"]
 
 
 def test_imports_point_down_the_layers():

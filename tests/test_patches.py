@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gsd_git.model import Phase, Plan, Progress, Project
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning.roadmap_patch import patch_roadmap
 from gsd_git.planning.dotplanning.state_patch import Activity, patch_state
+from gsd_git.planning.markdown.document import Document
 from gsd_git.storage import replace_file
 
 DONE = Plan("02-01", "02", "p/02-01-PLAN.md", "", progress=Progress.DONE)

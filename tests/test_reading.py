@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from gsd_git.config import Config, Layer, load_config
 from gsd_git.errors import InputError
 from gsd_git.model import Progress
-from gsd_git.planning import frontmatter
 from gsd_git.planning.discovery import layout_at
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.files import DiskFiles
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Place
+from gsd_git.planning.markdown import frontmatter
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 
 LAYOUT = layout_at(Place("planning", "", ".planning", ".planning"))
 PLAN = "---\nwave: 2\ndepends_on: [03-01]\nfiles_modified:\n  - src/café.py\n---\n# Título\n"

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gsd_git.model import PathSet, Phase, Plan, Progress, Project
-from gsd_git.waves.schedule import Scheduler
+from gsd_git.run.schedule import Scheduler
 
 
 def plan(id, wave=None, needs=(), files=(), **more):

@@ -9,8 +9,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from gsd_git.errors import InputError
-from gsd_git.flow.setup import repository_for
 from gsd_git.planning.json_file import with_value
+from gsd_git.workflow.setup import repository_for
 
 TEMPLATE = {
     "project_code": "{{project_code}}",

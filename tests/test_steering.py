@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_loop import AGENT, QUICK, next_unit, twist
 
-from gsd_git.planning import memory
 from gsd_git.planning.files import Draft, OneFile
-from gsd_git.planning.memory import Entry
+from gsd_git.planning.memory import registers
+from gsd_git.planning.memory.registers import Entry
 from gsd_git.wording import one_line
 
 both_layouts = pytest.mark.both_layouts
@@ -40,10 +40,12 @@ def milestones(project):
 def test_whatever_is_recorded_reads_back_as_it_was_said(texts, kind):
     files = Draft(OneFile(None))
     for text in texts * 2:
-        for path, new in memory.add(files, "p", [Entry(kind, text)])[0].items():
+        for path, new in registers.add(files, "p", [Entry(kind, text)])[0].items():
             assert new.startswith((files.read(path) or b"").decode())
             files.write(path, new)
-    found = memory.read(files, "p", memory.DECISIONS if kind == "decision" else memory.KNOWLEDGE)
+    found = registers.read(
+        files, "p", registers.DECISIONS if kind == "decision" else registers.KNOWLEDGE
+    )
     assert [entry.text for entry in found] == list(map(one_line, texts))
     assert [entry.id[1:] for entry in found] == [f"{n + 1:03}" for n in range(len(texts))]
 

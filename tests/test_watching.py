@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from gsd_git.commands.board import table_of
-from gsd_git.commands.graph import _lanes
-from gsd_git.commands.output import width
-from gsd_git.flow.graph import Node
-from gsd_git.waves.activity import Activity
+from gsd_git.cli.commands.see.graph import _lanes
+from gsd_git.cli.output import width
+from gsd_git.cli.render.board import table_of
+from gsd_git.reports.activity import Activity
+from gsd_git.reports.graph import Node
 
 MARKUP = 'Fix </title><script>alert("x")</script> [red]&amp; `a` %%{init}%% \x1b[31m'
 CHINESE = "账本与退款接口" * 9

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored, worktrees
+from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.git.snapshot import snapshot_tree
@@ -25,11 +25,11 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str) -> bool:
     def tip() -> str:
         return repo.resolve(BRANCHES + branch) or old
 
-    if worktrees.being_rebased(repo, branch):
+    if linked_worktrees.being_rebased(repo, branch):
         raise InTheWay(f"{branch} is being rebased")
     if tip() != old:
         return False
-    path = worktrees.checked_out_at(repo, branch)
+    path = linked_worktrees.checked_out_at(repo, branch)
     try:
         if path is None:
             repo.update_ref(BRANCHES + branch, new, old, why)

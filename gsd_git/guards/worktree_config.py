@@ -11,9 +11,9 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
+from gsd_git.git.linked_worktrees import git_dirs
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.git.worktrees import git_dirs
 from gsd_git.storage import config_locked, replace_file
 
 # Relative to the repository's config file.

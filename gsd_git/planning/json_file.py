@@ -6,8 +6,8 @@ from itertools import accumulate
 from typing import Any
 
 from gsd_git.errors import InputError
-from gsd_git.planning.document import BOM
-from gsd_git.planning.frontmatter import MAX_NESTING
+from gsd_git.planning.markdown.document import BOM
+from gsd_git.planning.markdown.frontmatter import MAX_NESTING
 
 # The team's template, as `init` filled it in.
 TEAM = "team-config.json"

@@ -7,9 +7,9 @@ from dataclasses import replace
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Plan, Progress
-from gsd_git.planning.document import Document
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.summaries import SKIPPED, read_summary, status_word
 from gsd_git.planning.tickets import ticket_in
 from gsd_git.wording import one_line

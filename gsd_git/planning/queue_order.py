@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 from gsd_git.errors import InputError
 from gsd_git.planning import json_file
-from gsd_git.planning.document import Document
 from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import from_markdown, one_line
 
 _NAME = "QUEUE-ORDER.json"

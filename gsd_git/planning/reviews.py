@@ -6,9 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from gsd_git.model import Phase, Plan, Progress, Project, RoleWork
-from gsd_git.planning import inbox
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.stamps import stamped, stated
+from gsd_git.planning.markdown.stamps import stamped, stated
+from gsd_git.planning.memory import inbox
 from gsd_git.planning.summaries import HALTED, status_word
 from gsd_git.wording import listing
 

@@ -3,9 +3,9 @@
 import re
 
 from gsd_git.model import Progress, Summary
-from gsd_git.planning.document import Document
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.wording import from_markdown, one_line
 
 SKIPPED = ("superseded", "skipped")

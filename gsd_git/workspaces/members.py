@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import worktrees
+from gsd_git.git import linked_worktrees
 from gsd_git.git.repo import BRANCHES, NoRepository, Repo
 from gsd_git.git.run import git
 from gsd_git.workspaces.manifest import NAME, Member, Workspace
@@ -25,7 +25,7 @@ def open_member(workspace: Workspace, member: Member) -> Repo:
         raise Broken(f"{folder} is missing", _how_to_restore(workspace, member))
     try:
         if (repo := Repo.open(folder)).path == folder.resolve():
-            if not is_clone(repo) and not worktrees.is_registered(repo, repo.path):
+            if not is_clone(repo) and not linked_worktrees.is_registered(repo, repo.path):
                 repair = f"git -C {shlex.quote(str(folder))} worktree repair"
                 raise Broken("it has been moved, and its source does not know", f"Run: {repair}")
             return repo
@@ -65,7 +65,9 @@ def source_ref(repo: Repo, member: Member) -> str | None:
         return (
             git(repo.path, "symbolic-ref", "-q", "refs/remotes/origin/HEAD", ok=None).line or None
         )
-    source = Path(member.source) if Path(member.source).is_dir() else worktrees.paths(repo)[0]
+    source = (
+        Path(member.source) if Path(member.source).is_dir() else linked_worktrees.paths(repo)[0]
+    )
     return git(source, "symbolic-ref", "-q", "HEAD", ok=None).line or None
 
 

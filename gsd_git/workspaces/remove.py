@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
-from gsd_git.git import ignored, worktrees
+from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
@@ -88,7 +88,7 @@ def _losses(repo: Repo, member: Member) -> Iterator[str]:
         return
     if stashes := git(repo.path, "stash", "list").out.count("\n"):
         yield f"{stashes} in its stash"
-    if others := worktrees.paths(repo)[1:]:
+    if others := linked_worktrees.paths(repo)[1:]:
         yield f"other worktrees depend on it: {listing(map(str, others))}"
     if names := list(_only_here(repo, member)):
         yield f"commits that exist only there, on {listing(names)}"

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gsd_git.agents.mcp.secrets import secrets_in
-from gsd_git.agents.mcp.servers import Server
 from gsd_git.concealment import concealed
+from gsd_git.project.mcp_secrets import secrets_in
+from gsd_git.project.mcp_servers import Server
 
 
 @dataclass

@@ -10,8 +10,7 @@ from collections.abc import Mapping
 
 from gsd_git.config import Config
 from gsd_git.model import Plan, Progress
-from gsd_git.planning import json_file, memory, queue_order
-from gsd_git.planning.document import Document
+from gsd_git.planning import json_file, queue_order
 from gsd_git.planning.dotgsd import paths, requirements, tasks
 from gsd_git.planning.dotgsd.database import Row
 from gsd_git.planning.dotgsd.edits import roadmap_of
@@ -21,8 +20,10 @@ from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tracking import bare_summary
 from gsd_git.planning.files import Draft, Files, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, Place
-from gsd_git.planning.memory import Entry
-from gsd_git.planning.stamps import stamped
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.stamps import stamped
+from gsd_git.planning.memory import registers
+from gsd_git.planning.memory.registers import Entry
 from gsd_git.wording import as_markdown, one_line, slugify
 
 _CLOSED = ("complete", "done", "closed", "skipped")
@@ -261,8 +262,8 @@ class Adopter:
     def _memory(self, decisions: list[Row], memories: list[Row]) -> None:
         present = [
             e
-            for name in (memory.DECISIONS, memory.KNOWLEDGE)
-            for e in memory.read(self._files, self._root, name)
+            for name in (registers.DECISIONS, registers.KNOWLEDGE)
+            for e in registers.read(self._files, self._root, name)
         ]
         ids, said = {entry.id for entry in present}, " ".join(entry.text for entry in present)
         replaces = {row.get("superseded_by"): row.get("id") for row in decisions}
@@ -293,7 +294,7 @@ class Adopter:
         for row in (row for row in memories if not row.get("superseded_by")):
             if (text := " ".join(row.get("content", "").split())) not in said:
                 entries.append(Entry(_MEMORIES.get(row.get("category", ""), "lesson"), text))
-        texts, new_ids = memory.add(self._files, self._root, entries)
+        texts, new_ids = registers.add(self._files, self._root, entries)
         for path, text in texts.items():
             self._write(path, text)
         self._notes += [f"{id} is only in the database" for id in new_ids if id not in ids]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from gsd_git.model import Phase, Plan, Project, Requirement, RoleWork
 from gsd_git.planning import reviews
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.requirements import requirements_in
@@ -12,6 +11,7 @@ from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tasks import entries, task_text
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE
+from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.requirement_ids import requirements_of
 from gsd_git.wording import listing
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Patch
-from gsd_git.planning.stamps import stamped
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.tickets import TICKET_LINE
 from gsd_git.wording import as_markdown
 

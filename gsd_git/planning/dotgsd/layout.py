@@ -12,15 +12,15 @@ from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, RoleWork
 from gsd_git.planning import json_file, queue_order, reviews
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
 from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
 from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
 from gsd_git.planning.files import DiskFiles, Draft, Files, encode, find, join, path_of, read_text
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Brief, Database, Patch, Place
-from gsd_git.planning.stamps import stamped
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.storage import digest
 from gsd_git.wording import listing
 

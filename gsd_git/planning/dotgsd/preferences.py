@@ -7,8 +7,8 @@ from typing import Any
 
 from gsd_git.config import KEYS, Layer, read_boolean
 from gsd_git.errors import InputError
-from gsd_git.planning.document import Document
-from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 
 NAME = "PREFERENCES.md"
 _OURS = dict.fromkeys(key.partition(".")[0] for key in KEYS)

@@ -8,14 +8,14 @@ from graphlib import CycleError, TopologicalSorter
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Progress, Project
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.roadmap import Roadmap, Slice
 from gsd_git.planning.dotgsd.tasks import load_tasks, task_files
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Place
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.queue_order import in_order, title_of
 from gsd_git.planning.reviews import with_reviews
 from gsd_git.planning.summaries import read_summary

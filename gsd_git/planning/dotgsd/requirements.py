@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from gsd_git.model import Requirement
-from gsd_git.planning.document import Document, Heading
 from gsd_git.planning.dotgsd.paths import MILESTONE, SLICE
+from gsd_git.planning.markdown.document import Document, Heading
 from gsd_git.wording import from_markdown
 
 # Upstream's own migration keeps ids such as AUTH-01.

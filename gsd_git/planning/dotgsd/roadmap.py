@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gsd_git.planning.document import Document, Heading, Table
 from gsd_git.planning.dotgsd.paths import SLICE, key, number
+from gsd_git.planning.markdown.document import Document, Heading, Table
 from gsd_git.planning.summaries import says_complete
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.wording import as_markdown, from_markdown, one_line

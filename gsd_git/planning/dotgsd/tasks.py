@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Plan, Progress, overlap
-from gsd_git.planning import plan_text
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd.paths import TASK, Folder, key, number
 from gsd_git.planning.files import Files, join, read_text
-from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.markdown import plan_text
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.plan_file import declared_path, load_plan
 from gsd_git.wording import from_markdown, one_line
 

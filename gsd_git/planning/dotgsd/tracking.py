@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gsd_git.model import Phase, Plan, Progress, Project
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import paths, requirements, tasks
 from gsd_git.planning.dotgsd.paths import key
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import as_markdown
 
 _STATE_FIELD = re.compile(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")

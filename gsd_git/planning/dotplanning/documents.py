@@ -6,12 +6,13 @@ from functools import partial
 
 from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project, Requirement
-from gsd_git.planning import plan_text, reviews
-from gsd_git.planning.document import Document
+from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE, Place
+from gsd_git.planning.markdown import plan_text
+from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
 from gsd_git.wording import from_markdown, listing, slugify
 

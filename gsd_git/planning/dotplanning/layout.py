@@ -13,14 +13,14 @@ from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, RoleWork
 from gsd_git.planning import json_file, reviews
-from gsd_git.planning.document import BOM
 from gsd_git.planning.dotplanning import lineup, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.files import Draft, Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Brief, Database, Patch, Place
-from gsd_git.planning.stamps import stamped
+from gsd_git.planning.markdown.document import BOM
+from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.wording import listing
 
 
@@ -58,7 +58,7 @@ class DotPlanning:
         return found[0]
 
     def brief(self, files: Files, plan: Plan) -> Brief:
-        from gsd_git.planning import plan_text
+        from gsd_git.planning.markdown import plan_text
 
         text = (read_text(files, plan.path) or "").removeprefix(BOM).replace("\r\n", "\n")
         folder = plan.path.rpartition("/")[0].removesuffix("/plans")

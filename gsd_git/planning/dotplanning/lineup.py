@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import Place
+from gsd_git.planning.markdown.stamps import stated
 from gsd_git.planning.queue_order import in_order, title_of
-from gsd_git.planning.stamps import stated
 
 BRIEF = "MILESTONE-CONTEXT.md"
 _VERSION = re.compile(r"v?\d{1,6}(?:\.\d{1,6}){0,3}")

@@ -5,12 +5,12 @@ from datetime import date
 
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning.lineup import BRIEF
 from gsd_git.planning.dotplanning.phase_edits import remove_phase
 from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, set_fields
 from gsd_git.planning.files import Files, OneFile, Overlay, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import as_markdown, counted
 
 ITS_FILES = ("REQUIREMENTS.md", BRIEF, "research")

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import documents, names
 from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import as_markdown
 
 DEPENDS = re.compile(r"(?i)[\s*-]*Depends on(?:\*\*:|:\*\*|:)\s*(?P<value>.*\S)")

@@ -7,13 +7,13 @@ from functools import partial
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan, Project
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join, read_text
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Place
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.reviews import with_reviews
 from gsd_git.planning.tickets import ticket_in
 from gsd_git.wording import listing, one_line

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gsd_git.model import Phase
-from gsd_git.planning.document import Document, Table
 from gsd_git.planning.dotplanning import names
+from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.planning.summaries import says_complete
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.wording import from_markdown, one_line

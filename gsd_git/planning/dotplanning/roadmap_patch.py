@@ -8,10 +8,10 @@ from collections.abc import Collection
 from datetime import date
 
 from gsd_git.model import Phase, Progress
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick
+from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.summaries import says_complete
 
 _PLAN_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)")

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from functools import partial
 
 from gsd_git.model import Phase, Project
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names
-from gsd_git.planning.frontmatter import Frontmatter
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 
 _BARS = {"█": "░", "▰": "▱", "▓": "░", "■": "□"}
 _BAR = re.compile(f"[{''.join(_BARS)}{''.join(_BARS.values())}]+")

@@ -3,13 +3,13 @@
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, encode, find, join, read_text
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Patch
-from gsd_git.planning.stamps import set_key
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.markdown.stamps import set_key
 from gsd_git.planning.tickets import TICKET_LINE
 
 

@@ -9,25 +9,25 @@ from gsd_git.config import KEYS, load_config
 from gsd_git.config_keys import written
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan
-from gsd_git.planning import inbox, memory
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.lineup import BRIEF
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import MAX_FILE_BYTES, Draft, Files, find, join, read_text
-from gsd_git.planning.frontmatter import Frontmatter
 from gsd_git.planning.layout import Layout, Patch
-from gsd_git.planning.memory import Entry
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.markdown.stamps import stamped
+from gsd_git.planning.memory import inbox, registers
+from gsd_git.planning.memory.registers import Entry
 from gsd_git.planning.migration.groups import Group, dependencies, file_of, groups_of
 from gsd_git.planning.migration.registers import requirement_register, stated_decisions
-from gsd_git.planning.stamps import stamped
 from gsd_git.wording import as_markdown, counted, listing
 
 _TRANSIENT = (".gitkeep", ".lock", "STATE.md.lock", "active-workstream")
 _COPIED = (
     "PROJECT.md",
-    memory.DECISIONS,
-    memory.KNOWLEDGE,
+    registers.DECISIONS,
+    registers.KNOWLEDGE,
     "codebase",
     "quick",
     "debug",
@@ -191,7 +191,7 @@ class Migration:
             self._files.write(f"{task}-PLAN.md", self._plan_text(plan, ids))
             self._carried.add(plan.path)
             self._copy(plan.summary_path, f"{task}-SUMMARY.md")
-            self._decisions += memory.in_summary(
+            self._decisions += registers.in_summary(
                 read_text(self._source, plan.summary_path) or "", f"{id}/T{number:02}"
             )
             lines.append(
@@ -244,7 +244,7 @@ class Migration:
         register, count = requirement_register(self._source, ids)
         self._files.write(join(self.root, "REQUIREMENTS.md"), register)
         entries = [*stated_decisions(self._source, layouts), *self._decisions]
-        for path, text in memory.add(self._files, self.root, entries)[0].items():
+        for path, text in registers.add(self._files, self.root, entries)[0].items():
             self._files.write(path, text)
-        decided = len(memory.read(self._files, self.root, memory.DECISIONS))
+        decided = len(registers.read(self._files, self.root, registers.DECISIONS))
         self._notes.append(f"{counted(count, 'requirement')} and {counted(decided, 'decision')}")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from gsd_git.planning.document import Document
 from gsd_git.planning.dotgsd import requirements
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Layout
-from gsd_git.planning.memory import Entry
+from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.memory.registers import Entry
 from gsd_git.planning.migration.groups import file_of
 from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
 from gsd_git.wording import as_markdown, from_markdown

@@ -1,0 +1,1 @@
+"""The project's gates, and running them on an exact tree."""

@@ -1,0 +1,1 @@
+"""The command line. It is the only code that prints or asks."""

@@ -1,0 +1,31 @@
+"""Our own commands and runtimes, registered as any plugin's are."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gsd_git.cli import catalogue
+from gsd_git.hookspecs import hookimpl
+from gsd_git.model import Event
+
+if TYPE_CHECKING:
+    from gsd_git.agents.runtime import Runtime
+
+
+@hookimpl
+def gsd_commands() -> dict[str, str]:
+    return catalogue.sources()
+
+
+@hookimpl
+def gsd_runtimes() -> "list[Runtime]":
+    from gsd_git.agents.runtimes import claude, codex, gemini, opencode, qwen
+
+    return [claude.Claude(), codex.Codex(), gemini.Gemini(), opencode.OpenCode(), qwen.Qwen()]
+
+
+@hookimpl
+def gsd_event(event: Event) -> None:
+    if event.kind == "wave_ended":
+        from gsd_git.workspaces.projects import update_manifest
+
+        update_manifest(Path(str(event.data["checkout"])))

@@ -1,0 +1,1 @@
+"""The commands, grouped as in the help. Each parses, calls and prints."""

@@ -1,0 +1,66 @@
+import re
+
+import click
+
+from gsd_git.cli import completers, options, output
+from gsd_git.errors import InputError
+from gsd_git.guards import trailers
+from gsd_git.guards.trailers import Thread
+from gsd_git.host import Host
+from gsd_git.planning.files import Files
+from gsd_git.planning.layout import Patch
+from gsd_git.project.edits import edit_planning
+from gsd_git.project.site import Site
+from gsd_git.run import preflight
+from gsd_git.wording import one_line
+
+
+@click.command()
+@click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
+@click.argument("new", metavar="[TICKET]", required=False)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def ticket(
+    host: Host, phase_name: str | None, new: str | None, ws: str | None, as_json: bool
+) -> None:
+    """Show the phases' tickets, or set one phase's."""
+    site = options.open_site(ws, to_read=new is None)
+    if phase_name is not None and new is not None:
+        _set(site, phase_name, new)
+    project, threads = site.project(), site.threads(host)
+    phases = project.phases if phase_name is None else [site.layout.find_phase(project, phase_name)]
+    rows = []
+    for phase in phases:
+        found, source = threads.ticket(phase)
+        own = {plan.id: threads.of_plan(project, plan).ticket for plan in phase.plans}
+        plans = {id: ticket for id, ticket in own.items() if ticket != found}
+        rows.append({"id": phase.id, "ticket": found, "source": source, "plans": plans})
+        if not as_json:
+            inherited = f" (from the {source}'s name)" if source not in (None, "phase") else ""
+            output.say(f"Phase {phase.id} {phase.name}: {found or 'no ticket'}{inherited}")
+            for id, ticket in plans.items():
+                output.say(f"  {id}: {ticket}")
+    if as_json:
+        output.say_json({"phases": rows})
+
+
+def _set(site: Site, phase_name: str, new: str) -> None:
+    preflight.refuse_agents()
+    # It has to stay plain text in Markdown, in YAML and in a trailer.
+    if not re.fullmatch(r"[\w#][\w#./:?=&%+@~-]{0,199}", new):
+        shown = one_line(new, 40)
+        raise InputError(
+            f"{shown!r} is not a ticket", "Give one id or URL, such as PAY-1734 or '#12'."
+        )
+    layout, config = site.layout, site.config
+    id = layout.find_phase(site.project(), phase_name).id
+
+    def change(files: Files) -> Patch:
+        phase = layout.find_phase(layout.load(files, config), phase_name)
+        return layout.set_ticket(files, config, phase, new)
+
+    thread = Thread(config.project_code, None, new)
+    message = trailers.message(config, "docs", f"phase-{id}", "set the ticket", [thread])
+    for note in edit_planning(site, "ticket", lambda files: (change(files), message)).notes:
+        output.tell(note)

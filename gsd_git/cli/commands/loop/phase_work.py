@@ -1,0 +1,164 @@
+"""The loop's commands for one phase, and for jobs outside any."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from gsd_git.agents.roles import ROLES
+from gsd_git.cli import options, output
+from gsd_git.cli.commands.loop.steps import ASKED, role_step
+from gsd_git.cli.looping import Invocation, loop_command, phase_argument
+from gsd_git.concealment import conceal
+from gsd_git.errors import InputError
+from gsd_git.model import Phase
+from gsd_git.planning.files import Files
+from gsd_git.planning.layout import Patch
+from gsd_git.project.edits import edit_planning
+from gsd_git.run import preflight
+from gsd_git.wording import slugify
+from gsd_git.workflow.loop import Goal
+from gsd_git.workflow.rules import Step
+
+_AFTER_PLANNING = ("execute", "gaps", "summarize", "verify", "done")
+
+
+def write_document(call: Invocation, kinds: list[str], text: str, phase: Phase | None) -> None:
+    """The first kind is written, and the others too if they are missing."""
+    preflight.refuse_agents()
+    site = call.site
+
+    def change(files: Files) -> tuple[Patch, str]:
+        paths = [site.layout.documents(files, site.config, phase)[kind] for kind in kinds]
+        if files.read(paths[0]) is not None:
+            raise InputError(f"{paths[0]} exists already", "Edit it, or go on with `git gsd next`.")
+        message = site.threads(call.host).message(phase or "project", "write down the brief")
+        return Patch({path: text.encode() for path in paths if files.read(path) is None}), message
+
+    for note in edit_planning(site, "brief", change).notes:
+        output.tell(note)
+
+
+@loop_command("discuss-phase")
+@phase_argument
+@options.brief
+@click.option(
+    "--assumptions", is_flag=True, help="Have the code's assumptions listed; no interview."
+)
+def discuss_phase(
+    call: Invocation, phase_name: str | None, brief: Path | None, assumptions: bool
+) -> None:
+    """Settle a phase's open choices, for its planner."""
+    phase = call.phase(phase_name)
+    if brief:
+        write_document(call, ["context"], options.read_brief(brief), phase)
+        output.say(f"Phase {phase.id} has its context. Next: git gsd plan-phase {phase.id}")
+        return
+    is_analysis = assumptions or call.site.config.discuss_mode == "assumptions"
+    call.once(
+        "discuss-phase",
+        Step(ASKED, ROLES["assumptions-analyzer" if is_analysis else "discusser"], phase),
+    )
+
+
+@loop_command("research-phase")
+@phase_argument
+def research_phase(call: Invocation, phase_name: str | None) -> None:
+    """Have four researchers look into a phase, then combine what they found."""
+    phase = call.phase(phase_name)
+    for name in ("phase-researcher", "research-synthesizer"):
+        goal = Goal("research-phase", most_steps=1, first=Step(ASKED, ROLES[name], phase))
+        if name == "research-synthesizer":
+            call.finish(goal)
+        if not call.pursue(goal, report=False)[1]:
+            raise SystemExit(1)
+
+
+@loop_command("plan-phase")
+@phase_argument
+@click.option("--skip-research", is_flag=True, help="Plan from the code and the context alone.")
+def plan_phase(call: Invocation, phase_name: str | None, skip_research: bool) -> None:
+    """Research a phase, write its plans, and have them reviewed, for up to three rounds."""
+    phase = call.phase(phase_name)
+    first = role_step(call, ROLES["planner"], phase.id) if phase.status == "gaps_found" else None
+    call.finish(
+        Goal(
+            "plan-phase", _AFTER_PLANNING, ["phase-research"] * skip_research, phase.id, first=first
+        )
+    )
+
+
+@loop_command("execute-phase")
+@phase_argument
+def execute_phase(call: Invocation, phase_name: str | None) -> None:
+    """Run a phase's plans wave by wave, then verify it."""
+    phase = call.phase(phase_name)
+    if not phase.plans:
+        raise InputError(f"phase {phase.id} has no plans", f"Run `git gsd plan-phase {phase.id}`.")
+    call.finish(Goal("execute-phase", ("gaps", "done"), ("review",), phase.id))
+
+
+@loop_command("verify-work")
+@phase_argument
+@click.option("--approve", is_flag=True, help="Record that you have verified it yourself.")
+def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None:
+    """Check that a phase has met its goal. It is complete only once this passes."""
+    site, phase = call.site, call.phase(phase_name)
+    if phase.unfinished or not phase.has_summaries:
+        raise InputError(
+            f"phase {phase.id} is not built yet", f"Run `git gsd execute-phase {phase.id}`."
+        )
+    if not approve:
+        first = role_step(call, ROLES["verifier"], phase.id)
+        call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
+    preflight.refuse_agents()
+    message = site.threads(call.host).message(phase, "approve the phase")
+    now = datetime.now().astimezone()
+    patch = edit_planning(
+        site, "verify-work", lambda f: (site.layout.approve(f, site.config, phase, now), message)
+    )
+    state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
+    output.say("\n".join([f"Phase {phase.id} {state}", *patch.notes]))
+
+
+def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Command:
+    def run(call: Invocation, phase_name: str | None) -> None:
+        call.once(name, Step(ASKED, ROLES[role], call.phase(phase_name, built=built)))
+
+    run.__doc__ = help
+    return loop_command(name)(phase_argument(run))
+
+
+code_review = _audit("code-review", "code-reviewer", "Have a phase's code reviewed.")
+secure_phase = _audit("secure-phase", "security-auditor", "Check a phase's declared mitigations.")
+ui_review = _audit("ui-review", "ui-auditor", "Audit a phase's screens.")
+ui_phase = _audit("ui-phase", "ui-researcher", "Write a phase's design contract.", built=False)
+
+
+@loop_command("map-codebase")
+def map_codebase(call: Invocation) -> None:
+    """Have four mappers describe the code that is already there."""
+    call.once("map-codebase", Step(ASKED, ROLES["codebase-mapper"]))
+
+
+def _job(call: Invocation, name: str, role: str, words: tuple[str, ...], prefix: str = "") -> None:
+    text = " ".join(words).strip()
+    if not text:
+        raise click.UsageError("Say what it is about.")
+    conceal(call.site.mcp.secrets)  # Before the text becomes an id.
+    focus = prefix + (slugify(text).lower()[:40].strip("-") or "job")
+    call.once(name, Step(ASKED, ROLES[role], values={"request": text, "focus": focus}))
+
+
+@loop_command("quick")
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+def quick(call: Invocation, words: tuple[str, ...]) -> None:
+    """Have one small job done, checked and landed, outside any phase."""
+    _job(call, "quick", "quick", words, f"{datetime.now():%y%m%d-%H%M%S}-")
+
+
+@loop_command("debug")
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+def debug(call: Invocation, words: tuple[str, ...]) -> None:
+    """Have a bug tracked down and mended. The same text goes on with the same notes."""
+    _job(call, "debug", "debugger", words)

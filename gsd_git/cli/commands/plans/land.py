@@ -1,0 +1,39 @@
+import click
+
+from gsd_git.cli import completers, options, output
+from gsd_git.cli.running import exit_for, run_pipeline
+from gsd_git.host import Host
+from gsd_git.run import preflight
+
+
+@click.command()
+@click.argument("names", metavar="[PLAN]...", shell_complete=completers.plans, nargs=-1)
+@click.option(
+    "--accept", is_flag=True, help="Allow an undeclared deletion, or a summary with no work."
+)
+@options.no_check
+@options.workstream
+@options.as_json
+@click.pass_obj
+def land(
+    host: Host, names: tuple[str, ...], accept: bool, no_check: bool, ws: str | None, as_json: bool
+) -> None:
+    """Check and land plans that were done or mended by hand.
+
+    With no PLAN, all that are prepared or held.
+    """
+    preflight.refuse_agents()
+    site = options.open_site(ws)
+    plans = list(map(site.find_unit, names))
+    outcomes = run_pipeline(
+        site,
+        host,
+        None,
+        lambda pipeline: pipeline.land(plans),
+        check=not no_check,
+        accept=accept,
+        as_json=as_json,
+    )
+    if not outcomes:
+        output.tell("Nothing to land: no plan is prepared or held.")
+    exit_for(outcomes)

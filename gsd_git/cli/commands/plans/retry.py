@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import click
+
+from gsd_git.cli import completers, options
+from gsd_git.cli.running import agents_for, exit_for, run_pipeline
+from gsd_git.host import Host
+from gsd_git.run import preflight
+
+
+@click.command()
+@click.argument("name", metavar="PLAN", shell_complete=completers.plans)
+@click.option("--fresh", is_flag=True, help="Start again; the earlier work stays under its ref.")
+@options.manual
+@options.agent
+@options.script
+@options.timeout
+@options.no_check
+@options.workstream
+@options.as_json
+@click.pass_obj
+def retry(
+    host: Host,
+    name: str,
+    fresh: bool,
+    manual: bool,
+    agent: str | None,
+    script: str | None,
+    timeout: float | None,
+    no_check: bool,
+    ws: str | None,
+    as_json: bool,
+) -> None:
+    """Have the agent go on with a held plan.
+
+    It gets its earlier work, the latest target, and the conflict or the failing output.
+    """
+    preflight.refuse_agents()
+    site = options.open_site(ws)
+    site.config = options.with_agent_flags(site.config, agent, script, manual, timeout)
+    plan = site.find_unit(name)
+    record = site.records().get(plan.path)
+    if record and not (site.config.agent or site.config.agent_command):
+        site.config = replace(site.config, agent=record.agent, agent_command=record.agent_command)
+    agents = None if manual else agents_for(site, host)
+    if agents:
+        # A missing agent stops it now.
+        agents(plan.role_work.role if plan.role_work else "executor")
+    outcomes = run_pipeline(
+        site,
+        host,
+        agents,
+        lambda pipeline: pipeline.retry(plan, fresh=fresh),
+        check=not no_check,
+        as_json=as_json,
+    )
+    exit_for(outcomes)

@@ -1,0 +1,1 @@
+"""Stopping, resuming, undoing and tidying up."""

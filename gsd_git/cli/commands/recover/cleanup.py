@@ -1,0 +1,75 @@
+import click
+
+from gsd_git.cli import completers, options, output
+from gsd_git.cli.render.progress import plain
+from gsd_git.errors import GsdError, InputError
+from gsd_git.host import Host
+from gsd_git.run import leftovers, preflight
+from gsd_git.run.run import Run
+from gsd_git.run.session import Session
+from gsd_git.store.run_lock import holder_of
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Show what would be freed, and stop.")
+@click.option(
+    "--abandon",
+    metavar="PLAN",
+    shell_complete=completers.plans,
+    help="Give up on a held plan's work. It stays under its ref.",
+)
+@options.yes
+@options.workstream
+@options.as_json
+@click.pass_obj
+def cleanup(
+    host: Host, dry_run: bool, abandon: str | None, yes: bool, ws: str | None, as_json: bool
+) -> None:
+    """Free what landed plans have left behind. Anything unlanded stays."""
+    if abandon and dry_run:
+        raise click.UsageError("--abandon cannot take --dry-run.")
+    if not dry_run:
+        preflight.refuse_agents()
+    site = options.open_site(ws)
+    if holder := holder_of(site):
+        raise GsdError(f"{holder} is running, and is using these", "Try again when it has ended.")
+    session = Session(Run(site, host, plain))
+    if abandon:
+        _abandon(session, abandon, yes)
+        return
+    found = leftovers.survey(site, session.benches)
+    sizes = {each.what: each.size for each in found if each.free}
+    for each in () if as_json else found:
+        size = f" ({sizes[each.what] / 1e6:.1f} MB)" if each.paths else ""
+        output.say(f"free  {each.what}{size}" if each.free else f"keep  {each.what}: {each.why}")
+    if sizes and not dry_run:
+        output.confirm("Free these?", yes=yes)
+        with session.open("cleanup"):
+            # Looked at again, now that nothing else can change them.
+            for each in leftovers.survey(site, session.benches):
+                if each.free and each.what in sizes:
+                    each.free()
+    if as_json:
+        kept = [{"what": each.what, "why": each.why} for each in found if not each.free]
+        freed = [{"what": what, "bytes": size} for what, size in sizes.items()]
+        output.say_json({"free": freed, "keep": kept, "freed": not dry_run})
+    elif not sizes or not dry_run:
+        output.say(
+            f"Freed {sum(sizes.values()) / 1e6:.1f} MB." if sizes else "There is nothing to free."
+        )
+
+
+def _abandon(session: Session, name: str, yes: bool) -> None:
+    site = session.site
+    with session.open("cleanup"):
+        project, records = site.project(), site.records()
+        # The plan itself may have been deleted or archived.
+        paths = [path for path, record in records.items() if record.plan_id == name]
+        record = records.get(paths[0] if paths else site.layout.find_plan(project, name).path)
+        if record is None:
+            raise InputError(f"{name} has no unlanded work")
+        output.confirm(f"Give up on the work for {record.plan_id}?", yes=yes)
+        session.abandon(
+            record, next((p for p in project.plans if p.path == record.plan_path), None)
+        )
+    output.say(f"{record.plan_id} can run afresh.")

@@ -1,0 +1,20 @@
+import click
+
+from gsd_git.cli import options, output
+from gsd_git.errors import GsdError
+from gsd_git.run import preflight
+from gsd_git.store.run_lock import holder_of
+from gsd_git.store.run_state import RunState
+
+
+@click.command()
+@options.workstream
+def pause(ws: str | None) -> None:
+    """Let the running plans finish and land, and start no more."""
+    preflight.refuse_agents()
+    site = options.open_site(ws)
+    state, holder = RunState(site), holder_of(site)
+    if not holder or not (run := state.open_run):
+        raise GsdError(f"nothing is running on {site.target}")
+    state.ask_to_pause(run)
+    output.say(f"{holder} will start no more plans. `git gsd resume` goes on.")

@@ -1,0 +1,39 @@
+import os
+from itertools import pairwise
+from pathlib import Path
+
+import click
+from click.shell_completion import ShellComplete
+
+from gsd_git.cli import output
+from gsd_git.wording import one_line
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands and names after `git gsd`."""
+    output.say(
+        Path(__file__).with_name("shells").joinpath(f"completion.{shell}").read_text().rstrip()
+    )
+
+
+@click.command(hidden=True)
+@click.option("--git", "git_words", multiple=True, help="A word between `git` and `gsd`.")
+@click.argument("words", nargs=-1)
+@click.pass_context
+def complete(context: click.Context, git_words: tuple[str, ...], words: tuple[str, ...]) -> None:
+    """What the last of the words could be, one to a line. A tab sets off any description."""
+    for option, folder in pairwise(git_words):
+        if option == "-C":
+            os.chdir(os.path.expanduser(folder))
+    # Bash splits `--ws=name` into three words. The other shells want all of it back.
+    *before, last = [word for word in words[:-1] if word != "="] + [
+        words[-1].lstrip("=") if words else ""
+    ]
+    option = "".join(last.partition("=")[:2]) if last.startswith("-") and "=" in last else ""
+    completer = ShellComplete(context.find_root().command, {"obj": context.obj}, "git gsd", "")
+    for item in completer.get_completions(before, last):
+        if item.type == "plain":
+            fields = (option + one_line(item.value), one_line(item.help or "", 70))
+            output.say("\t".join(filter(None, fields)))

@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import click
+
+from gsd_git.cli import completers, options, output
+from gsd_git.errors import InputError
+from gsd_git.git.run import git
+from gsd_git.host import SWITCH, Host, switched_off
+from gsd_git.run import preflight
+from gsd_git.wording import listing
+
+_NAME = click.argument("name", metavar="PLUGIN", shell_complete=completers.plugins)
+_LOCAL = click.option("--local", is_flag=True, help="In this repository only.")
+
+
+@click.group(invoke_without_command=True)
+@options.as_json
+@click.pass_context
+def plugins(context: click.Context, as_json: bool) -> None:
+    """List the plugins and where they come from, or switch one off."""
+    if not context.invoked_subcommand:
+        context.invoke(list_, as_json=as_json)
+
+
+@plugins.command("list")
+@options.as_json
+@click.pass_obj
+def list_(host: Host, as_json: bool) -> None:
+    """The same as with no command."""
+    found = host.plugins
+    if as_json:
+        output.say_json({"plugins": [plugin._asdict() for plugin in found]})
+    else:
+        rows = [(each.name, each.state, each.source, each.path or "") for each in found]
+        output.say_rows("plugins", ("name", "state", "from", "path"), rows, as_json=False)
+
+
+def _switch(host: Host, name: str, local: bool, *, on: bool) -> None:
+    preflight.refuse_agents()
+    known = [plugin.name for plugin in host.plugins[1:]]
+    if name not in known:
+        raise InputError(
+            f"no plugin named {name} is installed", f"Installed: {listing(known) or 'none'}."
+        )
+    git(
+        Path.cwd(),
+        "config",
+        "--local" if local else "--global",
+        SWITCH.format(name),
+        str(on).lower(),
+    )
+    output.say(f"{name} is {'on' if on else 'off'}" + " in this repository" * local)
+    if (name in switched_off()) == on:
+        output.warn("here it stays as it was: add --local, or see GSD_DISABLE_PLUGINS")
+
+
+@plugins.command()
+@_NAME
+@_LOCAL
+@click.pass_obj
+def disable(host: Host, name: str, local: bool) -> None:
+    """Keep a plugin from being loaded."""
+    _switch(host, name, local, on=False)
+
+
+@plugins.command()
+@_NAME
+@_LOCAL
+@click.pass_obj
+def enable(host: Host, name: str, local: bool) -> None:
+    """Load it again."""
+    _switch(host, name, local, on=True)

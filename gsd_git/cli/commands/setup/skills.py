@@ -1,0 +1,96 @@
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+
+from gsd_git.agents import skill_install
+from gsd_git.agents.skill_install import HOMES, Home
+from gsd_git.cli import options, output
+from gsd_git.errors import InputError
+from gsd_git.git.repo import NoRepository
+from gsd_git.project.site import checkout_of
+from gsd_git.run import preflight
+
+_RUNTIME = click.option(
+    "--runtime",
+    "runtimes",
+    multiple=True,
+    type=click.Choice([home.runtime for home in HOMES], case_sensitive=False),
+    help="The agent program. It may be given more than once.",
+)
+_LOCAL = click.option("--local", is_flag=True, help="In this project, and not in your home folder.")
+
+
+@click.group()
+def skills() -> None:
+    """Teach the agent that you talk to how to drive git gsd."""
+
+
+def _project() -> Path:
+    try:
+        return checkout_of(Path.cwd()).path
+    except NoRepository:
+        return Path.cwd()
+
+
+def _shown(path: Path) -> str:
+    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+
+
+def _change(
+    change: Callable[[Home, Path | None], Iterator[tuple[Path, str]]],
+    homes: list[Home],
+    local: bool,
+    as_json: bool,
+) -> None:
+    preflight.refuse_agents()
+    project, show = _project() if local else None, str if as_json else _shown
+    rows = [
+        (home.runtime, show(path), what) for home in homes for path, what in change(home, project)
+    ]
+    output.say_rows("skills", ("runtime", "path", "result"), rows, as_json=as_json)
+
+
+@skills.command()
+@_RUNTIME
+@_LOCAL
+@options.as_json
+def install(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
+    """Install or update them, for every agent program that is found. Your edits are kept."""
+    homes = [home for home in HOMES if (home.runtime in runtimes if runtimes else home.is_present)]
+    if not homes:
+        raise InputError("no agent program was found", "Name one with --runtime.")
+    _change(skill_install.install, homes, local, as_json)
+
+
+@skills.command()
+@_RUNTIME
+@_LOCAL
+@options.as_json
+def uninstall(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
+    """Remove them. Other skills, and any that you have edited, stay."""
+    homes = [home for home in HOMES if not runtimes or home.runtime in runtimes]
+    _change(skill_install.uninstall, homes, local, as_json)
+    here = (skill for home in homes for skill in skill_install.found_in(home, _project()))
+    if not local and any(skill.state != "foreign" for skill in here):
+        output.tell("This project has copies of its own. `--local` removes those.")
+
+
+@skills.command("list")
+@_RUNTIME
+@_LOCAL
+@options.as_json
+def list_(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
+    """Show where ours are, and any skill there whose frontmatter is invalid."""
+    rows = []
+    projects = [_project()] if local else [None, *{_project()} - {Path.home()}]
+    for home in (home for home in HOMES if not runtimes or home.runtime in runtimes):
+        for skill in (
+            skill for project in projects for skill in skill_install.found_in(home, project)
+        ):
+            if skill.state != "foreign" or skill.problem:
+                path = str(skill.path) if as_json else _shown(skill.path)
+                rows.append((home.runtime, path, skill.state, skill.problem or ""))
+    output.say_rows("skills", ("runtime", "path", "state", "problem"), rows, as_json=as_json)
+    sys.exit(any(problem for *_, problem in rows))

@@ -1,0 +1,102 @@
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from gsd_git.cli import output
+from gsd_git.errors import GsdError
+from gsd_git.git.run import clean_environment
+
+_SCRIPTS = Path(__file__).with_name("demo_scripts")
+_AGENT = "--exec 'sh \"$SCRIPTED_AGENT\"'"
+_TESTS = "python -m unittest -q"
+# What is said, then the command, then the exit code that it has to give.
+_STEPS = (
+    (
+        "A café's till has three plans in one wave. The agent is scripted: no model, key or\n"
+        "network is used. Everything else is real.",
+        "git gsd status",
+        0,
+    ),
+    (
+        "01-01 turns prices into cents, while 01-02 prints them as euros. Each passes the\n"
+        "tests alone, and they merge without a conflict.",
+        f"git gsd wave {_AGENT}",
+        1,
+    ),
+    ("01-02 is held with its work kept. The other two landed, and main is green.", _TESTS, 0),
+    ("The agent of 01-03 misbehaved twice, and git refused.", "git gsd logs 01-03", 0),
+    (
+        "A retry gives the agent its earlier work, the new main, and the failing output.",
+        f"git gsd retry 01-02 {_AGENT}",
+        0,
+    ),
+    (
+        "Every commit carries the phase's ticket, though the agent never wrote it.",
+        "git log --graph --format='%s  [%(trailers:key=Ticket,valueonly,separator=)]'",
+        0,
+    ),
+)
+_FAREWELL = """
+To start on your own project, go to a repository that has a .planning/ folder, and run:
+
+  git gsd status            where it is, and what comes next
+  git gsd wave --dry-run    what would run
+  git gsd wave              build the next wave with your agent, or with --exec CMD"""
+
+
+@click.command()
+@click.option("--keep", is_flag=True, help="Leave the demo's repository to look at.")
+def demo(keep: bool) -> None:
+    """Watch a small project go through the real pipeline.
+
+    The agent is scripted, so this needs no key and no network.
+    """
+    folder = Path(tempfile.mkdtemp(prefix="gsd-demo-"))
+    project = folder / "till"
+    project.mkdir()
+    _put_on_path(folder / "bin")
+    inherited = clean_environment().items()
+    env = {name: value for name, value in inherited if not name.startswith(("GIT_", "GSD_"))}
+    env |= {
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_PAGER": "cat",
+        "PATH": f"{folder / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}",
+        "DEMO_PAUSE": "0.8" if sys.stderr.isatty() else "0",
+        "DEMO_PROJECT": str(_SCRIPTS / "project.sh"),
+        "SCRIPTED_AGENT": str(_SCRIPTS / "agent.sh"),
+    }
+
+    def run(command: str, expected: int) -> None:
+        code = subprocess.run(["sh", "-c", command], cwd=project, env=env).returncode
+        if code != expected:
+            raise GsdError(f"the demo went wrong: `{command}` exited with {code}, not {expected}")
+
+    try:
+        run('sh "$DEMO_PROJECT"', 0)
+        for number, (story, command, expected) in enumerate(_STEPS):
+            output.say("\n" * bool(number) + "# " + story.replace("\n", "\n# "))
+            output.say(f"$ {command}")
+            run(command, expected)
+    finally:
+        if not keep:
+            shutil.rmtree(folder)
+    if keep:
+        output.say(f"\nThe repository is in {project}")
+    output.say(_FAREWELL)
+
+
+def _put_on_path(folder: Path) -> None:
+    """So that the commands can be shown as a person types them, yet run with this installation."""
+    folder.mkdir()
+    for name, options in (("python", ""), ("git-gsd", "-P -m gsd_git")):
+        (folder / name).write_text(
+            f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {options} "$@"\n'
+        )
+        (folder / name).chmod(0o755)

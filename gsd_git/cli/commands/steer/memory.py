@@ -1,0 +1,64 @@
+"""`decide` and `knowledge`."""
+
+import click
+
+from gsd_git.cli import options, output
+from gsd_git.cli.commands.steer.steering import sentence, submit
+from gsd_git.host import Host
+from gsd_git.planning.memory import registers
+from gsd_git.store.requests import Request
+
+_TEXT = click.argument("words", metavar="[TEXT]", nargs=-1)
+_WHY = click.option("--why", default="", metavar="TEXT", help="The reason for it.")
+
+
+@click.command()
+@_TEXT
+@_WHY
+@click.option("--supersedes", default="", metavar="ID", help="The decision that this replaces.")
+@options.workstream
+@options.as_json
+@click.pass_obj
+def decide(
+    host: Host, words: tuple[str, ...], why: str, supersedes: str, ws: str | None, as_json: bool
+) -> None:
+    """Record a decision for later work to follow. With no TEXT, list them."""
+    if words or why or supersedes:
+        values = {"text": sentence(*words), "why": why and sentence(why), "replaces": supersedes}
+        submit(
+            options.open_site(ws),
+            host,
+            as_json,
+            Request("remember", {"kind": "decision", **values}),
+        )
+        return
+    site = options.open_site(ws, to_read=True)
+    found = registers.read(site.files(), site.layout.place.home, registers.DECISIONS)
+    rows = [(each.id, each.superseded_by or "", each.text) for each in found]
+    output.say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
+
+
+@click.command()
+@_TEXT
+@_WHY
+@click.option(
+    "--kind",
+    type=click.Choice(["rule", "pattern", "lesson"]),
+    default="rule",
+    help="The default is rule.",
+)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def knowledge(
+    host: Host, words: tuple[str, ...], why: str, kind: str, ws: str | None, as_json: bool
+) -> None:
+    """Record a rule, a pattern or a gotcha for later agents. With no TEXT, list them."""
+    if words or why:
+        values = {"kind": kind, "text": sentence(*words), "why": why and sentence(why)}
+        submit(options.open_site(ws), host, as_json, Request("remember", values))
+        return
+    site = options.open_site(ws, to_read=True)
+    found = registers.read(site.files(), site.layout.place.home, registers.KNOWLEDGE)
+    rows = [(each.id, each.kind, each.text) for each in found]
+    output.say_rows("entries", ("id", "kind", "text"), rows, as_json=as_json)

@@ -1,0 +1,208 @@
+"""Changing course. During a run, each of these is left for the run to apply between units."""
+
+import os
+from pathlib import Path
+
+import click
+
+from gsd_git.agents.roles import ROLES
+from gsd_git.cli import completers, options, output
+from gsd_git.cli.commands.loop.steps import role_step
+from gsd_git.cli.commands.see.status import milestone_as_json
+from gsd_git.cli.looping import Invocation, loop_command
+from gsd_git.errors import InputError
+from gsd_git.host import Host
+from gsd_git.planning.memory import inbox
+from gsd_git.planning.memory.inbox import LONGEST
+from gsd_git.planning.queue_order import title_of
+from gsd_git.project import steering
+from gsd_git.project.site import Site
+from gsd_git.run import preflight
+from gsd_git.store.requests import Request, Requests
+from gsd_git.store.run_lock import holder_of
+from gsd_git.wording import as_markdown, one_line
+
+_MILESTONE = click.argument(
+    "name", metavar="[MILESTONE]", shell_complete=completers.milestones, required=False
+)
+_QUEUED = "Queued. The run applies it between units, or else the next run does."
+
+
+def sentence(*words: str) -> str:
+    text = one_line(" ".join(words), LONGEST * 2)
+    if not text or len(text) > LONGEST - 30:
+        raise InputError(f"say it in 1 to {LONGEST - 30} characters")
+    return text
+
+
+def submit(site: Site, host: Host, as_json: bool, request: Request) -> None:
+    is_agents = request.kind == "capture" and bool(request.values["role"])
+    if not is_agents:
+        preflight.refuse_agents()
+    said = steering.submit(site, host, request, later=is_agents)
+    if as_json:
+        output.say_json({"queued": said is None, "said": said or []})
+    else:
+        output.say("\n".join(said or [_QUEUED]))
+
+
+@click.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def steer(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
+    """Change course. Every later prompt has it, and the loop rewrites the open plans."""
+    submit(options.open_site(ws), host, as_json, Request("steer", {"text": sentence(*words)}))
+
+
+@click.command()
+@click.argument("words", metavar="[TEXT]", nargs=-1)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
+    """Jot a thought down for later. With no TEXT, list them."""
+    site = options.open_site(ws, to_read=not words)
+    if words:
+        values = {"text": sentence(*words), "role": os.environ.get("GSD_ROLE", "")}
+        submit(site, host, as_json, Request("capture", values))
+        return
+    items = inbox.read(site.files(), site.layout.place.root, inbox.CAPTURES)
+    rows = [
+        (item.id, item.status, item.fields.get("classification", ""), item.text) for item in items
+    ]
+    output.say_rows("captures", ("id", "status", "class", "text"), rows, as_json=as_json)
+
+
+@loop_command("triage")
+@click.argument("name", metavar="[CAPTURE]", required=False)
+@click.option("--as", "kind", type=click.Choice(inbox.CLASSES), help="Sort that one yourself.")
+def triage(call: Invocation, name: str | None, kind: str | None) -> None:
+    """Have the pending captures sorted: into jobs, changes of plan, and things for later."""
+    if bool(name) != bool(kind):
+        raise click.UsageError("A CAPTURE and --as go together.")
+    if name:
+        submit(
+            call.site, call.host, call.as_json, Request("classify", {"name": name, "kind": kind})
+        )
+        return
+    preflight.refuse_agents()
+    if holder_of(call.site):
+        Requests(call.site).add(Request(steering.TRIAGE))
+        output.say_json({"queued": True}) if call.as_json else output.say(_QUEUED)
+        return
+    for line in steering.apply_when_free(call.site, call.host):
+        output.tell(line)
+    call.once("triage", role_step(call, ROLES["triager"], None))
+
+
+@click.command()
+@click.argument("name", metavar="[PLAN]", shell_complete=completers.plans, required=False)
+@click.option(
+    "--phase",
+    metavar="PHASE",
+    shell_complete=completers.phases,
+    help="All that is left of this phase, which is closed.",
+)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_json: bool) -> None:
+    """Drop a plan without running it. Its file, and any work on it, are kept."""
+    if bool(name) == bool(phase):
+        raise click.UsageError("Name a plan, or use --phase.")
+    request = Request("skip", {"name": name or phase, "is_phase": bool(phase)})
+    submit(options.open_site(ws), host, as_json, request)
+
+
+@click.command()
+@_MILESTONE
+@click.option("--reason", default="", metavar="TEXT", help="Why it is set aside.")
+@options.workstream
+@options.as_json
+@click.pass_obj
+def park(host: Host, name: str | None, reason: str, ws: str | None, as_json: bool) -> None:
+    """Set a milestone aside, so that the next in the queue is worked on."""
+    request = Request("park", {"name": name, "reason": reason and sentence(reason)})
+    submit(options.open_site(ws), host, as_json, request)
+
+
+@click.command()
+@_MILESTONE
+@options.workstream
+@options.as_json
+@click.pass_obj
+def unpark(host: Host, name: str | None, ws: str | None, as_json: bool) -> None:
+    """Put a parked milestone back in the queue."""
+    submit(options.open_site(ws), host, as_json, Request("unpark", {"name": name}))
+
+
+@click.group(invoke_without_command=True)
+@options.workstream
+@options.as_json
+@click.pass_context
+def queue(context: click.Context, ws: str | None, as_json: bool) -> None:
+    """List, add, reorder and discard milestones."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_, ws=ws, as_json=as_json)
+    elif ws or as_json:
+        raise click.UsageError(f"Put the options after `{context.invoked_subcommand}`.")
+
+
+@queue.command("list")
+@options.workstream
+@options.as_json
+def list_(ws: str | None, as_json: bool) -> None:
+    """Show the milestones, in the order in which they are taken."""
+    site = options.open_site(ws, to_read=True)
+    found = site.layout.milestones(site.files(), site.project())
+    if as_json:
+        output.say_json({"milestones": list(map(milestone_as_json, found))})
+    else:
+        rows = [(each.id, each.reason or each.status, each.name) for each in found]
+        output.say_rows("milestones", ("id", "status", "name"), rows, as_json=False)
+
+
+@queue.command()
+@click.argument("words", metavar="NAME", nargs=-1)
+@click.option(
+    "--brief", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="What it is for."
+)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def add(
+    host: Host, words: tuple[str, ...], brief: Path | None, ws: str | None, as_json: bool
+) -> None:
+    """Add a milestone at the end. Without a NAME, the brief's title is used."""
+    text = options.read_brief(brief) if brief else ""
+    if words:
+        text = f"# {as_markdown(sentence(*words))}\n\n{text}".rstrip() + "\n"
+    if not title_of(text):
+        raise click.UsageError("Give it a NAME.")
+    submit(options.open_site(ws), host, as_json, Request("queue", {"brief": text}))
+
+
+@queue.command()
+@click.argument(
+    "names", metavar="MILESTONE...", shell_complete=completers.milestones, nargs=-1, required=True
+)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def reorder(host: Host, names: tuple[str, ...], ws: str | None, as_json: bool) -> None:
+    """Put these first, in this order."""
+    submit(options.open_site(ws), host, as_json, Request("reorder", {"names": list(names)}))
+
+
+@queue.command()
+@_MILESTONE
+@options.yes
+@options.workstream
+@options.as_json
+@click.pass_obj
+def discard(host: Host, name: str | None, yes: bool, ws: str | None, as_json: bool) -> None:
+    """Take out a milestone that has not been worked on. A copy of its files is kept."""
+    output.confirm(f"Discard {name or 'the active milestone'}?", yes=yes)
+    submit(options.open_site(ws), host, as_json, Request("discard", {"name": name}))

@@ -1,0 +1,1 @@
+"""Many timelines and repositories."""

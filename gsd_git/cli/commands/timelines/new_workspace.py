@@ -1,0 +1,49 @@
+import itertools
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from gsd_git.cli import options, output
+from gsd_git.run import preflight
+from gsd_git.workspaces import sources
+from gsd_git.workspaces.create import Request, create
+from gsd_git.workspaces.manifest import Member
+from gsd_git.workspaces.projects import furnish, write_status
+
+
+@click.command("new-workspace")
+@click.option("--name", required=True, help="The workspace's name.")
+@click.option("--repos", required=True, metavar="A,B", help="Paths, `.`, git URLs or aliases.")
+@click.option(
+    "--strategy",
+    type=click.Choice(["worktree", "clone"]),
+    default="worktree",
+    help="The default is worktree.",
+)
+@click.option("--branch", help="The members' branch. The default is workspace/NAME.")
+@click.option("--path", type=click.Path(path_type=Path), help="In place of ~/gsd-workspaces/NAME.")
+@options.as_json
+def new_workspace(
+    name: str, repos: str, strategy: str, branch: str | None, path: Path | None, as_json: bool
+) -> None:
+    """Put several repositories side by side, each with its own planning."""
+    preflight.refuse_agents()
+    found = [sources.resolve(Path.cwd(), part.strip()) for part in repos.split(",") if part.strip()]
+    if not found:
+        raise click.UsageError("--repos names no repository.")
+    counter = itertools.count(1)
+
+    def report(member: Member) -> None:
+        output.tell(
+            f"[{next(counter)}/{len(found)}] {member.name}: {member.strategy} on {member.branch}"
+        )
+
+    workspace = create(
+        Request(name, found, strategy, branch, path and path.expanduser(), furnish, report)
+    )
+    write_status(workspace, list(workspace.members))
+    if as_json:
+        output.say_json({**asdict(workspace), "path": str(workspace.path)})
+    else:
+        output.say(f"Made workspace {name} in {workspace.path}")

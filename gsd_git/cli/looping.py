@@ -1,0 +1,144 @@
+"""What the loop's commands have in common: their options, and running towards a goal."""
+
+import functools
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from gsd_git.cli import completers, options, output
+from gsd_git.cli.render.progress import plain, progress
+from gsd_git.cli.running import agents_for
+from gsd_git.errors import InputError, Interrupted
+from gsd_git.host import Host
+from gsd_git.model import Phase
+from gsd_git.project.site import Site
+from gsd_git.run import preflight
+from gsd_git.run.outcome import command
+from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.loop import Goal, Loop
+from gsd_git.workflow.rules import Kind, Step
+
+_UNPROVEN = ("gaps_found", "human_needed")
+phase_argument = click.argument(
+    "phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False
+)
+
+
+@dataclass
+class Invocation:
+    host: Host
+    ws: str | None = None
+    agent: str | None = None
+    script: str | None = None
+    timeout: float | None = None
+    no_check: bool = False
+    as_json: bool = False
+
+    @functools.cached_property
+    def site(self) -> Site:
+        site = options.open_site(self.ws)
+        site.config = options.with_agent_flags(
+            site.config, self.agent, self.script, False, self.timeout
+        )
+        return site
+
+    def phase(self, name: str | None, *, built: bool = False) -> Phase:
+        """The one named, or else the one in hand. With `built`, the last that has landed work."""
+        project = self.site.project()
+        if name is not None:
+            return self.site.layout.find_phase(project, name)
+        with_work = next((phase for phase in reversed(project.phases) if phase.has_summaries), None)
+        if phase := with_work if built else read_facts(self.site).phase:
+            return phase
+        raise InputError(
+            "there is no phase to work on", "Name one, or run `git gsd next --dry-run`."
+        )
+
+    def hint(self, step: Step) -> str:
+        return command(self.site.layout.place.workstream, *(step.command or ("next",)))
+
+    def pursue(self, goal: Goal, *, report: bool = True) -> tuple[Step, bool]:
+        preflight.refuse_agents()
+        site = self.site
+        interviews = bool(goal.first and goal.first.role and goal.first.role.interviews)
+        if interviews and not output.can_ask():
+            raise InputError("an interview needs a terminal", "Use --brief FILE to do without one.")
+        agents = agents_for(site, self.host)
+        # An agent that talks to the person has the terminal to itself.
+        with (
+            nullcontext(plain)
+            if interviews
+            else progress(site.repo, site.target, self.host) as listener
+        ):
+            loop = Loop(site, self.host, listener, agents, not self.no_check)
+            step, reached = loop.run(goal)
+        self.site = loop.site
+        outcomes = list(loop.outcomes.values())
+        # Some commands stop before gaps are planned, but gaps are never their goal.
+        reached = reached and not (step.phase and step.phase.status in _UNPROVEN and goal.phase)
+        if reached and not report:
+            return step, reached
+        if self.as_json:
+            facts = {
+                "reached": reached,
+                "next": step_as_json(step, self.hint(step)),
+                "cost_usd": loop.spent,
+            }
+            output.say_json({"plans": [outcome._asdict() for outcome in outcomes], **facts})
+        else:
+            output.say_outcomes(outcomes, as_json=False)
+            output.say(describe(step, self.hint(step)))
+        if loop.interrupted:
+            raise Interrupted
+        return step, reached
+
+    def finish(self, goal: Goal) -> None:
+        sys.exit(not self.pursue(goal)[1])
+
+    def once(self, name: str, step: Step) -> None:
+        self.finish(Goal(name, most_steps=1, first=step))
+
+
+def describe(step: Step, hint: str) -> str:
+    if step.kind is Kind.WAIT:
+        return f"A person is needed: {step.why}\nNext: {hint}"
+    if step.kind is Kind.DONE:
+        return f"Done: {step.why}\nNext: {hint}"
+    return f"Next is {step.name}, since {step.why}\nNext: {hint}"
+
+
+def step_as_json(step: Step, hint: str) -> dict[str, object]:
+    facts = {
+        "kind": step.kind,
+        "role": step.role and step.role.name,
+        "phase": step.phase and step.phase.id,
+    }
+    return {**facts, "units": [plan.id for plan in step.plans], "why": step.why, "command": hint}
+
+
+def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """The function gets an Invocation, then its own arguments."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def run(host: Host, /, **given: Any) -> None:
+            shared = ("ws", "agent", "script", "timeout", "no_check", "as_json")
+            function(Invocation(host, **{key: given.pop(key) for key in shared}), **given)
+
+        wrapped: Callable[..., None] = click.pass_obj(run)
+        for option in (
+            options.as_json,
+            options.workstream,
+            options.no_check,
+            options.timeout,
+            options.script,
+            options.agent,
+        ):
+            wrapped = option(wrapped)
+        return click.command(name)(wrapped)
+
+    return decorate

@@ -1,0 +1,79 @@
+"""Options that several commands share, and the site that they select."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from gsd_git.cli import completers, output
+from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.planning.files import DiskFiles, read_text
+from gsd_git.project.site import DETACHED, Location, Site, locate
+from gsd_git.wording import printable
+
+workstream = click.option(
+    "--ws", metavar="NAME", shell_complete=completers.workstreams, help="The workstream to use."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+agent = click.option(
+    "--agent",
+    metavar="NAME",
+    shell_complete=completers.agents,
+    help="The agent to run, such as claude.",
+)
+script = click.option(
+    "--exec", "script", metavar="CMD", help="Run this shell command as the agent; prompt on stdin."
+)
+manual = click.option(
+    "--manual", is_flag=True, help="Only prepare worktrees and prompts; finish with `land`."
+)
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 10**9, min_open=True),
+    metavar="SECONDS",
+    help="The time that each agent gets.",
+)
+answer = click.option("--answer", metavar="TEXT", help="Your answer to the plan's checkpoint.")
+brief = click.option(
+    "--brief",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Take this file in place of an interview.",
+)
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+no_check = click.option("--no-check", is_flag=True, help="Land without running the check.")
+
+
+def open_location(ws: str | None) -> Location:
+    location = locate(Path.cwd(), ws)
+    if name := location.layout.place.workstream:
+        output.tell(f"Workstream {name}")
+    for note in location.notes:
+        output.tell(f"note: {note}")
+    return location
+
+
+def open_site(ws: str | None, *, to_read: bool = False) -> Site:
+    location = open_location(ws)
+    if to_read:
+        location.target = location.target or DETACHED
+    return Site.at(location, location.config())
+
+
+def with_agent_flags(
+    config: Config, agent: str | None, script: str | None, manual: bool, timeout: float | None
+) -> Config:
+    if sum((agent is not None, script is not None, manual)) > 1:
+        raise click.UsageError("Use only one of --agent, --exec and --manual.")
+    if "" in (agent, script and script.strip()):
+        raise click.UsageError("--agent and --exec cannot be empty.")
+    if agent or script:
+        config = replace(config, agent=agent, agent_command=script, role_agents={})
+    return replace(config, plan_timeout=timeout or config.plan_timeout)
+
+
+def read_brief(path: Path) -> str:
+    text = (read_text(DiskFiles(path.parent), path.name) or "").removeprefix("\ufeff").strip()
+    if not text:
+        raise InputError(f"{path} is empty")
+    return printable(text) + "\n"

@@ -1,0 +1,1 @@
+"""Tables, the live board, graphs, the HTML report and JSON shapes."""

@@ -1,0 +1,61 @@
+"""Showing a run as it goes: a live row per plan on a terminal, and plain lines elsewhere."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from gsd_git.cli import output
+from gsd_git.git.repo import Repo
+from gsd_git.host import Host
+from gsd_git.model import Event
+from gsd_git.wording import listing
+
+
+def narrate(event: Event) -> str | None:
+    """The line for an event that is about the whole run."""
+    data = event.data
+    match event.kind:
+        case "warning":
+            return f"warning: {event.message}"
+        case "request_applied":
+            return event.message
+        case "step_started":
+            return f"> {event.message}"
+        case "wave_started" if data["wave"] is not None:
+            plans = data["plans"]
+            assert isinstance(plans, list)
+            return f"Phase {data['phase']}, wave {data['wave']}: {listing(plans, 20)}"
+        case "check_ended":
+            verdict = (
+                "fails" if data["failure"] else "passes" if data["checked"] else "has no tests"
+            )
+            return f"Check: {event.message} {verdict}"
+        case "target_moved" if data["old"] != data["new"]:
+            return f"Moved {event.message}: {str(data['old'])[:7]}..{str(data['new'])[:7]}"
+    return None
+
+
+def plain(event: Event) -> None:
+    steps = {
+        "setup_started": "setting up",
+        "agent_started": "running",
+        "agent_ended": "agent ended",
+    }
+    line = f"{event.plan}: {steps[event.kind]}" if event.kind in steps else narrate(event)
+    # A closed pipe or terminal must not stop a landing halfway.
+    with suppress(OSError):
+        if line:
+            output.tell(line)
+
+
+@contextmanager
+def progress(repo: Repo, target: str, host: Host) -> Iterator[Callable[[Event], None]]:
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield plain
+        return
+    from gsd_git.cli.render.board import Board
+    from gsd_git.reports.activity import Activities
+
+    with Board(Activities(repo, target, host.runtimes), narrate) as board:
+        yield board.update

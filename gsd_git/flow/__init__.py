@@ -1,1 +1,0 @@
-"""What comes next, decided from the state of the project alone."""

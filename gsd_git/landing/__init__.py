@@ -1,0 +1,1 @@
+"""Judging finished work, merging it, and moving the target."""

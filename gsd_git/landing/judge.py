@@ -1,0 +1,257 @@
+"""Deciding from git whether a plan's work is fit to merge. The agent's word is not evidence."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from gsd_git.concealment import MARK, concealed, has_secrets
+from gsd_git.errors import InputError
+from gsd_git.git.ignored import is_cache
+from gsd_git.git.objects import Change, Entry, Objects
+from gsd_git.git.repo import BRANCHES
+from gsd_git.guards.ownership import Ownership
+from gsd_git.guards.trailers import Thread
+from gsd_git.model import Candidate, PathSet, Plan, Progress, Project, Summary
+from gsd_git.planning.files import Files, OneFile, Overlay, TreeFiles, read_text
+from gsd_git.planning.markdown.plan_text import mentioned
+from gsd_git.planning.summaries import read_summary
+from gsd_git.project import loose_outputs
+from gsd_git.project.site import Site
+from gsd_git.run.run import Run
+from gsd_git.store.records import Hold, Record, Remedy
+from gsd_git.wording import listing, one_line
+
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """A plan's work, judged fit."""
+
+    record: Record
+    plan: Plan
+    thread: Thread
+    head: str
+    # `head`, with the paths that it may not write put back as they were.
+    permitted: str
+    ownership: Ownership
+    summary: Entry | None
+    # Its planning files that stay out of git.
+    outputs: Mapping[str, bytes | None]
+
+
+def require_same_history(site: Site, record: Record, head: str, tip: str) -> None:
+    if not site.repo.is_ancestor(record.base, tip) and site.repo.is_ancestor(record.base, head):
+        raise Hold(
+            f"{site.target} was rewritten since it started, and merging would undo that",
+            Remedy.FRESH,
+            f"To keep the work, run `git rebase --onto {tip[:12]} {record.base[:12]}` on "
+            f"{record.branch}, then `git gsd land`.",
+        )
+
+
+def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool) -> Work:
+    """`project` is the target's. Raises Hold."""
+    site, objects = run.site, run.site.repo.objects
+    plan = record.unit or next((p for p in project.plans if p.path == record.plan_path), None)
+    if plan is None:
+        raise Hold(f"{record.plan_path} is no longer on {site.target}", Remedy.LAND)
+    head = site.repo.resolve(BRANCHES + record.branch)
+    if head is None:
+        raise Hold(f"its branch {record.branch} is gone", Remedy.FRESH)
+    require_same_history(site, record, head, tip)
+    base = site.repo.merge_base(tip, head)
+    if base is None:
+        raise Hold(f"its branch shares no history with {site.target}", Remedy.FRESH)
+
+    is_loose = site.is_loose(plan.summary_path)
+    outputs = loose_outputs.changes(site, record)
+    found_blocker = False
+    if not plan.role_work:
+        written = OneFile(outputs.get(plan.summary_path)) if is_loose else TreeFiles(objects, head)
+        found_blocker = _judge_summary(written, plan, record, site).found_blocker
+
+    ownership = site.ownership(plan)
+    loose = PathSet([*site.loose_paths(), *([plan.summary_path] if is_loose else [])])
+    changes = objects.changes(base, head)
+    dropped = {
+        c.path: c.old
+        for c in changes
+        if ownership.forbids(c.path) or c.path in loose or c.path in record.lent
+    }
+    if named := [path for path in dropped if path != plan.summary_path]:
+        record.note(f"dropped its changes to files that it may not write: {listing(named)}")
+    permitted = objects.draft_commit(objects.edit(head, dropped), [head])
+    if plan.role_work:
+        made = [c.path for c in changes if c.new and c.path not in dropped]
+        _judge_role_work(
+            site,
+            Overlay(site.files_at(permitted), as_sources(outputs)),
+            project,
+            plan,
+            [*made, *(outputs.keys() - record.removed)],
+        )
+    changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
+
+    private = PathSet(record.private)
+    added = site.repo.paths_added(tip, head) if record.private else ()
+    leaked = sorted(path for path in added if path in private and path not in loose)
+    if leaked:
+        reason = f"it committed files that must stay out of git: {listing(leaked)}"
+        raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
+    _judge_links(objects, head, changes, record)
+    if not accept:
+        _judge_secrets(site, tip, head)
+        if taken := sorted({c.path for c in changes}.intersection(record.stashed_paths)):
+            reason = f"it may have taken a stash of yours, since both change {listing(taken)}"
+            raise Hold(reason, Remedy.ACCEPT)
+        if record.ignored_work:
+            reason = f"git ignores files that it wrote for the plan: {listing(record.ignored_work)}"
+            raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")
+        left = [
+            p
+            for p in record.uncommitted
+            if not is_cache(p) and not ownership.forbids(p) and p not in record.lent
+        ]
+        if plan.role_work and left:
+            raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
+        if not found_blocker:
+            _judge_effort(site, plan, changes, ownership)
+        _judge_deletions(site, site.files_at(tip), plan, changes)
+    paths = [change.path for change in changes]
+    if (
+        plan.files
+        and not plan.role_work
+        and (extra := sorted(set(paths) - set(plan.declared(paths))))
+    ):
+        record.note(f"also changed files that the plan does not list: {listing(extra)}")
+    candidate = Candidate(plan, site.repo.path, site.target, base, head, tuple(paths))
+    if objection := run.host.objection(candidate):
+        raise Hold(objection)
+
+    summary = None if is_loose or plan.role_work else objects.entry(head, plan.summary_path)
+    thread = replace(run.thread(project, plan), plan_file=None if plan.role_work else plan.path)
+    return Work(record, plan, thread, head, permitted, ownership, summary, outputs)
+
+
+def as_sources(outputs: Mapping[str, bytes | None]) -> dict[str, Files]:
+    return {path: OneFile(content) for path, content in outputs.items()}
+
+
+def _judge_role_work(
+    site: Site, files: Files, before: Project, plan: Plan, written: Sequence[str]
+) -> None:
+    # An earlier version of the file does not count: the agent has to have written it.
+    if not any(path in PathSet([plan.summary_path]) for path in written):
+        raise Hold(f"it did not write {plan.summary_path}")
+    try:
+        flaws = site.layout.output_flaws(files, site.config, plan, before)
+    except InputError as error:
+        flaws = [error.message]
+    if flaws:
+        raise Hold(f"its output cannot be used: {flaws[0]}", evidence="\n".join(flaws[1:]))
+
+
+def _judge_summary(files: Files, plan: Plan, record: Record, site: Site) -> Summary:
+    try:
+        summary = read_summary(files, plan.summary_path, with_commits=True)
+    except InputError as error:
+        raise Hold(f"its summary cannot be read: {error.message}") from error
+    if summary is None:
+        raise Hold(f"it has no summary at {plan.summary_path}")
+    # An agent cannot pass a checkpoint by itself, whatever its summary says.
+    is_unanswered = not record.answers and not record.by_hand
+    if plan.needs_person and (is_unanswered or summary.status == "paused"):
+        said = read_text(files, plan.summary_path) or ""
+        raise Hold(
+            "it has reached a checkpoint that needs a person", Remedy.ANSWER, said[-4000:].strip()
+        )
+    if summary.progress is not Progress.DONE:
+        raise Hold(
+            ": ".join(
+                filter(None, (f"its summary says that it is {summary.status}", summary.reason))
+            )
+        )
+    if missing := site.repo.missing_commits(summary.cited_commits):
+        raise Hold(f"its summary cites commits that do not exist: {listing(missing)}")
+    return summary
+
+
+def _judge_secrets(site: Site, tip: str, head: str) -> None:
+    for commit, text in site.repo.added_text(tip, head) if has_secrets() else ():
+        if (shown := concealed(text)) != text:
+            line = next(line for line in shown.split("\n") if MARK in line)
+            near = line[max(0, line.index(MARK) - 60) :]
+            raise Hold(
+                f"its commit {commit[:12]} holds a secret from .mcp.json",
+                Remedy.FRESH,
+                f"{one_line(near, 160)}\nIf that is no secret, `git gsd land --accept` lands it.",
+            )
+
+
+def _judge_effort(site: Site, plan: Plan, changes: Sequence[Change], ownership: Ownership) -> None:
+    planning = PathSet([site.layout.place.home])
+    sources = [f for f in plan.files if f not in planning and not ownership.forbids(f)]
+    if sources and not plan.role_work and all(change.path in planning for change in changes):
+        reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
+        raise Hold(reason, Remedy.ACCEPT)
+
+
+def _judge_deletions(site: Site, files: Files, plan: Plan, changes: Sequence[Change]) -> None:
+    def unmentioned(paths: list[str]) -> set[str]:
+        rest = set(paths) - set(plan.declared(paths))
+        if not rest:
+            return rest
+        text = (
+            plan.role_work.values.get("request", "")
+            if plan.role_work
+            else site.layout.brief(files, plan).text
+        )
+        prefix = site.layout.place.project_dir + "/"
+        named = mentioned(text, [path.removeprefix(prefix) for path in rest])
+        return {path for path in rest if path.removeprefix(prefix) not in named}
+
+    deleted = {change.path: change.old for change in changes if change.new is None}
+    if stray := unmentioned(list(deleted)):
+        # A file that moved whole to a path that the plan names is not lost.
+        added = {c.path: c.new.id for c in changes if c.new and c.old is None}
+        moved = {added[path] for path in added.keys() - unmentioned(list(added))}
+        if lost := sorted(p for p in stray if (old := deleted[p]) and old.id not in moved):
+            reason = f"it deletes files that the plan does not mention: {listing(lost)}"
+            raise Hold(reason, Remedy.ACCEPT)
+
+
+def _judge_links(objects: Objects, head: str, changes: Sequence[Change], record: Record) -> None:
+    for change in changes:
+        if change.new and change.new.is_symlink and _leaves_repository(objects, head, change.path):
+            raise Hold(f"{change.path} is a symlink that leaves the repository")
+        if change.new and change.new.is_submodule:
+            declared = TreeFiles(objects, head).read(".gitmodules") or b""
+            if change.path in record.unsaved or os.fsencode(change.path) not in declared:
+                raise Hold(
+                    f"{change.path} is a repository whose commits exist only in its worktree"
+                )
+
+
+def _leaves_repository(objects: Objects, tree: str, link: str) -> bool:
+    """Walk the link as the kernel would, since it may pass through other links."""
+    reached: list[str] = []
+    ahead = link.split("/")[::-1]
+    followed = 0
+    while ahead and followed < _MOST_LINKS:
+        name = ahead.pop()
+        if name == ".." and reached:
+            reached.pop()
+        elif name == ".." or name.lower() == ".git":
+            return True
+        elif name not in ("", "."):
+            entry = objects.entry(tree, "/".join([*reached, name]))
+            if not entry or not entry.is_symlink:
+                reached.append(name)
+                continue
+            destination = os.fsdecode(objects.blob(entry.id))
+            if destination.startswith("/"):
+                return True
+            ahead += destination.split("/")[::-1]
+            followed += 1
+    return False

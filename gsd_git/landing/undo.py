@@ -1,0 +1,179 @@
+"""Taking landed plans back, through new commits and the same check."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from gsd_git.errors import GsdError, InputError
+from gsd_git.git import ignored
+from gsd_git.git.branches import advance
+from gsd_git.git.log import Commit, read_log
+from gsd_git.guards import trailers
+from gsd_git.guards.trailers import LANDING, PLAN_FILE, UNDOES
+from gsd_git.landing.merge import with_patch
+from gsd_git.model import Plan, Progress, Project
+from gsd_git.planning.files import Files, OneFile, Overlay
+from gsd_git.project.site import Site
+from gsd_git.project.unit_hooks import files_after
+from gsd_git.run.session import Session
+from gsd_git.storage import replace_file
+from gsd_git.store.attempts import Attempts
+from gsd_git.store.records import Hold
+from gsd_git.wording import listing
+
+
+@dataclass(frozen=True)
+class Reversal:
+    plan: Plan
+    landing: Commit
+    paths: list[str]
+
+
+def reversals(site: Site, project: Project, plans: Sequence[Plan] | None) -> list[Reversal]:
+    """Newest first. With no plans named, those of the last landing."""
+    done = {plan.path: plan for plan in project.plans if plan.progress is Progress.DONE}
+    log = read_log(site.repo, "--extended-regexp", f"--grep=^({LANDING}|{UNDOES}): ", site.tip())
+    undone = {id for commit in log for id in commit.values(UNDOES)}
+    # By path, since other milestones and workstreams use the same ids. The last landing counts.
+    latest: dict[str, Commit] = {}
+    for commit in (commit for commit in log if commit.values(LANDING)):
+        for path in commit.values(PLAN_FILE):
+            latest.setdefault(path, commit)
+    landed = {path: c for path, c in latest.items() if path in done and c.id not in undone}
+
+    if plans is None:
+        last = next((commit.values(LANDING) for commit in landed.values()), None)
+        wanted = {path for path, commit in landed.items() if commit.values(LANDING) == last}
+    else:
+        wanted = {plan.path for plan in plans}
+        if unknown := [plan.id for plan in plans if plan.path not in landed]:
+            raise InputError(
+                f"git gsd has no landing of {listing(unknown)} to undo",
+                "Use `git revert` on the skip, or on the commits that `git gsd trace PLAN` lists.",
+            )
+    objects = site.repo.objects
+    return [
+        Reversal(
+            done[path], commit, [c.path for c in objects.changes(commit.parents[0], commit.id)]
+        )
+        for path, commit in landed.items()
+        if path in wanted
+    ]
+
+
+def dependents(project: Project, plans: Sequence[Plan]) -> list[Plan]:
+    """Every other plan that needs one of these, however indirectly."""
+    needed_by: dict[str, list[Plan]] = {}
+    for plan in project.plans:
+        for id in plan.depends_on:
+            needed_by.setdefault(id, []).append(plan)
+    reached, pending = {plan.path for plan in plans}, list(plans)
+    while pending:
+        more = [plan for plan in needed_by.get(pending.pop().id, ()) if plan.path not in reached]
+        reached.update(plan.path for plan in more)
+        pending += more
+    return [plan for plan in project.plans if plan.path in reached and plan not in plans]
+
+
+def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
+    """Returns notes. Nothing changes unless all of it can be done."""
+    run, site = session.run, session.site
+    with session.open("undo"), run.turn_to_land():
+        tip, project, now = site.tip(), site.project(), datetime.now().astimezone()
+        plans = [reversal.plan for reversal in wanted]
+        if reversals(site, project, plans) != list(wanted):
+            raise GsdError("those plans have landed again since the preview", "Run this again.")
+        trees = _reverted(site, tip, wanted)
+        theirs = [p for plan in plans for p in (plan.summary_path, *files_after(plan, site.config))]
+        loose = [p for p in theirs if not site.has_on_target(p) and (site.repo.path / p).exists()]
+        gone: dict[str, Files] = dict.fromkeys(loose, OneFile(None))
+        files = Overlay(site.files_at(trees[-1]), gone)
+        patch = site.layout.record_reopening(files, site.config, plans, now)
+        final = site.repo.objects.draft_commit(with_patch(site, trees[-1], patch), [tip])
+        notes = _check(session, final, plans)
+
+        commit = _seal(session, project, tip, wanted, trees, final)
+        with site.state_locked():
+            if not advance(
+                site.repo, site.target, tip, commit, f"undo {listing(p.id for p in plans)}"
+            ):
+                raise GsdError(f"{site.target} has moved meanwhile", "Run this again.")
+            kept = site.store.rescued / f"undone-{commit[:12]}"
+            ignored.move_out(site.repo.path, loose, kept)
+            notes += [f"their summaries are kept in {kept}"] * bool(loose)
+            site.look_again()
+            patch = site.layout.record_reopening(site.files_at(commit), site.config, plans, now)
+            for path in filter(site.is_loose, patch.files):
+                replace_file(site.repo.path / path, patch.files[path])
+        run.emit(
+            "target_moved", message=site.target, old=tip, new=commit, plans=[p.id for p in plans]
+        )
+        folders = {f"{project.phase_of(plan).folder}#" for plan in plans}
+        folders |= {f"{each.folder}#" for each in project.milestones}
+        Attempts(site).forget(*(plan.path for plan in plans), *folders)
+        for plan in plans:
+            run.emit("plan_undone", plan.id, commit=commit)
+        run.emit("wave_ended", checkout=str(site.repo.path))
+    return notes + patch.notes
+
+
+def _reverted(site: Site, tip: str, wanted: Sequence[Reversal]) -> list[str]:
+    """The tree after each reversal."""
+    objects, trees = site.repo.objects, [tip]
+    for reversal in wanted:
+        before, summary = reversal.landing.parents[0], reversal.plan.summary_path
+        # A merge of "now" and "before the landing", with "after the landing" as their base.
+        base = objects.draft_commit(reversal.landing.id, [])
+        sides = (objects.draft_commit(tree, [base]) for tree in (trees[-1], before))
+        tree, conflicts = site.repo.merge_trees(*sides)
+        if conflicts is not None and conflicts != [summary]:
+            raise GsdError(
+                f"cannot undo {reversal.plan.id}: later commits changed {listing(conflicts)}",
+                f"Undo the later work first, or run `git revert -m 1 {reversal.landing.id[:12]}`.",
+            )
+        # Without their reports, post-unit hooks run again when the plan has.
+        paths = [summary, *files_after(reversal.plan, site.config)]
+        trees.append(objects.edit(tree, {path: objects.entry(before, path) for path in paths}))
+    return trees[1:]
+
+
+def _check(session: Session, commit: str, plans: Sequence[Plan]) -> list[str]:
+    if not session.check:
+        return ["nothing was checked: --no-check"]
+    site, what = session.site, f"without {listing(plan.id for plan in plans)}"
+    # The tests themselves may be among what is undone, so the tree is judged on its own.
+    verdict = session.checker.verdict(commit, commit, f"{site.target} {what}")
+    if verdict.failure:
+        raise GsdError(
+            f"{what}, the check fails: {verdict.failure}\n{verdict.output}".rstrip(),
+            "Nothing was changed. Undo the plans that need them too, or use --no-check.",
+        )
+    return [] if verdict.checked else ["nothing was checked: no tests were found"]
+
+
+def _seal(
+    session: Session,
+    project: Project,
+    tip: str,
+    wanted: Sequence[Reversal],
+    trees: list[str],
+    final: str,
+) -> str:
+    site, head = session.site, tip
+    threads = [replace(session.run.thread(project, r.plan), plan_file=r.plan.path) for r in wanted]
+    try:
+        for reversal, thread, tree in zip(wanted, threads, trees, strict=True):
+            thread = replace(thread, undoes=reversal.landing.id)
+            text = trailers.message(
+                site.config, "revert", reversal.plan.id, "undo plan", [thread], reversal.plan.title
+            )
+            head = session.checker.seal(tree, [head], text, final)
+        if (tree := site.repo.objects.tree_id(final)) != trees[-1]:
+            scope = f"phase-{wanted[-1].plan.phase}"
+            text = trailers.message(
+                site.config, "docs", scope, "update tracking after undo", threads
+            )
+            head = session.checker.seal(tree, [head], text, final)
+    except Hold as hold:
+        raise GsdError(f"{hold.reason}\n{hold.evidence}".rstrip(), "Nothing was changed.") from hold
+    return head

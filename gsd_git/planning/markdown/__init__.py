@@ -1,0 +1,1 @@
+"""Reading and patching Markdown line by line."""

@@ -1,0 +1,1 @@
+"""Decisions, knowledge, overrides and captures."""

@@ -1,0 +1,1 @@
+"""One planning tree in one checkout: finding it, reading it and editing it."""

@@ -1,0 +1,125 @@
+"""A planning command's own change to the files: under the locks, and committed on its own."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.git.repo import Repo
+from gsd_git.git.run import GitError
+from gsd_git.guards.scripts import THREADED
+from gsd_git.model import PathSet, lineage
+from gsd_git.planning.files import Files
+from gsd_git.planning.layout import Patch
+from gsd_git.project.site import Site
+from gsd_git.storage import locked, replace_file, rescued_in
+from gsd_git.store.run_lock import owning_root
+from gsd_git.wording import listing
+
+
+def edit_planning(site: Site, command: str, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
+    """`change` gives a patch and a commit message. It sees the files only once nobody else can
+    write them, so no update is lost.
+    """
+    with editing(site, command):
+        return edit_owned(site, change)
+
+
+@contextmanager
+def editing(site: Site, command: str) -> Iterator[None]:
+    # Edits wait for one another, and for another workstream's landing, but never for a run.
+    with locked(site.store.lock_path("state")), owning_root(site, command):
+        if site.repo.branch() != site.target:
+            raise GsdError(f"the checkout is not on {site.target}", "Switch back to it first.")
+        yield
+
+
+def edit_owned(site: Site, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
+    """For a caller that holds the run lock and the state lock."""
+    with ExitStack() as upstream:
+        upstream.enter_context(site.layout.state_lock(site.repo.path))
+        patch, message = change(site.disk)
+        if site.layout.place.root in patch.moves:
+            upstream.close()  # Its lock files are in the folder that is about to move.
+        apply_patch(site.repo, patch, message, site.is_loose)
+    site.look_again()
+    return patch
+
+
+def apply_patch(
+    repo: Repo, patch: Patch, message: str, is_loose: Callable[[str], bool], *, hooks: bool = True
+) -> None:
+    """All of it, or none. It is not committed along with anything that the person has edited."""
+    moved = repo.tracked([source for source in patch.moves if not is_loose(source)])
+    written = [path for path in patch.files if not is_loose(path)]
+    arriving = [
+        destination + path.removeprefix(source)
+        for source, destination in patch.moves.items()
+        for path in moved
+        if destination and source in lineage(path)
+    ]
+    ours = PathSet([*written, *moved])
+    dirty = [path for path in repo.dirt().uncommitted if path in ours]
+    with ExitStack() as undo:
+        _write(repo, patch, undo)
+        if dirty:
+            patch.notes.append(f"This is not committed, since you have edits in {listing(dirty)}.")
+        elif (written or moved) and not repo.has_identity():
+            patch.notes.append("This is not committed, since git has no identity to commit with.")
+        elif paths := [*written, *moved, *arriving]:
+            _commit(repo, list(dict.fromkeys(paths)), message, hooks, undo)
+        undo.pop_all()
+
+
+def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
+    root = repo.path
+    attic = rescued_in(repo.common_dir) / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+    if patch.takes_out_text:
+        patch.notes.append(f"What was taken out is kept in {attic}")
+    for source, destination in patch.moves.items():
+        new = root / destination if destination else attic / source
+        _make_parents(new, undo)
+        shutil.move(root / source, new)
+        undo.callback(_move_back, new, root / source)
+        _remove_if_empty((root / source).parent)
+    for path, content in patch.files.items():
+        file = root / path
+        _make_parents(file, undo)
+        if file.exists():
+            undo.callback(replace_file, file, file.read_bytes())
+            if patch.takes_out_text:
+                replace_file(attic / path, file.read_bytes())
+        else:
+            undo.callback(file.unlink, missing_ok=True)
+        replace_file(file, content)
+
+
+def _make_parents(path: Path, undo: ExitStack) -> None:
+    for folder in (folder for folder in reversed(path.parents) if not folder.exists()):
+        folder.mkdir()
+        undo.callback(_remove_if_empty, folder)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _move_back(current: Path, original: Path) -> None:
+    original.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(current, original)
+
+
+def _commit(repo: Repo, paths: list[str], message: str, hooks: bool, undo: ExitStack) -> None:
+    new = {path for path in paths if os.path.lexists(repo.path / path)} - set(repo.tracked(paths))
+    try:
+        # Only files that were tracked before they moved can be ignored ones.
+        repo.with_paths("add", "--intent-to-add", "--force", paths=new)
+        undo.callback(repo.with_paths, "rm", "-q", "--cached", "--force", paths=new)
+        args = ("commit", "-q", "--only", "-m", message)
+        repo.with_paths(*args, paths=paths, hooks=hooks, env={THREADED: "1"})
+    except GitError as error:
+        raise GsdError(f"git refused the commit: {error.stderr}", "Nothing was changed.") from error

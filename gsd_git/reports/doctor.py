@@ -1,0 +1,149 @@
+"""Looking a project over for what is wrong, and for what can safely be mended."""
+
+import difflib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from gsd_git.agents.choice import choose_runtime
+from gsd_git.config import KEYS, Config
+from gsd_git.config_keys import written
+from gsd_git.errors import GsdError, InputError
+from gsd_git.guards import install
+from gsd_git.guards.install import HOOKS, Health
+from gsd_git.guards.scripts import project_hooks
+from gsd_git.host import Host
+from gsd_git.planning.files import Files
+from gsd_git.planning.layout import Patch
+from gsd_git.project.edits import edit_planning
+from gsd_git.project.site import Location, Site
+from gsd_git.reports.survey import take_survey
+from gsd_git.run.outcome import command
+from gsd_git.run.run import Run
+from gsd_git.run.session import Session
+from gsd_git.store import journal
+from gsd_git.store.run_lock import holder_of
+from gsd_git.store.run_state import RunState
+from gsd_git.wording import counted
+from gsd_git.workflow.position import current_phase
+from gsd_git.worktrees.benches import Benches
+
+AREAS = ("git", "config", "agent", "plans", "state", "hooks", "locks", "leftovers", "journal")
+
+
+@dataclass(frozen=True)
+class Finding:
+    area: str
+    problem: str
+    # What `fix` does, or else what the person can do.
+    remedy: str | None = None
+    fix: Callable[[], object] | None = None
+
+
+def examine(location: Location, host: Host) -> list[Finding]:
+    """Only reads."""
+    found: list[Finding] = []
+    try:
+        config = location.config()
+    except InputError as error:
+        return [
+            Finding("config", error.message, "Mend that, with `git gsd config set` or by hand.")
+        ]
+    try:
+        site = Site.at(location, config)
+        site.repo.require_identity()
+    except InputError as error:
+        return [Finding("git", error.message, error.hint)]
+    found += [Finding("plans", problem) for problem in take_survey(location).problems]
+    found += [*_config(site), *_agent(config, host), *_hooks(site), *_journal(site)]
+    # A live run is changing these, and owns them.
+    if not holder_of(site):
+        found += [*_runs(site, host), *_state(site, host)]
+    return sorted(found, key=lambda finding: AREAS.index(finding.area))
+
+
+def _config(site: Site) -> Iterator[Finding]:
+    for key, (_, source) in written(site.layout.config_layers(site.disk)).items():
+        close = difflib.get_close_matches(key, KEYS, n=1, cutoff=0.93)
+        if key not in KEYS and close:
+            yield Finding("config", f"{source}: nothing reads {key}", f"Did you mean {close[0]}?")
+
+
+def _agent(config: Config, host: Host) -> Iterator[Finding]:
+    try:
+        choose_runtime(config, host.runtimes)
+    except InputError as error:
+        yield Finding("agent", error.message, "Install one, or set workflow.agent_command.")
+
+
+def _hooks(site: Site) -> Iterator[Finding]:
+    folder = project_hooks(site.repo).resolve()
+    for name, health in install.status(site.repo, folder).items():
+        if health is Health.BYPASSED:
+            yield Finding("hooks", f"{name}: {health}", "Run `git gsd hooks install`.")
+        elif health not in (Health.INSTALLED, Health.MISSING):
+            remedy = f"install {' and '.join(HOOKS)} again, keeping what is there"
+            yield Finding("hooks", f"{name}: {health}", remedy, partial(install.install, folder))
+
+
+def _journal(site: Site) -> Iterator[Finding]:
+    try:
+        list(journal.read(site.store.journal, 1))
+    except journal.Damaged as error:
+        remedy = "move it aside; only history is lost"
+        yield Finding(
+            "journal", error.message, remedy, partial(journal.set_aside, site.store.journal)
+        )
+    except GsdError as error:
+        yield Finding("journal", error.message)
+
+
+def _runs(site: Site, host: Host) -> Iterator[Finding]:
+    def tidy() -> None:
+        # Opening a session recovers, and closing it removes spare worktrees.
+        with Session(Run(site, host, lambda _: None)).open("doctor"):
+            pass
+
+    state = RunState(site)
+    if state.open_run:
+        remedy = "stop what it left running, and save and hold its work"
+        yield Finding("locks", "a run was killed", remedy, tidy)
+    if state.intent:
+        resume = command(site.layout.place.workstream, "resume")
+        yield Finding("locks", "a run has not finished what it was asked to do", f"Run `{resume}`.")
+    for path in site.layout.dead_locks(site.repo.path):
+        yield Finding(
+            "locks", f"{path} is held by no process", "remove it", partial(_clear_locks, site)
+        )
+    benches = Benches(site)
+    if spares := benches.pool.spares():
+        yield Finding(
+            "leftovers",
+            f"{counted(len(spares), 'spare worktree')} from an earlier run",
+            "remove them",
+            tidy,
+        )
+    for record in site.records().values():
+        if record.worktree and not Path(record.worktree).exists():
+            remedy = f"`git gsd retry {record.plan_id}` goes on from {record.ref}."
+            yield Finding("leftovers", f"the worktree of {record.plan_id} is gone", remedy)
+
+
+def _clear_locks(site: Site) -> None:
+    with site.state_locked():
+        pass
+
+
+def _state(site: Site, host: Host) -> Iterator[Finding]:
+    def change(files: Files) -> tuple[Patch, str]:
+        project = site.project()
+        patch = site.layout.audit(files, project, current_phase(project, site.records()))
+        return patch, site.threads(host).message("planning", "match the plans")
+
+    with suppress(InputError):  # An unreadable file is reported among the plans' problems.
+        for note in () if site.layout.place.archived else change(site.disk)[0].notes:
+            yield Finding(
+                "state", note, "put that right", partial(edit_planning, site, "doctor", change)
+            )

@@ -1,0 +1,114 @@
+"""Which plans will conflict, from what their working trees hold now, committed or not."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.git.ignored import is_cache
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.model import PathSet, overlap
+from gsd_git.project.site import Site
+from gsd_git.store.records import Record
+
+# An uncommitted file that is larger is not read again each second.
+_LARGEST = 8 << 20
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What a plan would bring if it ended now."""
+
+    head: str
+    tree: str
+    # What it changed, and the folders that it emptied: git takes those for renamed.
+    paths: Sequence[str] = ()
+    # When a changed file was last written.
+    stirred: float = 0
+
+
+@dataclass(frozen=True)
+class Conflict:
+    # Two plans, or a plan and the target.
+    between: tuple[str, str]
+    paths: list[str]
+
+
+class Forecaster:
+    """Remembers its last answers, so that only work that has changed is merged again."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._answers: dict[tuple[str, ...], list[str] | None] = {}
+
+    def look(self, records: Mapping[str, Record]) -> tuple[dict[str, Prospect], list[Conflict]]:
+        """Both go by the names that the records are given."""
+        earlier, self._answers, prospects, conflicts = self._answers, {}, {}, []
+        with self._site.repo.on_trial() as trial:
+            for name, record in records.items():
+                # Its worktree may be changing, or going, at this very moment.
+                with suppress(GsdError, OSError):
+                    if prospect := self._prospect(trial, record):
+                        prospects[name] = prospect
+            for names, one, other in self._rivals(prospects):
+                key = (one.head, one.tree, other.head, other.tree)
+                self._answers[key] = earlier[key] if key in earlier else _merge(trial, one, other)
+                if (paths := self._answers[key]) is not None:
+                    conflicts.append(Conflict(names, paths))
+        return prospects, conflicts
+
+    def _prospect(self, trial: Repo, record: Record) -> Prospect | None:
+        site, objects = self._site, trial.objects
+        head = trial.resolve(BRANCHES + record.branch)
+        if not head or not (base := trial.merge_base(site.tip(), head)):
+            return None
+        private, tree = PathSet([*record.private, *record.lent]), self._tree_at_work(record)
+        content = _on_disk(replace(tree, scratch=trial.scratch), private) if tree else head
+        ownership, changes = site.ownership(record.unit), objects.changes(base, content)
+        dropped = {c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in private}
+        content = objects.edit(content, dropped)
+        paths = [change.path for change in changes if change.path not in dropped]
+        folders = {path.rpartition("/")[0] for path in paths}
+        emptied = [folder for folder in folders if not objects.entry(content, folder)]
+        stirred = 0.0
+        for file in [tree.path / path for path in paths] if tree else ():
+            with suppress(OSError):
+                stirred = max(stirred, file.lstat().st_ctime)
+        return Prospect(head, content, paths + emptied, stirred)
+
+    def _tree_at_work(self, record: Record) -> Repo | None:
+        """None during setup and once the work has ended, when only its commits count."""
+        folder = self._site.workplace(record)
+        if not folder or not record.started_ns or record.finished or not Path(folder).is_dir():
+            return None
+        tree = Repo.open(Path(folder))
+        return tree if tree.branch() == record.branch else None
+
+    def _rivals(
+        self, prospects: Mapping[str, Prospect]
+    ) -> Iterator[tuple[tuple[str, str], Prospect, Prospect]]:
+        site, tip = self._site, self._site.tip()
+        for one, other in itertools.combinations(sorted(prospects), 2):
+            if overlap(prospects[one].paths, prospects[other].paths):
+                yield (one, other), prospects[one], prospects[other]
+        for name, prospect in prospects.items():
+            if prospect.paths and not site.repo.is_ancestor(tip, prospect.head):
+                yield (name, site.target), prospect, Prospect(tip, tip)
+
+
+def _on_disk(tree: Repo, private: PathSet) -> str:
+    def is_bulk(path: str) -> bool:
+        file = tree.path / path
+        return is_cache(path) or (file.is_file() and file.stat().st_size > _LARGEST)
+
+    return snapshot_tree(tree, private, is_bulk).tree
+
+
+def _merge(trial: Repo, *sides: Prospect) -> list[str] | None:
+    paths = trial.merge_trees(*(trial.objects.draft_commit(s.tree, [s.head]) for s in sides))[1]
+    # Git renames a file that is in a folder's way, after the commit that it is from.
+    return paths and [re.sub(r"~[0-9a-f]{40}$", "", path) for path in paths]

@@ -1,0 +1,43 @@
+"""A phase's plans, and what each has to wait for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gsd_git.run.standing import Standing
+
+
+class Node(NamedTuple):
+    id: str
+    title: str
+    status: str
+    # None in or behind a dependency cycle.
+    wave: int | None
+    # These may be in other phases.
+    depends_on: list[str]
+    # Plans that go first though it does not depend on them, as when they share a file.
+    after: list[str]
+    reason: str | None
+
+    @property
+    def needs(self) -> list[str]:
+        return self.depends_on + self.after
+
+    @property
+    def wave_name(self) -> str:
+        return "In a cycle" if self.wave is None else f"Wave {self.wave}"
+
+
+def nodes_of(found: Sequence[Standing]) -> list[Node]:
+    """In wave order."""
+    return [
+        Node(
+            s.plan.id,
+            s.plan.title,
+            s.status,
+            s.wave,
+            list(s.plan.depends_on),
+            [id for id in s.after if id not in s.plan.depends_on],
+            s.reason or next(iter(s.notes), None),
+        )
+        for s in found
+    ]

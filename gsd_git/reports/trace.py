@@ -1,0 +1,187 @@
+"""From a commit to its plan, and from a plan or a ticket to its commits.
+
+An agent may have run without hooks, so a commit's own trailers are not relied on: the merge that
+landed it says whose it is.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gsd_git.errors import InputError
+from gsd_git.git.log import Commit, read_log
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.run import git
+from gsd_git.guards.trailers import LANDING, PLAN, PLAN_FILE, PROJECT, TICKET
+from gsd_git.model import Phase, Plan, Project
+from gsd_git.planning.discovery import layouts_holding
+from gsd_git.project.commit_rules import SCOPE
+from gsd_git.project.site import Site
+from gsd_git.project.threads import Threads
+
+
+def _is_landing(commit: Commit) -> bool:
+    return len(commit.parents) == 2 and bool(commit.values(LANDING))
+
+
+def _plan_names(commit: Commit) -> list[str]:
+    scope = SCOPE.search(commit.subject)
+    return commit.values(PLAN) or ([scope[1]] if scope else [])
+
+
+@dataclass(frozen=True)
+class Origin:
+    plan: Plan
+    phase: Phase
+    ticket: str | None
+    # Where the summary is now, or `COMMIT:PATH` if it is only in history.
+    summary: str | None
+
+
+@dataclass
+class Trace:
+    kind: str
+    project: str | None
+    tickets: list[str] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)
+    commits: list[Commit] = field(default_factory=list)
+
+
+class Tracer:
+    def __init__(self, site: Site, threads: Threads) -> None:
+        self._site = site
+        self._threads = threads
+        self._project = site.project()
+        self._tip = site.tip()
+        self._records = site.records()
+
+    def trace(self, name: str, here: Repo) -> Trace:
+        """`here` is the working tree whose HEAD is meant."""
+        site, code = self._site, self._site.config.project_code
+        with suppress(InputError):
+            plan = site.layout.find_plan(self._project, name)
+            origin = self._origin(self._project, plan, self._tip)
+            tickets = list(filter(None, [origin.ticket]))
+            return Trace("plan", code, tickets, [origin], self._in_order(self._of_plan(plan)))
+        commit = here.resolve(name)
+        # A branch may be named after its ticket.
+        may_be_ticket = not commit or site.repo.resolve(BRANCHES + name)
+        if may_be_ticket and ((found := self._of_ticket(name)).commits or found.origins):
+            return found
+        if commit:
+            return self._of_commit(self._log("-1", commit)[0])
+        raise InputError(f"{name} is no plan, commit or ticket here")
+
+    def _log(self, *args: str, stdin: str = "") -> list[Commit]:
+        return read_log(self._site.repo, *args, stdin=stdin)
+
+    def _mentioning(self, text: str) -> list[Commit]:
+        return self._log("--fixed-strings", "--regexp-ignore-case", f"--grep={text}", self._tip)
+
+    def _with_merged(self, commits: Iterable[Commit]) -> list[Commit]:
+        found = []
+        for commit in commits:
+            found.append(commit)
+            if _is_landing(commit):
+                found += self._log("..".join(commit.parents))
+        return found
+
+    def _in_order(self, commits: list[Commit]) -> list[Commit]:
+        """Newest first, once each."""
+        ids = "".join(f"{id}\n" for id in dict.fromkeys(commit.id for commit in commits))
+        return self._log("--no-walk=sorted", "--stdin", stdin=ids) if ids else []
+
+    def _landing_of(self, commit: Commit) -> Commit | None:
+        repo = self._site.repo
+        options = ("--merges", "--ancestry-path", "--reverse", f"--grep=^{PLAN_FILE}: ")
+        merges = (m for m in self._log(*options, f"{commit.id}..{self._tip}") if _is_landing(m))
+        first = next(merges, None)
+        return first if first and not repo.is_ancestor(commit.id, first.parents[0]) else None
+
+    def _of_plan(self, plan: Plan) -> list[Commit]:
+        site = self._site
+        mentions = self._mentioning(plan.id)
+        objects = site.repo.objects
+        text = objects.entry(self._tip, plan.path)
+
+        def is_its_landing(commit: Commit) -> bool:
+            # Its folder may have been renamed since.
+            paths = commit.values(PLAN_FILE)
+            return plan.path in paths or bool(
+                text and text in (objects.entry(commit.id, p) for p in paths)
+            )
+
+        found = self._with_merged(filter(is_its_landing, mentions))
+        others = self._with_merged(c for c in mentions if c.values(PLAN_FILE))
+        taken = {commit.id for commit in others}
+        is_loose = site.is_loose(plan.path)
+        for commit in (c for c in mentions if c.id not in taken and plan.id in _plan_names(c)):
+            # Made by hand or by upstream. An earlier milestone's plan had the id but not the file.
+            if is_loose or site.repo.objects.entry(commit.id, plan.source):
+                found.append(commit)
+        record = self._records.get(plan.path)
+        if record and site.repo.resolve(BRANCHES + record.branch):
+            found += self._log(f"{self._tip}..{BRANCHES}{record.branch}")
+        return found
+
+    def _of_ticket(self, name: str) -> Trace:
+        def matches(ticket: str | None) -> bool:
+            # A plugin may have made `#12` into `owner/repo#12`.
+            given = (ticket or "").lower()
+            return given == name.lower() or (name.startswith("#") and given.endswith(name))
+
+        project = self._project
+        plans = [p for p in project.plans if matches(self._threads.of_plan(project, p).ticket)]
+        tagged = [c for c in self._mentioning(name) if any(map(matches, c.values(TICKET)))]
+        commits = self._with_merged(tagged) + [c for plan in plans for c in self._of_plan(plan)]
+        origins = [self._origin(project, plan, self._tip) for plan in plans]
+        return Trace(
+            "ticket", self._site.config.project_code, [name], origins, self._in_order(commits)
+        )
+
+    def _of_commit(self, commit: Commit) -> Trace:
+        site = self._site
+        source = commit if commit.values(PLAN_FILE) else self._landing_of(commit) or commit
+        paths = source.values(PLAN_FILE) or self._unlanded(commit)
+        origins = []
+        # The plans as they were then, since they may have been archived and their ids reused.
+        for layout in layouts_holding(paths) or [site.layout]:
+            project = layout.load(site.files_at(source.id), site.config)
+            plans = [plan for plan in project.plans if plan.path in paths]
+            for name in () if paths else _plan_names(source):
+                with suppress(InputError):
+                    plans.append(layout.find_plan(project, name))
+            origins += [self._origin(project, plan, source.id) for plan in plans]
+        tickets = commit.values(TICKET) or source.values(TICKET)
+        tickets = tickets or list(dict.fromkeys(o.ticket for o in origins if o.ticket))
+        code = next(iter(source.values(PROJECT)), site.config.project_code)
+        return Trace("commit", code, tickets, origins, [commit])
+
+    def _unlanded(self, commit: Commit) -> list[str]:
+        repo = self._site.repo
+        if repo.is_ancestor(commit.id, self._tip):
+            return []
+        heads = ((path, repo.resolve(BRANCHES + r.branch)) for path, r in self._records.items())
+        return [path for path, head in heads if head and repo.is_ancestor(commit.id, head)]
+
+    def _origin(self, project: Project, plan: Plan, when: str) -> Origin:
+        current = next((p for p in self._project.plans if p.path == plan.path), None)
+        thread = self._threads.of_plan(*((self._project, current) if current else (project, plan)))
+        return Origin(plan, project.phase_of(plan), thread.ticket, self._summary(plan, when))
+
+    def _summary(self, plan: Plan, when: str) -> str | None:
+        site = self._site
+        if (site.repo.path / plan.summary_path).is_file():
+            return plan.summary_path
+        # Archiving keeps the phase's folder and the file's name.
+        ending = "/".join(["", *plan.summary_path.split("/")[-2:]])
+        home = f":(literal){site.layout.place.home}"
+        tracked = git(site.repo.path, "ls-files", "-z", "--", home).fields
+        moved = [path for path in tracked if path.endswith(ending)]
+        if len(moved) == 1 and not (site.repo.path / plan.path).exists():
+            return moved[0]
+        return (
+            f"{when[:12]}:{plan.summary_path}"
+            if site.repo.objects.entry(when, plan.summary_path)
+            else None
+        )

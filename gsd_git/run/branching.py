@@ -1,0 +1,42 @@
+"""Upstream's `git.branching_strategy`: a branch for each phase, or for each milestone."""
+
+import re
+from dataclasses import replace
+
+from gsd_git.errors import InputError
+from gsd_git.git.repo import BRANCHES, is_branch_name
+from gsd_git.git.run import git
+from gsd_git.model import Phase
+from gsd_git.project.site import Site
+from gsd_git.store.run_lock import owning_root
+from gsd_git.wording import slugify
+
+
+def branch_for(site: Site, phase: Phase | None) -> str:
+    """Where this phase's work belongs. Work that is under way is finished where it began."""
+    config = site.config
+    if phase is None or config.branching_strategy == "none" or site.records():
+        return site.target
+    version, title = site.layout.current_milestone(site.files())
+    by_phase = config.branching_strategy == "phase"
+    values = {"phase": phase.id, "milestone": version, "project": config.project_code or ""}
+    values["slug"] = slugify(phase.name if by_phase else title).lower() or config.branching_strategy
+    template = config.phase_branch_template if by_phase else config.milestone_branch_template
+    name = re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), template)
+    if not is_branch_name(name):
+        raise InputError(f"the branch template {template} gives {name}, which cannot name a branch")
+    return name
+
+
+def on_branch(site: Site, name: str) -> Site:
+    """A new branch starts from the present one, so that it has the earlier phases."""
+    if name == site.target:
+        return site
+    with owning_root(site, "branch"):
+        if site.repo.branch() != site.target:
+            raise InputError(f"the checkout has left {site.target}, so it is not moved to {name}")
+        how = ("--no-guess",) if site.repo.resolve(BRANCHES + name) else ("--no-track", "-c")
+        git(site.repo.path, "switch", "-q", "--no-overwrite-ignore", *how, name, hooks=True)
+    moved = replace(site, target=name)
+    moved.look_again()
+    return moved

@@ -1,0 +1,51 @@
+"""Watching over what is the person's while agents run: their checkout and their stashes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gsd_git.git.log import read_log
+from gsd_git.git.repo import Repo
+from gsd_git.guards.stashes import Pins
+from gsd_git.guards.trailers import PLAN_FILE
+from gsd_git.run.run import Run
+from gsd_git.wording import counted, listing
+
+
+@contextmanager
+def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
+    """Changes are reported and never undone, since they may be the person's own."""
+    if not enabled:
+        yield
+        return
+    site = run.site
+    tip, before = site.tip(), _uncommitted(site.repo)
+    yield
+    changed = [path for path, stamp in _uncommitted(site.repo).items() if before.get(path) != stamp]
+    whose = "If that was not you, an agent reached outside its worktree."
+    if changed:
+        run.warn(f"files in your checkout changed during the wave: {listing(changed)}. {whose}")
+    # Another workstream may have landed meanwhile.
+    gained = read_log(site.repo, "--first-parent", f"{tip}..{site.tip()}")
+    if count := sum(not commit.values(PLAN_FILE) for commit in gained):
+        run.warn(f"{site.target} gained {counted(count, 'commit')} during the wave. {whose}")
+
+
+def guard_stashes(run: Run, *, go_on: bool) -> None:
+    """Put back any that have vanished since they were pinned. With `go_on`, pin them again."""
+    site = run.site
+    pins = Pins(site.repo, site.scope)
+    for subject, paths in pins.restore().items():
+        run.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
+        run.stashed_paths.update(paths)
+    if go_on:
+        pins.pin()
+
+
+def _uncommitted(repo: Repo) -> dict[str, int]:
+    stamps = dict.fromkeys(
+        (p for p in repo.dirt().uncommitted if not p.endswith(("/.lock", ".md.lock"))), 0
+    )
+    for path in stamps:
+        with suppress(OSError):
+            stamps[path] = (repo.path / path).lstat().st_ctime_ns
+    return stamps

@@ -1,0 +1,254 @@
+"""`wave`, `retry`, `land` and `resume`. They differ only in where they enter the pipeline."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from gsd_git.agents.role_work import triage_values, units_for
+from gsd_git.agents.roles import ROLES
+from gsd_git.errors import GsdError, InputError
+from gsd_git.git.repo import BRANCHES
+from gsd_git.landing.judge import require_same_history
+from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.project.steering import TRIAGE
+from gsd_git.run import preflight
+from gsd_git.run.execute import new_record
+from gsd_git.run.outcome import Outcome, of_record, of_standing
+from gsd_git.run.schedule import Scheduler
+from gsd_git.run.session import Agents, Pair, Session
+from gsd_git.run.standing import Standing, next_wave, side_by_side, standings
+from gsd_git.store.records import Hold, Record
+from gsd_git.store.requests import Requests
+from gsd_git.store.run_state import Intent
+from gsd_git.wording import listing
+
+
+class Pipeline:
+    """With no agents, plans are prepared for a person and left live."""
+
+    def __init__(
+        self, session: Session, agents: Agents | None, goal: Mapping[str, Any] | None = None
+    ) -> None:
+        self._session = session
+        self._run = session.run
+        self._site = session.site
+        self._agents = agents
+        self._intent = Intent.of(session.site.config, check=session.check, goal=goal)
+        # The plans that this command has worked on, by path.
+        self._touched: dict[str, Record] = {}
+
+    def wave(self, phases: Sequence[Phase], *, to_the_end: bool) -> list[Outcome]:
+        with self._session.open("wave"):
+            project, found = self._survey([phase.folder for phase in phases])
+            last: dict[str, int | None] = dict.fromkeys(found)
+            if not to_the_end and (ready := self._ready(found)):
+                last = {project.phase_of(s.plan).folder or "": s.wave for s in ready}
+            return self._go_on(self._intent._replace(phases=last))
+
+    def _survey(self, folders: Collection[str | None]) -> tuple[Project, dict[str, list[Standing]]]:
+        site = self._site
+        site.look_again()
+        project, records = site.project(), site.records()
+        scheduler = Scheduler(project, site.ownership().forbids)
+        phases = (
+            phase for phase in project.phases if phase.folder in folders and not phase.on_hold
+        )
+        return project, {p.folder or "": standings(p, scheduler, records) for p in phases}
+
+    def _ready(self, found: Mapping[str, list[Standing]]) -> list[Standing]:
+        waves = (next_wave(phase, attended=self._agents is None) for phase in found.values())
+        return side_by_side(waves, self._site.ownership().forbids)
+
+    def _go_on(self, intent: Intent) -> list[Outcome]:
+        """Run waves until the intent is met, or nothing more can start."""
+        site, attended = self._site, self._agents is None
+        while True:
+            self._triage_if_asked()
+            project, found = self._survey(intent.phases)
+            found = {
+                key: [s for s in phase if intent.covers(key, s.wave)]
+                for key, phase in found.items()
+            }
+            ready = self._ready(found)
+            if not ready or not self._run.may_go_on or (attended and self._touched):
+                break
+            ready = ready[:1] if attended and not site.config.use_worktrees else ready
+            if not self._may_start(project, [standing.plan for standing in ready], intent):
+                break
+            if not attended:
+                self._run.state.intend(intent)
+            tip = site.tip()
+            pairs = [(s.plan, new_record(site, s.plan, tip)) for s in ready]
+            self._carry_out(project, pairs, ready[0].wave)
+        self._note_whether_done(more=bool(ready))
+        for standing in (s for s in chain(*found.values()) if s.at_checkpoint and not attended):
+            self._run.emit("waiting", standing.plan.id, standing.reason or "")
+        return self._outcomes([standing for phase in found.values() for standing in phase])
+
+    def _triage_if_asked(self) -> None:
+        site = self._site
+        is_asked = self._agents and self._run.may_go_on and Requests(site).take(TRIAGE)
+        if is_asked and (
+            values := triage_values(site.files(), site.layout.place.root, of_agents=True)
+        ):
+            [unit] = units_for(site, ROLES["triager"], None, values)
+            if unit.path not in site.records():
+                self._carry_out(site.project(), [(unit, new_record(site, unit, site.tip()))], None)
+
+    def _may_start(self, project: Project, plans: list[Plan], intent: Intent) -> bool:
+        site, phases = self._site, project.phases_of(plans)
+        if not site.config.use_worktrees and site.repo.branch() != site.target:
+            self._run.warn(f"no plan can start until the checkout is back on {site.target}")
+            return False
+        later = [
+            plan for phase in phases for plan in phase.unfinished if None in intent.phases.values()
+        ]
+        try:
+            preflight.require_sound(site, project, phases)
+            preflight.require_committed(site, project, later or plans)
+        except InputError as error:
+            if not self._touched:
+                raise
+            self._run.warn(error.message)
+            return False
+        # One that this run has landed must not run again, whatever the files say.
+        return not any(plan.path in self._touched for plan in plans)
+
+    def _announce(self, pairs: Sequence[Pair], wave: int | None) -> None:
+        phases = listing(dict.fromkeys(plan.phase for plan, _ in pairs))
+        self._run.emit(
+            "wave_started", plans=[plan.id for plan, _ in pairs], wave=wave, phase=phases
+        )
+
+    def _carry_out(self, project: Project, pairs: Sequence[Pair], wave: int | None) -> None:
+        self._announce(pairs, wave)
+        self._session.work(project, pairs, self._agents)
+        self._land(pairs, wave)
+
+    def _land(self, pairs: Sequence[Pair], wave: int | None) -> None:
+        started = {plan.path: record for plan, record in pairs if record.attempt}
+        self._touched |= started
+        self._session.land(list(started.values()), wave)
+
+    def _note_whether_done(self, *, more: bool) -> None:
+        is_cut_short = any(record.was_cut_short for record in self._site.records().values())
+        if self._agents and not is_cut_short and (self._run.may_go_on or not more):
+            self._run.state.intend(None)
+
+    def _outcomes(self, found: Sequence[Standing]) -> list[Outcome]:
+        others = [s for s in found if not s.plan.finished and s.plan.path not in self._touched]
+        outcomes = [of_record(self._site, record) for record in self._touched.values()]
+        if self._agents is None and any(standing.is_prepared for standing in found):
+            # Asking again for a wave that is prepared shows it again.
+            prepared = (s.record for s in others if s.record and s.is_prepared)
+            return outcomes + [of_record(self._site, record) for record in prepared]
+        return outcomes + [of_standing(self._site, standing) for standing in others]
+
+    def dispatch(self, units: Sequence[Plan], answer: str | None = None) -> list[Outcome]:
+        """These plans, or these pieces of one role's work, as one wave."""
+        site = self._site
+        with self._session.open("dispatch"):
+            project, known = site.project(), site.records()
+            for unit in (unit for unit in units if unit.id in (r.plan_id for r in known.values())):
+                raise GsdError(
+                    f"{unit.id} has work that has not landed", "`git gsd status` says what to run."
+                )
+            phases = project.phases_of(units)
+            preflight.require_sound(site, project, phases)
+            preflight.require_committed(site, project, units)
+            pairs = [(unit, new_record(site, unit, site.tip())) for unit in units]
+            for _, record in pairs:
+                record.answers = list(filter(None, [answer]))
+            found = chain(*self._survey([phase.folder for phase in phases])[1].values())
+            self._run.state.intend(self._intent)
+            self._carry_out(
+                project, pairs, next((s.wave for s in found if s.plan.path == units[0].path), None)
+            )
+            self._note_whether_done(more=bool(self._intent.goal))
+        return self._outcomes([])
+
+    def retry(self, plan: Plan, *, fresh: bool, answer: str | None = None) -> list[Outcome]:
+        site = self._site
+        with self._session.open("retry"):
+            project, record = site.project(), site.records().get(plan.path)
+            if record is None and plan.progress is not Progress.HALTED:
+                state = "finished" if plan.finished else "not held"
+                raise InputError(f"{plan.id} is {state}", "`git gsd status` says what to run.")
+            preflight.require_committed(site, project, [plan])
+            if record and fresh:
+                self._session.abandon(record, plan)
+            elif record:
+                self._require_resumable(record)
+            if record is None or fresh:
+                record = new_record(site, plan, site.tip())
+            record.answers += filter(None, [answer])
+            # An interrupted wave keeps its own intent, which covers this plan too.
+            is_own_intent = self._agents is not None and self._run.state.intent is None
+            if is_own_intent:
+                self._run.state.intend(self._intent)
+            self._carry_out(project, [(plan, record)], None)
+            if is_own_intent:
+                self._note_whether_done(more=bool(self._intent.goal))
+        return self._outcomes([])
+
+    def _require_resumable(self, record: Record) -> None:
+        site = self._site
+        head = site.repo.resolve(BRANCHES + record.branch) or record.base
+        try:
+            require_same_history(site, record, head, site.tip())
+        except Hold as hold:
+            raise GsdError(hold.reason, f"{hold.evidence} Or use --fresh to start again.") from hold
+
+    def land(self, plans: Sequence[Plan]) -> list[Outcome]:
+        """With no plans named, all that are prepared or held."""
+        site, session = self._site, self._session
+        with session.open("land"):
+            project, known = site.project(), site.records()
+            for plan in (plan for plan in plans if plan.path not in known):
+                state = "has already landed" if plan.finished else "has no work to land"
+                raise InputError(f"{plan.id} {state}", "`git gsd status` says what to run.")
+            named = {plan.path for plan in plans} or known.keys()
+            pairs = [
+                (plan, record) for plan, record in site.unlanded(project) if plan.path in named
+            ]
+            self._announce(pairs, None)
+            waiting = {record.key: session.gather(project, plan, record) for plan, record in pairs}
+            session.land([record for _, record in pairs], None)
+        return [of_record(site, record, waiting[record.key]) for _, record in pairs]
+
+    def resume(self) -> list[Outcome]:
+        """Land what had finished, go on with what had not, then do the rest of what was asked."""
+        site, session = self._site, self._session
+        with session.open("resume"):
+            intent = self._run.state.intent
+            project, found = self._survey(intent.phases if intent else ())
+            cut_short = [pair for pair in site.unlanded(project) if pair[1].was_cut_short]
+            if cut_short:
+                self._finish_wave(project, cut_short, found)
+            outcomes = self._go_on(intent) if intent and intent.phases else self._outcomes([])
+            if self._run.may_go_on:
+                self._run.state.intend(None)
+        return outcomes
+
+    def _finish_wave(
+        self, project: Project, cut_short: list[Pair], found: Mapping[str, list[Standing]]
+    ) -> None:
+        """With the plans of the same wave that never started, so that it still lands as one."""
+        site, session = self._site, self._session
+        paths = {plan.path for plan, _ in cut_short}
+        begun = {s.plan.phase: s.wave for s in chain(*found.values()) if s.plan.path in paths}
+        wave = next(iter(begun.values()), None)
+        ready = (s for phase in found.values() for s in next_wave(phase, attended=False))
+        unstarted = (s.plan for s in ready if begun.get(s.plan.phase, -1) == s.wave)
+        pairs = cut_short + [(p, new_record(site, p, site.tip())) for p in unstarted]
+        order = {plan.path: number for number, plan in enumerate(project.plans)}
+        pairs.sort(key=lambda pair: order.get(pair[0].path, 0))
+        self._announce(pairs, wave)
+        to_run = [(plan, record) for plan, record in pairs if not record.finished]
+        for plan, record in (pair for pair in pairs if pair[1].finished):
+            session.gather(project, plan, record)
+        # In serial mode one of them may still have the checkout.
+        to_run.sort(key=lambda pair: not (pair[1].in_checkout and session.benches.tree_of(pair[1])))
+        if to_run:
+            session.work(project, to_run, self._agents)
+        self._land(pairs, wave)

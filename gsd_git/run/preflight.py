@@ -1,0 +1,71 @@
+"""Stopping before any agent is paid, on what is known to fail later."""
+
+import os
+from collections.abc import Sequence
+
+from gsd_git.errors import GsdError, InputError
+from gsd_git.model import Phase, Plan, Project
+from gsd_git.planning.files import Files, read_text
+from gsd_git.planning.layout import Layout
+from gsd_git.planning.memory.learning import memory_paths
+from gsd_git.project.site import Site
+from gsd_git.wording import listing
+
+
+def refuse_agents() -> None:
+    if role := os.environ.get("GSD_ROLE"):
+        raise GsdError(
+            f"an agent (GSD_ROLE={role}) may only read: the orchestrator is the one writer",
+            "Commit your work, write your summary, and exit.",
+        )
+
+
+def faults(layout: Layout, files: Files, project: Project, plans: Sequence[Plan]) -> list[str]:
+    """In these plans, or in the state files that landing them would patch."""
+    found = project.faults(plans)
+    for path in (*layout.state_paths(files, plans), *memory_paths(files, layout.place)):
+        try:
+            read_text(files, path)
+        except InputError as error:
+            found.append(error.message)
+    return found
+
+
+def require_sound(site: Site, project: Project, phases: Sequence[Phase]) -> None:
+    plans = [plan for phase in phases for plan in phase.plans]
+    if found := faults(site.layout, site.files(), project, plans):
+        raise InputError("\n".join(found), "Nothing was started.")
+
+
+def require_committed(site: Site, project: Project, plans: Sequence[Plan]) -> None:
+    """Worktrees start from the last commit, and a landing patches the committed state files."""
+    repo = site.repo
+    if not plans or repo.branch() != site.target:
+        return
+    dirt = repo.dirt()
+    if not site.config.use_worktrees and (site.edits(dirt) or repo.operation()):
+        raise InputError(
+            "with use_worktrees off, agents work in the checkout, which has uncommitted changes: "
+            + (listing(site.edits(dirt)) or f"a {repo.operation()} is under way"),
+            "Commit them first.",
+        )
+    phases = (phase for phase in project.phases if phase.id in {plan.phase for plan in plans})
+    needed = {plan.summary_path for phase in phases for plan in phase.plans}
+    needed |= {*(plan.source for plan in plans), *memory_paths(site.disk, site.layout.place)}
+    needed |= {path for plan in plans if plan.role_work for path in plan.role_work.reading}
+    needed |= {path for plan in plans if plan.role_work for path in plan.declared(dirt.uncommitted)}
+    needed |= set(site.layout.state_paths(site.disk, plans))
+    paths = [path for path in dirt.uncommitted if path in needed and not site.is_loose(path)]
+    if paths:
+        raise InputError(
+            f"these planning files have uncommitted changes: {listing(paths)}",
+            "Commit them first, or set commit_docs to false to keep planning files out of git.",
+        )
+    tip = site.tip()
+    for plan in (plan for plan in plans if not plan.role_work):
+        entry = repo.objects.entry(tip, plan.source)
+        if not (entry and entry.is_file) and not site.is_loose(plan.source):
+            raise InputError(
+                f"{plan.source} is not a file on {site.target}; is it in a link or a submodule?",
+                "Set commit_docs to false to have plans copied to the agents.",
+            )

@@ -1,0 +1,127 @@
+"""Where each plan of a phase stands, from its files, its record and the plans before it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from gsd_git.model import Phase, Plan, Progress, overlap
+from gsd_git.run.schedule import Placement, Scheduler
+from gsd_git.store.records import Record, Remedy, State
+from gsd_git.wording import listing
+
+INTERRUPTED = "its run was interrupted"
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    HELD = "held"
+    WAITING = "waiting"
+    DONE = "done"
+    SKIPPED = "skipped"
+
+
+class Standing(NamedTuple):
+    plan: Plan
+    wave: int | None
+    status: Status
+    reason: str | None = None
+    notes: Sequence[str] = ()
+    after: Sequence[str] = ()
+    record: Record | None = None
+    # It waits for nothing but a person.
+    at_checkpoint: bool = False
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.status in (Status.HELD, Status.WAITING)
+
+    @property
+    def is_prepared(self) -> bool:
+        return bool(self.record and self.record.state is State.PREPARED)
+
+
+def standings(phase: Phase, scheduler: Scheduler, records: Mapping[str, Record]) -> list[Standing]:
+    """In wave order."""
+    found: dict[str, Standing] = {}
+    first_stuck = None
+    for placement in scheduler.place(phase):
+        plan = placement.plan
+        record = None if plan.finished else records.get(plan.path)
+        own = _own_status(plan, record)
+        obstacle = None if own else _obstacle(placement, found, first_stuck)
+        at_checkpoint = not own and not obstacle and plan.needs_person
+        if at_checkpoint:
+            obstacle = "it has a checkpoint that needs a person"
+        status, reason = own or (Status.WAITING if obstacle else Status.PENDING, obstacle)
+        after = [other.id for other in placement.after]
+        standing = Standing(
+            plan, placement.wave, status, reason, placement.notes, after, record, at_checkpoint
+        )
+        found[plan.path] = standing
+        if standing.is_stuck and not first_stuck:
+            first_stuck = standing
+    reason = "it is in a dependency cycle, or behind one"
+    unplaced = [plan for plan in phase.plans if plan.path not in found]
+    return [*found.values(), *(Standing(plan, None, Status.WAITING, reason) for plan in unplaced)]
+
+
+def _own_status(plan: Plan, record: Record | None) -> tuple[Status, str | None] | None:
+    if plan.finished:
+        return Status(plan.progress), None
+    if record and record.state is State.HELD:
+        return Status.WAITING if record.remedy is Remedy.ANSWER else Status.HELD, record.reason
+    if record and record.is_abandoned:
+        return Status.HELD, INTERRUPTED
+    if record:
+        return (
+            Status.RUNNING,
+            "prepared for work by hand" if record.state is State.PREPARED else None,
+        )
+    if plan.errors:
+        return Status.WAITING, plan.errors[0]
+    if plan.progress is Progress.HALTED:
+        return Status.HELD, f"{plan.summary_path} says that it stopped before the end"
+    return None
+
+
+def _obstacle(
+    placement: Placement, earlier: Mapping[str, Standing], first_stuck: Standing | None
+) -> str | None:
+    plan = placement.plan
+    if plan.waits_because:
+        return plan.waits_because
+    if plan.unplanned_phases:
+        return f"it depends on phase {listing(plan.unplanned_phases)}, which has no plans yet"
+    for other in placement.after:
+        link = "depends on" if other.id in plan.depends_on else "comes after"
+        if other.path not in earlier:
+            return f"it {link} {other.id}, which is unfinished in phase {other.phase}"
+        if earlier[other.path].is_stuck:
+            return f"it {link} {other.id}, which is {earlier[other.path].status}"
+    # With no `depends_on` at all, its wave is the only sign of what it needs.
+    if first_stuck and not plan.states_dependencies and (first_stuck.wave or 0) < placement.wave:
+        return f"it comes after {first_stuck.plan.id}, which is {first_stuck.status}"
+    return None
+
+
+def next_wave(phase: Sequence[Standing], *, attended: bool) -> list[Standing]:
+    """The plans to start now. A wave that is still under way holds back the later ones."""
+    ready = [s for s in phase if s.status is Status.PENDING or (attended and s.at_checkpoint)]
+    live = [s for s in phase if s.status is Status.RUNNING]
+    first = min((s.wave for s in ready + live if s.wave is not None), default=None)
+    return [standing for standing in ready if standing.wave == first]
+
+
+def side_by_side(
+    waves: Iterable[Sequence[Standing]], is_owned: Callable[[str], bool]
+) -> list[Standing]:
+    """These phases' next waves as one, except for any that shares a file with an earlier one."""
+    together: list[Standing] = []
+    claimed: list[str] = []
+    for wave in waves:
+        files = [file for standing in wave for file in standing.plan.files if not is_owned(file)]
+        if not overlap(files, claimed):
+            together += wave
+            claimed += files
+    return together

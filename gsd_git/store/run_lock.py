@@ -1,0 +1,111 @@
+"""One writer for each planning root. The kernel frees a dead holder's lock, so none is stale."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gsd_git.errors import GsdError, InputError
+from gsd_git.liveness import is_running, this_process
+from gsd_git.project import upstream
+from gsd_git.project.site import Site
+from gsd_git.storage import digest, read_json, write_json
+from gsd_git.store.records import Store
+
+ADOPTING = "migrate --adopt"
+
+
+class Busy(GsdError):
+    pass
+
+
+class Holder(NamedTuple):
+    """A note beside the lock, for those who must not touch the lock itself."""
+
+    command: str
+    owner: Sequence[float]
+    target: str
+    state_paths: Sequence[str]
+    run: str | None
+
+    def __str__(self) -> str:
+        return f"`git gsd {self.command}` (process {int(self.owner[0])})"
+
+
+def holders(store: Store) -> list[Holder]:
+    notes = map(read_json, (store.folder / "locks").glob("run-*.holder"))
+    return [_decode(note) for note in notes if note and is_running(note["owner"])]
+
+
+def holder_of(site: Site) -> Holder | None:
+    note = read_json(site.store.folder / "locks" / f"run-{site.scope}.holder")
+    return _decode(note) if note and is_running(note["owner"]) else None
+
+
+@contextmanager
+def owning_root(site: Site, command: str, run: str | None = None) -> Iterator[None]:
+    if site.layout.place.archived:
+        raise InputError(
+            f"workstream {site.layout.place.workstream} is archived, and so is read-only",
+            "Pick another with `git gsd workstreams switch`.",
+        )
+    site.repo.require_recent_git()
+    upstream.require_stopped(site)
+    if command != ADOPTING:
+        upstream.require_adopted(site)
+    where = f"{site.layout.place.root} on {site.target}"
+    with _exclusive(site, site.store.lock_path(f"run-{site.scope}"), command, where, run):
+        yield
+
+
+@contextmanager
+def owning_checkout(site: Site, command: str) -> Iterator[None]:
+    path = site.store.lock_path(f"checkout-{digest(os.fspath(site.repo.path))}")
+    with _exclusive(site, path, command, "this checkout", None):
+        yield
+
+
+@contextmanager
+def _exclusive(site: Site, path: Path, command: str, what: str, run: str | None) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    note = path.with_suffix(".holder")
+    holder = Holder(
+        command, this_process(), site.target, site.layout.state_paths(site.disk, []), run
+    )
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = read_json(note)
+        raise Busy(
+            f"{_decode(who) if who else 'another `git gsd`'} is already running on {what}",
+            "`git gsd status` shows what it is doing.",
+        ) from None
+    try:
+        write_json(note, _encode(holder))
+        yield
+    finally:
+        note.unlink(missing_ok=True)
+        lock.release()
+
+
+def _encode(holder: Holder) -> dict[str, Any]:
+    return {
+        "command": holder.command,
+        "owner": holder.owner,
+        "target": holder.target,
+        "state_paths": holder.state_paths,
+        "run": holder.run,
+    }
+
+
+def _decode(values: dict[str, Any]) -> Holder:
+    return Holder(
+        command=values["command"],
+        owner=values["owner"],
+        target=values["target"],
+        state_paths=values["state_paths"],
+        run=values["run"],
+    )

@@ -1,1 +1,0 @@
-"""The pipeline: prepare, schedule, run, collect, merge, check, land."""

@@ -1,0 +1,170 @@
+"""Reading the facts, and carrying out the step that the rules choose, again and again."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gsd_git.agents.role_work import units_for
+from gsd_git.agents.runtime import Runtime
+from gsd_git.host import Host
+from gsd_git.model import Event, Phase
+from gsd_git.planning.files import join
+from gsd_git.planning.layout import folder_in
+from gsd_git.project.site import Site
+from gsd_git.project.steering import TRIAGE
+from gsd_git.project.unit_hooks import skipped_by
+from gsd_git.run.branching import branch_for, on_branch
+from gsd_git.run.outcome import Outcome
+from gsd_git.run.pipeline import Pipeline
+from gsd_git.run.run import Run
+from gsd_git.run.session import Session
+from gsd_git.store.requests import Requests
+from gsd_git.store.run_state import Intent
+from gsd_git.wording import counted
+from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.rules import Kind, Step, next_step, wait
+
+# What only `next` and `auto` do, since the other commands are about one thing.
+_ASIDES = ("triage", "job", "reassess")
+# A hook can skip these, and the loop goes on without them.
+_OPTIONAL = ("project-research", "phase-research", "reassess", "review")
+
+
+@dataclass
+class Goal:
+    """How far a command goes."""
+
+    command: str
+    # It ends when the next step comes from one of these rules.
+    ends_at: Collection[str] = ("done",)
+    without: Collection[str] = ()
+    phase: str | None = None
+    most_steps: int | None = None
+    # A step that the person asked for. It runs first, whatever the rules and the caps say.
+    first: Step | None = None
+    # The milestone that was active when it began.
+    milestone: str | None = None
+
+    @classmethod
+    def resumed(cls, stored: Mapping[str, Any]) -> "Goal":
+        """The reverse of `to_resume`."""
+        return cls(stored["command"], stored["ends_at"], stored["without"], stored["phase"])
+
+    @property
+    def to_resume(self) -> dict[str, Any] | None:
+        """None if it is a single step, which a record says enough about."""
+        kept = {"ends_at": list(self.ends_at), "without": list(self.without), "phase": self.phase}
+        return None if self.most_steps else {"command": self.command, **kept}
+
+
+def choose(site: Site, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
+    facts = read_facts(site, goal.phase)
+    active = facts.project.active
+    goal.milestone = goal.milestone or (active.id if active else None)
+    is_busy = any(record.was_cut_short for _, record in facts.unlanded) or facts.hooks
+    if goal.phase and facts.phase and facts.phase.status == "complete" and not is_busy:
+        return "done", Step(f"phase {goal.phase} is complete", kind=Kind.DONE)
+    for left in (m for m in facts.project.milestones if m.id == goal.milestone and m != active):
+        if not goal.phase and not is_busy:
+            command = ("auto" if active else "new-milestone",)
+            return "done", Step(f"{left.id} is {left.status}", kind=Kind.DONE, command=command)
+
+    without = [*goal.without, *(() if goal.command in ("next", "auto") else _ASIDES)]
+    rule, step = next_step(facts, host.rules, without)
+    while step.role and (why := _skipped(site, step.role.name, step.phase)):
+        if rule not in _OPTIONAL:
+            return rule, wait(f"{step.name} is due, but {why}", "status", phase=step.phase)
+        without.append(rule)
+        rule, step = next_step(facts, host.rules, without)
+    if step.role:
+        units = units_for(site, step.role, step.phase, step.values, turn=step.turn)
+        step = replace(step, plans=units)
+    if capped and step.kind in (Kind.ROLE, Kind.WAVE):
+        for plan in step.plans:
+            if (count := facts.attempts.get(plan.path, 0)) >= site.config.max_attempts:
+                why = f"{plan.id} has had {counted(count, 'attempt')}, and is due again: {step.why}"
+                names = ("next",) if step.role else (plan.id,)
+                return rule, wait(why, "dispatch", *names, phase=step.phase)
+    return rule, step
+
+
+def _skipped(site: Site, role: str, phase: Phase | None) -> str | None:
+    def read(name: str) -> bytes | None:
+        paths = site.layout.documents(site.files(), site.config, phase)
+        return site.files().read(join(folder_in(paths, site.layout.place), name))
+
+    return skipped_by(role, site.config, read)
+
+
+@dataclass
+class Loop:
+    site: Site
+    host: Host
+    listener: Callable[[Event], None]
+    agents: Callable[[str], Runtime]
+    check: bool = True
+    # The latest for each unit.
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    spent: float = 0
+    steps: int = 0
+    interrupted: bool = False
+
+    def run(self, goal: Goal) -> tuple[Step, bool]:
+        """The step at which it stopped, and whether the goal was reached."""
+        while True:
+            step = goal.first or choose(self.site, self.host, goal)[1]
+            if step.kind in (Kind.ROLE, Kind.WAVE):
+                self.site = on_branch(self.site, branch_for(self.site, step.phase))
+            run = Run(self.site, self.host, self.listener)
+            run.budget = self.site.config.budget_usd - self.spent
+            session = Session(run, check=self.check)
+            with session.open(goal.command):
+                ending = self._run_on_this_branch(session, goal)
+                if ending and ending[0].kind is Kind.WAIT and not run.stop.is_set():
+                    run.emit("waiting", message=ending[0].why)
+                if run.may_go_on and (self.steps or (ending and ending[1])):
+                    run.state.intend(None)
+            self.spent, self.interrupted = self.spent + run.spent, run.stop.is_set()
+            if ending:
+                return ending
+
+    def _run_on_this_branch(self, session: Session, goal: Goal) -> tuple[Step, bool] | None:
+        run, site = session.run, session.site
+        while True:
+            rule, step = ("asked", goal.first) if goal.first else choose(site, self.host, goal)
+            goal.first = None if goal.first is step else goal.first
+            is_enough = goal.most_steps is not None and self.steps >= goal.most_steps
+            is_clear = not any(o.outcome in ("held", "waiting") for o in self.outcomes.values())
+            if rule != "asked" and (rule in goal.ends_at or step.kind is Kind.DONE or is_enough):
+                return step, is_clear or step.kind is Kind.DONE
+            if step.kind is Kind.WAIT:
+                return step, False
+            if run.spent >= run.budget:
+                why = f"${self.spent + run.spent:.2f} is spent, which is past workflow.budget_usd"
+                return wait(why, goal.command), False
+            if not run.may_go_on:
+                if goal.to_resume and not run.state.intent:
+                    run.state.intend(Intent.of(site.config, check=self.check, goal=goal.to_resume))
+                return wait("the run was paused", "resume"), False
+            if step.kind in (Kind.ROLE, Kind.WAVE) and branch_for(site, step.phase) != site.target:
+                return None
+            if rule == "triage":
+                Requests(site).take(TRIAGE)
+            run.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
+            found = self._carry_out(Pipeline(session, self.agents, goal.to_resume), step)
+            self.outcomes |= {outcome.id: outcome for outcome in found}
+            self.steps += 1
+            if run.may_go_on and not any(o.outcome == "landed" or o.branch for o in found):
+                return wait(f"{step.name} could not start", "status"), False
+
+    def _carry_out(self, pipeline: Pipeline, step: Step) -> list[Outcome]:
+        if step.kind is Kind.RESUME:
+            return pipeline.resume()
+        if step.kind is Kind.RETRY:
+            return pipeline.retry(step.plans[0], fresh=False, answer=step.values.get("answer"))
+        if step.role:
+            units = step.plans or units_for(
+                self.site, step.role, step.phase, step.values, turn=step.turn
+            )
+            return pipeline.dispatch(units)
+        return pipeline.dispatch(step.plans, step.values.get("answer"))

@@ -1,0 +1,145 @@
+"""A workspace's members as GSD projects: their planning, their progress and their live work."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from pathlib import Path
+
+from gsd_git.config import Config
+from gsd_git.errors import InputError
+from gsd_git.git import ignored
+from gsd_git.git.repo import Repo
+from gsd_git.guards import trailers
+from gsd_git.guards.trailers import Thread
+from gsd_git.planning.discovery import root_layout, timelines
+from gsd_git.planning.files import DiskFiles
+from gsd_git.project.edits import apply_patch
+from gsd_git.project.site import Location
+from gsd_git.reports.survey import Survey, take_survey
+from gsd_git.store.records import State, Store
+from gsd_git.store.run_lock import holders
+from gsd_git.wording import as_markdown, counted, one_line
+from gsd_git.workflow.setup import has_planning
+from gsd_git.workspaces import manifest
+from gsd_git.workspaces.manifest import Member, Workspace
+from gsd_git.workspaces.members import Broken, open_member, short, source_ref
+
+
+def furnish(repo: Repo, source: Path | None) -> None:
+    """Give a new member the files that it needs to run, and planning of its own."""
+    with suppress(InputError):  # A bare source has no files to copy.
+        if source:
+            origin, head = Repo.open(source), repo.head()
+            wanted, layout = ignored.included(origin), root_layout(origin.path, origin.path)
+            if not repo.objects.entry(head, layout.place.home):
+                wanted += ignored.documents(origin, [layout.place.home], layout.is_scratch)
+            ignored.copy_in(origin, repo, (p for p in wanted if not repo.objects.entry(head, p)))
+    if not (repo.path / ".gsd").exists() and not has_planning(repo.path):
+        patch = root_layout(repo.path, repo.path).skeleton(DiskFiles(repo.path), date.today())
+        message = trailers.message(Config(), "docs", "planning", "start planning", [Thread()])
+        # Hooks would need the project's dependencies, which are not installed here yet.
+        apply_patch(repo, patch, message, repo.is_ignored, hooks=False)
+
+
+def surveys(repo: Repo) -> list[Survey]:
+    layouts = []
+    with suppress(InputError):  # `status` in the member says what its layout is.
+        layouts = timelines(repo.path, repo.path) if has_planning(repo.path) else []
+    return [take_survey(Location(repo.path, repo, repo.branch(), layout)) for layout in layouts]
+
+
+def live_work(repo: Repo) -> list[str]:
+    store, branch = Store(repo.common_dir), repo.branch()
+    mine = [record for record in store.all() if record.checkout == str(repo.path)]
+    targets = {branch, *(record.target for record in mine)}
+    return [
+        *(f"{holder} is running" for holder in holders(store) if holder.target in targets),
+        *(f"{r.plan_id} is being worked on by hand" for r in mine if r.state is State.PREPARED),
+    ]
+
+
+def unfinished_work(repo: Repo) -> list[str]:
+    """What is live, and what is held for a branch of this checkout."""
+    mine = (r for r in Store(repo.common_dir).all() if r.checkout == str(repo.path))
+    held = (record for record in mine if record.state is State.HELD or record.is_abandoned)
+    return live_work(repo) + [
+        f"{r.plan_id} is held; land it, or run `git gsd cleanup --abandon {r.plan_id}`"
+        for r in held
+    ]
+
+
+def merge_message(repo: Repo, subject: str) -> str:
+    with suppress(InputError):
+        code = (
+            Location(repo.path, repo, None, root_layout(repo.path, repo.path)).config().project_code
+        )
+        return "\n\n".join([subject, *Thread(code).trailers]) + "\n"
+    return subject + "\n"
+
+
+@dataclass
+class MemberView:
+    name: str
+    branch: str | None = None
+    source_branch: str | None = None
+    ahead: int | None = None
+    behind: int | None = None
+    dirty: int | None = None
+    phase: str | None = None
+    done: int = 0
+    total: int = 0
+    held: list[str] = field(default_factory=list)
+    blockers: list[str] = field(default_factory=list)
+    problem: str | None = None
+    repair: str | None = None
+
+
+def view(workspace: Workspace, member: Member, *, planning_only: bool = False) -> MemberView:
+    try:
+        repo = open_member(workspace, member)
+    except Broken as error:
+        return MemberView(member.name, problem=error.message, repair=error.hint)
+    found = MemberView(member.name, repo.branch())
+    if not planning_only:
+        found.dirty = len(repo.dirt().uncommitted)
+        if (source := source_ref(repo, member)) and repo.resolve(source):
+            found.source_branch = short(source)
+            found.ahead = repo.count_commits(source, "HEAD")
+            found.behind = repo.count_commits("HEAD", source)
+    phases = []
+    for survey in surveys(repo):
+        label = f"{survey.workstream}: " if survey.workstream else ""
+        if phase := survey.position:
+            phases.append(f"{label}{phase.id} {phase.name}, {phase.status.replace('_', ' ')}")
+        found.done, found.total = found.done + survey.counts[0], found.total + survey.counts[1]
+        found.held += [label + s.plan.id for s in survey.blocked if not s.at_checkpoint]
+        found.blockers += [f"{label}{s.plan.id} {s.status}: {s.reason}" for s in survey.blocked]
+        found.blockers += [label + problem for problem in survey.problems]
+    found.phase = "; ".join(phases) or None
+    return found
+
+
+def write_status(workspace: Workspace, members: list[Member]) -> None:
+    def line(found: MemberView) -> str:
+        blockers = [found.problem] if found.problem else found.blockers
+        shown = ", ".join(one_line(blocker, 120) for blocker in blockers[:5])
+        facts = (
+            f"phase {found.phase}" if found.phase else "no phases yet",
+            f"{found.done} of {counted(found.total, 'plan')} done",
+            f"blocked by {shown}" if blockers else "no blockers",
+        )
+        return f"{'; '.join(map(as_markdown, facts))} (updated {datetime.now():%F %H:%M})"
+
+    def lines() -> dict[str, str]:
+        return {m.name: line(view(workspace, m, planning_only=True)) for m in members}
+
+    manifest.set_status(workspace.path, lines)
+
+
+def update_manifest(checkout: Path) -> None:
+    """Nothing happens unless this checkout is a workspace's member."""
+    if (checkout.parent / manifest.NAME).is_file():
+        with suppress(InputError):
+            workspace = manifest.read(checkout.parent)
+            if members := [member for member in workspace.members if member.name == checkout.name]:
+                write_status(workspace, members)

@@ -1,0 +1,1 @@
+"""Where agents work, and keeping all that they write."""

@@ -1,0 +1,107 @@
+"""Gathering what a plan's working tree holds, once the work there has ended."""
+
+import os
+import re
+
+from gsd_git.git.ignored import is_cache
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.run import GitError
+from gsd_git.guards import trailers
+from gsd_git.guards.plan_hooks import unstaged_before_hook
+from gsd_git.guards.trailers import Thread
+from gsd_git.model import PathSet, Plan
+from gsd_git.project import loose_outputs
+from gsd_git.project.site import Site
+from gsd_git.store.records import Hold, Record, Remedy
+from gsd_git.wording import listing
+from gsd_git.worktrees.lending import take_back
+from gsd_git.worktrees.saving import save
+
+# Meant to be ignored, so no reason to hold a plan.
+_LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
+
+
+def save_work(site: Site, tree: Repo, record: Record, plan: Plan) -> str:
+    """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
+    take_back(tree, record)
+    loose_outputs.copy_out(site, tree, record, plan)
+    head = save(tree, record)
+    if unstaged := unstaged_before_hook(tree):
+        record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
+    # It may have merged the target, and must not bring those commits back if they are dropped.
+    shared = tree.merge_base(site.tip(), head)
+    if shared and tree.is_ancestor(record.base, shared):
+        record.base = shared
+    record.ignored_work = [
+        path for path in plan.files if _is_ignored_work(site, tree, record, path)
+    ]
+    site.store.save(record)
+    return head
+
+
+def _is_ignored_work(site: Site, tree: Repo, record: Record, path: str) -> bool:
+    file = tree.path / path
+    if (
+        path.startswith(("/", "../"))
+        or _LOCAL_SETTINGS.search(path)
+        or path in PathSet(record.private)
+    ):
+        return False
+    is_new = os.path.isfile(file) and file.stat().st_ctime_ns >= record.ready_ns
+    is_planning = path in PathSet([site.layout.place.home])
+    return (
+        is_new
+        and not is_planning
+        and not tree.objects.entry(tree.head(), path)
+        and tree.is_ignored(path)
+    )
+
+
+def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) -> None:
+    """Afterwards the plan's branch has all that may land, and its ref has everything."""
+    head = save_work(site, tree, record, plan)
+    if operation := tree.operation():
+        conflicts = tree.conflicts()
+        raise Hold(
+            f"a {operation} is unfinished" + (f": {listing(conflicts)}" if conflicts else "")
+        )
+    branch = tree.resolve(BRANCHES + record.branch)
+    if branch and not tree.is_ancestor(branch, head):
+        raise Hold(f"its worktree has left {record.branch}, and lacks commits that are there")
+
+    if plan.role_work or any(
+        (root / plan.summary_path).is_file() for root in (tree.path, site.store.outputs(record))
+    ):
+        head = _commit_forgotten(site, tree, record, plan, thread) or head
+    if (branch := tree.resolve(BRANCHES + record.branch)) != head:
+        tree.update_ref(BRANCHES + record.branch, head, branch, "collect")
+    if named := [path for path in record.uncommitted if not is_cache(path)]:
+        record.note(f"left uncommitted, and kept in {record.ref}: {listing(named)}")
+    site.store.save(record)
+
+
+def _commit_forgotten(
+    site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread
+) -> str | None:
+    ownership = site.ownership(plan)
+    declared = plan.declared(path for path in record.uncommitted if not is_cache(path))
+    forgotten = {path for path in declared if not ownership.forbids(path)}
+    if not site.is_loose(plan.summary_path):
+        forgotten |= {plan.summary_path} & set(record.uncommitted)
+    if not forgotten:
+        return None
+    kind = "docs" if forgotten == {plan.summary_path} else "chore"
+    words = (kind, plan.id, "commit what the agent left")
+    if plan.role_work:  # These roles are not asked to commit.
+        words = ("docs", plan.phase or "project", f"add the {plan.role_work.role}'s work")
+    message = trailers.message(site.config, *words, [thread])
+    try:
+        tree.with_paths("add", paths=(p for p in forgotten if os.path.lexists(tree.path / p)))
+        # The project's hooks keep their veto: they may be why the agent did not commit this.
+        tree.with_paths("commit", "-q", "--only", "-m", message, paths=forgotten, hooks=True)
+    except GitError as error:
+        reason = f"git refused to commit what it left: {listing(sorted(forgotten))}"
+        raise Hold(reason, Remedy.RETRY, error.stderr) from error
+    if not plan.role_work:
+        record.note(f"committed what it left uncommitted: {listing(sorted(forgotten))}")
+    return save(tree, record)

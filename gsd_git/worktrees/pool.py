@@ -1,0 +1,116 @@
+"""The run's worktrees: made empty, filled, handed back, and removed.
+
+A worktree's lock reason says whether it is spare. Only a spare one, which holds nobody's work, is
+ever reset or removed.
+"""
+
+import os
+import re
+import threading
+from pathlib import Path
+
+from gsd_git.errors import GsdError
+from gsd_git.git import ignored, linked_worktrees
+from gsd_git.git.repo import Repo
+from gsd_git.git.run import git
+from gsd_git.project.site import Site
+from gsd_git.storage import data_folder, digest, locked, replace_file
+from gsd_git.store.records import slug
+
+
+def worktree_folder(site: Site) -> Path:
+    parent = data_folder() / "worktrees"
+    if chosen := site.config.worktree_dir:
+        parent = site.repo.path / site.layout.place.project_dir / os.path.expanduser(chosen)
+    name = f"{slug(site.repo.path.name)}-{digest(str(site.repo.common_dir))[:8]}"
+    return parent.resolve() / name
+
+
+class Pool:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._spare_reason = f"git gsd: spare ({site.scope})"
+        self._unused: list[Repo] = []
+        self._warm: list[Repo] = []
+        self._taking = threading.Lock()
+
+    def reserve(self, count: int) -> None:
+        """Add worktrees before any agent starts: git commands can trip over a half-made one."""
+        while len(self._unused) + len(self._warm) < count:
+            self._unused.append(self._add())
+
+    def _add(self) -> Repo:
+        site = self._site
+        folder = worktree_folder(site)
+        if not (folder / ".gitignore").exists():
+            replace_file(folder / ".gitignore", b"*\n")  # The folder may be inside the checkout.
+        with locked(site.store.lock_path("worktrees")):
+            path = folder / f"wt-{os.urandom(4).hex()}"
+            return linked_worktrees.add_empty(site.repo, path, site.tip(), self._spare_reason)
+
+    def take(self) -> Repo:
+        with self._taking:
+            choices = self._warm or self._unused
+            return choices.pop() if choices else self._add()
+
+    def claim(self, worktree: Repo, plan_id: str) -> None:
+        linked_worktrees.set_lock_reason(worktree, f"git gsd: plan {slug(plan_id)}")
+
+    def give_back(self, worktree: Repo) -> None:
+        """The caller has saved everything in it."""
+        git(worktree.path, "update-ref", "--no-deref", "HEAD", worktree.head())
+        linked_worktrees.set_lock_reason(worktree, self._spare_reason)
+
+    def reuse(self, worktree: Repo) -> None:
+        """One that has been given back."""
+        # A used worktree must look new, and these would carry over.
+        if not worktree.operation() and not (worktree.git_dir / "index.lock").exists():
+            self._warm.append(worktree)
+
+    def spares(self) -> list[Path]:
+        return linked_worktrees.locked_for(self._site.repo, self._spare_reason)
+
+    def remove_spares(self) -> list[str]:
+        """Also those that an earlier run left when it was killed. Returns what went wrong."""
+        self._unused, self._warm = [], []
+        problems = []
+        for path in self.spares():
+            try:
+                self.remove(path)
+            except GsdError as error:
+                problems.append(f"could not remove {path}: {error.message}")
+        return problems
+
+    def remove(self, path: Path) -> None:
+        with locked(self._site.store.lock_path("worktrees")):
+            linked_worktrees.remove(self._site.repo, path)
+
+
+def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
+    """Make a spare worktree hold exactly this commit. Returns the ignored paths, which stay."""
+    was_used = (worktree.git_dir / "index").exists()
+    if was_used:
+        _forget_flags(worktree)
+    options = ("--quiet", "--force", "--no-recurse-submodules")
+    git(
+        worktree.path,
+        "checkout",
+        *options,
+        *(("-B", branch) if branch else ("--detach",)),
+        commit,
+        "--",
+    )
+    if was_used:
+        git(worktree.path, "reflog", "expire", "--expire=all", "HEAD", ok=None)
+        dirt = worktree.dirt(ignored=True)
+        # Python trusts bytecode whose source has the same size and second, and ours may.
+        bytecode = [path for path in dirt.ignored if path.endswith(("__pycache__/", ".pyc"))]
+        ignored.delete(worktree.path, dirt.untracked + bytecode)
+        return dirt.ignored
+    return []
+
+
+def _forget_flags(worktree: Repo) -> None:
+    """Git neither resets nor adds a file that it was told to assume unchanged or to skip."""
+    if re.search(r"\0[^H]", "\0" + git(worktree.path, "ls-files", "-v", "-z").out):
+        git(worktree.path, "read-tree", "HEAD")

@@ -1,0 +1,46 @@
+"""Setup and teardown. What setup starts, such as a database, runs until after teardown."""
+
+from pathlib import Path
+from threading import Event
+
+from gsd_git.git.repo import Repo
+from gsd_git.process import end_processes, run_process
+from gsd_git.project.site import Site
+from gsd_git.store import logs
+from gsd_git.store.records import Record
+
+
+def slot_variables(slot: int, port: int) -> dict[str, str]:
+    return {"GSD_SLOT": str(slot), "GSD_PORT": str(port)}
+
+
+def setup_mark(record: Record) -> str:
+    return f"{record.key}-setup"
+
+
+def run_teardown(site: Site, tree: Path, env: dict[str, str], log: Path, mark: str) -> str | None:
+    """Says how it failed, if it did. It runs even when the run has been asked to stop."""
+    failure = None
+    if command := site.config.teardown_command:
+        logs.begin(log, "teardown", command)
+        timeout, folder = site.config.test_gate_timeout, tree / site.layout.place.project_dir
+        argv = ["sh", "-c", command]
+        ended = run_process(
+            argv, cwd=folder, env=env, log=log, timeout=timeout, stop=Event(), mark=mark
+        )
+        failure = (cause := ended.failure(timeout)) and f"teardown (`{command}`) {cause}"
+    else:
+        end_processes(mark)
+    return failure
+
+
+def tear_down(site: Site, tree: Repo | None, record: Record) -> None:
+    """Once for each time that the plan was set up. Frees its slot."""
+    if record.is_set_up:
+        env, log = slot_variables(record.slot, record.port), site.store.log(record)
+        if tree is None:
+            end_processes(setup_mark(record))
+        elif failure := run_teardown(site, tree.path, env, log, setup_mark(record)):
+            record.note(failure)
+    record.is_set_up, record.slot, record.port = False, 0, 0
+    site.store.save(record)

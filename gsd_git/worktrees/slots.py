@@ -1,0 +1,31 @@
+"""A number and a port for each running plan, shared with no other in the repository."""
+
+import itertools
+import socket
+
+from gsd_git.storage import locked
+from gsd_git.store.records import Record, State, Store
+
+
+def take_slot(store: Store, record: Record) -> None:
+    """Slot 0 is the check's."""
+    with locked(store.lock_path("slots")):
+        others = [other for other in _live(store) if other.key != record.key]
+        taken = {other.slot for other in others}
+        record.slot = next(number for number in itertools.count(1) if number not in taken)
+        record.port = free_port(store)
+        store.save(record)
+
+
+def free_port(store: Store) -> int:
+    promised = {record.port for record in _live(store)}
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("", 0))
+            port: int = probe.getsockname()[1]
+        if port not in promised:
+            return port
+
+
+def _live(store: Store) -> list[Record]:
+    return [record for record in store.all() if record.state in (State.RUNNING, State.PREPARED)]
