@@ -27,7 +27,7 @@ docs: .venv/has-package
 
 # Every crash point, where `make test` takes a sample, and a long run of the state machine.
 test-crash: .venv/has-test
-	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/test_crash.py tests/test_invariants.py
+	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/run/test_crash.py tests/run/test_invariants.py
 
 # The real agent CLIs against a scripted model, with no network but loopback. Needs Linux and npm.
 test-agents: .venv/has-test .tools/agents/installed

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import in_terminal
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 GITS = Path("/usr/share/bash-completion/completions/git")
 SHELLS = {name: shutil.which(name) for name in ("bash", "zsh", "fish")}
 

@@ -10,7 +10,7 @@ from gsd2 import MILESTONE, ROADMAP, SLICE
 from harness import Project
 from hypothesis import given
 from hypothesis import strategies as st
-from test_loop import AGENT, QUICK, from_nothing, next_unit, twist
+from scripted_roles import AGENT, QUICK, from_nothing, next_unit, twist
 
 from gsd_git.config import load_config
 from gsd_git.planning.dotgsd import preferences

@@ -2,34 +2,12 @@
 
 import json
 import os
-from pathlib import Path
 
 import pytest
 from harness import PHASE, Project, in_terminal, write_script
+from scripted_roles import AGENT, QUICK, SCRIPT, fake_claude, from_nothing, next_unit, twist
 
-SCRIPT = f"sh {Path(__file__).with_name('roles_agent.sh')}"
-AGENT = ("--exec", SCRIPT)
-QUICK = {"research": False, "plan_check": False}
 SIDES = ("architecture", "features", "pitfalls", "stack")
-
-
-def twist(project, script):
-    """Runs before the scripted agent's usual work, and may `exit` in its place."""
-    (project.scratch / "twist").write_text(script)
-
-
-def next_unit(project):
-    return project.gsd("next", "--dry-run", "--json").json
-
-
-def from_nothing(tmp_path, *init):
-    (tmp_path / "shop").mkdir()
-    (tmp_path / "brief.md").write_text("# Shop\r\n\r\nSell tea.\r\n")
-    shop = Project(tmp_path / "shop", tmp_path)
-    for command in init:
-        shop.gsd(*command)
-    shop.gsd("new-project", "--brief", tmp_path / "brief.md", *AGENT)
-    return shop
 
 
 @pytest.fixture
@@ -225,12 +203,6 @@ def test_a_checkpoint_waits_while_others_go_on_and_continues_with_the_answer(pro
     assert reached.outcomes == {"01-01": "waiting"} and not project.has("01-01.txt")
     project.gsd("dispatch", "01-01", "--answer", "Make it blue", *AGENT)
     assert "- Make it blue" in project.prompt("01-01") and project.has("01-01.txt")
-
-
-def fake_claude(project, body):
-    """It speaks Claude Code's output format."""
-    write_script(project.scratch / "bin/claude", f'echo "$GSD_ROLE $*" >>"$SCRATCH/argv"; {body}')
-    return {"PATH": f"{project.scratch}/bin:{os.environ['PATH']}"}
 
 
 def result_line(**values):

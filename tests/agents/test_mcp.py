@@ -9,7 +9,7 @@ import anyio
 import pytest
 from harness import PHASE, write_script
 from mcp_servers import SECRET, http_server, stdio_entry
-from test_loop import fake_claude
+from scripted_roles import fake_claude
 
 from gsd_git.project.mcp_servers import ServerFile
 

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from test_loop import AGENT, QUICK, next_unit, twist
+from scripted_roles import AGENT, QUICK, next_unit, twist
 
 from gsd_git.planning.files import Draft, OneFile
 from gsd_git.planning.memory import registers

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from test_loop import AGENT, from_nothing
+from scripted_roles import AGENT, from_nothing
 
 pytestmark = pytest.mark.upstream
-MODULES = Path(__file__).parents[1] / ".tools/upstream/node_modules"
+MODULES = Path(__file__).parents[2] / ".tools/upstream/node_modules"
 
 
 def upstream(project, *args, env=None):

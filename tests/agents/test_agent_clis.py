@@ -1,39 +1,27 @@
 """The five real agent CLIs, against a scripted model. `make test-agents` runs these."""
 
-import fcntl
 import json
 import os
 import re
 import shutil
-import socket
-import struct
 import sys
 import tempfile
 from pathlib import Path
 
-import psutil
 import pytest
 from harness import PHASE, Project
+from loopback import only_loopback  # noqa: F401
 from mcp_servers import SECRET, http_server, stdio_entry
 from scripted_model import scripted_model
 
 pytestmark = pytest.mark.agents
-TOOLS = Path(__file__).parents[1] / ".tools/agents"
+TOOLS = Path(__file__).parents[2] / ".tools/agents"
 AGENTS = ("claude", "codex", "gemini", "opencode", "qwen")
-SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
 # The plan's verify command, which does the work too: each program has its own editing tools.
 BUILD = """import os, sys
 open(os.environ["GSD_PLAN_ID"] + ".txt", "w").write("built")
 open(os.environ["GSD_OUTPUT"], "w").write("done")
 """
-
-
-@pytest.fixture(autouse=True)
-def only_loopback():
-    up = {name for name, interface in psutil.net_if_stats().items() if interface.isup}
-    assert up <= {"lo"}, "an agent CLI runs only in a network namespace; use `make test-agents`"
-    with socket.socket() as control:
-        fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 from harness import PHASE
 
 pytestmark = pytest.mark.managers
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".tools/managers"
 
 

@@ -12,7 +12,7 @@ from gsd_git.cli import builtin, catalogue
 from gsd_git.cli.main import gsd
 from gsd_git.host import Host
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def examples(page):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import gsd_git_github
 import pytest
-from test_agent_clis import only_loopback  # noqa: F401
+from loopback import only_loopback  # noqa: F401
 
 from gsd_git.testing import gsd_project  # noqa: F401
 
@@ -60,7 +60,7 @@ class Api(BaseHTTPRequestHandler):
 def test_it_opens_one_pull_request_and_names_errors_and_time_outs(gsd_project):  # noqa: F811
     project, remote = gsd_project, str(gsd_project.path.parent / "remote.git")
     project.use_plugin("github", gsd_git_github)
-    os.symlink(Path(__file__).parents[1] / ".tools/gh/bin/gh", project.bin / "gh")
+    os.symlink(Path(__file__).parents[2] / ".tools/gh/bin/gh", project.bin / "gh")
     project.run("sh", "-c", f"git init -q --bare {remote}; git remote add origin {URL}")
     project.run("sh", "-c", f"git config url.{remote}.pushInsteadOf {URL}; git push -q origin main")
     project.plan("01-01", ticket="#12")
