@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from gsd_git.concealment import concealed
+from gsd_git.redaction import redacted
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
@@ -14,7 +14,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor, change its colours or set its title."""
-    return concealed(_UNPRINTABLE.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text).replace("\r", "")))
+    return redacted(_UNPRINTABLE.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text).replace("\r", "")))
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -63,7 +63,7 @@ def from_markdown(text: str) -> str:
 
 def slugify(name: str) -> str:
     """For a folder's name. Accents are dropped, and other scripts are kept."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", concealed(name)))
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", redacted(name)))
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))[:60].strip("-")
 
 

@@ -71,7 +71,7 @@ gsd_guard_ref() { # old, new, ref
 }
 
 # Hook managers write over the hooks that they find.
-gsd_mend() {
+gsd_fix() {
     [ ! -e "$gsd_here/clean.lifted" ] || mv -f "$gsd_here/clean.lifted" "$gsd_here/clean"
     for gsd_name in pre-commit prepare-commit-msg commit-msg; do
         [ -e "$gsd_here/pristine/$gsd_name" ] || continue
@@ -130,7 +130,7 @@ gsd_run_project_hook() {
     gsd_status=$?
     # A hook that ended by itself has put the edits back.
     [ $gsd_status -gt 128 ] || [ ! -e "$gsd_here/unstaged" ] || rm -f "$gsd_here/unstaged"
-    gsd_mend
+    gsd_fix
     return $gsd_status
 }
 
@@ -141,7 +141,7 @@ reference-transaction)
         [ "$1" != prepared ] || gsd_guard_ref "$gsd_old" "$gsd_new" "$gsd_ref"
         [ ! -x "$gsd_project" ] || gsd_input="$gsd_input$gsd_old $gsd_new $gsd_ref$gsd_newline"
     done
-    [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_mend
+    [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_fix
     [ ! -x "$gsd_project" ] || printf %s "$gsd_input" | "$gsd_project" "$@"
     ;;
 prepare-commit-msg)

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC2030,SC2031
-# Threads a commit message: `gsd_thread FILE [SOURCE]`, with git's arguments to a message hook.
+# Adds trailers to a commit message: `gsd_thread FILE [SOURCE]`, with git's arguments to a message hook.
 # Running it again changes nothing. The caller has set:
 #   gsd_trailers   trailers, one on each line, which replace any with the same key
 #   gsd_template   a form for the subject, or nothing

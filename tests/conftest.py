@@ -110,5 +110,5 @@ def prepare(project):
 
 
 @pytest.fixture
-def bench(prepare):
+def plan_tree(prepare):
     return prepare()

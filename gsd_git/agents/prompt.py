@@ -156,7 +156,7 @@ def _earlier_attempt(work: Assignment) -> str:
         f"\n## This is a retry\n\nAn earlier attempt did not land: {work.held_because}\n\n"
         + (evidence and evidence + "\n")
         + "Its work is in your folder. Look at `git status` and `git log` first. Keep what is "
-        "sound, do not redo finished tasks, mend the cause, and bring your output up to date.\n"
+        "sound, do not redo finished tasks, fix the cause, and bring your output up to date.\n"
     )
 
 

@@ -11,21 +11,21 @@ from gsd_git.model import Phase, Plan, RoleWork
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import folder_in
 from gsd_git.planning.memory import inbox
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 
 # A turn whose attempts are counted for the whole milestone, whichever slice is the last.
 REMEDIATION = "remediation"
 
 
 def units_for(
-    site: Site, role: Role, phase: Phase | None, values: Mapping[str, str], *, turn: str = ""
+    context: Context, role: Role, phase: Phase | None, values: Mapping[str, str], *, turn: str = ""
 ) -> list[Plan]:
     """One for each of the role's sides, or if some have been done, for the rest.
 
     `turn` tells this use of the role from earlier ones.
     """
-    files = site.files()
-    paths = site.layout.documents(files, site.config, phase)
+    files = context.files()
+    paths = context.layout.documents(files, context.config, phase)
     milestone = (phase and phase.milestone) or paths.get("milestone", "").rpartition("/")[2]
     units = []
     for focus, means in (role.sides or {values.get("focus", ""): ""}).items():
@@ -61,7 +61,7 @@ def units_for(
             prompt=role.prompt,
         )
         id = "-".join(filter(None, (phase.id if phase else "", role.name, focus.lower())))
-        scope = folder_in(paths, site.layout.place)
+        scope = folder_in(paths, context.layout.planning)
         key = f"{paths['milestone']}#{turn}" if turn == REMEDIATION else f"{scope}#{id}#{turn}"
         units.append(role_work.as_plan(id, phase.id if phase else "", key))
     missing = [unit for unit in units if files.read(unit.summary_path) is None]

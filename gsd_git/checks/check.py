@@ -12,14 +12,14 @@ from gsd_git.errors import Interrupted
 from gsd_git.git import ignored
 from gsd_git.git.branches import write_commit
 from gsd_git.git.run import GitError, git
-from gsd_git.guards.scripts import THREADED, project_hooks
+from gsd_git.guards.scripts import ALREADY_HANDLED, project_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.process import Ended, run_process
 from gsd_git.run.run import Run
 from gsd_git.storage import digest, replace_file
 from gsd_git.store import logs
 from gsd_git.store.records import Hold, Remedy
-from gsd_git.worktrees.benches import Benches
+from gsd_git.worktrees.manager import Worktrees
 from gsd_git.worktrees.pool import fill
 from gsd_git.worktrees.services import run_teardown, slot_variables
 from gsd_git.worktrees.slots import free_port
@@ -39,21 +39,21 @@ class Verdict:
 class Checker:
     """Used only during the run's turn to land."""
 
-    def __init__(self, run: Run, benches: Benches) -> None:
+    def __init__(self, run: Run, worktrees: Worktrees) -> None:
         self._run = run
-        self._site = run.site
-        self._benches = benches
-        self._tree = benches.pool.take()
+        self._context = run.context
+        self._worktrees = worktrees
+        self._tree = worktrees.pool.take()
         self._holds: str | None = None
         self._port = 0
-        self._hooks = project_hooks(run.site.repo)
+        self._hooks = project_hooks(run.context.repo)
         self._verdicts: dict[str, Verdict] = {}
-        self.log = run.site.check_log
+        self.log = run.context.check_log
         self.log.unlink(missing_ok=True)
 
     def commands(self, commit: str, target: str | None = None) -> Commands:
         """A tree that has lost the target's check is still held to it."""
-        commands = self._site.commands_at(commit)
+        commands = self._context.commands_at(commit)
         if target and not commands.test:
             return replace(commands, test=self.commands(target).test)
         return commands
@@ -62,10 +62,10 @@ class Checker:
         commands = self.commands(commit, target)
         if not commands.check:
             return Verdict(checked=False)
-        site = self._site
-        parts = (site.layout.place.project_dir, commands.setup or "", *commands.check)
-        key = digest(site.repo.objects.tree_id(commit), *parts)
-        passed = site.store.folder / "passed" / key
+        context = self._context
+        parts = (context.layout.planning.project_dir, commands.setup or "", *commands.check)
+        key = digest(context.repo.objects.tree_id(commit), *parts)
+        passed = context.store.folder / "passed" / key
         if key not in self._verdicts and not passed.exists():
             self._run.emit(
                 "check_started", message=what, commands=commands.check, log=str(self.log)
@@ -74,7 +74,7 @@ class Checker:
             if (
                 not verdict.checked
                 and commit != target
-                and self.verdict(target, target, site.target).checked
+                and self.verdict(target, target, context.target).checked
             ):
                 verdict = Verdict("the check no longer finds any tests")
             self._verdicts[key] = verdict
@@ -88,7 +88,7 @@ class Checker:
     def _check(self, commit: str, commands: Commands, what: str) -> Verdict:
         with self._ready(commit, commands) as failed:
             for command in () if failed else commands.check:
-                timeout = self._site.config.test_gate_timeout
+                timeout = self._context.config.test_gate_timeout
                 ended, verdict = self._shell("check", command, timeout, what)
                 if ended.code == _PYTEST_FOUND_NO_TESTS and command.endswith("pytest"):
                     return Verdict(checked=False)
@@ -99,12 +99,12 @@ class Checker:
     @contextmanager
     def _ready(self, commit: str, commands: Commands) -> Iterator[Verdict | None]:
         """Gives how setup failed, if it did."""
-        self._port = free_port(self._site.store)
+        self._port = free_port(self._context.store)
         try:
             yield self._make_ready(commit, commands)
         finally:
             env, mark = slot_variables(0, self._port), f"{self._run.id}-setup"
-            if failure := run_teardown(self._site, self._tree.path, env, self.log, mark):
+            if failure := run_teardown(self._context, self._tree.path, env, self.log, mark):
                 self._run.warn(f"after the check, {failure}")
 
     def _make_ready(self, commit: str, commands: Commands) -> Verdict | None:
@@ -116,23 +116,23 @@ class Checker:
         ignored.delete(
             tree.path, [p for p in made if not (tree.path / p / ".rustc_info.json").exists()]
         )
-        self._benches.furnish(tree, commit)
+        self._worktrees.populate(tree, commit)
         if commands.setup:
-            timeout = self._site.config.plan_timeout
+            timeout = self._context.config.plan_timeout
             with keeping_shared_hooks(tree):
                 _, verdict = self._shell("setup", commands.setup, timeout, "for the check")
             if verdict.failure:
                 return replace(verdict, failure=f"setup {verdict.failure}")
         if not self._verdicts and (
-            commands.setup or self._benches.included or os.getenv("VIRTUAL_ENV")
+            commands.setup or self._worktrees.included or os.getenv("VIRTUAL_ENV")
         ):
-            for way in ways_to_checkout(self._site.repo.path, tree):
+            for way in ways_to_checkout(self._context.repo.path, tree):
                 self._run.warn(f"the check may be testing your checkout's code, since {way}")
         self._holds = tree.objects.tree_id(commit)
         return None
 
     def _shell(self, kind: str, command: str, timeout: float, what: str) -> tuple[Ended, Verdict]:
-        folder = self._tree.path / self._site.layout.place.project_dir
+        folder = self._tree.path / self._context.layout.planning.project_dir
         start = logs.begin(self.log, kind, f"{command} ({what})")
         ended = self._process(["sh", "-c", command], folder, timeout, kind)
         if failure := ended.failure(timeout):
@@ -155,11 +155,11 @@ class Checker:
             raise Interrupted
         return ended
 
-    def seal(self, tree: str, parents: Sequence[str], message: str, final: str) -> str:
+    def commit(self, tree: str, parents: Sequence[str], message: str, final: str) -> str:
         """A real commit on the way to the commit `final`. Raises Hold."""
         message = self._vet_message(message, final)
         try:
-            return write_commit(self._site.repo, tree, parents, message)
+            return write_commit(self._context.repo, tree, parents, message)
         except GitError as error:
             raise Hold(
                 "git could not make or sign our commit", Remedy.LAND, error.stderr
@@ -170,7 +170,7 @@ class Checker:
 
         The hook runs here, because in the checkout a hook manager would move the user's edits.
         """
-        site, tree = self._site, self._tree
+        context, tree = self._context, self._tree
         hooks = self._hooks
         if not os.access(hooks / "commit-msg", os.X_OK):
             return message
@@ -181,9 +181,9 @@ class Checker:
         file.write_bytes(os.fsencode(message))
         subject = message.partition("\n")[0]
         start = logs.begin(self.log, "commit-msg", subject)
-        git_with_hooks = ("env", f"{THREADED}=1", "git", "-c", f"core.hooksPath={hooks}")
+        git_with_hooks = ("env", f"{ALREADY_HANDLED}=1", "git", "-c", f"core.hooksPath={hooks}")
         argv = [*git_with_hooks, "hook", "run", "commit-msg", "--", str(file)]
-        timeout = site.config.test_gate_timeout
+        timeout = context.config.test_gate_timeout
         if failure := self._process(argv, tree.path, timeout, "hook").failure(timeout):
             reason = f'the project\'s commit-msg hook {failure} on "{subject}"'
             raise Hold(reason, Remedy.LAND, logs.excerpt(self.log, start))

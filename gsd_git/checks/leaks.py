@@ -13,7 +13,7 @@ _EDITABLE_INSTALLS = (
 
 
 def ways_to_checkout(checkout: Path, tree: Repo) -> Iterator[str]:
-    for name in (path.rstrip("/") for path in tree.dirt(ignored=True).ignored):
+    for name in (path.rstrip("/") for path in tree.status(ignored=True).ignored):
         path = tree.path / name
         if path.is_symlink() and path.is_dir() and _is_in(path.resolve(), checkout, tree):
             yield f"{name} is a link into it"

@@ -80,10 +80,10 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Single jobs": {
         "quick": (
             "Have one small job done",
-            "'Mend the typo in the footer'",
+            "'Fix the typo in the footer'",
         ),
         "debug": (
-            "Have a bug tracked down and mended",
+            "Have a bug tracked down and fixed",
             "'Export hangs on an empty ledger'",
         ),
         "map-codebase": ("Describe the code that is already there",),
@@ -147,7 +147,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "undo": ("Take landed plans back, with new commits", "--dry-run", "03-02", "--phase 3"),
         "cleanup": ("Free what landed plans have left behind", "--dry-run", "--abandon 03-02"),
         "doctor": (
-            "Find problems, and mend those that it can",
+            "Find problems, and fix those that it can",
             "--fix",
         ),
     },

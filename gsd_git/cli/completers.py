@@ -12,20 +12,20 @@ from gsd_git.errors import GsdError
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from gsd_git.project.site import Site
+    from gsd_git.project.context import Context
 
 Names = Iterable[tuple[str, str]]
 Completer = Callable[[click.Context, click.Parameter, str], "list[CompletionItem]"]
 
 
 def _completer(find: Callable[[click.Context], Names]) -> Completer:
-    def complete(context: click.Context, _: click.Parameter, start: str) -> "list[CompletionItem]":
+    def complete(ctx: click.Context, _: click.Parameter, start: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
         with suppress(GsdError, OSError):
             return [
                 CompletionItem(name, help=about)
-                for name, about in find(context)
+                for name, about in find(ctx)
                 if name.startswith(start)
             ]
         return []
@@ -33,31 +33,31 @@ def _completer(find: Callable[[click.Context], Names]) -> Completer:
     return complete
 
 
-def _site(context: click.Context) -> "Site":
-    from gsd_git.project.site import Site, locate
+def _context(ctx: click.Context) -> "Context":
+    from gsd_git.project.context import Context, discover
 
-    location = locate(Path.cwd(), context.params.get("ws"))
-    return Site.at(location, location.config())
+    discovery = discover(Path.cwd(), ctx.params.get("ws"))
+    return Context.at(discovery, discovery.config())
 
 
 @_completer
-def plans(context: click.Context) -> Names:
-    site = _site(context)
+def plans(ctx: click.Context) -> Names:
+    context = _context(ctx)
     others = (
-        (record.plan_id, record.role) for record in site.records().values() if record.role_work
+        (record.plan_id, record.role) for record in context.records().values() if record.role_work
     )
-    return [*((plan.id, plan.title) for plan in site.project().plans), *others]
+    return [*((plan.id, plan.title) for plan in context.project().plans), *others]
 
 
 @_completer
-def phases(context: click.Context) -> Names:
-    return ((phase.id, phase.name) for phase in _site(context).project().phases)
+def phases(ctx: click.Context) -> Names:
+    return ((phase.id, phase.name) for phase in _context(ctx).project().phases)
 
 
 @_completer
-def milestones(context: click.Context) -> Names:
-    site = _site(context)
-    found = site.layout.milestones(site.files(), site.project())
+def milestones(ctx: click.Context) -> Names:
+    context = _context(ctx)
+    found = context.layout.milestones(context.files(), context.project())
     return ((each.id, each.name) for each in found if each.status != "complete")
 
 
@@ -68,18 +68,18 @@ def roles(_: click.Context) -> Names:
     return ((name, "") for name in ROLES)
 
 
-def units(context: click.Context, parameter: click.Parameter, start: str) -> "list[CompletionItem]":
-    return roles(context, parameter, start) + plans(context, parameter, start)
+def units(ctx: click.Context, parameter: click.Parameter, start: str) -> "list[CompletionItem]":
+    return roles(ctx, parameter, start) + plans(ctx, parameter, start)
 
 
 @_completer
-def agents(context: click.Context) -> Names:
-    return ((name, "") for name in context.obj.runtimes)
+def agents(ctx: click.Context) -> Names:
+    return ((name, "") for name in ctx.obj.runtimes)
 
 
 @_completer
-def plugins(context: click.Context) -> Names:
-    return ((plugin.name, plugin.state) for plugin in context.obj.plugins[1:])
+def plugins(ctx: click.Context) -> Names:
+    return ((plugin.name, plugin.state) for plugin in ctx.obj.plugins[1:])
 
 
 @_completer
@@ -100,11 +100,11 @@ def settings(_: click.Context) -> Names:
 @_completer
 def workstreams(_: click.Context) -> Names:
     from gsd_git.planning.discovery import timelines
-    from gsd_git.project.site import locate_root
+    from gsd_git.project.context import discover_root
 
-    root = locate_root(Path.cwd())
-    found = timelines(root.top, root.top / root.layout.place.project_dir)
-    return ((name, "") for layout in found if (name := layout.place.workstream))
+    root = discover_root(Path.cwd())
+    found = timelines(root.top, root.top / root.layout.planning.project_dir)
+    return ((name, "") for layout in found if (name := layout.planning.workstream))
 
 
 @_completer

@@ -15,7 +15,7 @@ from gsd_git.cli.running import agents_for
 from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.run import preflight
 from gsd_git.run.outcome import command
 from gsd_git.workflow.facts import read_facts
@@ -39,44 +39,44 @@ class Invocation:
     as_json: bool = False
 
     @functools.cached_property
-    def site(self) -> Site:
-        site = options.open_site(self.ws)
-        site.config = options.with_agent_flags(
-            site.config, self.agent, self.script, False, self.timeout
+    def context(self) -> Context:
+        context = options.open_context(self.ws)
+        context.config = options.with_agent_flags(
+            context.config, self.agent, self.script, False, self.timeout
         )
-        return site
+        return context
 
     def phase(self, name: str | None, *, built: bool = False) -> Phase:
         """The one named, or else the one in hand. With `built`, the last that has landed work."""
-        project = self.site.project()
+        project = self.context.project()
         if name is not None:
-            return self.site.layout.find_phase(project, name)
+            return self.context.layout.find_phase(project, name)
         with_work = next((phase for phase in reversed(project.phases) if phase.has_summaries), None)
-        if phase := with_work if built else read_facts(self.site).phase:
+        if phase := with_work if built else read_facts(self.context).phase:
             return phase
         raise InputError(
             "there is no phase to work on", "Name one, or run `git gsd next --dry-run`."
         )
 
     def hint(self, step: Step) -> str:
-        return command(self.site.layout.place.workstream, *(step.command or ("next",)))
+        return command(self.context.layout.planning.workstream, *(step.command or ("next",)))
 
     def pursue(self, goal: Goal, *, report: bool = True) -> tuple[Step, bool]:
         preflight.refuse_agents()
-        site = self.site
+        context = self.context
         interviews = bool(goal.first and goal.first.role and goal.first.role.interviews)
         if interviews and not output.can_ask():
             raise InputError("an interview needs a terminal", "Use --brief FILE to do without one.")
-        agents = agents_for(site, self.host)
+        agents = agents_for(context, self.host)
         # An agent that talks to the person has the terminal to itself.
         with (
             nullcontext(plain)
             if interviews
-            else progress(site.repo, site.target, self.host) as listener
+            else progress(context.repo, context.target, self.host) as listener
         ):
-            loop = Loop(site, self.host, listener, agents, not self.no_check)
+            loop = Loop(context, self.host, listener, agents, not self.no_check)
             step, reached = loop.run(goal)
-        self.site = loop.site
+        self.context = loop.context
         outcomes = list(loop.outcomes.values())
         # Some commands stop before gaps are planned, but gaps are never their goal.
         reached = reached and not (step.phase and step.phase.status in _UNPROVEN and goal.phase)

@@ -99,16 +99,16 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="gsd-git", prog_name="git gsd")
 @click.pass_context
-def gsd(context: click.Context) -> None:
+def gsd(ctx: click.Context) -> None:
     """Run GSD plans in parallel worktrees, and land them safely.
 
     With no command, it runs the next unit of work and offers what can follow.
     New here? Try `git gsd demo`, then `git gsd status` in your project.
     """
-    if context.invoked_subcommand is None:
+    if ctx.invoked_subcommand is None:
         from gsd_git.cli.commands.loop.wizard import wizard
 
-        wizard(context, context.obj)
+        wizard(ctx, ctx.obj)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Options that several commands share, and the site that they select."""
+"""Options that several commands share, and the context that they select."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from gsd_git.cli import completers, output
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.planning.files import DiskFiles, read_text
-from gsd_git.project.site import DETACHED, Location, Site, locate
+from gsd_git.project.context import DETACHED, Context, Discovery, discover
 from gsd_git.wording import printable
 
 workstream = click.option(
@@ -44,20 +44,20 @@ yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 no_check = click.option("--no-check", is_flag=True, help="Land without running the check.")
 
 
-def open_location(ws: str | None) -> Location:
-    location = locate(Path.cwd(), ws)
-    if name := location.layout.place.workstream:
+def open_discovery(ws: str | None) -> Discovery:
+    discovery = discover(Path.cwd(), ws)
+    if name := discovery.layout.planning.workstream:
         output.tell(f"Workstream {name}")
-    for note in location.notes:
+    for note in discovery.notes:
         output.tell(f"note: {note}")
-    return location
+    return discovery
 
 
-def open_site(ws: str | None, *, to_read: bool = False) -> Site:
-    location = open_location(ws)
+def open_context(ws: str | None, *, to_read: bool = False) -> Context:
+    discovery = open_discovery(ws)
     if to_read:
-        location.target = location.target or DETACHED
-    return Site.at(location, location.config())
+        discovery.target = discovery.target or DETACHED
+    return Context.at(discovery, discovery.config())
 
 
 def with_agent_flags(

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gsd_git.concealment import concealed
 from gsd_git.errors import GsdError, InputError
+from gsd_git.redaction import redacted
 from gsd_git.wording import one_line, printable
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def fail(error: GsdError) -> None:
 
 def say_json(value: object, *, on_one_line: bool = False) -> None:
     text = json.dumps(value, indent=None if on_one_line else 2)
-    click.echo(concealed(text, spelt=lambda secret: json.dumps(secret)[1:-1]))
+    click.echo(redacted(text, spelt=lambda secret: json.dumps(secret)[1:-1]))
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

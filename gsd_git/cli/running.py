@@ -13,21 +13,21 @@ from gsd_git.cli.render.progress import progress
 from gsd_git.errors import Interrupted
 from gsd_git.git.run import git
 from gsd_git.host import Host
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Agents, Session
 
 
-def agents_for(site: Site, host: Host, *, announce: bool = True) -> Agents:
+def agents_for(context: Context, host: Host, *, announce: bool = True) -> Agents:
     """Each agent is named before it first starts."""
     named: set[str] = set()
     if announce:
-        _ask_about_access(site, host)
+        _ask_about_access(context, host)
 
     def choose(role: str) -> Runtime:
-        runtime = choose_runtime(site.config, host.runtimes, role)
+        runtime = choose_runtime(context.config, host.runtimes, role)
         if announce and runtime.label() not in named:
             named.add(runtime.label())
             output.tell(f"Agent: {runtime.label()}")
@@ -36,24 +36,28 @@ def agents_for(site: Site, host: Host, *, announce: bool = True) -> Agents:
     return choose
 
 
-def _ask_about_access(site: Site, host: Host) -> None:
+def _ask_about_access(context: Context, host: Host) -> None:
     """Once. The answer is kept in the person's git config, so no repository can give it."""
-    if site.config.agent_command or not output.can_ask() or site.repo.settings(r"^gsd\.access$"):
+    if (
+        context.config.agent_command
+        or not output.can_ask()
+        or context.repo.settings(r"^gsd\.access$")
+    ):
         return
-    choose_runtime(site.config, host.runtimes)
+    choose_runtime(context.config, host.runtimes)
     output.tell(
         "Agents may edit their worktree, and run git and the project's and plan's own commands."
     )
     is_full = click.confirm(
         "Let them run any command, with your permissions, in this repository?", err=True
     )
-    git(site.repo.path, "config", "--local", "gsd.access", "full" if is_full else "limited")
+    git(context.repo.path, "config", "--local", "gsd.access", "full" if is_full else "limited")
     output.tell("To change that: git config gsd.access full|limited")
-    site.config = replace(site.config, full_access=is_full)
+    context.config = replace(context.config, full_access=is_full)
 
 
 def run_pipeline(
-    site: Site,
+    context: Context,
     host: Host,
     agents: Agents | None,
     job: Callable[[Pipeline], list[Outcome]],
@@ -62,13 +66,13 @@ def run_pipeline(
     as_json: bool,
     accept: bool = False,
 ) -> list[Outcome]:
-    with progress(site.repo, site.target, host) as listener:
-        run = Run(site, host, listener)
+    with progress(context.repo, context.target, host) as listener:
+        run = Run(context, host, listener)
         outcomes = job(Pipeline(Session(run, check=check, accept=accept), agents))
     output.say_outcomes(outcomes, as_json=as_json)
     if run.stop.is_set():
         raise Interrupted
-    if run.state.intent and agents:
+    if run.state.run_request and agents:
         output.tell("The run is not finished. `git gsd resume` goes on.")
     return outcomes
 

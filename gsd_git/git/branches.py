@@ -50,7 +50,7 @@ def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str) -> 
         raise InTheWay(f"a {operation} is under way in {checkout.path}")
     # Git would refuse most of these itself, but it restores a file that the user has deleted.
     incoming = PathSet(change.path for change in checkout.objects.changes(old, new))
-    if overlap := [path for path in checkout.dirt().uncommitted if path in incoming]:
+    if overlap := [path for path in checkout.status().uncommitted if path in incoming]:
         raise InTheWay(
             f"it would overwrite your uncommitted changes to {listing(overlap)}",
             f"Commit them, or move them away, in {checkout.path}.",
@@ -103,7 +103,7 @@ def _roll_back(checkout: Repo, old: str, new: str) -> None:
     """Only what git had written. A file that the person has edited since stays."""
     if checkout.head() != old:
         return
-    objects, dirty = checkout.objects, set(checkout.dirt().uncommitted)
+    objects, dirty = checkout.objects, set(checkout.status().uncommitted)
     changes = {change.path: change for change in objects.changes(old, new) if change.path in dirty}
     if not changes:
         return

@@ -48,7 +48,7 @@ def as_folders(checkout: Repo, paths: Collection[str]) -> list[str]:
     """The same paths, with all those in an ignored folder given as that folder."""
     if not paths:
         return []
-    ignored = {path.rstrip("/") for path in checkout.dirt(ignored=True).ignored}
+    ignored = {path.rstrip("/") for path in checkout.status(ignored=True).ignored}
     return sorted({next((p for p in lineage(path) if p in ignored), path) for path in paths})
 
 
@@ -65,9 +65,11 @@ def files_under(root: Path, paths: Iterable[str]) -> Iterator[str]:
             pending += [f"{path}/{name}" for name in os.listdir(root / path)]
 
 
-def documents(checkout: Repo, loose: Iterable[str], skip: Callable[[str], bool]) -> Iterator[str]:
+def documents(
+    checkout: Repo, outside_git: Iterable[str], skip: Callable[[str], bool]
+) -> Iterator[str]:
     """The files at or below these planning paths, which may themselves be links."""
-    for path in (path for path in loose if not skip(path)):
+    for path in (path for path in outside_git if not skip(path)):
         if (checkout.path / path).is_file():
             yield path
         for folder, folders, names in os.walk(checkout.path / path):
@@ -115,11 +117,11 @@ def file_time_after_now(worktree: Repo) -> int:
     return now
 
 
-def written_since(worktree: Repo, private: Iterable[str], time_ns: int) -> list[str]:
+def written_since(worktree: Repo, never_commit: Iterable[str], time_ns: int) -> list[str]:
     """Ignored and private files that are new or changed, outside caches and build folders."""
-    ignored = worktree.dirt(ignored=True).ignored
+    ignored = worktree.status(ignored=True).ignored
     kept = [path for path in ignored if not _is_build_output(worktree.path / path)]
-    files = set(files_under(worktree.path, [*kept, *private]))
+    files = set(files_under(worktree.path, [*kept, *never_commit]))
     return sorted(path for path in files if (worktree.path / path).lstat().st_ctime_ns >= time_ns)
 
 

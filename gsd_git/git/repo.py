@@ -44,7 +44,7 @@ class NoRepository(InputError):
     pass
 
 
-class Dirt(NamedTuple):
+class GitStatus(NamedTuple):
     """How a working tree differs from its HEAD. An ignored folder is listed once, with `/`."""
 
     tracked: list[str]
@@ -207,7 +207,7 @@ class Repo:
     def signs_commits(self) -> bool:
         return git(self.path, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).line == "true"
 
-    def dirt(self, *, ignored: bool = False, within: str = ".") -> Dirt:
+    def status(self, *, ignored: bool = False, within: str = ".") -> GitStatus:
         entries = git(
             self.path,
             *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
@@ -216,7 +216,7 @@ class Repo:
             # Status must not take the index lock from under whoever is working here.
             env={"GIT_OPTIONAL_LOCKS": "0"},
         ).fields
-        return Dirt(
+        return GitStatus(
             tracked=[entry[3:] for entry in entries if entry[0] not in "?!"],
             untracked=[entry[3:] for entry in entries if entry[0] == "?"],
             ignored=[entry[3:] for entry in entries if entry[0] == "!"],

@@ -59,7 +59,7 @@ class _Index:
 
 
 def snapshot_tree(
-    worktree: Repo, private: PathSet, pass_over: Callable[[str], bool] = lambda _: False
+    worktree: Repo, never_commit: PathSet, pass_over: Callable[[str], bool] = lambda _: False
 ) -> Snapshot:
     """Every tracked or unignored file. `private` paths are left out and never read.
 
@@ -82,18 +82,20 @@ def snapshot_tree(
         index.update("--no-assume-unchanged", paths=flagged)
         # A flagged file that is absent lies outside a sparse checkout; it was not deleted.
         index.update("--no-skip-worktree", paths=(p for p in flagged if os.path.lexists(root / p)))
-        if private:
-            index.update("--force-remove", paths=(p for p in _ANY.findall(entries) if p in private))
+        if never_commit:
+            index.update(
+                "--force-remove", paths=(p for p in _ANY.findall(entries) if p in never_commit)
+            )
 
         differing = dict.fromkeys(index.list("--modified", "--others", "--exclude-standard"))
         submodules = _SUBMODULE.findall(entries)
         # Git lists a folder, with `/`, only when it is a repository of its own.
         nested = [path.rstrip("/") for path in differing if path.endswith("/")]
-        unsaved = [path for path in nested if path not in private]
+        unsaved = [path for path in nested if path not in never_commit]
         unsaved += [path for path in submodules if _has_own_work(root / path)]
 
         skipped = {*nested, *submodules}
-        paths = [p for p in differing if p not in private and p.rstrip("/") not in skipped]
+        paths = [p for p in differing if p not in never_commit and p.rstrip("/") not in skipped]
         paths = [path for path in paths if not pass_over(path)]
         present = {path for path in paths if _is_file_or_link(root, path)}
         readable = {p for p in present if (root / p).is_symlink() or os.access(root / p, os.R_OK)}

@@ -1,4 +1,4 @@
-"""The note that lets hooks/recall.sh thread the next commit without starting Python."""
+"""The note that lets hooks/recall.sh add the next commit's trailers without starting Python."""
 
 import os
 import sys

@@ -27,7 +27,7 @@ class Rules:
     branch: str
     ownership: Ownership
     # For hooks/thread.sh.
-    threading: Mapping[str, str]
+    message_settings: Mapping[str, str]
     # Paths that `git add -A` should pass over.
     hidden: Iterable[str]
 
@@ -51,7 +51,7 @@ def install(checkout: Repo, tree: Repo, rules: Rules) -> None:
         "gsd_owned": "\n".join(rules.ownership.pathspecs),
         "gsd_orchestrator": str(os.getpid()) if tree.path == checkout.path else "",
         "gsd_project_hooks": str(theirs),
-        **rules.threading,
+        **rules.message_settings,
     }
     for name in ("hooks", "pristine"):
         shutil.rmtree(here / name, ignore_errors=True)

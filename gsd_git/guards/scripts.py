@@ -10,7 +10,7 @@ from gsd_git.guards.worktree_config import own_path_setting
 
 SCRIPTS = Path(__file__).parents[1] / "hooks"
 # Set for a commit whose message and paths have been seen to, so that installed hooks stand back.
-THREADED = "GSD_THREADED"
+ALREADY_HANDLED = "GSD_THREADED"
 
 
 def project_hooks(repo: Repo) -> Path:

@@ -73,10 +73,10 @@ def restore_after_kill(repo: Repo) -> list[str]:
         if not (noted := read_json(folder / "config.json")) or _any_running(folder):
             return []
         runs = filter(None, map(read_json, folder.glob("*.run")))
-        worktrees = {str(Path(run["tree"]).parent) for run in runs}
+        parents = {str(Path(run["tree"]).parent) for run in runs}
 
         def is_doomed(text: str) -> bool:
-            return any(worktree in text for worktree in worktrees)
+            return any(worktree in text for worktree in parents)
 
         changed, setting = _changed(shared, folder / "hooks"), _hooks_path(repo)
         doomed = {name for name in changed if is_doomed(_text(shared / name))}

@@ -4,33 +4,33 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gsd_git.concealment import MARK, concealed, has_secrets
 from gsd_git.errors import InputError
 from gsd_git.git.ignored import is_cache
 from gsd_git.git.objects import Change, Entry, Objects
 from gsd_git.git.repo import BRANCHES
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
-from gsd_git.guards.trailers import Thread
 from gsd_git.model import Candidate, PathSet, Plan, Progress, Project, Summary
 from gsd_git.planning.files import Files, OneFile, Overlay, TreeFiles, read_text
 from gsd_git.planning.markdown.plan_text import mentioned
 from gsd_git.planning.summaries import read_summary
-from gsd_git.project import loose_outputs
-from gsd_git.project.site import Site
+from gsd_git.project import outputs_outside_git
+from gsd_git.project.context import Context
+from gsd_git.redaction import MARK, has_secrets, redacted
 from gsd_git.run.run import Run
-from gsd_git.store.records import Hold, Record, Remedy
+from gsd_git.store.records import Hold, Remedy, WorkRecord
 from gsd_git.wording import listing, one_line
 
 _MOST_LINKS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class VettedWork:
     """A plan's work, judged fit."""
 
-    record: Record
+    record: WorkRecord
     plan: Plan
-    thread: Thread
+    trailers: Trailers
     head: str
     # `head`, with the paths that it may not write put back as they were.
     permitted: str
@@ -40,44 +40,50 @@ class Work:
     outputs: Mapping[str, bytes | None]
 
 
-def require_same_history(site: Site, record: Record, head: str, tip: str) -> None:
-    if not site.repo.is_ancestor(record.base, tip) and site.repo.is_ancestor(record.base, head):
+def require_same_history(context: Context, record: WorkRecord, head: str, tip: str) -> None:
+    if not context.repo.is_ancestor(record.base, tip) and context.repo.is_ancestor(
+        record.base, head
+    ):
         raise Hold(
-            f"{site.target} was rewritten since it started, and merging would undo that",
+            f"{context.target} was rewritten since it started, and merging would undo that",
             Remedy.FRESH,
             f"To keep the work, run `git rebase --onto {tip[:12]} {record.base[:12]}` on "
             f"{record.branch}, then `git gsd land`.",
         )
 
 
-def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool) -> Work:
+def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: bool) -> VettedWork:
     """`project` is the target's. Raises Hold."""
-    site, objects = run.site, run.site.repo.objects
+    context, objects = run.context, run.context.repo.objects
     plan = record.unit or next((p for p in project.plans if p.path == record.plan_path), None)
     if plan is None:
-        raise Hold(f"{record.plan_path} is no longer on {site.target}", Remedy.LAND)
-    head = site.repo.resolve(BRANCHES + record.branch)
+        raise Hold(f"{record.plan_path} is no longer on {context.target}", Remedy.LAND)
+    head = context.repo.resolve(BRANCHES + record.branch)
     if head is None:
         raise Hold(f"its branch {record.branch} is gone", Remedy.FRESH)
-    require_same_history(site, record, head, tip)
-    base = site.repo.merge_base(tip, head)
+    require_same_history(context, record, head, tip)
+    base = context.repo.merge_base(tip, head)
     if base is None:
-        raise Hold(f"its branch shares no history with {site.target}", Remedy.FRESH)
+        raise Hold(f"its branch shares no history with {context.target}", Remedy.FRESH)
 
-    is_loose = site.is_loose(plan.summary_path)
-    outputs = loose_outputs.changes(site, record)
+    is_outside_git = context.is_outside_git(plan.summary_path)
+    outputs = outputs_outside_git.changes(context, record)
     found_blocker = False
     if not plan.role_work:
-        written = OneFile(outputs.get(plan.summary_path)) if is_loose else TreeFiles(objects, head)
-        found_blocker = _judge_summary(written, plan, record, site).found_blocker
+        written = (
+            OneFile(outputs.get(plan.summary_path)) if is_outside_git else TreeFiles(objects, head)
+        )
+        found_blocker = _judge_summary(written, plan, record, context).found_blocker
 
-    ownership = site.ownership(plan)
-    loose = PathSet([*site.loose_paths(), *([plan.summary_path] if is_loose else [])])
+    ownership = context.ownership(plan)
+    outside_git = PathSet(
+        [*context.paths_outside_git(), *([plan.summary_path] if is_outside_git else [])]
+    )
     changes = objects.changes(base, head)
     dropped = {
         c.path: c.old
         for c in changes
-        if ownership.forbids(c.path) or c.path in loose or c.path in record.lent
+        if ownership.forbids(c.path) or c.path in outside_git or c.path in record.replaced_settings
     }
     if named := [path for path in dropped if path != plan.summary_path]:
         record.note(f"dropped its changes to files that it may not write: {listing(named)}")
@@ -85,39 +91,39 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
     if plan.role_work:
         made = [c.path for c in changes if c.new and c.path not in dropped]
         _judge_role_work(
-            site,
-            Overlay(site.files_at(permitted), as_sources(outputs)),
+            context,
+            Overlay(context.files_at(permitted), as_sources(outputs)),
             project,
             plan,
             [*made, *(outputs.keys() - record.removed)],
         )
     changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
 
-    private = PathSet(record.private)
-    added = site.repo.paths_added(tip, head) if record.private else ()
-    leaked = sorted(path for path in added if path in private and path not in loose)
+    never_commit = PathSet(record.never_commit)
+    added = context.repo.paths_added(tip, head) if record.never_commit else ()
+    leaked = sorted(path for path in added if path in never_commit and path not in outside_git)
     if leaked:
         reason = f"it committed files that must stay out of git: {listing(leaked)}"
         raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
     _judge_links(objects, head, changes, record)
     if not accept:
-        _judge_secrets(site, tip, head)
+        _judge_secrets(context, tip, head)
         if taken := sorted({c.path for c in changes}.intersection(record.stashed_paths)):
             reason = f"it may have taken a stash of yours, since both change {listing(taken)}"
             raise Hold(reason, Remedy.ACCEPT)
         if record.ignored_work:
             reason = f"git ignores files that it wrote for the plan: {listing(record.ignored_work)}"
-            raise Hold(reason, Remedy.ACCEPT, "If they belong in git, mend the ignore rule.")
+            raise Hold(reason, Remedy.ACCEPT, "If they belong in git, fix the ignore rule.")
         left = [
             p
             for p in record.uncommitted
-            if not is_cache(p) and not ownership.forbids(p) and p not in record.lent
+            if not is_cache(p) and not ownership.forbids(p) and p not in record.replaced_settings
         ]
         if plan.role_work and left:
             raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
         if not found_blocker:
-            _judge_effort(site, plan, changes, ownership)
-        _judge_deletions(site, site.files_at(tip), plan, changes)
+            _judge_effort(context, plan, changes, ownership)
+        _judge_deletions(context, context.files_at(tip), plan, changes)
     paths = [change.path for change in changes]
     if (
         plan.files
@@ -125,13 +131,13 @@ def judge(run: Run, project: Project, record: Record, tip: str, *, accept: bool)
         and (extra := sorted(set(paths) - set(plan.declared(paths))))
     ):
         record.note(f"also changed files that the plan does not list: {listing(extra)}")
-    candidate = Candidate(plan, site.repo.path, site.target, base, head, tuple(paths))
+    candidate = Candidate(plan, context.repo.path, context.target, base, head, tuple(paths))
     if objection := run.host.objection(candidate):
         raise Hold(objection)
 
-    summary = None if is_loose or plan.role_work else objects.entry(head, plan.summary_path)
-    thread = replace(run.thread(project, plan), plan_file=None if plan.role_work else plan.path)
-    return Work(record, plan, thread, head, permitted, ownership, summary, outputs)
+    summary = None if is_outside_git or plan.role_work else objects.entry(head, plan.summary_path)
+    trailers = replace(run.trailers(project, plan), plan_file=None if plan.role_work else plan.path)
+    return VettedWork(record, plan, trailers, head, permitted, ownership, summary, outputs)
 
 
 def as_sources(outputs: Mapping[str, bytes | None]) -> dict[str, Files]:
@@ -139,20 +145,20 @@ def as_sources(outputs: Mapping[str, bytes | None]) -> dict[str, Files]:
 
 
 def _judge_role_work(
-    site: Site, files: Files, before: Project, plan: Plan, written: Sequence[str]
+    context: Context, files: Files, before: Project, plan: Plan, written: Sequence[str]
 ) -> None:
     # An earlier version of the file does not count: the agent has to have written it.
     if not any(path in PathSet([plan.summary_path]) for path in written):
         raise Hold(f"it did not write {plan.summary_path}")
     try:
-        flaws = site.layout.output_flaws(files, site.config, plan, before)
+        flaws = context.layout.output_flaws(files, context.config, plan, before)
     except InputError as error:
         flaws = [error.message]
     if flaws:
         raise Hold(f"its output cannot be used: {flaws[0]}", evidence="\n".join(flaws[1:]))
 
 
-def _judge_summary(files: Files, plan: Plan, record: Record, site: Site) -> Summary:
+def _judge_summary(files: Files, plan: Plan, record: WorkRecord, context: Context) -> Summary:
     try:
         summary = read_summary(files, plan.summary_path, with_commits=True)
     except InputError as error:
@@ -172,14 +178,14 @@ def _judge_summary(files: Files, plan: Plan, record: Record, site: Site) -> Summ
                 filter(None, (f"its summary says that it is {summary.status}", summary.reason))
             )
         )
-    if missing := site.repo.missing_commits(summary.cited_commits):
+    if missing := context.repo.missing_commits(summary.cited_commits):
         raise Hold(f"its summary cites commits that do not exist: {listing(missing)}")
     return summary
 
 
-def _judge_secrets(site: Site, tip: str, head: str) -> None:
-    for commit, text in site.repo.added_text(tip, head) if has_secrets() else ():
-        if (shown := concealed(text)) != text:
+def _judge_secrets(context: Context, tip: str, head: str) -> None:
+    for commit, text in context.repo.added_text(tip, head) if has_secrets() else ():
+        if (shown := redacted(text)) != text:
             line = next(line for line in shown.split("\n") if MARK in line)
             near = line[max(0, line.index(MARK) - 60) :]
             raise Hold(
@@ -189,15 +195,17 @@ def _judge_secrets(site: Site, tip: str, head: str) -> None:
             )
 
 
-def _judge_effort(site: Site, plan: Plan, changes: Sequence[Change], ownership: Ownership) -> None:
-    planning = PathSet([site.layout.place.home])
-    sources = [f for f in plan.files if f not in planning and not ownership.forbids(f)]
-    if sources and not plan.role_work and all(change.path in planning for change in changes):
+def _judge_effort(
+    context: Context, plan: Plan, changes: Sequence[Change], ownership: Ownership
+) -> None:
+    home = PathSet([context.layout.planning.home])
+    sources = [f for f in plan.files if f not in home and not ownership.forbids(f)]
+    if sources and not plan.role_work and all(change.path in home for change in changes):
         reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
         raise Hold(reason, Remedy.ACCEPT)
 
 
-def _judge_deletions(site: Site, files: Files, plan: Plan, changes: Sequence[Change]) -> None:
+def _judge_deletions(context: Context, files: Files, plan: Plan, changes: Sequence[Change]) -> None:
     def unmentioned(paths: list[str]) -> set[str]:
         rest = set(paths) - set(plan.declared(paths))
         if not rest:
@@ -205,9 +213,9 @@ def _judge_deletions(site: Site, files: Files, plan: Plan, changes: Sequence[Cha
         text = (
             plan.role_work.values.get("request", "")
             if plan.role_work
-            else site.layout.brief(files, plan).text
+            else context.layout.brief(files, plan).text
         )
-        prefix = site.layout.place.project_dir + "/"
+        prefix = context.layout.planning.project_dir + "/"
         named = mentioned(text, [path.removeprefix(prefix) for path in rest])
         return {path for path in rest if path.removeprefix(prefix) not in named}
 
@@ -221,7 +229,9 @@ def _judge_deletions(site: Site, files: Files, plan: Plan, changes: Sequence[Cha
             raise Hold(reason, Remedy.ACCEPT)
 
 
-def _judge_links(objects: Objects, head: str, changes: Sequence[Change], record: Record) -> None:
+def _judge_links(
+    objects: Objects, head: str, changes: Sequence[Change], record: WorkRecord
+) -> None:
     for change in changes:
         if change.new and change.new.is_symlink and _leaves_repository(objects, head, change.path):
             raise Hold(f"{change.path} is a symlink that leaves the repository")

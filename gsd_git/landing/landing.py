@@ -9,19 +9,19 @@ from functools import partial
 from gsd_git.checks.check import Checker, Verdict
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import InTheWay, advance
-from gsd_git.guards import trailers
+from gsd_git.guards import commit_messages
 from gsd_git.landing.blame import find_faults
-from gsd_git.landing.judge import Work, judge
-from gsd_git.landing.merge import Merger, Stack, landing_patch
+from gsd_git.landing.judge import VettedWork, judge
+from gsd_git.landing.merge import Merger, TrialMerge, landing_patch
 from gsd_git.model import Plan
-from gsd_git.project import loose_outputs
-from gsd_git.project.site import Site
+from gsd_git.project import outputs_outside_git
+from gsd_git.project.context import Context
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
-from gsd_git.store.records import Hold, Record, Remedy, State
+from gsd_git.store.records import Hold, Remedy, State, WorkRecord
 from gsd_git.wording import listing
-from gsd_git.worktrees.benches import Benches
+from gsd_git.worktrees.manager import Worktrees
 
 _TRIES = 5
 
@@ -29,12 +29,12 @@ _TRIES = 5
 @dataclass
 class Landing:
     run: Run
-    benches: Benches
+    worktrees: Worktrees
     checker: Checker
     check: bool
     accept: bool
 
-    def land(self, records: Sequence[Record], wave: int | None) -> None:
+    def land(self, records: Sequence[WorkRecord], wave: int | None) -> None:
         """Afterwards each record is landed or held."""
         if not records:
             return
@@ -43,8 +43,10 @@ class Landing:
                 for _ in range(_TRIES):
                     if self._attempt(records, wave):
                         return
-                    self.run.warn(f"{self.run.site.target} has moved; merging and checking again")
-            raise Hold(f"{self.run.site.target} kept moving", Remedy.LAND)
+                    self.run.warn(
+                        f"{self.run.context.target} has moved; merging and checking again"
+                    )
+            raise Hold(f"{self.run.context.target} kept moving", Remedy.LAND)
         except Interrupted:
             obstacle = Hold("the run was interrupted before it could land", Remedy.RESUME)
         except InTheWay as error:
@@ -53,99 +55,105 @@ class Landing:
             obstacle = Hold(f"it could not be landed: {error}", Remedy.LAND)
         except Hold as hold:
             obstacle = hold
-        site = self.run.site
+        context = self.run.context
         for record in (record for record in records if record.state is State.RUNNING):
-            if site.has_landed(record):
+            if context.has_landed(record):
                 record.note(f"{obstacle.reason}; the next `git gsd land` finishes up")
                 record.state = State.LANDED
             else:
                 self.run.hold(record, obstacle)
 
-    def _attempt(self, records: Sequence[Record], wave: int | None) -> bool:
+    def _attempt(self, records: Sequence[WorkRecord], wave: int | None) -> bool:
         """False if the target moved meanwhile."""
-        run, site = self.run, self.run.site
-        site.look_again()
-        tip, now = site.tip(), datetime.now().astimezone()
-        project = site.layout.load(site.files_at(tip), site.config)
+        run, context = self.run, self.run.context
+        context.look_again()
+        tip, now = context.tip(), datetime.now().astimezone()
+        project = context.layout.load(context.files_at(tip), context.config)
         works = []
         for record in (record for record in records if record.state is State.RUNNING):
             try:
                 works.append(judge(run, project, record, tip, accept=self.accept))
             except Hold as hold:
                 run.hold(record, hold)
-        stack, faults = self._select(Merger(site, tip, works, now), works)
-        if site.tip() != tip:
+        trial, faults = self._select(Merger(context, tip, works, now), works)
+        if context.tip() != tip:
             return False
         for work, fault in faults.items():
             run.hold(work.record, fault)
-        if not stack.merged:
+        if not trial.merged:
             return True
 
-        commit = self._seal(tip, stack, wave)
+        commit = self._commit(tip, trial, wave)
         if run.stop.is_set():
             raise Interrupted
-        landed = [work.record for work in stack.merged]
+        landed = [work.record for work in trial.merged]
         for record in landed:
             record.landing = commit
-            site.store.save(record)
+            context.store.save(record)
         ids = [record.plan_id for record in landed]
-        with site.state_locked():
+        with context.state_locked():
             if commit != tip and not advance(
-                site.repo, site.target, tip, commit, f"land {listing(ids)}"
+                context.repo, context.target, tip, commit, f"land {listing(ids)}"
             ):
                 return False
-            write_loose_files(site, landed, [work.plan for work in stack.merged], now)
-        run.emit("target_moved", message=site.target, old=tip, new=commit, plans=ids)
-        for note in stack.notes:
+            write_files_outside_git(context, landed, [work.plan for work in trial.merged], now)
+        run.emit("target_moved", message=context.target, old=tip, new=commit, plans=ids)
+        for note in trial.notes:
             run.warn(note)
-        with ThreadPoolExecutor(site.config.jobs) as threads:
-            list(threads.map(partial(self.benches.retire, reuse=True), landed))
+        with ThreadPoolExecutor(context.config.jobs) as pool:
+            list(pool.map(partial(self.worktrees.retire, reuse=True), landed))
         for record in landed:
             run.emit("plan_landed", record.plan_id, commit=commit, ref=record.ref)
         return True
 
-    def _select(self, merger: Merger, works: list[Work]) -> tuple[Stack, dict[Work, Hold]]:
-        """A stack that passes, and why each of the other plans is not in it."""
-        faults: dict[Work, Hold] = {}
+    def _select(
+        self, merger: Merger, works: list[VettedWork]
+    ) -> tuple[TrialMerge, dict[VettedWork, Hold]]:
+        """A trial merge that passes, and why each of the other plans is not in it."""
+        faults: dict[VettedWork, Hold] = {}
         while True:
             # A plan that conflicted only with one at fault gets in when that one is out.
-            stack = merger.stack(work for work in works if work not in faults)
-            if not stack.merged:
+            trial = merger.merge(work for work in works if work not in faults)
+            if not trial.merged:
                 break
-            verdict = self._verdict(merger, stack) if self.check else Verdict(checked=False)
-            # Plans and reports are how a red target gets mended, so it does not hold them back.
+            verdict = self._verdict(merger, trial) if self.check else Verdict(checked=False)
+            # Plans and reports are how a red target gets fixed, so it does not hold them back.
             only_documents = all(
-                w.plan.role_work and not w.plan.role_work.writes for w in stack.merged
+                w.plan.role_work and not w.plan.role_work.writes for w in trial.merged
             )
             if (
                 verdict.failure
                 and only_documents
-                and self._verdict(merger, merger.stack([])).failure
+                and self._verdict(merger, merger.merge([])).failure
             ):
                 break
             if verdict.failure:
-                faults |= self._blame(merger, stack, verdict)
+                faults |= self._blame(merger, trial, verdict)
                 continue
-            for work in stack.merged if not verdict.checked and not only_documents else ():
+            for work in trial.merged if not verdict.checked and not only_documents else ():
                 cause = "no tests were found" if self.check else "--no-check"
                 work.record.note(f"nothing was checked: {cause}")
             break
-        return stack, faults | stack.conflicts
+        return trial, faults | trial.conflicts
 
-    def _verdict(self, merger: Merger, stack: Stack) -> Verdict:
-        what = " + ".join(work.plan.id for work in stack.merged) or self.run.site.target
-        return self.checker.verdict(stack.commit, merger.tip, what)
+    def _verdict(self, merger: Merger, trial: TrialMerge) -> Verdict:
+        what = " + ".join(work.plan.id for work in trial.merged) or self.run.context.target
+        return self.checker.verdict(trial.commit, merger.tip, what)
 
-    def _blame(self, merger: Merger, stack: Stack, together: Verdict) -> dict[Work, Hold]:
-        site = self.run.site
+    def _blame(
+        self, merger: Merger, trial: TrialMerge, together: Verdict
+    ) -> dict[VettedWork, Hold]:
+        context = self.run.context
 
-        def verdict(works: list[Work]) -> Verdict:
-            return self._verdict(merger, merger.stack(works))
+        def verdict(works: list[VettedWork]) -> Verdict:
+            return self._verdict(merger, merger.merge(works))
 
-        suspects = list(stack.merged)
+        suspects = list(trial.merged)
         baseline = verdict([])
         if baseline.failure:
-            reason = f"{site.target} already fails the check, and still would: {together.failure}"
+            reason = (
+                f"{context.target} already fails the check, and still would: {together.failure}"
+            )
             return dict.fromkeys(suspects, Hold(reason, Remedy.NO_CHECK, together.output))
         if not baseline.checked:
             # The others can be judged only beside a plan that brings the tests.
@@ -159,22 +167,22 @@ class Landing:
                 beside = listing(other.plan.id for other in others)
                 reason = f"it passes alone, but not together with {beside}: {failed.failure}"
             holds[work] = Hold(reason, evidence=failed.output)
-            log = site.store.log(work.record)
+            log = context.store.log(work.record)
             logs.begin(log, "check", reason)
             with log.open("a", encoding="utf-8") as file:
                 file.write(failed.output + "\n")
         return holds
 
-    def _seal(self, tip: str, stack: Stack, wave: int | None) -> str:
+    def _commit(self, tip: str, trial: TrialMerge, wave: int | None) -> str:
         """Real commits for the trees that were checked."""
-        site = self.run.site
-        repo, objects = site.repo, site.repo.objects
+        context = self.run.context
+        repo, objects = context.repo, context.repo.objects
 
         def commit(tree: str, parents: list[str], message: str) -> str:
-            return self.checker.seal(tree, parents, message, stack.commit)
+            return self.checker.commit(tree, parents, message, trial.commit)
 
         head = tip
-        for work, tree in stack.merged.items():
+        for work, tree in trial.merged.items():
             parents = [head] if repo.is_ancestor(work.head, tip) else [head, work.head]
             if len(parents) > 1 or tree != objects.tree_id(head):
                 plan = work.plan
@@ -185,11 +193,13 @@ class Landing:
                         plan.phase or "project",
                         f"merge the {plan.role_work.role}'s work",
                     )
-                thread = work.thread if plan.role_work else replace(work.thread, landing=tip[:12])
-                message = trailers.message(site.config, *words, [thread], plan.title)
+                trailers = (
+                    work.trailers if plan.role_work else replace(work.trailers, landing=tip[:12])
+                )
+                message = commit_messages.message(context.config, *words, [trailers], plan.title)
                 head = commit(tree, parents, message)
-        if (tree := objects.tree_id(stack.commit)) != objects.tree_id(head):
-            works = list(stack.merged)
+        if (tree := objects.tree_id(trial.commit)) != objects.tree_id(head):
+            works = list(trial.merged)
             ids = listing(
                 dict.fromkeys(
                     w.plan.role_work.role if w.plan.role_work else w.plan.id for w in works
@@ -197,22 +207,26 @@ class Landing:
                 4,
             )
             what = f"update tracking after {ids if wave is None else f'wave {wave}'}"
-            scope, threads = (
+            scope, all_trailers = (
                 f"phase-{phase}" if (phase := works[-1].plan.phase) else "project",
-                [work.thread for work in works],
+                [work.trailers for work in works],
             )
-            head = commit(tree, [head], trailers.message(site.config, "docs", scope, what, threads))
+            head = commit(
+                tree,
+                [head],
+                commit_messages.message(context.config, "docs", scope, what, all_trailers),
+            )
         return head
 
 
-def write_loose_files(
-    site: Site, records: Sequence[Record], plans: Sequence[Plan], now: datetime
+def write_files_outside_git(
+    context: Context, records: Sequence[WorkRecord], plans: Sequence[Plan], now: datetime
 ) -> None:
     """The part of a landing that git does not carry. Doing it twice does no harm."""
     for record in records:
-        loose_outputs.deliver(site, record)
-    site.look_again()
-    if plans and site.loose_paths():
-        patch = landing_patch(site, site.files_at(site.tip()), plans, now)
-        for path in filter(site.is_loose, patch.files):
-            replace_file(site.repo.path / path, patch.files[path])
+        outputs_outside_git.deliver(context, record)
+    context.look_again()
+    if plans and context.paths_outside_git():
+        patch = landing_patch(context, context.files_at(context.tip()), plans, now)
+        for path in filter(context.is_outside_git, patch.files):
+            replace_file(context.repo.path / path, patch.files[path])

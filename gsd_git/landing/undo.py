@@ -8,12 +8,12 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.git import ignored
 from gsd_git.git.branches import advance
 from gsd_git.git.log import Commit, read_log
-from gsd_git.guards import trailers
-from gsd_git.guards.trailers import LANDING, PLAN_FILE, UNDOES
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
 from gsd_git.landing.merge import with_patch
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import Files, OneFile, Overlay
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import files_after
 from gsd_git.run.session import Session
 from gsd_git.storage import replace_file
@@ -29,10 +29,12 @@ class Reversal:
     paths: list[str]
 
 
-def reversals(site: Site, project: Project, plans: Sequence[Plan] | None) -> list[Reversal]:
+def reversals(context: Context, project: Project, plans: Sequence[Plan] | None) -> list[Reversal]:
     """Newest first. With no plans named, those of the last landing."""
     done = {plan.path: plan for plan in project.plans if plan.progress is Progress.DONE}
-    log = read_log(site.repo, "--extended-regexp", f"--grep=^({LANDING}|{UNDOES}): ", site.tip())
+    log = read_log(
+        context.repo, "--extended-regexp", f"--grep=^({LANDING}|{UNDOES}): ", context.tip()
+    )
     undone = {id for commit in log for id in commit.values(UNDOES)}
     # By path, since other milestones and workstreams use the same ids. The last landing counts.
     latest: dict[str, Commit] = {}
@@ -51,7 +53,7 @@ def reversals(site: Site, project: Project, plans: Sequence[Plan] | None) -> lis
                 f"git gsd has no landing of {listing(unknown)} to undo",
                 "Use `git revert` on the skip, or on the commits that `git gsd trace PLAN` lists.",
             )
-    objects = site.repo.objects
+    objects = context.repo.objects
     return [
         Reversal(
             done[path], commit, [c.path for c in objects.changes(commit.parents[0], commit.id)]
@@ -77,62 +79,68 @@ def dependents(project: Project, plans: Sequence[Plan]) -> list[Plan]:
 
 def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
     """Returns notes. Nothing changes unless all of it can be done."""
-    run, site = session.run, session.site
+    run, context = session.run, session.context
     with session.open("undo"), run.turn_to_land():
-        tip, project, now = site.tip(), site.project(), datetime.now().astimezone()
+        tip, project, now = context.tip(), context.project(), datetime.now().astimezone()
         plans = [reversal.plan for reversal in wanted]
-        if reversals(site, project, plans) != list(wanted):
+        if reversals(context, project, plans) != list(wanted):
             raise GsdError("those plans have landed again since the preview", "Run this again.")
-        trees = _reverted(site, tip, wanted)
-        theirs = [p for plan in plans for p in (plan.summary_path, *files_after(plan, site.config))]
-        loose = [p for p in theirs if not site.has_on_target(p) and (site.repo.path / p).exists()]
-        gone: dict[str, Files] = dict.fromkeys(loose, OneFile(None))
-        files = Overlay(site.files_at(trees[-1]), gone)
-        patch = site.layout.record_reopening(files, site.config, plans, now)
-        final = site.repo.objects.draft_commit(with_patch(site, trees[-1], patch), [tip])
+        trees = _reverted(context, tip, wanted)
+        theirs = [
+            p for plan in plans for p in (plan.summary_path, *files_after(plan, context.config))
+        ]
+        outside_git = [
+            p for p in theirs if not context.has_on_target(p) and (context.repo.path / p).exists()
+        ]
+        gone: dict[str, Files] = dict.fromkeys(outside_git, OneFile(None))
+        files = Overlay(context.files_at(trees[-1]), gone)
+        patch = context.layout.record_reopening(files, context.config, plans, now)
+        final = context.repo.objects.draft_commit(with_patch(context, trees[-1], patch), [tip])
         notes = _check(session, final, plans)
 
-        commit = _seal(session, project, tip, wanted, trees, final)
-        with site.state_locked():
+        commit = _commit(session, project, tip, wanted, trees, final)
+        with context.state_locked():
             if not advance(
-                site.repo, site.target, tip, commit, f"undo {listing(p.id for p in plans)}"
+                context.repo, context.target, tip, commit, f"undo {listing(p.id for p in plans)}"
             ):
-                raise GsdError(f"{site.target} has moved meanwhile", "Run this again.")
-            kept = site.store.rescued / f"undone-{commit[:12]}"
-            ignored.move_out(site.repo.path, loose, kept)
-            notes += [f"their summaries are kept in {kept}"] * bool(loose)
-            site.look_again()
-            patch = site.layout.record_reopening(site.files_at(commit), site.config, plans, now)
-            for path in filter(site.is_loose, patch.files):
-                replace_file(site.repo.path / path, patch.files[path])
+                raise GsdError(f"{context.target} has moved meanwhile", "Run this again.")
+            kept = context.store.rescued / f"undone-{commit[:12]}"
+            ignored.move_out(context.repo.path, outside_git, kept)
+            notes += [f"their summaries are kept in {kept}"] * bool(outside_git)
+            context.look_again()
+            patch = context.layout.record_reopening(
+                context.files_at(commit), context.config, plans, now
+            )
+            for path in filter(context.is_outside_git, patch.files):
+                replace_file(context.repo.path / path, patch.files[path])
         run.emit(
-            "target_moved", message=site.target, old=tip, new=commit, plans=[p.id for p in plans]
+            "target_moved", message=context.target, old=tip, new=commit, plans=[p.id for p in plans]
         )
         folders = {f"{project.phase_of(plan).folder}#" for plan in plans}
         folders |= {f"{each.folder}#" for each in project.milestones}
-        Attempts(site).forget(*(plan.path for plan in plans), *folders)
+        Attempts(context).forget(*(plan.path for plan in plans), *folders)
         for plan in plans:
             run.emit("plan_undone", plan.id, commit=commit)
-        run.emit("wave_ended", checkout=str(site.repo.path))
+        run.emit("wave_ended", checkout=str(context.repo.path))
     return notes + patch.notes
 
 
-def _reverted(site: Site, tip: str, wanted: Sequence[Reversal]) -> list[str]:
+def _reverted(context: Context, tip: str, wanted: Sequence[Reversal]) -> list[str]:
     """The tree after each reversal."""
-    objects, trees = site.repo.objects, [tip]
+    objects, trees = context.repo.objects, [tip]
     for reversal in wanted:
         before, summary = reversal.landing.parents[0], reversal.plan.summary_path
         # A merge of "now" and "before the landing", with "after the landing" as their base.
         base = objects.draft_commit(reversal.landing.id, [])
         sides = (objects.draft_commit(tree, [base]) for tree in (trees[-1], before))
-        tree, conflicts = site.repo.merge_trees(*sides)
+        tree, conflicts = context.repo.merge_trees(*sides)
         if conflicts is not None and conflicts != [summary]:
             raise GsdError(
                 f"cannot undo {reversal.plan.id}: later commits changed {listing(conflicts)}",
                 f"Undo the later work first, or run `git revert -m 1 {reversal.landing.id[:12]}`.",
             )
         # Without their reports, post-unit hooks run again when the plan has.
-        paths = [summary, *files_after(reversal.plan, site.config)]
+        paths = [summary, *files_after(reversal.plan, context.config)]
         trees.append(objects.edit(tree, {path: objects.entry(before, path) for path in paths}))
     return trees[1:]
 
@@ -140,9 +148,9 @@ def _reverted(site: Site, tip: str, wanted: Sequence[Reversal]) -> list[str]:
 def _check(session: Session, commit: str, plans: Sequence[Plan]) -> list[str]:
     if not session.check:
         return ["nothing was checked: --no-check"]
-    site, what = session.site, f"without {listing(plan.id for plan in plans)}"
+    context, what = session.context, f"without {listing(plan.id for plan in plans)}"
     # The tests themselves may be among what is undone, so the tree is judged on its own.
-    verdict = session.checker.verdict(commit, commit, f"{site.target} {what}")
+    verdict = session.checker.verdict(commit, commit, f"{context.target} {what}")
     if verdict.failure:
         raise GsdError(
             f"{what}, the check fails: {verdict.failure}\n{verdict.output}".rstrip(),
@@ -151,7 +159,7 @@ def _check(session: Session, commit: str, plans: Sequence[Plan]) -> list[str]:
     return [] if verdict.checked else ["nothing was checked: no tests were found"]
 
 
-def _seal(
+def _commit(
     session: Session,
     project: Project,
     tip: str,
@@ -159,21 +167,28 @@ def _seal(
     trees: list[str],
     final: str,
 ) -> str:
-    site, head = session.site, tip
-    threads = [replace(session.run.thread(project, r.plan), plan_file=r.plan.path) for r in wanted]
+    context, head = session.context, tip
+    all_trailers = [
+        replace(session.run.trailers(project, r.plan), plan_file=r.plan.path) for r in wanted
+    ]
     try:
-        for reversal, thread, tree in zip(wanted, threads, trees, strict=True):
-            thread = replace(thread, undoes=reversal.landing.id)
-            text = trailers.message(
-                site.config, "revert", reversal.plan.id, "undo plan", [thread], reversal.plan.title
+        for reversal, trailers, tree in zip(wanted, all_trailers, trees, strict=True):
+            trailers = replace(trailers, undoes=reversal.landing.id)
+            text = commit_messages.message(
+                context.config,
+                "revert",
+                reversal.plan.id,
+                "undo plan",
+                [trailers],
+                reversal.plan.title,
             )
-            head = session.checker.seal(tree, [head], text, final)
-        if (tree := site.repo.objects.tree_id(final)) != trees[-1]:
+            head = session.checker.commit(tree, [head], text, final)
+        if (tree := context.repo.objects.tree_id(final)) != trees[-1]:
             scope = f"phase-{wanted[-1].plan.phase}"
-            text = trailers.message(
-                site.config, "docs", scope, "update tracking after undo", threads
+            text = commit_messages.message(
+                context.config, "docs", scope, "update tracking after undo", all_trailers
             )
-            head = session.checker.seal(tree, [head], text, final)
+            head = session.checker.commit(tree, [head], text, final)
     except Hold as hold:
         raise GsdError(f"{hold.reason}\n{hold.evidence}".rstrip(), "Nothing was changed.") from hold
     return head

@@ -10,7 +10,7 @@ from gsd_git.planning.dotgsd.paths import MILESTONE
 from gsd_git.planning.dotplanning import workstreams
 from gsd_git.planning.dotplanning.layout import DotPlanning
 from gsd_git.planning.files import DiskFiles, find, join
-from gsd_git.planning.layout import Layout, Place
+from gsd_git.planning.layout import Layout, PlanningRoot
 from gsd_git.wording import listing
 
 NO_WORKSTREAMS = ".gsd/ has no workstreams: `git gsd queue` keeps several milestones"
@@ -57,18 +57,22 @@ def project_folder(start: Path, top: Path | None) -> Path:
     )
 
 
-def find_place(top: Path, project: Path, workstream: str | None) -> tuple[Place, list[str]]:
+def find_planning_root(
+    top: Path, project: Path, workstream: str | None
+) -> tuple[PlanningRoot, list[str]]:
     """The place, and notes on how it was chosen."""
-    place = root_layout(top, project).place
-    if place.layout == "gsd":
+    planning = root_layout(top, project).planning
+    if planning.layout == "gsd":
         if workstream:
             raise InputError(NO_WORKSTREAMS)
         has_both = (project / ".planning").is_dir()
-        return place, [".gsd/ is in use, and .planning/ beside it is not read"] * has_both
-    return find_planning(top, place.project_dir, workstream)
+        return planning, [".gsd/ is in use, and .planning/ beside it is not read"] * has_both
+    return find_planning(top, planning.project_dir, workstream)
 
 
-def find_planning(top: Path, project_dir: str, workstream: str | None) -> tuple[Place, list[str]]:
+def find_planning(
+    top: Path, project_dir: str, workstream: str | None
+) -> tuple[PlanningRoot, list[str]]:
     home = base = join(project_dir, ".planning")
     files = DiskFiles(top)
     if name := os.environ.get("GSD_PROJECT"):
@@ -77,13 +81,13 @@ def find_planning(top: Path, project_dir: str, workstream: str | None) -> tuple[
         base = join(home, name)
     chosen, notes = workstreams.choose(files, base, workstream)
     if chosen:
-        return _place(project_dir, chosen), notes
-    return Place("planning", project_dir, home, base), notes
+        return _planning(project_dir, chosen), notes
+    return PlanningRoot("planning", project_dir, home, base), notes
 
 
-def _place(project_dir: str, workstream: workstreams.Workstream) -> Place:
+def _planning(project_dir: str, workstream: workstreams.Workstream) -> PlanningRoot:
     home = join(project_dir, ".planning")
-    return Place(
+    return PlanningRoot(
         "planning", project_dir, home, workstream.root, workstream.name, workstream.archived
     )
 
@@ -91,18 +95,18 @@ def _place(project_dir: str, workstream: workstreams.Workstream) -> Place:
 def timelines(top: Path, project: Path, *, archived: bool = False) -> list[Layout]:
     """Every workstream, after the root if that has plans of its own or is all that there is."""
     root, files = root_layout(top, project), DiskFiles(top)
-    home = root.place.home
+    home = root.planning.home
     found = workstreams.live(files, home) + (workstreams.archived(files, home) if archived else [])
-    layouts = [layout_at(_place(root.place.project_dir, workstream)) for workstream in found]
+    layouts = [layout_at(_planning(root.planning.project_dir, workstream)) for workstream in found]
     return [root, *layouts] if not found or workstreams.root_is_in_use(files, home) else layouts
 
 
-def layout_at(place: Place) -> Layout:
-    if place.layout == "gsd":
+def layout_at(planning: PlanningRoot) -> Layout:
+    if planning.layout == "gsd":
         from gsd_git.planning.dotgsd.layout import DotGsd
 
-        return DotGsd(place)
-    return DotPlanning(place)
+        return DotGsd(planning)
+    return DotPlanning(planning)
 
 
 def root_layout(top: Path, project: Path, default: str = "planning") -> Layout:
@@ -112,7 +116,7 @@ def root_layout(top: Path, project: Path, default: str = "planning") -> Layout:
 def layout_for(kind: str, project_dir: str, workstream: str | None = None) -> Layout:
     home = join(project_dir, _HOMES[kind])
     root = join(home, "workstreams", workstream) if workstream else home
-    return layout_at(Place(kind, project_dir, home, root, workstream))
+    return layout_at(PlanningRoot(kind, project_dir, home, root, workstream))
 
 
 def layouts_holding(paths: Iterable[str]) -> list[Layout]:

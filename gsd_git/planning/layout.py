@@ -39,7 +39,7 @@ class WorkstreamNeeded(InputError):
         super().__init__(message, choices if names else "Run `git gsd workstreams switch --root`.")
 
 
-class Place(NamedTuple):
+class PlanningRoot(NamedTuple):
     """Which planning tree is meant. It is chosen once, so a run stays pinned to it."""
 
     layout: str
@@ -52,9 +52,9 @@ class Place(NamedTuple):
     archived: bool = False
 
 
-def folder_in(documents: Mapping[str, str], place: Place) -> str:
+def folder_in(documents: Mapping[str, str], planning: PlanningRoot) -> str:
     """That of the phase whose documents these are, or else of the milestone or planning root."""
-    return documents.get("folder") or documents.get("milestone") or place.root
+    return documents.get("folder") or documents.get("milestone") or planning.root
 
 
 @dataclass
@@ -94,7 +94,7 @@ class Brief(NamedTuple):
 
 
 class Layout(Protocol):
-    place: Place
+    planning: PlanningRoot
 
     def config_layers(self, files: Files) -> list[Layer]: ...
 

@@ -12,14 +12,14 @@ from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.guards import note, trailers
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards import commit_messages, note
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Progress, Project, lineage
 from gsd_git.planning.discovery import layouts_holding, project_folder, timelines
 from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
-from gsd_git.project.site import Location, locate, locate_root
-from gsd_git.project.threads import Threads
+from gsd_git.project.context import Discovery, discover, discover_root
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.records import Store
 from gsd_git.store.run_lock import holders
 from gsd_git.wording import listing
@@ -30,7 +30,11 @@ if TYPE_CHECKING:
 # One word may come first, such as `fixup!` or a ticket.
 SCOPE = re.compile(r"^(?:\S+ )?\w+\(([^()]+)\)!?:")
 _SCISSORS = re.compile(r"(?m)^.* -{24} >8 -{24}$")
-_FIELDS = {trailers.PROJECT: "project", trailers.PLAN: "plan", trailers.TICKET: "ticket"}
+_FIELDS = {
+    commit_messages.PROJECT: "project",
+    commit_messages.PLAN: "plan",
+    commit_messages.TICKET: "ticket",
+}
 _TRAILER = re.compile(rf"(?m)^({'|'.join(_FIELDS)}): (.+)")
 _ANY_TRAILER = re.compile(r"([\w-]+|BREAKING CHANGE): |\(cherry picked from ")
 
@@ -90,55 +94,57 @@ class PendingCommit:
                 ]
         return list(dict.fromkeys(found))
 
-    def thread(self, host: "Host", file: Path, source: str) -> None:
-        began, location = file.stat().st_mtime, self._locate()
-        if location is None:
+    def add_trailers(self, host: "Host", file: Path, source: str) -> None:
+        began, discovery = file.stat().st_mtime, self._discover()
+        if discovery is None:
             return
-        config = location.config()
+        config = discovery.config()
         lines = _SCISSORS.split(os.fsdecode(file.read_bytes()))[0].split("\n")
         text = "\n".join(line.strip() for line in lines if not line.startswith("#")).strip()
         subject, *body = re.split(r"\n{2,}", text)
         blocks = (part for part in body if all(map(_ANY_TRAILER.match, part.split("\n"))))
         said = {match[1]: match[2] for block in blocks for match in _TRAILER.finditer(block)}
-        thread, named = Thread(), SCOPE.search(subject)
+        trailers, named = Trailers(), SCOPE.search(subject)
         scope = named[1] if named and re.search("[0-9]", named[1]) else ""
         if self.repo.operation() in ("rebase", "cherry-pick"):
             # These were made elsewhere, perhaps by someone else. Only a squash's repeats go.
             config = Config()
         else:
-            threads = Threads(host, config, location.layout.place.workstream, self.repo.branch())
-            thread = threads.of_phase()
+            resolver = TicketResolver(
+                host, config, discovery.layout.planning.workstream, self.repo.branch()
+            )
+            trailers = resolver.of_phase()
             if scope:
-                project = location.layout.load(DiskFiles(location.top), config)
+                project = discovery.layout.load(DiskFiles(discovery.top), config)
                 with suppress(InputError):
-                    thread = threads.of_plan(project, location.layout.find_plan(project, scope))
-        if thread.plan and said.get(trailers.PLAN, thread.plan) != thread.plan:
+                    trailers = resolver.of_plan(project, discovery.layout.find_plan(project, scope))
+        if trailers.plan and said.get(commit_messages.PLAN, trailers.plan) != trailers.plan:
             said = {}  # The subject was amended to name another plan.
         # What the message already says stands: the person typed it, or is amending.
-        thread = replace(thread, **{_FIELDS[key]: value for key, value in said.items()})
-        settings = trailers.script_settings(config, thread, except_keys=said)
-        trailers.thread_file(settings, file, source)
+        trailers = replace(trailers, **{_FIELDS[key]: value for key, value in said.items()})
+        settings = commit_messages.script_settings(config, trailers, except_keys=said)
+        commit_messages.add_to_message(settings, file, source)
         if not said and not (scope and host.has_ticket_plugin):
-            self._leave_note(location, settings, scope, began)
+            self._leave_note(discovery, settings, scope, began)
 
     def _leave_note(
-        self, location: Location, settings: dict[str, str], scope: str, since: float
+        self, discovery: Discovery, settings: dict[str, str], scope: str, since: float
     ) -> None:
-        place, top = location.layout.place, self.repo.path
+        planning, top = discovery.layout.planning, self.repo.path
         # Which workstream is meant depends on the terminal, which a shell cannot cheaply tell.
-        every = timelines(top, top / place.project_dir, archived=True)
+        every = timelines(top, top / planning.project_dir, archived=True)
         if (
-            location.is_elsewhere
-            or [each.place.root for each in every] != [place.home]
-            or place.root != place.home
+            discovery.is_elsewhere
+            or [each.planning.root for each in every] != [planning.home]
+            or planning.root != planning.home
         ):
             return
         folders = ("", *lineage(os.environ.get("GIT_PREFIX", "").rstrip("/")))
         rivals = [top / folder / name for folder in folders for name in (".planning", ".gsd")]
-        personal = [Path.home() / ".gsd"] * (place.layout == "gsd")
-        note.leave(settings, scope, top / place.home, rivals + personal, since)
+        personal = [Path.home() / ".gsd"] * (planning.layout == "gsd")
+        note.leave(settings, scope, top / planning.home, rivals + personal, since)
 
-    def _locate(self) -> Location | None:
+    def _discover(self) -> Discovery | None:
         """None in a repository without GSD."""
         # Git runs hooks at the top, and says where the person was.
         start = self.repo.path / os.environ.get("GIT_PREFIX", "")
@@ -148,9 +154,9 @@ class PendingCommit:
         except InputError:
             return None
         try:
-            return locate(start, None)
+            return discover(start, None)
         except WorkstreamNeeded:
-            return locate_root(start)
+            return discover_root(start)
 
 
 def _faults(layout: Layout, files: Files) -> tuple[Project, list[str]]:

@@ -10,51 +10,58 @@ from pathlib import Path
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError
-from gsd_git.guards.scripts import THREADED
+from gsd_git.guards.scripts import ALREADY_HANDLED
 from gsd_git.model import PathSet, lineage
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.storage import locked, replace_file, rescued_in
 from gsd_git.store.run_lock import owning_root
 from gsd_git.wording import listing
 
 
-def edit_planning(site: Site, command: str, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
+def edit_planning(
+    context: Context, command: str, change: Callable[[Files], tuple[Patch, str]]
+) -> Patch:
     """`change` gives a patch and a commit message. It sees the files only once nobody else can
     write them, so no update is lost.
     """
-    with editing(site, command):
-        return edit_owned(site, change)
+    with editing(context, command):
+        return edit_owned(context, change)
 
 
 @contextmanager
-def editing(site: Site, command: str) -> Iterator[None]:
+def editing(context: Context, command: str) -> Iterator[None]:
     # Edits wait for one another, and for another workstream's landing, but never for a run.
-    with locked(site.store.lock_path("state")), owning_root(site, command):
-        if site.repo.branch() != site.target:
-            raise GsdError(f"the checkout is not on {site.target}", "Switch back to it first.")
+    with locked(context.store.lock_path("state")), owning_root(context, command):
+        if context.repo.branch() != context.target:
+            raise GsdError(f"the checkout is not on {context.target}", "Switch back to it first.")
         yield
 
 
-def edit_owned(site: Site, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
+def edit_owned(context: Context, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
     """For a caller that holds the run lock and the state lock."""
     with ExitStack() as upstream:
-        upstream.enter_context(site.layout.state_lock(site.repo.path))
-        patch, message = change(site.disk)
-        if site.layout.place.root in patch.moves:
+        upstream.enter_context(context.layout.state_lock(context.repo.path))
+        patch, message = change(context.disk)
+        if context.layout.planning.root in patch.moves:
             upstream.close()  # Its lock files are in the folder that is about to move.
-        apply_patch(site.repo, patch, message, site.is_loose)
-    site.look_again()
+        apply_patch(context.repo, patch, message, context.is_outside_git)
+    context.look_again()
     return patch
 
 
 def apply_patch(
-    repo: Repo, patch: Patch, message: str, is_loose: Callable[[str], bool], *, hooks: bool = True
+    repo: Repo,
+    patch: Patch,
+    message: str,
+    is_outside_git: Callable[[str], bool],
+    *,
+    hooks: bool = True,
 ) -> None:
     """All of it, or none. It is not committed along with anything that the person has edited."""
-    moved = repo.tracked([source for source in patch.moves if not is_loose(source)])
-    written = [path for path in patch.files if not is_loose(path)]
+    moved = repo.tracked([source for source in patch.moves if not is_outside_git(source)])
+    written = [path for path in patch.files if not is_outside_git(path)]
     arriving = [
         destination + path.removeprefix(source)
         for source, destination in patch.moves.items()
@@ -62,7 +69,7 @@ def apply_patch(
         if destination and source in lineage(path)
     ]
     ours = PathSet([*written, *moved])
-    dirty = [path for path in repo.dirt().uncommitted if path in ours]
+    dirty = [path for path in repo.status().uncommitted if path in ours]
     with ExitStack() as undo:
         _write(repo, patch, undo)
         if dirty:
@@ -120,6 +127,6 @@ def _commit(repo: Repo, paths: list[str], message: str, hooks: bool, undo: ExitS
         repo.with_paths("add", "--intent-to-add", "--force", paths=new)
         undo.callback(repo.with_paths, "rm", "-q", "--cached", "--force", paths=new)
         args = ("commit", "-q", "--only", "-m", message)
-        repo.with_paths(*args, paths=paths, hooks=hooks, env={THREADED: "1"})
+        repo.with_paths(*args, paths=paths, hooks=hooks, env={ALREADY_HANDLED: "1"})
     except GitError as error:
         raise GsdError(f"git refused the commit: {error.stderr}", "Nothing was changed.") from error

@@ -16,8 +16,8 @@ from gsd_git.planning.files import Files, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.memory import inbox, learning, registers
 from gsd_git.planning.memory.registers import Entry
+from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_owned, editing
-from gsd_git.project.site import Site
 from gsd_git.store.records import State
 from gsd_git.store.requests import Request, Requests
 from gsd_git.store.run_lock import Busy
@@ -36,61 +36,63 @@ _MAKERS = dict.fromkeys(("reorder", "park", "unpark", "discard"), ("queue", "par
 Change = tuple[Patch, str]
 
 
-def submit(site: Site, host: "Host", request: Request, *, later: bool = False) -> list[str] | None:
+def submit(
+    context: Context, host: "Host", request: Request, *, later: bool = False
+) -> list[str] | None:
     """What was done, then notes. None if it is left for the run, or with `later`, for anyone."""
     if not later:
-        with suppress(Busy), editing(site, request.kind):
-            return [*_apply(site, host, request), *apply_requests(site, host)]
-    steer = _Steer(site, site.files(), request)
+        with suppress(Busy), editing(context, request.kind):
+            return [*_apply(context, host, request), *apply_requests(context, host)]
+    steer = _Steer(context, context.files(), request)
     request = steer.pinned()
     try:
         steer.change()  # What cannot work is refused now.
     except InputError:
         # Unless it may be about something that is itself still waiting.
-        if not any(each.kind in _MAKERS.get(request.kind, ()) for _, each in Requests(site)):
+        if not any(each.kind in _MAKERS.get(request.kind, ()) for _, each in Requests(context)):
             raise
-    Requests(site).add(request)
+    Requests(context).add(request)
     # The run may have ended just then.
-    return None if later else apply_when_free(site, host) or None
+    return None if later else apply_when_free(context, host) or None
 
 
-def apply_when_free(site: Site, host: "Host") -> list[str]:
-    if any(request.kind != TRIAGE for _, request in Requests(site)):
-        with suppress(GsdError), editing(site, "steer"):
-            return list(apply_requests(site, host))
+def apply_when_free(context: Context, host: "Host") -> list[str]:
+    if any(request.kind != TRIAGE for _, request in Requests(context)):
+        with suppress(GsdError), editing(context, "steer"):
+            return list(apply_requests(context, host))
     return []
 
 
-def apply_requests(site: Site, host: "Host") -> Iterator[str]:
+def apply_requests(context: Context, host: "Host") -> Iterator[str]:
     """The caller holds the run lock and the state lock. Gives lines for the person."""
-    for path, request in Requests(site):
-        if request.kind == TRIAGE or site.repo.branch() != site.target:
+    for path, request in Requests(context):
+        if request.kind == TRIAGE or context.repo.branch() != context.target:
             continue
         try:
-            said = _apply(site, host, request)
+            said = _apply(context, host, request)
         except GsdError as error:
-            kept = site.store.rescued / "requests"
+            kept = context.store.rescued / "requests"
             ignored.move_out(path.parent, [path.name], kept)
             said = [f"could not {request.kind}: {error.message}. The request is kept in {kept}"]
         path.unlink(missing_ok=True)
         yield from said
 
 
-def _apply(site: Site, host: "Host", request: Request) -> list[str]:
+def _apply(context: Context, host: "Host", request: Request) -> list[str]:
     done: list[str] = []
 
     def change(files: Files) -> tuple[Patch, str]:
-        patch, what = _Steer(site, files, request).change()
+        patch, what = _Steer(context, files, request).change()
         done.append(what)
-        return patch, site.threads(host).message("planning", what)
+        return patch, context.ticket_resolver(host).message("planning", what)
 
-    notes = edit_owned(site, change).notes
+    notes = edit_owned(context, change).notes
     return [f"Done: {done[0]}", *notes]
 
 
 @dataclass
 class _Steer:
-    site: Site
+    context: Context
     files: Files
     request: Request
 
@@ -123,7 +125,7 @@ class _Steer:
 
     @cached_property
     def _project(self) -> Project:
-        return self.site.project()
+        return self.context.project()
 
     @property
     def _now(self) -> datetime:
@@ -135,11 +137,11 @@ class _Steer:
         return next((phase.id for phase in own if phase.status != "complete"), "")
 
     def _text(self, name: str) -> tuple[str, str | None]:
-        path = path_of(self.files, self.site.layout.place.root, name)
+        path = path_of(self.files, self.context.layout.planning.root, name)
         return path, read_text(self.files, path)
 
     def _remember(self, kind: str, text: str, why: str, replaces: str = "") -> Change:
-        home = self.site.layout.place.home
+        home = self.context.layout.planning.home
         if replaces:
             known = {e.id: e for e in registers.read(self.files, home, registers.DECISIONS)}
             if (old := known.get(replaces.upper())) is None:
@@ -165,9 +167,11 @@ class _Steer:
         return Patch.of(self.files, {path: after}), f"capture {id}"
 
     def _classify(self, name: str, kind: str) -> Change:
-        place = self.site.layout.place
+        planning = self.context.layout.planning
         pending = (
-            i for i in inbox.read(self.files, place.root, inbox.CAPTURES) if i.status == "pending"
+            i
+            for i in inbox.read(self.files, planning.root, inbox.CAPTURES)
+            if i.status == "pending"
         )
         ids = [
             item.id
@@ -177,17 +181,17 @@ class _Steer:
         if not ids:
             raise InputError(f"no pending capture is named {name}", "`git gsd capture` lists them.")
         texts = learning.triaged(
-            self.files, place, {ids[0]: (kind, "A person's choice")}, self._now
+            self.files, planning, {ids[0]: (kind, "A person's choice")}, self._now
         )
         return Patch.of(self.files, texts), f"triage {ids[0]} as {kind}"
 
     def _skip(self, name: str, is_phase: bool) -> Change:
-        site, layout = self.site, self.site.layout
+        context, layout = self.context, self.context.layout
         phase = layout.find_phase(self._project, name) if is_phase else None
         plans = phase.unfinished if phase else [layout.find_plan(self._project, name)]
         if phase.status == "complete" if phase else plans[0].finished:
             raise InputError(f"{name} is finished already")
-        records = site.records()
+        records = context.records()
         if busy := [
             p.id for p in plans if p.path in records and records[p.path].state is not State.HELD
         ]:
@@ -195,7 +199,7 @@ class _Steer:
                 f"{listing(busy)} is being worked on",
                 "Wait for it to land or be held, or stop the run.",
             )
-        patch = layout.skip(self.files, site.config, plans, phase, self._now)
+        patch = layout.skip(self.files, context.config, plans, phase, self._now)
         ids = {plan.id for plan in plans}
         others = (plan for plan in self._project.plans if not plan.finished and plan.id not in ids)
         if needing := [plan.id for plan in others if ids.intersection(plan.depends_on)]:
@@ -207,7 +211,7 @@ class _Steer:
 
     @cached_property
     def _open(self) -> list[Milestone]:
-        found = self.site.layout.milestones(self.files, self._project)
+        found = self.context.layout.milestones(self.files, self._project)
         return [milestone for milestone in found if milestone.status != "complete"]
 
     def _milestone(self, name: str | None) -> Milestone:
@@ -234,7 +238,7 @@ class _Steer:
         # What is running now will have landed, or be held, by the time that this is applied.
         left = (
             r
-            for r in self.site.records().values()
+            for r in self.context.records().values()
             if r.state is not State.RUNNING or r.is_abandoned
         )
         if ids := [record.plan_id for record in left if record.phase in own]:
@@ -247,18 +251,18 @@ class _Steer:
         name = queue_order.title_of(brief)
         if any(each.name.lower() == name.lower() for each in self._open):
             raise InputError(f"a milestone named {name} is in the queue already")
-        id, patch = self.site.layout.add_milestone(self.files, self._project, brief)
+        id, patch = self.context.layout.add_milestone(self.files, self._project, brief)
         return patch, f"queue milestone {id}"
 
     def _reorder(self, names: list[str]) -> Change:
         first = list(dict.fromkeys(map(self._milestone, names)))
-        every = self.site.layout.milestones(self.files, self._project)
+        every = self.context.layout.milestones(self.files, self._project)
         ordered = sorted(
             every,
             key=lambda m: (m.status != "complete", first.index(m) if m in first else len(first)),
         )
         ids = [milestone.id for milestone in ordered if milestone.folder]
-        patch = queue_order.reordered(self.files, self.site.layout.place.root, ids)
+        patch = queue_order.reordered(self.files, self.context.layout.planning.root, ids)
         for active in (each for each in self._open if each.status == "active" and each != first[0]):
             if active.folder:
                 self._require_idle(active)
@@ -275,7 +279,7 @@ class _Steer:
         self._require_idle(milestone)
         said = json.dumps(reason, ensure_ascii=False)
         marker = f"---\nparked_at: {self.request.time}\nreason: {said}\n---\n"
-        patch = self.site.layout.park(self.files, self._project, milestone, marker)
+        patch = self.context.layout.park(self.files, self._project, milestone, marker)
         return patch, f"park {milestone.id}"
 
     def _unpark(self, name: str | None) -> Change:
@@ -285,7 +289,7 @@ class _Steer:
             raise InputError(
                 f"name a parked milestone: {listing(m.id for m in parked) or 'there is none'}"
             )
-        return self.site.layout.unpark(
+        return self.context.layout.unpark(
             self.files, self._project, milestone
         ), f"unpark {milestone.id}"
 
@@ -298,6 +302,6 @@ class _Steer:
             )
         if needing := [each.id for each in self._open if milestone.id in each.depends_on]:
             raise GsdError(f"other milestones depend on {milestone.id}: {listing(needing)}")
-        return self.site.layout.discard(
+        return self.context.layout.discard(
             self.files, self._project, milestone
         ), f"discard {milestone.id}"

@@ -1,4 +1,4 @@
-"""Looking a project over for what is wrong, and for what can safely be mended."""
+"""Looking a project over for what is wrong, and for what can safely be fixed."""
 
 import difflib
 from collections.abc import Callable, Iterator
@@ -17,9 +17,9 @@ from gsd_git.guards.scripts import project_hooks
 from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
+from gsd_git.project.context import Context, Discovery
 from gsd_git.project.edits import edit_planning
-from gsd_git.project.site import Location, Site
-from gsd_git.reports.survey import take_survey
+from gsd_git.reports.project_status import read_status
 from gsd_git.run.outcome import command
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
@@ -28,7 +28,7 @@ from gsd_git.store.run_lock import holder_of
 from gsd_git.store.run_state import RunState
 from gsd_git.wording import counted
 from gsd_git.workflow.position import current_phase
-from gsd_git.worktrees.benches import Benches
+from gsd_git.worktrees.manager import Worktrees
 
 AREAS = ("git", "config", "agent", "plans", "state", "hooks", "locks", "leftovers", "journal")
 
@@ -42,30 +42,28 @@ class Finding:
     fix: Callable[[], object] | None = None
 
 
-def examine(location: Location, host: Host) -> list[Finding]:
+def examine(discovery: Discovery, host: Host) -> list[Finding]:
     """Only reads."""
     found: list[Finding] = []
     try:
-        config = location.config()
+        config = discovery.config()
     except InputError as error:
-        return [
-            Finding("config", error.message, "Mend that, with `git gsd config set` or by hand.")
-        ]
+        return [Finding("config", error.message, "Fix that, with `git gsd config set` or by hand.")]
     try:
-        site = Site.at(location, config)
-        site.repo.require_identity()
+        context = Context.at(discovery, config)
+        context.repo.require_identity()
     except InputError as error:
         return [Finding("git", error.message, error.hint)]
-    found += [Finding("plans", problem) for problem in take_survey(location).problems]
-    found += [*_config(site), *_agent(config, host), *_hooks(site), *_journal(site)]
+    found += [Finding("plans", problem) for problem in read_status(discovery).problems]
+    found += [*_config(context), *_agent(config, host), *_hooks(context), *_journal(context)]
     # A live run is changing these, and owns them.
-    if not holder_of(site):
-        found += [*_runs(site, host), *_state(site, host)]
+    if not holder_of(context):
+        found += [*_runs(context, host), *_state(context, host)]
     return sorted(found, key=lambda finding: AREAS.index(finding.area))
 
 
-def _config(site: Site) -> Iterator[Finding]:
-    for key, (_, source) in written(site.layout.config_layers(site.disk)).items():
+def _config(context: Context) -> Iterator[Finding]:
+    for key, (_, source) in written(context.layout.config_layers(context.disk)).items():
         close = difflib.get_close_matches(key, KEYS, n=1, cutoff=0.93)
         if key not in KEYS and close:
             yield Finding("config", f"{source}: nothing reads {key}", f"Did you mean {close[0]}?")
@@ -78,9 +76,9 @@ def _agent(config: Config, host: Host) -> Iterator[Finding]:
         yield Finding("agent", error.message, "Install one, or set workflow.agent_command.")
 
 
-def _hooks(site: Site) -> Iterator[Finding]:
-    folder = project_hooks(site.repo).resolve()
-    for name, health in install.status(site.repo, folder).items():
+def _hooks(context: Context) -> Iterator[Finding]:
+    folder = project_hooks(context.repo).resolve()
+    for name, health in install.status(context.repo, folder).items():
         if health is Health.BYPASSED:
             yield Finding("hooks", f"{name}: {health}", "Run `git gsd hooks install`.")
         elif health not in (Health.INSTALLED, Health.MISSING):
@@ -88,62 +86,62 @@ def _hooks(site: Site) -> Iterator[Finding]:
             yield Finding("hooks", f"{name}: {health}", remedy, partial(install.install, folder))
 
 
-def _journal(site: Site) -> Iterator[Finding]:
+def _journal(context: Context) -> Iterator[Finding]:
     try:
-        list(journal.read(site.store.journal, 1))
+        list(journal.read(context.store.journal, 1))
     except journal.Damaged as error:
         remedy = "move it aside; only history is lost"
         yield Finding(
-            "journal", error.message, remedy, partial(journal.set_aside, site.store.journal)
+            "journal", error.message, remedy, partial(journal.set_aside, context.store.journal)
         )
     except GsdError as error:
         yield Finding("journal", error.message)
 
 
-def _runs(site: Site, host: Host) -> Iterator[Finding]:
+def _runs(context: Context, host: Host) -> Iterator[Finding]:
     def tidy() -> None:
         # Opening a session recovers, and closing it removes spare worktrees.
-        with Session(Run(site, host, lambda _: None)).open("doctor"):
+        with Session(Run(context, host, lambda _: None)).open("doctor"):
             pass
 
-    state = RunState(site)
+    state = RunState(context)
     if state.open_run:
         remedy = "stop what it left running, and save and hold its work"
         yield Finding("locks", "a run was killed", remedy, tidy)
-    if state.intent:
-        resume = command(site.layout.place.workstream, "resume")
+    if state.run_request:
+        resume = command(context.layout.planning.workstream, "resume")
         yield Finding("locks", "a run has not finished what it was asked to do", f"Run `{resume}`.")
-    for path in site.layout.dead_locks(site.repo.path):
+    for path in context.layout.dead_locks(context.repo.path):
         yield Finding(
-            "locks", f"{path} is held by no process", "remove it", partial(_clear_locks, site)
+            "locks", f"{path} is held by no process", "remove it", partial(_clear_locks, context)
         )
-    benches = Benches(site)
-    if spares := benches.pool.spares():
+    worktrees = Worktrees(context)
+    if spares := worktrees.pool.spares():
         yield Finding(
             "leftovers",
             f"{counted(len(spares), 'spare worktree')} from an earlier run",
             "remove them",
             tidy,
         )
-    for record in site.records().values():
+    for record in context.records().values():
         if record.worktree and not Path(record.worktree).exists():
             remedy = f"`git gsd retry {record.plan_id}` goes on from {record.ref}."
             yield Finding("leftovers", f"the worktree of {record.plan_id} is gone", remedy)
 
 
-def _clear_locks(site: Site) -> None:
-    with site.state_locked():
+def _clear_locks(context: Context) -> None:
+    with context.state_locked():
         pass
 
 
-def _state(site: Site, host: Host) -> Iterator[Finding]:
+def _state(context: Context, host: Host) -> Iterator[Finding]:
     def change(files: Files) -> tuple[Patch, str]:
-        project = site.project()
-        patch = site.layout.audit(files, project, current_phase(project, site.records()))
-        return patch, site.threads(host).message("planning", "match the plans")
+        project = context.project()
+        patch = context.layout.audit(files, project, current_phase(project, context.records()))
+        return patch, context.ticket_resolver(host).message("planning", "match the plans")
 
     with suppress(InputError):  # An unreadable file is reported among the plans' problems.
-        for note in () if site.layout.place.archived else change(site.disk)[0].notes:
+        for note in () if context.layout.planning.archived else change(context.disk)[0].notes:
             yield Finding(
-                "state", note, "put that right", partial(edit_planning, site, "doctor", change)
+                "state", note, "put that right", partial(edit_planning, context, "doctor", change)
             )

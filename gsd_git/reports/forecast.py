@@ -12,8 +12,8 @@ from gsd_git.git.ignored import is_cache
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.model import PathSet, overlap
-from gsd_git.project.site import Site
-from gsd_git.store.records import Record
+from gsd_git.project.context import Context
+from gsd_git.store.records import WorkRecord
 
 # An uncommitted file that is larger is not read again each second.
 _LARGEST = 8 << 20
@@ -41,14 +41,14 @@ class Conflict:
 class Forecaster:
     """Remembers its last answers, so that only work that has changed is merged again."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._answers: dict[tuple[str, ...], list[str] | None] = {}
 
-    def look(self, records: Mapping[str, Record]) -> tuple[dict[str, Prospect], list[Conflict]]:
+    def look(self, records: Mapping[str, WorkRecord]) -> tuple[dict[str, Prospect], list[Conflict]]:
         """Both go by the names that the records are given."""
         earlier, self._answers, prospects, conflicts = self._answers, {}, {}, []
-        with self._site.repo.on_trial() as trial:
+        with self._context.repo.on_trial() as trial:
             for name, record in records.items():
                 # Its worktree may be changing, or going, at this very moment.
                 with suppress(GsdError, OSError):
@@ -61,15 +61,20 @@ class Forecaster:
                     conflicts.append(Conflict(names, paths))
         return prospects, conflicts
 
-    def _prospect(self, trial: Repo, record: Record) -> Prospect | None:
-        site, objects = self._site, trial.objects
+    def _prospect(self, trial: Repo, record: WorkRecord) -> Prospect | None:
+        context, objects = self._context, trial.objects
         head = trial.resolve(BRANCHES + record.branch)
-        if not head or not (base := trial.merge_base(site.tip(), head)):
+        if not head or not (base := trial.merge_base(context.tip(), head)):
             return None
-        private, tree = PathSet([*record.private, *record.lent]), self._tree_at_work(record)
-        content = _on_disk(replace(tree, scratch=trial.scratch), private) if tree else head
-        ownership, changes = site.ownership(record.unit), objects.changes(base, content)
-        dropped = {c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in private}
+        never_commit, tree = (
+            PathSet([*record.never_commit, *record.replaced_settings]),
+            self._tree_at_work(record),
+        )
+        content = _on_disk(replace(tree, scratch=trial.scratch), never_commit) if tree else head
+        ownership, changes = context.ownership(record.unit), objects.changes(base, content)
+        dropped = {
+            c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in never_commit
+        }
         content = objects.edit(content, dropped)
         paths = [change.path for change in changes if change.path not in dropped]
         folders = {path.rpartition("/")[0] for path in paths}
@@ -80,9 +85,9 @@ class Forecaster:
                 stirred = max(stirred, file.lstat().st_ctime)
         return Prospect(head, content, paths + emptied, stirred)
 
-    def _tree_at_work(self, record: Record) -> Repo | None:
+    def _tree_at_work(self, record: WorkRecord) -> Repo | None:
         """None during setup and once the work has ended, when only its commits count."""
-        folder = self._site.workplace(record)
+        folder = self._context.workplace(record)
         if not folder or not record.started_ns or record.finished or not Path(folder).is_dir():
             return None
         tree = Repo.open(Path(folder))
@@ -91,21 +96,21 @@ class Forecaster:
     def _rivals(
         self, prospects: Mapping[str, Prospect]
     ) -> Iterator[tuple[tuple[str, str], Prospect, Prospect]]:
-        site, tip = self._site, self._site.tip()
+        context, tip = self._context, self._context.tip()
         for one, other in itertools.combinations(sorted(prospects), 2):
             if overlap(prospects[one].paths, prospects[other].paths):
                 yield (one, other), prospects[one], prospects[other]
         for name, prospect in prospects.items():
-            if prospect.paths and not site.repo.is_ancestor(tip, prospect.head):
-                yield (name, site.target), prospect, Prospect(tip, tip)
+            if prospect.paths and not context.repo.is_ancestor(tip, prospect.head):
+                yield (name, context.target), prospect, Prospect(tip, tip)
 
 
-def _on_disk(tree: Repo, private: PathSet) -> str:
+def _on_disk(tree: Repo, never_commit: PathSet) -> str:
     def is_bulk(path: str) -> bool:
         file = tree.path / path
         return is_cache(path) or (file.is_file() and file.stat().st_size > _LARGEST)
 
-    return snapshot_tree(tree, private, is_bulk).tree
+    return snapshot_tree(tree, never_commit, is_bulk).tree
 
 
 def _merge(trial: Repo, *sides: Prospect) -> list[str] | None:

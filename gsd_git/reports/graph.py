@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gsd_git.run.standing import Standing
+from gsd_git.run.plan_status import PlanStatus
 
 
 class Node(NamedTuple):
@@ -27,7 +27,7 @@ class Node(NamedTuple):
         return "In a cycle" if self.wave is None else f"Wave {self.wave}"
 
 
-def nodes_of(found: Sequence[Standing]) -> list[Node]:
+def nodes_of(found: Sequence[PlanStatus]) -> list[Node]:
     """In wave order."""
     return [
         Node(

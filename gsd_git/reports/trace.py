@@ -12,12 +12,12 @@ from gsd_git.errors import InputError
 from gsd_git.git.log import Commit, read_log
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
-from gsd_git.guards.trailers import LANDING, PLAN, PLAN_FILE, PROJECT, TICKET
+from gsd_git.guards.commit_messages import LANDING, PLAN, PLAN_FILE, PROJECT, TICKET
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.discovery import layouts_holding
 from gsd_git.project.commit_rules import SCOPE
-from gsd_git.project.site import Site
-from gsd_git.project.threads import Threads
+from gsd_git.project.context import Context
+from gsd_git.project.ticket_resolver import TicketResolver
 
 
 def _is_landing(commit: Commit) -> bool:
@@ -48,24 +48,24 @@ class Trace:
 
 
 class Tracer:
-    def __init__(self, site: Site, threads: Threads) -> None:
-        self._site = site
-        self._threads = threads
-        self._project = site.project()
-        self._tip = site.tip()
-        self._records = site.records()
+    def __init__(self, context: Context, resolver: TicketResolver) -> None:
+        self._context = context
+        self._resolver = resolver
+        self._project = context.project()
+        self._tip = context.tip()
+        self._records = context.records()
 
     def trace(self, name: str, here: Repo) -> Trace:
         """`here` is the working tree whose HEAD is meant."""
-        site, code = self._site, self._site.config.project_code
+        context, code = self._context, self._context.config.project_code
         with suppress(InputError):
-            plan = site.layout.find_plan(self._project, name)
+            plan = context.layout.find_plan(self._project, name)
             origin = self._origin(self._project, plan, self._tip)
             tickets = list(filter(None, [origin.ticket]))
             return Trace("plan", code, tickets, [origin], self._in_order(self._of_plan(plan)))
         commit = here.resolve(name)
         # A branch may be named after its ticket.
-        may_be_ticket = not commit or site.repo.resolve(BRANCHES + name)
+        may_be_ticket = not commit or context.repo.resolve(BRANCHES + name)
         if may_be_ticket and ((found := self._of_ticket(name)).commits or found.origins):
             return found
         if commit:
@@ -73,7 +73,7 @@ class Tracer:
         raise InputError(f"{name} is no plan, commit or ticket here")
 
     def _log(self, *args: str, stdin: str = "") -> list[Commit]:
-        return read_log(self._site.repo, *args, stdin=stdin)
+        return read_log(self._context.repo, *args, stdin=stdin)
 
     def _mentioning(self, text: str) -> list[Commit]:
         return self._log("--fixed-strings", "--regexp-ignore-case", f"--grep={text}", self._tip)
@@ -92,16 +92,16 @@ class Tracer:
         return self._log("--no-walk=sorted", "--stdin", stdin=ids) if ids else []
 
     def _landing_of(self, commit: Commit) -> Commit | None:
-        repo = self._site.repo
+        repo = self._context.repo
         options = ("--merges", "--ancestry-path", "--reverse", f"--grep=^{PLAN_FILE}: ")
         merges = (m for m in self._log(*options, f"{commit.id}..{self._tip}") if _is_landing(m))
         first = next(merges, None)
         return first if first and not repo.is_ancestor(commit.id, first.parents[0]) else None
 
     def _of_plan(self, plan: Plan) -> list[Commit]:
-        site = self._site
+        context = self._context
         mentions = self._mentioning(plan.id)
-        objects = site.repo.objects
+        objects = context.repo.objects
         text = objects.entry(self._tip, plan.path)
 
         def is_its_landing(commit: Commit) -> bool:
@@ -114,13 +114,13 @@ class Tracer:
         found = self._with_merged(filter(is_its_landing, mentions))
         others = self._with_merged(c for c in mentions if c.values(PLAN_FILE))
         taken = {commit.id for commit in others}
-        is_loose = site.is_loose(plan.path)
+        is_outside_git = context.is_outside_git(plan.path)
         for commit in (c for c in mentions if c.id not in taken and plan.id in _plan_names(c)):
             # Made by hand or by upstream. An earlier milestone's plan had the id but not the file.
-            if is_loose or site.repo.objects.entry(commit.id, plan.source):
+            if is_outside_git or context.repo.objects.entry(commit.id, plan.source):
                 found.append(commit)
         record = self._records.get(plan.path)
-        if record and site.repo.resolve(BRANCHES + record.branch):
+        if record and context.repo.resolve(BRANCHES + record.branch):
             found += self._log(f"{self._tip}..{BRANCHES}{record.branch}")
         return found
 
@@ -131,22 +131,22 @@ class Tracer:
             return given == name.lower() or (name.startswith("#") and given.endswith(name))
 
         project = self._project
-        plans = [p for p in project.plans if matches(self._threads.of_plan(project, p).ticket)]
+        plans = [p for p in project.plans if matches(self._resolver.of_plan(project, p).ticket)]
         tagged = [c for c in self._mentioning(name) if any(map(matches, c.values(TICKET)))]
         commits = self._with_merged(tagged) + [c for plan in plans for c in self._of_plan(plan)]
         origins = [self._origin(project, plan, self._tip) for plan in plans]
         return Trace(
-            "ticket", self._site.config.project_code, [name], origins, self._in_order(commits)
+            "ticket", self._context.config.project_code, [name], origins, self._in_order(commits)
         )
 
     def _of_commit(self, commit: Commit) -> Trace:
-        site = self._site
+        context = self._context
         source = commit if commit.values(PLAN_FILE) else self._landing_of(commit) or commit
         paths = source.values(PLAN_FILE) or self._unlanded(commit)
         origins = []
         # The plans as they were then, since they may have been archived and their ids reused.
-        for layout in layouts_holding(paths) or [site.layout]:
-            project = layout.load(site.files_at(source.id), site.config)
+        for layout in layouts_holding(paths) or [context.layout]:
+            project = layout.load(context.files_at(source.id), context.config)
             plans = [plan for plan in project.plans if plan.path in paths]
             for name in () if paths else _plan_names(source):
                 with suppress(InputError):
@@ -154,11 +154,11 @@ class Tracer:
             origins += [self._origin(project, plan, source.id) for plan in plans]
         tickets = commit.values(TICKET) or source.values(TICKET)
         tickets = tickets or list(dict.fromkeys(o.ticket for o in origins if o.ticket))
-        code = next(iter(source.values(PROJECT)), site.config.project_code)
+        code = next(iter(source.values(PROJECT)), context.config.project_code)
         return Trace("commit", code, tickets, origins, [commit])
 
     def _unlanded(self, commit: Commit) -> list[str]:
-        repo = self._site.repo
+        repo = self._context.repo
         if repo.is_ancestor(commit.id, self._tip):
             return []
         heads = ((path, repo.resolve(BRANCHES + r.branch)) for path, r in self._records.items())
@@ -166,22 +166,24 @@ class Tracer:
 
     def _origin(self, project: Project, plan: Plan, when: str) -> Origin:
         current = next((p for p in self._project.plans if p.path == plan.path), None)
-        thread = self._threads.of_plan(*((self._project, current) if current else (project, plan)))
-        return Origin(plan, project.phase_of(plan), thread.ticket, self._summary(plan, when))
+        trailers = self._resolver.of_plan(
+            *((self._project, current) if current else (project, plan))
+        )
+        return Origin(plan, project.phase_of(plan), trailers.ticket, self._summary(plan, when))
 
     def _summary(self, plan: Plan, when: str) -> str | None:
-        site = self._site
-        if (site.repo.path / plan.summary_path).is_file():
+        context = self._context
+        if (context.repo.path / plan.summary_path).is_file():
             return plan.summary_path
         # Archiving keeps the phase's folder and the file's name.
         ending = "/".join(["", *plan.summary_path.split("/")[-2:]])
-        home = f":(literal){site.layout.place.home}"
-        tracked = git(site.repo.path, "ls-files", "-z", "--", home).fields
+        home = f":(literal){context.layout.planning.home}"
+        tracked = git(context.repo.path, "ls-files", "-z", "--", home).fields
         moved = [path for path in tracked if path.endswith(ending)]
-        if len(moved) == 1 and not (site.repo.path / plan.path).exists():
+        if len(moved) == 1 and not (context.repo.path / plan.path).exists():
             return moved[0]
         return (
             f"{when[:12]}:{plan.summary_path}"
-            if site.repo.objects.entry(when, plan.summary_path)
+            if context.repo.objects.entry(when, plan.summary_path)
             else None
         )

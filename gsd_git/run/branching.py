@@ -7,17 +7,17 @@ from gsd_git.errors import InputError
 from gsd_git.git.repo import BRANCHES, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.model import Phase
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.store.run_lock import owning_root
 from gsd_git.wording import slugify
 
 
-def branch_for(site: Site, phase: Phase | None) -> str:
+def branch_for(context: Context, phase: Phase | None) -> str:
     """Where this phase's work belongs. Work that is under way is finished where it began."""
-    config = site.config
-    if phase is None or config.branching_strategy == "none" or site.records():
-        return site.target
-    version, title = site.layout.current_milestone(site.files())
+    config = context.config
+    if phase is None or config.branching_strategy == "none" or context.records():
+        return context.target
+    version, title = context.layout.current_milestone(context.files())
     by_phase = config.branching_strategy == "phase"
     values = {"phase": phase.id, "milestone": version, "project": config.project_code or ""}
     values["slug"] = slugify(phase.name if by_phase else title).lower() or config.branching_strategy
@@ -28,15 +28,17 @@ def branch_for(site: Site, phase: Phase | None) -> str:
     return name
 
 
-def on_branch(site: Site, name: str) -> Site:
+def on_branch(context: Context, name: str) -> Context:
     """A new branch starts from the present one, so that it has the earlier phases."""
-    if name == site.target:
-        return site
-    with owning_root(site, "branch"):
-        if site.repo.branch() != site.target:
-            raise InputError(f"the checkout has left {site.target}, so it is not moved to {name}")
-        how = ("--no-guess",) if site.repo.resolve(BRANCHES + name) else ("--no-track", "-c")
-        git(site.repo.path, "switch", "-q", "--no-overwrite-ignore", *how, name, hooks=True)
-    moved = replace(site, target=name)
+    if name == context.target:
+        return context
+    with owning_root(context, "branch"):
+        if context.repo.branch() != context.target:
+            raise InputError(
+                f"the checkout has left {context.target}, so it is not moved to {name}"
+            )
+        how = ("--no-guess",) if context.repo.resolve(BRANCHES + name) else ("--no-track", "-c")
+        git(context.repo.path, "switch", "-q", "--no-overwrite-ignore", *how, name, hooks=True)
+    moved = replace(context, target=name)
     moved.look_again()
     return moved

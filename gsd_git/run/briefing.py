@@ -6,33 +6,33 @@ from pathlib import Path
 from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.skills import skills_block
 from gsd_git.checks.detect import Commands
-from gsd_git.concealment import concealed
-from gsd_git.guards import trailers
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Brief
 from gsd_git.planning.memory.recall import recall
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import hooked
-from gsd_git.store.records import Record
+from gsd_git.redaction import redacted
+from gsd_git.store.records import WorkRecord
 
 _EARLIER_SUMMARIES = 12
 
 
 def build_prompt(
-    site: Site,
+    context: Context,
     project: Project,
     plan: Plan,
-    record: Record,
-    thread: Thread,
+    record: WorkRecord,
+    trailers: Trailers,
     files: Files,
     commands: Commands,
     *,
     attended: bool,
 ) -> tuple[str, list[str], list[str]]:
     """The prompt, the commands that the agent is expected to run, and warnings."""
-    layout, role_work = site.layout, plan.role_work
+    layout, role_work = context.layout, plan.role_work
     phase = project.phase_with_id(plan.phase)
     if role_work:
         verify = [
@@ -46,40 +46,40 @@ def build_prompt(
     else:
         given = layout.brief(files, plan)
     skills, warnings = skills_block(
-        site.repo.path / layout.place.project_dir, site.config, record.role
+        context.repo.path / layout.planning.project_dir, context.config, record.role
     )
     about = " ".join(
         (given.text, *plan.files, role_work.values.get("request", "") if role_work else "")
     )
     place_in_plan = plan.phase or role_work.values["milestone_id"] if role_work else plan.id
-    wishes = "".join(f"- {line}\n" for line in site.config.custom_instructions)
+    wishes = "".join(f"- {line}\n" for line in context.config.custom_instructions)
     instructions = wishes and f"\n## The project's instructions\n\n{wishes}"
-    folder = layout.documents(site.disk, site.config, None)["prompts"]
+    folder = layout.documents(context.disk, context.config, None)["prompts"]
     assignment = Assignment(
         plan=plan,
         text=given.text,
-        layout=layout.place.layout,
-        checkout=site.repo.path,
-        worktree=site.repo.path if record.in_checkout else Path(record.worktree or "<worktree>"),
-        target=site.target,
+        layout=layout.planning.layout,
+        checkout=context.repo.path,
+        worktree=context.repo.path if record.in_checkout else Path(record.worktree or "<worktree>"),
+        target=context.target,
         reading=given.reading,
         earlier_summaries=[] if role_work else _earlier_summaries(project, plan),
         test_command=commands.test,
         port=record.port,
-        subject=partial(trailers.subject, site.config, thread),
-        commit_summary=not site.is_loose(plan.summary_path),
+        subject=partial(commit_messages.subject, context.config, trailers),
+        commit_summary=not context.is_outside_git(plan.summary_path),
         attended=attended,
-        guidance=recall(files, layout.place, about, site.config.memory_budget)
+        guidance=recall(files, layout.planning, about, context.config.memory_budget)
         + instructions
         + skills,
-        hooked=partial(hooked, role=record.role, config=site.config, id=place_in_plan),
-        override=read_text(site.disk, f"{folder}/{record.role}.md"),
+        hooked=partial(hooked, role=record.role, config=context.config, id=place_in_plan),
+        override=read_text(context.disk, f"{folder}/{record.role}.md"),
         answers=record.answers,
         held_because=record.reason,
         evidence=record.evidence,
     )
     expected = [*filter(None, [commands.setup]), *commands.check, *given.verify_commands]
-    return concealed(render_prompt(record.role, assignment)), expected, warnings
+    return redacted(render_prompt(record.role, assignment)), expected, warnings
 
 
 def _earlier_summaries(project: Project, plan: Plan) -> list[str]:

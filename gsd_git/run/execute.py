@@ -16,39 +16,39 @@ from gsd_git.checks.detect import commands_for
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
-from gsd_git.guards import clean, plan_hooks, trailers
+from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.liveness import this_process
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.process import Ended, run_on_terminal, run_process
-from gsd_git.project import loose_outputs
-from gsd_git.project.site import Site
+from gsd_git.project import outputs_outside_git
+from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import model_from_hooks
 from gsd_git.run.briefing import build_prompt
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
 from gsd_git.store.attempts import Attempts
-from gsd_git.store.records import PROMPT, Hold, Record, Remedy, State, slug
+from gsd_git.store.records import PROMPT, Hold, Remedy, State, WorkRecord, slug
 from gsd_git.wording import listing, one_line
-from gsd_git.worktrees.benches import Benches
+from gsd_git.worktrees.agent_settings import install_settings
 from gsd_git.worktrees.catch_up import catch_up
 from gsd_git.worktrees.collect import collect, save_work
-from gsd_git.worktrees.lending import lend
+from gsd_git.worktrees.manager import Worktrees
 from gsd_git.worktrees.saving import save
 from gsd_git.worktrees.services import setup_mark, slot_variables, tear_down
 from gsd_git.worktrees.slots import take_slot
 
 
-def new_record(site: Site, plan: Plan, base: str) -> Record:
+def new_record(context: Context, plan: Plan, base: str) -> WorkRecord:
     key = f"{slug(plan.id)}-{os.urandom(3).hex()}"
-    where = (str(site.repo.path), site.target, site.layout.place, base)
-    record = Record(
+    where = (str(context.repo.path), context.target, context.layout.planning, base)
+    record = WorkRecord(
         key, plan.role_work.role if plan.role_work else EXECUTOR.name, plan.id, plan.path, *where
     )
     record.phase, record.role_work = plan.phase, plan.role_work
-    record.in_checkout = not site.config.use_worktrees
+    record.in_checkout = not context.config.use_worktrees
     if plan.progress is Progress.HALTED:
         record.reason = f"it stopped before the end. Read {plan.summary_path}."
     return record
@@ -59,10 +59,10 @@ class Attempt:
     """With no runtime, the plan is only prepared, for a person."""
 
     run: Run
-    benches: Benches
+    worktrees: Worktrees
     project: Project
     plan: Plan
-    record: Record
+    record: WorkRecord
     runtime: Runtime | None
     # Another plan is waiting for its worktree.
     hands_on: bool = False
@@ -73,12 +73,12 @@ class Attempt:
         self._start()
         try:
             try:
-                tree = self.benches.enter(record)
+                tree = self.worktrees.enter(record)
                 commands = self._prepare(tree)
                 if self.runtime is None:
                     record.state, record.reason, record.evidence = State.PREPARED, None, ""
                     record.by_hand = True
-                    run.site.store.save(record)
+                    run.context.store.save(record)
                     run.emit("plan_prepared", record.plan_id)
                     return
                 self._work(tree, self.runtime, commands)
@@ -86,27 +86,27 @@ class Attempt:
                 raise Hold(f"it could not be run: {error}") from error
         except Hold as hold:
             is_saved = self._is_saved()
-            tear_down(run.site, self.benches.tree_of(record), record)
+            tear_down(run.context, self.worktrees.tree_of(record), record)
             with suppress(Hold):  # The first reason is the one that matters.
-                self.benches.leave(record, discard=is_saved)
+                self.worktrees.leave(record, discard=is_saved)
             run.hold(record, hold)
         else:
             run.emit("plan_finished", record.plan_id)
 
     def _is_saved(self) -> bool:
-        tree = self.benches.tree_of(self.record)
+        tree = self.worktrees.tree_of(self.record)
         try:
             if tree:
-                save_work(self.run.site, tree, self.record, self.plan)
+                save_work(self.run.context, tree, self.record, self.plan)
         except (GsdError, OSError) as error:
             self.record.note(f"could not be snapshotted, so its only copy is on disk: {error}")
             return False
         return True
 
     def _start(self) -> None:
-        record, store = self.record, self.run.site.store
+        record, store = self.record, self.run.context.store
         if record.is_set_up:  # It was being worked on by hand.
-            tear_down(self.run.site, self.benches.tree_of(record), record)
+            tear_down(self.run.context, self.worktrees.tree_of(record), record)
         record.state, record.owner, record.notes = State.RUNNING, this_process(), []
         record.attempt += 1
         record.finished, record.started_ns = False, 0
@@ -116,7 +116,7 @@ class Attempt:
             record.agent, record.agent_command = self.runtime.name, None
         take_slot(store, record)
         if self.runtime:
-            Attempts(self.run.site).add(record.plan_path, 1)
+            Attempts(self.run.context).add(record.plan_path, 1)
         log = str(store.log(record))
         self.run.emit(
             "plan_started", record.plan_id, attempt=record.attempt, log=log, branch=record.branch
@@ -124,22 +124,22 @@ class Attempt:
 
     def _prepare(self, tree: Repo) -> list[str]:
         """Returns the commands that the agent is expected to run."""
-        site, record, plan = self.run.site, self.record, self.plan
-        thread = self.run.thread(self.project, plan)
+        context, record, plan = self.run.context, self.record, self.plan
+        trailers = self.run.trailers(self.project, plan)
         clean.block_for_plan(tree)
         if record.attempt > 1:
-            catch_up(self.run, tree, record, plan, thread)
+            catch_up(self.run, tree, record, plan, trailers)
         files = DiskFiles(tree.path)
         if record.attempt > 1:
-            commands = commands_for(files, site.layout.place.project_dir, site.config)
+            commands = commands_for(files, context.layout.planning.project_dir, context.config)
         else:
-            commands = site.commands_at(record.base)
+            commands = context.commands_at(record.base)
         # The person's own checkout is set up their way, unless they configured a command.
-        setup = site.config.setup_command if record.in_checkout else commands.setup
+        setup = context.config.setup_command if record.in_checkout else commands.setup
         setup = setup if SHELL in self._tools else None
         plan_hooks.suspend(tree)
         record.is_set_up = True
-        site.store.save(record)
+        context.store.save(record)
         with nullcontext() if record.in_checkout or not setup else keeping_shared_hooks(tree):
             try:
                 # Setup cannot be expected to read a manifest that has conflict markers in it.
@@ -147,26 +147,26 @@ class Attempt:
                     self._set_up(tree, setup)
             finally:
                 record.ready_ns = record.ready_ns or ignored.file_time_after_now(tree)
-                ownership = site.ownership(plan)
-                threading = trailers.script_settings(site.config, thread)
+                ownership = context.ownership(plan)
+                message_settings = commit_messages.script_settings(context.config, trailers)
                 rules = plan_hooks.Rules(
-                    site.target, record.branch, ownership, threading, record.private
+                    context.target, record.branch, ownership, message_settings, record.never_commit
                 )
-                plan_hooks.install(site.repo, tree, rules)
+                plan_hooks.install(context.repo, tree, rules)
 
         output = tree.path / plan.summary_path
         (output if record.role == "planner" else output.parent).mkdir(parents=True, exist_ok=True)
-        loose_outputs.put_back(site, tree, record)
-        loose_outputs.note_given(site, tree, record, plan)
+        outputs_outside_git.put_back(context, tree, record)
+        outputs_outside_git.note_given(context, tree, record, plan)
         by_hand = self.runtime is None
         prompt, expected, warnings = build_prompt(
-            site, self.project, plan, record, thread, files, commands, attended=by_hand
+            context, self.project, plan, record, trailers, files, commands, attended=by_hand
         )
         for warning in warnings:
             self.run.warn(warning)
-        replace_file(site.store.folder_of(record) / PROMPT, encode(prompt))
+        replace_file(context.store.folder_of(record) / PROMPT, encode(prompt))
         record.started_ns = ignored.file_time_after_now(tree)
-        site.store.save(record)
+        context.store.save(record)
         return expected
 
     @property
@@ -174,22 +174,22 @@ class Attempt:
         return self.plan.role_work.tools if self.plan.role_work else EXECUTOR.tools
 
     def _set_up(self, tree: Repo, command: str) -> None:
-        log = self.run.site.store.log(self.record)
+        log = self.run.context.store.log(self.record)
         start = logs.begin(log, "setup", command)
         self.run.emit("setup_started", self.record.plan_id, command)
         ended = self._launcher(tree, {})(
             ["sh", "-c", command], mark=setup_mark(self.record), leave_running=True
         )
-        if failure := ended.failure(self.run.site.config.plan_timeout):
+        if failure := ended.failure(self.run.context.config.plan_timeout):
             raise Hold(f"setup (`{command}`) {failure}", _remedy(ended), logs.excerpt(log, start))
 
     def _work(self, tree: Repo, runtime: Runtime, commands: list[str]) -> None:
-        run, site, record, plan = self.run, self.run.site, self.record, self.plan
-        log = site.store.log(record)
+        run, context, record, plan = self.run, self.run.context, self.record, self.plan
+        log = context.store.log(record)
         start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {plan.id}")
         facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
         run.emit("agent_started", plan.id, runtime.label(), **facts)
-        with self.benches.shielding(record, site.ownership(plan)):
+        with self.worktrees.shielding(record, context.ownership(plan)):
             ended = self._launch(tree, runtime, commands)
         output = logs.tail(log, start, logs.REPORTED)
         report = runtime.report(output)
@@ -209,7 +209,7 @@ class Attempt:
         record.tool_errors = list(report.tool_errors)
         if record.tool_errors:
             record.note(f"a tool failed: {listing(record.tool_errors, 4)}")
-        failure = ended.failure(site.config.plan_timeout)
+        failure = ended.failure(context.config.plan_timeout)
         if report.outage and not ended.stopped:
             raise Hold(f"the agent met {report.outage}: {report.error}", Remedy.RESUME)
         if failure or report.error:
@@ -218,29 +218,30 @@ class Attempt:
         if record.in_checkout and tree.branch() != record.branch:
             raise Hold(f"the checkout was moved off {record.branch} while the agent ran")
         record.finished = True
-        site.store.save(record)
-        collect(site, tree, record, plan, run.thread(self.project, plan))
-        tear_down(site, tree, record)
-        self.benches.leave(record, discard=True)
+        context.store.save(record)
+        collect(context, tree, record, plan, run.trailers(self.project, plan))
+        tear_down(context, tree, record)
+        self.worktrees.leave(record, discard=True)
         if self.hands_on:
-            self.benches.hand_on(record)
+            self.worktrees.hand_on(record)
 
     def _launch(self, tree: Repo, runtime: Runtime, commands: list[str]) -> Ended:
-        site, record, plan = self.run.site, self.record, self.plan
+        context, record, plan = self.run.context, self.record, self.plan
         shared = (tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs"))
         launch = Launch(
             record.role,
             tree.path,
-            site.store.folder_of(record),
-            model_from_hooks(record.role, site.config, plan) or model_for(record.role, site.config),
+            context.store.folder_of(record),
+            model_from_hooks(record.role, context.config, plan)
+            or model_for(record.role, context.config),
             commands,
             self._tools,
-            site.config.full_access,
+            context.config.full_access,
             [tree.git_dir, *filter(Path.exists, shared)],
             self._servers(runtime),
-            site.layout.place.project_dir,
+            context.layout.planning.project_dir,
         )
-        lend(site, tree, record, runtime.files(launch))
+        install_settings(context, tree, record, runtime.files(launch))
         env = {
             **launch.mcp.environment,
             **runtime.environment(launch),
@@ -251,7 +252,10 @@ class Attempt:
             "GSD_OUTPUT": str(tree.path / plan.summary_path),
         }
         if plan.role_work and plan.role_work.interviews and sys.stdin.isatty():
-            argv, folder = runtime.interview(launch), tree.path / site.layout.place.project_dir
+            argv, folder = (
+                runtime.interview(launch),
+                tree.path / context.layout.planning.project_dir,
+            )
             stdin = None if argv else launch.prompt
             ended = run_on_terminal(
                 argv or runtime.command(launch), cwd=folder, env=env, stdin=stdin
@@ -267,7 +271,7 @@ class Attempt:
         )
 
     def _servers(self, runtime: Runtime) -> Handover:
-        servers, problems = self.run.site.mcp.servers, self.run.site.mcp.problems
+        servers, problems = self.run.context.mcp.servers, self.run.context.mcp.problems
         unset = [f"{s.name} needs {listing(s.unset)} to be set" for s in servers if s.unset]
         handover = Handover.of(server for server in servers if not server.unset)
         for problem in (*problems, *unset, *runtime.cannot_serve(handover)):
@@ -275,26 +279,26 @@ class Attempt:
         return handover
 
     def _launcher(self, tree: Repo, env: dict[str, str]) -> "partial[Ended]":
-        site, record = self.run.site, self.record
+        context, record = self.run.context, self.record
         return partial(
             run_process,
-            cwd=tree.path / site.layout.place.project_dir,
+            cwd=tree.path / context.layout.planning.project_dir,
             env={**env, **slot_variables(record.slot, record.port)},
-            log=site.store.log(record),
-            timeout=site.config.plan_timeout,
+            log=context.store.log(record),
+            timeout=context.config.plan_timeout,
             stop=self.run.stop,
         )
 
     def _snapshotter(self, tree: Repo) -> Callable[[], None]:
-        site, last = self.run.site, time.monotonic()
+        context, last = self.run.context, time.monotonic()
 
         def snapshot_if_due() -> None:
             nonlocal last
-            if time.monotonic() - last >= site.config.snapshot_interval:
+            if time.monotonic() - last >= context.config.snapshot_interval:
                 # Files may vanish as we read them. The next snapshot will see the result.
                 with suppress(GsdError, OSError):
                     save(tree, self.record)
-                    site.store.save(self.record)
+                    context.store.save(self.record)
                 last = time.monotonic()
 
         return snapshot_if_due

@@ -11,11 +11,11 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.model import PathSet
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.storage import REFS
-from gsd_git.store.records import PLAN_BRANCHES, Record, State
+from gsd_git.store.records import PLAN_BRANCHES, State, WorkRecord
 from gsd_git.wording import counted, listing
-from gsd_git.worktrees.benches import Benches
+from gsd_git.worktrees.manager import Worktrees
 
 
 @dataclass(frozen=True)
@@ -32,40 +32,40 @@ class Leftover:
         return sum(file.lstat().st_size for file in files if not file.is_dir())
 
 
-def survey(site: Site, benches: Benches) -> list[Leftover]:
+def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     """Only reads. Each thing is one that a record, a lock reason or a name of ours vouches for."""
-    found = [_of_record(site, benches, record) for record in site.all_records()]
-    for path in benches.pool.spares():
+    found = [_of_record(context, worktrees, record) for record in context.all_records()]
+    for path in worktrees.pool.spares():
         found.append(
             Leftover(
                 f"spare worktree {path}",
                 (path,) * path.exists(),
-                partial(benches.pool.remove, path),
+                partial(worktrees.pool.remove, path),
             )
         )
-    return [*found, *_refs(site), *_files(site)]
+    return [*found, *_refs(context), *_files(context)]
 
 
-def _of_record(site: Site, benches: Benches, record: Record) -> Leftover:
+def _of_record(context: Context, worktrees: Worktrees, record: WorkRecord) -> Leftover:
     what = f"{record.plan_id} in {record.worktree or record.branch}"
     if record.state is not State.LANDED:
         return Leftover(what, why=f"it is {record.state}, and has not landed")
-    tree = benches.tree_of(record)
+    tree = worktrees.tree_of(record)
     if tree:
-        snapshot = snapshot_tree(tree, PathSet(record.private))
-        saved = site.repo.resolve(record.ref) or tree.head()
+        snapshot = snapshot_tree(tree, PathSet(record.never_commit))
+        saved = context.repo.resolve(record.ref) or tree.head()
         if snapshot.unsaved:
             return Leftover(what, why=f"git cannot hold {listing(snapshot.unsaved)}")
-        is_as_it_landed = snapshot.tree in map(site.repo.objects.tree_id, (saved, tree.head()))
-        if not is_as_it_landed or not site.repo.is_ancestor(tree.head(), saved):
+        is_as_it_landed = snapshot.tree in map(context.repo.objects.tree_id, (saved, tree.head()))
+        if not is_as_it_landed or not context.repo.is_ancestor(tree.head(), saved):
             return Leftover(what, why="it has been worked in since its last snapshot")
-    free = partial(benches.retire, record, reuse=False, even_if_kept=True)
+    free = partial(worktrees.retire, record, reuse=False, even_if_kept=True)
     return Leftover(f"worktree of {what}", (tree.path,) if tree else (), free)
 
 
-def _refs(site: Site) -> Iterator[Leftover]:
-    repo = site.repo
-    in_use = {ref for r in site.store.all() for ref in (r.ref, BRANCHES + r.branch)}
+def _refs(context: Context) -> Iterator[Leftover]:
+    repo = context.repo
+    in_use = {ref for r in context.store.all() for ref in (r.ref, BRANCHES + r.branch)}
 
     def listed(*options: str) -> dict[str, str]:
         patterns = (f"{REFS}work/", BRANCHES + PLAN_BRANCHES)
@@ -76,22 +76,22 @@ def _refs(site: Site) -> Iterator[Leftover]:
             line[:-41]: line[-40:] for line in lines.out.splitlines() if line[:-41] not in in_use
         }
 
-    landed = listed(f"--merged={site.tip()}")
+    landed = listed(f"--merged={context.tip()}")
     for ref in (ref for ref in list(landed) if ref.startswith(BRANCHES)):
         if linked_worktrees.checked_out_at(repo, ref.removeprefix(BRANCHES)):
             del landed[ref]
     if landed:
         script = "".join(f"delete {ref} {id}\n" for ref, id in landed.items())
-        what = f"{counted(len(landed), 'ref')} whose commits are all on {site.target}"
+        what = f"{counted(len(landed), 'ref')} whose commits are all on {context.target}"
         yield Leftover(what, free=partial(git, repo.path, "update-ref", "--stdin", stdin=script))
     for ref in listed().keys() - landed.keys():
-        yield Leftover(ref, why=f"it has work that is not on {site.target}")
+        yield Leftover(ref, why=f"it has work that is not on {context.target}")
 
 
-def _files(site: Site) -> Iterator[Leftover]:
-    store, records = site.store, site.records()
-    done = (plan for plan in site.project().plans if plan.finished and plan.path not in records)
-    if logs := tuple(folder for plan in done if (folder := site.plan_folder(plan)).exists()):
+def _files(context: Context) -> Iterator[Leftover]:
+    store, records = context.store, context.records()
+    done = (plan for plan in context.project().plans if plan.finished and plan.path not in records)
+    if logs := tuple(folder for plan in done if (folder := context.plan_folder(plan)).exists()):
         what = f"logs of {counted(len(logs), 'landed plan')}"
         yield Leftover(what, logs, lambda: list(map(shutil.rmtree, logs)))
     if (rescued := store.rescued).exists() and any(rescued.iterdir()):

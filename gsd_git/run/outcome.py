@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gsd_git.project.site import Site
-from gsd_git.run.standing import Standing, Status
-from gsd_git.store.records import PROMPT, Record, Remedy, State
+from gsd_git.project.context import Context
+from gsd_git.run.plan_status import PlanStatus, Status
+from gsd_git.store.records import PROMPT, Remedy, State, WorkRecord
 
 
 class Outcome(NamedTuple):
@@ -32,7 +32,7 @@ def command(workstream: str | None, words: str, *names: str) -> str:
     return shlex.join(["git", "gsd", verb, *rest, *([f"--ws={workstream}"] if workstream else [])])
 
 
-def of_record(site: Site, record: Record, reason: str | None = None) -> Outcome:
+def of_record(context: Context, record: WorkRecord, reason: str | None = None) -> Outcome:
     landed = record.state is State.LANDED
     prepared = record.state is State.PREPARED
     ways = [] if landed else record.ways_on
@@ -45,28 +45,29 @@ def of_record(site: Site, record: Record, reason: str | None = None) -> Outcome:
         else record.state.value,
         reason=None if landed else reason or record.reason,
         notes=record.notes,
-        worktree=site.workplace(record),
-        ref=record.ref if site.repo.resolve(record.ref) else None,
+        worktree=context.workplace(record),
+        ref=record.ref if context.repo.resolve(record.ref) else None,
         branch=None if landed else record.branch,
-        prompt=str(site.store.folder_of(record) / PROMPT) if prepared else None,
+        prompt=str(context.store.folder_of(record) / PROMPT) if prepared else None,
         evidence="" if landed else record.evidence,
         next=[
-            (command(record.place.workstream, words, record.plan_id), when) for words, when in ways
+            (command(record.planning.workstream, words, record.plan_id), when)
+            for words, when in ways
         ],
     )
 
 
-def of_standing(site: Site, standing: Standing) -> Outcome:
+def of_plan_status(context: Context, plan_status: PlanStatus) -> Outcome:
     """For a plan that this command did not touch."""
-    plan, workstream = standing.plan, site.layout.place.workstream
-    if standing.record:
-        return of_record(site, standing.record, standing.reason)
-    if standing.status is Status.HELD:
+    plan, workstream = plan_status.plan, context.layout.planning.workstream
+    if plan_status.record:
+        return of_record(context, plan_status.record, plan_status.reason)
+    if plan_status.status is Status.HELD:
         ways = [(command(workstream, "retry", plan.id), "to have the agent go on")]
-        return Outcome(plan.id, "held", standing.reason, next=ways)
+        return Outcome(plan.id, "held", plan_status.reason, next=ways)
     ways = [(command(workstream, "wave --manual", plan.phase), "to do it by hand")]
     ways.append(
         (command(workstream, "dispatch", plan.id), "to have the agent run up to the checkpoint")
     )
-    reason = standing.reason or "it has not been started"
-    return Outcome(plan.id, "waiting", reason, next=ways if standing.at_checkpoint else [])
+    reason = plan_status.reason or "it has not been started"
+    return Outcome(plan.id, "waiting", reason, next=ways if plan_status.at_checkpoint else [])

@@ -13,13 +13,13 @@ from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.project.steering import TRIAGE
 from gsd_git.run import preflight
 from gsd_git.run.execute import new_record
-from gsd_git.run.outcome import Outcome, of_record, of_standing
+from gsd_git.run.outcome import Outcome, of_plan_status, of_record
+from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
-from gsd_git.run.standing import Standing, next_wave, side_by_side, standings
-from gsd_git.store.records import Hold, Record
+from gsd_git.store.records import Hold, WorkRecord
 from gsd_git.store.requests import Requests
-from gsd_git.store.run_state import Intent
+from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import listing
 
 
@@ -31,81 +31,90 @@ class Pipeline:
     ) -> None:
         self._session = session
         self._run = session.run
-        self._site = session.site
+        self._context = session.context
         self._agents = agents
-        self._intent = Intent.of(session.site.config, check=session.check, goal=goal)
+        self._run_request = RunRequest.of(session.context.config, check=session.check, goal=goal)
         # The plans that this command has worked on, by path.
-        self._touched: dict[str, Record] = {}
+        self._touched: dict[str, WorkRecord] = {}
 
     def wave(self, phases: Sequence[Phase], *, to_the_end: bool) -> list[Outcome]:
         with self._session.open("wave"):
-            project, found = self._survey([phase.folder for phase in phases])
+            project, found = self._read_statuses([phase.folder for phase in phases])
             last: dict[str, int | None] = dict.fromkeys(found)
             if not to_the_end and (ready := self._ready(found)):
                 last = {project.phase_of(s.plan).folder or "": s.wave for s in ready}
-            return self._go_on(self._intent._replace(phases=last))
+            return self._go_on(self._run_request._replace(phases=last))
 
-    def _survey(self, folders: Collection[str | None]) -> tuple[Project, dict[str, list[Standing]]]:
-        site = self._site
-        site.look_again()
-        project, records = site.project(), site.records()
-        scheduler = Scheduler(project, site.ownership().forbids)
+    def _read_statuses(
+        self, folders: Collection[str | None]
+    ) -> tuple[Project, dict[str, list[PlanStatus]]]:
+        context = self._context
+        context.look_again()
+        project, records = context.project(), context.records()
+        scheduler = Scheduler(project, context.ownership().forbids)
         phases = (
             phase for phase in project.phases if phase.folder in folders and not phase.on_hold
         )
-        return project, {p.folder or "": standings(p, scheduler, records) for p in phases}
+        return project, {p.folder or "": plan_statuses(p, scheduler, records) for p in phases}
 
-    def _ready(self, found: Mapping[str, list[Standing]]) -> list[Standing]:
+    def _ready(self, found: Mapping[str, list[PlanStatus]]) -> list[PlanStatus]:
         waves = (next_wave(phase, attended=self._agents is None) for phase in found.values())
-        return side_by_side(waves, self._site.ownership().forbids)
+        return side_by_side(waves, self._context.ownership().forbids)
 
-    def _go_on(self, intent: Intent) -> list[Outcome]:
-        """Run waves until the intent is met, or nothing more can start."""
-        site, attended = self._site, self._agents is None
+    def _go_on(self, run_request: RunRequest) -> list[Outcome]:
+        """Run waves until the request is met, or nothing more can start."""
+        context, attended = self._context, self._agents is None
         while True:
             self._triage_if_asked()
-            project, found = self._survey(intent.phases)
+            project, found = self._read_statuses(run_request.phases)
             found = {
-                key: [s for s in phase if intent.covers(key, s.wave)]
+                key: [s for s in phase if run_request.covers(key, s.wave)]
                 for key, phase in found.items()
             }
             ready = self._ready(found)
             if not ready or not self._run.may_go_on or (attended and self._touched):
                 break
-            ready = ready[:1] if attended and not site.config.use_worktrees else ready
-            if not self._may_start(project, [standing.plan for standing in ready], intent):
+            ready = ready[:1] if attended and not context.config.use_worktrees else ready
+            if not self._may_start(
+                project, [plan_status.plan for plan_status in ready], run_request
+            ):
                 break
             if not attended:
-                self._run.state.intend(intent)
-            tip = site.tip()
-            pairs = [(s.plan, new_record(site, s.plan, tip)) for s in ready]
+                self._run.state.set_run_request(run_request)
+            tip = context.tip()
+            pairs = [(s.plan, new_record(context, s.plan, tip)) for s in ready]
             self._carry_out(project, pairs, ready[0].wave)
         self._note_whether_done(more=bool(ready))
-        for standing in (s for s in chain(*found.values()) if s.at_checkpoint and not attended):
-            self._run.emit("waiting", standing.plan.id, standing.reason or "")
-        return self._outcomes([standing for phase in found.values() for standing in phase])
+        for plan_status in (s for s in chain(*found.values()) if s.at_checkpoint and not attended):
+            self._run.emit("waiting", plan_status.plan.id, plan_status.reason or "")
+        return self._outcomes([plan_status for phase in found.values() for plan_status in phase])
 
     def _triage_if_asked(self) -> None:
-        site = self._site
-        is_asked = self._agents and self._run.may_go_on and Requests(site).take(TRIAGE)
+        context = self._context
+        is_asked = self._agents and self._run.may_go_on and Requests(context).take(TRIAGE)
         if is_asked and (
-            values := triage_values(site.files(), site.layout.place.root, of_agents=True)
+            values := triage_values(context.files(), context.layout.planning.root, of_agents=True)
         ):
-            [unit] = units_for(site, ROLES["triager"], None, values)
-            if unit.path not in site.records():
-                self._carry_out(site.project(), [(unit, new_record(site, unit, site.tip()))], None)
+            [unit] = units_for(context, ROLES["triager"], None, values)
+            if unit.path not in context.records():
+                self._carry_out(
+                    context.project(), [(unit, new_record(context, unit, context.tip()))], None
+                )
 
-    def _may_start(self, project: Project, plans: list[Plan], intent: Intent) -> bool:
-        site, phases = self._site, project.phases_of(plans)
-        if not site.config.use_worktrees and site.repo.branch() != site.target:
-            self._run.warn(f"no plan can start until the checkout is back on {site.target}")
+    def _may_start(self, project: Project, plans: list[Plan], run_request: RunRequest) -> bool:
+        context, phases = self._context, project.phases_of(plans)
+        if not context.config.use_worktrees and context.repo.branch() != context.target:
+            self._run.warn(f"no plan can start until the checkout is back on {context.target}")
             return False
         later = [
-            plan for phase in phases for plan in phase.unfinished if None in intent.phases.values()
+            plan
+            for phase in phases
+            for plan in phase.unfinished
+            if None in run_request.phases.values()
         ]
         try:
-            preflight.require_sound(site, project, phases)
-            preflight.require_committed(site, project, later or plans)
+            preflight.require_sound(context, project, phases)
+            preflight.require_committed(context, project, later or plans)
         except InputError as error:
             if not self._touched:
                 raise
@@ -131,116 +140,120 @@ class Pipeline:
         self._session.land(list(started.values()), wave)
 
     def _note_whether_done(self, *, more: bool) -> None:
-        is_cut_short = any(record.was_cut_short for record in self._site.records().values())
+        is_cut_short = any(record.was_cut_short for record in self._context.records().values())
         if self._agents and not is_cut_short and (self._run.may_go_on or not more):
-            self._run.state.intend(None)
+            self._run.state.set_run_request(None)
 
-    def _outcomes(self, found: Sequence[Standing]) -> list[Outcome]:
+    def _outcomes(self, found: Sequence[PlanStatus]) -> list[Outcome]:
         others = [s for s in found if not s.plan.finished and s.plan.path not in self._touched]
-        outcomes = [of_record(self._site, record) for record in self._touched.values()]
-        if self._agents is None and any(standing.is_prepared for standing in found):
+        outcomes = [of_record(self._context, record) for record in self._touched.values()]
+        if self._agents is None and any(plan_status.is_prepared for plan_status in found):
             # Asking again for a wave that is prepared shows it again.
             prepared = (s.record for s in others if s.record and s.is_prepared)
-            return outcomes + [of_record(self._site, record) for record in prepared]
-        return outcomes + [of_standing(self._site, standing) for standing in others]
+            return outcomes + [of_record(self._context, record) for record in prepared]
+        return outcomes + [of_plan_status(self._context, plan_status) for plan_status in others]
 
     def dispatch(self, units: Sequence[Plan], answer: str | None = None) -> list[Outcome]:
         """These plans, or these pieces of one role's work, as one wave."""
-        site = self._site
+        context = self._context
         with self._session.open("dispatch"):
-            project, known = site.project(), site.records()
+            project, known = context.project(), context.records()
             for unit in (unit for unit in units if unit.id in (r.plan_id for r in known.values())):
                 raise GsdError(
                     f"{unit.id} has work that has not landed", "`git gsd status` says what to run."
                 )
             phases = project.phases_of(units)
-            preflight.require_sound(site, project, phases)
-            preflight.require_committed(site, project, units)
-            pairs = [(unit, new_record(site, unit, site.tip())) for unit in units]
+            preflight.require_sound(context, project, phases)
+            preflight.require_committed(context, project, units)
+            pairs = [(unit, new_record(context, unit, context.tip())) for unit in units]
             for _, record in pairs:
                 record.answers = list(filter(None, [answer]))
-            found = chain(*self._survey([phase.folder for phase in phases])[1].values())
-            self._run.state.intend(self._intent)
+            found = chain(*self._read_statuses([phase.folder for phase in phases])[1].values())
+            self._run.state.set_run_request(self._run_request)
             self._carry_out(
                 project, pairs, next((s.wave for s in found if s.plan.path == units[0].path), None)
             )
-            self._note_whether_done(more=bool(self._intent.goal))
+            self._note_whether_done(more=bool(self._run_request.goal))
         return self._outcomes([])
 
     def retry(self, plan: Plan, *, fresh: bool, answer: str | None = None) -> list[Outcome]:
-        site = self._site
+        context = self._context
         with self._session.open("retry"):
-            project, record = site.project(), site.records().get(plan.path)
+            project, record = context.project(), context.records().get(plan.path)
             if record is None and plan.progress is not Progress.HALTED:
                 state = "finished" if plan.finished else "not held"
                 raise InputError(f"{plan.id} is {state}", "`git gsd status` says what to run.")
-            preflight.require_committed(site, project, [plan])
+            preflight.require_committed(context, project, [plan])
             if record and fresh:
                 self._session.abandon(record, plan)
             elif record:
                 self._require_resumable(record)
             if record is None or fresh:
-                record = new_record(site, plan, site.tip())
+                record = new_record(context, plan, context.tip())
             record.answers += filter(None, [answer])
-            # An interrupted wave keeps its own intent, which covers this plan too.
-            is_own_intent = self._agents is not None and self._run.state.intent is None
-            if is_own_intent:
-                self._run.state.intend(self._intent)
+            # An interrupted wave keeps its own request, which covers this plan too.
+            is_own_request = self._agents is not None and self._run.state.run_request is None
+            if is_own_request:
+                self._run.state.set_run_request(self._run_request)
             self._carry_out(project, [(plan, record)], None)
-            if is_own_intent:
-                self._note_whether_done(more=bool(self._intent.goal))
+            if is_own_request:
+                self._note_whether_done(more=bool(self._run_request.goal))
         return self._outcomes([])
 
-    def _require_resumable(self, record: Record) -> None:
-        site = self._site
-        head = site.repo.resolve(BRANCHES + record.branch) or record.base
+    def _require_resumable(self, record: WorkRecord) -> None:
+        context = self._context
+        head = context.repo.resolve(BRANCHES + record.branch) or record.base
         try:
-            require_same_history(site, record, head, site.tip())
+            require_same_history(context, record, head, context.tip())
         except Hold as hold:
             raise GsdError(hold.reason, f"{hold.evidence} Or use --fresh to start again.") from hold
 
     def land(self, plans: Sequence[Plan]) -> list[Outcome]:
         """With no plans named, all that are prepared or held."""
-        site, session = self._site, self._session
+        context, session = self._context, self._session
         with session.open("land"):
-            project, known = site.project(), site.records()
+            project, known = context.project(), context.records()
             for plan in (plan for plan in plans if plan.path not in known):
                 state = "has already landed" if plan.finished else "has no work to land"
                 raise InputError(f"{plan.id} {state}", "`git gsd status` says what to run.")
             named = {plan.path for plan in plans} or known.keys()
             pairs = [
-                (plan, record) for plan, record in site.unlanded(project) if plan.path in named
+                (plan, record) for plan, record in context.unlanded(project) if plan.path in named
             ]
             self._announce(pairs, None)
             waiting = {record.key: session.gather(project, plan, record) for plan, record in pairs}
             session.land([record for _, record in pairs], None)
-        return [of_record(site, record, waiting[record.key]) for _, record in pairs]
+        return [of_record(context, record, waiting[record.key]) for _, record in pairs]
 
     def resume(self) -> list[Outcome]:
         """Land what had finished, go on with what had not, then do the rest of what was asked."""
-        site, session = self._site, self._session
+        context, session = self._context, self._session
         with session.open("resume"):
-            intent = self._run.state.intent
-            project, found = self._survey(intent.phases if intent else ())
-            cut_short = [pair for pair in site.unlanded(project) if pair[1].was_cut_short]
+            run_request = self._run.state.run_request
+            project, found = self._read_statuses(run_request.phases if run_request else ())
+            cut_short = [pair for pair in context.unlanded(project) if pair[1].was_cut_short]
             if cut_short:
                 self._finish_wave(project, cut_short, found)
-            outcomes = self._go_on(intent) if intent and intent.phases else self._outcomes([])
+            outcomes = (
+                self._go_on(run_request)
+                if run_request and run_request.phases
+                else self._outcomes([])
+            )
             if self._run.may_go_on:
-                self._run.state.intend(None)
+                self._run.state.set_run_request(None)
         return outcomes
 
     def _finish_wave(
-        self, project: Project, cut_short: list[Pair], found: Mapping[str, list[Standing]]
+        self, project: Project, cut_short: list[Pair], found: Mapping[str, list[PlanStatus]]
     ) -> None:
         """With the plans of the same wave that never started, so that it still lands as one."""
-        site, session = self._site, self._session
+        context, session = self._context, self._session
         paths = {plan.path for plan, _ in cut_short}
         begun = {s.plan.phase: s.wave for s in chain(*found.values()) if s.plan.path in paths}
         wave = next(iter(begun.values()), None)
         ready = (s for phase in found.values() for s in next_wave(phase, attended=False))
         unstarted = (s.plan for s in ready if begun.get(s.plan.phase, -1) == s.wave)
-        pairs = cut_short + [(p, new_record(site, p, site.tip())) for p in unstarted]
+        pairs = cut_short + [(p, new_record(context, p, context.tip())) for p in unstarted]
         order = {plan.path: number for number, plan in enumerate(project.plans)}
         pairs.sort(key=lambda pair: order.get(pair[0].path, 0))
         self._announce(pairs, wave)
@@ -248,7 +261,9 @@ class Pipeline:
         for plan, record in (pair for pair in pairs if pair[1].finished):
             session.gather(project, plan, record)
         # In serial mode one of them may still have the checkout.
-        to_run.sort(key=lambda pair: not (pair[1].in_checkout and session.benches.tree_of(pair[1])))
+        to_run.sort(
+            key=lambda pair: not (pair[1].in_checkout and session.worktrees.tree_of(pair[1]))
+        )
         if to_run:
             session.work(project, to_run, self._agents)
         self._land(pairs, wave)

@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from gsd_git.concealment import concealed
 from gsd_git.errors import GsdError, Interrupted
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Event, Plan, Project
 from gsd_git.process import RUN_MARK
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
+from gsd_git.redaction import redacted
 from gsd_git.store import journal
 from gsd_git.store.attempts import Attempts
-from gsd_git.store.records import Hold, Record, Remedy, State
+from gsd_git.store.records import Hold, Remedy, State, WorkRecord
 from gsd_git.store.run_lock import owning_checkout, owning_root
 from gsd_git.store.run_state import RunState
 from gsd_git.wording import listing
@@ -33,24 +33,24 @@ _NEARLY_FULL = 256 << 20
 
 
 class Run:
-    def __init__(self, site: Site, host: "Host", listener: Callable[[Event], None]) -> None:
-        self.site = site
+    def __init__(self, context: Context, host: "Host", listener: Callable[[Event], None]) -> None:
+        self.context = context
         self.host = host
         self.id = os.urandom(6).hex()
         self.stop = threading.Event()
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.
         self.stashed_paths: set[str] = set()
-        self.state = RunState(site)
+        self.state = RunState(context)
         self._paused = False
         self._warned: set[str] = set()
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent, self.budget = 0.0, math.inf
         self._listener = listener
-        self._journal: Path | None = site.store.journal
+        self._journal: Path | None = context.store.journal
         self._sending = threading.RLock()
 
     def emit(self, kind: str, plan: str | None = None, message: str = "", **data: object) -> None:
-        event = Event(kind, plan, concealed(message), data)
+        event = Event(kind, plan, redacted(message), data)
         with self._sending:
             self._listener(event)
             self.host.announce(event)
@@ -87,13 +87,13 @@ class Run:
             self._warned.add(message)
             self.emit("warning", message=message)
 
-    def hold(self, record: Record, hold: Hold) -> None:
+    def hold(self, record: WorkRecord, hold: Hold) -> None:
         if self._is_for_a_full_disk(record, hold):
             hold = Hold(f"the disk is full; {hold.reason}", Remedy.RESUME, hold.evidence)
         # What stopped this plan would stop the next one too.
         self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
         if hold.remedy is Remedy.RESUME and not record.finished:
-            Attempts(self.site).add(record.plan_path, -1)  # It was not the plan's failure.
+            Attempts(self.context).add(record.plan_path, -1)  # It was not the plan's failure.
         elif record.tool_errors and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
             reason = f"{hold.reason}, after a tool failed: {listing(record.tool_errors, 2)}"
             hold = Hold(reason, hold.remedy, hold.evidence)
@@ -101,27 +101,27 @@ class Run:
             reason = f"{hold.reason}, after the agent was refused {listing(record.refused, 2)}"
             hold = Hold(reason, hold.remedy, hold.evidence)
         record.state, record.landing = State.HELD, None
-        record.reason, record.evidence = concealed(hold.reason), concealed(hold.evidence)
+        record.reason, record.evidence = redacted(hold.reason), redacted(hold.evidence)
         record.remedy = hold.remedy
-        self.site.store.save(record)
+        self.context.store.save(record)
         kind = "waiting" if hold.remedy is Remedy.ANSWER else "plan_held"
         self.emit(kind, record.plan_id, hold.reason, ref=record.ref)
 
-    def _is_for_a_full_disk(self, record: Record, hold: Hold) -> bool:
+    def _is_for_a_full_disk(self, record: WorkRecord, hold: Hold) -> bool:
         words = os.strerror(errno.ENOSPC)
         # A test may print those words too, so the disk is asked.
-        folders = (self.site.repo.common_dir, Path(record.worktree or self.site.repo.path))
+        folders = (self.context.repo.common_dir, Path(record.worktree or self.context.repo.path))
         return words in hold.reason + hold.evidence and any(
             shutil.disk_usage(folder).free < _NEARLY_FULL for folder in folders if folder.is_dir()
         )
 
-    def thread(self, project: Project, plan: Plan) -> Thread:
-        return self.site.threads(self.host).of_plan(project, plan)
+    def trailers(self, project: Project, plan: Plan) -> Trailers:
+        return self.context.ticket_resolver(self.host).of_plan(project, plan)
 
     @contextmanager
     def turn_to_land(self) -> Iterator[None]:
         """Runs in one repository take turns to check and land, so they share one slot."""
-        lock = FileLock(self.site.store.lock_path("landing"))
+        lock = FileLock(self.context.store.lock_path("landing"))
         while True:
             try:
                 lock.acquire(timeout=0.2)
@@ -137,11 +137,11 @@ class Run:
     @contextmanager
     def in_charge(self, command: str) -> Iterator[None]:
         """Hold the run lock, and turn Ctrl-C into a request to stop."""
-        site = self.site
+        context = self.context
         with ExitStack() as stack:
-            stack.enter_context(owning_root(site, command, self.id))
-            if not site.config.use_worktrees:
-                stack.enter_context(owning_checkout(site, command))
+            stack.enter_context(owning_root(context, command, self.id))
+            if not context.config.use_worktrees:
+                stack.enter_context(owning_checkout(context, command))
             os.environ[RUN_MARK] = self.id
             stack.callback(os.environ.pop, RUN_MARK)
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -23,7 +23,7 @@ class Scheduler:
         self._is_owned = is_owned
         self._dependencies = project.dependencies
 
-    def place(self, phase: Phase) -> list[Placement]:
+    def schedule(self, phase: Phase) -> list[Placement]:
         """In wave order. Plans that are caught in a cycle are left out."""
         position = {plan.path: number for number, plan in enumerate(phase.plans)}
         needs = self._needs(phase, position)

@@ -12,59 +12,59 @@ from gsd_git.git import ignored
 from gsd_git.landing.landing import Landing
 from gsd_git.liveness import this_process
 from gsd_git.model import Plan, Project
-from gsd_git.project import loose_outputs, steering
+from gsd_git.project import outputs_outside_git, steering
+from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
 from gsd_git.run.execute import Attempt
-from gsd_git.run.oversight import guard_stashes, watching_checkout
 from gsd_git.run.recover import recover
 from gsd_git.run.run import Run
 from gsd_git.storage import locked
 from gsd_git.store.attempts import Attempts
-from gsd_git.store.records import Hold, Record, Remedy, State
+from gsd_git.store.records import Hold, Remedy, State, WorkRecord
 from gsd_git.store.requests import Requests
-from gsd_git.worktrees.benches import Benches
 from gsd_git.worktrees.collect import collect, save_work
+from gsd_git.worktrees.manager import Worktrees
 from gsd_git.worktrees.services import tear_down
 
 # Gives the runtime for a role.
 Agents = Callable[[str], Runtime]
-Pair = tuple[Plan, Record]
+Pair = tuple[Plan, WorkRecord]
 _WIDE = 8
 
 
 class Session:
     def __init__(self, run: Run, *, check: bool = True, accept: bool = False) -> None:
         self.run = run
-        self.site = run.site
+        self.context = run.context
         self.check = check
-        self.benches = Benches(run.site)
+        self.worktrees = Worktrees(run.context)
         self._accept = accept
         self._target_is_checked = False
         self._is_open = False
 
     @cached_property
     def checker(self) -> Checker:
-        return Checker(self.run, self.benches)
+        return Checker(self.run, self.worktrees)
 
     @contextmanager
     def open(self, command: str) -> Iterator[None]:
-        run, site = self.run, self.site
+        run, context = self.run, self.context
         if self._is_open:  # The loop keeps one session for all of its steps.
             yield
             return
-        site.repo.require_identity()
+        context.repo.require_identity()
         with ExitStack() as stack:
             # Once the lock is free, for a request that came too late for the run to see.
-            stack.callback(lambda: self._tell(steering.apply_when_free(site, run.host)))
+            stack.callback(lambda: self._tell(steering.apply_when_free(context, run.host)))
             stack.enter_context(run.in_charge(command))
-            recover(run, self.benches)
+            recover(run, self.worktrees)
             run.state.open(run.id)
             self._is_open = True
             run.emit(
                 "run_started",
                 message=command,
-                target=site.target,
-                root=site.layout.place.root,
-                checkout=str(site.repo.path),
+                target=context.target,
+                root=context.layout.planning.root,
+                checkout=str(context.repo.path),
             )
             try:
                 # Pins are still there after a kill, and while plans are worked on by hand.
@@ -78,9 +78,9 @@ class Session:
             self._close(command)
 
     def _apply_requests(self) -> None:
-        if any(Requests(self.site)):
-            with locked(self.site.store.lock_path("state")):
-                self._tell(list(steering.apply_requests(self.site, self.run.host)))
+        if any(Requests(self.context)):
+            with locked(self.context.store.lock_path("state")):
+                self._tell(list(steering.apply_requests(self.context, self.run.host)))
 
     def _tell(self, lines: list[str]) -> None:
         for line in lines:
@@ -88,9 +88,9 @@ class Session:
 
     def _close(self, command: str) -> None:
         run, self._is_open = self.run, False
-        by_hand = (record.state is State.PREPARED for record in self.site.records().values())
+        by_hand = (record.state is State.PREPARED for record in self.context.records().values())
         guard_stashes(run, go_on=any(by_hand))
-        for problem in self.benches.pool.remove_spares():
+        for problem in self.worktrees.pool.remove_spares():
             run.warn(problem)
         run.emit("run_ended", message=command, interrupted=run.stop.is_set(), paused=run.is_paused)
         run.state.close()
@@ -104,15 +104,15 @@ class Session:
             if self.check and not self._target_is_checked:
                 jobs.append(lambda: self._check_target(checker))
         # A wide wave would otherwise fill the disk with checkouts that only wait to land.
-        handing_on = len(pairs) - self.site.config.jobs if len(pairs) > _WIDE else 0
+        handing_on = len(pairs) - self.context.config.jobs if len(pairs) > _WIDE else 0
         for number, (plan, record) in enumerate(pairs):
             runtime = agents(record.role) if agents else None
             attempt = Attempt(
-                run, self.benches, project, plan, record, runtime, number < handing_on
+                run, self.worktrees, project, plan, record, runtime, number < handing_on
             )
             jobs.append(attempt.carry_out)
         in_checkout = any(record.in_checkout for _, record in pairs)
-        self.benches.pool.reserve(sum(not r.in_checkout and not r.worktree for _, r in pairs))
+        self.worktrees.pool.reserve(sum(not r.in_checkout and not r.worktree for _, r in pairs))
 
         def start(job: Callable[[], None]) -> None:
             if run.may_go_on:
@@ -120,9 +120,9 @@ class Session:
 
         with (
             watching_checkout(run, enabled=not in_checkout),
-            ThreadPoolExecutor(1 if in_checkout else self.site.config.jobs) as threads,
+            ThreadPoolExecutor(1 if in_checkout else self.context.config.jobs) as pool,
         ):
-            futures = [threads.submit(start, job) for job in jobs]
+            futures = [pool.submit(start, job) for job in jobs]
             # Python runs signal handlers only in this thread, and only when it wakes.
             while wait(futures, timeout=0.1).not_done:
                 pass
@@ -130,33 +130,33 @@ class Session:
             future.result()
 
     def _check_target(self, checker: Checker) -> None:
-        site = self.site
+        context = self.context
         self._target_is_checked = True
         with suppress(Interrupted), self.run.turn_to_land():
-            tip = site.tip()
-            if failure := checker.verdict(tip, tip, site.target).failure:
+            tip = context.tip()
+            if failure := checker.verdict(tip, tip, context.target).failure:
                 self.run.warn(
-                    f"{site.target} fails the check before any plan has run: {failure}. "
-                    "Only work that mends it can land; `git gsd logs --check` has the output."
+                    f"{context.target} fails the check before any plan has run: {failure}. "
+                    "Only work that fixes it can land; `git gsd logs --check` has the output."
                 )
 
-    def gather(self, project: Project, plan: Plan, record: Record) -> str | None:
+    def gather(self, project: Project, plan: Plan, record: WorkRecord) -> str | None:
         """Collect work that no agent of this run did. Returns why it is not ready, if so."""
-        run, site = self.run, self.site
-        tree = self.benches.tree_of(record)
+        run, context = self.run, self.context
+        tree = self.worktrees.tree_of(record)
         if record.state is State.PREPARED and tree and not (tree.path / plan.summary_path).exists():
             return f"it has no summary yet at {plan.summary_path}"
         record.state, record.owner, record.notes = State.RUNNING, this_process(), []
         record.finished = True
-        site.store.save(record)
+        context.store.save(record)
         try:
             try:
                 if tree:
-                    collect(site, tree, record, plan, run.thread(project, plan))
+                    collect(context, tree, record, plan, run.trailers(project, plan))
             finally:
-                tear_down(site, tree, record)
-            self.benches.leave(record, discard=False)
-            loose_outputs.adopt_summary(site, record, plan, replacing=tree is None)
+                tear_down(context, tree, record)
+            self.worktrees.leave(record, discard=False)
+            outputs_outside_git.adopt_summary(context, record, plan, replacing=tree is None)
             run.emit("plan_finished", plan.id)
         except Hold as hold:
             run.hold(record, hold)
@@ -164,34 +164,34 @@ class Session:
             run.hold(record, Hold(f"it could not be collected: {error}", Remedy.LAND))
         return None
 
-    def land(self, records: Sequence[Record], wave: int | None) -> None:
-        run, site = self.run, self.site
+    def land(self, records: Sequence[WorkRecord], wave: int | None) -> None:
+        run, context = self.run, self.context
         guard_stashes(run, go_on=True)
         for record in records if run.stashed_paths else ():
             record.stashed_paths = sorted({*record.stashed_paths, *run.stashed_paths})
-            site.store.save(record)
+            context.store.save(record)
         if ready := [record for record in records if record.state is State.RUNNING]:
-            Landing(run, self.benches, self.checker, self.check, self._accept).land(ready, wave)
+            Landing(run, self.worktrees, self.checker, self.check, self._accept).land(ready, wave)
         self._apply_requests()
-        run.emit("wave_ended", checkout=str(site.repo.path))
+        run.emit("wave_ended", checkout=str(context.repo.path))
 
-    def abandon(self, record: Record, plan: Plan | None) -> None:
+    def abandon(self, record: WorkRecord, plan: Plan | None) -> None:
         """Give up on a plan's work. All of it stays under its ref."""
-        site = self.site
-        tree = self.benches.tree_of(record)
+        context = self.context
+        tree = self.worktrees.tree_of(record)
         if tree and plan:
-            save_work(site, tree, record, plan)
-        tear_down(site, tree, record)
+            save_work(context, tree, record, plan)
+        tear_down(context, tree, record)
         try:
-            self.benches.leave(record, discard=False)
+            self.worktrees.leave(record, discard=False)
         except Hold as hold:
             raise GsdError(hold.reason, hold.evidence) from hold
         if record.in_checkout:
             # Left here, the next attempt would take them for the person's own.
-            left = set(record.uncommitted) & set(site.repo.dirt().untracked)
-            ignored.move_out(site.repo.path, left, site.store.rescue_folder(record))
-        Attempts(site).forget(record.plan_path)
+            left = set(record.uncommitted) & set(context.repo.status().untracked)
+            ignored.move_out(context.repo.path, left, context.store.rescue_folder(record))
+        Attempts(context).forget(record.plan_path)
         record.notes = [f"the earlier work on {record.plan_id} stays in {record.ref}"]
-        self.benches.retire(record, reuse=False)
+        self.worktrees.retire(record, reuse=False)
         for note in record.notes:
             self.run.warn(note)

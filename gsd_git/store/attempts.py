@@ -1,14 +1,16 @@
 """How often each unit has been given to an agent. It is on disk, so a restart does not reset it."""
 
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.storage import digest, locked, read_json, write_json
 
 
 class Attempts:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, context: Context) -> None:
         # Not by branch, since a phase may move to a branch of its own.
-        self._path = site.store.folder / "attempts" / f"{digest(site.layout.place.root)}.json"
-        self._lock = site.store.lock_path
+        self._path = (
+            context.store.folder / "attempts" / f"{digest(context.layout.planning.root)}.json"
+        )
+        self._lock = context.store.lock_path
 
     def counts(self) -> dict[str, int]:
         return dict((read_json(self._path) or {}).get("counts", {}))

@@ -9,7 +9,7 @@ from typing import Any
 from gsd_git.errors import GsdError
 from gsd_git.liveness import is_running
 from gsd_git.model import Plan, RoleWork
-from gsd_git.planning.layout import Place
+from gsd_git.planning.layout import PlanningRoot
 from gsd_git.storage import REFS, digest, read_json, rescued_in, write_json
 
 PLAN_BRANCHES = "gsd-plan/"
@@ -47,14 +47,14 @@ class Hold(Exception):
 
 
 @dataclass(eq=False, repr=False)
-class Record:
+class WorkRecord:
     key: str
     role: str
     plan_id: str
     plan_path: str
     checkout: str
     target: str
-    place: Place
+    planning: PlanningRoot
     # The target's tip when the work started, or when it was last brought up to date.
     base: str
     state: State = State.RUNNING
@@ -74,7 +74,7 @@ class Record:
     # The orchestrator's pid and start time.
     owner: tuple[int, float] = (0, 0.0)
     # Paths that never enter git: copies of ignored files, or the user's own untracked ones.
-    private: list[str] = field(default_factory=list)
+    never_commit: list[str] = field(default_factory=list)
     # Ignored files that changed after this file time are the agent's, not setup's.
     ready_ns: int = 0
     # The file time at which this attempt's agent began, and whether it got to its end.
@@ -85,8 +85,8 @@ class Record:
     # MCP calls and servers that failed, and never worked afterwards.
     tool_errors: list[str] = field(default_factory=list)
     # Settings files put in its working tree for the agent's program, each with what was there.
-    lent: dict[str, str | None] = field(default_factory=dict)
-    is_lending: bool = False
+    replaced_settings: dict[str, str | None] = field(default_factory=dict)
+    has_agent_settings: bool = False
     # Teardown is still to run.
     is_set_up: bool = False
     # It has landed, and its worktree stays on purpose.
@@ -143,9 +143,9 @@ class Record:
             return [("resume", "to go on where the run left off")]
         giving_up = [("cleanup --abandon", "to give it up")] if self.role_work else []
         retry = ("retry", "to have the agent go on")
-        by_hand = ("land", "after you mend it by hand")
+        by_hand = ("land", "after you fix it by hand")
         if not self.worktree and not self.in_checkout:
-            by_hand = ("retry --manual", "for a worktree in which to mend it by hand")
+            by_hand = ("retry --manual", "for a worktree in which to fix it by hand")
         return {
             Remedy.RETRY: [retry, by_hand, *giving_up],
             Remedy.RESUME: [("resume", "to go on where the run left off")],
@@ -178,10 +178,10 @@ class Store:
     def journal(self) -> Path:
         return self.folder / "journal.db"
 
-    def _path(self, record: Record) -> Path:
+    def _path(self, record: WorkRecord) -> Path:
         return self.folder / "records" / f"{record.key}.json"
 
-    def all(self) -> list[Record]:
+    def all(self) -> list[WorkRecord]:
         records = []
         for path in sorted((self.folder / "records").glob("*.json")):
             if (values := read_json(path)) is None:
@@ -194,10 +194,10 @@ class Store:
                 ) from error
         return records
 
-    def save(self, record: Record) -> None:
+    def save(self, record: WorkRecord) -> None:
         write_json(self._path(record), _encode(record))
 
-    def forget(self, record: Record) -> None:
+    def forget(self, record: WorkRecord) -> None:
         self._path(record).unlink(missing_ok=True)
 
     def lock_path(self, name: str) -> Path:
@@ -208,23 +208,23 @@ class Store:
         """For the plan's log and prompt. It outlasts the record."""
         return self.folder / "plans" / f"{slug(plan_id)}-{digest(target, plan_path)}"
 
-    def folder_of(self, record: Record) -> Path:
+    def folder_of(self, record: WorkRecord) -> Path:
         folder = self.plan_folder(record.target, record.plan_id, record.plan_path)
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
-    def log(self, record: Record) -> Path:
+    def log(self, record: WorkRecord) -> Path:
         return self.folder_of(record) / LOG
 
-    def outputs(self, record: Record) -> Path:
+    def outputs(self, record: WorkRecord) -> Path:
         """Where planning files that stay out of git wait for their plan to land."""
         return self.folder / "outputs" / record.key
 
-    def rescue_folder(self, record: Record) -> Path:
+    def rescue_folder(self, record: WorkRecord) -> Path:
         return self.rescued / record.key
 
 
-def _encode(record: Record) -> dict[str, Any]:
+def _encode(record: WorkRecord) -> dict[str, Any]:
     """The keys are format 1's, and stay whatever the attributes are called."""
     return {
         "key": record.key,
@@ -245,14 +245,14 @@ def _encode(record: Record) -> dict[str, Any]:
         "port": record.port,
         "attempt": record.attempt,
         "owner": record.owner,
-        "private": record.private,
+        "private": record.never_commit,
         "ready_ns": record.ready_ns,
         "started_ns": record.started_ns,
         "finished": record.finished,
         "refused": record.refused,
         "tool_errors": record.tool_errors,
-        "lent": record.lent,
-        "is_lending": record.is_lending,
+        "lent": record.replaced_settings,
+        "is_lending": record.has_agent_settings,
         "is_set_up": record.is_set_up,
         "kept": record.kept,
         "uncommitted": record.uncommitted,
@@ -267,13 +267,13 @@ def _encode(record: Record) -> dict[str, Any]:
         "landing": record.landing,
         "state": record.state,
         "remedy": record.remedy,
-        "place": _encode_root(record.place),
+        "place": _encode_root(record.planning),
         "role_work": record.role_work and _encode_role_work(record.role_work),
     }
 
 
-def _decode(values: dict[str, Any]) -> Record:
-    return Record(
+def _decode(values: dict[str, Any]) -> WorkRecord:
+    return WorkRecord(
         key=values["key"],
         role=values["role"],
         plan_id=values["plan_id"],
@@ -292,14 +292,14 @@ def _decode(values: dict[str, Any]) -> Record:
         port=values["port"],
         attempt=values["attempt"],
         owner=values["owner"],
-        private=values["private"],
+        never_commit=values["private"],
         ready_ns=values["ready_ns"],
         started_ns=values["started_ns"],
         finished=values["finished"],
         refused=values["refused"],
         tool_errors=values["tool_errors"],
-        lent=values["lent"],
-        is_lending=values["is_lending"],
+        replaced_settings=values["lent"],
+        has_agent_settings=values["is_lending"],
         is_set_up=values["is_set_up"],
         kept=values["kept"],
         uncommitted=values["uncommitted"],
@@ -314,24 +314,24 @@ def _decode(values: dict[str, Any]) -> Record:
         landing=values["landing"],
         state=State(values["state"]),
         remedy=Remedy(values["remedy"]),
-        place=_decode_root(values["place"]),
+        planning=_decode_root(values["place"]),
         role_work=values["role_work"] and _decode_role_work(values["role_work"]),
     )
 
 
-def _encode_root(place: Place) -> dict[str, Any]:
+def _encode_root(planning: PlanningRoot) -> dict[str, Any]:
     return {
-        "layout": place.layout,
-        "project_dir": place.project_dir,
-        "home": place.home,
-        "root": place.root,
-        "workstream": place.workstream,
-        "archived": place.archived,
+        "layout": planning.layout,
+        "project_dir": planning.project_dir,
+        "home": planning.home,
+        "root": planning.root,
+        "workstream": planning.workstream,
+        "archived": planning.archived,
     }
 
 
-def _decode_root(values: dict[str, Any]) -> Place:
-    return Place(
+def _decode_root(values: dict[str, Any]) -> PlanningRoot:
+    return PlanningRoot(
         layout=values["layout"],
         project_dir=values["project_dir"],
         home=values["home"],

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.storage import digest, read_json, write_json
 
 
@@ -25,10 +25,10 @@ class Request:
 
 
 class Requests:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, context: Context) -> None:
         # Not by branch, since a run may move the checkout to another.
-        name = digest(os.fspath(site.repo.path), site.layout.place.root)
-        self._folder = site.store.folder / "requests" / name
+        name = digest(os.fspath(context.repo.path), context.layout.planning.root)
+        self._folder = context.store.folder / "requests" / name
 
     def add(self, request: Request) -> None:
         write_json(self._folder / f"{time.time_ns()}-{request.token}.json", _encode(request))

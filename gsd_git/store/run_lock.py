@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gsd_git.errors import GsdError, InputError
 from gsd_git.liveness import is_running, this_process
 from gsd_git.project import upstream
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.storage import digest, read_json, write_json
 from gsd_git.store.records import Store
 
@@ -38,41 +38,43 @@ def holders(store: Store) -> list[Holder]:
     return [_decode(note) for note in notes if note and is_running(note["owner"])]
 
 
-def holder_of(site: Site) -> Holder | None:
-    note = read_json(site.store.folder / "locks" / f"run-{site.scope}.holder")
+def holder_of(context: Context) -> Holder | None:
+    note = read_json(context.store.folder / "locks" / f"run-{context.scope}.holder")
     return _decode(note) if note and is_running(note["owner"]) else None
 
 
 @contextmanager
-def owning_root(site: Site, command: str, run: str | None = None) -> Iterator[None]:
-    if site.layout.place.archived:
+def owning_root(context: Context, command: str, run: str | None = None) -> Iterator[None]:
+    if context.layout.planning.archived:
         raise InputError(
-            f"workstream {site.layout.place.workstream} is archived, and so is read-only",
+            f"workstream {context.layout.planning.workstream} is archived, and so is read-only",
             "Pick another with `git gsd workstreams switch`.",
         )
-    site.repo.require_recent_git()
-    upstream.require_stopped(site)
+    context.repo.require_recent_git()
+    upstream.require_stopped(context)
     if command != ADOPTING:
-        upstream.require_adopted(site)
-    where = f"{site.layout.place.root} on {site.target}"
-    with _exclusive(site, site.store.lock_path(f"run-{site.scope}"), command, where, run):
+        upstream.require_adopted(context)
+    where = f"{context.layout.planning.root} on {context.target}"
+    with _exclusive(context, context.store.lock_path(f"run-{context.scope}"), command, where, run):
         yield
 
 
 @contextmanager
-def owning_checkout(site: Site, command: str) -> Iterator[None]:
-    path = site.store.lock_path(f"checkout-{digest(os.fspath(site.repo.path))}")
-    with _exclusive(site, path, command, "this checkout", None):
+def owning_checkout(context: Context, command: str) -> Iterator[None]:
+    path = context.store.lock_path(f"checkout-{digest(os.fspath(context.repo.path))}")
+    with _exclusive(context, path, command, "this checkout", None):
         yield
 
 
 @contextmanager
-def _exclusive(site: Site, path: Path, command: str, what: str, run: str | None) -> Iterator[None]:
+def _exclusive(
+    context: Context, path: Path, command: str, what: str, run: str | None
+) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     note = path.with_suffix(".holder")
     holder = Holder(
-        command, this_process(), site.target, site.layout.state_paths(site.disk, []), run
+        command, this_process(), context.target, context.layout.state_paths(context.disk, []), run
     )
     lock = FileLock(path)
     try:

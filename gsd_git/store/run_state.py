@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gsd_git.config import Config
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.storage import read_json, write_json
 
 
-class Intent(NamedTuple):
+class RunRequest(NamedTuple):
     """What was asked for. It stays until that has been done."""
 
     check: bool
@@ -25,7 +25,7 @@ class Intent(NamedTuple):
     goal: Mapping[str, Any] | None = None
 
     @classmethod
-    def of(cls, config: Config, *, check: bool, goal: Mapping[str, Any] | None) -> "Intent":
+    def of(cls, config: Config, *, check: bool, goal: Mapping[str, Any] | None) -> "RunRequest":
         agent = (config.agent, config.agent_command)
         return cls(check, *agent, config.jobs, config.plan_timeout, config.role_agents, goal=goal)
 
@@ -41,20 +41,20 @@ class Intent(NamedTuple):
 
 
 class RunState:
-    def __init__(self, site: Site) -> None:
-        self._stem = site.store.folder / "runs" / site.scope
+    def __init__(self, context: Context) -> None:
+        self._stem = context.store.folder / "runs" / context.scope
 
     def _path(self, kind: str) -> Path:
         return self._stem.with_suffix(f".{kind}")
 
     @property
-    def intent(self) -> Intent | None:
+    def run_request(self) -> RunRequest | None:
         values = read_json(self._path("intent"))
         return _decode(values) if values else None
 
-    def intend(self, intent: Intent | None) -> None:
-        if intent:
-            write_json(self._path("intent"), _encode(intent))
+    def set_run_request(self, run_request: RunRequest | None) -> None:
+        if run_request:
+            write_json(self._path("intent"), _encode(run_request))
         else:
             self._path("intent").unlink(missing_ok=True)
 
@@ -77,21 +77,21 @@ class RunState:
         return read_json(self._path("pause")) == {"run": run}
 
 
-def _encode(intent: Intent) -> dict[str, Any]:
+def _encode(run_request: RunRequest) -> dict[str, Any]:
     return {
-        "check": intent.check,
-        "agent": intent.agent,
-        "agent_command": intent.agent_command,
-        "jobs": intent.jobs,
-        "timeout": intent.timeout,
-        "role_agents": intent.role_agents,
-        "phases": intent.phases,
-        "goal": intent.goal,
+        "check": run_request.check,
+        "agent": run_request.agent,
+        "agent_command": run_request.agent_command,
+        "jobs": run_request.jobs,
+        "timeout": run_request.timeout,
+        "role_agents": run_request.role_agents,
+        "phases": run_request.phases,
+        "goal": run_request.goal,
     }
 
 
-def _decode(values: dict[str, Any]) -> Intent:
-    return Intent(
+def _decode(values: dict[str, Any]) -> RunRequest:
+    return RunRequest(
         check=values["check"],
         agent=values["agent"],
         agent_command=values["agent_command"],

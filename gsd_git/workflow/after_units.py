@@ -9,7 +9,7 @@ from gsd_git.agents.roles import EXECUTOR, ROLES, SHELL, Role, role_named
 from gsd_git.model import Phase, Progress, Project
 from gsd_git.planning.files import Files, join
 from gsd_git.planning.layout import folder_in
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.wording import slugify
 from gsd_git.workflow.rules import Step
@@ -25,15 +25,15 @@ class _Finished:
     path_of: Callable[[str], str]
 
 
-def due_hooks(site: Site, files: Files, project: Project) -> Iterator[Step]:
-    for hook in site.config.post_unit_hooks:
+def due_hooks(context: Context, files: Files, project: Project) -> Iterator[Step]:
+    for hook in context.config.post_unit_hooks:
         for role in filter(None, map(role_named, hook["after"])):
-            for unit in _finished(site, files, project, role):
+            for unit in _finished(context, files, project, role):
                 if step := _step(files, hook, unit):
                     yield step
 
 
-def _finished(site: Site, files: Files, project: Project, role: Role) -> Iterator[_Finished]:
+def _finished(context: Context, files: Files, project: Project, role: Role) -> Iterator[_Finished]:
     """Only the work in hand, so that a new hook does not run over the project's whole past."""
     own = [phase for phase in project.phases if phase.in_milestone]
     if role.name == "milestone-summarizer":
@@ -52,12 +52,12 @@ def _finished(site: Site, files: Files, project: Project, role: Role) -> Iterato
             )
             yield from (_Finished(plan.id, phase, partial(beside, plan)) for plan in done)
             continue
-        paths = site.layout.documents(files, site.config, phase)
+        paths = context.layout.documents(files, context.config, phase)
         name = "research" if role.sides else role.output.strip("{}").replace("folder", "plans")
         if name in paths and any(matching(files, paths[name])):
-            folder = folder_in(paths, site.layout.place)
+            folder = folder_in(paths, context.layout.planning)
             yield _Finished(
-                phase.id if phase else site.layout.current_milestone(files)[0],
+                phase.id if phase else context.layout.current_milestone(files)[0],
                 phase,
                 partial(join, folder),
             )

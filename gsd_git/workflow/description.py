@@ -8,8 +8,8 @@ from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.memory.registers import in_summary
 from gsd_git.planning.summaries import gist, goal_in
-from gsd_git.project.site import Site
-from gsd_git.project.threads import Threads
+from gsd_git.project.context import Context
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.wording import one_line, with_code_spans
 
 _VERDICTS = {
@@ -20,24 +20,24 @@ _VERDICTS = {
 
 
 def describe(
-    site: Site,
-    threads: Threads,
+    context: Context,
+    resolver: TicketResolver,
     project: Project,
     phase: Phase,
     title_of: Callable[[str], str | None],
 ) -> tuple[str, str]:
     """The title and the body. `title_of` looks a ticket up."""
-    files, layout = site.files_at(site.tip()), site.layout
+    files, layout = context.files_at(context.tip()), context.layout
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
     summaries = {plan.id: read_text(files, plan.summary_path) or "" for plan in done}
     brief = layout.phase_brief(files, phase)
     cited = {id.lower() for plan in done for id in plan.requirements}
     required = [r for r in layout.requirements(files) if cited & r.names or phase.id == r.phase]
     tickets = list(
-        dict.fromkeys(filter(None, (threads.of_plan(project, plan).ticket for plan in done)))
+        dict.fromkeys(filter(None, (resolver.of_plan(project, plan).ticket for plan in done)))
     )
 
-    path = layout.documents(files, site.config, phase)["verification"]
+    path = layout.documents(files, context.config, phase)["verification"]
     front = Frontmatter(Document(read_text(files, path) or ""), path)
     facts = [
         *front.sentences("score"),

@@ -4,13 +4,13 @@ from gsd_git.agents.role_work import matching, triage_values
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.memory import inbox
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.project.steering import TRIAGE
 from gsd_git.run import preflight
+from gsd_git.run.plan_status import next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
-from gsd_git.run.standing import next_wave, side_by_side, standings
 from gsd_git.store.attempts import Attempts
-from gsd_git.store.records import Record
+from gsd_git.store.records import WorkRecord
 from gsd_git.store.requests import Requests
 from gsd_git.workflow.after_units import due_hooks
 from gsd_git.workflow.position import open_phases
@@ -19,25 +19,25 @@ from gsd_git.workflow.rules import MOST_ROUNDS, Facts
 _SIDES = 4
 
 
-def read_facts(site: Site, phase_id: str | None = None) -> Facts:
+def read_facts(context: Context, phase_id: str | None = None) -> Facts:
     """About the phase that is named, or else the one in hand."""
-    site.look_again()
+    context.look_again()
     files, project, records, root = (
-        site.files(),
-        site.project(),
-        site.records(),
-        site.layout.place.root,
+        context.files(),
+        context.project(),
+        context.records(),
+        context.layout.planning.root,
     )
     named = project.phase_with_id(phase_id) if phase_id else None
-    phases = [named] if named else open_phases(project, site.config)
+    phases = [named] if named else open_phases(project, context.config)
     # Here a slice waits for those that it needs to be closed, and not only built.
     unclosed = {phase.id for phase in phases if not phase.closed_in_roadmap}
     for each in project.phases:
         unclosed |= {each.id} if unclosed.intersection(each.depends_on or ()) else set()
     phases = [p for p in phases if unclosed.isdisjoint(p.depends_on or ())] or phases[:1]
-    is_owned = site.ownership().forbids
+    is_owned = context.ownership().forbids
     scheduler = Scheduler(project, is_owned)
-    found = {phase.id: standings(phase, scheduler, records) for phase in phases}
+    found = {phase.id: plan_statuses(phase, scheduler, records) for phase in phases}
     waves = {id: next_wave(each, attended=False) for id, each in found.items()}
 
     overrides = inbox.active_overrides(files, root)
@@ -63,37 +63,37 @@ def read_facts(site: Site, phase_id: str | None = None) -> Facts:
         for each in project.phases
         if each.in_milestone and not each.lacks_summary and each.milestone
     ]
-    is_asked = any(request.kind == TRIAGE for _, request in Requests(site))
+    is_asked = any(request.kind == TRIAGE for _, request in Requests(context))
 
-    def matters(record: Record) -> bool:
+    def matters(record: WorkRecord) -> bool:
         own = project.phase_with_id(record.phase)
         is_moot = record.role == "verifier" and own and own.verification == "passed"
         return not is_moot and (not named or record.phase == named.id or record.was_cut_short)
 
     return Facts(
         project,
-        site.config,
+        context.config,
         phase,
         found[phase.id] if phase else [],
-        _present(site, files, phase),
-        [pair for pair in site.unlanded(project) if matters(pair[1])],
-        Attempts(site).counts(),
-        preflight.faults(site.layout, files, project, phase.plans if phase else []),
-        site.layout.next_phase_number(files, site.config),
+        _present(context, files, phase),
+        [pair for pair in context.unlanded(project) if matters(pair[1])],
+        Attempts(context).counts(),
+        preflight.faults(context.layout, files, project, phase.plans if phase else []),
+        context.layout.next_phase_number(files, context.config),
         ready=side_by_side(together, is_owned),
         overrides=unheeded(phase) if phase else [],
-        parked=[m.id for m in site.layout.milestones(files, project) if m.status == "parked"],
+        parked=[m.id for m in context.layout.milestones(files, project) if m.status == "parked"],
         to_triage=triage_values(files, root, of_agents=is_asked),
         jobs=[item for item in inbox.read(files, root, inbox.CAPTURES) if item.is_job],
-        hooks=[s for s in due_hooks(site, files, project) if not named or s.phase == named],
+        hooks=[s for s in due_hooks(context, files, project) if not named or s.phase == named],
         unassessed=next(
-            (p for p in closed[-1:] if "assessment" not in _present(site, files, p)), None
+            (p for p in closed[-1:] if "assessment" not in _present(context, files, p)), None
         ),
     )
 
 
-def _present(site: Site, files: Files, phase: Phase | None) -> set[str]:
-    paths = site.layout.documents(files, site.config, phase)
+def _present(context: Context, files: Files, phase: Phase | None) -> set[str]:
+    paths = context.layout.documents(files, context.config, phase)
     present = {name for name, path in paths.items() if any(matching(files, path))}
     has_findings = len(list(matching(files, f"{paths['findings']}/*.md"))) >= _SIDES
     return present | ({"findings"} if has_findings else set())

@@ -10,7 +10,7 @@ from gsd_git.host import Host
 from gsd_git.model import Event, Phase
 from gsd_git.planning.files import join
 from gsd_git.planning.layout import folder_in
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.project.steering import TRIAGE
 from gsd_git.project.unit_hooks import skipped_by
 from gsd_git.run.branching import branch_for, on_branch
@@ -19,7 +19,7 @@ from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
 from gsd_git.store.requests import Requests
-from gsd_git.store.run_state import Intent
+from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.rules import Kind, Step, next_step, wait
@@ -57,8 +57,8 @@ class Goal:
         return None if self.most_steps else {"command": self.command, **kept}
 
 
-def choose(site: Site, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
-    facts = read_facts(site, goal.phase)
+def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
+    facts = read_facts(context, goal.phase)
     active = facts.project.active
     goal.milestone = goal.milestone or (active.id if active else None)
     is_busy = any(record.was_cut_short for _, record in facts.unlanded) or facts.hooks
@@ -71,34 +71,34 @@ def choose(site: Site, host: Host, goal: Goal, *, capped: bool = True) -> tuple[
 
     without = [*goal.without, *(() if goal.command in ("next", "auto") else _ASIDES)]
     rule, step = next_step(facts, host.rules, without)
-    while step.role and (why := _skipped(site, step.role.name, step.phase)):
+    while step.role and (why := _skipped(context, step.role.name, step.phase)):
         if rule not in _OPTIONAL:
             return rule, wait(f"{step.name} is due, but {why}", "status", phase=step.phase)
         without.append(rule)
         rule, step = next_step(facts, host.rules, without)
     if step.role:
-        units = units_for(site, step.role, step.phase, step.values, turn=step.turn)
+        units = units_for(context, step.role, step.phase, step.values, turn=step.turn)
         step = replace(step, plans=units)
     if capped and step.kind in (Kind.ROLE, Kind.WAVE):
         for plan in step.plans:
-            if (count := facts.attempts.get(plan.path, 0)) >= site.config.max_attempts:
+            if (count := facts.attempts.get(plan.path, 0)) >= context.config.max_attempts:
                 why = f"{plan.id} has had {counted(count, 'attempt')}, and is due again: {step.why}"
                 names = ("next",) if step.role else (plan.id,)
                 return rule, wait(why, "dispatch", *names, phase=step.phase)
     return rule, step
 
 
-def _skipped(site: Site, role: str, phase: Phase | None) -> str | None:
+def _skipped(context: Context, role: str, phase: Phase | None) -> str | None:
     def read(name: str) -> bytes | None:
-        paths = site.layout.documents(site.files(), site.config, phase)
-        return site.files().read(join(folder_in(paths, site.layout.place), name))
+        paths = context.layout.documents(context.files(), context.config, phase)
+        return context.files().read(join(folder_in(paths, context.layout.planning), name))
 
-    return skipped_by(role, site.config, read)
+    return skipped_by(role, context.config, read)
 
 
 @dataclass
 class Loop:
-    site: Site
+    context: Context
     host: Host
     listener: Callable[[Event], None]
     agents: Callable[[str], Runtime]
@@ -112,26 +112,26 @@ class Loop:
     def run(self, goal: Goal) -> tuple[Step, bool]:
         """The step at which it stopped, and whether the goal was reached."""
         while True:
-            step = goal.first or choose(self.site, self.host, goal)[1]
+            step = goal.first or choose(self.context, self.host, goal)[1]
             if step.kind in (Kind.ROLE, Kind.WAVE):
-                self.site = on_branch(self.site, branch_for(self.site, step.phase))
-            run = Run(self.site, self.host, self.listener)
-            run.budget = self.site.config.budget_usd - self.spent
+                self.context = on_branch(self.context, branch_for(self.context, step.phase))
+            run = Run(self.context, self.host, self.listener)
+            run.budget = self.context.config.budget_usd - self.spent
             session = Session(run, check=self.check)
             with session.open(goal.command):
                 ending = self._run_on_this_branch(session, goal)
                 if ending and ending[0].kind is Kind.WAIT and not run.stop.is_set():
                     run.emit("waiting", message=ending[0].why)
                 if run.may_go_on and (self.steps or (ending and ending[1])):
-                    run.state.intend(None)
+                    run.state.set_run_request(None)
             self.spent, self.interrupted = self.spent + run.spent, run.stop.is_set()
             if ending:
                 return ending
 
     def _run_on_this_branch(self, session: Session, goal: Goal) -> tuple[Step, bool] | None:
-        run, site = session.run, session.site
+        run, context = session.run, session.context
         while True:
-            rule, step = ("asked", goal.first) if goal.first else choose(site, self.host, goal)
+            rule, step = ("asked", goal.first) if goal.first else choose(context, self.host, goal)
             goal.first = None if goal.first is step else goal.first
             is_enough = goal.most_steps is not None and self.steps >= goal.most_steps
             is_clear = not any(o.outcome in ("held", "waiting") for o in self.outcomes.values())
@@ -143,13 +143,18 @@ class Loop:
                 why = f"${self.spent + run.spent:.2f} is spent, which is past workflow.budget_usd"
                 return wait(why, goal.command), False
             if not run.may_go_on:
-                if goal.to_resume and not run.state.intent:
-                    run.state.intend(Intent.of(site.config, check=self.check, goal=goal.to_resume))
+                if goal.to_resume and not run.state.run_request:
+                    run.state.set_run_request(
+                        RunRequest.of(context.config, check=self.check, goal=goal.to_resume)
+                    )
                 return wait("the run was paused", "resume"), False
-            if step.kind in (Kind.ROLE, Kind.WAVE) and branch_for(site, step.phase) != site.target:
+            if (
+                step.kind in (Kind.ROLE, Kind.WAVE)
+                and branch_for(context, step.phase) != context.target
+            ):
                 return None
             if rule == "triage":
-                Requests(site).take(TRIAGE)
+                Requests(context).take(TRIAGE)
             run.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
             found = self._carry_out(Pipeline(session, self.agents, goal.to_resume), step)
             self.outcomes |= {outcome.id: outcome for outcome in found}
@@ -164,7 +169,7 @@ class Loop:
             return pipeline.retry(step.plans[0], fresh=False, answer=step.values.get("answer"))
         if step.role:
             units = step.plans or units_for(
-                self.site, step.role, step.phase, step.values, turn=step.turn
+                self.context, step.role, step.phase, step.values, turn=step.turn
             )
             return pipeline.dispatch(units)
         return pipeline.dispatch(step.plans, step.values.get("answer"))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from gsd_git.config import Config
 from gsd_git.model import Phase, Progress, Project
-from gsd_git.run.standing import Standing, Status, next_wave
+from gsd_git.run.plan_status import PlanStatus, Status, next_wave
 
 
 def passed_over(project: Project) -> list[Phase]:
@@ -54,11 +54,11 @@ def current_phase(project: Project, started: Collection[str]) -> Phase | None:
     return None
 
 
-def next_command(phase: Sequence[Standing]) -> tuple[str, ...] | None:
+def next_command(phase: Sequence[PlanStatus]) -> tuple[str, ...] | None:
     """Words for `git gsd`, then the ids that go after the first of them."""
     live = [s for s in phase if s.status is Status.RUNNING]
     held = [s for s in phase if s.status is Status.HELD or (s.record and s.is_stuck)]
-    if any(not standing.is_prepared for standing in live):
+    if any(not plan_status.is_prepared for plan_status in live):
         return ("logs -f",)
     if live:
         return ("land",)

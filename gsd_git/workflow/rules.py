@@ -12,13 +12,13 @@ from gsd_git.agents.roles import JOBS, ROLES, Role
 from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.memory.inbox import Item
-from gsd_git.run.standing import Standing, Status
-from gsd_git.store.records import Record, Remedy, State
+from gsd_git.run.plan_status import PlanStatus, Status
+from gsd_git.store.records import Remedy, State, WorkRecord
 from gsd_git.wording import listing
 
 MOST_ROUNDS = 3
 _REVISE = "The plan review found issues. Read it, and change the plans so that each one is gone."
-_REMEDIATE = "The milestone failed its validation. Read it, and add slices that mend what it found."
+_REMEDIATE = "The milestone failed its validation. Read it, and add slices that fix what it found."
 _CLOSE_GAPS = (
     "The phase's plans are finished, but its verification found gaps. Read it, and add plans that "
     "close those gaps and nothing else, with `gap_closure: true` in their frontmatter."
@@ -64,16 +64,16 @@ class Facts:
     config: Config
     # The phase in hand, and where its plans stand.
     phase: Phase | None
-    standings: Sequence[Standing]
+    plan_statuses: Sequence[PlanStatus]
     # Which documents exist, of the phase, or of the project if there is no phase.
     documents: Collection[str]
     # Unlanded work, with its record.
-    unlanded: Sequence[tuple[Plan, Record]]
+    unlanded: Sequence[tuple[Plan, WorkRecord]]
     attempts: Mapping[str, int]
     faults: Sequence[str] = ()
     first_phase: int = 1
     # The plans that can start now, in this phase and in slices that can run beside it.
-    ready: Sequence[Standing] = ()
+    ready: Sequence[PlanStatus] = ()
     # Steering: overrides that the phase's plans lack, the triager's work, and jobs that came of it.
     overrides: Sequence[Item] = ()
     to_triage: Mapping[str, str] | None = None
@@ -96,12 +96,12 @@ def wait(why: str, *command: str, phase: Phase | None = None) -> Step:
     return Step(why, phase=phase, kind=Kind.WAIT, command=command)
 
 
-def _may_repair(facts: Facts, plan: Plan, record: Record) -> bool:
-    is_mendable = (record.state, record.remedy) == (
+def _may_repair(facts: Facts, plan: Plan, record: WorkRecord) -> bool:
+    is_fixable = (record.state, record.remedy) == (
         State.HELD,
         Remedy.RETRY,
     ) and not plan.needs_person
-    return is_mendable and facts.attempts.get(plan.path, 0) < facts.config.max_attempts
+    return is_fixable and facts.attempts.get(plan.path, 0) < facts.config.max_attempts
 
 
 def _resume(facts: Facts) -> Step | None:
@@ -181,7 +181,7 @@ def _reassess(facts: Facts) -> Step | None:
 
 def _replan(facts: Facts) -> Step | None:
     phase = facts.phase
-    if not phase or not phase.plans or any(s.record for s in facts.standings):
+    if not phase or not phase.plans or any(s.record for s in facts.plan_statuses):
         return None
     if phase.blocker:
         why = f"{phase.blocker} found a blocker"
@@ -196,7 +196,7 @@ def _replan(facts: Facts) -> Step | None:
     return None
 
 
-def planning(facts: Facts, why: str, request: str = "", round: int = 1, turn: str = "") -> Step:
+def planner_step(facts: Facts, why: str, request: str = "", round: int = 1, turn: str = "") -> Step:
     values = {"request": request, "round": str(round), "reviewed": "yes" * facts.config.plan_check}
     return Step(why, ROLES["planner"], facts.phase, values, turn)
 
@@ -204,7 +204,7 @@ def planning(facts: Facts, why: str, request: str = "", round: int = 1, turn: st
 def _plan(facts: Facts) -> Step | None:
     phase = facts.phase
     return (
-        planning(facts, "it has no plans")
+        planner_step(facts, "it has no plans")
         if phase and not phase.plans and not phase.has_summaries
         else None
     )
@@ -213,7 +213,7 @@ def _plan(facts: Facts) -> Step | None:
 def _review(facts: Facts) -> Step | None:
     """Only plans that our planner wrote have a review that is due. Others go straight on."""
     phase = facts.phase
-    if not phase or not phase.unfinished or any(s.record for s in facts.standings):
+    if not phase or not phase.unfinished or any(s.record for s in facts.plan_statuses):
         return None
     round = phase.review_round
     turn = f"{phase.counts[0]}-{round}"
@@ -221,11 +221,11 @@ def _review(facts: Facts) -> Step | None:
         why = f"its plans have not been reviewed (round {round})"
         return Step(why, ROLES["plan-checker"], phase, {"round": str(round)}, turn)
     if phase.plan_review == "issues_found" and round < MOST_ROUNDS:
-        return planning(facts, f"review round {round} found issues", _REVISE, round + 1, turn)
+        return planner_step(facts, f"review round {round} found issues", _REVISE, round + 1, turn)
     if phase.plan_review == "issues_found":
         why = (
             f"its plans still have issues after {round} rounds; see its PLAN-REVIEW.md. "
-            f"Mend them and run `git gsd dispatch plan-checker {phase.id}`, or run them as they are"
+            f"Fix them and run `git gsd dispatch plan-checker {phase.id}`, or run them as they are"
         )
         return wait(why, "execute-phase", phase.id, phase=phase)
     return None
@@ -239,10 +239,10 @@ def _execute(facts: Facts) -> Step | None:
         return wait(facts.faults[0], "status", phase=phase)
     if phase.on_hold:
         return wait(f"{phase.id} cannot start: {phase.on_hold}", "queue", phase=phase)
-    if ready := [standing.plan for standing in facts.ready]:
+    if ready := [plan_status.plan for plan_status in facts.ready]:
         return Step("its next wave is ready", phase=phase, kind=Kind.WAVE, plans=ready)
     stuck = min(
-        (s for s in facts.standings if not s.plan.finished),
+        (s for s in facts.plan_statuses if not s.plan.finished),
         key=lambda s: not (s.record or s.at_checkpoint),
     )
     command: tuple[str, ...] = ("status",)
@@ -254,13 +254,13 @@ def _execute(facts: Facts) -> Step | None:
     return Step(why, phase=phase, kind=Kind.WAIT, plans=[stuck.plan], command=command)
 
 
-def verifying(phase: Phase, why: str) -> Step:
+def verifier_step(phase: Phase, why: str) -> Step:
     return Step(why, ROLES["verifier"], phase, turn=str(phase.counts[0]))
 
 
 def _gaps(facts: Facts) -> Step | None:
     if facts.phase and facts.phase.status == "gaps_found":
-        return planning(facts, "its verification found gaps", _CLOSE_GAPS, turn="gaps")
+        return planner_step(facts, "its verification found gaps", _CLOSE_GAPS, turn="gaps")
     return None
 
 
@@ -279,7 +279,7 @@ def _verify(facts: Facts) -> Step | None:
         where = f"; the steps are in VERIFICATION.md in {phase.folder}" * bool(phase.verification)
         why = f"phase {phase.id} needs a person to verify it{where}"
         return wait(why, "verify-work --approve", phase.id, phase=phase)
-    return verifying(phase, "its plans are finished, and not verified")
+    return verifier_step(phase, "its plans are finished, and not verified")
 
 
 def _passed_over(facts: Facts) -> Step | None:

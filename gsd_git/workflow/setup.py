@@ -119,7 +119,7 @@ def fill_in(template: dict[str, Any], code: str | None) -> dict[str, Any]:
 
 def first_files(layout: Layout, files: Files, values: dict[str, Any], *, is_teams: bool) -> Patch:
     """Only files that do not exist. Upstream reads only its own config, so that has it all."""
-    patch, home = layout.skeleton(files, date.today()), layout.place.home
+    patch, home = layout.skeleton(files, date.today()), layout.planning.home
     patch.files |= layout.first_config(files, values).files
     if is_teams and not find(files, home, json_file.TEAM):
         patch.files[join(home, json_file.TEAM)] = encode(json_file.render(values))

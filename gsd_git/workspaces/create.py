@@ -30,7 +30,7 @@ class Request:
     branch: str | None
     path: Path | None
     # Gets a new member's repository, and its source's folder if that is on this machine.
-    furnish: Callable[[Repo, Path | None], None]
+    populate: Callable[[Repo, Path | None], None]
     report: Callable[[Member], None]
 
 
@@ -63,11 +63,11 @@ def create(request: Request) -> Workspace:
     except FileExistsError:
         raise InputError(f"{folder} is not empty") from None
     try:
-        with ThreadPoolExecutor(_AT_ONCE) as threads:
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
             try:
-                list(threads.map(lambda job: _make(job, request), jobs))
+                list(pool.map(lambda job: _make(job, request), jobs))
             finally:
-                threads.shutdown(cancel_futures=True)
+                pool.shutdown(cancel_futures=True)
         manifest.write_new(workspace, date.today())
         registry.remember(folder)
     except BaseException:
@@ -111,7 +111,7 @@ def _plan(request: Request, source: Source, folder: Path) -> _Job:
     )
     if not source.is_local:
         return job
-    path = Path(source.location)
+    path = Path(source.discovery)
     if git(path, "rev-parse", "-q", "--verify", "HEAD", ok=None).code:
         raise InputError(f"{path} has no commits yet")
     if not job.is_clone:
@@ -137,7 +137,7 @@ def _make(job: _Job, request: Request) -> None:
         (_clone if job.is_clone else _add_worktree)(job)
         repo = Repo.open(job.folder)
         base = repo.head()
-        request.furnish(repo, Path(job.source.location) if job.source.is_local else None)
+        request.populate(repo, Path(job.source.discovery) if job.source.is_local else None)
         notes = {SOURCE_KEY: job.source_ref}
         notes |= {BASE_KEY: base, START_KEY: repo.head()} if job.is_new_branch else {}
         for key, value in notes.items():
@@ -150,7 +150,7 @@ def _make(job: _Job, request: Request) -> None:
 
 
 def _add_worktree(job: _Job) -> None:
-    source, folder = Path(job.source.location), str(job.folder)
+    source, folder = Path(job.source.discovery), str(job.folder)
     where = (
         ("--no-track", "-b", job.branch, folder, "HEAD")
         if job.is_new_branch
@@ -162,7 +162,7 @@ def _add_worktree(job: _Job) -> None:
 def _clone(job: _Job) -> None:
     # Without hard links, damage to the source's objects cannot reach the clone.
     options = ("--quiet", "--origin=origin", "--no-hardlinks", "--")
-    git(job.folder.parent, "clone", *options, job.source.location, str(job.folder), terminal=True)
+    git(job.folder.parent, "clone", *options, job.source.discovery, str(job.folder), terminal=True)
     repo = Repo.open(job.folder)
     if not repo.resolve("HEAD"):
         raise GsdError(f"{job.source.shown} has no commits on its default branch")
@@ -175,7 +175,7 @@ def _clone(job: _Job) -> None:
 
 def _undo(job: _Job) -> None:
     if not job.is_clone:
-        source = Path(job.source.location)
+        source = Path(job.source.discovery)
         git(source, "worktree", "remove", "--force", "--force", str(job.folder), ok=None)
         if job.is_new_branch:
             git(source, "branch", "-D", job.branch, ok=None)

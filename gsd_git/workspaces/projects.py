@@ -9,13 +9,13 @@ from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
-from gsd_git.guards import trailers
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.planning.discovery import root_layout, timelines
 from gsd_git.planning.files import DiskFiles
+from gsd_git.project.context import Discovery
 from gsd_git.project.edits import apply_patch
-from gsd_git.project.site import Location
-from gsd_git.reports.survey import Survey, take_survey
+from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.store.records import State, Store
 from gsd_git.store.run_lock import holders
 from gsd_git.wording import as_markdown, counted, one_line
@@ -25,27 +25,29 @@ from gsd_git.workspaces.manifest import Member, Workspace
 from gsd_git.workspaces.members import Broken, open_member, short, source_ref
 
 
-def furnish(repo: Repo, source: Path | None) -> None:
+def populate(repo: Repo, source: Path | None) -> None:
     """Give a new member the files that it needs to run, and planning of its own."""
     with suppress(InputError):  # A bare source has no files to copy.
         if source:
             origin, head = Repo.open(source), repo.head()
             wanted, layout = ignored.included(origin), root_layout(origin.path, origin.path)
-            if not repo.objects.entry(head, layout.place.home):
-                wanted += ignored.documents(origin, [layout.place.home], layout.is_scratch)
+            if not repo.objects.entry(head, layout.planning.home):
+                wanted += ignored.documents(origin, [layout.planning.home], layout.is_scratch)
             ignored.copy_in(origin, repo, (p for p in wanted if not repo.objects.entry(head, p)))
     if not (repo.path / ".gsd").exists() and not has_planning(repo.path):
         patch = root_layout(repo.path, repo.path).skeleton(DiskFiles(repo.path), date.today())
-        message = trailers.message(Config(), "docs", "planning", "start planning", [Thread()])
+        message = commit_messages.message(
+            Config(), "docs", "planning", "start planning", [Trailers()]
+        )
         # Hooks would need the project's dependencies, which are not installed here yet.
         apply_patch(repo, patch, message, repo.is_ignored, hooks=False)
 
 
-def surveys(repo: Repo) -> list[Survey]:
+def project_statuses(repo: Repo) -> list[ProjectStatus]:
     layouts = []
     with suppress(InputError):  # `status` in the member says what its layout is.
         layouts = timelines(repo.path, repo.path) if has_planning(repo.path) else []
-    return [take_survey(Location(repo.path, repo, repo.branch(), layout)) for layout in layouts]
+    return [read_status(Discovery(repo.path, repo, repo.branch(), layout)) for layout in layouts]
 
 
 def live_work(repo: Repo) -> list[str]:
@@ -71,9 +73,11 @@ def unfinished_work(repo: Repo) -> list[str]:
 def merge_message(repo: Repo, subject: str) -> str:
     with suppress(InputError):
         code = (
-            Location(repo.path, repo, None, root_layout(repo.path, repo.path)).config().project_code
+            Discovery(repo.path, repo, None, root_layout(repo.path, repo.path))
+            .config()
+            .project_code
         )
-        return "\n\n".join([subject, *Thread(code).trailers]) + "\n"
+        return "\n\n".join([subject, *Trailers(code).lines]) + "\n"
     return subject + "\n"
 
 
@@ -101,20 +105,25 @@ def view(workspace: Workspace, member: Member, *, planning_only: bool = False) -
         return MemberView(member.name, problem=error.message, repair=error.hint)
     found = MemberView(member.name, repo.branch())
     if not planning_only:
-        found.dirty = len(repo.dirt().uncommitted)
+        found.dirty = len(repo.status().uncommitted)
         if (source := source_ref(repo, member)) and repo.resolve(source):
             found.source_branch = short(source)
             found.ahead = repo.count_commits(source, "HEAD")
             found.behind = repo.count_commits("HEAD", source)
     phases = []
-    for survey in surveys(repo):
-        label = f"{survey.workstream}: " if survey.workstream else ""
-        if phase := survey.position:
+    for project_status in project_statuses(repo):
+        label = f"{project_status.workstream}: " if project_status.workstream else ""
+        if phase := project_status.position:
             phases.append(f"{label}{phase.id} {phase.name}, {phase.status.replace('_', ' ')}")
-        found.done, found.total = found.done + survey.counts[0], found.total + survey.counts[1]
-        found.held += [label + s.plan.id for s in survey.blocked if not s.at_checkpoint]
-        found.blockers += [f"{label}{s.plan.id} {s.status}: {s.reason}" for s in survey.blocked]
-        found.blockers += [label + problem for problem in survey.problems]
+        found.done, found.total = (
+            found.done + project_status.counts[0],
+            found.total + project_status.counts[1],
+        )
+        found.held += [label + s.plan.id for s in project_status.blocked if not s.at_checkpoint]
+        found.blockers += [
+            f"{label}{s.plan.id} {s.status}: {s.reason}" for s in project_status.blocked
+        ]
+        found.blockers += [label + problem for problem in project_status.problems]
     found.phase = "; ".join(phases) or None
     return found
 

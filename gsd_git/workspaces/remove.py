@@ -34,8 +34,8 @@ def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> l
     known = {manifest.NAME, *(member.name for member in workspace.members)}
     strays = [path for path in workspace.path.iterdir() if path.name not in known]
     found = []
-    if loose := sorted(os.path.relpath(f, workspace.path) for f in _files_in(strays)):
-        found.append(f"loose files in {workspace.path}: {listing(loose)}")
+    if stray := sorted(os.path.relpath(f, workspace.path) for f in _files_in(strays)):
+        found.append(f"stray files in {workspace.path}: {listing(stray)}")
     for member in _present(workspace):
         try:
             repo = open_member(workspace, member)
@@ -70,11 +70,11 @@ def _is_in_source(repo: Repo, member: Member, path: str) -> bool:
 def _losses(repo: Repo, member: Member) -> Iterator[str]:
     if operation := repo.operation():
         yield f"a {operation} is under way"
-    snapshot, dirt = snapshot_tree(repo, PathSet(())), repo.dirt()
+    snapshot, git_status = snapshot_tree(repo, PathSet(())), repo.status()
     # Untracked planning files were copied from the source, and may still be the same.
-    copies = {path for path in dirt.untracked if _is_in_source(repo, member, path)}
+    copies = {path for path in git_status.untracked if _is_in_source(repo, member, path)}
     on_disk = {change.path for change in repo.objects.changes(repo.head(), snapshot.tree)}
-    if changed := sorted({*on_disk, *dirt.tracked} - copies):
+    if changed := sorted({*on_disk, *git_status.tracked} - copies):
         yield f"uncommitted changes: {listing(changed)}"
     if snapshot.unsaved:
         yield f"nested repositories or unreadable files: {listing(snapshot.unsaved)}"

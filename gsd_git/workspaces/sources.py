@@ -16,12 +16,12 @@ _URL = re.compile(r"[a-z][a-z0-9+.-]*://.|[\w.@-]+:[^:]", re.I)
 class Source:
     # The member's folder.
     name: str
-    location: str
+    discovery: str
     is_local: bool
 
     @property
     def shown(self) -> str:
-        return without_credentials(self.location)
+        return without_credentials(self.discovery)
 
 
 def is_url(text: str) -> bool:

@@ -2,18 +2,18 @@
 
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.guards import trailers
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Plan
 from gsd_git.run.run import Run
-from gsd_git.store.records import Record
+from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
 
-def catch_up(run: Run, tree: Repo, record: Record, plan: Plan, thread: Thread) -> None:
+def catch_up(run: Run, tree: Repo, record: WorkRecord, plan: Plan, trailers: Trailers) -> None:
     """A conflict is left in progress, and is added to what the agent is told."""
-    site = run.site
-    tip = site.tip()
+    context = run.context
+    tip = context.tip()
     if not tree.operation() and not tree.is_ancestor(tip, tree.head()):
         merged = git(
             tree.path,
@@ -22,29 +22,29 @@ def catch_up(run: Run, tree: Repo, record: Record, plan: Plan, thread: Thread) -
             ok=None,
         )
         if not tree.operation():
-            _tell(record, f"Merge {site.target} yourself, since this failed:\n{merged.err}")
+            _tell(record, f"Merge {context.target} yourself, since this failed:\n{merged.err}")
             return
         record.base = tip
-        ownership = site.ownership(plan)
+        ownership = context.ownership(plan)
         differing = git(tree.path, "diff-index", "--cached", "--name-only", "-z", tip, "--").fields
         owned = sorted(path for path in set(differing) if ownership.forbids(path))
         on_target = [path for path in owned if tree.objects.entry(tip, path)]
         tree.with_paths("checkout", "-q", tip, paths=on_target)
         tree.with_paths("rm", "-q", "--force", paths=set(owned) - set(on_target))
         if not tree.conflicts():
-            message = trailers.message(
-                site.config, "chore", plan.id, "merge the target for a retry", [thread]
+            message = commit_messages.message(
+                context.config, "chore", plan.id, "merge the target for a retry", [trailers]
             )
             git(tree.path, "commit", "-q", "--file=-", stdin=message, terminal=True)
-            _tell(record, f"The latest {site.target} has been merged into your branch.")
+            _tell(record, f"The latest {context.target} has been merged into your branch.")
     if operation := tree.operation():
         _tell(
             record,
-            f"A {operation} with the latest {site.target} is in progress. Conflicts: "
+            f"A {operation} with the latest {context.target} is in progress. Conflicts: "
             f"{listing(tree.conflicts(), 50) or 'none left'}. Resolve them so that both sides' "
             f"intent survives, `git add` the files, and conclude the {operation} first.",
         )
 
 
-def _tell(record: Record, text: str) -> None:
+def _tell(record: WorkRecord, text: str) -> None:
     record.evidence = f"{record.evidence}\n\n{text}".strip("\n")

@@ -6,49 +6,49 @@ import re
 from gsd_git.git.ignored import is_cache
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError
-from gsd_git.guards import trailers
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.plan_hooks import unstaged_before_hook
-from gsd_git.guards.trailers import Thread
 from gsd_git.model import PathSet, Plan
-from gsd_git.project import loose_outputs
-from gsd_git.project.site import Site
-from gsd_git.store.records import Hold, Record, Remedy
+from gsd_git.project import outputs_outside_git
+from gsd_git.project.context import Context
+from gsd_git.store.records import Hold, Remedy, WorkRecord
 from gsd_git.wording import listing
-from gsd_git.worktrees.lending import take_back
+from gsd_git.worktrees.agent_settings import restore_settings
 from gsd_git.worktrees.saving import save
 
 # Meant to be ignored, so no reason to hold a plan.
 _LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
 
 
-def save_work(site: Site, tree: Repo, record: Record, plan: Plan) -> str:
+def save_work(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> str:
     """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
-    take_back(tree, record)
-    loose_outputs.copy_out(site, tree, record, plan)
+    restore_settings(tree, record)
+    outputs_outside_git.copy_out(context, tree, record, plan)
     head = save(tree, record)
     if unstaged := unstaged_before_hook(tree):
         record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
     # It may have merged the target, and must not bring those commits back if they are dropped.
-    shared = tree.merge_base(site.tip(), head)
+    shared = tree.merge_base(context.tip(), head)
     if shared and tree.is_ancestor(record.base, shared):
         record.base = shared
     record.ignored_work = [
-        path for path in plan.files if _is_ignored_work(site, tree, record, path)
+        path for path in plan.files if _is_ignored_work(context, tree, record, path)
     ]
-    site.store.save(record)
+    context.store.save(record)
     return head
 
 
-def _is_ignored_work(site: Site, tree: Repo, record: Record, path: str) -> bool:
+def _is_ignored_work(context: Context, tree: Repo, record: WorkRecord, path: str) -> bool:
     file = tree.path / path
     if (
         path.startswith(("/", "../"))
         or _LOCAL_SETTINGS.search(path)
-        or path in PathSet(record.private)
+        or path in PathSet(record.never_commit)
     ):
         return False
     is_new = os.path.isfile(file) and file.stat().st_ctime_ns >= record.ready_ns
-    is_planning = path in PathSet([site.layout.place.home])
+    is_planning = path in PathSet([context.layout.planning.home])
     return (
         is_new
         and not is_planning
@@ -57,9 +57,11 @@ def _is_ignored_work(site: Site, tree: Repo, record: Record, path: str) -> bool:
     )
 
 
-def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) -> None:
+def collect(
+    context: Context, tree: Repo, record: WorkRecord, plan: Plan, trailers: Trailers
+) -> None:
     """Afterwards the plan's branch has all that may land, and its ref has everything."""
-    head = save_work(site, tree, record, plan)
+    head = save_work(context, tree, record, plan)
     if operation := tree.operation():
         conflicts = tree.conflicts()
         raise Hold(
@@ -70,23 +72,23 @@ def collect(site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread) 
         raise Hold(f"its worktree has left {record.branch}, and lacks commits that are there")
 
     if plan.role_work or any(
-        (root / plan.summary_path).is_file() for root in (tree.path, site.store.outputs(record))
+        (root / plan.summary_path).is_file() for root in (tree.path, context.store.outputs(record))
     ):
-        head = _commit_forgotten(site, tree, record, plan, thread) or head
+        head = _commit_forgotten(context, tree, record, plan, trailers) or head
     if (branch := tree.resolve(BRANCHES + record.branch)) != head:
         tree.update_ref(BRANCHES + record.branch, head, branch, "collect")
     if named := [path for path in record.uncommitted if not is_cache(path)]:
         record.note(f"left uncommitted, and kept in {record.ref}: {listing(named)}")
-    site.store.save(record)
+    context.store.save(record)
 
 
 def _commit_forgotten(
-    site: Site, tree: Repo, record: Record, plan: Plan, thread: Thread
+    context: Context, tree: Repo, record: WorkRecord, plan: Plan, trailers: Trailers
 ) -> str | None:
-    ownership = site.ownership(plan)
+    ownership = context.ownership(plan)
     declared = plan.declared(path for path in record.uncommitted if not is_cache(path))
     forgotten = {path for path in declared if not ownership.forbids(path)}
-    if not site.is_loose(plan.summary_path):
+    if not context.is_outside_git(plan.summary_path):
         forgotten |= {plan.summary_path} & set(record.uncommitted)
     if not forgotten:
         return None
@@ -94,7 +96,7 @@ def _commit_forgotten(
     words = (kind, plan.id, "commit what the agent left")
     if plan.role_work:  # These roles are not asked to commit.
         words = ("docs", plan.phase or "project", f"add the {plan.role_work.role}'s work")
-    message = trailers.message(site.config, *words, [thread])
+    message = commit_messages.message(context.config, *words, [trailers])
     try:
         tree.with_paths("add", paths=(p for p in forgotten if os.path.lexists(tree.path / p)))
         # The project's hooks keep their veto: they may be why the agent did not commit this.

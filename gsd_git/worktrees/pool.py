@@ -13,23 +13,25 @@ from gsd_git.errors import GsdError
 from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.storage import data_folder, digest, locked, replace_file
 from gsd_git.store.records import slug
 
 
-def worktree_folder(site: Site) -> Path:
+def worktree_folder(context: Context) -> Path:
     parent = data_folder() / "worktrees"
-    if chosen := site.config.worktree_dir:
-        parent = site.repo.path / site.layout.place.project_dir / os.path.expanduser(chosen)
-    name = f"{slug(site.repo.path.name)}-{digest(str(site.repo.common_dir))[:8]}"
+    if chosen := context.config.worktree_dir:
+        parent = (
+            context.repo.path / context.layout.planning.project_dir / os.path.expanduser(chosen)
+        )
+    name = f"{slug(context.repo.path.name)}-{digest(str(context.repo.common_dir))[:8]}"
     return parent.resolve() / name
 
 
 class Pool:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._spare_reason = f"git gsd: spare ({site.scope})"
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._spare_reason = f"git gsd: spare ({context.scope})"
         self._unused: list[Repo] = []
         self._warm: list[Repo] = []
         self._taking = threading.Lock()
@@ -40,13 +42,13 @@ class Pool:
             self._unused.append(self._add())
 
     def _add(self) -> Repo:
-        site = self._site
-        folder = worktree_folder(site)
+        context = self._context
+        folder = worktree_folder(context)
         if not (folder / ".gitignore").exists():
             replace_file(folder / ".gitignore", b"*\n")  # The folder may be inside the checkout.
-        with locked(site.store.lock_path("worktrees")):
+        with locked(context.store.lock_path("worktrees")):
             path = folder / f"wt-{os.urandom(4).hex()}"
-            return linked_worktrees.add_empty(site.repo, path, site.tip(), self._spare_reason)
+            return linked_worktrees.add_empty(context.repo, path, context.tip(), self._spare_reason)
 
     def take(self) -> Repo:
         with self._taking:
@@ -68,7 +70,7 @@ class Pool:
             self._warm.append(worktree)
 
     def spares(self) -> list[Path]:
-        return linked_worktrees.locked_for(self._site.repo, self._spare_reason)
+        return linked_worktrees.locked_for(self._context.repo, self._spare_reason)
 
     def remove_spares(self) -> list[str]:
         """Also those that an earlier run left when it was killed. Returns what went wrong."""
@@ -82,8 +84,8 @@ class Pool:
         return problems
 
     def remove(self, path: Path) -> None:
-        with locked(self._site.store.lock_path("worktrees")):
-            linked_worktrees.remove(self._site.repo, path)
+        with locked(self._context.store.lock_path("worktrees")):
+            linked_worktrees.remove(self._context.repo, path)
 
 
 def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
@@ -102,11 +104,11 @@ def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
     )
     if was_used:
         git(worktree.path, "reflog", "expire", "--expire=all", "HEAD", ok=None)
-        dirt = worktree.dirt(ignored=True)
+        git_status = worktree.status(ignored=True)
         # Python trusts bytecode whose source has the same size and second, and ours may.
-        bytecode = [path for path in dirt.ignored if path.endswith(("__pycache__/", ".pyc"))]
-        ignored.delete(worktree.path, dirt.untracked + bytecode)
-        return dirt.ignored
+        bytecode = [path for path in git_status.ignored if path.endswith(("__pycache__/", ".pyc"))]
+        ignored.delete(worktree.path, git_status.untracked + bytecode)
+        return git_status.ignored
     return []
 
 

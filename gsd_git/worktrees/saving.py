@@ -6,27 +6,27 @@ from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import PathSet
-from gsd_git.store.records import Record
+from gsd_git.store.records import WorkRecord
 
 
-def save(tree: Repo, record: Record) -> str:
+def save(tree: Repo, record: WorkRecord) -> str:
     """Also notes what is uncommitted, and what git cannot hold. Returns HEAD."""
-    private = PathSet(record.private)
-    snapshot = snapshot_tree(tree, private)
+    never_commit = PathSet(record.never_commit)
+    snapshot = snapshot_tree(tree, never_commit)
     head = tree.head()
     changed = [change.path for change in tree.objects.changes(head, snapshot.tree)]
-    record.uncommitted = [path for path in changed if path not in private]
+    record.uncommitted = [path for path in changed if path not in never_commit]
     # Commits that were reset or amended away are in the reflog, which goes with the worktree.
     visited = [] if record.in_checkout else _visited(tree)
     visited += filter(
-        None, [unstaged_before_hook(tree), _staged_only(tree, head, snapshot.tree, private)]
+        None, [unstaged_before_hook(tree), _staged_only(tree, head, snapshot.tree, never_commit)]
     )
     keep(tree, record, head, snapshot.tree if record.uncommitted else head, visited)
     record.unsaved = snapshot.unsaved
     return head
 
 
-def _staged_only(tree: Repo, head: str, on_disk: str, private: PathSet) -> str | None:
+def _staged_only(tree: Repo, head: str, on_disk: str, never_commit: PathSet) -> str | None:
     """A commit of versions that were staged and then changed or deleted on disk."""
     fields = git(tree.path, "diff-index", "--cached", "-z", "--diff-filter=AMT", head, "--").fields
     staged = {
@@ -34,7 +34,9 @@ def _staged_only(tree: Repo, head: str, on_disk: str, private: PathSet) -> str |
         for info, path in zip(fields[::2], fields[1::2], strict=True)
     }
     lone = {
-        p: e for p, e in staged.items() if p not in private and e != tree.objects.entry(on_disk, p)
+        p: e
+        for p, e in staged.items()
+        if p not in never_commit and e != tree.objects.entry(on_disk, p)
     }
     objects = tree.objects
     return objects.draft_commit(objects.edit(head, lone), [head], "Staged\n") if lone else None
@@ -45,7 +47,11 @@ def _visited(tree: Repo) -> list[str]:
 
 
 def keep(
-    repo: Repo, record: Record, head: str, tree: str | None = None, others: list[str] | None = None
+    repo: Repo,
+    record: WorkRecord,
+    head: str,
+    tree: str | None = None,
+    others: list[str] | None = None,
 ) -> None:
     """Point the ref at `head`, or at a snapshot of `tree` on top of all that would be lost."""
     previous = repo.resolve(record.ref)

@@ -5,25 +5,30 @@ from threading import Event
 
 from gsd_git.git.repo import Repo
 from gsd_git.process import end_processes, run_process
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.store import logs
-from gsd_git.store.records import Record
+from gsd_git.store.records import WorkRecord
 
 
 def slot_variables(slot: int, port: int) -> dict[str, str]:
     return {"GSD_SLOT": str(slot), "GSD_PORT": str(port)}
 
 
-def setup_mark(record: Record) -> str:
+def setup_mark(record: WorkRecord) -> str:
     return f"{record.key}-setup"
 
 
-def run_teardown(site: Site, tree: Path, env: dict[str, str], log: Path, mark: str) -> str | None:
+def run_teardown(
+    context: Context, tree: Path, env: dict[str, str], log: Path, mark: str
+) -> str | None:
     """Says how it failed, if it did. It runs even when the run has been asked to stop."""
     failure = None
-    if command := site.config.teardown_command:
+    if command := context.config.teardown_command:
         logs.begin(log, "teardown", command)
-        timeout, folder = site.config.test_gate_timeout, tree / site.layout.place.project_dir
+        timeout, folder = (
+            context.config.test_gate_timeout,
+            tree / context.layout.planning.project_dir,
+        )
         argv = ["sh", "-c", command]
         ended = run_process(
             argv, cwd=folder, env=env, log=log, timeout=timeout, stop=Event(), mark=mark
@@ -34,13 +39,13 @@ def run_teardown(site: Site, tree: Path, env: dict[str, str], log: Path, mark: s
     return failure
 
 
-def tear_down(site: Site, tree: Repo | None, record: Record) -> None:
+def tear_down(context: Context, tree: Repo | None, record: WorkRecord) -> None:
     """Once for each time that the plan was set up. Frees its slot."""
     if record.is_set_up:
-        env, log = slot_variables(record.slot, record.port), site.store.log(record)
+        env, log = slot_variables(record.slot, record.port), context.store.log(record)
         if tree is None:
             end_processes(setup_mark(record))
-        elif failure := run_teardown(site, tree.path, env, log, setup_mark(record)):
+        elif failure := run_teardown(context, tree.path, env, log, setup_mark(record)):
             record.note(failure)
     record.is_set_up, record.slot, record.port = False, 0, 0
-    site.store.save(record)
+    context.store.save(record)

@@ -4,10 +4,10 @@ import itertools
 import socket
 
 from gsd_git.storage import locked
-from gsd_git.store.records import Record, State, Store
+from gsd_git.store.records import State, Store, WorkRecord
 
 
-def take_slot(store: Store, record: Record) -> None:
+def take_slot(store: Store, record: WorkRecord) -> None:
     """Slot 0 is the check's."""
     with locked(store.lock_path("slots")):
         others = [other for other in _live(store) if other.key != record.key]
@@ -27,5 +27,5 @@ def free_port(store: Store) -> int:
             return port
 
 
-def _live(store: Store) -> list[Record]:
+def _live(store: Store) -> list[WorkRecord]:
     return [record for record in store.all() if record.state in (State.RUNNING, State.PREPARED)]

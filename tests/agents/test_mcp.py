@@ -51,7 +51,7 @@ def test_the_sdks_client_drives_a_manual_wave(project):
             work(two, "01-02.txt", "bad")
             assert [p["outcome"] for p in (await call("land"))["plans"]] == ["landed", "held"]
             [two] = (await call("prepare_retry", plan="01-02"))["plans"]
-            project.sh("git rm -q bad; git commit -qm mend", cwd=two["worktree"])
+            project.sh("git rm -q bad; git commit -qm fix", cwd=two["worktree"])
             await call("land", plans=["01-02"])
             assert "there is no plan 09-09" in await call("land", plans=["09-09"])
 

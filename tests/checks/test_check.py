@@ -71,7 +71,7 @@ def test_a_red_target_holds_work_without_blame(project):
     assert project.land("--no-check").notes("01-01") == "nothing was checked: --no-check"
 
 
-def test_work_that_mends_a_red_target_lands(project):
+def test_work_that_fixes_a_red_target_lands(project):
     project.check("test -f 01-01.txt")
     project.plans("01-01")
     assert project.wave().outcomes == {"01-01": "landed"}

@@ -106,7 +106,7 @@ def test_each_value_names_its_layer(project):
     }
 
 
-def test_config_set_changes_one_value_and_can_mend_a_bad_one(project):
+def test_config_set_changes_one_value_and_can_fix_a_bad_one(project):
     before = (
         '\ufeff{\r\n\t"é": [1,2.50],\r\n\t"workflow": {\r\n\t\t"plan_timeout": "soon"\r\n\t}\r\n}'
     )

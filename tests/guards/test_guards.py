@@ -18,16 +18,16 @@ CLEANS = [
 ]
 
 
-def test_git_clean_is_refused_in_any_spelling(bench):
-    bench.write("draft.txt", "only copy")
+def test_git_clean_is_refused_in_any_spelling(plan_tree):
+    plan_tree.write("draft.txt", "only copy")
     for command in CLEANS:
-        refusal = bench.sh(command, code=128).err
+        refusal = plan_tree.sh(command, code=128).err
         assert "deletes untracked work for good" in refusal and "by name, with rm" in refusal
-    assert bench.read("draft.txt") == "only copy"
+    assert plan_tree.read("draft.txt") == "only copy"
 
 
-def test_the_checkout_and_the_users_worktrees_can_still_be_cleaned(project, bench):
-    lookalike = project.scratch / (bench.path.name + "-mine")
+def test_the_checkout_and_the_users_worktrees_can_still_be_cleaned(project, plan_tree):
+    lookalike = project.scratch / (plan_tree.path.name + "-mine")
     project.git("worktree", "add", "-q", lookalike)
     for folder in (project.path, lookalike):
         project.sh("touch junk; git clean -fq; test ! -e junk", cwd=folder)
@@ -68,12 +68,12 @@ def test_in_serial_mode_the_checkout_is_guarded_while_the_agent_runs(project, ch
 
 
 @pytest.mark.parametrize("command", ["stash", "stash -u", "stash push -- shared.txt"])
-def test_stashing_is_refused_and_the_edits_stay(bench, command):
-    bench.sh("echo edit >shared.txt; touch new.txt")
-    result = bench.sh(f"git {command}", code=None)
+def test_stashing_is_refused_and_the_edits_stay(plan_tree, command):
+    plan_tree.sh("echo edit >shared.txt; touch new.txt")
+    result = plan_tree.sh(f"git {command}", code=None)
     assert result.code and "the stash is shared" in result.err
-    assert (bench.read("shared.txt"), bench.has("new.txt")) == ("edit\n", True)
-    assert bench.git("stash", "list") == ""
+    assert (plan_tree.read("shared.txt"), plan_tree.has("new.txt")) == ("edit\n", True)
+    assert plan_tree.git("stash", "list") == ""
 
 
 @pytest.mark.parametrize("theft", ["stash drop", "stash pop", "stash clear"])
@@ -92,11 +92,11 @@ def test_the_users_stashes_survive_a_wave(project, theft):
 
 
 @pytest.mark.parametrize("packed", [False, True])
-def test_the_target_and_other_plans_branches_cannot_be_moved(project, bench, packed):
-    other = bench.git("for-each-ref", "--format=%(refname)", "refs/heads/gsd-plan/01-02*")
-    bench.sh("git commit -q --allow-empty -m work")
+def test_the_target_and_other_plans_branches_cannot_be_moved(project, plan_tree, packed):
+    other = plan_tree.git("for-each-ref", "--format=%(refname)", "refs/heads/gsd-plan/01-02*")
+    plan_tree.sh("git commit -q --allow-empty -m work")
     if packed:
-        bench.git("pack-refs", "--all")
+        plan_tree.git("pack-refs", "--all")
     before = project.git("for-each-ref")
     for ref in ("refs/heads/main", other):
         for command in (
@@ -105,22 +105,24 @@ def test_the_target_and_other_plans_branches_cannot_be_moved(project, bench, pac
             f"update-ref -d {ref} {project.tip}",
             f"fetch --update-head-ok . HEAD:{ref}",
         ):
-            result = bench.sh(f"git {command}", code=None)
+            result = plan_tree.sh(f"git {command}", code=None)
             assert result.code and f"a plan may not move {ref}" in result.err, command
     assert project.git("for-each-ref") == before
 
 
-def test_everyday_git_still_works(project, bench):
+def test_everyday_git_still_works(project, plan_tree):
     project.sh("echo mine >shared.txt; git stash -q; git clone -q --bare . $SCRATCH/origin")
     project.sh("git remote add origin $SCRATCH/origin; echo x >>.planning/STATE.md")
     project.commit("state moves on")
-    bench.sh(
+    plan_tree.sh(
         "echo a >a; git add a; git commit -qm a; git commit -q --amend -m b; git rebase -q main"
     )
     project.sh("echo y >>.planning/STATE.md; git commit -qam again")
-    bench.sh("git merge -q --no-edit main; git fetch -q; git gc -q; git gc -q --prune=now")
-    bench.sh("git branch scratch; git tag t; git branch -qD scratch; git revert --no-edit HEAD^")
-    assert bench.read(".planning/STATE.md").endswith("x\ny\n")
+    plan_tree.sh("git merge -q --no-edit main; git fetch -q; git gc -q; git gc -q --prune=now")
+    plan_tree.sh(
+        "git branch scratch; git tag t; git branch -qD scratch; git revert --no-edit HEAD^"
+    )
+    assert plan_tree.read(".planning/STATE.md").endswith("x\ny\n")
     assert len(project.git("stash", "list").splitlines()) == 1
 
 
@@ -139,25 +141,27 @@ def test_everyday_git_still_works(project, bench):
         "echo x >WORKSPACE.md",
     ],
 )
-def test_a_commit_that_touches_an_owned_path_is_refused(bench, change):
-    head = bench.git("rev-parse", "HEAD")
-    bench.sh(f"{change}; git add -A")
+def test_a_commit_that_touches_an_owned_path_is_refused(plan_tree, change):
+    head = plan_tree.git("rev-parse", "HEAD")
+    plan_tree.sh(f"{change}; git add -A")
     for commit in (
         "commit -m x",
         "commit --no-verify -m x",
         "--literal-pathspecs commit --amend -m x",
     ):
-        assert "only the orchestrator writes" in bench.sh(f"git {commit}", code=1).err
-    assert bench.git("rev-parse", "HEAD") == head
+        assert "only the orchestrator writes" in plan_tree.sh(f"git {commit}", code=1).err
+    assert plan_tree.git("rev-parse", "HEAD") == head
 
 
-def test_the_refusal_covers_commit_a_and_says_how_to_go_on(bench):
-    bench.sh(f"echo x | tee -a shared.txt .planning/STATE.md {PHASE}/01-01-SUMMARY.md")
-    refusal = bench.sh("git commit -am x", code=1).err
+def test_the_refusal_covers_commit_a_and_says_how_to_go_on(plan_tree):
+    plan_tree.sh(f"echo x | tee -a shared.txt .planning/STATE.md {PHASE}/01-01-SUMMARY.md")
+    refusal = plan_tree.sh("git commit -am x", code=1).err
     assert "\n.planning/STATE.md\n" in refusal
-    bench.sh(refusal.partition("with: ")[2].splitlines()[0].replace("PATH", ".planning/STATE.md"))
-    bench.sh("git add -A; git commit -qm x")
-    assert bench.read(".planning/STATE.md") == STATE
+    plan_tree.sh(
+        refusal.partition("with: ")[2].splitlines()[0].replace("PATH", ".planning/STATE.md")
+    )
+    plan_tree.sh("git add -A; git commit -qm x")
+    assert plan_tree.read(".planning/STATE.md") == STATE
 
 
 def test_an_agent_may_read_but_not_change_state(project):
@@ -194,10 +198,10 @@ def test_the_projects_hooks_run_once_with_their_arguments_stdin_and_veto(project
         project.git(
             "config", *(["--global"] if where == "global" else []), "core.hooksPath", folder
         )
-    bench = prepare()
+    plan_tree = prepare()
     (project.scratch / "calls").unlink()
 
-    bench.git("commit", "--allow-empty", "-m", "one")
+    plan_tree.git("commit", "--allow-empty", "-m", "one")
 
     calls = [line.split() for line in project.noted("calls").splitlines()]
     assert [call[0] for call in calls] == [
@@ -207,13 +211,13 @@ def test_the_projects_hooks_run_once_with_their_arguments_stdin_and_veto(project
         "post-commit",
     ]
     assert calls[1][1].endswith("COMMIT_EDITMSG") and calls[1][2] == "message"
-    old = bench.git("rev-parse", "HEAD")
+    old = plan_tree.git("rev-parse", "HEAD")
     assert f"{old} refs/heads/gsd-plan/01-01-" in project.noted("refs")
-    bench.git("commit", "--allow-empty", "--amend", "-m", "two")
-    assert project.noted("stdin-post-rewrite") == f"{old} {bench.git('rev-parse', 'HEAD')}\n"
+    plan_tree.git("commit", "--allow-empty", "--amend", "-m", "two")
+    assert project.noted("stdin-post-rewrite") == f"{old} {plan_tree.git('rev-parse', 'HEAD')}\n"
     for name in ("commit-msg", "prepare-commit-msg", "pre-commit"):
         project.signal(f"veto-{name}")
-        bench.git("commit", "--allow-empty", "-m", "three", code=1)
+        plan_tree.git("commit", "--allow-empty", "-m", "three", code=1)
         assert project.noted("calls").splitlines()[-1].split()[0] == name
     assert project.git("config", "core.hooksPath", code=None) == (
         "" if where == "default" else str(folder)
@@ -277,17 +281,17 @@ def test_a_hooks_path_that_setup_sets_is_followed_and_then_put_back(project):
 def test_a_guard_that_a_hook_manager_writes_over_comes_back(project, prepare):
     overwrite = """echo '#!/bin/sh' >"$(git rev-parse --git-path hooks)/prepare-commit-msg" """
     project.hook("pre-commit", overwrite)
-    bench = prepare()
-    bench.sh("echo x >>.planning/STATE.md; git commit -am x", code=1)
+    plan_tree = prepare()
+    plan_tree.sh("echo x >>.planning/STATE.md; git commit -am x", code=1)
 
 
 def test_hooks_in_a_plans_worktree_start_no_python(project, prepare):
     project.gsd("hooks", "install")
-    bench = prepare()
+    plan_tree = prepare()
     spy = project.scratch / "spy"
     spy.mkdir()
     (spy / "sitecustomize.py").write_text(f"open({str(spy / 'started')!r}, 'w')")
-    bench.git("commit", "--allow-empty", "-m", "work", env={"PYTHONPATH": str(spy)})
+    plan_tree.git("commit", "--allow-empty", "-m", "work", env={"PYTHONPATH": str(spy)})
     assert not Path(spy, "started").exists()
     project.git("commit", "--allow-empty", "-m", "mine", env={"PYTHONPATH": str(spy)})
     assert Path(spy, "started").exists()

@@ -30,12 +30,12 @@ def test_a_conflict_holds_one_plan_and_a_retry_resolves_it(project):
 
 
 @pytest.mark.both_layouts
-def test_a_plan_that_was_mended_by_hand_lands(project):
+def test_a_plan_that_was_fixed_by_hand_lands(project):
     project.check("! grep -q bad 01-01.txt")
     project.plans("01-01")
     held = project.wave("put 01-01.txt bad; finish", code=1).plans["01-01"]
     assert project.land("01-01", code=1).outcomes == {"01-01": "held"}
-    project.sh("echo good >01-01.txt; git commit -qam 'fix: mend it'", cwd=held["worktree"])
+    project.sh("echo good >01-01.txt; git commit -qam 'fix: fix it'", cwd=held["worktree"])
     assert project.land("01-01").outcomes == {"01-01": "landed"}
     assert "has already landed" in project.land("01-01", code=2).err
 

@@ -194,7 +194,7 @@ def test_a_failed_validation_adds_slices_and_is_capped(project):
     project.write(ROADMAP, "- [x] **S01: Core**\n")
     project.config(QUICK)
     project.commit()
-    add = f'echo "- [ ] **S0$(($(grep -c . {ROADMAP}) + 1)): Mend**" >>{ROADMAP}'
+    add = f'echo "- [ ] **S0$(($(grep -c . {ROADMAP}) + 1)): Fix**" >>{ROADMAP}'
     fail = r"""printf -- '---\nverdict: needs-remediation\n---\n' >"$GSD_OUTPUT"; exit"""
     twist(
         project, f"once gap || :; case $GSD_ROLE in *-validator) {fail};; reassessor) {add};; esac"

@@ -10,12 +10,12 @@ from gsd_git.model import Progress
 from gsd_git.planning.discovery import layout_at
 from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.files import DiskFiles
-from gsd_git.planning.layout import Place
+from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown import frontmatter
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 
-LAYOUT = layout_at(Place("planning", "", ".planning", ".planning"))
+LAYOUT = layout_at(PlanningRoot("planning", "", ".planning", ".planning"))
 PLAN = "---\nwave: 2\ndepends_on: [03-01]\nfiles_modified:\n  - src/café.py\n---\n# Título\n"
 
 

@@ -33,13 +33,13 @@ def source_tree(project):
         ("worktrees", "planning"),
         ("serial", "planning"),
         ("handing on", "planning"),
-        ("loose docs", "planning"),
-        ("loose docs", "gsd"),
+        ("docs outside git", "planning"),
+        ("docs outside git", "gsd"),
     ],
 )
 def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     workflow = {"test_command": "true", "setup_command": "true", "use_worktrees": mode != "serial"}
-    project.config(workflow, commit_docs=mode != "loose docs")
+    project.config(workflow, commit_docs=mode != "docs outside git")
     project.plan("01-03", wave=2, depends_on=["01-01"])
     project.plans("01-01", "01-02")
     tidy = 'rm "notes-$GSD_PLAN_ID"' if mode == "handing on" else ""

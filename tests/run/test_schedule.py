@@ -14,7 +14,7 @@ def plan(id, wave=None, needs=(), files=(), **more):
 def place(*plans):
     phase = Phase("1", "", plans=plans)
     scheduler = Scheduler(Project((phase,)), lambda path: path == "STATE.md")
-    return {placement.plan.id: placement for placement in scheduler.place(phase)}
+    return {placement.plan.id: placement for placement in scheduler.schedule(phase)}
 
 
 def waves(*plans):

@@ -54,7 +54,7 @@ def test_doctor_finds_nothing_after_ordinary_waves(project):
     assert project.gsd("doctor").out == "No problems found.\n"
 
 
-def test_doctor_shows_problems_and_mends_only_the_safe_ones(project):
+def test_doctor_shows_problems_and_fixes_only_the_safe_ones(project):
     project.config({"test_comand": "x"})
     project.write(".planning/ROADMAP.md", ROADMAP.replace("[ ] 01-03", "[x] 01-03"))
     for id in ("01-01", "01-02"):

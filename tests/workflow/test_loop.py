@@ -221,10 +221,10 @@ def test_the_budget_stops_the_loop(project):
 @pytest.mark.parametrize("status, cause", [(401, "a bad or missing key"), (429, "a rate limit")])
 def test_an_outage_pauses_the_run_without_using_up_attempts(project, status, cause):
     failure = result_line(is_error=True, api_error_status=status, result="No")
-    env = fake_claude(project, f'[ -e "$SCRATCH/mended" ] || {{ {failure}; exit 1; }}; {SCRIPT}')
+    env = fake_claude(project, f'[ -e "$SCRATCH/fixed" ] || {{ {failure}; exit 1; }}; {SCRIPT}')
     for _ in range(3):
         assert cause in project.gsd("auto", "--agent", "claude", env=env, code=1).out
-    project.signal("mended")
+    project.signal("fixed")
     project.gsd("resume", env=env)
     assert project.ran == ["01-planner", "01-01", "01-verifier"]
 

@@ -50,9 +50,9 @@ def test_a_held_plan_leaves_the_checkout_on_the_target_and_resumes_with_its_edit
     assert (project.read("shared.txt"), project.dirt) == ("half\n", "")
 
 
-def test_a_held_plan_is_mended_on_its_branch(project):
+def test_a_held_plan_is_fixed_on_its_branch(project):
     held = project.wave({"01-01": "work; put bad.txt x; finish"}, code=1).plans["01-01"]
-    project.sh(f"git switch -q {held['branch']}; git rm -q bad.txt; git commit -qm mend")
+    project.sh(f"git switch -q {held['branch']}; git rm -q bad.txt; git commit -qm fix")
     assert project.land().outcomes == {"01-01": "landed"}
     assert project.git("branch") == "* main"
 

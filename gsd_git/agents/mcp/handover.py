@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gsd_git.concealment import concealed
 from gsd_git.project.mcp_secrets import secrets_in
 from gsd_git.project.mcp_servers import Server
+from gsd_git.redaction import redacted
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Handover:
 
     def has_plain_url(self, server: Server) -> bool:
         url = self.value(server.url)
-        return not any(secrets_in("", url)) and concealed(url) == url
+        return not any(secrets_in("", url)) and redacted(url) == url
 
     def entries(self, http_key: str = "url") -> dict[str, dict[str, Any]]:
         """In the form of `.mcp.json`."""

@@ -8,16 +8,16 @@ from gsd_git.cli import output
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.model import Phase, Project
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.run import preflight
 from gsd_git.run.branching import branch_for
+from gsd_git.run.plan_status import PlanStatus, Status, next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
-from gsd_git.run.standing import Standing, Status, next_wave, side_by_side, standings
 from gsd_git.wording import listing
 
 
 def preview(
-    site: Site,
+    context: Context,
     host: Host,
     project: Project,
     phases: list[Phase],
@@ -26,19 +26,21 @@ def preview(
     check: bool,
     as_json: bool,
 ) -> None:
-    config, is_owned = site.config, site.ownership().forbids
-    scheduler, records = Scheduler(project, is_owned), site.records()
-    each = [[s for s in standings(p, scheduler, records) if not s.plan.finished] for p in phases]
+    config, is_owned = context.config, context.ownership().forbids
+    scheduler, records = Scheduler(project, is_owned), context.records()
+    each = [
+        [s for s in plan_statuses(p, scheduler, records) if not s.plan.finished] for p in phases
+    ]
     found, waves = list(chain(*each)), list(_rounds(each, is_owned))
     ready = side_by_side((next_wave(phase, attended=manual) for phase in each), is_owned)
-    commands = site.commands_at(site.tip())
+    commands = context.commands_at(context.tip())
     agent = None
     try:
         agent = None if manual else choose_runtime(config, host.runtimes).label()
     except InputError as error:
         output.warn(error.message)
     try:
-        preflight.require_committed(site, project, [standing.plan for standing in ready])
+        preflight.require_committed(context, project, [plan_status.plan for plan_status in ready])
     except InputError as error:
         output.warn(error.message)
     test = " && ".join(commands.check) if check else None
@@ -47,9 +49,9 @@ def preview(
         output.say_json(
             {
                 "phase": phases[0].id,
-                "waves": [[standing.plan.id for standing in wave] for wave in waves],
-                "next": [standing.plan.id for standing in ready],
-                "notes": {standing.plan.id: _why(standing) for standing in found},
+                "waves": [[plan_status.plan.id for plan_status in wave] for wave in waves],
+                "next": [plan_status.plan.id for plan_status in ready],
+                "notes": {plan_status.plan.id: _why(plan_status) for plan_status in found},
                 "agent": agent,
                 "setup": commands.setup,
                 "check": test or None,
@@ -57,13 +59,13 @@ def preview(
         )
         return
     names = listing(f"{phase.id} {phase.name}" for phase in phases)
-    output.say(f"Phase {names}, landing on {branch_for(site, phases[0])}")
+    output.say(f"Phase {names}, landing on {branch_for(context, phases[0])}")
     for wave in waves:
         output.say(f"Wave {wave[0].wave}" + (" (next)" if ready and ready[0] in wave else ""))
-        for standing in wave:
-            output.say(f"  {standing.plan.id}  {standing.plan.title}".rstrip())
-            for line in _why(standing):
-                output.say(f"    {line}", standing.status)
+        for plan_status in wave:
+            output.say(f"  {plan_status.plan.id}  {plan_status.plan.title}".rstrip())
+            for line in _why(plan_status):
+                output.say(f"    {line}", plan_status.status)
     where = (
         f"{config.jobs} at a time, in worktrees"
         if config.use_worktrees
@@ -77,18 +79,18 @@ def preview(
 
 
 def _rounds(
-    phases: list[list[Standing]], is_owned: Callable[[str], bool]
-) -> Iterator[list[Standing]]:
+    phases: list[list[PlanStatus]], is_owned: Callable[[str], bool]
+) -> Iterator[list[PlanStatus]]:
     ahead = [[list(wave) for _, wave in groupby(phase, key=lambda s: s.wave)] for phase in phases]
     while together := side_by_side((waves[0] for waves in ahead if waves), is_owned):
         yield together
         ahead = [waves[waves[0][0] in together :] for waves in ahead if waves]
 
 
-def _why(standing: Standing) -> list[str]:
-    lines = list(standing.notes)
-    if standing.status is not Status.PENDING:
-        lines.append(": ".join(filter(None, (standing.status, standing.reason))))
-    elif standing.after and not lines:
-        lines.append(f"after {listing(standing.after)}")
+def _why(plan_status: PlanStatus) -> list[str]:
+    lines = list(plan_status.notes)
+    if plan_status.status is not Status.PENDING:
+        lines.append(": ".join(filter(None, (plan_status.status, plan_status.reason))))
+    elif plan_status.after and not lines:
+        lines.append(f"after {listing(plan_status.after)}")
     return lines

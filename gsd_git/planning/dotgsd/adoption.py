@@ -19,7 +19,7 @@ from gsd_git.planning.dotgsd.project import Loader
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tracking import bare_summary
 from gsd_git.planning.files import Draft, Files, find, join, path_of, read_text
-from gsd_git.planning.layout import Patch, Place
+from gsd_git.planning.layout import Patch, PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.memory import registers
@@ -50,11 +50,11 @@ def _in_sequence(rows: list[Row], pattern: str) -> list[Row]:
 
 
 class Adopter:
-    def __init__(self, files: Files, place: Place, config: Config) -> None:
-        self._before = Loader(files, place, config).load()
+    def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
+        self._before = Loader(files, planning, config).load()
         self._plans = {plan.id: plan for plan in self._before.plans}
         self._files = Draft(files)
-        self._root = place.root
+        self._root = planning.root
         self._notes: list[str] = []
 
     def patch(self, tables: Mapping[str, list[Row]]) -> Patch:

@@ -44,7 +44,7 @@ def read_tables(folder: Path) -> dict[str, list[Row]]:
         except sqlite3.Error as error:
             raise GsdError(
                 f"{folder / NAME} cannot be read ({error})",
-                "Mend it with GSD, or move it away yourself if the Markdown is complete.",
+                "Fix it with GSD, or move it away yourself if the Markdown is complete.",
             ) from error
 
 

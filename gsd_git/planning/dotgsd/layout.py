@@ -17,7 +17,7 @@ from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
 from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
 from gsd_git.planning.files import DiskFiles, Draft, Files, encode, find, join, path_of, read_text
-from gsd_git.planning.layout import Brief, Database, Patch, Place
+from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import stamped
@@ -34,10 +34,10 @@ _IS_SCRATCH = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name 
 
 @dataclass
 class DotGsd:
-    place: Place
+    planning: PlanningRoot
 
     def config_layers(self, files: Files) -> list[Layer]:
-        root, found = self.place.root, []
+        root, found = self.planning.root, []
         home = DiskFiles(Path.home())
         if path := find(home, ".gsd", preferences.NAME):
             found += preferences.layers(read_text(home, path) or "", f"~/{path}")
@@ -48,17 +48,17 @@ class DotGsd:
         return found
 
     def load(self, files: Files, config: Config) -> Project:
-        return Loader(files, self.place, config).load()
+        return Loader(files, self.planning, config).load()
 
     def _tracker(self, files: Files, config: Config) -> tuple[Project, Tracker]:
         project = self.load(files, config)
-        return project, Tracker(files, self.place.root, project)
+        return project, Tracker(files, self.planning.root, project)
 
     def _milestone(self, files: Files, phase: Phase | None) -> Folder:
         """The phase's, or else the active one, or else the one that would come next."""
         active = None if phase else self.load(files, Config()).active
         id = phase.milestone if phase else active and active.id
-        root = self.place.root
+        root = self.planning.root
         return paths.milestone_folder(files, root, id) if id else paths.next_milestone(files, root)
 
     def _only(self, kind: str, name: str, project: Project, ids: list[str]) -> str:
@@ -81,25 +81,25 @@ class DotGsd:
         return plans[self._only("task", name, project, list(plans))]
 
     def brief(self, files: Files, plan: Plan) -> Brief:
-        folder = paths.slice_folder(files, self.place.root, plan.phase)
+        folder = paths.slice_folder(files, self.planning.root, plan.phase)
         assert folder.parent
         text, commands = tasks.task_text(files, plan, folder.find("PLAN"))
-        reading = [find(files, self.place.root, "PROJECT.md"), folder.parent.find("CONTEXT")]
+        reading = [find(files, self.planning.root, "PROJECT.md"), folder.parent.find("CONTEXT")]
         reading += map(folder.find, ("PLAN", "CONTEXT", "RESEARCH", "REPLAN", "UI-SPEC"))
         return Brief(text, [path for path in reading if path and path != plan.path], commands)
 
     def is_scratch(self, path: str) -> bool:
         return bool(
-            _IS_SCRATCH.fullmatch(path.removeprefix(f"{self.place.root}/").partition("/")[0])
+            _IS_SCRATCH.fullmatch(path.removeprefix(f"{self.planning.root}/").partition("/")[0])
         )
 
     def rival(self, checkout: Path) -> str | None:
         from gsd_git.planning.dotgsd.database import running_upstream
 
-        return running_upstream(checkout / self.place.root)
+        return running_upstream(checkout / self.planning.root)
 
     def database(self, checkout: Path, config: Config) -> Database | None:
-        root = self.place.root
+        root = self.planning.root
         if not (checkout / root / "gsd.db").exists():
             return None
         from gsd_git.planning.dotgsd.adoption import Adopter
@@ -109,11 +109,11 @@ class DotGsd:
         return Database(
             join(root, NAME),
             digest(json.dumps(tables, sort_keys=True)),
-            lambda: Adopter(DiskFiles(checkout), self.place, config).patch(tables),
+            lambda: Adopter(DiskFiles(checkout), self.planning, config).patch(tables),
         )
 
     def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
-        root = self.place.root
+        root = self.planning.root
         found = [find(files, root, name) for name in ("STATE.md", "REQUIREMENTS.md")]
         for id in dict.fromkeys(plan.phase for plan in plans if plan.phase):
             folder = paths.slice_folder(files, root, id)
@@ -176,7 +176,7 @@ class DotGsd:
             return {role_work.output: stamped(read_text(files, role_work.output) or "", values)}
         if phase is None:
             return {}
-        flaws = documents.plan_flaws(files, self.place.root, project, phase)
+        flaws = documents.plan_flaws(files, self.planning.root, project, phase)
         return reviews.record(
             files, self.documents(files, config, phase), phase, role_work, list(flaws), now
         )
@@ -206,14 +206,14 @@ class DotGsd:
         tracker.set_requirements([phase], (), met=False)
 
     def _with_state(self, files: Files, config: Config, patch: Patch) -> Patch:
-        if find(files, self.place.root, "STATE.md"):
+        if find(files, self.planning.root, "STATE.md"):
             _, tracker = self._tracker(Draft(files, patch.files), config)
             tracker.set_state()
             patch.files |= tracker.patch().files
         return patch
 
     def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
-        tracker = Tracker(files, self.place.root, project)
+        tracker = Tracker(files, self.planning.root, project)
         for phase in project.phases:
             tracker.tick_tasks(phase, untick=() if phase.closed_in_roadmap else phase.unfinished)
             if not phase.lacks_summary:
@@ -224,16 +224,16 @@ class DotGsd:
         return []  # GSD 2 clears its own.
 
     def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
-        return documents.documents(self.place.root, self._milestone(files, phase), phase)
+        return documents.documents(self.planning.root, self._milestone(files, phase), phase)
 
     def phase_brief(self, files: Files, phase: Phase) -> str:
-        return documents.slice_brief(files, self.place.root, phase)
+        return documents.slice_brief(files, self.planning.root, phase)
 
     def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
         return [phase.name for phase in phases]
 
     def requirements(self, files: Files) -> list[Requirement]:
-        return documents.requirements(files, self.place.root)
+        return documents.requirements(files, self.planning.root)
 
     def next_phase_number(self, files: Files, config: Config) -> int:
         return 1  # Each milestone counts its slices afresh.
@@ -242,7 +242,7 @@ class DotGsd:
         assert unit.role_work
         project = self.load(files, config)
         return list(
-            documents.output_flaws(files, self.place.root, project, before, unit, unit.role_work)
+            documents.output_flaws(files, self.planning.root, project, before, unit, unit.role_work)
         )
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
@@ -279,11 +279,11 @@ class DotGsd:
         return project.milestones
 
     def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
-        folder = paths.next_milestone(files, self.place.root)
+        folder = paths.next_milestone(files, self.planning.root)
         return folder.id, Patch({folder.at("CONTEXT"): encode(brief)})
 
     def _marker(self, files: Files, milestone: Milestone) -> str:
-        return paths.milestone_folder(files, self.place.root, milestone.id).at("PARKED")
+        return paths.milestone_folder(files, self.planning.root, milestone.id).at("PARKED")
 
     def park(self, files: Files, project: Project, milestone: Milestone, marker: str) -> Patch:
         return Patch({self._marker(files, milestone): encode(marker)})
@@ -293,9 +293,9 @@ class DotGsd:
 
     def discard(self, files: Files, project: Project, milestone: Milestone) -> Patch:
         patch = Patch(moves={milestone.folder or "": None}, takes_out_text=True)
-        if find(files, self.place.root, "QUEUE-ORDER.json"):
+        if find(files, self.planning.root, "QUEUE-ORDER.json"):
             rest = [each.id for each in project.milestones if each != milestone]
-            patch.files = queue_order.reordered(files, self.place.root, rest).files
+            patch.files = queue_order.reordered(files, self.planning.root, rest).files
         return patch
 
     def archive_milestone(
@@ -309,16 +309,18 @@ class DotGsd:
         return edits.set_ticket(self._milestone(files, phase), config, phase, ticket)
 
     def skeleton(self, files: Files, today: date) -> Patch:
-        ignored = {join(self.place.root, ".gitignore"): "".join(f"/{name}\n" for name in SCRATCH)}
-        return Patch.of(files, {} if files.names(self.place.root) else ignored)
+        ignored = {
+            join(self.planning.root, ".gitignore"): "".join(f"/{name}\n" for name in SCRATCH)
+        }
+        return Patch.of(files, {} if files.names(self.planning.root) else ignored)
 
     def first_config(self, files: Files, values: Mapping[str, object]) -> Patch:
-        root = self.place.root
+        root = self.planning.root
         text = {join(root, preferences.NAME): preferences.render(values)}
         return Patch.of(files, {} if find(files, root, preferences.NAME) else text)
 
     def set_config(self, files: Files, key: str, value: object) -> Patch:
-        root = self.place.root
+        root = self.planning.root
         path = path_of(files, root, preferences.NAME)
         return Patch.of(
             files, {path: preferences.with_value(read_text(files, path) or "", path, key, value)}

@@ -13,7 +13,7 @@ from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.roadmap import Roadmap, Slice
 from gsd_git.planning.dotgsd.tasks import load_tasks, task_files
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.layout import Place
+from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.queue_order import in_order, title_of
@@ -24,19 +24,21 @@ from gsd_git.wording import one_line
 
 
 class Loader:
-    def __init__(self, files: Files, place: Place, config: Config) -> None:
+    def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
         self._files = files
-        self._place = place
+        self._planning = planning
         self._config = config
         self._problems: list[str] = []
         # Tasks that state their own dependencies, by path.
         self._placed: set[str] = set()
 
     def load(self) -> Project:
-        parent = paths.milestones_folder(self._files, self._place.root)
+        parent = paths.milestones_folder(self._files, self._planning.root)
         folders = {folder.id: folder for folder in paths.milestone_folders(self._files, parent)}
         try:
-            folders = {id: folders[id] for id in in_order(self._files, self._place.root, folders)}
+            folders = {
+                id: folders[id] for id in in_order(self._files, self._planning.root, folders)
+            }
         except InputError as error:
             self._problems.append(error.message)
         slices = {id: list(self._slices(folder)) for id, folder in folders.items()}
@@ -167,7 +169,7 @@ class Loader:
     def _slice(self, folder: Folder, milestone: str, is_ticked: bool) -> Phase:
         id, config = f"{milestone}/{folder.id}", self._config
         try:
-            loaded = load_tasks(folder, id, self._place.project_dir, config)
+            loaded = load_tasks(folder, id, self._planning.project_dir, config)
         except InputError as error:
             unread = Plan(
                 f"{id}/T01", id, folder.at("PLAN"), folder.at("SUMMARY"), errors=(error.message,)

@@ -10,7 +10,7 @@ from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, find, join, path_of, read_text
-from gsd_git.planning.layout import OF_A_PHASE, Place
+from gsd_git.planning.layout import OF_A_PHASE, PlanningRoot
 from gsd_git.planning.markdown import plan_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
@@ -22,9 +22,11 @@ def folder_name(config: Config, id: str, name: str) -> str:
     return "-".join(filter(None, (code, id, slugify(name).lower() or "phase")))
 
 
-def documents(files: Files, place: Place, config: Config, phase: Phase | None) -> dict[str, str]:
+def documents(
+    files: Files, planning: PlanningRoot, config: Config, phase: Phase | None
+) -> dict[str, str]:
     at = partial(path_of, files)
-    home, root = place.home, place.root
+    home, root = planning.home, planning.root
     found = {name.lower(): at(root, f"{name}.md") for name in ("ROADMAP", "REQUIREMENTS")}
     found |= {name: join(home, name) for name in ("codebase", "debug", "quick", "prompts")}
     found |= {"triage": join(root, "triage"), "captures": at(root, "CAPTURES.md")}
@@ -34,7 +36,7 @@ def documents(files: Files, place: Place, config: Config, phase: Phase | None) -
         "research": at(join(root, "research"), "SUMMARY.md"),
     }
     # A project's first milestone is described by PROJECT.md itself.
-    is_first = not place.workstream and not find(files, root, "MILESTONES.md")
+    is_first = not planning.workstream and not find(files, root, "MILESTONES.md")
     is_first &= not files.names(join(root, "queue"))
     if is_first and files.read(found["brief"]) is None:
         found["brief"] = found["project"]

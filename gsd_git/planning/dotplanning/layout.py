@@ -13,12 +13,12 @@ from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, RoleWork
 from gsd_git.planning import json_file, reviews
-from gsd_git.planning.dotplanning import lineup, names, plans
+from gsd_git.planning.dotplanning import milestone_queue, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.files import Draft, Files, encode, find, join, path_of, read_text
-from gsd_git.planning.layout import Brief, Database, Patch, Place
+from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.wording import listing
@@ -26,18 +26,18 @@ from gsd_git.wording import listing
 
 @dataclass(eq=False, repr=False)
 class DotPlanning:
-    place: Place
+    planning: PlanningRoot
 
     def config_layers(self, files: Files) -> list[Layer]:
-        home, root = self.place.home, self.place.root
+        home, root = self.planning.home, self.planning.root
         wanted = dict.fromkeys(
             ((home, json_file.TEAM), (home, "config.json"), (root, "config.json"))
         )
-        paths = filter(None, (find(files, *place) for place in wanted))
+        paths = filter(None, (find(files, *planning) for planning in wanted))
         return [Layer(path, json_file.parse(read_text(files, path) or "", path)) for path in paths]
 
     def load(self, files: Files, config: Config) -> Project:
-        return Loader(files, self.place, config).load()
+        return Loader(files, self.planning, config).load()
 
     def find_phase(self, project: Project, name: str) -> Phase:
         found = Index(project.phases).phases(name)
@@ -62,7 +62,7 @@ class DotPlanning:
 
         text = (read_text(files, plan.path) or "").removeprefix(BOM).replace("\r\n", "\n")
         folder = plan.path.rpartition("/")[0].removesuffix("/plans")
-        reading = [find(files, self.place.home, "PROJECT.md")] + [
+        reading = [find(files, self.planning.home, "PROJECT.md")] + [
             join(folder, path)
             for kind in ("CONTEXT", "RESEARCH", "PATTERNS", "UI-SPEC")
             for path in plans.phase_files(files, folder)
@@ -85,7 +85,7 @@ class DotPlanning:
         wanted = ["STATE.md", "ROADMAP.md"]
         if any(plan.requirements for plan in plans):
             wanted.append("REQUIREMENTS.md")
-        return [path for name in wanted if (path := find(files, self.place.root, name))]
+        return [path for name in wanted if (path := find(files, self.planning.root, name))]
 
     def record_landing(
         self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
@@ -100,7 +100,7 @@ class DotPlanning:
             patch = record(
                 files, self.state_paths(files, landed), project, landed, now, reopened=False
             )
-        draft, path = Draft(files, patch.files), find(files, self.place.root, "ROADMAP.md")
+        draft, path = Draft(files, patch.files), find(files, self.planning.root, "ROADMAP.md")
         for phase in (p for p in project.phases if p.id in {plan.phase for plan in landed}):
             if path and reviews.is_in_doubt(draft, self.documents(draft, config, phase), phase):
                 draft.write(path, roadmap_patch.reopen_phase(read_text(draft, path) or "", phase))
@@ -129,7 +129,7 @@ class DotPlanning:
     ) -> Patch:
         from gsd_git.planning.dotplanning import documents, role_results
 
-        root, phase = self.place.root, project.phase_with_id(unit.phase)
+        root, phase = self.planning.root, project.phase_with_id(unit.phase)
         texts = role_results.record(files, root, project, phase, role_work, now)
         if phase:
             flaws = documents.plan_flaws(files, root, project, phase)
@@ -140,29 +140,29 @@ class DotPlanning:
     def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
         from gsd_git.planning.dotplanning import documents
 
-        return documents.documents(files, self.place, config, phase)
+        return documents.documents(files, self.planning, config, phase)
 
     def phase_brief(self, files: Files, phase: Phase) -> str:
         from gsd_git.planning.dotplanning import documents
 
-        return documents.phase_brief(files, self.place.root, phase)
+        return documents.phase_brief(files, self.planning.root, phase)
 
     def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
         from gsd_git.planning.dotplanning import documents
 
-        return list(map(documents.roadmap_of(files, self.place.root).title_of, phases))
+        return list(map(documents.roadmap_of(files, self.planning.root).title_of, phases))
 
     def requirements(self, files: Files) -> list[Requirement]:
         from gsd_git.planning.dotplanning import documents
 
-        return documents.requirements(files, self.place.root)
+        return documents.requirements(files, self.planning.root)
 
     def _taken_ids(self, files: Files, config: Config) -> list[str]:
-        from gsd_git.planning.dotplanning import queue
+        from gsd_git.planning.dotplanning import queue_edits
 
-        loader = Loader(files, self.place, config)
+        loader = Loader(files, self.planning, config)
         phases = (*loader.load().phases, *loader.archived_phases())
-        return [*(phase.id for phase in phases), *queue.phase_ids(files, self.place.root)]
+        return [*(phase.id for phase in phases), *queue_edits.phase_ids(files, self.planning.root)]
 
     def next_phase_number(self, files: Files, config: Config) -> int:
         from gsd_git.planning.dotplanning import documents
@@ -178,7 +178,7 @@ class DotPlanning:
             *reviews.output_flaws(files, project, project.phase_with_id(unit.phase), unit.role_work)
         ]
         if unit.role_work.role == "roadmapper":
-            flaws += documents.roadmap_flaws(files, self.place.root, project)
+            flaws += documents.roadmap_flaws(files, self.planning.root, project)
         return flaws
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
@@ -186,7 +186,7 @@ class DotPlanning:
 
         path = self.documents(files, config, phase)["verification"]
         texts = role_results.completion(
-            files, self.place.root, self.load(files, config), phase, now
+            files, self.planning.root, self.load(files, config), phase, now
         )
         return Patch.of(files, texts | reviews.approval(files, path, phase, now))
 
@@ -202,45 +202,45 @@ class DotPlanning:
 
         status = {"status": "superseded"}
         texts = {plan.path: stamped(read_text(files, plan.path) or "", status) for plan in plans}
-        if phase and (path := find(files, self.place.root, "ROADMAP.md")):
+        if phase and (path := find(files, self.planning.root, "ROADMAP.md")):
             texts[path] = roadmap_patch.complete_phase(
                 read_text(files, path) or "", phase, now.date()
             )
         return Patch.of(files, texts)
 
     def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
-        return lineup.milestones(files, self.place, project)
+        return milestone_queue.milestones(files, self.planning, project)
 
     def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
-        from gsd_git.planning.dotplanning import queue
+        from gsd_git.planning.dotplanning import queue_edits
 
-        return queue.add(files, self.place, project, brief)
+        return queue_edits.add(files, self.planning, project, brief)
 
     def park(self, files: Files, project: Project, milestone: Milestone, marker: str) -> Patch:
-        from gsd_git.planning.dotplanning import queue
+        from gsd_git.planning.dotplanning import queue_edits
 
-        return queue.park(files, self.place, project, milestone, marker)
+        return queue_edits.park(files, self.planning, project, milestone, marker)
 
     def unpark(self, files: Files, project: Project, milestone: Milestone) -> Patch:
-        from gsd_git.planning.dotplanning import queue
+        from gsd_git.planning.dotplanning import queue_edits
 
-        return queue.unpark(files, self.place, project, milestone)
+        return queue_edits.unpark(files, self.planning, project, milestone)
 
     def discard(self, files: Files, project: Project, milestone: Milestone) -> Patch:
-        from gsd_git.planning.dotplanning import queue
+        from gsd_git.planning.dotplanning import queue_edits
 
-        return queue.discard(files, self.place, project, milestone)
+        return queue_edits.discard(files, self.planning, project, milestone)
 
     def current_milestone(self, files: Files) -> tuple[str, str]:
-        return lineup.current_milestone(files, self.place.root)
+        return milestone_queue.current_milestone(files, self.planning.root)
 
     def archive_milestone(
         self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
     ) -> Patch:
-        from gsd_git.planning.dotplanning import milestones, queue
+        from gsd_git.planning.dotplanning import milestones, queue_edits
 
-        patch = milestones.archive(files, self.place.root, phases, version, name, today)
-        return queue.with_next_started(files, self.place.root, patch)
+        patch = milestones.archive(files, self.planning.root, phases, version, name, today)
+        return queue_edits.with_next_started(files, self.planning.root, patch)
 
     def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
         from gsd_git.planning.dotplanning.tracking import audit
@@ -248,25 +248,25 @@ class DotPlanning:
         return audit(files, self.state_paths(files, []), project, current)
 
     def dead_locks(self, checkout: Path) -> list[Path]:
-        return dead_locks(checkout / self.place.root)
+        return dead_locks(checkout / self.planning.root)
 
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch:
         from gsd_git.planning.dotplanning.ticket_patch import set_ticket
 
-        return set_ticket(files, self.place.root, config, phase, ticket)
+        return set_ticket(files, self.planning.root, config, phase, ticket)
 
     def skeleton(self, files: Files, today: date) -> Patch:
         from gsd_git.planning.dotplanning.skeleton import skeleton
 
-        return skeleton(files, self.place, today)
+        return skeleton(files, self.planning, today)
 
     def first_config(self, files: Files, values: Mapping[str, object]) -> Patch:
-        home = self.place.home
+        home = self.planning.home
         content = {join(home, "config.json"): encode(json_file.render(values))}
         return Patch({} if find(files, home, "config.json") else content)
 
     def set_config(self, files: Files, key: str, value: object) -> Patch:
-        root = self.place.root
+        root = self.planning.root
         path = path_of(files, root, "config.json")
         before = read_text(files, path) or ""
         after = json_file.with_value(before, path, key, value)
@@ -278,12 +278,12 @@ class DotPlanning:
         from gsd_git.planning.dotplanning.phase_edits import add_phase
 
         taken = self._taken_ids(files, config)
-        return add_phase(files, self.place.root, config, taken, name, goal, after)
+        return add_phase(files, self.planning.root, config, taken, name, goal, after)
 
     def remove_phase(self, files: Files, phase: Phase) -> Patch:
         from gsd_git.planning.dotplanning.phase_edits import remove_phase
 
-        return remove_phase(files, self.place.root, phase)
+        return remove_phase(files, self.planning.root, phase)
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
-        return upstream_locks(checkout / self.place.root)
+        return upstream_locks(checkout / self.planning.root)

@@ -79,8 +79,8 @@ def copy_phase(text: str, source: Roadmap, id: str) -> str:
         at, usual = _section(roadmap, id, "", "")
         lead = usual[: next(n for n, line in enumerate(usual) if "# Phase " in line)]
         insertions.append((at, lead + old.lines[section.line : _end_of(old, section.body)]))
-    if row and (place := _row(roadmap, id, "")):
-        insertions.append((place[0], [old.lines[row.line]]))
+    if row and (planning := _row(roadmap, id, "")):
+        insertions.append((planning[0], [old.lines[row.line]]))
     _insert(roadmap, insertions)
     return roadmap.document.text()
 

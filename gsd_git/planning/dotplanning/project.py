@@ -11,7 +11,7 @@ from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join, read_text
-from gsd_git.planning.layout import Place
+from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.reviews import with_reviews
@@ -22,15 +22,15 @@ _ARCHIVE_DEPTH = 3
 
 
 class Loader:
-    def __init__(self, files: Files, place: Place, config: Config) -> None:
+    def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
         self._files = files
-        self._place = place
+        self._planning = planning
         self._config = config
         self._problems: list[str] = []
         # Ids of summaries whose plan is gone. Other plans may still depend on them.
         self._history: list[Phase] = []
         try:
-            text = read_text(files, find(files, place.root, "ROADMAP.md"))
+            text = read_text(files, find(files, planning.root, "ROADMAP.md"))
         except InputError as error:
             self._problems.append(error.message)
             text = None
@@ -63,7 +63,7 @@ class Loader:
         return names.parse_phase_folder(name, paths, self._roadmap_keys, code, prefixed)
 
     def _phases_on_disk(self) -> Iterator[Phase]:
-        parent = find(self._files, self._place.root, "phases")
+        parent = find(self._files, self._planning.root, "phases")
         for name, is_folder in sorted(self._files.names(parent).items()) if parent else ():
             if not parent or not is_folder:
                 continue
@@ -74,7 +74,7 @@ class Loader:
                 if any(names.stem(path, "PLAN") is not None for path in paths):
                     self._problems.append(f"{folder} has plans but no phase number in its name")
                 continue
-            project_dir = self._place.project_dir
+            project_dir = self._planning.project_dir
             found = plans.load_plans(
                 self._files, folder, paths, parsed.id, project_dir, self._config
             )
@@ -123,7 +123,7 @@ class Loader:
         )
 
     def archived_phases(self) -> Iterator[Phase]:
-        roots = dict.fromkeys((self._place.root, self._place.home))
+        roots = dict.fromkeys((self._planning.root, self._planning.home))
         kinds = ("milestones", "archive", "archives", "phases/archive")
         pending = [(join(root, kind), 1) for root in roots for kind in kinds]
         while pending:

@@ -8,7 +8,7 @@ from datetime import date
 
 from gsd_git.planning.dotplanning import workstreams
 from gsd_git.planning.files import Files, encode, find, join
-from gsd_git.planning.layout import Patch, Place
+from gsd_git.planning.layout import Patch, PlanningRoot
 
 ROADMAP = """\
 # Roadmap
@@ -39,13 +39,13 @@ Stopped at: Nothing has run yet
 """
 
 
-def skeleton(files: Files, place: Place, today: date) -> Patch:
+def skeleton(files: Files, planning: PlanningRoot, today: date) -> Patch:
     wanted = {"ROADMAP.md": ROADMAP, "STATE.md": _STATE.format(today=today)}
-    if place.workstream:
-        front = f"---\nworkstream: {json.dumps(place.workstream)}\ncreated: {today}\n---\n\n"
+    if planning.workstream:
+        front = f"---\nworkstream: {json.dumps(planning.workstream)}\ncreated: {today}\n---\n\n"
         wanted["STATE.md"] = front + wanted["STATE.md"]
-    elif workstreams.live(files, place.root):
+    elif workstreams.live(files, planning.root):
         # A root roadmap would become the timeline that commands fall back to.
         wanted = {}
-    missing = (name for name in wanted if not find(files, place.root, name))
-    return Patch({join(place.root, name): encode(wanted[name]) for name in missing})
+    missing = (name for name in wanted if not find(files, planning.root, name))
+    return Patch({join(planning.root, name): encode(wanted[name]) for name in missing})

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gsd_git.errors import InputError
 from gsd_git.planning.dotplanning import pointers
 from gsd_git.planning.files import DiskFiles, Files, find, join
-from gsd_git.planning.layout import Patch, Place, WorkstreamNeeded
+from gsd_git.planning.layout import Patch, PlanningRoot, WorkstreamNeeded
 from gsd_git.wording import listing, one_line, slugify
 
 _ARCHIVED = re.compile(r"ws-(.+)-(\d{4}-\d\d-\d\d)(?:-(\d{1,6}))?")
@@ -89,11 +89,11 @@ def require_new_name(files: Files, base: str, name: str) -> None:
         raise InputError(f"workstream {other.name} exists already")
 
 
-def archive(files: Files, place: Place, today: date) -> Patch:
-    base = place.root.rpartition("/workstreams/")[0]
+def archive(files: Files, planning: PlanningRoot, today: date) -> Patch:
+    base = planning.root.rpartition("/workstreams/")[0]
     taken = files.names(join(base, "milestones"))
-    first = f"ws-{place.workstream}-{today}"
+    first = f"ws-{planning.workstream}-{today}"
     name = next(
         n for n in (first, *(f"{first}-{i + 1}" for i in range(len(taken)))) if n not in taken
     )
-    return Patch(moves={place.root: join(base, "milestones", name)})
+    return Patch(moves={planning.root: join(base, "milestones", name)})

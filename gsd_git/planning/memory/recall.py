@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from gsd_git.planning.files import Files, path_of
-from gsd_git.planning.layout import Place
+from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.memory import inbox, registers
 from gsd_git.planning.memory.registers import DECISIONS, KNOWLEDGE, Entry
 from gsd_git.wording import counted, printable
@@ -14,10 +14,10 @@ from gsd_git.wording import counted, printable
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{3,}")
 
 
-def recall(files: Files, place: Place, about: str, budget: int) -> str:
+def recall(files: Files, planning: PlanningRoot, about: str, budget: int) -> str:
     """Overrides are always there. Of the rest, a person's word goes first, then what fits best."""
     entries = [
-        e for name in (DECISIONS, KNOWLEDGE) for e in registers.read(files, place.home, name)
+        e for name in (DECISIONS, KNOWLEDGE) for e in registers.read(files, planning.home, name)
     ]
     entries = [entry for entry in entries if not entry.superseded_by]
     lines = [_line(entry) for entry in entries]
@@ -37,7 +37,7 @@ def recall(files: Files, place: Place, about: str, budget: int) -> str:
             budget -= len(lines[number]) + 1
 
     parts = []
-    if overrides := inbox.active_overrides(files, place.root):
+    if overrides := inbox.active_overrides(files, planning.root):
         parts.append("The person has changed course. This outranks any plan:")
         parts.append("\n".join(f"- {item.text}" for item in overrides))
     if chosen:
@@ -45,7 +45,7 @@ def recall(files: Files, place: Place, about: str, budget: int) -> str:
         parts.append("\n".join(lines[number] for number in sorted(chosen)))
     left = Counter(e.kind == "decision" for n, e in enumerate(entries) if n not in chosen)
     for is_decision, count in left.items():
-        path = path_of(files, place.home, DECISIONS if is_decision else KNOWLEDGE)
+        path = path_of(files, planning.home, DECISIONS if is_decision else KNOWLEDGE)
         what = counted(count, "decision" if is_decision else "note")
         parts.append(f"Left out for size: {what}, in `{path}`.")
     return printable("\n## Project memory\n\n" + "\n\n".join(parts) + "\n") if parts else ""

@@ -134,8 +134,8 @@ def add(files: Files, home: str, entries: Sequence[Entry]) -> tuple[dict[str, st
         document = Document(read_text(files, path) or f"# {name[:-3].title()}\n")
         # A person may go back to what they had overruled. An agent's repeat does not revive it.
         is_persons = any(entry.by == "human" for entry in wanted)
-        standing = (e for e in read(files, home, name) if not (is_persons and e.superseded_by))
-        known = {_gist(entry.text): entry.id for entry in standing}
+        plan_status = (e for e in read(files, home, name) if not (is_persons and e.superseded_by))
+        known = {_gist(entry.text): entry.id for entry in plan_status}
         for kind in dict.fromkeys(entry.kind for entry in wanted):
             new = {
                 _gist(e.text): e for e in wanted if e.kind == kind and _gist(e.text) not in known

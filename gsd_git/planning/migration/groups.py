@@ -9,7 +9,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.layout import DotPlanning
-from gsd_git.planning.dotplanning.lineup import BRIEF
+from gsd_git.planning.dotplanning.milestone_queue import BRIEF
 from gsd_git.planning.dotplanning.phase_edits import DEPENDS
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import Roadmap
@@ -32,26 +32,26 @@ class Group:
 
 
 def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
-    place, project = layout.place, layout.load(files, config)
+    planning, project = layout.planning, layout.load(files, config)
     if faults := project.faults(project.plans):
-        raise InputError("\n".join(faults), "Mend these first. Nothing was written.")
-    ticket, stem = ticket_in_name(place.workstream, config), f"{place.root}/"
+        raise InputError("\n".join(faults), "Fix these first. Nothing was written.")
+    ticket, stem = ticket_in_name(planning.workstream, config), f"{planning.root}/"
     by_folder: dict[str, list[Phase]] = {}
-    for phase in Loader(files, place, config).archived_phases():
+    for phase in Loader(files, planning, config).archived_phases():
         folder = phase.folder or ""
         own = plans.phase_files(files, folder)
-        found = plans.load_plans(files, folder, own, phase.id, place.project_dir, config)
+        found = plans.load_plans(files, folder, own, phase.id, planning.project_dir, config)
         phase = replace(phase, plans=tuple(found), closed_in_roadmap=True)
         by_folder.setdefault(folder.rpartition("/")[0], []).append(phase)
-    for name in files.names(join(place.root, "milestones")):
+    for name in files.names(join(planning.root, "milestones")):
         if name.upper().endswith("-ROADMAP.MD"):
-            by_folder.setdefault(join(place.root, "milestones", f"{name[:-11]}-phases"), [])
+            by_folder.setdefault(join(planning.root, "milestones", f"{name[:-11]}-phases"), [])
     for folder in sorted(by_folder, key=names.order):
         phases = sorted(by_folder[folder], key=lambda phase: names.order(phase.id))
         name = folder.rpartition("/")[2].removesuffix("-phases")
         yield Group(name, "archived", phases, folder.removesuffix("phases"))
 
-    title = place.workstream or " ".join(filter(None, layout.current_milestone(files)))
+    title = planning.workstream or " ".join(filter(None, layout.current_milestone(files)))
     earlier = [
         replace(p, closed_in_roadmap=p.closed_in_roadmap or bool(p.unfinished))
         for p in project.phases
@@ -61,14 +61,14 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
     backlog = [phase for phase in project.phases if phase.backlog]
     if earlier:
         yield Group(
-            "Earlier phases", "archived" if place.archived else "complete", earlier, stem, ticket
+            "Earlier phases", "archived" if planning.archived else "complete", earlier, stem, ticket
         )
-    if current or find(files, place.root, BRIEF):
-        yield Group(title, "archived" if place.archived else "active", current, stem, ticket)
+    if current or find(files, planning.root, BRIEF):
+        yield Group(title, "archived" if planning.archived else "active", current, stem, ticket)
     if backlog:
         yield Group("Backlog", "parked", backlog, stem, ticket)
     for waiting in (each for each in layout.milestones(files, project) if each.folder):
-        own_layout = DotPlanning(place._replace(root=waiting.folder or ""))
+        own_layout = DotPlanning(planning._replace(root=waiting.folder or ""))
         status = "parked" if waiting.status == "parked" else "active"
         yield Group(
             waiting.name,

@@ -10,7 +10,7 @@ from gsd_git.config_keys import written
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan
 from gsd_git.planning.dotplanning import names, plans
-from gsd_git.planning.dotplanning.lineup import BRIEF
+from gsd_git.planning.dotplanning.milestone_queue import BRIEF
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import MAX_FILE_BYTES, Draft, Files, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch
@@ -38,25 +38,27 @@ _COPIED = (
 class Migration:
     """`is_private` says which files git ignores. Those are not copied to where it might not."""
 
-    def __init__(self, files: Files, target: Layout, is_private: Callable[[str], bool]) -> None:
+    def __init__(
+        self, files: Files, target: Layout, stays_out_of_git: Callable[[str], bool]
+    ) -> None:
         self._source = files
         self._target = target
-        self._is_private = is_private
+        self._is_private = stays_out_of_git
         self._files = Draft(files)
-        self.root = target.place.root
+        self.root = target.planning.root
         self._notes: list[str] = []
         self._left: list[str] = []
         self._carried: set[str] = set()
         self._decisions: list[Entry] = []
 
-    def run(self, layouts: Sequence[Layout], *, is_private: bool) -> Patch:
+    def run(self, layouts: Sequence[Layout], *, stays_out_of_git: bool) -> Patch:
         """The first layout is the one in use, whose settings and milestone come first."""
         files, first = self._source, layouts[0]
-        self._settings(first, is_private)
+        self._settings(first, stays_out_of_git)
         for name in _COPIED:
-            self._copy(find(files, first.place.home, name), join(self.root, name))
+            self._copy(find(files, first.planning.home, name), join(self.root, name))
         for name in (inbox.OVERRIDES, inbox.CAPTURES):
-            self._copy(find(files, first.place.root, name), join(self.root, name))
+            self._copy(find(files, first.planning.root, name), join(self.root, name))
         found: list[tuple[Layout, Group]] = []
         for layout in layouts:
             groups = groups_of(files, layout, load_config(layout.config_layers(files), {}))
@@ -78,10 +80,11 @@ class Migration:
             self._milestone(f"M{number:03}", group, ids[group.stem])
         self._registers(layouts, ids)
 
-        self._keep_the_rest(first.place.home, first.place.home)
+        self._keep_the_rest(first.planning.home, first.planning.home)
         if self._left:
             self._notes.append(
-                f"These stay only in {first.place.home}/: {listing(dict.fromkeys(self._left), 20)}"
+                f"These stay only in {first.planning.home}/: "
+                f"{listing(dict.fromkeys(self._left), 20)}"
             )
         return Patch(self._files.written, notes=self._notes)
 
@@ -96,7 +99,7 @@ class Migration:
             elif path not in self._carried and not is_folder and name not in _TRANSIENT:
                 self._copy(path, join(self.root, "from-planning", path.removeprefix(f"{home}/")))
 
-    def _settings(self, layout: Layout, is_private: bool) -> None:
+    def _settings(self, layout: Layout, stays_out_of_git: bool) -> None:
         """Only those that we read: config.json may hold keys to search services."""
         values: dict[str, Any] = {}
         for key, (value, _) in written(layout.config_layers(self._source)).items():
@@ -110,7 +113,7 @@ class Migration:
                     values[section][name] = value
                 elif not name:
                     values[section] = value
-        values |= {"commit_docs": False} if is_private else {}
+        values |= {"commit_docs": False} if stays_out_of_git else {}
         self._files.update(self._target.skeleton(self._source, date.today()).files)
         self._files.update(self._target.first_config(self._source, values).files)
 

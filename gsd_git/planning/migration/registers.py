@@ -63,11 +63,11 @@ def _status(document: Document, line: int, tick: str | None, *, is_shipped: bool
 
 def stated_decisions(files: Files, layouts: Sequence[Layout]) -> Iterator[Entry]:
     """Those in PROJECT.md's table, and in each STATE.md."""
-    project = Document(read_text(files, find(files, layouts[0].place.home, "PROJECT.md")) or "")
+    project = Document(read_text(files, find(files, layouts[0].planning.home, "PROJECT.md")) or "")
     for table in (t for t in project.tables if project.columns(t)[:1] == ["decision"]):
         rows = ([*map(from_markdown, project.cells(line)), "", ""] for line in table.rows)
         yield from (Entry("decision", r[0], why=r[1], by="collaborative") for r in rows if r[0])
     for layout in layouts:
-        state = Document(read_text(files, find(files, layout.place.root, "STATE.md")) or "")
+        state = Document(read_text(files, find(files, layout.planning.root, "STATE.md")) or "")
         for section in (h for h in state.headings if _DECISIONS.fullmatch(h.text)):
             yield from (Entry("decision", m[1]) for _, m in state.matches(_BULLET, section.body))

@@ -12,7 +12,7 @@ import click
 from gsd_git.cli import output
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
-from gsd_git.guards.scripts import THREADED
+from gsd_git.guards.scripts import ALREADY_HANDLED
 from gsd_git.host import Host
 from gsd_git.project.commit_rules import PendingCommit
 
@@ -46,7 +46,7 @@ def hook() -> None:
 @hook.command()
 def ownership() -> None:
     """Refuse state files that a run owns."""
-    if not os.environ.get(THREADED):
+    if not os.environ.get(ALREADY_HANDLED):
         with _pending() as commit:
             _refuse(list(filter(None, [commit.ownership_refusal()])))
 
@@ -58,9 +58,9 @@ def ownership() -> None:
 def trailers(host: Host, file: Path, rest: tuple[str, ...]) -> None:
     """Add the project, plan and ticket to the message in FILE."""
     source = rest[0] if rest else os.environ.get("PRE_COMMIT_COMMIT_MSG_SOURCE", "")
-    if not os.environ.get(THREADED):
+    if not os.environ.get(ALREADY_HANDLED):
         with _pending() as commit:
-            commit.thread(host, file, source)
+            commit.add_trailers(host, file, source)
 
 
 @hook.command()
@@ -89,10 +89,10 @@ def mcp_secrets(files: tuple[Path, ...]) -> None:
 @_MESSAGE
 @_REST
 @click.pass_context
-def prepare_commit_msg(context: click.Context, file: Path, rest: tuple[str, ...]) -> None:
+def prepare_commit_msg(ctx: click.Context, file: Path, rest: tuple[str, ...]) -> None:
     """Ownership, then trailers."""
-    context.invoke(ownership)
-    context.invoke(trailers, file=file, rest=rest)
+    ctx.invoke(ownership)
+    ctx.invoke(trailers, file=file, rest=rest)
 
 
 hook.add_command(trailers, "commit-msg")

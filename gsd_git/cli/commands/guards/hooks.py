@@ -9,7 +9,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.guards import install as installation
 from gsd_git.guards.install import HOOKS, Health
 from gsd_git.guards.scripts import project_hooks
-from gsd_git.project.site import checkout_of
+from gsd_git.project.context import checkout_of
 from gsd_git.run import preflight
 from gsd_git.storage import config_locked
 

@@ -4,13 +4,13 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import InputError
-from gsd_git.guards import trailers
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
+from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
-from gsd_git.project.site import Site
 from gsd_git.run import preflight
 from gsd_git.wording import one_line
 
@@ -25,15 +25,17 @@ def ticket(
     host: Host, phase_name: str | None, new: str | None, ws: str | None, as_json: bool
 ) -> None:
     """Show the phases' tickets, or set one phase's."""
-    site = options.open_site(ws, to_read=new is None)
+    context = options.open_context(ws, to_read=new is None)
     if phase_name is not None and new is not None:
-        _set(site, phase_name, new)
-    project, threads = site.project(), site.threads(host)
-    phases = project.phases if phase_name is None else [site.layout.find_phase(project, phase_name)]
+        _set(context, phase_name, new)
+    project, resolver = context.project(), context.ticket_resolver(host)
+    phases = (
+        project.phases if phase_name is None else [context.layout.find_phase(project, phase_name)]
+    )
     rows = []
     for phase in phases:
-        found, source = threads.ticket(phase)
-        own = {plan.id: threads.of_plan(project, plan).ticket for plan in phase.plans}
+        found, source = resolver.ticket(phase)
+        own = {plan.id: resolver.of_plan(project, plan).ticket for plan in phase.plans}
         plans = {id: ticket for id, ticket in own.items() if ticket != found}
         rows.append({"id": phase.id, "ticket": found, "source": source, "plans": plans})
         if not as_json:
@@ -45,7 +47,7 @@ def ticket(
         output.say_json({"phases": rows})
 
 
-def _set(site: Site, phase_name: str, new: str) -> None:
+def _set(context: Context, phase_name: str, new: str) -> None:
     preflight.refuse_agents()
     # It has to stay plain text in Markdown, in YAML and in a trailer.
     if not re.fullmatch(r"[\w#][\w#./:?=&%+@~-]{0,199}", new):
@@ -53,14 +55,14 @@ def _set(site: Site, phase_name: str, new: str) -> None:
         raise InputError(
             f"{shown!r} is not a ticket", "Give one id or URL, such as PAY-1734 or '#12'."
         )
-    layout, config = site.layout, site.config
-    id = layout.find_phase(site.project(), phase_name).id
+    layout, config = context.layout, context.config
+    id = layout.find_phase(context.project(), phase_name).id
 
     def change(files: Files) -> Patch:
         phase = layout.find_phase(layout.load(files, config), phase_name)
         return layout.set_ticket(files, config, phase, new)
 
-    thread = Thread(config.project_code, None, new)
-    message = trailers.message(config, "docs", f"phase-{id}", "set the ticket", [thread])
-    for note in edit_planning(site, "ticket", lambda files: (change(files), message)).notes:
+    trailers = Trailers(config.project_code, None, new)
+    message = commit_messages.message(config, "docs", f"phase-{id}", "set the ticket", [trailers])
+    for note in edit_planning(context, "ticket", lambda files: (change(files), message)).notes:
         output.tell(note)

@@ -9,12 +9,12 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.cli import options, output
 from gsd_git.cli.commands.loop.steps import ASKED, role_step
 from gsd_git.cli.looping import Invocation, loop_command, phase_argument
-from gsd_git.concealment import conceal
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.edits import edit_planning
+from gsd_git.redaction import add_secrets
 from gsd_git.run import preflight
 from gsd_git.wording import slugify
 from gsd_git.workflow.loop import Goal
@@ -26,16 +26,18 @@ _AFTER_PLANNING = ("execute", "gaps", "summarize", "verify", "done")
 def write_document(call: Invocation, kinds: list[str], text: str, phase: Phase | None) -> None:
     """The first kind is written, and the others too if they are missing."""
     preflight.refuse_agents()
-    site = call.site
+    context = call.context
 
     def change(files: Files) -> tuple[Patch, str]:
-        paths = [site.layout.documents(files, site.config, phase)[kind] for kind in kinds]
+        paths = [context.layout.documents(files, context.config, phase)[kind] for kind in kinds]
         if files.read(paths[0]) is not None:
             raise InputError(f"{paths[0]} exists already", "Edit it, or go on with `git gsd next`.")
-        message = site.threads(call.host).message(phase or "project", "write down the brief")
+        message = context.ticket_resolver(call.host).message(
+            phase or "project", "write down the brief"
+        )
         return Patch({path: text.encode() for path in paths if files.read(path) is None}), message
 
-    for note in edit_planning(site, "brief", change).notes:
+    for note in edit_planning(context, "brief", change).notes:
         output.tell(note)
 
 
@@ -54,7 +56,7 @@ def discuss_phase(
         write_document(call, ["context"], options.read_brief(brief), phase)
         output.say(f"Phase {phase.id} has its context. Next: git gsd plan-phase {phase.id}")
         return
-    is_analysis = assumptions or call.site.config.discuss_mode == "assumptions"
+    is_analysis = assumptions or call.context.config.discuss_mode == "assumptions"
     call.once(
         "discuss-phase",
         Step(ASKED, ROLES["assumptions-analyzer" if is_analysis else "discusser"], phase),
@@ -103,7 +105,7 @@ def execute_phase(call: Invocation, phase_name: str | None) -> None:
 @click.option("--approve", is_flag=True, help="Record that you have verified it yourself.")
 def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None:
     """Check that a phase has met its goal. It is complete only once this passes."""
-    site, phase = call.site, call.phase(phase_name)
+    context, phase = call.context, call.phase(phase_name)
     if phase.unfinished or not phase.has_summaries:
         raise InputError(
             f"phase {phase.id} is not built yet", f"Run `git gsd execute-phase {phase.id}`."
@@ -112,10 +114,12 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
         first = role_step(call, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
     preflight.refuse_agents()
-    message = site.threads(call.host).message(phase, "approve the phase")
+    message = context.ticket_resolver(call.host).message(phase, "approve the phase")
     now = datetime.now().astimezone()
     patch = edit_planning(
-        site, "verify-work", lambda f: (site.layout.approve(f, site.config, phase, now), message)
+        context,
+        "verify-work",
+        lambda f: (context.layout.approve(f, context.config, phase, now), message),
     )
     state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
     output.say("\n".join([f"Phase {phase.id} {state}", *patch.notes]))
@@ -145,7 +149,7 @@ def _job(call: Invocation, name: str, role: str, words: tuple[str, ...], prefix:
     text = " ".join(words).strip()
     if not text:
         raise click.UsageError("Say what it is about.")
-    conceal(call.site.mcp.secrets)  # Before the text becomes an id.
+    add_secrets(call.context.mcp.secrets)  # Before the text becomes an id.
     focus = prefix + (slugify(text).lower()[:40].strip("-") or "job")
     call.once(name, Step(ASKED, ROLES[role], values={"request": text, "focus": focus}))
 
@@ -160,5 +164,5 @@ def quick(call: Invocation, words: tuple[str, ...]) -> None:
 @loop_command("debug")
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 def debug(call: Invocation, words: tuple[str, ...]) -> None:
-    """Have a bug tracked down and mended. The same text goes on with the same notes."""
+    """Have a bug tracked down and fixed. The same text goes on with the same notes."""
     _job(call, "debug", "debugger", words)

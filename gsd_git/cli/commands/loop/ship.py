@@ -12,7 +12,7 @@ from gsd_git.git.repo import BRANCHES, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.planning.files import join
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.run import preflight
 from gsd_git.store.records import slug
 from gsd_git.workflow.description import describe
@@ -52,10 +52,10 @@ def ship(
     makes_branch = to_open or code_only or branch is not None
     if makes_branch:
         preflight.refuse_agents()
-    site = options.open_site(ws, to_read=not makes_branch)
-    project = site.project()
+    context = options.open_context(ws, to_read=not makes_branch)
+    project = context.project()
     built = (phase for phase in reversed(project.phases) if phase.counts[0])
-    phase = site.layout.find_phase(project, name) if name else next(built, None)
+    phase = context.layout.find_phase(project, name) if name else next(built, None)
     if phase is None or not phase.counts[0]:
         raise InputError("no plan has landed, so there is nothing to ship")
     if phase.status != "complete" or phase.verification == "gaps_found":
@@ -66,7 +66,7 @@ def ship(
             raise GsdError(cause, "Finish it with `git gsd next`, or add --draft.")
         output.warn(cause)
 
-    url = dict(site.repo.settings(r"^remote\..*\.url$")).get(f"remote.{remote}.url", "")
+    url = dict(context.repo.settings(r"^remote\..*\.url$")).get(f"remote.{remote}.url", "")
     if to_open and not url:
         raise InputError(f"there is no remote named {remote}")
     forge = host.forge_for(url) if to_open else None
@@ -75,20 +75,20 @@ def ship(
         raise InputError(f"no plugin opens pull requests on {without_credentials(url)}", hint)
     title_of = partial(forge.ticket_title, url) if forge else lambda _: None
     with _blaming(forge):
-        title, body = describe(site, site.threads(host), project, phase, title_of)
+        title, body = describe(context, context.ticket_resolver(host), project, phase, title_of)
 
     address = None
     if makes_branch:
-        base, start = _base(site, remote, base or site.config.base_branch)
-        is_own = site.target != base and not code_only
+        base, start = _base(context, remote, base or context.config.base_branch)
+        is_own = context.target != base and not code_only
         branch = branch or (
-            site.target if is_own else f"gsd/ship-{slug(phase.id)}{'-code' * code_only}"
+            context.target if is_own else f"gsd/ship-{slug(phase.id)}{'-code' * code_only}"
         )
-        _make_branch(site, branch, base, start, code_only=code_only)
+        _make_branch(context, branch, base, start, code_only=code_only)
     if forge and branch and base:
         ref = BRANCHES + branch
         pushed = git(
-            site.repo.path,
+            context.repo.path,
             "push",
             "-q",
             "--",
@@ -104,7 +104,9 @@ def ship(
             )
         output.tell(f"Pushed {branch} to {remote}")
         with _blaming(forge):
-            address = forge.open(PullRequest(site.repo.path, url, base, branch, title, body, draft))
+            address = forge.open(
+                PullRequest(context.repo.path, url, base, branch, title, body, draft)
+            )
     if as_json:
         output.say_json(
             {"phase": phase.id, "title": title, "body": body, "branch": branch, "url": address}
@@ -123,24 +125,24 @@ def _blaming(forge: Forge | None) -> Iterator[None]:
         raise GsdError(f"forge {forge.name} failed: {describe_failure(error)}") from error
 
 
-def _base(site: Site, remote: str, given: str | None) -> tuple[str, str]:
+def _base(context: Context, remote: str, given: str | None) -> tuple[str, str]:
     """Its name, and its commit: the remote's, since the local branch may be the target itself."""
     tracking = f"refs/remotes/{remote}/"
-    default = git(site.repo.path, "symbolic-ref", "-q", "--", f"{tracking}HEAD", ok=None).line
+    default = git(context.repo.path, "symbolic-ref", "-q", "--", f"{tracking}HEAD", ok=None).line
     for name in (
         [given] if given else filter(None, (default.removeprefix(tracking), "main", "master"))
     ):
-        if commit := site.repo.resolve(tracking + name) or site.repo.resolve(BRANCHES + name):
+        if commit := context.repo.resolve(tracking + name) or context.repo.resolve(BRANCHES + name):
             return name, commit
     raise InputError(f"there is no branch {given or 'main'} to merge into", "Name one with --base.")
 
 
-def _make_branch(site: Site, branch: str, base: str, start: str, *, code_only: bool) -> None:
-    repo, ref, head = site.repo, BRANCHES + branch, site.tip()
-    if not is_branch_name(branch) or branch == base or (code_only and branch == site.target):
+def _make_branch(context: Context, branch: str, base: str, start: str, *, code_only: bool) -> None:
+    repo, ref, head = context.repo, BRANCHES + branch, context.tip()
+    if not is_branch_name(branch) or branch == base or (code_only and branch == context.target):
         raise InputError(f"{branch} cannot be the branch to ship", "Name another with --branch.")
     if code_only:
-        homes = [join(site.layout.place.project_dir, name) for name in (".planning", ".gsd")]
+        homes = [join(context.layout.planning.project_dir, name) for name in (".planning", ".gsd")]
         head = without_paths(repo, start, head, homes)
     if repo.is_ancestor(head, start):
         hint = "Name another with --base, or `git branch NAME COMMIT` where the work began."

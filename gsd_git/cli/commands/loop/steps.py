@@ -13,11 +13,11 @@ from gsd_git.host import Host
 from gsd_git.planning.files import encode
 from gsd_git.run.briefing import build_prompt
 from gsd_git.run.execute import new_record
-from gsd_git.run.standing import next_wave
+from gsd_git.run.plan_status import next_wave
 from gsd_git.wording import listing, printable
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, choose
-from gsd_git.workflow.rules import Kind, Step, planning, verifying
+from gsd_git.workflow.rules import Kind, Step, planner_step, verifier_step
 
 ASKED = "you asked for it"
 _WHOLE_PROJECT = (
@@ -42,7 +42,7 @@ def next_(call: Invocation, dry_run: bool) -> None:
     goal = Goal("next", most_steps=1)
     if not dry_run:
         call.finish(goal)
-    rule, step = choose(call.site, call.host, goal)
+    rule, step = choose(call.context, call.host, goal)
     if call.as_json:
         output.say_json({"rule": rule, **step_as_json(step, call.hint(step))})
     else:
@@ -60,17 +60,19 @@ def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
     is_later = role.name == "reassessor"
     phase = None if role.name in _WHOLE_PROJECT else call.phase(phase_name, built=is_later)
     goal = Goal("dispatch", phase=phase.id if phase else None, without=("held", "repair", "hook"))
-    _, due = choose(call.site, call.host, goal, capped=False)
+    _, due = choose(call.context, call.host, goal, capped=False)
     if due.role is role:
         return due
-    facts = read_facts(call.site, phase.id if phase else None)
+    facts = read_facts(call.context, phase.id if phase else None)
     if role.name == "planner":
         request = "Improve the plans that are not finished, or add what the goal still needs."
-        return planning(facts, ASKED, request * bool(phase and phase.plans))
+        return planner_step(facts, ASKED, request * bool(phase and phase.plans))
     if role.name == "verifier" and phase:
-        return verifying(phase, ASKED)
+        return verifier_step(phase, ASKED)
     if role.name == "triager":
-        values = triage_values(call.site.files(), call.site.layout.place.root, of_agents=True)
+        values = triage_values(
+            call.context.files(), call.context.layout.planning.root, of_agents=True
+        )
         if not values:
             raise InputError("no capture is pending", "`git gsd capture TEXT` adds one.")
         return Step(ASKED, role, values=values)
@@ -96,16 +98,16 @@ def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | 
             f"{role.name} needs to be told the job", "Use `git gsd debug` or `git gsd quick`."
         )
     if unit == "next":
-        step = choose(call.site, call.host, Goal("next"), capped=False)[1]
+        step = choose(call.context, call.host, Goal("next"), capped=False)[1]
     elif role is EXECUTOR:
-        facts = read_facts(call.site, call.phase(phase_name).id)
-        plans = [standing.plan for standing in next_wave(facts.standings, attended=False)]
+        facts = read_facts(call.context, call.phase(phase_name).id)
+        plans = [plan_status.plan for plan_status in next_wave(facts.plan_statuses, attended=False)]
         if not plans:
             raise InputError("no plan is ready to run", "`git gsd status` says why.")
         step = Step(ASKED, phase=facts.phase, kind=Kind.WAVE, plans=plans)
     elif role:
         step = role_step(call, role, phase_name)
-        is_recheck = role.name == "milestone-validator" and not read_facts(call.site).phase
+        is_recheck = role.name == "milestone-validator" and not read_facts(call.context).phase
         if role.name in _ONLY_WHEN_DUE and step.why == ASKED and not is_recheck:
             raise InputError(f"{role.name} is not due", "`git gsd next --dry-run` says what is.")
     else:
@@ -114,19 +116,19 @@ def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | 
 
 
 def plan_step(call: Invocation, name: str, answer: str | None) -> Step:
-    site = call.site
-    plan = site.find_unit(name)
+    context = call.context
+    plan = context.find_unit(name)
     values = {"answer": answer} if answer else {}
-    if plan.path in site.records():
+    if plan.path in context.records():
         return Step(ASKED, kind=Kind.RETRY, plans=[plan], values=values)
-    facts = read_facts(site, plan.phase)
-    standing = next(s for s in facts.standings if s.plan.path == plan.path)
-    if standing.status != "pending" and not standing.at_checkpoint:
+    facts = read_facts(context, plan.phase)
+    plan_status = next(s for s in facts.plan_statuses if s.plan.path == plan.path)
+    if plan_status.status != "pending" and not plan_status.at_checkpoint:
         raise InputError(
-            ": ".join(filter(None, (f"{plan.id} is {standing.status}", standing.reason)))
+            ": ".join(filter(None, (f"{plan.id} is {plan_status.status}", plan_status.reason)))
         )
-    if standing.after:
-        raise InputError(f"{plan.id} comes after {listing(standing.after)}")
+    if plan_status.after:
+        raise InputError(f"{plan.id} comes after {listing(plan_status.after)}")
     return Step(ASKED, phase=facts.phase, kind=Kind.WAVE, plans=[plan], values=values)
 
 
@@ -140,7 +142,7 @@ def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None
     call, role = Invocation(host, ws), role_named(role_name)
     if role is None:
         raise InputError(f"there is no role {role_name}", f"Roles: {listing(ROLES, 40)}.")
-    site = call.site
+    context = call.context
     if role is not EXECUTOR:
         step = role_step(call, role, name)
         values = (
@@ -148,17 +150,24 @@ def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None
             if role.writes == ("*",)
             else step.values
         )
-        plan = units_for(site, role, step.phase, values, turn=step.turn)[0]
+        plan = units_for(context, role, step.phase, values, turn=step.turn)[0]
     elif name or call.phase(None).unfinished:
-        plan = site.find_unit(name) if name else call.phase(None).unfinished[0]
+        plan = context.find_unit(name) if name else call.phase(None).unfinished[0]
     else:
         raise InputError("no plan is left to run", "Name one.")
-    project = site.project()
-    record = site.records().get(plan.path) or new_record(site, plan, site.tip())
-    thread = site.threads(host).of_plan(project, plan)
-    commands = site.commands_at(site.tip())
+    project = context.project()
+    record = context.records().get(plan.path) or new_record(context, plan, context.tip())
+    trailers = context.ticket_resolver(host).of_plan(project, plan)
+    commands = context.commands_at(context.tip())
     text, _, warnings = build_prompt(
-        site, project, plan, replace(record, port=0), thread, site.files(), commands, attended=False
+        context,
+        project,
+        plan,
+        replace(record, port=0),
+        trailers,
+        context.files(),
+        commands,
+        attended=False,
     )
     for warning in warnings:
         output.warn(warning)

@@ -27,17 +27,17 @@ from gsd_git.workflow.setup import has_planning, repository_for
 Choices = dict[str, Callable[[], object]]
 
 
-def wizard(context: click.Context, host: Host) -> None:
+def wizard(ctx: click.Context, host: Host) -> None:
     call = Invocation(host)
     if not output.can_ask():
-        context.invoke(status)
+        ctx.invoke(status)
         return
     preflight.refuse_agents()
     if not has_planning(Path.cwd()):
         repository_for(Path.cwd())  # It refuses the home folder and system folders.
         output.confirm(f"{Path.cwd()} has no GSD project. Start one?", yes=False)
-        context.invoke(init)
-    if holder := holder_of(call.site):
+        ctx.invoke(init)
+    if holder := holder_of(call.context):
         raise GsdError(
             f"{holder} is running", "`git gsd logs -f` follows it, and `git gsd stop` ends it."
         )
@@ -47,7 +47,7 @@ def wizard(context: click.Context, host: Host) -> None:
         call.pursue(Goal("next", most_steps=1))
     else:
         output.say(describe(step, call.hint(step)))
-    while chosen := _ask(list(choices := _choices(context, call, _next(call))), "Quit"):
+    while chosen := _ask(list(choices := _choices(ctx, call, _next(call))), "Quit"):
         try:
             choices[chosen]()
         except GsdError as error:
@@ -57,7 +57,7 @@ def wizard(context: click.Context, host: Host) -> None:
 
 
 def _next(call: Invocation) -> Step:
-    return choose(call.site, call.host, Goal("next"))[1]
+    return choose(call.context, call.host, Goal("next"))[1]
 
 
 def _ask(labels: list[str], leaving: str) -> str | None:
@@ -67,7 +67,7 @@ def _ask(labels: list[str], leaving: str) -> str | None:
     return keys.get(click.prompt("Choose", type=choice, default="1", show_choices=False, err=True))
 
 
-def _choices(context: click.Context, call: Invocation, step: Step) -> Choices:
+def _choices(ctx: click.Context, call: Invocation, step: Step) -> Choices:
     def run(first: Step | None = None) -> None:
         call.pursue(Goal("next", most_steps=1, first=first))
 
@@ -86,33 +86,33 @@ def _choices(context: click.Context, call: Invocation, step: Step) -> Choices:
             define(call, words, None)
         )
     elif words == "complete-milestone":
-        choices["Close the milestone"] = lambda: context.invoke(complete_milestone)
+        choices["Close the milestone"] = lambda: ctx.invoke(complete_milestone)
     elif step.plans and "--answer" in words:
         choices[f"Answer the checkpoint of {step.plans[0].id}"] = answer
     elif words not in ("", "status") and "TEXT" not in words:
-        choices[f"Run {call.hint(step)}"] = partial(_run, context, shlex.split(call.hint(step))[2:])
+        choices[f"Run {call.hint(step)}"] = partial(_run, ctx, shlex.split(call.hint(step))[2:])
     phase = step.phase
-    if phase and not phase.plans and "context" not in read_facts(call.site, phase.id).documents:
+    if phase and not phase.plans and "context" not in read_facts(call.context, phase.id).documents:
         choices[f"Discuss phase {phase.id} first"] = lambda: run(
             Step(ASKED, ROLES["discusser"], phase)
         )
-    choices["Show the status"] = lambda: context.invoke(status)
-    found = call.site.layout.milestones(call.site.files(), call.site.project())
+    choices["Show the status"] = lambda: ctx.invoke(status)
+    found = call.context.layout.milestones(call.context.files(), call.context.project())
     if any(milestone.status == "active" for milestone in found):
-        choices["Park or discard the milestone"] = partial(_set_aside, context)
+        choices["Park or discard the milestone"] = partial(_set_aside, ctx)
     return choices
 
 
-def _set_aside(context: click.Context) -> None:
+def _set_aside(ctx: click.Context) -> None:
     actions = {"Park it, to come back to": ["park"], "Discard it": ["queue", "discard"]}
     if chosen := _ask(list(actions), "Back"):
-        _run(context, actions[chosen])
+        _run(ctx, actions[chosen])
 
 
-def _run(context: click.Context, words: list[str]) -> None:
-    group = context.find_root().command
+def _run(ctx: click.Context, words: list[str]) -> None:
+    group = ctx.find_root().command
     assert isinstance(group, click.Group)
-    command = group.get_command(context, words[0])
+    command = group.get_command(ctx, words[0])
     assert command
-    with suppress(SystemExit), command.make_context(words[0], words[1:], context) as inner:
+    with suppress(SystemExit), command.make_context(words[0], words[1:], ctx) as inner:
         command.invoke(inner)

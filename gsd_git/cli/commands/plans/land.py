@@ -18,15 +18,15 @@ from gsd_git.run import preflight
 def land(
     host: Host, names: tuple[str, ...], accept: bool, no_check: bool, ws: str | None, as_json: bool
 ) -> None:
-    """Check and land plans that were done or mended by hand.
+    """Check and land plans that were done or fixed by hand.
 
     With no PLAN, all that are prepared or held.
     """
     preflight.refuse_agents()
-    site = options.open_site(ws)
-    plans = list(map(site.find_unit, names))
+    context = options.open_context(ws)
+    plans = list(map(context.find_unit, names))
     outcomes = run_pipeline(
-        site,
+        context,
         host,
         None,
         lambda pipeline: pipeline.land(plans),

@@ -9,7 +9,7 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.store.logs import Reader
 from gsd_git.store.records import LOG, State, slug
 
@@ -30,12 +30,12 @@ def logs(
     """
     if name and check:
         raise click.UsageError("Name a plan or use --check, not both.")
-    site = options.open_site(ws)
-    files = {"check": site.check_log} if check else _plan_logs(site, name)
+    context = options.open_context(ws)
+    files = {"check": context.check_log} if check else _plan_logs(context, name)
     readers: dict[str, Reader] = {}
     with ExitStack() as stack:
         while True:
-            running = _running(site) if follow else {}
+            running = _running(context) if follow else {}
             if not name and not check:
                 files |= running
             goes_on = bool(running if check else running.keys() & files.keys())
@@ -54,24 +54,26 @@ def logs(
         raise GsdError(f"there is no log{f' for {name}' if name else ''} yet")
 
 
-def _running(site: Site) -> dict[str, Path]:
-    live = (r for r in site.records().values() if r.state is State.RUNNING and not r.is_abandoned)
-    return {record.plan_id: site.store.log(record) for record in live}
+def _running(context: Context) -> dict[str, Path]:
+    live = (
+        r for r in context.records().values() if r.state is State.RUNNING and not r.is_abandoned
+    )
+    return {record.plan_id: context.store.log(record) for record in live}
 
 
-def _plan_logs(site: Site, name: str | None) -> dict[str, Path]:
-    project = site.project()
+def _plan_logs(context: Context, name: str | None) -> dict[str, Path]:
+    project = context.project()
     if name:
         # Another role's work has no plan file, and once it has landed, no record either.
         earlier = sorted(
-            site.store.folder.glob(f"plans/{slug(name)}-{'?' * 16}/{LOG}"), key=os.path.getmtime
+            context.store.folder.glob(f"plans/{slug(name)}-{'?' * 16}/{LOG}"), key=os.path.getmtime
         )
         if earlier and re.search("[a-z]{4}", name) and name not in (p.id for p in project.plans):
             return {name: earlier[-1]}
-        plan = site.find_unit(name)
-        return {plan.id: site.plan_folder(plan) / LOG}
-    if records := site.records():
-        return {record.plan_id: site.store.log(record) for record in records.values()}
-    files = ((plan.id, site.plan_folder(plan) / LOG) for plan in project.plans)
+        plan = context.find_unit(name)
+        return {plan.id: context.plan_folder(plan) / LOG}
+    if records := context.records():
+        return {record.plan_id: context.store.log(record) for record in records.values()}
+    files = ((plan.id, context.plan_folder(plan) / LOG) for plan in project.plans)
     written = [(file.stat().st_mtime_ns, id, file) for id, file in files if file.exists()]
     return {id: file for _, id, file in sorted(written)[-1:]}

@@ -14,13 +14,13 @@ from gsd_git.store.records import State
 @options.as_json
 def path(name: str, ws: str | None, as_json: bool) -> None:
     """Print the folder in which a plan is being worked on."""
-    site = options.open_site(ws)
-    plan = site.find_unit(name)
-    records = [record for record in site.all_records() if record.plan_path == plan.path]
+    context = options.open_context(ws)
+    plan = context.find_unit(name)
+    records = [record for record in context.all_records() if record.plan_path == plan.path]
     record = min(records, key=lambda record: record.state is State.LANDED, default=None)
     if record is None:
         raise GsdError(f"{plan.id} has no worktree", "`git gsd status` says what to run.")
-    folder = site.workplace(record)
+    folder = context.workplace(record)
     if not folder or not Path(folder).is_dir():
         raise GsdError(f"{plan.id} has no worktree", f"Its work is on the branch {record.branch}.")
     if as_json:

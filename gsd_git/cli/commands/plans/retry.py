@@ -36,18 +36,20 @@ def retry(
     It gets its earlier work, the latest target, and the conflict or the failing output.
     """
     preflight.refuse_agents()
-    site = options.open_site(ws)
-    site.config = options.with_agent_flags(site.config, agent, script, manual, timeout)
-    plan = site.find_unit(name)
-    record = site.records().get(plan.path)
-    if record and not (site.config.agent or site.config.agent_command):
-        site.config = replace(site.config, agent=record.agent, agent_command=record.agent_command)
-    agents = None if manual else agents_for(site, host)
+    context = options.open_context(ws)
+    context.config = options.with_agent_flags(context.config, agent, script, manual, timeout)
+    plan = context.find_unit(name)
+    record = context.records().get(plan.path)
+    if record and not (context.config.agent or context.config.agent_command):
+        context.config = replace(
+            context.config, agent=record.agent, agent_command=record.agent_command
+        )
+    agents = None if manual else agents_for(context, host)
     if agents:
         # A missing agent stops it now.
         agents(plan.role_work.role if plan.role_work else "executor")
     outcomes = run_pipeline(
-        site,
+        context,
         host,
         agents,
         lambda pipeline: pipeline.retry(plan, fresh=fresh),

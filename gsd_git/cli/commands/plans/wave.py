@@ -45,16 +45,16 @@ def wave(
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
     if not dry_run:
         preflight.refuse_agents()
-    site = options.open_site(ws)
-    site.config = options.with_agent_flags(site.config, agent, script, manual, timeout)
+    context = options.open_context(ws)
+    context.config = options.with_agent_flags(context.config, agent, script, manual, timeout)
     if jobs:
-        site.config = replace(site.config, parallel=True, max_agents=jobs)
+        context.config = replace(context.config, parallel=True, max_agents=jobs)
 
-    project = site.project()
+    project = context.project()
     if phase_name is not None:
-        phases = [site.layout.find_phase(project, phase_name)]
+        phases = [context.layout.find_phase(project, phase_name)]
     else:
-        phases = current_phases(project, site.config, site.records())
+        phases = current_phases(project, context.config, context.records())
         if skipped := [p.id for p in passed_over(project) if p not in phases]:
             output.tell(
                 f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
@@ -67,20 +67,20 @@ def wave(
         return
     if phase.on_hold:
         raise GsdError(f"{phase.id} cannot start: {phase.on_hold}", "See `git gsd queue`.")
-    preflight.require_sound(site, project, phases)
+    preflight.require_sound(context, project, phases)
     for unreviewed in (p for p in phases if p.plan_review in ("pending", "issues_found")):
         output.warn(f"the plans of phase {unreviewed.id} have not passed their review")
     if dry_run:
-        preview(site, host, project, phases, manual=manual, check=not no_check, as_json=as_json)
+        preview(context, host, project, phases, manual=manual, check=not no_check, as_json=as_json)
         return
-    agents = None if manual else agents_for(site, host)
+    agents = None if manual else agents_for(context, host)
     if agents:
         agents("executor")  # A missing agent stops it now.
-    if (branch := branch_for(site, phase)) != site.target:
-        site = on_branch(site, branch)
+    if (branch := branch_for(context, phase)) != context.target:
+        context = on_branch(context, branch)
         output.tell(f"Switched to {branch}, as git.branching_strategy asks")
     outcomes = run_pipeline(
-        site,
+        context,
         host,
         agents,
         lambda pipeline: pipeline.wave(phases, to_the_end=to_the_end),

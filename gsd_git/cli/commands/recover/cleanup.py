@@ -30,14 +30,14 @@ def cleanup(
         raise click.UsageError("--abandon cannot take --dry-run.")
     if not dry_run:
         preflight.refuse_agents()
-    site = options.open_site(ws)
-    if holder := holder_of(site):
+    context = options.open_context(ws)
+    if holder := holder_of(context):
         raise GsdError(f"{holder} is running, and is using these", "Try again when it has ended.")
-    session = Session(Run(site, host, plain))
+    session = Session(Run(context, host, plain))
     if abandon:
         _abandon(session, abandon, yes)
         return
-    found = leftovers.survey(site, session.benches)
+    found = leftovers.find_leftovers(context, session.worktrees)
     sizes = {each.what: each.size for each in found if each.free}
     for each in () if as_json else found:
         size = f" ({sizes[each.what] / 1e6:.1f} MB)" if each.paths else ""
@@ -46,7 +46,7 @@ def cleanup(
         output.confirm("Free these?", yes=yes)
         with session.open("cleanup"):
             # Looked at again, now that nothing else can change them.
-            for each in leftovers.survey(site, session.benches):
+            for each in leftovers.find_leftovers(context, session.worktrees):
                 if each.free and each.what in sizes:
                     each.free()
     if as_json:
@@ -60,12 +60,12 @@ def cleanup(
 
 
 def _abandon(session: Session, name: str, yes: bool) -> None:
-    site = session.site
+    context = session.context
     with session.open("cleanup"):
-        project, records = site.project(), site.records()
+        project, records = context.project(), context.records()
         # The plan itself may have been deleted or archived.
         paths = [path for path, record in records.items() if record.plan_id == name]
-        record = records.get(paths[0] if paths else site.layout.find_plan(project, name).path)
+        record = records.get(paths[0] if paths else context.layout.find_plan(project, name).path)
         if record is None:
             raise InputError(f"{name} has no unlanded work")
         output.confirm(f"Give up on the work for {record.plan_id}?", yes=yes)

@@ -10,7 +10,7 @@ from gsd_git.wording import counted
 
 
 @click.command()
-@click.option("--fix", is_flag=True, help="Mend what is safe to, after showing it.")
+@click.option("--fix", is_flag=True, help="Fix what is safe to, after showing it.")
 @options.yes
 @options.workstream
 @options.as_json
@@ -19,20 +19,20 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
     """Check hooks, locks, leftovers, config, the agent, and the state files."""
     if fix:
         preflight.refuse_agents()
-    location = options.open_location(ws)
-    found = examine(location, host)
+    discovery = options.open_discovery(ws)
+    found = examine(discovery, host)
     show = output.tell if as_json else output.say
     for finding in found if fix or not as_json else ():
         remedy = f"--fix will {finding.remedy}" if finding.fix else finding.remedy
         show("\n  ".join(filter(None, (f"{finding.area}: {finding.problem}", remedy))))
     if fix and (fixable := [finding for finding in found if finding.fix]):
         # With no terminal, --fix itself is the answer: these lose nothing.
-        output.confirm(f"Mend {counted(len(fixable), 'problem')}?", yes=yes or not output.can_ask())
+        output.confirm(f"Fix {counted(len(fixable), 'problem')}?", yes=yes or not output.can_ask())
         for finding in sorted(fixable, key=lambda finding: finding.area == "state"):
             if finding.fix:
                 finding.fix()
-        before, found = len(found), examine(location, host)
-        show(f"Mended {before - len(found)}; {len(found)} left.")
+        before, found = len(found), examine(discovery, host)
+        show(f"Fixed {before - len(found)}; {len(found)} left.")
     if as_json:
         output.say_json({"problems": list(map(_as_json, found))})
     elif not found:

@@ -12,9 +12,9 @@ from gsd_git.store.run_state import RunState
 def pause(ws: str | None) -> None:
     """Let the running plans finish and land, and start no more."""
     preflight.refuse_agents()
-    site = options.open_site(ws)
-    state, holder = RunState(site), holder_of(site)
+    context = options.open_context(ws)
+    state, holder = RunState(context), holder_of(context)
     if not holder or not (run := state.open_run):
-        raise GsdError(f"nothing is running on {site.target}")
+        raise GsdError(f"nothing is running on {context.target}")
     state.ask_to_pause(run)
     output.say(f"{holder} will start no more plans. `git gsd resume` goes on.")

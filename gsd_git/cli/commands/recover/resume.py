@@ -30,18 +30,18 @@ def resume(
     It uses the agent and the options that the run had.
     """
     preflight.refuse_agents()
-    site = options.open_site(ws)
-    intent = RunState(site).intent
-    config = intent.applied_to(site.config) if intent else site.config
-    site.config = options.with_agent_flags(config, agent, script, False, timeout)
+    context = options.open_context(ws)
+    run_request = RunState(context).run_request
+    config = run_request.applied_to(context.config) if run_request else context.config
+    context.config = options.with_agent_flags(config, agent, script, False, timeout)
 
-    check = intent.check if intent else True
-    if intent and intent.goal:
+    check = run_request.check if run_request else True
+    if run_request and run_request.goal:
         call = Invocation(host, ws, no_check=not check, as_json=as_json)
-        call.site = site
-        call.finish(Goal.resumed(intent.goal))
+        call.context = context
+        call.finish(Goal.resumed(run_request.goal))
     outcomes = run_pipeline(
-        site, host, agents_for(site, host), Pipeline.resume, check=check, as_json=as_json
+        context, host, agents_for(context, host), Pipeline.resume, check=check, as_json=as_json
     )
     if not outcomes:
         output.tell("Nothing is left to resume.")

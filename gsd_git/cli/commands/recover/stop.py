@@ -21,18 +21,18 @@ from gsd_git.store.run_state import RunState
 def stop(host: Host, ws: str | None) -> None:
     """End the run and its agents now. Their work is kept."""
     preflight.refuse_agents()
-    site = options.open_site(ws)
-    if holder := holder_of(site):
+    context = options.open_context(ws)
+    if holder := holder_of(context):
         with suppress(ProcessLookupError):
             os.kill(int(holder.owner[0]), signal.SIGTERM)
         output.tell(f"Stopping {holder}")
-        while holder_of(site) == holder:
+        while holder_of(context) == holder:
             time.sleep(0.05)
-    elif RunState(site).open_run:
+    elif RunState(context).open_run:
         # The run is dead already, but its agents may not be.
-        with Session(Run(site, host, plain)).open("stop"):
+        with Session(Run(context, host, plain)).open("stop"):
             pass
     else:
-        output.say(f"Nothing is running on {site.target}.")
+        output.say(f"Nothing is running on {context.target}.")
         return
     output.say("Stopped. `git gsd resume` goes on.")

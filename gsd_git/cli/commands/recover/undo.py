@@ -45,13 +45,13 @@ def undo(
         raise click.UsageError("Name plans or use --phase, not both.")
     if not dry_run:
         preflight.refuse_agents()
-    site = options.open_site(ws)
-    project = site.project()
-    plans: list[Plan] | None = [site.layout.find_plan(project, name) for name in names] or None
+    context = options.open_context(ws)
+    project = context.project()
+    plans: list[Plan] | None = [context.layout.find_plan(project, name) for name in names] or None
     if phase_name is not None:
-        phase = site.layout.find_phase(project, phase_name)
+        phase = context.layout.find_phase(project, phase_name)
         plans = [plan for plan in phase.plans if plan.progress is Progress.DONE]
-    wanted = undoing.reversals(site, project, plans)
+    wanted = undoing.reversals(context, project, plans)
     if not wanted:
         raise GsdError("there is no landing to undo")
     dependents = undoing.dependents(project, [reversal.plan for reversal in wanted])
@@ -65,9 +65,9 @@ def undo(
             show(f"Plans that depend on this {fate}: {listing(ids, 30)}")
     notes = []
     if not dry_run:
-        output.confirm(f"Add commits to {site.target} that undo this?", yes=yes)
-        with progress(site.repo, site.target, host) as listener:
-            notes = undoing.undo(Session(Run(site, host, listener), check=not no_check), wanted)
+        output.confirm(f"Add commits to {context.target} that undo this?", yes=yes)
+        with progress(context.repo, context.target, host) as listener:
+            notes = undoing.undo(Session(Run(context, host, listener), check=not no_check), wanted)
     if as_json:
         undone = [{"id": r.plan.id, "landing": r.landing.id, "paths": r.paths} for r in wanted]
         facts = {"undone": not dry_run, "dependents": [plan.id for plan in dependents]}

@@ -12,9 +12,9 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import InputError
 from gsd_git.model import Project
-from gsd_git.project.site import locate
+from gsd_git.project.context import discover
 from gsd_git.reports.graph import Node, nodes_of
-from gsd_git.reports.survey import take_survey
+from gsd_git.reports.project_status import read_status
 from gsd_git.wording import one_line
 
 # With more lines than this side by side, words are easier to follow.
@@ -31,17 +31,21 @@ def graph(name: str | None, mermaid: bool, ws: str | None, as_json: bool) -> Non
     """Draw a phase's waves and dependencies. The default is the phase in hand."""
     if mermaid and as_json:
         raise click.UsageError("Use --mermaid or --json, not both.")
-    location = locate(Path.cwd(), ws, need_repo=False)
-    survey = take_survey(location)
-    phases = tuple(phase for phase, _ in survey.phases)
-    phase = survey.current or next((phase for phase in reversed(phases) if phase.plans), None)
+    discovery = discover(Path.cwd(), ws, need_repo=False)
+    project_status = read_status(discovery)
+    phases = tuple(phase for phase, _ in project_status.phases)
+    phase = project_status.current or next(
+        (phase for phase in reversed(phases) if phase.plans), None
+    )
     if name is not None:
-        phase = location.layout.find_phase(Project(phases, (), tuple(survey.milestones)), name)
+        phase = discovery.layout.find_phase(
+            Project(phases, (), tuple(project_status.milestones)), name
+        )
     if phase is None:
         raise InputError("no phase has plans yet", "`git gsd next` goes on from here.")
-    nodes = nodes_of(next(found for each, found in survey.phases if each is phase))
-    if survey.workstream:
-        output.tell(f"Workstream {survey.workstream}")
+    nodes = nodes_of(next(found for each, found in project_status.phases if each is phase))
+    if project_status.workstream:
+        output.tell(f"Workstream {project_status.workstream}")
     if as_json:
         output.say_json({"phase": phase.id, "plans": [node._asdict() for node in nodes]})
     elif mermaid:

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
-from gsd_git.project.site import checkout_of, locate
+from gsd_git.project.context import checkout_of, discover
 from gsd_git.reports.history import read_history
 from gsd_git.store.records import Store
 from gsd_git.wording import clock, dollars
@@ -19,7 +19,7 @@ def history(limit: int, ws: str | None, as_json: bool) -> None:
     store = Store(checkout_of(Path.cwd()).common_dir)
     runs = read_history(store) if ws else read_history(store, limit)
     if ws:
-        root = locate(Path.cwd(), ws).layout.place.root
+        root = discover(Path.cwd(), ws).layout.planning.root
         runs = [run for run in runs if run.root == root][-limit:]
     if as_json:
         output.say_json({"runs": list(map(asdict, runs))})

@@ -6,9 +6,9 @@ from gsd_git.cli import options, output
 from gsd_git.cli.render.report.page import OPENING, Page
 from gsd_git.errors import InputError
 from gsd_git.host import Host
-from gsd_git.project.site import Location
+from gsd_git.project.context import Discovery
 from gsd_git.reports.history import read_history
-from gsd_git.reports.survey import take_survey
+from gsd_git.reports.project_status import read_status
 from gsd_git.storage import replace_file
 
 
@@ -28,18 +28,26 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
 
     It prints the page's path.
     """
-    site = options.open_site(ws, to_read=True)
-    place, project, threads = site.layout.place, site.project(), site.threads(host)
-    tickets = {plan.path: threads.of_plan(project, plan).ticket for plan in project.plans}
-    survey = take_survey(Location.of(site))
-    titles = site.layout.phase_titles(site.files(), [phase for phase, _ in survey.phases])
+    context = options.open_context(ws, to_read=True)
+    planning, project, resolver = (
+        context.layout.planning,
+        context.project(),
+        context.ticket_resolver(host),
+    )
+    tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
+    project_status = read_status(Discovery.of(context))
+    titles = context.layout.phase_titles(
+        context.files(), [phase for phase, _ in project_status.phases]
+    )
     page = Page(
-        " / ".join(filter(None, (site.repo.path.name, place.project_dir, place.workstream))),
-        survey,
+        " / ".join(
+            filter(None, (context.repo.path.name, planning.project_dir, planning.workstream))
+        ),
+        project_status,
         titles,
-        site.layout.requirements(site.files()),
+        context.layout.requirements(context.files()),
         {path: ticket for path, ticket in tickets.items() if ticket},
-        [run for run in read_history(site.store) if run.root == place.root],
+        [run for run in read_history(context.store) if run.root == planning.root],
     )
     content = page.html().encode()
     if file == Path("-"):
@@ -47,7 +55,7 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
         return
     if file and file.exists() and not _is_ours(file):
         raise InputError(f"{file} exists, and is not an earlier report", "Name another file.")
-    file = (file or site.store.folder / "report.html").absolute()
+    file = (file or context.store.folder / "report.html").absolute()
     replace_file(file, content)
     if as_json:
         output.say_json({"path": str(file)})

@@ -15,8 +15,8 @@ from gsd_git.reports.trace import Tracer
 @click.pass_obj
 def trace(host: Host, name: str, ws: str | None, as_json: bool) -> None:
     """Go from a commit to its plan and ticket, or from those to the commits."""
-    site = options.open_site(ws, to_read=True)
-    found = Tracer(site, site.threads(host)).trace(name, Repo.open(Path.cwd()))
+    context = options.open_context(ws, to_read=True)
+    found = Tracer(context, context.ticket_resolver(host)).trace(name, Repo.open(Path.cwd()))
     plans = [
         {
             "id": origin.plan.id,

@@ -22,7 +22,7 @@ def completion(shell: str) -> None:
 @click.option("--git", "git_words", multiple=True, help="A word between `git` and `gsd`.")
 @click.argument("words", nargs=-1)
 @click.pass_context
-def complete(context: click.Context, git_words: tuple[str, ...], words: tuple[str, ...]) -> None:
+def complete(ctx: click.Context, git_words: tuple[str, ...], words: tuple[str, ...]) -> None:
     """What the last of the words could be, one to a line. A tab sets off any description."""
     for option, folder in pairwise(git_words):
         if option == "-C":
@@ -32,7 +32,7 @@ def complete(context: click.Context, git_words: tuple[str, ...], words: tuple[st
         words[-1].lstrip("=") if words else ""
     ]
     option = "".join(last.partition("=")[:2]) if last.startswith("-") and "=" in last else ""
-    completer = ShellComplete(context.find_root().command, {"obj": context.obj}, "git gsd", "")
+    completer = ShellComplete(ctx.find_root().command, {"obj": ctx.obj}, "git gsd", "")
     for item in completer.get_completions(before, last):
         if item.type == "plain":
             fields = (option + one_line(item.value), one_line(item.help or "", 70))

@@ -10,12 +10,12 @@ from gsd_git.config import KEYS, PERSONAL, Config, known_key, resolve
 from gsd_git.config_keys import find_key, parse_value, written
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
-from gsd_git.guards import trailers
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
 from gsd_git.planning.files import DiskFiles
+from gsd_git.project.context import Context, Discovery
 from gsd_git.project.edits import edit_planning
-from gsd_git.project.site import Location, Site
 from gsd_git.run import preflight
 from gsd_git.wording import listing
 
@@ -30,13 +30,13 @@ def config() -> None:
     """Show and change settings."""
 
 
-def _settings(location: Location) -> dict[str, tuple[object, str]]:
+def _settings(discovery: Discovery) -> dict[str, tuple[object, str]]:
     """Each key's value, and the layer that it came from."""
-    files = DiskFiles(location.top)
-    layers = location.layout.config_layers(files)
-    values, sources = resolve(layers, location.personal_settings())
+    files = DiskFiles(discovery.top)
+    layers = discovery.layout.config_layers(files)
+    values, sources = resolve(layers, discovery.personal_settings())
     found = {key: (getattr(values, f), sources.get(f, "default")) for key, (f, _) in KEYS.items()}
-    commands = commands_for(files, location.layout.place.project_dir, values)
+    commands = commands_for(files, discovery.layout.planning.project_dir, values)
     for key, command in (
         ("workflow.setup_command", commands.setup),
         ("workflow.test_command", commands.test),
@@ -64,7 +64,7 @@ def _shown(value: object) -> str:
 def list_(ws: str | None, as_json: bool) -> None:
     """Show every setting, and where its value comes from."""
     found = {
-        k: pair for k, pair in _settings(options.open_location(ws)).items() if k not in _ALIASES
+        k: pair for k, pair in _settings(options.open_discovery(ws)).items() if k not in _ALIASES
     }
     for key in (
         k for k, (value, _) in found.items() if isinstance(value, str) and _SECRET.search(k)
@@ -85,7 +85,7 @@ def list_(ws: str | None, as_json: bool) -> None:
 @options.as_json
 def get(name: str, ws: str | None, as_json: bool) -> None:
     """Print one setting's value."""
-    found = _settings(options.open_location(ws))
+    found = _settings(options.open_discovery(ws))
     key = find_key(name, found)
     value, source = found.get(key, (None, "default"))
     if as_json:
@@ -107,30 +107,30 @@ def set_(host: Host, name: str, text: str, personal: bool, ws: str | None) -> No
     It goes in the current workstream's config if there is one, or else the project's.
     """
     preflight.refuse_agents()
-    location = options.open_location(ws)
-    layout = location.layout
-    in_files = written(layout.config_layers(DiskFiles(location.top)))
+    discovery = options.open_discovery(ws)
+    layout = discovery.layout
+    in_files = written(layout.config_layers(DiskFiles(discovery.top)))
     key = find_key(name, in_files)
     value = parse_value(key, text, in_files.get(key, (None, ""))[0])
     if key == "workflow.agent" and value and str(value).lower() not in host.runtimes:
         raise InputError(f"there is no agent named {value}; known: {listing(host.runtimes)}")
     if personal:
-        _set_personal(location.top, key, text)
+        _set_personal(discovery.top, key, text)
         return
     try:
-        before = location.config()
+        before = discovery.config()
     except InputError:
-        before = Config()  # This may be the very value that is being mended.
-    site = Site.at(location, before)
-    thread = Thread(str(value) if key == "project_code" and value else before.project_code)
-    message = trailers.message(before, "chore", "config", f"set {key}", [thread])
+        before = Config()  # This may be the very value that is being fixed.
+    context = Context.at(discovery, before)
+    trailers = Trailers(str(value) if key == "project_code" and value else before.project_code)
+    message = commit_messages.message(before, "chore", "config", f"set {key}", [trailers])
     patch = edit_planning(
-        site, "config", lambda files: (layout.set_config(files, key, value), message)
+        context, "config", lambda files: (layout.set_config(files, key, value), message)
     )
     output.say(f"{key} = {_shown(value)}" + "".join(f", in {path}" for path in patch.files))
     for note in patch.notes:
         output.tell(note)
-    if key in map(known_key, location.personal_settings()):
+    if key in map(known_key, discovery.personal_settings()):
         output.warn(f"your {PERSONAL} also sets this, and wins")
 
 

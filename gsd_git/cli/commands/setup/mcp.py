@@ -9,12 +9,12 @@ import click
 from gsd_git.agents import skill_install
 from gsd_git.agents.mcp import FILE, server_file
 from gsd_git.cli import options, output
-from gsd_git.concealment import conceal
 from gsd_git.errors import InputError
 from gsd_git.git.repo import Repo
 from gsd_git.planning.files import DiskFiles, read_text
+from gsd_git.project.context import checkout_of, discover_root
 from gsd_git.project.mcp_servers import Server, ServerFile
-from gsd_git.project.site import checkout_of, locate_root
+from gsd_git.redaction import add_secrets
 from gsd_git.wording import listing
 
 
@@ -53,11 +53,11 @@ def check(connect: bool, timeout: float, as_json: bool) -> None:
     """Find invalid entries, literal secrets and unset variables in .mcp.json."""
     repo, project_dir, skill_folders = checkout_of(Path.cwd()), "", list[str]()
     with suppress(InputError):  # A repository with no planning files can be checked too.
-        location = locate_root(Path.cwd())
-        project_dir = location.layout.place.project_dir
-        skill_folders = [each for some in location.config().agent_skills.values() for each in some]
+        discovery = discover_root(Path.cwd())
+        project_dir = discovery.layout.planning.project_dir
+        skill_folders = [each for some in discovery.config().agent_skills.values() for each in some]
     declared = ServerFile(server_file(repo.path, project_dir))
-    conceal(declared.secrets)
+    add_secrets(declared.secrets)
     servers, problems = declared.servers, declared.problems + declared.literal_secrets
     for server in servers:
         problems += [f"{FILE}: {server.name}: ${{{name}}} is not set" for name in server.unset]

@@ -16,10 +16,10 @@ _LOCAL = click.option("--local", is_flag=True, help="In this repository only.")
 @click.group(invoke_without_command=True)
 @options.as_json
 @click.pass_context
-def plugins(context: click.Context, as_json: bool) -> None:
+def plugins(ctx: click.Context, as_json: bool) -> None:
     """List the plugins and where they come from, or switch one off."""
-    if not context.invoked_subcommand:
-        context.invoke(list_, as_json=as_json)
+    if not ctx.invoked_subcommand:
+        ctx.invoke(list_, as_json=as_json)
 
 
 @plugins.command("list")

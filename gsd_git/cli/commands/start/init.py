@@ -11,15 +11,15 @@ from gsd_git.config import Layer, load_config
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.guards import trailers
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.install import HOOKS, Health, health
 from gsd_git.guards.scripts import project_hooks
-from gsd_git.guards.trailers import Thread
 from gsd_git.planning.discovery import NoProject, project_folder, root_layout
 from gsd_git.planning.files import DiskFiles
 from gsd_git.project import upstream
+from gsd_git.project.context import Context
 from gsd_git.project.edits import apply_patch
-from gsd_git.project.site import Site
 from gsd_git.run import preflight
 from gsd_git.storage import locked
 from gsd_git.store.records import Store
@@ -45,9 +45,9 @@ def init(
     with suppress(NoProject):
         folder = project_folder(start, top)
     layout, files = root_layout(top, folder, kind or "planning"), DiskFiles(top)
-    if kind not in (None, layout.place.layout):
+    if kind not in (None, layout.planning.layout):
         hint = "`git gsd migrate` turns it into .gsd/." if kind == "gsd" else None
-        raise InputError(f"this project has {layout.place.home}/ already", hint)
+        raise InputError(f"this project has {layout.planning.home}/ already", hint)
     if repo:
         repo.require_sha1()
         repo.require_recent_git()
@@ -62,19 +62,19 @@ def init(
         repo = Repo.open(start)
         output.say(f"Made a git repository in {start}")
     if patch.files:
-        site = Site(repo, repo.branch() or "", layout, config)
-        upstream.require_stopped(site)
-        upstream.require_adopted(site)
-    message = trailers.message(
-        config, "docs", "planning", "start planning", [Thread(config.project_code)]
+        context = Context(repo, repo.branch() or "", layout, config)
+        upstream.require_stopped(context)
+        upstream.require_adopted(context)
+    message = commit_messages.message(
+        config, "docs", "planning", "start planning", [Trailers(config.project_code)]
     )
-    is_loose = (
+    is_outside_git = (
         repo.is_ignored
-        if config.commit_docs and not (top / layout.place.home).is_symlink()
+        if config.commit_docs and not (top / layout.planning.home).is_symlink()
         else bool
     )
     with locked(Store(repo.common_dir).lock_path("state")):
-        apply_patch(repo, patch, message, is_loose)
+        apply_patch(repo, patch, message, is_outside_git)
     output.say(
         "\n".join(f"Wrote {path}" for path in patch.files) or "The planning files are all there."
     )
@@ -83,7 +83,7 @@ def init(
     if code and load_config(layout.config_layers(files), {}).project_code != code:
         output.warn(f"the config was left as it is. Run: git gsd config set project_code {code}")
 
-    commands = commands_for(files, layout.place.project_dir, config)
+    commands = commands_for(files, layout.planning.project_dir, config)
     output.say(f"Setup: {commands.setup or 'none found'}")
     output.say(f"Check: {' && '.join(commands.check) or 'none found'}")
     _offer_hooks(repo, yes if hooks is None and yes else hooks)

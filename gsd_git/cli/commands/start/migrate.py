@@ -10,8 +10,8 @@ from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.migration.migration import Migration
 from gsd_git.project import upstream
+from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_owned, editing
-from gsd_git.project.site import Site
 from gsd_git.run import preflight
 from gsd_git.store.records import State
 from gsd_git.store.run_lock import ADOPTING, holders
@@ -31,16 +31,16 @@ def migrate(
     """Turn .planning/ into .gsd/, in one commit. The original stays where it is."""
     if not dry_run:
         preflight.refuse_agents()
-    site = options.open_site(ws)
-    upstream.require_stopped(site)
-    database = site.layout.database(site.repo.path, site.config)
+    context = options.open_context(ws)
+    upstream.require_stopped(context)
+    database = context.layout.database(context.repo.path, context.config)
     if adopt and not database:
         raise InputError("there is no .gsd/gsd.db to adopt")
-    if not adopt and site.layout.place.layout == "gsd":
+    if not adopt and context.layout.planning.layout == "gsd":
         raise InputError("this project has .gsd/ already", "`--adopt` takes it over from gsd.db.")
 
     def prepare() -> Patch:
-        return database.compare() if database else _migration(site)
+        return database.compare() if database else _migration(context)
 
     patch = prepare()
     show = output.tell if as_json else output.say
@@ -49,50 +49,50 @@ def migrate(
         question = "From now on, treat the Markdown as the truth, and not gsd.db?"
         output.confirm(question if adopt else "Write .gsd/, and use it from now on?", yes=yes)
         what = "adopt gsd.db" if adopt else "migrate to .gsd"
-        message = site.threads(host).message("planning", what)
+        message = context.ticket_resolver(host).message("planning", what)
 
         def change(files: Files) -> tuple[Patch, str]:
             # The question may have stood for a long time.
-            now = site.layout.database(site.repo.path, site.config)
+            now = context.layout.database(context.repo.path, context.config)
             if (now and now.fingerprint) != (database and database.fingerprint):
                 raise GsdError("gsd.db has changed since the preview", "Run this again.")
             return Patch(prepare().files), message
 
-        with editing(site, ADOPTING if adopt else "migrate"):
-            is_private = not adopt and site.is_loose(site.layout.place.home)
+        with editing(context, ADOPTING if adopt else "migrate"):
+            stays_out_of_git = not adopt and context.is_outside_git(context.layout.planning.home)
             writer = (
-                replace(site, config=replace(site.config, commit_docs=False))
-                if is_private
-                else site
+                replace(context, config=replace(context.config, commit_docs=False))
+                if stays_out_of_git
+                else context
             )
             writer.look_again()
             notes = edit_owned(writer, change).notes
             if database:
-                upstream.mark_adopted(site, database)
+                upstream.mark_adopted(context, database)
         show("\n".join([*notes, f"Done. {upstream.GOING_BACK}"]))
     if as_json:
         output.say_json({"files": list(patch.files), "notes": patch.notes, "written": not dry_run})
 
 
-def _migration(site: Site) -> Patch:
-    place, top = site.layout.place, site.repo.path
+def _migration(context: Context) -> Patch:
+    planning, top = context.layout.planning, context.repo.path
     records = (
-        r for r in site.store.all() if r.state is not State.LANDED and r.target == site.target
+        r for r in context.store.all() if r.state is not State.LANDED and r.target == context.target
     )
-    others = (str(h) for h in holders(site.store) if h.run and h.target == site.target)
+    others = (str(h) for h in holders(context.store) if h.run and h.target == context.target)
     if busy := [*(record.plan_id for record in records), *others]:
         raise GsdError(f"work has not landed: {listing(busy)}", "Land it, or abandon it, first.")
-    every = timelines(top, top / place.project_dir, archived=True)
+    every = timelines(top, top / planning.project_dir, archived=True)
     # A root that has no phases of its own may still have archived ones.
-    every.append(layout_for("planning", place.project_dir))
-    layouts = list({each.place.root: each for each in (site.layout, *every)}.values())
-    is_private = site.is_loose(place.home)
+    every.append(layout_for("planning", planning.project_dir))
+    layouts = list({each.planning.root: each for each in (context.layout, *every)}.values())
+    stays_out_of_git = context.is_outside_git(planning.home)
     migration = Migration(
-        site.disk,
-        layout_for("gsd", place.project_dir),
-        lambda path: not is_private and site.is_loose(path),
+        context.disk,
+        layout_for("gsd", planning.project_dir),
+        lambda path: not stays_out_of_git and context.is_outside_git(path),
     )
-    patch = migration.run(layouts, is_private=is_private)
-    if site.repo.is_ignored(place.home):
+    patch = migration.run(layouts, stays_out_of_git=stays_out_of_git)
+    if context.repo.is_ignored(planning.home):
         patch.files[f"{migration.root}/.gitignore"] = b"*\n"
     return patch

@@ -35,13 +35,13 @@ _AFTER_THE_ROADMAP = ("plan", "review", "execute", "gaps", "verify", "done")
 
 def define(call: Invocation, name: str, text: str | None) -> Goal:
     """Writes the brief if there is one. The goal then has the interview, or only what follows."""
-    facts = read_facts(call.site)
+    facts = read_facts(call.context)
     if any(phase.in_scope for phase in facts.project.phases):
         raise InputError(
             "the roadmap has phases already",
             "Close them with `git gsd complete-milestone`, or use `git gsd queue add`.",
         )
-    agents_for(call.site, call.host, announce=False)("roadmapper")
+    agents_for(call.context, call.host, announce=False)("roadmapper")
     goal = Goal(name, (*_AFTER_THE_ROADMAP, "phase-research"))
     if text is not None:
         write_document(call, ["brief", "project"], text, None)
@@ -83,14 +83,14 @@ def new_milestone(call: Invocation, brief: Path | None) -> None:
 def complete_milestone(host: Host, version: str | None, name: str | None, ws: str | None) -> None:
     """Close the milestone once every phase is complete, and tag it."""
     preflight.refuse_agents()
-    site = options.open_site(ws)
-    known_version, known_name = site.layout.current_milestone(site.disk)
+    context = options.open_context(ws)
+    known_version, known_name = context.layout.current_milestone(context.disk)
     version = version or known_version
     if not re.fullmatch(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", version, re.A):
         raise InputError(f"{version} cannot be a version", "Give one such as v1.0.")
 
     def change(files: Files) -> tuple[Patch, str]:
-        phases = [phase for phase in site.project().phases if phase.in_scope]
+        phases = [phase for phase in context.project().phases if phase.in_scope]
         if open_ids := [
             p.id
             for p in phases
@@ -101,24 +101,26 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
             )
         if not phases:
             raise GsdError("this milestone has no phases")
-        if ids := [plan.id for plan, _ in site.unlanded(site.project())]:
+        if ids := [plan.id for plan, _ in context.unlanded(context.project())]:
             hint = "Land it, or give it up with `git gsd cleanup --abandon`."
             raise GsdError(f"this work has not landed: {listing(ids)}", hint)
-        patch = site.layout.archive_milestone(
+        patch = context.layout.archive_milestone(
             files, phases, version, name or known_name, date.today()
         )
-        return patch, site.threads(host).message("milestone", f"close {version}", kind="chore")
+        return patch, context.ticket_resolver(host).message(
+            "milestone", f"close {version}", kind="chore"
+        )
 
-    notes = edit_planning(site, "complete-milestone", change).notes
-    Attempts(site).forget("")
+    notes = edit_planning(context, "complete-milestone", change).notes
+    Attempts(context).forget("")
     output.say(f"Closed milestone {version}")
-    tag = "/".join(filter(None, (site.layout.place.workstream, version)))
-    if site.config.create_tag and not notes:
-        args = ("tag", "-a", "-m", f"Milestone {version}", tag, BRANCHES + site.target)
-        failed = git(site.repo.path, *args, ok=None, terminal=True)
+    tag = "/".join(filter(None, (context.layout.planning.workstream, version)))
+    if context.config.create_tag and not notes:
+        args = ("tag", "-a", "-m", f"Milestone {version}", tag, BRANCHES + context.target)
+        failed = git(context.repo.path, *args, ok=None, terminal=True)
         notes.append(f"It was not tagged: {failed.err.strip()}" if failed.code else f"Tagged {tag}")
-    if site.config.branching_strategy != "none":
-        notes.append(f"The work is on {site.target}, for you to merge.")
-    found = site.layout.milestones(site.disk, site.project())
+    if context.config.branching_strategy != "none":
+        notes.append(f"The work is on {context.target}, for you to merge.")
+    found = context.layout.milestones(context.disk, context.project())
     following = "auto" if any(each.status == "active" for each in found) else "new-milestone"
     output.say("\n".join([*notes, f"Next: git gsd {following}"]))

@@ -26,14 +26,14 @@ def decide(
     if words or why or supersedes:
         values = {"text": sentence(*words), "why": why and sentence(why), "replaces": supersedes}
         submit(
-            options.open_site(ws),
+            options.open_context(ws),
             host,
             as_json,
             Request("remember", {"kind": "decision", **values}),
         )
         return
-    site = options.open_site(ws, to_read=True)
-    found = registers.read(site.files(), site.layout.place.home, registers.DECISIONS)
+    context = options.open_context(ws, to_read=True)
+    found = registers.read(context.files(), context.layout.planning.home, registers.DECISIONS)
     rows = [(each.id, each.superseded_by or "", each.text) for each in found]
     output.say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
 
@@ -56,9 +56,9 @@ def knowledge(
     """Record a rule, a pattern or a gotcha for later agents. With no TEXT, list them."""
     if words or why:
         values = {"kind": kind, "text": sentence(*words), "why": why and sentence(why)}
-        submit(options.open_site(ws), host, as_json, Request("remember", values))
+        submit(options.open_context(ws), host, as_json, Request("remember", values))
         return
-    site = options.open_site(ws, to_read=True)
-    found = registers.read(site.files(), site.layout.place.home, registers.KNOWLEDGE)
+    context = options.open_context(ws, to_read=True)
+    found = registers.read(context.files(), context.layout.planning.home, registers.KNOWLEDGE)
     rows = [(each.id, each.kind, each.text) for each in found]
     output.say_rows("entries", ("id", "kind", "text"), rows, as_json=as_json)

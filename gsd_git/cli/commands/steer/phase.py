@@ -6,8 +6,8 @@ from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
+from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
-from gsd_git.project.site import Site
 from gsd_git.run import preflight
 from gsd_git.wording import listing, one_line
 
@@ -53,19 +53,19 @@ def _add(
     preflight.refuse_agents()
     if not name.strip() or len(name) > 200 or len(goal or "") > 400:
         raise InputError("a phase needs a name of up to 200 characters, and a goal may have 400")
-    site = options.open_site(ws)
-    layout, config, ids = site.layout, site.config, []
+    context = options.open_context(ws)
+    layout, config, ids = context.layout, context.config, []
 
     def change(files: Files) -> tuple[Patch, str]:
         previous = None if after is None else layout.find_phase(layout.load(files, config), after)
         id, patch = layout.add_phase(files, config, name, goal, previous)
         ids.append(id)
-        return patch, site.threads(host).message(
+        return patch, context.ticket_resolver(host).message(
             f"phase-{id}", "add the phase", one_line(name, 100)
         )
 
-    notes = edit_planning(site, "phase", change).notes
-    added = layout.find_phase(site.project(), ids[0])
+    notes = edit_planning(context, "phase", change).notes
+    added = layout.find_phase(context.project(), ids[0])
     if as_json:
         output.say_json({"id": added.id, "folder": added.folder})
     else:
@@ -82,32 +82,32 @@ def _add(
 def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
     """Remove a phase that has not started. Later phases keep their numbers."""
     preflight.refuse_agents()
-    site = options.open_site(ws)
-    doomed = _removable(site, name)
+    context = options.open_context(ws)
+    doomed = _removable(context, name)
     if (
-        files := sorted(site.disk.names(doomed.folder).keys() - {".gitkeep"})
+        files := sorted(context.disk.names(doomed.folder).keys() - {".gitkeep"})
         if doomed.folder
         else []
     ):
         output.confirm(f"Remove phase {doomed.id}, with {listing(files, 4)}?", yes=yes)
 
     def change(files: Files) -> tuple[Patch, str]:
-        found = _removable(site, name)
-        message = site.threads(host).message(found, "remove the phase")
-        return site.layout.remove_phase(files, found), message
+        found = _removable(context, name)
+        message = context.ticket_resolver(host).message(found, "remove the phase")
+        return context.layout.remove_phase(files, found), message
 
-    for note in edit_planning(site, "phase", change).notes:
+    for note in edit_planning(context, "phase", change).notes:
         output.tell(note)
     output.say(f"Removed phase {doomed.id} {doomed.name}")
 
 
-def _removable(site: Site, name: str) -> Phase:
-    project = site.project()
-    found = site.layout.find_phase(project, name)
+def _removable(context: Context, name: str) -> Phase:
+    project = context.project()
+    found = context.layout.find_phase(project, name)
     if (
         found.has_summaries
         or found.closed_in_roadmap
-        or site.records().keys() & {p.path for p in found.plans}
+        or context.records().keys() & {p.path for p in found.plans}
     ):
         raise GsdError(f"phase {found.id} has been worked on, so it stays as a record")
     ids = {plan.id for plan in found.plans}

@@ -16,7 +16,7 @@ from gsd_git.planning.memory import inbox
 from gsd_git.planning.memory.inbox import LONGEST
 from gsd_git.planning.queue_order import title_of
 from gsd_git.project import steering
-from gsd_git.project.site import Site
+from gsd_git.project.context import Context
 from gsd_git.run import preflight
 from gsd_git.store.requests import Request, Requests
 from gsd_git.store.run_lock import holder_of
@@ -35,11 +35,11 @@ def sentence(*words: str) -> str:
     return text
 
 
-def submit(site: Site, host: Host, as_json: bool, request: Request) -> None:
+def submit(context: Context, host: Host, as_json: bool, request: Request) -> None:
     is_agents = request.kind == "capture" and bool(request.values["role"])
     if not is_agents:
         preflight.refuse_agents()
-    said = steering.submit(site, host, request, later=is_agents)
+    said = steering.submit(context, host, request, later=is_agents)
     if as_json:
         output.say_json({"queued": said is None, "said": said or []})
     else:
@@ -53,7 +53,7 @@ def submit(site: Site, host: Host, as_json: bool, request: Request) -> None:
 @click.pass_obj
 def steer(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
     """Change course. Every later prompt has it, and the loop rewrites the open plans."""
-    submit(options.open_site(ws), host, as_json, Request("steer", {"text": sentence(*words)}))
+    submit(options.open_context(ws), host, as_json, Request("steer", {"text": sentence(*words)}))
 
 
 @click.command()
@@ -63,12 +63,12 @@ def steer(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> 
 @click.pass_obj
 def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
     """Jot a thought down for later. With no TEXT, list them."""
-    site = options.open_site(ws, to_read=not words)
+    context = options.open_context(ws, to_read=not words)
     if words:
         values = {"text": sentence(*words), "role": os.environ.get("GSD_ROLE", "")}
-        submit(site, host, as_json, Request("capture", values))
+        submit(context, host, as_json, Request("capture", values))
         return
-    items = inbox.read(site.files(), site.layout.place.root, inbox.CAPTURES)
+    items = inbox.read(context.files(), context.layout.planning.root, inbox.CAPTURES)
     rows = [
         (item.id, item.status, item.fields.get("classification", ""), item.text) for item in items
     ]
@@ -84,15 +84,15 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
         raise click.UsageError("A CAPTURE and --as go together.")
     if name:
         submit(
-            call.site, call.host, call.as_json, Request("classify", {"name": name, "kind": kind})
+            call.context, call.host, call.as_json, Request("classify", {"name": name, "kind": kind})
         )
         return
     preflight.refuse_agents()
-    if holder_of(call.site):
-        Requests(call.site).add(Request(steering.TRIAGE))
+    if holder_of(call.context):
+        Requests(call.context).add(Request(steering.TRIAGE))
         output.say_json({"queued": True}) if call.as_json else output.say(_QUEUED)
         return
-    for line in steering.apply_when_free(call.site, call.host):
+    for line in steering.apply_when_free(call.context, call.host):
         output.tell(line)
     call.once("triage", role_step(call, ROLES["triager"], None))
 
@@ -113,7 +113,7 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
     if bool(name) == bool(phase):
         raise click.UsageError("Name a plan, or use --phase.")
     request = Request("skip", {"name": name or phase, "is_phase": bool(phase)})
-    submit(options.open_site(ws), host, as_json, request)
+    submit(options.open_context(ws), host, as_json, request)
 
 
 @click.command()
@@ -125,7 +125,7 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
 def park(host: Host, name: str | None, reason: str, ws: str | None, as_json: bool) -> None:
     """Set a milestone aside, so that the next in the queue is worked on."""
     request = Request("park", {"name": name, "reason": reason and sentence(reason)})
-    submit(options.open_site(ws), host, as_json, request)
+    submit(options.open_context(ws), host, as_json, request)
 
 
 @click.command()
@@ -135,19 +135,19 @@ def park(host: Host, name: str | None, reason: str, ws: str | None, as_json: boo
 @click.pass_obj
 def unpark(host: Host, name: str | None, ws: str | None, as_json: bool) -> None:
     """Put a parked milestone back in the queue."""
-    submit(options.open_site(ws), host, as_json, Request("unpark", {"name": name}))
+    submit(options.open_context(ws), host, as_json, Request("unpark", {"name": name}))
 
 
 @click.group(invoke_without_command=True)
 @options.workstream
 @options.as_json
 @click.pass_context
-def queue(context: click.Context, ws: str | None, as_json: bool) -> None:
+def queue(ctx: click.Context, ws: str | None, as_json: bool) -> None:
     """List, add, reorder and discard milestones."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_, ws=ws, as_json=as_json)
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_, ws=ws, as_json=as_json)
     elif ws or as_json:
-        raise click.UsageError(f"Put the options after `{context.invoked_subcommand}`.")
+        raise click.UsageError(f"Put the options after `{ctx.invoked_subcommand}`.")
 
 
 @queue.command("list")
@@ -155,8 +155,8 @@ def queue(context: click.Context, ws: str | None, as_json: bool) -> None:
 @options.as_json
 def list_(ws: str | None, as_json: bool) -> None:
     """Show the milestones, in the order in which they are taken."""
-    site = options.open_site(ws, to_read=True)
-    found = site.layout.milestones(site.files(), site.project())
+    context = options.open_context(ws, to_read=True)
+    found = context.layout.milestones(context.files(), context.project())
     if as_json:
         output.say_json({"milestones": list(map(milestone_as_json, found))})
     else:
@@ -181,7 +181,7 @@ def add(
         text = f"# {as_markdown(sentence(*words))}\n\n{text}".rstrip() + "\n"
     if not title_of(text):
         raise click.UsageError("Give it a NAME.")
-    submit(options.open_site(ws), host, as_json, Request("queue", {"brief": text}))
+    submit(options.open_context(ws), host, as_json, Request("queue", {"brief": text}))
 
 
 @queue.command()
@@ -193,7 +193,7 @@ def add(
 @click.pass_obj
 def reorder(host: Host, names: tuple[str, ...], ws: str | None, as_json: bool) -> None:
     """Put these first, in this order."""
-    submit(options.open_site(ws), host, as_json, Request("reorder", {"names": list(names)}))
+    submit(options.open_context(ws), host, as_json, Request("reorder", {"names": list(names)}))
 
 
 @queue.command()
@@ -205,4 +205,4 @@ def reorder(host: Host, names: tuple[str, ...], ws: str | None, as_json: bool) -
 def discard(host: Host, name: str | None, yes: bool, ws: str | None, as_json: bool) -> None:
     """Take out a milestone that has not been worked on. A copy of its files is kept."""
     output.confirm(f"Discard {name or 'the active milestone'}?", yes=yes)
-    submit(options.open_site(ws), host, as_json, Request("discard", {"name": name}))
+    submit(options.open_context(ws), host, as_json, Request("discard", {"name": name}))

@@ -47,7 +47,7 @@ def _describe(folder: Path) -> dict[str, Any]:
         workspace = manifest.read(folder)
     except InputError as error:
         workspace = manifest.Workspace(folder.name, folder, "unknown", ())
-        problems.append({"repo": None, "problem": error.message, "repair": "Mend that file."})
+        problems.append({"repo": None, "problem": error.message, "repair": "Fix that file."})
     for member in workspace.members:
         try:
             repo = open_member(workspace, member)

@@ -9,7 +9,7 @@ from gsd_git.run import preflight
 from gsd_git.workspaces import sources
 from gsd_git.workspaces.create import Request, create
 from gsd_git.workspaces.manifest import Member
-from gsd_git.workspaces.projects import furnish, write_status
+from gsd_git.workspaces.projects import populate, write_status
 
 
 @click.command("new-workspace")
@@ -40,7 +40,7 @@ def new_workspace(
         )
 
     workspace = create(
-        Request(name, found, strategy, branch, path and path.expanduser(), furnish, report)
+        Request(name, found, strategy, branch, path and path.expanduser(), populate, report)
     )
     write_status(workspace, list(workspace.members))
     if as_json:

@@ -16,7 +16,7 @@ from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.repo import NoRepository
 from gsd_git.git.run import clean_environment
-from gsd_git.project.site import checkout_of
+from gsd_git.project.context import checkout_of
 from gsd_git.run import preflight
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.manifest import Member, Workspace
@@ -48,8 +48,8 @@ def _find(name: str | None) -> Workspace:
 def status(name: str | None, as_json: bool) -> None:
     """Show each member's branch, changes, phase and held plans."""
     found = _find(name)
-    with ThreadPoolExecutor() as threads:
-        views = list(threads.map(partial(view, found), found.members))
+    with ThreadPoolExecutor() as pool:
+        views = list(pool.map(partial(view, found), found.members))
     if as_json:
         output.say_json(
             {"name": found.name, "path": str(found.path), "members": list(map(asdict, views))}
@@ -87,8 +87,8 @@ def sync(name: str | None, as_json: bool) -> None:
             return {"name": member.name, "synced": False, "message": cause, "hint": error.hint}
         return {"name": member.name, "synced": True, "message": done, "hint": None}
 
-    with ThreadPoolExecutor() as threads:
-        results = list(threads.map(one, found.members))
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(one, found.members))
     write_status(found, list(found.members))
     if as_json:
         output.say_json({"members": results})
@@ -128,8 +128,8 @@ def exec_(name: str | None, jobs: int | None, as_json: bool, words: tuple[str, .
 
     # The commands get Ctrl-C too. They may need a moment to save their work, and say where it is.
     signal.signal(signal.SIGINT, lambda *_: stop.set())
-    with ThreadPoolExecutor(jobs or len(found.members) or 1) as threads:
-        results = list(threads.map(one, found.members))
+    with ThreadPoolExecutor(jobs or len(found.members) or 1) as pool:
+        results = list(pool.map(one, found.members))
     if as_json:
         output.say_json({"members": results})
     for result in (result for result in results if result["code"]):

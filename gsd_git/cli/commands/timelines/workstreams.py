@@ -17,9 +17,9 @@ from gsd_git.planning.dotplanning import pointers
 from gsd_git.planning.dotplanning.workstreams import archive, require_new_name
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
+from gsd_git.project.context import Context, discover, discover_root
 from gsd_git.project.edits import edit_planning
-from gsd_git.project.site import Site, locate, locate_root
-from gsd_git.reports.survey import take_survey
+from gsd_git.reports.project_status import read_status
 from gsd_git.run import preflight
 from gsd_git.wording import ago, counted, listing
 
@@ -36,24 +36,24 @@ def workstreams() -> None:
 def create(host: Host, name: str, as_json: bool) -> None:
     """Start a workstream. The root's planning is left alone."""
     preflight.refuse_agents()
-    root = locate_root(Path.cwd())
-    if root.layout.place.layout == "gsd":
+    root = discover_root(Path.cwd())
+    if root.layout.planning.layout == "gsd":
         raise InputError(NO_WORKSTREAMS)
-    site = Site.at(root, root.config())
-    require_new_name(site.disk, root.layout.place.home, name)
-    site.layout = layout_for("planning", root.layout.place.project_dir, name)
+    context = Context.at(root, root.config())
+    require_new_name(context.disk, root.layout.planning.home, name)
+    context.layout = layout_for("planning", root.layout.planning.project_dir, name)
 
     def change(files: Files) -> tuple[Patch, str]:
-        require_new_name(files, root.layout.place.home, name)
-        message = site.threads(host).message("workstream", f"create {name}")
-        return site.layout.skeleton(files, date.today()), message
+        require_new_name(files, root.layout.planning.home, name)
+        message = context.ticket_resolver(host).message("workstream", f"create {name}")
+        return context.layout.skeleton(files, date.today()), message
 
-    for note in edit_planning(site, "workstreams", change).notes:
+    for note in edit_planning(context, "workstreams", change).notes:
         output.tell(note)
     if as_json:
-        output.say_json({"name": name, "path": site.layout.place.root})
+        output.say_json({"name": name, "path": context.layout.planning.root})
     else:
-        output.say(f"Created workstream {name} in {site.layout.place.root}")
+        output.say(f"Created workstream {name} in {context.layout.planning.root}")
         output.say(f"Next: git gsd workstreams switch {name}")
 
 
@@ -65,17 +65,17 @@ def switch(name: str | None, to_root: bool) -> None:
     preflight.refuse_agents()
     if bool(name) == to_root:
         raise click.UsageError("Name a workstream, or use --root.")
-    root = locate_root(Path.cwd())
-    home = root.top / root.layout.place.home
+    root = discover_root(Path.cwd())
+    home = root.top / root.layout.planning.home
     if not name:
         pointers.clear(home)
         output.say("No workstream is picked.")
         return
-    place = locate(Path.cwd(), name).layout.place
-    is_own = pointers.write(home, name if place.archived else place.workstream or name)
+    planning = discover(Path.cwd(), name).layout.planning
+    is_own = pointers.write(home, name if planning.archived else planning.workstream or name)
     where = "in this terminal" if is_own else "wherever no terminal has picked another"
-    state = " (archived, read-only)" if place.archived else ""
-    output.say(f"Workstream {place.workstream}{state} is picked {where}.")
+    state = " (archived, read-only)" if planning.archived else ""
+    output.say(f"Workstream {planning.workstream}{state} is picked {where}.")
     if os.environ.get("GSD_WORKSTREAM"):
         output.warn("GSD_WORKSTREAM is set, and wins over this")
 
@@ -85,28 +85,33 @@ def switch(name: str | None, to_root: bool) -> None:
 @options.as_json
 def list_(with_archived: bool, as_json: bool) -> None:
     """Show each workstream's status and phase, and when it was last touched."""
-    root, picked = locate_root(Path.cwd()), None
+    root, picked = discover_root(Path.cwd()), None
     assert root.repo
     with suppress(InputError):
-        picked = locate(Path.cwd(), None).layout.place.root
+        picked = discover(Path.cwd(), None).layout.planning.root
     found, rows = [], []
     for layout in timelines(
-        root.top, root.top / root.layout.place.project_dir, archived=with_archived
+        root.top, root.top / root.layout.planning.project_dir, archived=with_archived
     ):
-        place = layout.place
-        if not place.workstream:
+        planning = layout.planning
+        if not planning.workstream:
             continue
-        phase = take_survey(replace(root, layout=layout)).position
-        status = "archived" if place.archived else "active"
-        touched = _last_touched(root.repo, place.root)
-        facts = {"name": place.workstream, "status": status, "phase": phase and phase.id}
+        phase = read_status(replace(root, layout=layout)).position
+        status = "archived" if planning.archived else "active"
+        touched = _last_touched(root.repo, planning.root)
+        facts = {"name": planning.workstream, "status": status, "phase": phase and phase.id}
         when = datetime.fromtimestamp(touched).astimezone().isoformat(timespec="seconds")
         found.append(
-            {**facts, "last_touched": when, "path": place.root, "picked": place.root == picked}
+            {
+                **facts,
+                "last_touched": when,
+                "path": planning.root,
+                "picked": planning.root == picked,
+            }
         )
-        name = place.workstream + " *" * (place.root == picked)
-        folder = place.root.rpartition("/")[2]
-        status += f" as {folder}" if place.archived and folder != place.workstream else ""
+        name = planning.workstream + " *" * (planning.root == picked)
+        folder = planning.root.rpartition("/")[2]
+        status += f" as {folder}" if planning.archived and folder != planning.workstream else ""
         rows.append((name, status, phase.id if phase else "-", ago(time.time() - touched)))
     if as_json:
         output.say_json({"workstreams": found})
@@ -119,8 +124,8 @@ def list_(with_archived: bool, as_json: bool) -> None:
 def _last_touched(repo: Repo, folder: str) -> float:
     """A clone gives every file a new time, so for committed files it is git that knows."""
     committed = repo.last_commit_times(folder)
-    dirt = repo.dirt(ignored=True, within=folder)
-    paths = dirt.uncommitted + dirt.ignored if committed else [folder]
+    git_status = repo.status(ignored=True, within=folder)
+    paths = git_status.uncommitted + git_status.ignored if committed else [folder]
     edited = ignored.documents(repo, paths, lambda _: False)
     return max(
         (*committed, *((repo.path / path).stat().st_mtime for path in edited)), default=time.time()
@@ -133,19 +138,21 @@ def _last_touched(repo: Repo, folder: str) -> float:
 def complete(host: Host, name: str) -> None:
     """Archive a workstream. Nothing is deleted."""
     preflight.refuse_agents()
-    site = options.open_site(name)
-    place = site.layout.place
-    unfinished = [plan for plan in site.project().plans if not plan.finished]
+    context = options.open_context(name)
+    planning = context.layout.planning
+    unfinished = [plan for plan in context.project().plans if not plan.finished]
 
     def change(files: Files) -> tuple[Patch, str]:
-        if records := [record.plan_id for record in site.records().values()]:
+        if records := [record.plan_id for record in context.records().values()]:
             raise GsdError(f"it has work that has not landed: {listing(records)}", "Land it first.")
-        message = site.threads(host).message("workstream", f"archive {place.workstream}")
-        return archive(files, place, date.today()), message
+        message = context.ticket_resolver(host).message(
+            "workstream", f"archive {planning.workstream}"
+        )
+        return archive(files, planning, date.today()), message
 
-    patch = edit_planning(site, "workstreams", change)
-    pointers.clear(site.repo.path / place.home, only=place.workstream)
-    output.say(f"Archived {place.workstream} in {patch.moves[place.root]}")
+    patch = edit_planning(context, "workstreams", change)
+    pointers.clear(context.repo.path / planning.home, only=planning.workstream)
+    output.say(f"Archived {planning.workstream} in {patch.moves[planning.root]}")
     for note in patch.notes + [f"It had {counted(len(unfinished), 'unfinished plan')}."] * bool(
         unfinished
     ):

@@ -61,10 +61,10 @@ def timeline(run: RunHistory) -> Element:
 
     rows = []
     for unit in run.units:
-        place = f"margin-left:{share(unit.after)};width:{share(unit.seconds or 0)}"
+        planning = f"margin-left:{share(unit.after)};width:{share(unit.seconds or 0)}"
         rows += [
             tag("span", unit.id + f" (try {unit.attempt})" * ((unit.attempt or 1) > 1)),
-            tag("div.track", tag(f"div.{unit.outcome}", style=place)),
+            tag("div.track", tag(f"div.{unit.outcome}", style=planning)),
             tag("span.number", clock(unit.seconds)),
             tag("span.number", dollars(unit.cost_usd)),
             chip(unit.outcome),

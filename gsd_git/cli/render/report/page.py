@@ -12,8 +12,8 @@ from gsd_git.cli.render.report.markup import Child, chip, table, tag
 from gsd_git.model import Phase, Requirement
 from gsd_git.reports.graph import nodes_of
 from gsd_git.reports.history import RunHistory
-from gsd_git.reports.survey import Survey
-from gsd_git.run.standing import Standing
+from gsd_git.reports.project_status import ProjectStatus
+from gsd_git.run.plan_status import PlanStatus
 from gsd_git.wording import clock, counted, dollars
 
 # How a page of ours begins. Only such a file is ever written over.
@@ -24,7 +24,7 @@ _MOST_RUNS = 30
 @dataclass
 class Page:
     name: str
-    survey: Survey
+    project_status: ProjectStatus
     # One for each of its phases.
     titles: Sequence[str]
     requirements: Sequence[Requirement]
@@ -55,7 +55,7 @@ class Page:
             "Tickets": [self._tickets()],
         }
         links = tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections))
-        where = f"On {self.survey.site.target}, " if self.survey.site else ""
+        where = f"On {self.project_status.context.target}, " if self.project_status.context else ""
         body = tag(
             "body",
             tag("h1", self.name),
@@ -67,33 +67,38 @@ class Page:
         return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
 
     @property
-    def _standings(self) -> list[Standing]:
-        return [standing for _, found in self.survey.phases for standing in found]
+    def _standings(self) -> list[PlanStatus]:
+        return [plan_status for _, found in self.project_status.phases for plan_status in found]
 
     @property
-    def _phases(self) -> list[tuple[Phase, list[Standing]]]:
-        pairs = zip(self.survey.phases, self.titles, strict=True)
+    def _phases(self) -> list[tuple[Phase, list[PlanStatus]]]:
+        pairs = zip(self.project_status.phases, self.titles, strict=True)
         return [(replace(phase, name=title), found) for (phase, found), title in pairs]
 
     def _progress(self) -> list[Child]:
-        survey, (done, total) = self.survey, self.survey.counts
+        project_status, (done, total) = self.project_status, self.project_status.counts
         rows = (
             (p.id, p.name, chip(p.status), _meter(*p.counts) if p.plans else None)
             for p, _ in self._phases
         )
         blocked = (
-            tag("li", f"{s.plan.id} ", chip(s.status), f" {s.reason}") for s in survey.blocked
+            tag("li", f"{s.plan.id} ", chip(s.status), f" {s.reason}")
+            for s in project_status.blocked
         )
-        problems = (tag("li", chip("problem"), f" {problem}") for problem in survey.problems)
+        problems = (
+            tag("li", chip("problem"), f" {problem}") for problem in project_status.problems
+        )
         return [
             tag("p.lead", f"{done} of {counted(total, 'plan')} done"),
             table(("Phase", "Name", "Status", "Plans"), rows, empty="There are no phases yet."),
             tag("ul", *blocked, *problems),
-            tag("p", "Next: ", tag("code", survey.next)) if survey.next else None,
+            tag("p", "Next: ", tag("code", project_status.next)) if project_status.next else None,
         ]
 
     def _graphs(self) -> list[Child]:
-        last = next((phase.id for phase, found in reversed(self.survey.phases) if found), None)
+        last = next(
+            (phase.id for phase, found in reversed(self.project_status.phases) if found), None
+        )
         graphs: list[Child] = [
             tag(
                 "details",
@@ -113,7 +118,11 @@ class Page:
         return [*map(figures.timeline, runs[:_MOST_RUNS]), tag("p.quiet", note) if note else None]
 
     def _costs(self) -> Element:
-        phases = {p.id: f"Phase {phase.id}" for phase, _ in self.survey.phases for p in phase.plans}
+        phases = {
+            p.id: f"Phase {phase.id}"
+            for phase, _ in self.project_status.phases
+            for p in phase.plans
+        }
         sums: dict[str, Counter[str]] = {}
         units = [unit for run in self.runs for unit in run.units if unit.seconds is not None]
         for unit in units:
@@ -142,9 +151,9 @@ class Page:
 
     def _requirements(self) -> Element:
         citing: dict[str, list[str]] = {}
-        for standing in self._standings:
-            for id in standing.plan.requirements:
-                citing.setdefault(id.lower(), []).append(standing.plan.id)
+        for plan_status in self._standings:
+            for id in plan_status.plan.requirements:
+                citing.setdefault(id.lower(), []).append(plan_status.plan.id)
         rows = (
             (
                 each.id,
@@ -159,13 +168,15 @@ class Page:
         return table(header, rows, empty="REQUIREMENTS.md has none with an id and a status.")
 
     def _tickets(self) -> Element:
-        plans: dict[str, list[Standing]] = {p.ticket: [] for p, _ in self.survey.phases if p.ticket}
-        for standing in (s for s in self._standings if s.plan.path in self.tickets):
-            plans.setdefault(self.tickets[standing.plan.path], []).append(standing)
+        plans: dict[str, list[PlanStatus]] = {
+            p.ticket: [] for p, _ in self.project_status.phases if p.ticket
+        }
+        for plan_status in (s for s in self._standings if s.plan.path in self.tickets):
+            plans.setdefault(self.tickets[plan_status.plan.path], []).append(plan_status)
         rows = (
             (
                 ticket,
-                _ids(standing.plan.id for standing in found),
+                _ids(plan_status.plan.id for plan_status in found),
                 _meter(sum(s.plan.finished for s in found), len(found)) if found else None,
             )
             for ticket, found in plans.items()

@@ -8,31 +8,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gsd_git.agents.mcp import server_file
-from gsd_git.concealment import conceal
 from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
-from gsd_git.git.repo import BRANCHES, Dirt, NoRepository, Repo
+from gsd_git.git.repo import BRANCHES, GitStatus, NoRepository, Repo
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import PathSet, Plan, Progress, Project
-from gsd_git.planning.discovery import find_place, layout_at, project_folder, root_layout
+from gsd_git.planning.discovery import find_planning_root, layout_at, project_folder, root_layout
 from gsd_git.planning.files import DiskFiles, Files, Overlay, TreeFiles
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.owned import owned_patterns
+from gsd_git.redaction import add_secrets
 from gsd_git.storage import digest, locked
-from gsd_git.store.records import Record, State, Store
+from gsd_git.store.records import State, Store, WorkRecord
 
 if TYPE_CHECKING:
     from gsd_git.checks.detect import Commands
     from gsd_git.host import Host
     from gsd_git.project.mcp_servers import ServerFile
-    from gsd_git.project.threads import Threads
+    from gsd_git.project.ticket_resolver import TicketResolver
 
 # Stands for the target where a command only reads. No branch can have this name.
 DETACHED = "HEAD"
 
 
 @dataclass(eq=False, repr=False)
-class Location:
+class Discovery:
     """As much as can be found. Reading commands make do with this."""
 
     top: Path
@@ -46,9 +46,11 @@ class Location:
     born: str | None = None
 
     @classmethod
-    def of(cls, site: "Site") -> "Location":
-        """Pinned to the site's target, wherever the checkout goes."""
-        return cls(site.repo.path, site.repo, site.target, site.layout, is_elsewhere=True)
+    def of(cls, context: "Context") -> "Discovery":
+        """Pinned to the context's target, wherever the checkout goes."""
+        return cls(
+            context.repo.path, context.repo, context.target, context.layout, is_elsewhere=True
+        )
 
     def personal_settings(self) -> dict[str, str]:
         settings = self.repo.settings(r"^gsd\.") if self.repo else []
@@ -59,7 +61,7 @@ class Location:
         return load_config(layers, self.personal_settings())
 
 
-def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Location:
+def discover(start: Path, workstream: str | None, *, need_repo: bool = True) -> Discovery:
     try:
         repo, born = Repo.open_with_branch(start)
     except NoRepository as error:
@@ -67,27 +69,27 @@ def locate(start: Path, workstream: str | None, *, need_repo: bool = True) -> Lo
         if need_repo or "safe.directory" in error.message:
             raise
         top = project_folder(start, None)
-        place, notes = find_place(top, top, workstream)
-        return Location(top, None, None, layout_at(place), notes)
+        planning, notes = find_planning_root(top, top, workstream)
+        return Discovery(top, None, None, layout_at(planning), notes)
 
     target = born or repo.branch()
     record = record_at(repo, target)
     if record:
         with suppress(NoRepository):
             repo = Repo.open(Path(record.checkout))
-        if workstream in (None, record.place.workstream):
-            return Location(repo.path, repo, record.target, layout_at(record.place), [], True)
-        start, target = repo.path / record.place.project_dir, record.target
-    place, notes = find_place(repo.path, project_folder(start, repo.path), workstream)
-    return Location(repo.path, repo, target, layout_at(place), notes, bool(record), born)
+        if workstream in (None, record.planning.workstream):
+            return Discovery(repo.path, repo, record.target, layout_at(record.planning), [], True)
+        start, target = repo.path / record.planning.project_dir, record.target
+    planning, notes = find_planning_root(repo.path, project_folder(start, repo.path), workstream)
+    return Discovery(repo.path, repo, target, layout_at(planning), notes, bool(record), born)
 
 
-def locate_root(start: Path) -> Location:
+def discover_root(start: Path) -> Discovery:
     """The project's own planning root, whichever workstream is picked."""
     repo = checkout_of(start)
     folder = project_folder(start if start.is_relative_to(repo.path) else repo.path, repo.path)
     layout = root_layout(repo.path, folder)
-    return Location(repo.path, repo, repo.branch(), layout)
+    return Discovery(repo.path, repo, repo.branch(), layout)
 
 
 def checkout_of(start: Path) -> Repo:
@@ -96,39 +98,39 @@ def checkout_of(start: Path) -> Repo:
     return Repo.open(Path(record.checkout)) if record else repo
 
 
-def record_at(repo: Repo, branch: str | None) -> Record | None:
+def record_at(repo: Repo, branch: str | None) -> WorkRecord | None:
     """The plan that this working tree was made for, or is on the branch of."""
     records = Store(repo.common_dir).all()
     return next((r for r in records if r.worktree == str(repo.path) or r.branch == branch), None)
 
 
 @dataclass(eq=False, repr=False)
-class Site:
+class Context:
     repo: Repo
     target: str
     layout: Layout
     config: Config
-    _loose_paths: list[str] | None = None
+    _paths_outside_git: list[str] | None = None
     _ignored: dict[str, bool] = field(default_factory=dict)
     _commands: dict[str, "Commands"] = field(default_factory=dict)
 
     @classmethod
-    def at(cls, location: Location, config: Config) -> "Site":
-        repo, target = location.repo, location.target
+    def at(cls, discovery: Discovery, config: Config) -> "Context":
+        repo, target = discovery.repo, discovery.target
         if repo is None:
-            raise InputError(f"{location.top} is not in a git repository")
+            raise InputError(f"{discovery.top} is not in a git repository")
         repo.require_sha1()
         if target is None:
             raise InputError(
                 "HEAD is detached, so there is no branch to land on",
                 "Finish any rebase, or run `git switch BRANCH`.",
             )
-        if target not in (DETACHED, location.born) and not repo.resolve(BRANCHES + target):
+        if target not in (DETACHED, discovery.born) and not repo.resolve(BRANCHES + target):
             raise InputError(f"branch {target} has no commits yet", "Commit the project first.")
-        site = cls(repo, target, location.layout, config)
-        if site._mcp_file.exists():
-            conceal(site.mcp.secrets)
-        return site
+        context = cls(repo, target, discovery.layout, config)
+        if context._mcp_file.exists():
+            add_secrets(context.mcp.secrets)
+        return context
 
     @cached_property
     def mcp(self) -> "ServerFile":
@@ -138,7 +140,7 @@ class Site:
 
     @property
     def _mcp_file(self) -> Path:
-        return server_file(self.repo.path, self.layout.place.project_dir)
+        return server_file(self.repo.path, self.layout.planning.project_dir)
 
     @cached_property
     def store(self) -> Store:
@@ -147,13 +149,13 @@ class Site:
     @property
     def scope(self) -> str:
         """Names one copy of one planning root: each branch has its own."""
-        return digest(self.target, self.layout.place.root)
+        return digest(self.target, self.layout.planning.root)
 
-    def all_records(self) -> list[Record]:
-        here = (self.target, self.layout.place.root)
-        return [r for r in self.store.all() if (r.target, r.place.root) == here]
+    def all_records(self) -> list[WorkRecord]:
+        here = (self.target, self.layout.planning.root)
+        return [r for r in self.store.all() if (r.target, r.planning.root) == here]
 
-    def records(self) -> dict[str, Record]:
+    def records(self) -> dict[str, WorkRecord]:
         """Unlanded work, by the path of its plan."""
         return {r.plan_path: r for r in self.all_records() if r.state is not State.LANDED}
 
@@ -163,7 +165,7 @@ class Site:
         with locked(self.store.lock_path("state")), self.layout.state_lock(self.repo.path):
             yield
 
-    def workplace(self, record: Record) -> str | None:
+    def workplace(self, record: WorkRecord) -> str | None:
         """The folder in which a plan is being worked on."""
         in_checkout = record.in_checkout and self.repo.branch() == record.branch
         return record.checkout if in_checkout else record.worktree
@@ -174,23 +176,23 @@ class Site:
             raise InputError(f"branch {self.target} no longer exists")
         return tip
 
-    def threads(self, host: "Host") -> "Threads":
-        from gsd_git.project.threads import Threads
+    def ticket_resolver(self, host: "Host") -> "TicketResolver":
+        from gsd_git.project.ticket_resolver import TicketResolver
 
-        return Threads(host, self.config, self.layout.place.workstream, self.target)
+        return TicketResolver(host, self.config, self.layout.planning.workstream, self.target)
 
     def ownership(self, plan: Plan | None = None) -> Ownership:
         owned, role_work = (
-            owned_patterns(self.layout.place.project_dir),
+            owned_patterns(self.layout.planning.project_dir),
             plan.role_work if plan else None,
         )
         if role_work:
             # Only a role's own documents are its to write among the planning files.
-            owned.append(f"{self.layout.place.home}/*".replace("[", "[[]"))
+            owned.append(f"{self.layout.planning.home}/*".replace("[", "[[]"))
             return Ownership(owned, role_work.writes, role_work.documents, role_work.protected)
         return Ownership(owned, own=[plan.summary_path] if plan else [])
 
-    def unlanded(self, project: Project) -> list[tuple[Plan, Record]]:
+    def unlanded(self, project: Project) -> list[tuple[Plan, WorkRecord]]:
         """Plans in their order, then other roles' work."""
         records = self.records()
         wanted = (plan for plan in project.plans if plan.progress is not Progress.SKIPPED)
@@ -208,7 +210,9 @@ class Site:
         tree = self.repo.objects.tree_id(commit)
         if tree not in self._commands:
             files = TreeFiles(self.repo.objects, tree)
-            self._commands[tree] = commands_for(files, self.layout.place.project_dir, self.config)
+            self._commands[tree] = commands_for(
+                files, self.layout.planning.project_dir, self.config
+            )
         return self._commands[tree]
 
     @property
@@ -217,37 +221,41 @@ class Site:
 
     def look_again(self) -> None:
         """Forget what is ignored. It is asked often, and changes only when files land."""
-        self._loose_paths = None
+        self._paths_outside_git = None
         self._ignored.clear()
 
     @property
-    def _all_loose(self) -> bool:
-        return not self.config.commit_docs or (self.repo.path / self.layout.place.home).is_symlink()
+    def _all_outside_git(self) -> bool:
+        return (
+            not self.config.commit_docs or (self.repo.path / self.layout.planning.home).is_symlink()
+        )
 
-    def loose_paths(self) -> list[str]:
+    def paths_outside_git(self) -> list[str]:
         """Planning files and folders that are kept out of git, and so live in the checkout."""
-        home = self.layout.place.home
-        if self._all_loose:
+        home = self.layout.planning.home
+        if self._all_outside_git:
             return [home]
-        if self._loose_paths is None:
-            found = (path.rstrip("/") for path in self.repo.dirt(ignored=True, within=home).ignored)
+        if self._paths_outside_git is None:
+            found = (
+                path.rstrip("/") for path in self.repo.status(ignored=True, within=home).ignored
+            )
             # When the project's own folder is ignored, git names that and not ours.
-            self._loose_paths = [path if path.startswith(home) else home for path in found]
-        return self._loose_paths
+            self._paths_outside_git = [path if path.startswith(home) else home for path in found]
+        return self._paths_outside_git
 
-    def loose_documents(self) -> list[str]:
+    def documents_outside_git(self) -> list[str]:
         from gsd_git.git import ignored
 
-        return list(ignored.documents(self.repo, self.loose_paths(), self.layout.is_scratch))
+        return list(ignored.documents(self.repo, self.paths_outside_git(), self.layout.is_scratch))
 
-    def is_loose(self, path: str) -> bool:
+    def is_outside_git(self, path: str) -> bool:
         if path not in self._ignored:
-            self._ignored[path] = self._all_loose or self.repo.is_ignored(path)
+            self._ignored[path] = self._all_outside_git or self.repo.is_ignored(path)
         return self._ignored[path]
 
     def files_at(self, tree: str) -> Files:
-        loose = dict.fromkeys(self.loose_paths(), self.disk)
-        return Overlay(TreeFiles(self.repo.objects, tree), loose)
+        outside_git = dict.fromkeys(self.paths_outside_git(), self.disk)
+        return Overlay(TreeFiles(self.repo.objects, tree), outside_git)
 
     def files(self) -> Files:
         """The planning files as the person sees them, unless they have left the target."""
@@ -272,17 +280,17 @@ class Site:
 
         return project.with_plans(vetted)
 
-    def has_landed(self, record: Record) -> bool:
+    def has_landed(self, record: WorkRecord) -> bool:
         commit = record.landing and self.repo.resolve(record.landing)
         return bool(commit and self.repo.is_ancestor(commit, self.tip()))
 
     def has_on_target(self, path: str) -> bool:
         return self.repo.objects.entry(self.tip(), path) is not None
 
-    def edits(self, dirt: Dirt) -> list[str]:
+    def edits(self, git_status: GitStatus) -> list[str]:
         """Changes to tracked files, other than planning files that we are not to commit."""
-        loose = PathSet(self.loose_paths())
-        return [path for path in dirt.tracked if path not in loose]
+        outside_git = PathSet(self.paths_outside_git())
+        return [path for path in git_status.tracked if path not in outside_git]
 
     def plan_folder(self, plan: Plan) -> Path:
         return self.store.plan_folder(self.target, plan.id, plan.path)

@@ -7,20 +7,20 @@ from dataclasses import dataclass, field
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError
-from gsd_git.project.site import Location, Site
+from gsd_git.project.context import Context, Discovery
 from gsd_git.reports.activity import Activities, Activity
 from gsd_git.reports.forecast import Conflict, Forecaster
-from gsd_git.reports.survey import Survey, take_survey
+from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.store import journal
-from gsd_git.store.records import Record, State
+from gsd_git.store.records import State, WorkRecord
 
 # Far enough back to see when work that is done by hand was prepared.
 _RUNS = 20
 
 
 @dataclass
-class Sight:
-    survey: Survey
+class LiveStatus:
+    project_status: ProjectStatus
     rows: list[Activity] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     # Other workstreams that are being worked on.
@@ -30,25 +30,25 @@ class Sight:
 
     @property
     def is_over(self) -> bool:
-        return self.survey.run != "live" and not self.rows
+        return self.project_status.run != "live" and not self.rows
 
 
 class Watcher:
-    def __init__(self, site: Site, runtimes: Mapping[str, Runtime]) -> None:
-        self._site = site
-        self._activities = Activities(site.repo, site.target, runtimes)
-        self._forecaster = Forecaster(site)
+    def __init__(self, context: Context, runtimes: Mapping[str, Runtime]) -> None:
+        self._context = context
+        self._activities = Activities(context.repo, context.target, runtimes)
+        self._forecaster = Forecaster(context)
         self._run: str | None = None
         self._read_until = 0.0
         self._spent: list[float] = []
 
-    def look(self) -> Sight:
-        site = self._site
-        survey = take_survey(Location.of(site))
+    def look(self) -> LiveStatus:
+        context = self._context
+        project_status = read_status(Discovery.of(context))
         with suppress(GsdError):  # Without the journal, only times and costs are missing.
             self._catch_up()
-        is_live = survey.run == "live"
-        own, others = self._live_records(survey)
+        is_live = project_status.run == "live"
+        own, others = self._live_records(project_status)
         rows = {row.id: row for row in self._activities.wave if is_live}
         rows |= {id: self._row(record) for id, record in own.items()}
         prospects, conflicts = self._forecaster.look(own | others)
@@ -57,30 +57,32 @@ class Watcher:
             self._activities.look(row, time.time())
         running = (row.cost_usd for row in rows.values() if row.state == "running")
         spent = [*self._spent, *filter(None, running)] if is_live else []
-        elsewhere = sorted({record.place.workstream or "" for record in others.values()} - {""})
-        return Sight(
-            survey, list(rows.values()), conflicts, elsewhere, sum(spent) if spent else None
+        elsewhere = sorted({record.planning.workstream or "" for record in others.values()} - {""})
+        return LiveStatus(
+            project_status, list(rows.values()), conflicts, elsewhere, sum(spent) if spent else None
         )
 
-    def _live_records(self, survey: Survey) -> tuple[dict[str, Record], dict[str, Record]]:
+    def _live_records(
+        self, project_status: ProjectStatus
+    ) -> tuple[dict[str, WorkRecord], dict[str, WorkRecord]]:
         """Those of this planning root, and those of others that will land on the same target."""
-        site, own, others = self._site, {}, {}
-        for record in (record for record in site.store.all() if record.target == site.target):
-            place = record.place
+        context, own, others = self._context, {}, {}
+        for record in (record for record in context.store.all() if record.target == context.target):
+            planning = record.planning
             is_live = record.state in (State.RUNNING, State.PREPARED) and not record.is_abandoned
-            if place.root != site.layout.place.root and is_live:
-                others[f"{place.workstream or place.root}/{record.plan_id}"] = record
-            elif place.root == site.layout.place.root and (
-                is_live or record.plan_id in survey.orphans
+            if planning.root != context.layout.planning.root and is_live:
+                others[f"{planning.workstream or planning.root}/{record.plan_id}"] = record
+            elif planning.root == context.layout.planning.root and (
+                is_live or record.plan_id in project_status.orphans
             ):
                 own[record.plan_id] = record
         return own, others
 
     def _catch_up(self) -> None:
-        site = self._site
-        for run, when, event in journal.read(site.store.journal, _RUNS, after=self._read_until):
+        context = self._context
+        for run, when, event in journal.read(context.store.journal, _RUNS, after=self._read_until):
             self._read_until = when
-            here = (site.target, site.layout.place.root)
+            here = (context.target, context.layout.planning.root)
             if event.kind == "run_started" and (event.data["target"], event.data["root"]) == here:
                 self._run, self._spent = run, []
             if run == self._run:
@@ -88,9 +90,9 @@ class Watcher:
                 if isinstance(cost := event.data.get("cost_usd"), int | float):
                     self._spent.append(cost)
 
-    def _row(self, record: Record) -> Activity:
+    def _row(self, record: WorkRecord) -> Activity:
         row = self._activities.of(record.plan_id)
         if row.branch != record.branch:
             row.state = "finished" if record.finished else record.state
-            row.branch, row.log = record.branch, self._site.store.log(record)
+            row.branch, row.log = record.branch, self._context.store.log(record)
         return row

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from gsd_git.model import Milestone, Project
 from gsd_git.planning.dotplanning import names
-from gsd_git.planning.dotplanning.lineup import (
+from gsd_git.planning.dotplanning.milestone_queue import (
     BRIEF,
     PARKED,
     current_milestone,
@@ -24,7 +24,7 @@ from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, position_in, set_fields
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
-from gsd_git.planning.layout import Patch, Place
+from gsd_git.planning.layout import Patch, PlanningRoot
 from gsd_git.planning.queue_order import reordered, title_of
 from gsd_git.wording import as_markdown, slugify
 
@@ -43,9 +43,9 @@ def _new_id(files: Files, root: str, name: str) -> str:
     return next(id for id in choices if id not in taken)
 
 
-def add(files: Files, place: Place, project: Project, brief: str) -> tuple[str, Patch]:
-    root = place.root
-    if not is_busy(files, place, project):
+def add(files: Files, planning: PlanningRoot, project: Project, brief: str) -> tuple[str, Patch]:
+    root = planning.root
+    if not is_busy(files, planning, project):
         return current_milestone(files, root)[0], Patch({join(root, BRIEF): encode(brief)})
     id = _new_id(files, root, title_of(brief))
     patch = reordered(files, root, [*(each.id for each in waiting(files, root)), id])
@@ -73,10 +73,12 @@ def _clear(files: Files, root: str, project: Project, folder: str | None) -> Pat
     return patch
 
 
-def park(files: Files, place: Place, project: Project, milestone: Milestone, marker: str) -> Patch:
+def park(
+    files: Files, planning: PlanningRoot, project: Project, milestone: Milestone, marker: str
+) -> Patch:
     if milestone.folder:
         return Patch({join(milestone.folder, PARKED): encode(marker)})
-    root, name = place.root, milestone.name or milestone.id
+    root, name = planning.root, milestone.name or milestone.id
     folder = join(root, "queue", _new_id(files, root, milestone.name or name.replace(".", "-")))
     patch = _clear(files, root, project, folder)
     patch.files[join(folder, PARKED)] = encode(marker)
@@ -86,16 +88,20 @@ def park(files: Files, place: Place, project: Project, milestone: Milestone, mar
     return with_next_started(files, root, patch)
 
 
-def unpark(files: Files, place: Place, project: Project, milestone: Milestone) -> Patch:
+def unpark(files: Files, planning: PlanningRoot, project: Project, milestone: Milestone) -> Patch:
     marker = find(files, milestone.folder or "", PARKED) or ""
     patch = Patch(moves={marker: None})
-    return patch if is_busy(files, place, project) else _start(files, place.root, milestone, patch)
+    return (
+        patch
+        if is_busy(files, planning, project)
+        else _start(files, planning.root, milestone, patch)
+    )
 
 
-def discard(files: Files, place: Place, project: Project, milestone: Milestone) -> Patch:
+def discard(files: Files, planning: PlanningRoot, project: Project, milestone: Milestone) -> Patch:
     if milestone.folder:
         return Patch(moves={milestone.folder: None}, takes_out_text=True)
-    return with_next_started(files, place.root, _clear(files, place.root, project, None))
+    return with_next_started(files, planning.root, _clear(files, planning.root, project, None))
 
 
 def with_next_started(files: Files, root: str, patch: Patch) -> Patch:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from gsd_git.config import Config
-from gsd_git.guards import trailers
-from gsd_git.guards.trailers import Thread
+from gsd_git.guards import commit_messages
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.tickets import ticket_in_name
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gsd_git.host import Host
 
 
-class Threads(NamedTuple):
+class TicketResolver(NamedTuple):
     host: "Host"
     config: Config
     workstream: str | None
@@ -28,16 +28,16 @@ class Threads(NamedTuple):
         )
         return next((found for found in sources if found[0]), (None, None))
 
-    def of_plan(self, project: Project, plan: Plan) -> Thread:
+    def of_plan(self, project: Project, plan: Plan) -> Trailers:
         phase = project.phase_with_id(plan.phase) if plan.role_work else project.phase_of(plan)
         own = plan.ticket or self.ticket(phase)[0]
         ticket = self.host.ticket(replace(plan, ticket=own)) or own
-        return Thread(self.config.project_code, None if plan.role_work else plan.id, ticket)
+        return Trailers(self.config.project_code, None if plan.role_work else plan.id, ticket)
 
-    def of_phase(self, phase: Phase | None = None) -> Thread:
-        return Thread(self.config.project_code, None, self.ticket(phase)[0])
+    def of_phase(self, phase: Phase | None = None) -> Trailers:
+        return Trailers(self.config.project_code, None, self.ticket(phase)[0])
 
     def message(self, about: Phase | str, what: str, body: str = "", kind: str = "docs") -> str:
         """For a commit that changes planning files. `about` is a phase, or else the scope."""
         phase, scope = (None, about) if isinstance(about, str) else (about, f"phase-{about.id}")
-        return trailers.message(self.config, kind, scope, what, [self.of_phase(phase)], body)
+        return commit_messages.message(self.config, kind, scope, what, [self.of_phase(phase)], body)

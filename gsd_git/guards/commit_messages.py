@@ -28,7 +28,7 @@ _PARTS = {
 
 
 @dataclass(frozen=True)
-class Thread:
+class Trailers:
     project: str | None = None
     plan: str | None = None
     ticket: str | None = None
@@ -37,15 +37,15 @@ class Thread:
     undoes: str | None = None
 
     @property
-    def trailers(self) -> list[str]:
+    def lines(self) -> list[str]:
         values = astuple(self)
         return [f"{key}: {one_line(v, 4096)}" for key, v in zip(_ORDER, values, strict=True) if v]
 
 
-def subject_form(config: Config, thread: Thread) -> str:
-    """`commit_template` with this thread's values in. An unknown one goes, with its brackets."""
+def subject_form(config: Config, trailers: Trailers) -> str:
+    """`commit_template` with these trailers' values in. An unknown one goes, with its brackets."""
     form = config.commit_template or ""
-    values = {"project": thread.project, "plan": thread.plan, "ticket": thread.ticket}
+    values = {"project": trailers.project, "plan": trailers.plan, "ticket": trailers.ticket}
     for name in (name for name, value in values.items() if not value):
         form = re.sub(
             rf"\(\{{{name}\}}\)| ?\[\{{{name}\}}\]|^\{{{name}\}}:| ?\{{{name}\}}", "", form
@@ -55,43 +55,48 @@ def subject_form(config: Config, thread: Thread) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), form).strip()
 
 
-def subject(config: Config, thread: Thread, kind: str, scope: str, description: str) -> str:
+def subject(config: Config, trailers: Trailers, kind: str, scope: str, description: str) -> str:
     usual = f"{kind}({scope}): {description}"
     parts = {"subject": usual, "type": kind, "scope": scope, "description": description}
-    form = subject_form(config, thread) or "{subject}"
+    form = subject_form(config, trailers) or "{subject}"
     return one_line(re.sub(r"\{(\w+)\}", lambda match: parts[match[1]], form), 4096)
 
 
 def message(
-    config: Config, kind: str, scope: str, what: str, threads: Iterable[Thread], body: str = ""
+    config: Config,
+    kind: str,
+    scope: str,
+    what: str,
+    all_trailers: Iterable[Trailers],
+    body: str = "",
 ) -> str:
     """For a commit of our own."""
-    threads = list(threads)
-    lines = dict.fromkeys(line for thread in threads for line in thread.trailers)
-    trailers = sorted(lines, key=lambda line: _ORDER.index(line.split(":")[0]))
+    all_trailers = list(all_trailers)
+    lines = dict.fromkeys(line for trailers in all_trailers for line in trailers.lines)
+    ordered = sorted(lines, key=lambda line: _ORDER.index(line.split(":")[0]))
     # A commit for several plans has room in its subject for one ticket.
-    lead = next((thread for thread in threads if thread.ticket), threads[0])
-    parts = (subject(config, lead, kind, scope, what), body, "\n".join(trailers))
+    lead = next((trailers for trailers in all_trailers if trailers.ticket), all_trailers[0])
+    parts = (subject(config, lead, kind, scope, what), body, "\n".join(ordered))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def script_settings(
-    config: Config, thread: Thread, except_keys: Container[str] = ()
+    config: Config, trailers: Trailers, except_keys: Container[str] = ()
 ) -> dict[str, str]:
     """What hooks/thread.sh needs to know."""
-    form = subject_form(config, thread)
+    form = subject_form(config, trailers)
     pieces = (
         _PARTS.get(p) or re.sub(r"[\[\\.^$*+?(){|]", r"\\\g<0>", p)
         for p in _PLACEHOLDER.split(form)
     )
     return {
-        "gsd_trailers": "\n".join(t for t in thread.trailers if t.split(":")[0] not in except_keys),
+        "gsd_trailers": "\n".join(t for t in trailers.lines if t.split(":")[0] not in except_keys),
         "gsd_template": form,
         "gsd_conforms": f"^{''.join(pieces)}$",
     }
 
 
-def thread_file(settings: Mapping[str, str], file: Path, source: str) -> None:
+def add_to_message(settings: Mapping[str, str], file: Path, source: str) -> None:
     """Run from a hook, in the environment that git gave it."""
     script = assignments(settings) + '. "$1" && gsd_thread "$2" "$3"'
     subprocess.run(["sh", "-c", script, "sh", SCRIPTS / "thread.sh", file, source], check=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning.files import Files, find, join, read_text
-from gsd_git.planning.layout import Place
+from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.stamps import stated
 from gsd_git.planning.queue_order import in_order, title_of
 
@@ -29,13 +29,13 @@ def waiting(files: Files, root: str) -> Iterator[Milestone]:
         yield Milestone(id, name, "parked" if marker else "queued", folder, reason)
 
 
-def is_busy(files: Files, place: Place, project: Project) -> bool:
-    return bool(own_phases(project) or find(files, place.root, BRIEF))
+def is_busy(files: Files, planning: PlanningRoot, project: Project) -> bool:
+    return bool(own_phases(project) or find(files, planning.root, BRIEF))
 
 
-def milestones(files: Files, place: Place, project: Project) -> list[Milestone]:
-    active = Milestone(*current_milestone(files, place.root), "active")
-    return [active] * is_busy(files, place, project) + list(waiting(files, place.root))
+def milestones(files: Files, planning: PlanningRoot, project: Project) -> list[Milestone]:
+    active = Milestone(*current_milestone(files, planning.root), "active")
+    return [active] * is_busy(files, planning, project) + list(waiting(files, planning.root))
 
 
 def current_milestone(files: Files, root: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gsd_git.model import Phase, Plan, Progress, overlap
 from gsd_git.run.schedule import Placement, Scheduler
-from gsd_git.store.records import Record, Remedy, State
+from gsd_git.store.records import Remedy, State, WorkRecord
 from gsd_git.wording import listing
 
 INTERRUPTED = "its run was interrupted"
@@ -21,14 +21,14 @@ class Status(StrEnum):
     SKIPPED = "skipped"
 
 
-class Standing(NamedTuple):
+class PlanStatus(NamedTuple):
     plan: Plan
     wave: int | None
     status: Status
     reason: str | None = None
     notes: Sequence[str] = ()
     after: Sequence[str] = ()
-    record: Record | None = None
+    record: WorkRecord | None = None
     # It waits for nothing but a person.
     at_checkpoint: bool = False
 
@@ -41,11 +41,13 @@ class Standing(NamedTuple):
         return bool(self.record and self.record.state is State.PREPARED)
 
 
-def standings(phase: Phase, scheduler: Scheduler, records: Mapping[str, Record]) -> list[Standing]:
+def plan_statuses(
+    phase: Phase, scheduler: Scheduler, records: Mapping[str, WorkRecord]
+) -> list[PlanStatus]:
     """In wave order."""
-    found: dict[str, Standing] = {}
+    found: dict[str, PlanStatus] = {}
     first_stuck = None
-    for placement in scheduler.place(phase):
+    for placement in scheduler.schedule(phase):
         plan = placement.plan
         record = None if plan.finished else records.get(plan.path)
         own = _own_status(plan, record)
@@ -55,18 +57,18 @@ def standings(phase: Phase, scheduler: Scheduler, records: Mapping[str, Record])
             obstacle = "it has a checkpoint that needs a person"
         status, reason = own or (Status.WAITING if obstacle else Status.PENDING, obstacle)
         after = [other.id for other in placement.after]
-        standing = Standing(
+        plan_status = PlanStatus(
             plan, placement.wave, status, reason, placement.notes, after, record, at_checkpoint
         )
-        found[plan.path] = standing
-        if standing.is_stuck and not first_stuck:
-            first_stuck = standing
+        found[plan.path] = plan_status
+        if plan_status.is_stuck and not first_stuck:
+            first_stuck = plan_status
     reason = "it is in a dependency cycle, or behind one"
     unplaced = [plan for plan in phase.plans if plan.path not in found]
-    return [*found.values(), *(Standing(plan, None, Status.WAITING, reason) for plan in unplaced)]
+    return [*found.values(), *(PlanStatus(plan, None, Status.WAITING, reason) for plan in unplaced)]
 
 
-def _own_status(plan: Plan, record: Record | None) -> tuple[Status, str | None] | None:
+def _own_status(plan: Plan, record: WorkRecord | None) -> tuple[Status, str | None] | None:
     if plan.finished:
         return Status(plan.progress), None
     if record and record.state is State.HELD:
@@ -86,7 +88,7 @@ def _own_status(plan: Plan, record: Record | None) -> tuple[Status, str | None] 
 
 
 def _obstacle(
-    placement: Placement, earlier: Mapping[str, Standing], first_stuck: Standing | None
+    placement: Placement, earlier: Mapping[str, PlanStatus], first_stuck: PlanStatus | None
 ) -> str | None:
     plan = placement.plan
     if plan.waits_because:
@@ -105,22 +107,24 @@ def _obstacle(
     return None
 
 
-def next_wave(phase: Sequence[Standing], *, attended: bool) -> list[Standing]:
+def next_wave(phase: Sequence[PlanStatus], *, attended: bool) -> list[PlanStatus]:
     """The plans to start now. A wave that is still under way holds back the later ones."""
     ready = [s for s in phase if s.status is Status.PENDING or (attended and s.at_checkpoint)]
     live = [s for s in phase if s.status is Status.RUNNING]
     first = min((s.wave for s in ready + live if s.wave is not None), default=None)
-    return [standing for standing in ready if standing.wave == first]
+    return [plan_status for plan_status in ready if plan_status.wave == first]
 
 
 def side_by_side(
-    waves: Iterable[Sequence[Standing]], is_owned: Callable[[str], bool]
-) -> list[Standing]:
+    waves: Iterable[Sequence[PlanStatus]], is_owned: Callable[[str], bool]
+) -> list[PlanStatus]:
     """These phases' next waves as one, except for any that shares a file with an earlier one."""
-    together: list[Standing] = []
+    together: list[PlanStatus] = []
     claimed: list[str] = []
     for wave in waves:
-        files = [file for standing in wave for file in standing.plan.files if not is_owned(file)]
+        files = [
+            file for plan_status in wave for file in plan_status.plan.files if not is_owned(file)
+        ]
         if not overlap(files, claimed):
             together += wave
             claimed += files

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 
 from gsd_git.git.log import read_log
 from gsd_git.git.repo import Repo
+from gsd_git.guards.commit_messages import PLAN_FILE
 from gsd_git.guards.stashes import Pins
-from gsd_git.guards.trailers import PLAN_FILE
 from gsd_git.run.run import Run
 from gsd_git.wording import counted, listing
 
@@ -17,23 +17,25 @@ def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
     if not enabled:
         yield
         return
-    site = run.site
-    tip, before = site.tip(), _uncommitted(site.repo)
+    context = run.context
+    tip, before = context.tip(), _uncommitted(context.repo)
     yield
-    changed = [path for path, stamp in _uncommitted(site.repo).items() if before.get(path) != stamp]
+    changed = [
+        path for path, stamp in _uncommitted(context.repo).items() if before.get(path) != stamp
+    ]
     whose = "If that was not you, an agent reached outside its worktree."
     if changed:
         run.warn(f"files in your checkout changed during the wave: {listing(changed)}. {whose}")
     # Another workstream may have landed meanwhile.
-    gained = read_log(site.repo, "--first-parent", f"{tip}..{site.tip()}")
+    gained = read_log(context.repo, "--first-parent", f"{tip}..{context.tip()}")
     if count := sum(not commit.values(PLAN_FILE) for commit in gained):
-        run.warn(f"{site.target} gained {counted(count, 'commit')} during the wave. {whose}")
+        run.warn(f"{context.target} gained {counted(count, 'commit')} during the wave. {whose}")
 
 
 def guard_stashes(run: Run, *, go_on: bool) -> None:
     """Put back any that have vanished since they were pinned. With `go_on`, pin them again."""
-    site = run.site
-    pins = Pins(site.repo, site.scope)
+    context = run.context
+    pins = Pins(context.repo, context.scope)
     for subject, paths in pins.restore().items():
         run.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
         run.stashed_paths.update(paths)
@@ -43,7 +45,7 @@ def guard_stashes(run: Run, *, go_on: bool) -> None:
 
 def _uncommitted(repo: Repo) -> dict[str, int]:
     stamps = dict.fromkeys(
-        (p for p in repo.dirt().uncommitted if not p.endswith(("/.lock", ".md.lock"))), 0
+        (p for p in repo.status().uncommitted if not p.endswith(("/.lock", ".md.lock"))), 0
     )
     for path in stamps:
         with suppress(OSError):

@@ -6,7 +6,7 @@ MARK = "[secret]"
 _secrets: list[str] = []
 
 
-def conceal(values: Iterable[str]) -> None:
+def add_secrets(values: Iterable[str]) -> None:
     # A short or plain word, such as a test database's password, is also ordinary text.
     distinctive = (
         v for v in values if len(v) >= 8 and not (v.isalpha() and v.islower() and len(v) < 20)
@@ -14,7 +14,7 @@ def conceal(values: Iterable[str]) -> None:
     _secrets[:] = sorted({*_secrets, *distinctive}, key=len, reverse=True)
 
 
-def concealed(text: str, spelt: Callable[[str], str] = str) -> str:
+def redacted(text: str, spelt: Callable[[str], str] = str) -> str:
     """`spelt` gives a value as it stands in this kind of text."""
     for secret in _secrets:
         text = text.replace(spelt(secret), MARK)
