@@ -24,7 +24,7 @@ def units_for(
 
     `turn` tells this use of the role from earlier ones.
     """
-    files = context.files()
+    files = context.files.current()
     paths = context.layout.documents(files, context.config, phase)
     milestone = (phase and phase.milestone) or paths.get("milestone", "").rpartition("/")[2]
     units = []

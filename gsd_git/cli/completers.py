@@ -57,7 +57,7 @@ def phases(ctx: click.Context) -> Names:
 @_completer
 def milestones(ctx: click.Context) -> Names:
     context = _context(ctx)
-    found = context.layout.milestones(context.files(), context.project())
+    found = context.layout.milestones(context.files.current(), context.project())
     return ((each.id, each.name) for each in found if each.status != "complete")
 
 

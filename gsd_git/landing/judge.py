@@ -11,7 +11,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
 from gsd_git.model import Candidate, PathSet, Plan, Progress, Project, Summary
-from gsd_git.planning.files import Files, OneFile, Overlay, TreeFiles, read_text
+from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
 from gsd_git.planning.markdown.plan_text import mentioned
 from gsd_git.planning.summaries import read_summary
 from gsd_git.project import outputs_outside_git
@@ -66,18 +66,18 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
     if base is None:
         raise Hold(f"its branch shares no history with {context.target}", Remedy.FRESH)
 
-    is_outside_git = context.is_outside_git(plan.summary_path)
+    is_outside_git = context.files.is_outside_git(plan.summary_path)
     outputs = outputs_outside_git.changes(context, record)
     found_blocker = False
     if not plan.role_work:
-        written = (
-            OneFile(outputs.get(plan.summary_path)) if is_outside_git else TreeFiles(objects, head)
-        )
+        written: Files = TreeFiles(objects, head)
+        if is_outside_git:
+            written = EditedFiles(written, {plan.summary_path: outputs.get(plan.summary_path)})
         found_blocker = _judge_summary(written, plan, record, context).found_blocker
 
     ownership = context.ownership(plan)
     outside_git = PathSet(
-        [*context.paths_outside_git(), *([plan.summary_path] if is_outside_git else [])]
+        [*context.files.paths_outside_git(), *([plan.summary_path] if is_outside_git else [])]
     )
     changes = objects.changes(base, head)
     dropped = {
@@ -92,7 +92,7 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
         made = [c.path for c in changes if c.new and c.path not in dropped]
         _judge_role_work(
             context,
-            Overlay(context.files_at(permitted), as_sources(outputs)),
+            context.files.at(permitted, outputs),
             project,
             plan,
             [*made, *(outputs.keys() - record.removed)],
@@ -123,7 +123,7 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
             raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
         if not found_blocker:
             _judge_effort(context, plan, changes, ownership)
-        _judge_deletions(context, context.files_at(tip), plan, changes)
+        _judge_deletions(context, context.files.at(tip), plan, changes)
     paths = [change.path for change in changes]
     if (
         plan.files
@@ -138,10 +138,6 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
     summary = None if is_outside_git or plan.role_work else objects.entry(head, plan.summary_path)
     trailers = replace(run.trailers(project, plan), plan_file=None if plan.role_work else plan.path)
     return VettedWork(record, plan, trailers, head, permitted, ownership, summary, outputs)
-
-
-def as_sources(outputs: Mapping[str, bytes | None]) -> dict[str, Files]:
-    return {path: OneFile(content) for path, content in outputs.items()}
 
 
 def _judge_role_work(

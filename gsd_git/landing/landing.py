@@ -17,7 +17,6 @@ from gsd_git.model import Plan
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
 from gsd_git.run.run import Run
-from gsd_git.storage import replace_file
 from gsd_git.store import logs
 from gsd_git.store.records import Hold, Remedy, State, WorkRecord
 from gsd_git.wording import listing
@@ -66,9 +65,9 @@ class Landing:
     def _attempt(self, records: Sequence[WorkRecord], wave: int | None) -> bool:
         """False if the target moved meanwhile."""
         run, context = self.run, self.run.context
-        context.look_again()
+        context.files.refresh()
         tip, now = context.tip(), datetime.now().astimezone()
-        project = context.layout.load(context.files_at(tip), context.config)
+        project = context.layout.load(context.files.at(tip), context.config)
         works = []
         for record in (record for record in records if record.state is State.RUNNING):
             try:
@@ -225,8 +224,7 @@ def write_files_outside_git(
     """The part of a landing that git does not carry. Doing it twice does no harm."""
     for record in records:
         outputs_outside_git.deliver(context, record)
-    context.look_again()
-    if plans and context.paths_outside_git():
-        patch = landing_patch(context, context.files_at(context.tip()), plans, now)
-        for path in filter(context.is_outside_git, patch.files):
-            replace_file(context.repo.path / path, patch.files[path])
+    context.files.refresh()
+    if plans and context.files.paths_outside_git():
+        patch = landing_patch(context, context.files.at(context.tip()), plans, now)
+        context.files.write_outside_git(patch)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
 
-from gsd_git.landing.judge import VettedWork, as_sources
+from gsd_git.landing.judge import VettedWork
 from gsd_git.model import Plan
-from gsd_git.planning.files import Files, Overlay
+from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.memory.learning import learn
 from gsd_git.project.context import Context
@@ -77,11 +77,11 @@ class Merger:
     def _add_state(self, trial: TrialMerge) -> None:
         context, objects = self._context, self._objects
         outputs = {path: content for work in trial.merged for path, content in work.outputs.items()}
-        files = Overlay(context.files_at(trial.commit), as_sources(outputs))
+        files = context.files.at(trial.commit, outputs)
         plans = [work.plan for work in trial.merged]
         patch = landing_patch(context, files, plans, self._now)
         trial.notes = patch.notes
-        if (tree := with_patch(context, trial.commit, patch)) != objects.tree_id(trial.commit):
+        if (tree := context.files.tree_with(trial.commit, patch)) != objects.tree_id(trial.commit):
             trial.commit = objects.draft_commit(tree, [trial.commit])
 
 
@@ -99,13 +99,3 @@ def landing_patch(context: Context, files: Files, landed: Sequence[Plan], now: d
         ),
     ).files
     return patch
-
-
-def with_patch(context: Context, tree: str, patch: Patch) -> str:
-    """The tree with those of the patched files that are in git."""
-    objects = context.repo.objects
-    edits = {}
-    for path in (path for path in patch.files if not context.is_outside_git(path)):
-        new, old = objects.write_file(patch.files[path]), objects.entry(tree, path)
-        edits[path] = new._replace(mode=old.mode) if old and old.is_file else new
-    return objects.edit(tree, edits)

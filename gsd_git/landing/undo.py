@@ -10,13 +10,10 @@ from gsd_git.git.branches import advance
 from gsd_git.git.log import Commit, read_log
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
-from gsd_git.landing.merge import with_patch
 from gsd_git.model import Plan, Progress, Project
-from gsd_git.planning.files import Files, OneFile, Overlay
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import files_after
 from gsd_git.run.session import Session
-from gsd_git.storage import replace_file
 from gsd_git.store.attempts import Attempts
 from gsd_git.store.records import Hold
 from gsd_git.wording import listing
@@ -90,12 +87,13 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
             p for plan in plans for p in (plan.summary_path, *files_after(plan, context.config))
         ]
         outside_git = [
-            p for p in theirs if not context.has_on_target(p) and (context.repo.path / p).exists()
+            p
+            for p in theirs
+            if not context.files.is_on_target(p) and (context.repo.path / p).exists()
         ]
-        gone: dict[str, Files] = dict.fromkeys(outside_git, OneFile(None))
-        files = Overlay(context.files_at(trees[-1]), gone)
+        files = context.files.at(trees[-1], dict.fromkeys(outside_git))
         patch = context.layout.record_reopening(files, context.config, plans, now)
-        final = context.repo.objects.draft_commit(with_patch(context, trees[-1], patch), [tip])
+        final = context.repo.objects.draft_commit(context.files.tree_with(trees[-1], patch), [tip])
         notes = _check(session, final, plans)
 
         commit = _commit(session, project, tip, wanted, trees, final)
@@ -107,12 +105,11 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
             kept = context.store.rescued / f"undone-{commit[:12]}"
             ignored.move_out(context.repo.path, outside_git, kept)
             notes += [f"their summaries are kept in {kept}"] * bool(outside_git)
-            context.look_again()
+            context.files.refresh()
             patch = context.layout.record_reopening(
-                context.files_at(commit), context.config, plans, now
+                context.files.at(commit), context.config, plans, now
             )
-            for path in filter(context.is_outside_git, patch.files):
-                replace_file(context.repo.path / path, patch.files[path])
+            context.files.write_outside_git(patch)
         run.emit(
             "target_moved", message=context.target, old=tip, new=commit, plans=[p.id for p in plans]
         )

@@ -1,4 +1,4 @@
-"""Where planning files are read from: a folder, a git tree, or one laid over the other."""
+"""Where planning files are read from: a folder, a git tree, or either with changes."""
 
 import codecs
 import os
@@ -62,66 +62,45 @@ class TreeFiles(NamedTuple):
         return self.objects.blob(found.id) if found and found.is_file else None
 
 
-class OneFile(NamedTuple):
-    """The same content, whichever path is asked for."""
+class EditedFiles:
+    """`base` as it would be after some changes, where None removes a file. Nothing is written."""
 
-    content: bytes | None
-
-    def names(self, folder: str) -> dict[str, bool]:
-        return {}
-
-    def read(self, path: str) -> bytes | None:
-        return self.content
-
-
-class Overlay:
-    """`base`, except that these paths, and all that is in them, are read from other sources."""
-
-    def __init__(self, base: Files, sources: Mapping[str, Files]) -> None:
+    def __init__(self, base: Files, changes: Mapping[str, bytes | None] | None = None) -> None:
         self._base = base
-        self._sources = sources
+        self._changes: dict[str, bytes | None] = {}
         self._added: dict[str, dict[str, bool]] = {}
-        for path, source in sources.items():
+        self._removed: dict[str, set[str]] = {}
+        self.update(changes or {})
+
+    def update(self, changes: Mapping[str, bytes | None]) -> None:
+        for path, content in changes.items():
+            if content == self.read(path):
+                continue
+            self._changes[path] = content
+            folder, _, name = path.rpartition("/")
+            if content is None:
+                self._removed.setdefault(folder, set()).add(name)
+                continue
+            self._removed.get(folder, set()).discard(name)
             for step in lineage(path):
                 folder, _, name = step.rpartition("/")
-                is_folder = step != path or source.read(path) is None
-                self._added.setdefault(folder, {})[name] = is_folder
-
-    def _source(self, path: str) -> Files:
-        return next((self._sources[p] for p in lineage(path) if p in self._sources), self._base)
-
-    def names(self, folder: str) -> dict[str, bool]:
-        return self._source(folder).names(folder) | self._added.get(folder, {})
-
-    def read(self, path: str) -> bytes | None:
-        return self._source(path).read(path)
-
-
-class Draft:
-    """`base`, with files that are about to be written."""
-
-    def __init__(self, base: Files, written: Mapping[str, bytes] | None = None) -> None:
-        self._base = base
-        self.written: dict[str, bytes] = {}
-        self._added: dict[str, dict[str, bool]] = {}
-        self.update(written or {})
-
-    def update(self, contents: Mapping[str, bytes]) -> None:
-        for path, content in contents.items():
-            if content != self.read(path):
-                self.written[path] = content
-                for step in lineage(path):
-                    folder, _, name = step.rpartition("/")
-                    self._added.setdefault(folder, {})[name] = step != path
+                self._added.setdefault(folder, {})[name] = step != path
 
     def write(self, path: str, text: str) -> None:
         self.update({path: encode(text)})
 
+    @property
+    def written(self) -> dict[str, bytes]:
+        return {path: content for path, content in self._changes.items() if content is not None}
+
     def names(self, folder: str) -> dict[str, bool]:
-        return self._base.names(folder) | self._added.get(folder, {})
+        found = self._base.names(folder) | self._added.get(folder, {})
+        for name in self._removed.get(folder, ()):
+            found.pop(name, None)
+        return found
 
     def read(self, path: str) -> bytes | None:
-        return self.written[path] if path in self.written else self._base.read(path)
+        return self._changes[path] if path in self._changes else self._base.read(path)
 
 
 def join(*parts: str) -> str:
@@ -140,10 +119,13 @@ def path_of(files: Files, folder: str, name: str) -> str:
 
 
 def read_text(files: Files, path: str | None) -> str | None:
-    """Text that `encode` turns back into the same bytes."""
-    content = files.read(path) if path else None
-    if content is None:
+    if not path or (content := files.read(path)) is None:
         return None
+    return decode(content, path)
+
+
+def decode(content: bytes, path: str) -> str:
+    """Text that `encode` turns back into the same bytes. `path` is for errors."""
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from gsd_git.agents.mcp import server_file
 from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
-from gsd_git.git.repo import BRANCHES, GitStatus, NoRepository, Repo
+from gsd_git.git.repo import BRANCHES, NoRepository, Repo
 from gsd_git.guards.ownership import Ownership
-from gsd_git.model import PathSet, Plan, Progress, Project
+from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.discovery import find_planning_root, layout_at, project_folder, root_layout
-from gsd_git.planning.files import DiskFiles, Files, Overlay, TreeFiles
+from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.owned import owned_patterns
+from gsd_git.project.planning_files import PlanningFiles
 from gsd_git.redaction import add_secrets
 from gsd_git.storage import digest, locked
 from gsd_git.store.records import State, Store, WorkRecord
@@ -110,8 +111,6 @@ class Context:
     target: str
     layout: Layout
     config: Config
-    _paths_outside_git: list[str] | None = None
-    _ignored: dict[str, bool] = field(default_factory=dict)
     _commands: dict[str, "Commands"] = field(default_factory=dict)
 
     @classmethod
@@ -215,61 +214,22 @@ class Context:
             )
         return self._commands[tree]
 
-    @property
-    def disk(self) -> DiskFiles:
-        return DiskFiles(self.repo.path)
-
-    def look_again(self) -> None:
-        """Forget what is ignored. It is asked often, and changes only when files land."""
-        self._paths_outside_git = None
-        self._ignored.clear()
-
-    @property
-    def _all_outside_git(self) -> bool:
-        return (
-            not self.config.commit_docs or (self.repo.path / self.layout.planning.home).is_symlink()
-        )
-
-    def paths_outside_git(self) -> list[str]:
-        """Planning files and folders that are kept out of git, and so live in the checkout."""
-        home = self.layout.planning.home
-        if self._all_outside_git:
-            return [home]
-        if self._paths_outside_git is None:
-            found = (
-                path.rstrip("/") for path in self.repo.status(ignored=True, within=home).ignored
-            )
-            # When the project's own folder is ignored, git names that and not ours.
-            self._paths_outside_git = [path if path.startswith(home) else home for path in found]
-        return self._paths_outside_git
-
-    def documents_outside_git(self) -> list[str]:
-        from gsd_git.git import ignored
-
-        return list(ignored.documents(self.repo, self.paths_outside_git(), self.layout.is_scratch))
-
-    def is_outside_git(self, path: str) -> bool:
-        if path not in self._ignored:
-            self._ignored[path] = self._all_outside_git or self.repo.is_ignored(path)
-        return self._ignored[path]
-
-    def files_at(self, tree: str) -> Files:
-        outside_git = dict.fromkeys(self.paths_outside_git(), self.disk)
-        return Overlay(TreeFiles(self.repo.objects, tree), outside_git)
-
-    def files(self) -> Files:
-        """The planning files as the person sees them, unless they have left the target."""
-        return self.disk if self.repo.branch() == self.target else self.files_at(self.tip())
+    @cached_property
+    def files(self) -> PlanningFiles:
+        commit_docs = self.config.commit_docs
+        return PlanningFiles(self.repo, self.layout, self.target, self.tip, commit_docs=commit_docs)
 
     def project(self, files: Files | None = None) -> Project:
         """A summary that is not on the target does not finish a plan whose work is unlanded."""
-        files = files or self.files()
+        files = files or self.files.current()
         project = self.layout.load(files, self.config)
         if self.config.pre_dispatch_hooks:
             project = self._with_skips(files, project)
         unlanded = {path for path, record in self.records().items() if not self.has_landed(record)}
         doubtful = [p for p in project.plans if p.path in unlanded and p.progress is Progress.DONE]
-        return project.reopened(p.path for p in doubtful if not self.has_on_target(p.summary_path))
+        return project.reopened(
+            p.path for p in doubtful if not self.files.is_on_target(p.summary_path)
+        )
 
     def _with_skips(self, files: Files, project: Project) -> Project:
         from gsd_git.project.unit_hooks import beside, skipped_by
@@ -283,14 +243,6 @@ class Context:
     def has_landed(self, record: WorkRecord) -> bool:
         commit = record.landing and self.repo.resolve(record.landing)
         return bool(commit and self.repo.is_ancestor(commit, self.tip()))
-
-    def has_on_target(self, path: str) -> bool:
-        return self.repo.objects.entry(self.tip(), path) is not None
-
-    def edits(self, git_status: GitStatus) -> list[str]:
-        """Changes to tracked files, other than planning files that we are not to commit."""
-        outside_git = PathSet(self.paths_outside_git())
-        return [path for path in git_status.tracked if path not in outside_git]
 
     def plan_folder(self, plan: Plan) -> Path:
         return self.store.plan_folder(self.target, plan.id, plan.path)

@@ -43,11 +43,11 @@ def edit_owned(context: Context, change: Callable[[Files], tuple[Patch, str]]) -
     """For a caller that holds the run lock and the state lock."""
     with ExitStack() as upstream:
         upstream.enter_context(context.layout.state_lock(context.repo.path))
-        patch, message = change(context.disk)
+        patch, message = change(context.files.disk)
         if context.layout.planning.root in patch.moves:
             upstream.close()  # Its lock files are in the folder that is about to move.
-        apply_patch(context.repo, patch, message, context.is_outside_git)
-    context.look_again()
+        apply_patch(context.repo, patch, message, context.files.is_outside_git)
+    context.files.refresh()
     return patch
 
 

@@ -16,10 +16,12 @@ def copy_out(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> No
     """The summary, and files that the plan lists."""
     paths = (
         [plan.summary_path]
-        if not plan.role_work and context.is_outside_git(plan.summary_path)
+        if not plan.role_work and context.files.is_outside_git(plan.summary_path)
         else []
     )
-    if (plan.role_work or not record.in_checkout) and (outside_git := context.paths_outside_git()):
+    if (plan.role_work or not record.in_checkout) and (
+        outside_git := context.files.paths_outside_git()
+    ):
         written = ignored.written_since(tree, outside_git, record.ready_ns)
         ownership, is_outside_git = context.ownership(plan), PathSet(outside_git).__contains__
         paths += [
@@ -40,13 +42,13 @@ def adopt_summary(context: Context, record: WorkRecord, plan: Plan, *, replacing
         root / plan.summary_path for root in (context.repo.path, context.store.outputs(record))
     )
     is_wanted = not plan.role_work and (replacing or not kept.exists())
-    if is_wanted and context.is_outside_git(plan.summary_path) and written.is_file():
+    if is_wanted and context.files.is_outside_git(plan.summary_path) and written.is_file():
         replace_file(kept, written.read_bytes())
 
 
 def note_given(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> None:
     """So that it can be told later which of them the agent removed."""
-    listed = [] if record.in_checkout else plan.declared(context.documents_outside_git())
+    listed = [] if record.in_checkout else plan.declared(context.files.documents_outside_git())
     record.given = [path for path in listed if (tree.path / path).exists()]
 
 

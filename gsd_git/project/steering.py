@@ -43,7 +43,7 @@ def submit(
     if not later:
         with suppress(Busy), editing(context, request.kind):
             return [*_apply(context, host, request), *apply_requests(context, host)]
-    steer = _Steer(context, context.files(), request)
+    steer = _Steer(context, context.files.current(), request)
     request = steer.pinned()
     try:
         steer.change()  # What cannot work is refused now.

@@ -63,7 +63,7 @@ def examine(discovery: Discovery, host: Host) -> list[Finding]:
 
 
 def _config(context: Context) -> Iterator[Finding]:
-    for key, (_, source) in written(context.layout.config_layers(context.disk)).items():
+    for key, (_, source) in written(context.layout.config_layers(context.files.disk)).items():
         close = difflib.get_close_matches(key, KEYS, n=1, cutoff=0.93)
         if key not in KEYS and close:
             yield Finding("config", f"{source}: nothing reads {key}", f"Did you mean {close[0]}?")
@@ -141,7 +141,7 @@ def _state(context: Context, host: Host) -> Iterator[Finding]:
         return patch, context.ticket_resolver(host).message("planning", "match the plans")
 
     with suppress(InputError):  # An unreadable file is reported among the plans' problems.
-        for note in () if context.layout.planning.archived else change(context.disk)[0].notes:
+        for note in () if context.layout.planning.archived else change(context.files.disk)[0].notes:
             yield Finding(
                 "state", note, "put that right", partial(edit_planning, context, "doctor", change)
             )

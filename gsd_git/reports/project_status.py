@@ -95,7 +95,9 @@ def read_status(discovery: Discovery) -> ProjectStatus:
     except InputError as error:
         project_status.problems.append(error.message)
     context = project_status.context
-    files = context.files() if context and discovery.is_elsewhere else DiskFiles(discovery.top)
+    files = (
+        context.files.current() if context and discovery.is_elsewhere else DiskFiles(discovery.top)
+    )
     project = context.project(files) if context else layout.load(files, config)
     records = context.records() if context else {}
     scheduler = Scheduler(project, Ownership(owned_patterns(layout.planning.project_dir)).forbids)

@@ -114,7 +114,7 @@ class Tracer:
         found = self._with_merged(filter(is_its_landing, mentions))
         others = self._with_merged(c for c in mentions if c.values(PLAN_FILE))
         taken = {commit.id for commit in others}
-        is_outside_git = context.is_outside_git(plan.path)
+        is_outside_git = context.files.is_outside_git(plan.path)
         for commit in (c for c in mentions if c.id not in taken and plan.id in _plan_names(c)):
             # Made by hand or by upstream. An earlier milestone's plan had the id but not the file.
             if is_outside_git or context.repo.objects.entry(commit.id, plan.source):
@@ -146,7 +146,7 @@ class Tracer:
         origins = []
         # The plans as they were then, since they may have been archived and their ids reused.
         for layout in layouts_holding(paths) or [context.layout]:
-            project = layout.load(context.files_at(source.id), context.config)
+            project = layout.load(context.files.at(source.id), context.config)
             plans = [plan for plan in project.plans if plan.path in paths]
             for name in () if paths else _plan_names(source):
                 with suppress(InputError):

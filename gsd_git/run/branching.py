@@ -17,7 +17,7 @@ def branch_for(context: Context, phase: Phase | None) -> str:
     config = context.config
     if phase is None or config.branching_strategy == "none" or context.records():
         return context.target
-    version, title = context.layout.current_milestone(context.files())
+    version, title = context.layout.current_milestone(context.files.current())
     by_phase = config.branching_strategy == "phase"
     values = {"phase": phase.id, "milestone": version, "project": config.project_code or ""}
     values["slug"] = slugify(phase.name if by_phase else title).lower() or config.branching_strategy
@@ -39,6 +39,4 @@ def on_branch(context: Context, name: str) -> Context:
             )
         how = ("--no-guess",) if context.repo.resolve(BRANCHES + name) else ("--no-track", "-c")
         git(context.repo.path, "switch", "-q", "--no-overwrite-ignore", *how, name, hooks=True)
-    moved = replace(context, target=name)
-    moved.look_again()
-    return moved
+    return replace(context, target=name)

@@ -54,7 +54,7 @@ def build_prompt(
     place_in_plan = plan.phase or role_work.values["milestone_id"] if role_work else plan.id
     wishes = "".join(f"- {line}\n" for line in context.config.custom_instructions)
     instructions = wishes and f"\n## The project's instructions\n\n{wishes}"
-    folder = layout.documents(context.disk, context.config, None)["prompts"]
+    folder = layout.documents(context.files.disk, context.config, None)["prompts"]
     assignment = Assignment(
         plan=plan,
         text=given.text,
@@ -67,13 +67,13 @@ def build_prompt(
         test_command=commands.test,
         port=record.port,
         subject=partial(commit_messages.subject, context.config, trailers),
-        commit_summary=not context.is_outside_git(plan.summary_path),
+        commit_summary=not context.files.is_outside_git(plan.summary_path),
         attended=attended,
         guidance=recall(files, layout.planning, about, context.config.memory_budget)
         + instructions
         + skills,
         hooked=partial(hooked, role=record.role, config=context.config, id=place_in_plan),
-        override=read_text(context.disk, f"{folder}/{record.role}.md"),
+        override=read_text(context.files.disk, f"{folder}/{record.role}.md"),
         answers=record.answers,
         held_because=record.reason,
         evidence=record.evidence,

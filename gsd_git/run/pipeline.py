@@ -49,7 +49,7 @@ class Pipeline:
         self, folders: Collection[str | None]
     ) -> tuple[Project, dict[str, list[PlanStatus]]]:
         context = self._context
-        context.look_again()
+        context.files.refresh()
         project, records = context.project(), context.records()
         scheduler = Scheduler(project, context.ownership().forbids)
         phases = (
@@ -93,7 +93,9 @@ class Pipeline:
         context = self._context
         is_asked = self._agents and self._run.may_go_on and Requests(context).take(TRIAGE)
         if is_asked and (
-            values := triage_values(context.files(), context.layout.planning.root, of_agents=True)
+            values := triage_values(
+                context.files.current(), context.layout.planning.root, of_agents=True
+            )
         ):
             [unit] = units_for(context, ROLES["triager"], None, values)
             if unit.path not in context.records():

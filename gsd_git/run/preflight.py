@@ -33,7 +33,7 @@ def faults(layout: Layout, files: Files, project: Project, plans: Sequence[Plan]
 
 def require_sound(context: Context, project: Project, phases: Sequence[Phase]) -> None:
     plans = [plan for phase in phases for plan in phase.plans]
-    if found := faults(context.layout, context.files(), project, plans):
+    if found := faults(context.layout, context.files.current(), project, plans):
         raise InputError("\n".join(found), "Nothing was started.")
 
 
@@ -43,27 +43,32 @@ def require_committed(context: Context, project: Project, plans: Sequence[Plan])
     if not plans or repo.branch() != context.target:
         return
     git_status = repo.status()
-    if not context.config.use_worktrees and (context.edits(git_status) or repo.operation()):
+    if not context.config.use_worktrees and (
+        context.files.edits_to_commit(git_status) or repo.operation()
+    ):
         raise InputError(
             "with use_worktrees off, agents work in the checkout, which has uncommitted changes: "
-            + (listing(context.edits(git_status)) or f"a {repo.operation()} is under way"),
+            + (
+                listing(context.files.edits_to_commit(git_status))
+                or f"a {repo.operation()} is under way"
+            ),
             "Commit them first.",
         )
     phases = (phase for phase in project.phases if phase.id in {plan.phase for plan in plans})
     needed = {plan.summary_path for phase in phases for plan in phase.plans}
     needed |= {
         *(plan.source for plan in plans),
-        *memory_paths(context.disk, context.layout.planning),
+        *memory_paths(context.files.disk, context.layout.planning),
     }
     needed |= {path for plan in plans if plan.role_work for path in plan.role_work.reading}
     needed |= {
         path for plan in plans if plan.role_work for path in plan.declared(git_status.uncommitted)
     }
-    needed |= set(context.layout.state_paths(context.disk, plans))
+    needed |= set(context.layout.state_paths(context.files.disk, plans))
     paths = [
         path
         for path in git_status.uncommitted
-        if path in needed and not context.is_outside_git(path)
+        if path in needed and not context.files.is_outside_git(path)
     ]
     if paths:
         raise InputError(
@@ -73,7 +78,7 @@ def require_committed(context: Context, project: Project, plans: Sequence[Plan])
     tip = context.tip()
     for plan in (plan for plan in plans if not plan.role_work):
         entry = repo.objects.entry(tip, plan.source)
-        if not (entry and entry.is_file) and not context.is_outside_git(plan.source):
+        if not (entry and entry.is_file) and not context.files.is_outside_git(plan.source):
             raise InputError(
                 f"{plan.source} is not a file on {context.target}; is it in a link or a submodule?",
                 "Set commit_docs to false to have plans copied to the agents.",

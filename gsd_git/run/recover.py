@@ -36,8 +36,8 @@ def recover(run: Run, worktrees: Worktrees) -> None:
             remove_drafts(context.repo.path / context.layout.planning.root)
     if not records:
         return
-    context.look_again()
-    project = context.layout.load(context.files_at(context.tip()), context.config)
+    context.files.refresh()
+    project = context.layout.load(context.files.at(context.tip()), context.config)
     plans = {plan.path: plan for plan in project.plans}
     for record in records:
         plan = record.unit or plans.get(record.plan_path)
@@ -70,7 +70,7 @@ def _hold_interrupted(
         is_new = summary.is_file() and 0 < record.started_ns <= summary.stat().st_ctime_ns
         # The summary comes last. One that we cut off counts only if it was committed.
         is_uncommitted = (
-            context.is_outside_git(plan.summary_path)
+            context.files.is_outside_git(plan.summary_path)
             or plan.summary_path in tree.status().uncommitted
         )
         if is_new and not (was_stopped and is_uncommitted):
@@ -79,7 +79,11 @@ def _hold_interrupted(
         save_work(context, tree, record, plan)
     tear_down(context, tree, record)
     # Edits in the checkout may be the person's by now, so it is left unless it is clean.
-    if record.in_checkout and not context.edits(context.repo.status()) and not record.uncommitted:
+    if (
+        record.in_checkout
+        and not context.files.edits_to_commit(context.repo.status())
+        and not record.uncommitted
+    ):
         with suppress(Hold):
             worktrees.leave(record, discard=False)
     run.hold(record, Hold(INTERRUPTED, Remedy.RESUME, record.evidence))
@@ -102,5 +106,7 @@ def _is_settled(context: Context, record: WorkRecord, plan: Plan) -> bool:
         head != record.base and context.repo.is_ancestor(head, context.tip())
     )
     return (
-        is_merged or plan.progress is Progress.SKIPPED or context.has_on_target(plan.summary_path)
+        is_merged
+        or plan.progress is Progress.SKIPPED
+        or context.files.is_on_target(plan.summary_path)
     )

@@ -74,7 +74,11 @@ def _exclusive(
 
     note = path.with_suffix(".holder")
     holder = Holder(
-        command, this_process(), context.target, context.layout.state_paths(context.disk, []), run
+        command,
+        this_process(),
+        context.target,
+        context.layout.state_paths(context.files.disk, []),
+        run,
     )
     lock = FileLock(path)
     try:

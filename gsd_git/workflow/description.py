@@ -27,7 +27,7 @@ def describe(
     title_of: Callable[[str], str | None],
 ) -> tuple[str, str]:
     """The title and the body. `title_of` looks a ticket up."""
-    files, layout = context.files_at(context.tip()), context.layout
+    files, layout = context.files.at(context.tip()), context.layout
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
     summaries = {plan.id: read_text(files, plan.summary_path) or "" for plan in done}
     brief = layout.phase_brief(files, phase)

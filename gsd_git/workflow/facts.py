@@ -21,9 +21,9 @@ _SIDES = 4
 
 def read_facts(context: Context, phase_id: str | None = None) -> Facts:
     """About the phase that is named, or else the one in hand."""
-    context.look_again()
+    context.files.refresh()
     files, project, records, root = (
-        context.files(),
+        context.files.current(),
         context.project(),
         context.records(),
         context.layout.planning.root,

@@ -90,8 +90,8 @@ def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> 
 
 def _skipped(context: Context, role: str, phase: Phase | None) -> str | None:
     def read(name: str) -> bytes | None:
-        paths = context.layout.documents(context.files(), context.config, phase)
-        return context.files().read(join(folder_in(paths, context.layout.planning), name))
+        paths = context.layout.documents(context.files.current(), context.config, phase)
+        return context.files.current().read(join(folder_in(paths, context.layout.planning), name))
 
     return skipped_by(role, context.config, read)
 

@@ -14,7 +14,7 @@ from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.planning import json_file
 from gsd_git.planning.discovery import NoProject, layout_in, project_folder
-from gsd_git.planning.files import DiskFiles, Files, OneFile, encode, find, join, read_text
+from gsd_git.planning.files import DiskFiles, Files, decode, encode, find, join
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.sources import is_url, without_credentials
@@ -74,7 +74,7 @@ def read_template(start: Path, given: str) -> dict[str, Any]:
         raise InputError(
             f"{shown} is no template: expected a JSON file, or a place with config.json"
         )
-    return json_file.parse(read_text(OneFile(content), shown) or "", shown)
+    return json_file.parse(decode(content, shown), shown)
 
 
 def _fetch(url: str, inner: str) -> bytes | None:

@@ -88,7 +88,7 @@ def _commit_forgotten(
     ownership = context.ownership(plan)
     declared = plan.declared(path for path in record.uncommitted if not is_cache(path))
     forgotten = {path for path in declared if not ownership.forbids(path)}
-    if not context.is_outside_git(plan.summary_path):
+    if not context.files.is_outside_git(plan.summary_path):
         forgotten |= {plan.summary_path} & set(record.uncommitted)
     if not forgotten:
         return None

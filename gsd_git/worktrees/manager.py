@@ -62,8 +62,8 @@ class Worktrees:
             enter = self._enter_checkout if record.in_checkout else self._enter_worktree
             tree = enter(record, start)
         if not record.in_checkout:
-            outside_git = context.paths_outside_git()
-            documents = set(context.documents_outside_git())
+            outside_git = context.files.paths_outside_git()
+            documents = set(context.files.documents_outside_git())
             if documents and record.ready_ns:
                 documents -= set(ignored.written_since(tree, record.never_commit, record.ready_ns))
             ignored.copy_in(context.repo, tree, documents)
@@ -94,11 +94,15 @@ class Worktrees:
     def _enter_checkout(self, record: WorkRecord, start: str) -> Repo:
         repo = self._context.repo
         git_status = repo.status(ignored=True)
-        if repo.branch() != record.target or self._context.edits(git_status) or repo.operation():
+        if (
+            repo.branch() != record.target
+            or self._context.files.edits_to_commit(git_status)
+            or repo.operation()
+        ):
             raise Hold(f"the checkout is in use: it must be on {record.target}, and clean")
         theirs = set(record.uncommitted)
         present = (path for path in git_status.untracked + git_status.ignored if path not in theirs)
-        record.never_commit = [*present, *self._context.paths_outside_git()]
+        record.never_commit = [*present, *self._context.files.paths_outside_git()]
         self._context.store.save(record)
         git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "-B", record.branch, start, "--")
         _put_back_uncommitted(repo, record)
@@ -138,7 +142,7 @@ class Worktrees:
         context = self._context
 
         def owned() -> dict[str, bytes]:
-            paths = context.documents_outside_git() if record.in_checkout else []
+            paths = context.files.documents_outside_git() if record.in_checkout else []
             return {p: (context.repo.path / p).read_bytes() for p in paths if ownership.forbids(p)}
 
         before = owned()

@@ -1,11 +1,14 @@
 """Memory and steering, in both layouts."""
 
+import os
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted_roles import AGENT, QUICK, next_unit, twist
 
-from gsd_git.planning.files import Draft, OneFile
+from gsd_git.planning.files import DiskFiles, EditedFiles
 from gsd_git.planning.memory import registers
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.wording import one_line
@@ -38,7 +41,7 @@ def milestones(project):
     st.sampled_from(["decision", "rule", "lesson"]),
 )
 def test_whatever_is_recorded_reads_back_as_it_was_said(texts, kind):
-    files = Draft(OneFile(None))
+    files = EditedFiles(DiskFiles(Path(os.devnull)))
     for text in texts * 2:
         for path, new in registers.add(files, "p", [Entry(kind, text)])[0].items():
             assert new.startswith((files.read(path) or b"").decode())

@@ -18,7 +18,7 @@ from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.project import Loader
 from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.dotgsd.tracking import bare_summary
-from gsd_git.planning.files import Draft, Files, find, join, path_of, read_text
+from gsd_git.planning.files import EditedFiles, Files, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.stamps import stamped
@@ -53,7 +53,7 @@ class Adopter:
     def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
         self._before = Loader(files, planning, config).load()
         self._plans = {plan.id: plan for plan in self._before.plans}
-        self._files = Draft(files)
+        self._files = EditedFiles(files)
         self._root = planning.root
         self._notes: list[str] = []
 

@@ -16,7 +16,16 @@ from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
 from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
 from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
-from gsd_git.planning.files import DiskFiles, Draft, Files, encode, find, join, path_of, read_text
+from gsd_git.planning.files import (
+    DiskFiles,
+    EditedFiles,
+    Files,
+    encode,
+    find,
+    join,
+    path_of,
+    read_text,
+)
 from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -125,7 +134,7 @@ class DotGsd:
     def record_landing(
         self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
     ) -> Patch:
-        draft = Draft(files)
+        draft = EditedFiles(files)
         project, tracker = self._tracker(files, config)
         for phase in project.phases_of(landed):
             tracker.keep_earlier_ticks(phase, landed)
@@ -207,7 +216,7 @@ class DotGsd:
 
     def _with_state(self, files: Files, config: Config, patch: Patch) -> Patch:
         if find(files, self.planning.root, "STATE.md"):
-            _, tracker = self._tracker(Draft(files, patch.files), config)
+            _, tracker = self._tracker(EditedFiles(files, patch.files), config)
             tracker.set_state()
             patch.files |= tracker.patch().files
         return patch

@@ -17,7 +17,7 @@ from gsd_git.planning.dotplanning import milestone_queue, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
-from gsd_git.planning.files import Draft, Files, encode, find, join, path_of, read_text
+from gsd_git.planning.files import EditedFiles, Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.planning.markdown.stamps import stamped
@@ -100,7 +100,7 @@ class DotPlanning:
             patch = record(
                 files, self.state_paths(files, landed), project, landed, now, reopened=False
             )
-        draft, path = Draft(files, patch.files), find(files, self.planning.root, "ROADMAP.md")
+        draft, path = EditedFiles(files, patch.files), find(files, self.planning.root, "ROADMAP.md")
         for phase in (p for p in project.phases if p.id in {plan.phase for plan in landed}):
             if path and reviews.is_in_doubt(draft, self.documents(draft, config, phase), phase):
                 draft.write(path, roadmap_patch.reopen_phase(read_text(draft, path) or "", phase))

@@ -8,7 +8,7 @@ from gsd_git.model import Phase
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF
 from gsd_git.planning.dotplanning.phase_edits import remove_phase
 from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, set_fields
-from gsd_git.planning.files import Files, OneFile, Overlay, encode, find, join, path_of, read_text
+from gsd_git.planning.files import EditedFiles, Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import as_markdown, counted
@@ -52,7 +52,7 @@ def roadmap_without(files: Files, root: str, path: str, phases: Sequence[Phase])
     content = files.read(path) or b""
     # The last first, so that each keeps the dependency that it was written with.
     for phase in reversed(phases):
-        rest = Overlay(files, {path: OneFile(content)})
+        rest = EditedFiles(files, {path: content})
         content = remove_phase(rest, root, phase).files.get(path, content)
     return content
 

@@ -12,7 +12,7 @@ from gsd_git.model import Phase, Plan
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF
 from gsd_git.planning.dotplanning.roadmap import Roadmap
-from gsd_git.planning.files import MAX_FILE_BYTES, Draft, Files, find, join, read_text
+from gsd_git.planning.files import MAX_FILE_BYTES, EditedFiles, Files, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -44,7 +44,7 @@ class Migration:
         self._source = files
         self._target = target
         self._is_private = stays_out_of_git
-        self._files = Draft(files)
+        self._files = EditedFiles(files)
         self.root = target.planning.root
         self._notes: list[str] = []
         self._left: list[str] = []

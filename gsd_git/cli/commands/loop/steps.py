@@ -71,7 +71,7 @@ def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
         return verifier_step(phase, ASKED)
     if role.name == "triager":
         values = triage_values(
-            call.context.files(), call.context.layout.planning.root, of_agents=True
+            call.context.files.current(), call.context.layout.planning.root, of_agents=True
         )
         if not values:
             raise InputError("no capture is pending", "`git gsd capture TEXT` adds one.")
@@ -165,7 +165,7 @@ def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None
         plan,
         replace(record, port=0),
         trailers,
-        context.files(),
+        context.files.current(),
         commands,
         attended=False,
     )

@@ -97,7 +97,7 @@ def _choices(ctx: click.Context, call: Invocation, step: Step) -> Choices:
             Step(ASKED, ROLES["discusser"], phase)
         )
     choices["Show the status"] = lambda: ctx.invoke(status)
-    found = call.context.layout.milestones(call.context.files(), call.context.project())
+    found = call.context.layout.milestones(call.context.files.current(), call.context.project())
     if any(milestone.status == "active" for milestone in found):
         choices["Park or discard the milestone"] = partial(_set_aside, ctx)
     return choices

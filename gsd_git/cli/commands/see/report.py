@@ -37,7 +37,7 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
     tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
     project_status = read_status(Discovery.of(context))
     titles = context.layout.phase_titles(
-        context.files(), [phase for phase, _ in project_status.phases]
+        context.files.current(), [phase for phase, _ in project_status.phases]
     )
     page = Page(
         " / ".join(
@@ -45,7 +45,7 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
         ),
         project_status,
         titles,
-        context.layout.requirements(context.files()),
+        context.layout.requirements(context.files.current()),
         {path: ticket for path, ticket in tickets.items() if ticket},
         [run for run in read_history(context.store) if run.root == planning.root],
     )

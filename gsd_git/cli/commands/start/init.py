@@ -61,20 +61,15 @@ def init(
         git(start, "init", "--quiet")
         repo = Repo.open(start)
         output.say(f"Made a git repository in {start}")
+    context = Context(repo, repo.branch() or "", layout, config)
     if patch.files:
-        context = Context(repo, repo.branch() or "", layout, config)
         upstream.require_stopped(context)
         upstream.require_adopted(context)
     message = commit_messages.message(
         config, "docs", "planning", "start planning", [Trailers(config.project_code)]
     )
-    is_outside_git = (
-        repo.is_ignored
-        if config.commit_docs and not (top / layout.planning.home).is_symlink()
-        else bool
-    )
     with locked(Store(repo.common_dir).lock_path("state")):
-        apply_patch(repo, patch, message, is_outside_git)
+        apply_patch(repo, patch, message, context.files.is_outside_git)
     output.say(
         "\n".join(f"Wrote {path}" for path in patch.files) or "The planning files are all there."
     )

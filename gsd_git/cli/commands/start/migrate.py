@@ -59,13 +59,14 @@ def migrate(
             return Patch(prepare().files), message
 
         with editing(context, ADOPTING if adopt else "migrate"):
-            stays_out_of_git = not adopt and context.is_outside_git(context.layout.planning.home)
+            stays_out_of_git = not adopt and context.files.is_outside_git(
+                context.layout.planning.home
+            )
             writer = (
                 replace(context, config=replace(context.config, commit_docs=False))
                 if stays_out_of_git
                 else context
             )
-            writer.look_again()
             notes = edit_owned(writer, change).notes
             if database:
                 upstream.mark_adopted(context, database)
@@ -86,11 +87,11 @@ def _migration(context: Context) -> Patch:
     # A root that has no phases of its own may still have archived ones.
     every.append(layout_for("planning", planning.project_dir))
     layouts = list({each.planning.root: each for each in (context.layout, *every)}.values())
-    stays_out_of_git = context.is_outside_git(planning.home)
+    stays_out_of_git = context.files.is_outside_git(planning.home)
     migration = Migration(
-        context.disk,
+        context.files.disk,
         layout_for("gsd", planning.project_dir),
-        lambda path: not stays_out_of_git and context.is_outside_git(path),
+        lambda path: not stays_out_of_git and context.files.is_outside_git(path),
     )
     patch = migration.run(layouts, stays_out_of_git=stays_out_of_git)
     if context.repo.is_ignored(planning.home):

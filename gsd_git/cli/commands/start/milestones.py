@@ -84,7 +84,7 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
     """Close the milestone once every phase is complete, and tag it."""
     preflight.refuse_agents()
     context = options.open_context(ws)
-    known_version, known_name = context.layout.current_milestone(context.disk)
+    known_version, known_name = context.layout.current_milestone(context.files.disk)
     version = version or known_version
     if not re.fullmatch(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", version, re.A):
         raise InputError(f"{version} cannot be a version", "Give one such as v1.0.")
@@ -121,6 +121,6 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
         notes.append(f"It was not tagged: {failed.err.strip()}" if failed.code else f"Tagged {tag}")
     if context.config.branching_strategy != "none":
         notes.append(f"The work is on {context.target}, for you to merge.")
-    found = context.layout.milestones(context.disk, context.project())
+    found = context.layout.milestones(context.files.disk, context.project())
     following = "auto" if any(each.status == "active" for each in found) else "new-milestone"
     output.say("\n".join([*notes, f"Next: git gsd {following}"]))

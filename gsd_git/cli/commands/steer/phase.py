@@ -85,7 +85,7 @@ def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
     context = options.open_context(ws)
     doomed = _removable(context, name)
     if (
-        files := sorted(context.disk.names(doomed.folder).keys() - {".gitkeep"})
+        files := sorted(context.files.disk.names(doomed.folder).keys() - {".gitkeep"})
         if doomed.folder
         else []
     ):

@@ -68,7 +68,7 @@ def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -
         values = {"text": sentence(*words), "role": os.environ.get("GSD_ROLE", "")}
         submit(context, host, as_json, Request("capture", values))
         return
-    items = inbox.read(context.files(), context.layout.planning.root, inbox.CAPTURES)
+    items = inbox.read(context.files.current(), context.layout.planning.root, inbox.CAPTURES)
     rows = [
         (item.id, item.status, item.fields.get("classification", ""), item.text) for item in items
     ]
@@ -156,7 +156,7 @@ def queue(ctx: click.Context, ws: str | None, as_json: bool) -> None:
 def list_(ws: str | None, as_json: bool) -> None:
     """Show the milestones, in the order in which they are taken."""
     context = options.open_context(ws, to_read=True)
-    found = context.layout.milestones(context.files(), context.project())
+    found = context.layout.milestones(context.files.current(), context.project())
     if as_json:
         output.say_json({"milestones": list(map(milestone_as_json, found))})
     else:

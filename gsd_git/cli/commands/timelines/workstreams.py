@@ -40,7 +40,7 @@ def create(host: Host, name: str, as_json: bool) -> None:
     if root.layout.planning.layout == "gsd":
         raise InputError(NO_WORKSTREAMS)
     context = Context.at(root, root.config())
-    require_new_name(context.disk, root.layout.planning.home, name)
+    require_new_name(context.files.disk, root.layout.planning.home, name)
     context.layout = layout_for("planning", root.layout.planning.project_dir, name)
 
     def change(files: Files) -> tuple[Patch, str]:
