@@ -4,11 +4,12 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 from typing import Any
 
-from gsd_git.errors import GsdError
+from gsd_git.errors import GsdError, Interrupted
 
 # Stamped on the JSON files that we keep under the git dir, and part of our refs' names.
 FORMAT = 1
@@ -58,23 +59,22 @@ def read_json(path: Path) -> dict[str, Any] | None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Wait for a short turn. The kernel frees the lock of a process that dies."""
-    from filelock import FileLock
+def locked(path: Path, stop: Event | None = None) -> Iterator[None]:
+    """Wait for a turn, or until `stop` is set. The kernel frees the lock of a process that dies."""
+    from filelock import FileLock, Timeout
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path).acquire(poll_interval=0.005):
+    lock = FileLock(path)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2, poll_interval=0.05 if stop else 0.005)
+        except Timeout:
+            if stop and stop.is_set():
+                raise Interrupted from None
+    try:
         yield
-
-
-def config_locked(common_dir: Path) -> AbstractContextManager[None]:
-    """For our writes to the repository's config and hooks."""
-    return locked(common_dir / "gsd/locks/config")
-
-
-def rescued_in(common_dir: Path) -> Path:
-    """For files that may be the only copies. Nothing of ours deletes them."""
-    return common_dir / "gsd/rescued"
+    finally:
+        lock.release()
 
 
 def data_folder() -> Path:

@@ -61,7 +61,7 @@ def units_for(
             prompt=role.prompt,
         )
         id = "-".join(filter(None, (phase.id if phase else "", role.name, focus.lower())))
-        scope = folder_in(paths, context.layout.planning)
+        scope = folder_in(paths, context.planning)
         key = f"{paths['milestone']}#{turn}" if turn == REMEDIATION else f"{scope}#{id}#{turn}"
         units.append(role_work.as_plan(id, phase.id if phase else "", key))
     missing = [unit for unit in units if files.read(unit.summary_path) is None]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gsd_git.checks.detect import Commands
+from gsd_git.checks.detect import Commands, commands_at
 from gsd_git.checks.leaks import ways_to_checkout
 from gsd_git.errors import Interrupted
 from gsd_git.git import ignored
@@ -48,12 +48,12 @@ class Checker:
         self._port = 0
         self._hooks = project_hooks(run.context.repo)
         self._verdicts: dict[str, Verdict] = {}
-        self.log = run.context.check_log
+        self.log = run.context.store.check_log
         self.log.unlink(missing_ok=True)
 
     def commands(self, commit: str, target: str | None = None) -> Commands:
         """A tree that has lost the target's check is still held to it."""
-        commands = self._context.commands_at(commit)
+        commands = commands_at(self._context, commit)
         if target and not commands.test:
             return replace(commands, test=self.commands(target).test)
         return commands
@@ -63,9 +63,9 @@ class Checker:
         if not commands.check:
             return Verdict(checked=False)
         context = self._context
-        parts = (context.layout.planning.project_dir, commands.setup or "", *commands.check)
+        parts = (context.planning.project_dir, commands.setup or "", *commands.check)
         key = digest(context.repo.objects.tree_id(commit), *parts)
-        passed = context.store.folder / "passed" / key
+        passed = context.store.passed_check(key)
         if key not in self._verdicts and not passed.exists():
             self._run.emit(
                 "check_started", message=what, commands=commands.check, log=str(self.log)
@@ -132,7 +132,7 @@ class Checker:
         return None
 
     def _shell(self, kind: str, command: str, timeout: float, what: str) -> tuple[Ended, Verdict]:
-        folder = self._tree.path / self._context.layout.planning.project_dir
+        folder = self._tree.path / self._context.planning.project_dir
         start = logs.begin(self.log, kind, f"{command} ({what})")
         ended = self._process(["sh", "-c", command], folder, timeout, kind)
         if failure := ended.failure(timeout):

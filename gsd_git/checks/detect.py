@@ -6,12 +6,14 @@ import shlex
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from gsd_git.config import Config
 from gsd_git.git.ignored import is_cache
 from gsd_git.model import lineage
-from gsd_git.planning.files import Files, join
+from gsd_git.planning.files import Files, TreeFiles, join
+from gsd_git.project.context import Context
 
 _NODE_MANAGERS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
@@ -53,6 +55,16 @@ class Commands:
     @property
     def check(self) -> list[str]:
         return [command for command in (self.build, self.test) if command]
+
+
+def commands_at(context: Context, commit: str) -> Commands:
+    return _commands_in_tree(context, context.repo.objects.tree_id(commit))
+
+
+@lru_cache(maxsize=64)
+def _commands_in_tree(context: Context, tree: str) -> Commands:
+    files = TreeFiles(context.repo.objects, tree)
+    return commands_for(files, context.planning.project_dir, context.config)
 
 
 def commands_for(files: Files, project_dir: str, config: Config) -> Commands:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gsd_git.errors import GsdError
+from gsd_git.project.loading import load_project
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -34,7 +35,8 @@ def _completer(find: Callable[[click.Context], Names]) -> Completer:
 
 
 def _context(ctx: click.Context) -> "Context":
-    from gsd_git.project.context import Context, discover
+    from gsd_git.project.context import Context
+    from gsd_git.project.discovery import discover
 
     discovery = discover(Path.cwd(), ctx.params.get("ws"))
     return Context.at(discovery, discovery.config())
@@ -44,20 +46,22 @@ def _context(ctx: click.Context) -> "Context":
 def plans(ctx: click.Context) -> Names:
     context = _context(ctx)
     others = (
-        (record.plan_id, record.role) for record in context.records().values() if record.role_work
+        (record.plan_id, record.role)
+        for record in context.store.unlanded().values()
+        if record.role_work
     )
-    return [*((plan.id, plan.title) for plan in context.project().plans), *others]
+    return [*((plan.id, plan.title) for plan in load_project(context).plans), *others]
 
 
 @_completer
 def phases(ctx: click.Context) -> Names:
-    return ((phase.id, phase.name) for phase in _context(ctx).project().phases)
+    return ((phase.id, phase.name) for phase in load_project(_context(ctx)).phases)
 
 
 @_completer
 def milestones(ctx: click.Context) -> Names:
     context = _context(ctx)
-    found = context.layout.milestones(context.files.current(), context.project())
+    found = context.layout.milestones(context.files.current(), load_project(context))
     return ((each.id, each.name) for each in found if each.status != "complete")
 
 
@@ -100,7 +104,7 @@ def settings(_: click.Context) -> Names:
 @_completer
 def workstreams(_: click.Context) -> Names:
     from gsd_git.planning.discovery import timelines
-    from gsd_git.project.context import discover_root
+    from gsd_git.project.discovery import discover_root
 
     root = discover_root(Path.cwd())
     found = timelines(root.top, root.top / root.layout.planning.project_dir)

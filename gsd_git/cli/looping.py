@@ -11,11 +11,12 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.render.progress import plain, progress
-from gsd_git.cli.running import agents_for
+from gsd_git.cli.running import agents_for, with_access_choice
 from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
 from gsd_git.run.outcome import command
 from gsd_git.workflow.facts import read_facts
@@ -41,14 +42,11 @@ class Invocation:
     @functools.cached_property
     def context(self) -> Context:
         context = options.open_context(self.ws)
-        context.config = options.with_agent_flags(
-            context.config, self.agent, self.script, False, self.timeout
-        )
-        return context
+        return options.with_agent_flags(context, self.agent, self.script, False, self.timeout)
 
     def phase(self, name: str | None, *, built: bool = False) -> Phase:
         """The one named, or else the one in hand. With `built`, the last that has landed work."""
-        project = self.context.project()
+        project = load_project(self.context)
         if name is not None:
             return self.context.layout.find_phase(project, name)
         with_work = next((phase for phase in reversed(project.phases) if phase.has_summaries), None)
@@ -59,7 +57,7 @@ class Invocation:
         )
 
     def hint(self, step: Step) -> str:
-        return command(self.context.layout.planning.workstream, *(step.command or ("next",)))
+        return command(self.context.planning.workstream, *(step.command or ("next",)))
 
     def pursue(self, goal: Goal, *, report: bool = True) -> tuple[Step, bool]:
         preflight.refuse_agents()
@@ -67,6 +65,7 @@ class Invocation:
         interviews = bool(goal.first and goal.first.role and goal.first.role.interviews)
         if interviews and not output.can_ask():
             raise InputError("an interview needs a terminal", "Use --brief FILE to do without one.")
+        context = with_access_choice(context, self.host)
         agents = agents_for(context, self.host)
         # An agent that talks to the person has the terminal to itself.
         with (

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import completers, output
-from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.planning.files import DiskFiles, read_text
-from gsd_git.project.context import DETACHED, Context, Discovery, discover
+from gsd_git.project.context import DETACHED, Context
+from gsd_git.project.discovery import Discovery, discover
 from gsd_git.wording import printable
 
 workstream = click.option(
@@ -61,15 +61,16 @@ def open_context(ws: str | None, *, to_read: bool = False) -> Context:
 
 
 def with_agent_flags(
-    config: Config, agent: str | None, script: str | None, manual: bool, timeout: float | None
-) -> Config:
+    context: Context, agent: str | None, script: str | None, manual: bool, timeout: float | None
+) -> Context:
+    config = context.config
     if sum((agent is not None, script is not None, manual)) > 1:
         raise click.UsageError("Use only one of --agent, --exec and --manual.")
     if "" in (agent, script and script.strip()):
         raise click.UsageError("--agent and --exec cannot be empty.")
     if agent or script:
         config = replace(config, agent=agent, agent_command=script, role_agents={})
-    return replace(config, plan_timeout=timeout or config.plan_timeout)
+    return context.with_config(replace(config, plan_timeout=timeout or config.plan_timeout))
 
 
 def read_brief(path: Path) -> str:

@@ -23,8 +23,6 @@ from gsd_git.run.session import Agents, Session
 def agents_for(context: Context, host: Host, *, announce: bool = True) -> Agents:
     """Each agent is named before it first starts."""
     named: set[str] = set()
-    if announce:
-        _ask_about_access(context, host)
 
     def choose(role: str) -> Runtime:
         runtime = choose_runtime(context.config, host.runtimes, role)
@@ -36,14 +34,14 @@ def agents_for(context: Context, host: Host, *, announce: bool = True) -> Agents
     return choose
 
 
-def _ask_about_access(context: Context, host: Host) -> None:
-    """Once. The answer is kept in the person's git config, so no repository can give it."""
+def with_access_choice(context: Context, host: Host) -> Context:
+    """Asks once. The answer is kept in the person's git config, so no repository can give it."""
     if (
         context.config.agent_command
         or not output.can_ask()
         or context.repo.settings(r"^gsd\.access$")
     ):
-        return
+        return context
     choose_runtime(context.config, host.runtimes)
     output.tell(
         "Agents may edit their worktree, and run git and the project's and plan's own commands."
@@ -53,7 +51,7 @@ def _ask_about_access(context: Context, host: Host) -> None:
     )
     git(context.repo.path, "config", "--local", "gsd.access", "full" if is_full else "limited")
     output.tell("To change that: git config gsd.access full|limited")
-    context.config = replace(context.config, full_access=is_full)
+    return context.with_config(replace(context.config, full_access=is_full))
 
 
 def run_pipeline(

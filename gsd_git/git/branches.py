@@ -11,7 +11,7 @@ from gsd_git.git.run import GitError, git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.liveness import is_git_working_in
 from gsd_git.model import PathSet
-from gsd_git.storage import digest, read_json, write_json
+from gsd_git.storage import read_json, write_json
 from gsd_git.wording import listing
 
 
@@ -19,8 +19,8 @@ class InTheWay(GsdError):
     """The branch did not move, and nothing else changed."""
 
 
-def advance(repo: Repo, branch: str, old: str, new: str, why: str) -> bool:
-    """False if the branch is no longer at `old`."""
+def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path) -> bool:
+    """False if the branch is no longer at `old`. `marker` exists while files are being changed."""
 
     def tip() -> str:
         return repo.resolve(BRANCHES + branch) or old
@@ -34,7 +34,7 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str) -> bool:
         if path is None:
             repo.update_ref(BRANCHES + branch, new, old, why)
         else:
-            _fast_forward(Repo.open(path), branch, old, new, why)
+            _fast_forward(Repo.open(path), branch, old, new, why, marker)
     except GitError as error:
         if not repo.is_ancestor(new, now := tip()):
             if now != old:
@@ -45,7 +45,7 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str) -> bool:
     return True
 
 
-def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str) -> None:
+def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str, marker: Path) -> None:
     if operation := checkout.operation():
         raise InTheWay(f"a {operation} is under way in {checkout.path}")
     # Git would refuse most of these itself, but it restores a file that the user has deleted.
@@ -57,7 +57,6 @@ def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str) -> 
         )
     # A default such as `-s ours` would turn this into nothing. `-c` cannot name a key with `=`.
     defaults = {} if "=" in branch else {f"branch.{branch}.mergeOptions": ""}
-    marker = _marker(checkout, branch)
     write_json(marker, {"checkout": str(checkout.path), "old": old, "new": new})
     try:
         git(
@@ -76,18 +75,9 @@ def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str) -> 
     marker.unlink()
 
 
-def _marker(repo: Repo, branch: str) -> Path:
-    """It exists while a checkout's files are being moved from one commit to another."""
-    return repo.common_dir / "gsd/moving" / f"{digest(branch)}.json"
-
-
-def was_cut_short(repo: Repo, branch: str) -> bool:
-    return _marker(repo, branch).exists()
-
-
-def repair(repo: Repo, branch: str) -> None:
+def repair(repo: Repo, branch: str, marker: Path) -> None:
     """After git itself was killed while updating the checkout, put that back as it was."""
-    move = read_json(_marker(repo, branch))
+    move = read_json(marker)
     if move and Path(move["checkout"]).is_dir():
         checkout = Repo.open(Path(move["checkout"]))
         if not is_git_working_in(checkout.path):
@@ -96,7 +86,7 @@ def repair(repo: Repo, branch: str) -> None:
                 with suppress(FileNotFoundError, NotADirectoryError):
                     lock.unlink()
         _roll_back(checkout, move["old"], move["new"])
-    _marker(repo, branch).unlink(missing_ok=True)
+    marker.unlink(missing_ok=True)
 
 
 def _roll_back(checkout: Repo, old: str, new: str) -> None:

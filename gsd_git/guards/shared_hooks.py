@@ -17,22 +17,21 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards.plan_hooks import setup_hooks
 from gsd_git.liveness import is_running, this_process
-from gsd_git.storage import config_locked, read_json, rescued_in, write_json
+from gsd_git.storage import read_json, write_json
+from gsd_git.store.store import Store
 from gsd_git.wording import listing
-
-_BEFORE = "gsd/before-setup"
 
 
 @contextmanager
 def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
     """The first setup to start takes a copy, and the last to end puts it back."""
-    folder = tree.common_dir / _BEFORE
+    folder = Store(tree.common_dir).hooks_before_setup
     shared, copy, mine = (
         tree.common_dir / "hooks",
         folder / "hooks",
         folder / f"{tree.git_dir.name}.run",
     )
-    with config_locked(tree.common_dir):
+    with Store(tree.common_dir).locked("config"):
         if not _any_running(folder):
             shutil.rmtree(folder, ignore_errors=True)
             copy.mkdir(parents=True)
@@ -43,7 +42,7 @@ def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
     try:
         yield
     finally:
-        with config_locked(tree.common_dir):
+        with Store(tree.common_dir).locked("config"):
             mine.unlink()
             setup_hooks(tree).mkdir(parents=True, exist_ok=True)
             for name in _files(shared) - _files(copy):
@@ -67,8 +66,8 @@ def restore_after_kill(repo: Repo) -> list[str]:
 
     Returns a warning about the changes that stay.
     """
-    folder, shared = repo.common_dir / _BEFORE, repo.common_dir / "hooks"
-    with config_locked(repo.common_dir):
+    folder, shared = Store(repo.common_dir).hooks_before_setup, repo.common_dir / "hooks"
+    with Store(repo.common_dir).locked("config"):
         # The config is noted last, so without it the copy is not whole, and no setup has run.
         if not (noted := read_json(folder / "config.json")) or _any_running(folder):
             return []
@@ -86,7 +85,7 @@ def restore_after_kill(repo: Repo) -> list[str]:
         stays = [f".git/hooks/{name}" for name in sorted(changed - doomed)]
         if not is_broken and setting != noted["hooks_path"]:
             stays.append(f"core.hooksPath (it was {noted['hooks_path'] or 'not set'})")
-        kept = rescued_in(repo.common_dir) / "hooks"
+        kept = Store(repo.common_dir).rescued / "hooks"
         earlier = (changed - doomed) & _files(folder / "hooks")
         move_out(folder / "hooks", earlier, kept)
         _put_back(repo, doomed, setting=bool(is_broken))
@@ -106,10 +105,10 @@ def _text(hook: Path) -> str:
 
 
 def _put_back(repo: Repo, names: set[str], *, setting: bool) -> None:
-    folder, shared = repo.common_dir / _BEFORE, repo.common_dir / "hooks"
+    folder, shared = Store(repo.common_dir).hooks_before_setup, repo.common_dir / "hooks"
     copy = folder / "hooks"
     # The person may have made one of these changes, so the last set that was undone is kept.
-    undone = repo.common_dir / "gsd/undone-hooks"
+    undone = Store(repo.common_dir).undone_hooks
     for name in names:
         if os.path.lexists(shared / name):
             undone.mkdir(exist_ok=True)

@@ -14,10 +14,9 @@ from pathlib import Path
 from gsd_git.git.linked_worktrees import git_dirs
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.storage import config_locked, replace_file
+from gsd_git.storage import replace_file
+from gsd_git.store.store import Store
 
-# Relative to the repository's config file.
-_INDEX = "gsd/worktrees.config"
 _FOLDER = "gsd-worktree"
 # Always true. A plain `include.path` would clash with one that the person sets.
 _SECTION = "includeIf.gitdir:/"
@@ -40,7 +39,7 @@ def apply(worktree: Repo, part: Part, settings: Mapping[str, str]) -> None:
     pairs = ((*key.split("."), value) for key, value in settings.items())
     text = "".join(f"[{section}]\n\t{name} = {_quoted(value)}\n" for section, name, value in pairs)
     replace_file(folder(worktree) / part, os.fsencode(text))
-    index = worktree.common_dir / _INDEX
+    index = Store(worktree.common_dir).worktrees_config
     if not index.exists() or os.fsencode(_entry(worktree.git_dir)) not in index.read_bytes():
         _write_index(worktree)
     _include_index(worktree.common_dir)
@@ -52,10 +51,13 @@ def effective(worktree: Repo, key: str) -> str:
 
 def prevail(worktree: Repo, key: str, value: str) -> bool:
     """Git takes the last value, so our include moves behind any setting that beats it."""
-    for scope, path in (("--local", _INDEX), ("--worktree", str(worktree.common_dir / _INDEX))):
+    for scope, path in (
+        ("--local", _relative_index(worktree.common_dir)),
+        ("--worktree", str(Store(worktree.common_dir).worktrees_config)),
+    ):
         if effective(worktree, key) == value:
             return True
-        with config_locked(worktree.common_dir):
+        with Store(worktree.common_dir).locked("config"):
             git(worktree.path, "config", scope, "--remove-section", _SECTION, ok=None)
             git(worktree.path, "config", scope, f"{_SECTION}.path", path, ok=None)
     return effective(worktree, key) == value
@@ -72,17 +74,17 @@ def _entry(git_dir: Path) -> str:
 
 
 def _write_index(repo: Repo) -> None:
-    with config_locked(repo.common_dir):
+    with Store(repo.common_dir).locked("config"):
         entries = (_entry(git_dir) for git_dir in git_dirs(repo) if (git_dir / _FOLDER).is_dir())
-        replace_file(repo.common_dir / _INDEX, os.fsencode("".join(entries)))
+        replace_file(Store(repo.common_dir).worktrees_config, os.fsencode("".join(entries)))
 
 
 @cache
 def _include_index(common_dir: Path) -> None:
     config = ("config", "--file", str(common_dir / "config"), f"{_SECTION}.path")
-    with config_locked(common_dir):
-        if git(Path("/"), *config, ok=(0, 1)).line != _INDEX:
-            git(Path("/"), *config, _INDEX)
+    with Store(common_dir).locked("config"):
+        if git(Path("/"), *config, ok=(0, 1)).line != _relative_index(common_dir):
+            git(Path("/"), *config, _relative_index(common_dir))
 
 
 def own_path_setting(repo: Repo, key: str) -> str | None:
@@ -111,3 +113,8 @@ def _literal(path: str) -> str:
 
 def _quoted(value: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", "\\n") + '"'
+
+
+def _relative_index(common_dir: Path) -> str:
+    """As the repository's config names it, so that the repository can be moved."""
+    return str(Store(common_dir).worktrees_config.relative_to(common_dir))

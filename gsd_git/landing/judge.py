@@ -16,6 +16,7 @@ from gsd_git.planning.markdown.plan_text import mentioned
 from gsd_git.planning.summaries import read_summary
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
+from gsd_git.project.ownership import ownership_in
 from gsd_git.redaction import MARK, has_secrets, redacted
 from gsd_git.run.run import Run
 from gsd_git.store.records import Hold, Remedy, WorkRecord
@@ -75,7 +76,7 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
             written = EditedFiles(written, {plan.summary_path: outputs.get(plan.summary_path)})
         found_blocker = _judge_summary(written, plan, record, context).found_blocker
 
-    ownership = context.ownership(plan)
+    ownership = ownership_in(context.planning, plan)
     outside_git = PathSet(
         [*context.files.paths_outside_git(), *([plan.summary_path] if is_outside_git else [])]
     )
@@ -194,7 +195,7 @@ def _judge_secrets(context: Context, tip: str, head: str) -> None:
 def _judge_effort(
     context: Context, plan: Plan, changes: Sequence[Change], ownership: Ownership
 ) -> None:
-    home = PathSet([context.layout.planning.home])
+    home = PathSet([context.planning.home])
     sources = [f for f in plan.files if f not in home and not ownership.forbids(f)]
     if sources and not plan.role_work and all(change.path in home for change in changes):
         reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
@@ -211,7 +212,7 @@ def _judge_deletions(context: Context, files: Files, plan: Plan, changes: Sequen
             if plan.role_work
             else context.layout.brief(files, plan).text
         )
-        prefix = context.layout.planning.project_dir + "/"
+        prefix = context.planning.project_dir + "/"
         named = mentioned(text, [path.removeprefix(prefix) for path in rest])
         return {path for path in rest if path.removeprefix(prefix) not in named}
 

@@ -16,6 +16,8 @@ from gsd_git.landing.merge import Merger, TrialMerge, landing_patch
 from gsd_git.model import Plan
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
+from gsd_git.project.loading import has_landed
+from gsd_git.project.locks import state_locked
 from gsd_git.run.run import Run
 from gsd_git.store import logs
 from gsd_git.store.records import Hold, Remedy, State, WorkRecord
@@ -56,7 +58,7 @@ class Landing:
             obstacle = hold
         context = self.run.context
         for record in (record for record in records if record.state is State.RUNNING):
-            if context.has_landed(record):
+            if has_landed(context, record):
                 record.note(f"{obstacle.reason}; the next `git gsd land` finishes up")
                 record.state = State.LANDED
             else:
@@ -90,9 +92,14 @@ class Landing:
             record.landing = commit
             context.store.save(record)
         ids = [record.plan_id for record in landed]
-        with context.state_locked():
+        with state_locked(context):
             if commit != tip and not advance(
-                context.repo, context.target, tip, commit, f"land {listing(ids)}"
+                context.repo,
+                context.target,
+                tip,
+                commit,
+                f"land {listing(ids)}",
+                context.store.move_marker(context.target),
             ):
                 return False
             write_files_outside_git(context, landed, [work.plan for work in trial.merged], now)

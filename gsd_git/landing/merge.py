@@ -92,7 +92,7 @@ def landing_patch(context: Context, files: Files, landed: Sequence[Plan], now: d
         files,
         learn(
             files,
-            context.layout.planning,
+            context.planning,
             landed,
             now,
             cache(partial(context.layout.load, files, context.config)),

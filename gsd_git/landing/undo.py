@@ -12,9 +12,10 @@ from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
+from gsd_git.project.locks import state_locked
 from gsd_git.project.unit_hooks import files_after
 from gsd_git.run.session import Session
-from gsd_git.store.attempts import Attempts
 from gsd_git.store.records import Hold
 from gsd_git.wording import listing
 
@@ -78,7 +79,7 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
     """Returns notes. Nothing changes unless all of it can be done."""
     run, context = session.run, session.context
     with session.open("undo"), run.turn_to_land():
-        tip, project, now = context.tip(), context.project(), datetime.now().astimezone()
+        tip, project, now = context.tip(), load_project(context), datetime.now().astimezone()
         plans = [reversal.plan for reversal in wanted]
         if reversals(context, project, plans) != list(wanted):
             raise GsdError("those plans have landed again since the preview", "Run this again.")
@@ -97,9 +98,14 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
         notes = _check(session, final, plans)
 
         commit = _commit(session, project, tip, wanted, trees, final)
-        with context.state_locked():
+        with state_locked(context):
             if not advance(
-                context.repo, context.target, tip, commit, f"undo {listing(p.id for p in plans)}"
+                context.repo,
+                context.target,
+                tip,
+                commit,
+                f"undo {listing(p.id for p in plans)}",
+                context.store.move_marker(context.target),
             ):
                 raise GsdError(f"{context.target} has moved meanwhile", "Run this again.")
             kept = context.store.rescued / f"undone-{commit[:12]}"
@@ -115,7 +121,7 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
         )
         folders = {f"{project.phase_of(plan).folder}#" for plan in plans}
         folders |= {f"{each.folder}#" for each in project.milestones}
-        Attempts(context).forget(*(plan.path for plan in plans), *folders)
+        context.store.attempts.forget(*(plan.path for plan in plans), *folders)
         for plan in plans:
             run.emit("plan_undone", plan.id, commit=commit)
         run.emit("wave_ended", checkout=str(context.repo.path))

@@ -18,10 +18,9 @@ from gsd_git.model import Progress, Project, lineage
 from gsd_git.planning.discovery import layouts_holding, project_folder, timelines
 from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
-from gsd_git.project.context import Discovery, discover, discover_root
+from gsd_git.project.discovery import Discovery, discover, discover_root
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.store.records import Store
-from gsd_git.store.run_lock import holders
+from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ class PendingCommit:
         return set.intersection(*(set(result.fields) for result in found))
 
     def ownership_refusal(self) -> str | None:
-        for holder in holders(Store(self.repo.common_dir)):
+        for holder in Store(self.repo.common_dir).holders():
             paths = sorted(self.changed.intersection(holder.state_paths))
             if paths and holder.target == self.repo.branch():
                 return (

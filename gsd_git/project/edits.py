@@ -15,8 +15,9 @@ from gsd_git.model import PathSet, lineage
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
-from gsd_git.storage import locked, replace_file, rescued_in
-from gsd_git.store.run_lock import owning_root
+from gsd_git.project.locks import owning_root
+from gsd_git.storage import replace_file
+from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
 
@@ -33,7 +34,7 @@ def edit_planning(
 @contextmanager
 def editing(context: Context, command: str) -> Iterator[None]:
     # Edits wait for one another, and for another workstream's landing, but never for a run.
-    with locked(context.store.lock_path("state")), owning_root(context, command):
+    with context.store.locked("state"), owning_root(context, command):
         if context.repo.branch() != context.target:
             raise GsdError(f"the checkout is not on {context.target}", "Switch back to it first.")
         yield
@@ -44,7 +45,7 @@ def edit_owned(context: Context, change: Callable[[Files], tuple[Patch, str]]) -
     with ExitStack() as upstream:
         upstream.enter_context(context.layout.state_lock(context.repo.path))
         patch, message = change(context.files.disk)
-        if context.layout.planning.root in patch.moves:
+        if context.planning.root in patch.moves:
             upstream.close()  # Its lock files are in the folder that is about to move.
         apply_patch(context.repo, patch, message, context.files.is_outside_git)
     context.files.refresh()
@@ -83,7 +84,7 @@ def apply_patch(
 
 def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
     root = repo.path
-    attic = rescued_in(repo.common_dir) / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+    attic = Store(repo.common_dir).rescued / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     if patch.takes_out_text:
         patch.notes.append(f"What was taken out is kept in {attic}")
     for source, destination in patch.moves.items():

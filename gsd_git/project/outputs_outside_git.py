@@ -7,6 +7,7 @@ from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.model import PathSet, Plan
 from gsd_git.project.context import Context
+from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import remove_drafts, replace_file
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
@@ -23,7 +24,10 @@ def copy_out(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> No
         outside_git := context.files.paths_outside_git()
     ):
         written = ignored.written_since(tree, outside_git, record.ready_ns)
-        ownership, is_outside_git = context.ownership(plan), PathSet(outside_git).__contains__
+        ownership, is_outside_git = (
+            ownership_in(context.planning, plan),
+            PathSet(outside_git).__contains__,
+        )
         paths += [
             p for p in plan.declared(filter(is_outside_git, written)) if not ownership.forbids(p)
         ]

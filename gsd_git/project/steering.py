@@ -18,8 +18,10 @@ from gsd_git.planning.memory import inbox, learning, registers
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_owned, editing
+from gsd_git.project.loading import load_project
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.records import State
-from gsd_git.store.requests import Request, Requests
+from gsd_git.store.requests import Request
 from gsd_git.store.run_lock import Busy
 from gsd_git.wording import listing
 
@@ -49,15 +51,17 @@ def submit(
         steer.change()  # What cannot work is refused now.
     except InputError:
         # Unless it may be about something that is itself still waiting.
-        if not any(each.kind in _MAKERS.get(request.kind, ()) for _, each in Requests(context)):
+        if not any(
+            each.kind in _MAKERS.get(request.kind, ()) for _, each in context.store.requests
+        ):
             raise
-    Requests(context).add(request)
+    context.store.requests.add(request)
     # The run may have ended just then.
     return None if later else apply_when_free(context, host) or None
 
 
 def apply_when_free(context: Context, host: "Host") -> list[str]:
-    if any(request.kind != TRIAGE for _, request in Requests(context)):
+    if any(request.kind != TRIAGE for _, request in context.store.requests):
         with suppress(GsdError), editing(context, "steer"):
             return list(apply_requests(context, host))
     return []
@@ -65,7 +69,7 @@ def apply_when_free(context: Context, host: "Host") -> list[str]:
 
 def apply_requests(context: Context, host: "Host") -> Iterator[str]:
     """The caller holds the run lock and the state lock. Gives lines for the person."""
-    for path, request in Requests(context):
+    for path, request in context.store.requests:
         if request.kind == TRIAGE or context.repo.branch() != context.target:
             continue
         try:
@@ -84,7 +88,7 @@ def _apply(context: Context, host: "Host", request: Request) -> list[str]:
     def change(files: Files) -> tuple[Patch, str]:
         patch, what = _Steer(context, files, request).change()
         done.append(what)
-        return patch, context.ticket_resolver(host).message("planning", what)
+        return patch, TicketResolver.of(context, host).message("planning", what)
 
     notes = edit_owned(context, change).notes
     return [f"Done: {done[0]}", *notes]
@@ -125,7 +129,7 @@ class _Steer:
 
     @cached_property
     def _project(self) -> Project:
-        return self.context.project()
+        return load_project(self.context)
 
     @property
     def _now(self) -> datetime:
@@ -137,11 +141,11 @@ class _Steer:
         return next((phase.id for phase in own if phase.status != "complete"), "")
 
     def _text(self, name: str) -> tuple[str, str | None]:
-        path = path_of(self.files, self.context.layout.planning.root, name)
+        path = path_of(self.files, self.context.planning.root, name)
         return path, read_text(self.files, path)
 
     def _remember(self, kind: str, text: str, why: str, replaces: str = "") -> Change:
-        home = self.context.layout.planning.home
+        home = self.context.planning.home
         if replaces:
             known = {e.id: e for e in registers.read(self.files, home, registers.DECISIONS)}
             if (old := known.get(replaces.upper())) is None:
@@ -167,7 +171,7 @@ class _Steer:
         return Patch.of(self.files, {path: after}), f"capture {id}"
 
     def _classify(self, name: str, kind: str) -> Change:
-        planning = self.context.layout.planning
+        planning = self.context.planning
         pending = (
             i
             for i in inbox.read(self.files, planning.root, inbox.CAPTURES)
@@ -191,7 +195,7 @@ class _Steer:
         plans = phase.unfinished if phase else [layout.find_plan(self._project, name)]
         if phase.status == "complete" if phase else plans[0].finished:
             raise InputError(f"{name} is finished already")
-        records = context.records()
+        records = context.store.unlanded()
         if busy := [
             p.id for p in plans if p.path in records and records[p.path].state is not State.HELD
         ]:
@@ -238,7 +242,7 @@ class _Steer:
         # What is running now will have landed, or be held, by the time that this is applied.
         left = (
             r
-            for r in self.context.records().values()
+            for r in self.context.store.unlanded().values()
             if r.state is not State.RUNNING or r.is_abandoned
         )
         if ids := [record.plan_id for record in left if record.phase in own]:
@@ -262,7 +266,7 @@ class _Steer:
             key=lambda m: (m.status != "complete", first.index(m) if m in first else len(first)),
         )
         ids = [milestone.id for milestone in ordered if milestone.folder]
-        patch = queue_order.reordered(self.files, self.context.layout.planning.root, ids)
+        patch = queue_order.reordered(self.files, self.context.planning.root, ids)
         for active in (each for each in self._open if each.status == "active" and each != first[0]):
             if active.folder:
                 self._require_idle(active)

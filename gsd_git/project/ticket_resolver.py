@@ -8,6 +8,7 @@ from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.tickets import ticket_in_name
+from gsd_git.project.context import Context
 
 if TYPE_CHECKING:
     from gsd_git.host import Host
@@ -18,6 +19,10 @@ class TicketResolver(NamedTuple):
     config: Config
     workstream: str | None
     branch: str | None
+
+    @classmethod
+    def of(cls, context: Context, host: "Host") -> "TicketResolver":
+        return cls(host, context.config, context.planning.workstream, context.target)
 
     def ticket(self, phase: Phase | None = None) -> tuple[str | None, str | None]:
         """The ticket, and where it comes from."""

@@ -1,20 +1,18 @@
 """Not writing files that upstream GSD 2 is using, or would overwrite from its database."""
 
-import os
 from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.planning.layout import Database
 from gsd_git.project.context import Context
-from gsd_git.storage import digest, read_json, write_json
+from gsd_git.storage import read_json, write_json
 from gsd_git.wording import listing
 
 GOING_BACK = "Before you use GSD itself here again, run its `/gsd recover`."
 
 
 def _marker(context: Context, database: Database) -> Path:
-    name = digest(os.fspath((context.repo.path / database.path).resolve()))
-    return context.store.folder / "adopted" / f"{name}.json"
+    return context.store.adoption(context.repo.path / database.path)
 
 
 def is_adopted(context: Context, database: Database) -> bool:

@@ -17,15 +17,17 @@ from gsd_git.guards.scripts import project_hooks
 from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
-from gsd_git.project.context import Context, Discovery
+from gsd_git.project.context import Context
+from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import edit_planning
+from gsd_git.project.loading import load_project
+from gsd_git.project.locks import state_locked
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.project_status import read_status
 from gsd_git.run.outcome import command
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
 from gsd_git.store import journal
-from gsd_git.store.run_lock import holder_of
-from gsd_git.store.run_state import RunState
 from gsd_git.wording import counted
 from gsd_git.workflow.position import current_phase
 from gsd_git.worktrees.manager import Worktrees
@@ -57,7 +59,7 @@ def examine(discovery: Discovery, host: Host) -> list[Finding]:
     found += [Finding("plans", problem) for problem in read_status(discovery).problems]
     found += [*_config(context), *_agent(config, host), *_hooks(context), *_journal(context)]
     # A live run is changing these, and owns them.
-    if not holder_of(context):
+    if not context.store.run_lock.holder():
         found += [*_runs(context, host), *_state(context, host)]
     return sorted(found, key=lambda finding: AREAS.index(finding.area))
 
@@ -104,12 +106,12 @@ def _runs(context: Context, host: Host) -> Iterator[Finding]:
         with Session(Run(context, host, lambda _: None)).open("doctor"):
             pass
 
-    state = RunState(context)
+    state = context.store.run_state
     if state.open_run:
         remedy = "stop what it left running, and save and hold its work"
         yield Finding("locks", "a run was killed", remedy, tidy)
     if state.run_request:
-        resume = command(context.layout.planning.workstream, "resume")
+        resume = command(context.planning.workstream, "resume")
         yield Finding("locks", "a run has not finished what it was asked to do", f"Run `{resume}`.")
     for path in context.layout.dead_locks(context.repo.path):
         yield Finding(
@@ -123,25 +125,27 @@ def _runs(context: Context, host: Host) -> Iterator[Finding]:
             "remove them",
             tidy,
         )
-    for record in context.records().values():
+    for record in context.store.unlanded().values():
         if record.worktree and not Path(record.worktree).exists():
             remedy = f"`git gsd retry {record.plan_id}` goes on from {record.ref}."
             yield Finding("leftovers", f"the worktree of {record.plan_id} is gone", remedy)
 
 
 def _clear_locks(context: Context) -> None:
-    with context.state_locked():
+    with state_locked(context):
         pass
 
 
 def _state(context: Context, host: Host) -> Iterator[Finding]:
     def change(files: Files) -> tuple[Patch, str]:
-        project = context.project()
-        patch = context.layout.audit(files, project, current_phase(project, context.records()))
-        return patch, context.ticket_resolver(host).message("planning", "match the plans")
+        project = load_project(context)
+        patch = context.layout.audit(
+            files, project, current_phase(project, context.store.unlanded())
+        )
+        return patch, TicketResolver.of(context, host).message("planning", "match the plans")
 
     with suppress(InputError):  # An unreadable file is reported among the plans' problems.
-        for note in () if context.layout.planning.archived else change(context.files.disk)[0].notes:
+        for note in () if context.planning.archived else change(context.files.disk)[0].notes:
             yield Finding(
                 "state", note, "put that right", partial(edit_planning, context, "doctor", change)
             )

@@ -13,6 +13,7 @@ from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.model import PathSet, overlap
 from gsd_git.project.context import Context
+from gsd_git.project.ownership import ownership_in
 from gsd_git.store.records import WorkRecord
 
 # An uncommitted file that is larger is not read again each second.
@@ -71,7 +72,10 @@ class Forecaster:
             self._tree_at_work(record),
         )
         content = _on_disk(replace(tree, scratch=trial.scratch), never_commit) if tree else head
-        ownership, changes = context.ownership(record.unit), objects.changes(base, content)
+        ownership, changes = (
+            ownership_in(context.planning, record.unit),
+            objects.changes(base, content),
+        )
         dropped = {
             c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in never_commit
         }
@@ -87,7 +91,7 @@ class Forecaster:
 
     def _tree_at_work(self, record: WorkRecord) -> Repo | None:
         """None during setup and once the work has ended, when only its commits count."""
-        folder = self._context.workplace(record)
+        folder = record.folder(self._context.repo)
         if not folder or not record.started_ns or record.finished or not Path(folder).is_dir():
             return None
         tree = Repo.open(Path(folder))

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from gsd_git.store import journal
-from gsd_git.store.records import Store
-from gsd_git.store.run_lock import holders
+from gsd_git.store.store import Store
 
 _OUTCOMES = {f"plan_{word}": word for word in ("landed", "held", "prepared", "undone")} | {
     "waiting": "waiting"
@@ -41,7 +40,7 @@ class RunHistory:
 
 def read_history(store: Store, most: int = -1) -> list[RunHistory]:
     """The last so many runs, or else all, oldest first."""
-    live = {holder.run for holder in holders(store)}
+    live = {holder.run for holder in store.holders()}
     runs: dict[str, RunHistory] = {}
     began: dict[tuple[str, str | None], float] = {}
     units: dict[tuple[str, str], UnitHistory] = {}

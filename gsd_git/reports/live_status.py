@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError
-from gsd_git.project.context import Context, Discovery
+from gsd_git.project.context import Context
 from gsd_git.reports.activity import Activities, Activity
 from gsd_git.reports.forecast import Conflict, Forecaster
 from gsd_git.reports.project_status import ProjectStatus, read_status
@@ -44,7 +44,7 @@ class Watcher:
 
     def look(self) -> LiveStatus:
         context = self._context
-        project_status = read_status(Discovery.of(context))
+        project_status = read_status(context.as_discovery())
         with suppress(GsdError):  # Without the journal, only times and costs are missing.
             self._catch_up()
         is_live = project_status.run == "live"
@@ -67,12 +67,14 @@ class Watcher:
     ) -> tuple[dict[str, WorkRecord], dict[str, WorkRecord]]:
         """Those of this planning root, and those of others that will land on the same target."""
         context, own, others = self._context, {}, {}
-        for record in (record for record in context.store.all() if record.target == context.target):
+        for record in (
+            record for record in context.store.all_records() if record.target == context.target
+        ):
             planning = record.planning
             is_live = record.state in (State.RUNNING, State.PREPARED) and not record.is_abandoned
-            if planning.root != context.layout.planning.root and is_live:
+            if planning.root != context.planning.root and is_live:
                 others[f"{planning.workstream or planning.root}/{record.plan_id}"] = record
-            elif planning.root == context.layout.planning.root and (
+            elif planning.root == context.planning.root and (
                 is_live or record.plan_id in project_status.orphans
             ):
                 own[record.plan_id] = record
@@ -82,7 +84,7 @@ class Watcher:
         context = self._context
         for run, when, event in journal.read(context.store.journal, _RUNS, after=self._read_until):
             self._read_until = when
-            here = (context.target, context.layout.planning.root)
+            here = (context.target, context.planning.root)
             if event.kind == "run_started" and (event.data["target"], event.data["root"]) == here:
                 self._run, self._spent = run, []
             if run == self._run:

@@ -5,21 +5,20 @@ from dataclasses import dataclass, field
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.guards.ownership import Ownership
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.memory import inbox
-from gsd_git.planning.owned import owned_patterns
 from gsd_git.project import upstream
-from gsd_git.project.context import Context, Discovery
+from gsd_git.project.context import Context
+from gsd_git.project.discovery import Discovery
+from gsd_git.project.loading import has_landed, load_project
+from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
 from gsd_git.run.outcome import command
 from gsd_git.run.plan_status import PlanStatus, Status, plan_statuses
 from gsd_git.run.schedule import Scheduler
-from gsd_git.store.records import Remedy, State, Store, WorkRecord
-from gsd_git.store.requests import Requests
-from gsd_git.store.run_lock import holder_of
-from gsd_git.store.run_state import RunState
+from gsd_git.store.records import Remedy, State, WorkRecord
+from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
 from gsd_git.workflow.position import current_phases, next_command, passed_over
 
@@ -98,9 +97,9 @@ def read_status(discovery: Discovery) -> ProjectStatus:
     files = (
         context.files.current() if context and discovery.is_elsewhere else DiskFiles(discovery.top)
     )
-    project = context.project(files) if context else layout.load(files, config)
-    records = context.records() if context else {}
-    scheduler = Scheduler(project, Ownership(owned_patterns(layout.planning.project_dir)).forbids)
+    project = load_project(context, files) if context else layout.load(files, config)
+    records = context.store.unlanded() if context else {}
+    scheduler = Scheduler(project, ownership_in(layout.planning).forbids)
     project_status.phases = [
         (phase, plan_statuses(phase, scheduler, records)) for phase in project.phases
     ]
@@ -126,7 +125,7 @@ def read_status(discovery: Discovery) -> ProjectStatus:
         )
     if discovery.repo:
         project_status.notes += _other_work(
-            discovery, project, Store(discovery.repo.common_dir).all()
+            discovery, project, Store(discovery.repo.common_dir).all_records()
         )
     found = next(
         (found for phase, found in project_status.phases if phase is project_status.current), []
@@ -163,14 +162,14 @@ def _steering(files: Files, root: str, context: Context | None) -> Iterator[str]
         yield f"{counted(pending, 'capture')} to sort: `git gsd triage`"
     if overrides := inbox.active_overrides(files, root):
         yield f"{counted(len(overrides), 'override')} that the plans do not follow yet"
-    if queued := [request.kind for _, request in Requests(context)] if context else []:
+    if queued := [request.kind for _, request in context.store.requests] if context else []:
         yield f"waiting to be applied between units: {listing(queued)}"
 
 
 def _run_state(context: Context, project_status: ProjectStatus) -> str | None:
-    if holder_of(context):
+    if context.store.run_lock.holder():
         return "live"
-    state, records = RunState(context), context.records().values()
+    state, records = context.store.run_state, context.store.unlanded().values()
     run_request = state.run_request
     asked = (
         s
@@ -185,7 +184,7 @@ def _run_state(context: Context, project_status: ProjectStatus) -> str | None:
         for r in records
         if r.state is State.RUNNING or (r.state, r.remedy) == (State.HELD, Remedy.RESUME)
     )
-    if any(not context.has_landed(record) for record in cut_short):
+    if any(not has_landed(context, record) for record in cut_short):
         return "recoverable"
     return "stale" if state.open_run or run_request else None
 

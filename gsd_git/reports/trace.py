@@ -17,6 +17,7 @@ from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.discovery import layouts_holding
 from gsd_git.project.commit_rules import SCOPE
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
 
 
@@ -51,9 +52,9 @@ class Tracer:
     def __init__(self, context: Context, resolver: TicketResolver) -> None:
         self._context = context
         self._resolver = resolver
-        self._project = context.project()
+        self._project = load_project(context)
         self._tip = context.tip()
-        self._records = context.records()
+        self._records = context.store.unlanded()
 
     def trace(self, name: str, here: Repo) -> Trace:
         """`here` is the working tree whose HEAD is meant."""
@@ -177,7 +178,7 @@ class Tracer:
             return plan.summary_path
         # Archiving keeps the phase's folder and the file's name.
         ending = "/".join(["", *plan.summary_path.split("/")[-2:]])
-        home = f":(literal){context.layout.planning.home}"
+        home = f":(literal){context.planning.home}"
         tracked = git(context.repo.path, "ls-files", "-z", "--", home).fields
         moved = [path for path in tracked if path.endswith(ending)]
         if len(moved) == 1 and not (context.repo.path / plan.path).exists():

@@ -8,14 +8,14 @@ from gsd_git.git.repo import BRANCHES, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
-from gsd_git.store.run_lock import owning_root
+from gsd_git.project.locks import owning_root
 from gsd_git.wording import slugify
 
 
 def branch_for(context: Context, phase: Phase | None) -> str:
     """Where this phase's work belongs. Work that is under way is finished where it began."""
     config = context.config
-    if phase is None or config.branching_strategy == "none" or context.records():
+    if phase is None or config.branching_strategy == "none" or context.store.unlanded():
         return context.target
     version, title = context.layout.current_milestone(context.files.current())
     by_phase = config.branching_strategy == "phase"

@@ -35,7 +35,7 @@ def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
 def guard_stashes(run: Run, *, go_on: bool) -> None:
     """Put back any that have vanished since they were pinned. With `go_on`, pin them again."""
     context = run.context
-    pins = Pins(context.repo, context.scope)
+    pins = Pins(context.repo, context.store.scope)
     for subject, paths in pins.restore().items():
         run.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
         run.stashed_paths.update(paths)

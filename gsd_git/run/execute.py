@@ -12,7 +12,7 @@ from pathlib import Path
 from gsd_git.agents.mcp.handover import Handover
 from gsd_git.agents.roles import EXECUTOR, SHELL, model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime, ShellCommand
-from gsd_git.checks.detect import commands_for
+from gsd_git.checks.detect import commands_at, commands_for
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -24,13 +24,14 @@ from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.process import Ended, run_on_terminal, run_process
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
+from gsd_git.project.mcp.servers import ServerFile
+from gsd_git.project.ownership import ownership_in
 from gsd_git.project.unit_hooks import model_from_hooks
 from gsd_git.run.briefing import build_prompt
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
-from gsd_git.store.attempts import Attempts
-from gsd_git.store.records import PROMPT, Hold, Remedy, State, WorkRecord, slug
+from gsd_git.store.records import Hold, Remedy, State, WorkRecord, slug
 from gsd_git.wording import listing, one_line
 from gsd_git.worktrees.agent_settings import install_settings
 from gsd_git.worktrees.catch_up import catch_up
@@ -43,7 +44,7 @@ from gsd_git.worktrees.slots import take_slot
 
 def new_record(context: Context, plan: Plan, base: str) -> WorkRecord:
     key = f"{slug(plan.id)}-{os.urandom(3).hex()}"
-    where = (str(context.repo.path), context.target, context.layout.planning, base)
+    where = (str(context.repo.path), context.target, context.planning, base)
     record = WorkRecord(
         key, plan.role_work.role if plan.role_work else EXECUTOR.name, plan.id, plan.path, *where
     )
@@ -116,7 +117,7 @@ class Attempt:
             record.agent, record.agent_command = self.runtime.name, None
         take_slot(store, record)
         if self.runtime:
-            Attempts(self.run.context).add(record.plan_path, 1)
+            self.run.context.store.attempts.add(record.plan_path, 1)
         log = str(store.log(record))
         self.run.emit(
             "plan_started", record.plan_id, attempt=record.attempt, log=log, branch=record.branch
@@ -131,9 +132,9 @@ class Attempt:
             catch_up(self.run, tree, record, plan, trailers)
         files = DiskFiles(tree.path)
         if record.attempt > 1:
-            commands = commands_for(files, context.layout.planning.project_dir, context.config)
+            commands = commands_for(files, context.planning.project_dir, context.config)
         else:
-            commands = context.commands_at(record.base)
+            commands = commands_at(context, record.base)
         # The person's own checkout is set up their way, unless they configured a command.
         setup = context.config.setup_command if record.in_checkout else commands.setup
         setup = setup if SHELL in self._tools else None
@@ -147,7 +148,7 @@ class Attempt:
                     self._set_up(tree, setup)
             finally:
                 record.ready_ns = record.ready_ns or ignored.file_time_after_now(tree)
-                ownership = context.ownership(plan)
+                ownership = ownership_in(context.planning, plan)
                 message_settings = commit_messages.script_settings(context.config, trailers)
                 rules = plan_hooks.Rules(
                     context.target, record.branch, ownership, message_settings, record.never_commit
@@ -164,7 +165,7 @@ class Attempt:
         )
         for warning in warnings:
             self.run.warn(warning)
-        replace_file(context.store.folder_of(record) / PROMPT, encode(prompt))
+        replace_file(context.store.prompt(record), encode(prompt))
         record.started_ns = ignored.file_time_after_now(tree)
         context.store.save(record)
         return expected
@@ -189,7 +190,7 @@ class Attempt:
         start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {plan.id}")
         facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
         run.emit("agent_started", plan.id, runtime.label(), **facts)
-        with self.worktrees.shielding(record, context.ownership(plan)):
+        with self.worktrees.shielding(record, ownership_in(context.planning, plan)):
             ended = self._launch(tree, runtime, commands)
         output = logs.tail(log, start, logs.REPORTED)
         report = runtime.report(output)
@@ -239,7 +240,7 @@ class Attempt:
             context.config.full_access,
             [tree.git_dir, *filter(Path.exists, shared)],
             self._servers(runtime),
-            context.layout.planning.project_dir,
+            context.planning.project_dir,
         )
         install_settings(context, tree, record, runtime.files(launch))
         env = {
@@ -254,7 +255,7 @@ class Attempt:
         if plan.role_work and plan.role_work.interviews and sys.stdin.isatty():
             argv, folder = (
                 runtime.interview(launch),
-                tree.path / context.layout.planning.project_dir,
+                tree.path / context.planning.project_dir,
             )
             stdin = None if argv else launch.prompt
             ended = run_on_terminal(
@@ -271,7 +272,8 @@ class Attempt:
         )
 
     def _servers(self, runtime: Runtime) -> Handover:
-        servers, problems = self.run.context.mcp.servers, self.run.context.mcp.problems
+        declared = ServerFile(self.run.context.mcp_file)
+        servers, problems = declared.servers, declared.problems
         unset = [f"{s.name} needs {listing(s.unset)} to be set" for s in servers if s.unset]
         handover = Handover.of(server for server in servers if not server.unset)
         for problem in (*problems, *unset, *runtime.cannot_serve(handover)):
@@ -282,7 +284,7 @@ class Attempt:
         context, record = self.run.context, self.record
         return partial(
             run_process,
-            cwd=tree.path / context.layout.planning.project_dir,
+            cwd=tree.path / context.planning.project_dir,
             env={**env, **slot_variables(record.slot, record.port)},
             log=context.store.log(record),
             timeout=context.config.plan_timeout,

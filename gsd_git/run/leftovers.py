@@ -12,6 +12,7 @@ from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.model import PathSet
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
 from gsd_git.storage import REFS
 from gsd_git.store.records import PLAN_BRANCHES, State, WorkRecord
 from gsd_git.wording import counted, listing
@@ -34,7 +35,7 @@ class Leftover:
 
 def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     """Only reads. Each thing is one that a record, a lock reason or a name of ours vouches for."""
-    found = [_of_record(context, worktrees, record) for record in context.all_records()]
+    found = [_of_record(context, worktrees, record) for record in context.store.records()]
     for path in worktrees.pool.spares():
         found.append(
             Leftover(
@@ -65,7 +66,7 @@ def _of_record(context: Context, worktrees: Worktrees, record: WorkRecord) -> Le
 
 def _refs(context: Context) -> Iterator[Leftover]:
     repo = context.repo
-    in_use = {ref for r in context.store.all() for ref in (r.ref, BRANCHES + r.branch)}
+    in_use = {ref for r in context.store.all_records() for ref in (r.ref, BRANCHES + r.branch)}
 
     def listed(*options: str) -> dict[str, str]:
         patterns = (f"{REFS}work/", BRANCHES + PLAN_BRANCHES)
@@ -89,9 +90,13 @@ def _refs(context: Context) -> Iterator[Leftover]:
 
 
 def _files(context: Context) -> Iterator[Leftover]:
-    store, records = context.store, context.records()
-    done = (plan for plan in context.project().plans if plan.finished and plan.path not in records)
-    if logs := tuple(folder for plan in done if (folder := context.plan_folder(plan)).exists()):
+    store, records = context.store, context.store.unlanded()
+    done = (
+        plan for plan in load_project(context).plans if plan.finished and plan.path not in records
+    )
+    if logs := tuple(
+        folder for plan in done if (folder := context.store.plan_folder(plan)).exists()
+    ):
         what = f"logs of {counted(len(logs), 'landed plan')}"
         yield Leftover(what, logs, lambda: list(map(shutil.rmtree, logs)))
     if (rescued := store.rescued).exists() and any(rescued.iterdir()):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gsd_git.project.context import Context
 from gsd_git.run.plan_status import PlanStatus, Status
-from gsd_git.store.records import PROMPT, Remedy, State, WorkRecord
+from gsd_git.store.records import Remedy, State, WorkRecord
 
 
 class Outcome(NamedTuple):
@@ -45,10 +45,10 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
         else record.state.value,
         reason=None if landed else reason or record.reason,
         notes=record.notes,
-        worktree=context.workplace(record),
+        worktree=record.folder(context.repo),
         ref=record.ref if context.repo.resolve(record.ref) else None,
         branch=None if landed else record.branch,
-        prompt=str(context.store.folder_of(record) / PROMPT) if prepared else None,
+        prompt=str(context.store.prompt(record)) if prepared else None,
         evidence="" if landed else record.evidence,
         next=[
             (command(record.planning.workstream, words, record.plan_id), when)
@@ -59,7 +59,7 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
 
 def of_plan_status(context: Context, plan_status: PlanStatus) -> Outcome:
     """For a plan that this command did not touch."""
-    plan, workstream = plan_status.plan, context.layout.planning.workstream
+    plan, workstream = plan_status.plan, context.planning.workstream
     if plan_status.record:
         return of_record(context, plan_status.record, plan_status.reason)
     if plan_status.status is Status.HELD:

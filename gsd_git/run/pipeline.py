@@ -10,6 +10,8 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import BRANCHES
 from gsd_git.landing.judge import require_same_history
 from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.project.loading import load_project, unlanded_work
+from gsd_git.project.ownership import ownership_in
 from gsd_git.project.steering import TRIAGE
 from gsd_git.run import preflight
 from gsd_git.run.execute import new_record
@@ -18,7 +20,6 @@ from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_b
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
 from gsd_git.store.records import Hold, WorkRecord
-from gsd_git.store.requests import Requests
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import listing
 
@@ -50,8 +51,8 @@ class Pipeline:
     ) -> tuple[Project, dict[str, list[PlanStatus]]]:
         context = self._context
         context.files.refresh()
-        project, records = context.project(), context.records()
-        scheduler = Scheduler(project, context.ownership().forbids)
+        project, records = load_project(context), context.store.unlanded()
+        scheduler = Scheduler(project, ownership_in(context.planning).forbids)
         phases = (
             phase for phase in project.phases if phase.folder in folders and not phase.on_hold
         )
@@ -59,7 +60,7 @@ class Pipeline:
 
     def _ready(self, found: Mapping[str, list[PlanStatus]]) -> list[PlanStatus]:
         waves = (next_wave(phase, attended=self._agents is None) for phase in found.values())
-        return side_by_side(waves, self._context.ownership().forbids)
+        return side_by_side(waves, ownership_in(self._context.planning).forbids)
 
     def _go_on(self, run_request: RunRequest) -> list[Outcome]:
         """Run waves until the request is met, or nothing more can start."""
@@ -91,16 +92,14 @@ class Pipeline:
 
     def _triage_if_asked(self) -> None:
         context = self._context
-        is_asked = self._agents and self._run.may_go_on and Requests(context).take(TRIAGE)
+        is_asked = self._agents and self._run.may_go_on and context.store.requests.take(TRIAGE)
         if is_asked and (
-            values := triage_values(
-                context.files.current(), context.layout.planning.root, of_agents=True
-            )
+            values := triage_values(context.files.current(), context.planning.root, of_agents=True)
         ):
             [unit] = units_for(context, ROLES["triager"], None, values)
-            if unit.path not in context.records():
+            if unit.path not in context.store.unlanded():
                 self._carry_out(
-                    context.project(), [(unit, new_record(context, unit, context.tip()))], None
+                    load_project(context), [(unit, new_record(context, unit, context.tip()))], None
                 )
 
     def _may_start(self, project: Project, plans: list[Plan], run_request: RunRequest) -> bool:
@@ -142,7 +141,9 @@ class Pipeline:
         self._session.land(list(started.values()), wave)
 
     def _note_whether_done(self, *, more: bool) -> None:
-        is_cut_short = any(record.was_cut_short for record in self._context.records().values())
+        is_cut_short = any(
+            record.was_cut_short for record in self._context.store.unlanded().values()
+        )
         if self._agents and not is_cut_short and (self._run.may_go_on or not more):
             self._run.state.set_run_request(None)
 
@@ -159,7 +160,7 @@ class Pipeline:
         """These plans, or these pieces of one role's work, as one wave."""
         context = self._context
         with self._session.open("dispatch"):
-            project, known = context.project(), context.records()
+            project, known = load_project(context), context.store.unlanded()
             for unit in (unit for unit in units if unit.id in (r.plan_id for r in known.values())):
                 raise GsdError(
                     f"{unit.id} has work that has not landed", "`git gsd status` says what to run."
@@ -181,7 +182,7 @@ class Pipeline:
     def retry(self, plan: Plan, *, fresh: bool, answer: str | None = None) -> list[Outcome]:
         context = self._context
         with self._session.open("retry"):
-            project, record = context.project(), context.records().get(plan.path)
+            project, record = load_project(context), context.store.unlanded().get(plan.path)
             if record is None and plan.progress is not Progress.HALTED:
                 state = "finished" if plan.finished else "not held"
                 raise InputError(f"{plan.id} is {state}", "`git gsd status` says what to run.")
@@ -214,13 +215,15 @@ class Pipeline:
         """With no plans named, all that are prepared or held."""
         context, session = self._context, self._session
         with session.open("land"):
-            project, known = context.project(), context.records()
+            project, known = load_project(context), context.store.unlanded()
             for plan in (plan for plan in plans if plan.path not in known):
                 state = "has already landed" if plan.finished else "has no work to land"
                 raise InputError(f"{plan.id} {state}", "`git gsd status` says what to run.")
             named = {plan.path for plan in plans} or known.keys()
             pairs = [
-                (plan, record) for plan, record in context.unlanded(project) if plan.path in named
+                (plan, record)
+                for plan, record in unlanded_work(context, project)
+                if plan.path in named
             ]
             self._announce(pairs, None)
             waiting = {record.key: session.gather(project, plan, record) for plan, record in pairs}
@@ -233,7 +236,7 @@ class Pipeline:
         with session.open("resume"):
             run_request = self._run.state.run_request
             project, found = self._read_statuses(run_request.phases if run_request else ())
-            cut_short = [pair for pair in context.unlanded(project) if pair[1].was_cut_short]
+            cut_short = [pair for pair in unlanded_work(context, project) if pair[1].was_cut_short]
             if cut_short:
                 self._finish_wave(project, cut_short, found)
             outcomes = (

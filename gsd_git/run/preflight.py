@@ -58,7 +58,7 @@ def require_committed(context: Context, project: Project, plans: Sequence[Plan])
     needed = {plan.summary_path for phase in phases for plan in phase.plans}
     needed |= {
         *(plan.source for plan in plans),
-        *memory_paths(context.files.disk, context.layout.planning),
+        *memory_paths(context.files.disk, context.planning),
     }
     needed |= {path for plan in plans if plan.role_work for path in plan.role_work.reading}
     needed |= {

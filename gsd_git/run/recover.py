@@ -10,6 +10,8 @@ from gsd_git.landing.landing import write_files_outside_git
 from gsd_git.model import Plan, Progress
 from gsd_git.process import end_processes, end_run
 from gsd_git.project.context import Context
+from gsd_git.project.loading import has_landed
+from gsd_git.project.locks import state_locked
 from gsd_git.run.plan_status import INTERRUPTED
 from gsd_git.run.run import Run
 from gsd_git.storage import remove_drafts
@@ -22,18 +24,19 @@ from gsd_git.worktrees.services import tear_down
 def recover(run: Run, worktrees: Worktrees) -> None:
     """We hold the run lock, so a record that says it is running has lost its orchestrator."""
     context = run.context
-    records = [record for record in context.all_records() if not record.kept]
+    records = [record for record in context.store.records() if not record.kept]
     stopped = {r.key for r in records if r.state is State.RUNNING and end_processes(r.key)}
     if killed := run.state.open_run:
         end_run(killed)
         for warning in restore_after_kill(context.repo):
             run.warn(warning)
         worktrees.pool.remove_spares()
-    if killed or branches.was_cut_short(context.repo, context.target):
+    marker = context.store.move_marker(context.target)
+    if killed or marker.exists():
         # Taking upstream's locks also clears those that the dead run held.
-        with context.state_locked():
-            branches.repair(context.repo, context.target)
-            remove_drafts(context.repo.path / context.layout.planning.root)
+        with state_locked(context):
+            branches.repair(context.repo, context.target, marker)
+            remove_drafts(context.repo.path / context.planning.root)
     if not records:
         return
     context.files.refresh()
@@ -43,8 +46,8 @@ def recover(run: Run, worktrees: Worktrees) -> None:
         plan = record.unit or plans.get(record.plan_path)
         if record.state is State.LANDED:
             worktrees.retire(record, reuse=False)
-        elif context.has_landed(record):
-            with context.state_locked():
+        elif has_landed(context, record):
+            with state_locked(context):
                 write_files_outside_git(
                     context, [record], [plan] if plan else [], datetime.now().astimezone()
                 )

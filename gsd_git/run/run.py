@@ -7,23 +7,20 @@ import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-
-from gsd_git.errors import GsdError, Interrupted
+from gsd_git.errors import GsdError
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Event, Plan, Project
 from gsd_git.process import RUN_MARK
 from gsd_git.project.context import Context
+from gsd_git.project.locks import owning_checkout, owning_root
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.redaction import redacted
 from gsd_git.store import journal
-from gsd_git.store.attempts import Attempts
 from gsd_git.store.records import Hold, Remedy, State, WorkRecord
-from gsd_git.store.run_lock import owning_checkout, owning_root
-from gsd_git.store.run_state import RunState
 from gsd_git.wording import listing
 
 if TYPE_CHECKING:
@@ -40,7 +37,7 @@ class Run:
         self.stop = threading.Event()
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.
         self.stashed_paths: set[str] = set()
-        self.state = RunState(context)
+        self.state = context.store.run_state
         self._paused = False
         self._warned: set[str] = set()
         # Dollars, as far as the agents report them. Only the loop sets a budget.
@@ -93,7 +90,7 @@ class Run:
         # What stopped this plan would stop the next one too.
         self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
         if hold.remedy is Remedy.RESUME and not record.finished:
-            Attempts(self.context).add(record.plan_path, -1)  # It was not the plan's failure.
+            self.context.store.attempts.add(record.plan_path, -1)  # It was not the plan's failure.
         elif record.tool_errors and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
             reason = f"{hold.reason}, after a tool failed: {listing(record.tool_errors, 2)}"
             hold = Hold(reason, hold.remedy, hold.evidence)
@@ -116,23 +113,11 @@ class Run:
         )
 
     def trailers(self, project: Project, plan: Plan) -> Trailers:
-        return self.context.ticket_resolver(self.host).of_plan(project, plan)
+        return TicketResolver.of(self.context, self.host).of_plan(project, plan)
 
-    @contextmanager
-    def turn_to_land(self) -> Iterator[None]:
+    def turn_to_land(self) -> AbstractContextManager[None]:
         """Runs in one repository take turns to check and land, so they share one slot."""
-        lock = FileLock(self.context.store.lock_path("landing"))
-        while True:
-            try:
-                lock.acquire(timeout=0.2)
-                break
-            except Timeout:
-                if self.stop.is_set():
-                    raise Interrupted from None
-        try:
-            yield
-        finally:
-            lock.release()
+        return self.context.store.locked("landing", self.stop)
 
     @contextmanager
     def in_charge(self, command: str) -> Iterator[None]:

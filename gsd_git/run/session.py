@@ -17,10 +17,7 @@ from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
 from gsd_git.run.execute import Attempt
 from gsd_git.run.recover import recover
 from gsd_git.run.run import Run
-from gsd_git.storage import locked
-from gsd_git.store.attempts import Attempts
 from gsd_git.store.records import Hold, Remedy, State, WorkRecord
-from gsd_git.store.requests import Requests
 from gsd_git.worktrees.collect import collect, save_work
 from gsd_git.worktrees.manager import Worktrees
 from gsd_git.worktrees.services import tear_down
@@ -63,7 +60,7 @@ class Session:
                 "run_started",
                 message=command,
                 target=context.target,
-                root=context.layout.planning.root,
+                root=context.planning.root,
                 checkout=str(context.repo.path),
             )
             try:
@@ -78,8 +75,8 @@ class Session:
             self._close(command)
 
     def _apply_requests(self) -> None:
-        if any(Requests(self.context)):
-            with locked(self.context.store.lock_path("state")):
+        if any(self.context.store.requests):
+            with self.context.store.locked("state"):
                 self._tell(list(steering.apply_requests(self.context, self.run.host)))
 
     def _tell(self, lines: list[str]) -> None:
@@ -88,7 +85,9 @@ class Session:
 
     def _close(self, command: str) -> None:
         run, self._is_open = self.run, False
-        by_hand = (record.state is State.PREPARED for record in self.context.records().values())
+        by_hand = (
+            record.state is State.PREPARED for record in self.context.store.unlanded().values()
+        )
         guard_stashes(run, go_on=any(by_hand))
         for problem in self.worktrees.pool.remove_spares():
             run.warn(problem)
@@ -190,7 +189,7 @@ class Session:
             # Left here, the next attempt would take them for the person's own.
             left = set(record.uncommitted) & set(context.repo.status().untracked)
             ignored.move_out(context.repo.path, left, context.store.rescue_folder(record))
-        Attempts(context).forget(record.plan_path)
+        context.store.attempts.forget(record.plan_path)
         record.notes = [f"the earlier work on {record.plan_id} stays in {record.ref}"]
         self.worktrees.retire(record, reuse=False)
         for note in record.notes:

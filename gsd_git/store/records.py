@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from gsd_git.errors import GsdError
+from gsd_git.git.repo import Repo
 from gsd_git.liveness import is_running
 from gsd_git.model import Plan, RoleWork
 from gsd_git.planning.layout import PlanningRoot
-from gsd_git.storage import REFS, digest, read_json, rescued_in, write_json
+from gsd_git.storage import REFS, read_json, write_json
 
 PLAN_BRANCHES = "gsd-plan/"
-LOG, PROMPT = "output.log", "prompt.md"
 
 
 class State(StrEnum):
@@ -159,6 +159,11 @@ class WorkRecord:
             ],
         }[self.remedy]
 
+    def folder(self, checkout: Repo) -> str | None:
+        """The one in which it is being worked on."""
+        in_checkout = self.in_checkout and checkout.branch() == self.branch
+        return self.checkout if in_checkout else self.worktree
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
@@ -169,59 +174,16 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "plan"
 
 
-class Store:
-    def __init__(self, common_dir: Path) -> None:
-        self.folder = common_dir / "gsd"
-        self.rescued = rescued_in(common_dir)
+def read_record(path: Path) -> WorkRecord | None:
+    values = read_json(path)
+    try:
+        return None if values is None else _decode(values)
+    except (KeyError, TypeError, ValueError) as error:
+        raise GsdError(f"{path} is damaged", f"Move it away. Work stays in {REFS}.") from error
 
-    @property
-    def journal(self) -> Path:
-        return self.folder / "journal.db"
 
-    def _path(self, record: WorkRecord) -> Path:
-        return self.folder / "records" / f"{record.key}.json"
-
-    def all(self) -> list[WorkRecord]:
-        records = []
-        for path in sorted((self.folder / "records").glob("*.json")):
-            if (values := read_json(path)) is None:
-                continue
-            try:
-                records.append(_decode(values))
-            except (KeyError, TypeError, ValueError) as error:
-                raise GsdError(
-                    f"{path} is damaged", f"Move it away. Work stays in {REFS}."
-                ) from error
-        return records
-
-    def save(self, record: WorkRecord) -> None:
-        write_json(self._path(record), _encode(record))
-
-    def forget(self, record: WorkRecord) -> None:
-        self._path(record).unlink(missing_ok=True)
-
-    def lock_path(self, name: str) -> Path:
-        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
-        return self.folder / "locks" / name
-
-    def plan_folder(self, target: str, plan_id: str, plan_path: str) -> Path:
-        """For the plan's log and prompt. It outlasts the record."""
-        return self.folder / "plans" / f"{slug(plan_id)}-{digest(target, plan_path)}"
-
-    def folder_of(self, record: WorkRecord) -> Path:
-        folder = self.plan_folder(record.target, record.plan_id, record.plan_path)
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
-
-    def log(self, record: WorkRecord) -> Path:
-        return self.folder_of(record) / LOG
-
-    def outputs(self, record: WorkRecord) -> Path:
-        """Where planning files that stay out of git wait for their plan to land."""
-        return self.folder / "outputs" / record.key
-
-    def rescue_folder(self, record: WorkRecord) -> Path:
-        return self.rescued / record.key
+def write_record(path: Path, record: WorkRecord) -> None:
+    write_json(path, _encode(record))
 
 
 def _encode(record: WorkRecord) -> dict[str, Any]:

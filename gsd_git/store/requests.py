@@ -8,8 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from gsd_git.project.context import Context
-from gsd_git.storage import digest, read_json, write_json
+from gsd_git.storage import read_json, write_json
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,8 @@ class Request:
 
 
 class Requests:
-    def __init__(self, context: Context) -> None:
-        # Not by branch, since a run may move the checkout to another.
-        name = digest(os.fspath(context.repo.path), context.layout.planning.root)
-        self._folder = context.store.folder / "requests" / name
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     def add(self, request: Request) -> None:
         write_json(self._folder / f"{time.time_ns()}-{request.token}.json", _encode(request))

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gsd_git.config import Config
-from gsd_git.project.context import Context
 from gsd_git.storage import read_json, write_json
 
 
@@ -41,8 +40,8 @@ class RunRequest(NamedTuple):
 
 
 class RunState:
-    def __init__(self, context: Context) -> None:
-        self._stem = context.store.folder / "runs" / context.scope
+    def __init__(self, stem: Path) -> None:
+        self._stem = stem
 
     def _path(self, kind: str) -> Path:
         return self._stem.with_suffix(f".{kind}")

@@ -55,7 +55,7 @@ def _finished(context: Context, files: Files, project: Project, role: Role) -> I
         paths = context.layout.documents(files, context.config, phase)
         name = "research" if role.sides else role.output.strip("{}").replace("folder", "plans")
         if name in paths and any(matching(files, paths[name])):
-            folder = folder_in(paths, context.layout.planning)
+            folder = folder_in(paths, context.planning)
             yield _Finished(
                 phase.id if phase else context.layout.current_milestone(files)[0],
                 phase,

@@ -5,13 +5,13 @@ from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.memory import inbox
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project, unlanded_work
+from gsd_git.project.ownership import ownership_in
 from gsd_git.project.steering import TRIAGE
 from gsd_git.run import preflight
 from gsd_git.run.plan_status import next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
-from gsd_git.store.attempts import Attempts
 from gsd_git.store.records import WorkRecord
-from gsd_git.store.requests import Requests
 from gsd_git.workflow.after_units import due_hooks
 from gsd_git.workflow.position import open_phases
 from gsd_git.workflow.rules import MOST_ROUNDS, Facts
@@ -24,9 +24,9 @@ def read_facts(context: Context, phase_id: str | None = None) -> Facts:
     context.files.refresh()
     files, project, records, root = (
         context.files.current(),
-        context.project(),
-        context.records(),
-        context.layout.planning.root,
+        load_project(context),
+        context.store.unlanded(),
+        context.planning.root,
     )
     named = project.phase_with_id(phase_id) if phase_id else None
     phases = [named] if named else open_phases(project, context.config)
@@ -35,7 +35,7 @@ def read_facts(context: Context, phase_id: str | None = None) -> Facts:
     for each in project.phases:
         unclosed |= {each.id} if unclosed.intersection(each.depends_on or ()) else set()
     phases = [p for p in phases if unclosed.isdisjoint(p.depends_on or ())] or phases[:1]
-    is_owned = context.ownership().forbids
+    is_owned = ownership_in(context.planning).forbids
     scheduler = Scheduler(project, is_owned)
     found = {phase.id: plan_statuses(phase, scheduler, records) for phase in phases}
     waves = {id: next_wave(each, attended=False) for id, each in found.items()}
@@ -63,7 +63,7 @@ def read_facts(context: Context, phase_id: str | None = None) -> Facts:
         for each in project.phases
         if each.in_milestone and not each.lacks_summary and each.milestone
     ]
-    is_asked = any(request.kind == TRIAGE for _, request in Requests(context))
+    is_asked = any(request.kind == TRIAGE for _, request in context.store.requests)
 
     def matters(record: WorkRecord) -> bool:
         own = project.phase_with_id(record.phase)
@@ -76,8 +76,8 @@ def read_facts(context: Context, phase_id: str | None = None) -> Facts:
         phase,
         found[phase.id] if phase else [],
         _present(context, files, phase),
-        [pair for pair in context.unlanded(project) if matters(pair[1])],
-        Attempts(context).counts(),
+        [pair for pair in unlanded_work(context, project) if matters(pair[1])],
+        context.store.attempts.counts(),
         preflight.faults(context.layout, files, project, phase.plans if phase else []),
         context.layout.next_phase_number(files, context.config),
         ready=side_by_side(together, is_owned),

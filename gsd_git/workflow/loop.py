@@ -18,7 +18,6 @@ from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
-from gsd_git.store.requests import Requests
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
 from gsd_git.workflow.facts import read_facts
@@ -91,7 +90,7 @@ def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> 
 def _skipped(context: Context, role: str, phase: Phase | None) -> str | None:
     def read(name: str) -> bytes | None:
         paths = context.layout.documents(context.files.current(), context.config, phase)
-        return context.files.current().read(join(folder_in(paths, context.layout.planning), name))
+        return context.files.current().read(join(folder_in(paths, context.planning), name))
 
     return skipped_by(role, context.config, read)
 
@@ -154,7 +153,7 @@ class Loop:
             ):
                 return None
             if rule == "triage":
-                Requests(context).take(TRIAGE)
+                context.store.requests.take(TRIAGE)
             run.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
             found = self._carry_out(Pipeline(session, self.agents, goal.to_resume), step)
             self.outcomes |= {outcome.id: outcome for outcome in found}

@@ -13,11 +13,11 @@ from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.planning.discovery import root_layout, timelines
 from gsd_git.planning.files import DiskFiles
-from gsd_git.project.context import Discovery
+from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import apply_patch
 from gsd_git.reports.project_status import ProjectStatus, read_status
-from gsd_git.store.records import State, Store
-from gsd_git.store.run_lock import holders
+from gsd_git.store.records import State
+from gsd_git.store.store import Store
 from gsd_git.wording import as_markdown, counted, one_line
 from gsd_git.workflow.setup import has_planning
 from gsd_git.workspaces import manifest
@@ -52,17 +52,17 @@ def project_statuses(repo: Repo) -> list[ProjectStatus]:
 
 def live_work(repo: Repo) -> list[str]:
     store, branch = Store(repo.common_dir), repo.branch()
-    mine = [record for record in store.all() if record.checkout == str(repo.path)]
+    mine = [record for record in store.all_records() if record.checkout == str(repo.path)]
     targets = {branch, *(record.target for record in mine)}
     return [
-        *(f"{holder} is running" for holder in holders(store) if holder.target in targets),
+        *(f"{holder} is running" for holder in store.holders() if holder.target in targets),
         *(f"{r.plan_id} is being worked on by hand" for r in mine if r.state is State.PREPARED),
     ]
 
 
 def unfinished_work(repo: Repo) -> list[str]:
     """What is live, and what is held for a branch of this checkout."""
-    mine = (r for r in Store(repo.common_dir).all() if r.checkout == str(repo.path))
+    mine = (r for r in Store(repo.common_dir).all_records() if r.checkout == str(repo.path))
     held = (record for record in mine if record.state is State.HELD or record.is_abandoned)
     return live_work(repo) + [
         f"{r.plan_id} is held; land it, or run `git gsd cleanup --abandon {r.plan_id}`"

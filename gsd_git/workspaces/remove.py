@@ -13,7 +13,8 @@ from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.git.submodules import has_unpushed
 from gsd_git.model import PathSet
-from gsd_git.storage import REFS, data_folder, rescued_in
+from gsd_git.storage import REFS, data_folder
+from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing, slugify
 from gsd_git.workspaces import manifest, registry
 from gsd_git.workspaces.manifest import Member, Workspace
@@ -140,7 +141,7 @@ def remove(workspace: Workspace) -> Iterator[str]:
 
 
 def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
-    home = data_folder() / "rescued" if is_clone(repo) else rescued_in(repo.common_dir)
+    home = data_folder() / "rescued" if is_clone(repo) else Store(repo.common_dir).rescued
     kept = home / label / member.name
     new = [p for p in ignored.written_since(repo, (), 0) if not _is_in_source(repo, member, p)]
     ignored.move_out(repo.path, new, kept)
@@ -164,7 +165,8 @@ def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
 def _keep_agents_work(repo: Repo, member: Member, kept: Path) -> Iterator[str]:
     """Snapshots and rescued files are in the clone's git dir, which is about to go."""
     snapshots = (f"--glob={REFS}*", "--not", "--branches", "--remotes")
-    rescued = list(ignored.files_under(repo.common_dir, ["gsd/rescued"]))
+    folder = Store(repo.common_dir).rescued.relative_to(repo.common_dir)
+    rescued = list(ignored.files_under(repo.common_dir, [str(folder)]))
     ignored.move_out(repo.common_dir, rescued, kept)
     if has_snapshots := _count(repo, *snapshots):
         kept.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from gsd_git.errors import GsdError
 from gsd_git.git.branches import advance, write_commit
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
+from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
 from gsd_git.workspaces.manifest import Member
 from gsd_git.workspaces.members import SOURCE_KEY, is_clone, short, source_ref
@@ -38,6 +39,7 @@ def sync(repo: Repo, member: Member, describe: Callable[[str], str]) -> str:
             )
         message = describe(f"Merge branch '{short(source)}' into {member.branch}")
         new = write_commit(repo, tree, [ours, theirs], message)
-    if not advance(repo, member.branch, ours, new, "workspace sync"):
+    marker = Store(repo.common_dir).move_marker(member.branch)
+    if not advance(repo, member.branch, ours, new, "workspace sync", marker):
         raise GsdError("it gained a commit just now", "Run this again.")
     return f"took {counted(behind, 'commit')} from {short(source)}"

@@ -13,7 +13,7 @@ from gsd_git.store.records import WorkRecord
 def install_settings(
     context: Context, tree: Repo, record: WorkRecord, texts: Mapping[str, str]
 ) -> None:
-    wanted = {join(context.layout.planning.project_dir, path): text for path, text in texts.items()}
+    wanted = {join(context.planning.project_dir, path): text for path, text in texts.items()}
     # Writing through a link could change a file outside the working tree.
     wanted = {p: text for p, text in wanted.items() if (tree.path / p).resolve() == tree.path / p}
     if wanted:

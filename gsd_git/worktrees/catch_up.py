@@ -5,6 +5,7 @@ from gsd_git.git.run import git
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Plan
+from gsd_git.project.ownership import ownership_in
 from gsd_git.run.run import Run
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
@@ -25,7 +26,7 @@ def catch_up(run: Run, tree: Repo, record: WorkRecord, plan: Plan, trailers: Tra
             _tell(record, f"Merge {context.target} yourself, since this failed:\n{merged.err}")
             return
         record.base = tip
-        ownership = context.ownership(plan)
+        ownership = ownership_in(context.planning, plan)
         differing = git(tree.path, "diff-index", "--cached", "--name-only", "-z", tip, "--").fields
         owned = sorted(path for path in set(differing) if ownership.forbids(path))
         on_target = [path for path in owned if tree.objects.entry(tip, path)]

@@ -12,6 +12,7 @@ from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import PathSet, Plan
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
+from gsd_git.project.ownership import ownership_in
 from gsd_git.store.records import Hold, Remedy, WorkRecord
 from gsd_git.wording import listing
 from gsd_git.worktrees.agent_settings import restore_settings
@@ -48,7 +49,7 @@ def _is_ignored_work(context: Context, tree: Repo, record: WorkRecord, path: str
     ):
         return False
     is_new = os.path.isfile(file) and file.stat().st_ctime_ns >= record.ready_ns
-    is_planning = path in PathSet([context.layout.planning.home])
+    is_planning = path in PathSet([context.planning.home])
     return (
         is_new
         and not is_planning
@@ -85,7 +86,7 @@ def collect(
 def _commit_forgotten(
     context: Context, tree: Repo, record: WorkRecord, plan: Plan, trailers: Trailers
 ) -> str | None:
-    ownership = context.ownership(plan)
+    ownership = ownership_in(context.planning, plan)
     declared = plan.declared(path for path in record.uncommitted if not is_cache(path))
     forgotten = {path for path in declared if not ownership.forbids(path)}
     if not context.files.is_outside_git(plan.summary_path):

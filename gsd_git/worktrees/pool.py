@@ -14,16 +14,14 @@ from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.project.context import Context
-from gsd_git.storage import data_folder, digest, locked, replace_file
+from gsd_git.storage import data_folder, digest, replace_file
 from gsd_git.store.records import slug
 
 
 def worktree_folder(context: Context) -> Path:
     parent = data_folder() / "worktrees"
     if chosen := context.config.worktree_dir:
-        parent = (
-            context.repo.path / context.layout.planning.project_dir / os.path.expanduser(chosen)
-        )
+        parent = context.repo.path / context.planning.project_dir / os.path.expanduser(chosen)
     name = f"{slug(context.repo.path.name)}-{digest(str(context.repo.common_dir))[:8]}"
     return parent.resolve() / name
 
@@ -31,7 +29,7 @@ def worktree_folder(context: Context) -> Path:
 class Pool:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._spare_reason = f"git gsd: spare ({context.scope})"
+        self._spare_reason = f"git gsd: spare ({context.store.scope})"
         self._unused: list[Repo] = []
         self._warm: list[Repo] = []
         self._taking = threading.Lock()
@@ -46,7 +44,7 @@ class Pool:
         folder = worktree_folder(context)
         if not (folder / ".gitignore").exists():
             replace_file(folder / ".gitignore", b"*\n")  # The folder may be inside the checkout.
-        with locked(context.store.lock_path("worktrees")):
+        with context.store.locked("worktrees"):
             path = folder / f"wt-{os.urandom(4).hex()}"
             return linked_worktrees.add_empty(context.repo, path, context.tip(), self._spare_reason)
 
@@ -84,7 +82,7 @@ class Pool:
         return problems
 
     def remove(self, path: Path) -> None:
-        with locked(self._context.store.lock_path("worktrees")):
+        with self._context.store.locked("worktrees"):
             linked_worktrees.remove(self._context.repo, path)
 
 

@@ -27,7 +27,7 @@ def run_teardown(
         logs.begin(log, "teardown", command)
         timeout, folder = (
             context.config.test_gate_timeout,
-            tree / context.layout.planning.project_dir,
+            tree / context.planning.project_dir,
         )
         argv = ["sh", "-c", command]
         ended = run_process(

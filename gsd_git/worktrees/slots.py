@@ -3,13 +3,13 @@
 import itertools
 import socket
 
-from gsd_git.storage import locked
-from gsd_git.store.records import State, Store, WorkRecord
+from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.store import Store
 
 
 def take_slot(store: Store, record: WorkRecord) -> None:
     """Slot 0 is the check's."""
-    with locked(store.lock_path("slots")):
+    with store.locked("slots"):
         others = [other for other in _live(store) if other.key != record.key]
         taken = {other.slot for other in others}
         record.slot = next(number for number in itertools.count(1) if number not in taken)
@@ -28,4 +28,6 @@ def free_port(store: Store) -> int:
 
 
 def _live(store: Store) -> list[WorkRecord]:
-    return [record for record in store.all() if record.state in (State.RUNNING, State.PREPARED)]
+    return [
+        record for record in store.all_records() if record.state in (State.RUNNING, State.PREPARED)
+    ]

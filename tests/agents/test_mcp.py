@@ -11,7 +11,7 @@ from harness import PHASE, write_script
 from mcp_servers import SECRET, http_server, stdio_entry
 from scripted_roles import fake_claude
 
-from gsd_git.project.mcp_servers import ServerFile
+from gsd_git.project.mcp.servers import ServerFile
 
 TOKEN = {"API_TOKEN": SECRET}
 

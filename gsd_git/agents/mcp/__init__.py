@@ -1,11 +1,1 @@
-"""The project's MCP servers: reading them, checking them, and handing them to agents."""
-
-from pathlib import Path
-
-FILE = ".mcp.json"
-
-
-def server_file(top: Path, project_dir: str) -> Path:
-    """In the checkout, where an ignored file is too, and where no agent has changed it."""
-    own = top / project_dir / FILE
-    return own if own.exists() else top / FILE
+"""Handing the project's MCP servers to agents, and trying them out."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gsd_git.project.mcp_secrets import secrets_in
-from gsd_git.project.mcp_servers import Server
+from gsd_git.project.mcp.secrets import secrets_in
+from gsd_git.project.mcp.servers import Server
 from gsd_git.redaction import redacted
 
 

@@ -14,7 +14,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from gsd_git.project.mcp_servers import Server
+from gsd_git.project.mcp.servers import Server
 from gsd_git.wording import one_line
 
 _MOST_PAGES = 100

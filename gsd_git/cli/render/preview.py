@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from itertools import chain, groupby
 
 from gsd_git.agents.choice import choose_runtime
+from gsd_git.checks.detect import commands_at
 from gsd_git.cli import output
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.model import Phase, Project
 from gsd_git.project.context import Context
+from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
 from gsd_git.run.branching import branch_for
 from gsd_git.run.plan_status import PlanStatus, Status, next_wave, plan_statuses, side_by_side
@@ -26,14 +28,14 @@ def preview(
     check: bool,
     as_json: bool,
 ) -> None:
-    config, is_owned = context.config, context.ownership().forbids
-    scheduler, records = Scheduler(project, is_owned), context.records()
+    config, is_owned = context.config, ownership_in(context.planning).forbids
+    scheduler, records = Scheduler(project, is_owned), context.store.unlanded()
     each = [
         [s for s in plan_statuses(p, scheduler, records) if not s.plan.finished] for p in phases
     ]
     found, waves = list(chain(*each)), list(_rounds(each, is_owned))
     ready = side_by_side((next_wave(phase, attended=manual) for phase in each), is_owned)
-    commands = context.commands_at(context.tip())
+    commands = commands_at(context, context.tip())
     agent = None
     try:
         agent = None if manual else choose_runtime(config, host.runtimes).label()

@@ -78,7 +78,7 @@ def lint(files: tuple[str, ...]) -> None:
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 def mcp_secrets(files: tuple[Path, ...]) -> None:
     """Refuse literal secrets in these .mcp.json files, and a file that cannot be read."""
-    from gsd_git.project.mcp_servers import ServerFile
+    from gsd_git.project.mcp.servers import ServerFile
 
     read = list(map(ServerFile, files))
     unreadable = [each.unreadable for each in read if each.unreadable]

@@ -9,9 +9,9 @@ from gsd_git.git.repo import Repo
 from gsd_git.guards import install as installation
 from gsd_git.guards.install import HOOKS, Health
 from gsd_git.guards.scripts import project_hooks
-from gsd_git.project.context import checkout_of
+from gsd_git.project.discovery import checkout_of
 from gsd_git.run import preflight
-from gsd_git.storage import config_locked
+from gsd_git.store.store import Store
 
 _BY_HAND = "\n".join(
     f'  in {name}:  git gsd hook {name} "$@" || [ $? != 3 ] || exit 1' for name in HOOKS
@@ -47,7 +47,7 @@ def install_in(repo: Repo, *, shared: bool) -> None:
             f"your hooks are in {folder}, which other repositories may use, so it was left alone",
             f"{advice}\nOr install there for all of them, with --shared.",
         )
-    with config_locked(repo.common_dir):
+    with Store(repo.common_dir).locked("config"):
         changed = installation.install(folder.resolve())
     output.say(f"{'Installed' if changed else 'Already installed'} in {folder}")
     for name in (name for name in HOOKS if installation.earlier_hook(folder.resolve(), name)):
@@ -68,7 +68,7 @@ def uninstall() -> None:
     repo = checkout_of(Path.cwd())
     # core.hooksPath may have been set since they were installed.
     folders = dict.fromkeys(f.resolve() for f in (project_hooks(repo), repo.common_dir / "hooks"))
-    with config_locked(repo.common_dir):
+    with Store(repo.common_dir).locked("config"):
         cleared = [folder for folder in folders if installation.uninstall(folder)]
     output.say(
         "\n".join(f"Removed from {folder}" for folder in cleared) or "They are not installed."

@@ -11,6 +11,8 @@ from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
+from gsd_git.project.loading import load_project
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.wording import one_line
 
@@ -28,7 +30,7 @@ def ticket(
     context = options.open_context(ws, to_read=new is None)
     if phase_name is not None and new is not None:
         _set(context, phase_name, new)
-    project, resolver = context.project(), context.ticket_resolver(host)
+    project, resolver = load_project(context), TicketResolver.of(context, host)
     phases = (
         project.phases if phase_name is None else [context.layout.find_phase(project, phase_name)]
     )
@@ -56,7 +58,7 @@ def _set(context: Context, phase_name: str, new: str) -> None:
             f"{shown!r} is not a ticket", "Give one id or URL, such as PAY-1734 or '#12'."
         )
     layout, config = context.layout, context.config
-    id = layout.find_phase(context.project(), phase_name).id
+    id = layout.find_phase(load_project(context), phase_name).id
 
     def change(files: Files) -> Patch:
         phase = layout.find_phase(layout.load(files, config), phase_name)

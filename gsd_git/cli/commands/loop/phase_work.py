@@ -14,7 +14,7 @@ from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.edits import edit_planning
-from gsd_git.redaction import add_secrets
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.wording import slugify
 from gsd_git.workflow.loop import Goal
@@ -32,7 +32,7 @@ def write_document(call: Invocation, kinds: list[str], text: str, phase: Phase |
         paths = [context.layout.documents(files, context.config, phase)[kind] for kind in kinds]
         if files.read(paths[0]) is not None:
             raise InputError(f"{paths[0]} exists already", "Edit it, or go on with `git gsd next`.")
-        message = context.ticket_resolver(call.host).message(
+        message = TicketResolver.of(context, call.host).message(
             phase or "project", "write down the brief"
         )
         return Patch({path: text.encode() for path in paths if files.read(path) is None}), message
@@ -114,7 +114,7 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
         first = role_step(call, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
     preflight.refuse_agents()
-    message = context.ticket_resolver(call.host).message(phase, "approve the phase")
+    message = TicketResolver.of(context, call.host).message(phase, "approve the phase")
     now = datetime.now().astimezone()
     patch = edit_planning(
         context,
@@ -149,7 +149,7 @@ def _job(call: Invocation, name: str, role: str, words: tuple[str, ...], prefix:
     text = " ".join(words).strip()
     if not text:
         raise click.UsageError("Say what it is about.")
-    add_secrets(call.context.mcp.secrets)  # Before the text becomes an id.
+    _ = call.context  # Opening it finds the secrets, which must not become part of an id.
     focus = prefix + (slugify(text).lower()[:40].strip("-") or "job")
     call.once(name, Step(ASKED, ROLES[role], values={"request": text, "focus": focus}))
 

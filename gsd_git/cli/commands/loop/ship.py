@@ -13,6 +13,8 @@ from gsd_git.git.run import git
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.planning.files import join
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.store.records import slug
 from gsd_git.workflow.description import describe
@@ -53,7 +55,7 @@ def ship(
     if makes_branch:
         preflight.refuse_agents()
     context = options.open_context(ws, to_read=not makes_branch)
-    project = context.project()
+    project = load_project(context)
     built = (phase for phase in reversed(project.phases) if phase.counts[0])
     phase = context.layout.find_phase(project, name) if name else next(built, None)
     if phase is None or not phase.counts[0]:
@@ -75,7 +77,7 @@ def ship(
         raise InputError(f"no plugin opens pull requests on {without_credentials(url)}", hint)
     title_of = partial(forge.ticket_title, url) if forge else lambda _: None
     with _blaming(forge):
-        title, body = describe(context, context.ticket_resolver(host), project, phase, title_of)
+        title, body = describe(context, TicketResolver.of(context, host), project, phase, title_of)
 
     address = None
     if makes_branch:
@@ -142,7 +144,7 @@ def _make_branch(context: Context, branch: str, base: str, start: str, *, code_o
     if not is_branch_name(branch) or branch == base or (code_only and branch == context.target):
         raise InputError(f"{branch} cannot be the branch to ship", "Name another with --branch.")
     if code_only:
-        homes = [join(context.layout.planning.project_dir, name) for name in (".planning", ".gsd")]
+        homes = [join(context.planning.project_dir, name) for name in (".planning", ".gsd")]
         head = without_paths(repo, start, head, homes)
     if repo.is_ancestor(head, start):
         hint = "Name another with --base, or `git branch NAME COMMIT` where the work began."

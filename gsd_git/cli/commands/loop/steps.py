@@ -6,11 +6,14 @@ import click
 
 from gsd_git.agents.role_work import triage_values, units_for
 from gsd_git.agents.roles import EXECUTOR, JOBS, ROLES, Role, role_named
+from gsd_git.checks.detect import commands_at
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.looping import Invocation, describe, loop_command, step_as_json
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.planning.files import encode
+from gsd_git.project.loading import find_unit, load_project
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run.briefing import build_prompt
 from gsd_git.run.execute import new_record
 from gsd_git.run.plan_status import next_wave
@@ -71,7 +74,7 @@ def role_step(call: Invocation, role: Role, phase_name: str | None) -> Step:
         return verifier_step(phase, ASKED)
     if role.name == "triager":
         values = triage_values(
-            call.context.files.current(), call.context.layout.planning.root, of_agents=True
+            call.context.files.current(), call.context.planning.root, of_agents=True
         )
         if not values:
             raise InputError("no capture is pending", "`git gsd capture TEXT` adds one.")
@@ -117,9 +120,9 @@ def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | 
 
 def plan_step(call: Invocation, name: str, answer: str | None) -> Step:
     context = call.context
-    plan = context.find_unit(name)
+    plan = find_unit(context, name)
     values = {"answer": answer} if answer else {}
-    if plan.path in context.records():
+    if plan.path in context.store.unlanded():
         return Step(ASKED, kind=Kind.RETRY, plans=[plan], values=values)
     facts = read_facts(context, plan.phase)
     plan_status = next(s for s in facts.plan_statuses if s.plan.path == plan.path)
@@ -152,13 +155,13 @@ def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None
         )
         plan = units_for(context, role, step.phase, values, turn=step.turn)[0]
     elif name or call.phase(None).unfinished:
-        plan = context.find_unit(name) if name else call.phase(None).unfinished[0]
+        plan = find_unit(context, name) if name else call.phase(None).unfinished[0]
     else:
         raise InputError("no plan is left to run", "Name one.")
-    project = context.project()
-    record = context.records().get(plan.path) or new_record(context, plan, context.tip())
-    trailers = context.ticket_resolver(host).of_plan(project, plan)
-    commands = context.commands_at(context.tip())
+    project = load_project(context)
+    record = context.store.unlanded().get(plan.path) or new_record(context, plan, context.tip())
+    trailers = TicketResolver.of(context, host).of_plan(project, plan)
+    commands = commands_at(context, context.tip())
     text, _, warnings = build_prompt(
         context,
         project,

@@ -17,8 +17,8 @@ from gsd_git.cli.commands.start.milestones import complete_milestone, define
 from gsd_git.cli.looping import Invocation, describe
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
+from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
-from gsd_git.store.run_lock import holder_of
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.rules import Kind, Step
@@ -37,7 +37,7 @@ def wizard(ctx: click.Context, host: Host) -> None:
         repository_for(Path.cwd())  # It refuses the home folder and system folders.
         output.confirm(f"{Path.cwd()} has no GSD project. Start one?", yes=False)
         ctx.invoke(init)
-    if holder := holder_of(call.context):
+    if holder := call.context.store.run_lock.holder():
         raise GsdError(
             f"{holder} is running", "`git gsd logs -f` follows it, and `git gsd stop` ends it."
         )
@@ -97,7 +97,7 @@ def _choices(ctx: click.Context, call: Invocation, step: Step) -> Choices:
             Step(ASKED, ROLES["discusser"], phase)
         )
     choices["Show the status"] = lambda: ctx.invoke(status)
-    found = call.context.layout.milestones(call.context.files.current(), call.context.project())
+    found = call.context.layout.milestones(call.context.files.current(), load_project(call.context))
     if any(milestone.status == "active" for milestone in found):
         choices["Park or discard the milestone"] = partial(_set_aside, ctx)
     return choices

@@ -3,6 +3,7 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.running import exit_for, run_pipeline
 from gsd_git.host import Host
+from gsd_git.project.loading import find_unit
 from gsd_git.run import preflight
 
 
@@ -24,7 +25,7 @@ def land(
     """
     preflight.refuse_agents()
     context = options.open_context(ws)
-    plans = list(map(context.find_unit, names))
+    plans = [find_unit(context, name) for name in names]
     outcomes = run_pipeline(
         context,
         host,

@@ -1,4 +1,3 @@
-import os
 import re
 import time
 from contextlib import ExitStack
@@ -10,8 +9,10 @@ from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.project.context import Context
+from gsd_git.project.loading import find_unit, load_project
 from gsd_git.store.logs import Reader
-from gsd_git.store.records import LOG, State, slug
+from gsd_git.store.records import State
+from gsd_git.store.store import LOG
 
 
 @click.command()
@@ -31,7 +32,7 @@ def logs(
     if name and check:
         raise click.UsageError("Name a plan or use --check, not both.")
     context = options.open_context(ws)
-    files = {"check": context.check_log} if check else _plan_logs(context, name)
+    files = {"check": context.store.check_log} if check else _plan_logs(context, name)
     readers: dict[str, Reader] = {}
     with ExitStack() as stack:
         while True:
@@ -56,24 +57,24 @@ def logs(
 
 def _running(context: Context) -> dict[str, Path]:
     live = (
-        r for r in context.records().values() if r.state is State.RUNNING and not r.is_abandoned
+        r
+        for r in context.store.unlanded().values()
+        if r.state is State.RUNNING and not r.is_abandoned
     )
     return {record.plan_id: context.store.log(record) for record in live}
 
 
 def _plan_logs(context: Context, name: str | None) -> dict[str, Path]:
-    project = context.project()
+    project = load_project(context)
     if name:
         # Another role's work has no plan file, and once it has landed, no record either.
-        earlier = sorted(
-            context.store.folder.glob(f"plans/{slug(name)}-{'?' * 16}/{LOG}"), key=os.path.getmtime
-        )
+        earlier = context.store.logs_named(name)
         if earlier and re.search("[a-z]{4}", name) and name not in (p.id for p in project.plans):
             return {name: earlier[-1]}
-        plan = context.find_unit(name)
-        return {plan.id: context.plan_folder(plan) / LOG}
-    if records := context.records():
+        plan = find_unit(context, name)
+        return {plan.id: context.store.plan_folder(plan) / LOG}
+    if records := context.store.unlanded():
         return {record.plan_id: context.store.log(record) for record in records.values()}
-    files = ((plan.id, context.plan_folder(plan) / LOG) for plan in project.plans)
+    files = ((plan.id, context.store.plan_folder(plan) / LOG) for plan in project.plans)
     written = [(file.stat().st_mtime_ns, id, file) for id, file in files if file.exists()]
     return {id: file for _, id, file in sorted(written)[-1:]}

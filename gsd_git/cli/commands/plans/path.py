@@ -5,6 +5,7 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError
+from gsd_git.project.loading import find_unit
 from gsd_git.store.records import State
 
 
@@ -15,12 +16,12 @@ from gsd_git.store.records import State
 def path(name: str, ws: str | None, as_json: bool) -> None:
     """Print the folder in which a plan is being worked on."""
     context = options.open_context(ws)
-    plan = context.find_unit(name)
-    records = [record for record in context.all_records() if record.plan_path == plan.path]
+    plan = find_unit(context, name)
+    records = [record for record in context.store.records() if record.plan_path == plan.path]
     record = min(records, key=lambda record: record.state is State.LANDED, default=None)
     if record is None:
         raise GsdError(f"{plan.id} has no worktree", "`git gsd status` says what to run.")
-    folder = context.workplace(record)
+    folder = record.folder(context.repo)
     if not folder or not Path(folder).is_dir():
         raise GsdError(f"{plan.id} has no worktree", f"Its work is on the branch {record.branch}.")
     if as_json:

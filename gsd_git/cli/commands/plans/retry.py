@@ -3,8 +3,9 @@ from dataclasses import replace
 import click
 
 from gsd_git.cli import completers, options
-from gsd_git.cli.running import agents_for, exit_for, run_pipeline
+from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
 from gsd_git.host import Host
+from gsd_git.project.loading import find_unit
 from gsd_git.run import preflight
 
 
@@ -37,13 +38,15 @@ def retry(
     """
     preflight.refuse_agents()
     context = options.open_context(ws)
-    context.config = options.with_agent_flags(context.config, agent, script, manual, timeout)
-    plan = context.find_unit(name)
-    record = context.records().get(plan.path)
+    context = options.with_agent_flags(context, agent, script, manual, timeout)
+    plan = find_unit(context, name)
+    record = context.store.unlanded().get(plan.path)
     if record and not (context.config.agent or context.config.agent_command):
-        context.config = replace(
-            context.config, agent=record.agent, agent_command=record.agent_command
+        context = context.with_config(
+            replace(context.config, agent=record.agent, agent_command=record.agent_command)
         )
+    if not manual:
+        context = with_access_choice(context, host)
     agents = None if manual else agents_for(context, host)
     if agents:
         # A missing agent stops it now.

@@ -4,9 +4,10 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.render.preview import preview
-from gsd_git.cli.running import agents_for, exit_for, run_pipeline
+from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
+from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
 from gsd_git.run.branching import branch_for, on_branch
 from gsd_git.wording import listing
@@ -46,15 +47,15 @@ def wave(
     if not dry_run:
         preflight.refuse_agents()
     context = options.open_context(ws)
-    context.config = options.with_agent_flags(context.config, agent, script, manual, timeout)
+    context = options.with_agent_flags(context, agent, script, manual, timeout)
     if jobs:
-        context.config = replace(context.config, parallel=True, max_agents=jobs)
+        context = context.with_config(replace(context.config, parallel=True, max_agents=jobs))
 
-    project = context.project()
+    project = load_project(context)
     if phase_name is not None:
         phases = [context.layout.find_phase(project, phase_name)]
     else:
-        phases = current_phases(project, context.config, context.records())
+        phases = current_phases(project, context.config, context.store.unlanded())
         if skipped := [p.id for p in passed_over(project) if p not in phases]:
             output.tell(
                 f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
@@ -73,6 +74,8 @@ def wave(
     if dry_run:
         preview(context, host, project, phases, manual=manual, check=not no_check, as_json=as_json)
         return
+    if not manual:
+        context = with_access_choice(context, host)
     agents = None if manual else agents_for(context, host)
     if agents:
         agents("executor")  # A missing agent stops it now.

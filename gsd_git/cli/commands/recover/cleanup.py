@@ -4,10 +4,10 @@ from gsd_git.cli import completers, options, output
 from gsd_git.cli.render.progress import plain
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
+from gsd_git.project.loading import load_project
 from gsd_git.run import leftovers, preflight
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
-from gsd_git.store.run_lock import holder_of
 
 
 @click.command()
@@ -31,7 +31,7 @@ def cleanup(
     if not dry_run:
         preflight.refuse_agents()
     context = options.open_context(ws)
-    if holder := holder_of(context):
+    if holder := context.store.run_lock.holder():
         raise GsdError(f"{holder} is running, and is using these", "Try again when it has ended.")
     session = Session(Run(context, host, plain))
     if abandon:
@@ -62,7 +62,7 @@ def cleanup(
 def _abandon(session: Session, name: str, yes: bool) -> None:
     context = session.context
     with session.open("cleanup"):
-        project, records = context.project(), context.records()
+        project, records = load_project(context), context.store.unlanded()
         # The plan itself may have been deleted or archived.
         paths = [path for path, record in records.items() if record.plan_id == name]
         record = records.get(paths[0] if paths else context.layout.find_plan(project, name).path)

@@ -3,8 +3,6 @@ import click
 from gsd_git.cli import options, output
 from gsd_git.errors import GsdError
 from gsd_git.run import preflight
-from gsd_git.store.run_lock import holder_of
-from gsd_git.store.run_state import RunState
 
 
 @click.command()
@@ -13,7 +11,7 @@ def pause(ws: str | None) -> None:
     """Let the running plans finish and land, and start no more."""
     preflight.refuse_agents()
     context = options.open_context(ws)
-    state, holder = RunState(context), holder_of(context)
+    state, holder = context.store.run_state, context.store.run_lock.holder()
     if not holder or not (run := state.open_run):
         raise GsdError(f"nothing is running on {context.target}")
     state.ask_to_pause(run)

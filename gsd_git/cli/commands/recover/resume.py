@@ -2,11 +2,10 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.looping import Invocation
-from gsd_git.cli.running import agents_for, exit_for, run_pipeline
+from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
 from gsd_git.host import Host
 from gsd_git.run import preflight
 from gsd_git.run.pipeline import Pipeline
-from gsd_git.store.run_state import RunState
 from gsd_git.workflow.loop import Goal
 
 
@@ -31,15 +30,17 @@ def resume(
     """
     preflight.refuse_agents()
     context = options.open_context(ws)
-    run_request = RunState(context).run_request
-    config = run_request.applied_to(context.config) if run_request else context.config
-    context.config = options.with_agent_flags(config, agent, script, False, timeout)
+    run_request = context.store.run_state.run_request
+    if run_request:
+        context = context.with_config(run_request.applied_to(context.config))
+    context = options.with_agent_flags(context, agent, script, False, timeout)
 
     check = run_request.check if run_request else True
     if run_request and run_request.goal:
         call = Invocation(host, ws, no_check=not check, as_json=as_json)
         call.context = context
         call.finish(Goal.resumed(run_request.goal))
+    context = with_access_choice(context, host)
     outcomes = run_pipeline(
         context, host, agents_for(context, host), Pipeline.resume, check=check, as_json=as_json
     )

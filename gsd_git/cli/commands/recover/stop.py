@@ -11,8 +11,6 @@ from gsd_git.host import Host
 from gsd_git.run import preflight
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
-from gsd_git.store.run_lock import holder_of
-from gsd_git.store.run_state import RunState
 
 
 @click.command()
@@ -22,13 +20,13 @@ def stop(host: Host, ws: str | None) -> None:
     """End the run and its agents now. Their work is kept."""
     preflight.refuse_agents()
     context = options.open_context(ws)
-    if holder := holder_of(context):
+    if holder := context.store.run_lock.holder():
         with suppress(ProcessLookupError):
             os.kill(int(holder.owner[0]), signal.SIGTERM)
         output.tell(f"Stopping {holder}")
-        while holder_of(context) == holder:
+        while context.store.run_lock.holder() == holder:
             time.sleep(0.05)
-    elif RunState(context).open_run:
+    elif context.store.run_state.open_run:
         # The run is dead already, but its agents may not be.
         with Session(Run(context, host, plain)).open("stop"):
             pass

@@ -6,6 +6,7 @@ from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.landing import undo as undoing
 from gsd_git.model import Plan, Progress
+from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
@@ -46,7 +47,7 @@ def undo(
     if not dry_run:
         preflight.refuse_agents()
     context = options.open_context(ws)
-    project = context.project()
+    project = load_project(context)
     plans: list[Plan] | None = [context.layout.find_plan(project, name) for name in names] or None
     if phase_name is not None:
         phase = context.layout.find_phase(project, phase_name)

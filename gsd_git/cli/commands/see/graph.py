@@ -12,7 +12,7 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import InputError
 from gsd_git.model import Project
-from gsd_git.project.context import discover
+from gsd_git.project.discovery import discover
 from gsd_git.reports.graph import Node, nodes_of
 from gsd_git.reports.project_status import read_status
 from gsd_git.wording import one_line

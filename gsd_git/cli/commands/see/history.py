@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
-from gsd_git.project.context import checkout_of, discover
+from gsd_git.project.discovery import checkout_of, discover
 from gsd_git.reports.history import read_history
-from gsd_git.store.records import Store
+from gsd_git.store.store import Store
 from gsd_git.wording import clock, dollars
 
 

@@ -6,7 +6,8 @@ from gsd_git.cli import options, output
 from gsd_git.cli.render.report.page import OPENING, Page
 from gsd_git.errors import InputError
 from gsd_git.host import Host
-from gsd_git.project.context import Discovery
+from gsd_git.project.loading import load_project
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.history import read_history
 from gsd_git.reports.project_status import read_status
 from gsd_git.storage import replace_file
@@ -30,12 +31,12 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
     """
     context = options.open_context(ws, to_read=True)
     planning, project, resolver = (
-        context.layout.planning,
-        context.project(),
-        context.ticket_resolver(host),
+        context.planning,
+        load_project(context),
+        TicketResolver.of(context, host),
     )
     tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
-    project_status = read_status(Discovery.of(context))
+    project_status = read_status(context.as_discovery())
     titles = context.layout.phase_titles(
         context.files.current(), [phase for phase, _ in project_status.phases]
     )
@@ -55,7 +56,7 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
         return
     if file and file.exists() and not _is_ours(file):
         raise InputError(f"{file} exists, and is not an earlier report", "Name another file.")
-    file = (file or context.store.folder / "report.html").absolute()
+    file = (file or context.store.report).absolute()
     replace_file(file, content)
     if as_json:
         output.say_json({"path": str(file)})

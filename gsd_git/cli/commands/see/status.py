@@ -6,7 +6,7 @@ from gsd_git.cli import options, output
 from gsd_git.host import Host
 from gsd_git.model import Milestone, Phase
 from gsd_git.planning.layout import WorkstreamNeeded
-from gsd_git.project.context import discover
+from gsd_git.project.discovery import discover
 from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.run.outcome import of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus
@@ -57,7 +57,7 @@ def _as_json(project_status: ProjectStatus) -> dict[str, object]:
             "reason": plan_status.reason,
             "worktree": record
             and project_status.context
-            and project_status.context.workplace(record),
+            and record.folder(project_status.context.repo),
             "ref": record and record.ref,
         }
 

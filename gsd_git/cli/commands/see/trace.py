@@ -5,6 +5,7 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.git.repo import Repo
 from gsd_git.host import Host
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.trace import Tracer
 
 
@@ -16,7 +17,7 @@ from gsd_git.reports.trace import Tracer
 def trace(host: Host, name: str, ws: str | None, as_json: bool) -> None:
     """Go from a commit to its plan and ticket, or from those to the commits."""
     context = options.open_context(ws, to_read=True)
-    found = Tracer(context, context.ticket_resolver(host)).trace(name, Repo.open(Path.cwd()))
+    found = Tracer(context, TicketResolver.of(context, host)).trace(name, Repo.open(Path.cwd()))
     plans = [
         {
             "id": origin.plan.id,

@@ -14,7 +14,8 @@ from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
 from gsd_git.planning.files import DiskFiles
-from gsd_git.project.context import Context, Discovery
+from gsd_git.project.context import Context
+from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import edit_planning
 from gsd_git.run import preflight
 from gsd_git.wording import listing

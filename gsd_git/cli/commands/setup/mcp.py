@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from gsd_git.agents import skill_install
-from gsd_git.agents.mcp import FILE, server_file
 from gsd_git.cli import options, output
 from gsd_git.errors import InputError
 from gsd_git.git.repo import Repo
 from gsd_git.planning.files import DiskFiles, read_text
-from gsd_git.project.context import checkout_of, discover_root
-from gsd_git.project.mcp_servers import Server, ServerFile
+from gsd_git.project.discovery import checkout_of, discover_root
+from gsd_git.project.mcp import FILE, server_file
+from gsd_git.project.mcp.servers import Server, ServerFile
 from gsd_git.redaction import add_secrets
 from gsd_git.wording import listing
 

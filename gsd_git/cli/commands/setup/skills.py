@@ -9,7 +9,7 @@ from gsd_git.agents.skill_install import HOMES, Home
 from gsd_git.cli import options, output
 from gsd_git.errors import InputError
 from gsd_git.git.repo import NoRepository
-from gsd_git.project.context import checkout_of
+from gsd_git.project.discovery import checkout_of
 from gsd_git.run import preflight
 
 _RUNTIME = click.option(

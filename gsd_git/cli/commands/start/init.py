@@ -21,8 +21,7 @@ from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.edits import apply_patch
 from gsd_git.run import preflight
-from gsd_git.storage import locked
-from gsd_git.store.records import Store
+from gsd_git.store.store import Store
 from gsd_git.workflow import setup
 
 
@@ -68,7 +67,7 @@ def init(
     message = commit_messages.message(
         config, "docs", "planning", "start planning", [Trailers(config.project_code)]
     )
-    with locked(Store(repo.common_dir).lock_path("state")):
+    with Store(repo.common_dir).locked("state"):
         apply_patch(repo, patch, message, context.files.is_outside_git)
     output.say(
         "\n".join(f"Wrote {path}" for path in patch.files) or "The planning files are all there."

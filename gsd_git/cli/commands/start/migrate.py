@@ -12,9 +12,10 @@ from gsd_git.planning.migration.migration import Migration
 from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_owned, editing
+from gsd_git.project.locks import ADOPTING
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.store.records import State
-from gsd_git.store.run_lock import ADOPTING, holders
 from gsd_git.wording import counted, listing
 
 
@@ -36,7 +37,7 @@ def migrate(
     database = context.layout.database(context.repo.path, context.config)
     if adopt and not database:
         raise InputError("there is no .gsd/gsd.db to adopt")
-    if not adopt and context.layout.planning.layout == "gsd":
+    if not adopt and context.planning.layout == "gsd":
         raise InputError("this project has .gsd/ already", "`--adopt` takes it over from gsd.db.")
 
     def prepare() -> Patch:
@@ -49,7 +50,7 @@ def migrate(
         question = "From now on, treat the Markdown as the truth, and not gsd.db?"
         output.confirm(question if adopt else "Write .gsd/, and use it from now on?", yes=yes)
         what = "adopt gsd.db" if adopt else "migrate to .gsd"
-        message = context.ticket_resolver(host).message("planning", what)
+        message = TicketResolver.of(context, host).message("planning", what)
 
         def change(files: Files) -> tuple[Patch, str]:
             # The question may have stood for a long time.
@@ -59,9 +60,7 @@ def migrate(
             return Patch(prepare().files), message
 
         with editing(context, ADOPTING if adopt else "migrate"):
-            stays_out_of_git = not adopt and context.files.is_outside_git(
-                context.layout.planning.home
-            )
+            stays_out_of_git = not adopt and context.files.is_outside_git(context.planning.home)
             writer = (
                 replace(context, config=replace(context.config, commit_docs=False))
                 if stays_out_of_git
@@ -76,11 +75,13 @@ def migrate(
 
 
 def _migration(context: Context) -> Patch:
-    planning, top = context.layout.planning, context.repo.path
+    planning, top = context.planning, context.repo.path
     records = (
-        r for r in context.store.all() if r.state is not State.LANDED and r.target == context.target
+        r
+        for r in context.store.all_records()
+        if r.state is not State.LANDED and r.target == context.target
     )
-    others = (str(h) for h in holders(context.store) if h.run and h.target == context.target)
+    others = (str(h) for h in context.store.holders() if h.run and h.target == context.target)
     if busy := [*(record.plan_id for record in records), *others]:
         raise GsdError(f"work has not landed: {listing(busy)}", "Land it, or abandon it, first.")
     every = timelines(top, top / planning.project_dir, archived=True)

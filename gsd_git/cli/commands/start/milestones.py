@@ -22,8 +22,9 @@ from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.edits import edit_planning
+from gsd_git.project.loading import load_project, unlanded_work
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
-from gsd_git.store.attempts import Attempts
 from gsd_git.wording import listing
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal
@@ -90,7 +91,7 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
         raise InputError(f"{version} cannot be a version", "Give one such as v1.0.")
 
     def change(files: Files) -> tuple[Patch, str]:
-        phases = [phase for phase in context.project().phases if phase.in_scope]
+        phases = [phase for phase in load_project(context).phases if phase.in_scope]
         if open_ids := [
             p.id
             for p in phases
@@ -101,26 +102,26 @@ def complete_milestone(host: Host, version: str | None, name: str | None, ws: st
             )
         if not phases:
             raise GsdError("this milestone has no phases")
-        if ids := [plan.id for plan, _ in context.unlanded(context.project())]:
+        if ids := [plan.id for plan, _ in unlanded_work(context, load_project(context))]:
             hint = "Land it, or give it up with `git gsd cleanup --abandon`."
             raise GsdError(f"this work has not landed: {listing(ids)}", hint)
         patch = context.layout.archive_milestone(
             files, phases, version, name or known_name, date.today()
         )
-        return patch, context.ticket_resolver(host).message(
+        return patch, TicketResolver.of(context, host).message(
             "milestone", f"close {version}", kind="chore"
         )
 
     notes = edit_planning(context, "complete-milestone", change).notes
-    Attempts(context).forget("")
+    context.store.attempts.forget("")
     output.say(f"Closed milestone {version}")
-    tag = "/".join(filter(None, (context.layout.planning.workstream, version)))
+    tag = "/".join(filter(None, (context.planning.workstream, version)))
     if context.config.create_tag and not notes:
         args = ("tag", "-a", "-m", f"Milestone {version}", tag, BRANCHES + context.target)
         failed = git(context.repo.path, *args, ok=None, terminal=True)
         notes.append(f"It was not tagged: {failed.err.strip()}" if failed.code else f"Tagged {tag}")
     if context.config.branching_strategy != "none":
         notes.append(f"The work is on {context.target}, for you to merge.")
-    found = context.layout.milestones(context.files.disk, context.project())
+    found = context.layout.milestones(context.files.disk, load_project(context))
     following = "auto" if any(each.status == "active" for each in found) else "new-milestone"
     output.say("\n".join([*notes, f"Next: git gsd {following}"]))

@@ -33,9 +33,7 @@ def decide(
         )
         return
     context = options.open_context(ws, to_read=True)
-    found = registers.read(
-        context.files.current(), context.layout.planning.home, registers.DECISIONS
-    )
+    found = registers.read(context.files.current(), context.planning.home, registers.DECISIONS)
     rows = [(each.id, each.superseded_by or "", each.text) for each in found]
     output.say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
 
@@ -61,8 +59,6 @@ def knowledge(
         submit(options.open_context(ws), host, as_json, Request("remember", values))
         return
     context = options.open_context(ws, to_read=True)
-    found = registers.read(
-        context.files.current(), context.layout.planning.home, registers.KNOWLEDGE
-    )
+    found = registers.read(context.files.current(), context.planning.home, registers.KNOWLEDGE)
     rows = [(each.id, each.kind, each.text) for each in found]
     output.say_rows("entries", ("id", "kind", "text"), rows, as_json=as_json)

@@ -8,6 +8,8 @@ from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
+from gsd_git.project.loading import load_project
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.wording import listing, one_line
 
@@ -60,12 +62,12 @@ def _add(
         previous = None if after is None else layout.find_phase(layout.load(files, config), after)
         id, patch = layout.add_phase(files, config, name, goal, previous)
         ids.append(id)
-        return patch, context.ticket_resolver(host).message(
+        return patch, TicketResolver.of(context, host).message(
             f"phase-{id}", "add the phase", one_line(name, 100)
         )
 
     notes = edit_planning(context, "phase", change).notes
-    added = layout.find_phase(context.project(), ids[0])
+    added = layout.find_phase(load_project(context), ids[0])
     if as_json:
         output.say_json({"id": added.id, "folder": added.folder})
     else:
@@ -93,7 +95,7 @@ def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
 
     def change(files: Files) -> tuple[Patch, str]:
         found = _removable(context, name)
-        message = context.ticket_resolver(host).message(found, "remove the phase")
+        message = TicketResolver.of(context, host).message(found, "remove the phase")
         return context.layout.remove_phase(files, found), message
 
     for note in edit_planning(context, "phase", change).notes:
@@ -102,12 +104,12 @@ def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
 
 
 def _removable(context: Context, name: str) -> Phase:
-    project = context.project()
+    project = load_project(context)
     found = context.layout.find_phase(project, name)
     if (
         found.has_summaries
         or found.closed_in_roadmap
-        or context.records().keys() & {p.path for p in found.plans}
+        or context.store.unlanded().keys() & {p.path for p in found.plans}
     ):
         raise GsdError(f"phase {found.id} has been worked on, so it stays as a record")
     ids = {plan.id for plan in found.plans}

@@ -17,9 +17,9 @@ from gsd_git.planning.memory.inbox import LONGEST
 from gsd_git.planning.queue_order import title_of
 from gsd_git.project import steering
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
-from gsd_git.store.requests import Request, Requests
-from gsd_git.store.run_lock import holder_of
+from gsd_git.store.requests import Request
 from gsd_git.wording import as_markdown, one_line
 
 _MILESTONE = click.argument(
@@ -68,7 +68,7 @@ def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -
         values = {"text": sentence(*words), "role": os.environ.get("GSD_ROLE", "")}
         submit(context, host, as_json, Request("capture", values))
         return
-    items = inbox.read(context.files.current(), context.layout.planning.root, inbox.CAPTURES)
+    items = inbox.read(context.files.current(), context.planning.root, inbox.CAPTURES)
     rows = [
         (item.id, item.status, item.fields.get("classification", ""), item.text) for item in items
     ]
@@ -88,8 +88,8 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
         )
         return
     preflight.refuse_agents()
-    if holder_of(call.context):
-        Requests(call.context).add(Request(steering.TRIAGE))
+    if call.context.store.run_lock.holder():
+        call.context.store.requests.add(Request(steering.TRIAGE))
         output.say_json({"queued": True}) if call.as_json else output.say(_QUEUED)
         return
     for line in steering.apply_when_free(call.context, call.host):
@@ -156,7 +156,7 @@ def queue(ctx: click.Context, ws: str | None, as_json: bool) -> None:
 def list_(ws: str | None, as_json: bool) -> None:
     """Show the milestones, in the order in which they are taken."""
     context = options.open_context(ws, to_read=True)
-    found = context.layout.milestones(context.files.current(), context.project())
+    found = context.layout.milestones(context.files.current(), load_project(context))
     if as_json:
         output.say_json({"milestones": list(map(milestone_as_json, found))})
     else:

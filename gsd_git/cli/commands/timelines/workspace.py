@@ -16,7 +16,7 @@ from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.repo import NoRepository
 from gsd_git.git.run import clean_environment
-from gsd_git.project.context import checkout_of
+from gsd_git.project.discovery import checkout_of
 from gsd_git.run import preflight
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.manifest import Member, Workspace

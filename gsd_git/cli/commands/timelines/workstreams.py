@@ -17,8 +17,11 @@ from gsd_git.planning.dotplanning import pointers
 from gsd_git.planning.dotplanning.workstreams import archive, require_new_name
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
-from gsd_git.project.context import Context, discover, discover_root
+from gsd_git.project.context import Context
+from gsd_git.project.discovery import discover, discover_root
 from gsd_git.project.edits import edit_planning
+from gsd_git.project.loading import load_project
+from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.project_status import read_status
 from gsd_git.run import preflight
 from gsd_git.wording import ago, counted, listing
@@ -41,19 +44,19 @@ def create(host: Host, name: str, as_json: bool) -> None:
         raise InputError(NO_WORKSTREAMS)
     context = Context.at(root, root.config())
     require_new_name(context.files.disk, root.layout.planning.home, name)
-    context.layout = layout_for("planning", root.layout.planning.project_dir, name)
+    context = replace(context, layout=layout_for("planning", context.planning.project_dir, name))
 
     def change(files: Files) -> tuple[Patch, str]:
         require_new_name(files, root.layout.planning.home, name)
-        message = context.ticket_resolver(host).message("workstream", f"create {name}")
+        message = TicketResolver.of(context, host).message("workstream", f"create {name}")
         return context.layout.skeleton(files, date.today()), message
 
     for note in edit_planning(context, "workstreams", change).notes:
         output.tell(note)
     if as_json:
-        output.say_json({"name": name, "path": context.layout.planning.root})
+        output.say_json({"name": name, "path": context.planning.root})
     else:
-        output.say(f"Created workstream {name} in {context.layout.planning.root}")
+        output.say(f"Created workstream {name} in {context.planning.root}")
         output.say(f"Next: git gsd workstreams switch {name}")
 
 
@@ -139,13 +142,13 @@ def complete(host: Host, name: str) -> None:
     """Archive a workstream. Nothing is deleted."""
     preflight.refuse_agents()
     context = options.open_context(name)
-    planning = context.layout.planning
-    unfinished = [plan for plan in context.project().plans if not plan.finished]
+    planning = context.planning
+    unfinished = [plan for plan in load_project(context).plans if not plan.finished]
 
     def change(files: Files) -> tuple[Patch, str]:
-        if records := [record.plan_id for record in context.records().values()]:
+        if records := [record.plan_id for record in context.store.unlanded().values()]:
             raise GsdError(f"it has work that has not landed: {listing(records)}", "Land it first.")
-        message = context.ticket_resolver(host).message(
+        message = TicketResolver.of(context, host).message(
             "workstream", f"archive {planning.workstream}"
         )
         return archive(files, planning, date.today()), message

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from gsd_git.agents.mcp import FILE
 from gsd_git.errors import InputError
 from gsd_git.planning import json_file
 from gsd_git.planning.files import DiskFiles, read_text
-from gsd_git.project.mcp_secrets import is_secret, secrets_in
+from gsd_git.project.mcp import FILE
+from gsd_git.project.mcp.secrets import is_secret, secrets_in
 from gsd_git.wording import one_line
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")

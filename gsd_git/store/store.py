@@ -1,0 +1,123 @@
+"""Every path under `.git/gsd/`. docs/your-work.md says what each holds, and for how long."""
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+from threading import Event
+
+from gsd_git.model import Plan
+from gsd_git.storage import digest, locked
+from gsd_git.store.attempts import Attempts
+from gsd_git.store.records import State, WorkRecord, read_record, slug, write_record
+from gsd_git.store.requests import Requests
+from gsd_git.store.run_lock import Holder, RunLock
+from gsd_git.store.run_state import RunState
+
+LOG, PROMPT = "output.log", "prompt.md"
+
+
+class Store:
+    """What all of a repository's planning roots and targets share."""
+
+    def __init__(self, common_dir: Path) -> None:
+        self._folder = folder = common_dir / "gsd"
+        self.journal = folder / "journal.db"
+        self.report = folder / "report.html"
+        # For files that may be the only copies. Nothing of ours deletes them.
+        self.rescued = folder / "rescued"
+        self.hooks_before_setup = folder / "before-setup"
+        self.undone_hooks = folder / "undone-hooks"
+        self.worktrees_config = folder / "worktrees.config"
+
+    def _lock_path(self, name: str) -> Path:
+        return self._folder / "locks" / name
+
+    def locked(self, name: str, stop: Event | None = None) -> AbstractContextManager[None]:
+        """Wait for a turn. docs/architecture.md lists the locks."""
+        return locked(self._lock_path(name), stop)
+
+    def holders(self) -> list[Holder]:
+        """Every run that is alive."""
+        notes = (self._folder / "locks").glob("run-*.holder")
+        found = (RunLock(note.with_suffix("")).holder() for note in notes)
+        return [holder for holder in found if holder]
+
+    def _record_path(self, key: str) -> Path:
+        return self._folder / "records" / f"{key}.json"
+
+    def all_records(self) -> list[WorkRecord]:
+        found = map(read_record, sorted((self._folder / "records").glob("*.json")))
+        return [record for record in found if record]
+
+    def save(self, record: WorkRecord) -> None:
+        write_record(self._record_path(record.key), record)
+
+    def forget(self, record: WorkRecord) -> None:
+        self._record_path(record.key).unlink(missing_ok=True)
+
+    def _unit_folder(self, target: str, id: str, path: str) -> Path:
+        """For a unit's log and prompt. It outlasts the record."""
+        return self._folder / "plans" / f"{slug(id)}-{digest(target, path)}"
+
+    def folder_of(self, record: WorkRecord) -> Path:
+        folder = self._unit_folder(record.target, record.plan_id, record.plan_path)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def log(self, record: WorkRecord) -> Path:
+        return self.folder_of(record) / LOG
+
+    def prompt(self, record: WorkRecord) -> Path:
+        return self.folder_of(record) / PROMPT
+
+    def logs_named(self, id: str) -> list[Path]:
+        """Of every unit that has had this id, oldest first."""
+        found = self._folder.glob(f"plans/{slug(id)}-{'?' * 16}/{LOG}")
+        return sorted(found, key=os.path.getmtime)
+
+    def outputs(self, record: WorkRecord) -> Path:
+        """Where planning files that stay out of git wait for their unit to land."""
+        return self._folder / "outputs" / record.key
+
+    def rescue_folder(self, record: WorkRecord) -> Path:
+        return self.rescued / record.key
+
+    def passed_check(self, key: str) -> Path:
+        return self._folder / "passed" / key
+
+    def adoption(self, database: Path) -> Path:
+        return self._folder / "adopted" / f"{digest(os.fspath(database.resolve()))}.json"
+
+    def move_marker(self, branch: str) -> Path:
+        """It exists while a checkout's files are being moved from one commit to another."""
+        return self._folder / "moving" / f"{digest(branch)}.json"
+
+
+class RootStore(Store):
+    """Adds what belongs to one planning root on one target."""
+
+    def __init__(self, common_dir: Path, checkout: Path, target: str, root: str) -> None:
+        super().__init__(common_dir)
+        self._target = target
+        self._root = root
+        # Names one copy of one planning root: each branch has its own.
+        self.scope = digest(target, root)
+        self.run_lock = RunLock(self._lock_path(f"run-{self.scope}"))
+        self.checkout_lock = RunLock(self._lock_path(f"checkout-{digest(os.fspath(checkout))}"))
+        self.run_state = RunState(self._folder / "runs" / self.scope)
+        self.check_log = self._folder / "checks" / f"{self.scope}.log"
+        # These two are not kept by branch, since a run may move the checkout to a phase's own.
+        counts = self._folder / "attempts" / f"{digest(root)}.json"
+        self.attempts = Attempts(counts, self._lock_path("attempts"))
+        self.requests = Requests(self._folder / "requests" / digest(os.fspath(checkout), root))
+
+    def records(self) -> list[WorkRecord]:
+        here = (self._target, self._root)
+        return [r for r in self.all_records() if (r.target, r.planning.root) == here]
+
+    def unlanded(self) -> dict[str, WorkRecord]:
+        """By the path of each one's plan."""
+        return {r.plan_path: r for r in self.records() if r.state is not State.LANDED}
+
+    def plan_folder(self, plan: Plan) -> Path:
+        return self._unit_folder(self._target, plan.id, plan.path)
