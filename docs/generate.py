@@ -7,7 +7,6 @@ import click
 
 from gsd_git.cli import builtin, catalogue
 from gsd_git.cli.main import gsd
-from gsd_git.host import Host
 
 EXIT_CODES = {
     0: "Done.",
@@ -19,7 +18,7 @@ EXIT_CODES = {
 
 def commands(names):
     """Each command's words, its synopsis, its help, its options and its examples."""
-    root = click.Context(gsd, obj=Host(builtin, print))
+    root = click.Context(gsd, obj=builtin.new_host(print))
     for name in names:
         command = gsd.get_command(root, name)
         inner = getattr(command, "commands", {})

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from gsd_git.agents.roles import Role
     from gsd_git.agents.runtime import Launch, Report, Runtime
     from gsd_git.errors import GsdError
-    from gsd_git.hookspecs import hookimpl
+    from gsd_git.host import hookimpl
     from gsd_git.model import Candidate, Event, Phase, Plan
     from gsd_git.workflow.forge import Forge, PullRequest
     from gsd_git.workflow.rules import Facts, Rule, Step
@@ -30,7 +30,7 @@ __all__ = [
     "hookimpl",
 ]
 _HOMES = (
-    "hookspecs",
+    "host",
     "errors",
     "model",
     "agents.runtime",
@@ -42,7 +42,9 @@ _HOMES = (
 
 def __getattr__(name: str) -> object:
     """Imported when asked for, since every command and git hook imports this package."""
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := import_module(f"{__name__}.{home}"), name):
-            return getattr(module, name)
+    if name in __all__:
+        for home in _HOMES:
+            module = import_module(f"{__name__}.{home}")
+            if hasattr(module, name):
+                return getattr(module, name)
     raise AttributeError(name)

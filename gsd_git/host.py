@@ -1,27 +1,26 @@
-"""The plugin host. Each plugin is called on its own, so one that fails can be named."""
+"""The plugin host. Plugins are called in pluggy's order, and one that fails is named."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import pluggy
 
-from gsd_git.errors import GsdError
-from gsd_git.hookspecs import NAMESPACE, Hooks
 from gsd_git.model import Candidate, Event, Plan
-from gsd_git.wording import one_line
+from gsd_git.wording import listing, one_line
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-    from gsd_git.agents.runtime import Runtime
-    from gsd_git.workflow.forge import Forge
-    from gsd_git.workflow.rules import Facts, Rule, Step
+
+NAMESPACE = "gsd_git"
+hookimpl = pluggy.HookimplMarker(NAMESPACE)
+T = TypeVar("T")
 
 # A plugin that calls `sys.exit` must not end a run halfway.
 PLUGIN_FAILURES = (Exception, SystemExit)
@@ -56,8 +55,11 @@ def _may_have_plugins() -> bool:
     for folder in map(Path, sys.path):
         if folder.is_file():  # An archive, which only importlib can look into.
             return True
-        names = os.listdir(folder) if os.access(folder, os.R_OK) else ()
-        for name in (name for name in names if name.lower().endswith("-info")):
+        if not os.access(folder, os.R_OK):
+            continue
+        for name in os.listdir(folder):
+            if not name.lower().endswith("-info"):
+                continue
             with suppress(OSError):
                 if _GROUP in (folder / name / "entry_points.txt").read_bytes():
                     return True
@@ -69,11 +71,12 @@ def describe_failure(error: BaseException) -> str:
 
 
 class Host:
-    def __init__(self, builtin: ModuleType, warn: Callable[[str], None]) -> None:
+    def __init__(self, hooks: type, builtin: ModuleType, warn: Callable[[str], None]) -> None:
+        self._builtin = builtin
         self._warn = warn
         self._warned: set[str] = set()
         self._manager = pluggy.PluginManager(NAMESPACE)
-        self._manager.add_hookspecs(Hooks)
+        self._manager.add_hookspecs(hooks)
         self._manager.register(builtin, "built-in")
         self.plugins = [Plugin("built-in", "loaded", "gsd-git", builtin.__file__)]
 
@@ -84,10 +87,13 @@ class Host:
 
         entries = sorted(entry_points(group=NAMESPACE), key=lambda entry: entry.name)
         off = switched_off() if entries else set()
-        for entry in entries:
+        found = []
+        # Pluggy calls the last that was registered first, so this gives the order of their names.
+        for entry in reversed(entries):
             source = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value
             state, path = ("off", None) if entry.name in off else self._load(entry)
-            self.plugins.append(Plugin(entry.name, state, source, path))
+            found.append(Plugin(entry.name, state, source, path))
+        self.plugins += reversed(found)
 
     def _load(self, entry: "EntryPoint") -> tuple[str, str | None]:
         plugin = None
@@ -104,86 +110,90 @@ class Host:
             return "failed", None
         return "loaded", getattr(plugin, "__file__", None)
 
-    def _call(self, hook: str, **arguments: object) -> Iterator[tuple[str, Any]]:
-        """Each plugin's name with its answer, or with the exception that it raised."""
-        for impl in getattr(self._manager.hook, hook).get_hookimpls():
-            try:
-                answer = impl.function(*(arguments[name] for name in impl.argnames))
-            except PLUGIN_FAILURES as error:
-                answer = error
-            if answer is not None:
-                yield impl.plugin_name, answer
+    def _call(
+        self,
+        hook: str,
+        read: Callable[[str, Any], object],
+        failed: Callable[[str, BaseException], object],
+        arguments: Mapping[str, object],
+    ) -> Any:
+        """`read` takes a plugin's name and its answer, and `failed` its name and what it raised."""
 
-    def _answers(self, hook: str, read: Callable[[Any], Any], **arguments: object) -> Iterator[Any]:
-        for plugin, answer in self._call(hook, **arguments):
-            try:
-                if isinstance(answer, BaseException):
-                    raise answer
-                value = read(answer)
-            except PLUGIN_FAILURES as error:
-                self._warn_once(f"plugin {plugin} failed in {hook}: {describe_failure(error)}")
-            else:
-                yield value
+        def guarded(impl: pluggy.HookImpl) -> Callable[[], object]:
+            def call() -> object:
+                try:
+                    answer = impl.function(*(arguments[name] for name in impl.argnames))
+                    return None if answer is None else read(impl.plugin_name, answer)
+                except PLUGIN_FAILURES as error:
+                    return failed(impl.plugin_name, error)
+
+            return call
+
+        every = getattr(self._manager.hook, hook).get_hookimpls()
+        plain = [impl for impl in every if not (impl.wrapper or impl.hookwrapper)]
+        # The last is called first. That is ours, so that no plugin can take a name that we use.
+        plain.sort(key=lambda impl: impl.plugin is self._builtin)
+        wrappers = self._manager.subset_hook_caller(hook, [impl.plugin for impl in plain])
+        try:
+            return wrappers.call_extra([guarded(impl) for impl in plain], arguments)
+        except PLUGIN_FAILURES as error:
+            names = listing(impl.plugin_name for impl in every if impl not in plain)
+            answer = failed(names, error)
+            return None if answer is None else [answer]
+
+    def _ask(self, hook: str, read: Callable[[Any], object], **arguments: object) -> Any:
+        """A plugin that fails, or whose answer cannot be read, is reported and passed over."""
+
+        def report(plugin: str, error: BaseException) -> None:
+            self._warn_once(f"plugin {plugin} failed in {hook}: {describe_failure(error)}")
+
+        return self._call(hook, lambda _, answer: read(answer), report, arguments)
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:
             self._warned.add(message)
             self._warn(message)
 
-    def _by_name(self, kind: str, groups: Iterator[dict[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for group in groups:
-            for name, value in group.items():
-                if found.setdefault(name, value) is not value:
-                    self._warn_once(f"a plugin's {kind} {name} is ignored: that name is taken")
+    def gather(self, hook: str, read: Callable[[Any], Iterable[T]]) -> list[T]:
+        """All that the plugins offer through one hook. `read` checks each plugin's answer."""
+        groups = self._ask(hook, lambda answer: list(read(answer))) or []
+        return [item for group in groups for item in group]
+
+    def gather_by_name(
+        self, hook: str, kind: str, read: Callable[[Any], Mapping[str, T]]
+    ) -> dict[str, T]:
+        """The same, where the first to offer a name keeps it."""
+        found: dict[str, T] = {}
+        for name, value in self.gather(hook, lambda answer: read(answer).items()):
+            if found.setdefault(name, value) is not value:
+                self._warn_once(f"a plugin's {kind} {name} is ignored: that name is taken")
         return found
 
     @cached_property
     def commands(self) -> dict[str, str]:
-        return self._by_name("command", self._answers("gsd_commands", dict))
-
-    @cached_property
-    def runtimes(self) -> "dict[str, Runtime]":
-        groups = self._answers("gsd_runtimes", lambda found: {r.name: r for r in found})
-        return self._by_name("runtime", groups)
-
-    @cached_property
-    def rules(self) -> "list[Rule]":
-        from gsd_git.workflow.rules import RULES, Rule
-
-        def guarded(rule: Rule) -> Rule:
-            def decide(facts: "Facts") -> "Step | None":
-                try:
-                    return rule.decide(facts)
-                except PLUGIN_FAILURES as error:
-                    # To go on without it could skip a gate that the team relies on.
-                    raise GsdError(f"rule {rule.name} failed: {describe_failure(error)}") from error
-
-            if rule.before not in (own.name for own in RULES):
-                raise ValueError(f"{rule.name} goes before {rule.before}, which is no rule")
-            return Rule(rule.name, decide, rule.before)
-
-        groups = self._answers("gsd_rules", lambda found: list(map(guarded, found)))
-        return [rule for group in groups for rule in group]
-
-    def forge_for(self, url: str) -> "Forge | None":
-        groups = self._answers("gsd_forges", lambda found: [f for f in found if f.accepts(url)])
-        return next((forge for group in groups for forge in group), None)
+        return self.gather_by_name("gsd_commands", "command", dict)
 
     @property
     def has_ticket_plugin(self) -> bool:
         return bool(self._manager.hook.gsd_ticket.get_hookimpls())
 
     def ticket(self, plan: Plan) -> str | None:
-        return next(filter(None, self._answers("gsd_ticket", one_line, plan=plan)), None)
+        if not self.has_ticket_plugin:
+            return None
+        ticket = self._ask("gsd_ticket", lambda answer: one_line(answer) or None, plan=plan)
+        return one_line(str(ticket)) if ticket else None
 
-    def objection(self, candidate: Candidate) -> str | None:
-        for plugin, answer in self._call("gsd_before_land", candidate=candidate):
-            if isinstance(answer, BaseException):
-                return f"plugin {plugin} failed to vet it: {describe_failure(answer)}"
-            if answer:
-                return f"plugin {plugin}: {one_line(str(answer), 400)}"
-        return None
+    def objections(self, candidate: Candidate) -> list[str]:
+        """A plugin that fails objects too, since the team may rely on it."""
+
+        def read(plugin: str, answer: object) -> str | None:
+            return f"plugin {plugin}: {one_line(str(answer), 400)}" if answer else None
+
+        def failed(plugin: str, error: BaseException) -> str:
+            return f"plugin {plugin} failed to vet it: {describe_failure(error)}"
+
+        found = self._call("gsd_before_land", read, failed, {"candidate": candidate}) or []
+        return [str(objection) for objection in found]
 
     def announce(self, event: Event) -> None:
-        list(self._answers("gsd_event", bool, event=event))
+        self._ask("gsd_event", bool, event=event)

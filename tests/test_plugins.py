@@ -52,12 +52,12 @@ def gsd_event(event):
 
 @pytest.fixture
 def install(tmp_path, monkeypatch):
-    def install(source):
-        info = tmp_path / "site/extra-1.0.dist-info"
+    def install(source, name="extra"):
+        info = tmp_path / f"site/{name}-1.0.dist-info"
         info.mkdir(parents=True)
-        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: extra\nVersion: 1.0\n")
-        (info / "entry_points.txt").write_text("[gsd_git]\nextra = extra\n")
-        (tmp_path / "site/extra.py").write_text(source)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[gsd_git]\n{name} = {name}\n")
+        (tmp_path / f"site/{name}.py").write_text(source)
         monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
 
     return install
@@ -102,6 +102,71 @@ def test_a_broken_plugin_is_named_and_the_other_commands_work(project, install, 
     assert json.loads(project.gsd("status", "--json").out)["layout"] == "planning"
     listed = project.gsd("-h")
     assert cause in listed.err and "wave" in listed.out
+
+
+ANSWERING = """
+from gsd_git import hookimpl
+
+@hookimpl({options})
+def gsd_ticket(plan):
+    return "{name}-1"
+
+@hookimpl({options})
+def gsd_before_land(candidate):
+    return "no"
+
+@hookimpl({options})
+def gsd_commands():
+    return {{"status": "gone:status"}}
+"""
+
+
+@pytest.mark.parametrize(
+    "options, order",
+    [
+        ({"aa": "", "bb": ""}, ["aa", "bb"]),
+        ({"aa": "", "bb": "tryfirst=True"}, ["bb", "aa"]),
+        ({"aa": "trylast=True", "bb": "", "cc": "tryfirst=True"}, ["cc", "bb", "aa"]),
+    ],
+)
+def test_plugins_answer_in_pluggys_order_but_never_replace_a_command(
+    project, install, options, order
+):
+    for name, given in options.items():
+        install(ANSWERING.format(name=name, options=given), name)
+    project.plans("01-01")
+
+    reason = project.wave(code=1).plans["01-01"]["reason"]
+
+    assert re.findall(r"plugin (\w+): no", reason) == order
+    assert project.gsd("trace", "01-01", "--json").json["tickets"] == [f"{order[0]}-1"]
+    assert project.statuses() == {"01-01": "held"}
+
+
+WRAPPING = """
+import os
+from gsd_git import hookimpl
+
+@hookimpl(wrapper=True)
+def gsd_ticket(plan):
+    return (yield).upper()
+
+@hookimpl(wrapper=True)
+def gsd_before_land(candidate):
+    objections = yield
+    assert os.environ.get("CALM"), "upset"
+    return [text for text in objections if "aa" not in text]
+"""
+
+
+def test_a_wrapper_sees_the_other_plugins_answers_and_holds_the_plan_if_it_fails(project, install):
+    install(ANSWERING.format(name="aa", options=""), "aa")
+    install(WRAPPING, "outer")
+    project.plans("01-01")
+
+    assert "plugin outer failed to vet it" in project.wave(code=1).plans["01-01"]["reason"]
+    assert project.land(env={"CALM": "1"}).outcomes == {"01-01": "landed"}
+    assert "Ticket: AA-1" in project.git("log", "-1", "main~")
 
 
 RULE = """

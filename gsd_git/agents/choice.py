@@ -1,18 +1,28 @@
 """Which agent each role uses."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cache
 
 from gsd_git.agents.roles import setting_for
 from gsd_git.agents.runtime import Runtime, ShellCommand
 from gsd_git.config import Config
 from gsd_git.errors import InputError
+from gsd_git.host import Host
 from gsd_git.wording import listing
 
 _OTHER_WAYS = (
     "For any other program, use --exec CMD or set workflow.agent_command. "
     "`wave --manual` lets you do the work yourself."
 )
+
+
+@cache
+def known_runtimes(host: Host) -> dict[str, Runtime]:
+    def by_name(runtimes: Iterable[Runtime]) -> dict[str, Runtime]:
+        return {runtime.name: runtime for runtime in runtimes}
+
+    return host.gather_by_name("gsd_runtimes", "runtime", by_name)
 
 
 def choose_runtime(config: Config, known: Mapping[str, Runtime], role: str = "executor") -> Runtime:

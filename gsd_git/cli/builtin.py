@@ -1,14 +1,22 @@
 """Our own commands and runtimes, registered as any plugin's are."""
 
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gsd_git.cli import catalogue
-from gsd_git.hookspecs import hookimpl
+from gsd_git.cli.hookspecs import Hooks
+from gsd_git.host import Host, hookimpl
 from gsd_git.model import Event
 
 if TYPE_CHECKING:
     from gsd_git.agents.runtime import Runtime
+
+
+def new_host(warn: Callable[[str], None]) -> Host:
+    """With only this module registered so far."""
+    return Host(Hooks, sys.modules[__name__], warn)
 
 
 @hookimpl

@@ -78,7 +78,9 @@ def units(ctx: click.Context, parameter: click.Parameter, start: str) -> "list[C
 
 @_completer
 def agents(ctx: click.Context) -> Names:
-    return ((name, "") for name in ctx.obj.runtimes)
+    from gsd_git.agents.choice import known_runtimes
+
+    return ((name, "") for name in known_runtimes(ctx.obj))
 
 
 @_completer

@@ -9,7 +9,7 @@ import click
 
 from gsd_git.cli import builtin, catalogue, output
 from gsd_git.errors import GsdError, InputError, Interrupted
-from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
+from gsd_git.host import PLUGIN_FAILURES, describe_failure
 from gsd_git.wording import one_line
 
 if TYPE_CHECKING:
@@ -112,6 +112,6 @@ def gsd(ctx: click.Context) -> None:
 
 
 def main() -> None:
-    host = Host(builtin, output.warn)
+    host = builtin.new_host(output.warn)
     host.load_installed()
     gsd(prog_name="git gsd", obj=host)

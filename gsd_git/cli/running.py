@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import click
 
-from gsd_git.agents.choice import choose_runtime
+from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.agents.runtime import Runtime
 from gsd_git.cli import output
 from gsd_git.cli.render.progress import progress
@@ -25,7 +25,7 @@ def agents_for(context: Context, host: Host, *, announce: bool = True) -> Agents
     named: set[str] = set()
 
     def choose(role: str) -> Runtime:
-        runtime = choose_runtime(context.config, host.runtimes, role)
+        runtime = choose_runtime(context.config, known_runtimes(host), role)
         if announce and runtime.label() not in named:
             named.add(runtime.label())
             output.tell(f"Agent: {runtime.label()}")
@@ -42,7 +42,7 @@ def with_access_choice(context: Context, host: Host) -> Context:
         or context.repo.settings(r"^gsd\.access$")
     ):
         return context
-    choose_runtime(context.config, host.runtimes)
+    choose_runtime(context.config, known_runtimes(host))
     output.tell(
         "Agents may edit their worktree, and run git and the project's and plan's own commands."
     )

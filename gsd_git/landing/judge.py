@@ -133,8 +133,8 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
     ):
         record.note(f"also changed files that the plan does not list: {listing(extra)}")
     candidate = Candidate(plan, context.repo.path, context.target, base, head, tuple(paths))
-    if objection := run.host.objection(candidate):
-        raise Hold(objection)
+    if objections := run.host.objections(candidate):
+        raise Hold("; ".join(objections))
 
     summary = None if is_outside_git or plan.role_work else objects.entry(head, plan.summary_path)
     trailers = replace(run.trailers(project, plan), plan_file=None if plan.role_work else plan.path)

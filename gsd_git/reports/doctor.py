@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from gsd_git.agents.choice import choose_runtime
+from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.config import KEYS, Config
 from gsd_git.config_keys import written
 from gsd_git.errors import GsdError, InputError
@@ -73,7 +73,7 @@ def _config(context: Context) -> Iterator[Finding]:
 
 def _agent(config: Config, host: Host) -> Iterator[Finding]:
     try:
-        choose_runtime(config, host.runtimes)
+        choose_runtime(config, known_runtimes(host))
     except InputError as error:
         yield Finding("agent", error.message, "Install one, or set workflow.agent_command.")
 

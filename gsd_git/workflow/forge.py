@@ -1,8 +1,11 @@
 """What a plugin implements so that `ship --open` can open pull requests on a host."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from gsd_git.host import Host
 
 
 @dataclass(frozen=True)
@@ -31,3 +34,11 @@ class Forge(ABC):
 
     def ticket_title(self, url: str, ticket: str) -> str | None:
         return None
+
+
+def forge_for(host: Host, url: str) -> Forge | None:
+    def accepting(forges: Iterable[Forge]) -> list[Forge]:
+        return [forge for forge in forges if forge.accepts(url)]
+
+    found = host.gather("gsd_forges", accepting)
+    return found[0] if found else None

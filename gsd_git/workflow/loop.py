@@ -21,7 +21,7 @@ from gsd_git.run.session import Session
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
 from gsd_git.workflow.facts import read_facts
-from gsd_git.workflow.rules import Kind, Step, next_step, wait
+from gsd_git.workflow.rules import Kind, Step, next_step, plugin_rules, wait
 
 # What only `next` and `auto` do, since the other commands are about one thing.
 _ASIDES = ("triage", "job", "reassess")
@@ -69,12 +69,12 @@ def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> 
             return "done", Step(f"{left.id} is {left.status}", kind=Kind.DONE, command=command)
 
     without = [*goal.without, *(() if goal.command in ("next", "auto") else _ASIDES)]
-    rule, step = next_step(facts, host.rules, without)
+    rule, step = next_step(facts, plugin_rules(host), without)
     while step.role and (why := _skipped(context, step.role.name, step.phase)):
         if rule not in _OPTIONAL:
             return rule, wait(f"{step.name} is due, but {why}", "status", phase=step.phase)
         without.append(rule)
-        rule, step = next_step(facts, host.rules, without)
+        rule, step = next_step(facts, plugin_rules(host), without)
     if step.role:
         units = units_for(context, step.role, step.phase, step.values, turn=step.turn)
         step = replace(step, plans=units)

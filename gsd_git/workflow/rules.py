@@ -6,10 +6,13 @@ Nothing here touches a file. All that a rule may know is in `Facts`.
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 
 from gsd_git.agents.role_work import REMEDIATION
 from gsd_git.agents.roles import JOBS, ROLES, Role
 from gsd_git.config import Config
+from gsd_git.errors import GsdError
+from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.memory.inbox import Item
 from gsd_git.run.plan_status import PlanStatus, Status
@@ -332,6 +335,24 @@ RULES = (
     Rule("validate", _validate),
     Rule("done", _done),
 )
+
+
+@cache
+def plugin_rules(host: Host) -> list[Rule]:
+    return host.gather("gsd_rules", lambda rules: [_guarded(rule) for rule in rules])
+
+
+def _guarded(rule: Rule) -> Rule:
+    def decide(facts: Facts) -> Step | None:
+        try:
+            return rule.decide(facts)
+        except PLUGIN_FAILURES as error:
+            # To go on without it could skip a gate that the team relies on.
+            raise GsdError(f"rule {rule.name} failed: {describe_failure(error)}") from error
+
+    if rule.before not in (own.name for own in RULES):
+        raise ValueError(f"{rule.name} goes before {rule.before}, which is no rule")
+    return Rule(rule.name, decide, rule.before)
 
 
 def next_step(

@@ -10,7 +10,6 @@ from harness import Project
 
 from gsd_git.cli import builtin, catalogue
 from gsd_git.cli.main import gsd
-from gsd_git.host import Host
 
 ROOT = Path(__file__).parents[2]
 
@@ -81,7 +80,7 @@ def test_every_command_that_a_page_a_skill_or_the_help_names_exists_with_its_opt
     pages.remove(ROOT / "docs/plugin-tutorial.md")
     lines = re.findall(r"`git gsd ([a-z][^`]*)`", "".join(page.read_text() for page in pages))
     lines += [f"{name} {each}" for name, given in catalogue.EXAMPLES.items() for each in given]
-    root = click.Context(gsd, obj=Host(builtin, print))
+    root = click.Context(gsd, obj=builtin.new_host(print))
     for name, *words in map(shlex.split, lines):
         command = gsd.get_command(root, name)
         command = getattr(command, "commands", {}).get("".join(words[:1]), command)

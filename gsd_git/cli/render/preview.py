@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, groupby
 
-from gsd_git.agents.choice import choose_runtime
+from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.checks.detect import commands_at
 from gsd_git.cli import output
 from gsd_git.errors import InputError
@@ -38,7 +38,7 @@ def preview(
     commands = commands_at(context, context.tip())
     agent = None
     try:
-        agent = None if manual else choose_runtime(config, host.runtimes).label()
+        agent = None if manual else choose_runtime(config, known_runtimes(host)).label()
     except InputError as error:
         output.warn(error.message)
     try:

@@ -54,8 +54,9 @@ def progress(repo: Repo, target: str, host: Host) -> Iterator[Callable[[Event], 
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield plain
         return
+    from gsd_git.agents.choice import known_runtimes
     from gsd_git.cli.render.board import Board
     from gsd_git.reports.activity import Activities
 
-    with Board(Activities(repo, target, host.runtimes), narrate) as board:
+    with Board(Activities(repo, target, known_runtimes(host)), narrate) as board:
         yield board.update

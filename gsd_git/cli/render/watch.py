@@ -11,6 +11,7 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from gsd_git.agents.choice import known_runtimes
 from gsd_git.cli import output
 from gsd_git.cli.render.board import table_of
 from gsd_git.host import Host
@@ -24,7 +25,7 @@ _FIELDS = ("id", "state", "seconds", "idle", "commits", "cost_usd", "last")
 
 def follow(context: Context, host: Host, *, as_json: bool) -> None:
     """On a terminal it stays until Ctrl-C. Elsewhere it prints changes until the work ends."""
-    watcher, console = Watcher(context, host.runtimes), Console(highlight=False)
+    watcher, console = Watcher(context, known_runtimes(host)), Console(highlight=False)
     if not as_json and output.is_terminal() and os.environ.get("TERM") != "dumb":
         screen = Live(console=console, auto_refresh=False, screen=True)
         with suppress(KeyboardInterrupt), screen:

@@ -18,7 +18,7 @@ from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.store.records import slug
 from gsd_git.workflow.description import describe
-from gsd_git.workflow.forge import Forge, PullRequest
+from gsd_git.workflow.forge import Forge, PullRequest, forge_for
 from gsd_git.workspaces.sources import without_credentials
 
 
@@ -71,7 +71,7 @@ def ship(
     url = dict(context.repo.settings(r"^remote\..*\.url$")).get(f"remote.{remote}.url", "")
     if to_open and not url:
         raise InputError(f"there is no remote named {remote}")
-    forge = host.forge_for(url) if to_open else None
+    forge = forge_for(host, url) if to_open else None
     if to_open and not forge:
         hint = "Install one, such as gsd-git-github, or leave out --open and paste the text."
         raise InputError(f"no plugin opens pull requests on {without_credentials(url)}", hint)

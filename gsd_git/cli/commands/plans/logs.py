@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from gsd_git.agents.choice import known_runtimes
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
@@ -42,7 +43,9 @@ def logs(
             goes_on = bool(running if check else running.keys() & files.keys())
             for label, file in files.items():
                 if label not in readers and file.exists():
-                    readers[label] = Reader(stack.enter_context(file.open("rb")), host.runtimes)
+                    readers[label] = Reader(
+                        stack.enter_context(file.open("rb")), known_runtimes(host)
+                    )
                 for line in readers[label].lines(wait_for_more=goes_on) if label in readers else ():
                     if as_json:
                         output.say_json({"id": label, "line": line}, on_one_line=True)

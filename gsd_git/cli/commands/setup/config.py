@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from gsd_git.agents.choice import known_runtimes
 from gsd_git.checks.detect import commands_for
 from gsd_git.cli import completers, options, output
 from gsd_git.config import KEYS, PERSONAL, Config, known_key, resolve
@@ -113,8 +114,8 @@ def set_(host: Host, name: str, text: str, personal: bool, ws: str | None) -> No
     in_files = written(layout.config_layers(DiskFiles(discovery.top)))
     key = find_key(name, in_files)
     value = parse_value(key, text, in_files.get(key, (None, ""))[0])
-    if key == "workflow.agent" and value and str(value).lower() not in host.runtimes:
-        raise InputError(f"there is no agent named {value}; known: {listing(host.runtimes)}")
+    if key == "workflow.agent" and value and str(value).lower() not in known_runtimes(host):
+        raise InputError(f"there is no agent named {value}; known: {listing(known_runtimes(host))}")
     if personal:
         _set_personal(discovery.top, key, text)
         return

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import pluggy
 
+from gsd_git.host import NAMESPACE
 from gsd_git.model import Candidate, Event, Plan
 
 if TYPE_CHECKING:
@@ -12,9 +13,7 @@ if TYPE_CHECKING:
     from gsd_git.workflow.forge import Forge
     from gsd_git.workflow.rules import Rule
 
-NAMESPACE = "gsd_git"
 hookspec = pluggy.HookspecMarker(NAMESPACE)
-hookimpl = pluggy.HookimplMarker(NAMESPACE)
 
 
 class Hooks(Protocol):
@@ -34,7 +33,7 @@ class Hooks(Protocol):
     def gsd_forges(self) -> "Iterable[Forge]":
         """Hosts on which `ship --open` can open a pull request."""
 
-    @hookspec
+    @hookspec(firstresult=True)
     def gsd_ticket(self, plan: Plan) -> str | None:
         """The plan's ticket. The first answer wins over `plan.ticket`, which the files give."""
 
