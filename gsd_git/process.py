@@ -29,77 +29,105 @@ _ESCALATION = ((signal.SIGINT, 1.5), (signal.SIGTERM, 1.5), (signal.SIGKILL, 5.0
 
 @dataclass(frozen=True)
 class Ended:
-    code: int
-    timed_out: bool = False
-    stopped: bool = False
-    flooded: bool = False
-
-    def failure(self, timeout: float) -> str | None:
-        if self.stopped:
-            return "was interrupted"
-        if self.flooded:
-            return f"printed more than the limit of {MOST_OUTPUT >> 20} MiB"
-        if self.timed_out:
-            return f"timed out after {timeout:g} s"
-        if self.code < 0:
-            return f"was killed by signal {-self.code}"
-        return f"exited with {self.code}" if self.code else None
+    code: int = 0
+    # As in "exited with 2". None if it ended well.
+    failure: str | None = None
+    # We ended it: because the run was asked to stop, or for any reason at all.
+    was_stopped: bool = False
+    was_killed: bool = False
 
 
-def run_process(
-    argv: Sequence[str],
-    *,
-    cwd: Path,
-    env: Mapping[str, str],
-    log: Path,
-    timeout: float,
-    stop: Event,
-    mark: str,
-    stdin: Path = Path(os.devnull),
-    leave_running: bool = False,
-    meanwhile: Callable[[], None] = lambda: None,
-) -> Ended:
-    """Output goes straight to the end of `log`, so its size costs us no memory.
+@dataclass(frozen=True)
+class ProcessRunner:
+    """Runs programs in one folder, with a time limit, until `stop` is set."""
 
-    With `leave_running`, what it starts in the background lives on, until its mark is ended.
-    """
-    with log.open("ab") as output, stdin.open("rb") as source:
-        start = output.tell()
+    cwd: Path
+    env: Mapping[str, str]
+    log: Path
+    timeout: float
+    stop: Event
+    # What `end_processes` and `is_at_work` know its processes by.
+    mark: str
+    # Called several times a second while a program runs.
+    meanwhile: Callable[[], None] = lambda: None
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: Path = Path(os.devnull),
+        env: Mapping[str, str] | None = None,
+        leave_running: bool = False,
+    ) -> Ended:
+        """Output goes straight to the end of the log, so its size costs us no memory.
+
+        With `leave_running`, what it starts in the background lives on, until its mark is ended.
+        """
+        with self.log.open("ab") as output, stdin.open("rb") as source:
+            start = output.tell()
+            try:
+                process = subprocess.Popen(
+                    argv,
+                    cwd=self.cwd,
+                    env={**self._environment(env), _MARK: self.mark},
+                    stdin=source,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                output.write(os.fsencode(f"{error}\n"))
+                return _exited(127)
+        has_exited = False
         try:
-            process = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env={**clean_environment(), "PWD": str(cwd), **env, _MARK: mark},
-                stdin=source,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        except OSError as error:
-            output.write(os.fsencode(f"{error}\n"))
-            return Ended(127)
-    deadline, code = time.monotonic() + timeout, None
+            has_exited = self._wait(process, start)
+        finally:
+            if not has_exited or not leave_running:
+                end_processes(self.mark, process.pid)
+        code = process.wait()
+        if is_flooded := self._is_flooded(start):
+            _cut_middle(self.log, start)
+        if not has_exited and self.stop.is_set():
+            return Ended(code, "was interrupted", was_stopped=True, was_killed=True)
+        if is_flooded:
+            failure = f"printed more than the limit of {MOST_OUTPUT >> 20} MiB"
+            return Ended(code, failure, was_killed=not has_exited)
+        if not has_exited:
+            return Ended(code, f"timed out after {self.timeout:g} s", was_killed=True)
+        return _exited(code)
 
-    def is_flooded() -> bool:
-        return log.stat().st_size - start > MOST_OUTPUT
+    def run_on_terminal(
+        self, argv: Sequence[str], *, stdin: Path | None, env: Mapping[str, str]
+    ) -> None:
+        """For an agent that talks to the person. How it is left is no sign of how it did."""
+        with stdin.open("rb") if stdin else nullcontext() as source:
+            subprocess.run(argv, cwd=self.cwd, env=self._environment(env), stdin=source)
+        self.stop.clear()  # Ctrl-C is how people leave some agents.
 
-    # A thread that blocks sees the end at once, where polling would see it late.
-    waiter = Thread(target=process.wait, daemon=True)
-    waiter.start()
-    try:
-        while waiter.is_alive() and not (
-            stop.is_set() or is_flooded() or time.monotonic() > deadline
-        ):
-            meanwhile()
+    def _environment(self, extra: Mapping[str, str] | None) -> dict[str, str]:
+        return {**clean_environment(), "PWD": str(self.cwd), **(extra or {}), **self.env}
+
+    def _wait(self, process: "subprocess.Popen[bytes]", start: int) -> bool:
+        """False if it has to be ended."""
+        deadline = time.monotonic() + self.timeout
+        # A thread that blocks sees the end at once, where polling would see it late.
+        waiter = Thread(target=process.wait, daemon=True)
+        waiter.start()
+        while waiter.is_alive():
+            if self.stop.is_set() or self._is_flooded(start) or time.monotonic() > deadline:
+                break
+            self.meanwhile()
             waiter.join(0.1)
-        code = process.returncode
-    finally:
-        if code is None or not leave_running:
-            end_processes(mark, process.pid)
-    if flooded := is_flooded():
-        _cut_middle(log, start)
-    stopped = code is None and stop.is_set()
-    return Ended(process.wait(), code is None and not stopped, stopped, flooded)
+        return process.returncode is not None
+
+    def _is_flooded(self, start: int) -> bool:
+        return self.log.stat().st_size - start > MOST_OUTPUT
+
+
+def _exited(code: int) -> Ended:
+    if code < 0:
+        return Ended(code, f"was killed by signal {-code}")
+    return Ended(code, f"exited with {code}" if code else None)
 
 
 def _cut_middle(log: Path, start: int) -> None:
@@ -166,12 +194,3 @@ def _is_alive(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
-
-
-def run_on_terminal(
-    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: Path | None
-) -> Ended:
-    """For an agent that talks to the person. Ctrl-C is the agent's to handle, as it sees fit."""
-    with stdin.open("rb") if stdin else nullcontext() as source:
-        environment = {**clean_environment(), "PWD": str(cwd), **env}
-        return Ended(subprocess.run(argv, cwd=cwd, env=environment, stdin=source).returncode)

@@ -1,13 +1,16 @@
-"""How an agent program is started, and how its output is read."""
+"""Running an agent program, and reading what it says."""
 
 import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gsd_git.agents.mcp.handover import Handover
+from gsd_git.process import Ended, ProcessRunner
+from gsd_git.store import logs
+from gsd_git.wording import one_line
 
 _OUTAGES = {
     "a rate limit": r"\b429\b|rate.?limit|quota|usage limit|too many requests|credit balance",
@@ -36,6 +39,8 @@ class Launch:
     mcp: Handover = field(default_factory=Handover)
     # Where in the worktree it starts.
     project_dir: str = ""
+    # It talks to the person, and has the terminal to itself.
+    is_interview: bool = False
 
     @property
     def prompt(self) -> Path:
@@ -57,14 +62,15 @@ class Report:
     cost_usd: float | None = None
     tokens: int | None = None
     tool_errors: Sequence[str] = ()
+    ended: Ended = field(default_factory=Ended)
 
     @property
     def outage(self) -> str | None:
         """A failure that is not the plan's, and that the next agent would meet too."""
-        found = (
-            name for name, signs in _OUTAGES.items() if re.search(signs, self.error or "", re.I)
-        )
-        return next(found, None)
+        for name, signs in _OUTAGES.items():
+            if re.search(signs, self.error or "", re.I):
+                return name
+        return None
 
 
 class Runtime(ABC):
@@ -75,6 +81,29 @@ class Runtime(ABC):
     @abstractmethod
     def command(self, launch: Launch) -> list[str]:
         """The command line."""
+
+    def run(self, launch: Launch, runner: ProcessRunner) -> Report:
+        """Run the agent to its end. A program that is driven some other way overrides this."""
+        env = {**launch.mcp.environment, **self.environment(launch)}
+        if launch.is_interview:
+            argv = self.interview(launch)
+            stdin = None if argv else launch.prompt
+            runner.run_on_terminal(argv or self.command(launch), stdin=stdin, env=env)
+            return Report()
+        start = runner.log.stat().st_size
+        ended = runner.run(self.command(launch), stdin=launch.prompt, env=env)
+        output = logs.tail(runner.log, start, logs.REPORTED)
+        report = replace(self.report(output), ended=ended)
+        if ended.code > 0 and not ended.was_killed and not report.error:
+            return replace(report, error=self._outage_at_start(output))
+        return report
+
+    def _outage_at_start(self, output: Sequence[str]) -> str | None:
+        """With no key at all, some programs stop before their first event."""
+        if any(line.startswith("{") for line in output):
+            return None
+        last_words = one_line(" ".join(filter(None, map(self.describe, output[-3:]))))
+        return last_words if Report(last_words).outage else None
 
     def interview(self, launch: Launch) -> list[str] | None:
         """The command line that talks to a person. With None, `command` is used on the terminal."""
@@ -117,6 +146,9 @@ class ShellCommand(Runtime):
 
     def environment(self, launch: Launch) -> dict[str, str]:
         return {"GSD_MCP_CONFIG": str(launch.mcp_file())} if launch.mcp.servers else {}
+
+    def _outage_at_start(self, output: Sequence[str]) -> str | None:
+        return None  # It has no events, so any of its words may be a test's.
 
     def label(self) -> str:
         return self.script

@@ -14,7 +14,7 @@ from gsd_git.git.branches import write_commit
 from gsd_git.git.run import GitError, git
 from gsd_git.guards.scripts import ALREADY_HANDLED, project_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
-from gsd_git.process import Ended, run_process
+from gsd_git.process import Ended, ProcessRunner
 from gsd_git.run.run import Run
 from gsd_git.storage import digest, replace_file
 from gsd_git.store import logs
@@ -135,23 +135,18 @@ class Checker:
         folder = self._tree.path / self._context.planning.project_dir
         start = logs.begin(self.log, kind, f"{command} ({what})")
         ended = self._process(["sh", "-c", command], folder, timeout, kind)
-        if failure := ended.failure(timeout):
+        if failure := ended.failure:
             return ended, Verdict(f"`{command}` {failure}", logs.excerpt(self.log, start))
         return ended, Verdict()
 
     def _process(self, argv: Sequence[str], cwd: Path, timeout: float, kind: str) -> Ended:
-        ended = run_process(
-            argv,
-            cwd=cwd,
-            # With CI set, test runners do not wait for changes or for keys.
-            env={"CI": "true", **slot_variables(0, self._port)},
-            log=self.log,
-            timeout=timeout,
-            stop=self._run.stop,
-            mark=f"{self._run.id}-{kind}",
-            leave_running=kind == "setup",
+        # With CI set, test runners do not wait for changes or for keys.
+        env = {"CI": "true", **slot_variables(0, self._port)}
+        runner = ProcessRunner(
+            cwd, env, self.log, timeout, self._run.stop, f"{self._run.id}-{kind}"
         )
-        if ended.stopped:
+        ended = runner.run(argv, leave_running=kind == "setup")
+        if ended.was_stopped:
             raise Interrupted
         return ended
 
@@ -184,7 +179,7 @@ class Checker:
         git_with_hooks = ("env", f"{ALREADY_HANDLED}=1", "git", "-c", f"core.hooksPath={hooks}")
         argv = [*git_with_hooks, "hook", "run", "commit-msg", "--", str(file)]
         timeout = context.config.test_gate_timeout
-        if failure := self._process(argv, tree.path, timeout, "hook").failure(timeout):
+        if failure := self._process(argv, tree.path, timeout, "hook").failure:
             reason = f'the project\'s commit-msg hook {failure} on "{subject}"'
             raise Hold(reason, Remedy.LAND, logs.excerpt(self.log, start))
         return git(tree.path, "stripspace", stdin=os.fsdecode(file.read_bytes())).out

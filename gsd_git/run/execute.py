@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from gsd_git.agents.mcp.handover import Handover
@@ -21,7 +20,7 @@ from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.liveness import this_process
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.planning.files import DiskFiles, encode
-from gsd_git.process import Ended, run_on_terminal, run_process
+from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
 from gsd_git.project.mcp.servers import ServerFile
@@ -32,7 +31,7 @@ from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
 from gsd_git.store.records import Hold, Remedy, State, WorkRecord, slug
-from gsd_git.wording import listing, one_line
+from gsd_git.wording import listing
 from gsd_git.worktrees.agent_settings import install_settings
 from gsd_git.worktrees.catch_up import catch_up
 from gsd_git.worktrees.collect import collect, save_work
@@ -178,11 +177,11 @@ class Attempt:
         log = self.run.context.store.log(self.record)
         start = logs.begin(log, "setup", command)
         self.run.emit("setup_started", self.record.plan_id, command)
-        ended = self._launcher(tree, {})(
-            ["sh", "-c", command], mark=setup_mark(self.record), leave_running=True
-        )
-        if failure := ended.failure(self.run.context.config.plan_timeout):
-            raise Hold(f"setup (`{command}`) {failure}", _remedy(ended), logs.excerpt(log, start))
+        runner = self._runner(tree, setup_mark(self.record))
+        ended = runner.run(["sh", "-c", command], leave_running=True)
+        if ended.failure:
+            reason = f"setup (`{command}`) {ended.failure}"
+            raise Hold(reason, _remedy(ended), logs.excerpt(log, start))
 
     def _work(self, tree: Repo, runtime: Runtime, commands: list[str]) -> None:
         run, context, record, plan = self.run, self.run.context, self.record, self.plan
@@ -191,14 +190,8 @@ class Attempt:
         facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
         run.emit("agent_started", plan.id, runtime.label(), **facts)
         with self.worktrees.shielding(record, ownership_in(context.planning, plan)):
-            ended = self._launch(tree, runtime, commands)
-        output = logs.tail(log, start, logs.REPORTED)
-        report = runtime.report(output)
-        has_begun = isinstance(runtime, ShellCommand) or any(line[:1] == "{" for line in output)
-        if ended.code > 0 and not ended.timed_out and not report.error and not has_begun:
-            # With no key at all, some of them stop before their first event.
-            last = Report(one_line(" ".join(filter(None, map(runtime.describe, output[-3:])))))
-            report = replace(report, error=last.error) if last.outage else report
+            report = self._launch(tree, runtime, commands)
+        ended = report.ended
         run.spend(report.cost_usd)
         run.emit(
             "agent_ended", plan.id, code=ended.code, cost_usd=report.cost_usd, tokens=report.tokens
@@ -210,12 +203,14 @@ class Attempt:
         record.tool_errors = list(report.tool_errors)
         if record.tool_errors:
             record.note(f"a tool failed: {listing(record.tool_errors, 4)}")
-        failure = ended.failure(context.config.plan_timeout)
-        if report.outage and not ended.stopped:
+        failure = ended.failure
+        if report.outage and not ended.was_stopped:
             raise Hold(f"the agent met {report.outage}: {report.error}", Remedy.RESUME)
         if failure or report.error:
             cause = ": ".join(filter(None, (failure or "failed", report.error)))
-            raise Hold(f"the agent {cause}", _remedy(ended), logs.excerpt(log, start, runtime))
+            raise Hold(
+                f"the agent {cause}", _remedy(ended), logs.excerpt(log, start, runtime.describe)
+            )
         if record.in_checkout and tree.branch() != record.branch:
             raise Hold(f"the checkout was moved off {record.branch} while the agent ran")
         record.finished = True
@@ -226,7 +221,7 @@ class Attempt:
         if self.hands_on:
             self.worktrees.hand_on(record)
 
-    def _launch(self, tree: Repo, runtime: Runtime, commands: list[str]) -> Ended:
+    def _launch(self, tree: Repo, runtime: Runtime, commands: list[str]) -> Report:
         context, record, plan = self.run.context, self.record, self.plan
         shared = (tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs"))
         launch = Launch(
@@ -241,35 +236,18 @@ class Attempt:
             [tree.git_dir, *filter(Path.exists, shared)],
             self._servers(runtime),
             context.planning.project_dir,
+            bool(plan.role_work and plan.role_work.interviews and sys.stdin.isatty()),
         )
         install_settings(context, tree, record, runtime.files(launch))
         env = {
-            **launch.mcp.environment,
-            **runtime.environment(launch),
             "GSD_ROLE": record.role,
             "GSD_PHASE": plan.phase,
             "GSD_PLAN_ID": plan.id,
             "GSD_PLAN": "" if plan.role_work else str(tree.path / plan.source),
             "GSD_OUTPUT": str(tree.path / plan.summary_path),
         }
-        if plan.role_work and plan.role_work.interviews and sys.stdin.isatty():
-            argv, folder = (
-                runtime.interview(launch),
-                tree.path / context.planning.project_dir,
-            )
-            stdin = None if argv else launch.prompt
-            ended = run_on_terminal(
-                argv or runtime.command(launch), cwd=folder, env=env, stdin=stdin
-            )
-            self.run.stop.clear()  # Ctrl-C is how people leave some agents.
-            return replace(ended, code=0)
-        run_it = self._launcher(tree, env)
-        return run_it(
-            runtime.command(launch),
-            mark=record.key,
-            stdin=launch.prompt,
-            meanwhile=self._snapshotter(tree),
-        )
+        runner = self._runner(tree, record.key, env)
+        return runtime.run(launch, replace(runner, meanwhile=self._snapshotter(tree)))
 
     def _servers(self, runtime: Runtime) -> Handover:
         declared = ServerFile(self.run.context.mcp_file)
@@ -280,15 +258,15 @@ class Attempt:
             self.run.warn(f"an MCP server is left out: {problem}")
         return handover
 
-    def _launcher(self, tree: Repo, env: dict[str, str]) -> "partial[Ended]":
+    def _runner(self, tree: Repo, mark: str, env: dict[str, str] | None = None) -> ProcessRunner:
         context, record = self.run.context, self.record
-        return partial(
-            run_process,
+        return ProcessRunner(
             cwd=tree.path / context.planning.project_dir,
-            env={**env, **slot_variables(record.slot, record.port)},
+            env={**(env or {}), **slot_variables(record.slot, record.port)},
             log=context.store.log(record),
             timeout=context.config.plan_timeout,
             stop=self.run.stop,
+            mark=mark,
         )
 
     def _snapshotter(self, tree: Repo) -> Callable[[], None]:
@@ -307,4 +285,4 @@ class Attempt:
 
 
 def _remedy(ended: Ended) -> Remedy:
-    return Remedy.RESUME if ended.stopped else Remedy.RETRY
+    return Remedy.RESUME if ended.was_stopped else Remedy.RETRY

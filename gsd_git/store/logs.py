@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from gsd_git.agents.runtime import Runtime
 from gsd_git.wording import one_line, printable
 
 # How much of an agent's output its runtime gets to read for its report.
 REPORTED = 8 << 20
 _LONGEST_LINE = 1 << 20
+# Gives a line as a person should see it, or None to hide it.
+Describe = Callable[[str], str | None]
 _SECTION = re.compile(r"==> \S+ \S+ (\S+):")
 
 
@@ -36,20 +37,20 @@ def untimed(line: str) -> str:
     return _SECTION.sub(r"\1:", line, 1) if line.startswith("==>") else line
 
 
-def excerpt(log: Path, start: int, runtime: Runtime | None = None) -> str:
+def excerpt(log: Path, start: int, describe: Describe | None = None) -> str:
     """The end of a section, short enough for a prompt."""
     lines = tail(log, start)[-80:]
-    shown = filter(None, map(runtime.describe, lines)) if runtime else lines
+    shown = filter(None, map(describe, lines)) if describe else lines
     return printable("\n".join(shown)[-8000:]).strip("\n")
 
 
 class Reader:
     """Reads on from where it last stopped, showing each agent's output as its runtime does."""
 
-    def __init__(self, file: BinaryIO, runtimes: Mapping[str, Runtime]) -> None:
+    def __init__(self, file: BinaryIO, by_runtime: Mapping[str, Describe]) -> None:
         self._file = file
-        self._runtimes = runtimes
-        self._runtime: Runtime | None = None
+        self._by_runtime = by_runtime
+        self._describe: Describe | None = None
 
     def lines(self, *, wait_for_more: bool) -> Iterator[str]:
         while chunk := self._file.readline(_LONGEST_LINE):
@@ -59,8 +60,8 @@ class Reader:
             line = chunk.decode(errors="replace").rstrip("\r\n")
             shown: str | None = line
             if section := _SECTION.match(line):
-                self._runtime = self._runtimes.get(section[1])
-            elif self._runtime:
-                shown = self._runtime.describe(line)
+                self._describe = self._by_runtime.get(section[1])
+            elif self._describe:
+                shown = self._describe(line)
             if shown is not None:
                 yield from shown.split("\n")

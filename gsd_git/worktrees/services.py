@@ -4,7 +4,7 @@ from pathlib import Path
 from threading import Event
 
 from gsd_git.git.repo import Repo
-from gsd_git.process import end_processes, run_process
+from gsd_git.process import ProcessRunner, end_processes
 from gsd_git.project.context import Context
 from gsd_git.store import logs
 from gsd_git.store.records import WorkRecord
@@ -22,21 +22,14 @@ def run_teardown(
     context: Context, tree: Path, env: dict[str, str], log: Path, mark: str
 ) -> str | None:
     """Says how it failed, if it did. It runs even when the run has been asked to stop."""
-    failure = None
-    if command := context.config.teardown_command:
-        logs.begin(log, "teardown", command)
-        timeout, folder = (
-            context.config.test_gate_timeout,
-            tree / context.planning.project_dir,
-        )
-        argv = ["sh", "-c", command]
-        ended = run_process(
-            argv, cwd=folder, env=env, log=log, timeout=timeout, stop=Event(), mark=mark
-        )
-        failure = (cause := ended.failure(timeout)) and f"teardown (`{command}`) {cause}"
-    else:
+    command = context.config.teardown_command
+    if not command:
         end_processes(mark)
-    return failure
+        return None
+    logs.begin(log, "teardown", command)
+    folder, timeout = tree / context.planning.project_dir, context.config.test_gate_timeout
+    ended = ProcessRunner(folder, env, log, timeout, Event(), mark).run(["sh", "-c", command])
+    return f"teardown (`{command}`) {ended.failure}" if ended.failure else None
 
 
 def tear_down(context: Context, tree: Repo | None, record: WorkRecord) -> None:

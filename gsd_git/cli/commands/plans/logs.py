@@ -34,6 +34,7 @@ def logs(
         raise click.UsageError("Name a plan or use --check, not both.")
     context = options.open_context(ws)
     files = {"check": context.store.check_log} if check else _plan_logs(context, name)
+    by_runtime = {name: runtime.describe for name, runtime in known_runtimes(host).items()}
     readers: dict[str, Reader] = {}
     with ExitStack() as stack:
         while True:
@@ -43,9 +44,7 @@ def logs(
             goes_on = bool(running if check else running.keys() & files.keys())
             for label, file in files.items():
                 if label not in readers and file.exists():
-                    readers[label] = Reader(
-                        stack.enter_context(file.open("rb")), known_runtimes(host)
-                    )
+                    readers[label] = Reader(stack.enter_context(file.open("rb")), by_runtime)
                 for line in readers[label].lines(wait_for_more=goes_on) if label in readers else ():
                     if as_json:
                         output.say_json({"id": label, "line": line}, on_one_line=True)
