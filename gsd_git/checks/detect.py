@@ -1,19 +1,15 @@
-"""The setup and check commands for a tree: configured, or else told from its files."""
+"""Telling a tree's setup and test commands from its files."""
 
 import json
 import re
 import shlex
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from gsd_git.config import Config
 from gsd_git.git.ignored import is_cache
 from gsd_git.model import lineage
-from gsd_git.planning.files import Files, TreeFiles, join
-from gsd_git.project.context import Context
+from gsd_git.planning.files import Files, join
 
 _NODE_MANAGERS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
@@ -41,54 +37,39 @@ _MANIFESTS = _PYTHON_MANIFESTS | {"package.json", *_ONE_FILE}
 _NOT_THE_PROJECT = ("docs", "example", "examples", "samples", "third_party", "vendor")
 _PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py")
 
-Found = tuple[str | None, str | None]
 
-
-@dataclass(frozen=True)
-class Commands:
+class Detected(NamedTuple):
     """Shell commands, to be run in the project's folder."""
 
     setup: str | None = None
-    build: str | None = None
     test: str | None = None
 
-    @property
-    def check(self) -> list[str]:
-        return [command for command in (self.build, self.test) if command]
 
-
-def commands_at(context: Context, commit: str) -> Commands:
-    return _commands_in_tree(context, context.repo.objects.tree_id(commit))
-
-
-@lru_cache(maxsize=64)
-def _commands_in_tree(context: Context, tree: str) -> Commands:
-    files = TreeFiles(context.repo.objects, tree)
-    return commands_for(files, context.planning.project_dir, context.config)
-
-
-def commands_for(files: Files, project_dir: str, config: Config) -> Commands:
+def detect(files: Files, project_dir: str) -> Detected:
     setup = test = None
     # A project in a subfolder may be built from a folder above it.
     for depth, path in enumerate((*lineage(project_dir), "")):
-        found = _detect(_Folder(files, path), f"cd {'../' * depth} && " if depth else "")
-        setup, test = setup or found[0], test or found[1]
-    if not test:
-        # Or it may be made of parts, such as `backend` and `frontend`.
-        parts = _Folder(files, project_dir).children()
-        each = [_detect(p, f"cd {shlex.quote('./' + p.name)} && ") for p in parts if p.has_manifest]
-        tested = [found for found in each if found[1]]
-        setup = _joined("", [setup, *(f"({command})" for command, _ in tested if command)])
-        test = _joined("", [f"({command})" for _, command in tested])
-    return Commands(
-        config.setup_command or setup, config.build_command, config.test_command or test
-    )
+        found = _detect_in(_Folder(files, path), f"cd {'../' * depth} && " if depth else "")
+        setup = setup or found.setup
+        test = test or found.test
+    if test:
+        return Detected(setup, test)
+    # Or it may be made of parts, such as `backend` and `frontend`.
+    setups, tests = [setup], []
+    for part in _Folder(files, project_dir).children():
+        if not part.has_manifest:
+            continue
+        found = _detect_in(part, f"cd {shlex.quote('./' + part.name)} && ")
+        if found.test:
+            tests.append(f"({found.test})")
+            setups.append(f"({found.setup})" if found.setup else None)
+    return Detected(_joined("", setups), _joined("", tests))
 
 
-def _detect(folder: "_Folder", prefix: str) -> Found:
-    found = [*_node(folder), *_python(folder), *_others(folder)]
-    tests = [make] if (make := _make(folder)) else [test for _, test in found]
-    return _joined(prefix, [setup for setup, _ in found]), _joined(prefix, tests)
+def _detect_in(folder: "_Folder", prefix: str) -> Detected:
+    found = [_node(folder), _python(folder), *_others(folder)]
+    tests = ["make test"] if _has_make_test(folder) else [each.test for each in found]
+    return Detected(_joined(prefix, [each.setup for each in found]), _joined(prefix, tests))
 
 
 def _joined(prefix: str, commands: Sequence[str | None]) -> str | None:
@@ -127,44 +108,50 @@ def _table(values: dict[str, Any] | None, *keys: str) -> dict[str, Any]:
     return values if isinstance(values, dict) else {}
 
 
-def _make(folder: _Folder) -> str | None:
+def _has_make_test(folder: _Folder) -> bool:
     text = folder.text("GNUmakefile") or folder.text("Makefile") or folder.text("makefile")
-    return "make test" if re.search(r"(?m)^test[ \t]*:(?!=)", text) else None
+    return bool(re.search(r"(?m)^test[ \t]*:(?!=)", text))
 
 
-def _node(folder: _Folder) -> Iterator[Found]:
+def _node(folder: _Folder) -> Detected:
     if "package.json" not in folder.names:
-        return
+        return Detected()
     package = folder.parsed("package.json", json.loads)
-    needs_any = any(
-        (package or {}).get(k) for k in ("dependencies", "devDependencies", "workspaces")
-    )
-    unlocked = ("npm", "npm install --no-package-lock" if needs_any else None)
-    run, install = next((v for k, v in _NODE_MANAGERS.items() if k in folder.names), unlocked)
+    needs = ("dependencies", "devDependencies", "workspaces")
+    run, install = "npm", None
+    if package and any(package.get(key) for key in needs):
+        install = "npm install --no-package-lock"
+    if locks := [lock for lock in _NODE_MANAGERS if lock in folder.names]:
+        run, install = _NODE_MANAGERS[locks[0]]
     script = str(_table(package, "scripts").get("test") or "")
     has_tests = package is None or (script and "no test specified" not in script)
-    yield install, f"{run} test" if has_tests else None
+    return Detected(install, f"{run} test" if has_tests else None)
 
 
-def _python(folder: _Folder) -> Iterator[Found]:
-    has_tests = _has_python_tests(folder)
+def _python(folder: _Folder) -> Detected:
+    setup, python = _python_environment(folder)
+    return Detected(setup, f"{python} -m pytest" if _has_python_tests(folder) else None)
+
+
+def _python_environment(folder: _Folder) -> tuple[str | None, str]:
+    """The command that makes it, and the one that runs its Python."""
     for lock, (run, install) in _PYTHON_MANAGERS.items():
         if lock in folder.names:
-            yield install, f"{run} python -m pytest" if has_tests else None
-            return
+            return install, f"{run} python"
     project = folder.parsed("pyproject.toml", tomllib.loads)
-    wanted = [word for name in _REQUIREMENTS if name in folder.names for word in ("-r", name)]
+    wanted = []
+    for name in _REQUIREMENTS:
+        if name in folder.names:
+            wanted += ["-r", name]
     if project is None or "project" in project or "setup.py" in folder.names:
         offered = _table(project, "project", "optional-dependencies")
         extras = ",".join(name for name in ("test", "tests", "dev") if name in offered)
         wanted += ["-e", f".[{extras}]" if extras else "."]
     if not wanted:
-        yield None, "python3 -m pytest" if has_tests else None
-        return
+        return None, "python3"
     # An environment of its own, since an editable install elsewhere would test other code.
     install = f".venv/bin/pip install -q {shlex.join(wanted)} pytest"
-    setup = f"python3 -m venv .venv && echo '*' > .venv/.gitignore && {install}"
-    yield setup, ".venv/bin/python -m pytest" if has_tests else None
+    return f"python3 -m venv .venv && echo '*' > .venv/.gitignore && {install}", ".venv/bin/python"
 
 
 def _has_python_tests(top: _Folder) -> bool:
@@ -182,7 +169,8 @@ def _has_python_tests(top: _Folder) -> bool:
     return False
 
 
-def _others(folder: _Folder) -> Iterator[Found]:
-    yield from (found for name, found in _ONE_FILE.items() if name in folder.names)
+def _others(folder: _Folder) -> list[Detected]:
+    found = [Detected(*commands) for name, commands in _ONE_FILE.items() if name in folder.names]
     if any(name.endswith(".sln") for name in folder.names):
-        yield None, "dotnet test"
+        found.append(Detected(test="dotnet test"))
+    return found

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from gsd_git.checks.check import Checker, Verdict
+from gsd_git.checks.check import check_at
+from gsd_git.checks.checker import Checker
+from gsd_git.checks.gate import CheckResult
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import InTheWay, advance
 from gsd_git.guards import commit_messages
 from gsd_git.landing.blame import find_faults
+from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.judge import VettedWork, judge
 from gsd_git.landing.merge import Merger, TrialMerge, landing_patch
 from gsd_git.model import Plan
@@ -44,7 +47,7 @@ class Landing:
                 for _ in range(_TRIES):
                     if self._attempt(records, wave):
                         return
-                    self.run.warn(
+                    self.run.events.warn(
                         f"{self.run.context.target} has moved; merging and checking again"
                     )
             raise Hold(f"{self.run.context.target} kept moving", Remedy.LAND)
@@ -103,13 +106,13 @@ class Landing:
             ):
                 return False
             write_files_outside_git(context, landed, [work.plan for work in trial.merged], now)
-        run.emit("target_moved", message=context.target, old=tip, new=commit, plans=ids)
+        run.events.emit("target_moved", message=context.target, old=tip, new=commit, plans=ids)
         for note in trial.notes:
-            run.warn(note)
+            run.events.warn(note)
         with ThreadPoolExecutor(context.config.jobs) as pool:
             list(pool.map(partial(self.worktrees.retire, reuse=True), landed))
         for record in landed:
-            run.emit("plan_landed", record.plan_id, commit=commit, ref=record.ref)
+            run.events.emit("plan_landed", record.plan_id, commit=commit, ref=record.ref)
         return True
 
     def _select(
@@ -122,7 +125,7 @@ class Landing:
             trial = merger.merge(work for work in works if work not in faults)
             if not trial.merged:
                 break
-            verdict = self._verdict(merger, trial) if self.check else Verdict(checked=False)
+            verdict = self._verdict(merger, trial) if self.check else CheckResult()
             # Plans and reports are how a red target gets fixed, so it does not hold them back.
             only_documents = all(
                 w.plan.role_work and not w.plan.role_work.writes for w in trial.merged
@@ -136,22 +139,22 @@ class Landing:
             if verdict.failure:
                 faults |= self._blame(merger, trial, verdict)
                 continue
-            for work in trial.merged if not verdict.checked and not only_documents else ():
+            for work in trial.merged if not verdict.is_checked and not only_documents else ():
                 cause = "no tests were found" if self.check else "--no-check"
                 work.record.note(f"nothing was checked: {cause}")
             break
         return trial, faults | trial.conflicts
 
-    def _verdict(self, merger: Merger, trial: TrialMerge) -> Verdict:
+    def _verdict(self, merger: Merger, trial: TrialMerge) -> CheckResult:
         what = " + ".join(work.plan.id for work in trial.merged) or self.run.context.target
-        return self.checker.verdict(trial.commit, merger.tip, what)
+        return self.checker.check(trial.commit, merger.tip, what)
 
     def _blame(
-        self, merger: Merger, trial: TrialMerge, together: Verdict
+        self, merger: Merger, trial: TrialMerge, together: CheckResult
     ) -> dict[VettedWork, Hold]:
         context = self.run.context
 
-        def verdict(works: list[VettedWork]) -> Verdict:
+        def verdict(works: list[VettedWork]) -> CheckResult:
             return self._verdict(merger, merger.merge(works))
 
         suspects = list(trial.merged)
@@ -161,15 +164,15 @@ class Landing:
                 f"{context.target} already fails the check, and still would: {together.failure}"
             )
             return dict.fromkeys(suspects, Hold(reason, Remedy.NO_CHECK, together.output))
-        if not baseline.checked:
+        if not baseline.is_checked:
             # The others can be judged only beside a plan that brings the tests.
-            suspects.sort(key=lambda work: not self.checker.commands(work.head).test)
+            suspects.sort(key=lambda work: not check_at(context, work.head).test)
 
         holds = {}
         for work, others in find_faults(suspects, lambda works: not verdict(works).failure).items():
             failed, alone = verdict([*others, work]), verdict([work])
             reason = f"the check fails with it: {failed.failure}"
-            if not alone.failure and alone.checked:
+            if not alone.failure and alone.is_checked:
                 beside = listing(other.plan.id for other in others)
                 reason = f"it passes alone, but not together with {beside}: {failed.failure}"
             holds[work] = Hold(reason, evidence=failed.output)
@@ -182,15 +185,12 @@ class Landing:
     def _commit(self, tip: str, trial: TrialMerge, wave: int | None) -> str:
         """Real commits for the trees that were checked."""
         context = self.run.context
-        repo, objects = context.repo, context.repo.objects
+        repo = context.repo
 
-        def commit(tree: str, parents: list[str], message: str) -> str:
-            return self.checker.commit(tree, parents, message, trial.commit)
-
-        head = tip
+        writer = CommitWriter(context, self.checker.worktree, tip, trial.commit)
         for work, tree in trial.merged.items():
-            parents = [head] if repo.is_ancestor(work.head, tip) else [head, work.head]
-            if len(parents) > 1 or tree != objects.tree_id(head):
+            merging = [] if repo.is_ancestor(work.head, tip) else [work.head]
+            if merging or writer.would_change(tree):
                 plan = work.plan
                 words = ("chore", plan.id, "merge plan")
                 if plan.role_work:
@@ -203,8 +203,8 @@ class Landing:
                     work.trailers if plan.role_work else replace(work.trailers, landing=tip[:12])
                 )
                 message = commit_messages.message(context.config, *words, [trailers], plan.title)
-                head = commit(tree, parents, message)
-        if (tree := objects.tree_id(trial.commit)) != objects.tree_id(head):
+                writer.commit(tree, message, merging)
+        if writer.would_change(trial.commit):
             works = list(trial.merged)
             ids = listing(
                 dict.fromkeys(
@@ -217,12 +217,11 @@ class Landing:
                 f"phase-{phase}" if (phase := works[-1].plan.phase) else "project",
                 [work.trailers for work in works],
             )
-            head = commit(
-                tree,
-                [head],
+            writer.commit(
+                trial.commit,
                 commit_messages.message(context.config, "docs", scope, what, all_trailers),
             )
-        return head
+        return writer.head
 
 
 def write_files_outside_git(

@@ -10,6 +10,7 @@ from gsd_git.git.branches import advance
 from gsd_git.git.log import Commit, read_log
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
+from gsd_git.landing.commits import CommitWriter
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
@@ -116,15 +117,15 @@ def undo(session: Session, wanted: Sequence[Reversal]) -> list[str]:
                 context.files.at(commit), context.config, plans, now
             )
             context.files.write_outside_git(patch)
-        run.emit(
+        run.events.emit(
             "target_moved", message=context.target, old=tip, new=commit, plans=[p.id for p in plans]
         )
         folders = {f"{project.phase_of(plan).folder}#" for plan in plans}
         folders |= {f"{each.folder}#" for each in project.milestones}
         context.store.attempts.forget(*(plan.path for plan in plans), *folders)
         for plan in plans:
-            run.emit("plan_undone", plan.id, commit=commit)
-        run.emit("wave_ended", checkout=str(context.repo.path))
+            run.events.emit("plan_undone", plan.id, commit=commit)
+        run.events.emit("wave_ended", checkout=str(context.repo.path))
     return notes + patch.notes
 
 
@@ -153,13 +154,13 @@ def _check(session: Session, commit: str, plans: Sequence[Plan]) -> list[str]:
         return ["nothing was checked: --no-check"]
     context, what = session.context, f"without {listing(plan.id for plan in plans)}"
     # The tests themselves may be among what is undone, so the tree is judged on its own.
-    verdict = session.checker.verdict(commit, commit, f"{context.target} {what}")
+    verdict = session.checker.check(commit, commit, f"{context.target} {what}")
     if verdict.failure:
         raise GsdError(
             f"{what}, the check fails: {verdict.failure}\n{verdict.output}".rstrip(),
             "Nothing was changed. Undo the plans that need them too, or use --no-check.",
         )
-    return [] if verdict.checked else ["nothing was checked: no tests were found"]
+    return [] if verdict.is_checked else ["nothing was checked: no tests were found"]
 
 
 def _commit(
@@ -170,7 +171,8 @@ def _commit(
     trees: list[str],
     final: str,
 ) -> str:
-    context, head = session.context, tip
+    context = session.context
+    writer = CommitWriter(context, session.checker.worktree, tip, final)
     all_trailers = [
         replace(session.run.trailers(project, r.plan), plan_file=r.plan.path) for r in wanted
     ]
@@ -185,13 +187,13 @@ def _commit(
                 [trailers],
                 reversal.plan.title,
             )
-            head = session.checker.commit(tree, [head], text, final)
+            writer.commit(tree, text)
         if (tree := context.repo.objects.tree_id(final)) != trees[-1]:
             scope = f"phase-{wanted[-1].plan.phase}"
             text = commit_messages.message(
                 context.config, "docs", scope, "update tracking after undo", all_trailers
             )
-            head = session.checker.commit(tree, [head], text, final)
+            writer.commit(tree, text)
     except Hold as hold:
         raise GsdError(f"{hold.reason}\n{hold.evidence}".rstrip(), "Nothing was changed.") from hold
-    return head
+    return writer.head

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.skills import skills_block
-from gsd_git.checks.detect import Commands
+from gsd_git.checks.check import Check
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Plan, Progress, Project
@@ -27,7 +27,7 @@ def build_prompt(
     record: WorkRecord,
     trailers: Trailers,
     files: Files,
-    commands: Commands,
+    check: Check,
     *,
     attended: bool,
 ) -> tuple[str, list[str], list[str]]:
@@ -64,7 +64,7 @@ def build_prompt(
         target=context.target,
         reading=given.reading,
         earlier_summaries=[] if role_work else _earlier_summaries(project, plan),
-        test_command=commands.test,
+        test_command=check.test,
         port=record.port,
         subject=partial(commit_messages.subject, context.config, trailers),
         commit_summary=not context.files.is_outside_git(plan.summary_path),
@@ -78,7 +78,7 @@ def build_prompt(
         held_because=record.reason,
         evidence=record.evidence,
     )
-    expected = [*filter(None, [commands.setup]), *commands.check, *given.verify_commands]
+    expected = [*filter(None, [check.setup]), *check.commands, *given.verify_commands]
     return redacted(render_prompt(record.role, assignment)), expected, warnings
 
 

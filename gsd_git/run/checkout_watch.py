@@ -25,11 +25,15 @@ def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
     ]
     whose = "If that was not you, an agent reached outside its worktree."
     if changed:
-        run.warn(f"files in your checkout changed during the wave: {listing(changed)}. {whose}")
+        run.events.warn(
+            f"files in your checkout changed during the wave: {listing(changed)}. {whose}"
+        )
     # Another workstream may have landed meanwhile.
     gained = read_log(context.repo, "--first-parent", f"{tip}..{context.tip()}")
     if count := sum(not commit.values(PLAN_FILE) for commit in gained):
-        run.warn(f"{context.target} gained {counted(count, 'commit')} during the wave. {whose}")
+        run.events.warn(
+            f"{context.target} gained {counted(count, 'commit')} during the wave. {whose}"
+        )
 
 
 def guard_stashes(run: Run, *, go_on: bool) -> None:
@@ -37,7 +41,7 @@ def guard_stashes(run: Run, *, go_on: bool) -> None:
     context = run.context
     pins = Pins(context.repo, context.store.scope)
     for subject, paths in pins.restore().items():
-        run.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
+        run.events.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
         run.stashed_paths.update(paths)
     if go_on:
         pins.pin()

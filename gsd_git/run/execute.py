@@ -11,7 +11,7 @@ from pathlib import Path
 from gsd_git.agents.mcp.handover import Handover
 from gsd_git.agents.roles import EXECUTOR, SHELL, model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime, ShellCommand
-from gsd_git.checks.detect import commands_at, commands_for
+from gsd_git.checks.check import check_at, find_check
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -79,7 +79,7 @@ class Attempt:
                     record.state, record.reason, record.evidence = State.PREPARED, None, ""
                     record.by_hand = True
                     run.context.store.save(record)
-                    run.emit("plan_prepared", record.plan_id)
+                    run.events.emit("plan_prepared", record.plan_id)
                     return
                 self._work(tree, self.runtime, commands)
             except (GsdError, OSError) as error:
@@ -91,7 +91,7 @@ class Attempt:
                 self.worktrees.leave(record, discard=is_saved)
             run.hold(record, hold)
         else:
-            run.emit("plan_finished", record.plan_id)
+            run.events.emit("plan_finished", record.plan_id)
 
     def _is_saved(self) -> bool:
         tree = self.worktrees.tree_of(self.record)
@@ -118,7 +118,7 @@ class Attempt:
         if self.runtime:
             self.run.context.store.attempts.add(record.plan_path, 1)
         log = str(store.log(record))
-        self.run.emit(
+        self.run.events.emit(
             "plan_started", record.plan_id, attempt=record.attempt, log=log, branch=record.branch
         )
 
@@ -131,9 +131,9 @@ class Attempt:
             catch_up(self.run, tree, record, plan, trailers)
         files = DiskFiles(tree.path)
         if record.attempt > 1:
-            commands = commands_for(files, context.planning.project_dir, context.config)
+            commands = find_check(files, context.planning.project_dir, context.config)
         else:
-            commands = commands_at(context, record.base)
+            commands = check_at(context, record.base)
         # The person's own checkout is set up their way, unless they configured a command.
         setup = context.config.setup_command if record.in_checkout else commands.setup
         setup = setup if SHELL in self._tools else None
@@ -163,7 +163,7 @@ class Attempt:
             context, self.project, plan, record, trailers, files, commands, attended=by_hand
         )
         for warning in warnings:
-            self.run.warn(warning)
+            self.run.events.warn(warning)
         replace_file(context.store.prompt(record), encode(prompt))
         record.started_ns = ignored.file_time_after_now(tree)
         context.store.save(record)
@@ -176,7 +176,7 @@ class Attempt:
     def _set_up(self, tree: Repo, command: str) -> None:
         log = self.run.context.store.log(self.record)
         start = logs.begin(log, "setup", command)
-        self.run.emit("setup_started", self.record.plan_id, command)
+        self.run.events.emit("setup_started", self.record.plan_id, command)
         runner = self._runner(tree, setup_mark(self.record))
         ended = runner.run(["sh", "-c", command], leave_running=True)
         if ended.failure:
@@ -188,12 +188,12 @@ class Attempt:
         log = context.store.log(record)
         start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {plan.id}")
         facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
-        run.emit("agent_started", plan.id, runtime.label(), **facts)
+        run.events.emit("agent_started", plan.id, runtime.label(), **facts)
         with self.worktrees.shielding(record, ownership_in(context.planning, plan)):
             report = self._launch(tree, runtime, commands)
         ended = report.ended
         run.spend(report.cost_usd)
-        run.emit(
+        run.events.emit(
             "agent_ended", plan.id, code=ended.code, cost_usd=report.cost_usd, tokens=report.tokens
         )
         record.refused = list(dict.fromkeys(report.refused))
@@ -255,7 +255,7 @@ class Attempt:
         unset = [f"{s.name} needs {listing(s.unset)} to be set" for s in servers if s.unset]
         handover = Handover.of(server for server in servers if not server.unset)
         for problem in (*problems, *unset, *runtime.cannot_serve(handover)):
-            self.run.warn(f"an MCP server is left out: {problem}")
+            self.run.events.warn(f"an MCP server is left out: {problem}")
         return handover
 
     def _runner(self, tree: Repo, mark: str, env: dict[str, str] | None = None) -> ProcessRunner:

@@ -87,7 +87,7 @@ class Pipeline:
             self._carry_out(project, pairs, ready[0].wave)
         self._note_whether_done(more=bool(ready))
         for plan_status in (s for s in chain(*found.values()) if s.at_checkpoint and not attended):
-            self._run.emit("waiting", plan_status.plan.id, plan_status.reason or "")
+            self._run.events.emit("waiting", plan_status.plan.id, plan_status.reason or "")
         return self._outcomes([plan_status for phase in found.values() for plan_status in phase])
 
     def _triage_if_asked(self) -> None:
@@ -105,7 +105,9 @@ class Pipeline:
     def _may_start(self, project: Project, plans: list[Plan], run_request: RunRequest) -> bool:
         context, phases = self._context, project.phases_of(plans)
         if not context.config.use_worktrees and context.repo.branch() != context.target:
-            self._run.warn(f"no plan can start until the checkout is back on {context.target}")
+            self._run.events.warn(
+                f"no plan can start until the checkout is back on {context.target}"
+            )
             return False
         later = [
             plan
@@ -119,14 +121,14 @@ class Pipeline:
         except InputError as error:
             if not self._touched:
                 raise
-            self._run.warn(error.message)
+            self._run.events.warn(error.message)
             return False
         # One that this run has landed must not run again, whatever the files say.
         return not any(plan.path in self._touched for plan in plans)
 
     def _announce(self, pairs: Sequence[Pair], wave: int | None) -> None:
         phases = listing(dict.fromkeys(plan.phase for plan, _ in pairs))
-        self._run.emit(
+        self._run.events.emit(
             "wave_started", plans=[plan.id for plan, _ in pairs], wave=wave, phase=phases
         )
 

@@ -29,7 +29,7 @@ def recover(run: Run, worktrees: Worktrees) -> None:
     if killed := run.state.open_run:
         end_run(killed)
         for warning in restore_after_kill(context.repo):
-            run.warn(warning)
+            run.events.warn(warning)
         worktrees.pool.remove_spares()
     marker = context.store.move_marker(context.target)
     if killed or marker.exists():
@@ -58,7 +58,9 @@ def recover(run: Run, worktrees: Worktrees) -> None:
             if record.in_checkout and worktrees.tree_of(record):
                 continue
             worktrees.retire(record, reuse=False)
-            run.warn(f"{plan.id} was finished some other way; its held work stays in {record.ref}")
+            run.events.warn(
+                f"{plan.id} was finished some other way; its held work stays in {record.ref}"
+            )
 
 
 def _hold_interrupted(

@@ -11,15 +11,14 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsd_git.errors import GsdError
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Event, Plan, Project
 from gsd_git.process import RUN_MARK
 from gsd_git.project.context import Context
+from gsd_git.project.events import Events
 from gsd_git.project.locks import owning_checkout, owning_root
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.redaction import redacted
-from gsd_git.store import journal
 from gsd_git.store.records import Hold, Remedy, State, WorkRecord
 from gsd_git.wording import listing
 
@@ -33,38 +32,16 @@ class Run:
     def __init__(self, context: Context, host: "Host", listener: Callable[[Event], None]) -> None:
         self.context = context
         self.host = host
-        self.id = os.urandom(6).hex()
+        self.events = Events(context.store.journal, host, listener)
+        self.id = self.events.run_id
         self.stop = threading.Event()
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.
         self.stashed_paths: set[str] = set()
         self.state = context.store.run_state
         self._paused = False
-        self._warned: set[str] = set()
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent, self.budget = 0.0, math.inf
-        self._listener = listener
-        self._journal: Path | None = context.store.journal
-        self._sending = threading.RLock()
-
-    def emit(self, kind: str, plan: str | None = None, message: str = "", **data: object) -> None:
-        event = Event(kind, plan, redacted(message), data)
-        with self._sending:
-            self._listener(event)
-            self.host.announce(event)
-            if path := self._journal:
-                try:
-                    self._record(path, event)
-                except (GsdError, OSError) as error:
-                    self._journal = None
-                    self.warn(f"the rest of this run is left out of the history: {error}")
-
-    def _record(self, path: Path, event: Event) -> None:
-        try:
-            journal.append(path, self.id, event)
-        except journal.Damaged as error:
-            kept = journal.set_aside(path)
-            journal.append(path, self.id, event)
-            self.warn(f"{error.message}, so history starts afresh. The old file is {kept}")
+        self._spending = threading.Lock()
 
     @property
     def is_paused(self) -> bool:
@@ -76,13 +53,8 @@ class Run:
         return not self.stop.is_set() and not self.is_paused and self.spent < self.budget
 
     def spend(self, dollars: float | None) -> None:
-        with self._sending:
+        with self._spending:
             self.spent += dollars or 0
-
-    def warn(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            self.emit("warning", message=message)
 
     def hold(self, record: WorkRecord, hold: Hold) -> None:
         if self._is_for_a_full_disk(record, hold):
@@ -102,7 +74,7 @@ class Run:
         record.remedy = hold.remedy
         self.context.store.save(record)
         kind = "waiting" if hold.remedy is Remedy.ANSWER else "plan_held"
-        self.emit(kind, record.plan_id, hold.reason, ref=record.ref)
+        self.events.emit(kind, record.plan_id, hold.reason, ref=record.ref)
 
     def _is_for_a_full_disk(self, record: WorkRecord, hold: Hold) -> bool:
         words = os.strerror(errno.ENOSPC)

@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 
 from gsd_git.agents.runtime import Runtime
-from gsd_git.checks.check import Checker
+from gsd_git.checks.check_worktree import CheckWorktree
+from gsd_git.checks.checker import Checker
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git import ignored
 from gsd_git.landing.landing import Landing
@@ -40,7 +41,9 @@ class Session:
 
     @cached_property
     def checker(self) -> Checker:
-        return Checker(self.run, self.worktrees)
+        events = self.run.events
+        worktree = CheckWorktree(self.context, self.worktrees.pool, events, self.run.stop)
+        return Checker(self.context, worktree, events)
 
     @contextmanager
     def open(self, command: str) -> Iterator[None]:
@@ -56,7 +59,7 @@ class Session:
             recover(run, self.worktrees)
             run.state.open(run.id)
             self._is_open = True
-            run.emit(
+            run.events.emit(
                 "run_started",
                 message=command,
                 target=context.target,
@@ -81,7 +84,7 @@ class Session:
 
     def _tell(self, lines: list[str]) -> None:
         for line in lines:
-            self.run.emit("request_applied", message=line)
+            self.run.events.emit("request_applied", message=line)
 
     def _close(self, command: str) -> None:
         run, self._is_open = self.run, False
@@ -90,8 +93,10 @@ class Session:
         )
         guard_stashes(run, go_on=any(by_hand))
         for problem in self.worktrees.pool.remove_spares():
-            run.warn(problem)
-        run.emit("run_ended", message=command, interrupted=run.stop.is_set(), paused=run.is_paused)
+            run.events.warn(problem)
+        run.events.emit(
+            "run_ended", message=command, interrupted=run.stop.is_set(), paused=run.is_paused
+        )
         run.state.close()
 
     def work(self, project: Project, pairs: Sequence[Pair], agents: Agents | None) -> None:
@@ -133,8 +138,8 @@ class Session:
         self._target_is_checked = True
         with suppress(Interrupted), self.run.turn_to_land():
             tip = context.tip()
-            if failure := checker.verdict(tip, tip, context.target).failure:
-                self.run.warn(
+            if failure := checker.check(tip, tip, context.target).failure:
+                self.run.events.warn(
                     f"{context.target} fails the check before any plan has run: {failure}. "
                     "Only work that fixes it can land; `git gsd logs --check` has the output."
                 )
@@ -156,7 +161,7 @@ class Session:
                 tear_down(context, tree, record)
             self.worktrees.leave(record, discard=False)
             outputs_outside_git.adopt_summary(context, record, plan, replacing=tree is None)
-            run.emit("plan_finished", plan.id)
+            run.events.emit("plan_finished", plan.id)
         except Hold as hold:
             run.hold(record, hold)
         except (GsdError, OSError) as error:
@@ -172,7 +177,7 @@ class Session:
         if ready := [record for record in records if record.state is State.RUNNING]:
             Landing(run, self.worktrees, self.checker, self.check, self._accept).land(ready, wave)
         self._apply_requests()
-        run.emit("wave_ended", checkout=str(context.repo.path))
+        run.events.emit("wave_ended", checkout=str(context.repo.path))
 
     def abandon(self, record: WorkRecord, plan: Plan | None) -> None:
         """Give up on a plan's work. All of it stays under its ref."""
@@ -193,4 +198,4 @@ class Session:
         record.notes = [f"the earlier work on {record.plan_id} stays in {record.ref}"]
         self.worktrees.retire(record, reuse=False)
         for note in record.notes:
-            self.run.warn(note)
+            self.run.events.warn(note)

@@ -120,7 +120,7 @@ class Loop:
             with session.open(goal.command):
                 ending = self._run_on_this_branch(session, goal)
                 if ending and ending[0].kind is Kind.WAIT and not run.stop.is_set():
-                    run.emit("waiting", message=ending[0].why)
+                    run.events.emit("waiting", message=ending[0].why)
                 if run.may_go_on and (self.steps or (ending and ending[1])):
                     run.state.set_run_request(None)
             self.spent, self.interrupted = self.spent + run.spent, run.stop.is_set()
@@ -154,7 +154,7 @@ class Loop:
                 return None
             if rule == "triage":
                 context.store.requests.take(TRIAGE)
-            run.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
+            run.events.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
             found = self._carry_out(Pipeline(session, self.agents, goal.to_resume), step)
             self.outcomes |= {outcome.id: outcome for outcome in found}
             self.steps += 1

@@ -3,11 +3,10 @@
 import filecmp
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored, linked_worktrees, submodules
+from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.ignored import is_cache
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
@@ -28,17 +27,6 @@ class Worktrees:
         self._context = context
         self.pool = Pool(context)
         self._opened: dict[str, Repo | None] = {}
-
-    @cached_property
-    def included(self) -> list[str]:
-        return ignored.included(self._context.repo)
-
-    def populate(self, tree: Repo, commit: str) -> list[str]:
-        """Give it submodules, and the included files. Returns those."""
-        submodules.populate(self._context.repo.path, tree.path)
-        wanted = [path for path in self.included if not tree.objects.entry(commit, path)]
-        ignored.copy_in(self._context.repo, tree, wanted)
-        return wanted
 
     def tree_of(self, record: WorkRecord) -> Repo | None:
         """The working tree that holds this plan's work now, if any does."""
@@ -77,7 +65,9 @@ class Worktrees:
         self._opened[str(tree.path)] = tree
         fill(tree, start, record.branch)
         record.worktree, record.ready_ns = str(tree.path), 0
-        record.never_commit = ignored.as_folders(self._context.repo, self.populate(tree, start))
+        record.never_commit = ignored.as_folders(
+            self._context.repo, self.pool.populate(tree, start)
+        )
         _put_back_uncommitted(tree, record)
         # Only now is it whole. Until it is claimed, a recovery takes it for a spare.
         self._context.store.save(record)

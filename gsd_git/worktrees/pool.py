@@ -7,10 +7,11 @@ ever reset or removed.
 import os
 import re
 import threading
+from functools import cached_property
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored, linked_worktrees
+from gsd_git.git import ignored, linked_worktrees, submodules
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.project.context import Context
@@ -52,6 +53,17 @@ class Pool:
         with self._taking:
             choices = self._warm or self._unused
             return choices.pop() if choices else self._add()
+
+    @cached_property
+    def _included(self) -> list[str]:
+        return ignored.included(self._context.repo)
+
+    def populate(self, tree: Repo, commit: str) -> list[str]:
+        """Give it submodules, and the included files. Returns those."""
+        submodules.populate(self._context.repo.path, tree.path)
+        wanted = [path for path in self._included if not tree.objects.entry(commit, path)]
+        ignored.copy_in(self._context.repo, tree, wanted)
+        return wanted
 
     def claim(self, worktree: Repo, plan_id: str) -> None:
         linked_worktrees.set_lock_reason(worktree, f"git gsd: plan {slug(plan_id)}")

@@ -1,6 +1,6 @@
 import pytest
 
-from gsd_git.checks.detect import commands_for
+from gsd_git.checks.check import find_check
 from gsd_git.config import Config
 from gsd_git.planning.files import DiskFiles
 
@@ -43,12 +43,12 @@ def test_commands_are_told_from_the_projects_files(tmp_path, files, setup, test)
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(text.encode())
-    commands = commands_for(DiskFiles(tmp_path), "", Config())
+    commands = find_check(DiskFiles(tmp_path), "", Config())
     assert (commands.setup, commands.test) == (setup, test)
 
 
 def test_a_project_in_a_subfolder_falls_back_to_the_folders_above(tmp_path):
     (tmp_path / "go.mod").touch()
     assert (
-        commands_for(DiskFiles(tmp_path), "apps/api", Config()).test == "cd ../../ && go test ./..."
+        find_check(DiskFiles(tmp_path), "apps/api", Config()).test == "cd ../../ && go test ./..."
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, groupby
 
 from gsd_git.agents.choice import choose_runtime, known_runtimes
-from gsd_git.checks.detect import commands_at
+from gsd_git.checks.check import check_at
 from gsd_git.cli import output
 from gsd_git.errors import InputError
 from gsd_git.host import Host
@@ -35,7 +35,7 @@ def preview(
     ]
     found, waves = list(chain(*each)), list(_rounds(each, is_owned))
     ready = side_by_side((next_wave(phase, attended=manual) for phase in each), is_owned)
-    commands = commands_at(context, context.tip())
+    commands = check_at(context, context.tip())
     agent = None
     try:
         agent = None if manual else choose_runtime(config, known_runtimes(host)).label()
@@ -45,7 +45,7 @@ def preview(
         preflight.require_committed(context, project, [plan_status.plan for plan_status in ready])
     except InputError as error:
         output.warn(error.message)
-    test = " && ".join(commands.check) if check else None
+    test = " && ".join(commands.commands) if check else None
 
     if as_json:
         output.say_json(

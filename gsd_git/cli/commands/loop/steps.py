@@ -6,7 +6,7 @@ import click
 
 from gsd_git.agents.role_work import triage_values, units_for
 from gsd_git.agents.roles import EXECUTOR, JOBS, ROLES, Role, role_named
-from gsd_git.checks.detect import commands_at
+from gsd_git.checks.check import check_at
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.looping import Invocation, describe, loop_command, step_as_json
 from gsd_git.errors import InputError
@@ -161,7 +161,7 @@ def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None
     project = load_project(context)
     record = context.store.unlanded().get(plan.path) or new_record(context, plan, context.tip())
     trailers = TicketResolver.of(context, host).of_plan(project, plan)
-    commands = commands_at(context, context.tip())
+    commands = check_at(context, context.tip())
     text, _, warnings = build_prompt(
         context,
         project,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gsd_git.agents.choice import known_runtimes
-from gsd_git.checks.detect import commands_for
+from gsd_git.checks.check import find_check
 from gsd_git.cli import completers, options, output
 from gsd_git.config import KEYS, PERSONAL, Config, known_key, resolve
 from gsd_git.config_keys import find_key, parse_value, written
@@ -38,7 +38,7 @@ def _settings(discovery: Discovery) -> dict[str, tuple[object, str]]:
     layers = discovery.layout.config_layers(files)
     values, sources = resolve(layers, discovery.personal_settings())
     found = {key: (getattr(values, f), sources.get(f, "default")) for key, (f, _) in KEYS.items()}
-    commands = commands_for(files, discovery.layout.planning.project_dir, values)
+    commands = find_check(files, discovery.layout.planning.project_dir, values)
     for key, command in (
         ("workflow.setup_command", commands.setup),
         ("workflow.test_command", commands.test),

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gsd_git.checks.detect import commands_for
+from gsd_git.checks.check import find_check
 from gsd_git.cli import options, output
 from gsd_git.cli.commands.guards.hooks import install_in
 from gsd_git.config import Layer, load_config
@@ -77,9 +77,9 @@ def init(
     if code and load_config(layout.config_layers(files), {}).project_code != code:
         output.warn(f"the config was left as it is. Run: git gsd config set project_code {code}")
 
-    commands = commands_for(files, layout.planning.project_dir, config)
+    commands = find_check(files, layout.planning.project_dir, config)
     output.say(f"Setup: {commands.setup or 'none found'}")
-    output.say(f"Check: {' && '.join(commands.check) or 'none found'}")
+    output.say(f"Check: {' && '.join(commands.commands) or 'none found'}")
     _offer_hooks(repo, yes if hooks is None and yes else hooks)
     output.say("Next: git gsd status")
 

@@ -1,0 +1,70 @@
+"""A gate is one command that a tree has to pass. A result is what it showed on one tree."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from gsd_git.checks.detect import Detected
+from gsd_git.config import Config
+from gsd_git.planning.files import Files
+from gsd_git.process import Ended
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    # It ran, and found nothing to check.
+    NONE = "none"
+
+
+class ProjectTree(NamedTuple):
+    """All that a gate may be chosen from."""
+
+    files: Files
+    project_dir: str
+    config: Config
+    detected: Detected
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    # For the shell, in the project's folder.
+    command: str
+
+    def result_of(self, ended: Ended) -> Result:
+        return Result.FAILED if ended.failure else Result.PASSED
+
+
+@dataclass(frozen=True)
+class GateResult:
+    gate: Gate
+    result: Result
+    seconds: float | None = None
+    # As in "`make test` exited with 2", and the end of what it printed.
+    failure: str | None = None
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """The results of the gates that ran. The first that does not pass is the last."""
+
+    gates: tuple[GateResult, ...] = ()
+
+    @property
+    def failure(self) -> str | None:
+        return self.gates[-1].failure if self.gates else None
+
+    @property
+    def output(self) -> str:
+        return self.gates[-1].output if self.gates else ""
+
+    @property
+    def is_checked(self) -> bool:
+        """False when the tree has no gates, or no tests."""
+        return bool(self.gates) and self.gates[-1].result is not Result.NONE
+
+    @property
+    def has_passed(self) -> bool:
+        return self.is_checked and not self.failure

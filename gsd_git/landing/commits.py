@@ -1,0 +1,58 @@
+"""Our own commits: through the project's commit-msg hook, and signed if commits are."""
+
+import os
+from collections.abc import Sequence
+
+from gsd_git.checks.check import check_at
+from gsd_git.checks.check_worktree import CheckWorktree
+from gsd_git.git.branches import write_commit
+from gsd_git.git.run import GitError, git
+from gsd_git.guards.scripts import ALREADY_HANDLED, project_hooks
+from gsd_git.project.context import Context
+from gsd_git.store.records import Hold, Remedy
+
+
+class CommitWriter:
+    """Adds commits on top of `head`, on the way to the tree of the draft commit `final`."""
+
+    def __init__(self, context: Context, worktree: CheckWorktree, head: str, final: str) -> None:
+        self._context = context
+        self._worktree = worktree
+        self._final = final
+        self._hooks = project_hooks(context.repo)
+        self.head = head
+
+    def would_change(self, tree: str) -> bool:
+        objects = self._context.repo.objects
+        return objects.tree_id(tree) != objects.tree_id(self.head)
+
+    def commit(self, tree: str, message: str, merging: Sequence[str] = ()) -> None:
+        """Raises Hold."""
+        repo = self._context.repo
+        message = self._after_hook(message)
+        try:
+            parents = [self.head, *merging]
+            self.head = write_commit(repo, repo.objects.tree_id(tree), parents, message)
+        except GitError as error:
+            reason = "git could not make or sign our commit"
+            raise Hold(reason, Remedy.LAND, error.stderr) from error
+
+    def _after_hook(self, message: str) -> str:
+        """It runs away from the checkout, where a hook manager would move the user's edits."""
+        context, worktree = self._context, self._worktree
+        if not os.access(self._hooks / "commit-msg", os.X_OK):
+            return message
+        if not worktree.is_set_up_for(self._final):
+            with worktree.holding(self._final, check_at(context, self._final).setup):
+                pass  # The hook needs what setup installs, and none of what it starts.
+        file = worktree.repo.git_dir / "COMMIT_EDITMSG"
+        file.write_bytes(os.fsencode(message))
+        subject = message.partition("\n")[0]
+        argv = ["env", f"{ALREADY_HANDLED}=1", "git", "-c", f"core.hooksPath={self._hooks}"]
+        argv += ["hook", "run", "commit-msg", "--", str(file)]
+        folder, timeout = worktree.repo.path, context.config.test_gate_timeout
+        ended, output = worktree.run("commit-msg", subject, argv, folder, timeout)
+        if ended.failure:
+            reason = f'the project\'s commit-msg hook {ended.failure} on "{subject}"'
+            raise Hold(reason, Remedy.LAND, output)
+        return git(folder, "stripspace", stdin=os.fsdecode(file.read_bytes())).out
