@@ -6,12 +6,13 @@ Paths are relative to the top of the repository and use `/`.
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+from gsd_git.globs import Globs, stars_only
 
 _MOST_CYCLES = 10
 
@@ -83,9 +84,9 @@ class Plan:
 
     def declared(self, paths: Iterable[str]) -> list[str]:
         """Those of the paths that its file list covers. Only `*` is special: `[id]` is a name."""
-        literal = PathSet(self.files)
-        globs = [file.replace("[", "[[]").replace("**/", "*") for file in self.files if "*" in file]
-        return [p for p in paths if p in literal or any(fnmatchcase(p, glob) for glob in globs)]
+        named = PathSet(self.files)
+        globs = Globs(stars_only(file).replace("**/", "*") for file in self.files if "*" in file)
+        return [path for path in paths if path in named or path in globs]
 
 
 @dataclass(frozen=True)

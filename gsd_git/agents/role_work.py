@@ -1,12 +1,11 @@
 """A role's work as a unit of the pipeline, which carries it as it does a plan."""
 
-import glob
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 
 from gsd_git.agents.roles import Role
 from gsd_git.errors import InputError
+from gsd_git.globs import Globs, stars_only
 from gsd_git.model import Phase, Plan, RoleWork
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import folder_in
@@ -71,11 +70,11 @@ def units_for(
 def matching(files: Files, pattern: str) -> Iterator[str]:
     """Existing files. Only the last part may have a `*`, which also reaches into folders."""
     folder, _, name = pattern.rpartition("/")
-    wanted = glob.escape(name).replace("[*]", "*")
+    wanted = Globs([stars_only(name)])
     for found, is_folder in sorted(files.names(folder).items()):
         if is_folder and "*" in name and not found.startswith("."):
             yield from matching(files, f"{folder}/{found}/{name}")
-        elif not is_folder and fnmatchcase(found, wanted):
+        elif not is_folder and found in wanted:
             yield f"{folder}/{found}"
 
 

@@ -1,5 +1,7 @@
 """The files that belong to the orchestrator, in both layouts and every workstream."""
 
+from gsd_git.globs import literal
+
 _MEMORY = ("DECISIONS.md", "KNOWLEDGE.md", "OVERRIDES.md", "CAPTURES.md", "QUEUE-ORDER.json")
 _COMMON = ("STATE.md", "REQUIREMENTS.md", "team-config.json", *_MEMORY)
 _VERDICTS = ("prompts/*", "*VERIFICATION.md", "*PLAN-REVIEW.md", "*PARKED.md", "*ROADMAP.md")
@@ -20,6 +22,6 @@ _IN_GSD = (
 
 def owned_patterns(project_dir: str) -> list[str]:
     """Globs, where `*` also matches `/`. They cover the top project as well as this one."""
-    tops = dict.fromkeys(("", project_dir.replace("[", "[[]") + "/" if project_dir else ""))
+    tops = dict.fromkeys(("", literal(project_dir) + "/" if project_dir else ""))
     names = [*(f".planning/{n}" for n in _IN_PLANNING), *(f".gsd/{n}" for n in _IN_GSD)]
     return ["WORKSPACE.md", *(top + name for top in tops for name in names)]
