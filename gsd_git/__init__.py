@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gsd_git.agents.roles import Role
+    from gsd_git.agents.role import Role
     from gsd_git.agents.runtime import Launch, Report, Runtime
     from gsd_git.errors import GsdError
     from gsd_git.host import hookimpl
     from gsd_git.model import Candidate, Event, Phase, Plan
     from gsd_git.workflow.forge import Forge, PullRequest
-    from gsd_git.workflow.rules import Facts, Rule, Step
+    from gsd_git.workflow.steps import Facts, Rule, Step
 
 __all__ = [
     "Candidate",
@@ -35,8 +35,8 @@ _HOMES = (
     "model",
     "agents.runtime",
     "workflow.forge",
-    "agents.roles",
-    "workflow.rules",
+    "agents.role",
+    "workflow.steps",
 )
 
 

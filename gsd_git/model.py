@@ -4,7 +4,7 @@ Paths are relative to the top of the repository and use `/`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -26,30 +26,6 @@ class Progress(StrEnum):
     SKIPPED = "skipped"
 
 
-class RoleWork(NamedTuple):
-    """Work for a role other than the executor, with the role's paths filled in."""
-
-    role: str
-    output: str
-    # Globs for the planning files, and for the other files, that it may write.
-    documents: Sequence[str]
-    writes: Sequence[str]
-    # Exceptions to `documents`.
-    protected: Sequence[str]
-    reading: Sequence[str]
-    tools: Sequence[str]
-    values: Mapping[str, str]
-    interviews: bool = False
-    prompt: str | None = None
-
-    def as_plan(self, id: str, phase: str, key: str) -> "Plan":
-        """The pipeline knows a unit by its `path`, which here is only a key."""
-        files = (*self.documents, *(glob for glob in self.writes if glob != "*"))
-        return Plan(
-            id, phase, key, self.output, self.values.get("focus", ""), files=files, role_work=self
-        )
-
-
 @dataclass(frozen=True)
 class Plan:
     id: str
@@ -69,7 +45,6 @@ class Plan:
     ticket: str | None = None
     errors: tuple[str, ...] = ()
     closes_gaps: bool = False
-    role_work: RoleWork | None = None
     # A GSD 2 task may have no file at `path`, and be only an entry in this one.
     listed_in: str | None = None
     waits_because: str | None = None
@@ -81,6 +56,82 @@ class Plan:
     @property
     def finished(self) -> bool:
         return self.progress in (Progress.DONE, Progress.SKIPPED)
+
+
+EXECUTOR_NAME = "executor"
+# What a role's agent may use, besides reading and writing files.
+WEB, SHELL = "web", "shell"
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Work for one agent: carrying a plan out, or writing another role's output."""
+
+    id: str
+    # Empty for work outside any phase.
+    phase: str
+    # What its record and its count of attempts go by. For a plan, that is the plan's path.
+    key: str
+    role: str
+    output: str
+    # Globs for the planning files, and for the other files, that it may write.
+    documents: Sequence[str] = ()
+    writes: Sequence[str] = ()
+    # Exceptions to `documents`.
+    protected: Sequence[str] = ()
+    tools: Sequence[str] = ()
+    # For the prompt: files to read first, values to fill in, and the role's own text if it has any.
+    reading: Sequence[str] = ()
+    values: Mapping[str, str] = field(default_factory=dict)
+    prompt: str | None = None
+    interviews: bool = False
+    plan: Plan | None = None
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Unit":
+        output = plan.summary_path
+        return cls(
+            plan.id,
+            plan.phase,
+            plan.path,
+            EXECUTOR_NAME,
+            output,
+            (output,),
+            ("*",),
+            tools=(SHELL,),
+            plan=plan,
+        )
+
+    @property
+    def title(self) -> str:
+        return self.plan.title if self.plan else self.values.get("focus", "")
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that it is expected to change."""
+        if self.plan:
+            return self.plan.files
+        return (*self.documents, *(glob for glob in self.writes if glob != "*"))
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        return self.plan.requirements if self.plan else ()
+
+    @property
+    def output_is_folder(self) -> bool:
+        """Then only its `documents` in that folder are its to write."""
+        return self.output not in self.documents
+
+    @property
+    def commit_scope(self) -> str:
+        return self.id if self.plan else self.phase or "project"
+
+    @property
+    def for_plugins(self) -> Plan:
+        """Their hooks take a Plan, whatever the role."""
+        return self.plan or Plan(
+            self.id, self.phase, self.key, self.output, self.title, files=self.files
+        )
 
     def declared(self, paths: Iterable[str]) -> list[str]:
         """Those of the paths that its file list covers. Only `*` is special: `[id]` is a name."""
@@ -222,11 +273,15 @@ class Project:
     def _phase_by_path(self) -> dict[str, Phase]:
         return {plan.path: phase for phase in self.phases for plan in phase.plans}
 
+    def plan_at(self, path: str) -> Plan | None:
+        phase = self._phase_by_path.get(path)
+        return next(plan for plan in phase.plans if plan.path == path) if phase else None
+
     def phase_of(self, plan: Plan) -> Phase:
         return self._phase_by_path[plan.path]
 
     def phases_of(self, plans: Iterable[Plan]) -> list[Phase]:
-        """Once each. Another role's work has no phase here."""
+        """Once each. A plan that is not in this project has none."""
         found = filter(None, (self._phase_by_path.get(plan.path) for plan in plans))
         return list({phase.folder: phase for phase in found}.values())
 

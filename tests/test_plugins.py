@@ -225,3 +225,29 @@ def test_the_tutorials_plugin_and_ours_build_install_run_and_can_be_switched_off
 def test_our_plugins_use_only_the_public_api():
     texts = "".join(file.read_text() for file in ROOT.glob("plugins/*/gsd_git_*.py"))
     assert set(re.findall(r"(?:from|import) (gsd_git\S*)", texts)) == {"gsd_git"}
+
+
+ROLE = """
+from gsd_git import Role, hookimpl
+
+class Notes(Role):
+    def problems(self, output):
+        if "Thanks" not in output.text:
+            yield "It thanks nobody."
+
+@hookimpl
+def gsd_roles():
+    return [Notes("notes", "{folder}/NOTES.md", prompt="Thank people."), Role("verifier")]
+"""
+
+
+def test_a_plugins_role_can_be_asked_for_and_its_rules_apply(project, install):
+    install(ROLE)
+    project.plans("01-01")
+    assert "Thank people." in project.gsd("prompt", "notes").out
+
+    held = project.gsd("dispatch", "notes", "--json", *project.agent("summary Hello"), code=1)
+
+    assert "It thanks nobody." in held.plans["01-notes"]["reason"]
+    assert "role verifier is ignored" in held.err
+    assert project.retry("01-notes", "summary Thanks").outcomes == {"01-notes": "landed"}

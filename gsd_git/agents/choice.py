@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from gsd_git.agents.roles import setting_for
+from gsd_git.agents.role_settings import setting_for
 from gsd_git.agents.runtime import Runtime, ShellCommand
 from gsd_git.config import Config
 from gsd_git.errors import InputError

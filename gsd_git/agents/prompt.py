@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gsd_git.model import Plan, RoleWork
+from gsd_git.model import Unit
 from gsd_git.wording import one_line
 
-_PROMPTS = Path(__file__).with_name("prompts")
+_ROLES = Path(__file__).with_name("roles")
+# The frame around a role's prompt, and the file formats of each layout.
+_PARTS = Path(__file__).with_name("prompts")
 _CD = re.compile(r"""\bcd\s+(?:"([^"\n]{1,400})"|'([^'\n]{1,400})'|([^\s;&|<>`)"']{1,400}))""")
 _SOMEONES_MACHINE = re.compile(r"/(Users|home|mnt|workspaces?|[a-z])/|[A-Za-z]:[\\/]")
 
@@ -23,7 +25,7 @@ _ATTENDED = "At a checkpoint task, or a change of architecture, stop and ask the
 class Assignment:
     """Everything that a prompt says about one unit of work. Paths are within the repository."""
 
-    plan: Plan
+    unit: Unit
     # The plan's text, or for another role, the phase's.
     text: str
     layout: str
@@ -51,7 +53,7 @@ class Assignment:
     evidence: str = ""
 
 
-def render_prompt(role: str, work: Assignment) -> str:
+def render_prompt(work: Assignment) -> str:
     reading = [f"- `{work.worktree / path}`" for path in work.reading]
     reading += [f"- `{work.worktree / path}` (earlier work)" for path in work.earlier_summaries]
     port = work.port if work.attended else "$GSD_PORT"
@@ -59,45 +61,51 @@ def render_prompt(role: str, work: Assignment) -> str:
     if work.test_command:
         environment += f" The check is `{work.test_command}`. Run it before you finish."
     values = {
-        "plan_id": work.plan.id,
-        "subject": work.subject("feat", work.plan.id, "what the task achieved"),
-        "phase": work.plan.phase,
+        "plan_id": work.unit.id,
+        "subject": work.subject("feat", work.unit.id, "what the task achieved"),
+        "phase": work.unit.phase,
         "worktree": str(work.worktree),
         "target": work.target,
         "environment": environment,
         "reading": "\n".join(reading) or "Nothing but the code.",
         "when_stuck": _ATTENDED if work.attended else _UNATTENDED + _checkpoints(work),
         "guidance": work.guidance,
-        "slice": work.plan.phase.rpartition("/")[2],
-        "task": work.plan.id.rpartition("/")[2],
-        "milestone_id": work.plan.phase.partition("/")[0],
-        "summary": str(work.worktree / work.plan.summary_path),
+        "slice": work.unit.phase.rpartition("/")[2],
+        "task": work.unit.id.rpartition("/")[2],
+        "milestone_id": work.unit.phase.partition("/")[0],
+        "summary": str(work.worktree / work.unit.output),
         "summary_handling": (
-            f"Commit it last, as `{work.subject('docs', work.plan.id, 'complete plan')}`."
+            f"Commit it last, as `{work.subject('docs', work.unit.id, 'complete plan')}`."
             if work.commit_summary
             else "Do not commit it: this project keeps it out of git."
         ),
         "earlier_attempt": _earlier_attempt(work),
-        "plan_path": work.plan.source,
+        "plan_path": work.unit.plan.source if work.unit.plan else work.unit.key,
         "plan": relocate(work.text, work.checkout, work.worktree).strip(),
     }
-    role_work = work.plan.role_work
-    own = work.override or (role_work.prompt if role_work else None)
-    template = own.removeprefix("\ufeff").replace("\r\n", "\n") if own else _template(role)
-    values |= _task_values(work, role_work) if role_work else {}
+    unit = work.unit
+    template = _role_template(work)
+    if not unit.plan:
+        values |= _role_values(work)
     for name in re.findall(r"\{\{format_(plan|roadmap|summary)\}\}", template):
-        values[f"format_{name}"] = _fill(_template(f"{work.layout}/{name}"), values).strip()
-    if role_work is None:
+        values[f"format_{name}"] = _fill(_part(f"{work.layout}/{name}"), values).strip()
+    if unit.plan:
         # The rules of the worktree stay, whatever a hook puts in the plan's place.
         return _fill(template, {**values, "plan": work.hooked(values["plan"])})
-    body = _fill(
-        template.replace("{{request}}\n\n", "") if not values["request"] else template, values
-    )
-    return _fill(_template("frame"), {**values, "body": work.hooked(body.strip())}).rstrip() + "\n"
+    if not values["request"]:
+        template = template.replace("{{request}}\n\n", "")
+    body = work.hooked(_fill(template, values).strip())
+    return _fill(_part("frame"), {**values, "body": body}).rstrip() + "\n"
 
 
-def _template(name: str) -> str:
-    return (_PROMPTS / f"{name}.md").read_text(encoding="utf-8")
+def _role_template(work: Assignment) -> str:
+    if own := work.override or work.unit.prompt:
+        return own.removeprefix("\ufeff").replace("\r\n", "\n")
+    return (_ROLES / f"{work.unit.role}.md").read_text(encoding="utf-8")
+
+
+def _part(name: str) -> str:
+    return (_PARTS / f"{name}.md").read_text(encoding="utf-8")
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:
@@ -105,40 +113,37 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
     return re.sub(r"\{\{(\w+)\}\}", lambda match: values.get(match[1], match[0]), template)
 
 
-def _task_values(work: Assignment, role_work: RoleWork) -> dict[str, str]:
+def _role_values(work: Assignment) -> dict[str, str]:
+    unit = work.unit
     others = ", ".join(
-        f"`{path}`"
-        for path in (*role_work.documents, *role_work.writes)
-        if path != role_work.output
+        f"`{path}`" for path in (*unit.documents, *unit.writes) if path != unit.output
     )
     may_write = f"You may also write {others}." if others else "Write nothing else."
     committing = "You need not commit."
-    if "*" in role_work.writes:
+    if "*" in unit.writes:
         may_write = "You may change the project's files, but no other planning file."
-        committing = (
-            f"Commit your changes, as `{work.subject('fix', role_work.role, 'what changed')}`."
-        )
+        committing = f"Commit your changes, as `{work.subject('fix', unit.role, 'what changed')}`."
     return {
         "request": "",
         "milestone": "",
-        **role_work.values,
-        "role": role_work.role,
-        "about": f", for phase {work.plan.phase}" if work.plan.phase else "",
-        "output": str(work.worktree / role_work.output),
+        **unit.values,
+        "role": unit.role,
+        "about": f", for phase {work.unit.phase}" if work.unit.phase else "",
+        "output": str(work.worktree / unit.output),
         "phase_brief": "\n".join(f"> {line}".rstrip() for line in work.text.splitlines()),
         "check": f"Run the project's check, `{work.test_command}`." if work.test_command else "",
         "may_write": may_write,
         "committing": committing,
         "manner": (
             "Once the file is written, tell the person to quit this session."
-            if role_work.interviews
+            if unit.interviews
             else "Nobody can answer questions: decide, and note what you assumed."
         ),
     }
 
 
 def _checkpoints(work: Assignment) -> str:
-    if not work.plan.needs_person:
+    if not (work.unit.plan and work.unit.plan.needs_person):
         return ""
     said = "".join(f"\n   - {one_line(answer, 4000)}" for answer in work.answers)
     return (
@@ -152,11 +157,13 @@ def _earlier_attempt(work: Assignment) -> str:
     if not work.held_because:
         return ""
     evidence = "".join(f"    {line}\n" for line in work.evidence.splitlines())
+    if evidence:
+        evidence += "\n"
     return (
         f"\n## This is a retry\n\nAn earlier attempt did not land: {work.held_because}\n\n"
-        + (evidence and evidence + "\n")
-        + "Its work is in your folder. Look at `git status` and `git log` first. Keep what is "
-        "sound, do not redo finished tasks, fix the cause, and bring your output up to date.\n"
+        f"{evidence}Its work is in your folder. Look at `git status` and `git log` first. "
+        "Keep what is sound, do not redo finished tasks, fix the cause, and bring your output "
+        "up to date.\n"
     )
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gsd_git.agents.roles import spellings
+from gsd_git.agents.role_settings import spellings
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.planning.files import DiskFiles, read_text

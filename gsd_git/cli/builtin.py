@@ -1,4 +1,4 @@
-"""Our own commands and runtimes, registered as any plugin's are."""
+"""Our own commands, runtimes and roles, registered as any plugin's are."""
 
 import sys
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from gsd_git.host import Host, hookimpl
 from gsd_git.model import Event
 
 if TYPE_CHECKING:
+    from gsd_git.agents.role import Role
     from gsd_git.agents.runtime import Runtime
 
 
@@ -29,6 +30,13 @@ def gsd_runtimes() -> "list[Runtime]":
     from gsd_git.agents.runtimes import claude, codex, gemini, opencode, qwen
 
     return [claude.Claude(), codex.Codex(), gemini.Gemini(), opencode.OpenCode(), qwen.Qwen()]
+
+
+@hookimpl
+def gsd_roles() -> "list[Role]":
+    from gsd_git.agents.roles import ROLES
+
+    return list(ROLES.values())
 
 
 @hookimpl

@@ -46,9 +46,9 @@ def _context(ctx: click.Context) -> "Context":
 def plans(ctx: click.Context) -> Names:
     context = _context(ctx)
     others = (
-        (record.plan_id, record.role)
+        (record.unit_id, record.role)
         for record in context.store.unlanded().values()
-        if record.role_work
+        if record.role_unit
     )
     return [*((plan.id, plan.title) for plan in load_project(context).plans), *others]
 
@@ -66,10 +66,10 @@ def milestones(ctx: click.Context) -> Names:
 
 
 @_completer
-def roles(_: click.Context) -> Names:
-    from gsd_git.agents.roles import ROLES
+def roles(ctx: click.Context) -> Names:
+    from gsd_git.agents.registry import known_roles
 
-    return ((name, "") for name in ROLES)
+    return ((name, "") for name in known_roles(ctx.obj).names)
 
 
 def units(ctx: click.Context, parameter: click.Parameter, start: str) -> "list[CompletionItem]":

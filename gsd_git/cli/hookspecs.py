@@ -9,9 +9,10 @@ from gsd_git.host import NAMESPACE
 from gsd_git.model import Candidate, Event, Plan
 
 if TYPE_CHECKING:
+    from gsd_git.agents.role import Role
     from gsd_git.agents.runtime import Runtime
     from gsd_git.workflow.forge import Forge
-    from gsd_git.workflow.rules import Rule
+    from gsd_git.workflow.steps import Rule
 
 hookspec = pluggy.HookspecMarker(NAMESPACE)
 
@@ -24,6 +25,10 @@ class Hooks(Protocol):
     @hookspec
     def gsd_runtimes(self) -> "Iterable[Runtime]":
         """Agent programs that `--agent` can name."""
+
+    @hookspec
+    def gsd_roles(self) -> "Iterable[Role]":
+        """Roles that `dispatch`, `prompt` and the settings can name."""
 
     @hookspec
     def gsd_rules(self) -> "Iterable[Rule]":

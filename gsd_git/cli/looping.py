@@ -16,12 +16,11 @@ from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
-from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
 from gsd_git.run.outcome import command
-from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.loop import Goal, Loop
-from gsd_git.workflow.rules import Kind, Step
+from gsd_git.workflow.steps import Kind, Step
 
 _UNPROVEN = ("gaps_found", "human_needed")
 phase_argument = click.argument(
@@ -45,16 +44,7 @@ class Invocation:
         return options.with_agent_flags(context, self.agent, self.script, False, self.timeout)
 
     def phase(self, name: str | None, *, built: bool = False) -> Phase:
-        """The one named, or else the one in hand. With `built`, the last that has landed work."""
-        project = load_project(self.context)
-        if name is not None:
-            return self.context.layout.find_phase(project, name)
-        with_work = next((phase for phase in reversed(project.phases) if phase.has_summaries), None)
-        if phase := with_work if built else read_facts(self.context).phase:
-            return phase
-        raise InputError(
-            "there is no phase to work on", "Name one, or run `git gsd next --dry-run`."
-        )
+        return pick_phase(self.context, self.host, name, built=built)
 
     def hint(self, step: Step) -> str:
         return command(self.context.planning.workstream, *(step.command or ("next",)))
@@ -116,7 +106,7 @@ def step_as_json(step: Step, hint: str) -> dict[str, object]:
         "role": step.role and step.role.name,
         "phase": step.phase and step.phase.id,
     }
-    return {**facts, "units": [plan.id for plan in step.plans], "why": step.why, "command": hint}
+    return {**facts, "units": [plan.id for plan in step.units], "why": step.why, "command": hint}
 
 
 def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:

@@ -4,13 +4,15 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from gsd_git.agents.registry import known_roles
+from gsd_git.agents.role import Output, Role
 from gsd_git.errors import InputError
 from gsd_git.git.ignored import is_cache
 from gsd_git.git.objects import Change, Entry, Objects
 from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
-from gsd_git.model import Candidate, PathSet, Plan, Progress, Project, Summary
+from gsd_git.model import Candidate, PathSet, Progress, Project, Summary, Unit
 from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
 from gsd_git.planning.markdown.plan_text import mentioned
 from gsd_git.planning.summaries import read_summary
@@ -30,7 +32,7 @@ class VettedWork:
     """A plan's work, judged fit."""
 
     record: WorkRecord
-    plan: Plan
+    unit: Unit
     trailers: Trailers
     head: str
     # `head`, with the paths that it may not write put back as they were.
@@ -56,9 +58,9 @@ def require_same_history(context: Context, record: WorkRecord, head: str, tip: s
 def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: bool) -> VettedWork:
     """`project` is the target's. Raises Hold."""
     context, objects = run.context, run.context.repo.objects
-    plan = record.unit or next((p for p in project.plans if p.path == record.plan_path), None)
-    if plan is None:
-        raise Hold(f"{record.plan_path} is no longer on {context.target}", Remedy.LAND)
+    unit = record.unit_in(project)
+    if unit is None:
+        raise Hold(f"{record.unit_key} is no longer on {context.target}", Remedy.LAND)
     head = context.repo.resolve(BRANCHES + record.branch)
     if head is None:
         raise Hold(f"its branch {record.branch} is gone", Remedy.FRESH)
@@ -67,18 +69,18 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
     if base is None:
         raise Hold(f"its branch shares no history with {context.target}", Remedy.FRESH)
 
-    is_outside_git = context.files.is_outside_git(plan.summary_path)
+    is_outside_git = context.files.is_outside_git(unit.output)
     outputs = outputs_outside_git.changes(context, record)
     found_blocker = False
-    if not plan.role_work:
+    if unit.plan:
         written: Files = TreeFiles(objects, head)
         if is_outside_git:
-            written = EditedFiles(written, {plan.summary_path: outputs.get(plan.summary_path)})
-        found_blocker = _judge_summary(written, plan, record, context).found_blocker
+            written = EditedFiles(written, {unit.output: outputs.get(unit.output)})
+        found_blocker = _judge_summary(written, unit, record, context).found_blocker
 
-    ownership = ownership_in(context.planning, plan)
+    ownership = ownership_in(context.planning, unit)
     outside_git = PathSet(
-        [*context.files.paths_outside_git(), *([plan.summary_path] if is_outside_git else [])]
+        [*context.files.paths_outside_git(), *([unit.output] if is_outside_git else [])]
     )
     changes = objects.changes(base, head)
     dropped = {
@@ -86,19 +88,20 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
         for c in changes
         if ownership.forbids(c.path) or c.path in outside_git or c.path in record.replaced_settings
     }
-    if named := [path for path in dropped if path != plan.summary_path]:
+    if named := [path for path in dropped if path != unit.output]:
         record.note(f"dropped its changes to files that it may not write: {listing(named)}")
     permitted = objects.draft_commit(objects.edit(head, dropped), [head])
-    if plan.role_work:
+    if not unit.plan:
         made = [c.path for c in changes if c.new and c.path not in dropped]
         _judge_role_work(
             context,
+            known_roles(run.host)[unit.role],
             context.files.at(permitted, outputs),
             project,
-            plan,
+            unit,
             [*made, *(outputs.keys() - record.removed)],
         )
-    changes = [c for c in changes if c.path not in dropped and c.path != plan.summary_path]
+    changes = [c for c in changes if c.path not in dropped and c.path != unit.output]
 
     never_commit = PathSet(record.never_commit)
     added = context.repo.paths_added(tip, head) if record.never_commit else ()
@@ -120,52 +123,50 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
             for p in record.uncommitted
             if not is_cache(p) and not ownership.forbids(p) and p not in record.replaced_settings
         ]
-        if plan.role_work and left:
+        if not unit.plan and left:
             raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
         if not found_blocker:
-            _judge_effort(context, plan, changes, ownership)
-        _judge_deletions(context, context.files.at(tip), plan, changes)
+            _judge_effort(context, unit, changes, ownership)
+        _judge_deletions(context, context.files.at(tip), unit, changes)
     paths = [change.path for change in changes]
-    if (
-        plan.files
-        and not plan.role_work
-        and (extra := sorted(set(paths) - set(plan.declared(paths))))
-    ):
+    if unit.files and unit.plan and (extra := sorted(set(paths) - set(unit.declared(paths)))):
         record.note(f"also changed files that the plan does not list: {listing(extra)}")
-    candidate = Candidate(plan, context.repo.path, context.target, base, head, tuple(paths))
+    candidate = Candidate(
+        unit.for_plugins, context.repo.path, context.target, base, head, tuple(paths)
+    )
     if objections := run.host.objections(candidate):
         raise Hold("; ".join(objections))
 
-    summary = None if is_outside_git or plan.role_work else objects.entry(head, plan.summary_path)
-    trailers = replace(run.trailers(project, plan), plan_file=None if plan.role_work else plan.path)
-    return VettedWork(record, plan, trailers, head, permitted, ownership, summary, outputs)
+    summary = None if is_outside_git or not unit.plan else objects.entry(head, unit.output)
+    trailers = replace(run.trailers(project, unit), plan_file=None if not unit.plan else unit.key)
+    return VettedWork(record, unit, trailers, head, permitted, ownership, summary, outputs)
 
 
 def _judge_role_work(
-    context: Context, files: Files, before: Project, plan: Plan, written: Sequence[str]
+    context: Context, role: Role, files: Files, before: Project, unit: Unit, written: Sequence[str]
 ) -> None:
     # An earlier version of the file does not count: the agent has to have written it.
-    if not any(path in PathSet([plan.summary_path]) for path in written):
-        raise Hold(f"it did not write {plan.summary_path}")
+    if not any(path in PathSet([unit.output]) for path in written):
+        raise Hold(f"it did not write {unit.output}")
     try:
-        flaws = context.layout.output_flaws(files, context.config, plan, before)
+        flaws = list(role.problems(Output(unit, files, context.layout, context.config, before)))
     except InputError as error:
         flaws = [error.message]
     if flaws:
         raise Hold(f"its output cannot be used: {flaws[0]}", evidence="\n".join(flaws[1:]))
 
 
-def _judge_summary(files: Files, plan: Plan, record: WorkRecord, context: Context) -> Summary:
+def _judge_summary(files: Files, unit: Unit, record: WorkRecord, context: Context) -> Summary:
     try:
-        summary = read_summary(files, plan.summary_path, with_commits=True)
+        summary = read_summary(files, unit.output, with_commits=True)
     except InputError as error:
         raise Hold(f"its summary cannot be read: {error.message}") from error
     if summary is None:
-        raise Hold(f"it has no summary at {plan.summary_path}")
+        raise Hold(f"it has no summary at {unit.output}")
     # An agent cannot pass a checkpoint by itself, whatever its summary says.
     is_unanswered = not record.answers and not record.by_hand
-    if plan.needs_person and (is_unanswered or summary.status == "paused"):
-        said = read_text(files, plan.summary_path) or ""
+    if unit.plan and unit.plan.needs_person and (is_unanswered or summary.status == "paused"):
+        said = read_text(files, unit.output) or ""
         raise Hold(
             "it has reached a checkpoint that needs a person", Remedy.ANSWER, said[-4000:].strip()
         )
@@ -193,24 +194,24 @@ def _judge_secrets(context: Context, tip: str, head: str) -> None:
 
 
 def _judge_effort(
-    context: Context, plan: Plan, changes: Sequence[Change], ownership: Ownership
+    context: Context, unit: Unit, changes: Sequence[Change], ownership: Ownership
 ) -> None:
     home = PathSet([context.planning.home])
-    sources = [f for f in plan.files if f not in home and not ownership.forbids(f)]
-    if sources and not plan.role_work and all(change.path in home for change in changes):
+    sources = [f for f in unit.files if f not in home and not ownership.forbids(f)]
+    if sources and unit.plan and all(change.path in home for change in changes):
         reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
         raise Hold(reason, Remedy.ACCEPT)
 
 
-def _judge_deletions(context: Context, files: Files, plan: Plan, changes: Sequence[Change]) -> None:
+def _judge_deletions(context: Context, files: Files, unit: Unit, changes: Sequence[Change]) -> None:
     def unmentioned(paths: list[str]) -> set[str]:
-        rest = set(paths) - set(plan.declared(paths))
+        rest = set(paths) - set(unit.declared(paths))
         if not rest:
             return rest
         text = (
-            plan.role_work.values.get("request", "")
-            if plan.role_work
-            else context.layout.brief(files, plan).text
+            context.layout.brief(files, unit.plan).text
+            if unit.plan
+            else unit.values.get("request", "")
         )
         prefix = context.planning.project_dir + "/"
         named = mentioned(text, [path.removeprefix(prefix) for path in rest])

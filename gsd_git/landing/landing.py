@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
+from gsd_git.agents.registry import Roles, known_roles
 from gsd_git.checks.check import check_at
 from gsd_git.checks.checker import Checker
 from gsd_git.checks.gate import CheckResult
@@ -15,8 +16,9 @@ from gsd_git.guards import commit_messages
 from gsd_git.landing.blame import find_faults
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.judge import VettedWork, judge
-from gsd_git.landing.merge import Merger, TrialMerge, landing_patch
-from gsd_git.model import Plan
+from gsd_git.landing.merge import Merger, TrialMerge
+from gsd_git.landing.tracking import landing_patch
+from gsd_git.model import Unit
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
 from gsd_git.project.loading import has_landed
@@ -79,7 +81,7 @@ class Landing:
                 works.append(judge(run, project, record, tip, accept=self.accept))
             except Hold as hold:
                 run.hold(record, hold)
-        trial, faults = self._select(Merger(context, tip, works, now), works)
+        trial, faults = self._select(Merger(context, known_roles(run.host), tip, works, now), works)
         if context.tip() != tip:
             return False
         for work, fault in faults.items():
@@ -94,7 +96,7 @@ class Landing:
         for record in landed:
             record.landing = commit
             context.store.save(record)
-        ids = [record.plan_id for record in landed]
+        ids = [record.unit_id for record in landed]
         with state_locked(context):
             if commit != tip and not advance(
                 context.repo,
@@ -105,14 +107,16 @@ class Landing:
                 context.store.move_marker(context.target),
             ):
                 return False
-            write_files_outside_git(context, landed, [work.plan for work in trial.merged], now)
+            write_files_outside_git(
+                context, known_roles(run.host), landed, [work.unit for work in trial.merged], now
+            )
         run.events.emit("target_moved", message=context.target, old=tip, new=commit, plans=ids)
         for note in trial.notes:
             run.events.warn(note)
         with ThreadPoolExecutor(context.config.jobs) as pool:
             list(pool.map(partial(self.worktrees.retire, reuse=True), landed))
         for record in landed:
-            run.events.emit("plan_landed", record.plan_id, commit=commit, ref=record.ref)
+            run.events.emit("plan_landed", record.unit_id, commit=commit, ref=record.ref)
         return True
 
     def _select(
@@ -127,9 +131,7 @@ class Landing:
                 break
             verdict = self._verdict(merger, trial) if self.check else CheckResult()
             # Plans and reports are how a red target gets fixed, so it does not hold them back.
-            only_documents = all(
-                w.plan.role_work and not w.plan.role_work.writes for w in trial.merged
-            )
+            only_documents = all(not w.unit.plan and not w.unit.writes for w in trial.merged)
             if (
                 verdict.failure
                 and only_documents
@@ -146,7 +148,7 @@ class Landing:
         return trial, faults | trial.conflicts
 
     def _verdict(self, merger: Merger, trial: TrialMerge) -> CheckResult:
-        what = " + ".join(work.plan.id for work in trial.merged) or self.run.context.target
+        what = " + ".join(work.unit.id for work in trial.merged) or self.run.context.target
         return self.checker.check(trial.commit, merger.tip, what)
 
     def _blame(
@@ -173,7 +175,7 @@ class Landing:
             failed, alone = verdict([*others, work]), verdict([work])
             reason = f"the check fails with it: {failed.failure}"
             if not alone.failure and alone.is_checked:
-                beside = listing(other.plan.id for other in others)
+                beside = listing(other.unit.id for other in others)
                 reason = f"it passes alone, but not together with {beside}: {failed.failure}"
             holds[work] = Hold(reason, evidence=failed.output)
             log = context.store.log(work.record)
@@ -191,30 +193,28 @@ class Landing:
         for work, tree in trial.merged.items():
             merging = [] if repo.is_ancestor(work.head, tip) else [work.head]
             if merging or writer.would_change(tree):
-                plan = work.plan
-                words = ("chore", plan.id, "merge plan")
-                if plan.role_work:
+                unit = work.unit
+                words = ("chore", unit.id, "merge plan")
+                if not unit.plan:
                     words = (
                         "chore",
-                        plan.phase or "project",
-                        f"merge the {plan.role_work.role}'s work",
+                        unit.phase or "project",
+                        f"merge the {unit.role}'s work",
                     )
                 trailers = (
-                    work.trailers if plan.role_work else replace(work.trailers, landing=tip[:12])
+                    work.trailers if not unit.plan else replace(work.trailers, landing=tip[:12])
                 )
-                message = commit_messages.message(context.config, *words, [trailers], plan.title)
+                message = commit_messages.message(context.config, *words, [trailers], unit.title)
                 writer.commit(tree, message, merging)
         if writer.would_change(trial.commit):
             works = list(trial.merged)
             ids = listing(
-                dict.fromkeys(
-                    w.plan.role_work.role if w.plan.role_work else w.plan.id for w in works
-                ),
+                dict.fromkeys(w.unit.role if not w.unit.plan else w.unit.id for w in works),
                 4,
             )
             what = f"update tracking after {ids if wave is None else f'wave {wave}'}"
             scope, all_trailers = (
-                f"phase-{phase}" if (phase := works[-1].plan.phase) else "project",
+                f"phase-{phase}" if (phase := works[-1].unit.phase) else "project",
                 [work.trailers for work in works],
             )
             writer.commit(
@@ -225,12 +225,16 @@ class Landing:
 
 
 def write_files_outside_git(
-    context: Context, records: Sequence[WorkRecord], plans: Sequence[Plan], now: datetime
+    context: Context,
+    roles: Roles,
+    records: Sequence[WorkRecord],
+    units: Sequence[Unit],
+    now: datetime,
 ) -> None:
     """The part of a landing that git does not carry. Doing it twice does no harm."""
     for record in records:
         outputs_outside_git.deliver(context, record)
     context.files.refresh()
-    if plans and context.files.paths_outside_git():
-        patch = landing_patch(context, context.files.at(context.tip()), plans, now)
+    if units and context.files.paths_outside_git():
+        patch = landing_patch(context, roles, context.files.at(context.tip()), units, now)
         context.files.write_outside_git(patch)

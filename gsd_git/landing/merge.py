@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, partial
 
+from gsd_git.agents.registry import Roles
 from gsd_git.landing.judge import VettedWork
-from gsd_git.model import Plan
-from gsd_git.planning.files import Files
-from gsd_git.planning.layout import Patch
-from gsd_git.planning.memory.learning import learn
+from gsd_git.landing.tracking import landing_patch
 from gsd_git.project.context import Context
 from gsd_git.store.records import Hold
 from gsd_git.wording import listing
@@ -29,10 +26,11 @@ class TrialMerge:
 
 class Merger:
     def __init__(
-        self, context: Context, tip: str, order: Sequence[VettedWork], now: datetime
+        self, context: Context, roles: Roles, tip: str, order: Sequence[VettedWork], now: datetime
     ) -> None:
         self._context = context
         self._objects = context.repo.objects
+        self._roles = roles
         self._order = order
         self._now = now
         self._steps: dict[tuple[str, VettedWork], str | Hold] = {}
@@ -54,17 +52,17 @@ class Merger:
         return trial
 
     def _merge(self, trial: TrialMerge, work: VettedWork) -> str | Hold:
-        objects, ours, plan = self._objects, trial.commit, work.plan
+        objects, ours, unit = self._objects, trial.commit, work.unit
         tree, conflicts = self._context.repo.merge_trees(ours, work.permitted)
         # Git follows renames, which can carry a change into an owned path after all.
         settled = {
             c.path: c.old for c in objects.changes(ours, tree) if work.ownership.forbids(c.path)
         }
         if work.summary:
-            settled[plan.summary_path] = work.summary
+            settled[unit.output] = work.summary
         if conflicts is not None and (not conflicts or set(conflicts) - settled.keys()):
             paths = [path for path in conflicts if path not in settled]
-            rivals = [other.plan.id for other in trial.merged if self._touches(other, paths)]
+            rivals = [other.unit.id for other in trial.merged if self._touches(other, paths)]
             return Hold(
                 f"it conflicts with {listing(rivals) or self._context.target} in {listing(paths)}"
             )
@@ -78,24 +76,8 @@ class Merger:
         context, objects = self._context, self._objects
         outputs = {path: content for work in trial.merged for path, content in work.outputs.items()}
         files = context.files.at(trial.commit, outputs)
-        plans = [work.plan for work in trial.merged]
-        patch = landing_patch(context, files, plans, self._now)
+        units = [work.unit for work in trial.merged]
+        patch = landing_patch(context, self._roles, files, units, self._now)
         trial.notes = patch.notes
         if (tree := context.files.tree_with(trial.commit, patch)) != objects.tree_id(trial.commit):
             trial.commit = objects.draft_commit(tree, [trial.commit])
-
-
-def landing_patch(context: Context, files: Files, landed: Sequence[Plan], now: datetime) -> Patch:
-    """All that the state commit holds. `files` already has the plans' summaries."""
-    patch = context.layout.record_landing(files, context.config, landed, now)
-    patch.files |= Patch.of(
-        files,
-        learn(
-            files,
-            context.planning,
-            landed,
-            now,
-            cache(partial(context.layout.load, files, context.config)),
-        ),
-    ).files
-    return patch

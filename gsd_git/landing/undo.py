@@ -11,7 +11,7 @@ from gsd_git.git.log import Commit, read_log
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
 from gsd_git.landing.commits import CommitWriter
-from gsd_git.model import Plan, Progress, Project
+from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.project.locks import state_locked
@@ -174,7 +174,8 @@ def _commit(
     context = session.context
     writer = CommitWriter(context, session.checker.worktree, tip, final)
     all_trailers = [
-        replace(session.run.trailers(project, r.plan), plan_file=r.plan.path) for r in wanted
+        replace(session.run.trailers(project, Unit.of(r.plan)), plan_file=r.plan.path)
+        for r in wanted
     ]
     try:
         for reversal, trailers, tree in zip(wanted, all_trailers, trees, strict=True):

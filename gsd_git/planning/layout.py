@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Project, Requirement
+from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Unit
 from gsd_git.planning.files import Files, encode
 from gsd_git.wording import listing
 
@@ -115,13 +115,13 @@ class Layout(Protocol):
 
     def database(self, checkout: Path, config: Config) -> Database | None: ...
 
-    def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
+    def state_paths(self, files: Files, plans: Sequence[Plan | Unit]) -> list[str]:
         """The existing files that landing these plans may patch."""
 
     def record_landing(
-        self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
+        self, files: Files, config: Config, landed: Sequence[Unit], now: datetime
     ) -> Patch:
-        """`files` already has the landed plans' summaries."""
+        """`files` already has the units' outputs."""
 
     def record_reopening(
         self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
@@ -146,8 +146,19 @@ class Layout(Protocol):
 
     def next_phase_number(self, files: Files, config: Config) -> int: ...
 
-    def output_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
-        """Why a role's output, which `files` has, cannot be used."""
+    def plan_flaws(self, files: Files, project: Project, phase: Phase) -> list[str]:
+        """What code can tell is wrong with a phase's plans."""
+
+    def roadmap_flaws(self, files: Files, project: Project, before: Project) -> list[str]:
+        """What code can tell is wrong with a new milestone's roadmap."""
+
+    def state_at_phase(self, files: Files, phase: Phase, now: datetime) -> dict[str, str]:
+        """New texts for the state files, now that this phase is the one in hand."""
+
+    def state_after_verifying(
+        self, files: Files, project: Project, phase: Phase, now: datetime
+    ) -> dict[str, str]:
+        """New texts for the state files, now that this phase has passed its verification."""
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
         """Record that a person has verified the phase."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gsd_git.model import Plan, Progress, Project
+from gsd_git.model import EXECUTOR_NAME, Plan, Progress, Project, Unit
 from gsd_git.planning.files import Files
 from gsd_git.project.context import Context
 from gsd_git.store.records import WorkRecord
@@ -26,7 +26,7 @@ def _with_skips(context: Context, files: Files, project: Project) -> Project:
     from gsd_git.project.unit_hooks import beside, skipped_by
 
     def marked(plan: Plan) -> Plan:
-        why = skipped_by("executor", context.config, lambda name: files.read(beside(plan, name)))
+        why = skipped_by(EXECUTOR_NAME, context.config, lambda name: files.read(beside(plan, name)))
         return replace(plan, waits_because=why) if why else plan
 
     return project.with_plans(marked)
@@ -37,17 +37,21 @@ def has_landed(context: Context, record: WorkRecord) -> bool:
     return bool(commit and context.repo.is_ancestor(commit, context.tip()))
 
 
-def unlanded_work(context: Context, project: Project) -> list[tuple[Plan, WorkRecord]]:
+def unlanded_work(context: Context, project: Project) -> list[tuple[Unit, WorkRecord]]:
     """Plans in their order, then other roles' work."""
     records = context.store.unlanded()
-    wanted = (plan for plan in project.plans if plan.progress is not Progress.SKIPPED)
-    plans = [(plan, records[plan.path]) for plan in wanted if plan.path in records]
-    return plans + [(unit, record) for record in records.values() if (unit := record.unit)]
+    plans = [
+        (Unit.of(plan), records[plan.path])
+        for plan in project.plans
+        if plan.path in records and plan.progress is not Progress.SKIPPED
+    ]
+    others = [(record.role_unit, record) for record in records.values() if record.role_unit]
+    return plans + others
 
 
-def find_unit(context: Context, name: str) -> Plan:
+def find_unit(context: Context, name: str) -> Unit:
     """A plan, or another role's unlanded work."""
     for record in context.store.unlanded().values():
-        if record.plan_id == name and record.unit:
-            return record.unit
-    return context.layout.find_plan(load_project(context), name)
+        if record.unit_id == name and record.role_unit:
+            return record.role_unit
+    return Unit.of(context.layout.find_plan(load_project(context), name))

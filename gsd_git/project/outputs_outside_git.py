@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
-from gsd_git.model import PathSet, Plan
+from gsd_git.model import PathSet, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import remove_drafts, replace_file
@@ -13,46 +13,42 @@ from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
 
-def copy_out(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> None:
+def copy_out(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> None:
     """The summary, and files that the plan lists."""
-    paths = (
-        [plan.summary_path]
-        if not plan.role_work and context.files.is_outside_git(plan.summary_path)
-        else []
-    )
-    if (plan.role_work or not record.in_checkout) and (
+    paths = [unit.output] if unit.plan and context.files.is_outside_git(unit.output) else []
+    if (not unit.plan or not record.in_checkout) and (
         outside_git := context.files.paths_outside_git()
     ):
         written = ignored.written_since(tree, outside_git, record.ready_ns)
         ownership, is_outside_git = (
-            ownership_in(context.planning, plan),
+            ownership_in(context.planning, unit),
             PathSet(outside_git).__contains__,
         )
         paths += [
-            p for p in plan.declared(filter(is_outside_git, written)) if not ownership.forbids(p)
+            p for p in unit.declared(filter(is_outside_git, written)) if not ownership.forbids(p)
         ]
         record.removed = [
             p for p in record.given if not (tree.path / p).exists() and not ownership.forbids(p)
         ]
     for path in (path for path in paths if (tree.path / path).is_file()):
         replace_file(context.store.outputs(record) / path, (tree.path / path).read_bytes())
-        if record.in_checkout and not plan.role_work:
+        if record.in_checkout and unit.plan:
             (tree.path / path).unlink()  # Upstream would take the plan as done.
 
 
-def adopt_summary(context: Context, record: WorkRecord, plan: Plan, *, replacing: bool) -> None:
+def adopt_summary(context: Context, record: WorkRecord, unit: Unit, *, replacing: bool) -> None:
     """One that was written in the checkout, as a person fixing the plan may do."""
     written, kept = (
-        root / plan.summary_path for root in (context.repo.path, context.store.outputs(record))
+        root / unit.output for root in (context.repo.path, context.store.outputs(record))
     )
-    is_wanted = not plan.role_work and (replacing or not kept.exists())
-    if is_wanted and context.files.is_outside_git(plan.summary_path) and written.is_file():
+    is_wanted = unit.plan and (replacing or not kept.exists())
+    if is_wanted and context.files.is_outside_git(unit.output) and written.is_file():
         replace_file(kept, written.read_bytes())
 
 
-def note_given(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> None:
+def note_given(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> None:
     """So that it can be told later which of them the agent removed."""
-    listed = [] if record.in_checkout else plan.declared(context.files.documents_outside_git())
+    listed = [] if record.in_checkout else unit.declared(context.files.documents_outside_git())
     record.given = [path for path in listed if (tree.path / path).exists()]
 
 

@@ -2,15 +2,17 @@
 
 from gsd_git.globs import literal
 from gsd_git.guards.ownership import Ownership
-from gsd_git.model import Plan
+from gsd_git.model import Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.owned import owned_patterns
 
 
-def ownership_in(planning: PlanningRoot, plan: Plan | None = None) -> Ownership:
+def ownership_in(planning: PlanningRoot, unit: Unit | None = None) -> Ownership:
+    """With no unit, those that no plan may write."""
     owned = owned_patterns(planning.project_dir)
-    if plan and (role_work := plan.role_work):
+    if unit is None:
+        return Ownership(owned)
+    if not unit.plan:
         # Only a role's own documents are its to write among the planning files.
         owned.append(f"{literal(planning.home)}/*")
-        return Ownership(owned, role_work.writes, role_work.documents, role_work.protected)
-    return Ownership(owned, own=[plan.summary_path] if plan else [])
+    return Ownership(owned, unit.writes, unit.documents, unit.protected)

@@ -245,7 +245,7 @@ class _Steer:
             for r in self.context.store.unlanded().values()
             if r.state is not State.RUNNING or r.is_abandoned
         )
-        if ids := [record.plan_id for record in left if record.phase in own]:
+        if ids := [record.unit_id for record in left if record.phase in own]:
             raise GsdError(
                 f"{milestone.id} has work that has not landed: {listing(ids)}",
                 "Land it, or give it up with `git gsd cleanup --abandon`.",

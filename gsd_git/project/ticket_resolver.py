@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gsd_git.config import Config
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Phase, Plan, Project
+from gsd_git.model import Phase, Plan, Project, Unit
 from gsd_git.planning.tickets import ticket_in_name
 from gsd_git.project.context import Context
 
@@ -34,15 +34,26 @@ class TicketResolver(NamedTuple):
         return next((found for found in sources if found[0]), (None, None))
 
     def of_plan(self, project: Project, plan: Plan) -> Trailers:
-        phase = project.phase_with_id(plan.phase) if plan.role_work else project.phase_of(plan)
-        own = plan.ticket or self.ticket(phase)[0]
-        ticket = self.host.ticket(replace(plan, ticket=own)) or own
-        return Trailers(self.config.project_code, None if plan.role_work else plan.id, ticket)
+        ticket = self._ticket_of(plan, project.phase_of(plan))
+        return Trailers(self.config.project_code, plan.id, ticket)
+
+    def of_unit(self, project: Project, unit: Unit) -> Trailers:
+        if unit.plan:
+            return self.of_plan(project, unit.plan)
+        ticket = self._ticket_of(unit.for_plugins, project.phase_with_id(unit.phase))
+        return Trailers(self.config.project_code, None, ticket)
+
+    def _ticket_of(self, plan: Plan, phase: Phase | None) -> str | None:
+        in_files = plan.ticket or self.ticket(phase)[0]
+        return self.host.ticket(replace(plan, ticket=in_files)) or in_files
 
     def of_phase(self, phase: Phase | None = None) -> Trailers:
         return Trailers(self.config.project_code, None, self.ticket(phase)[0])
 
     def message(self, about: Phase | str, what: str, body: str = "", kind: str = "docs") -> str:
         """For a commit that changes planning files. `about` is a phase, or else the scope."""
-        phase, scope = (None, about) if isinstance(about, str) else (about, f"phase-{about.id}")
+        if isinstance(about, str):
+            phase, scope = None, about
+        else:
+            phase, scope = about, f"phase-{about.id}"
         return commit_messages.message(self.config, kind, scope, what, [self.of_phase(phase)], body)

@@ -5,27 +5,45 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from gsd_git.agents.roles import role_named
 from gsd_git.config import Config
-from gsd_git.model import Plan
+from gsd_git.model import EXECUTOR_NAME, Plan, Unit
 from gsd_git.wording import slugify
 
 Hook = Mapping[str, Any]
+# What GSD 2 calls each role's unit.
+_UNIT_TYPES = {
+    "discuss-milestone": "interviewer",
+    "research-milestone": "project-researcher",
+    "plan-milestone": "roadmapper",
+    "research-slice": "phase-researcher",
+    "plan-slice": "planner",
+    "execute-task": "executor",
+    "replan-slice": "replanner",
+    "run-uat": "verifier",
+    "complete-slice": "slice-summarizer",
+    "reassess-roadmap": "reassessor",
+    "validate-milestone": "milestone-validator",
+    "complete-milestone": "milestone-summarizer",
+}
 
 
-def hooks_for(role: str, hooks: Iterable[Hook], when: str) -> list[Hook]:
-    return [h for h in hooks if any((r := role_named(name)) and r.name == role for name in h[when])]
+def role_name(word: str) -> str:
+    name = word.lower().removeprefix("gsd-")
+    return _UNIT_TYPES.get(name, name)
 
 
-def before(role: str, config: Config, *actions: str) -> list[Hook]:
-    return [
-        h for h in hooks_for(role, config.pre_dispatch_hooks, "before") if h["action"] in actions
-    ]
+def _hooks_for(role: str, hooks: Iterable[Hook], when: str) -> list[Hook]:
+    return [hook for hook in hooks if role in map(role_name, hook[when])]
+
+
+def _before(role: str, config: Config, *actions: str) -> list[Hook]:
+    hooks = _hooks_for(role, config.pre_dispatch_hooks, "before")
+    return [hook for hook in hooks if hook["action"] in actions]
 
 
 def skipped_by(role: str, config: Config, read: Callable[[str], bytes | None]) -> str | None:
     """`read` takes the name of a file that belongs to the unit."""
-    for hook in before(role, config, "skip"):
+    for hook in _before(role, config, "skip"):
         if "skip_if" not in hook or read(hook["skip_if"]) is not None:
             return f"the hook {hook['name']} skips it"
     return None
@@ -39,7 +57,7 @@ def filled(text: str, id: str) -> str:
 
 def hooked(text: str, *, role: str, config: Config, id: str) -> str:
     """Modifying hooks add up, and the first that replaces the text is the last to apply."""
-    for hook in before(role, config, "modify", "replace"):
+    for hook in _before(role, config, "modify", "replace"):
         if hook["action"] == "replace":
             return filled(hook["prompt"], id)
         parts = (filled(hook.get("prepend", ""), id), text, filled(hook.get("append", ""), id))
@@ -47,14 +65,11 @@ def hooked(text: str, *, role: str, config: Config, id: str) -> str:
     return text
 
 
-def model_from_hooks(role: str, config: Config, unit: Plan) -> str | None:
-    named = [hook.get("model") for hook in before(role, config, "modify", "replace")]
-    return next(
-        filter(
-            None, [unit.role_work.values.get("model") if unit.role_work else None, *named[::-1]]
-        ),
-        None,
-    )
+def model_from_hooks(unit: Unit, config: Config) -> str | None:
+    """That of the post-unit hook whose unit this is, or else of the last hook before it."""
+    hooks = _before(unit.role, config, "modify", "replace")
+    named = [unit.values.get("model"), *(hook.get("model") for hook in reversed(hooks))]
+    return next((model for model in named if model), None)
 
 
 def beside(plan: Plan, name: str) -> str:
@@ -76,6 +91,6 @@ def file_names(hook: Hook, cycle: int) -> tuple[str, str, str | None]:
 
 def files_after(plan: Plan, config: Config) -> list[str]:
     """All that post-unit hooks may have left about this plan."""
-    hooks = hooks_for("executor", config.post_unit_hooks, "after")
+    hooks = _hooks_for(EXECUTOR_NAME, config.post_unit_hooks, "after")
     rounds = (file_names(hook, n + 1) for hook in hooks for n in range(hook["max_cycles"]))
     return [beside(plan, name) for names in rounds for name in names if name]

@@ -127,8 +127,8 @@ def _runs(context: Context, host: Host) -> Iterator[Finding]:
         )
     for record in context.store.unlanded().values():
         if record.worktree and not Path(record.worktree).exists():
-            remedy = f"`git gsd retry {record.plan_id}` goes on from {record.ref}."
-            yield Finding("leftovers", f"the worktree of {record.plan_id} is gone", remedy)
+            remedy = f"`git gsd retry {record.unit_id}` goes on from {record.ref}."
+            yield Finding("leftovers", f"the worktree of {record.unit_id} is gone", remedy)
 
 
 def _clear_locks(context: Context) -> None:

@@ -73,7 +73,7 @@ class Forecaster:
         )
         content = _on_disk(replace(tree, scratch=trial.scratch), never_commit) if tree else head
         ownership, changes = (
-            ownership_in(context.planning, record.unit),
+            ownership_in(context.planning, record.role_unit),
             objects.changes(base, content),
         )
         dropped = {

@@ -73,11 +73,11 @@ class Watcher:
             planning = record.planning
             is_live = record.state in (State.RUNNING, State.PREPARED) and not record.is_abandoned
             if planning.root != context.planning.root and is_live:
-                others[f"{planning.workstream or planning.root}/{record.plan_id}"] = record
+                others[f"{planning.workstream or planning.root}/{record.unit_id}"] = record
             elif planning.root == context.planning.root and (
-                is_live or record.plan_id in project_status.orphans
+                is_live or record.unit_id in project_status.orphans
             ):
-                own[record.plan_id] = record
+                own[record.unit_id] = record
         return own, others
 
     def _catch_up(self) -> None:
@@ -93,7 +93,7 @@ class Watcher:
                     self._spent.append(cost)
 
     def _row(self, record: WorkRecord) -> Activity:
-        row = self._activities.of(record.plan_id)
+        row = self._activities.of(record.unit_id)
         if row.branch != record.branch:
             row.state = "finished" if record.finished else record.state
             row.branch, row.log = record.branch, self._context.store.log(record)

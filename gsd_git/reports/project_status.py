@@ -20,7 +20,7 @@ from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import Remedy, State, WorkRecord
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
-from gsd_git.workflow.position import current_phases, next_command, passed_over
+from gsd_git.workflow.position import current_phases, next_for_plans, passed_over
 
 
 @dataclass(eq=False, repr=False)
@@ -140,11 +140,11 @@ def read_status(discovery: Discovery) -> ProjectStatus:
         is_sound = is_sound and any(plan_status.record for plan_status in found)
     if context and problems:
         return project_status
-    if context and is_sound and not project_status.archived and (step := next_command(found)):
+    if context and is_sound and not project_status.archived and (step := next_for_plans(found)[1]):
         project_status.next = command(project_status.workstream, *step)
     if context:
         project_status.run = _run_state(context, project_status)
-        project_status.other_units = [record for record in records.values() if record.role_work]
+        project_status.other_units = [record for record in records.values() if record.role_unit]
         if not project_status.next and not project_status.archived and not project_status.problems:
             project_status.next = command(project_status.workstream, "next")
     if project_status.run == "recoverable":
@@ -152,7 +152,7 @@ def read_status(discovery: Discovery) -> ProjectStatus:
 
         project_status.next = command(project_status.workstream, "resume")
         running = (record for record in records.values() if record.state is State.RUNNING)
-        project_status.orphans = [record.plan_id for record in running if is_at_work(record.key)]
+        project_status.orphans = [record.unit_id for record in running if is_at_work(record.key)]
         project_status.notes += filter(None, [project_status.about_orphans])
     return project_status
 
@@ -195,11 +195,11 @@ def _other_work(discovery: Discovery, project: Project, records: list[WorkRecord
     notes = []
     for record in (record for record in records if record.state is not State.LANDED):
         if record.target != discovery.target:
-            notes.append(f"{record.plan_id} is {record.state} for the branch {record.target}")
+            notes.append(f"{record.unit_id} is {record.state} for the branch {record.target}")
         elif (
-            not record.role_work
+            not record.role_unit
             and record.planning.root == discovery.layout.planning.root
-            and record.plan_path not in listed
+            and record.unit_key not in listed
         ):
-            notes.append(f"{record.plan_path} is gone, but its work is kept in {record.ref}")
+            notes.append(f"{record.unit_key} is gone, but its work is kept in {record.ref}")
     return notes

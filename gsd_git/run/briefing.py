@@ -2,13 +2,15 @@
 
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.skills import skills_block
 from gsd_git.checks.check import Check
+from gsd_git.config import Config
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Plan, Progress, Project
+from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Brief
 from gsd_git.planning.memory.recall import recall
@@ -20,66 +22,74 @@ from gsd_git.store.records import WorkRecord
 _EARLIER_SUMMARIES = 12
 
 
-def build_prompt(
+class Briefing(NamedTuple):
+    prompt: str
+    # Those that the agent is expected to run.
+    commands: list[str]
+    warnings: list[str]
+
+
+def brief(
     context: Context,
     project: Project,
-    plan: Plan,
+    unit: Unit,
     record: WorkRecord,
     trailers: Trailers,
     files: Files,
     check: Check,
     *,
     attended: bool,
-) -> tuple[str, list[str], list[str]]:
-    """The prompt, the commands that the agent is expected to run, and warnings."""
-    layout, role_work = context.layout, plan.role_work
-    phase = project.phase_with_id(plan.phase)
-    if role_work:
-        verify = [
-            c
-            for p in (phase.plans if phase else ())
-            for c in layout.brief(files, p).verify_commands
-        ]
-        given = Brief(
-            layout.phase_brief(files, phase) if phase else "", list(role_work.reading), verify
-        )
-    else:
-        given = layout.brief(files, plan)
-    skills, warnings = skills_block(
-        context.repo.path / layout.planning.project_dir, context.config, record.role
-    )
-    about = " ".join(
-        (given.text, *plan.files, role_work.values.get("request", "") if role_work else "")
-    )
-    place_in_plan = plan.phase or role_work.values["milestone_id"] if role_work else plan.id
-    wishes = "".join(f"- {line}\n" for line in context.config.custom_instructions)
-    instructions = wishes and f"\n## The project's instructions\n\n{wishes}"
-    folder = layout.documents(context.files.disk, context.config, None)["prompts"]
+) -> Briefing:
+    config, planning = context.config, context.planning
+    given = _given(context, project, unit, files)
+    skills, warnings = skills_block(context.repo.path / planning.project_dir, config, unit.role)
+    about = " ".join((given.text, *unit.files, unit.values.get("request", "")))
+    memory = recall(files, planning, about, config.memory_budget)
+    # What a hook's prompt fills `{taskId}`, `{sliceId}` and `{milestoneId}` from.
+    position = unit.id if unit.plan else unit.phase or unit.values["milestone_id"]
+    overrides = context.layout.documents(context.files.disk, config, None)["prompts"]
     assignment = Assignment(
-        plan=plan,
+        unit=unit,
         text=given.text,
-        layout=layout.planning.layout,
+        layout=planning.layout,
         checkout=context.repo.path,
         worktree=context.repo.path if record.in_checkout else Path(record.worktree or "<worktree>"),
         target=context.target,
         reading=given.reading,
-        earlier_summaries=[] if role_work else _earlier_summaries(project, plan),
+        earlier_summaries=_earlier_summaries(project, unit.plan) if unit.plan else [],
         test_command=check.test,
         port=record.port,
-        subject=partial(commit_messages.subject, context.config, trailers),
-        commit_summary=not context.files.is_outside_git(plan.summary_path),
+        subject=partial(commit_messages.subject, config, trailers),
+        commit_summary=not context.files.is_outside_git(unit.output),
         attended=attended,
-        guidance=recall(files, layout.planning, about, context.config.memory_budget)
-        + instructions
-        + skills,
-        hooked=partial(hooked, role=record.role, config=context.config, id=place_in_plan),
-        override=read_text(context.files.disk, f"{folder}/{record.role}.md"),
+        guidance=memory + _instructions(config) + skills,
+        hooked=partial(hooked, role=unit.role, config=config, id=position),
+        override=read_text(context.files.disk, f"{overrides}/{unit.role}.md"),
         answers=record.answers,
         held_because=record.reason,
         evidence=record.evidence,
     )
-    expected = [*filter(None, [check.setup]), *check.commands, *given.verify_commands]
-    return redacted(render_prompt(record.role, assignment)), expected, warnings
+    setup = [check.setup] if check.setup else []
+    commands = [*setup, *check.commands, *given.verify_commands]
+    return Briefing(redacted(render_prompt(assignment)), commands, warnings)
+
+
+def _given(context: Context, project: Project, unit: Unit, files: Files) -> Brief:
+    layout = context.layout
+    if unit.plan:
+        return layout.brief(files, unit.plan)
+    phase = project.phase_with_id(unit.phase)
+    if phase is None:
+        return Brief("", list(unit.reading), [])
+    verify = [
+        command for plan in phase.plans for command in layout.brief(files, plan).verify_commands
+    ]
+    return Brief(layout.phase_brief(files, phase), list(unit.reading), verify)
+
+
+def _instructions(config: Config) -> str:
+    lines = "".join(f"- {line}\n" for line in config.custom_instructions)
+    return f"\n## The project's instructions\n\n{lines}" if lines else ""
 
 
 def _earlier_summaries(project: Project, plan: Plan) -> list[str]:

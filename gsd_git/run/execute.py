@@ -3,13 +3,14 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gsd_git.agents.mcp.handover import Handover
-from gsd_git.agents.roles import EXECUTOR, SHELL, model_for
+from gsd_git.agents.registry import known_roles
+from gsd_git.agents.role_settings import model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime, ShellCommand
 from gsd_git.checks.check import check_at, find_check
 from gsd_git.errors import GsdError
@@ -18,7 +19,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.liveness import this_process
-from gsd_git.model import Plan, Progress, Project
+from gsd_git.model import SHELL, Progress, Project, Unit
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project import outputs_outside_git
@@ -26,7 +27,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.ownership import ownership_in
 from gsd_git.project.unit_hooks import model_from_hooks
-from gsd_git.run.briefing import build_prompt
+from gsd_git.run.briefing import brief
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
@@ -41,16 +42,14 @@ from gsd_git.worktrees.services import setup_mark, slot_variables, tear_down
 from gsd_git.worktrees.slots import take_slot
 
 
-def new_record(context: Context, plan: Plan, base: str) -> WorkRecord:
-    key = f"{slug(plan.id)}-{os.urandom(3).hex()}"
-    where = (str(context.repo.path), context.target, context.planning, base)
-    record = WorkRecord(
-        key, plan.role_work.role if plan.role_work else EXECUTOR.name, plan.id, plan.path, *where
-    )
-    record.phase, record.role_work = plan.phase, plan.role_work
+def new_record(context: Context, unit: Unit) -> WorkRecord:
+    key = f"{slug(unit.id)}-{os.urandom(3).hex()}"
+    where = (str(context.repo.path), context.target, context.planning, context.tip())
+    record = WorkRecord(key, unit.role, unit.id, unit.key, *where)
+    record.phase, record.role_unit = unit.phase, None if unit.plan else unit
     record.in_checkout = not context.config.use_worktrees
-    if plan.progress is Progress.HALTED:
-        record.reason = f"it stopped before the end. Read {plan.summary_path}."
+    if unit.plan and unit.plan.progress is Progress.HALTED:
+        record.reason = f"it stopped before the end. Read {unit.output}."
     return record
 
 
@@ -61,7 +60,7 @@ class Attempt:
     run: Run
     worktrees: Worktrees
     project: Project
-    plan: Plan
+    unit: Unit
     record: WorkRecord
     runtime: Runtime | None
     # Another plan is waiting for its worktree.
@@ -79,7 +78,7 @@ class Attempt:
                     record.state, record.reason, record.evidence = State.PREPARED, None, ""
                     record.by_hand = True
                     run.context.store.save(record)
-                    run.events.emit("plan_prepared", record.plan_id)
+                    run.events.emit("plan_prepared", record.unit_id)
                     return
                 self._work(tree, self.runtime, commands)
             except (GsdError, OSError) as error:
@@ -91,13 +90,13 @@ class Attempt:
                 self.worktrees.leave(record, discard=is_saved)
             run.hold(record, hold)
         else:
-            run.events.emit("plan_finished", record.plan_id)
+            run.events.emit("plan_finished", record.unit_id)
 
     def _is_saved(self) -> bool:
         tree = self.worktrees.tree_of(self.record)
         try:
             if tree:
-                save_work(self.run.context, tree, self.record, self.plan)
+                save_work(self.run.context, tree, self.record, self.unit)
         except (GsdError, OSError) as error:
             self.record.note(f"could not be snapshotted, so its only copy is on disk: {error}")
             return False
@@ -116,19 +115,19 @@ class Attempt:
             record.agent, record.agent_command = self.runtime.name, None
         take_slot(store, record)
         if self.runtime:
-            self.run.context.store.attempts.add(record.plan_path, 1)
+            self.run.context.store.attempts.add(record.unit_key, 1)
         log = str(store.log(record))
         self.run.events.emit(
-            "plan_started", record.plan_id, attempt=record.attempt, log=log, branch=record.branch
+            "plan_started", record.unit_id, attempt=record.attempt, log=log, branch=record.branch
         )
 
     def _prepare(self, tree: Repo) -> list[str]:
         """Returns the commands that the agent is expected to run."""
-        context, record, plan = self.run.context, self.record, self.plan
-        trailers = self.run.trailers(self.project, plan)
+        context, record, unit = self.run.context, self.record, self.unit
+        trailers = self.run.trailers(self.project, unit)
         clean.block_for_plan(tree)
         if record.attempt > 1:
-            catch_up(self.run, tree, record, plan, trailers)
+            catch_up(self.run, tree, record, unit, trailers)
         files = DiskFiles(tree.path)
         if record.attempt > 1:
             commands = find_check(files, context.planning.project_dir, context.config)
@@ -136,7 +135,7 @@ class Attempt:
             commands = check_at(context, record.base)
         # The person's own checkout is set up their way, unless they configured a command.
         setup = context.config.setup_command if record.in_checkout else commands.setup
-        setup = setup if SHELL in self._tools else None
+        setup = setup if SHELL in unit.tools else None
         plan_hooks.suspend(tree)
         record.is_set_up = True
         context.store.save(record)
@@ -147,20 +146,20 @@ class Attempt:
                     self._set_up(tree, setup)
             finally:
                 record.ready_ns = record.ready_ns or ignored.file_time_after_now(tree)
-                ownership = ownership_in(context.planning, plan)
+                ownership = ownership_in(context.planning, unit)
                 message_settings = commit_messages.script_settings(context.config, trailers)
                 rules = plan_hooks.Rules(
                     context.target, record.branch, ownership, message_settings, record.never_commit
                 )
                 plan_hooks.install(context.repo, tree, rules)
 
-        output = tree.path / plan.summary_path
-        (output if record.role == "planner" else output.parent).mkdir(parents=True, exist_ok=True)
+        output = tree.path / unit.output
+        (output if unit.output_is_folder else output.parent).mkdir(parents=True, exist_ok=True)
         outputs_outside_git.put_back(context, tree, record)
-        outputs_outside_git.note_given(context, tree, record, plan)
+        outputs_outside_git.note_given(context, tree, record, unit)
         by_hand = self.runtime is None
-        prompt, expected, warnings = build_prompt(
-            context, self.project, plan, record, trailers, files, commands, attended=by_hand
+        prompt, expected, warnings = brief(
+            context, self.project, unit, record, trailers, files, commands, attended=by_hand
         )
         for warning in warnings:
             self.run.events.warn(warning)
@@ -169,14 +168,10 @@ class Attempt:
         context.store.save(record)
         return expected
 
-    @property
-    def _tools(self) -> Sequence[str]:
-        return self.plan.role_work.tools if self.plan.role_work else EXECUTOR.tools
-
     def _set_up(self, tree: Repo, command: str) -> None:
         log = self.run.context.store.log(self.record)
         start = logs.begin(log, "setup", command)
-        self.run.events.emit("setup_started", self.record.plan_id, command)
+        self.run.events.emit("setup_started", self.record.unit_id, command)
         runner = self._runner(tree, setup_mark(self.record))
         ended = runner.run(["sh", "-c", command], leave_running=True)
         if ended.failure:
@@ -184,17 +179,17 @@ class Attempt:
             raise Hold(reason, _remedy(ended), logs.excerpt(log, start))
 
     def _work(self, tree: Repo, runtime: Runtime, commands: list[str]) -> None:
-        run, context, record, plan = self.run, self.run.context, self.record, self.plan
+        run, context, record, unit = self.run, self.run.context, self.record, self.unit
         log = context.store.log(record)
-        start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {plan.id}")
+        start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {unit.id}")
         facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
-        run.events.emit("agent_started", plan.id, runtime.label(), **facts)
-        with self.worktrees.shielding(record, ownership_in(context.planning, plan)):
+        run.events.emit("agent_started", unit.id, runtime.label(), **facts)
+        with self.worktrees.shielding(record, ownership_in(context.planning, unit)):
             report = self._launch(tree, runtime, commands)
         ended = report.ended
         run.spend(report.cost_usd)
         run.events.emit(
-            "agent_ended", plan.id, code=ended.code, cost_usd=report.cost_usd, tokens=report.tokens
+            "agent_ended", unit.id, code=ended.code, cost_usd=report.cost_usd, tokens=report.tokens
         )
         record.refused = list(dict.fromkeys(report.refused))
         if record.refused:
@@ -215,36 +210,36 @@ class Attempt:
             raise Hold(f"the checkout was moved off {record.branch} while the agent ran")
         record.finished = True
         context.store.save(record)
-        collect(context, tree, record, plan, run.trailers(self.project, plan))
+        collect(context, tree, record, unit, run.trailers(self.project, unit))
         tear_down(context, tree, record)
         self.worktrees.leave(record, discard=True)
         if self.hands_on:
             self.worktrees.hand_on(record)
 
     def _launch(self, tree: Repo, runtime: Runtime, commands: list[str]) -> Report:
-        context, record, plan = self.run.context, self.record, self.plan
+        context, record, unit = self.run.context, self.record, self.unit
         shared = (tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs"))
         launch = Launch(
             record.role,
             tree.path,
             context.store.folder_of(record),
-            model_from_hooks(record.role, context.config, plan)
-            or model_for(record.role, context.config),
+            model_from_hooks(unit, context.config)
+            or model_for(known_roles(self.run.host)[unit.role], context.config),
             commands,
-            self._tools,
+            unit.tools,
             context.config.full_access,
             [tree.git_dir, *filter(Path.exists, shared)],
             self._servers(runtime),
             context.planning.project_dir,
-            bool(plan.role_work and plan.role_work.interviews and sys.stdin.isatty()),
+            unit.interviews and sys.stdin.isatty(),
         )
         install_settings(context, tree, record, runtime.files(launch))
         env = {
             "GSD_ROLE": record.role,
-            "GSD_PHASE": plan.phase,
-            "GSD_PLAN_ID": plan.id,
-            "GSD_PLAN": "" if plan.role_work else str(tree.path / plan.source),
-            "GSD_OUTPUT": str(tree.path / plan.summary_path),
+            "GSD_PHASE": unit.phase,
+            "GSD_PLAN_ID": unit.id,
+            "GSD_PLAN": str(tree.path / unit.plan.source) if unit.plan else "",
+            "GSD_OUTPUT": str(tree.path / unit.output),
         }
         runner = self._runner(tree, record.key, env)
         return runtime.run(launch, replace(runner, meanwhile=self._snapshotter(tree)))

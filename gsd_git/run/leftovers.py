@@ -10,7 +10,7 @@ from gsd_git.git import linked_worktrees
 from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
-from gsd_git.model import PathSet
+from gsd_git.model import PathSet, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.storage import REFS
@@ -48,7 +48,7 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
 
 
 def _of_record(context: Context, worktrees: Worktrees, record: WorkRecord) -> Leftover:
-    what = f"{record.plan_id} in {record.worktree or record.branch}"
+    what = f"{record.unit_id} in {record.worktree or record.branch}"
     if record.state is not State.LANDED:
         return Leftover(what, why=f"it is {record.state}, and has not landed")
     tree = worktrees.tree_of(record)
@@ -95,7 +95,7 @@ def _files(context: Context) -> Iterator[Leftover]:
         plan for plan in load_project(context).plans if plan.finished and plan.path not in records
     )
     if logs := tuple(
-        folder for plan in done if (folder := context.store.plan_folder(plan)).exists()
+        folder for plan in done if (folder := context.store.unit_folder(Unit.of(plan))).exists()
     ):
         what = f"logs of {counted(len(logs), 'landed plan')}"
         yield Leftover(what, logs, lambda: list(map(shutil.rmtree, logs)))

@@ -23,6 +23,10 @@ class Outcome(NamedTuple):
     # Commands to run next, each with when to use it.
     next: Sequence[tuple[str, str]] = ()
 
+    @property
+    def is_stuck(self) -> bool:
+        return self.outcome in ("held", "waiting")
+
 
 def command(workstream: str | None, words: str, *names: str) -> str:
     """A `git gsd` command that can be pasted into a shell."""
@@ -37,7 +41,7 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
     prepared = record.state is State.PREPARED
     ways = [] if landed else record.ways_on
     return Outcome(
-        id=record.plan_id,
+        id=record.unit_id,
         outcome="waiting"
         if (prepared and reason) or (record.state, record.remedy) == (State.HELD, Remedy.ANSWER)
         else "held"
@@ -51,7 +55,7 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
         prompt=str(context.store.prompt(record)) if prepared else None,
         evidence="" if landed else record.evidence,
         next=[
-            (command(record.planning.workstream, words, record.plan_id), when)
+            (command(record.planning.workstream, words, record.unit_id), when)
             for words, when in ways
         ],
     )

@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 
 from gsd_git.errors import GsdError, InputError
-from gsd_git.model import Phase, Plan, Project
+from gsd_git.git.repo import GitStatus
+from gsd_git.model import Phase, Plan, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.memory.learning import memory_paths
@@ -37,38 +38,17 @@ def require_sound(context: Context, project: Project, phases: Sequence[Phase]) -
         raise InputError("\n".join(found), "Nothing was started.")
 
 
-def require_committed(context: Context, project: Project, plans: Sequence[Plan]) -> None:
+def require_committed(context: Context, project: Project, units: Sequence[Unit]) -> None:
     """Worktrees start from the last commit, and a landing patches the committed state files."""
-    repo = context.repo
-    if not plans or repo.branch() != context.target:
+    repo, files = context.repo, context.files
+    if not units or repo.branch() != context.target:
         return
-    git_status = repo.status()
-    if not context.config.use_worktrees and (
-        context.files.edits_to_commit(git_status) or repo.operation()
-    ):
-        raise InputError(
-            "with use_worktrees off, agents work in the checkout, which has uncommitted changes: "
-            + (
-                listing(context.files.edits_to_commit(git_status))
-                or f"a {repo.operation()} is under way"
-            ),
-            "Commit them first.",
-        )
-    phases = (phase for phase in project.phases if phase.id in {plan.phase for plan in plans})
-    needed = {plan.summary_path for phase in phases for plan in phase.plans}
-    needed |= {
-        *(plan.source for plan in plans),
-        *memory_paths(context.files.disk, context.planning),
-    }
-    needed |= {path for plan in plans if plan.role_work for path in plan.role_work.reading}
-    needed |= {
-        path for plan in plans if plan.role_work for path in plan.declared(git_status.uncommitted)
-    }
-    needed |= set(context.layout.state_paths(context.files.disk, plans))
+    status = repo.status()
+    if not context.config.use_worktrees:
+        _require_clean_checkout(context, status)
+    needed = _needed(context, project, units, status.uncommitted)
     paths = [
-        path
-        for path in git_status.uncommitted
-        if path in needed and not context.files.is_outside_git(path)
+        path for path in status.uncommitted if path in needed and not files.is_outside_git(path)
     ]
     if paths:
         raise InputError(
@@ -76,10 +56,38 @@ def require_committed(context: Context, project: Project, plans: Sequence[Plan])
             "Commit them first, or set commit_docs to false to keep planning files out of git.",
         )
     tip = context.tip()
-    for plan in (plan for plan in plans if not plan.role_work):
-        entry = repo.objects.entry(tip, plan.source)
-        if not (entry and entry.is_file) and not context.files.is_outside_git(plan.source):
+    for source in [unit.plan.source for unit in units if unit.plan]:
+        entry = repo.objects.entry(tip, source)
+        if not (entry and entry.is_file) and not files.is_outside_git(source):
             raise InputError(
-                f"{plan.source} is not a file on {context.target}; is it in a link or a submodule?",
+                f"{source} is not a file on {context.target}; is it in a link or a submodule?",
                 "Set commit_docs to false to have plans copied to the agents.",
             )
+
+
+def _require_clean_checkout(context: Context, status: GitStatus) -> None:
+    edits, operation = context.files.edits_to_commit(status), context.repo.operation()
+    if edits or operation:
+        raise InputError(
+            "with use_worktrees off, agents work in the checkout, which has uncommitted changes: "
+            + (listing(edits) or f"a {operation} is under way"),
+            "Commit them first.",
+        )
+
+
+def _needed(
+    context: Context, project: Project, units: Sequence[Unit], uncommitted: Sequence[str]
+) -> set[str]:
+    """The planning files that these units read, or that they or their landing may change."""
+    disk = context.files.disk
+    needed = {*memory_paths(disk, context.planning), *context.layout.state_paths(disk, units)}
+    phase_ids = {unit.phase for unit in units}
+    for phase in project.phases:
+        if phase.id in phase_ids:
+            needed.update(plan.summary_path for plan in phase.plans)
+    for unit in units:
+        if unit.plan:
+            needed.add(unit.plan.source)
+        else:
+            needed.update(unit.reading, unit.declared(uncommitted))
+    return needed

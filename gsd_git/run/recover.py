@@ -3,11 +3,12 @@
 from contextlib import suppress
 from datetime import datetime
 
+from gsd_git.agents.registry import known_roles
 from gsd_git.git import branches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.shared_hooks import restore_after_kill
 from gsd_git.landing.landing import write_files_outside_git
-from gsd_git.model import Plan, Progress
+from gsd_git.model import Progress, Unit
 from gsd_git.process import end_processes, end_run
 from gsd_git.project.context import Context
 from gsd_git.project.loading import has_landed
@@ -41,47 +42,49 @@ def recover(run: Run, worktrees: Worktrees) -> None:
         return
     context.files.refresh()
     project = context.layout.load(context.files.at(context.tip()), context.config)
-    plans = {plan.path: plan for plan in project.plans}
     for record in records:
-        plan = record.unit or plans.get(record.plan_path)
+        unit = record.unit_in(project)
         if record.state is State.LANDED:
             worktrees.retire(record, reuse=False)
         elif has_landed(context, record):
             with state_locked(context):
                 write_files_outside_git(
-                    context, [record], [plan] if plan else [], datetime.now().astimezone()
+                    context,
+                    known_roles(run.host),
+                    [record],
+                    [unit] if unit else [],
+                    datetime.now().astimezone(),
                 )
             worktrees.retire(record, reuse=False)
         elif record.state is State.RUNNING:
-            _hold_interrupted(run, worktrees, record, plan, was_stopped=record.key in stopped)
-        elif record.state is State.HELD and plan and _is_settled(context, record, plan):
+            _hold_interrupted(run, worktrees, record, unit, was_stopped=record.key in stopped)
+        elif record.state is State.HELD and unit and _is_settled(context, record, unit):
             if record.in_checkout and worktrees.tree_of(record):
                 continue
             worktrees.retire(record, reuse=False)
             run.events.warn(
-                f"{plan.id} was finished some other way; its held work stays in {record.ref}"
+                f"{unit.id} was finished some other way; its held work stays in {record.ref}"
             )
 
 
 def _hold_interrupted(
-    run: Run, worktrees: Worktrees, record: WorkRecord, plan: Plan | None, *, was_stopped: bool
+    run: Run, worktrees: Worktrees, record: WorkRecord, unit: Unit | None, *, was_stopped: bool
 ) -> None:
     context = run.context
     tree = worktrees.tree_of(record)
     if tree and not record.in_checkout:
         _drop_git_locks(tree, record)
-    if tree and plan:
-        summary = tree.path / plan.summary_path
+    if tree and unit:
+        summary = tree.path / unit.output
         is_new = summary.is_file() and 0 < record.started_ns <= summary.stat().st_ctime_ns
         # The summary comes last. One that we cut off counts only if it was committed.
         is_uncommitted = (
-            context.files.is_outside_git(plan.summary_path)
-            or plan.summary_path in tree.status().uncommitted
+            context.files.is_outside_git(unit.output) or unit.output in tree.status().uncommitted
         )
         if is_new and not (was_stopped and is_uncommitted):
             record.finished = True
             context.store.save(record)
-        save_work(context, tree, record, plan)
+        save_work(context, tree, record, unit)
     tear_down(context, tree, record)
     # Edits in the checkout may be the person's by now, so it is left unless it is clean.
     if (
@@ -102,9 +105,9 @@ def _drop_git_locks(tree: Repo, record: WorkRecord) -> None:
             lock.unlink()
 
 
-def _is_settled(context: Context, record: WorkRecord, plan: Plan) -> bool:
+def _is_settled(context: Context, record: WorkRecord, unit: Unit) -> bool:
     """A summary that is only on disk proves nothing, unless the branch was merged or deleted."""
-    if not plan.finished:
+    if not unit.plan or not unit.plan.finished:
         return False
     head = context.repo.resolve(BRANCHES + record.branch)
     is_merged = head is None or (
@@ -112,6 +115,6 @@ def _is_settled(context: Context, record: WorkRecord, plan: Plan) -> bool:
     )
     return (
         is_merged
-        or plan.progress is Progress.SKIPPED
-        or context.files.is_on_target(plan.summary_path)
+        or unit.plan.progress is Progress.SKIPPED
+        or context.files.is_on_target(unit.output)
     )

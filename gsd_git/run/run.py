@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Event, Plan, Project
+from gsd_git.model import Event, Project, Unit
 from gsd_git.process import RUN_MARK
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
@@ -62,7 +62,7 @@ class Run:
         # What stopped this plan would stop the next one too.
         self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
         if hold.remedy is Remedy.RESUME and not record.finished:
-            self.context.store.attempts.add(record.plan_path, -1)  # It was not the plan's failure.
+            self.context.store.attempts.add(record.unit_key, -1)  # It was not the plan's failure.
         elif record.tool_errors and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
             reason = f"{hold.reason}, after a tool failed: {listing(record.tool_errors, 2)}"
             hold = Hold(reason, hold.remedy, hold.evidence)
@@ -74,7 +74,7 @@ class Run:
         record.remedy = hold.remedy
         self.context.store.save(record)
         kind = "waiting" if hold.remedy is Remedy.ANSWER else "plan_held"
-        self.events.emit(kind, record.plan_id, hold.reason, ref=record.ref)
+        self.events.emit(kind, record.unit_id, hold.reason, ref=record.ref)
 
     def _is_for_a_full_disk(self, record: WorkRecord, hold: Hold) -> bool:
         words = os.strerror(errno.ENOSPC)
@@ -84,8 +84,8 @@ class Run:
             shutil.disk_usage(folder).free < _NEARLY_FULL for folder in folders if folder.is_dir()
         )
 
-    def trailers(self, project: Project, plan: Plan) -> Trailers:
-        return TicketResolver.of(self.context, self.host).of_plan(project, plan)
+    def trailers(self, project: Project, unit: Unit) -> Trailers:
+        return TicketResolver.of(self.context, self.host).of_unit(project, unit)
 
     def turn_to_land(self) -> AbstractContextManager[None]:
         """Runs in one repository take turns to check and land, so they share one slot."""

@@ -12,7 +12,7 @@ from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git import ignored
 from gsd_git.landing.landing import Landing
 from gsd_git.liveness import this_process
-from gsd_git.model import Plan, Project
+from gsd_git.model import Project, Unit
 from gsd_git.project import outputs_outside_git, steering
 from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
 from gsd_git.run.execute import Attempt
@@ -25,7 +25,7 @@ from gsd_git.worktrees.services import tear_down
 
 # Gives the runtime for a role.
 Agents = Callable[[str], Runtime]
-Pair = tuple[Plan, WorkRecord]
+Pair = tuple[Unit, WorkRecord]
 _WIDE = 8
 
 
@@ -109,10 +109,10 @@ class Session:
                 jobs.append(lambda: self._check_target(checker))
         # A wide wave would otherwise fill the disk with checkouts that only wait to land.
         handing_on = len(pairs) - self.context.config.jobs if len(pairs) > _WIDE else 0
-        for number, (plan, record) in enumerate(pairs):
+        for number, (unit, record) in enumerate(pairs):
             runtime = agents(record.role) if agents else None
             attempt = Attempt(
-                run, self.worktrees, project, plan, record, runtime, number < handing_on
+                run, self.worktrees, project, unit, record, runtime, number < handing_on
             )
             jobs.append(attempt.carry_out)
         in_checkout = any(record.in_checkout for _, record in pairs)
@@ -144,24 +144,24 @@ class Session:
                     "Only work that fixes it can land; `git gsd logs --check` has the output."
                 )
 
-    def gather(self, project: Project, plan: Plan, record: WorkRecord) -> str | None:
+    def gather(self, project: Project, unit: Unit, record: WorkRecord) -> str | None:
         """Collect work that no agent of this run did. Returns why it is not ready, if so."""
         run, context = self.run, self.context
         tree = self.worktrees.tree_of(record)
-        if record.state is State.PREPARED and tree and not (tree.path / plan.summary_path).exists():
-            return f"it has no summary yet at {plan.summary_path}"
+        if record.state is State.PREPARED and tree and not (tree.path / unit.output).exists():
+            return f"it has no summary yet at {unit.output}"
         record.state, record.owner, record.notes = State.RUNNING, this_process(), []
         record.finished = True
         context.store.save(record)
         try:
             try:
                 if tree:
-                    collect(context, tree, record, plan, run.trailers(project, plan))
+                    collect(context, tree, record, unit, run.trailers(project, unit))
             finally:
                 tear_down(context, tree, record)
             self.worktrees.leave(record, discard=False)
-            outputs_outside_git.adopt_summary(context, record, plan, replacing=tree is None)
-            run.events.emit("plan_finished", plan.id)
+            outputs_outside_git.adopt_summary(context, record, unit, replacing=tree is None)
+            run.events.emit("plan_finished", unit.id)
         except Hold as hold:
             run.hold(record, hold)
         except (GsdError, OSError) as error:
@@ -179,12 +179,12 @@ class Session:
         self._apply_requests()
         run.events.emit("wave_ended", checkout=str(context.repo.path))
 
-    def abandon(self, record: WorkRecord, plan: Plan | None) -> None:
+    def abandon(self, record: WorkRecord, unit: Unit | None) -> None:
         """Give up on a plan's work. All of it stays under its ref."""
         context = self.context
         tree = self.worktrees.tree_of(record)
-        if tree and plan:
-            save_work(context, tree, record, plan)
+        if tree and unit:
+            save_work(context, tree, record, unit)
         tear_down(context, tree, record)
         try:
             self.worktrees.leave(record, discard=False)
@@ -194,8 +194,8 @@ class Session:
             # Left here, the next attempt would take them for the person's own.
             left = set(record.uncommitted) & set(context.repo.status().untracked)
             ignored.move_out(context.repo.path, left, context.store.rescue_folder(record))
-        context.store.attempts.forget(record.plan_path)
-        record.notes = [f"the earlier work on {record.plan_id} stays in {record.ref}"]
+        context.store.attempts.forget(record.unit_key)
+        record.notes = [f"the earlier work on {record.unit_id} stays in {record.ref}"]
         self.worktrees.retire(record, reuse=False)
         for note in record.notes:
             self.run.events.warn(note)

@@ -9,7 +9,7 @@ from typing import Any
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
 from gsd_git.liveness import is_running
-from gsd_git.model import Plan, RoleWork
+from gsd_git.model import Project, Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.storage import REFS, read_json, write_json
 
@@ -50,8 +50,8 @@ class Hold(Exception):
 class WorkRecord:
     key: str
     role: str
-    plan_id: str
-    plan_path: str
+    unit_id: str
+    unit_key: str
     checkout: str
     target: str
     planning: PlanningRoot
@@ -59,7 +59,8 @@ class WorkRecord:
     base: str
     state: State = State.RUNNING
     phase: str = ""
-    role_work: RoleWork | None = None
+    # Kept whole, for a role other than the executor, since no plan file can give it again.
+    role_unit: Unit | None = None
     # What a person has said at its checkpoints, and whether one did the work.
     answers: list[str] = field(default_factory=list)
     by_hand: bool = False
@@ -117,14 +118,12 @@ class WorkRecord:
     def ref(self) -> str:
         return f"{REFS}work/{self.key}"
 
-    @property
-    def unit(self) -> Plan | None:
-        """For a role other than the executor, which has no plan file to be loaded from."""
-        return (
-            self.role_work.as_plan(self.plan_id, self.phase, self.plan_path)
-            if self.role_work
-            else None
-        )
+    def unit_in(self, project: Project) -> Unit | None:
+        """None if its plan is gone."""
+        if self.role_unit:
+            return self.role_unit
+        plan = project.plan_at(self.unit_key)
+        return Unit.of(plan) if plan else None
 
     @property
     def was_cut_short(self) -> bool:
@@ -141,7 +140,7 @@ class WorkRecord:
             return [("land", "when the work and its summary are done")]
         if self.state is State.RUNNING:
             return [("resume", "to go on where the run left off")]
-        giving_up = [("cleanup --abandon", "to give it up")] if self.role_work else []
+        giving_up = [("cleanup --abandon", "to give it up")] if self.role_unit else []
         retry = ("retry", "to have the agent go on")
         by_hand = ("land", "after you fix it by hand")
         if not self.worktree and not self.in_checkout:
@@ -163,6 +162,9 @@ class WorkRecord:
         """The one in which it is being worked on."""
         in_checkout = self.in_checkout and checkout.branch() == self.branch
         return self.checkout if in_checkout else self.worktree
+
+    def add_answer(self, text: str) -> None:
+        self.answers.append(text)
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -191,8 +193,8 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
     return {
         "key": record.key,
         "role": record.role,
-        "plan_id": record.plan_id,
-        "plan_path": record.plan_path,
+        "plan_id": record.unit_id,
+        "plan_path": record.unit_key,
         "checkout": record.checkout,
         "target": record.target,
         "base": record.base,
@@ -230,7 +232,7 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "state": record.state,
         "remedy": record.remedy,
         "place": _encode_root(record.planning),
-        "role_work": record.role_work and _encode_role_work(record.role_work),
+        "role_work": record.role_unit and _encode_unit(record.role_unit),
     }
 
 
@@ -238,8 +240,8 @@ def _decode(values: dict[str, Any]) -> WorkRecord:
     return WorkRecord(
         key=values["key"],
         role=values["role"],
-        plan_id=values["plan_id"],
-        plan_path=values["plan_path"],
+        unit_id=values["plan_id"],
+        unit_key=values["plan_path"],
         checkout=values["checkout"],
         target=values["target"],
         base=values["base"],
@@ -277,7 +279,7 @@ def _decode(values: dict[str, Any]) -> WorkRecord:
         state=State(values["state"]),
         remedy=Remedy(values["remedy"]),
         planning=_decode_root(values["place"]),
-        role_work=values["role_work"] and _decode_role_work(values["role_work"]),
+        role_unit=values["role_work"] and _decode_unit(values),
     )
 
 
@@ -303,7 +305,7 @@ def _decode_root(values: dict[str, Any]) -> PlanningRoot:
     )
 
 
-def _encode_role_work(work: RoleWork) -> dict[str, Any]:
+def _encode_unit(work: Unit) -> dict[str, Any]:
     return {
         "role": work.role,
         "output": work.output,
@@ -318,8 +320,12 @@ def _encode_role_work(work: RoleWork) -> dict[str, Any]:
     }
 
 
-def _decode_role_work(values: dict[str, Any]) -> RoleWork:
-    return RoleWork(
+def _decode_unit(record: dict[str, Any]) -> Unit:
+    values = record["role_work"]
+    return Unit(
+        id=record["plan_id"],
+        phase=record["phase"],
+        key=record["plan_path"],
         role=values["role"],
         output=values["output"],
         documents=values["documents"],

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from threading import Event
 
-from gsd_git.model import Plan
+from gsd_git.model import Unit
 from gsd_git.storage import digest, locked
 from gsd_git.store.attempts import Attempts
 from gsd_git.store.records import State, WorkRecord, read_record, slug, write_record
@@ -60,7 +60,7 @@ class Store:
         return self._folder / "plans" / f"{slug(id)}-{digest(target, path)}"
 
     def folder_of(self, record: WorkRecord) -> Path:
-        folder = self._unit_folder(record.target, record.plan_id, record.plan_path)
+        folder = self._unit_folder(record.target, record.unit_id, record.unit_key)
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
@@ -116,8 +116,8 @@ class RootStore(Store):
         return [r for r in self.all_records() if (r.target, r.planning.root) == here]
 
     def unlanded(self) -> dict[str, WorkRecord]:
-        """By the path of each one's plan."""
-        return {r.plan_path: r for r in self.records() if r.state is not State.LANDED}
+        """By the key of each one's unit."""
+        return {r.unit_key: r for r in self.records() if r.state is not State.LANDED}
 
-    def plan_folder(self, plan: Plan) -> Path:
-        return self._unit_folder(self._target, plan.id, plan.path)
+    def unit_folder(self, unit: Unit) -> Path:
+        return self._unit_folder(self._target, unit.id, unit.key)

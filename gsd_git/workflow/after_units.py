@@ -1,110 +1,115 @@
 """Which post-unit hooks are due. Each leaves a file, and that is how it is known to have run."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from gsd_git.agents.role_work import matching
-from gsd_git.agents.roles import EXECUTOR, ROLES, SHELL, Role, role_named
-from gsd_git.model import Phase, Progress, Project
+from gsd_git.agents.registry import Roles
+from gsd_git.agents.role import ABOUT_PHASE, Role, Scope
+from gsd_git.agents.roles import EXECUTOR, ROLES
+from gsd_git.agents.units import matching
+from gsd_git.model import SHELL, Phase, Progress, Project
 from gsd_git.planning.files import Files, join
 from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.wording import slugify
-from gsd_git.workflow.rules import Step
-
-_OF_A_MILESTONE = ("interviewer", "project-researcher", "roadmapper", "milestone-validator")
-_ON_CLOSING = ("slice-summarizer", "reassessor")
+from gsd_git.workflow.steps import Step
 
 
-@dataclass(frozen=True)
-class _Finished:
+class _Finished(NamedTuple):
     id: str
     phase: Phase | None
+    # Gives the path of a hook's file about it, from the file's name.
     path_of: Callable[[str], str]
 
 
-def due_hooks(context: Context, files: Files, project: Project) -> Iterator[Step]:
+def due_hooks(context: Context, roles: Roles, files: Files, project: Project) -> Iterator[Step]:
     for hook in context.config.post_unit_hooks:
-        for role in filter(None, map(role_named, hook["after"])):
-            for unit in _finished(context, files, project, role):
-                if step := _step(files, hook, unit):
+        for role in filter(None, map(roles.named, hook["after"])):
+            for finished in _finished(context, files, project, role):
+                if step := _step(files, hook, finished):
                     yield step
 
 
-def _finished(context: Context, files: Files, project: Project, role: Role) -> Iterator[_Finished]:
+def _finished(context: Context, files: Files, project: Project, role: Role) -> list[_Finished]:
     """Only the work in hand, so that a new hook does not run over the project's whole past."""
     own = [phase for phase in project.phases if phase.in_milestone]
-    if role.name == "milestone-summarizer":
+    if role.scope is Scope.VALIDATED_MILESTONE:
         complete = [each for each in project.milestones if each.status == "complete"]
-        for last in () if any(phase.plans for phase in own) else complete[-1:]:
-            yield _Finished(last.id, None, partial(join, last.folder or ""))
-        return
-    closed = [phase for phase in own if phase.status == "complete"]
-    phases: list[Phase | None] = [phase for phase in own if phase not in closed]
-    if role.name in _OF_A_MILESTONE:
-        phases = [] if closed and role.name != "milestone-validator" else [None]
-    for phase in closed[-1:] if role.name in _ON_CLOSING else phases:
-        if role is EXECUTOR:
-            done = (
-                plan for plan in (phase.plans if phase else ()) if plan.progress is Progress.DONE
-            )
-            yield from (_Finished(plan.id, phase, partial(beside, plan)) for plan in done)
-            continue
+        if not complete or any(phase.plans for phase in own):
+            return []
+        return [_Finished(complete[-1].id, None, partial(join, complete[-1].folder or ""))]
+    phases = _in_hand(own, role.scope)
+    if role is EXECUTOR:
+        return [
+            _Finished(plan.id, phase, partial(beside, plan))
+            for phase in filter(None, phases)
+            for plan in phase.plans
+            if plan.progress is Progress.DONE
+        ]
+    found = []
+    document = "research" if role.sides else role.output.strip("{}").replace("folder", "plans")
+    for phase in phases:
         paths = context.layout.documents(files, context.config, phase)
-        name = "research" if role.sides else role.output.strip("{}").replace("folder", "plans")
-        if name in paths and any(matching(files, paths[name])):
-            folder = folder_in(paths, context.planning)
-            yield _Finished(
-                phase.id if phase else context.layout.current_milestone(files)[0],
-                phase,
-                partial(join, folder),
-            )
+        if document in paths and any(matching(files, paths[document])):
+            id = phase.id if phase else context.layout.current_milestone(files)[0]
+            found.append(_Finished(id, phase, partial(join, folder_in(paths, context.planning))))
+    return found
 
 
-def _step(files: Files, hook: Hook, unit: _Finished) -> Step | None:
-    name = slugify(hook["name"]) or "hook"
+def _in_hand(phases: Sequence[Phase], scope: Scope) -> Sequence[Phase | None]:
+    """None stands for the milestone itself."""
+    closed = [phase for phase in phases if phase.status == "complete"]
+    if scope is Scope.NEW_MILESTONE:
+        return [] if closed else [None]
+    if scope is Scope.BUILT_MILESTONE:
+        return [None]
+    if scope in (Scope.VERIFIED_PHASE, Scope.CLOSED_PHASE):
+        return closed[-1:]
+    return [phase for phase in phases if phase.status != "complete"]
+
+
+def _step(files: Files, hook: Hook, finished: _Finished) -> Step | None:
     for cycle in range(1, hook["max_cycles"] + 1):
-        first, second, third = file_names(hook, cycle)
-        report, rework = unit.path_of(first), unit.path_of(second)
-        objection = third and unit.path_of(third)
-        values = {"focus": slugify(unit.id.rpartition("/")[2]), "model": hook.get("model", "")}
+        report_name, rework_name, objection_name = file_names(hook, cycle)
+        report, rework = finished.path_of(report_name), finished.path_of(rework_name)
+        objection = finished.path_of(objection_name) if objection_name else None
         if files.read(report) is None:
-            request = filled(hook["prompt"], unit.id)
-            request += f"\n\nIf the work must be done again, say why in `{objection}`." * bool(
-                objection
-            )
-            extra = (_literal(objection),) if objection else ()
-            role = Role(
-                f"hook-{name}",
-                _literal(report),
-                ROLES["verifier"].inputs,
-                (SHELL,),
-                extra,
-                ("*",),
-                prompt="{{request}}",
-            )
-            return Step(
-                f"it follows {unit.id}", role, unit.phase, {**values, "request": request}, report
-            )
+            return _hook_step(hook, finished, report, objection)
         if not objection or files.read(objection) is None:
             return None
         if files.read(rework) is None:
-            role = Role(
-                "reworker",
-                _literal(rework),
-                (_literal(report), _literal(objection)),
-                (SHELL,),
-                writes=("*",),
-            )
-            values |= {"request": f"It is about {unit.id}, and is in `{objection}`.", "model": ""}
-            return Step(
-                f"hook {hook['name']} sent {unit.id} back", role, unit.phase, values, rework
-            )
+            inputs = (_as_template(report), _as_template(objection))
+            role = replace(ROLES["reworker"], output=_as_template(rework), inputs=inputs)
+            values = _values(finished, f"It is about {finished.id}, and is in `{objection}`.")
+            why = f"hook {hook['name']} sent {finished.id} back"
+            return Step(why, role, finished.phase, values, turn=rework)
     return None
 
 
-def _literal(path: str) -> str:
-    """A role's paths are templates."""
+def _hook_step(hook: Hook, finished: _Finished, report: str, objection: str | None) -> Step:
+    request = filled(hook["prompt"], finished.id)
+    if objection:
+        request += f"\n\nIf the work must be done again, say why in `{objection}`."
+    role = Role(
+        f"hook-{slugify(hook['name']) or 'hook'}",
+        _as_template(report),
+        ABOUT_PHASE,
+        tools=(SHELL,),
+        documents=(_as_template(objection),) if objection else (),
+        writes=("*",),
+        prompt="{{request}}",
+    )
+    values = _values(finished, request, hook.get("model", ""))
+    return Step(f"it follows {finished.id}", role, finished.phase, values, turn=report)
+
+
+def _values(finished: _Finished, request: str, model: str = "") -> dict[str, str]:
+    return {"focus": slugify(finished.id.rpartition("/")[2]), "request": request, "model": model}
+
+
+def _as_template(path: str) -> str:
+    """In a role's paths, braces name documents."""
     return path.replace("{", "{{").replace("}", "}}")

@@ -1,7 +1,12 @@
 """Reading all that the rules may know."""
 
-from gsd_git.agents.role_work import matching, triage_values
-from gsd_git.model import Phase
+from enum import IntEnum, auto
+
+from gsd_git.agents.registry import Roles, known_roles
+from gsd_git.agents.roles.triager import triage_values
+from gsd_git.agents.units import matching
+from gsd_git.host import Host
+from gsd_git.model import Phase, Project, Unit
 from gsd_git.planning.files import Files
 from gsd_git.planning.memory import inbox
 from gsd_git.project.context import Context
@@ -14,86 +19,118 @@ from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import WorkRecord
 from gsd_git.workflow.after_units import due_hooks
 from gsd_git.workflow.position import open_phases
-from gsd_git.workflow.rules import MOST_ROUNDS, Facts
+from gsd_git.workflow.rules import MOST_ROUNDS
+from gsd_git.workflow.steps import Facts
 
 _SIDES = 4
 
 
-def read_facts(context: Context, phase_id: str | None = None) -> Facts:
+class _Urgency(IntEnum):
+    """Slices are all closed or planned before any is built, so that they are built together."""
+
+    TO_CLOSE = auto()
+    TO_PLAN = auto()
+    TO_BUILD = auto()
+    STUCK = auto()
+    NEEDS_PERSON = auto()
+
+
+def read_facts(context: Context, host: Host, phase_id: str | None = None) -> Facts:
     """About the phase that is named, or else the one in hand."""
     context.files.refresh()
-    files, project, records, root = (
-        context.files.current(),
-        load_project(context),
-        context.store.unlanded(),
-        context.planning.root,
-    )
+    files, root = context.files.current(), context.planning.root
+    project, records = load_project(context, files), context.store.unlanded()
+    roles = known_roles(host)
     named = project.phase_with_id(phase_id) if phase_id else None
-    phases = [named] if named else open_phases(project, context.config)
-    # Here a slice waits for those that it needs to be closed, and not only built.
-    unclosed = {phase.id for phase in phases if not phase.closed_in_roadmap}
-    for each in project.phases:
-        unclosed |= {each.id} if unclosed.intersection(each.depends_on or ()) else set()
-    phases = [p for p in phases if unclosed.isdisjoint(p.depends_on or ())] or phases[:1]
+    phases = _unblocked(project, [named] if named else open_phases(project, context.config))
     is_owned = ownership_in(context.planning).forbids
     scheduler = Scheduler(project, is_owned)
-    found = {phase.id: plan_statuses(phase, scheduler, records) for phase in phases}
-    waves = {id: next_wave(each, attended=False) for id, each in found.items()}
-
+    statuses = {phase.id: plan_statuses(phase, scheduler, records) for phase in phases}
+    waves = {id: next_wave(each, attended=False) for id, each in statuses.items()}
     overrides = inbox.active_overrides(files, root)
 
     def unheeded(phase: Phase) -> list[inbox.Item]:
         return [item for item in overrides if phase.id not in item.heeded_by]
 
-    def urgency(phase: Phase) -> int:
-        """Slices are all closed or planned before any is built, so that they are built together."""
-        if not phase.unfinished:
-            return 4 if phase.status == "human_needed" else 0 if phase.has_summaries else 1
-        if phase.blocker or unheeded(phase) or phase.plan_review == "pending":
-            return 1
-        if phase.plan_review == "issues_found":
-            return 1 if phase.review_round < MOST_ROUNDS else 4
-        return 2 if waves[phase.id] else 3
+    def urgency(phase: Phase) -> _Urgency:
+        return _urgency(phase, is_steered=bool(unheeded(phase)), has_wave=bool(waves[phase.id]))
 
     phases.sort(key=urgency)
     phase = phases[0] if phases else None
-    together = (waves[each.id] for each in phases if each is phase or urgency(each) == 2)
-    closed = [
-        each
-        for each in project.phases
-        if each.in_milestone and not each.lacks_summary and each.milestone
-    ]
-    is_asked = any(request.kind == TRIAGE for _, request in context.store.requests)
-
-    def matters(record: WorkRecord) -> bool:
-        own = project.phase_with_id(record.phase)
-        is_moot = record.role == "verifier" and own and own.verification == "passed"
-        return not is_moot and (not named or record.phase == named.id or record.was_cut_short)
-
+    together = [each for each in phases if each is phase or urgency(each) is _Urgency.TO_BUILD]
+    is_triage_asked = any(request.kind == TRIAGE for _, request in context.store.requests)
+    milestones = context.layout.milestones(files, project)
+    hooks = due_hooks(context, roles, files, project)
     return Facts(
-        project,
-        context.config,
-        phase,
-        found[phase.id] if phase else [],
-        _present(context, files, phase),
-        [pair for pair in unlanded_work(context, project) if matters(pair[1])],
-        context.store.attempts.counts(),
-        preflight.faults(context.layout, files, project, phase.plans if phase else []),
-        context.layout.next_phase_number(files, context.config),
-        ready=side_by_side(together, is_owned),
+        project=project,
+        config=context.config,
+        roles=roles,
+        phase=phase,
+        plan_statuses=statuses[phase.id] if phase else [],
+        documents=_present(context, files, phase),
+        unlanded=_unlanded(context, roles, project, named),
+        attempts=context.store.attempts.counts(),
+        faults=preflight.faults(context.layout, files, project, phase.plans if phase else []),
+        first_phase=context.layout.next_phase_number(files, context.config),
+        ready=side_by_side((waves[each.id] for each in together), is_owned),
         overrides=unheeded(phase) if phase else [],
-        parked=[m.id for m in context.layout.milestones(files, project) if m.status == "parked"],
-        to_triage=triage_values(files, root, of_agents=is_asked),
+        to_triage=triage_values(files, root, of_agents=is_triage_asked),
         jobs=[item for item in inbox.read(files, root, inbox.CAPTURES) if item.is_job],
-        hooks=[s for s in due_hooks(context, files, project) if not named or s.phase == named],
-        unassessed=next(
-            (p for p in closed[-1:] if "assessment" not in _present(context, files, p)), None
-        ),
+        hooks=[step for step in hooks if not named or step.phase == named],
+        parked=[each.id for each in milestones if each.status == "parked"],
+        unassessed=_unassessed(context, files, project),
     )
+
+
+def _unblocked(project: Project, phases: list[Phase]) -> list[Phase]:
+    """Here a slice waits for those that it needs to be closed, and not only built."""
+    unclosed = {phase.id for phase in phases if not phase.closed_in_roadmap}
+    for phase in project.phases:
+        if unclosed.intersection(phase.depends_on or ()):
+            unclosed.add(phase.id)
+    return [phase for phase in phases if unclosed.isdisjoint(phase.depends_on or ())] or phases[:1]
+
+
+def _urgency(phase: Phase, *, is_steered: bool, has_wave: bool) -> _Urgency:
+    if phase.status == "human_needed":
+        return _Urgency.NEEDS_PERSON
+    if not phase.unfinished:
+        return _Urgency.TO_CLOSE if phase.has_summaries else _Urgency.TO_PLAN
+    if phase.blocker or is_steered or phase.plan_review == "pending":
+        return _Urgency.TO_PLAN
+    if phase.plan_review == "issues_found":
+        return _Urgency.TO_PLAN if phase.review_round < MOST_ROUNDS else _Urgency.NEEDS_PERSON
+    return _Urgency.TO_BUILD if has_wave else _Urgency.STUCK
+
+
+def _unlanded(
+    context: Context, roles: Roles, project: Project, named: Phase | None
+) -> list[tuple[Unit, WorkRecord]]:
+    """As far as it matters to the phase that is named, if one is."""
+    found = []
+    for unit, record in unlanded_work(context, project):
+        phase = project.phase_with_id(unit.phase)
+        if phase and roles[unit.role].is_moot(phase):
+            continue
+        if not named or unit.phase == named.id or record.was_cut_short:
+            found.append((unit, record))
+    return found
+
+
+def _unassessed(context: Context, files: Files, project: Project) -> Phase | None:
+    closed = [
+        phase
+        for phase in project.phases
+        if phase.milestone and phase.in_milestone and not phase.lacks_summary
+    ]
+    if closed and "assessment" not in _present(context, files, closed[-1]):
+        return closed[-1]
+    return None
 
 
 def _present(context: Context, files: Files, phase: Phase | None) -> set[str]:
     paths = context.layout.documents(files, context.config, phase)
     present = {name for name, path in paths.items() if any(matching(files, path))}
-    has_findings = len(list(matching(files, f"{paths['findings']}/*.md"))) >= _SIDES
-    return present | ({"findings"} if has_findings else set())
+    if len(list(matching(files, f"{paths['findings']}/*.md"))) >= _SIDES:
+        present.add("findings")
+    return present

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gsd_git.agents.role_work import units_for
 from gsd_git.agents.runtime import Runtime
+from gsd_git.agents.units import units_for
 from gsd_git.host import Host
 from gsd_git.model import Event, Phase
 from gsd_git.planning.files import join
@@ -21,7 +21,8 @@ from gsd_git.run.session import Session
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
 from gsd_git.workflow.facts import read_facts
-from gsd_git.workflow.rules import Kind, Step, next_step, plugin_rules, wait
+from gsd_git.workflow.rules import next_step, plugin_rules
+from gsd_git.workflow.steps import Facts, Kind, Step, wait
 
 # What only `next` and `auto` do, since the other commands are about one thing.
 _ASIDES = ("triage", "job", "reassess")
@@ -57,34 +58,55 @@ class Goal:
 
 
 def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
-    facts = read_facts(context, goal.phase)
-    active = facts.project.active
-    goal.milestone = goal.milestone or (active.id if active else None)
-    is_busy = any(record.was_cut_short for _, record in facts.unlanded) or facts.hooks
-    if goal.phase and facts.phase and facts.phase.status == "complete" and not is_busy:
-        return "done", Step(f"phase {goal.phase} is complete", kind=Kind.DONE)
-    for left in (m for m in facts.project.milestones if m.id == goal.milestone and m != active):
-        if not goal.phase and not is_busy:
-            command = ("auto" if active else "new-milestone",)
-            return "done", Step(f"{left.id} is {left.status}", kind=Kind.DONE, command=command)
-
-    without = [*goal.without, *(() if goal.command in ("next", "auto") else _ASIDES)]
+    """The next step, after the name of its rule. With `capped`, attempts can run out."""
+    facts = read_facts(context, host, goal.phase)
+    if not goal.milestone and facts.project.active:
+        goal.milestone = facts.project.active.id
+    if done := _goal_is_met(facts, goal):
+        return "done", done
+    without = list(goal.without)
+    if goal.command not in ("next", "auto"):
+        without += _ASIDES
     rule, step = next_step(facts, plugin_rules(host), without)
     while step.role and (why := _skipped(context, step.role.name, step.phase)):
         if rule not in _OPTIONAL:
             return rule, wait(f"{step.name} is due, but {why}", "status", phase=step.phase)
         without.append(rule)
         rule, step = next_step(facts, plugin_rules(host), without)
-    if step.role:
-        units = units_for(context, step.role, step.phase, step.values, turn=step.turn)
-        step = replace(step, plans=units)
-    if capped and step.kind in (Kind.ROLE, Kind.WAVE):
-        for plan in step.plans:
-            if (count := facts.attempts.get(plan.path, 0)) >= context.config.max_attempts:
-                why = f"{plan.id} has had {counted(count, 'attempt')}, and is due again: {step.why}"
-                names = ("next",) if step.role else (plan.id,)
-                return rule, wait(why, "dispatch", *names, phase=step.phase)
+    step = with_units(context, step)
+    if capped and step.starts_work:
+        return rule, _out_of_attempts(facts, step) or step
     return rule, step
+
+
+def with_units(context: Context, step: Step) -> Step:
+    if not step.role or step.units:
+        return step
+    units = units_for(context, step.role, step.phase, step.values, turn=step.turn)
+    return replace(step, units=units)
+
+
+def _goal_is_met(facts: Facts, goal: Goal) -> Step | None:
+    if facts.hooks or any(record.was_cut_short for _, record in facts.unlanded):
+        return None
+    if goal.phase:
+        is_complete = facts.phase and facts.phase.status == "complete"
+        return Step(f"phase {goal.phase} is complete", kind=Kind.DONE) if is_complete else None
+    active = facts.project.active
+    for milestone in facts.project.milestones:
+        if milestone.id == goal.milestone and milestone != active:
+            command = ("auto" if active else "new-milestone",)
+            return Step(f"{milestone.id} is {milestone.status}", kind=Kind.DONE, command=command)
+    return None
+
+
+def _out_of_attempts(facts: Facts, step: Step) -> Step | None:
+    for unit in step.units:
+        count = facts.attempts.get(unit.key, 0)
+        if count >= facts.config.max_attempts:
+            why = f"{unit.id} has had {counted(count, 'attempt')}, and is due again: {step.why}"
+            return wait(why, "dispatch", "next" if step.role else unit.id, phase=step.phase)
+    return None
 
 
 def _skipped(context: Context, role: str, phase: Phase | None) -> str | None:
@@ -112,7 +134,7 @@ class Loop:
         """The step at which it stopped, and whether the goal was reached."""
         while True:
             step = goal.first or choose(self.context, self.host, goal)[1]
-            if step.kind in (Kind.ROLE, Kind.WAVE):
+            if step.starts_work:
                 self.context = on_branch(self.context, branch_for(self.context, step.phase))
             run = Run(self.context, self.host, self.listener)
             run.budget = self.context.config.budget_usd - self.spent
@@ -128,29 +150,19 @@ class Loop:
                 return ending
 
     def _run_on_this_branch(self, session: Session, goal: Goal) -> tuple[Step, bool] | None:
+        """None if the next step belongs on another branch."""
         run, context = session.run, session.context
         while True:
-            rule, step = ("asked", goal.first) if goal.first else choose(context, self.host, goal)
-            goal.first = None if goal.first is step else goal.first
-            is_enough = goal.most_steps is not None and self.steps >= goal.most_steps
-            is_clear = not any(o.outcome in ("held", "waiting") for o in self.outcomes.values())
-            if rule != "asked" and (rule in goal.ends_at or step.kind is Kind.DONE or is_enough):
-                return step, is_clear or step.kind is Kind.DONE
-            if step.kind is Kind.WAIT:
-                return step, False
-            if run.spent >= run.budget:
-                why = f"${self.spent + run.spent:.2f} is spent, which is past workflow.budget_usd"
-                return wait(why, goal.command), False
-            if not run.may_go_on:
-                if goal.to_resume and not run.state.run_request:
-                    run.state.set_run_request(
-                        RunRequest.of(context.config, check=self.check, goal=goal.to_resume)
-                    )
-                return wait("the run was paused", "resume"), False
-            if (
-                step.kind in (Kind.ROLE, Kind.WAVE)
-                and branch_for(context, step.phase) != context.target
-            ):
+            if goal.first:
+                rule, step, goal.first = "asked", goal.first, None
+            else:
+                rule, step = choose(context, self.host, goal)
+                if self._is_at_end(goal, rule, step):
+                    is_stuck = any(each.is_stuck for each in self.outcomes.values())
+                    return step, step.kind is Kind.DONE or not is_stuck
+            if obstacle := self._obstacle(run, goal, step):
+                return obstacle, False
+            if step.starts_work and branch_for(context, step.phase) != context.target:
                 return None
             if rule == "triage":
                 context.store.requests.take(TRIAGE)
@@ -158,17 +170,31 @@ class Loop:
             found = self._carry_out(Pipeline(session, self.agents, goal.to_resume), step)
             self.outcomes |= {outcome.id: outcome for outcome in found}
             self.steps += 1
-            if run.may_go_on and not any(o.outcome == "landed" or o.branch for o in found):
+            if run.may_go_on and not any(each.outcome == "landed" or each.branch for each in found):
                 return wait(f"{step.name} could not start", "status"), False
 
+    def _is_at_end(self, goal: Goal, rule: str, step: Step) -> bool:
+        has_done_enough = goal.most_steps is not None and self.steps >= goal.most_steps
+        return rule in goal.ends_at or step.kind is Kind.DONE or has_done_enough
+
+    def _obstacle(self, run: Run, goal: Goal, step: Step) -> Step | None:
+        if step.kind is Kind.WAIT:
+            return step
+        if run.spent >= run.budget:
+            why = f"${self.spent + run.spent:.2f} is spent, which is past workflow.budget_usd"
+            return wait(why, goal.command)
+        if run.may_go_on:
+            return None
+        state = run.context.store.run_state
+        if goal.to_resume and not state.run_request:
+            request = RunRequest.of(run.context.config, check=self.check, goal=goal.to_resume)
+            state.set_run_request(request)
+        return wait("the run was paused", "resume")
+
     def _carry_out(self, pipeline: Pipeline, step: Step) -> list[Outcome]:
+        answer = None if step.role else step.values.get("answer")
         if step.kind is Kind.RESUME:
             return pipeline.resume()
         if step.kind is Kind.RETRY:
-            return pipeline.retry(step.plans[0], fresh=False, answer=step.values.get("answer"))
-        if step.role:
-            units = step.plans or units_for(
-                self.context, step.role, step.phase, step.values, turn=step.turn
-            )
-            return pipeline.dispatch(units)
-        return pipeline.dispatch(step.plans, step.values.get("answer"))
+            return pipeline.retry(step.units[0], fresh=False, answer=answer)
+        return pipeline.dispatch(with_units(self.context, step).units, answer)

@@ -1,4 +1,4 @@
-"""Which phase is current, and which command comes next. Nothing here touches a file."""
+"""Which phase is in hand, and what its plans need next. Nothing here touches a file."""
 
 from collections.abc import Collection, Sequence
 
@@ -9,39 +9,58 @@ from gsd_git.run.plan_status import PlanStatus, Status, next_wave
 
 def passed_over(project: Project) -> list[Phase]:
     """Phases with plans that never ran, which the roadmap has closed and later work has left."""
-    done = [n for n, phase in enumerate(project.phases) if _has_done_work(phase)]
-    earlier = project.phases[: done[-1]] if done else ()
-    return [p for p in earlier if p.unfinished and (p.closed_in_roadmap or not p.in_milestone)]
+    worked_on = [number for number, phase in enumerate(project.phases) if _has_done_work(phase)]
+    earlier = project.phases[: max(worked_on, default=0)]
+    return [
+        phase
+        for phase in earlier
+        if phase.unfinished and (phase.closed_in_roadmap or not phase.in_milestone)
+    ]
 
 
 def _has_done_work(phase: Phase) -> bool:
-    is_closed = phase.milestone and phase.has_summaries and phase.status == "complete"
-    return not phase.backlog and bool(
-        is_closed or any(p.progress is Progress.DONE for p in phase.plans)
-    )
+    if phase.backlog:
+        return False
+    is_closed_slice = phase.milestone and phase.has_summaries and phase.status == "complete"
+    return bool(is_closed_slice) or any(plan.progress is Progress.DONE for plan in phase.plans)
 
 
 def open_phases(project: Project, config: Config) -> list[Phase]:
     """The first that is not complete, or else every slice whose dependencies are built."""
-    skipped = {phase.folder for phase in passed_over(project)}
-    wanted = (p for p in project.phases if not p.backlog and (p.in_milestone or p.unfinished))
-    found = [p for p in wanted if p.status != "complete" and not (p.folder and p.folder in skipped)]
+    skipped = {phase.folder for phase in passed_over(project) if phase.folder}
+    found = [
+        phase
+        for phase in project.phases
+        if not phase.backlog
+        and (phase.in_milestone or phase.unfinished)
+        and phase.status != "complete"
+        and phase.folder not in skipped
+    ]
     unbuilt = {
-        p.id for p in found if not p.closed_in_roadmap and (p.unfinished or p.status == "unplanned")
+        phase.id
+        for phase in found
+        if not phase.closed_in_roadmap and (phase.unfinished or phase.status == "unplanned")
     }
     ready = [
-        p
-        for p in found
-        if p.depends_on is not None and not p.on_hold and unbuilt.isdisjoint(p.depends_on)
+        phase
+        for phase in found
+        if phase.depends_on is not None
+        and not phase.on_hold
+        and unbuilt.isdisjoint(phase.depends_on)
     ]
-    return ready[: None if config.parallel_slices else 1] or found[:1]
+    if not ready:
+        return found[:1]
+    return ready if config.parallel_slices else ready[:1]
 
 
 def current_phases(project: Project, config: Config, started: Collection[str]) -> list[Phase]:
     """Those whose plans `wave` runs."""
     first = current_phase(project, started)
-    ready = [p for p in open_phases(project, config) if p.unfinished and p.depends_on is not None]
-    return ready if ready and first and not first.backlog else list(filter(None, [first]))
+    if first is None:
+        return []
+    slices = [phase for phase in open_phases(project, config) if phase.depends_on is not None]
+    ready = [phase for phase in slices if phase.unfinished]
+    return ready if ready and not first.backlog else [first]
 
 
 def current_phase(project: Project, started: Collection[str]) -> Phase | None:
@@ -54,18 +73,25 @@ def current_phase(project: Project, started: Collection[str]) -> Phase | None:
     return None
 
 
-def next_command(phase: Sequence[PlanStatus]) -> tuple[str, ...] | None:
-    """Words for `git gsd`, then the ids that go after the first of them."""
-    live = [s for s in phase if s.status is Status.RUNNING]
-    held = [s for s in phase if s.status is Status.HELD or (s.record and s.is_stuck)]
-    if any(not plan_status.is_prepared for plan_status in live):
-        return ("logs -f",)
-    if live:
-        return ("land",)
-    if held:
-        record, plan = held[0].record, held[0].plan
-        words = record.ways_on[0][0] if record else "retry"
-        return (words, plan.id)
-    if next_wave(phase, attended=False):
-        return ("wave",)
-    return ("wave --manual",) if next_wave(phase, attended=True) else None
+def next_for_plans(phase: Sequence[PlanStatus]) -> tuple[PlanStatus, tuple[str, ...]]:
+    """The plan that an unfinished phase's progress hangs on, and the command for it, if any.
+
+    A command is words for `git gsd`, then ids. `status` and the loop both give this advice.
+    """
+    running = [each for each in phase if each.status is Status.RUNNING]
+    for each in running:
+        if not each.is_prepared:
+            return each, ("logs -f",)
+    if running:
+        return running[0], ("land",)
+    for each in phase:
+        if each.record and each.is_stuck:
+            return each, (each.record.ways_on[0][0], each.plan.id)
+        if each.status is Status.HELD:
+            return each, ("retry", each.plan.id)
+    if ready := next_wave(phase, attended=False):
+        return ready[0], ("wave",)
+    for each in phase:
+        if each.at_checkpoint:
+            return each, ("dispatch", each.plan.id)
+    return next(each for each in phase if not each.plan.finished), ()

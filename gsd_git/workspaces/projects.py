@@ -56,7 +56,7 @@ def live_work(repo: Repo) -> list[str]:
     targets = {branch, *(record.target for record in mine)}
     return [
         *(f"{holder} is running" for holder in store.holders() if holder.target in targets),
-        *(f"{r.plan_id} is being worked on by hand" for r in mine if r.state is State.PREPARED),
+        *(f"{r.unit_id} is being worked on by hand" for r in mine if r.state is State.PREPARED),
     ]
 
 
@@ -65,7 +65,7 @@ def unfinished_work(repo: Repo) -> list[str]:
     mine = (r for r in Store(repo.common_dir).all_records() if r.checkout == str(repo.path))
     held = (record for record in mine if record.state is State.HELD or record.is_abandoned)
     return live_work(repo) + [
-        f"{r.plan_id} is held; land it, or run `git gsd cleanup --abandon {r.plan_id}`"
+        f"{r.unit_id} is held; land it, or run `git gsd cleanup --abandon {r.unit_id}`"
         for r in held
     ]
 

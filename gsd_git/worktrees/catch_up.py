@@ -4,14 +4,14 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Plan
+from gsd_git.model import Unit
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run.run import Run
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
 
-def catch_up(run: Run, tree: Repo, record: WorkRecord, plan: Plan, trailers: Trailers) -> None:
+def catch_up(run: Run, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers) -> None:
     """A conflict is left in progress, and is added to what the agent is told."""
     context = run.context
     tip = context.tip()
@@ -26,7 +26,7 @@ def catch_up(run: Run, tree: Repo, record: WorkRecord, plan: Plan, trailers: Tra
             _tell(record, f"Merge {context.target} yourself, since this failed:\n{merged.err}")
             return
         record.base = tip
-        ownership = ownership_in(context.planning, plan)
+        ownership = ownership_in(context.planning, unit)
         differing = git(tree.path, "diff-index", "--cached", "--name-only", "-z", tip, "--").fields
         owned = sorted(path for path in set(differing) if ownership.forbids(path))
         on_target = [path for path in owned if tree.objects.entry(tip, path)]
@@ -34,7 +34,7 @@ def catch_up(run: Run, tree: Repo, record: WorkRecord, plan: Plan, trailers: Tra
         tree.with_paths("rm", "-q", "--force", paths=set(owned) - set(on_target))
         if not tree.conflicts():
             message = commit_messages.message(
-                context.config, "chore", plan.id, "merge the target for a retry", [trailers]
+                context.config, "chore", unit.id, "merge the target for a retry", [trailers]
             )
             git(tree.path, "commit", "-q", "--file=-", stdin=message, terminal=True)
             _tell(record, f"The latest {context.target} has been merged into your branch.")

@@ -9,7 +9,7 @@ from gsd_git.git.run import GitError
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.plan_hooks import unstaged_before_hook
-from gsd_git.model import PathSet, Plan
+from gsd_git.model import PathSet, Unit
 from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
@@ -22,10 +22,10 @@ from gsd_git.worktrees.saving import save
 _LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
 
 
-def save_work(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> str:
+def save_work(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> str:
     """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
     restore_settings(tree, record)
-    outputs_outside_git.copy_out(context, tree, record, plan)
+    outputs_outside_git.copy_out(context, tree, record, unit)
     head = save(tree, record)
     if unstaged := unstaged_before_hook(tree):
         record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
@@ -34,7 +34,7 @@ def save_work(context: Context, tree: Repo, record: WorkRecord, plan: Plan) -> s
     if shared and tree.is_ancestor(record.base, shared):
         record.base = shared
     record.ignored_work = [
-        path for path in plan.files if _is_ignored_work(context, tree, record, path)
+        path for path in unit.files if _is_ignored_work(context, tree, record, path)
     ]
     context.store.save(record)
     return head
@@ -59,10 +59,10 @@ def _is_ignored_work(context: Context, tree: Repo, record: WorkRecord, path: str
 
 
 def collect(
-    context: Context, tree: Repo, record: WorkRecord, plan: Plan, trailers: Trailers
+    context: Context, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers
 ) -> None:
     """Afterwards the plan's branch has all that may land, and its ref has everything."""
-    head = save_work(context, tree, record, plan)
+    head = save_work(context, tree, record, unit)
     if operation := tree.operation():
         conflicts = tree.conflicts()
         raise Hold(
@@ -72,10 +72,10 @@ def collect(
     if branch and not tree.is_ancestor(branch, head):
         raise Hold(f"its worktree has left {record.branch}, and lacks commits that are there")
 
-    if plan.role_work or any(
-        (root / plan.summary_path).is_file() for root in (tree.path, context.store.outputs(record))
+    if not unit.plan or any(
+        (root / unit.output).is_file() for root in (tree.path, context.store.outputs(record))
     ):
-        head = _commit_forgotten(context, tree, record, plan, trailers) or head
+        head = _commit_forgotten(context, tree, record, unit, trailers) or head
     if (branch := tree.resolve(BRANCHES + record.branch)) != head:
         tree.update_ref(BRANCHES + record.branch, head, branch, "collect")
     if named := [path for path in record.uncommitted if not is_cache(path)]:
@@ -84,19 +84,19 @@ def collect(
 
 
 def _commit_forgotten(
-    context: Context, tree: Repo, record: WorkRecord, plan: Plan, trailers: Trailers
+    context: Context, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers
 ) -> str | None:
-    ownership = ownership_in(context.planning, plan)
-    declared = plan.declared(path for path in record.uncommitted if not is_cache(path))
+    ownership = ownership_in(context.planning, unit)
+    declared = unit.declared(path for path in record.uncommitted if not is_cache(path))
     forgotten = {path for path in declared if not ownership.forbids(path)}
-    if not context.files.is_outside_git(plan.summary_path):
-        forgotten |= {plan.summary_path} & set(record.uncommitted)
+    if not context.files.is_outside_git(unit.output):
+        forgotten |= {unit.output} & set(record.uncommitted)
     if not forgotten:
         return None
-    kind = "docs" if forgotten == {plan.summary_path} else "chore"
-    words = (kind, plan.id, "commit what the agent left")
-    if plan.role_work:  # These roles are not asked to commit.
-        words = ("docs", plan.phase or "project", f"add the {plan.role_work.role}'s work")
+    kind = "docs" if forgotten == {unit.output} else "chore"
+    words = (kind, unit.id, "commit what the agent left")
+    if not unit.plan:  # These roles are not asked to commit.
+        words = ("docs", unit.phase or "project", f"add the {unit.role}'s work")
     message = commit_messages.message(context.config, *words, [trailers])
     try:
         tree.with_paths("add", paths=(p for p in forgotten if os.path.lexists(tree.path / p)))
@@ -105,6 +105,6 @@ def _commit_forgotten(
     except GitError as error:
         reason = f"git refused to commit what it left: {listing(sorted(forgotten))}"
         raise Hold(reason, Remedy.RETRY, error.stderr) from error
-    if not plan.role_work:
+    if unit.plan:
         record.note(f"committed what it left uncommitted: {listing(sorted(forgotten))}")
     return save(tree, record)

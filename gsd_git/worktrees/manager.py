@@ -71,7 +71,7 @@ class Worktrees:
         _put_back_uncommitted(tree, record)
         # Only now is it whole. Until it is claimed, a recovery takes it for a spare.
         self._context.store.save(record)
-        self.pool.claim(tree, record.plan_id)
+        self.pool.claim(tree, record.unit_id)
         return tree
 
     def _drop_registration(self, record: WorkRecord) -> None:

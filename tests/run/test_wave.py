@@ -119,7 +119,7 @@ def test_a_checkpoint_waits_for_a_person_while_independent_plans_go_on(project):
 
     assert result.outcomes == {"01-01": "waiting", "01-02": "waiting", "01-03": "landed"}
     assert project.ran == ["01-03"]
-    assert project.gsd("status", "--json").json["next"] == "git gsd wave --manual"
+    assert project.gsd("status", "--json").json["next"].startswith("git gsd dispatch 01-0")
 
 
 @pytest.mark.parametrize("status", ["halted", "Paused"])

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from harness import PHASE, Project, in_terminal, write_script
+from harness import PHASE, ROADMAP, Project, in_terminal, write_script
 from scripted_roles import AGENT, QUICK, SCRIPT, fake_claude, from_nothing, next_unit, twist
 
 SIDES = ("architecture", "features", "pitfalls", "stack")
@@ -453,3 +453,24 @@ def test_the_dry_run_names_the_branch_that_work_will_land_on(project):
     assert "landing on gsd/phase-01" in project.gsd("wave", "--dry-run").out
     project.config(git={"branching_strategy": "phases"})
     assert "must be one of" in project.gsd("wave", "--dry-run", code=2).err
+
+
+@pytest.mark.both_layouts
+def test_a_plan_and_another_roles_work_that_land_together_are_both_recorded(project, layout):
+    red = project.scratch / "red"
+    project.config({**QUICK, "test_command": f"test ! -e {red}"})
+    if layout == "planning":
+        project.write(".planning/ROADMAP.md", ROADMAP)
+    project.plans("01-01", "01-02")
+    plan = next(iter(project.statuses()))
+    red.touch()
+    project.gsd("dispatch", plan, *project.agent(), code=1)
+    project.gsd("quick", "Fix the typo", *project.agent("put typo.txt fixed; summary"), code=1)
+    red.unlink()
+
+    assert set(project.land().outcomes.values()) == {"landed"}
+
+    assert project.has("typo.txt") and project.statuses()[plan] == "done"
+    problems = project.gsd("doctor", "--json", code=None).json["problems"]
+    assert [problem for problem in problems if problem["area"] == "state"] == []
+    assert "[x]" in project.git("diff", "main~", "main")

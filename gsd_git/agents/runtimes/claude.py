@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.runtimes.common import Json, event_in, events_of, inner, tool_call, total
+from gsd_git.model import WEB
 from gsd_git.wording import one_line
 
 

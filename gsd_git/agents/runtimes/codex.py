@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 
 from gsd_git.agents.mcp.handover import Handover
-from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.runtimes.common import event_in, events_of, inner, total
+from gsd_git.model import WEB
 from gsd_git.project.mcp.servers import Server
 from gsd_git.wording import one_line
 

@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from gsd_git.agents.roles import SHELL, TIERS
+from gsd_git.agents.role import TIERS
 from gsd_git.agents.runtime import Launch
+from gsd_git.model import SHELL
 from gsd_git.wording import one_line
 
 # Allowing one of these with any arguments would allow everything, or reach other machines.

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterable
 
-from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.runtimes.common import event_in, events_of, inner, tool_call, total
+from gsd_git.model import WEB
 from gsd_git.planning import json_file
 from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.wording import one_line

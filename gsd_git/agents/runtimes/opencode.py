@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.runtimes.common import Json, event_in, events_of, inner, tool_call, total
+from gsd_git.model import WEB
 from gsd_git.wording import one_line
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"

@@ -2,10 +2,10 @@
 
 import json
 
-from gsd_git.agents.roles import WEB
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.runtimes.claude import ClaudeStream
+from gsd_git.model import WEB
 
 
 class Qwen(ClaudeStream):

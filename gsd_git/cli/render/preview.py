@@ -8,7 +8,7 @@ from gsd_git.checks.check import check_at
 from gsd_git.cli import output
 from gsd_git.errors import InputError
 from gsd_git.host import Host
-from gsd_git.model import Phase, Project
+from gsd_git.model import Phase, Project, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
@@ -42,7 +42,7 @@ def preview(
     except InputError as error:
         output.warn(error.message)
     try:
-        preflight.require_committed(context, project, [plan_status.plan for plan_status in ready])
+        preflight.require_committed(context, project, [Unit.of(each.plan) for each in ready])
     except InputError as error:
         output.warn(error.message)
     test = " && ".join(commands.commands) if check else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gsd_git.model import Phase, Plan, Project, Requirement, RoleWork
+from gsd_git.model import Phase, Plan, Project, Requirement
 from gsd_git.planning import reviews
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
@@ -61,9 +61,9 @@ def slice_brief(files: Files, root: str, phase: Phase) -> str:
     entry = roadmap.slices.get(key(id))
     text = roadmap.brief(entry) if entry else f"{id}: {phase.name}"
     owned = [r.id for r in requirements(files, root) if r.phase == phase.id and not r.is_met]
-    return text + f"\n\nRequirements: {', '.join(owned)}" * bool(
-        owned and not requirements_of(text)
-    )
+    if owned and not requirements_of(text):
+        text += f"\n\nRequirements: {', '.join(owned)}"
+    return text
 
 
 def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Iterator[str]:
@@ -83,27 +83,8 @@ def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Itera
         yield f"The slice's plan does not list {listing(unlisted)} under `## Tasks`."
 
 
-def output_flaws(
-    files: Files, root: str, project: Project, before: Project, unit: Plan, role_work: RoleWork
-) -> Iterator[str]:
-    phase = project.phase_with_id(unit.phase)
-    yield from reviews.output_flaws(files, project, phase, role_work)
-    if role_work.role == "slice-summarizer" and not paths.slice_folder(
-        files, root, unit.phase
-    ).find("UAT"):
-        yield "The slice has no UAT file."
-    if role_work.role not in ("roadmapper", "reassessor"):
-        return
-    yield from (problem for problem in project.problems if problem not in before.problems)
-    closed, was_closed = (
-        {p.id for p in each.phases if p.closed_in_roadmap} for each in (project, before)
-    )
-    if changed := sorted(closed ^ was_closed):
-        yield f"Only a slice's own summary closes it, and it stays closed: {listing(changed)}."
-    ahead = [each for each in project.phases if each.in_milestone and each.status != "complete"]
-    if not ahead and (role_work.role == "roadmapper" or role_work.values.get("request")):
-        yield "The roadmap has no open slice, such as `- [ ] **S01: Name**`."
-    if role_work.role == "roadmapper":
-        owners = {each.phase for each in requirements(files, root) if not each.is_met}
-        if owners.isdisjoint(phase.id for phase in ahead):
-            yield "No active requirement has one of these slices as its `Primary owning slice`."
+def roadmap_flaws(files: Files, root: str, project: Project, before: Project) -> Iterator[str]:
+    yield from reviews.slice_flaws(project, before, needs_work=True)
+    ahead = {each.id for each in project.phases if each.in_milestone and each.status != "complete"}
+    if not any(each.phase in ahead and not each.is_met for each in requirements(files, root)):
+        yield "No active requirement has one of these slices as its `Primary owning slice`."

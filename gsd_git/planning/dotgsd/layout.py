@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, RoleWork
+from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, Unit
 from gsd_git.planning import json_file, queue_order, reviews
 from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
 from gsd_git.planning.dotgsd.paths import Folder
@@ -27,8 +27,6 @@ from gsd_git.planning.files import (
     read_text,
 )
 from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
-from gsd_git.planning.markdown.document import Document
-from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.storage import digest
 from gsd_git.wording import listing
@@ -121,7 +119,7 @@ class DotGsd:
             lambda: Adopter(DiskFiles(checkout), self.planning, config).patch(tables),
         )
 
-    def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
+    def state_paths(self, files: Files, plans: Sequence[Plan | Unit]) -> list[str]:
         root = self.planning.root
         found = [find(files, root, name) for name in ("STATE.md", "REQUIREMENTS.md")]
         for id in dict.fromkeys(plan.phase for plan in plans if plan.phase):
@@ -132,63 +130,38 @@ class DotGsd:
         return list(dict.fromkeys(filter(None, found)))
 
     def record_landing(
-        self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
+        self, files: Files, config: Config, landed: Sequence[Unit], now: datetime
     ) -> Patch:
-        draft = EditedFiles(files)
+        done = [unit.plan for unit in landed if unit.plan]
+        edited = EditedFiles(files)
         project, tracker = self._tracker(files, config)
-        for phase in project.phases_of(landed):
-            tracker.keep_earlier_ticks(phase, landed)
-        if role_work := landed[-1].role_work:
-            tracker.texts |= self._stamps(files, config, project, landed[-1], role_work, now)
+        for phase in project.phases_of(done):
+            tracker.keep_earlier_ticks(phase, done)
         if tracker.texts:
-            draft.update(tracker.patch().files)
-            project, tracker = self._tracker(draft, config)
-        phases = [phase for phase in project.phases if phase.id in (plan.phase for plan in landed)]
+            edited.update(tracker.patch().files)
+            project, tracker = self._tracker(edited, config)
+        touched = {unit.phase for unit in landed}
+        phases = [phase for phase in project.phases if phase.id in touched]
         doubted = [
-            p for p in phases if reviews.is_in_doubt(draft, self.documents(draft, config, p), p)
+            phase
+            for phase in phases
+            if reviews.is_in_doubt(edited, self.documents(edited, config, phase), phase)
         ]
         closed = [phase for phase in phases if not phase.lacks_summary and phase not in doubted]
         # Work in a slice that a person has reopened also reopens its milestone.
-        for phase in doubted + [
-            p
-            for p in project.phases_of(landed)
-            if not p.closed_in_roadmap and not p.in_milestone and not p.backlog
-        ]:
-            self._reopen(draft, config, tracker, phase, ())
+        reopened = [
+            phase
+            for phase in project.phases_of(done)
+            if not (phase.closed_in_roadmap or phase.in_milestone or phase.backlog)
+        ]
+        for phase in doubted + reopened:
+            self._reopen(edited, config, tracker, phase, ())
         for phase in phases:
             tracker.tick_tasks(phase)
         for phase in closed:
             tracker.tick_slice(phase, True)
-        tracker.set_requirements(closed, landed, met=True)
-        return self._with_state(files, config, Patch(draft.written | tracker.patch().files))
-
-    def _stamps(
-        self,
-        files: Files,
-        config: Config,
-        project: Project,
-        unit: Plan,
-        role_work: RoleWork,
-        now: datetime,
-    ) -> dict[str, str]:
-        phase, values = project.phase_with_id(unit.phase), {}
-        if role_work.role == "replanner" and phase:
-            done = " ".join(plan.id for plan in phase.plans if plan.finished)
-            values = {"replanned_after": done or "nothing"}
-        elif role_work.role == "milestone-validator":
-            values = {"slices_validated": str(sum(p.in_milestone for p in project.phases))}
-        if role_work.role.endswith(("-summarizer", "-validator")) and "status" in _front(
-            files, role_work.output
-        ):
-            values["status"] = "complete"
-        if values:
-            return {role_work.output: stamped(read_text(files, role_work.output) or "", values)}
-        if phase is None:
-            return {}
-        flaws = documents.plan_flaws(files, self.planning.root, project, phase)
-        return reviews.record(
-            files, self.documents(files, config, phase), phase, role_work, list(flaws), now
-        )
+        tracker.set_requirements(closed, done, met=True)
+        return self._with_state(files, config, Patch(edited.written | tracker.patch().files))
 
     def record_reopening(
         self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
@@ -247,12 +220,19 @@ class DotGsd:
     def next_phase_number(self, files: Files, config: Config) -> int:
         return 1  # Each milestone counts its slices afresh.
 
-    def output_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
-        assert unit.role_work
-        project = self.load(files, config)
-        return list(
-            documents.output_flaws(files, self.planning.root, project, before, unit, unit.role_work)
-        )
+    def plan_flaws(self, files: Files, project: Project, phase: Phase) -> list[str]:
+        return list(documents.plan_flaws(files, self.planning.root, project, phase))
+
+    def roadmap_flaws(self, files: Files, project: Project, before: Project) -> list[str]:
+        return list(documents.roadmap_flaws(files, self.planning.root, project, before))
+
+    def state_at_phase(self, files: Files, phase: Phase, now: datetime) -> dict[str, str]:
+        return {}  # `record_landing` derives the position.
+
+    def state_after_verifying(
+        self, files: Files, project: Project, phase: Phase, now: datetime
+    ) -> dict[str, str]:
+        return {}  # It is the slice's summary that closes it.
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
         path = self.documents(files, config, phase)["verification"]
@@ -347,7 +327,3 @@ class DotGsd:
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         return nullcontext()  # GSD 2 locks for a whole run, which `rival` finds.
-
-
-def _front(files: Files, path: str) -> Frontmatter:
-    return Frontmatter(Document(read_text(files, path) or ""), path)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, RoleWork
+from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Unit
 from gsd_git.planning import json_file, reviews
 from gsd_git.planning.dotplanning import milestone_queue, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
@@ -81,30 +81,32 @@ class DotPlanning:
     def database(self, checkout: Path, config: Config) -> Database | None:
         return None
 
-    def state_paths(self, files: Files, plans: Sequence[Plan]) -> list[str]:
+    def state_paths(self, files: Files, plans: Sequence[Plan | Unit]) -> list[str]:
         wanted = ["STATE.md", "ROADMAP.md"]
         if any(plan.requirements for plan in plans):
             wanted.append("REQUIREMENTS.md")
         return [path for name in wanted if (path := find(files, self.planning.root, name))]
 
     def record_landing(
-        self, files: Files, config: Config, landed: Sequence[Plan], now: datetime
+        self, files: Files, config: Config, landed: Sequence[Unit], now: datetime
     ) -> Patch:
         from gsd_git.planning.dotplanning import roadmap_patch
         from gsd_git.planning.dotplanning.tracking import record
 
         project = self.load(files, config)
-        if role_work := landed[-1].role_work:
-            patch = self._record_role_work(files, config, project, landed[-1], role_work, now)
-        else:
-            patch = record(
-                files, self.state_paths(files, landed), project, landed, now, reopened=False
-            )
-        draft, path = EditedFiles(files, patch.files), find(files, self.planning.root, "ROADMAP.md")
-        for phase in (p for p in project.phases if p.id in {plan.phase for plan in landed}):
-            if path and reviews.is_in_doubt(draft, self.documents(draft, config, phase), phase):
-                draft.write(path, roadmap_patch.reopen_phase(read_text(draft, path) or "", phase))
-        return Patch(draft.written, notes=patch.notes)
+        patch = Patch()
+        if done := [unit.plan for unit in landed if unit.plan]:
+            patch = record(files, self.state_paths(files, done), project, done, now, reopened=False)
+        edited = EditedFiles(files, patch.files)
+        roadmap = find(files, self.planning.root, "ROADMAP.md")
+        touched = {unit.phase for unit in landed}
+        for phase in project.phases:
+            if not roadmap or phase.id not in touched:
+                continue
+            if reviews.is_in_doubt(edited, self.documents(edited, config, phase), phase):
+                text = read_text(edited, roadmap) or ""
+                edited.write(roadmap, roadmap_patch.reopen_phase(text, phase))
+        return Patch(edited.written, notes=patch.notes)
 
     def record_reopening(
         self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
@@ -117,25 +119,6 @@ class DotPlanning:
         verdicts = [self.documents(files, config, phase)["verification"] for phase in phases]
         patch.files |= Patch.of(files, reviews.staled(files, verdicts)).files
         return patch
-
-    def _record_role_work(
-        self,
-        files: Files,
-        config: Config,
-        project: Project,
-        unit: Plan,
-        role_work: RoleWork,
-        now: datetime,
-    ) -> Patch:
-        from gsd_git.planning.dotplanning import documents, role_results
-
-        root, phase = self.planning.root, project.phase_with_id(unit.phase)
-        texts = role_results.record(files, root, project, phase, role_work, now)
-        if phase:
-            flaws = documents.plan_flaws(files, root, project, phase)
-            paths = self.documents(files, config, phase)
-            texts |= reviews.record(files, paths, phase, role_work, list(flaws), now)
-        return Patch.of(files, texts)
 
     def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
         from gsd_git.planning.dotplanning import documents
@@ -169,25 +152,31 @@ class DotPlanning:
 
         return documents.next_number(self._taken_ids(files, config))
 
-    def output_flaws(self, files: Files, config: Config, unit: Plan, before: Project) -> list[str]:
+    def plan_flaws(self, files: Files, project: Project, phase: Phase) -> list[str]:
         from gsd_git.planning.dotplanning import documents
 
-        assert unit.role_work
-        project = self.load(files, config)
-        flaws = [
-            *reviews.output_flaws(files, project, project.phase_with_id(unit.phase), unit.role_work)
-        ]
-        if unit.role_work.role == "roadmapper":
-            flaws += documents.roadmap_flaws(files, self.planning.root, project)
-        return flaws
+        return list(documents.plan_flaws(files, self.planning.root, project, phase))
+
+    def roadmap_flaws(self, files: Files, project: Project, before: Project) -> list[str]:
+        from gsd_git.planning.dotplanning import documents
+
+        return list(documents.roadmap_flaws(files, self.planning.root, project))
+
+    def state_at_phase(self, files: Files, phase: Phase, now: datetime) -> dict[str, str]:
+        from gsd_git.planning.dotplanning import phase_state
+
+        return phase_state.position(files, self.planning.root, phase, now)
+
+    def state_after_verifying(
+        self, files: Files, project: Project, phase: Phase, now: datetime
+    ) -> dict[str, str]:
+        from gsd_git.planning.dotplanning import phase_state
+
+        return phase_state.completion(files, self.planning.root, project, phase, now)
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
-        from gsd_git.planning.dotplanning import role_results
-
         path = self.documents(files, config, phase)["verification"]
-        texts = role_results.completion(
-            files, self.planning.root, self.load(files, config), phase, now
-        )
+        texts = self.state_after_verifying(files, self.load(files, config), phase, now)
         return Patch.of(files, texts | reviews.approval(files, path, phase, now))
 
     def skip(

@@ -1,67 +1,60 @@
 """What a landing adds to the project's memory, in either layout. Doing it twice changes nothing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from gsd_git.model import Plan, Project
+from gsd_git.model import Project, Unit
 from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.memory import inbox, registers
 from gsd_git.planning.memory.inbox import CAPTURES, OVERRIDES
 from gsd_git.planning.memory.registers import DECISIONS, KNOWLEDGE, Entry
 
-_SUMMARISING = ("quick", "debugger", "slice-summarizer", "milestone-summarizer")
-
 
 def memory_paths(files: Files, planning: PlanningRoot) -> list[str]:
     found = [find(files, planning.home, name) for name in (DECISIONS, KNOWLEDGE)]
-    return list(
-        filter(None, found + [find(files, planning.root, n) for n in (OVERRIDES, CAPTURES)])
-    )
+    found += [find(files, planning.root, name) for name in (OVERRIDES, CAPTURES)]
+    return [path for path in found if path]
 
 
-def learn(
-    files: Files,
-    planning: PlanningRoot,
-    landed: Sequence[Plan],
-    now: datetime,
-    load: Callable[[], Project],
-) -> dict[str, str]:
-    texts: dict[str, str] = {}
+def from_summaries(files: Files, planning: PlanningRoot, units: Iterable[Unit]) -> dict[str, str]:
     entries: list[Entry] = []
-    for plan in landed:
-        role_work = plan.role_work
-        if not role_work or role_work.role in _SUMMARISING:
-            entries += registers.in_summary(read_text(files, plan.summary_path) or "", plan.id)
-        if role_work and role_work.role in ("planner", "replanner"):
-            path = path_of(files, planning.root, OVERRIDES)
-            for item in inbox.active_overrides(files, planning.root):
-                heeded = dict.fromkeys([*item.heeded_by, plan.phase])
-                planned = (
-                    p
-                    for p in load().phases
-                    if p.in_milestone and p.unfinished and not p.closed_in_roadmap
-                )
-                fields = {"Planned-for": " ".join(heeded)}
-                if all(phase.id in heeded for phase in planned):
-                    # As a decision, it still reaches later phases.
-                    fields["Scope"] = "resolved"
-                    entries.append(Entry("decision", item.text, scope=plan.phase, by="human"))
-                texts[path] = inbox.with_fields(
-                    texts.get(path) or read_text(files, path) or "", item.id, fields
-                )
-        elif role_work and role_work.role == "triager":
-            verdicts = inbox.verdicts_in(read_text(files, role_work.output) or "")
-            asked = {id: said for id, said in verdicts.items() if id in role_work.values["request"]}
-            texts |= triaged(files, planning, asked, now)
-        elif role_work and (id := role_work.values.get("capture")):
-            path = path_of(files, planning.root, CAPTURES)
-            if any(
-                item.id == id and item.is_job for item in inbox.read(files, planning.root, CAPTURES)
-            ):
-                done = {"Status": "resolved", "Executed": now.isoformat(timespec="seconds")}
-                texts[path] = inbox.with_fields(read_text(files, path) or "", id, done)
-    return texts | registers.add(files, planning.home, entries)[0]
+    for unit in units:
+        entries += registers.in_summary(read_text(files, unit.output) or "", unit.id)
+    return registers.add(files, planning.home, entries)[0]
+
+
+def heeded(files: Files, planning: PlanningRoot, project: Project, phase_id: str) -> dict[str, str]:
+    """Once this phase's plans have been written with the overrides in mind."""
+    overrides = inbox.active_overrides(files, planning.root)
+    if not overrides:
+        return {}
+    planned = {
+        phase.id
+        for phase in project.phases
+        if phase.in_milestone and phase.unfinished and not phase.closed_in_roadmap
+    }
+    path = path_of(files, planning.root, OVERRIDES)
+    text = read_text(files, path) or ""
+    decisions = []
+    for item in overrides:
+        heeded_by = dict.fromkeys([*item.heeded_by, phase_id])
+        fields = {"Planned-for": " ".join(heeded_by)}
+        if planned <= heeded_by.keys():
+            # As a decision, it still reaches later phases.
+            fields["Scope"] = "resolved"
+            decisions.append(Entry("decision", item.text, scope=phase_id, by="human"))
+        text = inbox.with_fields(text, item.id, fields)
+    return {path: text} | registers.add(files, planning.home, decisions)[0]
+
+
+def job_done(files: Files, planning: PlanningRoot, capture: str, now: datetime) -> dict[str, str]:
+    items = inbox.read(files, planning.root, CAPTURES)
+    if not any(item.id == capture and item.is_job for item in items):
+        return {}
+    path = path_of(files, planning.root, CAPTURES)
+    fields = {"Status": "resolved", "Executed": now.isoformat(timespec="seconds")}
+    return {path: inbox.with_fields(read_text(files, path) or "", capture, fields)}
 
 
 def triaged(
@@ -73,7 +66,8 @@ def triaged(
     for item in inbox.read(files, planning.root, CAPTURES):
         if item.status != "pending" or item.id not in verdicts:
             continue
-        (kind, why), stamp = verdicts[item.id], now.isoformat(timespec="seconds")
+        kind, why = verdicts[item.id]
+        stamp = now.isoformat(timespec="seconds")
         status = "triaged" if kind == "quick-task" else "resolved"
         fields = {
             "Status": status,

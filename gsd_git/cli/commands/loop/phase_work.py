@@ -7,7 +7,6 @@ import click
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli import options, output
-from gsd_git.cli.commands.loop.steps import ASKED, role_step
 from gsd_git.cli.looping import Invocation, loop_command, phase_argument
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
@@ -17,8 +16,9 @@ from gsd_git.project.edits import edit_planning
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.wording import slugify
+from gsd_git.workflow.asked import ASKED, role_step
 from gsd_git.workflow.loop import Goal
-from gsd_git.workflow.rules import Step
+from gsd_git.workflow.steps import Step
 
 _AFTER_PLANNING = ("execute", "gaps", "summarize", "verify", "done")
 
@@ -82,7 +82,11 @@ def research_phase(call: Invocation, phase_name: str | None) -> None:
 def plan_phase(call: Invocation, phase_name: str | None, skip_research: bool) -> None:
     """Research a phase, write its plans, and have them reviewed, for up to three rounds."""
     phase = call.phase(phase_name)
-    first = role_step(call, ROLES["planner"], phase.id) if phase.status == "gaps_found" else None
+    first = (
+        role_step(call.context, call.host, ROLES["planner"], phase.id)
+        if phase.status == "gaps_found"
+        else None
+    )
     call.finish(
         Goal(
             "plan-phase", _AFTER_PLANNING, ["phase-research"] * skip_research, phase.id, first=first
@@ -111,7 +115,7 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
             f"phase {phase.id} is not built yet", f"Run `git gsd execute-phase {phase.id}`."
         )
     if not approve:
-        first = role_step(call, ROLES["verifier"], phase.id)
+        first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
     preflight.refuse_agents()
     message = TicketResolver.of(context, call.host).message(phase, "approve the phase")

@@ -10,7 +10,6 @@ import click
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli import output
-from gsd_git.cli.commands.loop.steps import ASKED, plan_step
 from gsd_git.cli.commands.see.status import status
 from gsd_git.cli.commands.start.init import init
 from gsd_git.cli.commands.start.milestones import complete_milestone, define
@@ -19,10 +18,11 @@ from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
+from gsd_git.workflow.asked import ASKED, plan_step
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, choose
-from gsd_git.workflow.rules import Kind, Step
 from gsd_git.workflow.setup import has_planning, repository_for
+from gsd_git.workflow.steps import Kind, Step
 
 Choices = dict[str, Callable[[], object]]
 
@@ -72,7 +72,11 @@ def _choices(ctx: click.Context, call: Invocation, step: Step) -> Choices:
         call.pursue(Goal("next", most_steps=1, first=first))
 
     def answer() -> None:
-        run(plan_step(call, step.plans[0].id, click.prompt("Your answer", err=True)))
+        run(
+            plan_step(
+                call.context, call.host, step.units[0].id, click.prompt("Your answer", err=True)
+            )
+        )
 
     choices: Choices = {}
     words = step.command[0] if step.command else ""
@@ -87,12 +91,16 @@ def _choices(ctx: click.Context, call: Invocation, step: Step) -> Choices:
         )
     elif words == "complete-milestone":
         choices["Close the milestone"] = lambda: ctx.invoke(complete_milestone)
-    elif step.plans and "--answer" in words:
-        choices[f"Answer the checkpoint of {step.plans[0].id}"] = answer
+    elif step.units and "--answer" in words:
+        choices[f"Answer the checkpoint of {step.units[0].id}"] = answer
     elif words not in ("", "status") and "TEXT" not in words:
         choices[f"Run {call.hint(step)}"] = partial(_run, ctx, shlex.split(call.hint(step))[2:])
     phase = step.phase
-    if phase and not phase.plans and "context" not in read_facts(call.context, phase.id).documents:
+    if (
+        phase
+        and not phase.plans
+        and "context" not in read_facts(call.context, call.host, phase.id).documents
+    ):
         choices[f"Discuss phase {phase.id} first"] = lambda: run(
             Step(ASKED, ROLES["discusser"], phase)
         )

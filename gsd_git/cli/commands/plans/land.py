@@ -25,12 +25,12 @@ def land(
     """
     preflight.refuse_agents()
     context = options.open_context(ws)
-    plans = [find_unit(context, name) for name in names]
+    units = [find_unit(context, name) for name in names]
     outcomes = run_pipeline(
         context,
         host,
         None,
-        lambda pipeline: pipeline.land(plans),
+        lambda pipeline: pipeline.land(units),
         check=not no_check,
         accept=accept,
         as_json=as_json,

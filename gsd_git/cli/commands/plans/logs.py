@@ -9,6 +9,7 @@ from gsd_git.agents.choice import known_runtimes
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
+from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.project.loading import find_unit, load_project
 from gsd_git.store.logs import Reader
@@ -63,7 +64,7 @@ def _running(context: Context) -> dict[str, Path]:
         for r in context.store.unlanded().values()
         if r.state is State.RUNNING and not r.is_abandoned
     )
-    return {record.plan_id: context.store.log(record) for record in live}
+    return {record.unit_id: context.store.log(record) for record in live}
 
 
 def _plan_logs(context: Context, name: str | None) -> dict[str, Path]:
@@ -73,10 +74,10 @@ def _plan_logs(context: Context, name: str | None) -> dict[str, Path]:
         earlier = context.store.logs_named(name)
         if earlier and re.search("[a-z]{4}", name) and name not in (p.id for p in project.plans):
             return {name: earlier[-1]}
-        plan = find_unit(context, name)
-        return {plan.id: context.store.plan_folder(plan) / LOG}
+        unit = find_unit(context, name)
+        return {unit.id: context.store.unit_folder(unit) / LOG}
     if records := context.store.unlanded():
-        return {record.plan_id: context.store.log(record) for record in records.values()}
-    files = ((plan.id, context.store.plan_folder(plan) / LOG) for plan in project.plans)
+        return {record.unit_id: context.store.log(record) for record in records.values()}
+    files = ((plan.id, context.store.unit_folder(Unit.of(plan)) / LOG) for plan in project.plans)
     written = [(file.stat().st_mtime_ns, id, file) for id, file in files if file.exists()]
     return {id: file for _, id, file in sorted(written)[-1:]}

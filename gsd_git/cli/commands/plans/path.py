@@ -16,15 +16,15 @@ from gsd_git.store.records import State
 def path(name: str, ws: str | None, as_json: bool) -> None:
     """Print the folder in which a plan is being worked on."""
     context = options.open_context(ws)
-    plan = find_unit(context, name)
-    records = [record for record in context.store.records() if record.plan_path == plan.path]
+    unit = find_unit(context, name)
+    records = [record for record in context.store.records() if record.unit_key == unit.key]
     record = min(records, key=lambda record: record.state is State.LANDED, default=None)
     if record is None:
-        raise GsdError(f"{plan.id} has no worktree", "`git gsd status` says what to run.")
+        raise GsdError(f"{unit.id} has no worktree", "`git gsd status` says what to run.")
     folder = record.folder(context.repo)
     if not folder or not Path(folder).is_dir():
-        raise GsdError(f"{plan.id} has no worktree", f"Its work is on the branch {record.branch}.")
+        raise GsdError(f"{unit.id} has no worktree", f"Its work is on the branch {record.branch}.")
     if as_json:
-        output.say_json({"id": plan.id, "worktree": folder, "branch": record.branch})
+        output.say_json({"id": unit.id, "worktree": folder, "branch": record.branch})
     else:
         click.echo(os.fsencode(folder))  # Exactly, since it is meant for `cd`.

@@ -39,8 +39,8 @@ def retry(
     preflight.refuse_agents()
     context = options.open_context(ws)
     context = options.with_agent_flags(context, agent, script, manual, timeout)
-    plan = find_unit(context, name)
-    record = context.store.unlanded().get(plan.path)
+    unit = find_unit(context, name)
+    record = context.store.unlanded().get(unit.key)
     if record and not (context.config.agent or context.config.agent_command):
         context = context.with_config(
             replace(context.config, agent=record.agent, agent_command=record.agent_command)
@@ -50,12 +50,12 @@ def retry(
     agents = None if manual else agents_for(context, host)
     if agents:
         # A missing agent stops it now.
-        agents(plan.role_work.role if plan.role_work else "executor")
+        agents(unit.role)
     outcomes = run_pipeline(
         context,
         host,
         agents,
-        lambda pipeline: pipeline.retry(plan, fresh=fresh),
+        lambda pipeline: pipeline.retry(unit, fresh=fresh),
         check=not no_check,
         as_json=as_json,
     )

@@ -64,12 +64,10 @@ def _abandon(session: Session, name: str, yes: bool) -> None:
     with session.open("cleanup"):
         project, records = load_project(context), context.store.unlanded()
         # The plan itself may have been deleted or archived.
-        paths = [path for path, record in records.items() if record.plan_id == name]
+        paths = [path for path, record in records.items() if record.unit_id == name]
         record = records.get(paths[0] if paths else context.layout.find_plan(project, name).path)
         if record is None:
             raise InputError(f"{name} has no unlanded work")
-        output.confirm(f"Give up on the work for {record.plan_id}?", yes=yes)
-        session.abandon(
-            record, next((p for p in project.plans if p.path == record.plan_path), None)
-        )
-    output.say(f"{record.plan_id} can run afresh.")
+        output.confirm(f"Give up on the work for {record.unit_id}?", yes=yes)
+        session.abandon(record, record.unit_in(project))
+    output.say(f"{record.unit_id} can run afresh.")

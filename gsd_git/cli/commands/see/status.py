@@ -76,7 +76,7 @@ def _as_json(project_status: ProjectStatus) -> dict[str, object]:
         "milestones": [milestone_as_json(milestone) for milestone in project_status.milestones],
         "run": project_status.run,
         "units": [
-            {"id": r.plan_id, "status": r.state, "reason": r.reason}
+            {"id": r.unit_id, "status": r.state, "reason": r.reason}
             for r in project_status.other_units
         ],
         "notes": project_status.notes,
@@ -118,7 +118,7 @@ def _show(project_status: ProjectStatus) -> None:
             _show_phase(project_status, phase, found)
     for record in project_status.other_units if project_status.context else ():
         output.say(
-            ": ".join(filter(None, (f"{record.plan_id} {record.state}", record.reason))),
+            ": ".join(filter(None, (f"{record.unit_id} {record.state}", record.reason))),
             record.state,
         )
         if project_status.context and record.state == "held":

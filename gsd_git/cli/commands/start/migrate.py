@@ -82,7 +82,7 @@ def _migration(context: Context) -> Patch:
         if r.state is not State.LANDED and r.target == context.target
     )
     others = (str(h) for h in context.store.holders() if h.run and h.target == context.target)
-    if busy := [*(record.plan_id for record in records), *others]:
+    if busy := [*(record.unit_id for record in records), *others]:
         raise GsdError(f"work has not landed: {listing(busy)}", "Land it, or abandon it, first.")
     every = timelines(top, top / planning.project_dir, archived=True)
     # A root that has no phases of its own may still have archived ones.

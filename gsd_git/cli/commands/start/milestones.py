@@ -11,7 +11,6 @@ import click
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli import options, output
 from gsd_git.cli.commands.loop.phase_work import write_document
-from gsd_git.cli.commands.loop.steps import ASKED
 from gsd_git.cli.commands.start.init import init
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.running import agents_for
@@ -26,17 +25,18 @@ from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run import preflight
 from gsd_git.wording import listing
+from gsd_git.workflow.asked import ASKED
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal
-from gsd_git.workflow.rules import Step
 from gsd_git.workflow.setup import has_planning
+from gsd_git.workflow.steps import Step
 
 _AFTER_THE_ROADMAP = ("plan", "review", "execute", "gaps", "verify", "done")
 
 
 def define(call: Invocation, name: str, text: str | None) -> Goal:
     """Writes the brief if there is one. The goal then has the interview, or only what follows."""
-    facts = read_facts(call.context)
+    facts = read_facts(call.context, call.host)
     if any(phase.in_scope for phase in facts.project.phases):
         raise InputError(
             "the roadmap has phases already",

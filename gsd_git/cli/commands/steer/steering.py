@@ -7,7 +7,6 @@ import click
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli import completers, options, output
-from gsd_git.cli.commands.loop.steps import role_step
 from gsd_git.cli.commands.see.status import milestone_as_json
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.errors import InputError
@@ -21,6 +20,7 @@ from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
 from gsd_git.store.requests import Request
 from gsd_git.wording import as_markdown, one_line
+from gsd_git.workflow.asked import role_step
 
 _MILESTONE = click.argument(
     "name", metavar="[MILESTONE]", shell_complete=completers.milestones, required=False
@@ -94,7 +94,7 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
         return
     for line in steering.apply_when_free(call.context, call.host):
         output.tell(line)
-    call.once("triage", role_step(call, ROLES["triager"], None))
+    call.once("triage", role_step(call.context, call.host, ROLES["triager"], None))
 
 
 @click.command()

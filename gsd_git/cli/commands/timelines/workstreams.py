@@ -146,7 +146,7 @@ def complete(host: Host, name: str) -> None:
     unfinished = [plan for plan in load_project(context).plans if not plan.finished]
 
     def change(files: Files) -> tuple[Patch, str]:
-        if records := [record.plan_id for record in context.store.unlanded().values()]:
+        if records := [record.unit_id for record in context.store.unlanded().values()]:
             raise GsdError(f"it has work that has not landed: {listing(records)}", "Land it first.")
         message = TicketResolver.of(context, host).message(
             "workstream", f"archive {planning.workstream}"

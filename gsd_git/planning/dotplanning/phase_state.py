@@ -1,32 +1,17 @@
-"""What follows in the state files when a role's work lands."""
+"""What the state files say once a phase is planned, or verified."""
 
 from datetime import datetime
 
-from gsd_git.model import Phase, Project, RoleWork
-from gsd_git.planning import reviews
+from gsd_git.model import Phase, Project
 from gsd_git.planning.dotplanning import documents, roadmap_patch
 from gsd_git.planning.dotplanning.state_patch import set_fields
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.requirement_ids import requirements_of
 
 
-def record(
-    files: Files,
-    root: str,
-    project: Project,
-    phase: Phase | None,
-    role_work: RoleWork,
-    now: datetime,
-) -> dict[str, str]:
-    """New texts for the state files."""
-    if phase and not phase.unfinished and reviews.has_passed(files, role_work):
-        return completion(files, root, project, phase, now)
-    state = find(files, root, "STATE.md")
-    if state and role_work.role in ("roadmapper", "planner"):
-        ahead = (p for p in project.phases if p.in_milestone and p.status != "complete")
-        if current := phase or next(ahead, None):
-            return {state: _at_phase(read_text(files, state) or "", current, now)}
-    return {}
+def position(files: Files, root: str, phase: Phase, now: datetime) -> dict[str, str]:
+    path = find(files, root, "STATE.md")
+    return {path: _at_phase(read_text(files, path) or "", phase, now)} if path else {}
 
 
 def _at_phase(state: str, phase: Phase, now: datetime) -> str:

@@ -1,0 +1,102 @@
+"""The built-in roles. Each has its prompt in this folder, and beside it any rules of its own."""
+
+from gsd_git.agents.role import ABOUT_PHASE, ABOUT_PROJECT, BUILDER, Role, Scope
+from gsd_git.agents.roles import (
+    plan_checker,
+    planner,
+    quick,
+    roadmapper,
+    summarizer,
+    triager,
+    verifier,
+)
+from gsd_git.model import EXECUTOR_NAME, SHELL, WEB
+
+_TESTS = (
+    "test/*", "*/test/*", "tests/*", "*/tests/*", "spec/*", "*/spec/*",
+    "__tests__/*", "*/__tests__/*",
+    "test_*", "*/test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*", "*conftest.py",
+)  # fmt: skip
+_SIDES = {
+    "STACK": "which libraries and versions to use, and which to avoid.",
+    "FEATURES": "what users will expect, what would set this apart, and what to leave out.",
+    "ARCHITECTURE": "the parts, how data moves between them, and the order to build them in.",
+    "PITFALLS": "how such work goes wrong, the early signs, and how to prevent it.",
+}
+_MAPS = {
+    "STACK": "languages, dependencies, and how to build and run it. "
+    "Put the outside services that it talks to in INTEGRATIONS.md, beside your file.",
+    "ARCHITECTURE": "layers, entry points and data flow. "
+    "Put the folder layout in STRUCTURE.md, beside your file.",
+    "CONVENTIONS": "naming, error handling and style. "
+    "Put how tests are written and run in TESTING.md, beside your file.",
+    "CONCERNS": "debt, fragile places, known bugs and missing tests, the costliest first.",
+}
+
+EXECUTOR = Role(EXECUTOR_NAME, tools=(SHELL,), writes=("*",), tiers=BUILDER, summarizes=True)
+_ALL = (
+    EXECUTOR,
+    Role(
+        "interviewer",
+        "{brief}",
+        (*ABOUT_PROJECT, "{draft}"),
+        documents=("{project}",),
+        tiers=BUILDER,
+        interviews=True,
+        scope=Scope.NEW_MILESTONE,
+    ),
+    Role(
+        "discusser", "{context}", (*ABOUT_PROJECT, "{assumptions}"), tiers=BUILDER, interviews=True
+    ),
+    Role("assumptions-analyzer", "{assumptions}", (*ABOUT_PROJECT, "{codebase}/*.md")),
+    Role(
+        "project-researcher",
+        "{findings}/{focus}.md",
+        tools=(WEB,),
+        sides=_SIDES,
+        scope=Scope.NEW_MILESTONE,
+    ),
+    Role("phase-researcher", "{findings}/{focus}.md", tools=(WEB,), sides=_SIDES),
+    Role("ui-researcher", "{ui_spec}", (*ABOUT_PROJECT, "{research}"), (WEB,)),
+    Role("domain-researcher", "{domain}", tools=(WEB,)),
+    Role("research-synthesizer", "{research}", (*ABOUT_PROJECT, "{findings}/*.md")),
+    roadmapper.ROADMAPPER,
+    planner.PLANNER,
+    plan_checker.PLAN_CHECKER,
+    planner.REPLANNER,
+    verifier.VERIFIER,
+    summarizer.SLICE_SUMMARIZER,
+    roadmapper.REASSESSOR,
+    summarizer.MILESTONE_VALIDATOR,
+    summarizer.MILESTONE_SUMMARIZER,
+    triager.TRIAGER,
+    Role("code-reviewer", "{code_review}", ABOUT_PHASE, tiers=BUILDER),
+    Role("security-auditor", "{security}", ABOUT_PHASE, tiers=BUILDER),
+    Role("nyquist-auditor", "{validation}", ABOUT_PHASE, (SHELL,), writes=_TESTS, tiers=BUILDER),
+    Role("ui-auditor", "{ui_review}", (*ABOUT_PHASE, "{ui_spec}")),
+    Role(
+        "codebase-mapper",
+        "{codebase}/{focus}.md",
+        ("{project}",),
+        documents=(
+            "{codebase}/INTEGRATIONS.md",
+            "{codebase}/STRUCTURE.md",
+            "{codebase}/TESTING.md",
+        ),
+        sides=_MAPS,
+        scope=Scope.PROJECT,
+    ),
+    Role(
+        "debugger",
+        "{debug}/{focus}.md",
+        ("{project}", "{debug}/{focus}.md"),
+        (WEB, SHELL),
+        writes=("*",),
+        tiers=BUILDER,
+        scope=Scope.JOB,
+        summarizes=True,
+    ),
+    quick.QUICK,
+    quick.REWORKER,
+)
+ROLES = {role.name: role for role in _ALL}

@@ -1,0 +1,129 @@
+"""The step for work that a person asks for by name, whether or not the rules have it next."""
+
+from gsd_git.agents.registry import known_roles
+from gsd_git.agents.role import Role, Scope
+from gsd_git.agents.roles import EXECUTOR
+from gsd_git.agents.units import units_for
+from gsd_git.checks.check import check_at
+from gsd_git.errors import InputError
+from gsd_git.host import Host
+from gsd_git.model import Phase, Unit
+from gsd_git.project.context import Context
+from gsd_git.project.loading import find_unit, load_project
+from gsd_git.project.ticket_resolver import TicketResolver
+from gsd_git.run.briefing import Briefing, brief
+from gsd_git.run.execute import new_record
+from gsd_git.run.plan_status import Status, next_wave
+from gsd_git.wording import listing
+from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.loop import Goal, choose
+from gsd_git.workflow.steps import Kind, Step
+
+ASKED = "you asked for it"
+
+
+def pick_phase(context: Context, host: Host, name: str | None, *, built: bool = False) -> Phase:
+    """The one named, or else the one in hand. With `built`, the last that has landed work."""
+    project = load_project(context)
+    if name is not None:
+        return context.layout.find_phase(project, name)
+    if built:
+        phase = next((each for each in reversed(project.phases) if each.has_summaries), None)
+    else:
+        phase = read_facts(context, host).phase
+    if phase is None:
+        raise InputError(
+            "there is no phase to work on", "Name one, or run `git gsd next --dry-run`."
+        )
+    return phase
+
+
+def role_step(context: Context, host: Host, role: Role, phase_name: str | None) -> Step:
+    """As the rules would give it, if this role is what they have next."""
+    phase = None
+    if role.scope.has_phase:
+        phase = pick_phase(context, host, phase_name, built=role.scope is Scope.CLOSED_PHASE)
+    goal = Goal("dispatch", phase=phase.id if phase else None, without=("held", "repair", "hook"))
+    _, due = choose(context, host, goal, capped=False)
+    if due.role is role:
+        return due
+    values = role.values_when_asked(context.files.current(), context.layout, context.config, phase)
+    return Step(ASKED, role, phase, values, role.turn(phase))
+
+
+def plan_step(context: Context, host: Host, name: str, answer: str | None) -> Step:
+    """For a plan, or for any held work."""
+    unit = find_unit(context, name)
+    values = {"answer": answer} if answer else {}
+    if unit.key in context.store.unlanded():
+        return Step(ASKED, kind=Kind.RETRY, units=[unit], values=values)
+    facts = read_facts(context, host, unit.phase)
+    found = next(each for each in facts.plan_statuses if each.plan.path == unit.key)
+    if found.status is not Status.PENDING and not found.at_checkpoint:
+        reason = f": {found.reason}" if found.reason else ""
+        raise InputError(f"{unit.id} is {found.status}{reason}")
+    if found.after:
+        raise InputError(f"{unit.id} comes after {listing(found.after)}")
+    return Step(ASKED, phase=facts.phase, kind=Kind.WAVE, units=[unit], values=values)
+
+
+def dispatch_step(
+    context: Context, host: Host, name: str, phase_name: str | None, answer: str | None
+) -> Step:
+    """`name` is a role's, a plan's, or `next`."""
+    if name == "next":
+        return choose(context, host, Goal("next"), capped=False)[1]
+    role = known_roles(host).named(name)
+    if role is None:
+        return plan_step(context, host, name, answer)
+    if role is EXECUTOR:
+        return _wave_step(context, host, phase_name)
+    if role.scope is Scope.JOB:
+        hint = "Use `git gsd debug` or `git gsd quick`."
+        raise InputError(f"{role.name} needs to be told the job", hint)
+    step = role_step(context, host, role, phase_name)
+    if step.why == ASKED and _is_too_early(context, host, role):
+        raise InputError(f"{role.name} is not due", "`git gsd next --dry-run` says what is.")
+    return step
+
+
+def _wave_step(context: Context, host: Host, phase_name: str | None) -> Step:
+    facts = read_facts(context, host, pick_phase(context, host, phase_name).id)
+    units = [Unit.of(each.plan) for each in next_wave(facts.plan_statuses, attended=False)]
+    if not units:
+        raise InputError("no plan is ready to run", "`git gsd status` says why.")
+    return Step(ASKED, phase=facts.phase, kind=Kind.WAVE, units=units)
+
+
+def _is_too_early(context: Context, host: Host, role: Role) -> bool:
+    """A role that closes something runs only when that is ready for it."""
+    if role.scope is Scope.BUILT_MILESTONE:
+        return read_facts(context, host).phase is not None
+    return role.scope in (Scope.VERIFIED_PHASE, Scope.VALIDATED_MILESTONE)
+
+
+def prompt_for(context: Context, host: Host, role_name: str, name: str | None) -> Briefing:
+    """What an agent in this role would be sent. `name` is a plan's or a phase's."""
+    roles = known_roles(host)
+    role = roles.named(role_name)
+    if role is None:
+        raise InputError(f"there is no role {role_name}", f"Roles: {listing(roles.names, 40)}.")
+    unit = _unit_to_show(context, host, role, name)
+    project = load_project(context)
+    record = context.store.unlanded().get(unit.key) or new_record(context, unit)
+    trailers = TicketResolver.of(context, host).of_unit(project, unit)
+    files, check = context.files.current(), check_at(context, context.tip())
+    return brief(context, project, unit, record, trailers, files, check, attended=False)
+
+
+def _unit_to_show(context: Context, host: Host, role: Role, name: str | None) -> Unit:
+    if role is not EXECUTOR:
+        step = role_step(context, host, role, name)
+        example = {"request": "<your text>", "focus": "job"} if role.scope is Scope.JOB else {}
+        return units_for(context, role, step.phase, {**example, **step.values}, turn=step.turn)[0]
+    if name:
+        return find_unit(context, name)
+    unfinished = pick_phase(context, host, None).unfinished
+    if not unfinished:
+        raise InputError("no plan is left to run", "Name one.")
+    return Unit.of(unfinished[0])
