@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.config import KEYS, Config
-from gsd_git.config_keys import written
+from gsd_git.config.keys import written
 from gsd_git.errors import GsdError, InputError
 from gsd_git.guards import install
 from gsd_git.guards.install import HOOKS, Health

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gsd_git.config import Layer, load_config
-from gsd_git.config_keys import PROJECT_CODE
+from gsd_git.config.readers import PROJECT_CODE
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.git.run import GitError, git

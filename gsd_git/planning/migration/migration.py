@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from gsd_git.config import KEYS, load_config
-from gsd_git.config_keys import written
+from gsd_git.config.keys import written
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan
 from gsd_git.planning.dotplanning import names, plans

@@ -8,7 +8,7 @@ from gsd_git.agents.choice import known_runtimes
 from gsd_git.checks.check import find_check
 from gsd_git.cli import completers, options, output
 from gsd_git.config import KEYS, PERSONAL, Config, known_key, resolve
-from gsd_git.config_keys import find_key, parse_value, written
+from gsd_git.config.keys import find_key, parse_value, written
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.guards import commit_messages

@@ -1,0 +1,127 @@
+"""Every setting, declared once. docs/config.md says what each means."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+from gsd_git.config.readers import (
+    Reader,
+    hooks_run,
+    one_of,
+    read_boolean,
+    read_comma_list,
+    read_commit_template,
+    read_count,
+    read_dollars,
+    read_label,
+    read_pattern,
+    read_project_code,
+    read_role_folders,
+    read_role_names,
+    read_seconds,
+    read_text,
+    read_texts,
+)
+
+
+class Setting(NamedTuple):
+    # Where one layer has several of these, the last one wins.
+    keys: tuple[str, ...]
+    read: Reader
+    # Whether a layer adds its entries to those of the layers below, or replaces the value.
+    merges: bool = False
+    # What `config set` takes, if that is less than what a file may hold.
+    read_strictly: Reader | None = None
+    # For one role's entry, if `config set KEY.ROLE` may set it.
+    read_entry: Reader | None = None
+
+
+def _setting(default: object, read: Reader, *keys: str, strictly: Reader | None = None) -> Any:
+    return field(default=default, metadata={"setting": Setting(keys, read, read_strictly=strictly)})
+
+
+def _by_role(read: Reader, key: str, entry: Reader | None = None) -> Any:
+    """A mapping that starts empty, and that each layer adds to."""
+    setting = Setting((key,), read, merges=True, read_entry=entry)
+    return field(default_factory=dict, metadata={"setting": setting})
+
+
+_read_profile = one_of("quality", "balanced", "budget", "adaptive", "inherit")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Config:
+    """`config list` shows the settings in this order."""
+
+    project_code: str | None = _setting(
+        None, read_label, "project_code", strictly=read_project_code
+    )
+    commit_docs: bool = _setting(True, read_boolean, "planning.commit_docs", "commit_docs")
+    model_profile: str = _setting("balanced", read_label, "model_profile", strictly=_read_profile)
+    model_overrides: Mapping[str, str] = _by_role(read_role_names, "model_overrides", read_label)
+    phase_id_convention: str | None = _setting(None, read_label, "phase_id_convention")
+    parallel: bool = _setting(True, read_boolean, "parallelization", "parallelization.enabled")
+    max_agents: int = _setting(4, read_count, "parallelization.max_concurrent_agents")
+    use_worktrees: bool = _setting(True, read_boolean, "workflow.use_worktrees")
+    cleanup_worktrees: bool = _setting(True, read_boolean, "workflow.cleanup_worktrees")
+    worktree_dir: str | None = _setting(None, read_text, "workflow.worktree_dir")
+    agent: str | None = _setting(None, read_label, "workflow.agent")
+    agent_command: str | None = _setting(None, read_text, "workflow.agent_command")
+    setup_command: str | None = _setting(None, read_text, "workflow.setup_command")
+    teardown_command: str | None = _setting(None, read_text, "workflow.teardown_command")
+    build_command: str | None = _setting(None, read_text, "workflow.build_command")
+    test_command: str | None = _setting(None, read_text, "workflow.test_command")
+    plan_timeout: float = _setting(3600, read_seconds, "workflow.plan_timeout")
+    test_gate_timeout: float = _setting(600, read_seconds, "workflow.test_gate_timeout")
+    snapshot_interval: float = _setting(60, read_seconds, "workflow.snapshot_interval")
+    ticket_field: str = _setting("ticket", read_label, "workflow.ticket_field")
+    ticket_pattern: str | None = _setting(None, read_pattern, "workflow.ticket_pattern")
+    commit_template: str | None = _setting(None, read_commit_template, "workflow.commit_template")
+    role_agents: Mapping[str, str] = _by_role(read_role_names, "workflow.role_agents")
+    agent_skills: Mapping[str, Sequence[str]] = _by_role(
+        read_role_folders, "agent_skills", read_comma_list
+    )
+    research: bool = _setting(True, read_boolean, "workflow.research")
+    plan_check: bool = _setting(True, read_boolean, "workflow.plan_check")
+    verifier: bool = _setting(True, read_boolean, "workflow.verifier")
+    discuss_mode: str = _setting("discuss", read_label, "workflow.discuss_mode")
+    budget_usd: float = _setting(50, read_dollars, "workflow.budget_usd")
+    max_attempts: int = _setting(2, read_count, "workflow.max_attempts")
+    branching_strategy: str = _setting(
+        "none", one_of("none", "phase", "milestone"), "git.branching_strategy"
+    )
+    phase_branch_template: str = _setting(
+        "gsd/phase-{phase}-{slug}", read_label, "git.phase_branch_template"
+    )
+    milestone_branch_template: str = _setting(
+        "gsd/{milestone}-{slug}", read_label, "git.milestone_branch_template"
+    )
+    base_branch: str | None = _setting(None, read_label, "git.base_branch")
+    create_tag: bool = _setting(True, read_boolean, "git.create_tag")
+    reassess: bool = _setting(False, read_boolean, "workflow.reassess")
+    parallel_tasks: bool = _setting(True, read_boolean, "workflow.parallel_tasks")
+    parallel_slices: bool = _setting(True, read_boolean, "workflow.parallel_slices")
+    memory_budget: int = _setting(12_000, read_count, "workflow.memory_budget")
+    custom_instructions: Sequence[str] = _setting((), read_texts, "custom_instructions")
+    post_unit_hooks: Sequence[Mapping[str, Any]] = _setting(
+        (), hooks_run("after"), "post_unit_hooks"
+    )
+    pre_dispatch_hooks: Sequence[Mapping[str, Any]] = _setting(
+        (), hooks_run("before"), "pre_dispatch_hooks"
+    )
+    # No key sets this: it is read from the person's git config alone.
+    full_access: bool = False
+
+    @property
+    def jobs(self) -> int:
+        return self.max_agents if self.parallel else 1
+
+
+# By the name of the field.
+SETTINGS: dict[str, Setting] = {
+    each.name: each.metadata["setting"] for each in fields(Config) if "setting" in each.metadata
+}
+# Each key's field and reader.
+KEYS: dict[str, tuple[str, Reader]] = {
+    key: (name, setting.read) for name, setting in SETTINGS.items() for key in setting.keys
+}
