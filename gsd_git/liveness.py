@@ -36,7 +36,10 @@ def is_alive(pid: int) -> bool:
 def is_git_working_in(folder: Path) -> bool:
     import psutil
 
-    found = (process.info for process in psutil.process_iter(["name", "cwd", "cmdline"]))
-    # `git gsd` is itself a git process, which only waits for us.
-    gits = (p for p in found if p["name"] == "git" and "gsd" not in (p["cmdline"] or ()))
-    return any(git["cwd"] and Path(git["cwd"]) == folder for git in gits)
+    for process in psutil.process_iter(["name", "cwd", "cmdline"]):
+        info = process.info
+        # `git gsd` is itself a git process, which only waits for us.
+        is_git = info["name"] == "git" and "gsd" not in (info["cmdline"] or ())
+        if is_git and info["cwd"] and Path(info["cwd"]) == folder:
+            return True
+    return False

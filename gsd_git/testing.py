@@ -13,6 +13,9 @@ import pytest
 
 # It writes one file and a summary, and leaves the committing to `git gsd`.
 AGENT = 'echo built >"$GSD_PLAN_ID.txt" && echo "**Built $GSD_PLAN_ID.**" >"$GSD_OUTPUT"'
+_PROGRAMS = (
+    "awk basename cat chmod cp dirname env git grep ln mkdir mv readlink rm sed sh sleep touch tr"
+)
 
 
 @dataclass(frozen=True)
@@ -79,16 +82,21 @@ class GsdProject:
         )
         (info / "entry_points.txt").write_text(f"[gsd_git]\n{name} = {module.__name__}\n")
         source = Path(module.__file__)
-        home = source.parents[module.__name__.count(".") + (source.name == "__init__.py")]
-        self.env["PYTHONPATH"] = os.pathsep.join(
-            filter(None, (str(self.bin), str(home), self.env.get("PYTHONPATH")))
-        )
+        depth = module.__name__.count(".")
+        if source.name == "__init__.py":
+            depth += 1
+        search_path = [str(self.bin), str(source.parents[depth])]
+        if earlier := self.env.get("PYTHONPATH"):
+            search_path.append(earlier)
+        self.env["PYTHONPATH"] = os.pathsep.join(search_path)
 
 
 @pytest.fixture
 def gsd_project(tmp_path: Path) -> GsdProject:
     """Its roadmap has one phase, with no plans yet."""
-    path, programs, home = (tmp_path / name for name in ("project", "bin", "gsd-home"))
+    path = tmp_path / "project"
+    programs = tmp_path / "bin"
+    home = tmp_path / "gsd-home"
     for folder in (path, programs, home):
         folder.mkdir()
     for name in _PROGRAMS.split():
@@ -101,14 +109,9 @@ def gsd_project(tmp_path: Path) -> GsdProject:
         "GIT_CONFIG_NOSYSTEM": "1",
         "LC_ALL": "C.UTF-8",
     }
-    project = GsdProject(
-        path, programs, env | {k: v for k, v in os.environ.items() if k == "PYTHONPATH"}
-    )
+    if "PYTHONPATH" in os.environ:
+        env["PYTHONPATH"] = os.environ["PYTHONPATH"]
+    project = GsdProject(path, programs, env)
     project.run("git", "init", "-q", "--initial-branch=main")
     project.commit({".planning/ROADMAP.md": "- [ ] **Phase 1: Core**\n"})
     return project
-
-
-_PROGRAMS = (
-    "awk basename cat chmod cp dirname env git grep ln mkdir mv readlink rm sed sh sleep touch tr"
-)

@@ -10,6 +10,7 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Control characters, bidirectional overrides, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_TIME_UNITS = {"year": 31_557_600, "month": 2_629_800, "day": 86_400, "hour": 3600, "minute": 60}
 
 
 def printable(text: str) -> str:
@@ -49,7 +50,9 @@ def as_markdown(text: str, limit: int = 400) -> str:
 def with_code_spans(text: str, limit: int = 400) -> str:
     """As `as_markdown`, but code spans, in which nothing is markup, stay code. Not for tables."""
     parts = re.split(r"( ?(?<!`)`[^`]+`(?!`) ?)", one_line(text, limit))
-    return "".join(part if n % 2 else as_markdown(part, limit) for n, part in enumerate(parts))
+    # The split leaves the code spans at the odd positions.
+    parts[::2] = [as_markdown(part, limit) for part in parts[::2]]
+    return "".join(parts)
 
 
 def from_markdown(text: str) -> str:
@@ -68,12 +71,7 @@ def slugify(name: str) -> str:
 
 
 def ago(seconds: float) -> str:
-    units = (
-        ("year", 31_557_600),
-        ("month", 2_629_800),
-        ("day", 86_400),
-        ("hour", 3600),
-        ("minute", 60),
-    )
-    found = next(((name, size) for name, size in units if seconds >= size), None)
-    return f"{counted(int(seconds // found[1]), found[0])} ago" if found else "just now"
+    for unit, size in _TIME_UNITS.items():
+        if seconds >= size:
+            return f"{counted(int(seconds // size), unit)} ago"
+    return "just now"

@@ -1,8 +1,9 @@
-"""Moving a branch: once, from the commit that was expected, and over nobody's work."""
+"""Moving a branch from the commit that was expected, without overwriting anyone's work."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored, linked_worktrees
@@ -13,6 +14,9 @@ from gsd_git.liveness import is_git_working_in
 from gsd_git.model import PathSet
 from gsd_git.storage import read_json, write_json
 from gsd_git.wording import listing
+
+if TYPE_CHECKING:
+    from gsd_git.git.objects import Change, Entry, Objects
 
 
 class InTheWay(GsdError):
@@ -36,7 +40,8 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path)
         else:
             _fast_forward(Repo.open(path), branch, old, new, why, marker)
     except GitError as error:
-        if not repo.is_ancestor(new, now := tip()):
+        now = tip()
+        if not repo.is_ancestor(new, now):
             if now != old:
                 return False
             raise InTheWay(f"git would not move {branch}", error.stderr) from error
@@ -61,8 +66,14 @@ def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str, mar
     try:
         git(
             checkout.path,
-            *("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash"),
-            *("--no-verify-signatures", new),
+            "merge",
+            "-q",
+            "--ff-only",
+            "--no-overwrite-ignore",
+            "--no-autostash",
+            "--no-squash",
+            "--no-verify-signatures",
+            new,
             config={"pull.twohead": "ort", **defaults},
             env={"GIT_REFLOG_ACTION": f"gsd: {why}"},
             hooks=True,
@@ -93,26 +104,31 @@ def _roll_back(checkout: Repo, old: str, new: str) -> None:
     """Only what git had written. A file that the person has edited since stays."""
     if checkout.head() != old:
         return
-    objects, dirty = checkout.objects, set(checkout.status().uncommitted)
+    objects = checkout.objects
+    dirty = set(checkout.status().uncommitted)
     changes = {change.path: change for change in objects.changes(old, new) if change.path in dirty}
     if not changes:
         return
     on_disk = snapshot_tree(checkout, PathSet(dirty - changes.keys())).tree
-    ours = []
-    for path, change in changes.items():
-        now = objects.entry(on_disk, path)
-        if now and now.is_file and change.new and change.new.is_file:
-            # The file that git was writing has only its beginning.
-            is_ours = now == change.old or objects.blob(change.new.id).startswith(
-                objects.blob(now.id)
-            )
-        else:
-            is_ours = now in (None, change.old, change.new) or bool(now and now.is_folder)
-        ours += [path] * is_ours
+    ours = [
+        path
+        for path, change in changes.items()
+        if _is_written_by_git(objects, change, objects.entry(on_disk, path))
+    ]
     checkout.with_paths("reset", "-q", old, paths=changes)
-    added = (path for path in ours if changes[path].old is None)
+    added = [path for path in ours if changes[path].old is None]
     ignored.delete(checkout.path, [path for path in added if not (checkout.path / path).is_dir()])
-    checkout.with_paths("restore", paths=(path for path in ours if changes[path].old))
+    checkout.with_paths("restore", paths=[path for path in ours if changes[path].old])
+
+
+def _is_written_by_git(objects: "Objects", change: "Change", now: "Entry | None") -> bool:
+    """Whether a checkout that was cut off during `change` could have left `now` on disk."""
+    if now is None or now.is_folder or now in (change.old, change.new):
+        return True
+    if now.is_file and change.new and change.new.is_file:
+        # The file that git was writing has only its beginning.
+        return objects.blob(change.new.id).startswith(objects.blob(now.id))
+    return False
 
 
 def write_commit(
@@ -122,7 +138,7 @@ def write_commit(
     message: str,
     env: Mapping[str, str] | None = None,
 ) -> str:
-    """`commit-tree` pays no heed to `commit.gpgSign`, so we do."""
+    """Signs if `commit.gpgSign` says so, which `commit-tree` itself ignores."""
     sign = ["-S"] if repo.signs_commits else []
     links = [word for parent in parents for word in ("-p", parent)]
     args = ("commit-tree", *sign, *links, tree)

@@ -23,24 +23,32 @@ def without_paths(repo: Repo, base: str, head: str, paths: Sequence[str]) -> str
         "--encoding=UTF-8",
     )
     fields = git(repo.path, "log", *options, f"--format={_FORMAT}", f"{base}..{head}", "--").fields
-    objects, copies = repo.objects, dict[str, str]()
+    objects = repo.objects
+    copies: dict[str, str] = {}
     for start in range(0, len(fields), 8):
         ids, *people, message = fields[start : start + 8]
         commit, *originals = ids.split()
-        parents = list(dict.fromkeys(copies.get(parent, parent) for parent in originals))
-        parents = [
-            p for p in parents if not any(p != q and repo.is_ancestor(p, q) for q in parents)
-        ]
-        # A merge of the base, by whatever route, brings the base's own changes to these paths.
-        is_merge = len(originals) > 1
-        source = repo.merge_base(base, commit) if is_merge else next(iter(parents), None)
-        tree = objects.edit(
-            commit, {path: objects.entry(source, path) if source else None for path in paths}
-        )
+        parents = _independent(repo, [copies.get(parent, parent) for parent in originals])
+        if len(originals) > 1:
+            # A merge of the base, by whatever route, brings the base's own changes to these paths.
+            source = repo.merge_base(base, commit)
+        else:
+            source = parents[0] if parents else None
+        entries = {path: objects.entry(source, path) if source else None for path in paths}
+        tree = objects.edit(commit, entries)
         if len(parents) == 1 and tree == objects.tree_id(parents[0]):
             copies[commit] = parents[0]
         else:
-            copies[commit] = write_commit(
-                repo, tree, parents, message, dict(zip(_PEOPLE, people, strict=True))
-            )
+            env = dict(zip(_PEOPLE, people, strict=True))
+            copies[commit] = write_commit(repo, tree, parents, message, env)
     return copies.get(head, head)
+
+
+def _independent(repo: Repo, commits: list[str]) -> list[str]:
+    """Without repeats, and without any that is an ancestor of another."""
+    unique = list(dict.fromkeys(commits))
+    return [
+        commit
+        for commit in unique
+        if not any(commit != other and repo.is_ancestor(commit, other) for other in unique)
+    ]

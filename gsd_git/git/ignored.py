@@ -49,7 +49,11 @@ def as_folders(checkout: Repo, paths: Collection[str]) -> list[str]:
     if not paths:
         return []
     ignored = {path.rstrip("/") for path in checkout.status(ignored=True).ignored}
-    return sorted({next((p for p in lineage(path) if p in ignored), path) for path in paths})
+
+    def ignored_folder_or_itself(path: str) -> str:
+        return next((step for step in lineage(path) if step in ignored), path)
+
+    return sorted({ignored_folder_or_itself(path) for path in paths})
 
 
 def files_under(root: Path, paths: Iterable[str]) -> Iterator[str]:
@@ -69,7 +73,9 @@ def documents(
     checkout: Repo, outside_git: Iterable[str], skip: Callable[[str], bool]
 ) -> Iterator[str]:
     """The files at or below these planning paths, which may themselves be links."""
-    for path in (path for path in outside_git if not skip(path)):
+    for path in outside_git:
+        if skip(path):
+            continue
         if (checkout.path / path).is_file():
             yield path
         for folder, folders, names in os.walk(checkout.path / path):
@@ -103,7 +109,8 @@ def copy_in(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> None:
 
 
 def _stamp(file: Path) -> tuple[int, int]:
-    return (status := file.stat()).st_size, status.st_mtime_ns
+    status = file.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def file_time_after_now(worktree: Repo) -> int:
@@ -118,7 +125,7 @@ def file_time_after_now(worktree: Repo) -> int:
 
 
 def written_since(worktree: Repo, never_commit: Iterable[str], time_ns: int) -> list[str]:
-    """Ignored and private files that are new or changed, outside caches and build folders."""
+    """New or changed files that are ignored or never committed, outside caches and builds."""
     ignored = worktree.status(ignored=True).ignored
     kept = [path for path in ignored if not _is_build_output(worktree.path / path)]
     files = set(files_under(worktree.path, [*kept, *never_commit]))
@@ -126,8 +133,9 @@ def written_since(worktree: Repo, never_commit: Iterable[str], time_ns: int) -> 
 
 
 def _is_build_output(path: Path) -> bool:
-    is_named_so = path.name in _BUILD_FOLDERS and path.is_dir()
-    return is_named_so and any(any(path.parent.glob(pattern)) for pattern in _BUILD_FILES)
+    if path.name not in _BUILD_FOLDERS or not path.is_dir():
+        return False
+    return any(any(path.parent.glob(pattern)) for pattern in _BUILD_FILES)
 
 
 def move_out(root: Path, paths: Iterable[str], folder: Path) -> None:
@@ -142,7 +150,8 @@ def move_out(root: Path, paths: Iterable[str], folder: Path) -> None:
 
 def delete(root: Path, paths: list[str]) -> None:
     """Remove these, and folders that are then empty. Our own `git clean` would be refused."""
-    for path in (path.rstrip("/") for path in paths):
+    for given in paths:
+        path = given.rstrip("/")
         if (root / path).is_dir() and not (root / path).is_symlink():
             shutil.rmtree(root / path)
         else:

@@ -46,8 +46,10 @@ def git_dirs(repo: Repo) -> list[Path]:
 
 
 def checked_out_at(repo: Repo, branch: str) -> Path | None:
-    on_branch = (p for p, facts in _listed(repo).items() if f"branch {BRANCHES}{branch}" in facts)
-    return next((path for path in on_branch if path.is_dir()), None)
+    for path, attributes in _listed(repo).items():
+        if f"branch {BRANCHES}{branch}" in attributes and path.is_dir():
+            return path
+    return None
 
 
 def being_rebased(repo: Repo, branch: str) -> bool:
@@ -65,7 +67,7 @@ def set_lock_reason(worktree: Repo, reason: str) -> None:
 
 
 def locked_for(repo: Repo, reason: str) -> list[Path]:
-    return [path for path, facts in _listed(repo).items() if f"locked {reason}" in facts]
+    return [path for path, attributes in _listed(repo).items() if f"locked {reason}" in attributes]
 
 
 def paths(repo: Repo) -> list[Path]:
@@ -79,10 +81,11 @@ def is_registered(repo: Repo, path: Path) -> bool:
 
 def _listed(repo: Repo) -> dict[Path, list[str]]:
     found: dict[Path, list[str]] = {}
-    facts: list[str] = []
+    attributes: list[str] = []
     for line in git(repo.path, "worktree", "list", "--porcelain", "-z").fields:
         if line.startswith("worktree "):
-            facts = found[Path(line.removeprefix("worktree "))] = []
+            attributes = []
+            found[Path(line.removeprefix("worktree "))] = attributes
         else:
-            facts.append(line)
+            attributes.append(line)
     return found

@@ -24,7 +24,9 @@ def read_log(repo: Repo, *args: str, stdin: str = "") -> list[Commit]:
     for entry in git(repo.path, "log", *options, *args, "--", stdin=stdin).fields:
         id, parents, subject, *lines = entry.split("\n")
         trailers: dict[str, list[str]] = {}
-        for key, _, value in (line.partition(": ") for line in lines if line):
-            trailers.setdefault(key.lower(), []).append(value)
+        for line in lines:
+            if line:
+                key, _, value = line.partition(": ")
+                trailers.setdefault(key.lower(), []).append(value)
         commits.append(Commit(id, parents.split(), subject, trailers))
     return commits

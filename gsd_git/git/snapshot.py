@@ -24,9 +24,9 @@ _LOOK_AT_THE_DISK = {
     "core.untrackedCache": "false",
 }
 # The paths of some entries of `ls-files -v --stage`: a tag, a mode, more, then a tab and the path.
-_ANY, _FLAGGED, _SUBMODULE = (
-    re.compile(rf"\0{start}[^\t]*\t([^\0]*)") for start in ("", "[a-zS]", ". 160000")
-)
+_ANY = re.compile(r"\0[^\t]*\t([^\0]*)")
+_FLAGGED = re.compile(r"\0[a-zS][^\t]*\t([^\0]*)")
+_SUBMODULE = re.compile(r"\0. 160000[^\t]*\t([^\0]*)")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class _Index:
 def snapshot_tree(
     worktree: Repo, never_commit: PathSet, pass_over: Callable[[str], bool] = lambda _: False
 ) -> Snapshot:
-    """Every tracked or unignored file. `private` paths are left out and never read.
+    """Every tracked or unignored file. Paths in `never_commit` are left out and never read.
 
     Paths to `pass_over` stay as the index has them.
     """
@@ -81,11 +81,11 @@ def snapshot_tree(
         flagged = _FLAGGED.findall(entries)
         index.update("--no-assume-unchanged", paths=flagged)
         # A flagged file that is absent lies outside a sparse checkout; it was not deleted.
-        index.update("--no-skip-worktree", paths=(p for p in flagged if os.path.lexists(root / p)))
+        in_checkout = [path for path in flagged if os.path.lexists(root / path)]
+        index.update("--no-skip-worktree", paths=in_checkout)
         if never_commit:
-            index.update(
-                "--force-remove", paths=(p for p in _ANY.findall(entries) if p in never_commit)
-            )
+            left_out = [path for path in _ANY.findall(entries) if path in never_commit]
+            index.update("--force-remove", paths=left_out)
 
         differing = dict.fromkeys(index.list("--modified", "--others", "--exclude-standard"))
         submodules = _SUBMODULE.findall(entries)
@@ -95,10 +95,13 @@ def snapshot_tree(
         unsaved += [path for path in submodules if _has_own_work(root / path)]
 
         skipped = {*nested, *submodules}
-        paths = [p for p in differing if p not in never_commit and p.rstrip("/") not in skipped]
-        paths = [path for path in paths if not pass_over(path)]
+        paths = [
+            path
+            for path in differing
+            if path not in never_commit and path.rstrip("/") not in skipped and not pass_over(path)
+        ]
         present = {path for path in paths if _is_file_or_link(root, path)}
-        readable = {p for p in present if (root / p).is_symlink() or os.access(root / p, os.R_OK)}
+        readable = {path for path in present if _is_readable(root / path)}
         index.update("--force-remove", paths=(path for path in paths if path not in present))
         index.update("--add", "--replace", paths=readable)
         return Snapshot(index.run("write-tree").strip(), unsaved + sorted(present - readable))
@@ -109,6 +112,10 @@ def _is_file_or_link(root: Path, path: str) -> bool:
     if any((root / folder).is_symlink() for folder in folders):
         return False
     return (root / path).is_symlink() or (root / path).is_file()
+
+
+def _is_readable(file: Path) -> bool:
+    return file.is_symlink() or os.access(file, os.R_OK)
 
 
 def _has_own_work(submodule: Path) -> bool:

@@ -14,11 +14,10 @@ def _recorded(root: Path) -> dict[str, str]:
 
 
 def has_unpushed(git_dir: Path) -> bool:
-    """Also if git cannot tell."""
-    place = (f"--git-dir={git_dir}", "--work-tree=.")
-    found = git(
-        Path("/"), *place, "rev-list", "-1", "--all", "--not", "--remotes", "--tags", ok=None
-    )
+    """True as well if git cannot tell."""
+    location = (f"--git-dir={git_dir}", "--work-tree=.")
+    unpushed = ("--all", "--not", "--remotes", "--tags")
+    found = git(Path("/"), *location, "rev-list", "-1", *unpushed, ok=None)
     return bool(found.code or found.out)
 
 
@@ -30,9 +29,8 @@ def populate(checkout: Path, worktree: Path) -> None:
             continue
         shutil.rmtree(folder, ignore_errors=True)
         options = ("--quiet", "--no-checkout", "--origin=origin", "--")
-        git(
-            worktree, "clone", *options, str(source), path, config={"protocol.file.allow": "always"}
-        )
+        config = {"protocol.file.allow": "always"}
+        git(worktree, "clone", *options, str(source), path, config=config)
         if url := git(source, "config", "remote.origin.url", ok=(0, 1)).line:
             git(folder, "config", "remote.origin.url", url)
         if git(folder, "cat-file", "-e", commit, ok=None).code:
