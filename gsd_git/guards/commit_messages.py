@@ -38,18 +38,21 @@ class Trailers:
 
     @property
     def lines(self) -> list[str]:
-        values = astuple(self)
-        return [f"{key}: {one_line(v, 4096)}" for key, v in zip(_ORDER, values, strict=True) if v]
+        pairs = zip(_ORDER, astuple(self), strict=True)
+        return [f"{key}: {one_line(value, 4096)}" for key, value in pairs if value]
 
 
 def subject_form(config: Config, trailers: Trailers) -> str:
     """`commit_template` with these trailers' values in. An unknown one goes, with its brackets."""
     form = config.commit_template or ""
     values = {"project": trailers.project, "plan": trailers.plan, "ticket": trailers.ticket}
-    for name in (name for name, value in values.items() if not value):
-        form = re.sub(
-            rf"\(\{{{name}\}}\)| ?\[\{{{name}\}}\]|^\{{{name}\}}:| ?\{{{name}\}}", "", form
-        )
+    for name, value in values.items():
+        if not value:
+            placeholder = rf"\{{{name}\}}"
+            with_brackets = (
+                rf"\({placeholder}\)| ?\[{placeholder}\]|^{placeholder}:| ?{placeholder}"
+            )
+            form = re.sub(with_brackets, "", form)
     # Braces in a value would be read as another placeholder.
     known = {name: re.sub("[{}]", "", value) for name, value in values.items() if value}
     return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), form).strip()
@@ -73,11 +76,15 @@ def message(
     """For a commit of our own."""
     all_trailers = list(all_trailers)
     lines = dict.fromkeys(line for trailers in all_trailers for line in trailers.lines)
-    ordered = sorted(lines, key=lambda line: _ORDER.index(line.split(":")[0]))
+    ordered = sorted(lines, key=lambda line: _ORDER.index(_key(line)))
     # A commit for several plans has room in its subject for one ticket.
     lead = next((trailers for trailers in all_trailers if trailers.ticket), all_trailers[0])
     parts = (subject(config, lead, kind, scope, what), body, "\n".join(ordered))
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def _key(trailer: str) -> str:
+    return trailer.partition(":")[0]
 
 
 def script_settings(
@@ -86,11 +93,12 @@ def script_settings(
     """What hooks/thread.sh needs to know."""
     form = subject_form(config, trailers)
     pieces = (
-        _PARTS.get(p) or re.sub(r"[\[\\.^$*+?(){|]", r"\\\g<0>", p)
-        for p in _PLACEHOLDER.split(form)
+        _PARTS.get(piece) or re.sub(r"[\[\\.^$*+?(){|]", r"\\\g<0>", piece)
+        for piece in _PLACEHOLDER.split(form)
     )
+    lines = [line for line in trailers.lines if _key(line) not in except_keys]
     return {
-        "gsd_trailers": "\n".join(t for t in trailers.lines if t.split(":")[0] not in except_keys),
+        "gsd_trailers": "\n".join(lines),
         "gsd_template": form,
         "gsd_conforms": f"^{''.join(pieces)}$",
     }

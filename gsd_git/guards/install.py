@@ -52,23 +52,23 @@ def health(folder: Path, name: str) -> Health:
 
 def status(repo: Repo, folder: Path) -> dict[str, Health]:
     """`folder` is where git looks for hooks now."""
-    found, default = (
-        {name: health(folder, name) for name in HOOKS},
-        (repo.common_dir / "hooks").resolve(),
-    )
-    for name in (name for name in HOOKS if found[name] is Health.MISSING):
-        if health(default, name) is not Health.MISSING:
+    found = {name: health(folder, name) for name in HOOKS}
+    default = (repo.common_dir / "hooks").resolve()
+    for name in HOOKS:
+        if found[name] is Health.MISSING and health(default, name) is not Health.MISSING:
             found[name] = Health.BYPASSED
     return found
 
 
 def earlier_hook(folder: Path, name: str) -> Path | None:
-    return path if os.path.lexists(path := _aside(folder) / name) else None
+    path = _aside(folder) / name
+    return path if os.path.lexists(path) else None
 
 
 def install(folder: Path) -> bool:
     """Whether anything changed."""
-    aside, changed = _aside(folder), False
+    aside = _aside(folder)
+    changed = False
     folder.mkdir(parents=True, exist_ok=True)
     aside.mkdir(exist_ok=True)
     (aside / ".gitignore").write_text("*\n")
@@ -114,7 +114,8 @@ def _withdraw(folder: Path, name: str) -> None:
     if earlier := earlier_hook(folder, name):
         home = places[0] if places else folder / name
         if home.name != name and earlier.is_file() and _MANAGERS_MARK in earlier.read_bytes():
-            home = folder / name  # Where its manager would call it, it would call the manager back.
+            # Under the name that its manager calls, the manager's own hook would call itself.
+            home = folder / name
         while os.path.lexists(home):
             home = home.with_name(home.name + ".old")
         earlier.rename(home)

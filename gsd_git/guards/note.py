@@ -10,20 +10,25 @@ from gsd_git.storage import replace_file
 
 
 def leave(
-    settings: Mapping[str, str], scope: str, home: Path, rivals: list[Path], since: float
+    settings: Mapping[str, str], scope: str, home: Path, other_homes: list[Path], since: float
 ) -> None:
-    """`settings` rest on `home` and its `rivals` as of `since`; with a scope, on all within."""
-    path, lead = os.environ.get("GSD_NOTE"), os.environ.get("GSD_NOTE_LEAD", "")
-    watched = list(map(str, dict.fromkeys([home, *rivals])))
-    if not path or bool(scope) != bool(lead) or scope not in lead or "\n" in "".join(watched):
+    """`settings` hold until `home`, or a folder that could take its place, changes after `since`.
+
+    With a scope, a change at any depth counts.
+    """
+    path = os.environ.get("GSD_NOTE")
+    lead = os.environ.get("GSD_NOTE_LEAD", "")
+    shell_saw_scope = scope in lead if scope else not lead
+    watched = [str(folder) for folder in dict.fromkeys([home, *other_homes])]
+    if not path or not shell_saw_scope or any("\n" in folder for folder in watched):
         return
     facts = {
         "noted_key": os.environ["GSD_NOTE_KEY"],
         "noted_lead": lead,
         "noted_home": str(home),
         "noted_real_home": str(home.resolve()),
-        "noted_present": "\n".join(filter(os.path.exists, watched)),
-        "noted_absent": "\n".join(path for path in watched if not os.path.exists(path)),
+        "noted_present": "\n".join(folder for folder in watched if os.path.exists(folder)),
+        "noted_absent": "\n".join(folder for folder in watched if not os.path.exists(folder)),
         "noted_depth": "" if scope else "-maxdepth\n1",
         # An upgrade, or a new plugin, may give another answer.
         "noted_packages": "\n".join((*sys.path, str(SCRIPTS))),

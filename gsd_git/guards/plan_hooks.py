@@ -15,9 +15,20 @@ from gsd_git.guards.worktree_config import Part
 
 _OURS = ("prepare-commit-msg", "commit-msg", "reference-transaction")
 _PASSED_ON = (
-    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit"),
-    *("post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-auto-gc"),
-    *("post-rewrite", "post-index-change", "sendemail-validate"),
+    "applypatch-msg",
+    "pre-applypatch",
+    "post-applypatch",
+    "pre-commit",
+    "pre-merge-commit",
+    "post-commit",
+    "pre-rebase",
+    "post-checkout",
+    "post-merge",
+    "pre-push",
+    "pre-auto-gc",
+    "post-rewrite",
+    "post-index-change",
+    "sendemail-validate",
 )
 
 
@@ -60,16 +71,19 @@ def install(checkout: Repo, tree: Repo, rules: Rules) -> None:
     # Copies, so that the guards outlive this installation of ours.
     for name in ("plan-hook.sh", "thread.sh"):
         shutil.copyfile(SCRIPTS / name, here / name)
-    present = [n for n in _PASSED_ON if (theirs / n).exists() or (setup_hooks(tree) / n).exists()]
+    from_setup = setup_hooks(tree)
+    present = [
+        name for name in _PASSED_ON if (theirs / name).exists() or (from_setup / name).exists()
+    ]
     for name in (*_OURS, *present):
         variables = assignments({"gsd_hook": name, "gsd_here": str(here)})
         write_executable(
             here / "hooks" / name, f'#!/bin/sh\n{variables}. "$gsd_here/plan-hook.sh"\n'
         )
     shutil.copytree(here / "hooks", here / "pristine")
-    hiding = worktree_config.hiding(checkout, tree, rules.hidden)
-    worktree_config.apply(tree, Part.PLAN, {"core.hooksPath": str(here / "hooks"), **hiding})
-    if not worktree_config.prevail(tree, "core.hooksPath", str(here / "hooks")):
+    excludes = worktree_config.exclude_settings(checkout, tree, rules.hidden)
+    worktree_config.apply(tree, Part.PLAN, {"core.hooksPath": str(here / "hooks"), **excludes})
+    if not worktree_config.make_effective(tree, "core.hooksPath", str(here / "hooks")):
         raise GsdError("core.hooksPath is forced from the environment, so the guards would be off")
 
 

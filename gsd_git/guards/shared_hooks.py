@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from gsd_git.git.ignored import move_out
 from gsd_git.git.repo import Repo
@@ -25,13 +26,12 @@ from gsd_git.wording import listing
 @contextmanager
 def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
     """The first setup to start takes a copy, and the last to end puts it back."""
-    folder = Store(tree.common_dir).hooks_before_setup
-    shared, copy, mine = (
-        tree.common_dir / "hooks",
-        folder / "hooks",
-        folder / f"{tree.git_dir.name}.run",
-    )
-    with Store(tree.common_dir).locked("config"):
+    store = Store(tree.common_dir)
+    folder = store.hooks_before_setup
+    shared = tree.common_dir / "hooks"
+    copy = folder / "hooks"
+    mine = folder / f"{tree.git_dir.name}.run"
+    with store.locked("config"):
         if not _any_running(folder):
             shutil.rmtree(folder, ignore_errors=True)
             copy.mkdir(parents=True)
@@ -42,7 +42,7 @@ def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
     try:
         yield
     finally:
-        with Store(tree.common_dir).locked("config"):
+        with store.locked("config"):
             mine.unlink()
             setup_hooks(tree).mkdir(parents=True, exist_ok=True)
             for name in _files(shared) - _files(copy):
@@ -66,32 +66,40 @@ def restore_after_kill(repo: Repo) -> list[str]:
 
     Returns a warning about the changes that stay.
     """
-    folder, shared = Store(repo.common_dir).hooks_before_setup, repo.common_dir / "hooks"
-    with Store(repo.common_dir).locked("config"):
+    store = Store(repo.common_dir)
+    folder = store.hooks_before_setup
+    shared = repo.common_dir / "hooks"
+    copy = folder / "hooks"
+    kept = store.rescued / "hooks"
+    with store.locked("config"):
         # The config is noted last, so without it the copy is not whole, and no setup has run.
-        if not (noted := read_json(folder / "config.json")) or _any_running(folder):
+        noted = read_json(folder / "config.json")
+        if not noted or _any_running(folder):
             return []
-        runs = filter(None, map(read_json, folder.glob("*.run")))
-        parents = {str(Path(run["tree"]).parent) for run in runs}
+        parents = {str(Path(setup["tree"]).parent) for setup in _setups(folder)}
 
-        def is_doomed(text: str) -> bool:
-            return any(worktree in text for worktree in parents)
+        def names_a_worktree(text: str) -> bool:
+            return any(parent in text for parent in parents)
 
-        changed, setting = _changed(shared, folder / "hooks"), _hooks_path(repo)
-        doomed = {name for name in changed if is_doomed(_text(shared / name))}
-        is_broken = setting and (
-            is_doomed(setting) or not (repo.path / os.path.expanduser(setting)).is_dir()
+        changed = _changed(shared, copy)
+        broken = {name for name in changed if names_a_worktree(_text(shared / name))}
+        hooks_path = _hooks_path(repo)
+        is_path_broken = hooks_path is not None and (
+            names_a_worktree(hooks_path)
+            or not (repo.path / os.path.expanduser(hooks_path)).is_dir()
         )
-        stays = [f".git/hooks/{name}" for name in sorted(changed - doomed)]
-        if not is_broken and setting != noted["hooks_path"]:
+        stays = [f".git/hooks/{name}" for name in sorted(changed - broken)]
+        if not is_path_broken and hooks_path != noted["hooks_path"]:
             stays.append(f"core.hooksPath (it was {noted['hooks_path'] or 'not set'})")
-        kept = Store(repo.common_dir).rescued / "hooks"
-        earlier = (changed - doomed) & _files(folder / "hooks")
-        move_out(folder / "hooks", earlier, kept)
-        _put_back(repo, doomed, setting=bool(is_broken))
-    where = f" Earlier versions are in {kept}" * bool(earlier)
-    said = f"since a setup command was cut off, you or it changed {listing(stays)}.{where}"
-    return [said] if stays else []
+        earlier = (changed - broken) & _files(copy)
+        move_out(copy, earlier, kept)
+        _put_back(repo, broken, setting=is_path_broken)
+    if not stays:
+        return []
+    warning = f"since a setup command was cut off, you or it changed {listing(stays)}."
+    if earlier:
+        warning += f" Earlier versions are in {kept}"
+    return [warning]
 
 
 def _changed(shared: Path, copy: Path) -> set[str]:
@@ -105,7 +113,8 @@ def _text(hook: Path) -> str:
 
 
 def _put_back(repo: Repo, names: set[str], *, setting: bool) -> None:
-    folder, shared = Store(repo.common_dir).hooks_before_setup, repo.common_dir / "hooks"
+    folder = Store(repo.common_dir).hooks_before_setup
+    shared = repo.common_dir / "hooks"
     copy = folder / "hooks"
     # The person may have made one of these changes, so the last set that was undone is kept.
     undone = Store(repo.common_dir).undone_hooks
@@ -122,16 +131,21 @@ def _put_back(repo: Repo, names: set[str], *, setting: bool) -> None:
             (shared / name).unlink()
     before = (read_json(folder / "config.json") or {}).get("hooks_path")
     if setting and _hooks_path(repo) != before:
-        change = ("--unset-all",) if before is None else ("--replace-all",)
-        git(repo.path, "config", "--local", *change, "core.hooksPath", *filter(None, [before]))
+        if before is None:
+            git(repo.path, "config", "--local", "--unset-all", "core.hooksPath")
+        else:
+            git(repo.path, "config", "--local", "--replace-all", "core.hooksPath", before)
     (folder / "config.json").unlink()
     shutil.rmtree(folder)
 
 
+def _setups(folder: Path) -> list[dict[str, Any]]:
+    """The notes of the setups that have started and not ended."""
+    return [setup for path in folder.glob("*.run") if (setup := read_json(path))]
+
+
 def _any_running(folder: Path) -> bool:
-    return any(
-        is_running(run["owner"]) for run in filter(None, map(read_json, folder.glob("*.run")))
-    )
+    return any(is_running(setup["owner"]) for setup in _setups(folder))
 
 
 def _hooks_path(repo: Repo) -> str | None:
@@ -145,5 +159,6 @@ def _files(folder: Path) -> set[str]:
 def _same(one: Path, other: Path) -> bool:
     if one.is_symlink() or other.is_symlink():
         return one.is_symlink() and other.is_symlink() and one.readlink() == other.readlink()
-    both = one.exists() and other.exists() and one.stat().st_mode == other.stat().st_mode
-    return both and filecmp.cmp(one, other, shallow=False)
+    if not one.exists() or not other.exists():
+        return False
+    return one.stat().st_mode == other.stat().st_mode and filecmp.cmp(one, other, shallow=False)

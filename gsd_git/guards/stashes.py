@@ -14,7 +14,7 @@ class Pins:
         """Each stash's commit with its subject, newest first."""
         options = ("-g", "--no-commit-header", "--format=%H %s")
         listed = git(self._repo.path, "rev-list", *options, "refs/stash", "--", ok=None).out
-        return {line[:40]: line[41:] for line in listed.split("\n") if line}
+        return _subjects(listed)
 
     def pin(self) -> None:
         # A project hook in another run's worktree may have an entry there just now.
@@ -27,21 +27,22 @@ class Pins:
         path = self._repo.path
         options = ("--sort=committerdate", "--format=%(objectname) %(subject)")
         listed = git(path, "for-each-ref", *options, self._prefix).out
-        pinned = {line[:40]: line[41:] for line in listed.split("\n") if line}
+        pinned = _subjects(listed)
         if not pinned:
             return {}
         present = self._entries()
         gone = {id: subject for id, subject in pinned.items() if id not in present}
         for id, subject in gone.items():
             git(path, "stash", "store", "-m", subject, id)
-        git(
-            path,
-            "update-ref",
-            "--stdin",
-            stdin="".join(f"delete {self._prefix}{id}\n" for id in pinned),
-        )
+        deletions = "".join(f"delete {self._prefix}{id}\n" for id in pinned)
+        git(path, "update-ref", "--stdin", stdin=deletions)
         names = ("--name-only", "-z", "--include-untracked", "--no-renames")
         return {
-            f"{s} ({id[:7]})": git(path, "stash", "show", *names, id).fields
-            for id, s in gone.items()
+            f"{subject} ({id[:7]})": git(path, "stash", "show", *names, id).fields
+            for id, subject in gone.items()
         }
+
+
+def _subjects(listed: str) -> dict[str, str]:
+    """From lines of a commit id, a space and a subject."""
+    return {line[:40]: line[41:] for line in listed.split("\n") if line}

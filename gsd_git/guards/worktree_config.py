@@ -36,8 +36,10 @@ def folder(worktree: Repo) -> Path:
 
 
 def apply(worktree: Repo, part: Part, settings: Mapping[str, str]) -> None:
-    pairs = ((*key.split("."), value) for key, value in settings.items())
-    text = "".join(f"[{section}]\n\t{name} = {_quoted(value)}\n" for section, name, value in pairs)
+    text = ""
+    for key, value in settings.items():
+        section, name = key.split(".")
+        text += f"[{section}]\n\t{name} = {_quoted(value)}\n"
     replace_file(folder(worktree) / part, os.fsencode(text))
     index = Store(worktree.common_dir).worktrees_config
     if not index.exists() or os.fsencode(_entry(worktree.git_dir)) not in index.read_bytes():
@@ -49,7 +51,7 @@ def effective(worktree: Repo, key: str) -> str:
     return git(worktree.path, "config", key, ok=(0, 1), hooks=True).line
 
 
-def prevail(worktree: Repo, key: str, value: str) -> bool:
+def make_effective(worktree: Repo, key: str, value: str) -> bool:
     """Git takes the last value, so our include moves behind any setting that beats it."""
     for scope, path in (
         ("--local", _relative_index(worktree.common_dir)),
@@ -92,10 +94,11 @@ def own_path_setting(repo: Repo, key: str) -> str | None:
     # With hooks off, the runner's own value of core.hooksPath would be listed too.
     args = ("config", "-z", "--type=path", "--get-all", key)
     values = git(repo.path, *args, ok=(0, 1), hooks=True).fields
-    return next((v for v in reversed(values) if Path(v).parent.name != _FOLDER), None)
+    own = [value for value in values if Path(value).parent.name != _FOLDER]
+    return own[-1] if own else None
 
 
-def hiding(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> dict[str, str]:
+def exclude_settings(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> dict[str, str]:
     """Settings under which `git add -A` passes over these paths, and the person's own excludes."""
     patterns = "".join(f"/{_literal(path)}\n" for path in paths if "\n" not in path)
     if not patterns:

@@ -79,44 +79,37 @@ class PendingCommit:
         before = TreeFiles(objects, self.repo.resolve("HEAD") or objects.edit(None, {}))
         found: list[str] = []
         for layout in layouts:
-            was, known = _faults(layout, before)
+            earlier, known = _faults(layout, before)
             _, faults = _faults(layout, staged)
-            named_faults = tuple(path + ":" for path in named)
-            found += [f for f in faults if f not in known or f.startswith(named_faults)]
-            for plan in (plan for plan in was.plans if plan.progress is Progress.DONE):
-                # Deleting a summary reopens a plan, and moving both archives it.
-                found += [
-                    f"{path}: {plan.id} is finished, and this is its record. Add a new plan instead"
-                    for path in (plan.path, plan.summary_path)
-                    if path in self.changed
-                    and None not in (staged.read(path), staged.read(plan.summary_path))
-                ]
+            prefixes = tuple(path + ":" for path in named)
+            found += [fault for fault in faults if fault not in known or fault.startswith(prefixes)]
+            found += self._edits_to_finished_plans(earlier, staged)
         return list(dict.fromkeys(found))
 
+    def _edits_to_finished_plans(self, project: Project, staged: Files) -> list[str]:
+        # Deleting a summary reopens a plan, and moving both archives it.
+        return [
+            f"{path}: {plan.id} is finished, and this is its record. Add a new plan instead"
+            for plan in project.plans
+            if plan.progress is Progress.DONE
+            for path in (plan.path, plan.summary_path)
+            if path in self.changed
+            and None not in (staged.read(path), staged.read(plan.summary_path))
+        ]
+
     def add_trailers(self, host: "Host", file: Path, source: str) -> None:
-        began, discovery = file.stat().st_mtime, self._discover()
+        began = file.stat().st_mtime
+        discovery = self._discover()
         if discovery is None:
             return
         config = discovery.config()
-        lines = _SCISSORS.split(os.fsdecode(file.read_bytes()))[0].split("\n")
-        text = "\n".join(line.strip() for line in lines if not line.startswith("#")).strip()
-        subject, *body = re.split(r"\n{2,}", text)
-        blocks = (part for part in body if all(map(_ANY_TRAILER.match, part.split("\n"))))
-        said = {match[1]: match[2] for block in blocks for match in _TRAILER.finditer(block)}
-        trailers, named = Trailers(), SCOPE.search(subject)
-        scope = named[1] if named and re.search("[0-9]", named[1]) else ""
+        scope, said = _read_message(file)
         if self.repo.operation() in ("rebase", "cherry-pick"):
             # These were made elsewhere, perhaps by someone else. Only a squash's repeats go.
             config = Config()
+            trailers = Trailers()
         else:
-            resolver = TicketResolver(
-                host, config, discovery.layout.planning.workstream, self.repo.branch()
-            )
-            trailers = resolver.of_phase()
-            if scope:
-                project = discovery.layout.load(DiskFiles(discovery.top), config)
-                with suppress(InputError):
-                    trailers = resolver.of_plan(project, discovery.layout.find_plan(project, scope))
+            trailers = self._resolve_trailers(host, discovery, config, scope)
         if trailers.plan and said.get(commit_messages.PLAN, trailers.plan) != trailers.plan:
             said = {}  # The subject was amended to name another plan.
         # What the message already says stands: the person typed it, or is amending.
@@ -126,10 +119,24 @@ class PendingCommit:
         if not said and not (scope and host.has_ticket_plugin):
             self._leave_note(discovery, settings, scope, began)
 
+    def _resolve_trailers(
+        self, host: "Host", discovery: Discovery, config: Config, scope: str
+    ) -> Trailers:
+        """Those of the plan that `scope` names, if it names one."""
+        layout = discovery.layout
+        resolver = TicketResolver(host, config, layout.planning.workstream, self.repo.branch())
+        trailers = resolver.of_phase()
+        if scope:
+            project = layout.load(DiskFiles(discovery.top), config)
+            with suppress(InputError):
+                trailers = resolver.of_plan(project, layout.find_plan(project, scope))
+        return trailers
+
     def _leave_note(
         self, discovery: Discovery, settings: dict[str, str], scope: str, since: float
     ) -> None:
-        planning, top = discovery.layout.planning, self.repo.path
+        planning = discovery.layout.planning
+        top = self.repo.path
         # Which workstream is meant depends on the terminal, which a shell cannot cheaply tell.
         every = timelines(top, top / planning.project_dir, archived=True)
         if (
@@ -139,15 +146,17 @@ class PendingCommit:
         ):
             return
         folders = ("", *lineage(os.environ.get("GIT_PREFIX", "").rstrip("/")))
-        rivals = [top / folder / name for folder in folders for name in (".planning", ".gsd")]
-        personal = [Path.home() / ".gsd"] * (planning.layout == "gsd")
-        note.leave(settings, scope, top / planning.home, rivals + personal, since)
+        others = [top / folder / name for folder in folders for name in (".planning", ".gsd")]
+        if planning.layout == "gsd":
+            others.append(Path.home() / ".gsd")  # The person's own preferences.
+        note.leave(settings, scope, top / planning.home, others, since)
 
     def _discover(self) -> Discovery | None:
         """None in a repository without GSD."""
         # Git runs hooks at the top, and says where the person was.
         start = self.repo.path / os.environ.get("GIT_PREFIX", "")
-        start = start if start.is_dir() else self.repo.path
+        if not start.is_dir():
+            start = self.repo.path
         try:
             project_folder(start, self.repo.path)
         except InputError:
@@ -158,10 +167,26 @@ class PendingCommit:
             return discover_root(start)
 
 
+def _read_message(file: Path) -> tuple[str, dict[str, str]]:
+    """The subject's scope, if it could be a plan's id, and the trailers of ours that it has."""
+    lines = _SCISSORS.split(os.fsdecode(file.read_bytes()))[0].split("\n")
+    text = "\n".join(line.strip() for line in lines if not line.startswith("#")).strip()
+    subject, *paragraphs = re.split(r"\n{2,}", text)
+    trailers: dict[str, str] = {}
+    for paragraph in paragraphs:
+        if all(_ANY_TRAILER.match(line) for line in paragraph.split("\n")):
+            trailers.update(_TRAILER.findall(paragraph))
+    match = SCOPE.search(subject)
+    scope = match[1] if match and re.search("[0-9]", match[1]) else ""
+    return scope, trailers
+
+
 def _faults(layout: Layout, files: Files) -> tuple[Project, list[str]]:
+    faults = []
     try:
-        config, faults = load_config(layout.config_layers(files), {}), []
+        config = load_config(layout.config_layers(files), {})
     except InputError as error:
-        config, faults = Config(), [error.message]
+        config = Config()
+        faults.append(error.message)
     project = layout.load(files, config)
     return project, faults + project.faults(project.plans)

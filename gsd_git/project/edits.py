@@ -84,11 +84,12 @@ def apply_patch(
 
 def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
     root = repo.path
-    attic = Store(repo.common_dir).rescued / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+    stamp = f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+    rescued = Store(repo.common_dir).rescued / stamp
     if patch.takes_out_text:
-        patch.notes.append(f"What was taken out is kept in {attic}")
+        patch.notes.append(f"What was taken out is kept in {rescued}")
     for source, destination in patch.moves.items():
-        new = root / destination if destination else attic / source
+        new = root / destination if destination else rescued / source
         _make_parents(new, undo)
         shutil.move(root / source, new)
         undo.callback(_move_back, new, root / source)
@@ -99,16 +100,17 @@ def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
         if file.exists():
             undo.callback(replace_file, file, file.read_bytes())
             if patch.takes_out_text:
-                replace_file(attic / path, file.read_bytes())
+                replace_file(rescued / path, file.read_bytes())
         else:
             undo.callback(file.unlink, missing_ok=True)
         replace_file(file, content)
 
 
 def _make_parents(path: Path, undo: ExitStack) -> None:
-    for folder in (folder for folder in reversed(path.parents) if not folder.exists()):
-        folder.mkdir()
-        undo.callback(_remove_if_empty, folder)
+    for folder in reversed(path.parents):
+        if not folder.exists():
+            folder.mkdir()
+            undo.callback(_remove_if_empty, folder)
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -16,7 +16,7 @@ def _marker(context: Context, database: Database) -> Path:
 
 
 def is_adopted(context: Context, database: Database) -> bool:
-    """No longer, once upstream has written to it again."""
+    """An adoption lapses when upstream writes to the database again."""
     return read_json(_marker(context, database)) == {"fingerprint": database.fingerprint}
 
 
@@ -40,7 +40,8 @@ def require_adopted(context: Context) -> None:
 
 def findings(context: Context) -> tuple[list[str], list[str]]:
     """Notes, and problems."""
-    problems = list(filter(None, [context.layout.rival(context.repo.path)]))
+    rival = context.layout.rival(context.repo.path)
+    problems = [rival] if rival else []
     try:
         database = context.layout.database(context.repo.path, context.config)
         if database is None:
@@ -53,7 +54,7 @@ def findings(context: Context) -> tuple[list[str], list[str]]:
             )
     except GsdError as error:
         return [], [*problems, error.message]
-    return [], [
-        *problems,
-        f"nothing is written while {database.path} is in charge: `git gsd migrate --adopt`",
-    ]
+    problems.append(
+        f"nothing is written while {database.path} is in charge: `git gsd migrate --adopt`"
+    )
+    return [], problems
