@@ -56,7 +56,8 @@ def create(request: Request) -> Workspace:
     jobs = [_plan(request, source, folder) for source in request.sources]
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
-    workspace = Workspace(request.name, folder, request.strategy, tuple(j.member for j in jobs))
+    members = tuple(job.member for job in jobs)
+    workspace = Workspace(request.name, folder, request.strategy, members)
     try:
         # Whoever makes this file first has the folder.
         (folder / manifest.NAME).touch(exist_ok=False)
@@ -71,8 +72,9 @@ def create(request: Request) -> Workspace:
         manifest.write_new(workspace, date.today())
         registry.remember(folder)
     except BaseException:
-        for job in (job for job in jobs if job.started):
-            _undo(job)
+        for job in jobs:
+            if job.started:
+                _undo(job)
         (folder / manifest.NAME).unlink()
         for path in made:
             with suppress(OSError):
@@ -83,12 +85,10 @@ def create(request: Request) -> Workspace:
 
 def _folder(request: Request) -> Path:
     if not _NAME.fullmatch(request.name):
-        better = slugify(request.name)
-        raise InputError(
-            f"{one_line(request.name, 60)!r} cannot name a workspace",
-            "Use letters, digits, `.`, `_` and `-`, starting with a letter or digit"
-            + (f", as in {better}." if better else "."),
-        )
+        hint = "Use letters, digits, `.`, `_` and `-`, starting with a letter or digit"
+        if better := slugify(request.name):
+            hint += f", as in {better}"
+        raise InputError(f"{one_line(request.name, 60)!r} cannot name a workspace", f"{hint}.")
     names = [source.name.lower() for source in request.sources]
     if twice := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(
@@ -102,16 +102,15 @@ def _folder(request: Request) -> Path:
 
 
 def _plan(request: Request, source: Source, folder: Path) -> _Job:
-    """Everything that can be known to fail, before anything is made."""
+    """Raises for every failure that can be foreseen, before anything is made."""
     branch = request.branch or f"workspace/{request.name}"
     if not is_branch_name(branch):
         raise InputError(f"{one_line(branch, 60)!r} cannot name a branch")
-    job = _Job(
-        source, folder / source.name, branch, request.strategy == "clone" or not source.is_local
-    )
+    is_clone = request.strategy == "clone" or not source.is_local
+    job = _Job(source, folder / source.name, branch, is_clone)
     if not source.is_local:
         return job
-    path = Path(source.discovery)
+    path = Path(source.location)
     if git(path, "rev-parse", "-q", "--verify", "HEAD", ok=None).code:
         raise InputError(f"{path} has no commits yet")
     if not job.is_clone:
@@ -134,12 +133,16 @@ def _plan(request: Request, source: Source, folder: Path) -> _Job:
 def _make(job: _Job, request: Request) -> None:
     job.started = True
     try:
-        (_clone if job.is_clone else _add_worktree)(job)
+        if job.is_clone:
+            _clone(job)
+        else:
+            _add_worktree(job)
         repo = Repo.open(job.folder)
         base = repo.head()
-        request.populate(repo, Path(job.source.discovery) if job.source.is_local else None)
+        request.populate(repo, Path(job.source.location) if job.source.is_local else None)
         notes = {SOURCE_KEY: job.source_ref}
-        notes |= {BASE_KEY: base, START_KEY: repo.head()} if job.is_new_branch else {}
+        if job.is_new_branch:
+            notes |= {BASE_KEY: base, START_KEY: repo.head()}
         for key, value in notes.items():
             if value:
                 git(repo.path, "config", f"branch.{job.branch}.{key}", value)
@@ -150,32 +153,31 @@ def _make(job: _Job, request: Request) -> None:
 
 
 def _add_worktree(job: _Job) -> None:
-    source, folder = Path(job.source.discovery), str(job.folder)
-    where = (
-        ("--no-track", "-b", job.branch, folder, "HEAD")
-        if job.is_new_branch
-        else (folder, job.branch)
-    )
-    git(source, "worktree", "add", "--quiet", *where)
+    source = Path(job.source.location)
+    add = ("worktree", "add", "--quiet")
+    if job.is_new_branch:
+        git(source, *add, "--no-track", "-b", job.branch, str(job.folder), "HEAD")
+    else:
+        git(source, *add, str(job.folder), job.branch)
 
 
 def _clone(job: _Job) -> None:
     # Without hard links, damage to the source's objects cannot reach the clone.
     options = ("--quiet", "--origin=origin", "--no-hardlinks", "--")
-    git(job.folder.parent, "clone", *options, job.source.discovery, str(job.folder), terminal=True)
+    git(job.folder.parent, "clone", *options, job.source.location, str(job.folder), terminal=True)
     repo = Repo.open(job.folder)
     if not repo.resolve("HEAD"):
         raise GsdError(f"{job.source.shown} has no commits on its default branch")
     job.is_new_branch = not repo.resolve(f"refs/remotes/origin/{job.branch}")
     start = repo.branch() if job.is_new_branch else job.branch
-    job.source_ref = start and f"refs/remotes/origin/{start}"
+    job.source_ref = f"refs/remotes/origin/{start}" if start else None
     how = ("--no-track", "-c") if job.is_new_branch else ("--guess",)
     git(repo.path, "switch", "--quiet", *how, job.branch)
 
 
 def _undo(job: _Job) -> None:
     if not job.is_clone:
-        source = Path(job.source.discovery)
+        source = Path(job.source.location)
         git(source, "worktree", "remove", "--force", "--force", str(job.folder), ok=None)
         if job.is_new_branch:
             git(source, "branch", "-D", job.branch, ok=None)

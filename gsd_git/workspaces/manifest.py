@@ -18,6 +18,20 @@ from gsd_git.storage import data_folder, digest, locked, replace_file
 NAME = "WORKSPACE.md"
 _LARGEST = 4 * 1024 * 1024
 _STATUS_HEADING = "## Status"
+_STATUS_LINE = re.compile(r"(- \*\*.*?\*\*: ).*\(updated [\d: -]+\)")
+_NEW = """\
+# Workspace: {name}
+
+Created: {today}
+Strategy: {strategy}
+
+## Member Repos
+
+| Repo | Source | Branch | Strategy |
+|------|--------|--------|----------|
+{rows}
+## Notes
+"""
 
 
 @dataclass(frozen=True)
@@ -64,10 +78,11 @@ def read(folder: Path) -> Workspace:
         raise InputError(
             f"{folder / NAME} has no table of members (Repo, Source, Branch, Strategy)"
         )
-    for name in (
-        m.name for m in members if m.name in ("", ".", "..") or re.search("[/\0]", m.name)
-    ):
-        raise InputError(f"{folder / NAME}: {name!r} is not the name of a folder in the workspace")
+    for member in members:
+        if member.name in ("", ".", "..") or re.search("[/\0]", member.name):
+            raise InputError(
+                f"{folder / NAME}: {member.name!r} is not the name of a folder in the workspace"
+            )
     title = re.search(r"(?im)^# Workspace: *(\S.*?)\s*$", text)
     strategy = re.search(r"(?im)^Strategy: *(\w+)", text)
     name = _unescape(title[1]) if title else folder.name
@@ -84,15 +99,14 @@ def _unescape(cell: str) -> str:
 
 
 def write_new(workspace: Workspace, today: date) -> None:
-    rows = (map(_escape, (m.name, m.source, m.branch, m.strategy)) for m in workspace.members)
-    lines = [
-        *(f"# Workspace: {workspace.name}", "", f"Created: {today}"),
-        *(f"Strategy: {workspace.strategy}", "", "## Member Repos", ""),
-        *("| Repo | Source | Branch | Strategy |", "|------|--------|--------|----------|"),
-        *(f"| {' | '.join(row)} |" for row in rows),
-        *("", "## Notes", ""),
-    ]
-    replace_file(workspace.path / NAME, os.fsencode("\n".join(lines)))
+    rows = "".join(_row(member) for member in workspace.members)
+    text = _NEW.format(name=workspace.name, today=today, strategy=workspace.strategy, rows=rows)
+    replace_file(workspace.path / NAME, os.fsencode(text))
+
+
+def _row(member: Member) -> str:
+    cells = (member.name, member.source, member.branch, member.strategy)
+    return f"| {' | '.join(_escape(cell) for cell in cells)} |\n"
 
 
 def set_status(folder: Path, describe: Callable[[], Mapping[str, str]]) -> None:
@@ -110,17 +124,17 @@ def set_status(folder: Path, describe: Callable[[], Mapping[str, str]]) -> None:
 def _set_line(lines: list[str], label: str, status: str) -> None:
     if _STATUS_HEADING not in lines:
         at = lines.index("## Notes") if "## Notes" in lines else len(lines)
-        lines[at:at] = [*([""] if lines[at - 1] else []), _STATUS_HEADING, "", ""]
+        gap = [""] if lines[at - 1] else []
+        lines[at:at] = [*gap, _STATUS_HEADING, "", ""]
     start = lines.index(_STATUS_HEADING) + 1
-    stop = next((n for n in range(start, len(lines)) if lines[n].startswith("#")), len(lines))
-    ours = {
-        n: m
-        for n in range(start, stop)
-        if (m := re.match(r"(- \*\*.*?\*\*: ).*\(updated [\d: -]+\)", lines[n]))
-    }
-    for number, match in ours.items():
-        if match[1] == label:
-            # What a person has added at the end of the line stays.
-            lines[number] = label + status + lines[number][match.end() :]
-            return
-    lines.insert(max(ours, default=start) + 1, label + status)
+    last_status = start
+    for number in range(start, len(lines)):
+        if lines[number].startswith("#"):
+            break
+        if match := _STATUS_LINE.match(lines[number]):
+            if match[1] == label:
+                # What a person has added at the end of the line stays.
+                lines[number] = label + status + lines[number][match.end() :]
+                return
+            last_status = number
+    lines.insert(last_status + 1, label + status)

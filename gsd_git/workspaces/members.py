@@ -24,7 +24,8 @@ def open_member(workspace: Workspace, member: Member) -> Repo:
     if not folder.exists():
         raise Broken(f"{folder} is missing", _how_to_restore(workspace, member))
     try:
-        if (repo := Repo.open(folder)).path == folder.resolve():
+        repo = Repo.open(folder)
+        if repo.path == folder.resolve():
             if not is_clone(repo) and not linked_worktrees.is_registered(repo, repo.path):
                 repair = f"git -C {shlex.quote(str(folder))} worktree repair"
                 raise Broken("it has been moved, and its source does not know", f"Run: {repair}")
@@ -62,13 +63,14 @@ def source_ref(repo: Repo, member: Member) -> str | None:
     if recorded := note_on_branch(repo, member.branch, SOURCE_KEY):
         return recorded
     if is_clone(repo):
-        return (
-            git(repo.path, "symbolic-ref", "-q", "refs/remotes/origin/HEAD", ok=None).line or None
-        )
-    source = (
-        Path(member.source) if Path(member.source).is_dir() else linked_worktrees.paths(repo)[0]
-    )
-    return git(source, "symbolic-ref", "-q", "HEAD", ok=None).line or None
+        return _target_of(repo.path, "refs/remotes/origin/HEAD")
+    if Path(member.source).is_dir():
+        return _target_of(Path(member.source), "HEAD")
+    return _target_of(linked_worktrees.paths(repo)[0], "HEAD")
+
+
+def _target_of(folder: Path, symbolic_ref: str) -> str | None:
+    return git(folder, "symbolic-ref", "-q", symbolic_ref, ok=None).line or None
 
 
 def short(ref: str) -> str:

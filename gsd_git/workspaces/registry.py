@@ -15,31 +15,34 @@ def usual_folder() -> Path:
 
 
 def _remembered() -> list[Path]:
-    return [
-        Path(path) for path in (read_json(data_folder() / "workspaces.json") or {}).get("paths", [])
-    ]
+    saved = read_json(data_folder() / "workspaces.json") or {}
+    return [Path(path) for path in saved.get("paths", [])]
 
 
 def remember(folder: Path, *, wanted: bool = True) -> None:
     with locked(data_folder() / "locks/workspaces"):
-        paths = [path for path in _remembered() if path != folder] + [folder] * wanted
-        write_json(data_folder() / "workspaces.json", {"paths": list(map(str, paths))})
+        paths = [str(path) for path in _remembered() if path != folder]
+        if wanted:
+            paths.append(str(folder))
+        write_json(data_folder() / "workspaces.json", {"paths": paths})
 
 
 def around(start: Path) -> Path | None:
     """Other projects have files of that name, so one that is not a manifest is passed over."""
-    for folder in (
-        folder for folder in (start, *start.parents) if (folder / manifest.NAME).is_file()
-    ):
-        with suppress(InputError):
-            manifest.read(folder)
-            return folder
+    for folder in (start, *start.parents):
+        if (folder / manifest.NAME).is_file():
+            with suppress(InputError):
+                manifest.read(folder)
+                return folder
     return None
 
 
 def folders(start: Path) -> list[Path]:
-    found = [*sorted(usual_folder().glob("*")), *_remembered(), *filter(None, [around(start)])]
-    return list(dict.fromkeys(f.resolve() for f in found if (f / manifest.NAME).is_file()))
+    candidates = [*sorted(usual_folder().glob("*")), *_remembered()]
+    if here := around(start):
+        candidates.append(here)
+    found = [folder.resolve() for folder in candidates if (folder / manifest.NAME).is_file()]
+    return list(dict.fromkeys(found))
 
 
 def find(start: Path, name: str | None) -> Workspace:

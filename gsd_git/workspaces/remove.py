@@ -33,10 +33,10 @@ from gsd_git.workspaces.members import (
 def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> list[str]:
     """Everything that would be lost, or that is still at work."""
     known = {manifest.NAME, *(member.name for member in workspace.members)}
-    strays = [path for path in workspace.path.iterdir() if path.name not in known]
+    others = [path for path in workspace.path.iterdir() if path.name not in known]
     found = []
-    if stray := sorted(os.path.relpath(f, workspace.path) for f in _files_in(strays)):
-        found.append(f"stray files in {workspace.path}: {listing(stray)}")
+    if strays := sorted(os.path.relpath(file, workspace.path) for file in _files_in(others)):
+        found.append(f"stray files in {workspace.path}: {listing(strays)}")
     for member in _present(workspace):
         try:
             repo = open_member(workspace, member)
@@ -62,16 +62,27 @@ def _present(workspace: Workspace) -> list[Member]:
 
 
 def _is_in_source(repo: Repo, member: Member, path: str) -> bool:
-    mine, theirs = repo.path / path, Path(member.source, path)
+    mine = repo.path / path
+    theirs = Path(member.source, path)
     is_elsewhere = theirs.is_absolute() and not theirs.resolve().is_relative_to(repo.path.parent)
-    both = is_elsewhere and mine.is_file() and theirs.is_file()
-    return both and filecmp.cmp(mine, theirs, shallow=False)
+    if not is_elsewhere or not mine.is_file() or not theirs.is_file():
+        return False
+    return filecmp.cmp(mine, theirs, shallow=False)
 
 
 def _losses(repo: Repo, member: Member) -> Iterator[str]:
+    yield from _working_tree_losses(repo, member)
+    if is_clone(repo):
+        yield from _clone_losses(repo, member)
+    elif count := _count(repo, "HEAD", "--not", "--branches", "--tags", "--remotes"):
+        yield f"{counted(count, 'commit')} on a detached HEAD"
+
+
+def _working_tree_losses(repo: Repo, member: Member) -> Iterator[str]:
     if operation := repo.operation():
         yield f"a {operation} is under way"
-    snapshot, git_status = snapshot_tree(repo, PathSet(())), repo.status()
+    snapshot = snapshot_tree(repo, PathSet(()))
+    git_status = repo.status()
     # Untracked planning files were copied from the source, and may still be the same.
     copies = {path for path in git_status.untracked if _is_in_source(repo, member, path)}
     on_disk = {change.path for change in repo.objects.changes(repo.head(), snapshot.tree)}
@@ -80,13 +91,13 @@ def _losses(repo: Repo, member: Member) -> Iterator[str]:
     if snapshot.unsaved:
         yield f"nested repositories or unreadable files: {listing(snapshot.unsaved)}"
     # A submodule that was deinitialised keeps its commits here.
-    for folder in (head.parent for head in (repo.git_dir / "modules").rglob("HEAD")):
+    for head in (repo.git_dir / "modules").rglob("HEAD"):
+        folder = head.parent
         if (folder / "objects").is_dir() and has_unpushed(folder):
             yield f"submodule {folder.name} has commits that were never pushed, in {folder}"
-    if not is_clone(repo):
-        if count := _count(repo, "HEAD", "--not", "--branches", "--tags", "--remotes"):
-            yield f"{counted(count, 'commit')} on a detached HEAD"
-        return
+
+
+def _clone_losses(repo: Repo, member: Member) -> Iterator[str]:
     if stashes := git(repo.path, "stash", "list").out.count("\n"):
         yield f"{stashes} in its stash"
     if others := linked_worktrees.paths(repo)[1:]:
@@ -100,28 +111,33 @@ def _count(repo: Repo, *revisions: str) -> int:
 
 
 def _only_here(repo: Repo, member: Member) -> Iterator[str]:
-    """A clone's branches and tags. A source on this machine is asked; others are remembered."""
+    """A clone's branches and tags with commits that are nowhere else.
+
+    An origin on this machine is asked. For other remotes, the remote-tracking branches decide.
+    """
     origin = git(repo.path, "config", "remote.origin.url", ok=None).line
     local = Path(origin.removeprefix("file://"))
     pushed = ("--exclude=origin/*", "--remotes") if local.is_absolute() else ("--remotes",)
+    if not _count(repo, "--branches", "--tags", "HEAD", "--not", *pushed):
+        return
     start = note_on_branch(repo, member.branch, START_KEY)
-    listed = git(
-        repo.path, "for-each-ref", "--format=%(refname)", BRANCHES, "refs/tags/"
-    ).out.split()
-    candidates = _count(repo, "--branches", "--tags", "HEAD", "--not", *pushed)
-    for ref in [*listed, *([] if repo.branch() else ["HEAD"])] if candidates else ():
+    refs = git(repo.path, "for-each-ref", "--format=%(refname)", BRANCHES, "refs/tags/").out.split()
+    if not repo.branch():
+        refs.append("HEAD")
+    for ref in refs:
         tip = repo.resolve(ref)
         if tip == start:
             tip = note_on_branch(repo, member.branch, BASE_KEY) or tip
         if not tip or not _count(repo, tip, "--not", *pushed):
             continue
         args = ("for-each-ref", "--count=1", "--contains", tip)
-        if not (local.is_absolute() and local.is_dir() and git(local, *args, ok=None).out):
+        is_in_origin = local.is_absolute() and local.is_dir() and git(local, *args, ok=None).out
+        if not is_in_origin:
             yield short(ref)
 
 
 def remove(workspace: Workspace) -> Iterator[str]:
-    """There are no obstacles. Yields notes on what was kept, as it goes."""
+    """Only for a workspace without `obstacles`. Yields notes on what was kept, as it goes."""
     label = f"workspace-{slugify(workspace.name)}-{datetime.now():%Y%m%d-%H%M%S}"
     present = _present(workspace)
     for member in workspace.members:
@@ -143,7 +159,8 @@ def remove(workspace: Workspace) -> Iterator[str]:
 def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
     home = data_folder() / "rescued" if is_clone(repo) else Store(repo.common_dir).rescued
     kept = home / label / member.name
-    new = [p for p in ignored.written_since(repo, (), 0) if not _is_in_source(repo, member, p)]
+    ignored_files = ignored.written_since(repo, (), 0)
+    new = [path for path in ignored_files if not _is_in_source(repo, member, path)]
     ignored.move_out(repo.path, new, kept)
     if new:
         yield f"{member.name}: ignored files are kept in {kept}: {listing(new)}"
@@ -151,15 +168,23 @@ def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
         yield from _keep_agents_work(repo, member, kept)
         shutil.rmtree(repo.path)
         return
-    source, tip = source_ref(repo, member), repo.resolve(BRANCHES + member.branch)
-    start = note_on_branch(repo, member.branch, START_KEY)
-    merged = source and repo.resolve(source)
-    if start and tip == start and note_on_branch(repo, member.branch, BASE_KEY):
-        tip = note_on_branch(repo, member.branch, BASE_KEY)  # Our own first commit does not count.
-    is_spent = start and tip and merged and repo.is_ancestor(tip, merged)
+    can_delete = _is_ours_and_merged(repo, member)
     git(repo.common_dir, "worktree", "remove", "--force", "--force", str(repo.path))
-    if not is_spent or git(repo.common_dir, "branch", "-D", member.branch, ok=None).code:
+    if not can_delete or git(repo.common_dir, "branch", "-D", member.branch, ok=None).code:
         yield f"{member.name}: the branch {member.branch} stays in {member.source}"
+
+
+def _is_ours_and_merged(repo: Repo, member: Member) -> bool:
+    """Whether we made the member's branch, and its source branch has all the work on it."""
+    start = note_on_branch(repo, member.branch, START_KEY)
+    source = source_ref(repo, member)
+    tip = repo.resolve(BRANCHES + member.branch)
+    if not start or not source or not tip:
+        return False
+    if tip == start:  # Our own first commit does not count.
+        tip = note_on_branch(repo, member.branch, BASE_KEY) or tip
+    source_tip = repo.resolve(source)
+    return source_tip is not None and repo.is_ancestor(tip, source_tip)
 
 
 def _keep_agents_work(repo: Repo, member: Member, kept: Path) -> Iterator[str]:

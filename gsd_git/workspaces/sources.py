@@ -16,12 +16,13 @@ _URL = re.compile(r"[a-z][a-z0-9+.-]*://.|[\w.@-]+:[^:]", re.I)
 class Source:
     # The member's folder.
     name: str
-    discovery: str
+    # A path or a URL.
+    location: str
     is_local: bool
 
     @property
     def shown(self) -> str:
-        return without_credentials(self.discovery)
+        return without_credentials(self.location)
 
 
 def is_url(text: str) -> bool:
@@ -51,9 +52,8 @@ def resolve(start: Path, given: str) -> Source:
     if local := _repository(start, where):
         return Source(_folder_name(given if alias else local.name), str(local), True)
     if is_url(where):
-        return Source(
-            _folder_name(given if alias else re.split("[/:]", where.rstrip("/"))[-1]), where, False
-        )
+        last_part = re.split("[/:]", where.rstrip("/"))[-1]
+        return Source(_folder_name(given if alias else last_part), where, False)
     raise InputError(
         f"{where} is not a git repository, a URL or an alias",
         f"To add an alias, run: git config --global {ALIASES}NAME PATH",
@@ -67,7 +67,9 @@ def _repository(start: Path, given: str) -> Path | None:
         return None
     top = git(path, "rev-parse", "--show-toplevel", ok=None).line
     top = top or git(path, "rev-parse", "--absolute-git-dir", ok=None).line
-    return Path(top) if top and (given == "." or Path(top) == path) else None
+    if top and (given == "." or Path(top) == path):
+        return Path(top)
+    return None
 
 
 def _folder_name(name: str) -> str:

@@ -19,10 +19,11 @@ def sync(repo: Repo, member: Member, describe: Callable[[str], str]) -> str:
     if is_clone(repo):
         git(repo.path, "fetch", "--quiet", "origin", terminal=True)
     source = source_ref(repo, member)
-    theirs = source and repo.resolve(source)
+    theirs = repo.resolve(source) if source else None
     if not source or not theirs:
+        named = f", {short(source)}," if source else ""
         raise GsdError(
-            f"its source branch{f', {short(source)},' if source else ''} cannot be found",
+            f"its source branch{named} cannot be found",
             f"Name one there with: git config branch.{member.branch}.{SOURCE_KEY} {BRANCHES}main",
         )
     ours = repo.head()
