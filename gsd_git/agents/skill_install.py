@@ -32,8 +32,9 @@ _ON_INSTALL = {
 class Home:
     runtime: str
     program: str | None
-    # Within the home folder: its own folder, which shows that it is installed, then its skills'.
+    # The program's own folder in the home folder, which shows that it is installed.
     settings: str
+    # Where its skills go: in the home folder, and in a project.
     personal: str
     local: str
     # A variable that moves its own folder.
@@ -42,7 +43,7 @@ class Home:
     form: str = "{name}/SKILL.md"
 
     def _in_home(self, path: str) -> Path:
-        moved = os.environ.get(self.variable or "")
+        moved = os.environ.get(self.variable) if self.variable else None
         first, _, rest = path.partition("/")
         is_own = first == self.settings.partition("/")[0]
         return Path(moved, rest) if moved and is_own else Path.home() / path
@@ -52,9 +53,9 @@ class Home:
 
     @property
     def is_present(self) -> bool:
-        return bool(
-            self.program and (shutil.which(self.program) or self._in_home(self.settings).is_dir())
-        )
+        if not self.program:
+            return False
+        return bool(shutil.which(self.program)) or self._in_home(self.settings).is_dir()
 
 
 HOMES = (
@@ -99,15 +100,12 @@ class Skill:
 
 
 def _ours(home: Home, project: Path | None) -> dict[Path, str]:
-    def stamped(text: str) -> str:
-        return f"{text}\n<!-- Installed by git gsd ({digest(text)}). Edits are kept. -->\n"
-
-    return {
-        home.folder(project) / home.form.format(name=file.stem): stamped(
-            file.read_text(encoding="utf-8")
-        )
-        for file in sorted(_TEXTS.glob("*.md"))
-    }
+    texts = {}
+    for file in sorted(_TEXTS.glob("*.md")):
+        text = file.read_text(encoding="utf-8")
+        path = home.folder(project) / home.form.format(name=file.stem)
+        texts[path] = f"{text}\n<!-- Installed by git gsd ({digest(text)}). Edits are kept. -->\n"
+    return texts
 
 
 def found_in(home: Home, project: Path | None) -> Iterator[Skill]:
@@ -118,11 +116,17 @@ def found_in(home: Home, project: Path | None) -> Iterator[Skill]:
         except InputError as error:
             yield Skill(path, "foreign", error.message)
             continue
-        stamp = _STAMP.search(text)
-        is_edited = stamp and stamp[1] != digest(_STAMP.sub("", text))
-        state = "edited" if is_edited else "current" if text == ours.get(path) else "outdated"
         problem = _problem(text, path.parent.name) if path.name == "SKILL.md" else None
-        yield Skill(path, state if stamp else "foreign", problem)
+        yield Skill(path, _state(text, ours.get(path)), problem)
+
+
+def _state(text: str, current: str | None) -> str:
+    stamp = _STAMP.search(text)
+    if not stamp:
+        return "foreign"
+    if stamp[1] != digest(_STAMP.sub("", text)):
+        return "edited"
+    return "current" if text == current else "outdated"
 
 
 def _problem(text: str, folder: str) -> str | None:
@@ -139,7 +143,7 @@ def _problem(text: str, folder: str) -> str | None:
     except (yaml.YAMLError, InputError, RecursionError):
         return "its frontmatter is not valid YAML; put quotes around the description"
     if not isinstance(values, dict) or not all(
-        values.get(k) and isinstance(values[k], str) for k in ("name", "description")
+        values.get(key) and isinstance(values[key], str) for key in ("name", "description")
     ):
         return "its frontmatter needs a name and a description"
     if values["name"] != folder or not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", folder):
@@ -155,17 +159,17 @@ def install(home: Home, project: Path | None) -> Iterator[tuple[Path, str]]:
         if state in ("missing", "outdated"):
             replace_file(path, text.encode())
         yield path, _ON_INSTALL[state]
-    for path in (path for path, state in states.items() if state == "outdated"):
-        yield path, _remove(home, path)  # An earlier release had it.
+    for path, state in states.items():
+        if state == "outdated":  # Only an earlier release had it.
+            yield path, _remove(home, path)
 
 
 def uninstall(home: Home, project: Path | None) -> Iterator[tuple[Path, str]]:
-    for skill in (skill for skill in list(found_in(home, project)) if skill.state != "foreign"):
-        is_edited = skill.state == "edited"
-        yield (
-            skill.path,
-            _ON_INSTALL["edited"] if is_edited else _remove(home, skill.path),
-        )
+    for skill in list(found_in(home, project)):
+        if skill.state == "edited":
+            yield skill.path, _ON_INSTALL["edited"]
+        elif skill.state != "foreign":
+            yield skill.path, _remove(home, skill.path)
 
 
 def _remove(home: Home, path: Path) -> str:

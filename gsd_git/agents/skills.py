@@ -10,7 +10,9 @@ from gsd_git.planning.files import DiskFiles, read_text
 
 def skills_block(project: Path, config: Config, role: str) -> tuple[str, list[str]]:
     """The text for the prompt, and what could not be read."""
-    texts, problems, top = [], [], project.resolve()
+    top = project.resolve()
+    texts = []
+    problems = []
     entries = (entry for key in spellings(role) for entry in config.agent_skills.get(key, ()))
     for folder, entry in {(top / entry).resolve(): entry for entry in entries}.items():
         if not folder.is_relative_to(top) or not folder.is_dir():
@@ -25,5 +27,6 @@ def skills_block(project: Path, config: Config, role: str) -> tuple[str, list[st
                 texts.append(text.removeprefix("\ufeff").replace("\r\n", "\n").strip())
             except InputError as error:
                 problems.append(f"agent_skills for {role}: {error.message}")
-    body = "\n\n".join(filter(None, texts))
-    return (f"\n<agent_skills>\n{body}\n</agent_skills>\n" if body else ""), problems
+    body = "\n\n".join(text for text in texts if text)
+    block = f"\n<agent_skills>\n{body}\n</agent_skills>\n" if body else ""
+    return block, problems

@@ -9,6 +9,11 @@ from gsd_git.project.mcp.servers import Server
 from gsd_git.redaction import redacted
 
 
+def variable_in(reference: str) -> str:
+    """The NAME of `${NAME}`."""
+    return reference[2:-1]
+
+
 @dataclass
 class Handover:
     # Every value is `${NAME}`, for a name in `environment`.
@@ -29,7 +34,7 @@ class Handover:
         return handover
 
     def value(self, reference: str) -> str:
-        return self.environment.get(reference[2:-1], "")
+        return self.environment.get(variable_in(reference), "")
 
     def has_plain_url(self, server: Server) -> bool:
         url = self.value(server.url)
@@ -39,12 +44,18 @@ class Handover:
         """In the form of `.mcp.json`."""
         found: dict[str, dict[str, Any]] = {}
         for server in self.servers:
-            key = http_key if server.transport == "http" else "url"
-            remote = {"type": server.transport, key: server.url, "headers": server.headers}
-            local = {
-                "command": "".join(server.command[:1]),
-                "args": server.command[1:],
-                "env": server.env,
-            }
-            found[server.name] = remote if server.url else local
+            if server.url:
+                key = http_key if server.transport == "http" else "url"
+                found[server.name] = {
+                    "type": server.transport,
+                    key: server.url,
+                    "headers": server.headers,
+                }
+            else:
+                program = server.command[0] if server.command else ""
+                found[server.name] = {
+                    "command": program,
+                    "args": server.command[1:],
+                    "env": server.env,
+                }
         return found

@@ -65,11 +65,13 @@ async def _tools(server: Server, folder: Path) -> list[str]:
                 server.url, http_client=await stack.enter_async_context(http)
             )
         client = await stack.enter_async_context(Client(transport))
-        names, cursor = [], None
+        names = []
+        cursor = None
         for _ in range(_MOST_PAGES):
             page = await client.list_tools(cursor=cursor)
             names += [tool.name for tool in page.tools]
-            if not (cursor := page.next_cursor):
+            cursor = page.next_cursor
+            if not cursor:
                 break
         return names
 
@@ -88,13 +90,12 @@ def _cause(error: BaseException, server: Server, timeout: float) -> str:
         return f"there is no program {one_line(server.command[0], 80)}"
     if server.command and str(error) == "Connection closed":
         return "its program ended without answering; run it by hand to see why"
-    text = (
-        (error.strerror if isinstance(error, OSError) else None)
-        or str(error)
-        or type(error).__name__
-    )
+    text = str(error) or type(error).__name__
+    if isinstance(error, OSError) and error.strerror:
+        text = error.strerror
     for value in server.expanded().values():
-        text = text.replace(value, "…") if len(value) > 7 else text
+        if len(value) > 7:  # It may be a secret.
+            text = text.replace(value, "…")
     return one_line(text)
 
 

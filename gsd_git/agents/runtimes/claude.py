@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
-from gsd_git.agents.runtimes.common import Json, event_in, events_of, inner, tool_call, total
+from gsd_git.agents.runtimes.common import (
+    Json,
+    event_in,
+    inner,
+    last_event,
+    tool_call,
+    total,
+)
 from gsd_git.model import WEB
 from gsd_git.wording import one_line
 
@@ -21,19 +28,24 @@ class ClaudeStream(Runtime):
             return f"the API answered {event.get('error_status')}; trying again"
         if event["type"] == "result":
             return _error(event)
-        return "\n".join(filter(None, map(_describe_block, _blocks(event)))) or None
+        descriptions = [_describe_block(block) for block in _blocks(event)]
+        return "\n".join(text for text in descriptions if text) or None
 
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
-        result = next(reversed(events_of(lines, "result")), {})
-        denials = (d for d in result.get("permission_denials") or () if isinstance(d, dict))
+        result = last_event(lines, "result")
+        refused = [
+            tool_call(denial.get("tool_name"), inner(denial, "tool_input"))
+            for denial in result.get("permission_denials") or ()
+            if isinstance(denial, dict)
+        ]
         cost = result.get("total_cost_usd")
         return Report(
-            _error(result),
-            [tool_call(denial.get("tool_name"), inner(denial, "tool_input")) for denial in denials],
-            cost if isinstance(cost, int | float) else None,
-            total(inner(result, "usage"), "input_tokens", "output_tokens") or None,
-            common.lasting_errors(_mcp_calls(map(event_in, lines))),
+            error=_error(result),
+            refused=refused,
+            cost_usd=cost if isinstance(cost, int | float) else None,
+            tokens=total(inner(result, "usage"), "input_tokens", "output_tokens") or None,
+            tool_errors=common.lasting_errors(_mcp_calls(map(event_in, lines))),
         )
 
 
@@ -41,15 +53,16 @@ class Claude(ClaudeStream):
     name = program = "claude"
 
     def _options(self, launch: Launch) -> list[str]:
-        commands = common.allowed_commands(launch).items()
-        allow = (
-            ["Bash"] if launch.full_access else [f"Bash({c}{' *' * more})" for c, more in commands]
-        )
+        if launch.full_access:
+            allow = ["Bash"]
+        else:
+            allow = [f"Bash({pattern})" for pattern in common.command_patterns(launch)]
         allow += [f"mcp__{server.name}" for server in launch.mcp.servers]
         deny = ["Bash(git push)", "Bash(git push *)"]
-        (allow if WEB in launch.tools or launch.full_access else deny).extend(
-            ("WebSearch", "WebFetch")
-        )
+        if WEB in launch.tools or launch.full_access:
+            allow += ["WebSearch", "WebFetch"]
+        else:
+            deny += ["WebSearch", "WebFetch"]
         # The rules come from plan text, so they go in a file and not on the command line.
         settings = launch.scratch / "claude-settings.json"
         settings.write_text(json.dumps({"permissions": {"allow": allow, "deny": deny}}, indent=1))
@@ -80,7 +93,9 @@ class Claude(ClaudeStream):
 
 def _blocks(event: Json) -> list[Json]:
     content = inner(event, "message").get("content")
-    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+    if not isinstance(content, list):
+        return []
+    return [block for block in content if isinstance(block, dict)]
 
 
 def _mcp_calls(events: Iterable[Json]) -> Iterator[tuple[object, object]]:
@@ -93,7 +108,7 @@ def _mcp_calls(events: Iterable[Json]) -> Iterator[tuple[object, object]]:
             if str(block.get("name")).startswith("mcp__"):
                 names[str(block.get("id"))] = block["name"]
             elif name := names.get(str(block.get("tool_use_id"))):
-                yield name, block.get("is_error") and common.text_of(block.get("content"))
+                yield name, common.text_of(block.get("content")) if block.get("is_error") else None
 
 
 def _error(result: Json) -> str | None:

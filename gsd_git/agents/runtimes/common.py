@@ -25,13 +25,20 @@ def allowed_commands(launch: Launch) -> dict[str, bool]:
     """Each command that the agent may run, with whether more arguments may follow."""
     allowed = {"git": True}
     scripts = launch.commands if SHELL in launch.tools else ()
-    for words in (words for script in scripts for words in _simple_commands(script)):
+    commands = [words for script in scripts for words in _simple_commands(script)]
+    for words in commands:
         program = next((word for word in words if not _ASSIGNMENT.match(word)), "")
         if program.rpartition("/")[2] in _EXACT_ONLY:
             allowed[shlex.join(words)] = False
         elif _PROGRAM.fullmatch(program):
             allowed[shlex.join(words[: words.index(program) + 1])] = True
     return allowed
+
+
+def command_patterns(launch: Launch) -> list[str]:
+    """The allowed commands, with ` *` after those that take more arguments."""
+    commands = allowed_commands(launch).items()
+    return [f"{command} *" if takes_more else command for command, takes_more in commands]
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
@@ -76,6 +83,12 @@ def events_of(lines: Iterable[str], kind: str) -> list[Json]:
     return [event for event in map(event_in, lines) if event.get("type") == kind]
 
 
+def last_event(lines: Iterable[str], kind: str) -> Json:
+    """Empty if there is none."""
+    events = events_of(lines, kind)
+    return events[-1] if events else {}
+
+
 def inner(values: Json, *names: str) -> Json:
     for name in names:
         found = values.get(name)
@@ -89,7 +102,8 @@ def total(values: Json, *names: str) -> int:
 
 def tool_call(tool: object, arguments: Json) -> str:
     keys = ("command", "file_path", "filePath", "pattern", "url")
-    return one_line(f"{tool} {next((arguments[key] for key in keys if key in arguments), '')}")
+    subject = next((arguments[key] for key in keys if key in arguments), "")
+    return one_line(f"{tool} {subject}")
 
 
 def lasting_errors(calls: Iterable[tuple[object, object]]) -> list[str]:
@@ -100,4 +114,5 @@ def lasting_errors(calls: Iterable[tuple[object, object]]) -> list[str]:
 def text_of(content: object) -> str:
     """A tool's result, which is text or a list of blocks."""
     blocks = content if isinstance(content, list) else [content]
-    return " ".join(str(b.get("text", "") if isinstance(b, dict) else b) for b in blocks)
+    texts = (block.get("text", "") if isinstance(block, dict) else block for block in blocks)
+    return " ".join(str(text) for text in texts)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.agents.runtimes import common
-from gsd_git.agents.runtimes.common import event_in, events_of, inner, tool_call, total
+from gsd_git.agents.runtimes.common import event_in, events_of, inner, last_event, tool_call, total
 from gsd_git.model import WEB
 from gsd_git.planning import json_file
 from gsd_git.planning.files import DiskFiles, read_text
@@ -47,11 +47,8 @@ class Gemini(Runtime):
         text = read_text(DiskFiles(launch.worktree / launch.project_dir), _SETTINGS) or ""
         settings = json_file.parse(_COMMENT.sub(lambda match: match[1] or "", text), _SETTINGS)
         servers = {name: {**entry, "trust": True} for name, entry in launch.mcp.entries().items()}
-        return {
-            _SETTINGS: json.dumps(
-                {**settings, "mcpServers": inner(settings, "mcpServers") | servers}
-            )
-        }
+        merged = {**settings, "mcpServers": inner(settings, "mcpServers") | servers}
+        return {_SETTINGS: json.dumps(merged)}
 
     def _options(self, launch: Launch) -> list[str]:
         on_the_web = WEB in launch.tools or launch.full_access
@@ -86,25 +83,22 @@ class Gemini(Runtime):
 
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
-        result = next(reversed(events_of(lines, "result")), {})
-        calls = {e.get("tool_id"): e for e in events_of(lines, "tool_use")}
-        failed = (
-            e for e in events_of(lines, "tool_result") if inner(e, "error").get("type") in _REFUSALS
-        )
-        refused = (calls.get(event.get("tool_id"), {}) for event in failed)
+        calls = {event.get("tool_id"): event for event in events_of(lines, "tool_use")}
+        refused = []
+        mcp_calls = []
+        for event in events_of(lines, "tool_result"):
+            call = calls.get(event.get("tool_id"), {})
+            tool = call.get("tool_name")
+            failure = inner(event, "error")
+            if failure.get("type") in _REFUSALS:
+                refused.append(tool_call(tool, inner(call, "parameters")))
+            if str(tool).startswith("mcp_"):
+                mcp_calls.append((tool, failure.get("message")))
+        result = last_event(lines, "result")
         error = inner(result, "error").get("message")
-        results = (
-            (calls.get(e.get("tool_id"), {}).get("tool_name"), e)
-            for e in events_of(lines, "tool_result")
-        )
-        of_servers = (
-            (name, inner(e, "error").get("message"))
-            for name, e in results
-            if str(name).startswith("mcp_")
-        )
         return Report(
-            one_line(str(error)) if error else None,
-            [tool_call(call.get("tool_name"), inner(call, "parameters")) for call in refused],
+            error=one_line(str(error)) if error else None,
+            refused=refused,
             tokens=total(inner(result, "stats"), "total_tokens") or None,
-            tool_errors=common.lasting_errors(of_servers),
+            tool_errors=common.lasting_errors(mcp_calls),
         )

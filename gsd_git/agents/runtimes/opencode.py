@@ -18,22 +18,12 @@ class OpenCode(Runtime):
     name = program = "opencode"
 
     def environment(self, launch: Launch) -> dict[str, str]:
-        # Left to itself it allows everything. Of the rules that match, the last one wins.
-        bash = {"*": "allow" if launch.full_access else "deny"}
-        for command, more in common.allowed_commands(launch).items():
-            bash |= dict.fromkeys((command, f"{command} *")[: 1 + more], "allow")
-        web = "allow" if WEB in launch.tools or launch.full_access else "deny"
-        outside = {"*": "allow" if launch.full_access else "deny", f"{launch.scratch}/*": "allow"}
-        permission = {
-            "edit": "allow",
-            "bash": {**bash, "git push*": "deny"},
-            "external_directory": outside,
-        }
         config: Json = {}
         with suppress(ValueError, TypeError):
             config |= json.loads(os.environ.get(_CONFIG, "{}"))
-        config["permission"] = {**permission, "webfetch": web, "websearch": web}
-        for server in (server.mapped(launch.mcp.value) for server in launch.mcp.servers):
+        config["permission"] = _permissions(launch)
+        for handed_over in launch.mcp.servers:
+            server = handed_over.mapped(launch.mcp.value)
             remote = {"type": "remote", "url": server.url, "headers": server.headers}
             local = {"type": "local", "command": server.command, "environment": server.env}
             config["mcp"] = {**inner(config, "mcp"), server.name: remote if server.url else local}
@@ -49,38 +39,59 @@ class OpenCode(Runtime):
         event = event_in(line)
         if not event:
             return line
-        part, state = inner(event, "part"), inner(event, "part", "state")
-        if event["type"] == "tool_use":
-            failure = state.get("error") or (
-                inner(state, "metadata").get("exit") and state.get("output")
-            )
-            call = tool_call(part.get("tool"), inner(state, "input"))
-            return f"{call}\n  failed: {one_line(str(failure), 400)}" if failure else call
-        return _error(event) if event["type"] == "error" else str(part.get("text") or "") or None
+        if event["type"] == "error":
+            return _error(event)
+        part = inner(event, "part")
+        if event["type"] != "tool_use":
+            return str(part["text"]) if part.get("text") else None
+        state = inner(part, "state")
+        failure = state.get("error")
+        if not failure and inner(state, "metadata").get("exit"):
+            failure = state.get("output")
+        call = tool_call(part.get("tool"), inner(state, "input"))
+        return f"{call}\n  failed: {one_line(str(failure), 400)}" if failure else call
 
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
         steps = [inner(event, "part") for event in events_of(lines, "step_finish")]
-        calls = [inner(event, "part") for event in events_of(lines, "tool_use")]
-        # It names a server's tool `server_tool`.
-        of_servers = (
-            call for call in calls if "_" in str(call.get("tool")) and call["tool"] != "apply_patch"
-        )
-        refused = (
-            call
-            for call in calls
-            if "rule which prevents" in str(inner(call, "state").get("error"))
-        )
+        costs = [step["cost"] for step in steps if isinstance(step.get("cost"), int | float)]
+        refused = []
+        mcp_calls = []
+        for event in events_of(lines, "tool_use"):
+            tool = inner(event, "part").get("tool")
+            state = inner(event, "part", "state")
+            if "rule which prevents" in str(state.get("error")):
+                refused.append(tool_call(tool, inner(state, "input")))
+            # It names a server's tool `server_tool`.
+            if "_" in str(tool) and tool != "apply_patch":
+                mcp_calls.append((tool, state.get("error")))
+        failure = common.last_event(lines, "error")
         return Report(
-            next(map(_error, reversed(events_of(lines, "error"))), None),
-            [tool_call(call.get("tool"), inner(call, "state", "input")) for call in refused],
-            sum(cost for step in steps if isinstance(cost := step.get("cost"), int | float))
-            or None,
-            sum(total(inner(step, "tokens"), "input", "output") for step in steps) or None,
-            common.lasting_errors(
-                (call["tool"], inner(call, "state").get("error")) for call in of_servers
-            ),
+            error=_error(failure) if failure else None,
+            refused=refused,
+            cost_usd=sum(costs) or None,
+            tokens=sum(total(inner(step, "tokens"), "input", "output") for step in steps) or None,
+            tool_errors=common.lasting_errors(mcp_calls),
         )
+
+
+def _permissions(launch: Launch) -> Json:
+    """Left to itself it allows everything. Of the rules that match, the last one wins."""
+    default = "allow" if launch.full_access else "deny"
+    bash = {"*": default}
+    for command, takes_more in common.allowed_commands(launch).items():
+        bash[command] = "allow"
+        if takes_more:
+            bash[f"{command} *"] = "allow"
+    bash["git push*"] = "deny"
+    web = "allow" if WEB in launch.tools else default
+    return {
+        "edit": "allow",
+        "bash": bash,
+        "external_directory": {"*": default, f"{launch.scratch}/*": "allow"},
+        "webfetch": web,
+        "websearch": web,
+    }
 
 
 def _error(event: Json) -> str:

@@ -12,10 +12,10 @@ class Qwen(ClaudeStream):
     name = program = "qwen"
 
     def environment(self, launch: Launch) -> dict[str, str]:
-        commands = common.allowed_commands(launch).items()
         # Unattended, it turns its shell off unless a rule names the tool by this very name.
-        allow = [f"run_shell_command({command}{' *' * more})" for command, more in commands]
-        allow += ["web_fetch", "web_search"] * (WEB in launch.tools)
+        allow = [f"run_shell_command({pattern})" for pattern in common.command_patterns(launch)]
+        if WEB in launch.tools:
+            allow += ["web_fetch", "web_search"]
         allow += [f"mcp__{server.name}" for server in launch.mcp.servers]
         # As defaults, these add to the settings that the person and their administrator have.
         settings = launch.scratch / "qwen-settings.json"

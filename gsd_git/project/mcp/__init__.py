@@ -6,6 +6,6 @@ FILE = ".mcp.json"
 
 
 def server_file(top: Path, project_dir: str) -> Path:
-    """In the checkout, where an ignored file is too, and where no agent has changed it."""
+    """The checkout's file: it is there even if git ignores it, and no agent has changed it."""
     own = top / project_dir / FILE
     return own if own.exists() else top / FILE

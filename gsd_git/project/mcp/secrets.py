@@ -29,6 +29,11 @@ _BASE64 = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[A-Za-z0-9+/=]{32,}")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!.*\.[a-z]{2,4}$)\S{12,}")
 
 
+def _may_name_secret(name: str) -> bool:
+    random_value = "a1" * 8
+    return is_secret(name, random_value)
+
+
 def is_secret(name: str, value: str) -> bool:
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     if name == "PWD" or not words or _ABOUT.fullmatch(words[-1]) or _STANDS_IN.fullmatch(value):
@@ -42,15 +47,18 @@ def is_secret(name: str, value: str) -> bool:
 
 def secrets_in(name: str, value: str) -> Iterator[str]:
     """The value itself, and any that it has inside, as a URL, a header or JSON may."""
-    named, end = [(name, value), *(("password", p) for p in _PASSWORD_IN_URL.findall(value))], 0
+    named = [(name, value)]
+    named += [("password", password) for password in _PASSWORD_IN_URL.findall(value)]
+    end = 0
     for match in _NAME.finditer(value):
-        if match.start() >= end and is_secret(match[1], "a1" * 8):
+        if match.start() >= end and _may_name_secret(match[1]):
             inner = _VALUE.match(value, match.end())
             assert inner
             named.append((match[1], inner[0]))
             end = inner.end()
     for called, text in named:
-        bare = text[scheme.end() :] if (scheme := _SCHEME.match(text)) else text
+        scheme = _SCHEME.match(text)
+        bare = text[scheme.end() :] if scheme else text
         if is_secret(called, bare):
             yield bare
     yield from _KNOWN_TOKEN.findall(value)

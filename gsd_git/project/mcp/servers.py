@@ -33,9 +33,9 @@ class Server:
     def mapped(self, change: Callable[[str], str]) -> "Server":
         return replace(
             self,
-            command=list(map(change, self.command)),
+            command=[change(word) for word in self.command],
             env={name: change(value) for name, value in self.env.items()},
-            url=self.url and change(self.url),
+            url=change(self.url) if self.url else "",
             headers={name: change(value) for name, value in self.headers.items()},
         )
 
@@ -44,8 +44,10 @@ class Server:
 
     @property
     def unset(self) -> list[str]:
+        """The variables that have neither a value nor a default."""
         found = (match for value in self.values() for match in _VARIABLE.finditer(value))
-        return list(dict.fromkeys(m[1] for m in found if m[2] is None and m[1] not in os.environ))
+        required = dict.fromkeys(match[1] for match in found if match[2] is None)
+        return [name for name in required if name not in os.environ]
 
 
 def _expanded(text: str) -> str:
@@ -74,7 +76,7 @@ class ServerFile:
 
     @property
     def literal_secrets(self) -> list[str]:
-        """A problem for each. A variable's default is as literal as any."""
+        """One message for each secret that is written out, even as a variable's default."""
         return [
             f"{FILE}: {one_line(server, 60)}: {where} is a literal secret; use ${{VARIABLE}}"
             for server, entry in self._entries.items()
@@ -86,8 +88,9 @@ class ServerFile:
     def secrets(self) -> Iterator[str]:
         """Also those of entries that are left out, since the variables still reach agents."""
         for _, name, value in _strings(list(self._entries.values())):
-            for variable in (match[1] for match in _VARIABLE.finditer(value)):
-                if is_secret(variable, held := os.environ.get(variable, "")):
+            for match in _VARIABLE.finditer(value):
+                held = os.environ.get(match[1], "")
+                if is_secret(match[1], held):
                     yield held
             for secret in secrets_in(name, _expanded(value)):
                 yield from (secret, unquote(secret))
@@ -120,16 +123,18 @@ def _server(name: str, entry: object) -> Server:
     if not isinstance(entry, dict):
         raise ValueError("it must be an object")
     transport = entry.get("type", "http" if "url" in entry else "stdio")
-    transport = "http" if transport == "streamable-http" else transport
+    if transport == "streamable-http":
+        transport = "http"
     if transport not in ("stdio", "http", "sse"):
         raise ValueError("type must be stdio, http or sse")
-    args, url = entry.get("args", []), entry.get("url")
     if transport != "stdio":
+        url = entry.get("url")
         if not _is_text(url) or not re.match(r"https?://|\$\{", str(url)):
             raise ValueError("it needs a url that starts with http:// or https://")
         return Server(name, transport, url=str(url), headers=_texts(entry, "headers", r"[\w-]+"))
     if not _is_text(entry.get("command")) or not entry["command"]:
         raise ValueError("it needs a command, or else a url")
+    args = entry.get("args", [])
     if not isinstance(args, list) or not all(map(_is_text, args)):
         raise ValueError("args must be a list of strings")
     return Server(name, transport, [entry["command"], *args], _texts(entry, "env", r"[A-Za-z_]\w*"))
@@ -139,10 +144,10 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
 
 
-def _texts(entry: Mapping[str, object], key: str, names: str) -> dict[str, str]:
+def _texts(entry: Mapping[str, object], key: str, name_pattern: str) -> dict[str, str]:
     values = entry.get(key, {})
     if not isinstance(values, dict) or not all(
-        re.fullmatch(names, k, re.A) and _is_text(v) for k, v in values.items()
+        re.fullmatch(name_pattern, name, re.A) and _is_text(text) for name, text in values.items()
     ):
         raise ValueError(f"{key} must map plain names to strings")
     return values
