@@ -17,8 +17,9 @@ _ISSUE = re.compile(r"(\w[\w.-]*/[\w.-]+)?#(\d+)")
 def _repository(url: str) -> tuple[str, str] | None:
     """The host, and `owner/name`."""
     match = _REMOTE.fullmatch(url)
-    is_github = match and match[1].lower() in ("github.com", os.environ.get("GH_HOST"))
-    return (match[1].lower(), match[2]) if match and is_github else None
+    if match and match[1].lower() in ("github.com", os.environ.get("GH_HOST")):
+        return match[1].lower(), match[2]
+    return None
 
 
 def _gh(*args: str, stdin: str = "") -> str:
@@ -59,9 +60,9 @@ class GitHub(Forge):
             "title": request.title,
             "body-file": "-",
         }
-        words = [f"--{name}={value}" for name, value in options.items()] + [
-            "--draft"
-        ] * request.draft
+        words = [f"--{name}={value}" for name, value in options.items()]
+        if request.draft:
+            words.append("--draft")
         try:
             return _gh("pr", "create", *words, stdin=request.body).rpartition("\n")[2]
         except GsdError as error:
@@ -71,11 +72,13 @@ class GitHub(Forge):
             raise
 
     def ticket_title(self, url: str, ticket: str) -> str | None:
-        issue, repository = _ISSUE.fullmatch(ticket), _repository(url)
+        issue = _ISSUE.fullmatch(ticket)
+        repository = _repository(url)
         if issue and repository:
-            path = f"repos/{issue[1] or repository[1]}/issues/{issue[2]}"
+            host, name = repository
+            path = f"repos/{issue[1] or name}/issues/{issue[2]}"
             with suppress(GsdError):  # A title is no reason not to ship.
-                return _gh("api", f"--hostname={repository[0]}", path, "--jq=.title")
+                return _gh("api", f"--hostname={host}", path, "--jq=.title")
         return None
 
 
@@ -93,5 +96,7 @@ def gsd_forges() -> list[Forge]:
 @hookimpl
 def gsd_ticket(plan: Plan) -> str | None:
     """`#12` means another issue in a fork. Commits ask for this, so it uses no network."""
-    is_bare = re.fullmatch(r"#\d+", plan.ticket or "")
-    return f"{origin[1]}{plan.ticket}" if is_bare and (origin := _origin()) else None
+    if not re.fullmatch(r"#\d+", plan.ticket or ""):
+        return None
+    origin = _origin()
+    return f"{origin[1]}{plan.ticket}" if origin else None

@@ -35,9 +35,8 @@ _run = _Run()
 def gsd_event(event: Event) -> None:
     global _run
     if event.kind == "run_started":
-        _run = _Run(
-            _setting("url"), f"{Path(str(event.data['checkout'])).name} ({event.data['target']})"
-        )
+        project = Path(str(event.data["checkout"])).name
+        _run = _Run(_setting("url"), f"{project} ({event.data['target']})")
     elif event.kind == "plan_landed":
         _run.landed.append(event.plan or "")
     elif event.kind == "plan_held":
@@ -53,7 +52,9 @@ def gsd_event(event: Event) -> None:
 
 def _payload(url: str, text: str) -> dict[str, object]:
     """As plain text, so that a plan's words can neither ping anyone nor become a link."""
-    if (_setting("style") or ("discord" if "/api/webhooks/" in url else "slack")) == "discord":
+    usual_style = "discord" if "/api/webhooks/" in url else "slack"
+    style = _setting("style") or usual_style
+    if style == "discord":
         fenced = "```\n" + text.replace("```", "'''") + "\n```"
         return {"content": fenced, "allowed_mentions": {"parse": []}}
     return {"text": html.escape(text, quote=False), "mrkdwn": False}
@@ -61,7 +62,8 @@ def _payload(url: str, text: str) -> dict[str, object]:
 
 def _post(text: str) -> None:
     # One failure ends it for this run, so that a dead host cannot slow every step.
-    url, _run.url = _run.url, ""
+    url = _run.url
+    _run.url = ""
     if not url:
         return
     if not url.startswith(("https://", "http://")):
@@ -77,9 +79,8 @@ def _post(text: str) -> None:
     except HTTPError as error:
         raise GsdError(f"the webhook answered HTTP {error.code}") from None
     except OSError as error:
-        raise GsdError(
-            f"the webhook could not be reached: {getattr(error, 'reason', error)}"
-        ) from None
+        reason = getattr(error, "reason", error)
+        raise GsdError(f"the webhook could not be reached: {reason}") from None
     except (HTTPException, ValueError):  # Their words may quote the address.
         raise GsdError("the webhook's address or its answer is not valid") from None
     _run.url = url
