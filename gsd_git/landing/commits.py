@@ -9,7 +9,7 @@ from gsd_git.git.branches import write_commit
 from gsd_git.git.run import GitError, git
 from gsd_git.guards.scripts import ALREADY_HANDLED, project_hooks
 from gsd_git.project.context import Context
-from gsd_git.store.records import Hold, Remedy
+from gsd_git.store.holds import Hold, HoldKind
 
 
 class CommitWriter:
@@ -35,7 +35,7 @@ class CommitWriter:
             self.head = write_commit(repo, repo.objects.tree_id(tree), parents, message)
         except GitError as error:
             reason = "git could not make or sign our commit"
-            raise Hold(reason, Remedy.LAND, error.stderr) from error
+            raise Hold.because(reason, HoldKind.LAND, error.stderr) from error
 
     def _after_hook(self, message: str) -> str:
         """It runs away from the checkout, where a hook manager would move the user's edits."""
@@ -54,5 +54,5 @@ class CommitWriter:
         ended, output = worktree.run("commit-msg", subject, argv, folder, timeout)
         if ended.failure:
             reason = f'the project\'s commit-msg hook {ended.failure} on "{subject}"'
-            raise Hold(reason, Remedy.LAND, output)
+            raise Hold.because(reason, HoldKind.LAND, output)
         return git(folder, "stripspace", stdin=os.fsdecode(file.read_bytes())).out

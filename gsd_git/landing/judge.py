@@ -16,13 +16,14 @@ from gsd_git.model import Candidate, PathSet, Progress, Project, Summary, Unit
 from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
 from gsd_git.planning.markdown.plan_text import mentioned
 from gsd_git.planning.summaries import read_summary
-from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.redaction import MARK, has_secrets, redacted
 from gsd_git.run.run import Run
-from gsd_git.store.records import Hold, Remedy, WorkRecord
+from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing, one_line
+from gsd_git.worktrees import outputs as outputs_outside_git
 
 _MOST_LINKS = 40
 
@@ -47,9 +48,9 @@ def require_same_history(context: Context, record: WorkRecord, head: str, tip: s
     if not context.repo.is_ancestor(record.base, tip) and context.repo.is_ancestor(
         record.base, head
     ):
-        raise Hold(
+        raise Hold.because(
             f"{context.target} was rewritten since it started, and merging would undo that",
-            Remedy.FRESH,
+            HoldKind.FRESH,
             f"To keep the work, run `git rebase --onto {tip[:12]} {record.base[:12]}` on "
             f"{record.branch}, then `git gsd land`.",
         )
@@ -60,14 +61,14 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
     context, objects = run.context, run.context.repo.objects
     unit = record.unit_in(project)
     if unit is None:
-        raise Hold(f"{record.unit_key} is no longer on {context.target}", Remedy.LAND)
+        raise Hold.because(f"{record.unit_key} is no longer on {context.target}", HoldKind.LAND)
     head = context.repo.resolve(BRANCHES + record.branch)
     if head is None:
-        raise Hold(f"its branch {record.branch} is gone", Remedy.FRESH)
+        raise Hold.because(f"its branch {record.branch} is gone", HoldKind.FRESH)
     require_same_history(context, record, head, tip)
     base = context.repo.merge_base(tip, head)
     if base is None:
-        raise Hold(f"its branch shares no history with {context.target}", Remedy.FRESH)
+        raise Hold.because(f"its branch shares no history with {context.target}", HoldKind.FRESH)
 
     is_outside_git = context.files.is_outside_git(unit.output)
     outputs = outputs_outside_git.changes(context, record)
@@ -86,7 +87,9 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
     dropped = {
         c.path: c.old
         for c in changes
-        if ownership.forbids(c.path) or c.path in outside_git or c.path in record.replaced_settings
+        if ownership.forbids(c.path)
+        or c.path in outside_git
+        or c.path in record.worktree.replaced_settings
     }
     if named := [path for path in dropped if path != unit.output]:
         record.note(f"dropped its changes to files that it may not write: {listing(named)}")
@@ -99,32 +102,39 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
             context.files.at(permitted, outputs),
             project,
             unit,
-            [*made, *(outputs.keys() - record.removed)],
+            [*made, *(outputs.keys() - record.uncommitted.removed)],
         )
     changes = [c for c in changes if c.path not in dropped and c.path != unit.output]
 
-    never_commit = PathSet(record.never_commit)
-    added = context.repo.paths_added(tip, head) if record.never_commit else ()
+    never_commit = PathSet(record.worktree.never_commit)
+    added = context.repo.paths_added(tip, head) if record.worktree.never_commit else ()
     leaked = sorted(path for path in added if path in never_commit and path not in outside_git)
     if leaked:
         reason = f"it committed files that must stay out of git: {listing(leaked)}"
-        raise Hold(reason, Remedy.FRESH, "They are in its history, even if it removed them later.")
+        raise Hold.because(
+            reason, HoldKind.FRESH, "They are in its history, even if it removed them later."
+        )
     _judge_links(objects, head, changes, record)
     if not accept:
         _judge_secrets(context, tip, head)
         if taken := sorted({c.path for c in changes}.intersection(record.stashed_paths)):
             reason = f"it may have taken a stash of yours, since both change {listing(taken)}"
-            raise Hold(reason, Remedy.ACCEPT)
-        if record.ignored_work:
-            reason = f"git ignores files that it wrote for the plan: {listing(record.ignored_work)}"
-            raise Hold(reason, Remedy.ACCEPT, "If they belong in git, fix the ignore rule.")
+            raise Hold.because(reason, HoldKind.ACCEPT)
+        if record.uncommitted.ignored:
+            names = listing(record.uncommitted.ignored)
+            reason = f"git ignores files that it wrote for the plan: {names}"
+            raise Hold.because(
+                reason, HoldKind.ACCEPT, "If they belong in git, fix the ignore rule."
+            )
         left = [
             p
-            for p in record.uncommitted
-            if not is_cache(p) and not ownership.forbids(p) and p not in record.replaced_settings
+            for p in record.uncommitted.in_snapshot
+            if not is_cache(p)
+            and not ownership.forbids(p)
+            and p not in record.worktree.replaced_settings
         ]
         if not unit.plan and left:
-            raise Hold(f"it left changes uncommitted: {listing(left)}", Remedy.ACCEPT)
+            raise Hold.because(f"it left changes uncommitted: {listing(left)}", HoldKind.ACCEPT)
         if not found_blocker:
             _judge_effort(context, unit, changes, ownership)
         _judge_deletions(context, context.files.at(tip), unit, changes)
@@ -135,7 +145,7 @@ def judge(run: Run, project: Project, record: WorkRecord, tip: str, *, accept: b
         unit.for_plugins, context.repo.path, context.target, base, head, tuple(paths)
     )
     if objections := run.host.objections(candidate):
-        raise Hold("; ".join(objections))
+        raise Hold.because("; ".join(objections))
 
     summary = None if is_outside_git or not unit.plan else objects.entry(head, unit.output)
     trailers = replace(run.trailers(project, unit), plan_file=None if not unit.plan else unit.key)
@@ -147,37 +157,37 @@ def _judge_role_work(
 ) -> None:
     # An earlier version of the file does not count: the agent has to have written it.
     if not any(path in PathSet([unit.output]) for path in written):
-        raise Hold(f"it did not write {unit.output}")
+        raise Hold.because(f"it did not write {unit.output}")
     try:
         flaws = list(role.problems(Output(unit, files, context.layout, context.config, before)))
     except InputError as error:
         flaws = [error.message]
     if flaws:
-        raise Hold(f"its output cannot be used: {flaws[0]}", evidence="\n".join(flaws[1:]))
+        raise Hold.because(f"its output cannot be used: {flaws[0]}", evidence="\n".join(flaws[1:]))
 
 
 def _judge_summary(files: Files, unit: Unit, record: WorkRecord, context: Context) -> Summary:
     try:
         summary = read_summary(files, unit.output, with_commits=True)
     except InputError as error:
-        raise Hold(f"its summary cannot be read: {error.message}") from error
+        raise Hold.because(f"its summary cannot be read: {error.message}") from error
     if summary is None:
-        raise Hold(f"it has no summary at {unit.output}")
+        raise Hold.because(f"it has no summary at {unit.output}")
     # An agent cannot pass a checkpoint by itself, whatever its summary says.
     is_unanswered = not record.answers and not record.by_hand
     if unit.plan and unit.plan.needs_person and (is_unanswered or summary.status == "paused"):
         said = read_text(files, unit.output) or ""
-        raise Hold(
-            "it has reached a checkpoint that needs a person", Remedy.ANSWER, said[-4000:].strip()
+        raise Hold.because(
+            "it has reached a checkpoint that needs a person", HoldKind.ANSWER, said[-4000:].strip()
         )
     if summary.progress is not Progress.DONE:
-        raise Hold(
+        raise Hold.because(
             ": ".join(
                 filter(None, (f"its summary says that it is {summary.status}", summary.reason))
             )
         )
     if missing := context.repo.missing_commits(summary.cited_commits):
-        raise Hold(f"its summary cites commits that do not exist: {listing(missing)}")
+        raise Hold.because(f"its summary cites commits that do not exist: {listing(missing)}")
     return summary
 
 
@@ -186,9 +196,9 @@ def _judge_secrets(context: Context, tip: str, head: str) -> None:
         if (shown := redacted(text)) != text:
             line = next(line for line in shown.split("\n") if MARK in line)
             near = line[max(0, line.index(MARK) - 60) :]
-            raise Hold(
+            raise Hold.because(
                 f"its commit {commit[:12]} holds a secret from .mcp.json",
-                Remedy.FRESH,
+                HoldKind.FRESH,
                 f"{one_line(near, 160)}\nIf that is no secret, `git gsd land --accept` lands it.",
             )
 
@@ -200,7 +210,7 @@ def _judge_effort(
     sources = [f for f in unit.files if f not in home and not ownership.forbids(f)]
     if sources and unit.plan and all(change.path in home for change in changes):
         reason = f"it brings only a summary, though the plan lists {listing(sources, 4)}"
-        raise Hold(reason, Remedy.ACCEPT)
+        raise Hold.because(reason, HoldKind.ACCEPT)
 
 
 def _judge_deletions(context: Context, files: Files, unit: Unit, changes: Sequence[Change]) -> None:
@@ -224,7 +234,7 @@ def _judge_deletions(context: Context, files: Files, unit: Unit, changes: Sequen
         moved = {added[path] for path in added.keys() - unmentioned(list(added))}
         if lost := sorted(p for p in stray if (old := deleted[p]) and old.id not in moved):
             reason = f"it deletes files that the plan does not mention: {listing(lost)}"
-            raise Hold(reason, Remedy.ACCEPT)
+            raise Hold.because(reason, HoldKind.ACCEPT)
 
 
 def _judge_links(
@@ -232,11 +242,14 @@ def _judge_links(
 ) -> None:
     for change in changes:
         if change.new and change.new.is_symlink and _leaves_repository(objects, head, change.path):
-            raise Hold(f"{change.path} is a symlink that leaves the repository")
+            raise Hold.because(f"{change.path} is a symlink that leaves the repository")
         if change.new and change.new.is_submodule:
             declared = TreeFiles(objects, head).read(".gitmodules") or b""
-            if change.path in record.unsaved or os.fsencode(change.path) not in declared:
-                raise Hold(
+            if (
+                change.path in record.uncommitted.unsaved
+                or os.fsencode(change.path) not in declared
+            ):
+                raise Hold.because(
                     f"{change.path} is a repository whose commits exist only in its worktree"
                 )
 

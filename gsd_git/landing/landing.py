@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 
 from gsd_git.agents.registry import Roles, known_roles
 from gsd_git.checks.check import check_at
@@ -19,14 +18,15 @@ from gsd_git.landing.judge import VettedWork, judge
 from gsd_git.landing.merge import Merger, TrialMerge
 from gsd_git.landing.tracking import landing_patch
 from gsd_git.model import Unit
-from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
 from gsd_git.project.loading import has_landed
 from gsd_git.project.locks import state_locked
 from gsd_git.run.run import Run
 from gsd_git.store import logs
-from gsd_git.store.records import Hold, Remedy, State, WorkRecord
+from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.records import State, WorkRecord
 from gsd_git.wording import listing
+from gsd_git.worktrees import outputs as outputs_outside_git
 from gsd_git.worktrees.manager import Worktrees
 
 _TRIES = 5
@@ -52,20 +52,20 @@ class Landing:
                     self.run.events.warn(
                         f"{self.run.context.target} has moved; merging and checking again"
                     )
-            raise Hold(f"{self.run.context.target} kept moving", Remedy.LAND)
+            raise Hold.because(f"{self.run.context.target} kept moving", HoldKind.LAND)
         except Interrupted:
-            obstacle = Hold("the run was interrupted before it could land", Remedy.RESUME)
+            obstacle = Hold.because("the run was interrupted before it could land", HoldKind.RESUME)
         except InTheWay as error:
-            obstacle = Hold(error.message, Remedy.LAND, error.hint or "")
+            obstacle = Hold.because(error.message, HoldKind.LAND, error.hint or "")
         except (GsdError, OSError) as error:
-            obstacle = Hold(f"it could not be landed: {error}", Remedy.LAND)
+            obstacle = Hold.because(f"it could not be landed: {error}", HoldKind.LAND)
         except Hold as hold:
             obstacle = hold
         context = self.run.context
         for record in (record for record in records if record.state is State.RUNNING):
             if has_landed(context, record):
-                record.note(f"{obstacle.reason}; the next `git gsd land` finishes up")
-                record.state = State.LANDED
+                record.note(f"{obstacle.text}; the next `git gsd land` finishes up")
+                vars(record)["state"] = State.LANDED
             else:
                 self.run.hold(record, obstacle)
 
@@ -94,8 +94,7 @@ class Landing:
             raise Interrupted
         landed = [work.record for work in trial.merged]
         for record in landed:
-            record.landing = commit
-            context.store.save(record)
+            record.set_landing(commit)
         ids = [record.unit_id for record in landed]
         with state_locked(context):
             if commit != tip and not advance(
@@ -114,7 +113,7 @@ class Landing:
         for note in trial.notes:
             run.events.warn(note)
         with ThreadPoolExecutor(context.config.jobs) as pool:
-            list(pool.map(partial(self.worktrees.retire, reuse=True), landed))
+            list(pool.map(lambda record: self.worktrees.of(record).retire(reuse=True), landed))
         for record in landed:
             run.events.emit("plan_landed", record.unit_id, commit=commit, ref=record.ref)
         return True
@@ -165,7 +164,7 @@ class Landing:
             reason = (
                 f"{context.target} already fails the check, and still would: {together.failure}"
             )
-            return dict.fromkeys(suspects, Hold(reason, Remedy.NO_CHECK, together.output))
+            return dict.fromkeys(suspects, Hold.because(reason, HoldKind.NO_CHECK, together.output))
         if not baseline.is_checked:
             # The others can be judged only beside a plan that brings the tests.
             suspects.sort(key=lambda work: not check_at(context, work.head).test)
@@ -177,7 +176,7 @@ class Landing:
             if not alone.failure and alone.is_checked:
                 beside = listing(other.unit.id for other in others)
                 reason = f"it passes alone, but not together with {beside}: {failed.failure}"
-            holds[work] = Hold(reason, evidence=failed.output)
+            holds[work] = Hold.because(reason, evidence=failed.output)
             log = context.store.log(work.record)
             logs.begin(log, "check", reason)
             with log.open("a", encoding="utf-8") as file:

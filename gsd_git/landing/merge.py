@@ -8,7 +8,7 @@ from gsd_git.agents.registry import Roles
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.tracking import landing_patch
 from gsd_git.project.context import Context
-from gsd_git.store.records import Hold
+from gsd_git.store.holds import Hold
 from gsd_git.wording import listing
 
 
@@ -63,7 +63,7 @@ class Merger:
         if conflicts is not None and (not conflicts or set(conflicts) - settled.keys()):
             paths = [path for path in conflicts if path not in settled]
             rivals = [other.unit.id for other in trial.merged if self._touches(other, paths)]
-            return Hold(
+            return Hold.because(
                 f"it conflicts with {listing(rivals) or self._context.target} in {listing(paths)}"
             )
         return objects.draft_commit(objects.edit(tree, settled), [ours, work.permitted])

@@ -17,7 +17,7 @@ from gsd_git.project.loading import load_project
 from gsd_git.project.locks import state_locked
 from gsd_git.project.unit_hooks import files_after
 from gsd_git.run.session import Session
-from gsd_git.store.records import Hold
+from gsd_git.store.holds import Hold
 from gsd_git.wording import listing
 
 
@@ -196,5 +196,5 @@ def _commit(
             )
             writer.commit(tree, text)
     except Hold as hold:
-        raise GsdError(f"{hold.reason}\n{hold.evidence}".rstrip(), "Nothing was changed.") from hold
+        raise GsdError(f"{hold.text}\n{hold.evidence}".rstrip(), "Nothing was changed.") from hold
     return writer.head

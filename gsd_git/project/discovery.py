@@ -76,4 +76,6 @@ def checkout_of(start: Path) -> Repo:
 def record_at(repo: Repo, branch: str | None) -> WorkRecord | None:
     """The plan that this working tree was made for, or is on the branch of."""
     records = Store(repo.common_dir).all_records()
-    return next((r for r in records if r.worktree == str(repo.path) or r.branch == branch), None)
+    return next(
+        (r for r in records if r.worktree.path == str(repo.path) or r.branch == branch), None
+    )

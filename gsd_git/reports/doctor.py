@@ -126,7 +126,7 @@ def _runs(context: Context, host: Host) -> Iterator[Finding]:
             tidy,
         )
     for record in context.store.unlanded().values():
-        if record.worktree and not Path(record.worktree).exists():
+        if record.worktree.path and not Path(record.worktree.path).exists():
             remedy = f"`git gsd retry {record.unit_id}` goes on from {record.ref}."
             yield Finding("leftovers", f"the worktree of {record.unit_id} is gone", remedy)
 

@@ -68,7 +68,7 @@ class Forecaster:
         if not head or not (base := trial.merge_base(context.tip(), head)):
             return None
         never_commit, tree = (
-            PathSet([*record.never_commit, *record.replaced_settings]),
+            PathSet([*record.worktree.never_commit, *record.worktree.replaced_settings]),
             self._tree_at_work(record),
         )
         content = _on_disk(replace(tree, scratch=trial.scratch), never_commit) if tree else head
@@ -92,7 +92,12 @@ class Forecaster:
     def _tree_at_work(self, record: WorkRecord) -> Repo | None:
         """None during setup and once the work has ended, when only its commits count."""
         folder = record.folder(self._context.repo)
-        if not folder or not record.started_ns or record.finished or not Path(folder).is_dir():
+        if (
+            not folder
+            or not record.attempt.started_ns
+            or record.attempt.finished
+            or not Path(folder).is_dir()
+        ):
             return None
         tree = Repo.open(Path(folder))
         return tree if tree.branch() == record.branch else None

@@ -95,6 +95,6 @@ class Watcher:
     def _row(self, record: WorkRecord) -> Activity:
         row = self._activities.of(record.unit_id)
         if row.branch != record.branch:
-            row.state = "finished" if record.finished else record.state
+            row.state = "finished" if record.attempt.finished else record.state
             row.branch, row.log = record.branch, self._context.store.log(record)
         return row

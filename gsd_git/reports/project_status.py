@@ -17,7 +17,8 @@ from gsd_git.run import preflight
 from gsd_git.run.outcome import command
 from gsd_git.run.plan_status import PlanStatus, Status, plan_statuses
 from gsd_git.run.schedule import Scheduler
-from gsd_git.store.records import Remedy, State, WorkRecord
+from gsd_git.store.holds import HoldKind
+from gsd_git.store.records import State, WorkRecord
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
 from gsd_git.workflow.position import current_phases, next_for_plans, passed_over
@@ -179,11 +180,7 @@ def _run_state(context: Context, project_status: ProjectStatus) -> str | None:
     )
     if (run_request and run_request.goal) or any(s.status is Status.PENDING for s in asked):
         return "recoverable"
-    cut_short = (
-        r
-        for r in records
-        if r.state is State.RUNNING or (r.state, r.remedy) == (State.HELD, Remedy.RESUME)
-    )
+    cut_short = (r for r in records if r.state is State.RUNNING or r.held_for is HoldKind.RESUME)
     if any(not has_landed(context, record) for record in cut_short):
         return "recoverable"
     return "stale" if state.open_run or run_request else None

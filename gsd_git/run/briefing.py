@@ -38,8 +38,11 @@ def brief(
     files: Files,
     check: Check,
     *,
-    attended: bool,
+    folder: Path,
+    attended: bool = False,
+    news: str = "",
 ) -> Briefing:
+    """`folder` is where the agent works, and `news` what has happened there since it was held."""
     config, planning = context.config, context.planning
     given = _given(context, project, unit, files)
     skills, warnings = skills_block(context.repo.path / planning.project_dir, config, unit.role)
@@ -48,17 +51,18 @@ def brief(
     # What a hook's prompt fills `{taskId}`, `{sliceId}` and `{milestoneId}` from.
     position = unit.id if unit.plan else unit.phase or unit.values["milestone_id"]
     overrides = context.layout.documents(context.files.disk, config, None)["prompts"]
+    evidence = record.hold.evidence if record.hold else ""
     assignment = Assignment(
         unit=unit,
         text=given.text,
         layout=planning.layout,
         checkout=context.repo.path,
-        worktree=context.repo.path if record.in_checkout else Path(record.worktree or "<worktree>"),
+        worktree=folder,
         target=context.target,
         reading=given.reading,
         earlier_summaries=_earlier_summaries(project, unit.plan) if unit.plan else [],
         test_command=check.test,
-        port=record.port,
+        port=record.services.port,
         subject=partial(commit_messages.subject, config, trailers),
         commit_summary=not context.files.is_outside_git(unit.output),
         attended=attended,
@@ -67,7 +71,7 @@ def brief(
         override=read_text(context.files.disk, f"{overrides}/{unit.role}.md"),
         answers=record.answers,
         held_because=record.reason,
-        evidence=record.evidence,
+        evidence="\n\n".join(filter(None, (evidence, news))),
     )
     setup = [check.setup] if check.setup else []
     commands = [*setup, *check.commands, *given.verify_commands]

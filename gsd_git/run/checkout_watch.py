@@ -12,11 +12,8 @@ from gsd_git.wording import counted, listing
 
 
 @contextmanager
-def watching_checkout(run: Run, *, enabled: bool) -> Iterator[None]:
+def watching_checkout(run: Run) -> Iterator[None]:
     """Changes are reported and never undone, since they may be the person's own."""
-    if not enabled:
-        yield
-        return
     context = run.context
     tip, before = context.tip(), _uncommitted(context.repo)
     yield
@@ -48,10 +45,11 @@ def guard_stashes(run: Run, *, go_on: bool) -> None:
 
 
 def _uncommitted(repo: Repo) -> dict[str, int]:
-    stamps = dict.fromkeys(
-        (p for p in repo.status().uncommitted if not p.endswith(("/.lock", ".md.lock"))), 0
-    )
-    for path in stamps:
-        with suppress(OSError):
-            stamps[path] = (repo.path / path).lstat().st_ctime_ns
+    """When each such file last changed. Upstream's lock files come and go by themselves."""
+    stamps = {}
+    for path in repo.status().uncommitted:
+        if not path.endswith(("/.lock", ".md.lock")):
+            stamps[path] = 0
+            with suppress(OSError):
+                stamps[path] = (repo.path / path).lstat().st_ctime_ns
     return stamps

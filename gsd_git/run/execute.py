@@ -1,283 +1,193 @@
-"""Taking one plan from nothing to finished work: its tree, its setup, its prompt, its agent."""
+"""Taking one unit from nothing to finished work: its worktree, its setup, its prompt, its agent."""
 
 import os
-import sys
-import time
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from contextlib import suppress
 
-from gsd_git.agents.mcp.handover import Handover
-from gsd_git.agents.registry import known_roles
-from gsd_git.agents.role_settings import model_for
-from gsd_git.agents.runtime import Launch, Report, Runtime, ShellCommand
+from gsd_git.agents.runtime import Runtime, ShellCommand
 from gsd_git.checks.check import check_at, find_check
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.guards import clean, commit_messages, plan_hooks
-from gsd_git.guards.shared_hooks import keeping_shared_hooks
-from gsd_git.liveness import this_process
+from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import SHELL, Progress, Project, Unit
 from gsd_git.planning.files import DiskFiles, encode
-from gsd_git.process import Ended, ProcessRunner
-from gsd_git.project import outputs_outside_git
 from gsd_git.project.context import Context
-from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.ownership import ownership_in
-from gsd_git.project.unit_hooks import model_from_hooks
 from gsd_git.run.briefing import brief
+from gsd_git.run.launch import kind_of, run_agent, runner_for
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
-from gsd_git.store.records import Hold, Remedy, State, WorkRecord, slug
-from gsd_git.wording import listing
-from gsd_git.worktrees.agent_settings import install_settings
+from gsd_git.store.holds import Hold
+from gsd_git.store.records import Agent, WorkRecord, WorktreeState, slug
+from gsd_git.worktrees import outputs
 from gsd_git.worktrees.catch_up import catch_up
-from gsd_git.worktrees.collect import collect, save_work
-from gsd_git.worktrees.manager import Worktrees
-from gsd_git.worktrees.saving import save
-from gsd_git.worktrees.services import setup_mark, slot_variables, tear_down
-from gsd_git.worktrees.slots import take_slot
+from gsd_git.worktrees.collect import collect
+from gsd_git.worktrees.services import setup_mark
+from gsd_git.worktrees.slots import start_in_free_slot
+from gsd_git.worktrees.worktree import Worktree
 
 
 def new_record(context: Context, unit: Unit) -> WorkRecord:
     key = f"{slug(unit.id)}-{os.urandom(3).hex()}"
-    where = (str(context.repo.path), context.target, context.planning, context.tip())
-    record = WorkRecord(key, unit.role, unit.id, unit.key, *where)
-    record.phase, record.role_unit = unit.phase, None if unit.plan else unit
-    record.in_checkout = not context.config.use_worktrees
+    hold = None
     if unit.plan and unit.plan.progress is Progress.HALTED:
-        record.reason = f"it stopped before the end. Read {unit.output}."
-    return record
+        hold = Hold.because(f"it stopped before the end. Read {unit.output}.")
+    return WorkRecord(
+        file=context.store.record_file(key),
+        key=key,
+        unit_id=unit.id,
+        unit_key=unit.key,
+        role=unit.role,
+        phase=unit.phase,
+        role_unit=None if unit.plan else unit,
+        checkout=str(context.repo.path),
+        target=context.target,
+        planning=context.planning,
+        base=context.tip(),
+        hold=hold,
+        worktree=WorktreeState(in_place=not context.config.use_worktrees),
+    )
 
 
-@dataclass
-class Attempt:
-    """With no runtime, the plan is only prepared, for a person."""
+class Execution:
+    """One attempt at a unit. With no runtime, it is only prepared, for a person."""
 
-    run: Run
-    worktrees: Worktrees
-    project: Project
-    unit: Unit
-    record: WorkRecord
-    runtime: Runtime | None
-    # Another plan is waiting for its worktree.
-    hands_on: bool = False
+    def __init__(
+        self, run: Run, worktree: Worktree, project: Project, unit: Unit, runtime: Runtime | None
+    ) -> None:
+        self._run = run
+        self._context = run.context
+        self._worktree = worktree
+        self._record = worktree.record
+        self._project = project
+        self._unit = unit
+        self._runtime = runtime
 
-    def carry_out(self) -> None:
-        """Leaves the record prepared, held, or still running and ready to be judged."""
-        run, record = self.run, self.record
+    def carry_out(self, *, hand_on: bool) -> None:
+        """Leaves the record prepared, held, or still running and ready to be judged.
+
+        With `hand_on`, another unit is waiting for its worktree.
+        """
+        worktree = self._worktree
         self._start()
         try:
-            try:
-                tree = self.worktrees.enter(record)
-                commands = self._prepare(tree)
-                if self.runtime is None:
-                    record.state, record.reason, record.evidence = State.PREPARED, None, ""
-                    record.by_hand = True
-                    run.context.store.save(record)
-                    run.events.emit("plan_prepared", record.unit_id)
-                    return
-                self._work(tree, self.runtime, commands)
-            except (GsdError, OSError) as error:
-                raise Hold(f"it could not be run: {error}") from error
+            tree = worktree.enter()
+            trailers = self._run.trailers(self._project, self._unit)
+            commands = self._prepare(tree, trailers)
+            if self._runtime is None:
+                self._record.leave_for_person()
+                self._run.events.emit("plan_prepared", self._unit.id)
+                return
+            run_agent(self._run, worktree, tree, self._unit, self._runtime, commands)
+            collect(worktree, tree, self._unit, trailers)
+            worktree.tear_down()
+            worktree.leave(discard=True)
+            if hand_on:
+                worktree.hand_on()
         except Hold as hold:
-            is_saved = self._is_saved()
-            tear_down(run.context, self.worktrees.tree_of(record), record)
-            with suppress(Hold):  # The first reason is the one that matters.
-                self.worktrees.leave(record, discard=is_saved)
-            run.hold(record, hold)
-        else:
-            run.events.emit("plan_finished", record.unit_id)
-
-    def _is_saved(self) -> bool:
-        tree = self.worktrees.tree_of(self.record)
-        try:
-            if tree:
-                save_work(self.run.context, tree, self.record, self.unit)
+            self._hold(hold)
         except (GsdError, OSError) as error:
-            self.record.note(f"could not be snapshotted, so its only copy is on disk: {error}")
-            return False
-        return True
+            self._hold(Hold.because(f"it could not be run: {error}"))
+        else:
+            self._run.events.emit("plan_finished", self._unit.id)
+
+    def _hold(self, hold: Hold) -> None:
+        worktree, is_saved = self._worktree, True
+        try:
+            if tree := worktree.open():
+                worktree.save_work(tree, self._unit)
+        except (GsdError, OSError) as error:
+            self._record.note(f"could not be snapshotted, so its only copy is on disk: {error}")
+            is_saved = False
+        worktree.tear_down()
+        with suppress(Hold):  # The first reason is the one that matters.
+            worktree.leave(discard=is_saved)
+        self._run.hold(self._record, hold)
 
     def _start(self) -> None:
-        record, store = self.record, self.run.context.store
-        if record.is_set_up:  # It was being worked on by hand.
-            tear_down(self.run.context, self.worktrees.tree_of(record), record)
-        record.state, record.owner, record.notes = State.RUNNING, this_process(), []
-        record.attempt += 1
-        record.finished, record.started_ns = False, 0
-        if isinstance(self.runtime, ShellCommand):
-            record.agent, record.agent_command = None, self.runtime.script
-        elif self.runtime:
-            record.agent, record.agent_command = self.runtime.name, None
-        take_slot(store, record)
-        if self.runtime:
-            self.run.context.store.attempts.add(record.unit_key, 1)
-        log = str(store.log(record))
-        self.run.events.emit(
-            "plan_started", record.unit_id, attempt=record.attempt, log=log, branch=record.branch
+        record, store, runtime = self._record, self._context.store, self._runtime
+        if record.services.is_set_up:  # It was being worked on by hand.
+            self._worktree.tear_down()
+        agent = None
+        if runtime:
+            is_command = isinstance(runtime, ShellCommand)
+            agent = Agent(command=runtime.label()) if is_command else Agent(name=runtime.name)
+        start_in_free_slot(store, record, agent, self._context.repo.path)
+        if runtime:
+            store.attempts.add(record.unit_key, 1)
+        number, log = record.attempt.number, str(store.log(record))
+        self._run.events.emit(
+            "plan_started", record.unit_id, attempt=number, log=log, branch=record.branch
         )
 
-    def _prepare(self, tree: Repo) -> list[str]:
+    def _prepare(self, tree: Repo, trailers: Trailers) -> list[str]:
         """Returns the commands that the agent is expected to run."""
-        context, record, unit = self.run.context, self.record, self.unit
-        trailers = self.run.trailers(self.project, unit)
-        clean.block_for_plan(tree)
-        if record.attempt > 1:
-            catch_up(self.run, tree, record, unit, trailers)
+        context, record, unit = self._context, self._record, self._unit
         files = DiskFiles(tree.path)
-        if record.attempt > 1:
-            commands = find_check(files, context.planning.project_dir, context.config)
+        clean.block_for_plan(tree)
+        if record.attempt.number > 1:
+            news = catch_up(context, tree, record, unit, trailers)
+            check = find_check(files, context.planning.project_dir, context.config)
         else:
-            commands = check_at(context, record.base)
-        # The person's own checkout is set up their way, unless they configured a command.
-        setup = context.config.setup_command if record.in_checkout else commands.setup
-        setup = setup if SHELL in unit.tools else None
-        plan_hooks.suspend(tree)
-        record.is_set_up = True
-        context.store.save(record)
-        with nullcontext() if record.in_checkout or not setup else keeping_shared_hooks(tree):
-            try:
-                # Setup cannot be expected to read a manifest that has conflict markers in it.
-                if setup and not tree.operation():
-                    self._set_up(tree, setup)
-            finally:
-                record.ready_ns = record.ready_ns or ignored.file_time_after_now(tree)
-                ownership = ownership_in(context.planning, unit)
-                message_settings = commit_messages.script_settings(context.config, trailers)
-                rules = plan_hooks.Rules(
-                    context.target, record.branch, ownership, message_settings, record.never_commit
-                )
-                plan_hooks.install(context.repo, tree, rules)
+            news, check = "", check_at(context, record.base)
+        self._set_up(tree, self._worktree.setup_command(check.setup), trailers)
 
         output = tree.path / unit.output
         (output if unit.output_is_folder else output.parent).mkdir(parents=True, exist_ok=True)
-        outputs_outside_git.put_back(context, tree, record)
-        outputs_outside_git.note_given(context, tree, record, unit)
-        by_hand = self.runtime is None
-        prompt, expected, warnings = brief(
-            context, self.project, unit, record, trailers, files, commands, attended=by_hand
+        outputs.put_back(context, tree, record)
+        self._worktree.note_given(tree, unit)
+        briefing = brief(
+            context,
+            self._project,
+            unit,
+            record,
+            trailers,
+            files,
+            check,
+            folder=tree.path,
+            attended=self._runtime is None,
+            news=news,
         )
-        for warning in warnings:
-            self.run.events.warn(warning)
-        replace_file(context.store.prompt(record), encode(prompt))
-        record.started_ns = ignored.file_time_after_now(tree)
-        context.store.save(record)
-        return expected
+        for warning in briefing.warnings:
+            self._run.events.warn(warning)
+        replace_file(context.store.prompt(record), encode(briefing.prompt))
+        record.update(record.attempt._replace(started_ns=ignored.file_time_after_now(tree)))
+        return briefing.commands
 
-    def _set_up(self, tree: Repo, command: str) -> None:
-        log = self.run.context.store.log(self.record)
-        start = logs.begin(log, "setup", command)
-        self.run.events.emit("setup_started", self.record.unit_id, command)
-        runner = self._runner(tree, setup_mark(self.record))
+    def _set_up(self, tree: Repo, command: str | None, trailers: Trailers) -> None:
+        """Afterwards the guards are on, even if setup failed."""
+        plan_hooks.suspend(tree)
+        self._record.update(self._record.services._replace(is_set_up=True))
+        # Setup cannot be expected to read a manifest that has conflict markers in it.
+        if not command or SHELL not in self._unit.tools or tree.operation():
+            self._guard(tree, trailers)
+            return
+        with self._worktree.during_setup(tree):
+            try:
+                self._run_setup(tree, command)
+            finally:
+                self._guard(tree, trailers)
+
+    def _run_setup(self, tree: Repo, command: str) -> None:
+        runner = runner_for(self._run, tree, self._record, setup_mark(self._record))
+        start = logs.begin(runner.log, "setup", command)
+        self._run.events.emit("setup_started", self._unit.id, command)
         ended = runner.run(["sh", "-c", command], leave_running=True)
         if ended.failure:
             reason = f"setup (`{command}`) {ended.failure}"
-            raise Hold(reason, _remedy(ended), logs.excerpt(log, start))
+            raise Hold.because(reason, kind_of(ended), logs.excerpt(runner.log, start))
 
-    def _work(self, tree: Repo, runtime: Runtime, commands: list[str]) -> None:
-        run, context, record, unit = self.run, self.run.context, self.record, self.unit
-        log = context.store.log(record)
-        start = logs.begin(log, runtime.name, f"attempt {record.attempt} at {unit.id}")
-        facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
-        run.events.emit("agent_started", unit.id, runtime.label(), **facts)
-        with self.worktrees.shielding(record, ownership_in(context.planning, unit)):
-            report = self._launch(tree, runtime, commands)
-        ended = report.ended
-        run.spend(report.cost_usd)
-        run.events.emit(
-            "agent_ended", unit.id, code=ended.code, cost_usd=report.cost_usd, tokens=report.tokens
+    def _guard(self, tree: Repo, trailers: Trailers) -> None:
+        context, record = self._context, self._record
+        if not record.worktree.ready_ns:
+            record.update(record.worktree._replace(ready_ns=ignored.file_time_after_now(tree)))
+        rules = plan_hooks.Rules(
+            context.target,
+            record.branch,
+            ownership_in(context.planning, self._unit),
+            commit_messages.script_settings(context.config, trailers),
+            record.worktree.never_commit,
         )
-        record.refused = list(dict.fromkeys(report.refused))
-        if record.refused:
-            record.note(f"the agent was refused: {listing(record.refused, 4)}")
-
-        record.tool_errors = list(report.tool_errors)
-        if record.tool_errors:
-            record.note(f"a tool failed: {listing(record.tool_errors, 4)}")
-        failure = ended.failure
-        if report.outage and not ended.was_stopped:
-            raise Hold(f"the agent met {report.outage}: {report.error}", Remedy.RESUME)
-        if failure or report.error:
-            cause = ": ".join(filter(None, (failure or "failed", report.error)))
-            raise Hold(
-                f"the agent {cause}", _remedy(ended), logs.excerpt(log, start, runtime.describe)
-            )
-        if record.in_checkout and tree.branch() != record.branch:
-            raise Hold(f"the checkout was moved off {record.branch} while the agent ran")
-        record.finished = True
-        context.store.save(record)
-        collect(context, tree, record, unit, run.trailers(self.project, unit))
-        tear_down(context, tree, record)
-        self.worktrees.leave(record, discard=True)
-        if self.hands_on:
-            self.worktrees.hand_on(record)
-
-    def _launch(self, tree: Repo, runtime: Runtime, commands: list[str]) -> Report:
-        context, record, unit = self.run.context, self.record, self.unit
-        shared = (tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs"))
-        launch = Launch(
-            record.role,
-            tree.path,
-            context.store.folder_of(record),
-            model_from_hooks(unit, context.config)
-            or model_for(known_roles(self.run.host)[unit.role], context.config),
-            commands,
-            unit.tools,
-            context.config.full_access,
-            [tree.git_dir, *filter(Path.exists, shared)],
-            self._servers(runtime),
-            context.planning.project_dir,
-            unit.interviews and sys.stdin.isatty(),
-        )
-        install_settings(context, tree, record, runtime.files(launch))
-        env = {
-            "GSD_ROLE": record.role,
-            "GSD_PHASE": unit.phase,
-            "GSD_PLAN_ID": unit.id,
-            "GSD_PLAN": str(tree.path / unit.plan.source) if unit.plan else "",
-            "GSD_OUTPUT": str(tree.path / unit.output),
-        }
-        runner = self._runner(tree, record.key, env)
-        return runtime.run(launch, replace(runner, meanwhile=self._snapshotter(tree)))
-
-    def _servers(self, runtime: Runtime) -> Handover:
-        declared = ServerFile(self.run.context.mcp_file)
-        servers, problems = declared.servers, declared.problems
-        unset = [f"{s.name} needs {listing(s.unset)} to be set" for s in servers if s.unset]
-        handover = Handover.of(server for server in servers if not server.unset)
-        for problem in (*problems, *unset, *runtime.cannot_serve(handover)):
-            self.run.events.warn(f"an MCP server is left out: {problem}")
-        return handover
-
-    def _runner(self, tree: Repo, mark: str, env: dict[str, str] | None = None) -> ProcessRunner:
-        context, record = self.run.context, self.record
-        return ProcessRunner(
-            cwd=tree.path / context.planning.project_dir,
-            env={**(env or {}), **slot_variables(record.slot, record.port)},
-            log=context.store.log(record),
-            timeout=context.config.plan_timeout,
-            stop=self.run.stop,
-            mark=mark,
-        )
-
-    def _snapshotter(self, tree: Repo) -> Callable[[], None]:
-        context, last = self.run.context, time.monotonic()
-
-        def snapshot_if_due() -> None:
-            nonlocal last
-            if time.monotonic() - last >= context.config.snapshot_interval:
-                # Files may vanish as we read them. The next snapshot will see the result.
-                with suppress(GsdError, OSError):
-                    save(tree, self.record)
-                    context.store.save(self.record)
-                last = time.monotonic()
-
-        return snapshot_if_due
-
-
-def _remedy(ended: Ended) -> Remedy:
-    return Remedy.RESUME if ended.was_stopped else Remedy.RETRY
+        plan_hooks.install(context.repo, tree, rules)

@@ -48,19 +48,20 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
 
 
 def _of_record(context: Context, worktrees: Worktrees, record: WorkRecord) -> Leftover:
-    what = f"{record.unit_id} in {record.worktree or record.branch}"
+    what = f"{record.unit_id} in {record.worktree.path or record.branch}"
     if record.state is not State.LANDED:
         return Leftover(what, why=f"it is {record.state}, and has not landed")
-    tree = worktrees.tree_of(record)
+    worktree = worktrees.of(record)
+    tree = None if worktree.is_checkout else worktree.open()
     if tree:
-        snapshot = snapshot_tree(tree, PathSet(record.never_commit))
+        snapshot = snapshot_tree(tree, PathSet(record.worktree.never_commit))
         saved = context.repo.resolve(record.ref) or tree.head()
         if snapshot.unsaved:
             return Leftover(what, why=f"git cannot hold {listing(snapshot.unsaved)}")
         is_as_it_landed = snapshot.tree in map(context.repo.objects.tree_id, (saved, tree.head()))
         if not is_as_it_landed or not context.repo.is_ancestor(tree.head(), saved):
             return Leftover(what, why="it has been worked in since its last snapshot")
-    free = partial(worktrees.retire, record, reuse=False, even_if_kept=True)
+    free = partial(worktree.retire, even_if_kept=True)
     return Leftover(f"worktree of {what}", (tree.path,) if tree else (), free)
 
 

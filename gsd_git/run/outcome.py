@@ -1,4 +1,4 @@
-"""What became of each plan that a command was about."""
+"""What became of each unit that a command was about, and how to go on with it."""
 
 import shlex
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from gsd_git.project.context import Context
 from gsd_git.run.plan_status import PlanStatus, Status
-from gsd_git.store.records import Remedy, State, WorkRecord
+from gsd_git.store.holds import HoldKind
+from gsd_git.store.records import State, WorkRecord
 
 
 class Outcome(NamedTuple):
@@ -28,50 +29,102 @@ class Outcome(NamedTuple):
         return self.outcome in ("held", "waiting")
 
 
+class WayOn(NamedTuple):
+    # Arguments for `git gsd`. The unit's id goes after the first.
+    words: str
+    when: str
+
+
+_RETRY = WayOn("retry", "to have the agent go on")
+_RESUME = WayOn("resume", "to go on where the run left off")
+_WAYS_ON = {
+    HoldKind.RESUME: [_RESUME],
+    HoldKind.FRESH: [WayOn("retry --fresh", "to start again")],
+    HoldKind.ANSWER: [WayOn("dispatch --answer TEXT", "to have the agent go on with your answer")],
+    HoldKind.ACCEPT: [WayOn("land --accept", "if that is intended"), _RETRY],
+    HoldKind.LAND: [WayOn("land", "once that is sorted out")],
+    HoldKind.NO_CHECK: [
+        WayOn("land", "once the target passes"),
+        WayOn("land --no-check", "regardless"),
+    ],
+}
+
+
+def ways_on(record: WorkRecord) -> list[WayOn]:
+    """For unlanded work. The likeliest comes first."""
+    if record.state is State.PREPARED:
+        return [WayOn("land", "when the work and its summary are done")]
+    if record.held_for is None:
+        return [_RESUME]
+    if record.held_for is not HoldKind.RETRY:
+        return _WAYS_ON[record.held_for]
+    ways = [_RETRY]
+    if record.worktree.path or record.worktree.in_place:
+        ways.append(WayOn("land", "after you fix it by hand"))
+    else:
+        ways.append(WayOn("retry --manual", "for a worktree in which to fix it by hand"))
+    if record.role_unit:
+        ways.append(WayOn("cleanup --abandon", "to give it up"))
+    return ways
+
+
 def command(workstream: str | None, words: str, *names: str) -> str:
     """A `git gsd` command that can be pasted into a shell."""
     verb, *options = words.split()
-    names = () if verb == "resume" else names  # It goes on with all of them.
-    rest = (*options, *names) if verb == "cleanup" else (*names, *options)
-    return shlex.join(["git", "gsd", verb, *rest, *([f"--ws={workstream}"] if workstream else [])])
+    if verb == "resume":  # It goes on with all of them.
+        arguments = options
+    elif verb == "cleanup":  # The name is the value of its option.
+        arguments = [*options, *names]
+    else:
+        arguments = [*names, *options]
+    if workstream:
+        arguments.append(f"--ws={workstream}")
+    return shlex.join(["git", "gsd", verb, *arguments])
 
 
 def of_record(context: Context, record: WorkRecord, reason: str | None = None) -> Outcome:
-    landed = record.state is State.LANDED
-    prepared = record.state is State.PREPARED
-    ways = [] if landed else record.ways_on
+    """`reason` says why prepared work is not ready."""
+    folder = record.folder(context.repo)
+    ref = record.ref if context.repo.resolve(record.ref) else None
+    if record.state is State.LANDED:
+        return Outcome(record.unit_id, "landed", None, record.notes, folder, ref)
+    is_prepared = record.state is State.PREPARED
+    if is_prepared:
+        outcome = "waiting" if reason else "prepared"
+    else:
+        outcome = "waiting" if record.held_for is HoldKind.ANSWER else "held"
+    workstream = record.planning.workstream
     return Outcome(
         id=record.unit_id,
-        outcome="waiting"
-        if (prepared and reason) or (record.state, record.remedy) == (State.HELD, Remedy.ANSWER)
-        else "held"
-        if record.state is State.RUNNING
-        else record.state.value,
-        reason=None if landed else reason or record.reason,
+        outcome=outcome,
+        reason=reason or record.reason,
         notes=record.notes,
-        worktree=record.folder(context.repo),
-        ref=record.ref if context.repo.resolve(record.ref) else None,
-        branch=None if landed else record.branch,
-        prompt=str(context.store.prompt(record)) if prepared else None,
-        evidence="" if landed else record.evidence,
+        worktree=folder,
+        ref=ref,
+        branch=record.branch,
+        prompt=str(context.store.prompt(record)) if is_prepared else None,
+        evidence=record.hold.evidence if record.hold else "",
         next=[
-            (command(record.planning.workstream, words, record.unit_id), when)
-            for words, when in ways
+            (command(workstream, words, record.unit_id), when) for words, when in ways_on(record)
         ],
     )
 
 
-def of_plan_status(context: Context, plan_status: PlanStatus) -> Outcome:
+def of_plan_status(context: Context, found: PlanStatus) -> Outcome:
     """For a plan that this command did not touch."""
-    plan, workstream = plan_status.plan, context.planning.workstream
-    if plan_status.record:
-        return of_record(context, plan_status.record, plan_status.reason)
-    if plan_status.status is Status.HELD:
-        ways = [(command(workstream, "retry", plan.id), "to have the agent go on")]
-        return Outcome(plan.id, "held", plan_status.reason, next=ways)
-    ways = [(command(workstream, "wave --manual", plan.phase), "to do it by hand")]
-    ways.append(
-        (command(workstream, "dispatch", plan.id), "to have the agent run up to the checkpoint")
-    )
-    reason = plan_status.reason or "it has not been started"
-    return Outcome(plan.id, "waiting", reason, next=ways if plan_status.at_checkpoint else [])
+    plan, workstream = found.plan, context.planning.workstream
+    if found.record:
+        return of_record(context, found.record, found.reason)
+    if found.status is Status.HELD:
+        ways = [(command(workstream, _RETRY.words, plan.id), _RETRY.when)]
+        return Outcome(plan.id, "held", found.reason, next=ways)
+    ways = []
+    if found.at_checkpoint:
+        ways = [
+            (
+                command(workstream, "dispatch", plan.id),
+                "to have the agent run up to the checkpoint",
+            ),
+            (command(workstream, "wave --manual", plan.phase), "to do it by hand"),
+        ]
+    return Outcome(plan.id, "waiting", found.reason or "it has not been started", next=ways)

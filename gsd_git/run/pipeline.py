@@ -19,7 +19,8 @@ from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
-from gsd_git.store.records import Hold, WorkRecord
+from gsd_git.store.holds import Hold
+from gsd_git.store.records import WorkRecord
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import listing
 
@@ -222,7 +223,7 @@ class Pipeline:
         try:
             require_same_history(context, record, head, context.tip())
         except Hold as hold:
-            raise GsdError(hold.reason, f"{hold.evidence} Or use --fresh to start again.") from hold
+            raise GsdError(hold.text, f"{hold.evidence} Or use --fresh to start again.") from hold
 
     def _finish_wave(self, project: Project, cut_short: list[Pair], found: Statuses) -> None:
         """With the plans of the same wave that never started, so that it still lands as one."""
@@ -244,7 +245,7 @@ class Pipeline:
         self._announce(pairs, wave)
         to_run = []
         for unit, record in pairs:
-            if record.finished:
+            if record.attempt.finished:
                 session.gather(project, unit, record)
             else:
                 to_run.append((unit, record))
@@ -265,7 +266,7 @@ class Pipeline:
         self._land(pairs, wave)
 
     def _land(self, pairs: Sequence[Pair], wave: int | None) -> None:
-        started = {unit.key: record for unit, record in pairs if record.attempt}
+        started = {unit.key: record for unit, record in pairs if record.attempt.number}
         self._touched |= started
         self._session.land(list(started.values()), wave)
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from gsd_git.model import Phase, Plan, Progress, overlap
 from gsd_git.run.schedule import Placement, Scheduler
-from gsd_git.store.records import Remedy, State, WorkRecord
+from gsd_git.store.holds import HoldKind
+from gsd_git.store.records import State, WorkRecord
 from gsd_git.wording import listing
 
 INTERRUPTED = "its run was interrupted"
@@ -50,41 +51,51 @@ def plan_statuses(
     for placement in scheduler.schedule(phase):
         plan = placement.plan
         record = None if plan.finished else records.get(plan.path)
-        own = _own_status(plan, record)
-        obstacle = None if own else _obstacle(placement, found, first_stuck)
-        at_checkpoint = not own and not obstacle and plan.needs_person
-        if at_checkpoint:
-            obstacle = "it has a checkpoint that needs a person"
-        status, reason = own or (Status.WAITING if obstacle else Status.PENDING, obstacle)
+        at_checkpoint = False
+        if own := _own_status(plan, record):
+            status, reason = own
+        elif obstacle := _obstacle(placement, found, first_stuck):
+            status, reason = Status.WAITING, obstacle
+        elif plan.needs_person:
+            status, reason = Status.WAITING, "it has a checkpoint that needs a person"
+            at_checkpoint = True
+        else:
+            status, reason = Status.PENDING, None
         after = [other.id for other in placement.after]
-        plan_status = PlanStatus(
+        found[plan.path] = PlanStatus(
             plan, placement.wave, status, reason, placement.notes, after, record, at_checkpoint
         )
-        found[plan.path] = plan_status
-        if plan_status.is_stuck and not first_stuck:
-            first_stuck = plan_status
-    reason = "it is in a dependency cycle, or behind one"
-    unplaced = [plan for plan in phase.plans if plan.path not in found]
-    return [*found.values(), *(PlanStatus(plan, None, Status.WAITING, reason) for plan in unplaced)]
+        if found[plan.path].is_stuck and not first_stuck:
+            first_stuck = found[plan.path]
+    for plan in phase.plans:
+        if plan.path not in found:
+            reason = "it is in a dependency cycle, or behind one"
+            found[plan.path] = PlanStatus(plan, None, Status.WAITING, reason)
+    return list(found.values())
 
 
 def _own_status(plan: Plan, record: WorkRecord | None) -> tuple[Status, str | None] | None:
     if plan.finished:
         return Status(plan.progress), None
-    if record and record.state is State.HELD:
-        return Status.WAITING if record.remedy is Remedy.ANSWER else Status.HELD, record.reason
-    if record and record.is_abandoned:
-        return Status.HELD, INTERRUPTED
     if record:
-        return (
-            Status.RUNNING,
-            "prepared for work by hand" if record.state is State.PREPARED else None,
-        )
+        return _status_of_work(record)
     if plan.errors:
         return Status.WAITING, plan.errors[0]
     if plan.progress is Progress.HALTED:
         return Status.HELD, f"{plan.summary_path} says that it stopped before the end"
     return None
+
+
+def _status_of_work(record: WorkRecord) -> tuple[Status, str | None]:
+    if record.held_for is HoldKind.ANSWER:
+        return Status.WAITING, record.reason
+    if record.state is State.HELD:
+        return Status.HELD, record.reason
+    if record.is_abandoned:
+        return Status.HELD, INTERRUPTED
+    if record.state is State.PREPARED:
+        return Status.RUNNING, "prepared for work by hand"
+    return Status.RUNNING, None
 
 
 def _obstacle(
@@ -109,10 +120,12 @@ def _obstacle(
 
 def next_wave(phase: Sequence[PlanStatus], *, attended: bool) -> list[PlanStatus]:
     """The plans to start now. A wave that is still under way holds back the later ones."""
-    ready = [s for s in phase if s.status is Status.PENDING or (attended and s.at_checkpoint)]
-    live = [s for s in phase if s.status is Status.RUNNING]
-    first = min((s.wave for s in ready + live if s.wave is not None), default=None)
-    return [plan_status for plan_status in ready if plan_status.wave == first]
+    ready = [
+        each for each in phase if each.status is Status.PENDING or (attended and each.at_checkpoint)
+    ]
+    live = [each for each in phase if each.status is Status.RUNNING]
+    first = min((each.wave for each in ready + live if each.wave is not None), default=None)
+    return [each for each in ready if each.wave == first]
 
 
 def side_by_side(
@@ -122,9 +135,7 @@ def side_by_side(
     together: list[PlanStatus] = []
     claimed: list[str] = []
     for wave in waves:
-        files = [
-            file for plan_status in wave for file in plan_status.plan.files if not is_owned(file)
-        ]
+        files = [file for each in wave for file in each.plan.files if not is_owned(file)]
         if not overlap(files, claimed):
             together += wave
             claimed += files

@@ -17,9 +17,11 @@ from gsd_git.process import RUN_MARK
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.locks import owning_checkout, owning_root
+from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.redaction import redacted
-from gsd_git.store.records import Hold, Remedy, State, WorkRecord
+from gsd_git.store.holds import Hold, HoldKind, Reason
+from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
 if TYPE_CHECKING:
@@ -38,9 +40,12 @@ class Run:
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.
         self.stashed_paths: set[str] = set()
         self.state = context.store.run_state
+        # Read once, so that no agent can change it for the next.
+        self.mcp = ServerFile(context.mcp_file)
         self._paused = False
         # Dollars, as far as the agents report them. Only the loop sets a budget.
-        self.spent, self.budget = 0.0, math.inf
+        self.spent = 0.0
+        self.budget = math.inf
         self._spending = threading.Lock()
 
     @property
@@ -57,30 +62,42 @@ class Run:
             self.spent += dollars or 0
 
     def hold(self, record: WorkRecord, hold: Hold) -> None:
+        hold = self._with_cause(record, hold)
+        if hold.kind is HoldKind.RESUME:
+            # What stopped this unit would stop the next one too.
+            if record.attempt.owner[0] == os.getpid():
+                self._paused = True
+            if not record.attempt.finished:
+                self.context.store.attempts.add(record.unit_key, -1)  # It was not its failure.
+        reasons = [
+            Reason(redacted(each.text), each.kind, redacted(each.evidence)) for each in hold.reasons
+        ]
+        record.put_on_hold(Hold(*reasons))
+        kind = "waiting" if hold.kind is HoldKind.ANSWER else "plan_held"
+        self.events.emit(kind, record.unit_id, hold.text, ref=record.ref)
+
+    def _with_cause(self, record: WorkRecord, hold: Hold) -> Hold:
+        """Adds what may lie behind it."""
         if self._is_for_a_full_disk(record, hold):
-            hold = Hold(f"the disk is full; {hold.reason}", Remedy.RESUME, hold.evidence)
-        # What stopped this plan would stop the next one too.
-        self._paused |= hold.remedy is Remedy.RESUME and record.owner[0] == os.getpid()
-        if hold.remedy is Remedy.RESUME and not record.finished:
-            self.context.store.attempts.add(record.unit_key, -1)  # It was not the plan's failure.
-        elif record.tool_errors and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
-            reason = f"{hold.reason}, after a tool failed: {listing(record.tool_errors, 2)}"
-            hold = Hold(reason, hold.remedy, hold.evidence)
-        elif record.refused and hold.remedy in (Remedy.RETRY, Remedy.ACCEPT):
-            reason = f"{hold.reason}, after the agent was refused {listing(record.refused, 2)}"
-            hold = Hold(reason, hold.remedy, hold.evidence)
-        record.state, record.landing = State.HELD, None
-        record.reason, record.evidence = redacted(hold.reason), redacted(hold.evidence)
-        record.remedy = hold.remedy
-        self.context.store.save(record)
-        kind = "waiting" if hold.remedy is Remedy.ANSWER else "plan_held"
-        self.events.emit(kind, record.unit_id, hold.reason, ref=record.ref)
+            return Hold.because(f"the disk is full; {hold.text}", HoldKind.RESUME, hold.evidence)
+        if hold.kind not in (HoldKind.RETRY, HoldKind.ACCEPT):
+            return hold
+        if record.attempt.tool_errors:
+            cause = f"a tool failed: {listing(record.attempt.tool_errors, 2)}"
+        elif record.attempt.refused:
+            cause = f"the agent was refused {listing(record.attempt.refused, 2)}"
+        else:
+            return hold
+        *earlier, last = hold.reasons
+        return Hold(*earlier, last._replace(text=f"{last.text}, after {cause}"))
 
     def _is_for_a_full_disk(self, record: WorkRecord, hold: Hold) -> bool:
-        words = os.strerror(errno.ENOSPC)
+        if os.strerror(errno.ENOSPC) not in hold.text + hold.evidence:
+            return False
         # A test may print those words too, so the disk is asked.
-        folders = (self.context.repo.common_dir, Path(record.worktree or self.context.repo.path))
-        return words in hold.reason + hold.evidence and any(
+        repo = self.context.repo
+        folders = (repo.common_dir, Path(record.worktree.path or repo.path))
+        return any(
             shutil.disk_usage(folder).free < _NEARLY_FULL for folder in folders if folder.is_dir()
         )
 

@@ -3,25 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.checks.check_worktree import CheckWorktree
 from gsd_git.checks.checker import Checker
 from gsd_git.errors import GsdError, Interrupted
-from gsd_git.git import ignored
 from gsd_git.landing.landing import Landing
-from gsd_git.liveness import this_process
 from gsd_git.model import Project, Unit
-from gsd_git.project import outputs_outside_git, steering
+from gsd_git.project import steering
 from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
-from gsd_git.run.execute import Attempt
+from gsd_git.run.execute import Execution
 from gsd_git.run.recover import recover
 from gsd_git.run.run import Run
-from gsd_git.store.records import Hold, Remedy, State, WorkRecord
-from gsd_git.worktrees.collect import collect, save_work
+from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.records import State, WorkRecord
+from gsd_git.worktrees import outputs
+from gsd_git.worktrees.collect import collect
 from gsd_git.worktrees.manager import Worktrees
-from gsd_git.worktrees.services import tear_down
 
 # Gives the runtime for a role.
 Agents = Callable[[str], Runtime]
@@ -106,26 +105,27 @@ class Session:
         if agents:
             checker = self.checker  # Its worktree is taken first, so no agent has had it.
             if self.check and not self._target_is_checked:
-                jobs.append(lambda: self._check_target(checker))
+                jobs.append(partial(self._check_target, checker))
         # A wide wave would otherwise fill the disk with checkouts that only wait to land.
         handing_on = len(pairs) - self.context.config.jobs if len(pairs) > _WIDE else 0
-        for number, (unit, record) in enumerate(pairs):
-            runtime = agents(record.role) if agents else None
-            attempt = Attempt(
-                run, self.worktrees, project, unit, record, runtime, number < handing_on
-            )
-            jobs.append(attempt.carry_out)
-        in_checkout = any(record.in_checkout for _, record in pairs)
-        self.worktrees.pool.reserve(sum(not r.in_checkout and not r.worktree for _, r in pairs))
+        worktrees = [self.worktrees.of(record) for _, record in pairs]
+        for number, (unit, _) in enumerate(pairs):
+            runtime = agents(unit.role) if agents else None
+            execution = Execution(run, worktrees[number], project, unit, runtime)
+            jobs.append(partial(execution.carry_out, hand_on=number < handing_on))
+        self.worktrees.reserve_for(record for _, record in pairs)
+        if any(worktree.is_checkout for worktree in worktrees):
+            self._run_jobs(jobs, 1)
+        else:
+            with watching_checkout(run):
+                self._run_jobs(jobs, self.context.config.jobs)
 
+    def _run_jobs(self, jobs: Sequence[Callable[[], None]], at_once: int) -> None:
         def start(job: Callable[[], None]) -> None:
-            if run.may_go_on:
+            if self.run.may_go_on:
                 job()
 
-        with (
-            watching_checkout(run, enabled=not in_checkout),
-            ThreadPoolExecutor(1 if in_checkout else self.context.config.jobs) as pool,
-        ):
+        with ThreadPoolExecutor(at_once) as pool:
             futures = [pool.submit(start, job) for job in jobs]
             # Python runs signal handlers only in this thread, and only when it wakes.
             while wait(futures, timeout=0.1).not_done:
@@ -146,56 +146,50 @@ class Session:
 
     def gather(self, project: Project, unit: Unit, record: WorkRecord) -> str | None:
         """Collect work that no agent of this run did. Returns why it is not ready, if so."""
-        run, context = self.run, self.context
-        tree = self.worktrees.tree_of(record)
+        run, worktree = self.run, self.worktrees.of(record)
+        tree = worktree.open()
         if record.state is State.PREPARED and tree and not (tree.path / unit.output).exists():
             return f"it has no summary yet at {unit.output}"
-        record.state, record.owner, record.notes = State.RUNNING, this_process(), []
-        record.finished = True
-        context.store.save(record)
+        record.take_over()
         try:
             try:
                 if tree:
-                    collect(context, tree, record, unit, run.trailers(project, unit))
+                    collect(worktree, tree, unit, run.trailers(project, unit))
             finally:
-                tear_down(context, tree, record)
-            self.worktrees.leave(record, discard=False)
-            outputs_outside_git.adopt_summary(context, record, unit, replacing=tree is None)
+                worktree.tear_down()
+            worktree.leave(discard=False)
+            outputs.adopt_summary(self.context, record, unit, replacing=tree is None)
             run.events.emit("plan_finished", unit.id)
         except Hold as hold:
             run.hold(record, hold)
         except (GsdError, OSError) as error:
-            run.hold(record, Hold(f"it could not be collected: {error}", Remedy.LAND))
+            run.hold(record, Hold.because(f"it could not be collected: {error}", HoldKind.LAND))
         return None
 
     def land(self, records: Sequence[WorkRecord], wave: int | None) -> None:
-        run, context = self.run, self.context
+        run = self.run
         guard_stashes(run, go_on=True)
-        for record in records if run.stashed_paths else ():
-            record.stashed_paths = sorted({*record.stashed_paths, *run.stashed_paths})
-            context.store.save(record)
+        if run.stashed_paths:
+            for record in records:
+                record.add_stashed_paths(run.stashed_paths)
         if ready := [record for record in records if record.state is State.RUNNING]:
             Landing(run, self.worktrees, self.checker, self.check, self._accept).land(ready, wave)
         self._apply_requests()
-        run.events.emit("wave_ended", checkout=str(context.repo.path))
+        run.events.emit("wave_ended", checkout=str(self.context.repo.path))
 
     def abandon(self, record: WorkRecord, unit: Unit | None) -> None:
-        """Give up on a plan's work. All of it stays under its ref."""
-        context = self.context
-        tree = self.worktrees.tree_of(record)
-        if tree and unit:
-            save_work(context, tree, record, unit)
-        tear_down(context, tree, record)
+        """Give up on a unit's work. All of it stays under its ref."""
+        worktree = self.worktrees.of(record)
+        if unit and (tree := worktree.open()):
+            worktree.save_work(tree, unit)
+        worktree.tear_down()
         try:
-            self.worktrees.leave(record, discard=False)
+            worktree.give_up()
         except Hold as hold:
-            raise GsdError(hold.reason, hold.evidence) from hold
-        if record.in_checkout:
-            # Left here, the next attempt would take them for the person's own.
-            left = set(record.uncommitted) & set(context.repo.status().untracked)
-            ignored.move_out(context.repo.path, left, context.store.rescue_folder(record))
-        context.store.attempts.forget(record.unit_key)
-        record.notes = [f"the earlier work on {record.unit_id} stays in {record.ref}"]
-        self.worktrees.retire(record, reuse=False)
-        for note in record.notes:
+            raise GsdError(hold.text, hold.evidence) from hold
+        self.context.store.attempts.forget(record.unit_key)
+        earlier = len(record.notes)
+        record.note(f"the earlier work on {record.unit_id} stays in {record.ref}")
+        worktree.retire()
+        for note in record.notes[earlier:]:
             self.run.events.warn(note)

@@ -8,7 +8,8 @@ from threading import Event
 from gsd_git.model import Unit
 from gsd_git.storage import digest, locked
 from gsd_git.store.attempts import Attempts
-from gsd_git.store.records import State, WorkRecord, read_record, slug, write_record
+from gsd_git.store.record_file import JsonRecordFile
+from gsd_git.store.records import State, WorkRecord, slug
 from gsd_git.store.requests import Requests
 from gsd_git.store.run_lock import Holder, RunLock
 from gsd_git.store.run_state import RunState
@@ -42,18 +43,13 @@ class Store:
         found = (RunLock(note.with_suffix("")).holder() for note in notes)
         return [holder for holder in found if holder]
 
-    def _record_path(self, key: str) -> Path:
-        return self._folder / "records" / f"{key}.json"
-
     def all_records(self) -> list[WorkRecord]:
-        found = map(read_record, sorted((self._folder / "records").glob("*.json")))
+        paths = sorted((self._folder / "records").glob("*.json"))
+        found = (JsonRecordFile(path).read() for path in paths)
         return [record for record in found if record]
 
-    def save(self, record: WorkRecord) -> None:
-        write_record(self._record_path(record.key), record)
-
-    def forget(self, record: WorkRecord) -> None:
-        self._record_path(record.key).unlink(missing_ok=True)
+    def record_file(self, key: str) -> JsonRecordFile:
+        return JsonRecordFile(self._folder / "records" / f"{key}.json")
 
     def _unit_folder(self, target: str, id: str, path: str) -> Path:
         """For a unit's log and prompt. It outlasts the record."""

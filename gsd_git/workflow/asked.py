@@ -1,5 +1,7 @@
 """The step for work that a person asks for by name, whether or not the rules have it next."""
 
+from pathlib import Path
+
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role import Role, Scope
 from gsd_git.agents.roles import EXECUTOR
@@ -113,7 +115,9 @@ def prompt_for(context: Context, host: Host, role_name: str, name: str | None) -
     record = context.store.unlanded().get(unit.key) or new_record(context, unit)
     trailers = TicketResolver.of(context, host).of_unit(project, unit)
     files, check = context.files.current(), check_at(context, context.tip())
-    return brief(context, project, unit, record, trailers, files, check, attended=False)
+    planned = "<worktree>" if context.config.use_worktrees else context.repo.path
+    folder = Path(record.folder(context.repo) or planned)
+    return brief(context, project, unit, record, trailers, files, check, folder=folder)
 
 
 def _unit_to_show(context: Context, host: Host, role: Role, name: str | None) -> Unit:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from gsd_git.config import Config
 from gsd_git.model import Phase, Progress, Project
+from gsd_git.run.outcome import ways_on
 from gsd_git.run.plan_status import PlanStatus, Status, next_wave
 
 
@@ -86,7 +87,7 @@ def next_for_plans(phase: Sequence[PlanStatus]) -> tuple[PlanStatus, tuple[str, 
         return running[0], ("land",)
     for each in phase:
         if each.record and each.is_stuck:
-            return each, (each.record.ways_on[0][0], each.plan.id)
+            return each, (ways_on(each.record)[0].words, each.plan.id)
         if each.status is Status.HELD:
             return each, ("retry", each.plan.id)
     if ready := next_wave(phase, attended=False):

@@ -13,7 +13,8 @@ from gsd_git.agents.units import REMEDIATION
 from gsd_git.errors import GsdError
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import Phase, Unit
-from gsd_git.store.records import Remedy, State
+from gsd_git.run.outcome import ways_on
+from gsd_git.store.holds import Actor
 from gsd_git.wording import listing
 from gsd_git.workflow.position import next_for_plans
 from gsd_git.workflow.steps import Facts, Kind, Rule, Step, wait
@@ -37,11 +38,8 @@ def _repair(facts: Facts) -> Step | None:
     for unit, record in facts.unlanded:
         has_checkpoint = unit.plan and unit.plan.needs_person
         has_attempts = facts.attempts.get(unit.key, 0) < facts.config.max_attempts
-        if (
-            (record.state, record.remedy) == (State.HELD, Remedy.RETRY)
-            and has_attempts
-            and not has_checkpoint
-        ):
+        is_for_agent = record.held_for and record.held_for.actor is Actor.AGENT
+        if is_for_agent and has_attempts and not has_checkpoint:
             return Step(f"it is held: {record.reason}", kind=Kind.RETRY, units=[unit])
     return None
 
@@ -51,7 +49,7 @@ def _held_role(facts: Facts) -> Step | None:
     for unit, record in facts.unlanded:
         if not unit.plan and facts.roles[unit.role].scope is not Scope.JOB:
             why = f"{unit.id} is {record.state}: {record.reason}"
-            return wait(why, record.ways_on[0][0], unit.id)
+            return wait(why, ways_on(record)[0].words, unit.id)
     return None
 
 

@@ -13,21 +13,26 @@ from gsd_git.store.records import WorkRecord
 def install_settings(
     context: Context, tree: Repo, record: WorkRecord, texts: Mapping[str, str]
 ) -> None:
-    wanted = {join(context.planning.project_dir, path): text for path, text in texts.items()}
-    # Writing through a link could change a file outside the working tree.
-    wanted = {p: text for p, text in wanted.items() if (tree.path / p).resolve() == tree.path / p}
-    if wanted:
-        record.replaced_settings = {path: read_text(DiskFiles(tree.path), path) for path in wanted}
-        record.has_agent_settings = True
-        context.store.save(record)
+    wanted = {}
+    for name, text in texts.items():
+        path = join(context.planning.project_dir, name)
+        # Writing through a link could change a file outside the working tree.
+        if (tree.path / path).resolve() == tree.path / path:
+            wanted[path] = text
+    if not wanted:
+        return
+    replaced = {path: read_text(DiskFiles(tree.path), path) for path in wanted}
+    record.update(record.worktree._replace(replaced_settings=replaced, has_agent_settings=True))
     for path, text in wanted.items():
         replace_file(tree.path / path, encode(text))
 
 
 def restore_settings(tree: Repo, record: WorkRecord) -> None:
-    for path, original in record.replaced_settings.items() if record.has_agent_settings else ():
+    if not record.worktree.has_agent_settings:
+        return
+    for path, original in record.worktree.replaced_settings.items():
         if original is None:
             ignored.delete(tree.path, [path])
         else:
             replace_file(tree.path / path, encode(original))
-    record.has_agent_settings = False
+    record.update(record.worktree._replace(has_agent_settings=False))

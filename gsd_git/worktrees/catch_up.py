@@ -4,48 +4,44 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
+from gsd_git.guards.ownership import Ownership
 from gsd_git.model import Unit
+from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
-from gsd_git.run.run import Run
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
 
-def catch_up(run: Run, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers) -> None:
-    """A conflict is left in progress, and is added to what the agent is told."""
-    context = run.context
-    tip = context.tip()
+def catch_up(
+    context: Context, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers
+) -> str:
+    """Returns what the agent is to be told. A conflict is left in progress."""
+    tip, target = context.tip(), context.target
     if not tree.operation() and not tree.is_ancestor(tip, tree.head()):
-        merged = git(
-            tree.path,
-            *("merge", "--no-ff", "--no-commit", "--no-autostash", "--no-verify-signatures", tip),
-            config={"rerere.enabled": "false"},
-            ok=None,
-        )
+        options = ("--no-ff", "--no-commit", "--no-autostash", "--no-verify-signatures")
+        merged = git(tree.path, "merge", *options, tip, config={"rerere.enabled": "false"}, ok=None)
         if not tree.operation():
-            _tell(record, f"Merge {context.target} yourself, since this failed:\n{merged.err}")
-            return
-        record.base = tip
-        ownership = ownership_in(context.planning, unit)
-        differing = git(tree.path, "diff-index", "--cached", "--name-only", "-z", tip, "--").fields
-        owned = sorted(path for path in set(differing) if ownership.forbids(path))
-        on_target = [path for path in owned if tree.objects.entry(tip, path)]
-        tree.with_paths("checkout", "-q", tip, paths=on_target)
-        tree.with_paths("rm", "-q", "--force", paths=set(owned) - set(on_target))
+            return f"Merge {target} yourself, since this failed:\n{merged.err}"
+        record.move_base(tip)
+        _take_owned_files(tree, tip, ownership_in(context.planning, unit))
         if not tree.conflicts():
-            message = commit_messages.message(
-                context.config, "chore", unit.id, "merge the target for a retry", [trailers]
-            )
+            what = "merge the target for a retry"
+            message = commit_messages.message(context.config, "chore", unit.id, what, [trailers])
             git(tree.path, "commit", "-q", "--file=-", stdin=message, terminal=True)
-            _tell(record, f"The latest {context.target} has been merged into your branch.")
+            return f"The latest {target} has been merged into your branch."
     if operation := tree.operation():
-        _tell(
-            record,
-            f"A {operation} with the latest {context.target} is in progress. Conflicts: "
+        return (
+            f"A {operation} with the latest {target} is in progress. Conflicts: "
             f"{listing(tree.conflicts(), 50) or 'none left'}. Resolve them so that both sides' "
-            f"intent survives, `git add` the files, and conclude the {operation} first.",
+            f"intent survives, `git add` the files, and conclude the {operation} first."
         )
+    return ""
 
 
-def _tell(record: WorkRecord, text: str) -> None:
-    record.evidence = f"{record.evidence}\n\n{text}".strip("\n")
+def _take_owned_files(tree: Repo, tip: str, ownership: Ownership) -> None:
+    """As the target has them, whatever the merge made of them."""
+    differing = git(tree.path, "diff-index", "--cached", "--name-only", "-z", tip, "--").fields
+    owned = {path for path in differing if ownership.forbids(path)}
+    on_target = {path for path in owned if tree.objects.entry(tip, path)}
+    tree.with_paths("checkout", "-q", tip, paths=on_target)
+    tree.with_paths("rm", "-q", "--force", paths=owned - on_target)

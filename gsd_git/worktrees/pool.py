@@ -34,6 +34,7 @@ class Pool:
         self._unused: list[Repo] = []
         self._warm: list[Repo] = []
         self._taking = threading.Lock()
+        self._opened: dict[Path, Repo | None] = {}
 
     def reserve(self, count: int) -> None:
         """Add worktrees before any agent starts: git commands can trip over a half-made one."""
@@ -47,7 +48,17 @@ class Pool:
             replace_file(folder / ".gitignore", b"*\n")  # The folder may be inside the checkout.
         with context.store.locked("worktrees"):
             path = folder / f"wt-{os.urandom(4).hex()}"
-            return linked_worktrees.add_empty(context.repo, path, context.tip(), self._spare_reason)
+            tree = linked_worktrees.add_empty(context.repo, path, context.tip(), self._spare_reason)
+        self._opened[tree.path] = tree
+        return tree
+
+    def reopen(self, path: Path) -> Repo | None:
+        """None if it is gone."""
+        if not path.exists():
+            return None
+        if path not in self._opened:
+            self._opened[path] = linked_worktrees.reopen(self._context.repo, path)
+        return self._opened[path]
 
     def take(self) -> Repo:
         with self._taking:
@@ -65,8 +76,8 @@ class Pool:
         ignored.copy_in(self._context.repo, tree, wanted)
         return wanted
 
-    def claim(self, worktree: Repo, plan_id: str) -> None:
-        linked_worktrees.set_lock_reason(worktree, f"git gsd: plan {slug(plan_id)}")
+    def claim(self, worktree: Repo, unit_id: str) -> None:
+        linked_worktrees.set_lock_reason(worktree, f"git gsd: plan {slug(unit_id)}")
 
     def give_back(self, worktree: Repo) -> None:
         """The caller has saved everything in it."""
@@ -103,23 +114,16 @@ def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
     was_used = (worktree.git_dir / "index").exists()
     if was_used:
         _forget_flags(worktree)
-    options = ("--quiet", "--force", "--no-recurse-submodules")
-    git(
-        worktree.path,
-        "checkout",
-        *options,
-        *(("-B", branch) if branch else ("--detach",)),
-        commit,
-        "--",
-    )
-    if was_used:
-        git(worktree.path, "reflog", "expire", "--expire=all", "HEAD", ok=None)
-        git_status = worktree.status(ignored=True)
-        # Python trusts bytecode whose source has the same size and second, and ours may.
-        bytecode = [path for path in git_status.ignored if path.endswith(("__pycache__/", ".pyc"))]
-        ignored.delete(worktree.path, git_status.untracked + bytecode)
-        return git_status.ignored
-    return []
+    head = ["-B", branch] if branch else ["--detach"]
+    git(worktree.path, "checkout", "-q", "--force", "--no-recurse-submodules", *head, commit, "--")
+    if not was_used:
+        return []
+    git(worktree.path, "reflog", "expire", "--expire=all", "HEAD", ok=None)
+    status = worktree.status(ignored=True)
+    # Python trusts bytecode whose source has the same size and second, and ours may.
+    bytecode = [path for path in status.ignored if path.endswith(("__pycache__/", ".pyc"))]
+    ignored.delete(worktree.path, status.untracked + bytecode)
+    return status.ignored
 
 
 def _forget_flags(worktree: Repo) -> None:

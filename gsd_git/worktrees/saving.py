@@ -1,5 +1,7 @@
 """Keeping everything that a working tree holds reachable from a plan's ref."""
 
+from collections.abc import Sequence
+
 from gsd_git.git.objects import Entry
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
@@ -9,41 +11,33 @@ from gsd_git.model import PathSet
 from gsd_git.store.records import WorkRecord
 
 
-def save(tree: Repo, record: WorkRecord) -> str:
+def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str]) -> str:
     """Also notes what is uncommitted, and what git cannot hold. Returns HEAD."""
-    never_commit = PathSet(record.never_commit)
+    never_commit = PathSet(record.worktree.never_commit)
     snapshot = snapshot_tree(tree, never_commit)
     head = tree.head()
     changed = [change.path for change in tree.objects.changes(head, snapshot.tree)]
-    record.uncommitted = [path for path in changed if path not in never_commit]
-    # Commits that were reset or amended away are in the reflog, which goes with the worktree.
-    visited = [] if record.in_checkout else _visited(tree)
-    visited += filter(
-        None, [unstaged_before_hook(tree), _staged_only(tree, head, snapshot.tree, never_commit)]
-    )
-    keep(tree, record, head, snapshot.tree if record.uncommitted else head, visited)
-    record.unsaved = snapshot.unsaved
+    uncommitted = [path for path in changed if path not in never_commit]
+    hidden = [unstaged_before_hook(tree), _staged_only(tree, head, snapshot.tree, never_commit)]
+    others = [*dropped_commits, *filter(None, hidden)]
+    keep(tree, record, head, snapshot.tree if uncommitted else head, others)
+    record.update(record.uncommitted._replace(in_snapshot=uncommitted, unsaved=snapshot.unsaved))
     return head
 
 
 def _staged_only(tree: Repo, head: str, on_disk: str, never_commit: PathSet) -> str | None:
     """A commit of versions that were staged and then changed or deleted on disk."""
-    fields = git(tree.path, "diff-index", "--cached", "-z", "--diff-filter=AMT", head, "--").fields
-    staged = {
-        path: Entry(int(info.split()[1], 8), info.split()[3])
-        for info, path in zip(fields[::2], fields[1::2], strict=True)
-    }
-    lone = {
-        p: e
-        for p, e in staged.items()
-        if p not in never_commit and e != tree.objects.entry(on_disk, p)
-    }
     objects = tree.objects
-    return objects.draft_commit(objects.edit(head, lone), [head], "Staged\n") if lone else None
-
-
-def _visited(tree: Repo) -> list[str]:
-    return git(tree.path, "rev-list", "-g", "--max-count=500", "HEAD", "--", ok=None).out.split()
+    fields = git(tree.path, "diff-index", "--cached", "-z", "--diff-filter=AMT", head, "--").fields
+    only_staged = {}
+    for info, path in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, id, _ = info.split()
+        entry = Entry(int(mode, 8), id)
+        if path not in never_commit and entry != objects.entry(on_disk, path):
+            only_staged[path] = entry
+    if not only_staged:
+        return None
+    return objects.draft_commit(objects.edit(head, only_staged), [head], "Staged\n")
 
 
 def keep(
@@ -51,12 +45,12 @@ def keep(
     record: WorkRecord,
     head: str,
     tree: str | None = None,
-    others: list[str] | None = None,
+    others: Sequence[str] = (),
 ) -> None:
     """Point the ref at `head`, or at a snapshot of `tree` on top of all that would be lost."""
     previous = repo.resolve(record.ref)
     branch = repo.resolve(BRANCHES + record.branch)
-    rest = {commit for commit in (previous, branch, *(others or ())) if commit and commit != head}
+    rest = {commit for commit in (previous, branch, *others) if commit and commit != head}
     # Nearly always they are HEAD's own line of commits, which is seen without asking git.
     rest -= repo.objects.first_parents(head, until=record.base)
     tips = git(repo.path, "merge-base", "--independent", head, *rest).out.split() if rest else []

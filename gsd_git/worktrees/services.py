@@ -3,7 +3,6 @@
 from pathlib import Path
 from threading import Event
 
-from gsd_git.git.repo import Repo
 from gsd_git.process import ProcessRunner, end_processes
 from gsd_git.project.context import Context
 from gsd_git.store import logs
@@ -30,15 +29,3 @@ def run_teardown(
     folder, timeout = tree / context.planning.project_dir, context.config.test_gate_timeout
     ended = ProcessRunner(folder, env, log, timeout, Event(), mark).run(["sh", "-c", command])
     return f"teardown (`{command}`) {ended.failure}" if ended.failure else None
-
-
-def tear_down(context: Context, tree: Repo | None, record: WorkRecord) -> None:
-    """Once for each time that the plan was set up. Frees its slot."""
-    if record.is_set_up:
-        env, log = slot_variables(record.slot, record.port), context.store.log(record)
-        if tree is None:
-            end_processes(setup_mark(record))
-        elif failure := run_teardown(context, tree.path, env, log, setup_mark(record)):
-            record.note(failure)
-    record.is_set_up, record.slot, record.port = False, 0, 0
-    context.store.save(record)

@@ -2,23 +2,24 @@
 
 import itertools
 import socket
+from pathlib import Path
 
-from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.records import Agent, Services, State, WorkRecord
 from gsd_git.store.store import Store
 
 
-def take_slot(store: Store, record: WorkRecord) -> None:
+def start_in_free_slot(
+    store: Store, record: WorkRecord, agent: Agent | None, checkout: Path
+) -> None:
     """Slot 0 is the check's."""
     with store.locked("slots"):
-        others = [other for other in _live(store) if other.key != record.key]
-        taken = {other.slot for other in others}
-        record.slot = next(number for number in itertools.count(1) if number not in taken)
-        record.port = free_port(store)
-        store.save(record)
+        taken = {other.services.slot for other in _live(store) if other.key != record.key}
+        slot = next(number for number in itertools.count(1) if number not in taken)
+        record.start(agent, checkout, Services(slot, free_port(store)))
 
 
 def free_port(store: Store) -> int:
-    promised = {record.port for record in _live(store)}
+    promised = {record.services.port for record in _live(store)}
     while True:
         with socket.socket() as probe:
             probe.bind(("", 0))

@@ -43,7 +43,11 @@ def retry(
     record = context.store.unlanded().get(unit.key)
     if record and not (context.config.agent or context.config.agent_command):
         context = context.with_config(
-            replace(context.config, agent=record.agent, agent_command=record.agent_command)
+            replace(
+                context.config,
+                agent=record.attempt.agent.name,
+                agent_command=record.attempt.agent.command,
+            )
         )
     if not manual:
         context = with_access_choice(context, host)

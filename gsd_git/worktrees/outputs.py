@@ -1,4 +1,4 @@
-"""Planning files that a plan writes in a project that keeps them out of git."""
+"""Planning files outside git that a unit writes. They wait in the store until it lands."""
 
 import shutil
 from pathlib import Path
@@ -13,48 +13,43 @@ from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
 
-def copy_out(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> None:
-    """The summary, and files that the plan lists."""
-    paths = [unit.output] if unit.plan and context.files.is_outside_git(unit.output) else []
-    if (not unit.plan or not record.in_checkout) and (
-        outside_git := context.files.paths_outside_git()
-    ):
-        written = ignored.written_since(tree, outside_git, record.ready_ns)
-        ownership, is_outside_git = (
-            ownership_in(context.planning, unit),
-            PathSet(outside_git).__contains__,
-        )
-        paths += [
-            p for p in unit.declared(filter(is_outside_git, written)) if not ownership.forbids(p)
-        ]
-        record.removed = [
-            p for p in record.given if not (tree.path / p).exists() and not ownership.forbids(p)
-        ]
-    for path in (path for path in paths if (tree.path / path).is_file()):
-        replace_file(context.store.outputs(record) / path, (tree.path / path).read_bytes())
-        if record.in_checkout and unit.plan:
-            (tree.path / path).unlink()  # Upstream would take the plan as done.
+def set_summary_aside(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> bool:
+    """Says whether there was one that git will not carry."""
+    is_wanted = bool(unit.plan) and context.files.is_outside_git(unit.output)
+    return is_wanted and _set_aside(context, tree, record, unit.output)
+
+
+def set_documents_aside(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> None:
+    """Those that the unit lists. Also notes which of them it has removed."""
+    roots = context.files.paths_outside_git()
+    if not roots:
+        return
+    outside_git, ownership = PathSet(roots), ownership_in(context.planning, unit)
+    written = ignored.written_since(tree, roots, record.worktree.ready_ns)
+    for path in unit.declared(written):
+        if path in outside_git and not ownership.forbids(path):
+            _set_aside(context, tree, record, path)
+    gone = [path for path in record.worktree.given if not (tree.path / path).exists()]
+    removed = [path for path in gone if not ownership.forbids(path)]
+    record.update(record.uncommitted._replace(removed=removed))
+
+
+def _set_aside(context: Context, tree: Repo, record: WorkRecord, path: str) -> bool:
+    if not (tree.path / path).is_file():
+        return False
+    replace_file(context.store.outputs(record) / path, (tree.path / path).read_bytes())
+    return True
 
 
 def adopt_summary(context: Context, record: WorkRecord, unit: Unit, *, replacing: bool) -> None:
     """One that was written in the checkout, as a person fixing the plan may do."""
-    written, kept = (
-        root / unit.output for root in (context.repo.path, context.store.outputs(record))
-    )
-    is_wanted = unit.plan and (replacing or not kept.exists())
-    if is_wanted and context.files.is_outside_git(unit.output) and written.is_file():
-        replace_file(kept, written.read_bytes())
-
-
-def note_given(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> None:
-    """So that it can be told later which of them the agent removed."""
-    listed = [] if record.in_checkout else unit.declared(context.files.documents_outside_git())
-    record.given = [path for path in listed if (tree.path / path).exists()]
+    if replacing or not (context.store.outputs(record) / unit.output).exists():
+        set_summary_aside(context, context.repo, record, unit)
 
 
 def changes(context: Context, record: WorkRecord) -> dict[str, bytes | None]:
     """None stands for a file that it removed."""
-    return {**_waiting(context, record), **dict.fromkeys(record.removed)}
+    return {**_waiting(context, record), **dict.fromkeys(record.uncommitted.removed)}
 
 
 def _waiting(context: Context, record: WorkRecord) -> dict[str, bytes]:
@@ -75,13 +70,15 @@ def deliver(context: Context, record: WorkRecord) -> None:
     """Doing it twice does no harm."""
     rescue = context.store.rescue_folder(record)
     for path, content in _waiting(context, record).items():
-        if _was_edited(context.repo.path / path, content, record.ready_ns):
+        if _was_edited(context.repo.path / path, content, record.worktree.ready_ns):
             ignored.move_out(context.repo.path, [path], rescue)
             record.note(
                 f"replaced {path}, which had changed meanwhile; that version is in {rescue}"
             )
         replace_file(context.repo.path / path, content)
-    if gone := [path for path in record.removed if (context.repo.path / path).is_file()]:
+    if gone := [
+        path for path in record.uncommitted.removed if (context.repo.path / path).is_file()
+    ]:
         ignored.move_out(context.repo.path, gone, rescue)
         record.note(f"removed {listing(gone)}; copies are in {rescue}")
     shutil.rmtree(context.store.outputs(record), ignore_errors=True)

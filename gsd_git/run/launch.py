@@ -1,0 +1,142 @@
+"""Starting a unit's agent, and taking in what it reports."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from gsd_git.agents.mcp.handover import Handover
+from gsd_git.agents.registry import known_roles
+from gsd_git.agents.role_settings import model_for
+from gsd_git.agents.runtime import Launch, Report, Runtime
+from gsd_git.errors import GsdError
+from gsd_git.git.repo import Repo
+from gsd_git.model import Unit
+from gsd_git.process import Ended, ProcessRunner
+from gsd_git.project.unit_hooks import model_from_hooks
+from gsd_git.run.run import Run
+from gsd_git.store import logs
+from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.records import WorkRecord
+from gsd_git.wording import listing
+from gsd_git.worktrees.agent_settings import install_settings
+from gsd_git.worktrees.services import slot_variables
+from gsd_git.worktrees.worktree import Worktree
+
+
+def run_agent(
+    run: Run, worktree: Worktree, tree: Repo, unit: Unit, runtime: Runtime, commands: Sequence[str]
+) -> None:
+    """Raises Hold unless the agent gets to its end."""
+    record = worktree.record
+    runner = runner_for(run, tree, record, record.key)
+    runner = replace(
+        runner, env={**_variables(tree, unit), **runner.env}, meanwhile=_snapshotter(worktree, tree)
+    )
+    start = logs.begin(runner.log, runtime.name, f"attempt {record.attempt.number} at {unit.id}")
+    facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
+    run.events.emit("agent_started", unit.id, runtime.label(), **facts)
+    with worktree.while_agent_runs(unit):
+        launch = _launch(run, tree, record, unit, runtime, commands)
+        install_settings(run.context, tree, record, runtime.files(launch))
+        report = runtime.run(launch, runner)
+    _take_in(run, record, report)
+
+    ended = report.ended
+    if report.outage and not ended.was_stopped:
+        raise Hold.because(f"the agent met {report.outage}: {report.error}", HoldKind.RESUME)
+    if ended.failure or report.error:
+        reason = f"the agent {ended.failure or 'failed'}"
+        if report.error:
+            reason += f": {report.error}"
+        raise Hold.because(
+            reason, kind_of(ended), logs.excerpt(runner.log, start, runtime.describe)
+        )
+    worktree.require_on_branch()
+    record.update(record.attempt._replace(finished=True))
+
+
+def runner_for(run: Run, tree: Repo, record: WorkRecord, mark: str) -> ProcessRunner:
+    context = run.context
+    return ProcessRunner(
+        cwd=tree.path / context.planning.project_dir,
+        env=slot_variables(record.services.slot, record.services.port),
+        log=context.store.log(record),
+        timeout=context.config.plan_timeout,
+        stop=run.stop,
+        mark=mark,
+    )
+
+
+def kind_of(ended: Ended) -> HoldKind:
+    return HoldKind.RESUME if ended.was_stopped else HoldKind.RETRY
+
+
+def _variables(tree: Repo, unit: Unit) -> dict[str, str]:
+    return {
+        "GSD_ROLE": unit.role,
+        "GSD_PHASE": unit.phase,
+        "GSD_PLAN_ID": unit.id,
+        "GSD_PLAN": str(tree.path / unit.plan.source) if unit.plan else "",
+        "GSD_OUTPUT": str(tree.path / unit.output),
+    }
+
+
+def _launch(
+    run: Run, tree: Repo, record: WorkRecord, unit: Unit, runtime: Runtime, commands: Sequence[str]
+) -> Launch:
+    config, role = run.context.config, known_roles(run.host)[unit.role]
+    shared = [tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs")]
+    return Launch(
+        role=unit.role,
+        worktree=tree.path,
+        scratch=run.context.store.folder_of(record),
+        model=model_from_hooks(unit, config) or model_for(role, config),
+        commands=commands,
+        tools=unit.tools,
+        full_access=config.full_access,
+        git_folders=[tree.git_dir, *(folder for folder in shared if folder.exists())],
+        mcp=_servers(run, runtime),
+        project_dir=run.context.planning.project_dir,
+        is_interview=unit.interviews and sys.stdin.isatty(),
+    )
+
+
+def _servers(run: Run, runtime: Runtime) -> Handover:
+    declared = run.mcp
+    handover = Handover.of(server for server in declared.servers if not server.unset)
+    unset = [
+        f"{server.name} needs {listing(server.unset)} to be set"
+        for server in declared.servers
+        if server.unset
+    ]
+    for problem in (*declared.problems, *unset, *runtime.cannot_serve(handover)):
+        run.events.warn(f"an MCP server is left out: {problem}")
+    return handover
+
+
+def _take_in(run: Run, record: WorkRecord, report: Report) -> None:
+    run.spend(report.cost_usd)
+    facts = {"code": report.ended.code, "cost_usd": report.cost_usd, "tokens": report.tokens}
+    run.events.emit("agent_ended", record.unit_id, "", **facts)
+    refused, tool_errors = tuple(dict.fromkeys(report.refused)), tuple(report.tool_errors)
+    if refused:
+        record.note(f"the agent was refused: {listing(refused, 4)}")
+    if tool_errors:
+        record.note(f"a tool failed: {listing(tool_errors, 4)}")
+    record.update(record.attempt._replace(refused=refused, tool_errors=tool_errors))
+
+
+def _snapshotter(worktree: Worktree, tree: Repo) -> Callable[[], None]:
+    last = time.monotonic()
+
+    def snapshot_if_due() -> None:
+        nonlocal last
+        if time.monotonic() - last >= worktree.context.config.snapshot_interval:
+            # Files may vanish as we read them. The next snapshot will see the result.
+            with suppress(GsdError, OSError):
+                worktree.snapshot(tree)
+            last = time.monotonic()
+
+    return snapshot_if_due

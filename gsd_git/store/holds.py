@@ -1,0 +1,61 @@
+"""Why work has not landed, and who has to act next."""
+
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+
+class Actor(Enum):
+    CODE = auto()
+    AGENT = auto()
+    PERSON = auto()
+
+
+class HoldKind(StrEnum):
+    """What gets held work moving again. Of several, the one that is first here decides."""
+
+    # The run was cut short, through no fault of the work.
+    RESUME = "resume"
+    # The branch's own history is at fault, so more commits cannot help.
+    FRESH = "fresh"
+    ANSWER = "answer"
+    RETRY = "retry"
+    # It may be intended.
+    ACCEPT = "accept"
+    # Something other than the work is in the way.
+    LAND = "land"
+    NO_CHECK = "no-check"
+
+    @property
+    def actor(self) -> Actor:
+        return {HoldKind.RESUME: Actor.CODE, HoldKind.RETRY: Actor.AGENT}.get(self, Actor.PERSON)
+
+
+class Reason(NamedTuple):
+    text: str
+    kind: HoldKind = HoldKind.RETRY
+    # Output or advice, for the person and the next agent.
+    evidence: str = ""
+
+
+class Hold(Exception):
+    """This work cannot land as it is, for one reason or more."""
+
+    def __init__(self, *reasons: Reason) -> None:
+        self.reasons = reasons
+        super().__init__(self.text)
+
+    @classmethod
+    def because(cls, text: str, kind: HoldKind = HoldKind.RETRY, evidence: str = "") -> "Hold":
+        return cls(Reason(text, kind, evidence))
+
+    @property
+    def kind(self) -> HoldKind:
+        return min((reason.kind for reason in self.reasons), key=list(HoldKind).index)
+
+    @property
+    def text(self) -> str:
+        return "; ".join(reason.text for reason in self.reasons)
+
+    @property
+    def evidence(self) -> str:
+        return "\n".join(reason.evidence for reason in self.reasons if reason.evidence)

@@ -1,0 +1,219 @@
+"""A work record as JSON. The keys are format 1's, whatever the attributes are called."""
+
+from pathlib import Path
+from typing import Any
+
+from gsd_git.errors import GsdError
+from gsd_git.model import Unit
+from gsd_git.planning.layout import PlanningRoot
+from gsd_git.storage import REFS, read_json, write_json
+from gsd_git.store.holds import Hold, HoldKind, Reason
+from gsd_git.store.records import (
+    Agent,
+    Attempt,
+    Services,
+    State,
+    Uncommitted,
+    WorkRecord,
+    WorktreeState,
+)
+
+
+class JsonRecordFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._written: dict[str, Any] | None = None
+        self._is_deleted = False
+
+    def read(self) -> WorkRecord | None:
+        values = read_json(self._path)
+        try:
+            return None if values is None else _decode(self, values)
+        except (KeyError, TypeError, ValueError) as error:
+            hint = f"Move it away. Work stays in {REFS}."
+            raise GsdError(f"{self._path} is damaged", hint) from error
+
+    def write(self, record: WorkRecord) -> None:
+        """The file exists from the first attempt until it is deleted."""
+        values = _encode(record)
+        if record.attempt.number and not self._is_deleted and values != self._written:
+            write_json(self._path, values)
+            self._written = values
+
+    def delete(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self._is_deleted = True
+
+
+def _encode(record: WorkRecord) -> dict[str, Any]:
+    attempt, worktree = record.attempt, record.worktree
+    return {
+        "key": record.key,
+        "plan_id": record.unit_id,
+        "plan_path": record.unit_key,
+        "role": record.role,
+        "phase": record.phase,
+        "role_work": _encode_unit(record.role_unit) if record.role_unit else None,
+        "checkout": record.checkout,
+        "target": record.target,
+        "place": _encode_root(record.planning),
+        "base": record.base,
+        "state": record.state,
+        **_encode_hold(record.hold),
+        "attempt": attempt.number,
+        "agent": attempt.agent.name,
+        "agent_command": attempt.agent.command,
+        "owner": attempt.owner,
+        "started_ns": attempt.started_ns,
+        "finished": attempt.finished,
+        "refused": attempt.refused,
+        "tool_errors": attempt.tool_errors,
+        "in_checkout": worktree.in_place,
+        "worktree": worktree.path,
+        "private": worktree.never_commit,
+        "ready_ns": worktree.ready_ns,
+        "given": worktree.given,
+        "lent": worktree.replaced_settings,
+        "is_lending": worktree.has_agent_settings,
+        "kept": worktree.kept,
+        "slot": record.services.slot,
+        "port": record.services.port,
+        "is_set_up": record.services.is_set_up,
+        "uncommitted": record.uncommitted.in_snapshot,
+        "unsaved": record.uncommitted.unsaved,
+        "ignored_work": record.uncommitted.ignored,
+        "removed": record.uncommitted.removed,
+        "answers": record.answers,
+        "by_hand": record.by_hand,
+        "stashed_paths": record.stashed_paths,
+        "notes": list(record.notes),
+        "landing": record.landing,
+    }
+
+
+def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
+    return WorkRecord(
+        file=file,
+        key=values["key"],
+        unit_id=values["plan_id"],
+        unit_key=values["plan_path"],
+        role=values["role"],
+        phase=values["phase"],
+        role_unit=_decode_unit(values) if values["role_work"] else None,
+        checkout=values["checkout"],
+        target=values["target"],
+        planning=_decode_root(values["place"]),
+        base=values["base"],
+        state=State(values["state"]),
+        hold=_decode_hold(values),
+        attempt=Attempt(
+            number=values["attempt"],
+            agent=Agent(values["agent"], values["agent_command"]),
+            owner=values["owner"],
+            started_ns=values["started_ns"],
+            finished=values["finished"],
+            refused=values["refused"],
+            tool_errors=values["tool_errors"],
+        ),
+        worktree=WorktreeState(
+            in_place=values["in_checkout"],
+            path=values["worktree"],
+            never_commit=values["private"],
+            ready_ns=values["ready_ns"],
+            given=values["given"],
+            replaced_settings=values["lent"],
+            has_agent_settings=values["is_lending"],
+            kept=values["kept"],
+        ),
+        services=Services(values["slot"], values["port"], values["is_set_up"]),
+        uncommitted=Uncommitted(
+            in_snapshot=values["uncommitted"],
+            unsaved=values["unsaved"],
+            ignored=values["ignored_work"],
+            removed=values["removed"],
+        ),
+        answers=values["answers"],
+        by_hand=values["by_hand"],
+        stashed_paths=values["stashed_paths"],
+        notes=values["notes"],
+        landing=values["landing"],
+    )
+
+
+def _encode_hold(hold: Hold | None) -> dict[str, Any]:
+    """The first three keys sum it up. They say all that there is, unless it has several reasons."""
+    if hold is None:
+        return {"reason": None, "remedy": HoldKind.RETRY, "evidence": ""}
+    values: dict[str, Any] = {"reason": hold.text, "remedy": hold.kind, "evidence": hold.evidence}
+    if len(hold.reasons) > 1:
+        values["reasons"] = [
+            {"reason": each.text, "remedy": each.kind, "evidence": each.evidence}
+            for each in hold.reasons
+        ]
+    return values
+
+
+def _decode_hold(values: dict[str, Any]) -> Hold | None:
+    if values["reason"] is None:
+        return None
+    reasons = [
+        Reason(each["reason"], HoldKind(each["remedy"]), each["evidence"])
+        for each in values.get("reasons", [values])
+    ]
+    return Hold(*reasons)
+
+
+def _encode_root(planning: PlanningRoot) -> dict[str, Any]:
+    return {
+        "layout": planning.layout,
+        "project_dir": planning.project_dir,
+        "home": planning.home,
+        "root": planning.root,
+        "workstream": planning.workstream,
+        "archived": planning.archived,
+    }
+
+
+def _decode_root(values: dict[str, Any]) -> PlanningRoot:
+    return PlanningRoot(
+        layout=values["layout"],
+        project_dir=values["project_dir"],
+        home=values["home"],
+        root=values["root"],
+        workstream=values["workstream"],
+        archived=values["archived"],
+    )
+
+
+def _encode_unit(work: Unit) -> dict[str, Any]:
+    return {
+        "role": work.role,
+        "output": work.output,
+        "documents": work.documents,
+        "writes": work.writes,
+        "protected": work.protected,
+        "reading": work.reading,
+        "tools": work.tools,
+        "values": work.values,
+        "interviews": work.interviews,
+        "prompt": work.prompt,
+    }
+
+
+def _decode_unit(record: dict[str, Any]) -> Unit:
+    values = record["role_work"]
+    return Unit(
+        id=record["plan_id"],
+        phase=record["phase"],
+        key=record["plan_path"],
+        role=values["role"],
+        output=values["output"],
+        documents=values["documents"],
+        writes=values["writes"],
+        protected=values["protected"],
+        reading=values["reading"],
+        tools=values["tools"],
+        values=values["values"],
+        interviews=values["interviews"],
+        prompt=values["prompt"],
+    )

@@ -1,0 +1,158 @@
+"""A unit's own linked worktree, taken from the pool."""
+
+import filecmp
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from gsd_git.git import ignored, linked_worktrees
+from gsd_git.git.ignored import is_cache
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.run import git
+from gsd_git.guards import plan_hooks
+from gsd_git.guards.shared_hooks import keeping_shared_hooks
+from gsd_git.model import Unit
+from gsd_git.project.context import Context
+from gsd_git.store.records import WorkRecord
+from gsd_git.wording import listing
+from gsd_git.worktrees import outputs
+from gsd_git.worktrees.pool import Pool, fill
+from gsd_git.worktrees.worktree import Worktree
+
+
+class LinkedWorktree(Worktree):
+    is_checkout = False
+
+    def __init__(self, context: Context, record: WorkRecord, pool: Pool) -> None:
+        super().__init__(context, record)
+        self._pool = pool
+
+    def open(self) -> Repo | None:
+        path = self.record.worktree.path
+        return self._pool.reopen(Path(path)) if path else None
+
+    def enter(self) -> Repo:
+        context, record = self.context, self.record
+        tree = self.open() or self._take_from_pool()
+        state = record.worktree
+        documents = set(context.files.documents_outside_git())
+        if documents and state.ready_ns:
+            documents -= set(ignored.written_since(tree, state.never_commit, state.ready_ns))
+        ignored.copy_in(context.repo, tree, documents)
+        never_commit = sorted({*state.never_commit, *context.files.paths_outside_git()})
+        record.update(state._replace(never_commit=never_commit))
+        return tree
+
+    def _take_from_pool(self) -> Repo:
+        record, start = self.record, self._start_commit()
+        self._drop_registration()
+        tree = self._pool.take()
+        fill(tree, start, record.branch)
+        copied = ignored.as_folders(self.context.repo, self._pool.populate(tree, start))
+        self._put_back_uncommitted(tree)
+        # Only now is it whole. Until it is claimed, a recovery takes it for a spare.
+        record.update(
+            record.worktree._replace(path=str(tree.path), ready_ns=0, never_commit=copied)
+        )
+        self._pool.claim(tree, record.unit_id)
+        return tree
+
+    def _drop_registration(self) -> None:
+        """Of a worktree whose folder was deleted, since it still holds on to the branch."""
+        state = self.record.worktree
+        path = Path(state.path) if state.path else None
+        if path and not path.exists() and linked_worktrees.is_registered(self.context.repo, path):
+            self._pool.remove(path)
+        self.record.update(state._replace(path=None))
+
+    def setup_command(self, detected: str | None) -> str | None:
+        return detected
+
+    def during_setup(self, tree: Repo) -> AbstractContextManager[None]:
+        return keeping_shared_hooks(tree)
+
+    def note_given(self, tree: Repo, unit: Unit) -> None:
+        """So that it can be told later which of them the agent removed."""
+        listed = unit.declared(self.context.files.documents_outside_git())
+        given = [path for path in listed if (tree.path / path).exists()]
+        self.record.update(self.record.worktree._replace(given=given))
+
+    def _set_outputs_aside(self, tree: Repo, unit: Unit) -> None:
+        outputs.set_summary_aside(self.context, tree, self.record, unit)
+        outputs.set_documents_aside(self.context, tree, self.record, unit)
+
+    def _dropped_commits(self, tree: Repo) -> list[str]:
+        """They are in the reflog, which goes with the worktree."""
+        return git(
+            tree.path, "rev-list", "-g", "--max-count=500", "HEAD", "--", ok=None
+        ).out.split()
+
+    def drop_git_locks(self, tree: Repo) -> None:
+        refs = (BRANCHES + self.record.branch, self.record.ref)
+        locks = [*tree.git_dir.glob("*.lock"), *(tree.common_dir / f"{ref}.lock" for ref in refs)]
+        for lock in locks:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                lock.unlink()
+
+    def hand_on(self) -> None:
+        """Only if its branch has all that is in it."""
+        record, tree = self.record, self.open()
+        if not tree or not self.context.config.cleanup_worktrees:
+            return
+        left = record.uncommitted
+        if left.unsaved or left.removed or not all(map(is_cache, left.in_snapshot)):
+            return
+        copies, originals = self._written_outside_git(tree)
+        if originals:
+            return
+        plan_hooks.remove(tree)
+        self._pool.give_back(tree)
+        ignored.delete(tree.path, copies)
+        record.update(record.worktree._replace(path=None))
+        self._pool.reuse(tree)
+
+    def retire(self, *, reuse: bool = False, even_if_kept: bool = False) -> None:
+        record = self.record
+        with self._retiring():
+            tree = self.open()
+            if tree:
+                self.snapshot(tree)
+                plan_hooks.remove(tree)
+                if unsaved := record.uncommitted.unsaved:
+                    record.note(f"kept its worktree, for {listing(unsaved)}")
+                if unsaved or not (self.context.config.cleanup_worktrees or even_if_kept):
+                    record.update(record.worktree._replace(kept=True))
+                    return
+                self._rescue(tree)
+                self._pool.give_back(tree)
+            self._drop_registration()
+            # Git lets only one working tree have a branch, and ours has just let go of it.
+            self._release(is_checked_out=not tree and self._is_checked_out())
+            if tree and reuse:
+                self._pool.reuse(tree)
+
+    def _rescue(self, tree: Repo) -> None:
+        copies, originals = self._written_outside_git(tree)
+        if originals:
+            folder = self.context.store.rescue_folder(self.record)
+            ignored.move_out(tree.path, originals, folder)
+            self.record.note(
+                f"moved files that git does not keep to {folder}: {listing(originals)}"
+            )
+        ignored.delete(tree.path, copies)
+
+    def _written_outside_git(self, tree: Repo) -> tuple[list[str], list[str]]:
+        """Files written since setup that git does not keep: those with a copy, and the rest."""
+        record = self.record
+        homes = (self.context.repo.path, self.context.store.outputs(record))
+        watched = [*record.worktree.never_commit, *record.uncommitted.ignored]
+        copies, originals = [], []
+        for path in ignored.written_since(tree, watched, record.worktree.ready_ns):
+            if any(_is_same_file(tree.path / path, home / path) for home in homes):
+                copies.append(path)
+            else:
+                originals.append(path)
+        return copies, originals
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)

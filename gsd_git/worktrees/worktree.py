@@ -1,0 +1,161 @@
+"""Where one unit is worked on. Whatever is written there stays reachable."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from gsd_git.errors import GsdError
+from gsd_git.git import linked_worktrees
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.guards.plan_hooks import unstaged_before_hook
+from gsd_git.model import PathSet, Unit
+from gsd_git.process import end_processes
+from gsd_git.project.context import Context
+from gsd_git.store.records import Services, WorkRecord
+from gsd_git.worktrees import outputs, saving
+from gsd_git.worktrees.agent_settings import restore_settings
+from gsd_git.worktrees.services import run_teardown, setup_mark, slot_variables
+
+# Meant to be ignored, so no reason to hold a plan.
+_LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
+
+
+class Worktree(ABC):
+    # Whether it is the checkout, so that only one unit can be worked on at a time.
+    is_checkout: bool
+
+    def __init__(self, context: Context, record: WorkRecord) -> None:
+        self.context = context
+        self.record = record
+
+    @abstractmethod
+    def open(self) -> Repo | None:
+        """The working tree that holds the work now, if any does."""
+
+    @abstractmethod
+    def enter(self) -> Repo:
+        """A working tree on the unit's branch, with any earlier work in it."""
+
+    @abstractmethod
+    def setup_command(self, detected: str | None) -> str | None: ...
+
+    @abstractmethod
+    def during_setup(self, tree: Repo) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def retire(self, *, reuse: bool = False, even_if_kept: bool = False) -> None:
+        """Let go of the worktree and the branch. The ref stays, and holds all of the work."""
+
+    @abstractmethod
+    def _set_outputs_aside(self, tree: Repo, unit: Unit) -> None: ...
+
+    # Steps that only one kind of worktree needs.
+
+    def note_given(self, tree: Repo, unit: Unit) -> None:
+        """Just before the agent starts."""
+
+    def while_agent_runs(self, unit: Unit) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def require_on_branch(self) -> None:
+        """Just after the agent ends. Raises Hold."""
+
+    def leave(self, *, discard: bool) -> None:
+        """Once the work has ended. `discard` drops edits, which have been saved. Raises Hold."""
+
+    def hand_on(self) -> None:
+        """Free it for the next unit, if it can be freed."""
+
+    def drop_git_locks(self, tree: Repo) -> None:
+        """Those that its killed processes left, where nobody else can be holding them."""
+
+    def leave_after_kill(self) -> None:
+        """Once its work has been saved."""
+
+    def give_up(self) -> None:
+        """Before it is retired without having landed. Raises Hold."""
+
+    def _dropped_commits(self, tree: Repo) -> list[str]:
+        """Those that were reset or amended away, and would be lost along with it."""
+        return []
+
+    # What both do alike.
+
+    def snapshot(self, tree: Repo) -> str:
+        """Returns HEAD."""
+        return saving.save(tree, self.record, self._dropped_commits(tree))
+
+    def save_work(self, tree: Repo, unit: Unit) -> str:
+        """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
+        record = self.record
+        restore_settings(tree, record)
+        self._set_outputs_aside(tree, unit)
+        head = self.snapshot(tree)
+        if unstaged := unstaged_before_hook(tree):
+            record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
+        # It may have merged the target, and must not bring those commits back if they are dropped.
+        shared = tree.merge_base(self.context.tip(), head)
+        if shared and tree.is_ancestor(record.base, shared):
+            record.move_base(shared)
+        ignored_work = [path for path in unit.files if self._is_ignored_work(tree, path)]
+        record.update(record.uncommitted._replace(ignored=ignored_work))
+        return head
+
+    def _is_ignored_work(self, tree: Repo, path: str) -> bool:
+        state = self.record.worktree
+        is_not_work = PathSet([*state.never_commit, self.context.planning.home])
+        if path.startswith(("/", "../")) or _LOCAL_SETTINGS.search(path) or path in is_not_work:
+            return False
+        file = tree.path / path
+        is_new = os.path.isfile(file) and file.stat().st_ctime_ns >= state.ready_ns
+        return is_new and not tree.objects.entry(tree.head(), path) and tree.is_ignored(path)
+
+    def tear_down(self) -> None:
+        """Once for each time that it was set up. Frees its slot."""
+        record = self.record
+        if record.services.is_set_up:
+            tree, mark = self.open(), setup_mark(record)
+            env = slot_variables(record.services.slot, record.services.port)
+            log = self.context.store.log(record)
+            if tree is None:
+                end_processes(mark)
+            elif failure := run_teardown(self.context, tree.path, env, log, mark):
+                record.note(failure)
+        record.update(Services())
+
+    def _start_commit(self) -> str:
+        return self.context.repo.resolve(BRANCHES + self.record.branch) or self.record.base
+
+    def _put_back_uncommitted(self, tree: Repo) -> None:
+        """From the snapshot, into a new working tree. Nothing on disk is replaced."""
+        snapshot, paths = tree.resolve(self.record.ref), self.record.uncommitted.in_snapshot
+        if not snapshot or not paths:
+            return
+        present = set(tree.status().untracked)
+        known = [p for p in paths if tree.objects.entry(snapshot, p) or (tree.path / p).exists()]
+        missing = [path for path in known if path not in present]
+        tree.with_paths("restore", f"--source={snapshot}", paths=missing)
+
+    @contextmanager
+    def _retiring(self) -> Iterator[None]:
+        """If this fails the record stays, and the next run tries again."""
+        self.record.close()
+        try:
+            yield
+        except (GsdError, OSError) as error:
+            self.record.note(f"could not clear up after it: {error}")
+
+    def _release(self, *, is_checked_out: bool) -> None:
+        """The last of retiring: what was not delivered, the branch, and the record."""
+        repo, record = self.context.repo, self.record
+        outputs.rescue_undelivered(self.context, record)
+        branch = repo.resolve(BRANCHES + record.branch)
+        if branch and not is_checked_out:
+            saving.keep(repo, record, branch)
+            repo.delete_ref(BRANCHES + record.branch, branch)
+        record.forget()
+
+    def _is_checked_out(self) -> bool:
+        return linked_worktrees.checked_out_at(self.context.repo, self.record.branch) is not None
