@@ -14,7 +14,7 @@ from gsd_git.git.branches import InTheWay, advance
 from gsd_git.guards import commit_messages
 from gsd_git.landing.blame import find_faults
 from gsd_git.landing.commits import CommitWriter
-from gsd_git.landing.judge import VettedWork, judge
+from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
 from gsd_git.landing.tracking import landing_patch
 from gsd_git.model import Unit
@@ -78,7 +78,9 @@ class Landing:
         works = []
         for record in (record for record in records if record.state is State.RUNNING):
             try:
-                works.append(judge(run, project, record, tip, accept=self.accept))
+                works.append(
+                    Judge(context, run.host, run.secrets, self.accept).vet(record, tip, project)
+                )
             except Hold as hold:
                 run.hold(record, hold)
         trial, faults = self._select(Merger(context, known_roles(run.host), tip, works, now), works)

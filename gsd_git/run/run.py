@@ -19,7 +19,7 @@ from gsd_git.project.events import Events
 from gsd_git.project.locks import owning_checkout, owning_root
 from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.redaction import redacted
+from gsd_git.redaction import Secrets, add_secrets, redacted
 from gsd_git.store.holds import Hold, HoldKind, Reason
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
@@ -42,6 +42,8 @@ class Run:
         self.state = context.store.run_state
         # Read once, so that no agent can change it for the next.
         self.mcp = ServerFile(context.mcp_file)
+        self.secrets = Secrets(self.mcp.secrets)
+        add_secrets(self.secrets.values)
         self._paused = False
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent = 0.0

@@ -1,0 +1,31 @@
+"""The rules that hold work. Each takes a Submission, and gives every reason that it finds."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from gsd_git.landing.rules import deletions, leaks, left_out, links, output, plugins, summary
+from gsd_git.landing.submission import Submission
+from gsd_git.store.holds import Reason
+
+
+class HoldRule(NamedTuple):
+    find: Callable[[Submission], Iterable[Reason]]
+    # `land --accept` passes over it.
+    can_be_accepted: bool = False
+
+
+# In the order in which their reasons are shown.
+HOLD_RULES = (
+    HoldRule(summary.unfinished_plan),
+    HoldRule(output.unusable_output),
+    HoldRule(leaks.files_that_stay_out_of_git),
+    HoldRule(links.links_out),
+    HoldRule(links.nested_repositories),
+    HoldRule(leaks.secrets, can_be_accepted=True),
+    HoldRule(leaks.stashed_changes, can_be_accepted=True),
+    HoldRule(left_out.ignored_work, can_be_accepted=True),
+    HoldRule(left_out.uncommitted_work, can_be_accepted=True),
+    HoldRule(summary.only_a_summary, can_be_accepted=True),
+    HoldRule(deletions.unmentioned_deletions, can_be_accepted=True),
+    HoldRule(plugins.objections),
+)

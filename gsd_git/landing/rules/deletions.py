@@ -1,0 +1,35 @@
+"""It may delete only what its plan, or the request, mentions."""
+
+from collections.abc import Iterator
+
+from gsd_git.landing.submission import Submission
+from gsd_git.planning.markdown.plan_text import mentioned
+from gsd_git.store.holds import HoldKind, Reason
+from gsd_git.wording import listing
+
+
+def unmentioned_deletions(work: Submission) -> Iterator[Reason]:
+    deleted = {c.path: c.old.id for c in work.changes if c.old and c.new is None}
+    stray = _unmentioned(work, list(deleted))
+    if not stray:
+        return
+    # A file that moved whole to a path that the plan names is not lost.
+    added = {c.path: c.new.id for c in work.changes if c.new and c.old is None}
+    moved = {added[path] for path in added.keys() - _unmentioned(work, list(added))}
+    if lost := sorted(path for path in stray if deleted[path] not in moved):
+        text = f"it deletes files that the plan does not mention: {listing(lost)}"
+        yield Reason(text, HoldKind.ACCEPT)
+
+
+def _unmentioned(work: Submission, paths: list[str]) -> set[str]:
+    context, unit = work.context, work.unit
+    unlisted = set(paths) - set(unit.declared(paths))
+    if not unlisted:
+        return unlisted
+    if unit.plan:
+        text = context.layout.brief(context.files.at(work.tip), unit.plan).text
+    else:
+        text = unit.values.get("request", "")
+    prefix = context.planning.project_dir + "/"
+    named = mentioned(text, [path.removeprefix(prefix) for path in unlisted])
+    return {path for path in unlisted if path.removeprefix(prefix) not in named}

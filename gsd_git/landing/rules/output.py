@@ -1,0 +1,29 @@
+"""Any other role has to write its output, and to meet that role's own rules."""
+
+from collections.abc import Iterator
+
+from gsd_git.agents.registry import known_roles
+from gsd_git.agents.role import Output
+from gsd_git.errors import InputError
+from gsd_git.host import PLUGIN_FAILURES, describe_failure
+from gsd_git.landing.submission import Submission
+from gsd_git.store.holds import Reason
+
+
+def unusable_output(work: Submission) -> Iterator[Reason]:
+    context, unit = work.context, work.unit
+    if unit.plan:
+        return
+    if not work.has_written_output:
+        yield Reason(f"it did not write {unit.output}")
+        return
+    files = context.files.at(work.permitted, work.outputs)
+    output = Output(unit, files, context.layout, context.config, before=work.project)
+    try:
+        problems = list(known_roles(work.host)[unit.role].problems(output))
+    except InputError as error:
+        problems = [error.message]
+    except PLUGIN_FAILURES as error:  # The role may be a plugin's.
+        problems = [f"the rules of {unit.role} failed: {describe_failure(error)}"]
+    if problems:
+        yield Reason(f"its output cannot be used: {problems[0]}", evidence="\n".join(problems[1:]))

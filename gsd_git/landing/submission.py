@@ -1,0 +1,116 @@
+"""A unit's finished work as git shows it, for the rules to look at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from gsd_git.errors import InputError
+from gsd_git.git.objects import Change, Entry
+from gsd_git.guards.ownership import Ownership
+from gsd_git.host import Host
+from gsd_git.model import PathSet, Progress, Project, Summary, Unit
+from gsd_git.planning.files import EditedFiles, Files, TreeFiles
+from gsd_git.planning.summaries import read_summary
+from gsd_git.project.context import Context
+from gsd_git.project.ownership import ownership_in
+from gsd_git.redaction import Secrets
+from gsd_git.store.records import WorkRecord
+from gsd_git.worktrees import outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Submission:
+    context: Context
+    host: Host
+    secrets: Secrets
+    # The target: its commit, and the project as it has it.
+    tip: str
+    project: Project
+    unit: Unit
+    record: WorkRecord
+    # The work is `base..head`.
+    base: str
+    head: str
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        return ownership_in(self.context.planning, self.unit)
+
+    @cached_property
+    def outputs(self) -> dict[str, bytes | None]:
+        """Its changes to planning files outside git."""
+        return outputs.changes(self.context, self.record)
+
+    @cached_property
+    def outside_git(self) -> PathSet:
+        files, output = self.context.files, self.unit.output
+        own = [output] if files.is_outside_git(output) else []
+        return PathSet([*files.paths_outside_git(), *own])
+
+    @cached_property
+    def _all_changes(self) -> list[Change]:
+        return self.context.repo.objects.changes(self.base, self.head)
+
+    @cached_property
+    def dropped(self) -> dict[str, Entry | None]:
+        """Paths that it committed and may not, each with what was there before."""
+        return {
+            change.path: change.old
+            for change in self._all_changes
+            if self.ownership.forbids(change.path)
+            or change.path in self.outside_git
+            or change.path in self.record.worktree.replaced_settings
+        }
+
+    @cached_property
+    def permitted(self) -> str:
+        """A draft commit on top of `head`, with the dropped paths put back as they were."""
+        objects = self.context.repo.objects
+        return objects.draft_commit(objects.edit(self.head, self.dropped), [self.head])
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """Those that would land, other than to its output."""
+        kept = (change for change in self._all_changes if change.path not in self.dropped)
+        return [change for change in kept if change.path != self.unit.output]
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
+
+    @cached_property
+    def has_written_output(self) -> bool:
+        """An earlier version does not count."""
+        written = [c.path for c in self._all_changes if c.new and c.path not in self.dropped]
+        written += [path for path, content in self.outputs.items() if content is not None]
+        return any(path in PathSet([self.unit.output]) for path in written)
+
+    @cached_property
+    def summary_files(self) -> Files:
+        """Where its own version of a plan's summary is. One in the checkout may be anybody's."""
+        path, files = self.unit.output, TreeFiles(self.context.repo.objects, self.head)
+        if self.context.files.is_outside_git(path):
+            return EditedFiles(files, {path: self.outputs.get(path)})
+        return files
+
+    @cached_property
+    def summary(self) -> Summary | None:
+        """Raises InputError."""
+        return read_summary(self.summary_files, self.unit.output, with_commits=True)
+
+    @cached_property
+    def is_at_checkpoint(self) -> bool:
+        """An agent cannot pass one by itself, whatever its summary says."""
+        if not (self.unit.plan and self.unit.plan.needs_person and self.summary):
+            return False
+        is_answered = self.record.answers or self.record.by_hand
+        return not is_answered or self.summary.status == "paused"
+
+    @cached_property
+    def claims_to_be_done(self) -> bool:
+        if not self.unit.plan:
+            return self.has_written_output
+        try:
+            is_done = self.summary and self.summary.progress is Progress.DONE
+        except InputError:
+            return False
+        return bool(is_done) and not self.is_at_checkpoint
