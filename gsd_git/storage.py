@@ -33,6 +33,10 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def is_draft(path: Path) -> bool:
+    return path.name.endswith(_DRAFT)
+
+
 def remove_drafts(folder: Path) -> None:
     """Those that a killed `replace_file` left. The caller keeps other writers out."""
     for draft in folder.rglob(f".*{_DRAFT}"):

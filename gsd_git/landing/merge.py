@@ -55,9 +55,8 @@ class Merger:
         objects, ours, unit = self._objects, trial.commit, work.unit
         tree, conflicts = self._context.repo.merge_trees(ours, work.permitted)
         # Git follows renames, which can carry a change into an owned path after all.
-        settled = {
-            c.path: c.old for c in objects.changes(ours, tree) if work.ownership.forbids(c.path)
-        }
+        changes = objects.changes(ours, tree)
+        settled = {each.path: each.old for each in changes if work.ownership.forbids(each.path)}
         if work.summary:
             settled[unit.output] = work.summary
         if conflicts is not None and (not conflicts or set(conflicts) - settled.keys()):

@@ -14,7 +14,6 @@ from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.redaction import Secrets
 from gsd_git.store.records import WorkRecord
-from gsd_git.worktrees import outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class Submission:
     @cached_property
     def outputs(self) -> dict[str, bytes | None]:
         """Its changes to planning files outside git."""
-        return outputs.changes(self.context, self.record)
+        return {each.path: each.content for each in self.context.store.file_changes(self.record)}
 
     @cached_property
     def outside_git(self) -> PathSet:

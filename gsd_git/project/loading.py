@@ -2,23 +2,30 @@
 
 from dataclasses import replace
 
+from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.model import EXECUTOR_NAME, Plan, Progress, Project, Unit
 from gsd_git.planning.files import Files
 from gsd_git.project.context import Context
 from gsd_git.store.records import WorkRecord
+from gsd_git.store.transactions import Move, Transaction
 
 
 def load_project(context: Context, files: Files | None = None) -> Project:
-    """A summary that is not on the target does not finish a plan whose work is unlanded."""
+    """A summary that is not on the target does not finish a plan that is unlanded or undone."""
     files = files or context.files.current()
     project = context.layout.load(files, context.config)
     if context.config.pre_dispatch_hooks:
         project = _with_skips(context, files, project)
+    cut_short = transactions_to_finish(context)
+    landed = {key for transaction in cut_short for key in transaction.landed}
+    doubtful = {path for transaction in cut_short for path in transaction.undone}
     records = context.store.unlanded()
-    unlanded = {path for path, record in records.items() if not has_landed(context, record)}
-    doubtful = [p for p in project.plans if p.path in unlanded and p.progress is Progress.DONE]
+    doubtful |= {path for path, record in records.items() if record.key not in landed}
+    done = [
+        plan for plan in project.plans if plan.path in doubtful and plan.progress is Progress.DONE
+    ]
     return project.reopened(
-        plan.path for plan in doubtful if not context.files.is_on_target(plan.summary_path)
+        plan.path for plan in done if not context.files.is_on_target(plan.summary_path)
     )
 
 
@@ -32,9 +39,15 @@ def _with_skips(context: Context, files: Files, project: Project) -> Project:
     return project.with_plans(marked)
 
 
-def has_landed(context: Context, record: WorkRecord) -> bool:
-    commit = record.landing and context.repo.resolve(record.landing)
-    return bool(commit and context.repo.is_ancestor(commit, context.tip()))
+def transactions_to_finish(context: Context) -> list[Transaction]:
+    """Those that have moved the target, and have not done all that follows from that."""
+    found = context.store.unfinished_transactions()
+    return [each for each in found if is_made(context.repo, each.moves[0])]
+
+
+def is_made(repo: Repo, move: Move) -> bool:
+    new, tip = repo.resolve(move.new), repo.resolve(BRANCHES + move.branch)
+    return bool(new and tip and repo.is_ancestor(new, tip))
 
 
 def unlanded_work(context: Context, project: Project) -> list[tuple[Unit, WorkRecord]]:

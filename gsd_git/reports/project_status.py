@@ -11,7 +11,7 @@ from gsd_git.planning.memory import inbox
 from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
-from gsd_git.project.loading import has_landed, load_project
+from gsd_git.project.loading import load_project, transactions_to_finish
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
 from gsd_git.run.outcome import command
@@ -180,8 +180,9 @@ def _run_state(context: Context, project_status: ProjectStatus) -> str | None:
     )
     if (run_request and run_request.goal) or any(s.status is Status.PENDING for s in asked):
         return "recoverable"
-    cut_short = (r for r in records if r.state is State.RUNNING or r.held_for is HoldKind.RESUME)
-    if any(not has_landed(context, record) for record in cut_short):
+    if any(r.state is State.RUNNING or r.held_for is HoldKind.RESUME for r in records):
+        return "recoverable"
+    if transactions_to_finish(context):
         return "recoverable"
     return "stale" if state.open_run or run_request else None
 

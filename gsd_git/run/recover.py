@@ -1,15 +1,12 @@
 """Squaring the records with git, after a run that was killed or work that was merged by hand."""
 
-from datetime import datetime
-
 from gsd_git.agents.registry import known_roles
 from gsd_git.git import branches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.shared_hooks import restore_after_kill
-from gsd_git.landing.landing import write_files_outside_git
+from gsd_git.landing import transaction
 from gsd_git.model import Plan, Progress, Unit
 from gsd_git.process import end_processes, end_run
-from gsd_git.project.loading import has_landed
 from gsd_git.project.locks import state_locked
 from gsd_git.run.plan_status import INTERRUPTED
 from gsd_git.run.run import Run
@@ -27,6 +24,8 @@ def recover(run: Run, worktrees: Worktrees) -> None:
     running = [record for record in records if record.state is State.RUNNING]
     stopped = [record for record in running if end_processes(record.key)]
     _clear_up_after_kill(run, worktrees)
+    for line in transaction.recover(context, known_roles(run.host), records):
+        run.events.warn(line)
     if not records:
         return
     context.files.refresh()
@@ -34,11 +33,6 @@ def recover(run: Run, worktrees: Worktrees) -> None:
     for record in records:
         unit, worktree = record.unit_in(project), worktrees.of(record)
         if record.state is State.LANDED:
-            worktree.retire()
-        elif has_landed(context, record):
-            with state_locked(context):
-                units, now = [unit] if unit else [], datetime.now().astimezone()
-                write_files_outside_git(context, known_roles(run.host), [record], units, now)
             worktree.retire()
         elif record.state is State.RUNNING:
             _hold_interrupted(run, worktree, unit, was_stopped=record in stopped)

@@ -7,7 +7,7 @@ import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -105,10 +105,6 @@ class Run:
 
     def trailers(self, project: Project, unit: Unit) -> Trailers:
         return TicketResolver.of(self.context, self.host).of_unit(project, unit)
-
-    def turn_to_land(self) -> AbstractContextManager[None]:
-        """Runs in one repository take turns to check and land, so they share one slot."""
-        return self.context.store.locked("landing", self.stop)
 
     @contextmanager
     def in_charge(self, command: str) -> Iterator[None]:

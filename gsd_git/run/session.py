@@ -5,11 +5,15 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 
+from gsd_git.agents.registry import known_roles
 from gsd_git.agents.runtime import Runtime
 from gsd_git.checks.check_worktree import CheckWorktree
 from gsd_git.checks.checker import Checker
 from gsd_git.errors import GsdError, Interrupted
+from gsd_git.landing.judge import Judge
 from gsd_git.landing.landing import Landing
+from gsd_git.landing.reversals import Reversal
+from gsd_git.landing.undo import Undo
 from gsd_git.model import Project, Unit
 from gsd_git.project import steering
 from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
@@ -136,7 +140,7 @@ class Session:
     def _check_target(self, checker: Checker) -> None:
         context = self.context
         self._target_is_checked = True
-        with suppress(Interrupted), self.run.turn_to_land():
+        with suppress(Interrupted), context.store.locked("landing", self.run.stop):
             tip = context.tip()
             if failure := checker.check(tip, tip, context.target).failure:
                 self.run.events.warn(
@@ -173,9 +177,27 @@ class Session:
             for record in records:
                 record.add_stashed_paths(run.stashed_paths)
         if ready := [record for record in records if record.state is State.RUNNING]:
-            Landing(run, self.worktrees, self.checker, self.check, self._accept).land(ready, wave)
+            landing = Landing(
+                context=self.context,
+                events=run.events,
+                stop=run.stop,
+                roles=known_roles(run.host),
+                judge=Judge(self.context, run.host, run.secrets, self._accept),
+                checker=self.checker,
+                worktrees=self.worktrees,
+                hold=run.hold,
+                check=self.check,
+            )
+            landing.land(ready, wave)
         self._apply_requests()
         run.events.emit("wave_ended", checkout=str(self.context.repo.path))
+
+    def undo(self, wanted: Sequence[Reversal]) -> list[str]:
+        """Returns notes."""
+        run = self.run
+        with self.open("undo"):
+            undo = Undo(self.context, run.host, run.events, run.stop, self.checker, self.check)
+            return undo.undo(wanted)
 
     def abandon(self, record: WorkRecord, unit: Unit | None) -> None:
         """Give up on a unit's work. All of it stays under its ref."""

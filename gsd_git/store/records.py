@@ -123,7 +123,7 @@ class WorkRecord:
     # Paths in stashes that vanished while it was being worked on.
     stashed_paths: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
-    # Written just before the target moves to this commit, so that a crash can be told apart.
+    # The commit that release 0.1.0 was moving the target to, if it was killed just then.
     landing: str | None = None
 
     def _save(self, **changes: object) -> None:
@@ -175,9 +175,6 @@ class WorkRecord:
     def move_base(self, commit: str) -> None:
         self._save(base=commit)
 
-    def set_landing(self, commit: str) -> None:
-        self._save(landing=commit)
-
     def add_answer(self, text: str) -> None:
         self._save(answers=(*self.answers, text))
 
@@ -188,6 +185,9 @@ class WorkRecord:
         """It is saved with the next change, since it may be about a disk that is full."""
         if text not in self.notes:
             self.notes.append(text)
+
+    def save_notes(self) -> None:
+        self._save()
 
     # What follows from the rest.
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from threading import Event
 
 from gsd_git.model import Unit
-from gsd_git.storage import digest, locked
+from gsd_git.storage import digest, is_draft, locked
 from gsd_git.store.attempts import Attempts
 from gsd_git.store.record_file import JsonRecordFile
 from gsd_git.store.records import State, WorkRecord, slug
 from gsd_git.store.requests import Requests
 from gsd_git.store.run_lock import Holder, RunLock
 from gsd_git.store.run_state import RunState
+from gsd_git.store.transactions import FileChange, Move, Transaction, Transactions
 
 LOG, PROMPT = "output.log", "prompt.md"
 
@@ -75,6 +76,17 @@ class Store:
         """Where planning files that stay out of git wait for their unit to land."""
         return self._folder / "outputs" / record.key
 
+    def waiting_outputs(self, record: WorkRecord) -> dict[str, bytes]:
+        folder = self.outputs(record)
+        files = [file for file in folder.rglob("*") if file.is_file() and not is_draft(file)]
+        return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+    def file_changes(self, record: WorkRecord) -> list[FileChange]:
+        """What landing it would change outside git."""
+        contents = {**self.waiting_outputs(record), **dict.fromkeys(record.uncommitted.removed)}
+        since = record.worktree.ready_ns
+        return [FileChange(path, content, record.key, since) for path, content in contents.items()]
+
     def rescue_folder(self, record: WorkRecord) -> Path:
         return self.rescued / record.key
 
@@ -101,6 +113,7 @@ class RootStore(Store):
         self.run_lock = RunLock(self._lock_path(f"run-{self.scope}"))
         self.checkout_lock = RunLock(self._lock_path(f"checkout-{digest(os.fspath(checkout))}"))
         self.run_state = RunState(self._folder / "runs" / self.scope)
+        self.transactions = Transactions(self._folder / "transactions" / self.scope)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
         # These two are not kept by branch, since a run may move the checkout to a phase's own.
         counts = self._folder / "attempts" / f"{digest(root)}.json"
@@ -114,6 +127,18 @@ class RootStore(Store):
     def unlanded(self) -> dict[str, WorkRecord]:
         """By the key of each one's unit."""
         return {r.unit_key: r for r in self.records() if r.state is not State.LANDED}
+
+    def unfinished_transactions(self) -> list[Transaction]:
+        """Oldest first. Release 0.1.0 wrote none, but named the landing in each of its records."""
+        written = self.transactions.read()
+        known = {key for transaction in written for key in transaction.landed}
+        older = []
+        for record in self.records():
+            if record.landing and record.state is State.RUNNING and record.key not in known:
+                files = self.file_changes(record)
+                move = Move(record.checkout, record.target, record.base, record.landing, files)
+                older.append(Transaction(f"land {record.unit_id}", [move], landed=[record.key]))
+        return older + written
 
     def unit_folder(self, unit: Unit) -> Path:
         return self._unit_folder(self._target, unit.id, unit.key)

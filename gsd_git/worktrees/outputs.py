@@ -1,14 +1,13 @@
 """Planning files outside git that a unit writes. They wait in the store until it lands."""
 
 import shutil
-from pathlib import Path
 
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.model import PathSet, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
-from gsd_git.storage import remove_drafts, replace_file
+from gsd_git.storage import replace_file
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
@@ -47,50 +46,16 @@ def adopt_summary(context: Context, record: WorkRecord, unit: Unit, *, replacing
         set_summary_aside(context, context.repo, record, unit)
 
 
-def changes(context: Context, record: WorkRecord) -> dict[str, bytes | None]:
-    """None stands for a file that it removed."""
-    return {**_waiting(context, record), **dict.fromkeys(record.uncommitted.removed)}
-
-
-def _waiting(context: Context, record: WorkRecord) -> dict[str, bytes]:
-    folder = context.store.outputs(record)
-    remove_drafts(folder)
-    files = (file for file in folder.rglob("*") if file.is_file())
-    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
-
-
 def put_back(context: Context, tree: Repo, record: WorkRecord) -> None:
     """For a retry in a working tree that lacks them."""
-    for path, content in _waiting(context, record).items():
+    for path, content in context.store.waiting_outputs(record).items():
         if not (tree.path / path).exists():
             replace_file(tree.path / path, content)
 
 
-def deliver(context: Context, record: WorkRecord) -> None:
-    """Doing it twice does no harm."""
-    rescue = context.store.rescue_folder(record)
-    for path, content in _waiting(context, record).items():
-        if _was_edited(context.repo.path / path, content, record.worktree.ready_ns):
-            ignored.move_out(context.repo.path, [path], rescue)
-            record.note(
-                f"replaced {path}, which had changed meanwhile; that version is in {rescue}"
-            )
-        replace_file(context.repo.path / path, content)
-    if gone := [
-        path for path in record.uncommitted.removed if (context.repo.path / path).is_file()
-    ]:
-        ignored.move_out(context.repo.path, gone, rescue)
-        record.note(f"removed {listing(gone)}; copies are in {rescue}")
-    shutil.rmtree(context.store.outputs(record), ignore_errors=True)
-
-
 def rescue_undelivered(context: Context, record: WorkRecord) -> None:
-    if paths := list(_waiting(context, record)):
+    if paths := list(context.store.waiting_outputs(record)):
         folder = context.store.rescue_folder(record)
         ignored.move_out(context.store.outputs(record), paths, folder)
         record.note(f"moved planning files that git does not keep to {folder}: {listing(paths)}")
     shutil.rmtree(context.store.outputs(record), ignore_errors=True)
-
-
-def _was_edited(file: Path, incoming: bytes, since_ns: int) -> bool:
-    return file.is_file() and file.stat().st_ctime_ns >= since_ns and file.read_bytes() != incoming

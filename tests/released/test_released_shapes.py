@@ -15,6 +15,8 @@ RELEASE = Path(__file__).parent / "0.1.0"
 ANSWERS = {file.stem: json.loads(file.read_text()) for file in RELEASE.glob("answers/*.json")}
 # Commands with `--json` whose answer 0.1.0 has not recorded, such as newer ones, each with why.
 NOT_PINNED = {}
+# A landing is now written down as a transaction. test_released_work.py resumes the older kind.
+ONLY_READ = re.compile(r"\.git/gsd/records/\S+ landing: string")
 
 
 @pytest.mark.parametrize("name", sorted(file.stem for file in RELEASE.glob("*.txt")))
@@ -27,7 +29,8 @@ def test_what_is_stored_has_lost_nothing(name, tmp_path):
 
     SCENARIOS[name](start(tmp_path))
 
-    assert lost(released, stored_shape(project)) == []
+    losses = lost(released, stored_shape(project))
+    assert [line for line in losses if not ONLY_READ.fullmatch(line)] == []
 
 
 @pytest.mark.parametrize("name", sorted(ANSWERS))

@@ -10,6 +10,7 @@ from crashing import kill_at, kill_in_a_wide_wave
 
 EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
 SHARDS = 8 if EXHAUSTIVE else 1
+UNDO_SHARDS = 2 if EXHAUSTIVE else 1
 # It can be run again after being cut off, and notes when it is run after having finished.
 AGENT = """
 if git cat-file -e "HEAD:./${GSD_OUTPUT#"$PWD"/}" 2>/dev/null; then signal ran-twice; fi
@@ -85,4 +86,42 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
         assert not (project.scratch / "ran-twice").exists(), where
         assert (copy.dirt, copy.worktrees, copy.git("branch")) == (dirt, [], "* main"), where
         assert copy.run("git", "fsck", "--no-dangling", "--no-progress").err == "", where
+        shutil.rmtree(copy.path)
+
+
+@pytest.mark.parametrize("shard", range(UNDO_SHARDS))
+@pytest.mark.parametrize(
+    "commit_docs, layout", [(True, "planning"), (False, "planning"), (False, "gsd")]
+)
+def test_an_undo_that_is_killed_at_any_point_is_whole_or_not_at_all(project, commit_docs, shard):
+    project.config({"test_command": "true"}, commit_docs=commit_docs)
+    project.plans("01-01", "01-02")
+    project.wave(AGENT)
+    landed = source_tree(project)
+
+    def run_until(point, code):
+        copy = type(project)(project.scratch / f"copy-{point}", project.scratch)
+        shutil.copytree(project.path, copy.path)
+        return copy, copy.gsd("undo", "--yes", before=partial(kill_at, point), code=code)
+
+    undisturbed, result = run_until(0, 0)
+    undone = source_tree(undisturbed)
+    points = range(1, result.err.count("<point>") + 1)
+    # The sample is from the end, where the target moves.
+    sample = sorted(random.Random(commit_docs).sample(points[-40:], 3))
+    chosen = points[shard::UNDO_SHARDS] if EXHAUSTIVE else sample
+
+    for point in chosen:
+        copy, _ = run_until(point, None)
+        where = f"killed at point {point}"
+
+        resumed = copy.gsd("resume", *copy.agent(), code=None)
+
+        assert resumed.code == 0, f"{where}\n{resumed.out}{resumed.err}"
+        if copy.has("01-01.txt"):
+            assert source_tree(copy) == landed, where
+            copy.gsd("undo", "--yes")
+        assert source_tree(copy) == undone, where
+        assert sum("undo plan" in subject for subject in copy.subjects()) == 2, where
+        assert (copy.dirt, copy.worktrees) == (undisturbed.dirt, []), where
         shutil.rmtree(copy.path)

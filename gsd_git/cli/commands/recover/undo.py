@@ -4,7 +4,7 @@ from gsd_git.cli import completers, options, output
 from gsd_git.cli.render.progress import progress
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
-from gsd_git.landing import undo as undoing
+from gsd_git.landing import reversals as undoing
 from gsd_git.model import Plan, Progress
 from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
@@ -68,7 +68,7 @@ def undo(
     if not dry_run:
         output.confirm(f"Add commits to {context.target} that undo this?", yes=yes)
         with progress(context.repo, context.target, host) as listener:
-            notes = undoing.undo(Session(Run(context, host, listener), check=not no_check), wanted)
+            notes = Session(Run(context, host, listener), check=not no_check).undo(wanted)
     if as_json:
         undone = [{"id": r.plan.id, "landing": r.landing.id, "paths": r.paths} for r in wanted]
         facts = {"undone": not dry_run, "dependents": [plan.id for plan in dependents]}

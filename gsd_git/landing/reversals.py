@@ -1,0 +1,67 @@
+"""Finding the landings that an undo would take back, and what depends on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gsd_git.errors import InputError
+from gsd_git.git.log import Commit, read_log
+from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
+from gsd_git.model import Plan, Progress, Project
+from gsd_git.project.context import Context
+from gsd_git.wording import listing
+
+
+@dataclass(frozen=True)
+class Reversal:
+    plan: Plan
+    landing: Commit
+    paths: list[str]
+
+
+def reversals(context: Context, project: Project, plans: Sequence[Plan] | None) -> list[Reversal]:
+    """Newest first. With no plans named, those of the last landing."""
+    done = {plan.path: plan for plan in project.plans if plan.progress is Progress.DONE}
+    log = read_log(
+        context.repo, "--extended-regexp", f"--grep=^({LANDING}|{UNDOES}): ", context.tip()
+    )
+    undone = {id for commit in log for id in commit.values(UNDOES)}
+    # By path, since other milestones and workstreams use the same ids. The last landing counts.
+    latest: dict[str, Commit] = {}
+    for commit in log:
+        if commit.values(LANDING):
+            for path in commit.values(PLAN_FILE):
+                latest.setdefault(path, commit)
+    landed = {path: c for path, c in latest.items() if path in done and c.id not in undone}
+
+    if plans is None:
+        last = next((commit.values(LANDING) for commit in landed.values()), None)
+        wanted = {path for path, commit in landed.items() if commit.values(LANDING) == last}
+    else:
+        wanted = {plan.path for plan in plans}
+        if unknown := [plan.id for plan in plans if plan.path not in landed]:
+            raise InputError(
+                f"git gsd has no landing of {listing(unknown)} to undo",
+                "Use `git revert` on the skip, or on the commits that `git gsd trace PLAN` lists.",
+            )
+    objects = context.repo.objects
+    return [
+        Reversal(
+            done[path], commit, [c.path for c in objects.changes(commit.parents[0], commit.id)]
+        )
+        for path, commit in landed.items()
+        if path in wanted
+    ]
+
+
+def dependents(project: Project, plans: Sequence[Plan]) -> list[Plan]:
+    """Every other plan that needs one of these, however indirectly."""
+    needed_by: dict[str, list[Plan]] = {}
+    for plan in project.plans:
+        for id in plan.depends_on:
+            needed_by.setdefault(id, []).append(plan)
+    reached, pending = {plan.path for plan in plans}, list(plans)
+    while pending:
+        more = [plan for plan in needed_by.get(pending.pop().id, ()) if plan.path not in reached]
+        reached.update(plan.path for plan in more)
+        pending += more
+    return [plan for plan in project.plans if plan.path in reached and plan not in plans]

@@ -1,0 +1,136 @@
+"""The one way in which the target moves: write it down, move the refs, then do what follows.
+
+Everything after the first move can be done twice, so recovery simply does it again.
+"""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+
+from gsd_git.agents.registry import Roles
+from gsd_git.errors import GsdError
+from gsd_git.git import ignored
+from gsd_git.git.branches import InTheWay, advance
+from gsd_git.git.repo import Repo
+from gsd_git.landing.tracking import landing_patch
+from gsd_git.project.context import Context
+from gsd_git.project.loading import is_made
+from gsd_git.project.locks import state_locked
+from gsd_git.storage import replace_file
+from gsd_git.store.records import WorkRecord
+from gsd_git.store.store import Store
+from gsd_git.store.transactions import FileChange, Move, Transaction
+
+# What the person should know of files that were set aside, by the name of their rescue folder.
+Notes = dict[str, list[str]]
+
+
+def commit(
+    context: Context, roles: Roles, transaction: Transaction, records: Sequence[WorkRecord] = ()
+) -> Notes | None:
+    """Its first move is of the context's target, and `records` are those that land with it.
+
+    None if the target is not where it was expected. Then, as after InTheWay, nothing has changed.
+    """
+    transactions = context.store.transactions
+    for record in records:
+        record.save_notes()
+    with state_locked(context):
+        transactions.write(transaction)
+        try:
+            has_moved = _make(context.repo, transaction.moves[0], transaction.why)
+        except InTheWay:
+            transactions.remove(transaction)
+            raise
+        if not has_moved:
+            transactions.remove(transaction)
+            return None
+        return _finish(context, roles, transaction, records)
+
+
+def recover(context: Context, roles: Roles, records: Sequence[WorkRecord]) -> Iterator[str]:
+    """Finish those that have happened, and drop the others. Gives lines for the person."""
+    for transaction in context.store.unfinished_transactions():
+        if not is_made(context.repo, transaction.moves[0]):
+            context.store.transactions.remove(transaction)
+            continue
+        own = [record for record in records if record.key in transaction.landed]
+        with state_locked(context):
+            notes = _finish(context, roles, transaction, own)
+        yield f"finished what an earlier run had begun: {transaction.why}"
+        yield from chain(*notes.values())
+
+
+def _make(repo: Repo, move: Move, why: str) -> bool:
+    marker = Store(repo.common_dir).move_marker(move.branch)
+    return move.new == move.old or advance(repo, move.branch, move.old, move.new, why, marker)
+
+
+def _finish(
+    context: Context, roles: Roles, transaction: Transaction, records: Sequence[WorkRecord]
+) -> Notes:
+    store, notes = context.store, Notes()
+    first, *others = transaction.moves
+    _change_files(context.repo, first, notes)
+    for move in others:
+        repo = Repo.open(Path(move.checkout))
+        if not is_made(repo, move) and not _make(repo, move, transaction.why):
+            where = f"{move.branch} in {repo.path}"
+            raise GsdError(f"cannot finish `{transaction.why}`, since {where} has moved")
+        _change_files(repo, move, notes)
+    if any(move.files for move in transaction.moves):
+        # From here on these files may change again, and must not be put back as they are now.
+        moves = [move._replace(files=()) for move in transaction.moves]
+        store.transactions.write(replace(transaction, moves=moves))
+    for record in records:
+        shutil.rmtree(store.outputs(record), ignore_errors=True)
+    context.files.refresh()
+    _update_state(context, roles, records, transaction.undone)
+    for record in records:
+        record.close()
+    store.transactions.remove(transaction)
+    return notes
+
+
+def _change_files(repo: Repo, move: Move, notes: Notes) -> None:
+    rescued = Store(repo.common_dir).rescued
+    for change in move.files:
+        file, folder = repo.path / change.path, rescued / change.rescue
+        if file.is_file() and (change.content is None or _was_edited(file, change)):
+            ignored.move_out(repo.path, [change.path], folder)
+            if change.content is None:
+                note = f"removed {change.path}; a copy is in {folder}"
+            else:
+                note = (
+                    f"replaced {change.path}, which had changed meanwhile; "
+                    f"that version is in {folder}"
+                )
+            notes.setdefault(change.rescue, []).append(note)
+        if change.content is not None:
+            replace_file(file, change.content)
+
+
+def _was_edited(file: Path, change: FileChange) -> bool:
+    return file.stat().st_ctime_ns >= change.since_ns and file.read_bytes() != change.content
+
+
+def _update_state(
+    context: Context, roles: Roles, landed: Sequence[WorkRecord], undone: Sequence[str]
+) -> None:
+    """State files outside git are patched as they are now, so no edit made meanwhile is lost."""
+    if not undone and not context.files.paths_outside_git():
+        return
+    files, now = context.files.at(context.tip()), datetime.now().astimezone()
+    project = context.layout.load(files, context.config)
+    if units := [unit for record in landed if (unit := record.unit_in(project))]:
+        context.files.write_outside_git(landing_patch(context, roles, files, units, now))
+    if plans := [plan for path in undone if (plan := project.plan_at(path))]:
+        patch = context.layout.record_reopening(files, context.config, plans, now)
+        context.files.write_outside_git(patch)
+        # The roles that come after these plans start afresh too.
+        folders = [phase.folder for phase in project.phases_of(plans)]
+        folders += [milestone.folder for milestone in project.milestones]
+        context.store.attempts.forget(*undone, *(f"{folder}#" for folder in folders))

@@ -1,0 +1,81 @@
+"""A landing or an undo that is cut off once the target has moved is finished by the next run."""
+
+import pytest
+from harness import PHASE, Running
+
+from gsd_git.agents.registry import Roles
+from gsd_git.errors import GsdError
+from gsd_git.landing import transaction
+from gsd_git.project.context import Context
+from gsd_git.project.discovery import discover
+from gsd_git.store.transactions import FileChange, Move, Transaction
+
+SUMMARY = f"{PHASE}/01-01-SUMMARY.md"
+
+
+@pytest.fixture
+def project(project):
+    """Its planning files are outside git."""
+    project.sh("git rm -rq --cached .planning; echo .planning/ >>.gitignore")
+    project.config(commit_docs=False)
+    project.plans("01-01")
+    return project
+
+
+def killed_as_the_target_moves(project, *args):
+    project.hook("post-merge", 'rm "$0"; kill -9 "$(cat "$SCRATCH/pid")"')
+    start = ["sh", "-c", 'echo $$ >"$SCRATCH/pid"; exec git-gsd "$@"', "sh", *args]
+    Running(start, project.path, {}).result(-9)
+
+
+def test_an_undo_that_was_killed_reopens_the_plan_and_keeps_its_summary(project):
+    project.wave()
+    killed_as_the_target_moves(project, "undo", "--yes")
+
+    assert not project.has("01-01.txt") and project.statuses() == {"01-01": "pending"}
+    assert project.gsd("status", "--json").json["next"] == "git gsd resume"
+    said = project.gsd("resume", *project.agent()).err
+
+    assert "undo 01-01" in said and not project.has(SUMMARY)
+    assert "- [ ] 01-01" in project.read(".planning/ROADMAP.md")
+    [kept] = project.path.glob(f".git/gsd/rescued/undone-*/{SUMMARY}")
+    assert kept.read_text() == "# Done\n"
+    assert project.gsd("status", "--json").json["run"] is None
+    assert project.wave().outcomes == {"01-01": "landed"}
+
+
+def test_what_the_person_wrote_after_the_kill_survives_the_rest_of_the_landing(project):
+    killed_as_the_target_moves(project, "wave", *project.agent())
+    project.write(".planning/STATE.md", project.read(".planning/STATE.md") + "\nMine.\n")
+    project.write(SUMMARY, "By hand\n")
+
+    said = project.gsd("resume").err
+
+    assert project.statuses() == {"01-01": "done"} and project.ran == ["01-01"]
+    assert project.read(".planning/STATE.md").endswith("Mine.\n")
+    assert "- [x] 01-01" in project.read(".planning/ROADMAP.md")
+    [kept] = project.path.glob(f".git/gsd/rescued/*/{SUMMARY}")
+    assert kept.read_text() == "By hand\n" and "had changed meanwhile" in said
+
+
+def test_once_the_first_move_is_made_recovery_makes_the_others(project):
+    old = project.tip
+    project.git("branch", "other")
+    new = project.git("commit-tree", "-p", old, "-m", "next", f"{old}^{{tree}}")
+    files = [FileChange(".planning/NOTE.md", b"caf\xe9\r\n", "notes")]
+    moves = [
+        Move(str(project.path), "main", old, new),
+        Move(str(project.path), "other", old, new, files),
+    ]
+    found = discover(project.path, None)
+    context = Context.at(found, found.config())
+    project.write(".git/refs/heads/other.lock", "")
+
+    with pytest.raises(GsdError):
+        transaction.commit(context, Roles({}), Transaction("move both", moves))
+    assert (project.tip, project.git("rev-parse", "other")) == (new, old)
+    (project.path / ".git/refs/heads/other.lock").unlink()
+    project.gsd("resume", *project.agent())
+
+    assert project.git("rev-parse", "other") == new
+    assert (project.path / ".planning/NOTE.md").read_bytes() == b"caf\xe9\r\n"
