@@ -1,6 +1,7 @@
 """Running a tree's gates, once. A pass is remembered between runs, and a failure within one."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from gsd_git.checks import passes
@@ -18,8 +19,13 @@ class Checker:
         self._results: dict[tuple[str, Check], CheckResult] = {}
         self.worktree = worktree
 
-    def check(self, commit: str, target: str, what: str) -> CheckResult:
-        """A tree that has lost one of the gates of the commit `target` is still held to it."""
+    def check(
+        self, commit: str, target: str, what: str, on_start: Callable[[], None] = lambda: None
+    ) -> CheckResult:
+        """A tree that has lost one of the gates of the commit `target` is still held to it.
+
+        `on_start` is called only if the gates have to run.
+        """
         context = self._context
         check = check_at(context, commit).with_gates_of(check_at(context, target))
         if not check.gates:
@@ -27,6 +33,7 @@ class Checker:
         tree = context.repo.objects.tree_id(commit)
         if known := self._results.get((tree, check)) or passes.recall(context, tree, check):
             return known
+        on_start()
         log = str(self.worktree.log)
         self._events.emit("check_started", message=what, commands=check.commands, log=log)
         result = self._run(commit, check, what)

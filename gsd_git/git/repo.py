@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.lookup import lookup_in
-from gsd_git.git.run import git, nul_separated
+from gsd_git.git.run import GitError, git, nul_separated
 
 if TYPE_CHECKING:
     from gsd_git.git.objects import Objects
@@ -248,8 +248,12 @@ class Repo:
         merged = git(
             self.path, "merge-tree", *options, ours, theirs, env=self.object_env, ok=(0, 1)
         )
+        if not merged.fields:  # It also exits with 1 when it cannot read a commit.
+            raise GitError("merge-tree", merged.err)
         tree, *conflicts = merged.fields
-        return tree, [path for path in conflicts if path] if merged.code else None
+        if not merged.code:
+            return tree, None
+        return tree, [path for path in conflicts if path]
 
     def with_paths(
         self,

@@ -1,13 +1,15 @@
-"""Trial merges, made of objects alone. No ref, index or working tree is touched."""
+"""Trial merges, made of objects alone. No branch, index or working tree is touched."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from gsd_git.agents.registry import Roles
+from gsd_git.git.run import git
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.tracking import landing_patch
 from gsd_git.project.context import Context
+from gsd_git.storage import REFS
 from gsd_git.store.holds import Hold
 from gsd_git.wording import listing
 
@@ -24,6 +26,15 @@ class TrialMerge:
     notes: list[str] = field(default_factory=list)
 
 
+def trial_ref(context: Context) -> str:
+    return f"{REFS}trial/{context.store.scope}"
+
+
+def unpin(context: Context) -> None:
+    if pinned := context.repo.resolve(trial_ref(context)):
+        context.repo.delete_ref(trial_ref(context), pinned)
+
+
 class Merger:
     def __init__(
         self, context: Context, roles: Roles, tip: str, order: Sequence[VettedWork], now: datetime
@@ -34,6 +45,7 @@ class Merger:
         self._order = order
         self._now = now
         self._steps: dict[tuple[str, VettedWork], str | Hold] = {}
+        self._drafts = {work.permitted for work in order}
         self.tip = tip
 
     def merge(self, works: Iterable[VettedWork]) -> TrialMerge:
@@ -49,7 +61,13 @@ class Merger:
                 trial.commit, trial.merged[work] = result, self._objects.tree_id(result)
         if trial.merged:
             self._add_state(trial)
+            self._drafts.add(trial.commit)
         return trial
+
+    def pin(self) -> None:
+        """Keep every draft reachable. A check takes long, and `git gc` may run meanwhile."""
+        pinned = self._objects.draft_commit(self.tip, sorted(self._drafts))
+        git(self._context.repo.path, "update-ref", trial_ref(self._context), pinned)
 
     def _merge(self, trial: TrialMerge, work: VettedWork) -> str | Hold:
         objects, ours, unit = self._objects, trial.commit, work.unit

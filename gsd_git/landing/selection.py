@@ -47,7 +47,7 @@ class Selector:
         if self._checker is None:
             return CheckResult()
         what = " + ".join(work.unit.id for work in trial.merged) or self._context.target
-        return self._checker.check(trial.commit, self._merger.tip, what)
+        return self._checker.check(trial.commit, self._merger.tip, what, self._merger.pin)
 
     def _check_with(self, works: Sequence[VettedWork]) -> CheckResult:
         return self._check(self._merger.merge(works))

@@ -5,6 +5,7 @@ from gsd_git.git import branches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.shared_hooks import restore_after_kill
 from gsd_git.landing import transaction
+from gsd_git.landing.merge import unpin
 from gsd_git.model import Plan, Progress, Unit
 from gsd_git.process import end_processes, end_run
 from gsd_git.project.locks import state_locked
@@ -50,6 +51,7 @@ def _clear_up_after_kill(run: Run, worktrees: Worktrees) -> None:
         for warning in restore_after_kill(context.repo):
             run.events.warn(warning)
         worktrees.pool.remove_spares()
+        unpin(context)
     marker = context.store.move_marker(context.target)
     if killed or marker.exists():
         # Taking upstream's locks also clears those that the dead run held.

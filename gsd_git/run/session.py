@@ -12,6 +12,7 @@ from gsd_git.checks.checker import Checker
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.landing.judge import Judge
 from gsd_git.landing.landing import Landing
+from gsd_git.landing.merge import unpin
 from gsd_git.landing.reversals import Reversal
 from gsd_git.landing.undo import Undo
 from gsd_git.model import Project, Unit
@@ -189,6 +190,7 @@ class Session:
                 check=self.check,
             )
             landing.land(ready, wave)
+            unpin(self.context)
         self._apply_requests()
         run.events.emit("wave_ended", checkout=str(self.context.repo.path))
 
