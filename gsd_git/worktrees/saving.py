@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gsd_git.git.log import read_log
 from gsd_git.git.objects import Entry
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
@@ -9,6 +10,9 @@ from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import PathSet
 from gsd_git.store.records import WorkRecord
+
+# The subjects of the commits that we make here.
+_SNAPSHOT, _STAGED = "Snapshot of ", "Staged"
 
 
 def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str]) -> str:
@@ -37,7 +41,7 @@ def _staged_only(tree: Repo, head: str, on_disk: str, never_commit: PathSet) -> 
             only_staged[path] = entry
     if not only_staged:
         return None
-    return objects.draft_commit(objects.edit(head, only_staged), [head], "Staged\n")
+    return objects.draft_commit(objects.edit(head, only_staged), [head], f"{_STAGED}\n")
 
 
 def keep(
@@ -60,6 +64,25 @@ def keep(
         return
     new = head
     if wanted != repo.objects.tree_id(head) or len(parents) > 1:
-        new = repo.objects.draft_commit(wanted, parents, f"Snapshot of {record.branch}\n")
+        new = repo.objects.draft_commit(wanted, parents, f"{_SNAPSHOT}{record.branch}\n")
     if new != previous:
         repo.update_ref(record.ref, new, previous, "snapshot")
+
+
+def holds_nothing_else(repo: Repo, commit: str, tip: str) -> bool:
+    """Whether all that a ref has beyond `tip` is snapshots of files that were committed later."""
+    beyond = read_log(repo, f"{tip}..{commit}")
+    ours = {
+        each.id for each in beyond if each.subject == _STAGED or each.subject.startswith(_SNAPSHOT)
+    }
+    if len(ours) < len(beyond):
+        return False
+    on_target = {parent for each in beyond for parent in each.parents} - ours
+    objects = repo.objects
+    for snapshot in beyond:
+        taken_at = snapshot.parents[0]
+        later = {c for head in on_target for c in objects.first_parents(head, until=taken_at)}
+        for change in objects.changes(taken_at, snapshot.id):
+            if not any(objects.entry(each, change.path) == change.new for each in later):
+                return False
+    return True

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import PHASE, ROADMAP
 
 
@@ -91,3 +92,28 @@ def test_doctor_shows_problems_and_fixes_only_the_safe_ones(project):
     assert [line.partition(":")[0] for line in left.splitlines()] == ["config", "agent", "locks"]
     assert "- [x] 01-02: Second\n- [ ] 01-03" in project.read(".planning/ROADMAP.md")
     assert "Plan: 3 of 3" in project.read(".planning/STATE.md") and project.dirt == ""
+
+
+REVIEW = "summary '---\\nstatus: clean\\n---'"
+
+
+@pytest.mark.parametrize(
+    "command, script, is_freed",
+    [
+        ("code-review", REVIEW, True),
+        ("wave", "echo made >01-01.txt; summary", True),
+        ("wave", "work; echo staged >>01-01.txt; git add 01-01.txt; summary", True),
+        ("code-review", f"echo stray >notes.txt; {REVIEW}", False),
+        ("wave", "echo first >01-01.txt; git add .; echo second >01-01.txt; summary", False),
+        ("wave", "put draft.txt x; git reset -q --hard HEAD~; work; summary", False),
+    ],
+)
+def test_a_ref_is_freed_once_all_that_its_snapshots_hold_has_landed(
+    project, command, script, is_freed
+):
+    project.plans("01-01")
+    project.gsd(command, "1", *project.agent(script))
+
+    kept = project.gsd("cleanup", "--yes", "--json").json["keep"]
+
+    assert (kept == []) == (project.git("for-each-ref", "refs/gsd") == "") == is_freed
