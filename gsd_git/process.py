@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,10 @@ from threading import Event, Thread
 
 import psutil
 
-from gsd_git.git.run import clean_environment
+from gsd_git.git.run import RUN_MARK, clean_environment, current_run
 
 # Inherited by every descendant, so one that leaves the process group is still found.
 _MARK = "GSD_PROCESS_MARK"
-# Inherited by everything that one run starts, its own git commands too.
-RUN_MARK = "GSD_RUN"
 # Far more than any real agent or test suite prints, and little enough not to fill a disk.
 MOST_OUTPUT = 256 << 20
 _KEPT_OUTPUT = 1 << 20
@@ -136,6 +135,11 @@ def _cut_middle(log: Path, start: int) -> None:
         end = file.read(_KEPT_OUTPUT)
         file.truncate(file.seek(start + _KEPT_OUTPUT))
         file.write(b"\n[much output is left out here]\n" + end)
+
+
+def threads(count: int) -> ThreadPoolExecutor:
+    """What they start carries the mark of the caller's run."""
+    return ThreadPoolExecutor(count, initializer=current_run.set, initargs=(current_run.get(),))
 
 
 def end_run(run: str) -> None:

@@ -12,6 +12,7 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.render.progress import plain, progress
 from gsd_git.cli.running import agents_for, with_access_choice
+from gsd_git.cli.signals import stop_on_signals
 from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
@@ -61,9 +62,10 @@ class Invocation:
         with (
             nullcontext(plain)
             if interviews
-            else progress(context.repo, context.target, self.host) as listener
+            else progress(context.repo, context.target, self.host) as listener,
+            stop_on_signals() as stop,
         ):
-            loop = Loop(context, self.host, listener, agents, not self.no_check)
+            loop = Loop(context, self.host, listener, stop, agents, not self.no_check)
             step, reached = loop.run(goal)
         self.context = loop.context
         outcomes = list(loop.outcomes.values())
@@ -81,7 +83,7 @@ class Invocation:
         else:
             output.say_outcomes(outcomes, as_json=False)
             output.say(describe(step, self.hint(step)))
-        if loop.interrupted:
+        if stop.is_set():
             raise Interrupted
         return step, reached
 

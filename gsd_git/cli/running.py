@@ -1,7 +1,8 @@
 """What `wave`, `retry` and `land` have in common: progress while they run, then the outcomes."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 import click
@@ -9,7 +10,8 @@ import click
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.agents.runtime import Runtime
 from gsd_git.cli import output
-from gsd_git.cli.render.progress import progress
+from gsd_git.cli.render.progress import plain, progress
+from gsd_git.cli.signals import stop_on_signals
 from gsd_git.errors import Interrupted
 from gsd_git.git.run import git
 from gsd_git.host import Host
@@ -54,6 +56,16 @@ def with_access_choice(context: Context, host: Host) -> Context:
     return context.with_config(replace(context.config, full_access=is_full))
 
 
+@contextmanager
+def new_session(
+    context: Context, host: Host, *, check: bool = True, accept: bool = False, live: bool = True
+) -> Iterator[Session]:
+    """It shows its progress, with `live` as a table, and stops on Ctrl-C."""
+    shown = progress(context.repo, context.target, host) if live else nullcontext(plain)
+    with shown as listener, stop_on_signals() as stop:
+        yield Session(Run(context, host, listener, stop), check=check, accept=accept)
+
+
 def run_pipeline(
     context: Context,
     host: Host,
@@ -64,9 +76,9 @@ def run_pipeline(
     as_json: bool,
     accept: bool = False,
 ) -> list[Outcome]:
-    with progress(context.repo, context.target, host) as listener:
-        run = Run(context, host, listener)
-        outcomes = job(Pipeline(Session(run, check=check, accept=accept), agents))
+    with new_session(context, host, check=check, accept=accept) as session:
+        outcomes = job(Pipeline(session, agents))
+    run = session.run
     output.say_outcomes(outcomes, as_json=as_json)
     if run.stop.is_set():
         raise Interrupted

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -29,6 +30,10 @@ _CALLERS_REPOSITORY = frozenset(
     }
 )
 
+# Everything that a run starts has its id in this variable, so that it can be found after a kill.
+RUN_MARK = "GSD_RUN"
+current_run: ContextVar[str | None] = ContextVar("current_run", default=None)
+
 
 class GitError(GsdError):
     def __init__(self, command: str, stderr: str) -> None:
@@ -52,7 +57,11 @@ class Result(NamedTuple):
 
 
 def clean_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _CALLERS_REPOSITORY}
+    """For any process that we start."""
+    env = {name: value for name, value in os.environ.items() if name not in _CALLERS_REPOSITORY}
+    if run := current_run.get():
+        env[RUN_MARK] = run
+    return env
 
 
 def nul_separated(items: Iterable[str]) -> str:
@@ -80,24 +89,28 @@ def git(
     Hooks are off unless asked for. Git runs in a session of its own, so that Ctrl-C cannot
     stop it halfway through a checkout, unless it needs the `terminal` to ask for a passphrase.
     """
-    settings = {**({} if hooks else {"core.hooksPath": os.devnull}), **(config or {})}
-    options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
-    # A hook's background job would hold a pipe open, so then output goes to files.
+    settings = {} if hooks else {"core.hooksPath": os.devnull}
+    argv = ["git", "-C", str(cwd)]
+    for key, value in {**settings, **(config or {})}.items():
+        argv += ["-c", f"{key}={value}"]
     with ExitStack() as stack:
-        files = [stack.enter_context(_temporary_file()) for _ in range(2 * hooks)]
+        # A hook's background job would hold a pipe open, so then output goes to files.
+        files = [stack.enter_context(_temporary_file()) for _ in ("out", "err")] if hooks else []
         try:
             done = subprocess.run(
-                ["git", "-C", str(cwd), *options, *args],
+                [*argv, *args],
                 input=os.fsencode(stdin),
-                stdout=files[0] if files else subprocess.PIPE,
-                stderr=files[1] if files else subprocess.PIPE,
+                stdout=files[0] if hooks else subprocess.PIPE,
+                stderr=files[1] if hooks else subprocess.PIPE,
                 env={**clean_environment(), **(env or {})},
                 start_new_session=not terminal,
             )
         except FileNotFoundError as error:
             raise InputError("git is not on PATH") from error
-        written = [os.pread(file.fileno(), 1 << 24, 0) for file in files]
-    result = Result(done.returncode, *map(os.fsdecode, written or (done.stdout, done.stderr)))
+        out, err = done.stdout, done.stderr
+        if hooks:
+            out, err = (os.pread(file.fileno(), 1 << 24, 0) for file in files)
+    result = Result(done.returncode, os.fsdecode(out), os.fsdecode(err))
     if ok is not None and result.code not in ok:
         raise GitError(args[0], result.err or result.out)
     return result

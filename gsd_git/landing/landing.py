@@ -1,7 +1,6 @@
 """Landing finished work: judge, merge, check, hold what is at fault, and move the target once."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -18,6 +17,7 @@ from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
 from gsd_git.landing.selection import Selector
+from gsd_git.process import threads
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.loading import transactions_to_finish
@@ -130,7 +130,7 @@ class Landing:
         self.events.emit("target_moved", message=context.target, old=tip, new=commit, plans=ids)
         for note in trial.notes:
             self.events.warn(note)
-        with ThreadPoolExecutor(context.config.jobs) as pool:
+        with threads(context.config.jobs) as pool:
             list(pool.map(lambda record: self.worktrees.of(record).retire(reuse=True), records))
         for record in records:
             self.events.emit("plan_landed", record.unit_id, commit=commit, ref=record.ref)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Event
 
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.config import KEYS, Config
@@ -103,7 +104,7 @@ def _journal(context: Context) -> Iterator[Finding]:
 def _runs(context: Context, host: Host) -> Iterator[Finding]:
     def tidy() -> None:
         # Opening a session recovers, and closing it removes spare worktrees.
-        with Session(Run(context, host, lambda _: None)).open("doctor"):
+        with Session(Run(context, host, lambda _: None, Event())).open("doctor"):
             pass
 
     state = context.store.run_state

@@ -4,18 +4,17 @@ import errno
 import math
 import os
 import shutil
-import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from gsd_git.git.run import current_run
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Event, Project, Unit
-from gsd_git.process import RUN_MARK
+from gsd_git.host import Host
+from gsd_git.model import Project, Unit
 from gsd_git.project.context import Context
-from gsd_git.project.events import Events
+from gsd_git.project.events import Events, Listener
 from gsd_git.project.locks import owning_checkout, owning_root
 from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.ticket_resolver import TicketResolver
@@ -24,19 +23,19 @@ from gsd_git.store.holds import Hold, HoldKind, Reason
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
-if TYPE_CHECKING:
-    from gsd_git.host import Host
-
 _NEARLY_FULL = 256 << 20
 
 
 class Run:
-    def __init__(self, context: Context, host: "Host", listener: Callable[[Event], None]) -> None:
+    def __init__(
+        self, context: Context, host: Host, listener: Listener, stop: threading.Event
+    ) -> None:
+        """Whoever owns the process sets `stop`, on Ctrl-C or for any other reason."""
         self.context = context
         self.host = host
         self.events = Events(context.store.journal, host, listener)
         self.id = self.events.run_id
-        self.stop = threading.Event()
+        self.stop = stop
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.
         self.stashed_paths: set[str] = set()
         self.state = context.store.run_state
@@ -108,16 +107,11 @@ class Run:
 
     @contextmanager
     def in_charge(self, command: str) -> Iterator[None]:
-        """Hold the run lock, and turn Ctrl-C into a request to stop."""
+        """Hold the run lock, and mark every process that is started meanwhile."""
         context = self.context
         with ExitStack() as stack:
             stack.enter_context(owning_root(context, command, self.id))
             if not context.config.use_worktrees:
                 stack.enter_context(owning_checkout(context, command))
-            os.environ[RUN_MARK] = self.id
-            stack.callback(os.environ.pop, RUN_MARK)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-                    before = signal.signal(number, lambda *_: self.stop.set())
-                    stack.callback(signal.signal, number, before)
+            stack.callback(current_run.reset, current_run.set(self.id))
             yield

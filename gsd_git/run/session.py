@@ -1,7 +1,7 @@
 """A run's hold on the repository, and the two steps that every command shares: work, then land."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 
@@ -16,6 +16,7 @@ from gsd_git.landing.merge import unpin
 from gsd_git.landing.reversals import Reversal
 from gsd_git.landing.undo import Undo
 from gsd_git.model import Project, Unit
+from gsd_git.process import threads
 from gsd_git.project import steering
 from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
 from gsd_git.run.execute import Execution
@@ -130,7 +131,7 @@ class Session:
             if self.run.may_go_on:
                 job()
 
-        with ThreadPoolExecutor(at_once) as pool:
+        with threads(at_once) as pool:
             futures = [pool.submit(start, job) for job in jobs]
             # Python runs signal handlers only in this thread, and only when it wakes.
             while wait(futures, timeout=0.1).not_done:

@@ -1,5 +1,6 @@
 """Reading the facts, and carrying out the step that the rules choose, again and again."""
 
+import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 from gsd_git.agents.runtime import Runtime
 from gsd_git.agents.units import units_for
 from gsd_git.host import Host
-from gsd_git.model import Event, Phase
+from gsd_git.model import Phase
 from gsd_git.planning.files import join
 from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
+from gsd_git.project.events import Listener
 from gsd_git.project.steering import TRIAGE
 from gsd_git.project.unit_hooks import skipped_by
 from gsd_git.run.branching import branch_for, on_branch
@@ -121,14 +123,14 @@ def _skipped(context: Context, role: str, phase: Phase | None) -> str | None:
 class Loop:
     context: Context
     host: Host
-    listener: Callable[[Event], None]
+    listener: Listener
+    stop: threading.Event
     agents: Callable[[str], Runtime]
     check: bool = True
     # The latest for each unit.
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     spent: float = 0
     steps: int = 0
-    interrupted: bool = False
 
     def run(self, goal: Goal) -> tuple[Step, bool]:
         """The step at which it stopped, and whether the goal was reached."""
@@ -136,7 +138,7 @@ class Loop:
             step = goal.first or choose(self.context, self.host, goal)[1]
             if step.starts_work:
                 self.context = on_branch(self.context, branch_for(self.context, step.phase))
-            run = Run(self.context, self.host, self.listener)
+            run = Run(self.context, self.host, self.listener, self.stop)
             run.budget = self.context.config.budget_usd - self.spent
             session = Session(run, check=self.check)
             with session.open(goal.command):
@@ -145,7 +147,7 @@ class Loop:
                     run.events.emit("waiting", message=ending[0].why)
                 if run.may_go_on and (self.steps or (ending and ending[1])):
                     run.state.set_run_request(None)
-            self.spent, self.interrupted = self.spent + run.spent, run.stop.is_set()
+            self.spent += run.spent
             if ending:
                 return ending
 

@@ -1,13 +1,13 @@
 import click
 
 from gsd_git.cli import completers, options, output
-from gsd_git.cli.render.progress import plain
+from gsd_git.cli.running import new_session
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
+from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.run import leftovers, preflight
-from gsd_git.run.run import Run
-from gsd_git.run.session import Session
+from gsd_git.worktrees.manager import Worktrees
 
 
 @click.command()
@@ -33,18 +33,17 @@ def cleanup(
     context = options.open_context(ws)
     if holder := context.store.run_lock.holder():
         raise GsdError(f"{holder} is running, and is using these", "Try again when it has ended.")
-    session = Session(Run(context, host, plain))
     if abandon:
-        _abandon(session, abandon, yes)
+        _abandon(context, host, abandon, yes)
         return
-    found = leftovers.find_leftovers(context, session.worktrees)
+    found = leftovers.find_leftovers(context, Worktrees(context))
     sizes = {each.what: each.size for each in found if each.free}
     for each in () if as_json else found:
         size = f" ({sizes[each.what] / 1e6:.1f} MB)" if each.paths else ""
         output.say(f"free  {each.what}{size}" if each.free else f"keep  {each.what}: {each.why}")
     if sizes and not dry_run:
         output.confirm("Free these?", yes=yes)
-        with session.open("cleanup"):
+        with new_session(context, host, live=False) as session, session.open("cleanup"):
             # Looked at again, now that nothing else can change them.
             for each in leftovers.find_leftovers(context, session.worktrees):
                 if each.free and each.what in sizes:
@@ -59,9 +58,8 @@ def cleanup(
         )
 
 
-def _abandon(session: Session, name: str, yes: bool) -> None:
-    context = session.context
-    with session.open("cleanup"):
+def _abandon(context: Context, host: Host, name: str, yes: bool) -> None:
+    with new_session(context, host, live=False) as session, session.open("cleanup"):
         project, records = load_project(context), context.store.unlanded()
         # The plan itself may have been deleted or archived.
         paths = [path for path, record in records.items() if record.unit_id == name]

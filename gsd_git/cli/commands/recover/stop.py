@@ -6,11 +6,9 @@ from contextlib import suppress
 import click
 
 from gsd_git.cli import options, output
-from gsd_git.cli.render.progress import plain
+from gsd_git.cli.running import new_session
 from gsd_git.host import Host
 from gsd_git.run import preflight
-from gsd_git.run.run import Run
-from gsd_git.run.session import Session
 
 
 @click.command()
@@ -28,7 +26,7 @@ def stop(host: Host, ws: str | None) -> None:
             time.sleep(0.05)
     elif context.store.run_state.open_run:
         # The run is dead already, but its agents may not be.
-        with Session(Run(context, host, plain)).open("stop"):
+        with new_session(context, host, live=False) as session, session.open("stop"):
             pass
     else:
         output.say(f"Nothing is running on {context.target}.")

@@ -1,15 +1,13 @@
 import click
 
 from gsd_git.cli import completers, options, output
-from gsd_git.cli.render.progress import progress
+from gsd_git.cli.running import new_session
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.landing import reversals as undoing
 from gsd_git.model import Plan, Progress
 from gsd_git.project.loading import load_project
 from gsd_git.run import preflight
-from gsd_git.run.run import Run
-from gsd_git.run.session import Session
 from gsd_git.wording import listing
 
 
@@ -67,8 +65,8 @@ def undo(
     notes = []
     if not dry_run:
         output.confirm(f"Add commits to {context.target} that undo this?", yes=yes)
-        with progress(context.repo, context.target, host) as listener:
-            notes = Session(Run(context, host, listener), check=not no_check).undo(wanted)
+        with new_session(context, host, check=not no_check) as session:
+            notes = session.undo(wanted)
     if as_json:
         undone = [{"id": r.plan.id, "landing": r.landing.id, "paths": r.paths} for r in wanted]
         facts = {"undone": not dry_run, "dependents": [plan.id for plan in dependents]}
