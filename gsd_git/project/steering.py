@@ -1,6 +1,5 @@
 """A person's changes of course: made at once, or by the run that owns the files."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning import queue_order
 from gsd_git.planning.files import Files, path_of, read_text
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.markdown.stamps import new_frontmatter
 from gsd_git.planning.memory import inbox, learning, registers
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.project.context import Context
@@ -281,8 +281,7 @@ class _Steer:
         if milestone.status == "parked":
             raise InputError(f"{milestone.id} is parked already")
         self._require_idle(milestone)
-        said = json.dumps(reason, ensure_ascii=False)
-        marker = f"---\nparked_at: {self.request.time}\nreason: {said}\n---\n"
+        marker = new_frontmatter({"parked_at": self._now, "reason": reason})
         patch = self.context.layout.park(self.files, self._project, milestone, marker)
         return patch, f"park {milestone.id}"
 

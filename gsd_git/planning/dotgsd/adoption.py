@@ -21,7 +21,7 @@ from gsd_git.planning.dotgsd.tracking import bare_summary
 from gsd_git.planning.files import EditedFiles, Files, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, PlanningRoot
 from gsd_git.planning.markdown.document import Document
-from gsd_git.planning.markdown.stamps import stamped
+from gsd_git.planning.markdown.stamps import new_frontmatter, stamped
 from gsd_git.planning.memory import registers
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.wording import as_markdown, one_line, slugify
@@ -127,7 +127,7 @@ class Adopter:
         if _is_closed(row):
             self._fill(folder.at("SUMMARY"), f"{heading}\n**Closed in gsd.db.**\n")
         elif row.get("status") in ("parked", "deferred"):
-            self._fill(folder.at("PARKED"), "---\nreason: It was parked in gsd.db\n---\n")
+            self._fill(folder.at("PARKED"), new_frontmatter({"reason": "It was parked in gsd.db"}))
         elif known and known.status == "complete":
             self._notes.append(f"{id} is complete in the Markdown, but not in the database")
 

@@ -12,7 +12,7 @@ from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
-from gsd_git.planning.markdown.stamps import stamped
+from gsd_git.planning.markdown.stamps import new_frontmatter, stamped
 from gsd_git.planning.tickets import TICKET_LINE
 from gsd_git.wording import as_markdown
 
@@ -86,7 +86,6 @@ def milestone_summary(
 ) -> Patch:
     """For a milestone that a person closes."""
     lines = "".join(f"- {phase.id}: {as_markdown(phase.name)}\n" for phase in phases)
-    bare = (
-        f"---\nid: {id}\n---\n\n# {id}: {as_markdown(name)}\n\n**Closed by a person.**\n\n{lines}"
-    )
+    body = f"# {id}: {as_markdown(name)}\n\n**Closed by a person.**\n\n{lines}"
+    bare = new_frontmatter({"id": id}) + "\n" + body
     return Patch.of(files, {path: stamped(read_text(files, path) or bare, {"status": "complete"})})

@@ -1,6 +1,5 @@
 """PREFERENCES.md. Its frontmatter has GSD 2's own keys, and ours as config.json would."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,6 +8,7 @@ from gsd_git.config import KEYS, Layer, read_boolean
 from gsd_git.errors import InputError
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.markdown.stamps import new_frontmatter, set_inner_key, set_key
 
 NAME = "PREFERENCES.md"
 _OURS = dict.fromkeys(key.partition(".")[0] for key in KEYS)
@@ -79,52 +79,26 @@ def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
 
 
 def render(values: Mapping[str, object]) -> str:
-    import yaml
-
-    front = yaml.safe_dump({"version": 1, **values}, sort_keys=False, allow_unicode=True)
-    return f"---\n{front}---\n\n# Preferences\n"
+    return new_frontmatter({"version": 1, **values}) + "\n# Preferences\n"
 
 
 def with_value(text: str, path: str, key: str, value: object) -> str:
     """`key` is a name, or `section.name`. None takes it out. Other lines stay as they are."""
     document = Document(text or render({}))
     if not Frontmatter(document, path).span:
-        document.insert(0, ["---", "version: 1", "---", ""])
+        set_key(document, Frontmatter(document, path), "version", 1)
     front = Frontmatter(document, path)
     front.require_closed()
     section, _, name = key.partition(".")
-    span, old = front.lines_of(section), front.nested(section)
+    old = front.nested(section)
     if key == "parallelization" and isinstance(old, dict):
         name = "enabled"
     if name and old is not None and not isinstance(old, dict):
         if section != "parallelization":
             raise InputError(f"{path}: {section} is not a mapping, so it cannot hold {name}")
         old = {"enabled": old}
-    filled = [n for n in span if document.lines[n].strip()[:1] not in ("", "#")]
-    lead, end = "", filled[-1] + 1 if filled else front.span.stop - 1
-    if name and len(filled) > 1:
-        lead = re.sub(r"\S.*", "", document.lines[filled[1]])
-        starts = [n for n in filled[1:] if re.match(rf"{lead}[^\s-]", document.lines[n])]
-        own = (
-            n
-            for n in starts
-            if re.match(rf"""\s*["']?{re.escape(name)}["']?:""", document.lines[n])
-        )
-        start = next(own, end)
-        stop = next((n for n in starts if n > start), end)
-        filled, end = [n for n in filled if start <= n < stop], start
-        lines = [f"{lead}{name}: {_shown(value)}"] * (value is not None)
-    elif name:
-        values = {k: v for k, v in {**(old or {}), name: value}.items() if v is not None}
-        lines = (
-            [f"{section}:", *(f"  {k}: {_shown(v)}" for k, v in values.items())] if values else []
-        )
+    if name:
+        set_inner_key(document, front, section, old or {}, name, value)
     else:
-        lines = [f"{section}: {_shown(value)}"] * (value is not None)
-    document.delete(filled)
-    document.insert(filled[0] if filled else end, lines)
+        set_key(document, front, section, value)
     return document.text()
-
-
-def _shown(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -10,6 +10,7 @@ from gsd_git.planning.dotgsd.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.stamps import new_frontmatter
 from gsd_git.wording import as_markdown
 
 _STATE_FIELD = re.compile(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")
@@ -132,6 +133,8 @@ def _position(project: Project) -> Iterator[tuple[str, str]]:
 
 def bare_summary(plan: Plan, sentence: str, progress: Progress = Progress.DONE) -> str:
     milestone, slice, task = plan.id.split("/")
-    status = "status: skipped\n" * (progress is Progress.SKIPPED)
-    front = f"---\nid: {task}\nparent: {slice}\nmilestone: {milestone}\n{status}---\n"
+    values = {"id": task, "parent": slice, "milestone": milestone}
+    if progress is Progress.SKIPPED:
+        values["status"] = "skipped"
+    front = new_frontmatter(values)
     return f"{front}\n# {task}: {as_markdown(plan.title)}\n\n**{as_markdown(sentence)}**\n"

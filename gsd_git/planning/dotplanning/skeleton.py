@@ -3,12 +3,12 @@
 There is no PROJECT.md among them: upstream takes that to mean that the project has been defined.
 """
 
-import json
 from datetime import date
 
 from gsd_git.planning.dotplanning import workstreams
 from gsd_git.planning.files import Files, encode, find, join
 from gsd_git.planning.layout import Patch, PlanningRoot
+from gsd_git.planning.markdown.stamps import new_frontmatter
 
 ROADMAP = """\
 # Roadmap
@@ -42,8 +42,8 @@ Stopped at: Nothing has run yet
 def skeleton(files: Files, planning: PlanningRoot, today: date) -> Patch:
     wanted = {"ROADMAP.md": ROADMAP, "STATE.md": _STATE.format(today=today)}
     if planning.workstream:
-        front = f"---\nworkstream: {json.dumps(planning.workstream)}\ncreated: {today}\n---\n\n"
-        wanted["STATE.md"] = front + wanted["STATE.md"]
+        front = new_frontmatter({"workstream": planning.workstream, "created": today})
+        wanted["STATE.md"] = front + "\n" + wanted["STATE.md"]
     elif workstreams.live(files, planning.root):
         # A root roadmap would become the timeline that commands fall back to.
         wanted = {}

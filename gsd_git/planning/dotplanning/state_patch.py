@@ -1,6 +1,5 @@
 """Bringing STATE.md up to date. Only the values of fields that it already has are changed."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from gsd_git.model import Phase, Project
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.markdown.stamps import one_line_value, rewrite_count, rewrite_value
 
 _BARS = {"█": "░", "▰": "▱", "▓": "░", "■": "□"}
 _BAR = re.compile(f"[{''.join(_BARS)}{''.join(_BARS.values())}]+")
@@ -161,7 +161,7 @@ def patch_state(
         if last or not _ABOUT_ACTIVITY.match(label)
     ]
 
-    moved = not any(is_this_phase(value) for value in _keys(document, front, "current_phase"))
+    moved = not is_this_phase(one_line_value(document, front.lines_of("current_phase")) or "")
     head: dict[str, Rewrite] = {
         "current_phase": lambda old: number if moved else old,
         "current_phase_name": lambda old: name if moved else old,
@@ -174,9 +174,9 @@ def patch_state(
     }
     for key, rewrite in head.items():
         if last or not _ABOUT_ACTIVITY.match(key):
-            found.append(_set_key(document, front.lines_of(key), rewrite))
+            found.append(rewrite_value(document, front.lines_of(key), rewrite))
     for key, count in {**vars(totals), "percent": totals.percent}.items():
-        _set_count(document, front.lines_of("progress"), key, count)
+        rewrite_count(document, front.lines_of("progress"), key, count)
     return document.text(), [] if any(found) else [
         "it has no position fields, so it was left alone"
     ]
@@ -204,10 +204,10 @@ def set_fields(text: str, values: Mapping[str, str]) -> str:
         key = label.lower().replace(" ", "_")
         if label.startswith(("Phase", "Plan")):
             short = value.split()[0] if " " not in label and value[:1].isdigit() else value
-            _set_key(document, front.lines_of(f"current_{key}"), partial(_fitting, "", short))
+            rewrite_value(document, front.lines_of(f"current_{key}"), partial(_fitting, "", short))
         else:
             word = next((word for sign, word in _STATUS_WORDS.items() if sign in value), value)
-            _set_key(document, front.lines_of(key), partial(_fitting, "", word))
+            rewrite_value(document, front.lines_of(key), partial(_fitting, "", word))
     return document.text()
 
 
@@ -280,35 +280,3 @@ def _set_field(document: Document, front: Frontmatter, label: str, rewrite: Rewr
     gap = " " if value and match.string[match.start("value") - 1 :] in (":", "*") else ""
     document.replace(number, match, "value", gap + value)
     return True
-
-
-def _key_line(document: Document, span: range) -> re.Match[str] | None:
-    """A top-level key whose value is on its own line. A longer one is left alone."""
-    if not span or any(document.lines[n].strip()[:1] not in ("", "#") for n in span[1:]):
-        return None
-    value = r"""(?P<value>"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|\S(?:.*\S)?)"""
-    return re.match(rf"[^:]+: +{value}", document.lines[span.start])
-
-
-def _keys(document: Document, front: Frontmatter, key: str) -> list[str]:
-    match = _key_line(document, front.lines_of(key))
-    return [match["value"].strip("\"'")] if match else []
-
-
-def _set_key(document: Document, span: range, rewrite: Rewrite) -> bool:
-    match = _key_line(document, span)
-    if match is None:
-        return False
-    old = match["value"].strip("\"'")
-    if (new := rewrite(old)) != old:
-        is_plain = re.fullmatch(r"\w[\w ./,—()-]*", new) and not re.fullmatch(r"0\d+|\d+\.\d+", new)
-        if not is_plain or match["value"][0] in "\"'":
-            new = json.dumps(new, ensure_ascii=False)
-        document.replace(span.start, match, "value", new)
-    return True
-
-
-def _set_count(document: Document, span: range, key: str, count: int) -> None:
-    for number in span:
-        if match := re.search(rf"\b{key}: *(?P<value>\d+)", document.lines[number]):
-            document.replace(number, match, "value", str(count))

@@ -9,7 +9,7 @@ from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
-from gsd_git.planning.markdown.stamps import set_key
+from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.tickets import TICKET_LINE
 
 
@@ -25,8 +25,9 @@ def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: st
     section = pick(roadmap.sections, phase.id, [phase.name])
 
     if context_path and (config.ticket_field in front or not section):
-        path, document = context_path, context
-        set_key(context, front, config.ticket_field, ticket)
+        front.require_closed()
+        path = context_path
+        document = Document(stamped(context.text(), {config.ticket_field: ticket}))
     elif roadmap_path and section:
         path, document = roadmap_path, roadmap.document
         if found := next(document.matches(TICKET_LINE, section.body), None):

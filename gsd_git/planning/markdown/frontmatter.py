@@ -32,7 +32,7 @@ class Frontmatter:
         self._keys: dict[str, list[range]] = {}
         self.span = range(0)
         self.closed = True
-        self._indent = 0
+        self.indent = ""
         opening = self._find_opening()
         if opening is not None:
             self._split(opening)
@@ -61,7 +61,7 @@ class Frontmatter:
         end = body
         self.span = range(opening, end + self.closed)
         first = next(line for line in lines[opening + 1 :] if line.strip()[:1] not in ("", "#"))
-        self._indent = len(first) - len(first.lstrip())
+        self.indent = first.removesuffix(first.lstrip())
         starts = [
             (number, _normal(key[1]))
             for number in range(opening + 1, end)
@@ -72,7 +72,8 @@ class Frontmatter:
 
     def _unindented(self, number: int) -> str:
         line = self._document.lines[number]
-        return line[self._indent :] if line[: self._indent].isspace() else line
+        width = len(self.indent)
+        return line[width:] if line[:width].isspace() else line
 
     def __contains__(self, key: str) -> bool:
         return _normal(key) in self._keys

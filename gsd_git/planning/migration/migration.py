@@ -16,7 +16,7 @@ from gsd_git.planning.files import MAX_FILE_BYTES, EditedFiles, Files, find, joi
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
-from gsd_git.planning.markdown.stamps import stamped
+from gsd_git.planning.markdown.stamps import new_frontmatter, stamped
 from gsd_git.planning.memory import inbox, registers
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.planning.migration.groups import Group, dependencies, file_of, groups_of
@@ -175,9 +175,8 @@ class Migration:
                 join(folder, f"{id}-SUMMARY.md"), f"{title}\n**Shipped before the migration.**\n"
             )
         if group.status == "parked":
-            self._files.write(
-                join(folder, f"{id}-PARKED.md"), "---\nreason: as before the migration\n---\n"
-            )
+            marker = new_frontmatter({"reason": "as before the migration"})
+            self._files.write(join(folder, f"{id}-PARKED.md"), marker)
         if group.status != "complete" and group.name != "Backlog":
             self._copy(file_of(self._source, group.stem, BRIEF), context)
             research = file_of(self._source, group.stem, "research")
