@@ -9,7 +9,7 @@ from gsd_git.errors import InputError
 from gsd_git.planning.dotgsd.paths import MILESTONE
 from gsd_git.planning.dotplanning import workstreams
 from gsd_git.planning.dotplanning.layout import DotPlanning
-from gsd_git.planning.files import DiskFiles, find, join
+from gsd_git.planning.files import DiskFiles, join, path_of
 from gsd_git.planning.layout import Layout, PlanningRoot
 from gsd_git.wording import listing
 
@@ -24,21 +24,18 @@ class NoProject(InputError):
 
 def layout_in(folder: Path) -> str | None:
     """`.gsd/` wins. But GSD 1 keeps scratch files under that name, and so does the home folder."""
-    found = {} if folder == Path.home().resolve() else DiskFiles(folder).names(".gsd")
+    files = DiskFiles(folder)
+    found = {} if folder == Path.home().resolve() else files.names(".gsd")
     names = {name.lower() for name in found}
-    inner = DiskFiles(folder).names(
-        find(DiskFiles(folder), ".gsd", "milestones") or ".gsd/milestones"
-    )
-    has_milestones = any(re.fullmatch(MILESTONE, name, re.I) for name in inner)
-    if has_milestones or (
-        names & _SIGNS_OF_GSD
-        and "phases" not in names
-        and not inner.keys() - {"_archived", ".gitkeep"}
-    ):
+    milestones = files.names(path_of(files, ".gsd", "milestones"))
+    if any(re.fullmatch(MILESTONE, name, re.I) for name in milestones):
+        return "gsd"
+    has_no_milestones = milestones.keys() <= {"_archived", ".gitkeep"}
+    if names & _SIGNS_OF_GSD and "phases" not in names and has_no_milestones:
         return "gsd"
     has_planning = (folder / ".planning").is_dir()
     if "phases" in names or (names and not has_planning):
-        shown = listing(sorted(name + "/" * is_folder for name, is_folder in found.items()))
+        shown = listing(sorted(f"{name}/" if found[name] else name for name in found))
         raise InputError(
             f"{folder / '.gsd'} has a layout that this release does not know: found {shown}",
             "It reads .gsd/milestones/M001/slices/, and .planning/phases/.",
@@ -48,8 +45,8 @@ def layout_in(folder: Path) -> str | None:
 
 def project_folder(start: Path, top: Path | None) -> Path:
     """The nearest folder with planning files, from `start` up to the top of the repository."""
-    for folder in (f for f in (start, *start.parents) if top is None or f.is_relative_to(top)):
-        if layout_in(folder):
+    for folder in (start, *start.parents):
+        if (top is None or folder.is_relative_to(top)) and layout_in(folder):
             return folder
     raise NoProject(
         f"no .planning/ or .gsd/ folder in {top or start}",
@@ -60,13 +57,14 @@ def project_folder(start: Path, top: Path | None) -> Path:
 def find_planning_root(
     top: Path, project: Path, workstream: str | None
 ) -> tuple[PlanningRoot, list[str]]:
-    """The place, and notes on how it was chosen."""
+    """The planning root, and notes on how it was chosen."""
     planning = root_layout(top, project).planning
     if planning.layout == "gsd":
         if workstream:
             raise InputError(NO_WORKSTREAMS)
-        has_both = (project / ".planning").is_dir()
-        return planning, [".gsd/ is in use, and .planning/ beside it is not read"] * has_both
+        if (project / ".planning").is_dir():
+            return planning, [".gsd/ is in use, and .planning/ beside it is not read"]
+        return planning, []
     return find_planning(top, planning.project_dir, workstream)
 
 
@@ -81,11 +79,11 @@ def find_planning(
         base = join(home, name)
     chosen, notes = workstreams.choose(files, base, workstream)
     if chosen:
-        return _planning(project_dir, chosen), notes
+        return _root_of(project_dir, chosen), notes
     return PlanningRoot("planning", project_dir, home, base), notes
 
 
-def _planning(project_dir: str, workstream: workstreams.Workstream) -> PlanningRoot:
+def _root_of(project_dir: str, workstream: workstreams.Workstream) -> PlanningRoot:
     home = join(project_dir, ".planning")
     return PlanningRoot(
         "planning", project_dir, home, workstream.root, workstream.name, workstream.archived
@@ -94,10 +92,13 @@ def _planning(project_dir: str, workstream: workstreams.Workstream) -> PlanningR
 
 def timelines(top: Path, project: Path, *, archived: bool = False) -> list[Layout]:
     """Every workstream, after the root if that has plans of its own or is all that there is."""
-    root, files = root_layout(top, project), DiskFiles(top)
+    root = root_layout(top, project)
+    files = DiskFiles(top)
     home = root.planning.home
-    found = workstreams.live(files, home) + (workstreams.archived(files, home) if archived else [])
-    layouts = [layout_at(_planning(root.planning.project_dir, workstream)) for workstream in found]
+    found = workstreams.live(files, home)
+    if archived:
+        found += workstreams.archived(files, home)
+    layouts = [layout_at(_root_of(root.planning.project_dir, workstream)) for workstream in found]
     return [root, *layouts] if not found or workstreams.root_is_in_use(files, home) else layouts
 
 
@@ -123,4 +124,4 @@ def layouts_holding(paths: Iterable[str]) -> list[Layout]:
     """The planning trees that these paths are in."""
     form = re.compile(r"(?:(.*?)/)?\.(planning|gsd)/(?:workstreams/([^/]+)/)?")
     found = dict.fromkeys((m[2], m[1] or "", m[3]) for m in map(form.match, paths) if m)
-    return [layout_for(*each) for each in found]
+    return [layout_for(kind, project_dir, workstream) for kind, project_dir, workstream in found]

@@ -35,7 +35,8 @@ def render(values: object) -> str:
 
 def _nesting(text: str) -> int:
     brackets = re.findall(r'"(?:[^"\\\n]++|\\.)*+"?|([][{}])', text)
-    return max(accumulate((1 if b in "[{" else -1 for b in brackets if b), initial=0))
+    steps = (1 if bracket in "[{" else -1 for bracket in brackets if bracket)
+    return max(accumulate(steps, initial=0))
 
 
 def with_value(text: str, path: str, key: str, value: object) -> str:
@@ -49,27 +50,31 @@ def with_value(text: str, path: str, key: str, value: object) -> str:
     if key == "parallelization" and isinstance(old, dict):
         name = "enabled"
     if name and isinstance(old, dict):
-        return _set(text, _members(text, text.index("{"))[0][section].start, name, value)
+        sections, _ = _members(text, text.index("{"))
+        return _set(text, sections[section].start, name, value)
     if name and value is None:
         return text
     if name and old is not None and section != "parallelization":
         raise InputError(f"{path}: {section} is not an object, so it cannot hold {name}")
     if name:
-        value = {**({} if old is None else {"enabled": old}), name: value}
+        value = {name: value} if old is None else {"enabled": old, name: value}
     return _set(text, text.index("{"), section, value)
 
 
 def _members(text: str, opening: int) -> tuple[dict[str, slice], int]:
     """Where each value of an object stands, and where the last one ends."""
-    decoder, found, end = json.JSONDecoder(), {}, opening + 1
+    decoder = json.JSONDecoder()
+    found = {}
+    end = opening + 1
 
     def skip(at: int) -> int:
         match = _BETWEEN.match(text, at)
         return match.end() if match else at
 
-    while text[at := skip(end)] != "}":
-        name, at = decoder.raw_decode(text, at)
-        _, end = decoder.raw_decode(text, start := skip(at))
+    while text[skip(end)] != "}":
+        name, after_name = decoder.raw_decode(text, skip(end))
+        start = skip(after_name)
+        _, end = decoder.raw_decode(text, start)
         found[name] = slice(start, end)
     return found, end
 
@@ -79,7 +84,8 @@ def _set(text: str, opening: int, name: str, value: object) -> str:
     if value is None:
         return _without(text, opening, members, name)
     newline = "\r\n" if "\r\n" in text else "\n"
-    step = next(iter(re.findall(r"\n([ \t]+)\S", text)), "  ")
+    indented = re.search(r"\n([ \t]+)\S", text)
+    step = indented[1] if indented else "  "
     outer = "" if opening == text.index("{") else step
     is_one_line = bool(members) and "\n" not in text[opening:end]
     gap = " " if is_one_line else newline + outer + step

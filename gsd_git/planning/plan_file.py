@@ -47,6 +47,7 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
     if autonomous not in ("true", "yes", "on", "false", "no", "off"):
         raise front.error("autonomous", f"must be true or false, not {one_line(autonomous, 40)}")
     declared = _items(front, "files_modified") + _items(front, "files_deleted")
+    paths = [declared_path(entry, project_dir) for entry in declared]
     ticket = front.text(config.ticket_field)
     return replace(
         plan,
@@ -54,7 +55,7 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
         declared_wave=None if wave is None else int(wave),
         depends_on=tuple(d for d in _items(front, "depends_on") if d.lower() not in _NO_DEPENDENCY),
         states_dependencies="depends_on" in front,
-        files=tuple(dict.fromkeys(filter(None, (declared_path(f, project_dir) for f in declared)))),
+        files=tuple(dict.fromkeys(path for path in paths if path)),
         requirements=tuple(_items(front, "requirements")),
         needs_person=autonomous in ("false", "no", "off") or _has_checkpoint(document),
         closes_gaps=(front.text("gap_closure") or "").lower() == "true",
@@ -86,7 +87,8 @@ def _title(document: Document, front: Frontmatter) -> str:
     heading = ""
     for line in body:
         if line.startswith("<objective>"):
-            text = line.removeprefix("<objective>").strip() or next(filter(None, body), "")
+            following = (later for later in body if later)
+            text = line.removeprefix("<objective>").strip() or next(following, "")
             return one_line(text.partition("</objective>")[0], 100)
         if line.startswith("# ") and not heading:
             heading = line[2:]

@@ -31,6 +31,10 @@ def reordered(files: Files, root: str, ids: Sequence[str]) -> Patch:
     return Patch.of(files, {path: json_file.with_value(text, path, "updatedAt", stamp)})
 
 
+def why_parked(reason: str) -> str:
+    return f"parked: {reason}" if reason else "parked"
+
+
 def title_of(text: str) -> str:
     """The first heading, without a milestone's id in front."""
     heading = next((h.text for h in Document(text).headings if h.level == 1), "")

@@ -48,8 +48,10 @@ def gist(text: str) -> str:
     prose = [
         line for line in lines if line and line.lstrip("*")[:1] not in "#|" and line.strip("-")
     ]
+    if not prose:
+        return ""
     bold = (line for line in prose[:3] if re.fullmatch(r"\*\*[^*].*\*\*", line))
-    line = next(bold, prose[0] if prose else "")
+    line = next(bold, prose[0])
     return re.sub(r"(?i)^one-liner: *", "", line.lstrip(">- ").replace("**", ""))
 
 

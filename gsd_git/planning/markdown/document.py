@@ -36,7 +36,8 @@ class Document:
         self._bom = BOM if text.startswith(BOM) else ""
         if "\r" in text:
             pieces = _LINE_END.split(text.removeprefix(BOM))
-            self.lines, self._endings = pieces[0::2], [*pieces[1::2], ""]
+            self.lines = pieces[0::2]
+            self._endings = [*pieces[1::2], ""]
         else:  # The usual case needs no pattern.
             self.lines = text.removeprefix(BOM).split("\n")
             self._endings = ["\n"] * (len(self.lines) - 1) + [""]
@@ -48,7 +49,8 @@ class Document:
     def prose(self) -> dict[int, None]:
         """The numbers of the lines that are neither in a code fence nor in a comment."""
         numbers: dict[int, None] = {}
-        fence, in_comment = "", False
+        fence = ""
+        in_comment = False
         for number, line in enumerate(self.lines):
             marker = _FENCE.match(line[:_LONGEST_LINE])
             if fence:
@@ -65,7 +67,8 @@ class Document:
     def matches(
         self, pattern: re.Pattern[str], within: range | None = None
     ) -> Iterator[tuple[int, re.Match[str]]]:
-        for number in self.prose if within is None else within:
+        numbers = self.prose if within is None else within
+        for number in numbers:
             if number in self.prose and (match := pattern.match(self.lines[number])):
                 yield number, match
 
@@ -92,8 +95,15 @@ class Document:
     def append(self, lines: list[str], within: range | None = None) -> None:
         """As a block of its own, after the last text in the file or in that part of it."""
         within = range(len(self.lines)) if within is None else within
-        last = next((n for n in reversed(within) if self.lines[n].strip()), within.start - 1)
-        self.insert(last + 1, ["", *lines] if last >= 0 else lines)
+        end = self.end_of_text(within)
+        self.insert(end, ["", *lines] if end else lines)
+
+    def end_of_text(self, within: range) -> int:
+        """Just after the last of these lines that is not blank, or their start if all are."""
+        for number in reversed(within):
+            if self.lines[number].strip():
+                return number + 1
+        return within.start
 
     def _forget(self) -> None:
         for name in ("prose", "headings", "tables"):
@@ -126,16 +136,20 @@ class Document:
             elif current:
                 current.rows.append(number)
             elif number - 1 in self.prose and _TABLE_RULE.match(line):
-                found.append(current := Table(number - 1, []))
+                current = Table(number - 1, [])
+                found.append(current)
         return found
 
     def _raw_cells(self, number: int) -> tuple[list[str], int]:
+        """The row split at its borders, and the index of its first cell."""
         pieces = _CELL_BORDER.split(self.lines[number])
         return pieces, 0 if pieces[0].strip() else 1
 
     def cells(self, number: int) -> list[str]:
         pieces, first = self._raw_cells(number)
-        return [cell.strip() for cell in pieces[first : None if pieces[-1].strip() else -1]]
+        if not pieces[-1].strip():
+            pieces.pop()
+        return [cell.strip() for cell in pieces[first:]]
 
     def set_cell(self, table: Table, number: int, column: int, value: str) -> None:
         """Change one cell. A column whose borders line up keeps its width if the value fits."""

@@ -59,7 +59,7 @@ class Frontmatter:
         body = next((n for n in range(opening + 1, end) if _BODY_TAG.match(lines[n])), end)
         self.closed = body == end < len(lines)
         end = body
-        self.span = range(opening, end + self.closed)
+        self.span = range(opening, end + 1 if self.closed else end)
         first = next(line for line in lines[opening + 1 :] if line.strip()[:1] not in ("", "#"))
         self.indent = first.removesuffix(first.lstrip())
         starts = [
@@ -121,11 +121,12 @@ class Frontmatter:
         """A list of prose, in which a colon or a stray quote is only text."""
         source = self._source(self.lines_of(key)) if key in self else ""
         items = re.split(r"\n *- +", source)[1:] if source.startswith("\n") else []
+        yaml_starts = ("'", '"') if items else ("'", '"', "[")
         found: list[str] = []
         for item in items or [source]:
             item = " ".join(item.split())
             try:
-                found += _scalars(item) if item[:1] in ("'", '"', "" if items else "[") else [item]
+                found += _scalars(item) if item.startswith(yaml_starts) else [item]
             except ValueError:
                 found.append(item.strip("[]"))
         return [sentence for sentence in found if sentence not in _NOTHING]
@@ -169,4 +170,4 @@ def yaml_scalars(source: str) -> tuple[str, ...]:
     except yaml.YAMLError as error:
         problem = one_line(str(getattr(error, "problem", None) or error), 80)
         raise ValueError(f"not valid YAML ({problem}); put quotes around each value") from error
-    return tuple(filter(None, values[1:]))
+    return tuple(value for value in values[1:] if value)

@@ -25,8 +25,12 @@ def _contents(text: str, tag: str) -> list[str]:
 
 def without(text: str, *tags: str) -> str:
     for tag in tags:
-        borders = [0, *(at for block in _blocks(text, tag) for at in block), len(text)]
-        text = "".join(text[a:b] for a, b in zip(borders[::2], borders[1::2], strict=True))
+        kept = []
+        position = 0
+        for start, end in _blocks(text, tag):
+            kept.append(text[position:start])
+            position = end
+        text = "".join(kept) + text[position:]
     return text
 
 
@@ -56,11 +60,10 @@ def mentioned(text: str, paths: Sequence[str]) -> set[str]:
 def tasks_without_verify(text: str) -> list[str]:
     """A plan with no tasks at all counts as one such."""
     tasks = [task.partition("</task>")[0] for task in re.split(r"<task[\s>]", text)[1:]]
-    automatic = [
-        (n, task) for n, task in enumerate(tasks, 1) if "checkpoint:" not in task.partition(">")[0]
+    if not tasks:
+        return ["any task"]
+    return [
+        f"task {number}"
+        for number, task in enumerate(tasks, 1)
+        if "checkpoint:" not in task.partition(">")[0] and not verify_commands(task)
     ]
-    return (
-        [f"task {n}" for n, task in automatic if not verify_commands(task)]
-        if tasks
-        else ["any task"]
-    )

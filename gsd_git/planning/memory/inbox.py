@@ -49,16 +49,14 @@ def _blocks(document: Document) -> Iterator[tuple[str, Heading]]:
 
 def items_in(text: str) -> list[Item]:
     document = Document(text)
-    return [
-        Item(
-            id,
-            {
-                match["key"].lower(): from_markdown(match["value"].strip())
-                for _, match in document.matches(_FIELD, heading.body)
-            },
-        )
-        for id, heading in _blocks(document)
-    ]
+    return [Item(id, _fields(document, heading)) for id, heading in _blocks(document)]
+
+
+def _fields(document: Document, heading: Heading) -> dict[str, str]:
+    return {
+        match["key"].lower(): from_markdown(match["value"].strip())
+        for _, match in document.matches(_FIELD, heading.body)
+    }
 
 
 def read(files: Files, root: str, name: str) -> list[Item]:
@@ -96,7 +94,8 @@ def with_fields(text: str, id: str, fields: Mapping[str, str]) -> str:
     document = Document(text)
     for key, value in fields.items():
         heading = dict(_blocks(document))[id]
-        present = {m["key"].lower(): n for n, m in document.matches(_FIELD, heading.body)}
+        found = document.matches(_FIELD, heading.body)
+        present = {match["key"].lower(): number for number, match in found}
         if key.lower() in present:
             document.lines[present[key.lower()]] = _lines({key: value})[0]
         else:

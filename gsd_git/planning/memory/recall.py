@@ -16,10 +16,8 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{3,}")
 
 def recall(files: Files, planning: PlanningRoot, about: str, budget: int) -> str:
     """Overrides are always there. Of the rest, a person's word goes first, then what fits best."""
-    entries = [
-        e for name in (DECISIONS, KNOWLEDGE) for e in registers.read(files, planning.home, name)
-    ]
-    entries = [entry for entry in entries if not entry.superseded_by]
+    everything = registers.read_both(files, planning.home)
+    entries = [entry for entry in everything if not entry.superseded_by]
     lines = [_line(entry) for entry in entries]
     words = [set(_WORD.findall(line.lower())) for line in lines]
     wanted = set(_WORD.findall(about.lower()))
@@ -43,8 +41,8 @@ def recall(files: Files, planning: PlanningRoot, about: str, budget: int) -> str
     if chosen:
         parts.append("Decided or learnt earlier. Keep to it, or say why you did not:")
         parts.append("\n".join(lines[number] for number in sorted(chosen)))
-    left = Counter(e.kind == "decision" for n, e in enumerate(entries) if n not in chosen)
-    for is_decision, count in left.items():
+    left_out = [entry for number, entry in enumerate(entries) if number not in chosen]
+    for is_decision, count in Counter(entry.kind == "decision" for entry in left_out).items():
         path = path_of(files, planning.home, DECISIONS if is_decision else KNOWLEDGE)
         what = counted(count, "decision" if is_decision else "note")
         parts.append(f"Left out for size: {what}, in `{path}`.")

@@ -1,5 +1,6 @@
 """DECISIONS.md and KNOWLEDGE.md. Rows are added, and none is ever changed or taken out."""
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -12,15 +13,24 @@ from gsd_git.wording import as_markdown, from_markdown, one_line
 
 DECISIONS, KNOWLEDGE = "DECISIONS.md", "KNOWLEDGE.md"
 _DECISION_COLUMNS = "# | When | Scope | Decision | Choice | Rationale | Revisable? | Made By"
-# Each kind's section, the letter of its ids, and its columns, of which one holds the text.
-_KINDS = {
-    "rule": ("Rules", "K", "# | Scope | Rule | Why | Added", "rule"),
-    "pattern": ("Patterns", "P", "# | Pattern | Where | Notes", "pattern"),
-    "lesson": (
-        "Lessons Learned",
-        "L",
-        "# | What Happened | Root Cause | Fix | Scope",
-        "what happened",
+
+
+class _Register(NamedTuple):
+    """The table that one kind of entry goes in."""
+
+    section: str
+    # What its ids begin with.
+    letter: str
+    columns: str
+    text_column: str
+
+
+_DECISION_REGISTER = _Register("", "D", _DECISION_COLUMNS, "decision")
+_KNOWLEDGE_REGISTERS = {
+    "rule": _Register("Rules", "K", "# | Scope | Rule | Why | Added", "rule"),
+    "pattern": _Register("Patterns", "P", "# | Pattern | Where | Notes", "pattern"),
+    "lesson": _Register(
+        "Lessons Learned", "L", "# | What Happened | Root Cause | Fix | Scope", "what happened"
     ),
 }
 _ROW = re.compile(r"\s*\|[\s*]*([DKPL]\d{1,9})[\s*]*\|")
@@ -40,7 +50,7 @@ class Entry(NamedTuple):
 
 
 def _rows(document: Document) -> Iterator[tuple[int, str, dict[str, str]]]:
-    """By id, since a long row or a blank line may have broken the table."""
+    """Rows are recognised by their ids, since a long row or a blank line may break the table."""
     headers = {table.header: document.columns(table) for table in document.tables}
     columns: list[str] = []
     for number, line in enumerate(document.lines):
@@ -57,16 +67,19 @@ def _said(cells: Mapping[str, str], *columns: str) -> str:
 def _blocks(document: Document, rows: set[int]) -> Iterator[str]:
     """What is written freely: each bullet or paragraph, after the heading that it is under."""
     headings = {heading.line: heading for heading in document.headings}
-    own_tables = (t for t in document.tables if document.columns(t)[:1] in (["#"], ["id"]))
-    rows |= {number for table in own_tables for number in (table.header, table.header + 1)}
-    title, block, in_comment = "", list[str](), False
-    start = Frontmatter(document, "").span.stop
-    for number, line in [*enumerate(document.lines), (-1, "")][start:]:
-        was_comment = in_comment or line.lstrip().startswith("<!--")
-        in_comment = was_comment and "-->" not in line
-        is_prose = number in document.prose or number < 0
-        is_gap = was_comment or number in rows or number in headings
-        is_gap |= is_prose and not line.strip("- \t")
+    for table in document.tables:
+        if document.columns(table)[:1] in (["#"], ["id"]):
+            rows = rows | {table.header, table.header + 1}
+    title = ""
+    block: list[str] = []
+    in_comment = False
+    for number in range(Frontmatter(document, "").span.stop, len(document.lines)):
+        line = document.lines[number]
+        is_comment = in_comment or line.lstrip().startswith("<!--")
+        in_comment = is_comment and "-->" not in line
+        is_prose = number in document.prose
+        is_blank = is_prose and not line.strip("- \t")
+        is_gap = is_comment or is_blank or number in rows or number in headings
         if block and (is_gap or (is_prose and _BULLET.match(line))):
             yield title + "\n".join(block).removeprefix("- ")
             block = []
@@ -74,41 +87,45 @@ def _blocks(document: Document, rows: set[int]) -> Iterator[str]:
             title = f"{heading.text}: " if heading.level > 1 else ""
         elif not is_gap:
             block.append(line)
+    if block:
+        yield title + "\n".join(block).removeprefix("- ")
+
+
+def _superseded(cells: Mapping[str, str]) -> Iterator[str]:
+    """The ids of the decisions that this row replaces."""
+    for name, cell in cells.items():
+        # A reason may speak of superseding without doing it.
+        if name == "rationale" and not re.search(r"(^|[.;] )Supersedes", cell):
+            continue
+        for ids in _SUPERSEDES.findall(cell):
+            yield from re.findall(r"D\d+", ids.upper())
 
 
 def decisions_in(text: str) -> list[Entry]:
     document = Document(text)
     rows = list(_rows(document))
-    found = [
-        Entry(
-            "decision",
-            _said(cells, "decision", "choice") or _said(cells, *list(cells)[1:]),
-            id,
-            _said(cells, "rationale"),
-            _said(cells, "when"),
-            _said(cells, "made by"),
-        )
-        for _, id, cells in rows
-    ]
-    successors = {
-        old.upper(): id
-        for _, id, cells in rows
-        for name, cell in cells.items()
-        # A reason may speak of superseding without doing it.
-        if name != "rationale" or re.search(r"(^|[.;] )Supersedes", cell)
-        for names in _SUPERSEDES.findall(cell)
-        for old in re.findall(r"(?i)D\d+", names)
-    }
+    successors = {old: id for _, id, cells in rows for old in _superseded(cells)}
     free = _blocks(document, {number for number, *_ in rows})
-    return [Entry("decision", block) for block in free] + [
-        entry._replace(superseded_by=successors.get(entry.id)) for entry in found
-    ]
+    found = [Entry("decision", block) for block in free]
+    for _, id, cells in rows:
+        after_id = list(cells)[1:]
+        entry = Entry(
+            "decision",
+            _said(cells, "decision", "choice") or _said(cells, *after_id),
+            id,
+            why=_said(cells, "rationale"),
+            scope=_said(cells, "when"),
+            by=_said(cells, "made by"),
+            superseded_by=successors.get(id),
+        )
+        found.append(entry)
+    return found
 
 
 def knowledge_in(text: str) -> list[Entry]:
     document = Document(text)
     rows = list(_rows(document))
-    kinds = {letter: kind for kind, (_, letter, *_) in _KINDS.items()}
+    kinds = {register.letter: kind for kind, register in _KNOWLEDGE_REGISTERS.items()}
     free = _blocks(document, {number for number, *_ in rows})
     found = [Entry("note", block) for block in free]
     for _, id, cells in rows:
@@ -123,23 +140,28 @@ def read(files: Files, home: str, name: str) -> list[Entry]:
     return decisions_in(text) if name == DECISIONS else knowledge_in(text)
 
 
+def read_both(files: Files, home: str) -> list[Entry]:
+    return read(files, home, DECISIONS) + read(files, home, KNOWLEDGE)
+
+
 def add(files: Files, home: str, entries: Sequence[Entry]) -> tuple[dict[str, str], list[str]]:
     """New texts, and each entry's id. One that is already there, and stands, is not added again."""
-    texts, ids = dict[str, str](), dict[Entry, str]()
+    texts: dict[str, str] = {}
+    ids: dict[Entry, str] = {}
     for name in (DECISIONS, KNOWLEDGE):
         wanted = [entry for entry in entries if (entry.kind == "decision") == (name == DECISIONS)]
         if not wanted:
             continue
         path = path_of(files, home, name)
-        document = Document(read_text(files, path) or f"# {name[:-3].title()}\n")
+        document = Document(read_text(files, path) or f"# {name.removesuffix('.md').title()}\n")
+        present = read(files, home, name)
         # A person may go back to what they had overruled. An agent's repeat does not revive it.
-        is_persons = any(entry.by == "human" for entry in wanted)
-        plan_status = (e for e in read(files, home, name) if not (is_persons and e.superseded_by))
-        known = {_gist(entry.text): entry.id for entry in plan_status}
+        if any(entry.by == "human" for entry in wanted):
+            present = [entry for entry in present if not entry.superseded_by]
+        known = {_gist(entry.text): entry.id for entry in present}
         for kind in dict.fromkeys(entry.kind for entry in wanted):
-            new = {
-                _gist(e.text): e for e in wanted if e.kind == kind and _gist(e.text) not in known
-            }
+            of_kind = {_gist(entry.text): entry for entry in wanted if entry.kind == kind}
+            new = {gist: entry for gist, entry in of_kind.items() if gist not in known}
             if new:
                 known |= zip(new, _append(document, kind, list(new.values())), strict=True)
                 texts[path] = document.text()
@@ -151,41 +173,54 @@ def _gist(text: str) -> str:
     return one_line(text, LONGEST).casefold().rstrip(".")
 
 
+def _table(document: Document, register: _Register) -> Table | None:
+    for table in reversed(document.tables):
+        columns = document.columns(table)
+        if register.text_column in columns and columns[0] in ("#", "id"):
+            return table
+    return None
+
+
+def _add_table(document: Document, register: _Register) -> None:
+    lines = [f"| {register.columns} |", "|---" * (register.columns.count("|") + 1) + "|"]
+    if not register.section:
+        document.append(lines)
+    elif section := document.section(register.section):
+        document.append(lines, section.body)
+    else:
+        document.append([f"## {register.section}", "", *lines])
+
+
 def _append(document: Document, kind: str, entries: list[Entry]) -> list[str]:
-    title, letter, columns, main = _KINDS.get(kind, ("", "D", _DECISION_COLUMNS, "decision"))
-
-    def table() -> Table | None:
-        fitting = (t for t in reversed(document.tables) if main in document.columns(t))
-        return next((t for t in fitting if document.columns(t)[0] in ("#", "id")), None)
-
-    if not table():
-        lines = [f"| {columns} |", "|---" * (columns.count("|") + 1) + "|"]
-        section = document.section(title) if title else None
-        heading = [f"## {title}", ""] if title and not section else []
-        document.append(heading + lines, section.body if section else None)
-    found = table()
-    assert found
-    rows = [(number, int(id[1:])) for number, id, _ in _rows(document) if id[0] == letter]
-    taken = {number for _, number in rows} | {int(e.id[1:]) for e in entries if e.id}
-    fresh = iter(range(max(taken, default=0) + 1, 10**10))
-    ids = [entry.id or f"{letter}{next(fresh):03}" for entry in entries]
+    """Adds a row for each, and gives their ids."""
+    register = _KNOWLEDGE_REGISTERS.get(kind, _DECISION_REGISTER)
+    if not _table(document, register):
+        _add_table(document, register)
+    table = _table(document, register)
+    assert table
+    present = {line: id for line, id, _ in _rows(document) if id[0] == register.letter}
+    taken = [*present.values(), *(entry.id for entry in entries if entry.id)]
+    fresh = itertools.count(max((int(id[1:]) for id in taken), default=0) + 1)
+    ids = [entry.id or f"{register.letter}{next(fresh):03}" for entry in entries]
+    scope_columns = ("when",) if kind == "decision" else ("scope", "where")
     lines = []
     for id, entry in zip(ids, entries, strict=True):
-        values = dict.fromkeys(("rationale", "why", "root cause", "notes"), entry.why)
-        values |= dict.fromkeys(
-            ("when",) if kind == "decision" else ("scope", "where"), entry.scope
-        )
-        values |= {"#": id, "id": id, main: entry.text, "revisable?": "Yes", "made by": entry.by}
-        cells = (as_markdown(values.get(name, ""), LONGEST) for name in document.columns(found))
+        values = {"#": id, "id": id, "revisable?": "Yes", "made by": entry.by}
+        values[register.text_column] = entry.text
+        values |= dict.fromkeys(("rationale", "why", "root cause", "notes"), entry.why)
+        values |= dict.fromkeys(scope_columns, entry.scope)
+        cells = (as_markdown(values.get(name, ""), LONGEST) for name in document.columns(table))
         lines.append(f"| {' | '.join(cell or '—' for cell in cells)} |")
-    document.insert(max([found.header + 1, *found.rows, *(line for line, _ in rows)]) + 1, lines)
+    last_row = max([table.header + 1, *table.rows, *present])
+    document.insert(last_row + 1, lines)
     return ids
 
 
 def in_summary(text: str, scope: str) -> list[Entry]:
     """From its frontmatter, or else from the bullets of its sections."""
     document = Document(text)
-    front, found = Frontmatter(document, ""), []
+    front = Frontmatter(document, "")
+    found = []
     for kind, keys, title in (
         ("decision", ("key_decisions", "decisions"), "(key )?decisions( made)?"),
         ("lesson", ("lessons", "lessons_learned", "gotchas"), "lessons( learned)?|gotchas"),
@@ -195,10 +230,8 @@ def in_summary(text: str, scope: str) -> list[Entry]:
             body = "\n".join(document.lines[n] for n in section.body if n in document.prose)
             bullets = re.findall(r"(?m)^(?:[-*+]|\d+\.) +(.*(?:\n(?![-*+] |\d+\. |#).+)*)", body)
             said = [" ".join(bullet.split()) for bullet in bullets]
-        real = (
-            s
-            for s in said
-            if s.strip() and not re.match(r"(?i)\W*(none|n/a)\s*($|[-—–.,;:(*_])", s)
-        )
-        found += [Entry(kind, sentence, scope=scope) for sentence in real]
+        for sentence in said:
+            is_none = re.match(r"(?i)\W*(none|n/a)\s*($|[-—–.,;:(*_])", sentence)
+            if sentence.strip() and not is_none:
+                found.append(Entry(kind, sentence, scope=scope))
     return found
