@@ -71,10 +71,9 @@ class Resolver:
             if found := self._sibling(plan, entry) or self._live.plans(entry):
                 depends_on += [other.id for other in found]
             elif phases := [p for p in self._live.phases(entry) if p.id != plan.phase]:
-                for phase in (phase for phase in phases if not phase.closed_in_roadmap):
-                    depends_on += [other.id for other in phase.plans]
-                    if phase.status == "unplanned":
-                        unplanned.append(phase.id)
+                still_open = [phase for phase in phases if not phase.closed_in_roadmap]
+                depends_on += [other.id for phase in still_open for other in phase.plans]
+                unplanned += [phase.id for phase in still_open if phase.status == "unplanned"]
             elif not self._is_history(entry):
                 errors.append(f"{plan.path}: depends_on names {entry}, which is no plan or phase")
         return replace(

@@ -29,11 +29,13 @@ def upstream_locks(folder: Path) -> Iterator[None]:
 
 
 def dead_locks(folder: Path) -> list[Path]:
-    files = (folder / name for name in (".lock", "STATE.md.lock"))
-    holders = (
-        (file, _holder(file.read_text(errors="replace"))) for file in files if file.is_file()
-    )
-    return [file for file, holder in holders if not holder or not is_alive(holder)]
+    dead = []
+    for file in (folder / ".lock", folder / "STATE.md.lock"):
+        if file.is_file():
+            holder = _holder(file.read_text(errors="replace"))
+            if not holder or not is_alive(holder):
+                dead.append(file)
+    return dead
 
 
 @contextmanager
@@ -43,9 +45,8 @@ def _held(path: Path, body: str) -> Iterator[None]:
         with suppress(FileNotFoundError):
             seen = path.stat()
             holder = _holder(path.read_text(errors="replace"))
-            abandoned = (
-                not is_alive(holder) if holder else time.time() - seen.st_mtime > _TIME_TO_FILL
-            )
+            age = time.time() - seen.st_mtime
+            abandoned = not is_alive(holder) if holder else age > _TIME_TO_FILL
             if abandoned and path.stat().st_mtime_ns == seen.st_mtime_ns:
                 path.unlink()
                 continue

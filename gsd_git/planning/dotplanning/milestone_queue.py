@@ -7,7 +7,7 @@ from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.stamps import stated
-from gsd_git.planning.queue_order import in_order, title_of
+from gsd_git.planning.queue_order import in_order, title_of, why_parked
 
 BRIEF = "MILESTONE-CONTEXT.md"
 _VERSION = re.compile(r"v?\d{1,6}(?:\.\d{1,6}){0,3}")
@@ -24,9 +24,10 @@ def waiting(files: Files, root: str) -> Iterator[Milestone]:
     for id in in_order(files, root, sorted(folders)):
         folder = join(parent, id)
         name = title_of(read_text(files, find(files, folder, BRIEF)) or "")
-        marker = find(files, folder, PARKED)
-        reason = marker and ": ".join(filter(None, ("parked", stated(files, marker, "reason"))))
-        yield Milestone(id, name, "parked" if marker else "queued", folder, reason)
+        if marker := find(files, folder, PARKED):
+            yield Milestone(id, name, "parked", folder, why_parked(stated(files, marker, "reason")))
+        else:
+            yield Milestone(id, name, "queued", folder)
 
 
 def is_busy(files: Files, planning: PlanningRoot, project: Project) -> bool:
@@ -34,8 +35,9 @@ def is_busy(files: Files, planning: PlanningRoot, project: Project) -> bool:
 
 
 def milestones(files: Files, planning: PlanningRoot, project: Project) -> list[Milestone]:
-    active = Milestone(*current_milestone(files, planning.root), "active")
-    return [active] * is_busy(files, planning, project) + list(waiting(files, planning.root))
+    version, name = current_milestone(files, planning.root)
+    active = [Milestone(version, name, "active")] if is_busy(files, planning, project) else []
+    return [*active, *waiting(files, planning.root)]
 
 
 def current_milestone(files: Files, root: str) -> tuple[str, str]:
@@ -53,4 +55,4 @@ def current_milestone(files: Files, root: str) -> tuple[str, str]:
 
 def _parts(version: str) -> tuple[int, ...]:
     numbers = tuple(map(int, re.findall(r"\d+", version)))
-    return numbers + (0,) * (len(numbers) == 1)
+    return (*numbers, 0) if len(numbers) == 1 else numbers

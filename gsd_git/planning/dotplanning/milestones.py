@@ -22,9 +22,10 @@ def archive(
     stem = join(root, "milestones", version)
     if any(entry.startswith(f"{version}-") for entry in files.names(join(root, "milestones"))):
         raise InputError(f"milestone {version} is archived already", "Name another version.")
-    patch = Patch(
-        moves={p.folder: f"{stem}-phases/{p.folder.rpartition('/')[2]}" for p in phases if p.folder}
-    )
+    patch = Patch()
+    for phase in phases:
+        if phase.folder:
+            patch.moves[phase.folder] = f"{stem}-phases/{phase.folder.rpartition('/')[2]}"
     for entry in ITS_FILES:
         if path := find(files, root, entry):
             patch.moves[path] = f"{stem}-{entry}"
@@ -37,10 +38,8 @@ def archive(
         patch.files[roadmap] = _with_lines(content, "Milestones", [line])
     ledger = path_of(files, root, "MILESTONES.md")
     plans = counted(sum(phase.counts[0] for phase in phases), "plan")
-    entry_lines = [
-        *(f"**Phases completed:** {counted(len(phases), 'phase')}, {plans}", ""),
-        *(f"- Phase {phase.id}: {as_markdown(phase.name)}" for phase in phases),
-    ]
+    entry_lines = [f"**Phases completed:** {counted(len(phases), 'phase')}, {plans}", ""]
+    entry_lines += [f"- Phase {phase.id}: {as_markdown(phase.name)}" for phase in phases]
     before = files.read(ledger) or b"# Milestones\n"
     patch.files[ledger] = _with_lines(before, f"{title} (Shipped: {today})", entry_lines)
     if state := find(files, root, "STATE.md"):

@@ -81,7 +81,9 @@ def parse_phase_folder(
         is_project_code = rest != name and longer.id.lower().startswith(name[: -len(rest)].lower())
         if not is_listed and not is_project_code and any(map(own_plan.fullmatch, file_names)):
             return longer
-    return (in_milestone if milestone_prefixed else None) or plain or reading(ticket, rest)
+    if milestone_prefixed and in_milestone:
+        return in_milestone
+    return plain or reading(ticket, rest)
 
 
 def stem(path: str, kind: str) -> str | None:
@@ -108,7 +110,8 @@ def plan_id(file_stem: str, phase_id: str) -> str | None:
     width = phase_id.count("-") + 1
     for spelling in (file_stem, without_code(file_stem)):
         words = spelling.split("-")
-        prefix, rest = "-".join(words[:width]), words[width:]
+        prefix = "-".join(words[:width])
+        rest = words[width:]
         if key(prefix) == key(phase_id):
             if not rest:
                 return None

@@ -14,7 +14,7 @@ from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
-from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.wording import as_markdown
 
 DEPENDS = re.compile(r"(?i)[\s*-]*Depends on(?:\*\*:|:\*\*|:)\s*(?P<value>.*\S)")
@@ -60,27 +60,31 @@ def add_phase(
 
 
 def _insert(roadmap: Roadmap, insertions: Sequence[Insertion | None]) -> None:
-    # From the bottom up, so that the line numbers hold.
-    for line, lines in sorted(filter(None, insertions[::-1]), key=lambda found: -found[0]):
+    # From the bottom up, so that the line numbers hold and those at one line keep their order.
+    wanted = [insertion for insertion in reversed(insertions) if insertion]
+    for line, lines in sorted(wanted, key=lambda insertion: insertion[0], reverse=True):
         roadmap.document.insert(line, lines)
 
 
 def copy_phase(text: str, source: Roadmap, id: str) -> str:
     """The roadmap `text`, with the phase's box, section and row as `source` has them."""
-    roadmap, old = Roadmap(text), source.document
-    kinds = (source.boxes, source.sections, source.rows)
-    box, section, row = (next(iter(kind.get(names.key(id), [])), None) for kind in kinds)
+    roadmap = Roadmap(text)
+    old = source.document
+    key = names.key(id)
+    section_at, section_lines = _section(roadmap, id, "", "")
     insertions: list[Insertion] = []
-    if box:
+    if boxes := source.boxes.get(key):
         # With no list to join, it goes beside its section.
-        at, usual = _box(roadmap, id, "") or (_section(roadmap, id, "", "")[0], ["", ""])
-        insertions.append((at, usual[:-1] + [old.lines[n] for n in _box_lines(old, box)]))
-    if section:
-        at, usual = _section(roadmap, id, "", "")
-        lead = usual[: next(n for n, line in enumerate(usual) if "# Phase " in line)]
-        insertions.append((at, lead + old.lines[section.line : _end_of(old, section.body)]))
-    if row and (planning := _row(roadmap, id, "")):
-        insertions.append((planning[0], [old.lines[row.line]]))
+        box_at, box_lines = _box(roadmap, id, "") or (section_at, ["", ""])
+        copied = [old.lines[n] for n in _box_lines(old, boxes[0])]
+        insertions.append((box_at, box_lines[:-1] + copied))
+    if sections := source.sections.get(key):
+        heading = next(n for n, line in enumerate(section_lines) if "# Phase " in line)
+        copied = old.lines[sections[0].line : _end_of(old, sections[0].body)]
+        insertions.append((section_at, section_lines[:heading] + copied))
+    if (rows := source.rows.get(key)) and (new_row := _row(roadmap, id, "")):
+        row_at, _ = new_row
+        insertions.append((row_at, [old.lines[rows[0].line]]))
     _insert(roadmap, insertions)
     return roadmap.document.text()
 
@@ -97,19 +101,16 @@ def _next_number(taken: Iterable[str], after: Phase | None) -> str:
 def _before(mentions: dict[str, list[Mention]], number: str) -> Mention | None:
     """The current mention that the new phase follows."""
     every = (mention for found in mentions.values() for mention in found if not mention.in_history)
-    earlier = (m for m in every if names.order(m.id) < names.order(number))
+    earlier = (mention for mention in every if names.order(mention.id) < names.order(number))
     return max(earlier, key=lambda mention: (names.order(mention.id), mention.line), default=None)
 
 
 def _end_of(document: Document, body: range) -> int:
     """Just after its last line of content. What follows a rule or a closing tag is not its own."""
-    lines = document.lines
-    stop = next(
-        (n for n in body if lines[n].lstrip().startswith(("<details", "</details", "---"))),
-        body.stop,
-    )
-    filled = (n for n in reversed(range(body.start, stop)) if lines[n].strip())
-    return next(filled, body.start - 1) + 1
+    for number in body:
+        if document.lines[number].lstrip().startswith(("<details", "</details", "---")):
+            return document.end_of_text(range(body.start, number))
+    return document.end_of_text(body)
 
 
 def _under(document: Document, title: str) -> range | None:
@@ -129,51 +130,83 @@ def _box(roadmap: Roadmap, number: str, title: str) -> Insertion | None:
     if previous := _before(roadmap.boxes, number):
         return _box_lines(roadmap.document, previous).stop, [line]
     body = _under(roadmap.document, "phases")
-    is_empty = body is not None and _end_of(roadmap.document, body) == body.start
-    return (body.start, ["", line]) if body is not None and is_empty else None
+    if body is not None and _end_of(roadmap.document, body) == body.start:
+        return body.start, ["", line]
+    return None
 
 
 def _section(roadmap: Roadmap, number: str, title: str, goal: str) -> Insertion:
-    document, previous = roadmap.document, _before(roadmap.sections, number)
+    document = roadmap.document
+    previous = _before(roadmap.sections, number)
     level = next((h.level for h in document.headings if previous and h.line == previous.line), 3)
+    depends = f"Phase {previous.id}" if previous else "Nothing"
     lines = [
-        *("", f"{'#' * level} Phase {number}: {title}", "", f"**Goal**: {goal}"),
-        f"**Depends on**: {f'Phase {previous.id}' if previous else 'Nothing'}",
-        *("**Requirements**: TBD", "**Plans**: TBD"),
+        "",
+        f"{'#' * level} Phase {number}: {title}",
+        "",
+        f"**Goal**: {goal}",
+        f"**Depends on**: {depends}",
+        "**Requirements**: TBD",
+        "**Plans**: TBD",
     ]
     if previous:
         return _end_of(document, previous.body), lines
-    details, progress = _under(document, "phase details"), _under(document, "progress")
+    details = _under(document, "phase details")
     if details is not None and not any(map(roadmap.in_history, details)):
         return _end_of(document, details), lines
     # After all that has shipped, so that it is not taken for history.
-    stop = len(document.lines) if progress is None else progress.start - 1
-    line = next((n + 1 for n in reversed(range(stop)) if document.lines[n].strip()), 0)
-    return line, ["", "## Next phases", *lines] if roadmap.in_history(line - 1) else lines
+    progress = document.section("progress")
+    line = document.end_of_text(range(progress.line if progress else len(document.lines)))
+    if roadmap.in_history(line - 1):
+        lines = ["", "## Next phases", *lines]
+    return line, lines
+
+
+def _empty_progress_table(document: Document) -> Table | None:
+    for table in document.tables:
+        if not table.rows and {"phase", "status"} <= set(document.columns(table)):
+            return table
+    return None
 
 
 def _row(roadmap: Roadmap, number: str, name: str) -> Insertion | None:
-    document, previous = roadmap.document, _before(roadmap.rows, number)
-
-    empty = (
-        t for t in document.tables if not t.rows and {"phase", "status"} <= set(document.columns(t))
-    )
-    table = previous.table if previous else next(empty, None)
+    document = roadmap.document
+    previous = _before(roadmap.rows, number)
+    table = previous.table if previous else _empty_progress_table(document)
     if table is None:
         return None
-    above = (
-        dict(zip(document.columns(table), document.cells(previous.line), strict=False))
-        if previous
-        else {}
-    )
+    columns = document.columns(table)
     values = {"phase": f"{number}. {name}", "status": "Not started", "name": name}
     # The milestone of a row that is complete may have shipped.
-    values["milestone"] = "-" if previous and previous.complete else above.get("milestone", "-")
-    cells = [
-        values.get(column, "0/0" if "plans" in column else "-")
-        for column in document.columns(table)
-    ]
-    return previous.line + 1 if previous else table.header + 2, [f"| {' | '.join(cells)} |"]
+    if previous and not previous.complete:
+        above = dict(zip(columns, document.cells(previous.line), strict=False))
+        values["milestone"] = above.get("milestone", "-")
+    cells = [values.get(column, "0/0" if "plans" in column else "-") for column in columns]
+    line = previous.line + 1 if previous else table.header + 2
+    return line, [f"| {' | '.join(cells)} |"]
+
+
+def _lines_of(roadmap: Roadmap, phase: Phase) -> set[int]:
+    """Its box, its row, and its section with the blank line above that."""
+    document = roadmap.document
+    section, box, row = roadmap.mentions_of(phase)
+    lines: set[int] = set()
+    if box:
+        lines.update(_box_lines(document, box))
+    if row:
+        lines.add(row.line)
+    if section:
+        lines.update(range(section.line, _end_of(document, section.body)))
+        if section.line > 0 and not document.lines[section.line - 1].strip():
+            lines.add(section.line - 1)
+    return lines
+
+
+def _first_dependency(roadmap: Roadmap, phase: Phase) -> str:
+    section, _, _ = roadmap.mentions_of(phase)
+    found = next(roadmap.document.matches(DEPENDS, section.body), None) if section else None
+    named = re.search(rf"(?i)\bPhase\s+{names.NUMBER}", found[1]["value"]) if found else None
+    return named[0] if named else "Nothing"
 
 
 def remove_phase(files: Files, root: str, phase: Phase) -> Patch:
@@ -181,23 +214,17 @@ def remove_phase(files: Files, root: str, phase: Phase) -> Patch:
     path = find(files, root, "ROADMAP.md")
     roadmap = Roadmap(read_text(files, path) or "")
     document = roadmap.document
-    section, box, row = roadmap.mentions_of(phase)
-    doomed = {*(_box_lines(document, box) if box else ()), *([row.line] if row else ())}
-    needed = "Nothing"
-    if section:
-        start = section.line - (section.line > 0 and not document.lines[section.line - 1].strip())
-        doomed.update(range(start, _end_of(document, section.body)))
-        needed = next((m["value"] for _, m in document.matches(DEPENDS, section.body)), needed)
+    removed = _lines_of(roadmap, phase)
     token = re.compile(rf"(?i)\bPhase\s+0*{re.escape(names.key(phase.id))}(?![\w-]|\.\d)")
-    inherited = next(iter(re.findall(rf"(?i)\bPhase\s+{names.NUMBER}", needed)), "Nothing")
+    inherited = _first_dependency(roadmap, phase)
     for number, match in document.matches(DEPENDS):
-        if number in doomed or roadmap.in_history(number) or not token.search(match["value"]):
+        if number in removed or roadmap.in_history(number) or not token.search(match["value"]):
             continue
         if token.fullmatch(match["value"]):
             document.replace(number, match, "value", inherited)
         else:
             patch.notes.append(f"{path} still says: {document.lines[number].strip()}")
-    if path and doomed:
-        document.delete(doomed)
+    if path and removed:
+        document.delete(removed)
         patch.files[path] = encode(document.text())
     return patch

@@ -53,11 +53,11 @@ def load_plans(
 def _pair_summaries(plan_ids: dict[str, str], summary_ids: dict[str, str]) -> dict[str, str]:
     """By name first, then by id, since a summary's slug often differs from its plan's."""
     unclaimed = {path.lower(): path for path in summary_ids}
-    paired = {
-        plan: unclaimed.pop(name)
-        for plan in plan_ids
-        if (name := names.summary_beside(plan).lower()) in unclaimed
-    }
+    paired = {}
+    for plan in plan_ids:
+        name = names.summary_beside(plan).lower()
+        if name in unclaimed:
+            paired[plan] = unclaimed.pop(name)
     by_id = {names.key(summary_ids[path]): path for path in unclaimed.values()}
     uses = Counter(map(names.key, plan_ids.values()))
     for plan, id in plan_ids.items():

@@ -10,11 +10,21 @@ from gsd_git.errors import GsdError
 from gsd_git.storage import replace_file
 
 _SHARED = "active-workstream"
-# In upstream's order, so that both programs take a terminal or an agent's session for the same.
+# In upstream's order, so that both programs identify a session by the same variable.
 _SESSION_VARIABLES = (
-    *("GSD_SESSION_KEY", "CODEX_THREAD_ID", "CLAUDE_SESSION_ID", "CLAUDE_CODE_SESSION_ID"),
-    *("CLAUDE_CODE_SSE_PORT", "OPENCODE_SESSION_ID", "GEMINI_SESSION_ID", "CURSOR_SESSION_ID"),
-    *("WINDSURF_SESSION_ID", "TERM_SESSION_ID", "WT_SESSION", "TMUX_PANE", "ZELLIJ_SESSION_NAME"),
+    "GSD_SESSION_KEY",
+    "CODEX_THREAD_ID",
+    "CLAUDE_SESSION_ID",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "OPENCODE_SESSION_ID",
+    "GEMINI_SESSION_ID",
+    "CURSOR_SESSION_ID",
+    "WINDSURF_SESSION_ID",
+    "TERM_SESSION_ID",
+    "WT_SESSION",
+    "TMUX_PANE",
+    "ZELLIJ_SESSION_NAME",
 )
 
 
@@ -86,7 +96,9 @@ def write(base: Path, name: str) -> bool:
 
 def clear(base: Path, only: str | None = None) -> None:
     """This terminal's pointer and the shared one; with `only`, just those that name it."""
-    for file in filter(None, (_own_pointer(base), base / _SHARED)):
+    for file in (_own_pointer(base), base / _SHARED):
+        if file is None:
+            continue
         with suppress(FileNotFoundError):
             if only in (None, file.read_text(encoding="utf-8-sig", errors="replace").strip()):
                 file.unlink()

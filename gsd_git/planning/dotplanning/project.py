@@ -54,7 +54,9 @@ class Loader:
         phases.sort(key=lambda phase: (names.order(phase.id), phase.folder or ""))
 
         resolver = Resolver(phases, [*self._history, *self.archived_phases()])
-        resolved = (replace(p, plans=tuple(map(resolver.resolve, p.plans))) for p in phases)
+        resolved = [
+            replace(phase, plans=tuple(map(resolver.resolve, phase.plans))) for phase in phases
+        ]
         return Project(tuple(resolved), tuple(self._problems))
 
     def _parse_folder(self, name: str, paths: list[str]) -> names.PhaseName | None:
@@ -64,8 +66,10 @@ class Loader:
 
     def _phases_on_disk(self) -> Iterator[Phase]:
         parent = find(self._files, self._planning.root, "phases")
-        for name, is_folder in sorted(self._files.names(parent).items()) if parent else ():
-            if not parent or not is_folder:
+        if parent is None:
+            return
+        for name, is_folder in sorted(self._files.names(parent).items()):
+            if not is_folder:
                 continue
             folder = join(parent, name)
             paths = plans.phase_files(self._files, folder)
@@ -128,9 +132,10 @@ class Loader:
         pending = [(join(root, kind), 1) for root in roots for kind in kinds]
         while pending:
             parent, depth = pending.pop()
-            folders = (name for name, is_dir in self._files.names(parent).items() if is_dir)
-            # Another workstream's archive has ids of its own.
-            for name in (name for name in folders if not name.startswith("ws-")):
+            for name, is_folder in self._files.names(parent).items():
+                # Another workstream's archive has ids of its own.
+                if not is_folder or name.startswith("ws-"):
+                    continue
                 folder = join(parent, name)
                 paths = plans.phase_files(self._files, folder)
                 parsed = None if name.endswith("-phases") else self._parse_folder(name, paths)

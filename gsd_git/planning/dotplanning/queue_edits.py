@@ -15,10 +15,7 @@ from gsd_git.planning.dotplanning.milestone_queue import (
     own_phases,
     waiting,
 )
-from gsd_git.planning.dotplanning.milestones import (
-    ITS_FILES,
-    roadmap_without,
-)
+from gsd_git.planning.dotplanning.milestones import ITS_FILES, roadmap_without
 from gsd_git.planning.dotplanning.phase_edits import copy_phase
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
@@ -31,14 +28,16 @@ from gsd_git.wording import as_markdown, slugify
 
 def phase_ids(files: Files, root: str) -> Iterator[str]:
     """Parked phases keep their numbers."""
-    for folder in (each.folder for each in waiting(files, root) if each.folder):
+    for milestone in waiting(files, root):
+        folder = milestone.folder or ""
         yield from Roadmap(read_text(files, join(folder, "ROADMAP.md")) or "").keys
         parsed = map(names.parse_phase_folder, files.names(join(folder, "phases")))
         yield from (name.id for name in parsed if name)
 
 
 def _new_id(files: Files, root: str, name: str) -> str:
-    first, taken = slugify(name).lower() or "milestone", files.names(join(root, "queue"))
+    first = slugify(name).lower() or "milestone"
+    taken = files.names(join(root, "queue"))
     choices = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
     return next(id for id in choices if id not in taken)
 
@@ -55,12 +54,15 @@ def add(files: Files, planning: PlanningRoot, project: Project, brief: str) -> t
 
 def _clear(files: Files, root: str, project: Project, folder: str | None) -> Patch:
     """Takes the active milestone out, to that folder or to nowhere."""
-    phases, patch = own_phases(project), Patch(takes_out_text=folder is None)
-    for source in filter(None, (phase.folder for phase in phases)):
-        patch.moves[source] = folder and join(folder, "phases", source.rpartition("/")[2])
+    phases = own_phases(project)
+    patch = Patch(takes_out_text=folder is None)
+    for phase in phases:
+        if phase.folder:
+            name = phase.folder.rpartition("/")[2]
+            patch.moves[phase.folder] = join(folder, "phases", name) if folder else None
     for entry in ITS_FILES:
         if path := find(files, root, entry):
-            patch.moves[path] = folder and join(folder, entry)
+            patch.moves[path] = join(folder, entry) if folder else None
     if roadmap := find(files, root, "ROADMAP.md"):
         patch.files[roadmap] = roadmap_without(files, root, roadmap, phases)
         if folder:
@@ -78,7 +80,8 @@ def park(
 ) -> Patch:
     if milestone.folder:
         return Patch({join(milestone.folder, PARKED): encode(marker)})
-    root, name = planning.root, milestone.name or milestone.id
+    root = planning.root
+    name = milestone.name or milestone.id
     folder = join(root, "queue", _new_id(files, root, milestone.name or name.replace(".", "-")))
     patch = _clear(files, root, project, folder)
     patch.files[join(folder, PARKED)] = encode(marker)
@@ -91,11 +94,9 @@ def park(
 def unpark(files: Files, planning: PlanningRoot, project: Project, milestone: Milestone) -> Patch:
     marker = find(files, milestone.folder or "", PARKED) or ""
     patch = Patch(moves={marker: None})
-    return (
-        patch
-        if is_busy(files, planning, project)
-        else _start(files, planning.root, milestone, patch)
-    )
+    if is_busy(files, planning, project):
+        return patch
+    return _start(files, planning.root, milestone, patch)
 
 
 def discard(files: Files, planning: PlanningRoot, project: Project, milestone: Milestone) -> Patch:
@@ -105,7 +106,7 @@ def discard(files: Files, planning: PlanningRoot, project: Project, milestone: M
 
 
 def with_next_started(files: Files, root: str, patch: Patch) -> Patch:
-    """`patch` makes room for it."""
+    """`patch`, which takes the active milestone out, and the start of the next queued one."""
     following = next((each for each in waiting(files, root) if each.status == "queued"), None)
     return _start(files, root, following, patch) if following else patch
 
@@ -115,24 +116,34 @@ def _start(files: Files, root: str, milestone: Milestone, patch: Patch) -> Patch
     for entry in ITS_FILES:
         if path := find(files, folder, entry):
             if (there := find(files, root, entry)) and there not in patch.moves:
-                patch.moves[there], patch.takes_out_text = None, True
+                patch.moves[there] = None
+                patch.takes_out_text = True
             patch.moves[path] = join(root, entry)
     phases = path_of(files, root, "phases")
     for name in files.names(join(folder, "phases")):
         patch.moves[join(folder, "phases", name)] = join(phases, name)
-    if parked := find(files, folder, "ROADMAP.md"):
-        path = path_of(files, root, "ROADMAP.md")
-        text = patch.files[path].decode(errors="surrogateescape") if path in patch.files else None
-        text = text or read_text(files, path) or ROADMAP
-        source = Roadmap(read_text(files, parked) or "")
-        for mention in sorted(source.listed(), key=lambda mention: names.order(mention.id)):
-            text = copy_phase(text, source, mention.id)
-        patch.files[path], patch.moves[parked] = encode(text), None
+    if saved := find(files, folder, "ROADMAP.md"):
+        _restore_roadmap(files, root, saved, patch)
     if (saved := find(files, folder, "STATE.md")) and (state := find(files, root, "STATE.md")):
-        before, now = (read_text(files, path) or "" for path in (saved, state))
-        is_untouched = set_fields(before, BETWEEN_MILESTONES) == set_fields(now, BETWEEN_MILESTONES)
-        patch.files[state] = encode(
-            before if is_untouched else set_fields(now, position_in(before))
-        )
+        text = _restored_state(read_text(files, saved) or "", read_text(files, state) or "")
+        patch.files[state] = encode(text)
         patch.moves[saved] = None
     return patch
+
+
+def _restore_roadmap(files: Files, root: str, saved: str, patch: Patch) -> None:
+    path = path_of(files, root, "ROADMAP.md")
+    patched = patch.files.get(path, b"").decode(errors="surrogateescape")
+    text = patched or read_text(files, path) or ROADMAP
+    source = Roadmap(read_text(files, saved) or "")
+    for mention in sorted(source.listed(), key=lambda mention: names.order(mention.id)):
+        text = copy_phase(text, source, mention.id)
+    patch.files[path] = encode(text)
+    patch.moves[saved] = None
+
+
+def _restored_state(saved: str, current: str) -> str:
+    """The saved text if only the position has changed since, or else just the saved position."""
+    if set_fields(saved, BETWEEN_MILESTONES) == set_fields(current, BETWEEN_MILESTONES):
+        return saved
+    return set_fields(current, position_in(saved))

@@ -64,7 +64,10 @@ class Roadmap:
         return lines
 
     def _read_sections(self) -> None:
-        found = [(h, match) for h in self.document.headings if (match := _HEADING.match(h.text))]
+        headings = self.document.headings
+        found = [
+            (heading, match) for heading in headings if (match := _HEADING.match(heading.text))
+        ]
         next_lines = [heading.line for heading, _ in found[1:]] + [len(self.document.lines)]
         for (heading, match), next_phase in zip(found, next_lines, strict=False):
             body = range(heading.line + 1, min(heading.end, next_phase))
@@ -117,8 +120,8 @@ class Roadmap:
         return section, pick(self.boxes, phase.id, known_as), pick(self.rows, phase.id, known_as)
 
     def title_of(self, phase: Phase) -> str:
-        names_given = (mention.name for mention in self.mentions_of(phase) if mention)
-        name = next(filter(None, names_given), phase.name)
+        given = [mention.name for mention in self.mentions_of(phase) if mention and mention.name]
+        name = given[0] if given else phase.name
         return from_markdown(re.sub(r" \([\d/]+ plans?\)$", "", name))
 
     def ticket(self, section: Mention) -> str | None:

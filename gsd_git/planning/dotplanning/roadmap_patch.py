@@ -44,17 +44,17 @@ def patch_roadmap(text: str, phase: Phase, *, reopened: bool = False) -> tuple[s
 
 def complete_phase(text: str, phase: Phase, today: date) -> str:
     roadmap = Roadmap(text)
-    document, (_, box, row) = roadmap.document, roadmap.mentions_of(phase)
+    document = roadmap.document
+    _, box, row = roadmap.mentions_of(phase)
     if box and not box.complete:
         ticked = document.lines[box.line].replace("[ ]", "[x]", 1)
         document.lines[box.line] = f"{ticked.rstrip()} (completed {today})"
     if row and row.table and not row.complete:
         _update_row(document, phase, row, ticked=True)
         header = document.columns(row.table)
-        for column in (
-            n for n in range(len(document.cells(row.line))) if _is_date_column(header, n)
-        ):
-            document.set_cell(row.table, row.line, column, str(today))
+        for column in range(len(document.cells(row.line))):
+            if _is_date_column(header, column):
+                document.set_cell(row.table, row.line, column, str(today))
     return document.text()
 
 
@@ -81,8 +81,12 @@ def _reopen(document: Document, box: Mention | None, row: Mention | None) -> Non
 
 
 def set_boxes(roadmap: Roadmap, phase: Phase, *, untick: bool) -> list[str]:
-    """In the phase's section, or on current lines in no namesake's. Says what was wrong."""
-    section, wrong = pick(roadmap.sections, phase.id, [phase.name]), []
+    """Tick the boxes of its finished plans, and say which boxes were wrong.
+
+    Boxes in the roadmap's history, or under another phase with the same number, are left alone.
+    """
+    section = pick(roadmap.sections, phase.id, [phase.name])
+    wrong = []
     index = Index([phase])
     namesakes = [other.body for other in roadmap.sections.get(names.key(phase.id), [])]
     for number, match in roadmap.document.matches(_PLAN_BOX):
@@ -90,7 +94,8 @@ def set_boxes(roadmap: Roadmap, phase: Phase, *, untick: bool) -> list[str]:
         if elsewhere and not (section and number in section.body):
             continue
         found = index.plans(match["name"].rstrip(".-"))
-        is_ticked, progress = match["tick"] != " ", {plan.progress for plan in found}
+        is_ticked = match["tick"] != " "
+        progress = {plan.progress for plan in found}
         if progress == {Progress.DONE} and not is_ticked:
             roadmap.document.replace(number, match, "tick", "x")
             wrong.append(f"{found[0].id} has a summary, but its box is not ticked")
@@ -102,10 +107,10 @@ def set_boxes(roadmap: Roadmap, phase: Phase, *, untick: bool) -> list[str]:
 
 def _count_plans(document: Document, phase: Phase, section: Mention) -> None:
     done, total = phase.counts
-    for number, match in document.matches(_PLAN_COUNT, section.body):
+    if found := next(document.matches(_PLAN_COUNT, section.body), None):
+        number, match = found
         value = f"{done}/{total} plans{match['verb'] or ' executed'}"
         document.replace(number, match, "value", value)
-        return
 
 
 def _update_row(document: Document, phase: Phase, row: Mention, ticked: bool) -> bool:
@@ -122,7 +127,8 @@ def _update_row(document: Document, phase: Phase, row: Mention, ticked: bool) ->
         return alike[0] if alike[0] != header.index("phase") and alike[0] < named else named
 
     done, total = phase.counts
-    count, status = column("plans", _RATIO_CELL), column("status", _STATUS_CELL)
+    count = column("plans", _RATIO_CELL)
+    status = column("status", _STATUS_CELL)
     if count is not None and not cells[count].isdigit():
         document.set_cell(row.table, row.line, count, f"{done}/{total}")
     if status is not None:

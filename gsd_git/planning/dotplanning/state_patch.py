@@ -45,7 +45,8 @@ class Totals:
             and not phase.backlog
             and names.order(phase.id)[:2] != ("", 0)
         ]
-        done, total = (sum(phase.counts[side] for phase in phases) for side in (0, 1))
+        done = sum(phase.counts[0] for phase in phases)
+        total = sum(phase.counts[1] for phase in phases)
         complete = [
             phase
             for phase in phases
@@ -69,27 +70,83 @@ class Activity:
     stopped_at: str
     when: datetime
 
+    @property
+    def day(self) -> str:
+        return self.when.date().isoformat()
 
-_ABOUT_ACTIVITY = re.compile(r"(?i)last[ _]|stopped[ _]at")
+    @property
+    def stamp(self) -> str:
+        return self.when.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def dated(self, old: str) -> str:
+        """Only the day, if that is all that `old` has."""
+        return self.day if re.fullmatch(r"[\d-]{10}", old) else f"{self.day} — {self.what}"
 
 
 def is_behind(text: str, project: Project, phase: Phase) -> str | None:
     """How the position that it states differs from `phase`, which has unfinished plans."""
     document = Document(text)
     front = Frontmatter(document, "STATE.md")
-    stated = _PHASE_NUMBER.match("".join(_values(document, front, "Current Phase")))
-    if stated and names.key(stated[2]) != names.key(phase.id):
+    stated = _PHASE_NUMBER.match(_stated_phase(document, front))
+    if stated is None:
+        return None
+    if names.key(stated[2]) != names.key(phase.id):
+        named = [other for other in project.phases if names.key(other.id) == names.key(stated[2])]
+        earlier = [other for other in named if names.order(other.id) < names.order(phase.id)]
         # An earlier phase may still be waiting for its verification.
-        named = (p for p in project.phases if names.key(p.id) == names.key(stated[2]))
-        if not any(
-            p.status != "complete" and names.order(p.id) < names.order(phase.id) for p in named
-        ):
+        if all(other.status == "complete" for other in earlier):
             return f"it is at phase {stated[2]}, but the next plans to run are in phase {phase.id}"
-    elif stated and (plan := _find_field(document, front, "Plan")):
-        counts, (done, total) = re.match(r"(\d{1,6}) of (\d{1,6})", plan[1]["value"]), phase.counts
+    elif plan := _find_field(document, front, "Plan"):
+        counts = re.match(r"(\d{1,6}) of (\d{1,6})", plan[1]["value"])
+        done, total = phase.counts
         if counts and (int(counts[2]) != total or int(counts[1]) not in (done, done + 1)):
             return f"it is at plan {counts[0]}, but {done} of {total} have summaries"
     return None
+
+
+class _Position:
+    """A phase and its next plan, worded like the values that they replace."""
+
+    def __init__(self, phase: Phase, name: str) -> None:
+        self.id = phase.id
+        self.number = names.key(phase.id) if phase.id.isdigit() else phase.id
+        self.name = name
+        self.done, self.total = phase.counts
+
+    @property
+    def status(self) -> str:
+        if self.done == self.total:
+            return "Phase complete — ready for verification"
+        return f"Executing Phase {self.id}" if self.done else "Ready to execute"
+
+    def is_named_by(self, value: str) -> bool:
+        match = _PHASE_NUMBER.match(value)
+        if match and names.key(match[2]) == names.key(self.id):
+            return True
+        return names.key(value).startswith(names.key(self.id) + "-")
+
+    def phase(self, old: str) -> str:
+        if self.is_named_by(old):
+            return old
+        match = _PHASE_NUMBER.match(old)
+        if match is None:
+            return f"{self.number} — {self.name}"
+        if match[3]:
+            return f"{self.number} of {match[3]} ({self.name})"
+        if match.end() == len(old):
+            return self.id
+        return f"{match[1] or ''}{self.number} — {self.name}"
+
+    def plan(self, old: str) -> str:
+        current = min(self.done + 1, self.total)
+        if old.isdigit():
+            return str(current)
+        suffix = " in current phase" if " in current phase" in old else ""
+        return f"{current} of {self.total}{suffix}"
+
+    def focus(self, old: str) -> str:
+        names_other_phase = old.lower().startswith("phase ") and not self.is_named_by(old)
+        return f"Phase {self.number} — {self.name}" if names_other_phase else old
 
 
 def patch_state(
@@ -99,98 +156,81 @@ def patch_state(
     document = Document(text)
     front = Frontmatter(document, "STATE.md")
     totals = Totals.of(project, phase)
-    done, total = phase.counts
-    current_plan = min(done + 1, total)
-    now = last.when if last else datetime.now(UTC)
-    today = now.date().isoformat()
-    stamp = now.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    activity, stopped_at = (last.what, last.stopped_at) if last else ("", "")
-    status = f"Executing Phase {phase.id}" if done else "Ready to execute"
-    if done == total:
-        status = "Phase complete — ready for verification"
-    number = names.key(phase.id) if phase.id.isdigit() else phase.id
-
-    def is_this_phase(value: str) -> bool:
-        match = _PHASE_NUMBER.match(value)
-        return bool(match and names.key(match[2]) == names.key(phase.id)) or (
-            names.key(value).startswith(names.key(phase.id) + "-")
-        )
-
-    def position(old: str) -> str:
-        match = _PHASE_NUMBER.match(old)
-        if is_this_phase(old):
-            return old
-        if match and match[3]:
-            return f"{number} of {match[3]} ({name})"
-        if match and match.end() == len(old):
-            return phase.id
-        return f"{match[1] or '' if match else ''}{number} — {name}"
-
-    def plan_position(old: str) -> str:
-        if old.isdigit():
-            return str(current_plan)
-        suffix = " in current phase" if " in current phase" in old else ""
-        return f"{current_plan} of {total}{suffix}"
-
-    def focus(old: str) -> str:
-        names_other_phase = old.lower().startswith("phase ") and not is_this_phase(old)
-        return f"Phase {number} — {name}" if names_other_phase else old
-
-    def dated(old: str) -> str:
-        return today if re.fullmatch(r"[\d-]{10}", old) else f"{today} — {activity}"
-
-    moved = not any(is_this_phase(value) for value in _values(document, front, "Current Phase"))
-    body: dict[str, Rewrite] = {
-        "Phase": position,
-        "Current Phase": position,
-        "Current Phase Name": lambda old: name if moved else old,
-        "Plan": plan_position,
-        "Current Plan": plan_position,
-        "Total Plans in Phase": lambda _: str(total),
-        "Status": lambda _: status,
-        "Last activity": dated,
-        "Last Activity Description": lambda _: activity,
-        "Progress": lambda old: _progress(old, totals),
-        "Current focus": focus,
-        "Last session": lambda old: stamp if re.match(r"[\d-]{10}T", old) else today,
-        "Stopped at": lambda _: stopped_at,
-    }
-    found = [
-        _set_field(document, front, label, rewrite)
-        for label, rewrite in body.items()
-        if last or not _ABOUT_ACTIVITY.match(label)
-    ]
-
-    moved = not is_this_phase(one_line_value(document, front.lines_of("current_phase")) or "")
-    head: dict[str, Rewrite] = {
-        "current_phase": lambda old: number if moved else old,
-        "current_phase_name": lambda old: name if moved else old,
-        "current_plan": plan_position,
-        "status": lambda _: "verifying" if done == total else "executing",
-        "stopped_at": lambda _: stopped_at,
-        "last_updated": lambda _: stamp,
-        "last_activity": dated,
-        "last_activity_desc": lambda _: activity,
-    }
-    for key, rewrite in head.items():
-        if last or not _ABOUT_ACTIVITY.match(key):
-            found.append(rewrite_value(document, front.lines_of(key), rewrite))
+    position = _Position(phase, name)
+    in_body = _patch_body(document, front, position, totals, last)
+    in_frontmatter = _patch_frontmatter(document, front, position, last)
     for key, count in {**vars(totals), "percent": totals.percent}.items():
         rewrite_count(document, front.lines_of("progress"), key, count)
-    return document.text(), [] if any(found) else [
-        "it has no position fields, so it was left alone"
-    ]
+    if in_body or in_frontmatter:
+        return document.text(), []
+    return document.text(), ["it has no position fields, so it was left alone"]
+
+
+def _patch_body(
+    document: Document,
+    front: Frontmatter,
+    position: _Position,
+    totals: Totals,
+    last: Activity | None,
+) -> bool:
+    """False if it has none of the fields."""
+    moved = not position.is_named_by(_stated_phase(document, front))
+    rewrites: dict[str, Rewrite] = {
+        "Phase": position.phase,
+        "Current Phase": position.phase,
+        "Current Phase Name": lambda old: position.name if moved else old,
+        "Plan": position.plan,
+        "Current Plan": position.plan,
+        "Total Plans in Phase": lambda _: str(position.total),
+        "Status": lambda _: position.status,
+        "Progress": lambda old: _progress(old, totals),
+        "Current focus": position.focus,
+    }
+    if last:
+        rewrites |= {
+            "Last activity": last.dated,
+            "Last Activity Description": lambda _: last.what,
+            "Last session": lambda old: last.stamp if re.match(r"[\d-]{10}T", old) else last.day,
+            "Stopped at": lambda _: last.stopped_at,
+        }
+    found = [_set_field(document, front, label, rewrite) for label, rewrite in rewrites.items()]
+    return any(found)
+
+
+def _patch_frontmatter(
+    document: Document, front: Frontmatter, position: _Position, last: Activity | None
+) -> bool:
+    """False if it has none of the keys."""
+    stated = one_line_value(document, front.lines_of("current_phase"))
+    moved = not position.is_named_by(stated or "")
+    rewrites: dict[str, Rewrite] = {
+        "current_phase": lambda old: position.number if moved else old,
+        "current_phase_name": lambda old: position.name if moved else old,
+        "current_plan": position.plan,
+        "status": lambda _: "verifying" if position.done == position.total else "executing",
+    }
+    if last:
+        rewrites |= {
+            "stopped_at": lambda _: last.stopped_at,
+            "last_updated": lambda _: last.stamp,
+            "last_activity": last.dated,
+            "last_activity_desc": lambda _: last.what,
+        }
+    found = [rewrite_value(document, front.lines_of(key), rewrites[key]) for key in rewrites]
+    return any(found)
 
 
 def position_in(text: str) -> dict[str, str]:
     """In the form that `set_fields` takes."""
     document = Document(text)
     front = Frontmatter(document, "STATE.md")
-    names_for = (
-        (label, name) for label in BETWEEN_MILESTONES for name in (label, f"Current {label}")
-    )
-    found = ((label, _find_field(document, front, name)) for label, name in names_for)
-    return {label: field[1]["value"] for label, field in found if field and field[1]["value"]}
+    values = {}
+    for label in BETWEEN_MILESTONES:
+        for name in (label, f"Current {label}"):
+            found = _find_field(document, front, name)
+            if found and found[1]["value"]:
+                values[label] = found[1]["value"]
+    return values
 
 
 def set_fields(text: str, values: Mapping[str, str]) -> str:
@@ -198,27 +238,34 @@ def set_fields(text: str, values: Mapping[str, str]) -> str:
     document = Document(text)
     front = Frontmatter(document, "STATE.md")
     for label, value in values.items():
-        rewrite: Rewrite = partial(_fitting, label, value)
+        rewrite = partial(_phase_like, value) if label == "Phase" else _always(value)
         for name in (label, f"Current {label}"):
             _set_field(document, front, name, rewrite)
-        key = label.lower().replace(" ", "_")
-        if label.startswith(("Phase", "Plan")):
-            short = value.split()[0] if " " not in label and value[:1].isdigit() else value
-            rewrite_value(document, front.lines_of(f"current_{key}"), partial(_fitting, "", short))
-        else:
-            word = next((word for sign, word in _STATUS_WORDS.items() if sign in value), value)
-            rewrite_value(document, front.lines_of(key), partial(_fitting, "", word))
+        key, short = _as_key(label, value)
+        rewrite_value(document, front.lines_of(key), _always(short))
     return document.text()
 
 
-def _fitting(label: str, value: str, old: str) -> str:
+def _always(value: str) -> Rewrite:
+    return lambda _: value
+
+
+def _as_key(label: str, value: str) -> tuple[str, str]:
+    """The frontmatter's key for a field, and its value there, which is only a number or a word."""
+    key = label.lower().replace(" ", "_")
+    if label.startswith(("Phase", "Plan")):
+        is_numbered = " " not in label and value[:1].isdigit()
+        return f"current_{key}", value.split()[0] if is_numbered else value
+    return key, next((word for sign, word in _STATUS_WORDS.items() if sign in value), value)
+
+
+def _phase_like(value: str, old: str) -> str:
     """Keeps the form `2 of 5 (Export)` where a file has it."""
-    before, after = _PHASE_NUMBER.match(old), re.match(r"(\S+) — (.*)", value)
-    return (
-        f"{after[1]} of {before[3]} ({after[2]})"
-        if label == "Phase" and before and before[3] and after
-        else value
-    )
+    before = _PHASE_NUMBER.match(old)
+    after = re.match(r"(\S+) — (.*)", value)
+    if before and before[3] and after:
+        return f"{after[1]} of {before[3]} ({after[2]})"
+    return value
 
 
 def _progress(old: str, totals: Totals) -> str:
@@ -257,16 +304,18 @@ def _find_field(
         for form in forms:
             if found := next(document.matches(form, section), None):
                 return found
-    for heading in (heading for heading in headings if heading.text.lower() == label.lower()):
-        filled = list(document.matches(re.compile(r"(?P<value>\S.*\S|\S)"), heading.body))
-        if len(filled) == 1 and label.startswith("Current P"):
-            return filled[0]
+    # The phase or plan may also be the only line under a heading of its own.
+    for heading in headings:
+        if label.startswith("Current P") and heading.text.lower() == label.lower():
+            filled = list(document.matches(re.compile(r"(?P<value>\S.*\S|\S)"), heading.body))
+            if len(filled) == 1:
+                return filled[0]
     return None
 
 
-def _values(document: Document, front: Frontmatter, label: str) -> list[str]:
-    found = _find_field(document, front, label) or _find_field(document, front, "Phase")
-    return [found[1]["value"]] if found else []
+def _stated_phase(document: Document, front: Frontmatter) -> str:
+    found = _find_field(document, front, "Current Phase") or _find_field(document, front, "Phase")
+    return found[1]["value"] if found else ""
 
 
 def _set_field(document: Document, front: Frontmatter, label: str, rewrite: Rewrite) -> bool:

@@ -16,8 +16,8 @@ from gsd_git.planning.tickets import TICKET_LINE
 def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: str) -> Patch:
     """A CONTEXT file is never made for it: upstream would take the phase as discussed."""
     in_folder = plans.phase_files(files, phase.folder) if phase.folder else []
-    name = next((path for path in in_folder if names.stem(path, "CONTEXT") is not None), None)
-    context_path = join(phase.folder or "", name) if name else None
+    contexts = [name for name in in_folder if names.stem(name, "CONTEXT") is not None]
+    context_path = join(phase.folder or "", contexts[0]) if contexts else None
     context = Document(read_text(files, context_path) or "")
     front = Frontmatter(context, context_path or "")
     roadmap_path = find(files, root, "ROADMAP.md")
@@ -29,7 +29,8 @@ def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: st
         path = context_path
         document = Document(stamped(context.text(), {config.ticket_field: ticket}))
     elif roadmap_path and section:
-        path, document = roadmap_path, roadmap.document
+        path = roadmap_path
+        document = roadmap.document
         if found := next(document.matches(TICKET_LINE, section.body), None):
             document.replace(*found, "value", ticket)
         else:
@@ -37,9 +38,8 @@ def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: st
             filled = (n for n in section.body if document.lines[n].strip())
             first = next(filled, section.line)
             opens_with_field = document.lines[first].startswith("**")
-            document.insert(
-                first if opens_with_field else section.line + 1, [f"**Ticket**: {ticket}"]
-            )
+            line = first if opens_with_field else section.line + 1
+            document.insert(line, [f"**Ticket**: {ticket}"])
     else:
         raise InputError(
             f"phase {phase.id} has no roadmap section or CONTEXT file to hold a ticket"

@@ -1,6 +1,6 @@
 """Keeping STATE.md, ROADMAP.md and REQUIREMENTS.md in step with the plans and summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from gsd_git.model import Phase, Plan, Progress, Project
@@ -46,54 +46,48 @@ def record(
 ) -> Patch:
     texts = _Texts(files, paths)
     phases = project.phases_of(plans)
-    for phase in phases if "roadmap.md" in texts.now else ():
-        texts.set(
-            "roadmap.md",
-            *roadmap_patch.patch_roadmap(texts.now["roadmap.md"], phase, reopened=reopened),
-        )
+    if "roadmap.md" in texts.now:
+        for phase in phases:
+            text, notes = roadmap_patch.patch_roadmap(
+                texts.now["roadmap.md"], phase, reopened=reopened
+            )
+            texts.set("roadmap.md", text, notes)
     if "state.md" in texts.now:
         ids = sorted(plan.id for plan in plans) if reopened else [plan.id for plan in plans]
-        verb, phase = "Undid" if reopened else "Completed", phases[-1]
+        verb = "Undid" if reopened else "Completed"
         activity = Activity(f"{verb} {listing(ids, 16)}", f"{verb} {ids[-1]}-PLAN.md", now)
-        texts.set(
-            "state.md",
-            *patch_state(texts.now["state.md"], project, phase, texts.name_of(phase), activity),
-        )
+        name = texts.name_of(phases[-1])
+        text, notes = patch_state(texts.now["state.md"], project, phases[-1], name, activity)
+        texts.set("state.md", text, notes)
     if "requirements.md" in texts.now:
-        cited = {id.lower() for plan in plans for id in plan.requirements}
-        unmet = {
-            id.lower() for plan in project.plans if not plan.finished for id in plan.requirements
-        }
-        done = (p for p in project.plans if p.progress is Progress.DONE)
-        ids_ = (
-            cited
-            if reopened
-            else (cited - unmet) & {id.lower() for p in done for id in p.requirements}
-        )
+        cited = _cited_by(plans)
+        if not reopened:
+            cited &= _cited_by(plan for plan in project.plans if plan.progress is Progress.DONE)
+            cited -= _cited_by(plan for plan in project.plans if not plan.finished)
+        text = texts.now["requirements.md"]
         texts.set(
-            "requirements.md",
-            roadmap_patch.patch_requirements(texts.now["requirements.md"], ids_, met=not reopened),
+            "requirements.md", roadmap_patch.patch_requirements(text, cited, met=not reopened)
         )
     return texts.patch()
+
+
+def _cited_by(plans: Iterable[Plan]) -> set[str]:
+    return {id.lower() for plan in plans for id in plan.requirements}
 
 
 def audit(files: Files, paths: Sequence[str], project: Project, current: Phase | None) -> Patch:
     texts = _Texts(files, paths)
     if "roadmap.md" in texts.now:
         roadmap = Roadmap(texts.now["roadmap.md"])
-        # A closed phase's boxes are its owner's record, even if its summaries are gone.
-        phases = (phase for phase in project.phases if phase.plans)
-        notes = [
-            note
-            for p in phases
-            for note in roadmap_patch.set_boxes(roadmap, p, untick=not p.closed_in_roadmap)
-        ]
+        notes = []
+        for phase in project.phases:
+            if phase.plans:
+                # A closed phase's boxes are its owner's record, even if its summaries are gone.
+                notes += roadmap_patch.set_boxes(roadmap, phase, untick=not phase.closed_in_roadmap)
         texts.set("roadmap.md", roadmap.document.text(), notes)
-    if (
-        current
-        and "state.md" in texts.now
-        and (cause := is_behind(texts.now["state.md"], project, current))
-    ):
-        text, _ = patch_state(texts.now["state.md"], project, current, texts.name_of(current), None)
-        texts.set("state.md", text, [cause])
+    if current and "state.md" in texts.now:
+        state = texts.now["state.md"]
+        if cause := is_behind(state, project, current):
+            text, _ = patch_state(state, project, current, texts.name_of(current), None)
+            texts.set("state.md", text, [cause])
     return texts.patch()

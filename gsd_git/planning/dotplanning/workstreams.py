@@ -27,13 +27,17 @@ def _folders(files: Files, parent: str) -> list[str]:
 
 def live(files: Files, base: str) -> list[Workstream]:
     parent = join(base, "workstreams")
-    return [Workstream(n, join(parent, n)) for n in _folders(files, parent) if n != "archive"]
+    names = _folders(files, parent)
+    return [Workstream(name, join(parent, name)) for name in names if name != "archive"]
 
 
 def archived(files: Files, base: str) -> list[Workstream]:
     """The latest first."""
-    milestones, other = join(base, "milestones"), join(base, "workstreams/archive")
-    matches = filter(None, map(_ARCHIVED.fullmatch, _folders(files, milestones)))
+    milestones = join(base, "milestones")
+    other = join(base, "workstreams/archive")
+    matches = [
+        match for name in _folders(files, milestones) if (match := _ARCHIVED.fullmatch(name))
+    ]
     dated = sorted(matches, key=lambda match: (match[2], int(match[3] or 0)), reverse=True)
     found = [Workstream(match[1], join(milestones, match[0]), True) for match in dated]
     return found + [Workstream(name, join(other, name), True) for name in _folders(files, other)]
@@ -72,28 +76,31 @@ def choose(files: DiskFiles, base: str, asked: str | None) -> tuple[Workstream |
 
 def _match(name: str, known: list[Workstream]) -> Workstream | None:
     """By name, a live one first; or an archive by the end of its path, if its name was reused."""
-    exact = (w for w in known if w.name == name or w.root.endswith("/" + name))
-    alike = [w for w in known if w.name.lower() == name.lower()]
-    return next(exact, alike[0] if len({w.name for w in alike}) == 1 else None)
+    for workstream in known:
+        if workstream.name == name or workstream.root.endswith("/" + name):
+            return workstream
+    alike = [workstream for workstream in known if workstream.name.lower() == name.lower()]
+    return alike[0] if len({workstream.name for workstream in alike}) == 1 else None
 
 
 def require_new_name(files: Files, base: str, name: str) -> None:
     if not _VALID.fullmatch(name) or name.lower() == "archive":
         better = slugify(name)
-        raise InputError(
-            f"{one_line(name, 60)!r} cannot name a workstream",
-            "Use ASCII letters, digits, `.`, `_` and `-`, starting with a letter or digit"
-            + (f", as in {better}." if _VALID.fullmatch(better) and better != name else "."),
-        )
-    for other in (w for w in live(files, base) if w.name.lower() == name.lower()):
-        raise InputError(f"workstream {other.name} exists already")
+        hint = "Use ASCII letters, digits, `.`, `_` and `-`, starting with a letter or digit"
+        if _VALID.fullmatch(better) and better != name:
+            hint += f", as in {better}"
+        raise InputError(f"{one_line(name, 60)!r} cannot name a workstream", f"{hint}.")
+    for other in live(files, base):
+        if other.name.lower() == name.lower():
+            raise InputError(f"workstream {other.name} exists already")
 
 
 def archive(files: Files, planning: PlanningRoot, today: date) -> Patch:
     base = planning.root.rpartition("/workstreams/")[0]
     taken = files.names(join(base, "milestones"))
-    first = f"ws-{planning.workstream}-{today}"
-    name = next(
-        n for n in (first, *(f"{first}-{i + 1}" for i in range(len(taken)))) if n not in taken
-    )
+    name = first = f"ws-{planning.workstream}-{today}"
+    number = 1
+    while name in taken:
+        name = f"{first}-{number}"
+        number += 1
     return Patch(moves={planning.root: join(base, "milestones", name)})
