@@ -42,6 +42,13 @@ def _is_closed(row: Row) -> bool:
     return row.get("status", "").lower() in _CLOSED
 
 
+def _closed_only_in(row: Row) -> str:
+    """For a row that the Markdown disagrees with."""
+    if _is_closed(row):
+        return "the database, but not in the Markdown"
+    return "the Markdown, but not in the database"
+
+
 def _in_sequence(rows: list[Row], pattern: str) -> list[Row]:
     wanted = (row for row in rows if re.fullmatch(pattern, row.get("id", "")))
     return sorted(
@@ -63,7 +70,8 @@ class Adopter:
         within = defaultdict(list)
         for row in (*tables["slices"], *tables["tasks"]):
             within[row.get("milestone_id"), row.get("slice_id")].append(row)
-        milestones, seen = _in_sequence(tables["milestones"], paths.MILESTONE), set()
+        milestones = _in_sequence(tables["milestones"], paths.MILESTONE)
+        seen = set()
         for milestone in milestones:
             id = milestone["id"]
             self._milestone(milestone)
@@ -76,20 +84,16 @@ class Adopter:
         self._order([row["id"] for row in milestones])
         self._requirements(tables["requirements"])
         self._memory(tables["decisions"], tables["memories"])
-        # Markdown has no place for some columns, and loses a difference of opinion.
-        rows = {
-            name: [
-                {k: v for k, v in row.items() if v and not k.startswith("full_")} for row in table
-            ]
-            for name, table in tables.items()
-        }
+        # The rows are kept too: Markdown has no place for some columns, and wins any disagreement.
+        rows = {name: [_without_documents(row) for row in table] for name, table in tables.items()}
         if any(rows.values()):
             self._write(join(self._root, "from-database/rows.json"), json_file.render(rows))
         return Patch(self._files.written, notes=self._notes)
 
     def _write(self, path: str, text: str, note: str | None = None) -> None:
         self._files.write(path, text)
-        self._notes += filter(None, [note])
+        if note:
+            self._notes.append(note)
 
     def _fill(self, path: str, text: str) -> None:
         if text and self._files.read(path) is None:
@@ -111,10 +115,12 @@ class Adopter:
             )
 
     def _milestone(self, row: Row) -> None:
-        id, title = row["id"], as_markdown(row.get("title", ""))
+        id = row["id"]
+        title = as_markdown(row.get("title", ""))
         folder = paths.milestone_folder(self._files, self._root, id)
         known = next((each for each in self._before.milestones if each.id == id), None)
-        heading, context = f"# {id}: {title}\n", folder.at("CONTEXT")
+        heading = f"# {id}: {title}\n"
+        context = folder.at("CONTEXT")
         criteria = "".join(f"- {line}\n" for line in _list(row, "success_criteria"))
         body = f"{heading}\n{row.get('vision', '')}\n\n{criteria}".rstrip() + "\n"
         if not known:
@@ -133,7 +139,8 @@ class Adopter:
 
     def _slice(self, milestone_id: str, row: Row) -> None:
         milestone = paths.milestone_folder(self._files, self._root, milestone_id)
-        id, name = row["id"], f"{milestone_id}/{row['id']}"
+        id = row["id"]
+        name = f"{milestone_id}/{id}"
         path, roadmap = roadmap_of(milestone)
         if key(id) not in roadmap.slices:
             last = next(reversed(roadmap.slices.values()), None)
@@ -149,12 +156,7 @@ class Adopter:
             roadmap = Roadmap(roadmap.document.text())
         entry = roadmap.slices[key(id)]
         if _is_closed(row) != roadmap.is_done(entry):
-            where = (
-                "database, but not in the Markdown"
-                if _is_closed(row)
-                else "Markdown, but not in the database"
-            )
-            self._notes.append(f"{name} is closed in the {where}")
+            self._notes.append(f"{name} is closed in {_closed_only_in(row)}")
         needs = roadmap.depends(entry) or []
         if more := [other for other in _list(row, "depends") if key(other) not in map(key, needs)]:
             roadmap.set_depends(entry, needs + more)
@@ -175,20 +177,16 @@ class Adopter:
 
     def _task(self, phase: str, row: Row) -> None:
         folder = paths.slice_folder(self._files, self._root, phase)
-        id, title = row["id"], row.get("title", "")
+        id = row["id"]
         plan = self._plans.get(f"{phase}/{id}")
         if plan is None:
-            own = (join(folder.tasks, f"{id}-{kind}.md") for kind in ("PLAN", "SUMMARY"))
-            plan = Plan(f"{phase}/{id}", phase, next(own), next(own), title)
+            stem = join(folder.tasks, id)
+            title = row.get("title", "")
+            plan = Plan(f"{phase}/{id}", phase, f"{stem}-PLAN.md", f"{stem}-SUMMARY.md", title)
             self._notes.append(f"{plan.id} is only in the database")
             self._fill(plan.path, row.get("full_plan_md") or _task_plan(row))
         elif _is_closed(row) != plan.finished:
-            where = (
-                "database, but not in the Markdown"
-                if _is_closed(row)
-                else "Markdown, but not in the database"
-            )
-            self._notes.append(f"{plan.id} is finished in the {where}")
+            self._notes.append(f"{plan.id} is finished in {_closed_only_in(row)}")
         self._keep(plan.path, row.get("full_plan_md", ""))
         if _is_closed(row):
             progress = Progress.SKIPPED if row["status"] == "skipped" else Progress.DONE
@@ -204,19 +202,16 @@ class Adopter:
         document = Document(read_text(self._files, path) or f"# {folder.id}\n")
         entry = tasks.entries(document).get(key(row["id"]))
         if entry is None:
-            line = (
-                f"- [{' x'[_is_closed(row)]}] **{row['id']}: {as_markdown(row.get('title', ''))}**"
-            )
-            section = document.section("tasks")
-            document.append(
-                [line] if section else ["## Tasks", "", line], section.body if section else None
-            )
-        elif (
-            _is_closed(row)
-            and not entry.is_ticked
-            and (match := tasks.BOX.match(document.lines[entry.lines.start]))
-        ):
-            document.replace(entry.lines.start, match, "tick", "x")
+            tick = "x" if _is_closed(row) else " "
+            line = f"- [{tick}] **{row['id']}: {as_markdown(row.get('title', ''))}**"
+            if section := document.section("tasks"):
+                document.append([line], section.body)
+            else:
+                document.append(["## Tasks", "", line])
+        elif _is_closed(row) and not entry.is_ticked:
+            match = tasks.BOX.match(document.lines[entry.lines.start])
+            if match:
+                document.replace(entry.lines.start, match, "tick", "x")
         self._write(path, document.text())
 
     def _order(self, ids: list[str]) -> None:
@@ -230,84 +225,87 @@ class Adopter:
         document = Document(read_text(self._files, path) or "# Requirements\n")
         known = {each.id: each.status for each in requirements.requirements_in(document)}
         met = []
-        for row in (row for row in rows if re.fullmatch(r"R\d{1,9}", row.get("id", ""))):
-            id, status = row["id"], as_markdown(row.get("status", "").lower()) or "active"
+        for row in rows:
+            id = row.get("id", "")
+            if not re.fullmatch(r"R\d{1,9}", id):
+                continue
+            status = as_markdown(row.get("status", "").lower()) or "active"
             if id not in known:
-                fields = {
-                    "Status": status,
-                    "Class": row.get("class"),
-                    "Description": row.get("description"),
-                }
-                fields |= {
-                    "Why it matters": row.get("why"),
-                    "Primary owning slice": row.get("primary_owner"),
-                }
-                fields |= {"Validation": row.get("validation"), "Notes": row.get("notes")}
-                lines = [
-                    f"- {name}: {as_markdown(value, 3000)}"
-                    for name, value in fields.items()
-                    if value
-                ]
-                title = f"### {id} — {as_markdown(row.get('description', ''), 80)}"
-                requirements.add_entry(document, status, [title, *lines])
+                requirements.add_entry(document, status, _requirement_lines(row, status))
                 self._notes.append(f"{id} is only in the database")
             elif known[id] != status:
                 self._notes.append(
                     f"{id} is {status} in the database, and {known[id]} in the Markdown"
                 )
-                met += [id] * (status == "validated")
+                if status == "validated":
+                    met.append(id)
         if rows:
             self._write(path, requirements.with_status(document.text(), met, met=True))
 
     def _memory(self, decisions: list[Row], memories: list[Row]) -> None:
-        present = [
-            e
-            for name in (registers.DECISIONS, registers.KNOWLEDGE)
-            for e in registers.read(self._files, self._root, name)
-        ]
-        ids, said = {entry.id for entry in present}, " ".join(entry.text for entry in present)
+        present = registers.read_both(self._files, self._root)
+        texts_by_id = {entry.id: entry.text for entry in present}
         replaces = {row.get("superseded_by"): row.get("id") for row in decisions}
-        worded = {entry.id: entry.text for entry in present}
-        for row in (row for row in decisions if row.get("id") in worded):
-            if one_line(row.get("choice", "")).rstrip("…") not in worded[row["id"]]:
-                self._notes.append(
-                    f"{row['id']} reads otherwise in the database; the Markdown's stands"
-                )
         entries = []
-        for row in (
-            r
-            for r in decisions
-            if re.fullmatch(r"D\d{1,9}", r.get("id", "")) and r["id"] not in ids
-        ):
-            text = ": ".join(filter(None, (row.get("decision"), row.get("choice"))))
-            text += f" (supersedes {replaces[row['id']]})" if row["id"] in replaces else ""
-            entries.append(
-                Entry(
-                    "decision",
-                    text,
-                    row["id"],
-                    row.get("rationale", ""),
-                    row.get("scope", ""),
-                    row.get("made_by") or "agent",
-                )
-            )
-        for row in (row for row in memories if not row.get("superseded_by")):
-            if (text := " ".join(row.get("content", "").split())) not in said:
+        for row in decisions:
+            id = row.get("id")
+            if id in texts_by_id:
+                if one_line(row.get("choice", "")).rstrip("…") not in texts_by_id[id]:
+                    self._notes.append(
+                        f"{id} reads otherwise in the database; the Markdown's stands"
+                    )
+            elif id and re.fullmatch(r"D\d{1,9}", id):
+                entries.append(_decision(row, replaces.get(id)))
+        all_text = " ".join(entry.text for entry in present)
+        for row in memories:
+            text = " ".join(row.get("content", "").split())
+            if not row.get("superseded_by") and text not in all_text:
                 entries.append(Entry(_MEMORIES.get(row.get("category", ""), "lesson"), text))
-        texts, new_ids = registers.add(self._files, self._root, entries)
+        texts, ids = registers.add(self._files, self._root, entries)
         for path, text in texts.items():
             self._write(path, text)
-        self._notes += [f"{id} is only in the database" for id in new_ids if id not in ids]
+        self._notes += [f"{id} is only in the database" for id in ids if id not in texts_by_id]
+
+
+def _without_documents(row: Row) -> Row:
+    return {name: value for name, value in row.items() if value and not name.startswith("full_")}
+
+
+def _requirement_lines(row: Row, status: str) -> list[str]:
+    fields = {
+        "Status": status,
+        "Class": row.get("class"),
+        "Description": row.get("description"),
+        "Why it matters": row.get("why"),
+        "Primary owning slice": row.get("primary_owner"),
+        "Validation": row.get("validation"),
+        "Notes": row.get("notes"),
+    }
+    title = f"### {row['id']} — {as_markdown(row.get('description', ''), 80)}"
+    lines = [f"- {name}: {as_markdown(value, 3000)}" for name, value in fields.items() if value]
+    return [title, *lines]
+
+
+def _decision(row: Row, supersedes: str | None) -> Entry:
+    text = ": ".join(row[column] for column in ("decision", "choice") if row.get(column))
+    if supersedes:
+        text += f" (supersedes {supersedes})"
+    return Entry(
+        "decision",
+        text,
+        id=row["id"],
+        why=row.get("rationale", ""),
+        scope=row.get("scope", ""),
+        by=row.get("made_by") or "agent",
+    )
 
 
 def _task_plan(row: Row) -> str:
     parts = [f"# {row['id']}: {as_markdown(row.get('title', ''))}", row.get("description", "")]
-    for title, column in (
-        ("Inputs", "inputs"),
-        ("Expected Output", "expected_output"),
-        ("Files", "files"),
-    ):
+    sections = {"Inputs": "inputs", "Expected Output": "expected_output", "Files": "files"}
+    for title, column in sections.items():
         if items := _list(row, column):
             parts += [f"## {title}", "\n".join(f"- `{item.strip('`')}`" for item in items)]
-    parts += ["## Verification", row["verify"]] if row.get("verify") else []
-    return "\n\n".join(filter(None, parts)) + "\n"
+    if row.get("verify"):
+        parts += ["## Verification", row["verify"]]
+    return "\n\n".join(part for part in parts if part) + "\n"

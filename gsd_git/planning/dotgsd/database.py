@@ -30,16 +30,7 @@ def read_tables(folder: Path) -> dict[str, list[Row]]:
                 listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
                 present = {row["name"] for row in listed}
                 return {
-                    table: [
-                        {
-                            name: "" if value is None else str(value)
-                            for name, value in dict(row).items()
-                        }
-                        for row in (
-                            database.execute(f"SELECT * FROM {table}") if table in present else ()
-                        )
-                    ]
-                    for table in _TABLES
+                    table: _rows(database, table) if table in present else [] for table in _TABLES
                 }
         except sqlite3.Error as error:
             raise GsdError(
@@ -48,11 +39,19 @@ def read_tables(folder: Path) -> dict[str, list[Row]]:
             ) from error
 
 
+def _rows(database: sqlite3.Connection, table: str) -> list[Row]:
+    return [
+        {name: "" if value is None else str(value) for name, value in dict(row).items()}
+        for row in database.execute(f"SELECT * FROM {table}")
+    ]
+
+
 def running_upstream(folder: Path) -> str | None:
     with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
         pid = int(json.loads((folder / "auto.lock").read_bytes())["pid"])
         return f"GSD is running here (process {pid})" if is_alive(pid) else None
-    for lock in (path.with_name(f"{path.name}.lock") for path in (folder, folder.resolve())):
+    for path in (folder, folder.resolve()):
+        lock = path.with_name(f"{path.name}.lock")
         if lock.is_dir() and time.time() - lock.stat().st_mtime < _LOCK_LIFETIME:
             return f"GSD is running here, or was until just now: it holds {lock}"
     return None

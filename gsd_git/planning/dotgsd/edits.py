@@ -18,7 +18,8 @@ from gsd_git.wording import as_markdown
 
 
 def roadmap_of(milestone: Folder, name: str = "") -> tuple[str, Roadmap]:
-    path = next(iter(paths.roadmaps(milestone)), milestone.at("ROADMAP"))
+    existing = paths.roadmaps(milestone)
+    path = existing[0] if existing else milestone.at("ROADMAP")
     empty = f"# {milestone.id}: {as_markdown(name)}".rstrip() + "\n"
     return path, Roadmap(read_text(milestone.files, path) or empty)
 
@@ -28,13 +29,16 @@ def add_slice(
 ) -> tuple[str, Patch]:
     """It takes the next number wherever it goes. What followed `after` now follows it."""
     path, roadmap = roadmap_of(milestone)
-    id, listed = roadmap.new_id(milestone.slice_ids), list(roadmap.slices.values())
+    id = roadmap.new_id(milestone.slice_ids)
+    listed = list(roadmap.slices.values())
     previous = roadmap.slices.get(key(after.id.partition("/")[2])) if after else None
-    for entry in listed[listed.index(previous) + 1 :] if previous else ():
-        needs = roadmap.depends(entry) or []
-        if previous and key(previous.id) in map(key, needs) and not roadmap.is_done(entry):
-            roadmap.set_depends(entry, [*needs, id])
-    previous = previous or (listed[-1] if listed else None)
+    if previous:
+        for entry in listed[listed.index(previous) + 1 :]:
+            needs = roadmap.depends(entry) or []
+            if key(previous.id) in map(key, needs) and not roadmap.is_done(entry):
+                roadmap.set_depends(entry, [*needs, id])
+    elif listed:
+        previous = listed[-1]
     roadmap.add(id, name, goal or "", [previous.id] if previous else [], previous)
     return f"{milestone.id}/{id}", Patch.of(milestone.files, {path: roadmap.document.text()})
 
@@ -42,38 +46,42 @@ def add_slice(
 def remove_slice(milestone: Folder, phase: Phase) -> Patch:
     path, roadmap = roadmap_of(milestone)
     id = phase.id.partition("/")[2]
-    if doomed := roadmap.slices.get(key(id)):
-        inherited = roadmap.depends(doomed) or []
+    if removed := roadmap.slices.get(key(id)):
+        inherited = roadmap.depends(removed) or []
         for entry in roadmap.slices.values():
             needs = roadmap.depends(entry) or []
             if key(id) in map(key, needs):
                 kept = [other for other in needs if key(other) != key(id)]
                 roadmap.set_depends(entry, list(dict.fromkeys(kept + inherited)))
-        roadmap.document.delete(set(roadmap.lines_of(doomed)))
+        roadmap.document.delete(set(roadmap.lines_of(removed)))
     patch = Patch.of(milestone.files, {path: roadmap.document.text()})
     folder = milestone.slice(id)
-    doomed_paths = [folder.path] if folder.names else filter(None, [folder.find("PLAN")])
-    patch.moves, patch.takes_out_text = dict.fromkeys(doomed_paths), True
+    own = folder.path if folder.names else folder.find("PLAN")
+    if own:
+        patch.moves[own] = None
+    patch.takes_out_text = True
     return patch
 
 
 def set_ticket(milestone: Folder, config: Config, phase: Phase, ticket: str) -> Patch:
-    files, id = milestone.files, phase.id.partition("/")[2]
+    files = milestone.files
+    id = phase.id.partition("/")[2]
     context = milestone.slice(id).find("CONTEXT")
     text = read_text(files, context) or ""
     if context and config.ticket_field in Frontmatter(Document(text), context):
         return Patch.of(files, {context: stamped(text, {config.ticket_field: ticket})})
     path, roadmap = roadmap_of(milestone)
-    document, entry, line = roadmap.document, roadmap.slices.get(key(id)), f"**Ticket**: {ticket}"
+    document = roadmap.document
+    entry = roadmap.slices.get(key(id))
+    line = f"**Ticket**: {ticket}"
     if entry is None:
         raise InputError(f"{path} does not list {id}, so it cannot hold its ticket")
     if not entry.section:
-        details = document.section("slice details")
         block = [f"### {id}: {as_markdown(phase.name)}", "", line]
-        document.append(
-            block if details else ["## Slice Details", "", *block],
-            details.body if details else None,
-        )
+        if details := document.section("slice details"):
+            document.append(block, details.body)
+        else:
+            document.append(["## Slice Details", "", *block])
     elif found := next(document.matches(TICKET_LINE, entry.section.body), None):
         document.replace(*found, "value", ticket)
     else:

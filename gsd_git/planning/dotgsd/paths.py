@@ -23,7 +23,7 @@ def number(id: str) -> int:
 
 @dataclass(eq=False, repr=False)
 class Folder:
-    """That of a milestone or a slice, whose files begin with its id."""
+    """A milestone's or a slice's folder. The names of its files begin with its id."""
 
     files: Files
     path: str
@@ -48,9 +48,10 @@ class Folder:
         for stem in (f"{self.id}-", f"{short}-", "", "MILESTONE-"):
             if found := self.named(f"{stem}{kind}.md"):
                 return found
-        slugged = re.compile(rf"(?i){re.escape(short)}-(?!{SLICE}-).+-{kind}\.md")
-        if kind in _WITH_SLUGS and (name := min(filter(slugged.fullmatch, self.names), default="")):
-            return join(self.path, name)
+        if kind in _WITH_SLUGS:
+            slugged = re.compile(rf"(?i){re.escape(short)}-(?!{SLICE}-).+-{kind}\.md")
+            if names := [name for name in self.names if slugged.fullmatch(name)]:
+                return join(self.path, min(names))
         return self.parent.named(f"{self.parent.id}-{self.id}-{kind}.md") if self.parent else None
 
     def at(self, kind: str) -> str:
@@ -88,8 +89,11 @@ def milestones_folder(files: Files, root: str) -> str:
 
 
 def milestone_folders(files: Files, parent: str) -> list[Folder]:
-    names = (name for name, is_folder in files.names(parent).items() if is_folder)
-    ids = sorted(filter(re.compile(MILESTONE, re.I).fullmatch, names), key=lambda n: (number(n), n))
+    pattern = re.compile(MILESTONE, re.I)
+    ids = [
+        id for id, is_folder in files.names(parent).items() if is_folder and pattern.fullmatch(id)
+    ]
+    ids.sort(key=lambda id: (number(id), id))
     return [Folder(files, join(parent, id), "M" + id[1:]) for id in ids]
 
 
@@ -112,11 +116,19 @@ def slice_folder(files: Files, root: str, phase_id: str) -> Folder:
 
 def roadmaps(milestone: Folder) -> list[str]:
     """Its own, and the one at the top of `.gsd/` if that is about this milestone."""
-    files, parent = milestone.files, milestone.path.rpartition("/")[0]
-    found = list(filter(None, [milestone.find("ROADMAP")]))
-    if top := find(files, parent.rpartition("/")[0], "ROADMAP.md"):
-        named = re.search(rb"(?im)^\W*# .*?\b(M\d+)", (files.read(top) or b"")[:1000])
-        last = [folder.id for folder in milestone_folders(files, parent)[-1:]] or [milestone.id]
-        if number(named[1].decode() if named else last[0]) == number(milestone.id):
-            found.append(top)
+    own = milestone.find("ROADMAP")
+    found = [own] if own else []
+    parent = milestone.path.rpartition("/")[0]
+    top = find(milestone.files, parent.rpartition("/")[0], "ROADMAP.md")
+    if top and _is_about(top, milestone, parent):
+        found.append(top)
     return found
+
+
+def _is_about(roadmap: str, milestone: Folder, parent: str) -> bool:
+    """A roadmap whose title names no milestone is about the last one."""
+    start = (milestone.files.read(roadmap) or b"")[:1000]
+    if named := re.search(rb"(?im)^\W*# .*?\b(M\d+)", start):
+        return number(named[1].decode()) == number(milestone.id)
+    folders = milestone_folders(milestone.files, parent)
+    return not folders or number(folders[-1].id) == number(milestone.id)

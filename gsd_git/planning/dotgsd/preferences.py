@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from gsd_git.config import KEYS, Layer, read_boolean
@@ -29,8 +30,12 @@ def layers(text: str, path: str) -> list[Layer]:
     theirs: dict[str, Any] = {}
     for key, value in _translated(front):
         section, _, name = key.rpartition(".")
-        if value not in (None, "", [], {}):
-            (theirs.setdefault(section, {}) if section else theirs)[name] = value
+        if value in (None, "", [], {}):
+            continue
+        if section:
+            theirs.setdefault(section, {})[name] = value
+        else:
+            theirs[name] = value
     return [Layer(path, theirs), Layer(path, ours)]
 
 
@@ -40,16 +45,18 @@ def _cleaned(value: Any) -> Any:
     return None if value in ("null", "~") else value
 
 
-def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
-    def inner(section: str, name: str) -> Any:
-        values = _cleaned(front.nested(section))
-        return values.get(name) if isinstance(values, dict) else None
+def _inner(front: Frontmatter, section: str, name: str) -> Any:
+    values = _cleaned(front.nested(section))
+    return values.get(name) if isinstance(values, dict) else None
 
+
+def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
+    """Upstream's settings, under our names for them."""
+    inner = partial(_inner, front)
     yield "workflow.test_command", " && ".join(front.sentences("verification_commands"))
-    yield (
-        "workflow.budget_usd",
-        (front.text("budget_ceiling") or "0").lstrip("0") and front.text("budget_ceiling"),
-    )
+    budget = front.text("budget_ceiling") or ""
+    if budget.strip("0"):  # Zero means no limit.
+        yield "workflow.budget_usd", budget
     yield "workflow.reassess", inner("phases", "reassess_after_slice")
     yield "workflow.parallel_tasks", inner("reactive_execution", "enabled")
     yield "workflow.parallel_slices", inner("slice_parallel", "enabled")
@@ -71,11 +78,9 @@ def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
         yield "git.milestone_branch_template", "milestone/{milestone}"
     for stage, roles in _MODELS.items():
         model = inner("models", stage)
+        name = model.get("model") if isinstance(model, dict) else model
         for role in roles:
-            yield (
-                f"model_overrides.{role}",
-                model.get("model") if isinstance(model, dict) else model,
-            )
+            yield f"model_overrides.{role}", name
 
 
 def render(values: Mapping[str, object]) -> str:

@@ -16,7 +16,7 @@ from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
-from gsd_git.planning.queue_order import in_order, title_of
+from gsd_git.planning.queue_order import in_order, title_of, why_parked
 from gsd_git.planning.reviews import with_reviews
 from gsd_git.planning.summaries import read_summary
 from gsd_git.planning.tickets import ticket_in
@@ -36,9 +36,8 @@ class Loader:
         parent = paths.milestones_folder(self._files, self._planning.root)
         folders = {folder.id: folder for folder in paths.milestone_folders(self._files, parent)}
         try:
-            folders = {
-                id: folders[id] for id in in_order(self._files, self._planning.root, folders)
-            }
+            ordered = in_order(self._files, self._planning.root, folders)
+            folders = {id: folders[id] for id in ordered}
         except InputError as error:
             self._problems.append(error.message)
         slices = {id: list(self._slices(folder)) for id, folder in folders.items()}
@@ -48,7 +47,7 @@ class Loader:
                 phase,
                 in_milestone=milestone.status == "active",
                 backlog=phase.backlog or milestone.status in ("queued", "parked"),
-                on_hold=milestone.reason and f"{milestone.id} is {milestone.reason}",
+                on_hold=f"{milestone.id} is {milestone.reason}" if milestone.reason else None,
             )
             for milestone in milestones
             for phase in slices[milestone.id]
@@ -75,7 +74,7 @@ class Loader:
     def _value(self, path: str | None, name: str) -> str:
         return one_line(" ".join(self._values(path, name)))
 
-    def _stands(self, path: str | None) -> bool:
+    def _is_current(self, path: str | None) -> bool:
         """An undo marks a summary or a verdict as stale, and leaves it as a record."""
         return path is not None and self._value(path, "status") != "stale"
 
@@ -85,60 +84,51 @@ class Loader:
         found: list[Milestone] = []
         later_has_work = False
         for id, folder in reversed(folders.items()):
-            own = slices[id]
-            is_reopened = any(phase.unfinished and not phase.closed_in_roadmap for phase in own)
-            validation = self._validation(folder, len(own))
-            is_settled = not folder.find("PARKED") and not (validation or "").startswith("needs")
-            is_left_behind = (
-                later_has_work and is_settled and {p.status for p in own} == {"complete"}
-            )
-            is_complete = (
-                self._stands(folder.find("SUMMARY")) and not is_reopened
-            ) or is_left_behind
-            parked = None if is_complete else folder.find("PARKED")
-            later_has_work |= not parked and any(phase.has_summaries for phase in own)
-            titles = (
-                title_of(self._text(p)) for p in (*paths.roadmaps(folder), folder.find("CONTEXT"))
-            )
-            reason = parked and ": ".join(filter(None, ("parked", self._value(parked, "reason"))))
-            status = "complete" if is_complete else "parked" if parked else "queued"
-            needs = tuple(self._values(folder.find("CONTEXT"), "depends_on"))
-            found.append(
-                Milestone(
-                    id,
-                    next(filter(None, titles), ""),
-                    status,
-                    folder.path,
-                    reason,
-                    validation,
-                    needs,
-                )
-            )
-        found.reverse()
+            milestone = self._milestone(folder, slices[id], later_has_work)
+            found.append(milestone)
+            if milestone.status != "parked" and any(phase.has_summaries for phase in slices[id]):
+                later_has_work = True
+        return _with_one_active(found[::-1])
 
-        open_ids = {paths.number(m.id): m.id for m in found if m.status != "complete"}
-        has_active = False
-        for position, milestone in enumerate(found):
-            numbers = (
-                int(n)
-                for need in milestone.depends_on
-                for n in re.findall(r"(?i)\bM(\d{1,6})", need)
-            )
-            unmet = next((open_ids[n] for n in numbers if n in open_ids), None)
-            if milestone.status == "queued" and unmet:
-                found[position] = milestone._replace(reason=f"waiting for {unmet}")
-            elif milestone.status == "queued" and not has_active:
-                found[position], has_active = milestone._replace(status="active"), True
-        return found
+    def _milestone(self, folder: Folder, slices: list[Phase], later_has_work: bool) -> Milestone:
+        validation = self._validation(folder, len(slices))
+        parked = folder.find("PARKED")
+        is_reopened = any(phase.unfinished and not phase.closed_in_roadmap for phase in slices)
+        is_summarised = self._is_current(folder.find("SUMMARY")) and not is_reopened
+        # It needs no summary once its slices are complete and work has moved on.
+        is_left_behind = (
+            later_has_work
+            and not parked
+            and not (validation or "").startswith("needs")
+            and {phase.status for phase in slices} == {"complete"}
+        )
+        reason = None
+        if is_summarised or is_left_behind:
+            status = "complete"
+        elif parked:
+            status = "parked"
+            reason = why_parked(self._value(parked, "reason"))
+        else:
+            status = "queued"
+        needs = tuple(self._values(folder.find("CONTEXT"), "depends_on"))
+        name = self._milestone_title(folder)
+        return Milestone(folder.id, name, status, folder.path, reason, validation, needs)
+
+    def _milestone_title(self, folder: Folder) -> str:
+        for path in (*paths.roadmaps(folder), folder.find("CONTEXT")):
+            if title := title_of(self._text(path)):
+                return title
+        return ""
 
     def _validation(self, folder: Folder, slices: int) -> str | None:
         path = folder.find("VALIDATION")
         seen = self._value(path, "slices_validated")
-        is_fresh = self._stands(path) and seen in ("", str(slices))
+        is_fresh = self._is_current(path) and seen in ("", str(slices))
         return (self._value(path, "verdict").lower() or None) if is_fresh else None
 
     def _slices(self, milestone: Folder) -> Iterator[Phase]:
-        path = next(iter(paths.roadmaps(milestone)), None)
+        roadmaps = paths.roadmaps(milestone)
+        path = roadmaps[0] if roadmaps else None
         roadmap = Roadmap(self._text(path))
         self._problems += [f"{path} lists {id} twice" for id in roadmap.repeated]
         unlisted = (Slice(id) for id in milestone.slice_ids if key(id) not in roadmap.slices)
@@ -167,7 +157,8 @@ class Loader:
         return one_line(heading[1]) if heading else entry.title
 
     def _slice(self, folder: Folder, milestone: str, is_ticked: bool) -> Phase:
-        id, config = f"{milestone}/{folder.id}", self._config
+        id = f"{milestone}/{folder.id}"
+        config = self._config
         try:
             loaded = load_tasks(folder, id, self._planning.project_dir, config)
         except InputError as error:
@@ -177,7 +168,7 @@ class Loader:
             loaded = [(unread, False)]
         self._placed.update(plan.path for plan, is_placed in loaded if is_placed)
         plans = tuple(plan for plan, _ in loaded)
-        is_summarised = self._stands(folder.find("SUMMARY")) and all(p.finished for p in plans)
+        is_summarised = self._is_current(folder.find("SUMMARY")) and all(p.finished for p in plans)
         has_work = is_summarised or any(plan.progress is Progress.DONE for plan in plans)
         phase = Phase(
             id,
@@ -191,7 +182,8 @@ class Loader:
             lacks_summary=not is_summarised,
         )
         phase = with_reviews(phase, lambda kind, name: self._value(folder.find(kind), name))
-        if not phase.unfinished or not (blocker := self._blocker(folder, plans)):
+        blocker = self._blocker(folder, plans) if phase.unfinished else None
+        if not blocker:
             return phase
         why = f"{blocker} found a blocker, so the slice needs replanning: `git gsd next`"
         waiting = (plan if plan.finished else replace(plan, waits_because=why) for plan in plans)
@@ -201,12 +193,31 @@ class Loader:
         replan = folder.find("REPLAN")
         answered = self._value(replan, "replanned_after").split()
         # Upstream's replan names no task, and it replans a slice only once.
-        for plan in () if replan and not answered else plans:
+        if replan and not answered:
+            return None
+        for plan in plans:
             if plan.progress is Progress.DONE and not plan.errors and plan.id not in answered:
                 summary = read_summary(self._files, plan.summary_path)
                 if summary and summary.found_blocker:
                     return plan.id
         return None
+
+
+def _with_one_active(milestones: list[Milestone]) -> list[Milestone]:
+    """The first queued milestone that waits for no other is the active one."""
+    open_ids = {paths.number(each.id): each.id for each in milestones if each.status != "complete"}
+    found = []
+    has_active = False
+    for milestone in milestones:
+        numbers = re.findall(r"(?i)\bM(\d{1,6})", " ".join(milestone.depends_on))
+        unmet = [open_ids[int(number)] for number in numbers if int(number) in open_ids]
+        if milestone.status == "queued" and unmet:
+            milestone = milestone._replace(reason=f"waiting for {unmet[0]}")
+        elif milestone.status == "queued" and not has_active:
+            milestone = milestone._replace(status="active")
+            has_active = True
+        found.append(milestone)
+    return found
 
 
 class _Links:
@@ -220,7 +231,9 @@ class _Links:
         self._problems: list[str] = []
 
     def resolve(self, phase: Phase) -> Phase:
-        needed, errors, on_hold = [], [], phase.on_hold
+        needed = []
+        errors = []
+        on_hold = phase.on_hold
         for name in phase.depends_on or ():
             name = _short(name if name[0] in "Mm" else f"{phase.milestone}/{name}")
             milestone = self._milestones.get(name.partition("/")[0])
@@ -230,7 +243,8 @@ class _Links:
                 errors.append(f"{phase.folder}: it depends on {name.upper()}, which is no slice")
             elif milestone and milestone.status != "complete" and milestone.id != phase.milestone:
                 on_hold = on_hold or f"it waits for {milestone.id}"
-        self._problems += errors if phase.status != "complete" else []
+        if phase.status != "complete":
+            self._problems += errors
         unmet = [other for other in needed if not other.closed_in_roadmap]
         before = tuple(plan.id for other in unmet for plan in other.plans)
         unplanned = tuple(other.id for other in unmet if other.status == "unplanned")
@@ -239,11 +253,10 @@ class _Links:
             if plan.path in self._placed:
                 plans.append(self._placed_task(plan))
             else:
-                ids = plan.depends_on or before
                 plans.append(
                     replace(
                         plan,
-                        depends_on=ids,
+                        depends_on=plan.depends_on or before,
                         unplanned_phases=unplanned,
                         errors=(*plan.errors, *errors),
                     )
@@ -252,16 +265,18 @@ class _Links:
         return replace(phase, plans=tuple(plans), depends_on=ids, on_hold=on_hold)
 
     def _placed_task(self, plan: Plan) -> Plan:
-        ids, unplanned, errors = [], [], list(plan.errors)
+        ids = []
+        unplanned = []
+        errors = list(plan.errors)
         for name in plan.depends_on:
-            start = {"m": "", "s": plan.phase.partition("/")[0] + "/"}.get(
-                name[:1].lower(), f"{plan.phase}/"
-            )
-            if found := self._plans.get(_short(start + name)):
+            wanted = _short(_full_id(name, plan.phase))
+            if found := self._plans.get(wanted):
                 ids.append(found.id)
-            elif phase := self._phases.get(_short(start + name)):
-                ids += [] if phase.closed_in_roadmap else [other.id for other in phase.plans]
-                unplanned += [phase.id] * (phase.status == "unplanned")
+            elif phase := self._phases.get(wanted):
+                if not phase.closed_in_roadmap:
+                    ids += [other.id for other in phase.plans]
+                if phase.status == "unplanned":
+                    unplanned.append(phase.id)
             else:
                 errors.append(f"{plan.path}: depends_on names {name}, which is no task or slice")
         return replace(
@@ -279,6 +294,15 @@ class _Links:
                 f"slices depend on each other: {' -> '.join(reversed(error.args[1]))}"
             )
         return self._problems
+
+
+def _full_id(name: str, phase_id: str) -> str:
+    """`T02` is in the same slice, and `S02/T01` in the same milestone."""
+    if name.startswith(("M", "m")):
+        return name
+    if name.startswith(("S", "s")):
+        return f"{phase_id.partition('/')[0]}/{name}"
+    return f"{phase_id}/{name}"
 
 
 def _short(id: str) -> str:

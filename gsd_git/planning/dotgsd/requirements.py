@@ -40,7 +40,7 @@ def requirements_in(document: Document) -> list[Entry]:
     for heading in document.headings:
         if match := _TITLE.match(heading.text):
             lines = reversed(list(document.matches(_FIELD, heading.body)))
-            fields = {m["key"].lower(): m["value"].strip() for _, m in lines}
+            fields = {field["key"].lower(): field["value"].strip() for _, field in lines}
             if match["usual"] or "status" in fields:
                 found.append(Entry(match[1], heading, fields))
     return found
@@ -65,35 +65,46 @@ def with_status(text: str, ids: Collection[str], *, met: bool) -> str:
     """Only between active and validated. What is deferred or out of scope stays so."""
     document = Document(text)
     old, new = ("active", "validated") if met else ("validated", "active")
-    moving = [r for r in requirements_in(document) if r.id in ids and r.status == old]
+    moving = [each for each in requirements_in(document) if each.id in ids and each.status == old]
     if not moving:
         return text
-    for requirement in moving:
-        for line, match in document.matches(_FIELD, requirement.heading.body):
+    for entry in moving:
+        for line, match in document.matches(_FIELD, entry.heading.body):
             if match["key"].lower() == "status":
                 document.replace(line, match, "value", new)
+    _set_status_cells(document, {entry.id for entry in moving}, new)
+    if section := document.section(old):
+        _move(document, [entry for entry in moving if entry.heading.line in section.body], new)
+    _update_totals(document)
+    return document.text()
+
+
+def _set_status_cells(document: Document, ids: Collection[str], status: str) -> None:
     for table in document.tables:
         columns = document.columns(table)
-        for line in table.rows if "status" in columns else ():
+        if "status" not in columns:
+            continue
+        column = columns.index("status")
+        for line in table.rows:
             cells = document.cells(line)
-            if len(cells) > columns.index("status") and cells[0] in (r.id for r in moving):
-                document.set_cell(table, line, columns.index("status"), new)
+            if len(cells) > column and cells[0] in ids:
+                document.set_cell(table, line, column, status)
 
-    section = document.section(old)
-    spans = [
-        range(r.heading.line, r.heading.end)
-        for r in moving
-        if section and r.heading.line in section.body
-    ]
+
+def _move(document: Document, entries: list[Entry], status: str) -> None:
+    """To the section for that status."""
+    spans = [range(entry.heading.line, entry.heading.end) for entry in entries]
     blocks = ["\n".join(document.lines[n] for n in span).rstrip().split("\n") for span in spans]
-    document.delete(
-        {n for span in spans for n in span if n < len(document.lines) - 1 or document.lines[n]}
-    )
+    numbers = {n for span in spans for n in span}
+    if not document.lines[-1]:  # The file keeps its final newline.
+        numbers.discard(len(document.lines) - 1)
+    document.delete(numbers)
     for block in blocks:
-        add_entry(document, new, block)
+        add_entry(document, status, block)
 
-    statuses = [requirement.status for requirement in requirements_in(document)]
+
+def _update_totals(document: Document) -> None:
+    statuses = [entry.status for entry in requirements_in(document)]
     total = re.compile(r"(?i)- (?P<status>active|validated)(?: requirements)?: *(?P<value>\d+)\s*$")
     for line, match in document.matches(total):
         document.replace(line, match, "value", str(statuses.count(match["status"].lower())))
-    return document.text()

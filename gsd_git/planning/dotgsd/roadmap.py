@@ -35,8 +35,10 @@ class Slice:
 def dependencies_in(text: str) -> list[str]:
     found: list[str] = []
     for match in _DEPENDENCY.finditer(text):
-        numbers = range(int(match[1]), int(match[2]) + 1) if match[1] else None
-        found += [match[0]] if numbers is None else [f"S{n:02}" for n in numbers]
+        if match[1]:  # A range, such as S01-S03.
+            found += [f"S{n:02}" for n in range(int(match[1]), int(match[2]) + 1)]
+        else:
+            found.append(match[0])
     return found
 
 
@@ -44,22 +46,35 @@ class Roadmap:
     """After a change that adds or removes lines, read `document.text()` afresh."""
 
     def __init__(self, text: str) -> None:
-        self.document = document = Document(text)
+        self.document = Document(text)
         self.slices: dict[str, Slice] = {}
         self.repeated: list[str] = []
-        for line, match in document.matches(_BOX):
+        self._read_boxes()
+        for table in self.document.tables:
+            self._read_rows(table)
+        self._read_sections()
+
+    def _read_boxes(self) -> None:
+        for line, match in self.document.matches(_BOX):
             found = self._entry(match, match["title"])
-            self.repeated += [found.id] * (found.box is not None)
-            found.box = line if found.box is None else found.box
-        for table in document.tables:
-            columns = document.columns(table)
-            for line in table.rows if columns[:1] in (["id"], ["slice"], ["#"]) else ():
-                cells = document.cells(line)
-                if cells and (row := _NAMED.match(cells[0])):
-                    title = row["title"] or "".join(cells[1:2])
-                    self._entry(row, title).rows.append((table, line))
+            if found.box is None:
+                found.box = line
+            else:
+                self.repeated.append(found.id)
+
+    def _read_rows(self, table: Table) -> None:
+        if self.document.columns(table)[:1] not in (["id"], ["slice"], ["#"]):
+            return
+        for line in table.rows:
+            cells = self.document.cells(line)
+            if cells and (row := _NAMED.match(cells[0])):
+                next_cell = cells[1] if len(cells) > 1 else ""
+                self._entry(row, row["title"] or next_cell).rows.append((table, line))
+
+    def _read_sections(self) -> None:
+        """A heading adds a slice only to a roadmap that has no boxes or rows."""
         is_listed = bool(self.slices)
-        for heading in document.headings:
+        for heading in self.document.headings:
             named = _NAMED.match(heading.text) if heading.level > 1 else None
             if named and (not is_listed or key(named["id"]) in self.slices):
                 found = self._entry(named, named["title"])
@@ -93,7 +108,8 @@ class Roadmap:
     def defer(self, slice: Slice) -> None:
         if slice.box is not None:
             self.document.lines[slice.box] += f" {DEFERRED}"
-        for table, line in slice.rows[:1] if slice.box is None else ():
+        elif slice.rows:
+            table, line = slice.rows[0]
             self.document.set_cell(table, line, 1, f"{self.document.cells(line)[1]} {DEFERRED}")
 
     def set_done(self, slice: Slice, done: bool) -> None:
@@ -102,31 +118,33 @@ class Roadmap:
             return
         cells = list(self._cells(slice, "done", "status"))
         for table, line, column, _ in cells:
-            is_word = document.columns(table)[column] == "status"
-            marks = ("In Progress", "Complete") if is_word else ("⬜", "✅")
-            document.set_cell(table, line, column, marks[done])
+            if document.columns(table)[column] == "status":
+                mark = "Complete" if done else "In Progress"
+            else:
+                mark = "✅" if done else "⬜"
+            document.set_cell(table, line, column, mark)
         if slice.box is not None and (match := _BOX.match(document.lines[slice.box])):
-            document.replace(slice.box, match, "tick", " x"[done])
+            document.replace(slice.box, match, "tick", "x" if done else " ")
         elif slice.section and not cells:
             bare = _DONE.sub("", document.lines[slice.section.line]).rstrip()
-            document.lines[slice.section.line] = bare + " ✅" * done
+            document.lines[slice.section.line] = f"{bare} ✅" if done else bare
 
     def _depends_line(self, slice: Slice) -> tuple[int, re.Match[str]] | None:
-        document, body = self.document, slice.section.body if slice.section else range(0)
-        lines = [] if slice.box is None else [range(slice.box, slice.box + 1)]
-        lines += [range(body.start - 1, body.stop)] if slice.section else []
-        found = (
-            m
-            for span in lines
-            for p in (_DEPENDS, _DEPENDS_LINE)
-            for m in document.matches(p, span)
-        )
-        return next(found, None)
+        spans = []
+        if slice.box is not None:
+            spans.append(range(slice.box, slice.box + 1))
+        if slice.section:
+            spans.append(range(slice.section.line, slice.section.end))
+        for span in spans:
+            for pattern in (_DEPENDS, _DEPENDS_LINE):
+                if found := next(self.document.matches(pattern, span), None):
+                    return found
+        return None
 
     def depends(self, slice: Slice) -> list[str] | None:
         """None if the roadmap does not say."""
-        for *_, cell in self._cells(slice, "depends", "depends on"):
-            return dependencies_in(cell)
+        if cells := [cell for *_, cell in self._cells(slice, "depends", "depends on")]:
+            return dependencies_in(cells[0])
         found = self._depends_line(slice)
         return dependencies_in(found[1]["value"]) if found else None
 
@@ -137,10 +155,10 @@ class Roadmap:
             self.document.replace(*found, "value", ",".join(ids))
 
     def ticket(self, slice: Slice) -> str | None:
-        body = slice.section.body if slice.section else range(0)
-        return next(
-            (ticket_in(m["value"]) for _, m in self.document.matches(TICKET_LINE, body)), None
-        )
+        if slice.section is None:
+            return None
+        found = next(self.document.matches(TICKET_LINE, slice.section.body), None)
+        return ticket_in(found[1]["value"]) if found else None
 
     def box_lines(self, slice: Slice) -> range:
         if slice.box is None:
@@ -154,13 +172,11 @@ class Roadmap:
         return [*self.box_lines(slice), *(line for _, line in slice.rows), *section]
 
     def brief(self, slice: Slice) -> str:
-        headers = [
-            n
-            for table, _ in slice.rows[:1]
-            if slice.box is None
-            for n in (table.header, table.header + 1)
-        ]
-        return "\n".join(self.document.lines[n] for n in headers + self.lines_of(slice)).strip()
+        numbers = self.lines_of(slice)
+        if slice.box is None and slice.rows:
+            table, _ = slice.rows[0]
+            numbers = [table.header, table.header + 1, *numbers]
+        return "\n".join(self.document.lines[n] for n in numbers).strip()
 
     def new_id(self, taken: Sequence[str]) -> str:
         ids = [*taken, *(slice.id for slice in self.slices.values())]
@@ -176,9 +192,12 @@ class Roadmap:
         risk: str = "medium",
     ) -> None:
         """In the form that its neighbour has."""
-        document, title, demo = self.document, as_markdown(title), as_markdown(demo)
+        document = self.document
+        title = as_markdown(title)
+        demo = as_markdown(demo)
         lines = [f"- [ ] **{id}: {title}** `risk:{risk}` `depends:[{','.join(depends)}]`"]
-        lines += [f"  > After this: {demo}"] * bool(demo)
+        if demo:
+            lines.append(f"  > After this: {demo}")
         if after and after.box is not None:
             document.insert(self.box_lines(after).stop, lines)
         elif after and after.rows:

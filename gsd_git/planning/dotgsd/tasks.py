@@ -22,6 +22,7 @@ _HEADING = re.compile(rf"(?i)#{{2,4}} +(?P<id>{TASK}){_TITLE}")
 _FILE = re.compile(rf"(?i)(?P<id>{TASK})(?P<slug>-.+)?-(?P<kind>PLAN|SUMMARY)\.md")
 _FIELD = r"(?i)\s*(?:[-*] )?\**{}\**:\** *(.*)"
 _BULLET = re.compile(r"\s*[-*+] +(.*)")
+_NO_INPUT = re.compile(r"(?i)\W*(none|nothing)\W*$")
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,18 @@ class _Loaded:
 
 def entries(document: Document) -> dict[str, Entry]:
     # A task's whole description may be on its line, which is then too long to count as prose.
-    lines = enumerate(document.lines)
-    wanted = ((n, line[:400]) for n, line in lines if n in document.prose or len(line) > 4000)
-    found = [(n, match) for n, line in wanted if (match := BOX.match(line) or _HEADING.match(line))]
+    found = []
+    for line, text in enumerate(document.lines):
+        if line in document.prose or len(text) > 4000:
+            match = BOX.match(text[:400]) or _HEADING.match(text[:400])
+            if match:
+                found.append((line, match))
+    stops = [line for line, _ in found[1:]] + [len(document.lines)]
     closing = document.section("files likely touched")
     listed: dict[str, Entry] = {}
-    for (line, match), (stop, _) in zip(
-        found, [*found[1:], (len(document.lines), None)], strict=False
-    ):
-        stop = closing.line if closing and line < closing.line < stop else stop
+    for (line, match), stop in zip(found, stops, strict=False):
+        if closing and line < closing.line < stop:
+            stop = closing.line
         title = from_markdown(re.split(r"(?<!\\)\*\*|`est:", match["title"])[0])
         is_ticked = match.groupdict().get("tick", " ") != " "
         entry = Entry(match["id"].capitalize(), one_line(title, 100), is_ticked, range(line, stop))
@@ -63,61 +67,64 @@ def entries(document: Document) -> dict[str, Entry]:
 
 def task_files(folder: Folder, kind: str) -> dict[str, tuple[str, str]]:
     """Each task's id and path. A name with no slug in it is preferred."""
-    matches = filter(None, map(_FILE.fullmatch, sorted(folder.files.names(folder.tasks))))
-    wanted = sorted((m for m in matches if m["kind"].upper() == kind), key=lambda m: not m["slug"])
-    return {key(m["id"]): (m["id"].capitalize(), join(folder.tasks, m[0])) for m in wanted}
+    found: dict[str, tuple[str, str]] = {}
+    matches = [_FILE.fullmatch(name) for name in sorted(folder.files.names(folder.tasks))]
+    wanted = [match for match in matches if match and match["kind"].upper() == kind]
+    for match in sorted(wanted, key=lambda match: not match["slug"]):
+        found[key(match["id"])] = match["id"].capitalize(), join(folder.tasks, match[0])
+    return found
 
 
 def load_tasks(
     folder: Folder, phase: str, project_dir: str, config: Config
 ) -> list[tuple[Plan, bool]]:
-    """Each with whether it places itself. Raises InputError if the slice's plan is unreadable."""
-    files, listing = folder.files, folder.find("PLAN")
+    """Each task, and whether it states its own order. An unreadable slice plan is an InputError."""
+    files = folder.files
+    listing = folder.find("PLAN")
     document = Document(read_text(files, listing) or "")
     listed = entries(document)
-    plans, summaries = task_files(folder, "PLAN"), task_files(folder, "SUMMARY")
-    if (
-        listing
-        and not listed
-        and not plans
-        and any("<objective>" in line or "<task" in line for line in document.lines)
-    ):
-        # A slice planned in GSD 1's way is one plan, which the slice's summary finishes.
-        summary = folder.find("SUMMARY")
-        whole = Plan(
-            f"{phase}/T01",
-            phase,
-            listing,
-            summary or re.sub(r"(?i)PLAN\.md$", "SUMMARY.md", listing),
-        )
-        whole = load_plan(files, whole, project_dir, config, has_summary=bool(summary))
-        return [
-            (replace(whole, depends_on=(), declared_wave=None, states_dependencies=True), False)
-        ]
+    plans = task_files(folder, "PLAN")
+    summaries = task_files(folder, "SUMMARY")
+    if listing and not listed and not plans and _is_gsd1_plan(document):
+        return [(_whole_slice(folder, phase, listing, project_dir, config), False)]
 
     loaded = []
-    for name in [*listed, *sorted(plans.keys() - listed.keys(), key=lambda k: (number(k), k))]:
+    unlisted = sorted(plans.keys() - listed.keys(), key=lambda name: (number(name), name))
+    for name in [*listed, *unlisted]:
         entry = listed.get(name)
-        id, path = plans.get(name) or (
-            listed[name].id,
-            join(folder.tasks, f"{listed[name].id}-PLAN.md"),
-        )
-        summary = (
-            summaries[name][1] if name in summaries else join(folder.tasks, f"{id}-SUMMARY.md")
-        )
-        plan = Plan(
-            f"{phase}/{id}", phase, path, summary, listed_in=None if name in plans else listing
-        )
+        if name in plans:
+            id, path = plans[name]
+        else:
+            id = listed[name].id
+            path = join(folder.tasks, f"{id}-PLAN.md")
+        summary = join(folder.tasks, f"{id}-SUMMARY.md")
+        if name in summaries:
+            _, summary = summaries[name]
+        listed_in = None if name in plans else listing
+        plan = Plan(f"{phase}/{id}", phase, path, summary, listed_in=listed_in)
         plan = load_plan(files, plan, project_dir, config, has_summary=name in summaries)
         # As upstream has it, a tick stands in for a summary until the slice has task files.
         if entry and entry.is_ticked and not plans and not summaries:
             plan = replace(plan, progress=Progress.DONE)
-        title = re.sub(rf"(?i)^{TASK}\b[\s:.—–-]*", "", plan.title) or (
-            entry.title if entry else ""
-        )
+        title = re.sub(rf"(?i)^{TASK}\b[\s:.—–-]*", "", plan.title)
+        if entry and not title:
+            title = entry.title
         in_list = _field(document, entry.lines, "Files") if entry else []
         loaded.append(_with_sections(files, replace(plan, title=title), in_list, project_dir))
     return list(_in_order(loaded, config))
+
+
+def _is_gsd1_plan(document: Document) -> bool:
+    return any("<objective>" in line or "<task" in line for line in document.lines)
+
+
+def _whole_slice(folder: Folder, phase: str, path: str, project_dir: str, config: Config) -> Plan:
+    """A slice planned in GSD 1's way is one plan, which the slice's summary finishes."""
+    summary = folder.find("SUMMARY")
+    summary_path = summary or re.sub(r"(?i)PLAN\.md$", "SUMMARY.md", path)
+    plan = Plan(f"{phase}/T01", phase, path, summary_path)
+    plan = load_plan(folder.files, plan, project_dir, config, has_summary=bool(summary))
+    return replace(plan, depends_on=(), declared_wave=None, states_dependencies=True)
 
 
 def _field(document: Document, lines: range, name: str) -> list[str]:
@@ -142,17 +149,17 @@ def _with_sections(files: Files, plan: Plan, in_list: list[str], project_dir: st
     def paths(bullets: Sequence[str] | None) -> list[str]:
         return [declared_path(path, project_dir) for path in map(_path_in, bullets or ()) if path]
 
-    inputs, outputs = _bullets(document, "inputs?"), _bullets(document, "expected outputs?")
-    others = [
-        *(_bullets(document, "files") or ()),
-        *(p for line in in_list for p in line.split(",")),
-    ]
-    declared = tuple(dict.fromkeys(filter(None, (*plan.files, *paths(outputs), *paths(others)))))
+    inputs = _bullets(document, "inputs?")
+    outputs = _bullets(document, "expected outputs?") or []
+    others = _bullets(document, "files") or []
+    others += [item for line in in_list for item in line.split(",")]
+    named = [*plan.files, *paths(outputs), *paths(others)]
+    declared = tuple(dict.fromkeys(path for path in named if path))
     is_plain = (
         inputs is not None
         and bool(outputs)
-        and all(map(_path_in, outputs or ()))
-        and all(_path_in(b) or re.match(r"(?i)\W*(none|nothing)\W*$", b) for b in inputs)
+        and all(_path_in(bullet) for bullet in outputs)
+        and all(_path_in(bullet) or _NO_INPUT.match(bullet) for bullet in inputs)
         and not any("*" in path for path in (*paths(inputs), *declared))
     )
     front = Frontmatter(document, plan.path)
@@ -162,28 +169,31 @@ def _with_sections(files: Files, plan: Plan, in_list: list[str], project_dir: st
 
 def _in_order(loaded: list[_Loaded], config: Config) -> Iterator[tuple[Plan, bool]]:
     """A task follows those before it, unless both declare what shows that it need not."""
-    fence: list[str] = []
+    # The last task that had to follow all before it, and the tasks since.
+    barrier: list[str] = []
     since: list[_Loaded] = []
     for task in loaded:
         is_free = task.inputs is not None and config.parallel_tasks
         needed = [other.plan.id for other in since if not is_free or _are_linked(other, task)]
-        plan = replace(task.plan, depends_on=tuple(needed or fence), states_dependencies=True)
-        yield (task.plan, True) if task.is_placed else (plan, False)
-        if task.plan.progress is Progress.SKIPPED:
+        plan = task.plan
+        if not task.is_placed:
+            plan = replace(plan, depends_on=tuple(needed or barrier), states_dependencies=True)
+        yield plan, task.is_placed
+        if plan.progress is Progress.SKIPPED:
             continue
         if is_free or task.is_placed:
             since.append(task)
         else:
-            fence, since = [task.plan.id], []
+            barrier = [plan.id]
+            since = []
 
 
 def _are_linked(earlier: _Loaded, later: _Loaded) -> bool:
     if earlier.inputs is None or later.inputs is None:
         return True
     made = (*earlier.plan.files, earlier.plan.summary_path)
-    return overlap(made, (*later.inputs, *later.plan.files)) or overlap(
-        earlier.inputs, later.plan.files
-    )
+    used = (*later.inputs, *later.plan.files)
+    return overlap(made, used) or overlap(earlier.inputs, later.plan.files)
 
 
 def task_text(files: Files, plan: Plan, listing: str | None) -> tuple[str, list[str]]:
@@ -196,6 +206,9 @@ def task_text(files: Files, plan: Plan, listing: str | None) -> tuple[str, list[
     said = _field(slice_plan, lines, "Verify")
     if section := own.section("verif(y|ication)"):
         said += [own.lines[n] for n in section.body if not own.lines[n].lstrip().startswith("```")]
-    commands = [c.strip(" -") for line in said for c in re.findall(r"`([^`]+)`", line) or [line]]
+    commands = []
+    for line in said:
+        commands += [command.strip(" -") for command in re.findall(r"`([^`]+)`", line) or [line]]
     text = plan_text.without(text, "execution_context")
-    return text, list(dict.fromkeys(filter(None, [*commands, *plan_text.verify_commands(text)])))
+    commands += plan_text.verify_commands(text)
+    return text, list(dict.fromkeys(command for command in commands if command))

@@ -42,13 +42,17 @@ class Tracker:
         listed = tasks.entries(document)
         for plan in phase.plans:
             entry = listed.get(key(plan.id.rpartition("/")[2]))
-            match = entry and tasks.BOX.match(document.lines[entry.lines.start])
-            is_open = any(plan.path == other.path for other in untick)
-            is_done = not is_open and (plan.finished or plan in tick)
-            if entry and match and (is_open if entry.is_ticked else is_done):
-                document.replace(entry.lines.start, match, "tick", " x"[is_done])
-                fault = "is finished, but not ticked" if is_done else "is ticked, but not finished"
-                self.notes.append(f"{path}: {plan.id} {fault}")
+            match = tasks.BOX.match(document.lines[entry.lines.start]) if entry else None
+            if entry is None or match is None:
+                continue
+            is_reopened = any(plan.path == other.path for other in untick)
+            is_done = not is_reopened and (plan.finished or plan in tick)
+            if entry.is_ticked and is_reopened:
+                document.replace(entry.lines.start, match, "tick", " ")
+                self.notes.append(f"{path}: {plan.id} is ticked, but not finished")
+            elif is_done and not entry.is_ticked:
+                document.replace(entry.lines.start, match, "tick", "x")
+                self.notes.append(f"{path}: {plan.id} is finished, but not ticked")
         self.texts[path] = document.text()
 
     def tick_slice(self, phase: Phase, done: bool) -> None:
@@ -72,9 +76,9 @@ class Tracker:
         if present - {plan.summary_path for plan in arriving}:
             return
         listed = tasks.entries(Document(read_text(self._files, folder.find("PLAN")) or ""))
-        for plan in (plan for plan in phase.plans if plan.summary_path not in present):
+        for plan in phase.plans:
             entry = listed.get(key(plan.id.rpartition("/")[2]))
-            if entry and entry.is_ticked:
+            if entry and entry.is_ticked and plan.summary_path not in present:
                 self.texts[plan.summary_path] = bare_summary(
                     plan, "This was ticked as done, with no summary."
                 )
@@ -86,17 +90,15 @@ class Tracker:
         if not (path := find(self._files, self._root, "REQUIREMENTS.md")):
             return
         cited = {id.lower() for plan in plans for id in plan.requirements}
-        unmet = {
-            id.lower()
-            for p in self._project.plans
-            if met and not p.finished
-            for id in p.requirements
-        }
-        listed = (e.requirement for e in requirements.requirements_in(Document(self._text(path))))
+        unfinished = [plan for plan in self._project.plans if not plan.finished] if met else []
+        unmet = {id.lower() for plan in unfinished for id in plan.requirements}
         owners = {phase.id for phase in phases}
-        ids = {
-            r.id for r in listed if (r.names & cited or r.phase in owners) and not r.names & unmet
-        }
+        ids = set()
+        for entry in requirements.requirements_in(Document(self._text(path))):
+            requirement = entry.requirement
+            is_covered = requirement.names & cited or requirement.phase in owners
+            if is_covered and not requirement.names & unmet:
+                ids.add(requirement.id)
         self.texts[path] = requirements.with_status(self._text(path), ids, met=met)
 
     def set_state(self) -> None:
@@ -107,9 +109,8 @@ class Tracker:
         values = dict(_position(self._project))
         for line, match in document.matches(_STATE_FIELD):
             if match["key"] != "Phase" or re.fullmatch(r"[a-z-]*", match["value"].strip()):
-                document.replace(
-                    line, match, "value", as_markdown(values.get(match["key"], "None"))
-                )
+                value = as_markdown(values.get(match["key"], "None"))
+                document.replace(line, match, "value", value)
         self.texts[path] = document.text()
 
 
@@ -125,10 +126,18 @@ def _position(project: Project) -> Iterator[tuple[str, str]]:
         yield "Phase", closing if own else "pre-planning"
         return
     yield "Active Slice", f"{phase.id.partition('/')[2]}: {phase.name}"
-    for plan in phase.unfinished[:1]:
+    if phase.unfinished:
+        plan = phase.unfinished[0]
         yield "Active Task", f"{plan.id.rpartition('/')[2]}: {plan.title}"
-    stage = "executing" if phase.unfinished else "summarizing" if phase.plans else "planning"
-    yield "Phase", "replanning-slice" if phase.blocker else stage
+    yield "Phase", _stage(phase)
+
+
+def _stage(phase: Phase) -> str:
+    if phase.blocker:
+        return "replanning-slice"
+    if phase.unfinished:
+        return "executing"
+    return "summarizing" if phase.plans else "planning"
 
 
 def bare_summary(plan: Plan, sentence: str, progress: Progress = Progress.DONE) -> str:
