@@ -14,7 +14,7 @@ from gsd_git.planning.dotplanning.phase_edits import DEPENDS
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join
-from gsd_git.planning.layout import Layout
+from gsd_git.planning.layout import Layout, PlanningRoot
 from gsd_git.planning.tickets import ticket_in_name
 
 
@@ -32,10 +32,37 @@ class Group:
 
 
 def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
-    planning, project = layout.planning, layout.load(files, config)
+    planning = layout.planning
+    project = layout.load(files, config)
     if faults := project.faults(project.plans):
         raise InputError("\n".join(faults), "Fix these first. Nothing was written.")
-    ticket, stem = ticket_in_name(planning.workstream, config), f"{planning.root}/"
+    yield from _archived_groups(files, planning, config)
+
+    ticket = ticket_in_name(planning.workstream, config)
+    stem = f"{planning.root}/"
+    title = planning.workstream or " ".join(layout.current_milestone(files)).strip()
+    earlier = [
+        replace(phase, closed_in_roadmap=phase.closed_in_roadmap or bool(phase.unfinished))
+        for phase in project.phases
+        if not phase.in_milestone and not phase.backlog
+    ]
+    current = [phase for phase in project.phases if phase.in_scope]
+    backlog = [phase for phase in project.phases if phase.backlog]
+    if earlier:
+        status = "archived" if planning.archived else "complete"
+        yield Group("Earlier phases", status, earlier, stem, ticket)
+    if current or find(files, planning.root, BRIEF):
+        yield Group(title, "archived" if planning.archived else "active", current, stem, ticket)
+    if backlog:
+        yield Group("Backlog", "parked", backlog, stem, ticket)
+    for waiting in layout.milestones(files, project):
+        if waiting.folder:
+            phases = DotPlanning(planning._replace(root=waiting.folder)).load(files, config).phases
+            status = "parked" if waiting.status == "parked" else "active"
+            yield Group(waiting.name, status, phases, f"{waiting.folder}/", ticket)
+
+
+def _archived_groups(files: Files, planning: PlanningRoot, config: Config) -> Iterator[Group]:
     by_folder: dict[str, list[Phase]] = {}
     for phase in Loader(files, planning, config).archived_phases():
         folder = phase.folder or ""
@@ -45,55 +72,33 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
         by_folder.setdefault(folder.rpartition("/")[0], []).append(phase)
     for name in files.names(join(planning.root, "milestones")):
         if name.upper().endswith("-ROADMAP.MD"):
-            by_folder.setdefault(join(planning.root, "milestones", f"{name[:-11]}-phases"), [])
+            version = name.rpartition("-")[0]
+            by_folder.setdefault(join(planning.root, "milestones", f"{version}-phases"), [])
     for folder in sorted(by_folder, key=names.order):
         phases = sorted(by_folder[folder], key=lambda phase: names.order(phase.id))
         name = folder.rpartition("/")[2].removesuffix("-phases")
         yield Group(name, "archived", phases, folder.removesuffix("phases"))
 
-    title = planning.workstream or " ".join(filter(None, layout.current_milestone(files)))
-    earlier = [
-        replace(p, closed_in_roadmap=p.closed_in_roadmap or bool(p.unfinished))
-        for p in project.phases
-        if not p.in_milestone and not p.backlog
-    ]
-    current = [phase for phase in project.phases if phase.in_scope]
-    backlog = [phase for phase in project.phases if phase.backlog]
-    if earlier:
-        yield Group(
-            "Earlier phases", "archived" if planning.archived else "complete", earlier, stem, ticket
-        )
-    if current or find(files, planning.root, BRIEF):
-        yield Group(title, "archived" if planning.archived else "active", current, stem, ticket)
-    if backlog:
-        yield Group("Backlog", "parked", backlog, stem, ticket)
-    for waiting in (each for each in layout.milestones(files, project) if each.folder):
-        own_layout = DotPlanning(planning._replace(root=waiting.folder or ""))
-        status = "parked" if waiting.status == "parked" else "active"
-        yield Group(
-            waiting.name,
-            status,
-            own_layout.load(files, config).phases,
-            f"{waiting.folder}/",
-            ticket,
-        )
-
 
 def dependencies(roadmap: Roadmap, phases: Sequence[Phase]) -> list[list[int]]:
     """Each phase's, by position from 1. They ran in order, unless the roadmap says otherwise."""
     positions = {names.key(phase.id): number for number, phase in enumerate(phases, 1)}
-    stated = []
-    for section, *_ in map(roadmap.mentions_of, phases):
-        lines = roadmap.document.matches(DEPENDS, section.body if section else range(0))
-        ids = (
-            id for _, m in lines for id in re.findall(names.NUMBER, m["value"].partition("(")[0])
-        )
-        stated.append({positions[key] for key in map(names.key, ids) if key in positions})
-    in_order = all(other <= own for own, needs in enumerate(stated, 1) for other in needs)
-    return [
-        sorted((needs | {own - 1} if in_order else needs) - {0, own})
-        for own, needs in enumerate(stated, 1)
+    stated = [
+        {positions[key] for key in _stated_dependencies(roadmap, phase) if key in positions}
+        for phase in phases
     ]
+    in_order = all(other <= own for own, needs in enumerate(stated, 1) for other in needs)
+    if in_order:
+        stated = [needs | {own - 1} for own, needs in enumerate(stated, 1)]
+    return [sorted(needs - {0, own}) for own, needs in enumerate(stated, 1)]
+
+
+def _stated_dependencies(roadmap: Roadmap, phase: Phase) -> Iterator[str]:
+    section, _, _ = roadmap.mentions_of(phase)
+    if section:
+        for _, match in roadmap.document.matches(DEPENDS, section.body):
+            before_remark = match["value"].partition("(")[0]
+            yield from map(names.key, re.findall(names.NUMBER, before_remark))
 
 
 def file_of(files: Files, stem: str, name: str) -> str | None:

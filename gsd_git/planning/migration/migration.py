@@ -33,17 +33,20 @@ _COPIED = (
     "debug",
     "prompts",
 )
+_PHASE_PREFIX = re.compile(r"^(?:[A-Za-z]+-)?[\d.]+[A-Za-z]?-(?=[A-Za-z])")
+_PLAN_BOX = re.compile(r"\s*[-*+] \[.\] \W*[\d.]+-\d")
+_REPLACED_LINE = re.compile(r"(?i)\s*(\W*(Plans|Depends on|Ticket)\W*:|</?details|---)")
 
 
 class Migration:
-    """`is_private` says which files git ignores. Those are not copied to where it might not."""
+    """A file that stays out of git is not copied, since git might not ignore the copy."""
 
     def __init__(
         self, files: Files, target: Layout, stays_out_of_git: Callable[[str], bool]
     ) -> None:
         self._source = files
         self._target = target
-        self._is_private = stays_out_of_git
+        self._stays_out_of_git = stays_out_of_git
         self._files = EditedFiles(files)
         self.root = target.planning.root
         self._notes: list[str] = []
@@ -53,30 +56,16 @@ class Migration:
 
     def run(self, layouts: Sequence[Layout], *, stays_out_of_git: bool) -> Patch:
         """The first layout is the one in use, whose settings and milestone come first."""
-        files, first = self._source, layouts[0]
+        files = self._source
+        first = layouts[0]
         self._settings(first, stays_out_of_git)
         for name in _COPIED:
             self._copy(find(files, first.planning.home, name), join(self.root, name))
         for name in (inbox.OVERRIDES, inbox.CAPTURES):
             self._copy(find(files, first.planning.root, name), join(self.root, name))
-        found: list[tuple[Layout, Group]] = []
-        for layout in layouts:
-            groups = groups_of(files, layout, load_config(layout.config_layers(files), {}))
-            seen = {group.stem for _, group in found if group.status == "archived"}
-            found += [(layout, group) for group in groups if group.stem not in seen]
-        rank = {"archived": 0, "complete": 1}
-        found.sort(key=lambda pair: rank.get(pair[1].status, 2))
-
-        ids: dict[str, dict[str, str]] = {}
-        for number, (_, group) in enumerate(found, 1):
-            known = ids.setdefault(group.stem, {})
-            for position, phase in enumerate(group.phases, 1):
-                known[phase.id] = f"M{number:03}/S{position:02}"
-                known |= {
-                    p.id: f"M{number:03}/S{position:02}/T{n:02}"
-                    for n, p in enumerate(phase.plans, 1)
-                }
-        for number, (_, group) in enumerate(found, 1):
+        groups = _groups_in_order(files, layouts)
+        ids = _new_ids(groups)
+        for number, group in enumerate(groups, 1):
             self._milestone(f"M{number:03}", group, ids[group.stem])
         self._registers(layouts, ids)
 
@@ -104,16 +93,15 @@ class Migration:
         values: dict[str, Any] = {}
         for key, (value, _) in written(layout.config_layers(self._source)).items():
             section, _, name = key.partition(".")
-            if (
-                (key in KEYS or section in KEYS)
-                and value not in (None, "")
-                and section != "phase_id_convention"
-            ):
-                if name and isinstance(values.setdefault(section, {}), dict):
-                    values[section][name] = value
-                elif not name:
-                    values[section] = value
-        values |= {"commit_docs": False} if stays_out_of_git else {}
+            is_read = (key in KEYS or section in KEYS) and section != "phase_id_convention"
+            if not is_read or value in (None, ""):
+                continue
+            if not name:
+                values[section] = value
+            elif isinstance(values.setdefault(section, {}), dict):
+                values[section][name] = value
+        if stays_out_of_git:
+            values["commit_docs"] = False
         self._files.update(self._target.skeleton(self._source, date.today()).files)
         self._files.update(self._target.first_config(self._source, values).files)
 
@@ -123,50 +111,25 @@ class Migration:
         for name in self._source.names(source).keys() - {".gitkeep"}:
             self._copy(join(source, name), join(destination, name))
         content = self._source.read(source)
-        if content is not None and (len(content) > MAX_FILE_BYTES or self._is_private(source)):
+        if content is None:
+            return
+        if len(content) > MAX_FILE_BYTES or self._stays_out_of_git(source):
             self._left.append(source)
-        elif content is not None:
+        else:
             self._files.update({destination: content})
             self._carried.add(source)
 
     def _milestone(self, id: str, group: Group, ids: dict[str, str]) -> None:
-        folder = join(self.root, "milestones", "_archived" * (group.status == "archived"), id)
+        parent = "milestones/_archived" if group.status == "archived" else "milestones"
+        folder = join(self.root, parent, id)
         title = f"# {id}: {as_markdown(group.name)}\n"
         count = counted(sum(len(phase.plans) for phase in group.phases), "task")
         state = "" if group.status == "active" else f" ({group.status})"
         self._notes.append(
             f"{id} {group.name}{state}: {counted(len(group.phases), 'slice')}, {count}"
         )
-        boxes, details = [], []
-        original = file_of(self._source, group.stem, "ROADMAP.md")
-        roadmap = Roadmap(read_text(self._source, original) or "")
-        needs = dependencies(roadmap, group.phases)
-        for position, phase in enumerate(group.phases, 1):
-            slice, section = f"S{position:02}", roadmap.mentions_of(phase)[0]
-            name = as_markdown(section.name if section and section.name else phase.name)
-            is_closed = phase.closed_in_roadmap or phase.status == "complete"
-            after = ",".join(f"S{number:02}" for number in needs[position - 1])
-            boxes.append(
-                f"- [{' x'[is_closed]}] **{slice}: {name}** `risk:medium` `depends:[{after}]`"
-            )
-            body = [roadmap.document.lines[n] for n in section.body] if section else []
-            plan_boxes = r"[-*+] \[.\] \W*[\d.]+-\d|" * bool(phase.plans)
-            stale = re.compile(
-                rf"(?i)\s*({plan_boxes}\W*(Plans|Depends on|Ticket)\W*:|</?details|---)"
-            )
-            details += [f"### {slice}: {name}", "", f"**Was**: phase {phase.id}"]
-            details += [
-                f"**Ticket**: {ticket}" for ticket in [phase.ticket or group.ticket] if ticket
-            ]
-            details += [
-                *(re.sub("^#+ ", "#### ", line) for line in body if not stale.match(line)),
-                "",
-            ]
-            self._slice(join(folder, "slices", slice), f"{id}/{slice}", name, phase, ids)
-            if group.status != "archived":
-                self._notes.append(f"  {slice} was phase {phase.id} {phase.name}")
-        if boxes:
-            text = "\n".join([title, "## Slices", "", *boxes, "", "## Slice Details", "", *details])
+        if group.phases:
+            text = "\n".join([title, *self._slices(folder, id, group, ids)])
             self._files.write(join(folder, f"{id}-ROADMAP.md"), re.sub(r"\n{3,}", "\n\n", text))
         context = join(folder, f"{id}-CONTEXT.md")
         self._files.write(context, f"{title}\nMigrated from `{group.stem.rstrip('/-')}`.\n")
@@ -179,54 +142,75 @@ class Migration:
             self._files.write(join(folder, f"{id}-PARKED.md"), marker)
         if group.status != "complete" and group.name != "Backlog":
             self._copy(file_of(self._source, group.stem, BRIEF), context)
-            research = file_of(self._source, group.stem, "research")
-            self._copy(research, join(folder, "research"))
-            self._copy(
-                research and find(self._source, research, "SUMMARY.md"),
-                join(folder, f"{id}-RESEARCH.md"),
-            )
+            if research := file_of(self._source, group.stem, "research"):
+                self._copy(research, join(folder, "research"))
+                summary = find(self._source, research, "SUMMARY.md")
+                self._copy(summary, join(folder, f"{id}-RESEARCH.md"))
 
-    def _slice(self, folder: str, id: str, name: str, phase: Phase, ids: dict[str, str]) -> None:
-        slice, lines, source = id.partition("/")[2], [], phase.folder or ""
+    def _slices(self, folder: str, id: str, group: Group, ids: dict[str, str]) -> list[str]:
+        """Writes each slice's files, and gives the lines of the roadmap that lists them."""
+        original = file_of(self._source, group.stem, "ROADMAP.md")
+        roadmap = Roadmap(read_text(self._source, original) or "")
+        needs = dependencies(roadmap, group.phases)
+        boxes = []
+        details = []
+        for position, phase in enumerate(group.phases, 1):
+            slice = f"S{position:02}"
+            section, _, _ = roadmap.mentions_of(phase)
+            name = as_markdown(section.name if section and section.name else phase.name)
+            tick = "x" if phase.closed_in_roadmap or phase.status == "complete" else " "
+            after = ",".join(f"S{number:02}" for number in needs[position - 1])
+            boxes.append(f"- [{tick}] **{slice}: {name}** `risk:medium` `depends:[{after}]`")
+            details += [f"### {slice}: {name}", "", f"**Was**: phase {phase.id}"]
+            if ticket := phase.ticket or group.ticket:
+                details.append(f"**Ticket**: {ticket}")
+            if section:
+                details += _details([roadmap.document.lines[n] for n in section.body], phase)
+            details.append("")
+            slice_folder = join(folder, "slices", slice)
+            self._tasks(slice_folder, f"{id}/{slice}", name, phase, ids)
+            if phase.folder:
+                self._other_files(phase.folder, slice_folder, slice, phase)
+            if group.status != "archived":
+                self._notes.append(f"  {slice} was phase {phase.id} {phase.name}")
+        return ["## Slices", "", *boxes, "", "## Slice Details", "", *details]
+
+    def _tasks(self, folder: str, id: str, name: str, phase: Phase, ids: dict[str, str]) -> None:
+        slice = id.partition("/")[2]
+        lines = []
         for number, plan in enumerate(phase.plans, 1):
-            task = join(folder, "tasks", f"T{number:02}")
-            self._files.write(f"{task}-PLAN.md", self._plan_text(plan, ids))
+            task = f"T{number:02}"
+            self._files.write(join(folder, "tasks", f"{task}-PLAN.md"), self._plan_text(plan, ids))
             self._carried.add(plan.path)
-            self._copy(plan.summary_path, f"{task}-SUMMARY.md")
-            self._decisions += registers.in_summary(
-                read_text(self._source, plan.summary_path) or "", f"{id}/T{number:02}"
-            )
-            lines.append(
-                f"- [{' x'[plan.finished]}] **T{number:02}: {as_markdown(plan.title or plan.id)}**"
-            )
-            lines += ["  - Files: " + ", ".join(f"`{path}`" for path in plan.files)] * bool(
-                plan.files
-            )
+            self._copy(plan.summary_path, join(folder, "tasks", f"{task}-SUMMARY.md"))
+            summary = read_text(self._source, plan.summary_path) or ""
+            self._decisions += registers.in_summary(summary, f"{id}/{task}")
+            tick = "x" if plan.finished else " "
+            lines.append(f"- [{tick}] **{task}: {as_markdown(plan.title or plan.id)}**")
+            if plan.files:
+                lines.append("  - Files: " + ", ".join(f"`{path}`" for path in plan.files))
         if lines:
-            self._files.write(
-                join(folder, f"{slice}-PLAN.md"),
-                "\n".join([f"# {slice}: {name}", "", "## Tasks", "", *lines, ""]),
-            )
-        claimed, number = (
-            {path for plan in phase.plans for path in (plan.path, plan.summary_path)},
-            len(phase.plans),
-        )
-        for path in plans.phase_files(self._source, source) if phase.folder else ():
+            text = "\n".join([f"# {slice}: {name}", "", "## Tasks", "", *lines, ""])
+            self._files.write(join(folder, f"{slice}-PLAN.md"), text)
+
+    def _other_files(self, source: str, folder: str, slice: str, phase: Phase) -> None:
+        """What a phase's folder has besides its plans and their summaries."""
+        claimed = {path for plan in phase.plans for path in (plan.path, plan.summary_path)}
+        number = len(phase.plans)
+        for path in plans.phase_files(self._source, source):
             if join(source, path) in claimed:
                 continue
-            kind = re.sub(
-                r"^(?:[A-Za-z]+-)?[\d.]+[A-Za-z]?-(?=[A-Za-z])", "", path.replace("/", "-")
-            )
-            new = join(folder, f"{slice}-{kind}")
             if names.stem(path, "SUMMARY") is not None:
                 # Its plan is gone, but it is still a record of work.
                 number += 1
                 new = join(folder, "tasks", f"T{number:02}-SUMMARY.md")
-            self._copy(
-                join(source, path),
-                join(folder, "notes", path) if new in self._files.written else new,
-            )
-        for name, is_folder in self._source.names(source).items() if phase.folder else ():
+            else:
+                kind = _PHASE_PREFIX.sub("", path.replace("/", "-"))
+                new = join(folder, f"{slice}-{kind}")
+            if new in self._files.written:
+                new = join(folder, "notes", path)
+            self._copy(join(source, path), new)
+        for name, is_folder in self._source.names(source).items():
             if is_folder and name != "plans":
                 self._copy(join(source, name), join(folder, name))
 
@@ -246,7 +230,40 @@ class Migration:
         register, count = requirement_register(self._source, ids)
         self._files.write(join(self.root, "REQUIREMENTS.md"), register)
         entries = [*stated_decisions(self._source, layouts), *self._decisions]
-        for path, text in registers.add(self._files, self.root, entries)[0].items():
+        texts, _ = registers.add(self._files, self.root, entries)
+        for path, text in texts.items():
             self._files.write(path, text)
         decided = len(registers.read(self._files, self.root, registers.DECISIONS))
         self._notes.append(f"{counted(count, 'requirement')} and {counted(decided, 'decision')}")
+
+
+def _groups_in_order(files: Files, layouts: Sequence[Layout]) -> list[Group]:
+    """What has shipped comes first. An archive that several layouts share is taken once."""
+    found: list[Group] = []
+    for layout in layouts:
+        groups = groups_of(files, layout, load_config(layout.config_layers(files), {}))
+        seen = {group.stem for group in found if group.status == "archived"}
+        found += [group for group in groups if group.stem not in seen]
+    rank = {"archived": 0, "complete": 1}
+    return sorted(found, key=lambda group: rank.get(group.status, 2))
+
+
+def _new_ids(groups: Sequence[Group]) -> dict[str, dict[str, str]]:
+    """Each phase's and plan's new id, by its group's stem and its old id."""
+    ids: dict[str, dict[str, str]] = {}
+    for milestone, group in enumerate(groups, 1):
+        known = ids.setdefault(group.stem, {})
+        for slice, phase in enumerate(group.phases, 1):
+            slice_id = f"M{milestone:03}/S{slice:02}"
+            known[phase.id] = slice_id
+            for task, plan in enumerate(phase.plans, 1):
+                known[plan.id] = f"{slice_id}/T{task:02}"
+    return ids
+
+
+def _details(section: list[str], phase: Phase) -> list[str]:
+    """A phase's lines in the old roadmap, without those that the new one states in its own way."""
+    kept = [line for line in section if not _REPLACED_LINE.match(line)]
+    if phase.plans:
+        kept = [line for line in kept if not _PLAN_BOX.match(line)]
+    return [re.sub("^#+ ", "#### ", line) for line in kept]

@@ -20,21 +20,24 @@ _DECISIONS = re.compile(r"(?i)(key |recent )?decisions( made)?")
 
 def requirement_register(files: Files, ids: Mapping[str, Mapping[str, str]]) -> tuple[str, int]:
     """Its text, and how many it has. `ids` has the new ids of each group, by its stem."""
-    register, count = Document("# Requirements\n"), 0
+    register = Document("# Requirements\n")
+    count = 0
     for stem, known in ids.items():
         document = Document(read_text(files, file_of(files, stem, "REQUIREMENTS.md")) or "")
         owners = _owners(files, stem, known)
-        found = document.matches(REQUIREMENT_LINE)
-        for line, match in (pair for pair in found if pair[1]["tick"] or pair[1]["id"]):
+        for line, match in document.matches(REQUIREMENT_LINE):
+            if not match["tick"] and not match["id"]:
+                continue
             count += 1
             status = _status(document, line, match["tick"], is_shipped=not stem.endswith("/"))
             lines = [
                 f"### R{count:03} — {as_markdown(from_markdown(match['text']), 80)}",
                 f"- Status: {status}",
                 f"- Description: {match['text']}",
-                *[f"- Legacy ID: {match['id']}"] * bool(match["id"]),
-                f"- Primary owning slice: {owners.get(match['id'], 'none yet')}",
             ]
+            if match["id"]:
+                lines.append(f"- Legacy ID: {match['id']}")
+            lines.append(f"- Primary owning slice: {owners.get(match['id'], 'none yet')}")
             requirements.add_entry(register, status, lines)
     return register.text(), count
 
@@ -64,10 +67,18 @@ def _status(document: Document, line: int, tick: str | None, *, is_shipped: bool
 def stated_decisions(files: Files, layouts: Sequence[Layout]) -> Iterator[Entry]:
     """Those in PROJECT.md's table, and in each STATE.md."""
     project = Document(read_text(files, find(files, layouts[0].planning.home, "PROJECT.md")) or "")
-    for table in (t for t in project.tables if project.columns(t)[:1] == ["decision"]):
-        rows = ([*map(from_markdown, project.cells(line)), "", ""] for line in table.rows)
-        yield from (Entry("decision", r[0], why=r[1], by="collaborative") for r in rows if r[0])
+    for table in project.tables:
+        if project.columns(table)[:1] != ["decision"]:
+            continue
+        for line in table.rows:
+            text, why, *_ = [*project.cells(line), "", ""]
+            if text:
+                yield Entry(
+                    "decision", from_markdown(text), why=from_markdown(why), by="collaborative"
+                )
     for layout in layouts:
         state = Document(read_text(files, find(files, layout.planning.root, "STATE.md")) or "")
-        for section in (h for h in state.headings if _DECISIONS.fullmatch(h.text)):
-            yield from (Entry("decision", m[1]) for _, m in state.matches(_BULLET, section.body))
+        for heading in state.headings:
+            if _DECISIONS.fullmatch(heading.text):
+                for _, bullet in state.matches(_BULLET, heading.body):
+                    yield Entry("decision", bullet[1])
