@@ -36,7 +36,8 @@ def layout():
 def task(project, id, inputs=None, outputs=None, slice=SLICE):
     text = f"# {id}: Task\n"
     for title, paths in (("Inputs", inputs), ("Expected Output", outputs)):
-        text += "" if paths is None else f"\n## {title}\n\n" + "".join(f"- `{p}`\n" for p in paths)
+        if paths is not None:
+            text += f"\n## {title}\n\n" + "".join(f"- `{p}`\n" for p in paths)
     project.write(f"{slice}/tasks/{id}-PLAN.md", text)
 
 
@@ -155,24 +156,24 @@ def test_an_empty_folder_becomes_a_validated_milestone_and_can_be_undone(tmp_pat
 
     assert "Done: M001 is complete" in shop.gsd("auto", *AGENT).out
 
+    first = "planner plan-checker planner plan-checker 01 verifier slice-summarizer reassessor"
+    second = "planner plan-checker 01 verifier planner plan-checker 02 verifier slice-summarizer"
     assert shop.ran == [
-        *("roadmapper", "01-planner", "01-plan-checker", "01-planner", "01-plan-checker", "01-01"),
-        *("01-verifier", "01-slice-summarizer", "01-reassessor", "02-planner", "02-plan-checker"),
-        *("02-01", "02-verifier", "02-planner", "02-plan-checker", "02-02", "02-verifier"),
-        *("02-slice-summarizer", "milestone-validator", "milestone-summarizer"),
+        "roadmapper",
+        *(f"01-{step}" for step in first.split()),
+        *(f"02-{step}" for step in second.split()),
+        "milestone-validator",
+        "milestone-summarizer",
     ]
     assert not any("{{" in shop.prompt(id) for id in shop.ran)
     assert shop.read(ROADMAP).count("[x]") == 2 and shop.has(f"{SLICE}/S01-UAT.md")
     assert shop.read(".gsd/REQUIREMENTS.md").count("Status: validated") == 2
-    assert (
-        shop.dirt == ""
-        and shop.gsd("doctor", "--json", code=1).json["problems"][0]["area"] == "agent"
-    )
+    assert shop.dirt == ""
+    assert shop.gsd("doctor", "--json", code=1).json["problems"][0]["area"] == "agent"
 
     shop.gsd("undo", "--yes")
-    assert shop.read(ROADMAP).count("[x]") == 1 and "Status: active" in shop.read(
-        ".gsd/REQUIREMENTS.md"
-    )
+    assert shop.read(ROADMAP).count("[x]") == 1
+    assert "Status: active" in shop.read(".gsd/REQUIREMENTS.md")
     before = len(shop.ran)
     shop.gsd("auto", *AGENT)
     assert shop.ran[before:] == shop.ran[before - 5 : before]
@@ -252,12 +253,10 @@ def test_preferences_supply_the_config_and_hooks(project):
 
     hook = "01-hook-review-t01"
     assert project.ran == ["01-planner", "01-01", hook, "01-reworker-t01", hook, "01-verifier"]
-    assert "Review S01/T01" in project.prompt(hook) and project.has(
-        f"{SLICE}/tasks/T01-REVIEW-2.md"
-    )
-    assert "Mind M001\n\n---" in project.prompt("01-01") and "- Keep it short" in project.prompt(
-        "01-01"
-    )
+    assert "Review S01/T01" in project.prompt(hook)
+    assert project.has(f"{SLICE}/tasks/T01-REVIEW-2.md")
+    assert "Mind M001\n\n---" in project.prompt("01-01")
+    assert "- Keep it short" in project.prompt("01-01")
     assert "Plan it our way" in project.prompt("01-planner")
     project.gsd("undo", "--yes")
     assert not project.has(f"{SLICE}/tasks/T01-REVIEW.md")
@@ -322,9 +321,8 @@ def test_an_ignored_or_linked_folder_works_and_stays_where_it_is(project, is_lin
     if is_linked:
         project.sh('mv .gsd "$SCRATCH/state"; ln -s "$SCRATCH/state" .gsd')
     project.wave(r"test ! -e .gsd/activity; work; finish '---\nlessons: [Mind it]\n---'")
-    assert project.statuses() == {"01-01": "done"} and "Mind it" in project.read(
-        ".gsd/KNOWLEDGE.md"
-    )
+    assert project.statuses() == {"01-01": "done"}
+    assert "Mind it" in project.read(".gsd/KNOWLEDGE.md")
     assert (project.path / ".gsd").is_symlink() == is_linked
     assert (project.git("ls-files", ".gsd"), project.dirt) == ("", "")
 
@@ -383,9 +381,8 @@ def test_a_database_is_only_read_and_stops_writing_until_it_is_adopted(project):
         assert phases(project)["03"] == "complete" and not project.has("out.md")
         assert "waiting for M001" in project.gsd("queue").out
         assert project.read(".gsd/from-database/STATE.md") == "Other"
-        assert "`[deferred]`" in project.read(ROADMAP) and "Small" in project.read(
-            ".gsd/from-database/rows.json"
-        )
+        assert "`[deferred]`" in project.read(ROADMAP)
+        assert "Small" in project.read(".gsd/from-database/rows.json")
         assert "R001 — Sell tea" in project.read(".gsd/REQUIREMENTS.md")
         assert project.gsd("migrate", "--adopt", "--dry-run", "--json").json["files"] == []
         project.wave("test ! -e .gsd/gsd.db; work; finish")

@@ -59,10 +59,8 @@ def test_everything_carries_over_in_one_commit_and_the_original_stays(project):
     project.gsd("migrate", "--yes")
 
     assert shape(project) == before and project.dirt == ""
-    assert (
-        project.git("rev-parse", "main~") == tip
-        and project.git("diff", tip, "--", ".planning") == ""
-    )
+    assert project.git("rev-parse", "main~") == tip
+    assert project.git("diff", tip, "--", ".planning") == ""
     assert (
         project.read(".gsd/milestones/_archived/M001/slices/S01/tasks/T01-SUMMARY.md")
         == "Old summary"

@@ -50,7 +50,8 @@ def changed_lines(before, after):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_only_the_position_fields_change_and_a_repeat_changes_nothing(ending):
-    before, name = "\ufeff" + STATE.replace("\n", ending), r"Costs $1 \1 C:\new"
+    before = "\ufeff" + STATE.replace("\n", ending)
+    name = r"Costs $1 \1 C:\new"
     after, notes = patched(before, name)
     assert changed_lines(before, after) == [
         "status: executing",
@@ -76,7 +77,7 @@ def test_prose_around_the_fields_is_never_touched(prose, ending):
     extra = "".join(f"> {line}{ending}" for line in prose)
     head, marker, tail = STATE.partition("**Plan:**")
     after, _ = patched(head + extra + marker + tail + extra)
-    assert after.replace(extra, "") == patched(STATE)[0] if extra else after == patched(STATE)[0]
+    assert after.replace(extra, "") == patched(STATE)[0]
     assert not extra or after.count(extra) == 2
 
 

@@ -147,7 +147,8 @@ def test_any_frontmatter_gives_values_or_an_error_that_says_where(lines):
 
 @given(st.lists(st.sampled_from([*'a1._-/, "[]', "null", "...", "\n  - ", ", "]), max_size=8))
 def test_a_value_that_is_read_without_yaml_is_what_yaml_would_give(pieces):
-    for source in (text := "".join(pieces), f"[{text}]", f"\n  - {text}"):
+    text = "".join(pieces)
+    for source in (text, f"[{text}]", f"\n  - {text}"):
         if frontmatter._PLAIN.fullmatch(source):
             assert frontmatter._scalars(source) == frontmatter.yaml_scalars(source)
 

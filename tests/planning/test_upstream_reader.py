@@ -57,11 +57,9 @@ def test_upstream_sees_our_workstreams_phases_and_workspaces(project):
     ]
     assert upstream(project, "validate", "consistency", "--ws", "web")["warnings"] == []
     [workspace] = upstream(project, "init", "list-workspaces")["workspaces"]
-    assert (workspace["name"], workspace["repo_count"], workspace["strategy"]) == (
-        "v2",
-        1,
-        "worktree",
-    )
+    assert workspace["name"] == "v2"
+    assert workspace["repo_count"] == 1
+    assert workspace["strategy"] == "worktree"
     assert len(upstream(project, "init", "remove-workspace", "v2")["repos"]) == 1
 
 

@@ -31,10 +31,8 @@ def test_the_monorepo_walkthrough(project):
     project.commit()
     start(project, "SHOP-12-backend", ONE)
     start(project, "frontend", TWO)
-    assert (project.read(".planning/STATE.md"), project.read(".planning/ROADMAP.md")) == (
-        STATE,
-        ROADMAP,
-    )
+    assert project.read(".planning/STATE.md") == STATE
+    assert project.read(".planning/ROADMAP.md") == ROADMAP
     assert project.gsd("progress", env=ONE).out.startswith("Workstream SHOP-12-backend\n")
     assert project.gsd("progress", env=TWO).out.startswith("Workstream frontend\n")
     assert "no workstream is picked" in project.gsd("progress").out
@@ -43,10 +41,8 @@ def test_the_monorepo_walkthrough(project):
 
     assert wave.err.startswith("Workstream SHOP-12-backend\n")
     assert "Ticket: SHOP-12" in project.git("log", "-1")
-    assert (project.statuses(env=ONE), project.statuses(env=TWO)) == (
-        {"01-01": "done"},
-        {"01-01": "pending"},
-    )
+    assert project.statuses(env=ONE) == {"01-01": "done"}
+    assert project.statuses(env=TWO) == {"01-01": "pending"}
     assert listed(project) == [("SHOP-12-backend", "active", "01"), ("frontend", "active", "01")]
     assert (
         "frontend *       active  01     just now"
@@ -84,10 +80,8 @@ def test_a_run_stays_pinned_when_the_choice_changes(project):
     assert "already running" in project.gsd("workstreams", "complete", "api", code=1).err
     project.signal("go")
     wave.result(0)
-    assert (project.statuses(), project.statuses("--ws", "api")) == (
-        {"01-01": "pending"},
-        {"01-01": "done"},
-    )
+    assert project.statuses() == {"01-01": "pending"}
+    assert project.statuses("--ws", "api") == {"01-01": "done"}
 
 
 def test_a_choice_that_no_longer_exists_never_falls_back_to_the_root(project):
