@@ -84,6 +84,15 @@ def test_everything_carries_over_in_one_commit_and_the_original_stays(project):
     assert sorted(statuses) == ["- Status: deferred", *["- Status: validated"] * 2]
 
 
+def test_a_dry_run_lists_a_folders_files_in_order(project):
+    for name in "abcdefgh":
+        project.write(f".planning/codebase/{name}.md", "Notes")
+    project.commit()
+    files = project.gsd("migrate", "--dry-run", "--json").json["files"]
+    copied = [path for path in files if "/codebase/" in path]
+    assert copied == [f".gsd/codebase/{name}.md" for name in "abcdefgh"]
+
+
 def test_each_workstream_becomes_a_milestone(project):
     project.gsd("workstreams", "create", "PAY-3-api")
     project.plan("01-01", folder=".planning/workstreams/PAY-3-api/phases/01-api")

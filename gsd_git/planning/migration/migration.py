@@ -108,7 +108,7 @@ class Migration:
     def _copy(self, source: str | None, destination: str) -> None:
         if source is None:
             return
-        for name in self._source.names(source).keys() - {".gitkeep"}:
+        for name in sorted(self._source.names(source).keys() - {".gitkeep"}):
             self._copy(join(source, name), join(destination, name))
         content = self._source.read(source)
         if content is None:
