@@ -1,0 +1,19 @@
+"""Which worktrees go on to another plan."""
+
+
+def test_a_wide_wave_does_not_hand_on_a_worktree_with_a_nested_repository(project):
+    project.plans(*(f"01-{n:02}" for n in range(1, 10)))
+    nested = "git init -q lab; git -C lab commit -q --allow-empty -m experiment"
+
+    project.wave({"01-01": f"work; finish; {nested}"}, "--jobs", "1")
+
+    [kept] = project.worktrees
+    assert project.git("log", "--format=%s", cwd=f"{kept}/lab") == "experiment"
+
+
+def test_a_worktree_whose_index_was_left_locked_does_not_hold_the_next_plan(project):
+    project.plan("01-02", wave=2)
+    project.plans("01-01")
+    script = 'work; finish; touch "$(git rev-parse --git-path index.lock)"'
+    outcomes = project.wave({"01-01": script}, "--all").outcomes
+    assert outcomes == {"01-01": "landed", "01-02": "landed"}
