@@ -171,6 +171,10 @@ class Phase:
         return self.in_milestone and not self.backlog
 
     @property
+    def awaits_review(self) -> bool:
+        return self.plan_review in ("pending", "issues_found")
+
+    @property
     def unfinished(self) -> list[Plan]:
         return [plan for plan in self.plans if not plan.finished]
 

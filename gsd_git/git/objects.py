@@ -147,7 +147,10 @@ class Objects:
         below: dict[str, dict[str, Entry | None]] = {}
         for path, entry in edits.items():
             name, _, rest = path.partition("/")
-            (below.setdefault(name, {}) if rest else here)[rest or name] = entry
+            if rest:
+                below.setdefault(name, {})[rest] = entry
+            else:
+                here[name] = entry
         for name, inner in below.items():
             old = self.entry(tree, name) if tree else None
             folder = old.id if old and old.is_folder else None

@@ -86,7 +86,8 @@ class Repo:
             raise NoRepository(f"{start} is not in a git working tree: {cause}")
         top, git_dir, common_dir, object_format, *head = found.line.split("\n")
         repo = cls(Path(top), Path(git_dir), (start / common_dir).resolve(), object_format)
-        return repo, next((ref[len(BRANCHES) :] for ref in head if ref.startswith(BRANCHES)), None)
+        is_on_branch = head and head[0].startswith(BRANCHES)
+        return repo, head[0].removeprefix(BRANCHES) if is_on_branch else None
 
     @cached_property
     def objects(self) -> "Objects":

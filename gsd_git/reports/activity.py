@@ -37,7 +37,7 @@ class Activity:
     last: str = ""
 
     started: float = 0
-    stirred: float = 0
+    last_change: float = 0
     branch: str | None = None
     log: Path | None = None
     # Where in the log this attempt's agent began, and how much of the log has been seen.
@@ -65,7 +65,7 @@ class Activities:
     @property
     def wave(self) -> list[Activity]:
         """The plans of the latest wave, then the check if it is running."""
-        return list(filter(None, map(self._known.get, (*self._wave, _CHECK))))
+        return [self._known[id] for id in (*self._wave, _CHECK) if id in self._known]
 
     def update(self, event: Event, when: float) -> None:
         data = event.data
@@ -75,9 +75,11 @@ class Activities:
         elif event.kind == "check_started":
             log = Path(str(data["log"]))
             self._known[_CHECK] = Activity(_CHECK, "checking", started=when, log=log)
-        elif event.kind in ("check_ended", "run_started"):
+        elif event.kind == "check_ended":
             self._known.pop(_CHECK, None)
-            self._wave = [] if event.kind == "run_started" else self._wave
+        elif event.kind == "run_started":
+            self._known.pop(_CHECK, None)
+            self._wave = []
         elif event.kind in _STATES and event.plan:
             self._advance(self.of(event.plan), event, when)
 
@@ -86,9 +88,12 @@ class Activities:
         if row.is_active:
             row.seconds, row.idle = when - row.started, None
         # The log is read again, since it may have run ahead of the events.
-        row.state, row.looked, row.log_size = _STATES[event.kind], 0, 0
+        row.looked = row.log_size = 0
+        row.state = _STATES[event.kind]
         if event.kind == "plan_started":
-            row.started, row.log, row.branch = when, Path(str(data["log"])), str(data["branch"])
+            row.started = when
+            row.log = Path(str(data["log"]))
+            row.branch = str(data["branch"])
         elif event.kind == "agent_started":
             row.runtime = self._runtimes.get(str(data["runtime"]))
             row.log_start = int(str(data.get("log_start", 0)))
@@ -103,19 +108,21 @@ class Activities:
             row.looked = now
             if row.branch and row.state != "landed":
                 commits = self._repo.count_commits(BRANCHES + self._target, BRANCHES + row.branch)
-                row.stirred = now if row.commits not in (None, commits) else row.stirred
+                if row.commits not in (None, commits):
+                    row.last_change = now
                 # Once the target has moved, none is ahead of it.
                 row.commits = commits if row.is_active else commits or row.commits or 0
             with suppress(FileNotFoundError):
                 self._read_log(row)
         if row.is_active and row.started:
             row.seconds = now - row.started
-            row.idle = max(0, now - max(row.started, row.stirred))
+            row.idle = max(0, now - max(row.started, row.last_change))
 
     def _read_log(self, row: Activity) -> None:
         if not row.log or (status := row.log.stat()).st_size == row.log_size:
             return
-        row.log_size, row.stirred = status.st_size, max(row.stirred, status.st_mtime)
+        row.log_size = status.st_size
+        row.last_change = max(row.last_change, status.st_mtime)
         lines = reversed(logs.tail(row.log, row.log_start, 1 << 16))
         shown = map(row.runtime.describe if row.runtime else logs.untimed, lines)
         row.last = next((line for line in shown if line and line.strip()), row.last)

@@ -145,8 +145,10 @@ def _state(context: Context, host: Host) -> Iterator[Finding]:
         )
         return patch, TicketResolver.of(context, host).message("planning", "match the plans")
 
+    if context.planning.archived:
+        return
+    fix = partial(edit_planning, context, "doctor", change)
     with suppress(InputError):  # An unreadable file is reported among the plans' problems.
-        for note in () if context.planning.archived else change(context.files.disk)[0].notes:
-            yield Finding(
-                "state", note, "put that right", partial(edit_planning, context, "doctor", change)
-            )
+        patch, _ = change(context.files.disk)
+        for note in patch.notes:
+            yield Finding("state", note, "put that right", fix)

@@ -21,7 +21,7 @@ _LARGEST = 8 << 20
 
 
 @dataclass(frozen=True)
-class Prospect:
+class WorkSoFar:
     """What a plan would bring if it ended now."""
 
     head: str
@@ -29,7 +29,7 @@ class Prospect:
     # What it changed, and the folders that it emptied: git takes those for renamed.
     paths: Sequence[str] = ()
     # When a changed file was last written.
-    stirred: float = 0
+    last_change: float = 0
 
 
 @dataclass(frozen=True)
@@ -46,36 +46,37 @@ class Forecaster:
         self._context = context
         self._answers: dict[tuple[str, ...], list[str] | None] = {}
 
-    def look(self, records: Mapping[str, WorkRecord]) -> tuple[dict[str, Prospect], list[Conflict]]:
+    def look(
+        self, records: Mapping[str, WorkRecord]
+    ) -> tuple[dict[str, WorkSoFar], list[Conflict]]:
         """Both go by the names that the records are given."""
-        earlier, self._answers, prospects, conflicts = self._answers, {}, {}, []
+        earlier, self._answers = self._answers, {}
+        works, conflicts = {}, []
         with self._context.repo.on_trial() as trial:
             for name, record in records.items():
                 # Its worktree may be changing, or going, at this very moment.
                 with suppress(GsdError, OSError):
-                    if prospect := self._prospect(trial, record):
-                        prospects[name] = prospect
-            for names, one, other in self._rivals(prospects):
+                    if work := self._work_so_far(trial, record):
+                        works[name] = work
+            for names, one, other in self._pairs_to_merge(works):
                 key = (one.head, one.tree, other.head, other.tree)
-                self._answers[key] = earlier[key] if key in earlier else _merge(trial, one, other)
+                self._answers[key] = (
+                    earlier[key] if key in earlier else _conflicts(trial, one, other)
+                )
                 if (paths := self._answers[key]) is not None:
                     conflicts.append(Conflict(names, paths))
-        return prospects, conflicts
+        return works, conflicts
 
-    def _prospect(self, trial: Repo, record: WorkRecord) -> Prospect | None:
+    def _work_so_far(self, trial: Repo, record: WorkRecord) -> WorkSoFar | None:
         context, objects = self._context, trial.objects
         head = trial.resolve(BRANCHES + record.branch)
         if not head or not (base := trial.merge_base(context.tip(), head)):
             return None
-        never_commit, tree = (
-            PathSet([*record.worktree.never_commit, *record.worktree.replaced_settings]),
-            self._tree_at_work(record),
-        )
+        never_commit = PathSet([*record.worktree.never_commit, *record.worktree.replaced_settings])
+        tree = self._tree_at_work(record)
         content = _on_disk(replace(tree, scratch=trial.scratch), never_commit) if tree else head
-        ownership, changes = (
-            ownership_in(context.planning, record.role_unit),
-            objects.changes(base, content),
-        )
+        ownership = ownership_in(context.planning, record.role_unit)
+        changes = objects.changes(base, content)
         dropped = {
             c.path: c.old for c in changes if ownership.forbids(c.path) or c.path in never_commit
         }
@@ -83,35 +84,27 @@ class Forecaster:
         paths = [change.path for change in changes if change.path not in dropped]
         folders = {path.rpartition("/")[0] for path in paths}
         emptied = [folder for folder in folders if not objects.entry(content, folder)]
-        stirred = 0.0
-        for file in [tree.path / path for path in paths] if tree else ():
-            with suppress(OSError):
-                stirred = max(stirred, file.lstat().st_ctime)
-        return Prospect(head, content, paths + emptied, stirred)
+        return WorkSoFar(head, content, paths + emptied, _last_written(tree, paths) if tree else 0)
 
     def _tree_at_work(self, record: WorkRecord) -> Repo | None:
         """None during setup and once the work has ended, when only its commits count."""
         folder = record.folder(self._context.repo)
-        if (
-            not folder
-            or not record.attempt.started_ns
-            or record.attempt.finished
-            or not Path(folder).is_dir()
-        ):
+        is_at_work = record.attempt.started_ns and not record.attempt.finished
+        if not is_at_work or not folder or not Path(folder).is_dir():
             return None
         tree = Repo.open(Path(folder))
         return tree if tree.branch() == record.branch else None
 
-    def _rivals(
-        self, prospects: Mapping[str, Prospect]
-    ) -> Iterator[tuple[tuple[str, str], Prospect, Prospect]]:
+    def _pairs_to_merge(
+        self, works: Mapping[str, WorkSoFar]
+    ) -> Iterator[tuple[tuple[str, str], WorkSoFar, WorkSoFar]]:
         context, tip = self._context, self._context.tip()
-        for one, other in itertools.combinations(sorted(prospects), 2):
-            if overlap(prospects[one].paths, prospects[other].paths):
-                yield (one, other), prospects[one], prospects[other]
-        for name, prospect in prospects.items():
-            if prospect.paths and not context.repo.is_ancestor(tip, prospect.head):
-                yield (name, context.target), prospect, Prospect(tip, tip)
+        for one, other in itertools.combinations(sorted(works), 2):
+            if overlap(works[one].paths, works[other].paths):
+                yield (one, other), works[one], works[other]
+        for name, work in works.items():
+            if work.paths and not context.repo.is_ancestor(tip, work.head):
+                yield (name, context.target), work, WorkSoFar(tip, tip)
 
 
 def _on_disk(tree: Repo, never_commit: PathSet) -> str:
@@ -122,7 +115,18 @@ def _on_disk(tree: Repo, never_commit: PathSet) -> str:
     return snapshot_tree(tree, never_commit, is_bulk).tree
 
 
-def _merge(trial: Repo, *sides: Prospect) -> list[str] | None:
-    paths = trial.merge_trees(*(trial.objects.draft_commit(s.tree, [s.head]) for s in sides))[1]
+def _last_written(tree: Repo, paths: Sequence[str]) -> float:
+    latest = 0.0
+    for path in paths:
+        with suppress(OSError):
+            latest = max(latest, (tree.path / path).lstat().st_ctime)
+    return latest
+
+
+def _conflicts(trial: Repo, one: WorkSoFar, other: WorkSoFar) -> list[str] | None:
+    ours, theirs = (trial.objects.draft_commit(side.tree, [side.head]) for side in (one, other))
+    _, paths = trial.merge_trees(ours, theirs)
+    if paths is None:
+        return None
     # Git renames a file that is in a folder's way, after the commit that it is from.
-    return paths and [re.sub(r"~[0-9a-f]{40}$", "", path) for path in paths]
+    return [re.sub(r"~[0-9a-f]{40}$", "", path) for path in paths]

@@ -31,13 +31,13 @@ def nodes_of(found: Sequence[PlanStatus]) -> list[Node]:
     """In wave order."""
     return [
         Node(
-            s.plan.id,
-            s.plan.title,
-            s.status,
-            s.wave,
-            list(s.plan.depends_on),
-            [id for id in s.after if id not in s.plan.depends_on],
-            s.reason or next(iter(s.notes), None),
+            each.plan.id,
+            each.plan.title,
+            each.status,
+            each.wave,
+            list(each.plan.depends_on),
+            [id for id in each.after if id not in each.plan.depends_on],
+            each.reason or next(iter(each.notes), None),
         )
-        for s in found
+        for each in found
     ]

@@ -3,11 +3,16 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from gsd_git.model import Event
 from gsd_git.store import journal
 from gsd_git.store.store import Store
 
-_OUTCOMES = {f"plan_{word}": word for word in ("landed", "held", "prepared", "undone")} | {
-    "waiting": "waiting"
+_OUTCOMES = {
+    "plan_landed": "landed",
+    "plan_held": "held",
+    "plan_prepared": "prepared",
+    "plan_undone": "undone",
+    "waiting": "waiting",
 }
 
 
@@ -41,35 +46,48 @@ class RunHistory:
 def read_history(store: Store, most: int = -1) -> list[RunHistory]:
     """The last so many runs, or else all, oldest first."""
     live = {holder.run for holder in store.holders()}
-    runs: dict[str, RunHistory] = {}
-    began: dict[tuple[str, str | None], float] = {}
-    units: dict[tuple[str, str], UnitHistory] = {}
+    readers: dict[str, _RunReader] = {}
     for id, time, event in journal.read(store.journal, most):
-        data = event.data
         if event.kind == "run_started":
-            when = datetime.fromtimestamp(time).astimezone().isoformat(timespec="seconds")
-            runs[id] = RunHistory(id, event.message, str(data["target"]), str(data["root"]), when)
-            runs[id].outcome = "running" if id in live else "killed"
-            began[id, None] = time
-        if (run := runs.get(id)) is None:
-            continue
-        run.seconds = round(time - began[id, None], 1)
+            readers[id] = _RunReader(id, time, event, is_live=id in live)
+        if id in readers:
+            readers[id].add(time, event)
+    return [reader.run for reader in readers.values()]
+
+
+class _RunReader:
+    def __init__(self, id: str, time: float, start: Event, *, is_live: bool) -> None:
+        when = datetime.fromtimestamp(time).astimezone().isoformat(timespec="seconds")
+        self.run = RunHistory(
+            id, start.message, str(start.data["target"]), str(start.data["root"]), when
+        )
+        self.run.outcome = "running" if is_live else "killed"
+        self._began = time
+        # Each unit's latest attempt, and when that began.
+        self._units: dict[str, tuple[UnitHistory, float]] = {}
+
+    def add(self, time: float, event: Event) -> None:
+        run = self.run
+        run.seconds = round(time - self._began, 1)
         if event.kind == "run_ended":
-            run.outcome = next((word for word in ("interrupted", "paused") if data[word]), "done")
-        if event.plan is None or (event.kind == "waiting" and (id, event.plan) not in units):
-            continue
-        if event.kind == "plan_started" or (id, event.plan) not in units:
+            endings = [word for word in ("interrupted", "paused") if event.data[word]]
+            run.outcome = endings[0] if endings else "done"
+        # A plan that only waits for a person was no part of this run.
+        if event.plan is None or (event.kind == "waiting" and event.plan not in self._units):
+            return
+        if event.kind == "plan_started" or event.plan not in self._units:
             run.units.append(UnitHistory(event.plan, run.seconds))
-            units[id, event.plan], began[id, event.plan] = run.units[-1], time
-        unit = units[id, event.plan]
-        if isinstance(attempt := data.get("attempt"), int):
+            self._units[event.plan] = (run.units[-1], time)
+        unit, began = self._units[event.plan]
+        if isinstance(attempt := event.data.get("attempt"), int):
             unit.attempt = attempt
         if event.kind == "agent_ended":
-            unit.seconds = round(time - began[id, event.plan], 1)
-        if isinstance(tokens := data.get("tokens"), int):
+            unit.seconds = round(time - began, 1)
+        if isinstance(tokens := event.data.get("tokens"), int):
             unit.tokens = tokens
-        if isinstance(cost := data.get("cost_usd"), int | float):
-            unit.cost_usd, run.cost_usd = cost, (run.cost_usd or 0) + cost
+        if isinstance(cost := event.data.get("cost_usd"), int | float):
+            unit.cost_usd = cost
+            run.cost_usd = (run.cost_usd or 0) + cost
         if event.kind in _OUTCOMES:
-            unit.outcome, unit.reason = _OUTCOMES[event.kind], event.message or None
-    return list(runs.values())
+            unit.outcome = _OUTCOMES[event.kind]
+            unit.reason = event.message or None

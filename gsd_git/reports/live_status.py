@@ -51,9 +51,9 @@ class Watcher:
         own, others = self._live_records(project_status)
         rows = {row.id: row for row in self._activities.wave if is_live}
         rows |= {id: self._row(record) for id, record in own.items()}
-        prospects, conflicts = self._forecaster.look(own | others)
+        works, conflicts = self._forecaster.look(own | others)
         for id, row in rows.items():
-            row.stirred = max(row.stirred, prospects[id].stirred if id in prospects else 0)
+            row.last_change = max(row.last_change, works[id].last_change if id in works else 0)
             self._activities.look(row, time.time())
         running = (row.cost_usd for row in rows.values() if row.state == "running")
         spent = [*self._spent, *filter(None, running)] if is_live else []
@@ -66,17 +66,17 @@ class Watcher:
         self, project_status: ProjectStatus
     ) -> tuple[dict[str, WorkRecord], dict[str, WorkRecord]]:
         """Those of this planning root, and those of others that will land on the same target."""
-        context, own, others = self._context, {}, {}
-        for record in (
-            record for record in context.store.all_records() if record.target == context.target
-        ):
+        context = self._context
+        own, others = {}, {}
+        for record in context.store.all_records():
+            if record.target != context.target:
+                continue
             planning = record.planning
             is_live = record.state in (State.RUNNING, State.PREPARED) and not record.is_abandoned
-            if planning.root != context.planning.root and is_live:
-                others[f"{planning.workstream or planning.root}/{record.unit_id}"] = record
-            elif planning.root == context.planning.root and (
-                is_live or record.unit_id in project_status.orphans
-            ):
+            if planning.root != context.planning.root:
+                if is_live:
+                    others[f"{planning.workstream or planning.root}/{record.unit_id}"] = record
+            elif is_live or record.unit_id in project_status.orphans:
                 own[record.unit_id] = record
         return own, others
 

@@ -1,6 +1,7 @@
 """Where one planning tree stands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gsd_git.config import Config
@@ -19,6 +20,7 @@ from gsd_git.run.plan_status import PlanStatus, Status, plan_statuses
 from gsd_git.run.schedule import Scheduler
 from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.run_state import RunRequest
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
 from gsd_git.workflow.position import current_phases, next_for_plans, passed_over
@@ -48,8 +50,8 @@ class ProjectStatus:
     @property
     def counts(self) -> tuple[int, int]:
         """Plans done, and plans in all."""
-        done, total = (sum(phase.counts[side] for phase, _ in self.phases) for side in (0, 1))
-        return done, total
+        counts = [phase.counts for phase, _ in self.phases]
+        return sum(done for done, _ in counts), sum(total for _, total in counts)
 
     @property
     def about_orphans(self) -> str | None:
@@ -75,87 +77,54 @@ class ProjectStatus:
     @property
     def blocked(self) -> list[PlanStatus]:
         """Held plans, and those that wait for a person."""
-        every = (plan_status for _, found in self.phases for plan_status in found)
-        return [s for s in every if s.status is Status.HELD or s.at_checkpoint]
+        every = (each for _, found in self.phases for each in found)
+        return [each for each in every if each.status is Status.HELD or each.at_checkpoint]
 
 
 def read_status(discovery: Discovery) -> ProjectStatus:
-    layout = discovery.layout
-    project_status = ProjectStatus(
-        layout.planning.layout, layout.planning.workstream, layout.planning.archived
-    )
-    project_status.notes += discovery.notes
-    try:
+    """It never fails: what cannot be read becomes a problem."""
+    layout, planning = discovery.layout, discovery.layout.planning
+    status = ProjectStatus(planning.layout, planning.workstream, planning.archived)
+    status.notes += discovery.notes
+    config = Config()
+    with _as_problem(status):
         config = discovery.config()
-    except InputError as error:
-        config = Config()
-        project_status.problems.append(error.message)
-    try:
-        project_status.context = Context.at(discovery, config)
-    except InputError as error:
-        project_status.problems.append(error.message)
-    context = project_status.context
-    files = (
-        context.files.current() if context and discovery.is_elsewhere else DiskFiles(discovery.top)
-    )
+    with _as_problem(status):
+        status.context = Context.at(discovery, config)
+    context = status.context
+    files: Files = DiskFiles(discovery.top)
+    if context and discovery.is_elsewhere:
+        files = context.files.current()
     project = load_project(context, files) if context else layout.load(files, config)
     records = context.store.unlanded() if context else {}
-    scheduler = Scheduler(project, ownership_in(layout.planning).forbids)
-    project_status.phases = [
-        (phase, plan_statuses(phase, scheduler, records)) for phase in project.phases
-    ]
-    project_status.in_hand = current_phases(project, config, records)
-    project_status.current = next(iter(project_status.in_hand), None)
-    try:
-        project_status.milestones = layout.milestones(files, project)
-        project_status.notes += _steering(files, layout.planning.root, context)
-    except InputError as error:
-        project_status.problems.append(error.message)
-    if context:
-        notes, problems = upstream.findings(context)
-        project_status.notes += notes
-        project_status.problems += problems
-    faults = preflight.faults(layout, files, project, list(project.plans))
-    project_status.problems += dict.fromkeys([*project.problems, *faults])
-    if skipped := [
-        phase.id for phase in passed_over(project) if phase is not project_status.current
-    ]:
-        project_status.notes.append(
-            f"closed phases have plans with no summary: {listing(skipped)}. "
-            "They run only when named, as in `git gsd wave PHASE`."
-        )
-    if discovery.repo:
-        project_status.notes += _other_work(
-            discovery, project, Store(discovery.repo.common_dir).all_records()
-        )
-    found = next(
-        (found for phase, found in project_status.phases if phase is project_status.current), []
-    )
-    is_sound = project_status.current and not preflight.faults(
-        layout, files, project, project_status.current.plans
-    )
-    if project_status.current and project_status.current.plan_review in ("pending", "issues_found"):
-        project_status.notes.append(
-            f"the plans of phase {project_status.current.id} have not passed their review"
-        )
-        is_sound = is_sound and any(plan_status.record for plan_status in found)
-    if context and problems:
-        return project_status
-    if context and is_sound and not project_status.archived and (step := next_for_plans(found)[1]):
-        project_status.next = command(project_status.workstream, *step)
-    if context:
-        project_status.run = _run_state(context, project_status)
-        project_status.other_units = [record for record in records.values() if record.role_unit]
-        if not project_status.next and not project_status.archived and not project_status.problems:
-            project_status.next = command(project_status.workstream, "next")
-    if project_status.run == "recoverable":
-        from gsd_git.process import is_at_work
+    scheduler = Scheduler(project, ownership_in(planning).forbids)
+    status.phases = [(phase, plan_statuses(phase, scheduler, records)) for phase in project.phases]
+    status.in_hand = current_phases(project, config, records)
+    status.current = status.in_hand[0] if status.in_hand else None
+    with _as_problem(status):
+        status.milestones = layout.milestones(files, project)
+        status.notes += _steering(files, planning.root, context)
 
-        project_status.next = command(project_status.workstream, "resume")
-        running = (record for record in records.values() if record.state is State.RUNNING)
-        project_status.orphans = [record.unit_id for record in running if is_at_work(record.key)]
-        project_status.notes += filter(None, [project_status.about_orphans])
-    return project_status
+    upstream_notes, upstream_problems = upstream.findings(context) if context else ([], [])
+    faults = preflight.faults(layout, files, project, list(project.plans))
+    status.problems += [*upstream_problems, *dict.fromkeys([*project.problems, *faults])]
+    status.notes += [*upstream_notes, *_notes_on_plans(discovery, project, status.current)]
+    # While upstream is in charge, nothing of ours can run.
+    if context and not upstream_problems:
+        status.other_units = [record for record in records.values() if record.role_unit]
+        status.run = _run_state(context, status, records.values())
+        status.next = _next_command(context, status, files, project)
+    if status.run == "recoverable":
+        _add_orphans(status, records.values())
+    return status
+
+
+@contextmanager
+def _as_problem(status: ProjectStatus) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        status.problems.append(error.message)
 
 
 def _steering(files: Files, root: str, context: Context | None) -> Iterator[str]:
@@ -163,41 +132,75 @@ def _steering(files: Files, root: str, context: Context | None) -> Iterator[str]
         yield f"{counted(pending, 'capture')} to sort: `git gsd triage`"
     if overrides := inbox.active_overrides(files, root):
         yield f"{counted(len(overrides), 'override')} that the plans do not follow yet"
-    if queued := [request.kind for _, request in context.store.requests] if context else []:
+    if context and (queued := [request.kind for _, request in context.store.requests]):
         yield f"waiting to be applied between units: {listing(queued)}"
 
 
-def _run_state(context: Context, project_status: ProjectStatus) -> str | None:
+def _notes_on_plans(discovery: Discovery, project: Project, current: Phase | None) -> Iterator[str]:
+    if skipped := [phase.id for phase in passed_over(project) if phase is not current]:
+        yield (
+            f"closed phases have plans with no summary: {listing(skipped)}. "
+            "They run only when named, as in `git gsd wave PHASE`."
+        )
+    if discovery.repo:
+        yield from _unlisted_work(discovery, project, Store(discovery.repo.common_dir))
+    if current and current.awaits_review:
+        yield f"the plans of phase {current.id} have not passed their review"
+
+
+def _unlisted_work(discovery: Discovery, project: Project, store: Store) -> Iterator[str]:
+    for record in store.all_records():
+        if record.state is State.LANDED:
+            continue
+        is_here = record.planning.root == discovery.layout.planning.root
+        if record.target != discovery.target:
+            yield f"{record.unit_id} is {record.state} for the branch {record.target}"
+        elif is_here and record.unit_in(project) is None:
+            yield f"{record.unit_key} is gone, but its work is kept in {record.ref}"
+
+
+def _next_command(
+    context: Context, status: ProjectStatus, files: Files, project: Project
+) -> str | None:
+    if status.run == "recoverable":
+        return command(status.workstream, "resume")
+    if status.archived:
+        return None
+    phase = status.current
+    if phase and not preflight.faults(context.layout, files, project, phase.plans):
+        plans = next(found for each, found in status.phases if each is phase)
+        has_begun = any(each.record for each in plans)
+        if (has_begun or not phase.awaits_review) and (words := next_for_plans(plans)[1]):
+            return command(status.workstream, *words)
+    return None if status.problems else command(status.workstream, "next")
+
+
+def _run_state(
+    context: Context, status: ProjectStatus, records: Iterable[WorkRecord]
+) -> str | None:
     if context.store.run_lock.holder():
         return "live"
-    state, records = context.store.run_state, context.store.unlanded().values()
-    run_request = state.run_request
-    asked = (
-        s
-        for p, found in project_status.phases
-        for s in found
-        if run_request and run_request.covers(p.folder, s.wave)
+    request = context.store.run_state.run_request
+    is_cut_short = any(
+        record.state is State.RUNNING or record.held_for is HoldKind.RESUME for record in records
     )
-    if (run_request and run_request.goal) or any(s.status is Status.PENDING for s in asked):
+    if is_cut_short or (request and _has_more(request, status)) or transactions_to_finish(context):
         return "recoverable"
-    if any(r.state is State.RUNNING or r.held_for is HoldKind.RESUME for r in records):
-        return "recoverable"
-    if transactions_to_finish(context):
-        return "recoverable"
-    return "stale" if state.open_run or run_request else None
+    return "stale" if context.store.run_state.open_run or request else None
 
 
-def _other_work(discovery: Discovery, project: Project, records: list[WorkRecord]) -> list[str]:
-    """Unlanded work that no row of this listing shows."""
-    listed = {plan.path for plan in project.plans}
-    notes = []
-    for record in (record for record in records if record.state is not State.LANDED):
-        if record.target != discovery.target:
-            notes.append(f"{record.unit_id} is {record.state} for the branch {record.target}")
-        elif (
-            not record.role_unit
-            and record.planning.root == discovery.layout.planning.root
-            and record.unit_key not in listed
-        ):
-            notes.append(f"{record.unit_key} is gone, but its work is kept in {record.ref}")
-    return notes
+def _has_more(request: RunRequest, status: ProjectStatus) -> bool:
+    return bool(request.goal) or any(
+        each.status is Status.PENDING and request.covers(phase.folder, each.wave)
+        for phase, found in status.phases
+        for each in found
+    )
+
+
+def _add_orphans(status: ProjectStatus, records: Iterable[WorkRecord]) -> None:
+    from gsd_git.process import is_at_work
+
+    running = [record for record in records if record.state is State.RUNNING]
+    status.orphans = [record.unit_id for record in running if is_at_work(record.key)]
+    if status.about_orphans:
+        status.notes.append(status.about_orphans)

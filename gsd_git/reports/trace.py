@@ -27,7 +27,8 @@ def _is_landing(commit: Commit) -> bool:
 
 def _plan_names(commit: Commit) -> list[str]:
     scope = SCOPE.search(commit.subject)
-    return commit.values(PLAN) or ([scope[1]] if scope else [])
+    from_scope = [scope[1]] if scope else []
+    return commit.values(PLAN) or from_scope
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,15 @@ class Tracer:
         with suppress(InputError):
             plan = context.layout.find_plan(self._project, name)
             origin = self._origin(self._project, plan, self._tip)
-            tickets = list(filter(None, [origin.ticket]))
+            tickets = [origin.ticket] if origin.ticket else []
             return Trace("plan", code, tickets, [origin], self._in_order(self._of_plan(plan)))
         commit = here.resolve(name)
         # A branch may be named after its ticket.
         may_be_ticket = not commit or context.repo.resolve(BRANCHES + name)
-        if may_be_ticket and ((found := self._of_ticket(name)).commits or found.origins):
-            return found
+        if may_be_ticket:
+            found = self._of_ticket(name)
+            if found.commits or found.origins:
+                return found
         if commit:
             return self._of_commit(self._log("-1", commit)[0])
         raise InputError(f"{name} is no plan, commit or ticket here")
@@ -116,7 +119,9 @@ class Tracer:
         others = self._with_merged(c for c in mentions if c.values(PLAN_FILE))
         taken = {commit.id for commit in others}
         is_outside_git = context.files.is_outside_git(plan.path)
-        for commit in (c for c in mentions if c.id not in taken and plan.id in _plan_names(c)):
+        for commit in mentions:
+            if commit.id in taken or plan.id not in _plan_names(commit):
+                continue
             # Made by hand or by upstream. An earlier milestone's plan had the id but not the file.
             if is_outside_git or context.repo.objects.entry(commit.id, plan.source):
                 found.append(commit)
@@ -144,12 +149,13 @@ class Tracer:
         context = self._context
         source = commit if commit.values(PLAN_FILE) else self._landing_of(commit) or commit
         paths = source.values(PLAN_FILE) or self._unlanded(commit)
+        names = [] if paths else _plan_names(source)
         origins = []
         # The plans as they were then, since they may have been archived and their ids reused.
         for layout in layouts_holding(paths) or [context.layout]:
             project = layout.load(context.files.at(source.id), context.config)
             plans = [plan for plan in project.plans if plan.path in paths]
-            for name in () if paths else _plan_names(source):
+            for name in names:
                 with suppress(InputError):
                     plans.append(layout.find_plan(project, name))
             origins += [self._origin(project, plan, source.id) for plan in plans]
@@ -166,10 +172,10 @@ class Tracer:
         return [path for path, head in heads if head and repo.is_ancestor(commit.id, head)]
 
     def _origin(self, project: Project, plan: Plan, when: str) -> Origin:
-        current = next((p for p in self._project.plans if p.path == plan.path), None)
-        trailers = self._resolver.of_plan(
-            *((self._project, current) if current else (project, plan))
-        )
+        if current := self._project.plan_at(plan.path):
+            trailers = self._resolver.of_plan(self._project, current)
+        else:
+            trailers = self._resolver.of_plan(project, plan)
         return Origin(plan, project.phase_of(plan), trailers.ticket, self._summary(plan, when))
 
     def _summary(self, plan: Plan, when: str) -> str | None:
@@ -183,8 +189,6 @@ class Tracer:
         moved = [path for path in tracked if path.endswith(ending)]
         if len(moved) == 1 and not (context.repo.path / plan.path).exists():
             return moved[0]
-        return (
-            f"{when[:12]}:{plan.summary_path}"
-            if context.repo.objects.entry(when, plan.summary_path)
-            else None
-        )
+        if context.repo.objects.entry(when, plan.summary_path):
+            return f"{when[:12]}:{plan.summary_path}"
+        return None

@@ -28,7 +28,8 @@ class Scheduler:
         position = {plan.path: number for number, plan in enumerate(phase.plans)}
         needs = self._needs(phase, position)
         unmet = {
-            path: {o.path for o in needed if o.path in position} for path, needed in needs.items()
+            path: {other.path for other in needed if other.path in position}
+            for path, needed in needs.items()
         }
         dependents: dict[str, list[Plan]] = {path: [] for path in position}
         for plan in phase.plans:
@@ -38,24 +39,25 @@ class Scheduler:
         placed: dict[str, Placement] = {}
         ready: list[tuple[int, int, Placement]] = []
 
-        def offer(plan: Plan) -> None:
-            placement = _earliest(plan, needs[plan.path], placed)
-            heapq.heappush(ready, (placement.wave, position[plan.path], placement))
+        def offer_if_ready(plan: Plan) -> None:
+            if not unmet[plan.path]:
+                placement = _earliest(plan, needs[plan.path], placed)
+                heapq.heappush(ready, (placement.wave, position[plan.path], placement))
 
-        for plan in (plan for plan in phase.plans if not unmet[plan.path]):
-            offer(plan)
+        for plan in phase.plans:
+            offer_if_ready(plan)
         writers = _Writers()
         while ready:
             *_, placement = heapq.heappop(ready)
             plan = placement.plan
             if not plan.finished:
-                writers.take_turn(placement, [f for f in plan.files if not self._is_owned(f)])
+                files = [file for file in plan.files if not self._is_owned(file)]
+                writers.take_turn(placement, files)
             placed[plan.path] = placement
             for dependent in dependents[plan.path]:
                 unmet[dependent.path].remove(plan.path)
-                if not unmet[dependent.path]:
-                    offer(dependent)
-        return sorted(placed.values(), key=lambda p: (p.wave, position[p.plan.path]))
+                offer_if_ready(dependent)
+        return sorted(placed.values(), key=lambda each: (each.wave, position[each.plan.path]))
 
     def _needs(self, phase: Phase, position: Mapping[str, int]) -> dict[str, list[Plan]]:
         needs: dict[str, list[Plan]] = {}
@@ -66,7 +68,9 @@ class Scheduler:
                 needed = [previous]
             if plan.finished:
                 # It only keeps the numbering steady, so it must not be able to close a cycle.
-                earlier = (o for o in needed if position.get(o.path, 0) < position[plan.path])
+                earlier = (
+                    other for other in needed if position.get(other.path, 0) < position[plan.path]
+                )
                 needed = [other for other in earlier if other.finished]
             needs[plan.path] = needed
             previous = plan
@@ -81,7 +85,9 @@ def _is_silent(plan: Plan) -> bool:
 def _earliest(plan: Plan, needed: list[Plan], placed: Mapping[str, Placement]) -> Placement:
     wave = 1 if plan.declared_wave is None else plan.declared_wave
     placement = Placement(plan, wave, [other for other in needed if not other.finished])
-    last = max((placed[o.path] for o in needed if o.path in placed), key=_wave, default=None)
+    last = max(
+        (placed[other.path] for other in needed if other.path in placed), key=_wave, default=None
+    )
     if last and last.wave >= wave:
         placement.wave = last.wave + 1
         if plan.declared_wave is not None:

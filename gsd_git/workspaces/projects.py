@@ -27,13 +27,9 @@ from gsd_git.workspaces.members import Broken, open_member, short, source_ref
 
 def populate(repo: Repo, source: Path | None) -> None:
     """Give a new member the files that it needs to run, and planning of its own."""
-    with suppress(InputError):  # A bare source has no files to copy.
-        if source:
-            origin, head = Repo.open(source), repo.head()
-            wanted, layout = ignored.included(origin), root_layout(origin.path, origin.path)
-            if not repo.objects.entry(head, layout.planning.home):
-                wanted += ignored.documents(origin, [layout.planning.home], layout.is_scratch)
-            ignored.copy_in(origin, repo, (p for p in wanted if not repo.objects.entry(head, p)))
+    if source:
+        with suppress(InputError):  # A bare source has no files to copy.
+            _copy_untracked(Repo.open(source), repo)
     if not (repo.path / ".gsd").exists() and not has_planning(repo.path):
         patch = root_layout(repo.path, repo.path).skeleton(DiskFiles(repo.path), date.today())
         message = commit_messages.message(
@@ -41,6 +37,14 @@ def populate(repo: Repo, source: Path | None) -> None:
         )
         # Hooks would need the project's dependencies, which are not installed here yet.
         apply_patch(repo, patch, message, repo.is_ignored, hooks=False)
+
+
+def _copy_untracked(origin: Repo, repo: Repo) -> None:
+    head, layout = repo.head(), root_layout(origin.path, origin.path)
+    wanted = ignored.included(origin)
+    if not repo.objects.entry(head, layout.planning.home):
+        wanted += ignored.documents(origin, [layout.planning.home], layout.is_scratch)
+    ignored.copy_in(origin, repo, [path for path in wanted if not repo.objects.entry(head, path)])
 
 
 def project_statuses(repo: Repo) -> list[ProjectStatus]:
@@ -72,11 +76,8 @@ def unfinished_work(repo: Repo) -> list[str]:
 
 def merge_message(repo: Repo, subject: str) -> str:
     with suppress(InputError):
-        code = (
-            Discovery(repo.path, repo, None, root_layout(repo.path, repo.path))
-            .config()
-            .project_code
-        )
+        root = Discovery(repo.path, repo, None, root_layout(repo.path, repo.path))
+        code = root.config().project_code
         return "\n\n".join([subject, *Trailers(code).lines]) + "\n"
     return subject + "\n"
 
@@ -111,19 +112,18 @@ def view(workspace: Workspace, member: Member, *, planning_only: bool = False) -
             found.ahead = repo.count_commits(source, "HEAD")
             found.behind = repo.count_commits("HEAD", source)
     phases = []
-    for project_status in project_statuses(repo):
-        label = f"{project_status.workstream}: " if project_status.workstream else ""
-        if phase := project_status.position:
+    for status in project_statuses(repo):
+        label = f"{status.workstream}: " if status.workstream else ""
+        if phase := status.position:
             phases.append(f"{label}{phase.id} {phase.name}, {phase.status.replace('_', ' ')}")
-        found.done, found.total = (
-            found.done + project_status.counts[0],
-            found.total + project_status.counts[1],
-        )
-        found.held += [label + s.plan.id for s in project_status.blocked if not s.at_checkpoint]
-        found.blockers += [
-            f"{label}{s.plan.id} {s.status}: {s.reason}" for s in project_status.blocked
-        ]
-        found.blockers += [label + problem for problem in project_status.problems]
+        done, total = status.counts
+        found.done += done
+        found.total += total
+        for each in status.blocked:
+            found.blockers.append(f"{label}{each.plan.id} {each.status}: {each.reason}")
+            if not each.at_checkpoint:
+                found.held.append(label + each.plan.id)
+        found.blockers += [label + problem for problem in status.problems]
     found.phase = "; ".join(phases) or None
     return found
 

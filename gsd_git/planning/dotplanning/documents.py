@@ -102,8 +102,9 @@ def roadmap_flaws(files: Files, root: str, project: Project) -> Iterator[str]:
     sections = {phase.id: phase_brief(files, root, phase) for phase in phases if not phase.backlog}
     if not sections:
         yield "The roadmap has no `### Phase N: Name` section for work that is still to do."
-    for id in (id for id, section in sections.items() if not re.search(r"(?i)\bGoal\b", section)):
-        yield f"Phase {id} has no Goal."
+    for id, section in sections.items():
+        if not re.search(r"(?i)\bGoal\b", section):
+            yield f"Phase {id} has no Goal."
     wanted = [each.id for each in requirements(files, root) if not each.is_met]
     mapped = {id for section in sections.values() for id in requirements_of(section)}
     if not wanted:
