@@ -67,6 +67,7 @@ def test_a_plugin_can_use_every_hook(project, install):
     install(EVERY_HOOK)
     project.plans("01-01", "01-02", "01-03")
     assert project.gsd("hello").out == "hello from a plugin\n"
+    assert project.gsd("hello", env={"GSD_ROLE": "executor"}).out == "hello from a plugin\n"
 
     env = {"AGENT": project.agent()[1]}
     result = project.gsd("wave", "--json", "--agent", "scripted", env=env, code=1)

@@ -17,7 +17,6 @@ from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
-from gsd_git.run import preflight
 from gsd_git.run.outcome import command
 from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.loop import Goal, Loop
@@ -51,7 +50,6 @@ class Invocation:
         return command(self.context.planning.workstream, *(step.command or ("next",)))
 
     def pursue(self, goal: Goal, *, report: bool = True) -> tuple[Step, bool]:
-        preflight.refuse_agents()
         context = self.context
         interviews = bool(goal.first and goal.first.role and goal.first.role.interviews)
         if interviews and not output.can_ask():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gsd_git.cli import builtin, catalogue, output
+from gsd_git.cli.permissions import guarded
 from gsd_git.errors import GsdError, InputError, Interrupted
 from gsd_git.host import PLUGIN_FAILURES, describe_failure
 from gsd_git.wording import one_line
@@ -32,6 +33,8 @@ class _Commands(click.Group):
         except PLUGIN_FAILURES as error:
             output.warn(f"command {cmd_name} ({source}) failed to load: {describe_failure(error)}")
             return None
+        if cmd_name in catalogue.sources():
+            command = guarded(command)
         if examples := catalogue.EXAMPLES.get(cmd_name):
             lines = "".join(f"\n  git gsd {cmd_name} {example}" for example in examples)
             command.epilog = f"\b\nExamples:{lines}"
@@ -108,7 +111,7 @@ def gsd(ctx: click.Context) -> None:
     if ctx.invoked_subcommand is None:
         from gsd_git.cli.commands.loop.wizard import wizard
 
-        wizard(ctx, ctx.obj)
+        ctx.invoke(guarded(wizard))
 
 
 def main() -> None:

@@ -1,9 +1,8 @@
 """Stopping before any agent is paid, on what is known to fail later."""
 
-import os
 from collections.abc import Sequence
 
-from gsd_git.errors import GsdError, InputError
+from gsd_git.errors import InputError
 from gsd_git.git.repo import GitStatus
 from gsd_git.model import Phase, Plan, Project, Unit
 from gsd_git.planning.files import Files, read_text
@@ -11,14 +10,6 @@ from gsd_git.planning.layout import Layout
 from gsd_git.planning.memory.learning import memory_paths
 from gsd_git.project.context import Context
 from gsd_git.wording import listing
-
-
-def refuse_agents() -> None:
-    if role := os.environ.get("GSD_ROLE"):
-        raise GsdError(
-            f"an agent (GSD_ROLE={role}) may only read: the orchestrator is the one writer",
-            "Commit your work, write your summary, and exit.",
-        )
 
 
 def faults(layout: Layout, files: Files, project: Project, plans: Sequence[Plan]) -> list[str]:

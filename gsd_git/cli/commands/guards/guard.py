@@ -3,11 +3,12 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.git.repo import Repo
 from gsd_git.guards import clean
-from gsd_git.run import preflight
 
 
+@writes_if(lambda switch, **_: switch)
 @click.command()
 @click.argument("switch", type=click.Choice(["on", "off"]), required=False)
 @options.as_json
@@ -18,7 +19,6 @@ def guard(switch: str | None, as_json: bool) -> None:
     """
     repo = Repo.open(Path.cwd())
     if switch:
-        preflight.refuse_agents()
         (clean.turn_on if switch == "on" else clean.turn_off)(repo)
     if as_json:
         output.say_json({"worktree": str(repo.path), "guarded": clean.is_on(repo)})

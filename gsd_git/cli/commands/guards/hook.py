@@ -10,6 +10,7 @@ from subprocess import CalledProcessError
 import click
 
 from gsd_git.cli import output
+from gsd_git.cli.permissions import open_to_agents, read_only
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
 from gsd_git.guards.scripts import ALREADY_HANDLED
@@ -43,6 +44,7 @@ def hook() -> None:
     """Apply one rule to the commit that is being made. Exits 3 to refuse it."""
 
 
+@read_only
 @hook.command()
 def ownership() -> None:
     """Refuse state files that a run owns."""
@@ -51,6 +53,7 @@ def ownership() -> None:
             _refuse(list(filter(None, [commit.ownership_refusal()])))
 
 
+@open_to_agents
 @hook.command()
 @_MESSAGE
 @_REST
@@ -63,6 +66,7 @@ def trailers(host: Host, file: Path, rest: tuple[str, ...]) -> None:
             commit.add_trailers(host, file, source)
 
 
+@read_only
 @hook.command()
 @click.argument("files", nargs=-1)
 def lint(files: tuple[str, ...]) -> None:
@@ -74,6 +78,7 @@ def lint(files: tuple[str, ...]) -> None:
         _refuse([fault for fault in found if not own.endswith("/" + fault.partition(": ")[0])])
 
 
+@read_only
 @hook.command("mcp-secrets")
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 def mcp_secrets(files: tuple[Path, ...]) -> None:
@@ -85,6 +90,7 @@ def mcp_secrets(files: tuple[Path, ...]) -> None:
     _refuse(unreadable + [problem for each in read for problem in each.literal_secrets])
 
 
+@open_to_agents
 @hook.command("prepare-commit-msg")
 @_MESSAGE
 @_REST

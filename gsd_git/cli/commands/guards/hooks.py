@@ -4,13 +4,13 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
 from gsd_git.guards import install as installation
 from gsd_git.guards.install import HOOKS, Health
 from gsd_git.guards.scripts import project_hooks
 from gsd_git.project.discovery import checkout_of
-from gsd_git.run import preflight
 from gsd_git.store.store import Store
 
 _BY_HAND = "\n".join(
@@ -30,7 +30,6 @@ def hooks() -> None:
 @click.option("--shared", is_flag=True, help="Allow a hooks folder that other repositories use.")
 def install(shared: bool) -> None:
     """Install them. Hooks that are there keep running."""
-    preflight.refuse_agents()
     install_in(checkout_of(Path.cwd()), shared=shared)
 
 
@@ -64,7 +63,6 @@ def _is_tracked(repo: Repo, folder: Path) -> bool:
 @hooks.command()
 def uninstall() -> None:
     """Remove them, and put back what was there."""
-    preflight.refuse_agents()
     repo = checkout_of(Path.cwd())
     # core.hooksPath may have been set since they were installed.
     folders = dict.fromkeys(f.resolve() for f in (project_hooks(repo), repo.common_dir / "hooks"))
@@ -75,6 +73,7 @@ def uninstall() -> None:
     )
 
 
+@read_only
 @hooks.command()
 @options.as_json
 def status(as_json: bool) -> None:

@@ -3,6 +3,7 @@ import re
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.errors import InputError
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
@@ -13,10 +14,10 @@ from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.run import preflight
 from gsd_git.wording import one_line
 
 
+@writes_if(lambda new, **_: new is not None)
 @click.command()
 @click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @click.argument("new", metavar="[TICKET]", required=False)
@@ -50,7 +51,6 @@ def ticket(
 
 
 def _set(context: Context, phase_name: str, new: str) -> None:
-    preflight.refuse_agents()
     # It has to stay plain text in Markdown, in YAML and in a trailer.
     if not re.fullmatch(r"[\w#][\w#./:?=&%+@~-]{0,199}", new):
         shown = one_line(new, 40)

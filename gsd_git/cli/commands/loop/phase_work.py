@@ -14,7 +14,6 @@ from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.edits import edit_planning
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.run import preflight
 from gsd_git.wording import slugify
 from gsd_git.workflow.asked import ASKED, role_step
 from gsd_git.workflow.loop import Goal
@@ -25,7 +24,6 @@ _AFTER_PLANNING = ("execute", "gaps", "summarize", "verify", "done")
 
 def write_document(call: Invocation, kinds: list[str], text: str, phase: Phase | None) -> None:
     """The first kind is written, and the others too if they are missing."""
-    preflight.refuse_agents()
     context = call.context
 
     def change(files: Files) -> tuple[Patch, str]:
@@ -117,7 +115,6 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
     if not approve:
         first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
-    preflight.refuse_agents()
     message = TicketResolver.of(context, call.host).message(phase, "approve the phase")
     now = datetime.now().astimezone()
     patch = edit_planning(

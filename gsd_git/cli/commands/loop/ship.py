@@ -5,6 +5,7 @@ from functools import partial
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git import linked_worktrees
 from gsd_git.git.filtering import without_paths
@@ -15,13 +16,17 @@ from gsd_git.planning.files import join
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.run import preflight
 from gsd_git.store.records import slug
 from gsd_git.workflow.description import describe
 from gsd_git.workflow.forge import Forge, PullRequest, forge_for
 from gsd_git.workspaces.sources import without_credentials
 
 
+def _makes_branch(to_open: bool, code_only: bool, branch: str | None, **_: object) -> bool:
+    return to_open or code_only or branch is not None
+
+
+@writes_if(_makes_branch)
 @click.command()
 @click.argument("name", metavar="[PHASE]", required=False, shell_complete=completers.phases)
 @click.option("--open", "to_open", is_flag=True, help="Push, and open it with a forge plugin.")
@@ -51,9 +56,7 @@ def ship(
     as_json: bool,
 ) -> None:
     """Print a pull request's text for a phase, or push and open it."""
-    makes_branch = to_open or code_only or branch is not None
-    if makes_branch:
-        preflight.refuse_agents()
+    makes_branch = _makes_branch(to_open, code_only, branch)
     context = options.open_context(ws, to_read=not makes_branch)
     project = load_project(context)
     built = (phase for phase in reversed(project.phases) if phase.counts[0])

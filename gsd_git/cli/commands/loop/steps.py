@@ -4,6 +4,7 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.looping import Invocation, describe, loop_command, step_as_json
+from gsd_git.cli.permissions import read_only, writes_if
 from gsd_git.host import Host
 from gsd_git.planning.files import encode
 from gsd_git.wording import printable
@@ -11,6 +12,7 @@ from gsd_git.workflow.asked import dispatch_step, prompt_for
 from gsd_git.workflow.loop import Goal, choose
 
 
+@writes_if(lambda dry_run, **_: not dry_run)
 @loop_command("next")
 @click.option("--dry-run", is_flag=True, help="Say which unit it is, and why.")
 def next_(call: Invocation, dry_run: bool) -> None:
@@ -43,6 +45,7 @@ def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | 
     call.once("dispatch", dispatch_step(call.context, call.host, unit, phase_name, answer))
 
 
+@read_only
 @click.command()
 @click.argument("role_name", metavar="ROLE", shell_complete=completers.roles)
 @click.argument("name", metavar="[PLAN|PHASE]", shell_complete=completers.plans, required=False)

@@ -14,10 +14,9 @@ from gsd_git.cli.commands.see.status import status
 from gsd_git.cli.commands.start.init import init
 from gsd_git.cli.commands.start.milestones import complete_milestone, define
 from gsd_git.cli.looping import Invocation, describe
+from gsd_git.cli.permissions import writes_if
 from gsd_git.errors import GsdError
-from gsd_git.host import Host
 from gsd_git.project.loading import load_project
-from gsd_git.run import preflight
 from gsd_git.workflow.asked import ASKED, plan_step
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, choose
@@ -27,12 +26,14 @@ from gsd_git.workflow.steps import Kind, Step
 Choices = dict[str, Callable[[], object]]
 
 
-def wizard(ctx: click.Context, host: Host) -> None:
-    call = Invocation(host)
+@writes_if(output.can_ask)
+@click.command()
+@click.pass_context
+def wizard(ctx: click.Context) -> None:
+    call = Invocation(ctx.obj)
     if not output.can_ask():
         ctx.invoke(status)
         return
-    preflight.refuse_agents()
     if not has_planning(Path.cwd()):
         repository_for(Path.cwd())  # It refuses the home folder and system folders.
         output.confirm(f"{Path.cwd()} has no GSD project. Start one?", yes=False)

@@ -4,7 +4,6 @@ from gsd_git.cli import completers, options, output
 from gsd_git.cli.running import exit_for, run_pipeline
 from gsd_git.host import Host
 from gsd_git.project.loading import find_unit
-from gsd_git.run import preflight
 
 
 @click.command()
@@ -23,7 +22,6 @@ def land(
 
     With no PLAN, all that are prepared or held.
     """
-    preflight.refuse_agents()
     context = options.open_context(ws)
     units = [find_unit(context, name) for name in names]
     outcomes = run_pipeline(

@@ -7,6 +7,7 @@ import click
 
 from gsd_git.agents.choice import known_runtimes
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.model import Unit
@@ -17,6 +18,7 @@ from gsd_git.store.records import State
 from gsd_git.store.store import LOG
 
 
+@read_only
 @click.command()
 @click.argument("name", metavar="[PLAN]", shell_complete=completers.plans, required=False)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing until the work ends.")

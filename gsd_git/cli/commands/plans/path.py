@@ -4,11 +4,13 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import GsdError
 from gsd_git.project.loading import find_unit
 from gsd_git.store.records import State
 
 
+@read_only
 @click.command()
 @click.argument("name", metavar="PLAN", shell_complete=completers.plans)
 @options.workstream

@@ -6,7 +6,6 @@ from gsd_git.cli import completers, options
 from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
 from gsd_git.host import Host
 from gsd_git.project.loading import find_unit
-from gsd_git.run import preflight
 
 
 @click.command()
@@ -36,7 +35,6 @@ def retry(
 
     It gets its earlier work, the latest target, and the conflict or the failing output.
     """
-    preflight.refuse_agents()
     context = options.open_context(ws)
     context = options.with_agent_flags(context, agent, script, manual, timeout)
     unit = find_unit(context, name)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render.preview import preview
 from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
 from gsd_git.errors import GsdError
@@ -14,6 +15,7 @@ from gsd_git.wording import listing
 from gsd_git.workflow.position import current_phases, passed_over
 
 
+@writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
 @click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @click.option("--all", "to_the_end", is_flag=True, help="Go on to the end of the phase.")
@@ -44,8 +46,6 @@ def wave(
     """Run the next wave of plans, check it, and land it."""
     if manual and to_the_end:
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
-    if not dry_run:
-        preflight.refuse_agents()
     context = options.open_context(ws)
     context = options.with_agent_flags(context, agent, script, manual, timeout)
     if jobs:

@@ -1,15 +1,17 @@
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.running import new_session
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
-from gsd_git.run import leftovers, preflight
+from gsd_git.run import leftovers
 from gsd_git.worktrees.manager import Worktrees
 
 
+@writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show what would be freed, and stop.")
 @click.option(
@@ -28,8 +30,6 @@ def cleanup(
     """Free what landed plans have left behind. Anything unlanded stays."""
     if abandon and dry_run:
         raise click.UsageError("--abandon cannot take --dry-run.")
-    if not dry_run:
-        preflight.refuse_agents()
     context = options.open_context(ws)
     if holder := context.store.run_lock.holder():
         raise GsdError(f"{holder} is running, and is using these", "Try again when it has ended.")

@@ -3,12 +3,13 @@ import sys
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.host import Host
 from gsd_git.reports.doctor import Finding, examine
-from gsd_git.run import preflight
 from gsd_git.wording import counted
 
 
+@writes_if(lambda fix, **_: fix)
 @click.command()
 @click.option("--fix", is_flag=True, help="Fix what is safe to, after showing it.")
 @options.yes
@@ -17,8 +18,6 @@ from gsd_git.wording import counted
 @click.pass_obj
 def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> None:
     """Check hooks, locks, leftovers, config, the agent, and the state files."""
-    if fix:
-        preflight.refuse_agents()
     discovery = options.open_discovery(ws)
     found = examine(discovery, host)
     show = output.tell if as_json else output.say

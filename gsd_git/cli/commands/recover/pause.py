@@ -2,14 +2,12 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.errors import GsdError
-from gsd_git.run import preflight
 
 
 @click.command()
 @options.workstream
 def pause(ws: str | None) -> None:
     """Let the running plans finish and land, and start no more."""
-    preflight.refuse_agents()
     context = options.open_context(ws)
     state, holder = context.store.run_state, context.store.run_lock.holder()
     if not holder or not (run := state.open_run):

@@ -4,7 +4,6 @@ from gsd_git.cli import options, output
 from gsd_git.cli.looping import Invocation
 from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
 from gsd_git.host import Host
-from gsd_git.run import preflight
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.workflow.loop import Goal
 
@@ -28,7 +27,6 @@ def resume(
 
     It uses the agent and the options that the run had.
     """
-    preflight.refuse_agents()
     context = options.open_context(ws)
     run_request = context.store.run_state.run_request
     if run_request:

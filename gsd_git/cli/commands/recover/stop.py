@@ -8,7 +8,6 @@ import click
 from gsd_git.cli import options, output
 from gsd_git.cli.running import new_session
 from gsd_git.host import Host
-from gsd_git.run import preflight
 
 
 @click.command()
@@ -16,7 +15,6 @@ from gsd_git.run import preflight
 @click.pass_obj
 def stop(host: Host, ws: str | None) -> None:
     """End the run and its agents now. Their work is kept."""
-    preflight.refuse_agents()
     context = options.open_context(ws)
     if holder := context.store.run_lock.holder():
         with suppress(ProcessLookupError):

@@ -1,16 +1,17 @@
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.running import new_session
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.landing import reversals as undoing
 from gsd_git.model import Plan, Progress
 from gsd_git.project.loading import load_project
-from gsd_git.run import preflight
 from gsd_git.wording import listing
 
 
+@writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
 @click.argument("names", metavar="[PLAN]...", shell_complete=completers.plans, nargs=-1)
 @click.option(
@@ -42,8 +43,6 @@ def undo(
     """
     if names and phase_name:
         raise click.UsageError("Name plans or use --phase, not both.")
-    if not dry_run:
-        preflight.refuse_agents()
     context = options.open_context(ws)
     project = load_project(context)
     plans: list[Plan] | None = [context.layout.find_plan(project, name) for name in names] or None

@@ -10,6 +10,7 @@ from textwrap import wrap
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import InputError
 from gsd_git.model import Project
 from gsd_git.project.discovery import discover
@@ -22,6 +23,7 @@ _MOST_LANES = 10
 _FILLS = {"done": "#d3f0d8", "running": "#d2ebfa", "held": "#fbd9d7", "waiting": "#fcefc7"}
 
 
+@read_only
 @click.command()
 @click.argument("name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @click.option("--mermaid", is_flag=True, help="Print it as a Mermaid flowchart.")

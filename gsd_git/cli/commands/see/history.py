@@ -4,12 +4,14 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.project.discovery import checkout_of, discover
 from gsd_git.reports.history import read_history
 from gsd_git.store.store import Store
 from gsd_git.wording import clock, dollars
 
 
+@read_only
 @click.command()
 @click.option("--limit", "-n", type=click.IntRange(1, 10**6), default=20, help="How many runs.")
 @options.workstream

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import open_to_agents
 from gsd_git.cli.render.report.page import OPENING, Page
 from gsd_git.errors import InputError
 from gsd_git.host import Host
@@ -13,6 +14,7 @@ from gsd_git.reports.project_status import read_status
 from gsd_git.storage import replace_file
 
 
+@open_to_agents
 @click.command()
 @click.option(
     "--output",

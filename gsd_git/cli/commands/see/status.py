@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.host import Host
 from gsd_git.model import Milestone, Phase
 from gsd_git.planning.layout import WorkstreamNeeded
@@ -20,6 +21,7 @@ _RUNS = {
 }
 
 
+@read_only
 @click.command()
 @click.option("--watch", "-w", is_flag=True, help="Follow running plans, and warn of conflicts.")
 @options.workstream

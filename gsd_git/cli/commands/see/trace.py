@@ -3,12 +3,14 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.git.repo import Repo
 from gsd_git.host import Host
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.trace import Tracer
 
 
+@read_only
 @click.command()
 @click.argument("name", metavar="REV|TICKET|PLAN", shell_complete=completers.plans)
 @options.workstream

@@ -6,9 +6,11 @@ import click
 from click.shell_completion import ShellComplete
 
 from gsd_git.cli import output
+from gsd_git.cli.permissions import read_only
 from gsd_git.wording import one_line
 
 
+@read_only
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
@@ -18,6 +20,7 @@ def completion(shell: str) -> None:
     )
 
 
+@read_only
 @click.command(hidden=True)
 @click.option("--git", "git_words", multiple=True, help="A word between `git` and `gsd`.")
 @click.argument("words", nargs=-1)

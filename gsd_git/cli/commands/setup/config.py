@@ -7,6 +7,7 @@ import click
 from gsd_git.agents.choice import known_runtimes
 from gsd_git.checks.check import find_check
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.config import KEYS, PERSONAL, Config, known_key, resolve
 from gsd_git.config.keys import find_key, parse_value, written
 from gsd_git.errors import InputError
@@ -18,7 +19,6 @@ from gsd_git.planning.files import DiskFiles
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import edit_planning
-from gsd_git.run import preflight
 from gsd_git.wording import listing
 
 # Upstream keeps keys for search services in its config.
@@ -60,6 +60,7 @@ def _shown(value: object) -> str:
     )
 
 
+@read_only
 @config.command("list")
 @options.workstream
 @options.as_json
@@ -81,6 +82,7 @@ def list_(ws: str | None, as_json: bool) -> None:
         output.say_table(("KEY", "FROM", "VALUE"), rows)
 
 
+@read_only
 @config.command()
 @click.argument("name", metavar="KEY", shell_complete=completers.settings)
 @options.workstream
@@ -108,7 +110,6 @@ def set_(host: Host, name: str, text: str, personal: bool, ws: str | None) -> No
 
     It goes in the current workstream's config if there is one, or else the project's.
     """
-    preflight.refuse_agents()
     discovery = options.open_discovery(ws)
     layout = discovery.layout
     in_files = written(layout.config_layers(DiskFiles(discovery.top)))

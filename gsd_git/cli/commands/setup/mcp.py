@@ -8,6 +8,7 @@ import click
 
 from gsd_git.agents import skill_install
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import open_to_agents, read_only
 from gsd_git.errors import InputError
 from gsd_git.git.repo import Repo
 from gsd_git.planning.files import DiskFiles, read_text
@@ -30,6 +31,7 @@ def mcp() -> None:
     """Serve git gsd to an agent, and check the project's own MCP servers."""
 
 
+@open_to_agents
 @mcp.command()
 def serve() -> None:
     """Give an agent tools for status, manual waves and memory, on stdio."""
@@ -39,6 +41,7 @@ def serve() -> None:
     server.run()
 
 
+@read_only
 @mcp.command()
 @click.option("--connect", is_flag=True, help="Start or call each server, and list its tools.")
 @click.option(

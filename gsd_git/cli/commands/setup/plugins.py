@@ -3,16 +3,17 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.host import SWITCH, Host, switched_off
-from gsd_git.run import preflight
 from gsd_git.wording import listing
 
 _NAME = click.argument("name", metavar="PLUGIN", shell_complete=completers.plugins)
 _LOCAL = click.option("--local", is_flag=True, help="In this repository only.")
 
 
+@read_only
 @click.group(invoke_without_command=True)
 @options.as_json
 @click.pass_context
@@ -22,6 +23,7 @@ def plugins(ctx: click.Context, as_json: bool) -> None:
         ctx.invoke(list_, as_json=as_json)
 
 
+@read_only
 @plugins.command("list")
 @options.as_json
 @click.pass_obj
@@ -36,7 +38,6 @@ def list_(host: Host, as_json: bool) -> None:
 
 
 def _switch(host: Host, name: str, local: bool, *, on: bool) -> None:
-    preflight.refuse_agents()
     known = [plugin.name for plugin in host.plugins[1:]]
     if name not in known:
         raise InputError(

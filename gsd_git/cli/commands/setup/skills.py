@@ -7,10 +7,10 @@ import click
 from gsd_git.agents import skill_install
 from gsd_git.agents.skill_install import HOMES, Home
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import InputError
 from gsd_git.git.repo import NoRepository
 from gsd_git.project.discovery import checkout_of
-from gsd_git.run import preflight
 
 _RUNTIME = click.option(
     "--runtime",
@@ -44,7 +44,6 @@ def _change(
     local: bool,
     as_json: bool,
 ) -> None:
-    preflight.refuse_agents()
     project, show = _project() if local else None, str if as_json else _shown
     rows = [
         (home.runtime, show(path), what) for home in homes for path, what in change(home, project)
@@ -77,6 +76,7 @@ def uninstall(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
         output.tell("This project has copies of its own. `--local` removes those.")
 
 
+@read_only
 @skills.command("list")
 @_RUNTIME
 @_LOCAL

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import output
+from gsd_git.cli.permissions import open_to_agents
 from gsd_git.errors import GsdError
 from gsd_git.git.run import clean_environment
 
@@ -50,6 +51,7 @@ To start on your own project, go to a repository that has a .planning/ folder, a
   git gsd wave              build the next wave with your agent, or with --exec CMD"""
 
 
+@open_to_agents
 @click.command()
 @click.option("--keep", is_flag=True, help="Leave the demo's repository to look at.")
 def demo(keep: bool) -> None:

@@ -20,7 +20,6 @@ from gsd_git.planning.files import DiskFiles
 from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.edits import apply_patch
-from gsd_git.run import preflight
 from gsd_git.store.store import Store
 from gsd_git.workflow import setup
 
@@ -37,7 +36,6 @@ def init(
     code: str | None, template: str | None, kind: str | None, hooks: bool | None, yes: bool
 ) -> None:
     """Set a project up for GSD. No file that exists is changed."""
-    preflight.refuse_agents()
     start = Path.cwd()
     repo = setup.repository_for(start)
     top = folder = repo.path if repo else start

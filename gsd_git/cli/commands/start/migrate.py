@@ -3,6 +3,7 @@ from dataclasses import replace
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import writes_if
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
 from gsd_git.planning.discovery import layout_for, timelines
@@ -14,11 +15,11 @@ from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_owned, editing
 from gsd_git.project.locks import ADOPTING
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.run import preflight
 from gsd_git.store.records import State
 from gsd_git.wording import counted, listing
 
 
+@writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
 @click.option("--adopt", is_flag=True, help="Take a .gsd/ over from upstream's gsd.db instead.")
 @click.option("--dry-run", is_flag=True, help="Show what would be written, and stop.")
@@ -30,8 +31,6 @@ def migrate(
     host: Host, adopt: bool, dry_run: bool, yes: bool, ws: str | None, as_json: bool
 ) -> None:
     """Turn .planning/ into .gsd/, in one commit. The original stays where it is."""
-    if not dry_run:
-        preflight.refuse_agents()
     context = options.open_context(ws)
     upstream.require_stopped(context)
     database = context.layout.database(context.repo.path, context.config)

@@ -23,7 +23,6 @@ from gsd_git.planning.layout import Patch
 from gsd_git.project.edits import edit_planning
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.run import preflight
 from gsd_git.wording import listing
 from gsd_git.workflow.asked import ASKED
 from gsd_git.workflow.facts import read_facts
@@ -83,7 +82,6 @@ def new_milestone(call: Invocation, brief: Path | None) -> None:
 @click.pass_obj
 def complete_milestone(host: Host, version: str | None, name: str | None, ws: str | None) -> None:
     """Close the milestone once every phase is complete, and tag it."""
-    preflight.refuse_agents()
     context = options.open_context(ws)
     known_version, known_name = context.layout.current_milestone(context.files.disk)
     version = version or known_version

@@ -4,6 +4,7 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.commands.steer.steering import sentence, submit
+from gsd_git.cli.permissions import writes_if
 from gsd_git.host import Host
 from gsd_git.planning.memory import registers
 from gsd_git.store.requests import Request
@@ -12,6 +13,7 @@ _TEXT = click.argument("words", metavar="[TEXT]", nargs=-1)
 _WHY = click.option("--why", default="", metavar="TEXT", help="The reason for it.")
 
 
+@writes_if(lambda words, why, supersedes, **_: words or why or supersedes)
 @click.command()
 @_TEXT
 @_WHY
@@ -38,6 +40,7 @@ def decide(
     output.say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
 
 
+@writes_if(lambda words, why, **_: words or why)
 @click.command()
 @_TEXT
 @_WHY

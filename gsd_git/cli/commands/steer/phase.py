@@ -10,7 +10,6 @@ from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.run import preflight
 from gsd_git.wording import listing, one_line
 
 _NAME = click.argument("words", metavar="NAME", nargs=-1, required=True)
@@ -52,7 +51,6 @@ def insert(
 def _add(
     host: Host, ws: str | None, name: str, goal: str | None, after: str | None, as_json: bool
 ) -> None:
-    preflight.refuse_agents()
     if not name.strip() or len(name) > 200 or len(goal or "") > 400:
         raise InputError("a phase needs a name of up to 200 characters, and a goal may have 400")
     context = options.open_context(ws)
@@ -83,7 +81,6 @@ def _add(
 @click.pass_obj
 def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
     """Remove a phase that has not started. Later phases keep their numbers."""
-    preflight.refuse_agents()
     context = options.open_context(ws)
     doomed = _removable(context, name)
     if (

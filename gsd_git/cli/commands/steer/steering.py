@@ -9,6 +9,7 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.commands.see.status import milestone_as_json
 from gsd_git.cli.looping import Invocation, loop_command
+from gsd_git.cli.permissions import open_to_agents, read_only
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.planning.memory import inbox
@@ -17,7 +18,6 @@ from gsd_git.planning.queue_order import title_of
 from gsd_git.project import steering
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
-from gsd_git.run import preflight
 from gsd_git.store.requests import Request
 from gsd_git.wording import as_markdown, one_line
 from gsd_git.workflow.asked import role_step
@@ -37,8 +37,6 @@ def sentence(*words: str) -> str:
 
 def submit(context: Context, host: Host, as_json: bool, request: Request) -> None:
     is_agents = request.kind == "capture" and bool(request.values["role"])
-    if not is_agents:
-        preflight.refuse_agents()
     said = steering.submit(context, host, request, later=is_agents)
     if as_json:
         output.say_json({"queued": said is None, "said": said or []})
@@ -56,6 +54,7 @@ def steer(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> 
     submit(options.open_context(ws), host, as_json, Request("steer", {"text": sentence(*words)}))
 
 
+@open_to_agents
 @click.command()
 @click.argument("words", metavar="[TEXT]", nargs=-1)
 @options.workstream
@@ -87,7 +86,6 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
             call.context, call.host, call.as_json, Request("classify", {"name": name, "kind": kind})
         )
         return
-    preflight.refuse_agents()
     if call.context.store.run_lock.holder():
         call.context.store.requests.add(Request(steering.TRIAGE))
         output.say_json({"queued": True}) if call.as_json else output.say(_QUEUED)
@@ -138,6 +136,7 @@ def unpark(host: Host, name: str | None, ws: str | None, as_json: bool) -> None:
     submit(options.open_context(ws), host, as_json, Request("unpark", {"name": name}))
 
 
+@read_only
 @click.group(invoke_without_command=True)
 @options.workstream
 @options.as_json
@@ -150,6 +149,7 @@ def queue(ctx: click.Context, ws: str | None, as_json: bool) -> None:
         raise click.UsageError(f"Put the options after `{ctx.invoked_subcommand}`.")
 
 
+@read_only
 @queue.command("list")
 @options.workstream
 @options.as_json

@@ -6,18 +6,21 @@ from typing import Any
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import InputError
 from gsd_git.wording import ago
 from gsd_git.workspaces import manifest, registry, sources
 from gsd_git.workspaces.members import Broken, open_member
+from gsd_git.workspaces.sources import without_credentials
 
 
+@read_only
 @click.command("list-workspaces")
 @options.as_json
 def list_workspaces(as_json: bool) -> None:
     """Show every workspace, any broken member with its repair, and your aliases."""
     found = [_describe(folder) for folder in registry.folders(Path.cwd())]
-    aliases = {k: sources.without_credentials(v) for k, v in sources.aliases(Path.cwd()).items()}
+    aliases = {k: without_credentials(v) for k, v in sources.aliases(Path.cwd()).items()}
     if as_json:
         output.say_json({"workspaces": found, "aliases": aliases})
         return

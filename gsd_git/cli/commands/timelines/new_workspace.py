@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import options, output
-from gsd_git.run import preflight
 from gsd_git.workspaces import sources
 from gsd_git.workspaces.create import Request, create
 from gsd_git.workspaces.manifest import Member
@@ -28,7 +27,6 @@ def new_workspace(
     name: str, repos: str, strategy: str, branch: str | None, path: Path | None, as_json: bool
 ) -> None:
     """Put several repositories side by side, each with its own planning."""
-    preflight.refuse_agents()
     found = [sources.resolve(Path.cwd(), part.strip()) for part in repos.split(",") if part.strip()]
     if not found:
         raise click.UsageError("--repos names no repository.")

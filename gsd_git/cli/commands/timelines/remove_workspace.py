@@ -5,7 +5,6 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError, InputError
-from gsd_git.run import preflight
 from gsd_git.wording import printable
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.manifest import Workspace
@@ -21,7 +20,6 @@ def remove_workspace(name: str, yes: bool) -> None:
 
     Source repositories and unmerged branches stay.
     """
-    preflight.refuse_agents()
     workspace = registry.find(Path.cwd(), name)
     _require_nothing_to_lose(workspace)
     if not yes:

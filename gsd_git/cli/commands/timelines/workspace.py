@@ -13,11 +13,11 @@ from typing import Any
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.repo import NoRepository
 from gsd_git.git.run import clean_environment
 from gsd_git.project.discovery import checkout_of
-from gsd_git.run import preflight
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.manifest import Member, Workspace
 from gsd_git.workspaces.members import open_member
@@ -42,6 +42,7 @@ def _find(name: str | None) -> Workspace:
     return registry.find(Path.cwd() if name else start, name)
 
 
+@read_only
 @workspace.command()
 @_NAME
 @options.as_json
@@ -73,7 +74,6 @@ def status(name: str | None, as_json: bool) -> None:
 @options.as_json
 def sync(name: str | None, as_json: bool) -> None:
     """Bring each member up to date with the branch that it came from."""
-    preflight.refuse_agents()
     found = _find(name)
 
     def one(member: Member) -> dict[str, Any]:
@@ -108,7 +108,6 @@ def sync(name: str | None, as_json: bool) -> None:
 @click.argument("words", metavar="-- CMD...", nargs=-1, required=True)
 def exec_(name: str | None, jobs: int | None, as_json: bool, words: tuple[str, ...]) -> None:
     """Run a command in every member at once. A single word is run by the shell."""
-    preflight.refuse_agents()
     found = _find(name)
     argv = ["sh", "-c", words[0]] if len(words) == 1 else list(words)
     width = max((len(member.name) for member in found.members), default=0)

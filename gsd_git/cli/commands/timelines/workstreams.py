@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -23,7 +24,6 @@ from gsd_git.project.edits import edit_planning
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.project_status import read_status
-from gsd_git.run import preflight
 from gsd_git.wording import ago, counted, listing
 
 
@@ -38,7 +38,6 @@ def workstreams() -> None:
 @click.pass_obj
 def create(host: Host, name: str, as_json: bool) -> None:
     """Start a workstream. The root's planning is left alone."""
-    preflight.refuse_agents()
     root = discover_root(Path.cwd())
     if root.layout.planning.layout == "gsd":
         raise InputError(NO_WORKSTREAMS)
@@ -65,7 +64,6 @@ def create(host: Host, name: str, as_json: bool) -> None:
 @click.option("--root", "to_root", is_flag=True, help="Pick none.")
 def switch(name: str | None, to_root: bool) -> None:
     """Pick the workstream for this terminal. An archived one can be looked at."""
-    preflight.refuse_agents()
     if bool(name) == to_root:
         raise click.UsageError("Name a workstream, or use --root.")
     root = discover_root(Path.cwd())
@@ -83,6 +81,7 @@ def switch(name: str | None, to_root: bool) -> None:
         output.warn("GSD_WORKSTREAM is set, and wins over this")
 
 
+@read_only
 @workstreams.command("list")
 @click.option("--all", "with_archived", is_flag=True, help="Archived ones too.")
 @options.as_json
@@ -140,7 +139,6 @@ def _last_touched(repo: Repo, folder: str) -> float:
 @click.pass_obj
 def complete(host: Host, name: str) -> None:
     """Archive a workstream. Nothing is deleted."""
-    preflight.refuse_agents()
     context = options.open_context(name)
     planning = context.planning
     unfinished = [plan for plan in load_project(context).plans if not plan.finished]
