@@ -12,12 +12,11 @@ from gsd_git.config.readers import PROJECT_CODE
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import NoRepository, Repo
 from gsd_git.git.run import GitError, git
+from gsd_git.git.urls import is_url, without_credentials
 from gsd_git.planning import json_file
 from gsd_git.planning.discovery import NoProject, layout_in, project_folder
 from gsd_git.planning.files import DiskFiles, Files, decode, encode, find, join
 from gsd_git.planning.layout import Layout, Patch
-from gsd_git.workspaces import registry
-from gsd_git.workspaces.sources import is_url, without_credentials
 
 _SYSTEM_FOLDERS = re.compile(
     r"(/private)?/(Applications|Library|Users|Volumes|home|media|mnt|opt|root|run|srv|tmp|var|var/\w+)"
@@ -46,8 +45,6 @@ def repository_for(start: Path) -> Repo | None:
         raise InputError(
             f"{start} is a home or system folder", "Make a folder for the project first."
         )
-    if registry.around(start) == start:
-        raise InputError(f"{start} is a workspace", "Run this in one of its members.")
     try:
         repo = Repo.open(start)
     except NoRepository:

@@ -12,11 +12,12 @@ from pathlib import Path
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
 from gsd_git.git.run import GitError, git
+from gsd_git.git.urls import without_credentials
 from gsd_git.wording import listing, one_line, slugify
 from gsd_git.workspaces import manifest, registry
 from gsd_git.workspaces.manifest import Member, Workspace
 from gsd_git.workspaces.members import BASE_KEY, SOURCE_KEY, START_KEY
-from gsd_git.workspaces.sources import Source, without_credentials
+from gsd_git.workspaces.sources import Source
 
 _AT_ONCE = 8
 _NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)[^\W_](?:[\w.-]{0,98}\w)?")

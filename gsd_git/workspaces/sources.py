@@ -7,9 +7,9 @@ from pathlib import Path
 
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
+from gsd_git.git.urls import is_url, without_credentials
 
 ALIASES = "gsd.repo."
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://.|[\w.@-]+:[^:]", re.I)
 
 
 @dataclass(frozen=True)
@@ -23,16 +23,6 @@ class Source:
     @property
     def shown(self) -> str:
         return without_credentials(self.location)
-
-
-def is_url(text: str) -> bool:
-    return bool(_URL.match(text)) and not text.startswith("-")
-
-
-def without_credentials(text: str) -> str:
-    """Over HTTP even a user name may be a token. Elsewhere it is needed, as in `ssh://git@`."""
-    text = re.sub(r"(?i)(https?://)[^/@\s]*@", r"\1", text)
-    return re.sub(r"(://[^/@:\s]*):[^/@\s]*@", r"\1@", text)
 
 
 def aliases(start: Path) -> dict[str, str]:

@@ -11,6 +11,7 @@ from gsd_git.git import linked_worktrees
 from gsd_git.git.filtering import without_paths
 from gsd_git.git.repo import BRANCHES, is_branch_name
 from gsd_git.git.run import git
+from gsd_git.git.urls import without_credentials
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.planning.files import join
 from gsd_git.project.context import Context
@@ -19,7 +20,6 @@ from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.records import slug
 from gsd_git.workflow.description import describe
 from gsd_git.workflow.forge import Forge, PullRequest, forge_for
-from gsd_git.workspaces.sources import without_credentials
 
 
 def _makes_branch(to_open: bool, code_only: bool, branch: str | None, **_: object) -> bool:

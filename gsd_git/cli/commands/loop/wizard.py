@@ -22,6 +22,7 @@ from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.setup import has_planning, repository_for
 from gsd_git.workflow.steps import Kind, Step
+from gsd_git.workspaces import registry
 
 Choices = dict[str, Callable[[], object]]
 
@@ -35,6 +36,7 @@ def wizard(ctx: click.Context) -> None:
         ctx.invoke(status)
         return
     if not has_planning(Path.cwd()):
+        registry.require_not_a_workspace(Path.cwd())
         repository_for(Path.cwd())  # It refuses the home folder and system folders.
         output.confirm(f"{Path.cwd()} has no GSD project. Start one?", yes=False)
         ctx.invoke(init)

@@ -22,6 +22,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.edits import apply_patch
 from gsd_git.store.store import Store
 from gsd_git.workflow import setup
+from gsd_git.workspaces import registry
 
 
 @click.command()
@@ -37,6 +38,7 @@ def init(
 ) -> None:
     """Set a project up for GSD. No file that exists is changed."""
     start = Path.cwd()
+    registry.require_not_a_workspace(start)
     repo = setup.repository_for(start)
     top = folder = repo.path if repo else start
     with suppress(NoProject):

@@ -8,10 +8,10 @@ import click
 from gsd_git.cli import options, output
 from gsd_git.cli.permissions import read_only
 from gsd_git.errors import InputError
+from gsd_git.git.urls import without_credentials
 from gsd_git.wording import ago
 from gsd_git.workspaces import manifest, registry, sources
 from gsd_git.workspaces.members import Broken, open_member
-from gsd_git.workspaces.sources import without_credentials
 
 
 @read_only

@@ -17,12 +17,12 @@ from gsd_git.cli.permissions import read_only
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.repo import NoRepository
 from gsd_git.git.run import clean_environment
+from gsd_git.git.urls import without_credentials
 from gsd_git.project.discovery import checkout_of
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.manifest import Member, Workspace
 from gsd_git.workspaces.members import open_member
 from gsd_git.workspaces.projects import live_work, merge_message, view, write_status
-from gsd_git.workspaces.sources import without_credentials
 from gsd_git.workspaces.sync import sync as sync_member
 
 _NAME = click.argument("name", shell_complete=completers.workspaces, required=False)
