@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
 from gsd_git.cli.running import agents_for, with_access_choice
 from gsd_git.cli.signals import stop_on_signals
@@ -77,9 +78,9 @@ class Invocation:
                 "next": step_as_json(step, self.hint(step)),
                 "cost_usd": loop.spent,
             }
-            output.say_json({"plans": [outcome._asdict() for outcome in outcomes], **facts})
+            output.say_json({"plans": [outcome_json(outcome) for outcome in outcomes], **facts})
         else:
-            output.say_outcomes(outcomes, as_json=False)
+            say_outcomes(outcomes)
             output.say(describe(step, self.hint(step)))
         if stop.is_set():
             raise Interrupted

@@ -10,6 +10,7 @@ import click
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.agents.runtime import Runtime
 from gsd_git.cli import output
+from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
 from gsd_git.cli.signals import stop_on_signals
 from gsd_git.errors import Interrupted
@@ -78,11 +79,13 @@ def run_pipeline(
 ) -> list[Outcome]:
     with new_session(context, host, check=check, accept=accept) as session:
         outcomes = job(Pipeline(session, agents))
-    run = session.run
-    output.say_outcomes(outcomes, as_json=as_json)
-    if run.stop.is_set():
+    if as_json:
+        output.say_json({"plans": [outcome_json(outcome) for outcome in outcomes]})
+    else:
+        say_outcomes(outcomes)
+    if session.run.stop.is_set():
         raise Interrupted
-    if run.state.run_request and agents:
+    if session.run.state.run_request and agents:
         output.tell("The run is not finished. `git gsd resume` goes on.")
     return outcomes
 

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from gsd_git.cli.commands.see.graph import _lanes
-from gsd_git.cli.output import width
 from gsd_git.cli.render.board import table_of
+from gsd_git.cli.render.graph import _lanes
+from gsd_git.cli.render.tables import width
 from gsd_git.reports.activity import Activity
 from gsd_git.reports.graph import Node
 

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -20,31 +19,41 @@ from gsd_git.reports.live_status import LiveStatus, Watcher
 from gsd_git.wording import counted, dollars, listing, one_line
 
 _MOST_WARNINGS = 4
-_FIELDS = ("id", "state", "seconds", "idle", "commits", "cost_usd", "last")
 
 
 def follow(context: Context, host: Host, *, as_json: bool) -> None:
-    """On a terminal it stays until Ctrl-C. Elsewhere it prints changes until the work ends."""
-    watcher, console = Watcher(context, known_runtimes(host)), Console(highlight=False)
+    watcher = Watcher(context, known_runtimes(host))
+    console = Console(highlight=False)
     if not as_json and output.is_terminal() and os.environ.get("TERM") != "dumb":
-        screen = Live(console=console, auto_refresh=False, screen=True)
-        with suppress(KeyboardInterrupt), screen:
-            for live_status in _statuses(watcher):
-                screen.update(_frame(live_status, console, console.height), refresh=True)
-        return
+        _redraw_until_interrupted(watcher, console)
+    else:
+        _print_changes_until_over(watcher, console, as_json=as_json)
+
+
+def _redraw_until_interrupted(watcher: Watcher, console: Console) -> None:
+    screen = Live(console=console, auto_refresh=False, screen=True)
+    with suppress(KeyboardInterrupt), screen:
+        for live in _statuses(watcher):
+            screen.update(_frame(live, console, console.height), refresh=True)
+
+
+def _print_changes_until_over(watcher: Watcher, console: Console, *, as_json: bool) -> None:
     shown = None
-    for number, live_status in enumerate(_statuses(watcher)):
-        if live_status.is_over and not shown and number < 2:
+    for number, live in enumerate(_statuses(watcher)):
+        if live.is_over and not shown and number < 2:
             continue  # A run that was started at the same moment has not taken its lock yet.
-        rows = [(row.id, row.state, row.commits, row.last) for row in live_status.rows]
-        if shown != (news := (rows, live_status.conflicts, live_status.is_over)):
-            if as_json:
-                output.say_json(_as_json(live_status), on_one_line=True)
-            else:
-                console.line(bool(shown))
-                console.print(_frame(live_status, console, sys.maxsize))
-        shown = news
-        if live_status.is_over:
+        rows = [(row.id, row.state, row.commits, row.last) for row in live.rows]
+        latest = (rows, live.conflicts, live.is_over)
+        if latest == shown:
+            continue
+        if as_json:
+            output.say_json(_as_json(live), on_one_line=True)
+        else:
+            if shown:
+                console.line()
+            console.print(_frame(live, console, sys.maxsize))
+        shown = latest
+        if live.is_over:
             return
 
 
@@ -56,59 +65,75 @@ def _statuses(watcher: Watcher) -> Iterator[LiveStatus]:
         time.sleep(max(0.7, 3 * (time.monotonic() - start)))
 
 
-def _frame(live_status: LiveStatus, console: Console, height: int) -> Group:
-    project_status, (done, total) = live_status.project_status, live_status.project_status.counts
-    stream = f"Workstream {project_status.workstream}, on" if project_status.workstream else "On"
-    target = project_status.context and project_status.context.target
-    title = f"{stream} {target}: {done} of {counted(total, 'plan')} done"
-    if live_status.cost_usd is not None:
-        title += f", {dollars(live_status.cost_usd)} in this run"
-    above = [Text(one_line(title), "bold")]
-    above += [Text(one_line(f"warning: {line}", 400), "yellow") for line in _warnings(live_status)]
-    below = [Text(one_line(line, 400)) for line in _remarks(live_status)]
+def _frame(live: LiveStatus, console: Console, height: int) -> Group:
+    above = [Text(one_line(_title(live)), "bold")]
+    above += [Text(one_line(f"warning: {line}", 400), "yellow") for line in _warnings(live)]
+    below = [Text(one_line(line, 400)) for line in _remarks(live)]
+    if not live.rows:
+        return Group(*above, *below)
     taken = sum(len(text.wrap(console, console.width)) for text in above + below)
     # What is below gives way before the table does.
     room = max(height - taken, height // 2)
-    return Group(
-        *above,
-        *([table_of(live_status.rows, console.width, room)] if live_status.rows else []),
-        *below,
-    )
+    return Group(*above, table_of(live.rows, console.width, room), *below)
 
 
-def _warnings(live_status: LiveStatus) -> Iterator[str]:
-    yield from filter(None, [live_status.project_status.about_orphans])
-    over: dict[str, dict[str, None]] = {}
-    for conflict in live_status.conflicts:
-        over.setdefault(listing(conflict.paths, 3), {}).update(dict.fromkeys(conflict.between))
-    for paths, (*names, last) in list(over.items())[:_MOST_WARNINGS]:
-        yield f"{', '.join(names)} and {last} will conflict in {paths}"
-    if len(over) > _MOST_WARNINGS:
-        yield f"and {len(over) - _MOST_WARNINGS} more; --json has them all"
+def _title(live: LiveStatus) -> str:
+    status = live.project_status
+    done, total = status.counts
+    start = f"Workstream {status.workstream}, on" if status.workstream else "On"
+    target = status.context.target if status.context else None
+    cost = "" if live.cost_usd is None else f", {dollars(live.cost_usd)} in this run"
+    return f"{start} {target}: {done} of {counted(total, 'plan')} done{cost}"
 
 
-def _remarks(live_status: LiveStatus) -> Iterator[str]:
-    project_status, shown = live_status.project_status, {row.id for row in live_status.rows}
-    if live_status.is_over:
-        where = " here" * bool(live_status.elsewhere)
-        advice = f" Next: {project_status.next}" if project_status.next else ""
+def _warnings(live: LiveStatus) -> Iterator[str]:
+    if orphans := live.project_status.about_orphans:
+        yield orphans
+    by_paths: dict[str, list[str]] = {}
+    for conflict in live.conflicts:
+        by_paths.setdefault(listing(conflict.paths, 3), []).extend(conflict.between)
+    for paths, names in list(by_paths.items())[:_MOST_WARNINGS]:
+        *others, last = dict.fromkeys(names)
+        yield f"{', '.join(others)} and {last} will conflict in {paths}"
+    if len(by_paths) > _MOST_WARNINGS:
+        yield f"and {len(by_paths) - _MOST_WARNINGS} more; --json has them all"
+
+
+def _remarks(live: LiveStatus) -> Iterator[str]:
+    status = live.project_status
+    if live.is_over:
+        where = " here" if live.elsewhere else ""
+        advice = f" Next: {status.next}" if status.next else ""
         yield f"Nothing is running{where}.{advice}"
-    if live_status.elsewhere:
-        yield f"Also at work: {listing(f'--ws {name}' for name in live_status.elsewhere)}"
-    yield from (
-        f"{s.plan.id} {s.status}: {s.reason}"
-        for s in project_status.blocked
-        if s.plan.id not in shown
-    )
-    yield from (f"problem: {problem}" for problem in project_status.problems[:3])
+    if live.elsewhere:
+        yield f"Also at work: {listing(f'--ws {name}' for name in live.elsewhere)}"
+    shown = {row.id for row in live.rows}
+    for blocked in status.blocked:
+        if blocked.plan.id not in shown:
+            yield f"{blocked.plan.id} {blocked.status}: {blocked.reason}"
+    for problem in status.problems[:3]:
+        yield f"problem: {problem}"
 
 
-def _as_json(live_status: LiveStatus) -> dict[str, object]:
-    blocked = live_status.project_status.blocked
+def _as_json(live: LiveStatus) -> dict[str, object]:
     return {
-        "run": live_status.project_status.run,
-        "cost_usd": live_status.cost_usd,
-        "plans": [{name: getattr(row, name) for name in _FIELDS} for row in live_status.rows],
-        "conflicts": list(map(asdict, live_status.conflicts)),
-        "blocked": [{"id": s.plan.id, "status": s.status, "reason": s.reason} for s in blocked],
+        "run": live.project_status.run,
+        "cost_usd": live.cost_usd,
+        "plans": [
+            {
+                "id": row.id,
+                "state": row.state,
+                "seconds": row.seconds,
+                "idle": row.idle,
+                "commits": row.commits,
+                "cost_usd": row.cost_usd,
+                "last": row.last,
+            }
+            for row in live.rows
+        ],
+        "conflicts": [{"between": each.between, "paths": each.paths} for each in live.conflicts],
+        "blocked": [
+            {"id": each.plan.id, "status": each.status, "reason": each.reason}
+            for each in live.project_status.blocked
+        ],
     }

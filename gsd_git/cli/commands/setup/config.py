@@ -8,6 +8,7 @@ from gsd_git.agents.choice import known_runtimes
 from gsd_git.checks.check import find_check
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
+from gsd_git.cli.render.tables import say_table
 from gsd_git.config import KEYS, PERSONAL, Config, known_key, resolve
 from gsd_git.config.keys import find_key, parse_value, written
 from gsd_git.errors import InputError
@@ -79,7 +80,7 @@ def list_(ws: str | None, as_json: bool) -> None:
         )
     else:
         rows = [(key, source, _shown(value)) for key, (value, source) in found.items()]
-        output.say_table(("KEY", "FROM", "VALUE"), rows)
+        say_table(("KEY", "FROM", "VALUE"), rows)
 
 
 @read_only

@@ -4,6 +4,7 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
+from gsd_git.cli.render.tables import say_table
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.host import SWITCH, Host, switched_off
@@ -29,12 +30,15 @@ def plugins(ctx: click.Context, as_json: bool) -> None:
 @click.pass_obj
 def list_(host: Host, as_json: bool) -> None:
     """The same as with no command."""
-    found = host.plugins
     if as_json:
-        output.say_json({"plugins": [plugin._asdict() for plugin in found]})
+        found = [
+            {"name": each.name, "state": each.state, "source": each.source, "path": each.path}
+            for each in host.plugins
+        ]
+        output.say_json({"plugins": found})
     else:
-        rows = [(each.name, each.state, each.source, each.path or "") for each in found]
-        output.say_rows("plugins", ("name", "state", "from", "path"), rows, as_json=False)
+        rows = [(each.name, each.state, each.source, each.path or "") for each in host.plugins]
+        say_table(("NAME", "STATE", "FROM", "PATH"), rows)
 
 
 def _switch(host: Host, name: str, local: bool, *, on: bool) -> None:

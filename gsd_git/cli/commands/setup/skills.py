@@ -8,6 +8,7 @@ from gsd_git.agents import skill_install
 from gsd_git.agents.skill_install import HOMES, Home
 from gsd_git.cli import options, output
 from gsd_git.cli.permissions import read_only
+from gsd_git.cli.render.tables import say_rows
 from gsd_git.errors import InputError
 from gsd_git.git.repo import NoRepository
 from gsd_git.project.discovery import checkout_of
@@ -48,7 +49,7 @@ def _change(
     rows = [
         (home.runtime, show(path), what) for home in homes for path, what in change(home, project)
     ]
-    output.say_rows("skills", ("runtime", "path", "result"), rows, as_json=as_json)
+    say_rows("skills", ("runtime", "path", "result"), rows, as_json=as_json)
 
 
 @skills.command()
@@ -92,5 +93,5 @@ def list_(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
             if skill.state != "foreign" or skill.problem:
                 path = str(skill.path) if as_json else _shown(skill.path)
                 rows.append((home.runtime, path, skill.state, skill.problem or ""))
-    output.say_rows("skills", ("runtime", "path", "state", "problem"), rows, as_json=as_json)
+    say_rows("skills", ("runtime", "path", "state", "problem"), rows, as_json=as_json)
     sys.exit(any(problem for *_, problem in rows))

@@ -2,9 +2,10 @@
 
 import click
 
-from gsd_git.cli import options, output
+from gsd_git.cli import options
 from gsd_git.cli.commands.steer.steering import sentence, submit
 from gsd_git.cli.permissions import writes_if
+from gsd_git.cli.render.tables import say_rows
 from gsd_git.host import Host
 from gsd_git.planning.memory import registers
 from gsd_git.store.requests import Request
@@ -37,7 +38,7 @@ def decide(
     context = options.open_context(ws, to_read=True)
     found = registers.read(context.files.current(), context.planning.home, registers.DECISIONS)
     rows = [(each.id, each.superseded_by or "", each.text) for each in found]
-    output.say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
+    say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
 
 
 @writes_if(lambda words, why, **_: words or why)
@@ -64,4 +65,4 @@ def knowledge(
     context = options.open_context(ws, to_read=True)
     found = registers.read(context.files.current(), context.planning.home, registers.KNOWLEDGE)
     rows = [(each.id, each.kind, each.text) for each in found]
-    output.say_rows("entries", ("id", "kind", "text"), rows, as_json=as_json)
+    say_rows("entries", ("id", "kind", "text"), rows, as_json=as_json)

@@ -7,9 +7,10 @@ import click
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli import completers, options, output
-from gsd_git.cli.commands.see.status import milestone_as_json
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.permissions import open_to_agents, read_only
+from gsd_git.cli.render.status import milestone_json
+from gsd_git.cli.render.tables import say_rows
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.planning.memory import inbox
@@ -71,7 +72,7 @@ def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -
     rows = [
         (item.id, item.status, item.fields.get("classification", ""), item.text) for item in items
     ]
-    output.say_rows("captures", ("id", "status", "class", "text"), rows, as_json=as_json)
+    say_rows("captures", ("id", "status", "class", "text"), rows, as_json=as_json)
 
 
 @loop_command("triage")
@@ -158,10 +159,10 @@ def list_(ws: str | None, as_json: bool) -> None:
     context = options.open_context(ws, to_read=True)
     found = context.layout.milestones(context.files.current(), load_project(context))
     if as_json:
-        output.say_json({"milestones": list(map(milestone_as_json, found))})
+        output.say_json({"milestones": [milestone_json(each) for each in found]})
     else:
         rows = [(each.id, each.reason or each.status, each.name) for each in found]
-        output.say_rows("milestones", ("id", "status", "name"), rows, as_json=False)
+        say_rows("milestones", ("id", "status", "name"), rows, as_json=False)
 
 
 @queue.command()

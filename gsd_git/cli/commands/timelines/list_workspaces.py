@@ -7,6 +7,7 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.permissions import read_only
+from gsd_git.cli.render.tables import say_table
 from gsd_git.errors import InputError
 from gsd_git.git.urls import without_credentials
 from gsd_git.wording import ago
@@ -31,7 +32,7 @@ def list_workspaces(as_json: bool) -> None:
             (each["name"], ", ".join(each["repos"]), each["strategy"], ago(idle), each["path"])
         )
     if rows:
-        output.say_table(("NAME", "REPOS", "STRATEGY", "LAST ACTIVITY", "PATH"), rows)
+        say_table(("NAME", "REPOS", "STRATEGY", "LAST ACTIVITY", "PATH"), rows)
     else:
         output.say("There are no workspaces.")
     for each in found:
@@ -40,7 +41,7 @@ def list_workspaces(as_json: bool) -> None:
             output.say(f"\n{where} is broken: {broken['problem']}\n  {broken['repair']}")
     if aliases:
         output.say()
-        output.say_table(("ALIAS", "REPOSITORY"), list(aliases.items()))
+        say_table(("ALIAS", "REPOSITORY"), list(aliases.items()))
 
 
 def _describe(folder: Path) -> dict[str, Any]:

@@ -14,6 +14,7 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
+from gsd_git.cli.render.tables import say_table
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.repo import NoRepository
 from gsd_git.git.run import clean_environment
@@ -62,7 +63,7 @@ def status(name: str | None, as_json: bool) -> None:
         numbers = ("-" if n is None else str(n) for n in (each.ahead, each.behind, each.dirty))
         branch = "(broken)" if each.problem else each.branch or "(detached)"
         rows.append((each.name, branch, *numbers, f"{each.done}/{each.total}", each.phase or "-"))
-    output.say_table(("REPO", "BRANCH", "AHEAD", "BEHIND", "DIRTY", "PLANS", "PHASE"), rows)
+    say_table(("REPO", "BRANCH", "AHEAD", "BEHIND", "DIRTY", "PLANS", "PHASE"), rows)
     lines = [f"{each.name}: {blocker}" for each in views for blocker in each.blockers]
     lines += [f"{each.name}: {each.problem}\n  {each.repair}" for each in views if each.problem]
     if lines:

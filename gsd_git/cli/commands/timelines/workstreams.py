@@ -9,6 +9,7 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
+from gsd_git.cli.render.tables import say_table
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -118,7 +119,7 @@ def list_(with_archived: bool, as_json: bool) -> None:
     if as_json:
         output.say_json({"workstreams": found})
     elif rows:
-        output.say_table(("NAME", "STATUS", "PHASE", "LAST TOUCHED"), rows)
+        say_table(("NAME", "STATUS", "PHASE", "LAST TOUCHED"), rows)
     else:
         output.say("There are no workstreams." if with_archived else "No workstream is active.")
 

@@ -1,0 +1,151 @@
+"""Where the project is, as text and as JSON."""
+
+from gsd_git.cli import output
+from gsd_git.cli.render.outcomes import say_details, with_reason
+from gsd_git.cli.render.tables import fitted
+from gsd_git.model import Milestone, Phase
+from gsd_git.project.context import Context
+from gsd_git.reports.project_status import ProjectStatus
+from gsd_git.run.outcome import of_plan_status, of_record
+from gsd_git.run.plan_status import PlanStatus
+from gsd_git.wording import counted, one_line
+
+_MOST_COMPLETE = 5
+_RUNS = {
+    "live": "A run is under way.",
+    "recoverable": "A run was paused, stopped or killed before its end. Its work is kept.",
+    "stale": "A run was killed with nothing left to do. The next one tidies up after it.",
+}
+
+
+def say_status(status: ProjectStatus) -> None:
+    _say_heading(status)
+    _say_milestones(status)
+    _say_phases(status)
+    _say_other_units(status)
+    if status.phases:
+        output.say()
+    if status.run:
+        output.say(_RUNS[status.run])
+    for note in status.notes:
+        output.say(f"note: {note}")
+    for problem in status.problems:
+        output.say(f"problem: {problem}")
+    if status.next:
+        output.say(f"Next: {status.next}")
+
+
+def _say_heading(status: ProjectStatus) -> None:
+    if status.workstream:
+        archived = " (archived, read-only)" if status.archived else ""
+        output.say(f"Workstream {status.workstream}{archived}")
+    if status.phases:
+        done, total = status.counts
+        branch = f"On {status.context.target}: " if status.context else ""
+        output.say(f"{branch}{done} of {counted(total, 'plan')} done\n")
+
+
+def _say_milestones(status: ProjectStatus) -> None:
+    shown = [each for each in status.milestones if each.status != "complete"]
+    if status.layout == "planning" and [each.status for each in status.milestones] == ["active"]:
+        shown = []  # Such a project may never have heard of milestones.
+    for each in shown:
+        output.say(f"Milestone {each.id} {each.name}".strip() + f": {each.reason or each.status}")
+    if not status.phases and not status.problems:
+        output.say("There are no phases yet.")
+    elif shown:
+        output.say()
+
+
+def _say_phases(status: ProjectStatus) -> None:
+    complete = sum(phase.status == "complete" for phase, _ in status.phases)
+    is_folded = complete > _MOST_COMPLETE
+    if is_folded:
+        output.say(f"{complete} phases are complete")
+    for phase, plans in status.phases:
+        if is_folded and phase.status == "complete":
+            continue
+        output.say(phase.heading)
+        id_width = max((len(each.plan.id) for each in plans), default=0)
+        for each in plans:
+            if each.record or phase in status.in_hand:
+                _say_plan(status.context, each, id_width)
+
+
+def _say_plan(context: Context | None, status: PlanStatus, id_width: int) -> None:
+    wave = "" if status.wave is None else f"wave {status.wave}"
+    start = f"  {status.plan.id:<{id_width}}  {status.status:<7}  {wave:<7} "
+    if status.reason:
+        row = start + status.reason
+    else:
+        row = fitted(start + one_line(status.plan.title), max(79, len(start) + 20))
+    output.say(row, status.status)
+    if context and status.record and (status.is_stuck or status.is_prepared):
+        say_details(of_plan_status(context, status), "    ")
+
+
+def _say_other_units(status: ProjectStatus) -> None:
+    if not status.context:
+        return
+    for record in status.other_units:
+        output.say(with_reason(f"{record.unit_id} {record.state}", record.reason), record.state)
+        if record.state == "held":
+            say_details(of_record(status.context, record), "    ")
+
+
+def status_json(status: ProjectStatus) -> dict[str, object]:
+    context = status.context
+    return {
+        "layout": status.layout,
+        "workstream": status.workstream,
+        "archived": status.archived,
+        "target": context.target if context else None,
+        "current_phase": status.current.id if status.current else None,
+        "phases": [_phase_json(context, phase, plans) for phase, plans in status.phases],
+        "milestones": [milestone_json(milestone) for milestone in status.milestones],
+        "run": status.run,
+        "units": [
+            {"id": record.unit_id, "status": record.state, "reason": record.reason}
+            for record in status.other_units
+        ],
+        "notes": status.notes,
+        "problems": status.problems,
+        "next": status.next,
+    }
+
+
+def _phase_json(
+    context: Context | None, phase: Phase, plans: list[PlanStatus]
+) -> dict[str, object]:
+    by_path = {each.plan.path: each for each in plans}
+    return {
+        "id": phase.id,
+        "name": phase.name,
+        "status": phase.status,
+        "ticket": phase.ticket,
+        "plans": [_plan_json(context, by_path[plan.path]) for plan in phase.plans],
+    }
+
+
+def _plan_json(context: Context | None, status: PlanStatus) -> dict[str, object]:
+    plan, record = status.plan, status.record
+    return {
+        "id": plan.id,
+        "path": plan.path,
+        "title": plan.title,
+        "status": status.status,
+        "wave": status.wave,
+        "depends_on": plan.depends_on,
+        "reason": status.reason,
+        "worktree": record.folder(context.repo) if record and context else None,
+        "ref": record.ref if record else None,
+    }
+
+
+def milestone_json(milestone: Milestone) -> dict[str, object]:
+    return {
+        "id": milestone.id,
+        "name": milestone.name,
+        "status": milestone.status,
+        "reason": milestone.reason,
+    }
