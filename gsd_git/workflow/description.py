@@ -1,9 +1,9 @@
 """A pull request's text, from what a phase's files already say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
-from gsd_git.model import Phase, Progress, Project
-from gsd_git.planning.files import read_text
+from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.memory.registers import in_summary
@@ -24,58 +24,65 @@ def describe(
     resolver: TicketResolver,
     project: Project,
     phase: Phase,
-    title_of: Callable[[str], str | None],
+    title_of: Callable[[str], str | None] | None,
 ) -> tuple[str, str]:
     """The title and the body. `title_of` looks a ticket up."""
-    files, layout = context.files.at(context.tip()), context.layout
+    layout = context.layout
+    files = context.files.at(context.tip())
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
     summaries = {plan.id: read_text(files, plan.summary_path) or "" for plan in done}
-    brief = layout.phase_brief(files, phase)
-    cited = {id.lower() for plan in done for id in plan.requirements}
-    required = [r for r in layout.requirements(files) if cited & r.names or phase.id == r.phase]
-    tickets = list(
-        dict.fromkeys(filter(None, (resolver.of_plan(project, plan).ticket for plan in done)))
-    )
+    each_ticket = (resolver.of_plan(project, plan).ticket for plan in done)
+    tickets = list(dict.fromkeys(ticket for ticket in each_ticket if ticket))
+    sections = {
+        "Changes": [_plan_line(plan, gist(summaries[plan.id]) or plan.title) for plan in done],
+        "Not done": [
+            f"{_plan_line(plan, plan.title)} ({plan.progress})"
+            for plan in phase.plans
+            if plan not in done
+        ],
+        "Requirements": list(_requirement_lines(context, files, phase, done)),
+        "Verification": [with_code_spans(f"{_verdict(context, files, phase)}.")],
+        "Decisions": _decision_lines(summaries.values()),
+        "Tickets": [_ticket_line(each, title_of(each) if title_of else None) for each in tickets],
+    }
+    goal = with_code_spans(goal_in(layout.phase_brief(files, phase)), 1000)
+    parts = [goal] if goal else []
+    parts += [f"## {name}\n\n" + "\n".join(lines) for name, lines in sections.items() if lines]
+    lead = tickets[0] if len(tickets) == 1 else f"Phase {phase.id}"
+    title = one_line(f"{lead}: {layout.phase_titles(files, [phase])[0]}", 120)
+    return title, "\n\n".join(parts) + "\n"
 
-    path = layout.documents(files, context.config, phase)["verification"]
+
+def _plan_line(plan: Plan, text: str) -> str:
+    return f"- **{with_code_spans(plan.id)}** {with_code_spans(text)}"
+
+
+def _requirement_lines(
+    context: Context, files: Files, phase: Phase, done: list[Plan]
+) -> Iterator[str]:
+    cited = {id.lower() for plan in done for id in plan.requirements}
+    for requirement in context.layout.requirements(files):
+        if cited & requirement.names or requirement.phase == phase.id:
+            box = "[x]" if requirement.is_met else "[ ]"
+            yield f"- {box} {with_code_spans(f'{requirement.id}: {requirement.text}')}"
+
+
+def _verdict(context: Context, files: Files, phase: Phase) -> str:
+    path = context.layout.documents(files, context.config, phase)["verification"]
     front = Frontmatter(Document(read_text(files, path) or ""), path)
     facts = [
         *front.sentences("score"),
         *(f"approved by a person on {day}" for day in front.sentences("approved_by_person")),
     ]
     verdict = _VERDICTS.get(phase.verification or "", "Not verified")
-    verdict += f" ({', '.join(facts)})" if facts and phase.verification else ""
+    return f"{verdict} ({', '.join(facts)})" if facts and phase.verification else verdict
 
-    sections = {
-        "Changes": [
-            f"- **{with_code_spans(p.id)}** {with_code_spans(gist(summaries[p.id]) or p.title)}"
-            for p in done
-        ],
-        "Not done": [
-            f"- **{with_code_spans(p.id)}** {with_code_spans(p.title)} ({p.progress})"
-            for p in phase.plans
-            if p not in done
-        ],
-        "Requirements": [
-            f"- [{' x'[r.is_met]}] {with_code_spans(f'{r.id}: {r.text}')}" for r in required
-        ],
-        "Verification": [with_code_spans(f"{verdict}.")],
-        "Decisions": list(
-            dict.fromkeys(
-                f"- {with_code_spans(e.text)}"
-                for text in summaries.values()
-                for e in in_summary(text, "")
-                if e.kind == "decision"
-            )
-        ),
-        "Tickets": [
-            f"- {with_code_spans(' '.join(filter(None, (ticket, title_of(ticket)))))}"
-            for ticket in tickets
-        ],
-    }
-    parts = [with_code_spans(goal_in(brief), 1000)]
-    parts += [f"## {title}\n\n" + "\n".join(lines) for title, lines in sections.items() if lines]
-    lead = f"{tickets[0]}: " if len(tickets) == 1 else f"Phase {phase.id}: "
-    return one_line(lead + layout.phase_titles(files, [phase])[0], 120), "\n\n".join(
-        filter(None, parts)
-    ) + "\n"
+
+def _decision_lines(summaries: Iterable[str]) -> list[str]:
+    entries = (entry for summary in summaries for entry in in_summary(summary, ""))
+    lines = (f"- {with_code_spans(entry.text)}" for entry in entries if entry.kind == "decision")
+    return list(dict.fromkeys(lines))
+
+
+def _ticket_line(ticket: str, title: str | None) -> str:
+    return "- " + with_code_spans(f"{ticket} {title}" if title else ticket)

@@ -1,0 +1,140 @@
+"""Shipping a phase: its branch, the push, and the pull request."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from gsd_git.errors import GsdError, InputError
+from gsd_git.git import linked_worktrees
+from gsd_git.git.filtering import without_paths
+from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
+from gsd_git.git.run import git
+from gsd_git.git.urls import without_credentials
+from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
+from gsd_git.model import Phase, Project
+from gsd_git.planning.files import join
+from gsd_git.project.context import Context
+from gsd_git.store.records import slug
+from gsd_git.workflow.forge import Forge, PullRequest, forge_for
+
+
+class Branch(NamedTuple):
+    name: str
+    base: str
+    was_moved: bool
+
+
+class Remote(NamedTuple):
+    """A git remote, and the plugin that opens pull requests there."""
+
+    name: str
+    url: str
+    forge: Forge
+
+    def ticket_title(self, ticket: str) -> str | None:
+        with self._naming_the_forge():
+            return self.forge.ticket_title(self.url, ticket)
+
+    def push(self, repo: Repo, branch: str) -> None:
+        refspec = f"{BRANCHES}{branch}:{BRANCHES}{branch}"
+        args = ("push", "-q", "--", self.name, refspec)
+        pushed = git(repo.path, *args, ok=None, hooks=True, terminal=True)
+        if pushed.code:
+            cause = without_credentials(pushed.err.strip())
+            raise GsdError(f"git could not push {branch}: {cause}")
+
+    def open(self, repo: Repo, branch: Branch, title: str, body: str, *, draft: bool) -> str:
+        """Gives the pull request's address."""
+        request = PullRequest(repo.path, self.url, branch.base, branch.name, title, body, draft)
+        with self._naming_the_forge():
+            return self.forge.open(request)
+
+    @contextmanager
+    def _naming_the_forge(self) -> Iterator[None]:
+        try:
+            yield
+        except GsdError:
+            raise
+        except PLUGIN_FAILURES as error:
+            raise GsdError(f"forge {self.forge.name} failed: {describe_failure(error)}") from error
+
+
+def find_remote(repo: Repo, host: Host, name: str) -> Remote:
+    url = dict(repo.settings(r"^remote\..*\.url$")).get(f"remote.{name}.url")
+    if not url:
+        raise InputError(f"there is no remote named {name}")
+    forge = forge_for(host, url)
+    if not forge:
+        hint = "Install one, such as gsd-git-github, or leave out --open and paste the text."
+        raise InputError(f"no plugin opens pull requests on {without_credentials(url)}", hint)
+    return Remote(name, url, forge)
+
+
+def phase_to_ship(context: Context, project: Project, name: str | None) -> Phase:
+    """The one named, or else the last in which a plan has landed."""
+    candidates = [context.layout.find_phase(project, name)] if name else project.phases
+    for phase in reversed(candidates):
+        done, _ = phase.counts
+        if done:
+            return phase
+    raise InputError("no plan has landed, so there is nothing to ship")
+
+
+def why_not_ready(phase: Phase) -> str | None:
+    if phase.status != "complete":
+        return f"phase {phase.id} is {phase.status.replace('_', ' ')}, and not complete"
+    if phase.verification == "gaps_found":
+        return f"the verification of phase {phase.id} found gaps"
+    return None
+
+
+def make_branch(
+    context: Context,
+    phase: Phase,
+    remote: str,
+    *,
+    name: str | None,
+    base: str | None,
+    code_only: bool,
+) -> Branch:
+    repo = context.repo
+    base, start = _find_base(repo, remote, base or context.config.base_branch)
+    name = name or _default_name(context, phase, base, code_only=code_only)
+    if not is_branch_name(name) or name == base or (code_only and name == context.target):
+        raise InputError(f"{name} cannot be the branch to ship", "Name another with --branch.")
+    head = context.tip()
+    if code_only:
+        homes = [join(context.planning.project_dir, home) for home in (".planning", ".gsd")]
+        head = without_paths(repo, start, head, homes)
+    if repo.is_ancestor(head, start):
+        hint = "Name another with --base, or `git branch NAME COMMIT` where the work began."
+        raise InputError(f"{base} has all of this already", hint)
+    old = repo.resolve(BRANCHES + name)
+    if old == head:
+        return Branch(name, base, was_moved=False)
+    if old and (not repo.is_ancestor(old, head) or linked_worktrees.checked_out_at(repo, name)):
+        raise GsdError(
+            f"{name} exists, and is in use or has other commits", "Name another with --branch."
+        )
+    repo.update_ref(BRANCHES + name, head, old, "ship")
+    return Branch(name, base, was_moved=True)
+
+
+def _default_name(context: Context, phase: Phase, base: str, *, code_only: bool) -> str:
+    if code_only:
+        return f"gsd/ship-{slug(phase.id)}-code"
+    return f"gsd/ship-{slug(phase.id)}" if context.target == base else context.target
+
+
+def _find_base(repo: Repo, remote: str, given: str | None) -> tuple[str, str]:
+    """Its name, and its commit: the remote's, since the local branch may be the target itself."""
+    tracking = f"refs/remotes/{remote}/"
+    names = ["main", "master"]
+    if given:
+        names = [given]
+    elif default := git(repo.path, "symbolic-ref", "-q", "--", f"{tracking}HEAD", ok=None).line:
+        names.insert(0, default.removeprefix(tracking))
+    for name in names:
+        if commit := repo.resolve(tracking + name) or repo.resolve(BRANCHES + name):
+            return name, commit
+    raise InputError(f"there is no branch {given or 'main'} to merge into", "Name one with --base.")
