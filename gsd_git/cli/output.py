@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterable
 
 import click
 
@@ -34,6 +35,11 @@ def say(text: str = "", state: str = "") -> None:
 
 def tell(text: str) -> None:
     _write(text, err=True)
+
+
+def tell_all(lines: Iterable[str]) -> None:
+    for line in lines:
+        tell(line)
 
 
 def warn(text: str) -> None:
