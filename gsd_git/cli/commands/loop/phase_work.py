@@ -9,34 +9,14 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.cli import options, output
 from gsd_git.cli.looping import Invocation, loop_command, phase_argument
 from gsd_git.errors import InputError
-from gsd_git.model import Phase
-from gsd_git.planning.files import Files
-from gsd_git.planning.layout import Patch
-from gsd_git.project.edits import edit_planning
-from gsd_git.project.ticket_resolver import TicketResolver
+from gsd_git.project.brief import write_brief
+from gsd_git.project.phases import approve_phase
 from gsd_git.wording import slugify
 from gsd_git.workflow.asked import ASKED, role_step
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
 
 _AFTER_PLANNING = ("execute", "gaps", "summarize", "verify", "done")
-
-
-def write_document(call: Invocation, kinds: list[str], text: str, phase: Phase | None) -> None:
-    """The first kind is written, and the others too if they are missing."""
-    context = call.context
-
-    def change(files: Files) -> tuple[Patch, str]:
-        paths = [context.layout.documents(files, context.config, phase)[kind] for kind in kinds]
-        if files.read(paths[0]) is not None:
-            raise InputError(f"{paths[0]} exists already", "Edit it, or go on with `git gsd next`.")
-        message = TicketResolver.of(context, call.host).message(
-            phase or "project", "write down the brief"
-        )
-        return Patch({path: text.encode() for path in paths if files.read(path) is None}), message
-
-    for note in edit_planning(context, "brief", change).notes:
-        output.tell(note)
 
 
 @loop_command("discuss-phase")
@@ -51,7 +31,7 @@ def discuss_phase(
     """Settle a phase's open choices, for its planner."""
     phase = call.phase(phase_name)
     if brief:
-        write_document(call, ["context"], options.read_brief(brief), phase)
+        output.tell_all(write_brief(call.context, call.host, options.read_brief(brief), phase))
         output.say(f"Phase {phase.id} has its context. Next: git gsd plan-phase {phase.id}")
         return
     is_analysis = assumptions or call.context.config.discuss_mode == "assumptions"
@@ -115,15 +95,9 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
     if not approve:
         first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
-    message = TicketResolver.of(context, call.host).message(phase, "approve the phase")
-    now = datetime.now().astimezone()
-    patch = edit_planning(
-        context,
-        "verify-work",
-        lambda f: (context.layout.approve(f, context.config, phase, now), message),
-    )
+    notes = approve_phase(context, call.host, phase)
     state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
-    output.say("\n".join([f"Phase {phase.id} {state}", *patch.notes]))
+    output.say("\n".join([f"Phase {phase.id} {state}", *notes]))
 
 
 def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Command:

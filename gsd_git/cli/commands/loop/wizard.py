@@ -12,11 +12,12 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.cli import output
 from gsd_git.cli.commands.see.status import status
 from gsd_git.cli.commands.start.init import init
-from gsd_git.cli.commands.start.milestones import complete_milestone, define
+from gsd_git.cli.commands.start.milestones import complete_milestone
 from gsd_git.cli.looping import Invocation, describe
 from gsd_git.cli.permissions import writes_if
 from gsd_git.errors import GsdError
 from gsd_git.project.loading import load_project
+from gsd_git.workflow import milestones
 from gsd_git.workflow.asked import ASKED, plan_step
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, choose
@@ -90,7 +91,7 @@ def _choices(ctx: click.Context, call: Invocation, step: Step) -> Choices:
         choices["Go on by itself, until a person is needed"] = lambda: call.pursue(Goal("auto"))
     elif words.startswith("new-"):
         choices[f"Describe the {words[4:]} to an agent"] = lambda: call.pursue(
-            define(call, words, None)
+            milestones.define(call.context, call.host, words, None)[0]
         )
     elif words == "complete-milestone":
         choices["Close the milestone"] = lambda: ctx.invoke(complete_milestone)
