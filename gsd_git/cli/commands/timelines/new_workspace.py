@@ -1,10 +1,10 @@
 import itertools
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from gsd_git.cli import options, output
+from gsd_git.cli.render.workspaces import workspace_json
 from gsd_git.workspaces import sources
 from gsd_git.workspaces.create import Request, create
 from gsd_git.workspaces.manifest import Member
@@ -37,11 +37,10 @@ def new_workspace(
             f"[{next(counter)}/{len(found)}] {member.name}: {member.strategy} on {member.branch}"
         )
 
-    workspace = create(
-        Request(name, found, strategy, branch, path and path.expanduser(), populate, report)
-    )
+    folder = path.expanduser() if path else None
+    workspace = create(Request(name, found, strategy, branch, folder, populate, report))
     write_status(workspace, list(workspace.members))
     if as_json:
-        output.say_json({**asdict(workspace), "path": str(workspace.path)})
+        output.say_json(workspace_json(workspace))
     else:
         output.say(f"Made workspace {name} in {workspace.path}")

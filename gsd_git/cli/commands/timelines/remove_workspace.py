@@ -30,8 +30,7 @@ def remove_workspace(name: str, yes: bool) -> None:
             raise GsdError(f"that is not {workspace.name}, so nothing was removed")
         _require_nothing_to_lose(workspace)  # The question may have stood for a long time.
     os.chdir("/")  # We may be standing in it.
-    for note in remove(workspace):
-        output.tell(note)
+    output.tell_all(remove(workspace))
     output.say(f"Removed workspace {workspace.name}")
 
 
