@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from gsd_git.errors import GsdError
-from gsd_git.project.loading import load_project
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+    from gsd_git.model import Project
     from gsd_git.project.context import Context
 
 Names = Iterable[tuple[str, str]]
@@ -42,6 +42,12 @@ def _context(ctx: click.Context) -> "Context":
     return Context.at(discovery, discovery.config())
 
 
+def _project(context: "Context") -> "Project":
+    from gsd_git.project.loading import load_project
+
+    return load_project(context)
+
+
 @_completer
 def plans(ctx: click.Context) -> Names:
     context = _context(ctx)
@@ -50,18 +56,18 @@ def plans(ctx: click.Context) -> Names:
         for record in context.store.unlanded().values()
         if record.role_unit
     )
-    return [*((plan.id, plan.title) for plan in load_project(context).plans), *others]
+    return [*((plan.id, plan.title) for plan in _project(context).plans), *others]
 
 
 @_completer
 def phases(ctx: click.Context) -> Names:
-    return ((phase.id, phase.name) for phase in load_project(_context(ctx)).phases)
+    return ((phase.id, phase.name) for phase in _project(_context(ctx)).phases)
 
 
 @_completer
 def milestones(ctx: click.Context) -> Names:
     context = _context(ctx)
-    found = context.layout.milestones(context.files.current(), load_project(context))
+    found = context.layout.milestones(context.files.current(), _project(context))
     return ((each.id, each.name) for each in found if each.status != "complete")
 
 
@@ -109,8 +115,9 @@ def workstreams(_: click.Context) -> Names:
     from gsd_git.project.discovery import discover_root
 
     root = discover_root(Path.cwd())
-    found = timelines(root.top, root.top / root.layout.planning.project_dir)
-    return ((name, "") for layout in found if (name := layout.planning.workstream))
+    for layout in timelines(root.top, root.top / root.layout.planning.project_dir):
+        if layout.planning.workstream:
+            yield layout.planning.workstream, ""
 
 
 @_completer

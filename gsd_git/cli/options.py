@@ -63,11 +63,11 @@ def open_context(ws: str | None, *, to_read: bool = False) -> Context:
 def with_agent_flags(
     context: Context, agent: str | None, script: str | None, manual: bool, timeout: float | None
 ) -> Context:
-    config = context.config
     if sum((agent is not None, script is not None, manual)) > 1:
         raise click.UsageError("Use only one of --agent, --exec and --manual.")
-    if "" in (agent, script and script.strip()):
+    if agent == "" or (script is not None and not script.strip()):
         raise click.UsageError("--agent and --exec cannot be empty.")
+    config = context.config
     if agent or script:
         config = replace(config, agent=agent, agent_command=script, role_agents={})
     return context.with_config(replace(config, plan_timeout=timeout or config.plan_timeout))

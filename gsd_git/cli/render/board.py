@@ -25,9 +25,11 @@ def table_of(rows: Sequence[Activity], width: int, height: int) -> Group:
     rest: list[Activity] = []
     if len(rows) >= height:
         ranked = sorted(rows, key=lambda row: (not row.is_active, row.state != "held"))
-        rows, rest = ranked[: max(1, height - 2)], ranked[max(1, height - 2) :]
-    has_cost = any(row.cost_usd is not None for row in rows)
-    names = [n for n, least in _COLUMNS.items() if width >= least and (has_cost or n != "COST")]
+        room = max(1, height - 2)
+        rows, rest = ranked[:room], ranked[room:]
+    names = [name for name, least in _COLUMNS.items() if width >= least]
+    if all(row.cost_usd is None for row in rows):
+        names = [name for name in names if name != "COST"]
     table = Table(box=None, pad_edge=False, expand=True, header_style="dim", show_header=bool(rows))
     for name in names:
         table.add_column(
@@ -39,9 +41,11 @@ def table_of(rows: Sequence[Activity], width: int, height: int) -> Group:
         )
     for cells in map(_cells, rows):
         table.add_row(*(cells[name] for name in names))
+    if not rest:
+        return Group(table)
     counts = Counter(row.state for row in rest)
     more = ", ".join(f"{count} {state}" for state, count in counts.items())
-    return Group(table, *([Text(f"and {more}", "dim")] if rest else []))
+    return Group(table, Text(f"and {more}", "dim"))
 
 
 def _cells(row: Activity) -> dict[str, Text | str]:

@@ -27,13 +27,16 @@ def narrate(event: Event) -> str | None:
             assert isinstance(plans, list)
             return f"Phase {data['phase']}, wave {data['wave']}: {listing(plans, 20)}"
         case "check_ended":
-            verdict = (
-                "fails" if data["failure"] else "passes" if data["checked"] else "has no tests"
-            )
-            return f"Check: {event.message} {verdict}"
+            return f"Check: {event.message} {_verdict(event)}"
         case "target_moved" if data["old"] != data["new"]:
             return f"Moved {event.message}: {str(data['old'])[:7]}..{str(data['new'])[:7]}"
     return None
+
+
+def _verdict(event: Event) -> str:
+    if event.data["failure"]:
+        return "fails"
+    return "passes" if event.data["checked"] else "has no tests"
 
 
 def plain(event: Event) -> None:

@@ -18,8 +18,10 @@ def guard(switch: str | None, as_json: bool) -> None:
     With no argument, say which it is.
     """
     repo = Repo.open(Path.cwd())
-    if switch:
-        (clean.turn_on if switch == "on" else clean.turn_off)(repo)
+    if switch == "on":
+        clean.turn_on(repo)
+    elif switch == "off":
+        clean.turn_off(repo)
     if as_json:
         output.say_json({"worktree": str(repo.path), "guarded": clean.is_on(repo)})
     else:

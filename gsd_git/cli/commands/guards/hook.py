@@ -50,7 +50,8 @@ def ownership() -> None:
     """Refuse state files that a run owns."""
     if not os.environ.get(ALREADY_HANDLED):
         with _pending() as commit:
-            _refuse(list(filter(None, [commit.ownership_refusal()])))
+            if reason := commit.ownership_refusal():
+                _refuse([reason])
 
 
 @open_to_agents
@@ -85,7 +86,7 @@ def mcp_secrets(files: tuple[Path, ...]) -> None:
     """Refuse literal secrets in these .mcp.json files, and a file that cannot be read."""
     from gsd_git.project.mcp.servers import ServerFile
 
-    read = list(map(ServerFile, files))
+    read = [ServerFile(file) for file in files]
     unreadable = [each.unreadable for each in read if each.unreadable]
     _refuse(unreadable + [problem for each in read for problem in each.literal_secrets])
 

@@ -20,6 +20,7 @@ def path(name: str, ws: str | None, as_json: bool) -> None:
     context = options.open_context(ws)
     unit = find_unit(context, name)
     records = [record for record in context.store.records() if record.unit_key == unit.key]
+    # Unlanded work comes first.
     record = min(records, key=lambda record: record.state is State.LANDED, default=None)
     if record is None:
         raise GsdError(f"{unit.id} has no worktree", "`git gsd status` says what to run.")

@@ -21,24 +21,36 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
     discovery = options.open_discovery(ws)
     found = examine(discovery, host)
     show = output.tell if as_json else output.say
-    for finding in found if fix or not as_json else ():
-        remedy = f"--fix will {finding.remedy}" if finding.fix else finding.remedy
-        show("\n  ".join(filter(None, (f"{finding.area}: {finding.problem}", remedy))))
-    if fix and (fixable := [finding for finding in found if finding.fix]):
+    if fix or not as_json:
+        for finding in found:
+            show(_as_text(finding))
+    fixable = [finding for finding in found if finding.fix]
+    if fix and fixable:
         # With no terminal, --fix itself is the answer: these lose nothing.
         output.confirm(f"Fix {counted(len(fixable), 'problem')}?", yes=yes or not output.can_ask())
         for finding in sorted(fixable, key=lambda finding: finding.area == "state"):
-            if finding.fix:
-                finding.fix()
-        before, found = len(found), examine(discovery, host)
+            assert finding.fix
+            finding.fix()
+        before = len(found)
+        found = examine(discovery, host)
         show(f"Fixed {before - len(found)}; {len(found)} left.")
     if as_json:
-        output.say_json({"problems": list(map(_as_json, found))})
+        output.say_json({"problems": [_as_json(finding) for finding in found]})
     elif not found:
         output.say("No problems found.")
     sys.exit(bool(found))
 
 
+def _as_text(finding: Finding) -> str:
+    text = f"{finding.area}: {finding.problem}"
+    remedy = f"--fix will {finding.remedy}" if finding.fix else finding.remedy
+    return f"{text}\n  {remedy}" if remedy else text
+
+
 def _as_json(finding: Finding) -> dict[str, object]:
-    facts = {"area": finding.area, "problem": finding.problem, "remedy": finding.remedy}
-    return {**facts, "fixable": finding.fix is not None}
+    return {
+        "area": finding.area,
+        "problem": finding.problem,
+        "remedy": finding.remedy,
+        "fixable": finding.fix is not None,
+    }

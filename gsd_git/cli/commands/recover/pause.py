@@ -9,8 +9,9 @@ from gsd_git.errors import GsdError
 def pause(ws: str | None) -> None:
     """Let the running plans finish and land, and start no more."""
     context = options.open_context(ws)
-    state, holder = context.store.run_state, context.store.run_lock.holder()
-    if not holder or not (run := state.open_run):
+    holder = context.store.run_lock.holder()
+    run = context.store.run_state.open_run if holder else None
+    if not run:
         raise GsdError(f"nothing is running on {context.target}")
-    state.ask_to_pause(run)
+    context.store.run_state.ask_to_pause(run)
     output.say(f"{holder} will start no more plans. `git gsd resume` goes on.")

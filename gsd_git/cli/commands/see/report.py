@@ -7,6 +7,7 @@ from gsd_git.cli.permissions import open_to_agents
 from gsd_git.cli.render.report.page import OPENING, Page
 from gsd_git.errors import InputError
 from gsd_git.host import Host
+from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.history import read_history
@@ -32,27 +33,7 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
     It prints the page's path.
     """
     context = options.open_context(ws, to_read=True)
-    planning, project, resolver = (
-        context.planning,
-        load_project(context),
-        TicketResolver.of(context, host),
-    )
-    tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
-    project_status = read_status(context.as_discovery())
-    titles = context.layout.phase_titles(
-        context.files.current(), [phase for phase, _ in project_status.phases]
-    )
-    page = Page(
-        " / ".join(
-            filter(None, (context.repo.path.name, planning.project_dir, planning.workstream))
-        ),
-        project_status,
-        titles,
-        context.layout.requirements(context.files.current()),
-        {path: ticket for path, ticket in tickets.items() if ticket},
-        [run for run in read_history(context.store) if run.root == planning.root],
-    )
-    content = page.html().encode()
+    content = _page(context, host).html().encode()
     if file == Path("-"):
         click.echo(content, nl=False)
         return
@@ -64,6 +45,24 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
         output.say_json({"path": str(file)})
     else:
         output.say(str(file))
+
+
+def _page(context: Context, host: Host) -> Page:
+    planning = context.planning
+    name = (context.repo.path.name, planning.project_dir, planning.workstream)
+    project = load_project(context)
+    resolver = TicketResolver.of(context, host)
+    tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
+    status = read_status(context.as_discovery())
+    files = context.files.current()
+    return Page(
+        name=" / ".join(part for part in name if part),
+        status=status,
+        titles=context.layout.phase_titles(files, [phase for phase, _ in status.phases]),
+        requirements=context.layout.requirements(files),
+        tickets={path: ticket for path, ticket in tickets.items() if ticket},
+        runs=[run for run in read_history(context.store) if run.root == planning.root],
+    )
 
 
 def _is_ours(file: Path) -> bool:

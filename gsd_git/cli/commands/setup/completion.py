@@ -15,9 +15,8 @@ from gsd_git.wording import one_line
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
     """Print the script that completes commands and names after `git gsd`."""
-    output.say(
-        Path(__file__).with_name("shells").joinpath(f"completion.{shell}").read_text().rstrip()
-    )
+    script = Path(__file__).with_name("shells") / f"completion.{shell}"
+    output.say(script.read_text().rstrip())
 
 
 @read_only
@@ -31,12 +30,13 @@ def complete(ctx: click.Context, git_words: tuple[str, ...], words: tuple[str, .
         if option == "-C":
             os.chdir(os.path.expanduser(folder))
     # Bash splits `--ws=name` into three words. The other shells want all of it back.
-    *before, last = [word for word in words[:-1] if word != "="] + [
-        words[-1].lstrip("=") if words else ""
-    ]
-    option = "".join(last.partition("=")[:2]) if last.startswith("-") and "=" in last else ""
+    before = [word for word in words[:-1] if word != "="]
+    last = words[-1].lstrip("=") if words else ""
+    name, equals, _ = last.partition("=")
+    prefix = name + equals if name.startswith("-") and equals else ""
     completer = ShellComplete(ctx.find_root().command, {"obj": ctx.obj}, "git gsd", "")
     for item in completer.get_completions(before, last):
         if item.type == "plain":
-            fields = (option + one_line(item.value), one_line(item.help or "", 70))
-            output.say("\t".join(filter(None, fields)))
+            word = prefix + one_line(item.value)
+            about = one_line(item.help or "", 70)
+            output.say(f"{word}\t{about}" if about else word)

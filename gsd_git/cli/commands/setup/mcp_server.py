@@ -26,7 +26,8 @@ Answer = dict[str, Any]
 
 def _run(command: list[str], workstream: str | None, *names: str | None) -> str:
     options = [f"--ws={workstream}"] if workstream else []
-    argv = [sys.executable, "-P", "-m", "gsd_git", *command, *options, "--", *filter(None, names)]
+    arguments = [name for name in names if name]
+    argv = [sys.executable, "-P", "-m", "gsd_git", *command, *options, "--", *arguments]
     done = subprocess.run(
         argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
     )
@@ -115,4 +116,5 @@ def recall(
     what: Literal["decisions", "knowledge", "captures"], workstream: Workstream = None
 ) -> Answer:
     """List what has been recorded."""
-    return _ask([{"decisions": "decide", "captures": "capture"}.get(what, what)], workstream)
+    commands = {"decisions": "decide", "knowledge": "knowledge", "captures": "capture"}
+    return _ask([commands[what]], workstream)

@@ -47,14 +47,10 @@ def _switch(host: Host, name: str, local: bool, *, on: bool) -> None:
         raise InputError(
             f"no plugin named {name} is installed", f"Installed: {listing(known) or 'none'}."
         )
-    git(
-        Path.cwd(),
-        "config",
-        "--local" if local else "--global",
-        SWITCH.format(name),
-        str(on).lower(),
-    )
-    output.say(f"{name} is {'on' if on else 'off'}" + " in this repository" * local)
+    scope = "--local" if local else "--global"
+    git(Path.cwd(), "config", scope, SWITCH.format(name), str(on).lower())
+    where = " in this repository" if local else ""
+    output.say(f"{name} is {'on' if on else 'off'}{where}")
     if (name in switched_off()) == on:
         output.warn("here it stays as it was: add --local, or see GSD_DISABLE_PLUGINS")
 

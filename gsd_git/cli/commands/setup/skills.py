@@ -35,8 +35,14 @@ def _project() -> Path:
         return Path.cwd()
 
 
-def _shown(path: Path) -> str:
-    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+def _shown(path: Path, as_json: bool) -> str:
+    if as_json or not path.is_relative_to(Path.home()):
+        return str(path)
+    return f"~/{path.relative_to(Path.home())}"
+
+
+def _named_or_all(runtimes: tuple[str, ...]) -> list[Home]:
+    return [home for home in HOMES if not runtimes or home.runtime in runtimes]
 
 
 def _change(
@@ -45,9 +51,11 @@ def _change(
     local: bool,
     as_json: bool,
 ) -> None:
-    project, show = _project() if local else None, str if as_json else _shown
+    project = _project() if local else None
     rows = [
-        (home.runtime, show(path), what) for home in homes for path, what in change(home, project)
+        (home.runtime, _shown(path, as_json), result)
+        for home in homes
+        for path, result in change(home, project)
     ]
     say_rows("skills", ("runtime", "path", "result"), rows, as_json=as_json)
 
@@ -58,7 +66,7 @@ def _change(
 @options.as_json
 def install(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
     """Install or update them, for every agent program that is found. Your edits are kept."""
-    homes = [home for home in HOMES if (home.runtime in runtimes if runtimes else home.is_present)]
+    homes = _named_or_all(runtimes) if runtimes else [home for home in HOMES if home.is_present]
     if not homes:
         raise InputError("no agent program was found", "Name one with --runtime.")
     _change(skill_install.install, homes, local, as_json)
@@ -70,7 +78,7 @@ def install(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
 @options.as_json
 def uninstall(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
     """Remove them. Other skills, and any that you have edited, stay."""
-    homes = [home for home in HOMES if not runtimes or home.runtime in runtimes]
+    homes = _named_or_all(runtimes)
     _change(skill_install.uninstall, homes, local, as_json)
     here = (skill for home in homes for skill in skill_install.found_in(home, _project()))
     if not local and any(skill.state != "foreign" for skill in here):
@@ -84,14 +92,17 @@ def uninstall(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
 @options.as_json
 def list_(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
     """Show where ours are, and any skill there whose frontmatter is invalid."""
-    rows = []
-    projects = [_project()] if local else [None, *{_project()} - {Path.home()}]
-    for home in (home for home in HOMES if not runtimes or home.runtime in runtimes):
-        for skill in (
-            skill for project in projects for skill in skill_install.found_in(home, project)
-        ):
-            if skill.state != "foreign" or skill.problem:
-                path = str(skill.path) if as_json else _shown(skill.path)
-                rows.append((home.runtime, path, skill.state, skill.problem or ""))
+    project = _project()
+    # None stands for the home folder.
+    places: list[Path | None] = [] if local else [None]
+    if local or project != Path.home():
+        places.append(project)
+    rows = [
+        (home.runtime, _shown(skill.path, as_json), skill.state, skill.problem or "")
+        for home in _named_or_all(runtimes)
+        for place in places
+        for skill in skill_install.found_in(home, place)
+        if skill.state != "foreign" or skill.problem
+    ]
     say_rows("skills", ("runtime", "path", "state", "problem"), rows, as_json=as_json)
     sys.exit(any(problem for *_, problem in rows))

@@ -83,7 +83,9 @@ def demo(keep: bool) -> None:
     try:
         run('sh "$DEMO_PROJECT"', 0)
         for number, (story, command, expected) in enumerate(_STEPS):
-            output.say("\n" * bool(number) + "# " + story.replace("\n", "\n# "))
+            if number:
+                output.say()
+            output.say("# " + story.replace("\n", "\n# "))
             output.say(f"$ {command}")
             run(command, expected)
     finally:

@@ -14,6 +14,10 @@ _TEXT = click.argument("words", metavar="[TEXT]", nargs=-1)
 _WHY = click.option("--why", default="", metavar="TEXT", help="The reason for it.")
 
 
+def _entry(kind: str, words: tuple[str, ...], why: str) -> dict[str, str]:
+    return {"kind": kind, "text": sentence(*words), "why": sentence(why) if why else ""}
+
+
 @writes_if(lambda words, why, supersedes, **_: words or why or supersedes)
 @click.command()
 @_TEXT
@@ -27,13 +31,8 @@ def decide(
 ) -> None:
     """Record a decision for later work to follow. With no TEXT, list them."""
     if words or why or supersedes:
-        values = {"text": sentence(*words), "why": why and sentence(why), "replaces": supersedes}
-        submit(
-            options.open_context(ws),
-            host,
-            as_json,
-            Request("remember", {"kind": "decision", **values}),
-        )
+        values = {**_entry("decision", words, why), "replaces": supersedes}
+        submit(options.open_context(ws), host, as_json, Request("remember", values))
         return
     context = options.open_context(ws, to_read=True)
     found = registers.read(context.files.current(), context.planning.home, registers.DECISIONS)
@@ -59,7 +58,7 @@ def knowledge(
 ) -> None:
     """Record a rule, a pattern or a gotcha for later agents. With no TEXT, list them."""
     if words or why:
-        values = {"kind": kind, "text": sentence(*words), "why": why and sentence(why)}
+        values = _entry(kind, words, why)
         submit(options.open_context(ws), host, as_json, Request("remember", values))
         return
     context = options.open_context(ws, to_read=True)

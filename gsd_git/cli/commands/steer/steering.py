@@ -37,8 +37,8 @@ def sentence(*words: str) -> str:
 
 
 def submit(context: Context, host: Host, as_json: bool, request: Request) -> None:
-    is_agents = request.kind == "capture" and bool(request.values["role"])
-    said = steering.submit(context, host, request, later=is_agents)
+    is_from_agent = request.kind == "capture" and bool(request.values["role"])
+    said = steering.submit(context, host, request, later=is_from_agent)
     if as_json:
         output.say_json({"queued": said is None, "said": said or []})
     else:
@@ -83,16 +83,17 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
     if bool(name) != bool(kind):
         raise click.UsageError("A CAPTURE and --as go together.")
     if name:
-        submit(
-            call.context, call.host, call.as_json, Request("classify", {"name": name, "kind": kind})
-        )
+        request = Request("classify", {"name": name, "kind": kind})
+        submit(call.context, call.host, call.as_json, request)
         return
     if call.context.store.run_lock.holder():
         call.context.store.requests.add(Request(steering.TRIAGE))
-        output.say_json({"queued": True}) if call.as_json else output.say(_QUEUED)
+        if call.as_json:
+            output.say_json({"queued": True})
+        else:
+            output.say(_QUEUED)
         return
-    for line in steering.apply_when_free(call.context, call.host):
-        output.tell(line)
+    output.tell_all(steering.apply_when_free(call.context, call.host))
     call.once("triage", role_step(call.context, call.host, ROLES["triager"], None))
 
 
@@ -123,7 +124,7 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
 @click.pass_obj
 def park(host: Host, name: str | None, reason: str, ws: str | None, as_json: bool) -> None:
     """Set a milestone aside, so that the next in the queue is worked on."""
-    request = Request("park", {"name": name, "reason": reason and sentence(reason)})
+    request = Request("park", {"name": name, "reason": sentence(reason) if reason else ""})
     submit(options.open_context(ws), host, as_json, request)
 
 

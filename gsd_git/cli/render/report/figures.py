@@ -20,18 +20,18 @@ def graph(nodes: Sequence[Node]) -> Element:
         boxes.append(tag("div.quiet", wave, style=f"left:{column * _ACROSS}px;top:0"))
         for row, node in enumerate(members):
             x, y = corners[node.id] = column * _ACROSS, _TOP + row * _DOWN
-            about = (node.title, node.needs and f"After {', '.join(node.needs)}", node.reason)
+            after = f"After {', '.join(node.needs)}" if node.needs else None
             boxes.append(
                 tag(
                     f"div.plan.{node.status}",
                     tag("header", tag("b", node.id), chip(node.status)),
                     tag("p", node.title),
                     style=f"left:{x}px;top:{y}px;width:{_WIDTH}px;height:{_HEIGHT}px",
-                    title="\n".join(str(line) for line in about if line),
+                    title="\n".join(line for line in (node.title, after, node.reason) if line),
                 )
             )
     lines = (
-        tag("path" + ".after" * (id in node.after), d=_line(corners[id], corners[node.id]))
+        tag("path.after" if id in node.after else "path", d=_line(corners[id], corners[node.id]))
         for node in nodes
         for id in node.needs
         if id in corners and corners[id][0] < corners[node.id][0]  # Not those of a cycle.
@@ -46,7 +46,8 @@ def _line(start: tuple[int, int], end: tuple[int, int]) -> str:
     def curve(x1: float, y1: float, x2: float, y2: float) -> str:
         return f"C{(x1 + x2) / 2} {y1} {(x1 + x2) / 2} {y2} {x2} {y2}"
 
-    x1, y1, x2, y2 = start[0] + _WIDTH, start[1] + _HEIGHT / 2, end[0], end[1] + _HEIGHT / 2
+    x1, y1 = start[0] + _WIDTH, start[1] + _HEIGHT / 2
+    x2, y2 = end[0], end[1] + _HEIGHT / 2
     gap = _ACROSS - _WIDTH
     if x2 - x1 <= gap:
         return f"M{x1} {y1}{curve(x1, y1, x2, y2)}"
@@ -61,19 +62,20 @@ def timeline(run: RunHistory) -> Element:
 
     rows = []
     for unit in run.units:
-        planning = f"margin-left:{share(unit.after)};width:{share(unit.seconds or 0)}"
+        position = f"margin-left:{share(unit.after)};width:{share(unit.seconds or 0)}"
+        is_retry = unit.attempt is not None and unit.attempt > 1
         rows += [
-            tag("span", unit.id + f" (try {unit.attempt})" * ((unit.attempt or 1) > 1)),
-            tag("div.track", tag(f"div.{unit.outcome}", style=planning)),
+            tag("span", f"{unit.id} (try {unit.attempt})" if is_retry else unit.id),
+            tag("div.track", tag(f"div.{unit.outcome}", style=position)),
             tag("span.number", clock(unit.seconds)),
             tag("span.number", dollars(unit.cost_usd)),
             chip(unit.outcome),
         ]
-        rows += [tag("p.quiet", unit.reason)] if unit.reason else []
+        if unit.reason:
+            rows.append(tag("p.quiet", unit.reason))
     when = run.started[:16].replace("T", " ")
-    facts = " · ".join(
-        filter(None, (run.command, run.target, clock(run.seconds), dollars(run.cost_usd)))
-    )
+    parts = (run.command, run.target, clock(run.seconds), dollars(run.cost_usd))
+    facts = " · ".join(part for part in parts if part)
     last = {unit.id: unit.outcome for unit in run.units}.values()
     outcome = "held" if run.outcome == "done" and "held" in last else run.outcome
     title = tag("h3", f"{when} ", tag("span.quiet", facts + " "), chip(outcome))

@@ -12,7 +12,8 @@ def tag(name: str, /, *children: Child, **attributes: object) -> Element:
     """The name may have classes after it, as in `span.chip.done`."""
     name, *classes = name.split(".")
     given = {"class": " ".join(classes), **attributes}
-    element = Element(name, {key: printable(str(v)) for key, v in given.items() if v != ""})
+    texts = {key: printable(str(value)) for key, value in given.items() if value != ""}
+    element = Element(name, texts)
     for child in children:
         if isinstance(child, Element):
             element.append(child)

@@ -1,6 +1,5 @@
 """What the page says, section by section."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,9 +8,9 @@ from xml.etree.ElementTree import Element, tostring
 
 from gsd_git.cli.render.report import figures
 from gsd_git.cli.render.report.markup import Child, chip, table, tag
-from gsd_git.model import Phase, Requirement
+from gsd_git.model import Phase, Plan, Requirement
 from gsd_git.reports.graph import nodes_of
-from gsd_git.reports.history import RunHistory
+from gsd_git.reports.history import RunHistory, UnitHistory
 from gsd_git.reports.project_status import ProjectStatus
 from gsd_git.run.plan_status import PlanStatus
 from gsd_git.wording import clock, counted, dollars
@@ -24,7 +23,7 @@ _MOST_RUNS = 30
 @dataclass
 class Page:
     name: str
-    project_status: ProjectStatus
+    status: ProjectStatus
     # One for each of its phases.
     titles: Sequence[str]
     requirements: Sequence[Requirement]
@@ -55,91 +54,81 @@ class Page:
             "Tickets": [self._tickets()],
         }
         links = tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections))
-        where = f"On {self.project_status.context.target}, " if self.project_status.context else ""
+        where = f"On {self.status.context.target}, " if self.status.context else ""
         body = tag(
             "body",
             tag("h1", self.name),
             tag("p.quiet", where, f"as of {datetime.now():%F %H:%M}"),
             links,
-            *(tag("section", tag("h2", n), *parts, id=n.lower()) for n, parts in sections.items()),
         )
+        for name, parts in sections.items():
+            body.append(tag("section", tag("h2", name), *parts, id=name.lower()))
         page = tag("html", head, body, lang="en")
         return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
 
     @property
-    def _standings(self) -> list[PlanStatus]:
-        return [plan_status for _, found in self.project_status.phases for plan_status in found]
+    def _plans(self) -> list[PlanStatus]:
+        return [each for _, plans in self.status.phases for each in plans]
 
     @property
     def _phases(self) -> list[tuple[Phase, list[PlanStatus]]]:
-        pairs = zip(self.project_status.phases, self.titles, strict=True)
+        pairs = zip(self.status.phases, self.titles, strict=True)
         return [(replace(phase, name=title), found) for (phase, found), title in pairs]
 
     def _progress(self) -> list[Child]:
-        project_status, (done, total) = self.project_status, self.project_status.counts
+        status = self.status
+        done, total = status.counts
         rows = (
-            (p.id, p.name, chip(p.status), _meter(*p.counts) if p.plans else None)
-            for p, _ in self._phases
+            (phase.id, phase.name, chip(phase.status), _meter(*phase.counts) if plans else None)
+            for phase, plans in self._phases
         )
         blocked = (
-            tag("li", f"{s.plan.id} ", chip(s.status), f" {s.reason}")
-            for s in project_status.blocked
+            tag("li", f"{each.plan.id} ", chip(each.status), f" {each.reason}")
+            for each in status.blocked
         )
-        problems = (
-            tag("li", chip("problem"), f" {problem}") for problem in project_status.problems
-        )
+        problems = (tag("li", chip("problem"), f" {problem}") for problem in status.problems)
         return [
             tag("p.lead", f"{done} of {counted(total, 'plan')} done"),
             table(("Phase", "Name", "Status", "Plans"), rows, empty="There are no phases yet."),
             tag("ul", *blocked, *problems),
-            tag("p", "Next: ", tag("code", project_status.next)) if project_status.next else None,
+            tag("p", "Next: ", tag("code", status.next)) if status.next else None,
         ]
 
     def _graphs(self) -> list[Child]:
-        last = next(
-            (phase.id for phase, found in reversed(self.project_status.phases) if found), None
-        )
-        graphs: list[Child] = [
+        planned = [(phase, plans) for phase, plans in self._phases if plans]
+        if not planned:
+            return [tag("p.quiet", "There are no plans yet.")]
+        last, _ = planned[-1]
+        return [
             tag(
                 "details",
                 tag("summary", phase.heading),
-                figures.graph(nodes_of(found)),
-                open="open" * (bool(phase.unfinished) or phase.id == last),
+                figures.graph(nodes_of(plans)),
+                open="open" if phase.unfinished or phase.id == last.id else "",
             )
-            for phase, found in self._phases
-            if found
+            for phase, plans in planned
         ]
-        return graphs or [tag("p.quiet", "There are no plans yet.")]
 
     def _timelines(self) -> list[Child]:
         runs = [run for run in reversed(self.runs) if run.units]
-        note = f"And {counted(len(runs) - _MOST_RUNS, 'earlier run')}." * (len(runs) > _MOST_RUNS)
-        note = note if runs else "No run is on record in this clone."
-        return [*map(figures.timeline, runs[:_MOST_RUNS]), tag("p.quiet", note) if note else None]
+        if not runs:
+            return [tag("p.quiet", "No run is on record in this clone.")]
+        parts: list[Child] = [figures.timeline(run) for run in runs[:_MOST_RUNS]]
+        if earlier := runs[_MOST_RUNS:]:
+            parts.append(tag("p.quiet", f"And {counted(len(earlier), 'earlier run')}."))
+        return parts
 
     def _costs(self) -> Element:
-        phases = {
-            p.id: f"Phase {phase.id}"
-            for phase, _ in self.project_status.phases
-            for p in phase.plans
+        labels = {
+            plan.id: f"Phase {phase.id}" for phase, _ in self.status.phases for plan in phase.plans
         }
-        sums: dict[str, Counter[str]] = {}
         units = [unit for run in self.runs for unit in run.units if unit.seconds is not None]
+        groups: dict[str, list[UnitHistory]] = {}
         for unit in units:
-            facts = {"seconds": unit.seconds, "tokens": unit.tokens, "cost": unit.cost_usd}
-            for name in (phases.get(unit.id, "Other work"), "Total"):
-                known = {key: value for key, value in facts.items() if value is not None}
-                sums.setdefault(name, Counter()).update({"runs": 1, **known})
-        rows = (
-            (
-                name,
-                str(of["runs"]),
-                clock(of["seconds"]),
-                f"{of['tokens']:,}" if "tokens" in of else "not reported",
-                dollars(of.get("cost")) or "not reported",
-            )
-            for name, of in sorted(sums.items(), key=lambda pair: pair[0] == "Total")
-        )
+            groups.setdefault(labels.get(unit.id, "Other work"), []).append(unit)
+        if units:
+            groups["Total"] = units
+        rows = (_cost_row(label, members) for label, members in groups.items())
         header = ("For", "Agent runs", "Time", "Tokens", "Cost")
         silent = sum(unit.cost_usd is None for unit in units)
         note = f"{silent} of {len(units)} reported no cost, so the real one is higher."
@@ -151,9 +140,9 @@ class Page:
 
     def _requirements(self) -> Element:
         citing: dict[str, list[str]] = {}
-        for plan_status in self._standings:
-            for id in plan_status.plan.requirements:
-                citing.setdefault(id.lower(), []).append(plan_status.plan.id)
+        for status in self._plans:
+            for id in status.plan.requirements:
+                citing.setdefault(id.lower(), []).append(status.plan.id)
         rows = (
             (
                 each.id,
@@ -168,20 +157,33 @@ class Page:
         return table(header, rows, empty="REQUIREMENTS.md has none with an id and a status.")
 
     def _tickets(self) -> Element:
-        plans: dict[str, list[PlanStatus]] = {
-            p.ticket: [] for p, _ in self.project_status.phases if p.ticket
+        by_ticket: dict[str, list[Plan]] = {
+            phase.ticket: [] for phase, _ in self.status.phases if phase.ticket
         }
-        for plan_status in (s for s in self._standings if s.plan.path in self.tickets):
-            plans.setdefault(self.tickets[plan_status.plan.path], []).append(plan_status)
+        for status in self._plans:
+            if ticket := self.tickets.get(status.plan.path):
+                by_ticket.setdefault(ticket, []).append(status.plan)
         rows = (
             (
                 ticket,
-                _ids(plan_status.plan.id for plan_status in found),
-                _meter(sum(s.plan.finished for s in found), len(found)) if found else None,
+                _ids(plan.id for plan in plans),
+                _meter(sum(plan.finished for plan in plans), len(plans)) if plans else None,
             )
-            for ticket, found in plans.items()
+            for ticket, plans in by_ticket.items()
         )
         return table(("Ticket", "Plans", "Done"), rows, empty="No phase or plan has a ticket.")
+
+
+def _cost_row(label: str, units: Sequence[UnitHistory]) -> tuple[str, ...]:
+    tokens = [unit.tokens for unit in units if unit.tokens is not None]
+    costs = [unit.cost_usd for unit in units if unit.cost_usd is not None]
+    return (
+        label,
+        str(len(units)),
+        clock(sum(unit.seconds or 0 for unit in units)),
+        f"{sum(tokens):,}" if tokens else "not reported",
+        dollars(sum(costs)) if costs else "not reported",
+    )
 
 
 def _ids(ids: Iterable[str]) -> Element:
