@@ -2,6 +2,7 @@
 
 import inspect
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -14,74 +15,91 @@ EXIT_CODES = {
     2: "Bad usage or input. Nothing changed.",
     130: "Interrupted.",
 }
+ROFF_ESCAPES = str.maketrans({"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": ""})
 
 
-def commands(names):
-    """Each command's words, its synopsis, its help, its options and its examples."""
+class Help(NamedTuple):
+    synopsis: str
+    about: str
+    # Each option's spelling, and what it does.
+    options: list[tuple[str, str]]
+    examples: list[str]
+
+
+def helps(group):
+    """For each of the group's commands, and after it for its subcommands."""
     root = click.Context(gsd, obj=builtin.new_host(print))
-    for name in names:
-        command = gsd.get_command(root, name)
-        inner = getattr(command, "commands", {})
-        for words, each in {name: command, **{f"{name} {k}": v for k, v in inner.items()}}.items():
-            arguments = [p for p in each.params if isinstance(p, click.Argument)]
-            synopsis = " ".join(["git gsd", words, *map(argument, arguments)])
-            options = [option(p) for p in each.params if p not in arguments]
-            examples = [f"git gsd {name} {e}" for e in catalogue.EXAMPLES.get(words, ())]
-            yield synopsis, " ".join(inspect.cleandoc(each.help).split()), options, examples
+    for entry in catalogue.listed(group):
+        command = gsd.get_command(root, entry.name)
+        yield help_of(command, entry.name, entry.examples)
+        for name, subcommand in getattr(command, "commands", {}).items():
+            yield help_of(subcommand, f"{entry.name} {name}", [])
 
 
-def value(parameter):
-    choices = getattr(parameter.type, "choices", None)
-    return parameter.metavar or ("|".join(choices) if choices else parameter.name.upper())
+def help_of(command, words, examples):
+    arguments = [argument(each) for each in command.params if isinstance(each, click.Argument)]
+    options = [option(each) for each in command.params if isinstance(each, click.Option)]
+    synopsis = " ".join(["git gsd", words, *arguments])
+    return Help(synopsis, " ".join(command.help.split()), options, examples)
+
+
+def placeholder(parameter):
+    if parameter.metavar:
+        return parameter.metavar
+    if isinstance(parameter.type, click.Choice):
+        return "|".join(parameter.type.choices)
+    return parameter.name.upper()
 
 
 def argument(parameter):
-    return value(parameter) if parameter.required or parameter.metavar else f"[{value(parameter)}]"
+    text = placeholder(parameter)
+    return text if parameter.required or parameter.metavar else f"[{text}]"
 
 
 def option(parameter):
-    names = ", ".join(parameter.opts + parameter.secondary_opts)
-    return names if parameter.is_flag else f"{names} {value(parameter)}", parameter.help or ""
+    spelling = ", ".join(parameter.opts + parameter.secondary_opts)
+    if not parameter.is_flag:
+        spelling += f" {placeholder(parameter)}"
+    return spelling, parameter.help or ""
 
 
 def reference():
     lines = ["# Commands", "", "<!-- Generated from the help by `make docs`. -->"]
-    for title, names in catalogue.GROUPS.items():
-        lines += ["", f"## {title}"]
-        for synopsis, about, options, examples in commands(names):
+    for group in catalogue.GROUPS:
+        lines += ["", f"## {group.title}"]
+        for synopsis, about, options, examples in helps(group):
             lines += ["", f"### `{synopsis}`", "", about]
-            lines += ["", *(f"- `{name}` {text}".rstrip() for name, text in options)] * bool(
-                options
-            )
-            lines += ["", "```text", *examples, "```"] * bool(examples)
+            if options:
+                lines += ["", *(f"- `{name}` {text}".rstrip() for name, text in options)]
+            if examples:
+                lines += ["", "```text", *examples, "```"]
     return "\n".join(lines) + "\n"
 
 
 def roff(text):
-    return r"\&" + text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq").replace(
-        "`", ""
-    )
+    return r"\&" + text.translate(ROFF_ESCAPES)
 
 
 def man_page():
-    summary, *rest = inspect.cleandoc(gsd.help).split("\n\n")
-    lines = ['.TH GIT-GSD 1 "" "gsd-git" "Git Manual"', ".nh", ".ad l", ".SH NAME"]
-    lines += [
-        rf"git\-gsd \- {summary}",
-        ".SH SYNOPSIS",
-        ".B git gsd",
-        "[COMMAND] [OPTIONS]",
-        ".SH DESCRIPTION",
-    ]
-    lines += [line for part in rest for line in (".PP", roff(" ".join(part.split())))]
-    for title, names in catalogue.GROUPS.items():
-        lines.append(f".SH {title.upper()}")
-        for synopsis, about, options, examples in commands(names):
+    summary, *paragraphs = inspect.cleandoc(gsd.help).split("\n\n")
+    lines = ['.TH GIT-GSD 1 "" "gsd-git" "Git Manual"', ".nh", ".ad l"]
+    lines += [".SH NAME", rf"git\-gsd \- {summary}"]
+    lines += [".SH SYNOPSIS", ".B git gsd", "[COMMAND] [OPTIONS]"]
+    lines.append(".SH DESCRIPTION")
+    for paragraph in paragraphs:
+        lines += [".PP", roff(" ".join(paragraph.split()))]
+    for group in catalogue.GROUPS:
+        lines.append(f".SH {group.title.upper()}")
+        for synopsis, about, options, examples in helps(group):
             lines += [".TP", rf"\fB{roff(synopsis)}\fR", roff(about), ".RS"]
-            lines += [line for name, text in options for line in (".TP", roff(name), roff(text))]
-            lines += [".PP", ".nf", *map(roff, examples), ".fi"] * bool(examples) + [".RE"]
+            for name, text in options:
+                lines += [".TP", roff(name), roff(text)]
+            if examples:
+                lines += [".PP", ".nf", *map(roff, examples), ".fi"]
+            lines.append(".RE")
     lines.append(".SH EXIT STATUS")
-    lines += [line for code, text in EXIT_CODES.items() for line in (".TP", str(code), text)]
+    for code, text in EXIT_CODES.items():
+        lines += [".TP", str(code), text]
     return "\n".join(lines) + "\n"
 
 

@@ -1,212 +1,220 @@
-"""Our commands by task, each with a summary and then examples. The help comes of this."""
+"""Our commands, grouped as in the help. To add one, write its module and give it an entry here."""
 
-GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Start": {
-        "demo": ("Watch a small project go through the pipeline",),
-        "init": ("Set a project up", "--project-code PAY", "--layout gsd"),
-        "new-project": (
-            "Go from an idea to a roadmap",
-            "--brief idea.md",
+from typing import NamedTuple
+
+# In place of the summary of a command that the help leaves out.
+HIDDEN = ""
+
+
+class Group(NamedTuple):
+    title: str
+    # Under `commands/`.
+    package: str
+
+
+class Entry:
+    """`module` is in the group's package. Add `:function` if that is not named as the command."""
+
+    def __init__(self, name: str, module: str, summary: str, *examples: str) -> None:
+        self.name = name
+        self.module, _, function = module.partition(":")
+        self.function = function or name.replace("-", "_")
+        self.summary = summary
+        self.examples = [f"git gsd {name} {arguments}" for arguments in examples]
+
+
+GROUPS: dict[Group, tuple[Entry, ...]] = {
+    Group("Start", "start"): (
+        Entry("demo", "demo", "Watch a small project go through the pipeline"),
+        Entry("init", "init", "Set a project up", "--project-code PAY", "--layout gsd"),
+        Entry("new-project", "new_project", "Go from an idea to a roadmap", "--brief idea.md"),
+        Entry(
+            "migrate",
+            "migrate",
+            "Turn .planning/ into .gsd/, or adopt gsd.db",
+            "--dry-run",
+            "--adopt",
         ),
-        "migrate": ("Turn .planning/ into .gsd/, or adopt gsd.db", "--dry-run", "--adopt"),
-    },
-    "Run plans": {
-        "wave": (
+    ),
+    Group("Run plans", "plans"): (
+        Entry(
+            "wave",
+            "wave",
             "Run the next wave, check it, and land it",
             "--dry-run",
             "3 --all --jobs 2",
             "--exec 'my-agent --unattended'",
             "--manual",
         ),
-        "land": (
-            "Check and land work that was done by hand",
-            "03-02",
+        Entry("land", "land", "Check and land work that was done by hand", "03-02"),
+        Entry("retry", "retry", "Have the agent go on with a held plan", "03-02", "03-02 --manual"),
+        Entry("path", "path", "Print a plan's worktree", "03-02"),
+        Entry("logs", "logs", "Show a plan's output", "03-02 -f", "--check"),
+    ),
+    Group("See", "see"): (
+        Entry(
+            "status", "status", "Show where the project is, and what to run", "--watch", "--json"
         ),
-        "retry": ("Have the agent go on with a held plan", "03-02", "03-02 --manual"),
-        "path": (
-            "Print a plan's worktree",
-            "03-02",
-        ),
-        "logs": ("Show a plan's output", "03-02 -f", "--check"),
-    },
-    "See": {
-        "status": (
-            "Show where the project is, and what to run",
-            "--watch",
-            "--json",
-        ),
-        "progress": ("The same as status",),
-        "graph": ("Draw a phase's waves and dependencies", "3", "--mermaid"),
-        "report": ("Write the project up as one HTML page", "-o report.html"),
-        "history": (
-            "List runs, with time and cost",
-            "-n 5",
-        ),
-        "trace": ("Link commits, plans and tickets", "HEAD", "PAY-1734", "03-02"),
-    },
-    "The loop": {
-        "next": (
-            "Run the next unit of work",
-            "--dry-run",
-        ),
-        "auto": (
-            "Go on until a person is needed",
-            "--agent codex",
-        ),
-        "discuss-phase": ("Settle a phase's open choices", "3", "3 --brief notes.md"),
-        "research-phase": (
-            "Research a phase",
+        Entry("progress", "status:status", "The same as status"),
+        Entry("graph", "graph", "Draw a phase's waves and dependencies", "3", "--mermaid"),
+        Entry("report", "report", "Write the project up as one HTML page", "-o report.html"),
+        Entry("history", "history", "List runs, with time and cost", "-n 5"),
+        Entry("trace", "trace", "Link commits, plans and tickets", "HEAD", "PAY-1734", "03-02"),
+    ),
+    Group("The loop", "loop"): (
+        Entry("next", "steps:next_", "Run the next unit of work", "--dry-run"),
+        Entry("auto", "steps", "Go on until a person is needed", "--agent codex"),
+        Entry(
+            "discuss-phase",
+            "phase_work",
+            "Settle a phase's open choices",
             "3",
+            "3 --brief notes.md",
         ),
-        "plan-phase": (
+        Entry("research-phase", "phase_work", "Research a phase", "3"),
+        Entry(
+            "plan-phase",
+            "phase_work",
             "Write a phase's plans, and have them reviewed",
             "3 --skip-research",
         ),
-        "execute-phase": (
-            "Run a phase's plans, then verify it",
-            "3",
+        Entry("execute-phase", "phase_work", "Run a phase's plans, then verify it", "3"),
+        Entry(
+            "verify-work", "phase_work", "Check that a phase has met its goal", "3", "3 --approve"
         ),
-        "verify-work": ("Check that a phase has met its goal", "3", "3 --approve"),
-        "ship": ("Write a phase's pull request, or open it", "3", "3 --code-only --open"),
-        "complete-milestone": (
-            "Close the milestone, and tag it",
-            "v1.0",
+        Entry(
+            "ship", "ship", "Write a phase's pull request, or open it", "3", "3 --code-only --open"
         ),
-        "new-milestone": (
-            "Define the next milestone",
-            "--brief next.md",
-        ),
-    },
-    "Single jobs": {
-        "quick": (
-            "Have one small job done",
-            "'Fix the typo in the footer'",
-        ),
-        "debug": (
+        Entry("complete-milestone", "milestones", "Close the milestone, and tag it", "v1.0"),
+        Entry("new-milestone", "milestones", "Define the next milestone", "--brief next.md"),
+    ),
+    Group("Single jobs", "jobs"): (
+        Entry("quick", "quick", "Have one small job done", "'Fix the typo in the footer'"),
+        Entry(
+            "debug",
+            "quick",
             "Have a bug tracked down and fixed",
             "'Export hangs on an empty ledger'",
         ),
-        "map-codebase": ("Describe the code that is already there",),
-        "code-review": (
-            "Have a phase's code reviewed",
-            "3",
-        ),
-        "secure-phase": (
-            "Check a phase's declared mitigations",
-            "3",
-        ),
-        "ui-phase": (
-            "Write a phase's design contract",
-            "3",
-        ),
-        "ui-review": (
-            "Audit a phase's screens",
-            "3",
-        ),
-        "dispatch": (
+        Entry("map-codebase", "audits", "Describe the code that is already there"),
+        Entry("code-review", "audits", "Have a phase's code reviewed", "3"),
+        Entry("secure-phase", "audits", "Check a phase's declared mitigations", "3"),
+        Entry("ui-phase", "audits", "Write a phase's design contract", "3"),
+        Entry("ui-review", "audits", "Audit a phase's screens", "3"),
+        Entry(
+            "dispatch",
+            "dispatch",
             "Run one role or one plan now",
             "nyquist-auditor 3",
             "03-02 --answer approved",
         ),
-        "prompt": ("Print what an agent would be sent", "planner 3", "executor 03-02"),
-    },
-    "Steer": {
-        "steer": (
-            "Change course",
-            "'Use Postgres, not SQLite'",
+        Entry(
+            "prompt", "prompt", "Print what an agent would be sent", "planner 3", "executor 03-02"
         ),
-        "capture": (
-            "Jot a thought down for later",
-            "'Export needs a header row'",
+    ),
+    Group("Steer", "steer"): (
+        Entry("steer", "steering", "Change course", "'Use Postgres, not SQLite'"),
+        Entry("capture", "steering", "Jot a thought down for later", "'Export needs a header row'"),
+        Entry("triage", "steering", "Sort the captured thoughts", "CAP-0a1b2c3d --as defer"),
+        Entry("decide", "memory", "Record a decision", "'Store cents' --why 'Floats drift'"),
+        Entry(
+            "knowledge", "memory", "Record a rule or a lesson", "'Never call the bank from a test'"
         ),
-        "triage": (
-            "Sort the captured thoughts",
-            "CAP-0a1b2c3d --as defer",
+        Entry(
+            "phase",
+            "phase",
+            "Add, insert and remove phases",
+            "add 'User auth'",
+            "insert 3 'Hot fix'",
         ),
-        "decide": (
-            "Record a decision",
-            "'Store cents' --why 'Floats drift'",
+        Entry("skip", "steering", "Drop a plan without running it", "03-02", "--phase 3"),
+        Entry(
+            "queue",
+            "steering",
+            "List, add and reorder milestones",
+            "add Sharing",
+            "reorder Sharing",
         ),
-        "knowledge": (
-            "Record a rule or a lesson",
-            "'Never call the bank from a test'",
+        Entry("park", "steering", "Set a milestone aside", "--reason 'Waiting for legal'"),
+        Entry("unpark", "steering", "Bring a parked milestone back"),
+    ),
+    Group("Recover", "recover"): (
+        Entry("pause", "pause", "Let running plans land, and start no more"),
+        Entry("stop", "stop", "End the run now, and keep its work"),
+        Entry("resume", "resume", "Go on with a run that was cut short"),
+        Entry(
+            "undo",
+            "undo",
+            "Take landed plans back, with new commits",
+            "--dry-run",
+            "03-02",
+            "--phase 3",
         ),
-        "phase": ("Add, insert and remove phases", "add 'User auth'", "insert 3 'Hot fix'"),
-        "skip": ("Drop a plan without running it", "03-02", "--phase 3"),
-        "queue": ("List, add and reorder milestones", "add Sharing", "reorder Sharing"),
-        "park": (
-            "Set a milestone aside",
-            "--reason 'Waiting for legal'",
+        Entry(
+            "cleanup",
+            "cleanup",
+            "Free what landed plans have left behind",
+            "--dry-run",
+            "--abandon 03-02",
         ),
-        "unpark": ("Bring a parked milestone back",),
-    },
-    "Recover": {
-        "pause": ("Let running plans land, and start no more",),
-        "stop": ("End the run now, and keep its work",),
-        "resume": ("Go on with a run that was cut short",),
-        "undo": ("Take landed plans back, with new commits", "--dry-run", "03-02", "--phase 3"),
-        "cleanup": ("Free what landed plans have left behind", "--dry-run", "--abandon 03-02"),
-        "doctor": (
-            "Find problems, and fix those that it can",
-            "--fix",
-        ),
-    },
-    "Guards and tickets": {
-        "hooks": (
-            "Install hooks for your own commits",
-            "install",
-        ),
-        "guard": (
-            "Refuse `git clean` in this worktree",
-            "on",
-        ),
-        "ticket": (
-            "Show or set a phase's ticket",
-            "3 PAY-1734",
-        ),
-    },
-    "Many timelines and repositories": {
-        "workstreams": (
+        Entry("doctor", "doctor", "Find problems, and fix those that it can", "--fix"),
+    ),
+    Group("Guards and tickets", "guards"): (
+        Entry("hooks", "hooks", "Install hooks for your own commits", "install"),
+        Entry("guard", "guard", "Refuse `git clean` in this worktree", "on"),
+        Entry("ticket", "ticket", "Show or set a phase's ticket", "3 PAY-1734"),
+        Entry("hook", "hook", HIDDEN),
+    ),
+    Group("Many timelines and repositories", "timelines"): (
+        Entry(
+            "workstreams",
+            "workstreams",
             "Keep several timelines in one repository",
             "create billing",
             "switch billing",
         ),
-        "new-workspace": (
+        Entry(
+            "new-workspace",
+            "new_workspace",
             "Put several repositories side by side",
             "--name launch --repos api,web",
         ),
-        "workspace": ("See, sync and run across a workspace", "status", "exec -- git gsd wave"),
-        "list-workspaces": ("List the workspaces",),
-        "remove-workspace": (
-            "Remove one, if nothing would be lost",
-            "launch",
+        Entry(
+            "workspace",
+            "workspace",
+            "See, sync and run across a workspace",
+            "status",
+            "exec -- git gsd wave",
         ),
-    },
-    "Set up and extend": {
-        "config": ("Show and change settings", "list", "set workflow.test_command 'make check'"),
-        "skills": (
+        Entry("list-workspaces", "list_workspaces", "List the workspaces"),
+        Entry(
+            "remove-workspace", "remove_workspace", "Remove one, if nothing would be lost", "launch"
+        ),
+    ),
+    Group("Set up and extend", "setup"): (
+        Entry(
+            "config",
+            "config",
+            "Show and change settings",
+            "list",
+            "set workflow.test_command 'make check'",
+        ),
+        Entry(
+            "skills",
+            "skills",
             "Teach your own agent to drive git gsd",
             "install",
             "install --runtime codex --local",
         ),
-        "mcp": (
-            "Serve tools to an agent; check .mcp.json",
-            "check --connect",
-        ),
-        "plugins": (
-            "List plugins, or switch one off",
-            "disable notify",
-        ),
-        "completion": (
-            "Print a shell's completion script",
-            "bash",
-        ),
-    },
+        Entry("mcp", "mcp", "Serve tools to an agent; check .mcp.json", "check --connect"),
+        Entry("plugins", "plugins", "List plugins, or switch one off", "disable notify"),
+        Entry("completion", "completion", "Print a shell's completion script", "bash"),
+        Entry("complete", "completion", HIDDEN),
+    ),
 }
-EXAMPLES = {name: about[1:] for group in GROUPS.values() for name, about in group.items()}
-SUMMARIES = {name: about[0] for group in GROUPS.values() for name, about in group.items()}
+ENTRIES = {entry.name: entry for entries in GROUPS.values() for entry in entries}
 # Upstream's names for what goes by another here.
-UPSTREAMS = {
+UPSTREAM_NAMES = {
     **{f"{verb}-phase": f"phase {verb}" for verb in ("add", "insert", "remove")},
     "pause-work": "pause",
     "resume-work": "resume",
@@ -221,45 +229,15 @@ UPSTREAMS = {
     "visualize": "graph",
     "export": "report",
 }
-HIDDEN = ("hook", "complete")
-# Each package under `commands/`, with the commands that have a module of their own name there.
-_MODULES = {
-    "start": ("demo", "init", "migrate"),
-    "plans": ("wave", "land", "retry", "path", "logs"),
-    "see": ("status", "graph", "report", "history", "trace"),
-    "loop": ("ship",),
-    "steer": ("phase",),
-    "recover": ("pause", "stop", "resume", "undo", "cleanup", "doctor"),
-    "guards": ("hook", "hooks", "guard", "ticket"),
-    "timelines": (
-        "workstreams",
-        "new-workspace",
-        "workspace",
-        "list-workspaces",
-        "remove-workspace",
-    ),
-    "setup": ("config", "skills", "mcp", "plugins", "completion"),
-}
-# Commands that do not have a module of their own name.
-_SHARING = {
-    "loop.steps": ("auto", "dispatch", "next", "prompt"),
-    "steer.steering": ("capture", "park", "queue", "skip", "steer", "triage", "unpark"),
-    "steer.memory": ("decide", "knowledge"),
-    "start.milestones": ("complete-milestone", "new-milestone", "new-project"),
-    "setup.completion": ("complete",),
-    "see.status": ("progress",),
-    "loop.phase_work": (
-        *("discuss-phase", "research-phase", "plan-phase", "execute-phase", "verify-work"),
-        *("code-review", "secure-phase", "ui-phase", "ui-review", "map-codebase", "quick", "debug"),
-    ),
-}
 
 
 def sources() -> dict[str, str]:
-    modules = {name: f"{group}.{name}" for group, names in _MODULES.items() for name in names}
-    modules |= {name: module for module, names in _SHARING.items() for name in names}
-    attributes = {"progress": "status", "next": "next_"}
     return {
-        name: f"gsd_git.cli.commands.{modules[name]}:{attributes.get(name, name)}".replace("-", "_")
-        for name in (*EXAMPLES, *HIDDEN)
+        entry.name: f"gsd_git.cli.commands.{group.package}.{entry.module}:{entry.function}"
+        for group, entries in GROUPS.items()
+        for entry in entries
     }
+
+
+def listed(group: Group) -> list[Entry]:
+    return [entry for entry in GROUPS[group] if entry.summary != HIDDEN]

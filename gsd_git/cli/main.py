@@ -2,6 +2,7 @@
 
 import errno
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -33,50 +34,53 @@ class _Commands(click.Group):
         except PLUGIN_FAILURES as error:
             output.warn(f"command {cmd_name} ({source}) failed to load: {describe_failure(error)}")
             return None
-        if cmd_name in catalogue.sources():
-            command = guarded(command)
-        if examples := catalogue.EXAMPLES.get(cmd_name):
-            lines = "".join(f"\n  git gsd {cmd_name} {example}" for example in examples)
-            command.epilog = f"\b\nExamples:{lines}"
+        entry = catalogue.ENTRIES.get(cmd_name)
+        if entry is None:
+            return command  # A plugin's command decides for itself whether an agent may run it.
+        command = guarded(command)
+        if entry.examples:
+            command.epilog = "\n  ".join(["\b\nExamples:", *entry.examples])
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, known = args[0], ctx.obj.commands.keys() - set(catalogue.HIDDEN)
+        name = args[0]
         if name not in ctx.obj.commands and not name.startswith("-") and not ctx.resilient_parsing:
-            import difflib
-
-            close = catalogue.UPSTREAMS.get(name) or " or ".join(
-                difflib.get_close_matches(name, known, 2, 0.65)
-            )
-            hint = f"Did you mean {close}?" if close else "`git gsd -h` lists the commands."
+            hint = _suggestion(name, ctx.obj.commands)
             raise InputError(f"there is no command {one_line(name, 60)}", hint)
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, catalogue.SUMMARIES))
-        for title, names in {**catalogue.GROUPS, "From plugins": self._others(ctx)}.items():
-            if rows := [(name.ljust(width), self._summary(ctx, name)) for name in names]:
+        width = max(map(len, catalogue.ENTRIES))
+        for title, summaries in self._sections(ctx).items():
+            if summaries:
                 with formatter.section(title):
-                    formatter.write_dl(rows)
-
-    def _others(self, ctx: click.Context) -> list[str]:
-        names = ctx.obj.commands.keys() - {*catalogue.SUMMARIES, *catalogue.HIDDEN}
-        return [
-            name for name in sorted(names) if (c := self.get_command(ctx, name)) and not c.hidden
-        ]
-
-    def _summary(self, ctx: click.Context, name: str) -> str:
-        command = None if name in catalogue.SUMMARIES else self.get_command(ctx, name)
-        return command.get_short_help_str() if command else catalogue.SUMMARIES[name]
+                    formatter.write_dl([(name.ljust(width), text) for name, text in summaries])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
-        names = (n for n in (*catalogue.SUMMARIES, *self._others(ctx)) if n.startswith(incomplete))
-        found = [CompletionItem(name, help=self._summary(ctx, name)) for name in names]
+        found = [
+            CompletionItem(name, help=text)
+            for summaries in self._sections(ctx).values()
+            for name, text in summaries
+            if name.startswith(incomplete)
+        ]
         return found + click.Command.shell_complete(self, ctx, incomplete)
+
+    def _sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
+        """Names and summaries under each title. Only plugins' commands have to be imported."""
+        sections = {
+            group.title: [(entry.name, entry.summary) for entry in catalogue.listed(group)]
+            for group in catalogue.GROUPS
+        }
+        from_plugins = []
+        for name in sorted(ctx.obj.commands.keys() - catalogue.ENTRIES.keys()):
+            command = self.get_command(ctx, name)
+            if command and not command.hidden:
+                from_plugins.append((name, command.get_short_help_str()))
+        return {**sections, "From plugins": from_plugins}
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -93,6 +97,17 @@ class _Commands(click.Group):
             failure = error
         output.fail(failure)
         sys.exit(failure.exit_code)
+
+
+def _suggestion(name: str, commands: Iterable[str]) -> str:
+    import difflib
+
+    if name in catalogue.UPSTREAM_NAMES:
+        return f"Did you mean {catalogue.UPSTREAM_NAMES[name]}?"
+    hidden = {each.name for each in catalogue.ENTRIES.values() if each.summary == catalogue.HIDDEN}
+    if close := difflib.get_close_matches(name, set(commands) - hidden, n=2, cutoff=0.65):
+        return f"Did you mean {' or '.join(close)}?"
+    return "`git gsd -h` lists the commands."
 
 
 @click.group(

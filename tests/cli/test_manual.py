@@ -79,7 +79,8 @@ def test_every_command_that_a_page_a_skill_or_the_help_names_exists_with_its_opt
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *ROOT.glob("gsd_git/**/*.md")]
     pages.remove(ROOT / "docs/plugin-tutorial.md")
     lines = re.findall(r"`git gsd ([a-z][^`]*)`", "".join(page.read_text() for page in pages))
-    lines += [f"{name} {each}" for name, given in catalogue.EXAMPLES.items() for each in given]
+    for entry in catalogue.ENTRIES.values():
+        lines += [example.removeprefix("git gsd ") for example in entry.examples]
     root = click.Context(gsd, obj=builtin.new_host(print))
     for name, *words in map(shlex.split, lines):
         command = gsd.get_command(root, name)

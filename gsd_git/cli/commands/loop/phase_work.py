@@ -1,6 +1,5 @@
-"""The loop's commands for one phase, and for jobs outside any."""
+"""The loop's commands for one phase."""
 
-from datetime import datetime
 from pathlib import Path
 
 import click
@@ -11,7 +10,6 @@ from gsd_git.cli.looping import Invocation, loop_command, phase_argument
 from gsd_git.errors import InputError
 from gsd_git.project.brief import write_brief
 from gsd_git.project.phases import approve_phase
-from gsd_git.wording import slugify
 from gsd_git.workflow.asked import ASKED, role_step
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
@@ -98,46 +96,3 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
     notes = approve_phase(context, call.host, phase)
     state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
     output.say("\n".join([f"Phase {phase.id} {state}", *notes]))
-
-
-def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Command:
-    def run(call: Invocation, phase_name: str | None) -> None:
-        call.once(name, Step(ASKED, ROLES[role], call.phase(phase_name, built=built)))
-
-    run.__doc__ = help
-    return loop_command(name)(phase_argument(run))
-
-
-code_review = _audit("code-review", "code-reviewer", "Have a phase's code reviewed.")
-secure_phase = _audit("secure-phase", "security-auditor", "Check a phase's declared mitigations.")
-ui_review = _audit("ui-review", "ui-auditor", "Audit a phase's screens.")
-ui_phase = _audit("ui-phase", "ui-researcher", "Write a phase's design contract.", built=False)
-
-
-@loop_command("map-codebase")
-def map_codebase(call: Invocation) -> None:
-    """Have four mappers describe the code that is already there."""
-    call.once("map-codebase", Step(ASKED, ROLES["codebase-mapper"]))
-
-
-def _job(call: Invocation, name: str, role: str, words: tuple[str, ...], prefix: str = "") -> None:
-    text = " ".join(words).strip()
-    if not text:
-        raise click.UsageError("Say what it is about.")
-    _ = call.context  # Opening it finds the secrets, which must not become part of an id.
-    focus = prefix + (slugify(text).lower()[:40].strip("-") or "job")
-    call.once(name, Step(ASKED, ROLES[role], values={"request": text, "focus": focus}))
-
-
-@loop_command("quick")
-@click.argument("words", metavar="TEXT", nargs=-1, required=True)
-def quick(call: Invocation, words: tuple[str, ...]) -> None:
-    """Have one small job done, checked and landed, outside any phase."""
-    _job(call, "quick", "quick", words, f"{datetime.now():%y%m%d-%H%M%S}-")
-
-
-@loop_command("debug")
-@click.argument("words", metavar="TEXT", nargs=-1, required=True)
-def debug(call: Invocation, words: tuple[str, ...]) -> None:
-    """Have a bug tracked down and fixed. The same text goes on with the same notes."""
-    _job(call, "debug", "debugger", words)

@@ -10,9 +10,9 @@ import click
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli import output
+from gsd_git.cli.commands.loop.milestones import complete_milestone
 from gsd_git.cli.commands.see.status import status
 from gsd_git.cli.commands.start.init import init
-from gsd_git.cli.commands.start.milestones import complete_milestone
 from gsd_git.cli.looping import Invocation, describe
 from gsd_git.cli.permissions import writes_if
 from gsd_git.errors import GsdError

@@ -1,4 +1,4 @@
-"""Starting a project or a milestone, and closing one."""
+"""Defining a milestone, and closing one."""
 
 import sys
 from contextlib import redirect_stdout
@@ -15,7 +15,7 @@ from gsd_git.workflow import milestones
 from gsd_git.workflow.setup import has_planning
 
 
-def _start(call: Invocation, name: str, brief: Path | None) -> None:
+def define_milestone(call: Invocation, name: str, brief: Path | None) -> None:
     text = options.read_brief(brief) if brief else None
     if not has_planning(Path.cwd()):
         if text is None and not output.can_ask():
@@ -27,18 +27,11 @@ def _start(call: Invocation, name: str, brief: Path | None) -> None:
     call.finish(goal)
 
 
-@loop_command("new-project")
-@options.brief
-def new_project(call: Invocation, brief: Path | None) -> None:
-    """From an idea to a roadmap: an interview, research, requirements and phases."""
-    _start(call, "new-project", brief)
-
-
 @loop_command("new-milestone")
 @options.brief
 def new_milestone(call: Invocation, brief: Path | None) -> None:
     """Define the next milestone, and give it a roadmap."""
-    _start(call, "new-milestone", brief)
+    define_milestone(call, "new-milestone", brief)
 
 
 @click.command("complete-milestone")
