@@ -36,10 +36,8 @@ def test_plans_phases_workspaces_and_options_are_completed(project):
         ]
 
     assert completions("unp") == ["unpark"] and completions("wave", "--dr") == ["--dry-run"]
-    assert completions("retry", "") == ["01-01", "01-02"] and completions("wave", "0") == [
-        "01",
-        "02",
-    ]
+    assert completions("retry", "") == completions("path", "") == ["01-01", "01-02"]
+    assert completions("wave", "0") == ["01", "02"]
     assert (
         completions("remove-workspace", "") == completions("workspace", "status", "l") == ["launch"]
     )
