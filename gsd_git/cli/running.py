@@ -23,18 +23,26 @@ from gsd_git.run.run import Run
 from gsd_git.run.session import Agents, Session
 
 
-def agents_for(context: Context, host: Host, *, announce: bool = True) -> Agents:
+def agents_for(context: Context, host: Host) -> Agents:
     """Each agent is named before it first starts."""
     named: set[str] = set()
 
     def choose(role: str) -> Runtime:
         runtime = choose_runtime(context.config, known_runtimes(host), role)
-        if announce and runtime.label() not in named:
+        if runtime.label() not in named:
             named.add(runtime.label())
             output.tell(f"Agent: {runtime.label()}")
         return runtime
 
     return choose
+
+
+def ready_agents(context: Context, host: Host, role: str) -> tuple[Context, Agents]:
+    """For a run that is sure to need this role, so a missing agent stops it before it starts."""
+    context = with_access_choice(context, host)
+    agents = agents_for(context, host)
+    agents(role)
+    return context, agents
 
 
 def with_access_choice(context: Context, host: Host) -> Context:

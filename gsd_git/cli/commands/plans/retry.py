@@ -3,7 +3,7 @@ from dataclasses import replace
 import click
 
 from gsd_git.cli import completers, options
-from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
+from gsd_git.cli.running import exit_for, ready_agents, run_pipeline
 from gsd_git.host import Host
 from gsd_git.project.loading import find_unit
 
@@ -47,12 +47,9 @@ def retry(
                 agent_command=record.attempt.agent.command,
             )
         )
+    agents = None
     if not manual:
-        context = with_access_choice(context, host)
-    agents = None if manual else agents_for(context, host)
-    if agents:
-        # A missing agent stops it now.
-        agents(unit.role)
+        context, agents = ready_agents(context, host, unit.role)
     outcomes = run_pipeline(
         context,
         host,

@@ -4,11 +4,14 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import writes_if
-from gsd_git.cli.render.preview import preview
-from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
+from gsd_git.cli.render.preview import preview_json, say_preview
+from gsd_git.cli.running import exit_for, ready_agents, run_pipeline
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
+from gsd_git.model import Phase, Project
+from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
+from gsd_git.reports.schedule import Preview, preview_wave
 from gsd_git.run import preflight
 from gsd_git.run.branching import branch_for, on_branch
 from gsd_git.wording import listing
@@ -52,34 +55,22 @@ def wave(
         context = context.with_config(replace(context.config, parallel=True, max_agents=jobs))
 
     project = load_project(context)
-    if phase_name is not None:
-        phases = [context.layout.find_phase(project, phase_name)]
-    else:
-        phases = current_phases(project, context.config, context.store.unlanded())
-        if skipped := [p.id for p in passed_over(project) if p not in phases]:
-            output.tell(
-                f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
-            )
-    if not phases or not (phase := phases[0]).unfinished:
+    phases = _phases(context, project, phase_name)
+    if not phases or not phases[0].unfinished:
         where = f"phase {phases[0].id}" if phases else "the project"
         output.tell(f"Nothing to run: {where} has no unfinished plans.")
         if as_json:
             output.say_json({"waves" if dry_run else "plans": []})
         return
-    if phase.on_hold:
-        raise GsdError(f"{phase.id} cannot start: {phase.on_hold}", "See `git gsd queue`.")
-    preflight.require_sound(context, project, phases)
-    for unreviewed in (p for p in phases if p.plan_review in ("pending", "issues_found")):
-        output.warn(f"the plans of phase {unreviewed.id} have not passed their review")
+    _require_ready(context, project, phases)
     if dry_run:
-        preview(context, host, project, phases, manual=manual, check=not no_check, as_json=as_json)
+        preview = preview_wave(context, host, project, phases, manual=manual, check=not no_check)
+        _show(preview, context, as_json)
         return
+    agents = None
     if not manual:
-        context = with_access_choice(context, host)
-    agents = None if manual else agents_for(context, host)
-    if agents:
-        agents("executor")  # A missing agent stops it now.
-    if (branch := branch_for(context, phase)) != context.target:
+        context, agents = ready_agents(context, host, "executor")
+    if (branch := branch_for(context, phases[0])) != context.target:
         context = on_branch(context, branch)
         output.tell(f"Switched to {branch}, as git.branching_strategy asks")
     outcomes = run_pipeline(
@@ -91,3 +82,33 @@ def wave(
         as_json=as_json,
     )
     exit_for(outcomes)
+
+
+def _phases(context: Context, project: Project, name: str | None) -> list[Phase]:
+    if name is not None:
+        return [context.layout.find_phase(project, name)]
+    phases = current_phases(project, context.config, context.store.unlanded())
+    if skipped := [phase.id for phase in passed_over(project) if phase not in phases]:
+        output.tell(
+            f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
+        )
+    return phases
+
+
+def _require_ready(context: Context, project: Project, phases: list[Phase]) -> None:
+    first = phases[0]
+    if first.on_hold:
+        raise GsdError(f"{first.id} cannot start: {first.on_hold}", "See `git gsd queue`.")
+    preflight.require_sound(context, project, phases)
+    for phase in phases:
+        if phase.plan_review in ("pending", "issues_found"):
+            output.warn(f"the plans of phase {phase.id} have not passed their review")
+
+
+def _show(preview: Preview, context: Context, as_json: bool) -> None:
+    for warning in preview.warnings:
+        output.warn(warning)
+    if as_json:
+        output.say_json(preview_json(preview))
+    else:
+        say_preview(preview, context.config)
