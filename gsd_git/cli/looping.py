@@ -5,13 +5,14 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
+from gsd_git.cli.render.steps import say_step, step_json
 from gsd_git.cli.running import agents_for, with_access_choice
 from gsd_git.cli.signals import stop_on_signals
 from gsd_git.errors import InputError, Interrupted
@@ -21,7 +22,7 @@ from gsd_git.project.context import Context
 from gsd_git.run.outcome import command
 from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.loop import Goal, Loop
-from gsd_git.workflow.steps import Kind, Step
+from gsd_git.workflow.steps import Step
 
 _UNPROVEN = ("gaps_found", "human_needed")
 phase_argument = click.argument(
@@ -50,64 +51,57 @@ class Invocation:
     def hint(self, step: Step) -> str:
         return command(self.context.planning.workstream, *(step.command or ("next",)))
 
-    def pursue(self, goal: Goal, *, report: bool = True) -> tuple[Step, bool]:
+    def pursue(self, goal: Goal, *, quiet_if_reached: bool = False) -> bool:
+        """Whether the goal was reached."""
+        loop, step, reached = self._run(goal)
+        # Some commands stop before gaps are planned, but gaps are never their goal.
+        if goal.phase and step.phase and step.phase.status in _UNPROVEN:
+            reached = False
+        if reached and quiet_if_reached:
+            return True
+        outcomes = list(loop.outcomes.values())
+        if self.as_json:
+            answer = {
+                "plans": [outcome_json(outcome) for outcome in outcomes],
+                "reached": reached,
+                "next": step_json(step, self.hint(step)),
+                "cost_usd": loop.spent,
+            }
+            output.say_json(answer)
+        else:
+            say_outcomes(outcomes)
+            say_step(step, self.hint(step))
+        if loop.stop.is_set():
+            raise Interrupted
+        return reached
+
+    def _run(self, goal: Goal) -> tuple[Loop, Step, bool]:
         context = self.context
-        interviews = bool(goal.first and goal.first.role and goal.first.role.interviews)
-        if interviews and not output.can_ask():
-            raise InputError("an interview needs a terminal", "Use --brief FILE to do without one.")
+        interviews = goal.first and goal.first.role and goal.first.role.interviews
+        if interviews:
+            require_terminal_for_interview()
         context = with_access_choice(context, self.host)
         agents = agents_for(context, self.host)
         # An agent that talks to the person has the terminal to itself.
-        with (
-            nullcontext(plain)
-            if interviews
-            else progress(context.repo, context.target, self.host) as listener,
-            stop_on_signals() as stop,
-        ):
+        display = (
+            nullcontext(plain) if interviews else progress(context.repo, context.target, self.host)
+        )
+        with display as listener, stop_on_signals() as stop:
             loop = Loop(context, self.host, listener, stop, agents, not self.no_check)
             step, reached = loop.run(goal)
         self.context = loop.context
-        outcomes = list(loop.outcomes.values())
-        # Some commands stop before gaps are planned, but gaps are never their goal.
-        reached = reached and not (step.phase and step.phase.status in _UNPROVEN and goal.phase)
-        if reached and not report:
-            return step, reached
-        if self.as_json:
-            facts = {
-                "reached": reached,
-                "next": step_as_json(step, self.hint(step)),
-                "cost_usd": loop.spent,
-            }
-            output.say_json({"plans": [outcome_json(outcome) for outcome in outcomes], **facts})
-        else:
-            say_outcomes(outcomes)
-            output.say(describe(step, self.hint(step)))
-        if stop.is_set():
-            raise Interrupted
-        return step, reached
+        return loop, step, reached
 
-    def finish(self, goal: Goal) -> None:
-        sys.exit(not self.pursue(goal)[1])
+    def finish(self, goal: Goal) -> NoReturn:
+        sys.exit(0 if self.pursue(goal) else 1)
 
-    def once(self, name: str, step: Step) -> None:
+    def once(self, name: str, step: Step) -> NoReturn:
         self.finish(Goal(name, most_steps=1, first=step))
 
 
-def describe(step: Step, hint: str) -> str:
-    if step.kind is Kind.WAIT:
-        return f"A person is needed: {step.why}\nNext: {hint}"
-    if step.kind is Kind.DONE:
-        return f"Done: {step.why}\nNext: {hint}"
-    return f"Next is {step.name}, since {step.why}\nNext: {hint}"
-
-
-def step_as_json(step: Step, hint: str) -> dict[str, object]:
-    facts = {
-        "kind": step.kind,
-        "role": step.role and step.role.name,
-        "phase": step.phase and step.phase.id,
-    }
-    return {**facts, "units": [plan.id for plan in step.units], "why": step.why, "command": hint}
+def require_terminal_for_interview() -> None:
+    if not output.can_ask():
+        raise InputError("an interview needs a terminal", "Use --brief FILE to do without one.")
 
 
 def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:

@@ -1,4 +1,4 @@
-"""What `wave`, `retry` and `land` have in common: progress while they run, then the outcomes."""
+"""What the commands that start a run have in common: its agents, its progress and its outcomes."""
 
 import sys
 from collections.abc import Callable, Iterator

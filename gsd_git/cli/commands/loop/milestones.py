@@ -8,8 +8,7 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.commands.start.init import init
-from gsd_git.cli.looping import Invocation, loop_command
-from gsd_git.errors import InputError
+from gsd_git.cli.looping import Invocation, loop_command, require_terminal_for_interview
 from gsd_git.host import Host
 from gsd_git.workflow import milestones
 from gsd_git.workflow.setup import has_planning
@@ -18,8 +17,8 @@ from gsd_git.workflow.setup import has_planning
 def define_milestone(call: Invocation, name: str, brief: Path | None) -> None:
     text = options.read_brief(brief) if brief else None
     if not has_planning(Path.cwd()):
-        if text is None and not output.can_ask():
-            raise InputError("an interview needs a terminal", "Use --brief FILE to do without one.")
+        if text is None:
+            require_terminal_for_interview()
         with redirect_stdout(sys.stderr):
             click.get_current_context().invoke(init)
     goal, notes = milestones.define(call.context, call.host, name, text)

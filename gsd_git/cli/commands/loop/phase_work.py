@@ -1,5 +1,6 @@
 """The loop's commands for one phase."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -33,10 +34,8 @@ def discuss_phase(
         output.say(f"Phase {phase.id} has its context. Next: git gsd plan-phase {phase.id}")
         return
     is_analysis = assumptions or call.context.config.discuss_mode == "assumptions"
-    call.once(
-        "discuss-phase",
-        Step(ASKED, ROLES["assumptions-analyzer" if is_analysis else "discusser"], phase),
-    )
+    role = ROLES["assumptions-analyzer" if is_analysis else "discusser"]
+    call.once("discuss-phase", Step(ASKED, role, phase))
 
 
 @loop_command("research-phase")
@@ -44,12 +43,10 @@ def discuss_phase(
 def research_phase(call: Invocation, phase_name: str | None) -> None:
     """Have four researchers look into a phase, then combine what they found."""
     phase = call.phase(phase_name)
-    for name in ("phase-researcher", "research-synthesizer"):
-        goal = Goal("research-phase", most_steps=1, first=Step(ASKED, ROLES[name], phase))
-        if name == "research-synthesizer":
-            call.finish(goal)
-        if not call.pursue(goal, report=False)[1]:
-            raise SystemExit(1)
+    research = Step(ASKED, ROLES["phase-researcher"], phase)
+    if not call.pursue(Goal("research-phase", most_steps=1, first=research), quiet_if_reached=True):
+        sys.exit(1)
+    call.once("research-phase", Step(ASKED, ROLES["research-synthesizer"], phase))
 
 
 @loop_command("plan-phase")
@@ -58,16 +55,11 @@ def research_phase(call: Invocation, phase_name: str | None) -> None:
 def plan_phase(call: Invocation, phase_name: str | None, skip_research: bool) -> None:
     """Research a phase, write its plans, and have them reviewed, for up to three rounds."""
     phase = call.phase(phase_name)
-    first = (
-        role_step(call.context, call.host, ROLES["planner"], phase.id)
-        if phase.status == "gaps_found"
-        else None
-    )
-    call.finish(
-        Goal(
-            "plan-phase", _AFTER_PLANNING, ["phase-research"] * skip_research, phase.id, first=first
-        )
-    )
+    without = ["phase-research"] if skip_research else []
+    goal = Goal("plan-phase", _AFTER_PLANNING, without, phase.id)
+    if phase.status == "gaps_found":
+        goal.first = role_step(call.context, call.host, ROLES["planner"], phase.id)
+    call.finish(goal)
 
 
 @loop_command("execute-phase")
@@ -77,7 +69,7 @@ def execute_phase(call: Invocation, phase_name: str | None) -> None:
     phase = call.phase(phase_name)
     if not phase.plans:
         raise InputError(f"phase {phase.id} has no plans", f"Run `git gsd plan-phase {phase.id}`.")
-    call.finish(Goal("execute-phase", ("gaps", "done"), ("review",), phase.id))
+    call.finish(Goal("execute-phase", ("gaps", "done"), without=("review",), phase=phase.id))
 
 
 @loop_command("verify-work")
@@ -85,7 +77,7 @@ def execute_phase(call: Invocation, phase_name: str | None) -> None:
 @click.option("--approve", is_flag=True, help="Record that you have verified it yourself.")
 def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None:
     """Check that a phase has met its goal. It is complete only once this passes."""
-    context, phase = call.context, call.phase(phase_name)
+    phase = call.phase(phase_name)
     if phase.unfinished or not phase.has_summaries:
         raise InputError(
             f"phase {phase.id} is not built yet", f"Run `git gsd execute-phase {phase.id}`."
@@ -93,6 +85,6 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
     if not approve:
         first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
-    notes = approve_phase(context, call.host, phase)
+    notes = approve_phase(call.context, call.host, phase)
     state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
     output.say("\n".join([f"Phase {phase.id} {state}", *notes]))

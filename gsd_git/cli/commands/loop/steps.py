@@ -3,8 +3,9 @@
 import click
 
 from gsd_git.cli import output
-from gsd_git.cli.looping import Invocation, describe, loop_command, step_as_json
+from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.permissions import writes_if
+from gsd_git.cli.render.steps import say_step, step_json
 from gsd_git.workflow.loop import Goal, choose
 
 
@@ -18,9 +19,9 @@ def next_(call: Invocation, dry_run: bool) -> None:
         call.finish(goal)
     rule, step = choose(call.context, call.host, goal)
     if call.as_json:
-        output.say_json({"rule": rule, **step_as_json(step, call.hint(step))})
+        output.say_json({"rule": rule, **step_json(step, call.hint(step))})
     else:
-        output.say(describe(step, call.hint(step)))
+        say_step(step, call.hint(step))
 
 
 @loop_command("auto")

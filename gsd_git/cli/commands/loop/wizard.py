@@ -13,10 +13,11 @@ from gsd_git.cli import output
 from gsd_git.cli.commands.loop.milestones import complete_milestone
 from gsd_git.cli.commands.see.status import status
 from gsd_git.cli.commands.start.init import init
-from gsd_git.cli.looping import Invocation, describe
+from gsd_git.cli.looping import Invocation
 from gsd_git.cli.permissions import writes_if
-from gsd_git.errors import GsdError
-from gsd_git.project.loading import load_project
+from gsd_git.cli.render.steps import say_step
+from gsd_git.errors import GsdError, Interrupted
+from gsd_git.model import Phase
 from gsd_git.workflow import milestones
 from gsd_git.workflow.asked import ASKED, plan_step
 from gsd_git.workflow.facts import read_facts
@@ -48,15 +49,24 @@ def wizard(ctx: click.Context) -> None:
 
     step = _next(call)
     if step.kind in (Kind.ROLE, Kind.WAVE, Kind.RETRY):
-        call.pursue(Goal("next", most_steps=1))
+        _take_step(call)
     else:
-        output.say(describe(step, call.hint(step)))
-    while chosen := _ask(list(choices := _choices(ctx, call, _next(call))), "Quit"):
+        say_step(step, call.hint(step))
+    _offer_choices(ctx, call)
+
+
+def _offer_choices(ctx: click.Context, call: Invocation) -> None:
+    while True:
+        step = _next(call)
+        choices = _ways_forward(ctx, call, step) | _other_choices(ctx, call, step.phase)
+        chosen = _ask(list(choices), "Quit")
+        if chosen is None:
+            return
         try:
             choices[chosen]()
+        except Interrupted:
+            raise
         except GsdError as error:
-            if error.exit_code == 130:
-                raise
             output.fail(error)
 
 
@@ -71,48 +81,53 @@ def _ask(labels: list[str], leaving: str) -> str | None:
     return keys.get(click.prompt("Choose", type=choice, default="1", show_choices=False, err=True))
 
 
-def _choices(ctx: click.Context, call: Invocation, step: Step) -> Choices:
-    def run(first: Step | None = None) -> None:
-        call.pursue(Goal("next", most_steps=1, first=first))
-
-    def answer() -> None:
-        run(
-            plan_step(
-                call.context, call.host, step.units[0].id, click.prompt("Your answer", err=True)
-            )
-        )
-
-    choices: Choices = {}
-    words = step.command[0] if step.command else ""
+def _ways_forward(ctx: click.Context, call: Invocation, step: Step) -> Choices:
     if step.kind not in (Kind.WAIT, Kind.DONE):
-        choices[
-            "Resume the interrupted run" if step.kind is Kind.RESUME else f"Run {step.name}"
-        ] = run
-        choices["Go on by itself, until a person is needed"] = lambda: call.pursue(Goal("auto"))
-    elif words.startswith("new-"):
-        choices[f"Describe the {words[4:]} to an agent"] = lambda: call.pursue(
-            milestones.define(call.context, call.host, words, None)[0]
-        )
-    elif words == "complete-milestone":
-        choices["Close the milestone"] = lambda: ctx.invoke(complete_milestone)
-    elif step.units and "--answer" in words:
-        choices[f"Answer the checkpoint of {step.units[0].id}"] = answer
-    elif words not in ("", "status") and "TEXT" not in words:
-        choices[f"Run {call.hint(step)}"] = partial(_run, ctx, shlex.split(call.hint(step))[2:])
-    phase = step.phase
-    if (
-        phase
-        and not phase.plans
-        and "context" not in read_facts(call.context, call.host, phase.id).documents
-    ):
-        choices[f"Discuss phase {phase.id} first"] = lambda: run(
-            Step(ASKED, ROLES["discusser"], phase)
-        )
-    choices["Show the status"] = lambda: ctx.invoke(status)
-    found = call.context.layout.milestones(call.context.files.current(), load_project(call.context))
-    if any(milestone.status == "active" for milestone in found):
+        label = "Resume the interrupted run" if step.kind is Kind.RESUME else f"Run {step.name}"
+        return {
+            label: partial(_take_step, call),
+            "Go on by itself, until a person is needed": partial(call.pursue, Goal("auto")),
+        }
+    command = step.command[0] if step.command else ""
+    if command.startswith("new-"):
+        what = command.removeprefix("new-")
+        return {f"Describe the {what} to an agent": partial(_interview, call, command)}
+    if command == "complete-milestone":
+        return {"Close the milestone": partial(ctx.invoke, complete_milestone)}
+    if step.units and "--answer" in command:
+        id = step.units[0].id
+        return {f"Answer the checkpoint of {id}": partial(_answer, call, id)}
+    if command not in ("", "status") and "TEXT" not in command:
+        words = shlex.split(call.hint(step).removeprefix("git gsd "))
+        return {f"Run {call.hint(step)}": partial(_run, ctx, words)}
+    return {}
+
+
+def _other_choices(ctx: click.Context, call: Invocation, phase: Phase | None) -> Choices:
+    choices: Choices = {}
+    if phase and not phase.plans:
+        documents = read_facts(call.context, call.host, phase.id).documents
+        if "context" not in documents:
+            discussion = Step(ASKED, ROLES["discusser"], phase)
+            choices[f"Discuss phase {phase.id} first"] = partial(_take_step, call, discussion)
+    choices["Show the status"] = partial(ctx.invoke, status)
+    if milestones.has_active_milestone(call.context):
         choices["Park or discard the milestone"] = partial(_set_aside, ctx)
     return choices
+
+
+def _take_step(call: Invocation, step: Step | None = None) -> None:
+    call.pursue(Goal("next", most_steps=1, first=step))
+
+
+def _interview(call: Invocation, command: str) -> None:
+    goal, _ = milestones.define(call.context, call.host, command, brief=None)
+    call.pursue(goal)
+
+
+def _answer(call: Invocation, plan_id: str) -> None:
+    answer = click.prompt("Your answer", err=True)
+    _take_step(call, plan_step(call.context, call.host, plan_id, answer))
 
 
 def _set_aside(ctx: click.Context) -> None:

@@ -40,13 +40,9 @@ def retry(
     unit = find_unit(context, name)
     record = context.store.unlanded().get(unit.key)
     if record and not (context.config.agent or context.config.agent_command):
-        context = context.with_config(
-            replace(
-                context.config,
-                agent=record.attempt.agent.name,
-                agent_command=record.attempt.agent.command,
-            )
-        )
+        earlier = record.attempt.agent
+        config = replace(context.config, agent=earlier.name, agent_command=earlier.command)
+        context = context.with_config(config)
     agents = None
     if not manual:
         context, agents = ready_agents(context, host, unit.role)

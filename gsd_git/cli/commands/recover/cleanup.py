@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 import click
 
 from gsd_git.cli import completers, options, output
@@ -38,29 +40,42 @@ def cleanup(
         return
     found = leftovers.find_leftovers(context, Worktrees(context))
     sizes = {each.what: each.size for each in found if each.free}
-    for each in () if as_json else found:
-        size = f" ({sizes[each.what] / 1e6:.1f} MB)" if each.paths else ""
-        output.say(f"free  {each.what}{size}" if each.free else f"keep  {each.what}: {each.why}")
+    if not as_json:
+        _say_leftovers(found, sizes)
     if sizes and not dry_run:
         output.confirm("Free these?", yes=yes)
-        with new_session(context, host, live=False) as session, session.open("cleanup"):
-            # Looked at again, now that nothing else can change them.
-            for each in leftovers.find_leftovers(context, session.worktrees):
-                if each.free and each.what in sizes:
-                    each.free()
+        _free(context, host, sizes)
     if as_json:
         kept = [{"what": each.what, "why": each.why} for each in found if not each.free]
         freed = [{"what": what, "bytes": size} for what, size in sizes.items()]
         output.say_json({"free": freed, "keep": kept, "freed": not dry_run})
-    elif not sizes or not dry_run:
-        output.say(
-            f"Freed {sum(sizes.values()) / 1e6:.1f} MB." if sizes else "There is nothing to free."
-        )
+    elif not sizes:
+        output.say("There is nothing to free.")
+    elif not dry_run:
+        output.say(f"Freed {sum(sizes.values()) / 1e6:.1f} MB.")
+
+
+def _say_leftovers(found: list[leftovers.Leftover], sizes: dict[str, int]) -> None:
+    for each in found:
+        if each.free:
+            size = f" ({sizes[each.what] / 1e6:.1f} MB)" if each.paths else ""
+            output.say(f"free  {each.what}{size}")
+        else:
+            output.say(f"keep  {each.what}: {each.why}")
+
+
+def _free(context: Context, host: Host, agreed: Collection[str]) -> None:
+    with new_session(context, host, live=False) as session, session.open("cleanup"):
+        # Looked at again, now that nothing else can change them.
+        for each in leftovers.find_leftovers(context, session.worktrees):
+            if each.free and each.what in agreed:
+                each.free()
 
 
 def _abandon(context: Context, host: Host, name: str, yes: bool) -> None:
     with new_session(context, host, live=False) as session, session.open("cleanup"):
-        project, records = load_project(context), context.store.unlanded()
+        project = load_project(context)
+        records = context.store.unlanded()
         # The plan itself may have been deleted or archived.
         paths = [path for path, record in records.items() if record.unit_id == name]
         record = records.get(paths[0] if paths else context.layout.find_plan(project, name).path)

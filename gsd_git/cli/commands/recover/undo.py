@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import click
 
 from gsd_git.cli import completers, options, output
@@ -5,8 +7,9 @@ from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.running import new_session
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
-from gsd_git.landing import reversals as undoing
-from gsd_git.model import Plan, Progress
+from gsd_git.landing.reversals import Reversal, dependents, reversals
+from gsd_git.model import Plan, Progress, Project
+from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.wording import listing
 
@@ -45,37 +48,51 @@ def undo(
         raise click.UsageError("Name plans or use --phase, not both.")
     context = options.open_context(ws)
     project = load_project(context)
-    plans: list[Plan] | None = [context.layout.find_plan(project, name) for name in names] or None
-    if phase_name is not None:
-        phase = context.layout.find_phase(project, phase_name)
-        plans = [plan for plan in phase.plans if plan.progress is Progress.DONE]
-    wanted = undoing.reversals(context, project, plans)
+    wanted = reversals(context, project, _plans(context, project, names, phase_name))
     if not wanted:
         raise GsdError("there is no landing to undo")
-    dependents = undoing.dependents(project, [reversal.plan for reversal in wanted])
+    affected = dependents(project, [reversal.plan for reversal in wanted])
 
     show = output.tell if as_json else output.say
-    for reversal in wanted:
-        show(f"Undo {reversal.plan.id} {reversal.plan.title}".rstrip())
-        show(f"  landed in {reversal.landing.id[:9]}, and changed {listing(reversal.paths)}")
-    for finished, fate in ((True, "have landed, and stay"), (False, "will have to wait")):
-        if ids := [plan.id for plan in dependents if plan.finished == finished]:
-            show(f"Plans that depend on this {fate}: {listing(ids, 30)}")
+    for line in _preview(wanted, affected):
+        show(line)
     notes = []
     if not dry_run:
         output.confirm(f"Add commits to {context.target} that undo this?", yes=yes)
         with new_session(context, host, check=not no_check) as session:
             notes = session.undo(wanted)
     if as_json:
-        undone = [{"id": r.plan.id, "landing": r.landing.id, "paths": r.paths} for r in wanted]
-        facts = {"undone": not dry_run, "dependents": [plan.id for plan in dependents]}
-        output.say_json({"plans": undone, **facts, "notes": notes})
+        answer = {
+            "plans": [
+                {"id": each.plan.id, "landing": each.landing.id, "paths": each.paths}
+                for each in wanted
+            ],
+            "undone": not dry_run,
+            "dependents": [plan.id for plan in affected],
+            "notes": notes,
+        }
+        output.say_json(answer)
     elif not dry_run:
-        output.say(
-            "\n".join(
-                [
-                    f"Reopened {listing((r.plan.id for r in wanted[::-1]), 30)}",
-                    *(f"  note: {n}" for n in notes),
-                ]
-            )
-        )
+        output.say(f"Reopened {listing((each.plan.id for each in reversed(wanted)), 30)}")
+        for note in notes:
+            output.say(f"  note: {note}")
+
+
+def _plans(
+    context: Context, project: Project, names: tuple[str, ...], phase_name: str | None
+) -> list[Plan] | None:
+    """None stands for the last wave."""
+    if phase_name is not None:
+        phase = context.layout.find_phase(project, phase_name)
+        return [plan for plan in phase.plans if plan.progress is Progress.DONE]
+    return [context.layout.find_plan(project, name) for name in names] or None
+
+
+def _preview(wanted: list[Reversal], affected: list[Plan]) -> Iterator[str]:
+    for reversal in wanted:
+        yield f"Undo {reversal.plan.id} {reversal.plan.title}".rstrip()
+        yield f"  landed in {reversal.landing.id[:9]}, and changed {listing(reversal.paths)}"
+    if landed := [plan.id for plan in affected if plan.finished]:
+        yield f"Plans that depend on this have landed, and stay: {listing(landed, 30)}"
+    if waiting := [plan.id for plan in affected if not plan.finished]:
+        yield f"Plans that depend on this will have to wait: {listing(waiting, 30)}"
