@@ -41,7 +41,9 @@ def test_a_retry_keeps_the_users_edit_to_a_file_that_the_agent_left(project):
 def test_giving_up_leaves_a_branch_that_the_user_has_checked_out_elsewhere(project):
     branch = project.wave("work; exit 1", code=1).plans["01-01"]["branch"]
     project.git("worktree", "add", "-q", project.scratch / "mine", branch)
-    project.gsd("cleanup", "--abandon", "01-01", "--yes")
+    assert (
+        project.gsd("cleanup", "--abandon", "01-01", "--yes", "--json").json["abandoned"] == "01-01"
+    )
     assert project.git("show", "HEAD:01-01.txt", cwd=project.scratch / "mine") == "made by 01-01"
 
 

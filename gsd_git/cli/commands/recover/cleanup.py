@@ -36,7 +36,11 @@ def cleanup(
     if holder := context.store.run_lock.holder():
         raise GsdError(f"{holder} is running, and is using these", "Try again when it has ended.")
     if abandon:
-        _abandon(context, host, abandon, yes)
+        given_up = _abandon(context, host, abandon, yes)
+        if as_json:
+            output.say_json({"abandoned": given_up})
+        else:
+            output.say(f"{given_up} can run afresh.")
         return
     found = leftovers.find_leftovers(context, Worktrees(context))
     sizes = {each.what: each.size for each in found if each.free}
@@ -72,7 +76,7 @@ def _free(context: Context, host: Host, agreed: Collection[str]) -> None:
                 each.free()
 
 
-def _abandon(context: Context, host: Host, name: str, yes: bool) -> None:
+def _abandon(context: Context, host: Host, name: str, yes: bool) -> str:
     with new_session(context, host, live=False) as session, session.open("cleanup"):
         project = load_project(context)
         records = context.store.unlanded()
@@ -83,4 +87,4 @@ def _abandon(context: Context, host: Host, name: str, yes: bool) -> None:
             raise InputError(f"{name} has no unlanded work")
         output.confirm(f"Give up on the work for {record.unit_id}?", yes=yes)
         session.abandon(record, record.unit_in(project))
-    output.say(f"{record.unit_id} can run afresh.")
+    return record.unit_id
