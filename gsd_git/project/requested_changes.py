@@ -12,6 +12,7 @@ from gsd_git.planning.files import Files, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.stamps import new_frontmatter
 from gsd_git.planning.memory import inbox, learning, registers
+from gsd_git.planning.memory.paths import CAPTURES, DECISIONS, OVERRIDES
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
@@ -76,7 +77,7 @@ class RequestedChange:
     def _remember(self, kind: str, text: str, why: str, replaces: str = "") -> Change:
         home = self.context.planning.home
         if replaces:
-            known = {e.id: e for e in registers.read(self.files, home, registers.DECISIONS)}
+            known = {e.id: e for e in registers.read(self.files, home, DECISIONS)}
             if (old := known.get(replaces.upper())) is None:
                 raise InputError(f"there is no decision {replaces}", "`git gsd decide` lists them.")
             text += f" (supersedes {old.id})"
@@ -92,12 +93,12 @@ class RequestedChange:
         return Patch.of(self.files, texts), f"record {kind} {ids[0]}".strip()
 
     def _steer(self, text: str) -> Change:
-        path, before = self._text(inbox.OVERRIDES)
+        path, before = self._text(OVERRIDES)
         after = inbox.with_override(before, self.request.time, text, self._position or "none")
         return Patch.of(self.files, {path: after}), "record an override"
 
     def _capture(self, text: str, role: str) -> Change:
-        path, before = self._text(inbox.CAPTURES)
+        path, before = self._text(CAPTURES)
         id = f"CAP-{self.request.token}"
         after = inbox.with_capture(before, id, text, self.request.time, role)
         return Patch.of(self.files, {path: after}), f"capture {id}"
@@ -107,7 +108,7 @@ class RequestedChange:
         token = name.lower().removeprefix("cap-")
         ids = [
             item.id
-            for item in inbox.read(self.files, planning.root, inbox.CAPTURES)
+            for item in inbox.read(self.files, planning.root, CAPTURES)
             if item.status == "pending" and item.id.lower().removeprefix("cap-") == token
         ]
         if not ids:

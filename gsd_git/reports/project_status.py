@@ -9,6 +9,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.memory import inbox
+from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
@@ -128,7 +129,7 @@ def _as_problem(status: ProjectStatus) -> Iterator[None]:
 
 
 def _steering(files: Files, root: str, context: Context | None) -> Iterator[str]:
-    if pending := sum(item.status == "pending" for item in inbox.read(files, root, inbox.CAPTURES)):
+    if pending := sum(item.status == "pending" for item in inbox.read(files, root, CAPTURES)):
         yield f"{counted(pending, 'capture')} to sort: `git gsd triage`"
     if overrides := inbox.active_overrides(files, root):
         yield f"{counted(len(overrides), 'override')} that the plans do not follow yet"

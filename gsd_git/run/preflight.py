@@ -7,7 +7,7 @@ from gsd_git.git.repo import GitStatus
 from gsd_git.model import Phase, Plan, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
-from gsd_git.planning.memory.learning import memory_paths
+from gsd_git.planning.memory.paths import memory_paths
 from gsd_git.project.context import Context
 from gsd_git.wording import listing
 

@@ -11,7 +11,7 @@ from typing import Any
 from gsd_git.storage import read_json, write_json
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
     """Its time and token are fixed when it is made, so applying it twice changes nothing."""
 

@@ -32,7 +32,7 @@ class Move(NamedTuple):
     files: Sequence[FileChange] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Transaction:
     """It has happened once its first move has. All the rest then follows, now or in recovery."""
 

@@ -9,6 +9,7 @@ from gsd_git.host import Host
 from gsd_git.model import Phase, Project, Unit
 from gsd_git.planning.files import Files
 from gsd_git.planning.memory import inbox
+from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
@@ -75,7 +76,7 @@ def read_facts(context: Context, host: Host, phase_id: str | None = None) -> Fac
         ready=side_by_side((waves[each.id] for each in together), is_owned),
         overrides=unheeded(phase) if phase else [],
         to_triage=triage_values(files, root, of_agents=is_triage_asked),
-        jobs=[item for item in inbox.read(files, root, inbox.CAPTURES) if item.is_job],
+        jobs=[item for item in inbox.read(files, root, CAPTURES) if item.is_job],
         hooks=[step for step in hooks if not named or step.phase == named],
         parked=[each.id for each in milestones if each.status == "parked"],
         unassessed=_unassessed(context, files, project),

@@ -10,6 +10,7 @@ from scripted_roles import AGENT, QUICK, next_unit, twist
 
 from gsd_git.planning.files import DiskFiles, EditedFiles
 from gsd_git.planning.memory import registers
+from gsd_git.planning.memory.paths import DECISIONS, KNOWLEDGE
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.wording import one_line
 
@@ -46,9 +47,7 @@ def test_whatever_is_recorded_reads_back_as_it_was_said(texts, kind):
         for path, new in registers.add(files, "p", [Entry(kind, text)])[0].items():
             assert new.startswith((files.read(path) or b"").decode())
             files.write(path, new)
-    found = registers.read(
-        files, "p", registers.DECISIONS if kind == "decision" else registers.KNOWLEDGE
-    )
+    found = registers.read(files, "p", DECISIONS if kind == "decision" else KNOWLEDGE)
     assert [entry.text for entry in found] == list(map(one_line, texts))
     assert [entry.id[1:] for entry in found] == [f"{n + 1:03}" for n in range(len(texts))]
 

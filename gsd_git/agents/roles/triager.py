@@ -11,12 +11,13 @@ from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.memory import inbox, learning
+from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.wording import listing
 
 
 def triage_values(files: Files, root: str, *, of_agents: bool) -> dict[str, str] | None:
     """For its prompt, if any capture is pending. Agents' own could keep a run going for ever."""
-    pending = [item for item in inbox.read(files, root, inbox.CAPTURES) if item.status == "pending"]
+    pending = [item for item in inbox.read(files, root, CAPTURES) if item.status == "pending"]
     items = [item for item in pending if of_agents or "by" not in item.fields]
     if not items:
         return None

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.markdown.document import Document, Heading
+from gsd_git.planning.memory.paths import OVERRIDES
 from gsd_git.wording import as_markdown, from_markdown
 
-OVERRIDES, CAPTURES = "OVERRIDES.md", "CAPTURES.md"
 # For one entry, here or in the memory files.
 LONGEST = 1000
 CLASSES = ("quick-task", "inject", "replan", "defer", "note")

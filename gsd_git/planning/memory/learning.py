@@ -4,17 +4,11 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from gsd_git.model import Project, Unit
-from gsd_git.planning.files import Files, find, path_of, read_text
+from gsd_git.planning.files import Files, path_of, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.memory import inbox, registers
-from gsd_git.planning.memory.inbox import CAPTURES, OVERRIDES
-from gsd_git.planning.memory.registers import DECISIONS, KNOWLEDGE, Entry
-
-
-def memory_paths(files: Files, planning: PlanningRoot) -> list[str]:
-    found = [find(files, planning.home, name) for name in (DECISIONS, KNOWLEDGE)]
-    found += [find(files, planning.root, name) for name in (OVERRIDES, CAPTURES)]
-    return [path for path in found if path]
+from gsd_git.planning.memory.paths import CAPTURES, OVERRIDES
+from gsd_git.planning.memory.registers import Entry
 
 
 def from_summaries(files: Files, planning: PlanningRoot, units: Iterable[Unit]) -> dict[str, str]:

@@ -7,7 +7,8 @@ from collections import Counter
 from gsd_git.planning.files import Files, path_of
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.memory import inbox, registers
-from gsd_git.planning.memory.registers import DECISIONS, KNOWLEDGE, Entry
+from gsd_git.planning.memory.paths import DECISIONS, KNOWLEDGE
+from gsd_git.planning.memory.registers import Entry
 from gsd_git.wording import counted, printable
 
 # Chinese and Japanese have no spaces, so there each character counts.

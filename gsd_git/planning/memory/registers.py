@@ -9,9 +9,9 @@ from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.memory.inbox import LONGEST
+from gsd_git.planning.memory.paths import DECISIONS, KNOWLEDGE
 from gsd_git.wording import as_markdown, from_markdown, one_line
 
-DECISIONS, KNOWLEDGE = "DECISIONS.md", "KNOWLEDGE.md"
 _DECISION_COLUMNS = "# | When | Scope | Decision | Choice | Rationale | Revisable? | Made By"
 
 

@@ -17,7 +17,8 @@ from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import new_frontmatter, stamped
-from gsd_git.planning.memory import inbox, registers
+from gsd_git.planning.memory import registers
+from gsd_git.planning.memory.paths import CAPTURES, DECISIONS, KNOWLEDGE, OVERRIDES
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.planning.migration.groups import Group, dependencies, file_of, groups_of
 from gsd_git.planning.migration.registers import requirement_register, stated_decisions
@@ -26,8 +27,8 @@ from gsd_git.wording import as_markdown, counted, listing
 _TRANSIENT = (".gitkeep", ".lock", "STATE.md.lock", "active-workstream")
 _COPIED = (
     "PROJECT.md",
-    registers.DECISIONS,
-    registers.KNOWLEDGE,
+    DECISIONS,
+    KNOWLEDGE,
     "codebase",
     "quick",
     "debug",
@@ -61,7 +62,7 @@ class Migration:
         self._settings(first, stays_out_of_git)
         for name in _COPIED:
             self._copy(find(files, first.planning.home, name), join(self.root, name))
-        for name in (inbox.OVERRIDES, inbox.CAPTURES):
+        for name in (OVERRIDES, CAPTURES):
             self._copy(find(files, first.planning.root, name), join(self.root, name))
         groups = _groups_in_order(files, layouts)
         ids = _new_ids(groups)
@@ -233,7 +234,7 @@ class Migration:
         texts, _ = registers.add(self._files, self.root, entries)
         for path, text in texts.items():
             self._files.write(path, text)
-        decided = len(registers.read(self._files, self.root, registers.DECISIONS))
+        decided = len(registers.read(self._files, self.root, DECISIONS))
         self._notes.append(f"{counted(count, 'requirement')} and {counted(decided, 'decision')}")
 
 

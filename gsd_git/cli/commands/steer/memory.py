@@ -8,6 +8,7 @@ from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render.tables import say_rows
 from gsd_git.host import Host
 from gsd_git.planning.memory import registers
+from gsd_git.planning.memory.paths import DECISIONS, KNOWLEDGE
 from gsd_git.store.requests import Request
 
 _TEXT = click.argument("words", metavar="[TEXT]", nargs=-1)
@@ -35,7 +36,7 @@ def decide(
         submit(options.open_context(ws), host, as_json, Request("remember", values))
         return
     context = options.open_context(ws, to_read=True)
-    found = registers.read(context.files.current(), context.planning.home, registers.DECISIONS)
+    found = registers.read(context.files.current(), context.planning.home, DECISIONS)
     rows = [(each.id, each.superseded_by or "", each.text) for each in found]
     say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
 
@@ -62,6 +63,6 @@ def knowledge(
         submit(options.open_context(ws), host, as_json, Request("remember", values))
         return
     context = options.open_context(ws, to_read=True)
-    found = registers.read(context.files.current(), context.planning.home, registers.KNOWLEDGE)
+    found = registers.read(context.files.current(), context.planning.home, KNOWLEDGE)
     rows = [(each.id, each.kind, each.text) for each in found]
     say_rows("entries", ("id", "kind", "text"), rows, as_json=as_json)

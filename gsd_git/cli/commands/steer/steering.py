@@ -15,6 +15,7 @@ from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.planning.memory import inbox
 from gsd_git.planning.memory.inbox import LONGEST
+from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.planning.queue_order import title_of
 from gsd_git.project import steering
 from gsd_git.project.context import Context
@@ -68,7 +69,7 @@ def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -
         values = {"text": sentence(*words), "role": os.environ.get("GSD_ROLE", "")}
         submit(context, host, as_json, Request("capture", values))
         return
-    items = inbox.read(context.files.current(), context.planning.root, inbox.CAPTURES)
+    items = inbox.read(context.files.current(), context.planning.root, CAPTURES)
     rows = [
         (item.id, item.status, item.fields.get("classification", ""), item.text) for item in items
     ]
