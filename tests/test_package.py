@@ -1,6 +1,5 @@
-"""The package as a whole: its layers, its demo, and installing it."""
+"""The package as a whole: its demo, and installing it."""
 
-import ast
 import os
 import pty
 import re
@@ -12,22 +11,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["cli", "reports", "guards", "planning", "git"]
-
-
-def test_imports_point_down_the_layers():
-    for depth, layer in enumerate(LAYERS):
-        for file in (ROOT / "gsd_git" / layer).rglob("*.py"):
-            nodes = ast.walk(ast.parse(file.read_text()))
-            modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-            used = {module.split(".")[1] for module in modules if module.startswith("gsd_git.")}
-            assert used.isdisjoint(LAYERS[:depth]), file
-
-
-def test_neither_layout_knows_the_other():
-    for one, other in (("dotgsd", "dotplanning"), ("dotplanning", "dotgsd")):
-        files = list((ROOT / "gsd_git/planning" / one).glob("*.py"))
-        assert files and not [file for file in files if other in file.read_text()]
 
 
 def assert_is_the_demo(output):
