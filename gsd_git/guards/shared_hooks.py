@@ -70,7 +70,7 @@ def restore_after_kill(repo: Repo) -> list[str]:
     folder = store.hooks_before_setup
     shared = repo.common_dir / "hooks"
     copy = folder / "hooks"
-    kept = store.rescued / "hooks"
+    kept = store.rescued_hooks
     with store.locked("config"):
         # The config is noted last, so without it the copy is not whole, and no setup has run.
         noted = read_json(folder / "config.json")

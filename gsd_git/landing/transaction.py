@@ -56,6 +56,8 @@ def recover(context: Context, roles: Roles, records: Sequence[WorkRecord]) -> It
     for transaction in context.store.unfinished_transactions():
         if not is_made(context.repo, transaction.moves[0]):
             context.store.transactions.remove(transaction)
+            if context.tip() != transaction.moves[0].old:
+                yield f"an earlier run began `{transaction.why}`, which is not on {context.target}"
             continue
         own = [record for record in records if record.key in transaction.landed]
         with state_locked(context):

@@ -15,6 +15,7 @@ from gsd_git.model import PathSet, lineage
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
+from gsd_git.project.loading import require_finished
 from gsd_git.project.locks import owning_root
 from gsd_git.storage import replace_file
 from gsd_git.store.store import Store
@@ -37,6 +38,7 @@ def editing(context: Context, command: str) -> Iterator[None]:
     with context.store.locked("state"), owning_root(context, command):
         if context.repo.branch() != context.target:
             raise GsdError(f"the checkout is not on {context.target}", "Switch back to it first.")
+        require_finished(context)
         yield
 
 

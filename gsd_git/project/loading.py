@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
-from gsd_git.model import EXECUTOR_NAME, Plan, Progress, Project, Unit
+from gsd_git.model import EXECUTOR_NAME, PathSet, Plan, Progress, Project, Unit
 from gsd_git.planning.files import Files
 from gsd_git.project.context import Context
 from gsd_git.store.records import WorkRecord
@@ -47,7 +48,34 @@ def transactions_to_finish(context: Context) -> list[Transaction]:
 
 def is_made(repo: Repo, move: Move) -> bool:
     new, tip = repo.resolve(move.new), repo.resolve(BRANCHES + move.branch)
-    return bool(new and tip and repo.is_ancestor(new, tip))
+    if not new or not tip:
+        return False
+    if repo.is_ancestor(new, tip):
+        return True
+    # The person may have reworded the commit since.
+    tree_of = repo.objects.tree_id
+    return tree_of(tip) == tree_of(new) != tree_of(move.old)
+
+
+def require_finished(context: Context, *, can_recover: bool = False) -> None:
+    """Planning files outside git lag behind a transaction that was cut off, on every branch.
+
+    With `can_recover`, the caller is about to finish those of its own target.
+    """
+    root = PathSet([context.planning.root])
+    for transaction in context.store.all_transactions():
+        move = transaction.moves[0]
+        is_own = move.branch == context.target
+        if move.checkout != str(context.repo.path) or (is_own and can_recover):
+            continue
+        paths = [change.path for change in move.files]
+        paths += [path for path in transaction.undone if context.files.is_outside_git(path)]
+        if any(path in root for path in paths) and is_made(context.repo, move):
+            how = "Run" if is_own else f"Switch to {move.branch}, and run"
+            raise GsdError(
+                f"`{transaction.why}` was cut off before it had updated the planning files",
+                f"{how} `git gsd resume` first.",
+            )
 
 
 def unlanded_work(context: Context, project: Project) -> list[tuple[Unit, WorkRecord]]:

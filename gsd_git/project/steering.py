@@ -67,7 +67,7 @@ def apply_requests(context: Context, host: Host) -> Iterator[str]:
         try:
             said = _apply(context, host, request)
         except GsdError as error:
-            kept = context.store.rescued / "requests"
+            kept = context.store.rescued_requests
             ignored.move_out(path.parent, [path.name], kept)
             said = [f"could not {request.kind}: {error.message}. The request is kept in {kept}"]
         path.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from gsd_git.git.repo import BRANCHES, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
+from gsd_git.project.loading import require_finished
 from gsd_git.project.locks import owning_root
 from gsd_git.wording import slugify
 
@@ -37,6 +38,7 @@ def on_branch(context: Context, name: str) -> Context:
             raise InputError(
                 f"the checkout has left {context.target}, so it is not moved to {name}"
             )
+        require_finished(context)
         how = ("--no-guess",) if context.repo.resolve(BRANCHES + name) else ("--no-track", "-c")
         git(context.repo.path, "switch", "-q", "--no-overwrite-ignore", *how, name, hooks=True)
     return replace(context, target=name)

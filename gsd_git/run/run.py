@@ -58,6 +58,9 @@ class Run:
         """Whether more work may start."""
         return not self.stop.is_set() and not self.is_paused and self.spent < self.budget
 
+    def pause(self) -> None:
+        self._paused = True
+
     def spend(self, dollars: float | None) -> None:
         with self._spending:
             self.spent += dollars or 0
@@ -67,7 +70,7 @@ class Run:
         if hold.kind is HoldKind.RESUME:
             # What stopped this unit would stop the next one too.
             if record.attempt.owner[0] == os.getpid():
-                self._paused = True
+                self.pause()
             if not record.attempt.finished:
                 self.context.store.attempts.add(record.unit_key, -1)  # It was not its failure.
         reasons = [

@@ -18,6 +18,7 @@ from gsd_git.landing.undo import Undo
 from gsd_git.model import Project, Unit
 from gsd_git.process import threads
 from gsd_git.project import steering
+from gsd_git.project.loading import require_finished, transactions_to_finish
 from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
 from gsd_git.run.execute import Execution
 from gsd_git.run.recover import recover
@@ -61,6 +62,7 @@ class Session:
             # Once the lock is free, for a request that came too late for the run to see.
             stack.callback(lambda: self._tell(steering.apply_when_free(context, run.host)))
             stack.enter_context(run.in_charge(command))
+            require_finished(context, can_recover=True)
             recover(run, self.worktrees)
             run.state.open(run.id)
             self._is_open = True
@@ -192,6 +194,8 @@ class Session:
             )
             landing.land(ready, wave)
             unpin(self.context)
+            if transactions_to_finish(self.context):
+                run.pause()  # Until it is finished, the planning files do not show what has landed.
         self._apply_requests()
         run.events.emit("wave_ended", checkout=str(self.context.repo.path))
 

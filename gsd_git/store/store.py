@@ -27,6 +27,8 @@ class Store:
         self.report = folder / "report.html"
         # For files that may be the only copies. Nothing of ours deletes them.
         self.rescued = folder / "rescued"
+        self.rescued_hooks = self.rescued / "hooks"
+        self.rescued_requests = self.rescued / "requests"
         self.hooks_before_setup = folder / "before-setup"
         self.undone_hooks = folder / "undone-hooks"
         self.worktrees_config = folder / "worktrees.config"
@@ -48,6 +50,10 @@ class Store:
         paths = sorted((self._folder / "records").glob("*.json"))
         found = (JsonRecordFile(path).read() for path in paths)
         return [record for record in found if record]
+
+    def all_transactions(self) -> list[Transaction]:
+        folders = sorted((self._folder / "transactions").glob("*"))
+        return [transaction for folder in folders for transaction in Transactions(folder).read()]
 
     def record_file(self, key: str) -> JsonRecordFile:
         return JsonRecordFile(self._folder / "records" / f"{key}.json")

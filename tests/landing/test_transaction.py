@@ -79,3 +79,36 @@ def test_once_the_first_move_is_made_recovery_makes_the_others(project):
 
     assert project.git("rev-parse", "other") == new
     assert (project.path / ".planning/NOTE.md").read_bytes() == b"caf\xe9\r\n"
+
+
+def test_a_plan_whose_summary_cannot_be_delivered_is_not_run_again(project):
+    project.config({"verifier": False, "plan_check": False}, commit_docs=False)
+    agent = project.agent(f'mkdir -p "$CHECKOUT/{SUMMARY}"; work; finish')
+
+    assert "git gsd resume" in project.gsd("auto", *agent, code=1).out
+
+    (project.path / SUMMARY).rmdir()
+    project.gsd("resume", *agent, code=None)
+    assert project.ran == ["01-01"] and project.statuses() == {"01-01": "done"}
+
+
+def test_edits_and_other_branches_wait_for_a_killed_undo(project):
+    project.wave()
+    killed_as_the_target_moves(project, "undo", "--yes")
+
+    assert "Run `git gsd resume` first" in project.gsd("migrate", "--yes", code=1).err
+    project.git("switch", "-qc", "other")
+    assert "Switch to main" in project.gsd("auto", *project.agent(), code=1).err
+    project.sh("git switch -q main; git commit -q --amend -m reworded")
+
+    project.gsd("resume", *project.agent())
+    assert project.statuses() == {"01-01": "pending"} and not project.has("01-01.txt")
+    project.gsd("skip", "01-01")
+
+
+def test_undo_does_not_take_an_earlier_wave_for_a_killed_landing(project):
+    project.plan("01-02", wave=2)
+    project.wave()
+    killed_as_the_target_moves(project, "wave", *project.agent())
+    assert "git gsd resume" in project.gsd("undo", "--yes", code=1).err
+    assert project.has("01-01.txt")

@@ -10,7 +10,7 @@ from gsd_git.host import Host
 from gsd_git.landing.reversals import Reversal, dependents, reversals
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.project.context import Context
-from gsd_git.project.loading import load_project
+from gsd_git.project.loading import load_project, require_finished
 from gsd_git.wording import listing
 
 
@@ -47,6 +47,7 @@ def undo(
     if names and phase_name:
         raise click.UsageError("Name plans or use --phase, not both.")
     context = options.open_context(ws)
+    require_finished(context)
     project = load_project(context)
     wanted = reversals(context, project, _plans(context, project, names, phase_name))
     if not wanted:
