@@ -15,7 +15,8 @@ UNDO_SHARDS = 2 if EXHAUSTIVE else 1
 AGENT = """
 if git cat-file -e "HEAD:./${GSD_OUTPUT#"$PWD"/}" 2>/dev/null; then signal ran-twice; fi
 echo "$GSD_PLAN_ID" >"$GSD_PLAN_ID.txt"; echo draft >"notes-$GSD_PLAN_ID"
-git add "$GSD_PLAN_ID.txt"; git diff --cached --quiet || git commit -qm work
+git add "$GSD_PLAN_ID.txt"
+git diff --cached --quiet "$GSD_PLAN_ID.txt" || git commit -qm work "$GSD_PLAN_ID.txt"
 finish "---\\nkey-decisions: [By $GSD_PLAN_ID]\\n---"
 """
 
