@@ -31,6 +31,13 @@ class Gate:
     name: str
     # For the shell, in the project's folder.
     command: str
+    # The rest is for a detected gate. Paths are from the top of the repository.
+    # The folder of the part of the project that it checks.
+    folder: str = ""
+    # The files that it was detected from, such as a manifest and its lock file.
+    declared_in: tuple[str, ...] = ()
+    # The steps of the tree's setup that it needs.
+    setup: tuple[str, ...] = ()
 
     def result_of(self, ended: Ended) -> Result:
         return Result.FAILED if ended.failure else Result.PASSED

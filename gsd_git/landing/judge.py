@@ -32,6 +32,7 @@ class VettedWork:
     summary: Entry | None
     # Its changes to planning files outside git.
     outputs: Mapping[str, bytes | None]
+    submission: Submission
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,15 @@ class Judge:
             if not context.files.is_outside_git(unit.output):
                 summary = context.repo.objects.entry(work.head, unit.output)
         return VettedWork(
-            record, unit, trailers, work.head, work.permitted, work.ownership, summary, work.outputs
+            record,
+            unit,
+            trailers,
+            work.head,
+            work.permitted,
+            work.ownership,
+            summary,
+            work.outputs,
+            work,
         )
 
     def _submission(self, record: WorkRecord, tip: str, project: Project) -> Submission:
