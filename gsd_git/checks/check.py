@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from gsd_git.checks.detect import detect
-from gsd_git.checks.gate import Gate, ProjectTree
+from gsd_git.checks.gate import Gate
 from gsd_git.checks.gates import FINDERS, test
+from gsd_git.checks.gates.tree import ProjectTree
 from gsd_git.config import Config
 from gsd_git.planning.files import Files, TreeFiles
 from gsd_git.project.context import Context

@@ -2,11 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
 
-from gsd_git.checks.detect import Detected
-from gsd_git.config import Config
-from gsd_git.planning.files import Files
 from gsd_git.process import Ended
 
 
@@ -15,15 +11,6 @@ class Result(StrEnum):
     FAILED = "failed"
     # It ran, and found nothing to check.
     NONE = "none"
-
-
-class ProjectTree(NamedTuple):
-    """All that a gate may be chosen from."""
-
-    files: Files
-    project_dir: str
-    config: Config
-    detected: Detected
 
 
 @dataclass(frozen=True)

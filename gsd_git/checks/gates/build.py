@@ -1,6 +1,7 @@
 """The build, if one is configured."""
 
-from gsd_git.checks.gate import Gate, ProjectTree
+from gsd_git.checks.gate import Gate
+from gsd_git.checks.gates.tree import ProjectTree
 
 
 def find(tree: ProjectTree) -> list[Gate]:

@@ -1,6 +1,7 @@
 """The tests: configured, or else detected."""
 
-from gsd_git.checks.gate import Gate, ProjectTree, Result
+from gsd_git.checks.gate import Gate, Result
+from gsd_git.checks.gates.tree import ProjectTree
 from gsd_git.process import Ended
 
 NAME = "test"
