@@ -7,8 +7,8 @@ import pytest
 from harness import PHASE
 
 from gsd_git import Launch
-from gsd_git.agents.prompt import relocate
 from gsd_git.agents.runtimes.claude import Claude
+from gsd_git.planning.relocation import relocate
 
 
 def test_the_prompt_has_the_plan_and_its_context_but_not_upstreams_workflow(project):

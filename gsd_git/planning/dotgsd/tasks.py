@@ -10,7 +10,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Plan, Progress, overlap
 from gsd_git.planning.dotgsd.paths import TASK, Folder, key, number
 from gsd_git.planning.files import Files, join, read_text
-from gsd_git.planning.markdown import plan_text
+from gsd_git.planning.markdown import plan_text, verify
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.plan_file import declared_path, load_plan
@@ -210,5 +210,5 @@ def task_text(files: Files, plan: Plan, listing: str | None) -> tuple[str, list[
     for line in said:
         commands += [command.strip(" -") for command in re.findall(r"`([^`]+)`", line) or [line]]
     text = plan_text.without(text, "execution_context")
-    commands += plan_text.verify_commands(text)
+    commands += verify.verify_commands(text)
     return text, list(dict.fromkeys(command for command in commands if command))

@@ -11,7 +11,7 @@ from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE, PlanningRoot
-from gsd_git.planning.markdown import plan_text
+from gsd_git.planning.markdown import verify
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
 from gsd_git.wording import from_markdown, listing, slugify
@@ -83,7 +83,7 @@ def phase_brief(files: Files, root: str, phase: Phase) -> str:
 
 def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Iterator[str]:
     def unverified(plan: Plan) -> list[str]:
-        return plan_text.tasks_without_verify(read_text(files, plan.path) or "")
+        return verify.tasks_without_verify(read_text(files, plan.path) or "")
 
     wanted = requirements_of(phase_brief(files, root, phase))
     yield from reviews.plan_flaws(project, phase, wanted, unverified)

@@ -58,7 +58,7 @@ class DotPlanning:
         return found[0]
 
     def brief(self, files: Files, plan: Plan) -> Brief:
-        from gsd_git.planning.markdown import plan_text
+        from gsd_git.planning.markdown import plan_text, verify
 
         text = (read_text(files, plan.path) or "").removeprefix(BOM).replace("\r\n", "\n")
         folder = plan.path.rpartition("/")[0].removesuffix("/plans")
@@ -70,7 +70,7 @@ class DotPlanning:
         ]
         # That block points at upstream's workflow, which has the agent edit STATE.md.
         text = plan_text.without(text, "execution_context")
-        return Brief(text, list(filter(None, reading)), plan_text.verify_commands(text))
+        return Brief(text, list(filter(None, reading)), verify.verify_commands(text))
 
     def is_scratch(self, path: str) -> bool:
         return False

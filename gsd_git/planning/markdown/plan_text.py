@@ -1,6 +1,5 @@
-"""A plan's body: the text for its agent, its verify commands, and the paths that it names."""
+"""A plan's body: the text for its agent, and the paths that it names."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
 
@@ -19,10 +18,6 @@ def _blocks(text: str, tag: str) -> Iterator[tuple[int, int]]:
         start = text.find(opening, end)
 
 
-def _contents(text: str, tag: str) -> list[str]:
-    return [text[start + len(tag) + 2 : end - len(tag) - 3] for start, end in _blocks(text, tag)]
-
-
 def without(text: str, *tags: str) -> str:
     for tag in tags:
         kept = []
@@ -32,14 +27,6 @@ def without(text: str, *tags: str) -> str:
             position = end
         text = "".join(kept) + text[position:]
     return text
-
-
-def verify_commands(text: str) -> list[str]:
-    commands: list[str] = []
-    for block in _contents(text, "verify"):
-        for piece in _contents(block, "automated") or [without(block, "human-check")]:
-            commands += re.findall(r"`([^`\n]+)`", piece) or piece.splitlines()
-    return [html.unescape(command.strip()) for command in commands if command.strip()]
 
 
 def mentioned(text: str, paths: Sequence[str]) -> set[str]:
@@ -55,15 +42,3 @@ def mentioned(text: str, paths: Sequence[str]) -> set[str]:
             folders |= {word.rstrip("/") + "/" for word in words if "/" in word.rstrip("*")}
     prefixes = tuple(folders)
     return {path for path in paths if path in named or path.startswith(prefixes)}
-
-
-def tasks_without_verify(text: str) -> list[str]:
-    """A plan with no tasks at all counts as one such."""
-    tasks = [task.partition("</task>")[0] for task in re.split(r"<task[\s>]", text)[1:]]
-    if not tasks:
-        return ["any task"]
-    return [
-        f"task {number}"
-        for number, task in enumerate(tasks, 1)
-        if "checkpoint:" not in task.partition(">")[0] and not verify_commands(task)
-    ]
