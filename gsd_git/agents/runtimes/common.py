@@ -9,6 +9,7 @@ from typing import Any
 from gsd_git.agents.role import TIERS
 from gsd_git.agents.runtime import Launch
 from gsd_git.model import SHELL
+from gsd_git.planning.shell_text import NotShell, parse
 from gsd_git.wording import one_line
 
 # Allowing one of these with any arguments would allow everything, or reach other machines.
@@ -42,7 +43,16 @@ def command_patterns(launch: Launch) -> list[str]:
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=True)
+    try:
+        lines = [script[pipeline.start : pipeline.end] for pipeline in parse(script)]
+    except NotShell:
+        lines = [script]
+    for line in lines:
+        yield from _split(line)
+
+
+def _split(line: str) -> Iterator[list[str]]:
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     words: list[str] = []
     try:
