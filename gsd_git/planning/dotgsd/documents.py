@@ -8,7 +8,7 @@ from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.dotgsd.roadmap import Roadmap
-from gsd_git.planning.dotgsd.tasks import entries, task_text
+from gsd_git.planning.dotgsd.tasks import entries, says_how_to_verify
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE
 from gsd_git.planning.markdown.document import Document
@@ -70,7 +70,7 @@ def plan_flaws(files: Files, root: str, project: Project, phase: Phase) -> Itera
     path = paths.slice_folder(files, root, phase.id).find("PLAN")
 
     def unverified(plan: Plan) -> list[str]:
-        return [] if task_text(files, plan, path)[1] else ["its work"]
+        return [] if says_how_to_verify(files, plan, path) else ["its work"]
 
     yield from reviews.plan_flaws(
         project, phase, requirements_of(slice_brief(files, root, phase)), unverified

@@ -10,7 +10,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Plan, Progress, overlap
 from gsd_git.planning.dotgsd.paths import TASK, Folder, key, number
 from gsd_git.planning.files import Files, join, read_text
-from gsd_git.planning.markdown import plan_text, verify
+from gsd_git.planning.markdown import plan_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.plan_file import declared_path, load_plan
@@ -197,18 +197,29 @@ def _are_linked(earlier: _Loaded, later: _Loaded) -> bool:
 
 
 def task_text(files: Files, plan: Plan, listing: str | None) -> tuple[str, list[str]]:
-    """The text for its agent, and its verify commands."""
+    """The text for its agent, and the verify commands that are to be run."""
+    from gsd_git.planning.markdown import verify
+
+    text, fields = _text_and_verification(files, plan, listing)
+    commands = [command for field in fields for command in verify.commands_in_field(field)]
+    return text, list(dict.fromkeys(commands + verify.verify_commands(text)))
+
+
+def says_how_to_verify(files: Files, plan: Plan, listing: str | None) -> bool:
+    """With a command or in prose."""
+    from gsd_git.planning.markdown import verify
+
+    text, fields = _text_and_verification(files, plan, listing)
+    return any(field.strip(" -\n") for field in fields) or verify.has_verify(text)
+
+
+def _text_and_verification(files: Files, plan: Plan, listing: str | None) -> tuple[str, list[str]]:
     slice_plan = Document(read_text(files, listing) or "")
     entry = entries(slice_plan).get(key(plan.id.rpartition("/")[2]))
     lines = entry.lines if entry else range(0)
     own = Document(read_text(files, plan.path) or "")
     text = "\n".join((slice_plan.lines[n] for n in lines) if plan.listed_in else own.lines)
-    said = _field(slice_plan, lines, "Verify")
+    fields = _field(slice_plan, lines, "Verify")
     if section := own.section("verif(y|ication)"):
-        said += [own.lines[n] for n in section.body if not own.lines[n].lstrip().startswith("```")]
-    commands = []
-    for line in said:
-        commands += [command.strip(" -") for command in re.findall(r"`([^`]+)`", line) or [line]]
-    text = plan_text.without(text, "execution_context")
-    commands += verify.verify_commands(text)
-    return text, list(dict.fromkeys(command for command in commands if command))
+        fields.append("\n".join(own.lines[n] for n in section.body))
+    return plan_text.without(text, "execution_context"), fields
