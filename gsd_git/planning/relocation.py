@@ -1,28 +1,82 @@
 """Absolute paths in a plan, which must lead to the worktree and never to the checkout."""
 
+import os
 import re
+from itertools import islice
 from pathlib import Path
 
-_CD = re.compile(r"""\bcd\s+(?:"([^"\n]{1,400})"|'([^'\n]{1,400})'|([^\s;&|<>`)"']{1,400}))""")
-_SOMEONES_MACHINE = re.compile(r"/(Users|home|mnt|workspaces?|[a-z])/|[A-Za-z]:[\\/]")
+# Each is looked for on disk, and no real plan has so many.
+_MOST_PATHS = 500
+_START = r"(?:(?<![\w./~})-])|(?<=file://)|(?<=\s-[A-Za-z]))"
+_TOP = r"(?:~|\$HOME|\$\{HOME\})?/|[A-Za-z]:[\\/]"
+_PATH = re.compile(
+    r"(?P<cd>\b(?:cd|pushd|git -C) {1,9})?(?:"
+    rf"""(?P<quote>["'])(?P<quoted>(?:{_TOP})(?:(?!(?P=quote)).){{1,400}})(?P=quote)|"""
+    rf"""{_START}(?P<bare>(?:{_TOP})(?:\\ |[^\s;&|<>`)"',:]){{1,400}}))"""
+)
+_OWN_HOME = re.compile(r"~|\$HOME|\$\{HOME\}")
+_SOMEONES_HOME = re.compile(
+    rf"(?:{_OWN_HOME.pattern}|(?:(?:/mnt)?/[a-z]|[A-Za-z]:)?/(?:Users|home)/[^/]+|/root|/workspaces?)/"
+)
+# Only a `cd` shows that a path in one of these places is a project's.
+_ELSEWHERE = re.compile(r"(?:/mnt/[^/]+|/Volumes/[^/]+|/[a-z]|/srv|/opt|/var/www)/|[A-Za-z]:[\\/]")
 
 
-def relocate(text: str, checkout: Path, worktree: Path) -> str:
+def relocate(text: str, checkout: Path, worktree: Path, *, written_as: str = "") -> str:
     """Point absolute paths to the project, here or on its author's machine, at the worktree."""
-    folders = {"".join(match).rstrip("/") for match in _CD.findall(text)}
-    roots = {str(checkout), *filter(None, (_root(f, checkout, worktree) for f in folders))}
+    paths = dict.fromkeys(
+        ((match["quoted"] or match["bare"]).rstrip("/."), bool(match["cd"]))
+        for match in _PATH.finditer(text)
+    )
+    found = (_root(path, is_cd, checkout, worktree) for path, is_cd in islice(paths, _MOST_PATHS))
+    # The worktree may be inside the checkout, and a path to it must not be moved twice.
+    roots = {str(worktree), *_spellings(checkout), *filter(None, found)}
     either = "|".join(map(re.escape, sorted(roots, key=len, reverse=True)))
-    return re.sub(rf"(?<![\w./-])(?:{either})(?![\w-]|\.\w)", lambda _: str(worktree), text)
+    pattern = rf"{_START}(?:{either})(?![\w-]|\.\w)"
+    return re.sub(pattern, lambda _: written_as or str(worktree), text)
 
 
-def _root(folder: str, checkout: Path, worktree: Path) -> str | None:
-    """The part of a `cd` target that stood for the top of the project, if any did."""
-    if not _SOMEONES_MACHINE.match(folder) or Path(folder).is_relative_to(checkout):
+def _spellings(checkout: Path) -> list[str]:
+    names = [str(checkout)]
+    home = os.path.expanduser("~")
+    if names[0].startswith(home + "/"):
+        inner = names[0].removeprefix(home)
+        names += [start + inner for start in ("~", "$HOME", "${HOME}", '"$HOME"')]
+    return names + [re.sub(r"[ '()&]", r"\\\g<0>", name) for name in names]
+
+
+def _root(path: str, is_cd: bool, checkout: Path, worktree: Path) -> str | None:
+    """The start of the path that stood for the top of the project, if any did."""
+    parts = path.split("/")
+    if own := _start_that_is(checkout, parts):
+        return own
+    place = _SOMEONES_HOME.match(path) or (_ELSEWHERE.match(path) if is_cd else None)
+    if not place or Path(_on_disk(parts)).is_relative_to(checkout):
         return None
-    parts = folder.split("/")
-    if checkout.name in parts[3:]:
-        return "/".join(parts[: parts.index(checkout.name, 3) + 1])
-    if Path(folder).exists():
+    first = place[0].count("/")
+    # Programs keep their settings and caches there, often under the project's name.
+    if parts[first].startswith(".") or parts[first] in ("Library", "AppData"):
         return None
-    inner = (n for n in range(4, len(parts)) if worktree.joinpath(*parts[n:]).is_dir())
-    return "/".join(parts[: next(inner, len(parts))])
+    if checkout.name in parts[first:]:
+        return "/".join(parts[: parts.index(checkout.name, first) + 1])
+    if os.path.exists(_on_disk(parts[: len(parts) if is_cd else -1])):
+        return None
+    for count in range(first + 1, len(parts)):
+        if os.path.exists(f"{worktree}/{_on_disk(parts[count:])}"):
+            return "/".join(parts[:count])
+    return path if is_cd else None
+
+
+def _start_that_is(checkout: Path, parts: list[str]) -> str | None:
+    """It may lead there through a symbolic link."""
+    for count in range(2, len(parts) + 1):
+        if not os.path.exists(here := _on_disk(parts[:count])):
+            break
+        if os.path.realpath(here) == os.path.realpath(checkout):
+            return "/".join(parts[:count])
+    return None
+
+
+def _on_disk(parts: list[str]) -> str:
+    top = os.path.expanduser("~") if _OWN_HOME.fullmatch(parts[0]) else parts[0]
+    return "/".join([top, *parts[1:]]).replace("\\ ", " ")
