@@ -310,6 +310,8 @@ class Summary(NamedTuple):
     found_blocker: bool = False
     # Why it stopped, if it did.
     reason: str = ""
+    # Verify commands that it holds to be wrong, each with why.
+    waived: Mapping[str, str] = {}
 
 
 class Requirement(NamedTuple):

@@ -33,6 +33,8 @@ class VettedWork:
     # Its changes to planning files outside git.
     outputs: Mapping[str, bytes | None]
     submission: Submission
+    # For the landing's commit message: what was accepted, and which tests the plan let it weaken.
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """A unit's finished work as git shows it, for the rules to look at."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from gsd_git.errors import InputError
 from gsd_git.git.objects import Change, Entry
+from gsd_git.git.run import git
 from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
 from gsd_git.model import PathSet, Progress, Project, Summary, Unit
-from gsd_git.planning.files import EditedFiles, Files, TreeFiles
+from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
+from gsd_git.planning.markdown.mentions import mentioned
 from gsd_git.planning.summaries import read_summary
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
@@ -94,7 +97,7 @@ class Submission:
     @cached_property
     def summary(self) -> Summary | None:
         """Raises InputError."""
-        return read_summary(self.summary_files, self.unit.output, with_commits=True)
+        return read_summary(self.summary_files, self.unit.output, in_full=True)
 
     @cached_property
     def is_at_checkpoint(self) -> bool:
@@ -113,3 +116,35 @@ class Submission:
         except InputError:
             return False
         return bool(is_done) and not self.is_at_checkpoint
+
+    @cached_property
+    def plan_text(self) -> str:
+        """Its plan as the target has it, or a job's request."""
+        context, plan = self.context, self.unit.plan
+        if plan is None:
+            return self.unit.values.get("request", "")
+        return context.layout.brief(context.files.at(self.tip), plan).text
+
+    def named_in_plan(self, paths: Iterable[str]) -> set[str]:
+        """Those that its plan lists or names as part of the work, or that a job's request does."""
+        wanted = set(paths)
+        listed = set(self.unit.declared(wanted) if self.unit.plan else ())
+        rest = wanted - listed
+        return listed | self._named_in(self.plan_text, rest) if rest else listed
+
+    def named_in_summary(self, paths: Iterable[str]) -> set[str]:
+        """The same for its summary, or a job's output."""
+        try:
+            text = read_text(self.summary_files, self.unit.output) or ""
+        except InputError:
+            return set()
+        return self._named_in(text, paths)
+
+    def _named_in(self, text: str, paths: Iterable[str]) -> set[str]:
+        return mentioned(text, paths, lambda: self._every_file, self.context.planning.project_dir)
+
+    @cached_property
+    def _every_file(self) -> list[str]:
+        """Before the work or after it."""
+        listed = git(self.context.repo.path, "ls-tree", "-rz", "--name-only", self.base)
+        return [*listed.fields, *self.paths]

@@ -1,17 +1,20 @@
 """What an agent says about its own work, in either layout."""
 
 import re
+from contextlib import suppress
 
+from gsd_git.errors import InputError
 from gsd_git.model import Progress, Summary
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
-from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.markdown.frontmatter import Frontmatter, yaml_scalars
 from gsd_git.wording import from_markdown, one_line
 
 SKIPPED = ("superseded", "skipped")
 HALTED = ("halted", "paused", "blocked")
 _COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
 _COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
+_WAIVER_KEY = re.compile(r"""(?i)(\s*(-\s+)?)["']?(\w+)["']?:(?!\S)(.*)""")
 
 
 def status_word(status: str | None) -> str:
@@ -19,7 +22,8 @@ def status_word(status: str | None) -> str:
     return word[0] if word else ""
 
 
-def read_summary(files: Files, path: str, *, with_commits: bool = False) -> Summary | None:
+def read_summary(files: Files, path: str, *, in_full: bool = False) -> Summary | None:
+    """`in_full` adds what only a landing needs."""
     text = read_text(files, path)
     if text is None:
         return None
@@ -32,12 +36,13 @@ def read_summary(files: Files, path: str, *, with_commits: bool = False) -> Summ
     elif status in SKIPPED:
         progress = Progress.SKIPPED
     is_blocked = status_word("".join(front.sentences("blocker_discovered"))) in ("true", "yes")
-    commits = _cited_commits(document, front) if with_commits else ()
+    commits = _cited_commits(document, front) if in_full else ()
     said = [
         sentence for key in ("reason", "blocker", "blocked_by") for sentence in front.sentences(key)
     ]
     reason = one_line(" ".join(said) or gist(text)) if progress is Progress.HALTED else ""
-    return Summary(status, progress, commits, is_blocked, reason)
+    waived = _waived(document, front) if in_full else {}
+    return Summary(status, progress, commits, is_blocked, reason, waived)
 
 
 def gist(text: str) -> str:
@@ -71,6 +76,53 @@ def _cited_commits(document: Document, front: Frontmatter) -> tuple[str, ...]:
     # Eight digits and more are a date or a count.
     ids = (match[0] for match in found if match and not re.fullmatch(r"\d{8,39}", match[0]))
     return tuple(dict.fromkeys(ids))
+
+
+def _waived(document: Document, front: Frontmatter) -> dict[str, str]:
+    """Read line by line, since YAML would trip over a command's colons and cut it at a `#`."""
+    entries: list[dict[str, list[str]]] = []
+    value: list[str] = []
+    column = 0
+    for number in front.lines_of("waived")[1:]:
+        line = document.lines[number].expandtabs(2)
+        key = _WAIVER_KEY.match(line)
+        if key and (not entries or len(key[1]) <= column or (key[2] and key.start(2) < column)):
+            if key[2] or not entries or key[3].lower() in entries[-1]:
+                entries.append({})
+            column, value = len(key[1]), [key[4].strip()]
+            entries[-1][key[3].lower()] = value
+        elif line[: column + 1].isspace():
+            value.append(line)
+    found = [{key: _loose_value(lines) for key, lines in each.items()} for each in entries]
+    pairs = [(each.get("command"), each.get("reason")) for each in found or _in_braces(front)]
+    return {
+        command: one_line(reason, 400)
+        for command, reason in pairs
+        if isinstance(command, str) and isinstance(reason, str) and command and _is_reason(reason)
+    }
+
+
+def _in_braces(front: Frontmatter) -> list[dict[str, str]]:
+    try:
+        value = front.nested("waived")
+    except InputError:
+        return []
+    return [
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)
+    ]
+
+
+def _loose_value(lines: list[str]) -> str:
+    text = " ".join(line.strip() for line in lines).strip()
+    if text.startswith(("'", '"', "|", ">")):
+        with suppress(ValueError):
+            return "".join(yaml_scalars("\n".join(lines)))
+    is_wrapped = text[:1] in "'\"`" and text[1:].find(text[:1]) == len(text) - 2
+    return text[1:-1] if is_wrapped else text
+
+
+def _is_reason(text: str) -> bool:
+    return bool(re.search(r"\w", text)) and not re.match(r"(?i)# |(null|none|n/a)$", text)
 
 
 def says_complete(cell: str) -> bool:

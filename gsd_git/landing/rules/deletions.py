@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from gsd_git.landing.submission import Submission
-from gsd_git.planning.markdown.plan_text import mentioned
 from gsd_git.store.holds import HoldKind, Reason
 from gsd_git.wording import listing
 
@@ -22,14 +21,5 @@ def unmentioned_deletions(work: Submission) -> Iterator[Reason]:
 
 
 def _unmentioned(work: Submission, paths: list[str]) -> set[str]:
-    context, unit = work.context, work.unit
-    unlisted = set(paths) - set(unit.declared(paths))
-    if not unlisted:
-        return unlisted
-    if unit.plan:
-        text = context.layout.brief(context.files.at(work.tip), unit.plan).text
-    else:
-        text = unit.values.get("request", "")
-    prefix = context.planning.project_dir + "/"
-    named = mentioned(text, [path.removeprefix(prefix) for path in unlisted])
-    return {path for path in unlisted if path.removeprefix(prefix) not in named}
+    unlisted = set(paths) - set(work.unit.declared(paths))
+    return unlisted - work.named_in_plan(unlisted)

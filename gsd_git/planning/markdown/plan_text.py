@@ -1,10 +1,6 @@
-"""A plan's body: the text for its agent, and the paths that it names."""
+"""The tagged blocks of a plan's body."""
 
-import re
-from collections.abc import Iterator, Sequence
-
-_REMOVAL = re.compile(r"(?i)\b(delet|remov|drop|mov(e|ing)|renam|replac|rm\b)")
-_WORD = re.compile(r"""[^\s`'"<>,;*|]+""")
+from collections.abc import Iterator
 
 
 def _blocks(text: str, tag: str) -> Iterator[tuple[int, int]]:
@@ -27,18 +23,3 @@ def without(text: str, *tags: str) -> str:
             position = end
         text = "".join(kept) + text[position:]
     return text
-
-
-def mentioned(text: str, paths: Sequence[str]) -> set[str]:
-    """Paths named outside the lists of things to read, or whose folder is to be removed."""
-    named: set[str] = set()
-    folders: set[str] = set()
-    text = without(text, "execution_context", "context", "read_first")
-    for line in text.splitlines():
-        words = {word.strip("()[]@:!?").rstrip(".") for word in _WORD.findall(line)}
-        words = {word.removeprefix("./") for word in words | set(line.split("`")[1::2])}
-        named |= words
-        if _REMOVAL.search(line):
-            folders |= {word.rstrip("/") + "/" for word in words if "/" in word.rstrip("*")}
-    prefixes = tuple(folders)
-    return {path for path in paths if path in named or path.startswith(prefixes)}
