@@ -312,6 +312,8 @@ class Summary(NamedTuple):
     reason: str = ""
     # Verify commands that it holds to be wrong, each with why.
     waived: Mapping[str, str] = {}
+    # Why new work cannot land with it, such as "is empty". On the target, only `progress` counts.
+    flaw: str = ""
 
 
 class Requirement(NamedTuple):

@@ -9,7 +9,7 @@ from gsd_git.git.objects import Change, Entry
 from gsd_git.git.run import git
 from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
-from gsd_git.model import PathSet, Progress, Project, Summary, Unit
+from gsd_git.model import PathSet, Project, Summary, Unit
 from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
 from gsd_git.planning.markdown.mentions import mentioned
 from gsd_git.planning.summaries import read_summary
@@ -112,7 +112,7 @@ class Submission:
         if not self.unit.plan:
             return self.has_written_output
         try:
-            is_done = self.summary and self.summary.progress is Progress.DONE
+            is_done = self.summary and not self.summary.flaw
         except InputError:
             return False
         return bool(is_done) and not self.is_at_checkpoint

@@ -11,7 +11,23 @@ from gsd_git.planning.markdown.frontmatter import Frontmatter, yaml_scalars
 from gsd_git.wording import from_markdown, one_line
 
 SKIPPED = ("superseded", "skipped")
-HALTED = ("halted", "paused", "blocked")
+_SUCCESS = {
+    "complete", "completed", "done", "finished", "success", "successful", "succeeded", "ok",
+    "pass", "passed", "verified", "resolved", "fixed", "implemented", "shipped", "✅", "✓", "✔",
+}  # fmt: skip
+_FILLERS = {"all", "already", "and", "fully", "successfully", "task", "tasks"}
+_FAILURE = (
+    r"(?:fail(?:ed|ure|ing|s)?|partial(?:ly)?|incomplete|unfinished|halted|paused|blocked|aborted"
+    r"|(?:did )?not[ _-](?:completed?|done|finished|pass(?:ed)?))(?![a-z])"
+)
+_STARTS_WITH_FAILURE = re.compile(rf"(?i)[\W_]*{_FAILURE}(?![: ]*(?:0|none)\b)|\s*[❌✗]")
+_COUNTS_FAILURES = re.compile(r"(?i)\W*(?:false|(?:\d+ \w+, ){0,3}[1-9]\d* (?:tests? )?failed)\b")
+_VERDICT = re.compile(
+    r"(?i)[\s#*_|-]{0,20}(?:\d+\. )?[❌✗⚠\ufe0f ]{0,4}"
+    r"(?P<label>status|self[ _-]?check)(?: results?| status)?(?P<value>(?![a-z]).*)"
+)
+# Keys that only say whose summary it is.
+_IDENTITY = ("phase", "plan", "id", "parent", "milestone")
 _COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
 _COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
 _WAIVER_KEY = re.compile(r"""(?i)(\s*(-\s+)?)["']?(\w+)["']?:(?!\S)(.*)""")
@@ -29,20 +45,73 @@ def read_summary(files: Files, path: str, *, in_full: bool = False) -> Summary |
         return None
     document = Document(text)
     front = Frontmatter(document, path)
-    status = status_word(front.text("status"))
-    progress = Progress.DONE
-    if status in HALTED:
-        progress = Progress.HALTED
-    elif status in SKIPPED:
-        progress = Progress.SKIPPED
+    stated = one_line(front.text("status") or "", 80).lower()
+    status = status_word(stated)
     is_blocked = status_word("".join(front.sentences("blocker_discovered"))) in ("true", "yes")
-    commits = _cited_commits(document, front) if in_full else ()
-    said = [
-        sentence for key in ("reason", "blocker", "blocked_by") for sentence in front.sentences(key)
-    ]
-    reason = one_line(" ".join(said) or gist(text)) if progress is Progress.HALTED else ""
-    waived = _waived(document, front) if in_full else {}
-    return Summary(status, progress, commits, is_blocked, reason, waived)
+    failure = _stated_failure(document, front, stated)
+    failed_check = _failed_verification(front)
+    if status in SKIPPED:
+        summary = Summary(status, Progress.SKIPPED, flaw=f"says that it is {status}")
+    # A task that found a blocker has often failed for that. It stays done, to be planned around.
+    elif failure or (failed_check and not is_blocked):
+        keys = ("reason", "blocker", "blocked_by")
+        said = " ".join(sentence for key in keys for sentence in front.sentences(key))
+        reason = one_line(said or gist(text))
+        summary = Summary(status, Progress.HALTED, reason=reason, flaw=failure or failed_check)
+    else:
+        summary = Summary(status, flaw=failed_check or _doubt(document, front, stated))
+    if in_full:
+        commits, waived = _cited_commits(document, front), _waived(document, front)
+        summary = summary._replace(cited_commits=commits, waived=waived)
+    return summary._replace(found_blocker=is_blocked)
+
+
+def _stated_failure(document: Document, front: Frontmatter, status: str) -> str:
+    if _STARTS_WITH_FAILURE.match(status):
+        return f"says that it is {status}"
+    if _STARTS_WITH_FAILURE.match(" ".join(front.sentences("self_check"))):
+        return "fails its self-check"
+    lines = document.lines
+    first_section = next((n for n, line in enumerate(lines) if line.startswith("##")), len(lines))
+    for number in range(front.span.stop, len(lines)):
+        if not (match := _VERDICT.match(lines[number])):
+            continue
+        is_heading = lines[number].startswith("#")
+        value = match["value"].strip("*_:| ")
+        if not value:
+            value = next(filter(str.strip, lines[number + 1 : number + 4]), "")
+        elif not is_heading and re.match(r" [a-z]+ [a-z]", match["value"]):
+            continue  # A sentence, such as "Self-check failed at first".
+        if not _STARTS_WITH_FAILURE.match(value) or number not in document.prose:
+            continue
+        if match["label"].lower() != "status":
+            return "fails its self-check"
+        # Further down, a status may be that of anything.
+        if lines[number].startswith("## ") or number < first_section:
+            return f"says that it is {one_line(value, 80).strip('*: ').lower()}"
+    return ""
+
+
+def _failed_verification(front: Frontmatter) -> str:
+    result = " ".join(front.sentences("verification_result"))
+    has_failed = _STARTS_WITH_FAILURE.match(result) or _COUNTS_FAILURES.match(result)
+    return "says that its verification failed" if has_failed else ""
+
+
+def _doubt(document: Document, front: Frontmatter, status: str) -> str:
+    """Why a summary that admits no failure is still no evidence of success."""
+    if status:
+        # "3/3" is fine, and "1/3" is not.
+        words = set(re.findall(r"[^\W_]+|[✅✓✔❌✗]", re.sub(r"\b(\d+)/\1\b", "", status)))
+        is_success = words & _SUCCESS and words <= _SUCCESS | _FILLERS
+        return "" if is_success else f"has the status `{status}`, and not `complete`"
+    identity = {number for key in _IDENTITY for number in front.lines_of(key)}
+    for number, line in enumerate(document.lines):
+        if number in front.span:
+            line = "" if number in identity else line.rpartition(":")[2].replace("null", "")
+        if line.strip(" \t\x0b\x0c\xa0\u200b-.#[]{}~'\"") and not line.lstrip().startswith("<!--"):
+            return ""
+    return "is empty"
 
 
 def gist(text: str) -> str:

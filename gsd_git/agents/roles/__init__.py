@@ -86,16 +86,7 @@ _ALL = (
         sides=_MAPS,
         scope=Scope.PROJECT,
     ),
-    Role(
-        "debugger",
-        "{debug}/{focus}.md",
-        ("{project}", "{debug}/{focus}.md"),
-        (WEB, SHELL),
-        writes=("*",),
-        tiers=BUILDER,
-        scope=Scope.JOB,
-        summarizes=True,
-    ),
+    quick.DEBUGGER,
     quick.QUICK,
     quick.REWORKER,
 )

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from gsd_git.agents.role import BUILDER, Output, Role, Scope
-from gsd_git.model import SHELL
+from gsd_git.model import SHELL, WEB
 from gsd_git.planning.memory import learning
-from gsd_git.planning.summaries import HALTED, status_word
+from gsd_git.planning.summaries import read_summary
 
 
 class Job(Role):
     def problems(self, output: Output) -> Iterator[str]:
-        if status_word(output.says("status")) in HALTED:
-            yield f"{output.unit.output} says that the job is not done."
+        summary = read_summary(output.files, output.unit.output)
+        if summary and summary.flaw:
+            yield f"{output.unit.output} {summary.flaw}, so the job is not done."
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         if capture := output.unit.values.get("capture"):
@@ -20,11 +21,29 @@ class Job(Role):
         return {}
 
 
+class Debugger(Job):
+    def problems(self, output: Output) -> Iterator[str]:
+        summary = read_summary(output.files, output.unit.output)
+        # Its notes land even so, for the next session to go on from.
+        if not summary or summary.status != "investigating":
+            yield from super().problems(output)
+
+
 QUICK = Job(
     "quick",
     "{quick}/{focus}/SUMMARY.md",
     ("{project}",),
     (SHELL,),
+    writes=("*",),
+    tiers=BUILDER,
+    scope=Scope.JOB,
+    summarizes=True,
+)
+DEBUGGER = Debugger(
+    "debugger",
+    "{debug}/{focus}.md",
+    ("{project}", "{debug}/{focus}.md"),
+    (WEB, SHELL),
     writes=("*",),
     tiers=BUILDER,
     scope=Scope.JOB,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gsd_git.errors import InputError
 from gsd_git.landing.submission import Submission
-from gsd_git.model import PathSet, Progress
+from gsd_git.model import PathSet
 from gsd_git.planning.files import read_text
 from gsd_git.store.holds import HoldKind, Reason
 from gsd_git.wording import listing
@@ -23,9 +23,9 @@ def unfinished_plan(work: Submission) -> Iterator[Reason]:
     elif work.is_at_checkpoint:
         question = (read_text(work.summary_files, work.unit.output) or "")[-4000:].strip()
         yield Reason("it has reached a checkpoint that needs a person", HoldKind.ANSWER, question)
-    elif summary.progress is not Progress.DONE:
+    elif summary.flaw:
         cause = f": {summary.reason}" if summary.reason else ""
-        yield Reason(f"its summary says that it is {summary.status}{cause}")
+        yield Reason(f"its summary {summary.flaw}{cause}")
     elif missing := work.context.repo.missing_commits(summary.cited_commits):
         yield Reason(f"its summary cites commits that do not exist: {listing(missing)}")
 
