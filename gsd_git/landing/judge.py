@@ -13,10 +13,12 @@ from gsd_git.landing.submission import Submission
 from gsd_git.model import Project, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.redaction import Secrets
-from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.redaction import Secrets, redacted
+from gsd_git.store.holds import Hold, HoldKind, Reason
 from gsd_git.store.records import WorkRecord
-from gsd_git.wording import listing
+from gsd_git.wording import listing, one_line
+
+_LONGEST_REMARK = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +49,7 @@ class Judge:
     def vet(self, record: WorkRecord, tip: str, project: Project) -> VettedWork:
         """`tip` and `project` are the target's. Raises Hold, with every reason that there is."""
         work = self._submission(record, tip, project)
-        rules = [rule for rule in HOLD_RULES if not (self.accept and rule.can_be_accepted)]
-        reasons = [reason for rule in rules for reason in rule.find(work)]
+        reasons, accepted = self._weigh(work)
         _add_notes(work)
         if reasons:
             raise Hold(*reasons)
@@ -69,7 +70,23 @@ class Judge:
             summary,
             work.outputs,
             work,
+            tuple(f"Accepted: {one_line(reason.text, _LONGEST_REMARK)}" for reason in accepted),
         )
+
+    def _weigh(self, work: Submission) -> tuple[list[Reason], list[Reason]]:
+        """The reasons that hold it, and those that are accepted."""
+        holding: list[Reason] = []
+        accepted: list[Reason] = []
+        shown, showing = set(work.record.shown.reasons), set[str]()
+        for rule in HOLD_RULES:
+            for reason in rule.find(work):
+                parts = {redacted(part) for part in reason.parts or [reason.text]}
+                is_accepted = self.accept and rule.can_be_accepted and parts <= shown
+                (accepted if is_accepted else holding).append(reason)
+                if rule.can_be_accepted:
+                    showing |= parts
+        work.record.add_shown_reasons(showing)
+        return holding, accepted
 
     def _submission(self, record: WorkRecord, tip: str, project: Project) -> Submission:
         """Raises Hold if there is nothing for the rules to look at."""

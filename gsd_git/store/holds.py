@@ -1,5 +1,7 @@
 """Why work has not landed, and who has to act next."""
 
+import re
+from collections.abc import Iterable
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
@@ -35,6 +37,24 @@ class Reason(NamedTuple):
     kind: HoldKind = HoldKind.RETRY
     # Output or advice, for the person and the next agent.
     evidence: str = ""
+    # What `--accept` goes by, where that is finer than the text. They are not stored with the hold.
+    parts: tuple[str, ...] = ()
+
+    @classmethod
+    def about(
+        cls, lead: str, names: Iterable[str], kind: HoldKind = HoldKind.ACCEPT, evidence: str = ""
+    ) -> "Reason":
+        """One that lists things. It leaves none out, since only what is shown can be accepted."""
+        names = list(names)
+        parts = tuple(f"{lead} {name}" for name in names)
+        return cls(f"{lead} {', '.join(names)}", kind, evidence, parts)
+
+
+def parts_in(text: str) -> list[str]:
+    """The parts of a reason of which only the text was kept, as release 0.1.0 did."""
+    text = re.split(r", after (?:a tool failed|the agent was refused)", text)[0]
+    found = re.fullmatch(r"(.*?(?::|both change)) (.*?)(?: and \d+ more)?", text, re.S)
+    return [text, *(Reason.about(found[1], found[2].split(", ")).parts if found else ())]
 
 
 class Hold(Exception):

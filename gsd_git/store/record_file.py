@@ -7,11 +7,12 @@ from gsd_git.errors import GsdError
 from gsd_git.model import Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.storage import REFS, read_json, write_json
-from gsd_git.store.holds import Hold, HoldKind, Reason
+from gsd_git.store.holds import Hold, HoldKind, Reason, parts_in
 from gsd_git.store.records import (
     Agent,
     Attempt,
     Services,
+    Shown,
     State,
     Uncommitted,
     WorkRecord,
@@ -83,6 +84,7 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "unsaved": record.uncommitted.unsaved,
         "ignored_work": record.uncommitted.ignored,
         "removed": record.uncommitted.removed,
+        "shown": {"plan": record.shown.plan, "reasons": record.shown.reasons},
         "answers": record.answers,
         "by_hand": record.by_hand,
         "stashed_paths": record.stashed_paths,
@@ -132,6 +134,7 @@ def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
             ignored=values["ignored_work"],
             removed=values["removed"],
         ),
+        shown=_decode_shown(values),
         answers=values["answers"],
         by_hand=values["by_hand"],
         stashed_paths=values["stashed_paths"],
@@ -161,6 +164,12 @@ def _decode_hold(values: dict[str, Any]) -> Hold | None:
         for each in values.get("reasons", [values])
     ]
     return Hold(*reasons)
+
+
+def _decode_shown(values: dict[str, Any]) -> Shown:
+    if shown := values.get("shown"):
+        return Shown(shown["plan"], shown["reasons"])
+    return Shown(reasons=parts_in(values["reason"]) if values["reason"] else ())
 
 
 def _encode_root(planning: PlanningRoot) -> dict[str, Any]:

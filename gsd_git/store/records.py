@@ -87,6 +87,15 @@ class Uncommitted(NamedTuple):
     removed: Sequence[str] = ()
 
 
+class Shown(NamedTuple):
+    """What its agent and its owner have been shown."""
+
+    # A digest of the plan that the latest attempt was given.
+    plan: str | None = None
+    # The reasons, from all of its holds, that `--accept` covers. One that lists things is in parts.
+    reasons: Sequence[str] = ()
+
+
 class RecordFile(Protocol):
     def write(self, record: "WorkRecord") -> None: ...
 
@@ -117,6 +126,7 @@ class WorkRecord:
     worktree: WorktreeState = field(default_factory=WorktreeState)
     services: Services = field(default_factory=Services)
     uncommitted: Uncommitted = field(default_factory=Uncommitted)
+    shown: Shown = field(default_factory=Shown)
     # What a person has said at its checkpoints, and whether one did the work.
     answers: Sequence[str] = ()
     by_hand: bool = False
@@ -169,7 +179,7 @@ class WorkRecord:
 
     # What is learnt along the way.
 
-    def update(self, part: Attempt | WorktreeState | Services | Uncommitted) -> None:
+    def update(self, part: Attempt | WorktreeState | Services | Uncommitted | Shown) -> None:
         self._save(**{_FIELD_OF[type(part)]: part})
 
     def move_base(self, commit: str) -> None:
@@ -180,6 +190,10 @@ class WorkRecord:
 
     def add_stashed_paths(self, paths: Iterable[str]) -> None:
         self._save(stashed_paths=sorted({*self.stashed_paths, *paths}))
+
+    def add_shown_reasons(self, parts: Iterable[str]) -> None:
+        """They are saved with the hold that shows them."""
+        vars(self)["shown"] = self.shown._replace(reasons=sorted({*self.shown.reasons, *parts}))
 
     def note(self, text: str) -> None:
         """It is saved with the next change, since it may be about a disk that is full."""
@@ -235,6 +249,7 @@ _FIELD_OF = {
     WorktreeState: "worktree",
     Services: "services",
     Uncommitted: "uncommitted",
+    Shown: "shown",
 }
 
 

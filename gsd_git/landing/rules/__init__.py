@@ -10,7 +10,7 @@ from gsd_git.store.holds import Reason
 
 class HoldRule(NamedTuple):
     find: Callable[[Submission], Iterable[Reason]]
-    # `land --accept` passes over it.
+    # `land --accept` passes over those of its reasons that a hold has shown.
     can_be_accepted: bool = False
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from gsd_git.landing.submission import Submission
-from gsd_git.store.holds import HoldKind, Reason
-from gsd_git.wording import listing
+from gsd_git.store.holds import Reason
 
 
 def unmentioned_deletions(work: Submission) -> Iterator[Reason]:
@@ -16,8 +15,7 @@ def unmentioned_deletions(work: Submission) -> Iterator[Reason]:
     added = {c.path: c.new.id for c in work.changes if c.new and c.old is None}
     moved = {added[path] for path in added.keys() - _unmentioned(work, list(added))}
     if lost := sorted(path for path in stray if deleted[path] not in moved):
-        text = f"it deletes files that the plan does not mention: {listing(lost)}"
-        yield Reason(text, HoldKind.ACCEPT)
+        yield Reason.about("it deletes files that the plan does not mention:", lost)
 
 
 def _unmentioned(work: Submission, paths: list[str]) -> set[str]:

@@ -27,16 +27,14 @@ def secrets(work: Submission) -> Iterator[Reason]:
     for commit, text in work.context.repo.added_text(work.tip, work.head):
         shown = work.secrets.redact(text)
         if shown != text:
-            line = next(line for line in shown.split("\n") if MARK in line)
-            near = one_line(line[max(0, line.index(MARK) - 60) :], 160)
+            lines = (line for line in shown.split("\n") if MARK in line)
+            near = "\n".join(one_line(line[max(0, line.index(MARK) - 60) :], 160) for line in lines)
             evidence = f"{near}\nIf that is no secret, `git gsd land --accept` lands it."
             yield Reason(
                 f"its commit {commit[:12]} holds a secret from .mcp.json", HoldKind.FRESH, evidence
             )
-            return
 
 
 def stashed_changes(work: Submission) -> Iterator[Reason]:
     if taken := sorted(set(work.paths).intersection(work.record.stashed_paths)):
-        text = f"it may have taken a stash of yours, since both change {listing(taken)}"
-        yield Reason(text, HoldKind.ACCEPT)
+        yield Reason.about("it may have taken a stash of yours, since both change", taken)

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from gsd_git.git.ignored import is_cache
 from gsd_git.landing.submission import Submission
-from gsd_git.store.holds import HoldKind, Reason
-from gsd_git.wording import listing
+from gsd_git.store.holds import Reason
 
 
 def ignored_work(work: Submission) -> Iterator[Reason]:
     if paths := work.record.uncommitted.ignored:
-        text = f"git ignores files that it wrote for the plan: {listing(paths)}"
-        yield Reason(text, HoldKind.ACCEPT, "If they belong in git, fix the ignore rule.")
+        lead = "git ignores files that it wrote for the plan:"
+        yield Reason.about(lead, paths, evidence="If they belong in git, fix the ignore rule.")
 
 
 def uncommitted_work(work: Submission) -> Iterator[Reason]:
@@ -26,4 +25,4 @@ def uncommitted_work(work: Submission) -> Iterator[Reason]:
         and path not in work.record.worktree.replaced_settings
     ]
     if left:
-        yield Reason(f"it left changes uncommitted: {listing(left)}", HoldKind.ACCEPT)
+        yield Reason.about("it left changes uncommitted:", left)

@@ -9,7 +9,9 @@ from gsd_git.project.loading import find_unit
 @click.command()
 @click.argument("names", metavar="[PLAN]...", shell_complete=completers.plans, nargs=-1)
 @click.option(
-    "--accept", is_flag=True, help="Allow an undeclared deletion, or a summary with no work."
+    "--accept",
+    is_flag=True,
+    help="Allow what a hold has shown and may be intended, such as a deletion or a skipped test.",
 )
 @options.no_check
 @options.workstream
