@@ -46,6 +46,10 @@ def _by_role(read: Reader, key: str, entry: Reader | None = None) -> Any:
     return field(default_factory=dict, metadata={"setting": setting})
 
 
+def _read_commands(value: object) -> str | list[str]:
+    return list(filter(None, read_texts(value))) if isinstance(value, list) else read_text(value)
+
+
 _read_profile = one_of("quality", "balanced", "budget", "adaptive", "inherit")
 
 
@@ -72,7 +76,10 @@ class Config:
     build_command: str | None = _setting(None, read_text, "workflow.build_command")
     lint_command: str | None = _setting(None, read_text, "workflow.lint_command")
     typecheck_command: str | None = _setting(None, read_text, "workflow.typecheck_command")
-    test_command: str | None = _setting(None, read_text, "workflow.test_command")
+    # A list is GSD 2's `verification_commands`, each of which is a gate.
+    test_command: str | Sequence[str] | None = _setting(
+        None, _read_commands, "workflow.test_command", strictly=read_text
+    )
     plan_verify: bool = _setting(True, read_boolean, "workflow.plan_verify")
     plan_timeout: float = _setting(3600, read_seconds, "workflow.plan_timeout")
     test_gate_timeout: float = _setting(600, read_seconds, "workflow.test_gate_timeout")

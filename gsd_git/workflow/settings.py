@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gsd_git.agents.choice import known_runtimes
 from gsd_git.checks.check import find_check
+from gsd_git.checks.gates.commands import as_one
 from gsd_git.config import KEYS, Config, known_key, resolve
 from gsd_git.config.keys import find_key, parse_value, written
 from gsd_git.errors import InputError
@@ -59,7 +60,13 @@ def _read(discovery: Discovery) -> dict[str, Setting]:
         for key, (field, _) in KEYS.items()
     }
     check = find_check(files, discovery.layout.planning.project_dir, config)
-    detected = {"workflow.setup_command": check.setup, "workflow.test_command": check.test}
+    detected = {"workflow.setup_command": check.setup}
+    if not config.test_command:
+        for name in {gate.name for gate in check.gates}:
+            detected[f"workflow.{name}_command"] = check.command_for(name)
+    elif not isinstance(config.test_command, str):
+        listed = found["workflow.test_command"]
+        found[listed.key] = listed._replace(value=as_one(config.test_command))
     for key, command in detected.items():
         if command and not found[key].value:
             found[key] = Setting(key, command, "detected")

@@ -50,10 +50,18 @@ def _inner(front: Frontmatter, section: str, name: str) -> Any:
     return values.get(name) if isinstance(values, dict) else None
 
 
+def _commands(front: Frontmatter, key: str) -> list[str]:
+    """Read loosely, since YAML would take a command's `!` or `: ` for its own."""
+    commands = front.sentences(key)
+    # Only YAML can read a block of lines, or a list that a comment comes before.
+    needs_yaml = any(command.startswith(("|", ">", "#")) for command in commands)
+    return front.texts(key) if needs_yaml else commands
+
+
 def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
     """Upstream's settings, under our names for them."""
     inner = partial(_inner, front)
-    yield "workflow.test_command", " && ".join(front.sentences("verification_commands"))
+    yield "workflow.test_command", _commands(front, "verification_commands")
     budget = front.text("budget_ceiling") or ""
     if budget.strip("0"):  # Zero means no limit.
         yield "workflow.budget_usd", budget
