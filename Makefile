@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo docs test lint bench test-agents test-gh test-upstream test-managers test-new-git test-crash
+.PHONY: demo docs test lint bench test-agents test-gh test-upstream test-managers test-detection test-new-git test-crash
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -45,6 +45,10 @@ test-upstream: .venv/has-test .tools/upstream/installed
 test-managers: .venv/has-test .tools/managers/installed
 	$(BIN)/pytest -q -n auto -m managers
 
+# Detected commands with the real package managers. Needs npm, cargo, micromamba and a package index.
+test-detection: .venv/has-test .tools/detection/installed
+	$(BIN)/pytest -q -n auto -m detection
+
 # The suite on conda-forge's newest git. Needs micromamba.
 test-new-git: .venv/has-test .tools/git/bin/git
 	PATH="$(CURDIR)/.tools/git/bin:$$PATH" $(BIN)/pytest -q -n auto
@@ -76,6 +80,14 @@ $(BIN)/python .tools/bench/bin/python:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install -q --disable-pip-version-check pre-commit prek
 	$(NPM_INSTALL) $(@D) husky@9 lint-staged@15 lefthook --ignore-scripts
+	@touch $@
+
+.tools/detection/installed:
+	micromamba create -q -y -p "$(CURDIR)/$(@D)/conda" -c conda-forge go-nocgo just pixi
+	$(PYTHON) -m venv $(@D)/python
+	$(@D)/python/bin/python -m pip install -q --disable-pip-version-check uv poetry
+	$(NPM_INSTALL) $(@D) pnpm@10 yarn@1 bun
+	$(NPM_INSTALL) $(@D)/berry @yarnpkg/cli-dist@4
 	@touch $@
 
 .tools/git/bin/git .tools/gh/bin/gh:
