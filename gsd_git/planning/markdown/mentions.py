@@ -41,7 +41,7 @@ _STARTS_PARAGRAPH = re.compile(rf"{_ITEM.pattern}|\s*(?:[#|<]|$)|[\w*-]+:")
 _TOKEN = re.compile(
     r"""`[^`\n]+`|"[^"\n]{1,200}\.\w{1,8}"|</?\w+>|n['’]t\b|(?:(?!n['’]t\b)[^\s`'"“”‘’<>,;|])+|[,;|]"""
 )
-_LIST_OF_FILES = "<files>"
+_ALL_OF = re.compile(r"(?i)\b(?:everything|all (?:the )?files|the contents) (?:in|under|of)\b")
 
 
 def _words(text: str) -> frozenset[str]:
@@ -59,25 +59,25 @@ _CHANGES = _REMOVES | _words(
 _SPARES = _words(
     "keep keeps keeping kept leave leaves leaving left preserve preserving retain except "
     "untouched unchanged unmodified intact alone off-limits read-only "
-    "read reading see consult study follow following mirror mirroring like"
+    "read reading see consult study follow following mirror mirroring like run ran running rerun"
 )
 _FORBIDS = _words("not n't n’t never cannot without avoid neither")
 _VERBS = _CHANGES | _SPARES | _FORBIDS
 # After a "not", these turn it round: "do not forget", "must not exist".
-_TURNS = _words("forget exist needed used only but then instead")
+_TURNS = _words("forget exist needed used only")
 _RUNNERS = _words(
     "pytest unittest jest vitest mocha rspec bats node python python3 ruby sh bash npx npm pnpm "
-    "yarn bun cargo go dotnet ruff mypy eslint tsc grep cat run ran running rerun re-run"
+    "yarn bun cargo go dotnet ruff mypy eslint tsc grep cat"
 )
 _AUXILIARIES = _words("must should shall will can is are was were be to still now all does do")
 _STAYS = _words(
     "pass passes passed passing fail fails failed failing green stay stays remain remains"
 )
 # All that may stand between "delete" and a folder, and what may follow the folder.
-_FOLDER = _words("folder folders directory directories dir package tree files")
+_FOLDER = _words("folder folders directory directories dir package tree")
 _FILLERS = _FOLDER | _words(
     "the entire whole old unused obsolete now empty dead legacy deprecated these both and , "
-    "all everything contents of in under -r -f -rf -fr --"
+    "files -r -f -rf -fr --"
 )
 _AFTER_FOLDER = _FOLDER | _words(
     ", ; | and entirely completely altogether too as with since because once after which except "
@@ -201,7 +201,7 @@ def _paragraphs(document: Document) -> Iterator[str]:
 
 def _sentences(paragraph: str) -> Iterator[list[str]]:
     sentence: list[str] = []
-    for token in _TOKEN.findall(paragraph):
+    for token in _TOKEN.findall(_ALL_OF.sub("the", paragraph)):
         if re.match(r"`(?:git )?(?:rm|mv) ", token):
             sentence += [*token.strip("`").split(), ","]
         elif token != ";":
@@ -232,45 +232,59 @@ def _is_path(token: str, name: str, after: str, mood: _Mood) -> bool:
     """A plain word, such as "build", is a name only where it is set apart as one."""
     if token[0] in '`"' or re.search(r"/|\.\w|^(LICENSE|README|[A-Z]\w*file)$", name):
         return True
-    return mood is _Mood.REMOVE and after in _FOLDER - {"files"} and name not in ("the", "these")
+    return mood is _Mood.REMOVE and after in _FOLDER and name not in ("the", "these")
 
 
 def _read_sentence(tokens: list[str], mood: _Mood, names: _Names) -> _Mood:
     """Adds its paths to `names`, and returns the mood in which it ends."""
     words = [token.strip("*_()[].:!?").lower() for token in tokens]
-    # Paths that came before any verb.
+    # Paths that came before any verb, and those of them that have not been spared since.
+    subjects: list[str] = []
     waiting: list[str] = []
-    is_argument = is_rm = False
+    command = ""
     for number, (token, word) in enumerate(zip(tokens, words, strict=True)):
         name, after = _as_path(token), words[number + 1 : number + 6]
-        verb = next((each for each in after if each not in _AUXILIARIES), "")
+        is_operand = command in ("rm", "mv") and word not in (",", "&&")
         is_known = word in _VERBS or token.startswith(("<", "-"))
-        if is_known or not (is_rm or _is_path(token, name, "".join(after[:1]), mood)):
-            is_argument = word in _RUNNERS or (is_argument and word.startswith(("-", "test")))
-            is_rm = word in ("rm", "mv") or (is_rm and word.startswith("-"))
-            mood = _mood_after(word, after, mood)
-            if mood in (_Mood.SPARE, _Mood.FORBID):
-                waiting.clear()
-            elif mood is not _Mood.NONE:
+        if is_known or not (is_operand or _is_path(token, name, "".join(after[:1]), mood)):
+            command = command if word.startswith(("-", "test")) else word
+            is_noun = word in _SPARES and words[number - 1 : number] in (["the"], ["a"])
+            mood = _mood_after("thing" if is_noun else word, after, mood)
+            if mood is _Mood.REMOVE and after[:1] in (["it"], ["them"]):
+                waiting, subjects = subjects, []
+            if mood in (_Mood.CHANGE, _Mood.REMOVE):
                 names.files.update(waiting)
-                waiting.clear()
+            waiting = waiting if mood is _Mood.NONE else []
         elif mood in (_Mood.SPARE, _Mood.FORBID):
             names.spared.add(name.rstrip("/"))
-        elif not (is_argument or token.startswith("@") or verb in _STAYS):
-            (waiting.append if mood is _Mood.NONE else names.files.add)(name)
-            is_folder = is_rm or "/" in name or "*" in name or "".join(after[:1]) in _FOLDER
-            if is_folder and _is_to_go(tokens[number + 1 : number + 2], after, mood, is_rm=is_rm):
+        elif not (command in _RUNNERS or token.startswith("@") or _stays(after)):
+            if mood is _Mood.NONE:
+                subjects.append(name)
+                waiting.append(name)
+            else:
+                names.files.add(name)
+            is_aside = "".join(tokens[number + 1 : number + 2]).startswith("(")
+            if (is_operand and mood is _Mood.REMOVE) or _is_folder_to_go(
+                name, [] if is_aside else after, mood
+            ):
                 names.folders.add(name.rstrip("/"))
+            if command == "mv":  # What follows is where it goes.
+                command, mood = "", _Mood.CHANGE
     names.files.update(waiting)
     return mood
+
+
+def _stays(after: list[str]) -> bool:
+    """As in "must still pass"."""
+    return next((word for word in after if word not in _AUXILIARIES), "") in _STAYS
 
 
 def _mood_after(word: str, after: list[str], mood: _Mood) -> _Mood:
     if word in _FORBIDS:
         return mood if _TURNS.intersection(after[:1]) else _Mood.FORBID
     if mood is _Mood.FORBID:
-        return _Mood.NONE if word in ("but", "then", "instead") else mood
-    if word in _REMOVES or word == _LIST_OF_FILES:
+        return _Mood.NONE if word in ("but", "so", "then", "instead") else mood
+    if word in _REMOVES:
         return _Mood.REMOVE
     if word in _CHANGES:
         return _Mood.CHANGE
@@ -281,15 +295,16 @@ def _mood_after(word: str, after: list[str], mood: _Mood) -> _Mood:
     return _Mood.CHANGE if mood is _Mood.REMOVE and word and word not in _FILLERS else mood
 
 
-def _is_to_go(next_token: list[str], after: list[str], mood: _Mood, *, is_rm: bool) -> bool:
+def _is_folder_to_go(name: str, after: list[str], mood: _Mood) -> bool:
     """Whether a folder is itself what is removed, unlike in "remove the src/ prefix"."""
-    rest = [word for word in after if word not in _FOLDER]
+    if "/" not in name and "*" not in name and _FOLDER.isdisjoint(after[:1]):
+        return False
+    rest = [word for word in after if word not in _FOLDER and (word != "files" or "*" not in name)]
     if mood is _Mood.NONE:
-        said = [word for word in rest if word not in _AUXILIARIES][:1]
-        return said in (["deleted"], ["removed"]) and rest[1:2] != ["from"]
+        said = [word for word in rest if word not in _AUXILIARIES][:2]
+        return said[:1] in (["deleted"], ["removed"]) and said[1:] != ["from"]
     if mood is not _Mood.REMOVE:
         return False
-    if is_rm or not rest or rest[0] in _AFTER_FOLDER or not rest[0] or "/" in rest[0]:
-        return True
-    is_from_git = rest[0] == "from" and bool({"repo", "repository", "git"}.intersection(rest[1:3]))
-    return is_from_git or "".join(next_token).startswith("(")
+    if rest[:1] == ["from"]:
+        return not {"repo", "repository", "git"}.isdisjoint(rest[1:3])
+    return not rest or not rest[0] or rest[0] in _AFTER_FOLDER
