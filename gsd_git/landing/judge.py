@@ -8,7 +8,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
-from gsd_git.landing.rules import HOLD_RULES
+from gsd_git.landing.rules import HOLD_RULES, weakened_tests
 from gsd_git.landing.submission import Submission
 from gsd_git.model import Project, Unit
 from gsd_git.project.context import Context
@@ -60,6 +60,7 @@ class Judge:
             trailers = replace(trailers, plan_file=unit.plan.path)
             if not context.files.is_outside_git(unit.output):
                 summary = context.repo.objects.entry(work.head, unit.output)
+        remarks = [*(f"Accepted: {each.text}" for each in accepted), *weakened_tests.remarks(work)]
         return VettedWork(
             record,
             unit,
@@ -70,7 +71,7 @@ class Judge:
             summary,
             work.outputs,
             work,
-            tuple(f"Accepted: {one_line(reason.text, _LONGEST_REMARK)}" for reason in accepted),
+            tuple(one_line(remark, _LONGEST_REMARK) for remark in remarks),
         )
 
     def _weigh(self, work: Submission) -> tuple[list[Reason], list[Reason]]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from gsd_git.agents.registry import Roles
 from gsd_git.git.run import git
 from gsd_git.landing.judge import VettedWork
+from gsd_git.landing.name_clashes import new_clashes
 from gsd_git.landing.tracking import landing_patch
 from gsd_git.project.context import Context
 from gsd_git.storage import REFS
@@ -83,7 +84,17 @@ class Merger:
             return Hold.because(
                 f"it conflicts with {listing(rivals) or self._context.target} in {listing(paths)}"
             )
-        return objects.draft_commit(objects.edit(tree, settled), [ours, work.permitted])
+        tree = objects.edit(tree, settled)
+        added = [each.path for each in changes if each.old is None]
+        # A clash that it has with the target alone has been accepted.
+        if clashes := new_clashes(objects, tree, added, [ours, work.submission.names_with_target]):
+            paths = [path for clash in clashes for path in clash]
+            rivals = [other.unit.id for other in trial.merged if self._touches(other, paths)]
+            return Hold.because(
+                f"it and {listing(rivals) or self._context.target} add names that differ only in "
+                f"case: {listing(map(' and '.join, clashes))}"
+            )
+        return objects.draft_commit(tree, [ours, work.permitted])
 
     def _touches(self, work: VettedWork, paths: Sequence[str]) -> bool:
         base = self._context.repo.merge_base(self.tip, work.head) or self.tip

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from gsd_git.checks.test_syntax import syntax_of
+from gsd_git.checks.weakening import Weakened, weakened
 from gsd_git.errors import InputError
 from gsd_git.git.objects import Change, Entry
 from gsd_git.git.run import git
@@ -78,6 +80,25 @@ class Submission:
     @property
     def paths(self) -> list[str]:
         return [change.path for change in self.changes]
+
+    def text(self, entry: Entry | None) -> str:
+        """Empty for anything but a text file."""
+        content = self.context.repo.objects.blob(entry.id) if entry and entry.is_file else b""
+        return "" if b"\0" in content[:8000] else content.decode("utf-8-sig", errors="replace")
+
+    @cached_property
+    def names_with_target(self) -> str:
+        """A tree with the paths that the target would have with it. The contents are not merged."""
+        edits = {each.path: each.new for each in self.changes if not (each.old and each.new)}
+        return self.context.repo.objects.edit(self.tip, edits)
+
+    @cached_property
+    def weakened_tests(self) -> list[Weakened]:
+        changes = [change for change in self.changes if syntax_of(change.path)]
+        before = {change.path: self.text(change.old) for change in changes if change.old}
+        if not before:
+            return []
+        return weakened(before, {each.path: self.text(each.new) for each in changes if each.new})
 
     @cached_property
     def has_written_output(self) -> bool:

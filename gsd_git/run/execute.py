@@ -12,6 +12,7 @@ from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import SHELL, Progress, Project, Unit
 from gsd_git.planning.files import DiskFiles, encode
+from gsd_git.planning.plan_digest import plan_digest
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run.briefing import brief
@@ -138,6 +139,9 @@ class Execution:
         (output if unit.output_is_folder else output.parent).mkdir(parents=True, exist_ok=True)
         outputs.put_back(context, tree, record)
         self._worktree.note_given(tree, unit)
+        if unit.plan:
+            given = plan_digest(context.layout, files, unit.plan, context.config)
+            record.update(record.shown._replace(plan=given))
         briefing = brief(
             context,
             self._project,

@@ -3,7 +3,19 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from gsd_git.landing.rules import deletions, leaks, left_out, links, output, plugins, summary
+from gsd_git.landing.rules import (
+    conflict_markers,
+    deletions,
+    leaks,
+    left_out,
+    letter_case,
+    links,
+    output,
+    plugins,
+    rewritten_plan,
+    summary,
+    weakened_tests,
+)
 from gsd_git.landing.submission import Submission
 from gsd_git.store.holds import Reason
 
@@ -23,9 +35,13 @@ HOLD_RULES = (
     HoldRule(links.nested_repositories),
     HoldRule(leaks.secrets, can_be_accepted=True),
     HoldRule(leaks.stashed_changes, can_be_accepted=True),
+    HoldRule(rewritten_plan.plan_has_changed, can_be_accepted=True),
+    HoldRule(conflict_markers.added_markers, can_be_accepted=True),
+    HoldRule(letter_case.clashing_names, can_be_accepted=True),
     HoldRule(left_out.ignored_work, can_be_accepted=True),
     HoldRule(left_out.uncommitted_work, can_be_accepted=True),
     HoldRule(summary.only_a_summary, can_be_accepted=True),
     HoldRule(deletions.unmentioned_deletions, can_be_accepted=True),
+    HoldRule(weakened_tests.unnamed_tests, can_be_accepted=True),
     HoldRule(plugins.objections),
 )

@@ -1,0 +1,54 @@
+"""It must not commit a conflict as if it were resolved."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from gsd_git.checks.test_files import is_fixture, is_test
+from gsd_git.checks.test_syntax import syntax_of
+from gsd_git.git.run import git
+from gsd_git.landing.submission import Submission
+from gsd_git.planning.markdown.document import Document
+from gsd_git.store.holds import HoldKind, Reason
+
+# A line of `=` is not enough, since it also underlines a heading.
+_MARKER = re.compile(r"(?m)^(?:<{7}|>{7})(?: [^\r\n]*)?(?=\r?$)")
+_DOCUMENTS = (".md", ".mdx", ".markdown")
+
+
+def added_markers(work: Submission) -> Iterator[Reason]:
+    marked = {c.path: text for c in work.changes if _MARKER.search(text := work.text(c.new))}
+    if not marked:
+        return
+    before = {c.path: c.old for c in work.changes if c.old}
+    # A new file may be one of these, moved.
+    moved = Counter(m for c in work.changes if not c.new for m in _MARKER.findall(work.text(c.old)))
+    merged = _changed_by_merges(work)
+    paths = []
+    for path, text in marked.items():
+        had = Counter(_MARKER.findall(work.text(before[path]))) if path in before else moved
+        added = Counter(_MARKER.findall(text)) - had
+        if added and (path in merged or added.keys() & _outside_examples(path, text)):
+            paths.append(path)
+    if paths:
+        evidence = "If they are there on purpose, `git gsd land --accept` lands it."
+        yield Reason.about("it adds conflict markers to", paths, HoldKind.RETRY, evidence)
+
+
+def _changed_by_merges(work: Submission) -> set[str]:
+    """Where a conflict may really have been, even amid an example."""
+    options = ("--merges", "-c", "--name-only", "-z", "--format=", "--no-show-signature")
+    found = git(work.context.repo.path, "log", *options, f"{work.tip}..{work.head}", "--")
+    return set(found.fields)
+
+
+def _outside_examples(path: str, text: str) -> list[str]:
+    """A manual's code block, a fixture or a string in a test may show them on purpose."""
+    if is_fixture(path):
+        return []
+    if path.lower().endswith(_DOCUMENTS):
+        document = Document(text)
+        text = "\n".join(document.lines[number] for number in document.prose)
+    elif is_test(path) and (syntax := syntax_of(path)):
+        text = syntax.code_in(text)
+    return _MARKER.findall(text)
