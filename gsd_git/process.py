@@ -1,6 +1,7 @@
 """Running an agent, a setup or a check so that nothing it starts outlives it."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -49,6 +50,8 @@ class ProcessRunner:
     mark: str
     # Called several times a second while a program runs.
     meanwhile: Callable[[], None] = lambda: None
+    # Folders to put first on PATH. The program that is started is itself never taken from them.
+    programs: Sequence[Path] = ()
 
     def run(
         self,
@@ -67,6 +70,7 @@ class ProcessRunner:
             try:
                 process = subprocess.Popen(
                     argv,
+                    executable=self._executable(argv, env),
                     cwd=self.cwd,
                     env={**self._environment(env), _MARK: self.mark},
                     stdin=source,
@@ -100,11 +104,25 @@ class ProcessRunner:
     ) -> None:
         """For an agent that talks to the person. How it is left is no sign of how it did."""
         with stdin.open("rb") if stdin else nullcontext() as source:
-            subprocess.run(argv, cwd=self.cwd, env=self._environment(env), stdin=source)
+            subprocess.run(
+                argv,
+                executable=self._executable(argv, env),
+                cwd=self.cwd,
+                env=self._environment(env),
+                stdin=source,
+            )
         self.stop.clear()  # Ctrl-C is how people leave some agents.
 
     def _environment(self, extra: Mapping[str, str] | None) -> dict[str, str]:
-        return {**clean_environment(), "PWD": str(self.cwd), **(extra or {}), **self.env}
+        env = {**clean_environment(), "PWD": str(self.cwd), **(extra or {}), **self.env}
+        if self.programs:
+            env["PATH"] = os.pathsep.join([*map(str, self.programs), env.get("PATH", os.defpath)])
+        return env
+
+    def _executable(self, argv: Sequence[str], extra: Mapping[str, str] | None) -> str | None:
+        if not self.programs or os.sep in argv[0]:
+            return None
+        return shutil.which(argv[0], path=(extra or {}).get("PATH"))
 
     def _wait(self, process: "subprocess.Popen[bytes]", start: int) -> bool:
         """False if it has to be ended."""

@@ -13,7 +13,7 @@ from gsd_git.git.run import git
 from gsd_git.model import lineage
 
 INCLUDE_FILE = ".worktreeinclude"
-_DEPENDENCIES = ("node_modules", ".venv", "venv", ".tox", ".nox", ".gradle", ".bundle", "_build")
+_DEPENDENCIES = ("node_modules", ".venv", "venv", ".pixi", ".tox", ".nox", ".gradle", ".bundle")
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache")
 _TOOL_OUTPUT = (".next", ".nuxt", ".turbo", ".parcel-cache", ".svelte-kit", ".nyc_output", ".build")
 # These names are also given to source folders, so they count only beside a build file.
@@ -27,7 +27,9 @@ _BUILD_FILES = (
     "*.csproj",
     ".git",
 )
-_REGENERATED = frozenset((*_DEPENDENCIES, *_CACHES, *_TOOL_OUTPUT, ".DS_Store", ".coverage"))
+_REGENERATED = frozenset(
+    (*_DEPENDENCIES, *_CACHES, *_TOOL_OUTPUT, "_build", ".DS_Store", ".coverage")
+)
 
 
 def is_cache(path: str) -> bool:

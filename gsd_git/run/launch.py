@@ -21,6 +21,7 @@ from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 from gsd_git.worktrees.agent_settings import install_settings
+from gsd_git.worktrees.environment import with_environment
 from gsd_git.worktrees.services import slot_variables
 from gsd_git.worktrees.worktree import Worktree
 
@@ -30,7 +31,7 @@ def run_agent(
 ) -> None:
     """Raises Hold unless the agent gets to its end."""
     record = worktree.record
-    runner = runner_for(run, tree, record, record.key)
+    runner = with_environment(runner_for(run, tree, record, record.key), tree.path)
     runner = replace(
         runner, env={**_variables(tree, unit), **runner.env}, meanwhile=_snapshotter(worktree, tree)
     )
