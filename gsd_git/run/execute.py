@@ -20,7 +20,7 @@ from gsd_git.run.launch import kind_of, run_agent, runner_for
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
-from gsd_git.store.holds import Hold
+from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import Agent, WorkRecord, WorktreeState, slug
 from gsd_git.worktrees import outputs
 from gsd_git.worktrees.catch_up import catch_up
@@ -133,7 +133,13 @@ class Execution:
             check = find_check(files, context.planning.project_dir, context.config)
         else:
             news, check = "", check_at(context, record.base)
-        self._set_up(tree, self._worktree.setup_command(check.setup), trailers)
+        try:
+            self._set_up(tree, self._worktree.setup_command(check.setup), trailers)
+        except Hold as hold:
+            # Its own commits may be the cause, as with a stale lock file. Then it has to fix them.
+            if hold.kind is HoldKind.RESUME or not tree.count_commits(record.base, tree.head()):
+                raise
+            news += f"\n\nIn your folder, {hold.text}:\n{hold.evidence}"
 
         output = tree.path / unit.output
         (output if unit.output_is_folder else output.parent).mkdir(parents=True, exist_ok=True)
