@@ -32,6 +32,13 @@ def tail(log: Path, start: int = 0, most: int = _LONGEST_LINE) -> list[str]:
         return file.read(most).decode(errors="replace").removesuffix("\n").split("\n")
 
 
+def lines_from(log: Path, start: int) -> Iterator[str]:
+    with log.open("rb") as file:
+        file.seek(start)
+        while line := file.readline(_LONGEST_LINE):
+            yield line.decode(errors="replace").removesuffix("\n")
+
+
 def untimed(line: str) -> str:
     """A section's first line without its time, and any other as it is."""
     return _SECTION.sub(r"\1:", line, 1) if line.startswith("==>") else line

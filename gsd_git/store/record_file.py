@@ -7,6 +7,7 @@ from gsd_git.errors import GsdError
 from gsd_git.model import Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.storage import REFS, read_json, write_json
+from gsd_git.store.evidence import GateResult, Result
 from gsd_git.store.holds import Hold, HoldKind, Reason, parts_in
 from gsd_git.store.records import (
     Agent,
@@ -89,6 +90,7 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "by_hand": record.by_hand,
         "stashed_paths": record.stashed_paths,
         "notes": list(record.notes),
+        "gates": [_encode_gate(gate) for gate in record.gates],
         "landing": record.landing,
     }
 
@@ -139,6 +141,7 @@ def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
         by_hand=values["by_hand"],
         stashed_paths=values["stashed_paths"],
         notes=values["notes"],
+        gates=[_decode_gate(gate) for gate in values.get("gates", ())],
         landing=values["landing"],
     )
 
@@ -170,6 +173,22 @@ def _decode_shown(values: dict[str, Any]) -> Shown:
     if shown := values.get("shown"):
         return Shown(shown["plan"], shown["reasons"])
     return Shown(reasons=parts_in(values["reason"]) if values["reason"] else ())
+
+
+def _encode_gate(gate: GateResult) -> dict[str, Any]:
+    return {
+        "name": gate.name,
+        "command": gate.command,
+        "result": gate.result,
+        "before": gate.before,
+        "seconds": gate.seconds,
+    }
+
+
+def _decode_gate(values: dict[str, Any]) -> GateResult:
+    before = Result(values["before"]) if values["before"] else None
+    result = Result(values["result"])
+    return GateResult(values["name"], values["command"], result, before, values["seconds"])
 
 
 def _encode_root(planning: PlanningRoot) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from gsd_git.liveness import is_running, this_process
 from gsd_git.model import Project, Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.storage import REFS
+from gsd_git.store.evidence import GateResult
 from gsd_git.store.holds import Hold, HoldKind
 
 PLAN_BRANCHES = "gsd-plan/"
@@ -133,6 +134,8 @@ class WorkRecord:
     # Paths in stashes that vanished while it was being worked on.
     stashed_paths: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
+    # What the latest check of it showed.
+    gates: Sequence[GateResult] = ()
     # The commit that release 0.1.0 was moving the target to, if it was killed just then.
     landing: str | None = None
 
@@ -157,6 +160,7 @@ class WorkRecord:
             checkout=str(checkout),
             services=services,
             notes=[],
+            gates=(),
         )
 
     def leave_for_person(self) -> None:
@@ -165,7 +169,7 @@ class WorkRecord:
     def take_over(self) -> None:
         """To land what a person, or an earlier run, has finished."""
         attempt = self.attempt._replace(owner=this_process(), finished=True)
-        self._save(state=State.RUNNING, attempt=attempt, notes=[])
+        self._save(state=State.RUNNING, attempt=attempt, notes=[], gates=())
 
     def put_on_hold(self, hold: Hold) -> None:
         self._save(state=State.HELD, hold=hold, landing=None)
@@ -181,6 +185,9 @@ class WorkRecord:
 
     def update(self, part: Attempt | WorktreeState | Services | Uncommitted | Shown) -> None:
         self._save(**{_FIELD_OF[type(part)]: part})
+
+    def set_gates(self, gates: Sequence[GateResult]) -> None:
+        self._save(gates=gates)
 
     def move_base(self, commit: str) -> None:
         self._save(base=commit)

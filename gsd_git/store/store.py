@@ -121,6 +121,7 @@ class RootStore(Store):
         self.run_state = RunState(self._folder / "runs" / self.scope)
         self.transactions = Transactions(self._folder / "transactions" / self.scope)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
+        self.target_runs = self._folder / "checks" / f"{self.scope}.json"
         # These two are not kept by branch, since a run may move the checkout to a phase's own.
         counts = self._folder / "attempts" / f"{digest(root)}.json"
         self.attempts = Attempts(counts, self._lock_path("attempts"))
