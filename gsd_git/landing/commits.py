@@ -1,6 +1,7 @@
 """Our own commits: through the project's commit-msg hook, and signed if commits are."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from gsd_git.checks.check import check_at
@@ -55,4 +56,16 @@ class CommitWriter:
         if ended.failure:
             reason = f'the project\'s commit-msg hook {ended.failure} on "{subject}"'
             raise Hold.because(reason, HoldKind.LAND, output)
-        return git(folder, "stripspace", stdin=os.fsdecode(file.read_bytes())).out
+        edited = git(folder, "stripspace", stdin=os.fsdecode(file.read_bytes())).out
+        return _with_trailers_last(edited, message.rstrip().rpartition("\n\n")[2])
+
+
+def _with_trailers_last(message: str, trailers: str) -> str:
+    """Git looks for trailers only in the last paragraph, and a hook may have added another."""
+    before, found, after = message.partition(f"\n\n{trailers}\n\n")
+    if not found:
+        return message
+    are_trailers = all(re.match(r"[\w-]+: ", line) for line in after.splitlines())
+    if are_trailers:
+        return f"{before}\n\n{trailers}\n{after}"
+    return f"{before}\n\n{after}\n{trailers}\n"
