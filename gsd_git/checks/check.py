@@ -19,6 +19,8 @@ class Check:
     gates: tuple[Gate, ...] = ()
     # Gates that the tree declares too, but that one of `gates` stands in for.
     covered: tuple[Gate, ...] = ()
+    # The work was allowed to change tests, so it is no failure if fewer of them pass.
+    may_lose_tests: bool = False
 
     @property
     def commands(self) -> list[str]:
@@ -31,12 +33,6 @@ class Check:
     def command_for(self, name: str) -> str | None:
         """All the gates of this name as one command, for a person or an agent to read."""
         return as_one([gate.command for gate in self.gates if gate.name == name]) or None
-
-    def with_gates_of(self, other: "Check") -> "Check":
-        """Adds those of the kinds that this one lacks."""
-        names = {gate.name for gate in self.gates}
-        missing = tuple(gate for gate in other.gates if gate.name not in names)
-        return replace(self, gates=self.gates + missing)
 
 
 def find_check(files: Files, project_dir: str, config: Config) -> Check:

@@ -1,19 +1,22 @@
 """The worktree in which checks run. No agent has used it."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+from gsd_git.checks.gate import Gate, GateRun
 from gsd_git.checks.leaks import ways_to_checkout
+from gsd_git.checks.runner import UNATTENDED, GateRunner
 from gsd_git.errors import Interrupted
 from gsd_git.git import ignored
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
+from gsd_git.storage import replace_file
 from gsd_git.store import logs
 from gsd_git.worktrees.pool import Pool, fill
 from gsd_git.worktrees.services import run_teardown, slot_variables
@@ -66,7 +69,7 @@ class CheckWorktree:
         copied = self._pool.populate(tree, commit)
         if setup:
             with keeping_shared_hooks(tree):
-                ran = self.shell("setup", setup, "for the check", self._context.config.plan_timeout)
+                ran = self._run_setup(setup)
             if ran.ended.failure:
                 return ran
         if not self._has_looked_for_leaks and (setup or copied or os.getenv("VIRTUAL_ENV")):
@@ -76,20 +79,53 @@ class CheckWorktree:
         self._set_up_tree = tree.objects.tree_id(commit)
         return None
 
-    def shell(self, kind: str, command: str, what: str, timeout: float) -> Ran:
-        folder = self.repo.path / self._context.planning.project_dir
-        return self.run(kind, f"{command} ({what})", ["sh", "-c", command], folder, timeout)
+    def _run_setup(self, command: str) -> Ran:
+        title, timeout = f"{command} (for the check)", self._context.config.plan_timeout
+        return self.run("setup", title, ["sh", "-c", command], self._project_folder, timeout)
+
+    def run_gate(self, gate: Gate, what: str) -> GateRun:
+        process = self._process(
+            "check", self._project_folder, self._context.config.test_gate_timeout
+        )
+        with self._putting_back() if gate.name == "lint" else nullcontext():
+            return GateRunner(self._context, self.repo, process).run(gate, what)
+
+    @contextmanager
+    def for_proof(self, outputs: Mapping[str, bytes]) -> Iterator[None]:
+        """For one plan's verify commands, which were written for its own worktree."""
+        context, tree = self._context, self.repo
+        with keeping_shared_hooks(tree), self._putting_back():
+            documents = list(context.files.documents_outside_git())
+            ignored.copy_in(context.repo, tree, documents)
+            for path, content in outputs.items():
+                replace_file(tree.path / path, content)
+            yield
+            ignored.delete(tree.path, [*documents, *outputs])
+
+    @contextmanager
+    def _putting_back(self) -> Iterator[None]:
+        """What follows has to see the tree that would land, not one that `--fix` has changed."""
+        before = self.repo.status()
+        yield
+        after = self.repo.status()
+        ignored.delete(self.repo.path, sorted(set(after.untracked) - set(before.untracked)))
+        self.repo.with_paths("restore", "-SW", paths=set(after.tracked) - set(before.tracked))
 
     def run(self, kind: str, title: str, argv: Sequence[str], cwd: Path, timeout: float) -> Ran:
         """`kind` and `title` head its section of the log."""
         start = logs.begin(self.log, kind, title)
-        # With CI set, test runners do not wait for changes or for keys.
-        env = {"CI": "true", **slot_variables(0, self._port)}
-        runner = ProcessRunner(cwd, env, self.log, timeout, self._stop, self._mark(kind))
-        ended = runner.run(argv, leave_running=kind == "setup")
+        ended = self._process(kind, cwd, timeout).run(argv, leave_running=kind == "setup")
         if ended.was_stopped:
             raise Interrupted
         return Ran(ended, logs.excerpt(self.log, start) if ended.failure else "")
+
+    def _process(self, kind: str, cwd: Path, timeout: float) -> ProcessRunner:
+        env = {**UNATTENDED, **slot_variables(0, self._port)}
+        return ProcessRunner(cwd, env, self.log, timeout, self._stop, self._mark(kind))
+
+    @property
+    def _project_folder(self) -> Path:
+        return self.repo.path / self._context.planning.project_dir
 
     def _mark(self, kind: str) -> str:
         return f"{self._events.run_id}-{kind}"

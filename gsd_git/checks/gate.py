@@ -1,16 +1,11 @@
-"""A gate is one command that a tree has to pass. A result is what it showed on one tree."""
+"""A gate is one command that a tree has to pass."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import NamedTuple
 
+from gsd_git.checks.runners import TestReport
 from gsd_git.process import Ended
-
-
-class Result(StrEnum):
-    PASSED = "passed"
-    FAILED = "failed"
-    # It ran, and found nothing to check.
-    NONE = "none"
+from gsd_git.store.evidence import Result
 
 
 @dataclass(frozen=True)
@@ -18,47 +13,31 @@ class Gate:
     name: str
     # For the shell, in the project's folder.
     command: str
-    # The rest is for a detected gate. Paths are from the top of the repository.
+    # For a detected gate. Paths are from the top of the repository.
     # The folder of the part of the project that it checks.
     folder: str = ""
     # The files that it was detected from, such as a manifest and its lock file.
     declared_in: tuple[str, ...] = ()
     # The steps of the tree's setup that it needs.
     setup: tuple[str, ...] = ()
+    # The rest is for a verify command. Its plan's earlier ones, whose output it may need.
+    after: tuple[str, ...] = ()
+    # What the work wrote to planning files outside git.
+    outputs: tuple[tuple[str, bytes], ...] = ()
+    # The reason that the summary gives for waiving it.
+    waiver: str | None = None
 
     def result_of(self, ended: Ended) -> Result:
         return Result.FAILED if ended.failure else Result.PASSED
 
 
-@dataclass(frozen=True)
-class GateResult:
-    gate: Gate
-    result: Result
+class GateRun(NamedTuple):
+    """What one run of a gate showed."""
+
     seconds: float | None = None
-    # As in "`make test` exited with 2", and the end of what it printed.
+    # As in "exited with 2", and the end of what it printed.
     failure: str | None = None
     output: str = ""
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    """The results of the gates that ran. The first that does not pass is the last."""
-
-    gates: tuple[GateResult, ...] = ()
-
-    @property
-    def failure(self) -> str | None:
-        return self.gates[-1].failure if self.gates else None
-
-    @property
-    def output(self) -> str:
-        return self.gates[-1].output if self.gates else ""
-
-    @property
-    def is_checked(self) -> bool:
-        """False when the tree has no gates, or no tests."""
-        return bool(self.gates) and self.gates[-1].result is not Result.NONE
-
-    @property
-    def has_passed(self) -> bool:
-        return self.is_checked and not self.failure
+    found_no_tests: bool = False
+    # Which tests failed, if the output accounts for the whole failure.
+    report: TestReport | None = None

@@ -14,6 +14,8 @@ from gsd_git.wording import printable
 COLOURS = {
     "landed": "green",
     "done": "green",
+    "passed": "green",
+    "failed": "red",
     "held": "red",
     "waiting": "yellow",
     "prepared": "cyan",

@@ -72,6 +72,7 @@ def message(
     what: str,
     all_trailers: Iterable[Trailers],
     body: str = "",
+    more_trailers: Iterable[str] = (),
 ) -> str:
     """For a commit of our own."""
     all_trailers = list(all_trailers)
@@ -79,7 +80,7 @@ def message(
     ordered = sorted(lines, key=lambda line: _ORDER.index(_key(line)))
     # A commit for several plans has room in its subject for one ticket.
     lead = next((trailers for trailers in all_trailers if trailers.ticket), all_trailers[0])
-    parts = (subject(config, lead, kind, scope, what), body, "\n".join(ordered))
+    parts = (subject(config, lead, kind, scope, what), body, "\n".join([*ordered, *more_trailers]))
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

@@ -1,6 +1,6 @@
 """Landing finished work: judge, merge, check, hold what is at fault, and move the target once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,14 +13,18 @@ from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import InTheWay
 from gsd_git.guards import commit_messages
 from gsd_git.landing import transaction
+from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
+from gsd_git.landing.evidence import evidence_for
 from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
 from gsd_git.landing.selection import Selector
+from gsd_git.landing.trial_checks import TrialChecks
 from gsd_git.process import threads
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.loading import transactions_to_finish
+from gsd_git.store.evidence import Evidence
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import State, WorkRecord
 from gsd_git.store.transactions import Move, Transaction
@@ -77,16 +81,23 @@ class Landing:
         tip = context.tip()
         works = self._vet(records, tip)
         merger = Merger(context, self.roles, tip, works, datetime.now().astimezone())
-        trial, faults = Selector(context, merger, self.checker if self.check else None).select(
-            works
-        )
+        checks = None
+        if self.check:
+            checks = TrialChecks(context, merger, self.checker, accept=self.judge.accept)
+            trial, faults = Selector(context, merger, checks).select(works)
+        else:
+            trial = merger.merge(works)
+            faults = trial.conflicts
         if context.tip() != tip:
             return False
         for work, fault in faults.items():
             self.hold(work.record, fault)
         if not trial.merged:
             return True
-        commit = self._commit(tip, trial, wave)
+        evidence = {work: evidence_for(context, checks, trial, work) for work in trial.merged}
+        for work, found in evidence.items():
+            _note(work.record, found)
+        commit = self._commit(tip, trial, evidence, wave)
         if self.stop.is_set():
             raise Interrupted
         return self._move_target(tip, commit, trial)
@@ -102,14 +113,17 @@ class Landing:
                 self.hold(record, hold)
         return works
 
-    def _commit(self, tip: str, trial: TrialMerge, wave: int | None) -> str:
+    def _commit(
+        self, tip: str, trial: TrialMerge, evidence: Mapping[VettedWork, Evidence], wave: int | None
+    ) -> str:
         """Real commits for the trees that were checked."""
         context = self.context
         writer = CommitWriter(context, self.checker.worktree, tip, trial.commit)
         for work, tree in trial.merged.items():
             merging = [] if context.repo.is_ancestor(work.head, tip) else [work.head]
             if merging or writer.would_change(tree):
-                writer.commit(tree, _merge_message(context.config, work, tip), merging)
+                message = _merge_message(context.config, work, tip, evidence[work])
+                writer.commit(tree, message, merging)
         if writer.would_change(trial.commit):
             writer.commit(trial.commit, _state_message(context.config, list(trial.merged), wave))
         return writer.head
@@ -141,14 +155,22 @@ def _running(records: Sequence[WorkRecord]) -> list[WorkRecord]:
     return [record for record in records if record.state is State.RUNNING]
 
 
-def _merge_message(config: Config, work: VettedWork, tip: str) -> str:
+def _note(record: WorkRecord, evidence: Evidence) -> None:
+    for note in evidence.remarks:
+        record.note(note)
+    record.set_gates(evidence.gates)
+
+
+def _merge_message(config: Config, work: VettedWork, tip: str, evidence: Evidence) -> str:
     unit = work.unit
     if unit.plan:
         # The plans of one landing share this trailer, by which `undo` finds them.
         what, trailers = "merge plan", replace(work.trailers, landing=tip[:12])
     else:
         what, trailers = f"merge the {unit.role}'s work", work.trailers
-    return commit_messages.message(config, "chore", unit.commit_scope, what, [trailers], unit.title)
+    return commit_messages.message(
+        config, "chore", unit.commit_scope, what, [trailers], unit.title, as_trailers(evidence)
+    )
 
 
 def _state_message(config: Config, works: Sequence[VettedWork], wave: int | None) -> str:

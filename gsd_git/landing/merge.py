@@ -1,10 +1,11 @@
 """Trial merges, made of objects alone. No branch, index or working tree is touched."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from gsd_git.agents.registry import Roles
+from gsd_git.git.objects import Entry
 from gsd_git.git.run import git
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.name_clashes import new_clashes
@@ -64,6 +65,12 @@ class Merger:
             self._add_state(trial)
             self._drafts.add(trial.commit)
         return trial
+
+    def variant(self, trial: TrialMerge, edits: Mapping[str, Entry | None]) -> str:
+        """A draft commit of the trial's tree with these paths changed."""
+        draft = self._objects.draft_commit(self._objects.edit(trial.commit, edits), [trial.commit])
+        self._drafts.add(draft)
+        return draft
 
     def pin(self) -> None:
         """Keep every draft reachable. A check takes long, and `git gc` may run meanwhile."""

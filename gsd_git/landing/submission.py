@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from gsd_git.checks.proof import text_asked
 from gsd_git.checks.test_syntax import syntax_of
 from gsd_git.checks.weakening import Weakened, weakened
 from gsd_git.errors import InputError
@@ -141,10 +142,7 @@ class Submission:
     @cached_property
     def plan_text(self) -> str:
         """Its plan as the target has it, or a job's request."""
-        context, plan = self.context, self.unit.plan
-        if plan is None:
-            return self.unit.values.get("request", "")
-        return context.layout.brief(context.files.at(self.tip), plan).text
+        return text_asked(self.context, self.tip, self.unit)
 
     def named_in_plan(self, paths: Iterable[str]) -> set[str]:
         """Those that its plan lists or names as part of the work, or that a job's request does."""

@@ -7,12 +7,16 @@ from itertools import chain
 from threading import Event
 
 from gsd_git.agents.registry import known_roles
+from gsd_git.checks.check import check_at
 from gsd_git.checks.checker import Checker
+from gsd_git.checks.verdict import NO_TESTS_LEFT
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.guards import commit_messages
 from gsd_git.host import Host
 from gsd_git.landing import transaction
+from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
+from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.reversals import Reversal, reversals
 from gsd_git.model import Plan, Project
 from gsd_git.project.context import Context
@@ -20,6 +24,7 @@ from gsd_git.project.events import Events
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.project.unit_hooks import files_after
+from gsd_git.store.evidence import Evidence
 from gsd_git.store.holds import Hold
 from gsd_git.store.transactions import FileChange, Move, Transaction
 from gsd_git.wording import listing
@@ -49,28 +54,39 @@ class Undo:
             patch = context.layout.record_reopening(files, context.config, plans, now)
             tree = context.files.tree_with(drafts[-1], patch)
             final = context.repo.objects.draft_commit(tree, [drafts[-1]])
-            notes = self._check(final, plans)
-            commit = self._commit(project, tip, wanted, drafts, final)
+            evidence = self._check(final, tip, plans)
+            commit = self._commit(project, tip, wanted, drafts, final, evidence)
             if self.stop.is_set():
                 raise Interrupted
-            notes += self._move_target(tip, commit, plans, removed)
-        return notes + patch.notes
+            notes = self._move_target(tip, commit, plans, removed)
+        return [*evidence.remarks, *notes, *patch.notes]
 
-    def _check(self, commit: str, plans: Sequence[Plan]) -> list[str]:
+    def _check(self, commit: str, tip: str, plans: Sequence[Plan]) -> Evidence:
         if not self.check:
-            return ["nothing was checked: --no-check"]
-        what = f"without {listing(plan.id for plan in plans)}"
-        # The tests themselves may be among what is undone, so the tree is judged on its own.
-        result = self.checker.check(commit, commit, f"{self.context.target} {what}")
+            return Evidence(skipped=NO_CHECK)
+        context, what = self.context, f"without {listing(plan.id for plan in plans)}"
+        # Gates and tests may be among what is undone, so the tree is held only to its own.
+        own = replace(check_at(context, commit), may_lose_tests=True)
+        result = self.checker.check(commit, own, tip, f"{context.target} {what}")
+        result = result.only(
+            gate for gate, each in result.by_gate.items() if each.detail != NO_TESTS_LEFT
+        )
         if result.failure:
             raise GsdError(
                 f"{what}, the check fails: {result.failure}\n{result.output}".rstrip(),
                 "Nothing was changed. Undo the plans that need them too, or use --no-check.",
             )
-        return [] if result.is_checked else ["nothing was checked: no tests were found"]
+        notes = [gate.detail for gate in result.gates if gate.detail]
+        return Evidence(result.gates, None if result.is_checked else NO_TESTS, notes)
 
     def _commit(
-        self, project: Project, tip: str, wanted: Sequence[Reversal], drafts: list[str], final: str
+        self,
+        project: Project,
+        tip: str,
+        wanted: Sequence[Reversal],
+        drafts: list[str],
+        final: str,
+        evidence: Evidence,
     ) -> str:
         config, resolver = self.context.config, TicketResolver.of(self.context, self.host)
         writer = CommitWriter(self.context, self.checker.worktree, tip, final)
@@ -81,7 +97,13 @@ class Undo:
                 all_trailers.append(replace(resolver.of_plan(project, plan), plan_file=plan.path))
                 trailers = [replace(all_trailers[-1], undoes=reversal.landing.id)]
                 message = commit_messages.message(
-                    config, "revert", plan.id, "undo plan", trailers, plan.title
+                    config,
+                    "revert",
+                    plan.id,
+                    "undo plan",
+                    trailers,
+                    plan.title,
+                    as_trailers(evidence),
                 )
                 writer.commit(draft, message)
             if writer.would_change(final):

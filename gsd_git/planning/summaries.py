@@ -15,7 +15,7 @@ _SUCCESS = {
     "complete", "completed", "done", "finished", "success", "successful", "succeeded", "ok",
     "pass", "passed", "verified", "resolved", "fixed", "implemented", "shipped", "✅", "✓", "✔",
 }  # fmt: skip
-_FILLERS = {"all", "already", "and", "fully", "successfully", "task", "tasks"}
+_FILLERS = {"all", "already", "and", "fully", "successfully", "task", "tasks", "with", "deviations"}
 _FAILURE = (
     r"(?:fail(?:ed|ure|ing|s)?|partial(?:ly)?|incomplete|unfinished|halted|paused|blocked|aborted"
     r"|(?:did )?not[ _-](?:completed?|done|finished|pass(?:ed)?))(?![a-z])"

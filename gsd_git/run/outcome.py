@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gsd_git.project.context import Context
 from gsd_git.run.plan_status import PlanStatus, Status
+from gsd_git.store.evidence import GateResult
 from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State, WorkRecord
 
@@ -23,6 +24,7 @@ class Outcome(NamedTuple):
     evidence: str = ""
     # Commands to run next, each with when to use it.
     next: Sequence[tuple[str, str]] = ()
+    gates: Sequence[GateResult] = ()
 
     @property
     def is_stuck(self) -> bool:
@@ -87,7 +89,9 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
     folder = record.folder(context.repo)
     ref = record.ref if context.repo.resolve(record.ref) else None
     if record.state is State.LANDED:
-        return Outcome(record.unit_id, "landed", None, record.notes, folder, ref)
+        return Outcome(
+            record.unit_id, "landed", None, record.notes, folder, ref, gates=record.gates
+        )
     is_prepared = record.state is State.PREPARED
     if is_prepared:
         outcome = "waiting" if reason else "prepared"
@@ -107,6 +111,7 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
         next=[
             (command(workstream, words, record.unit_id), when) for words, when in ways_on(record)
         ],
+        gates=record.gates,
     )
 
 

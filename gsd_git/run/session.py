@@ -9,6 +9,8 @@ from gsd_git.agents.registry import known_roles
 from gsd_git.agents.runtime import Runtime
 from gsd_git.checks.check_worktree import CheckWorktree
 from gsd_git.checks.checker import Checker
+from gsd_git.checks.documents import is_document
+from gsd_git.checks.proof import proof_of
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.landing.judge import Judge
 from gsd_git.landing.landing import Landing
@@ -18,6 +20,7 @@ from gsd_git.landing.undo import Undo
 from gsd_git.model import Project, Unit
 from gsd_git.process import threads
 from gsd_git.project import steering
+from gsd_git.project.context import Context
 from gsd_git.project.loading import require_finished, transactions_to_finish
 from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
 from gsd_git.run.execute import Execution
@@ -42,7 +45,6 @@ class Session:
         self.check = check
         self.worktrees = Worktrees(run.context)
         self._accept = accept
-        self._target_is_checked = False
         self._is_open = False
 
     @cached_property
@@ -112,8 +114,8 @@ class Session:
         jobs: list[Callable[[], None]] = []
         if agents:
             checker = self.checker  # Its worktree is taken first, so no agent has had it.
-            if self.check and not self._target_is_checked:
-                jobs.append(partial(self._check_target, checker))
+            if self.check:
+                jobs.append(partial(self._check_target, checker, [unit for unit, _ in pairs]))
         # A wide wave would otherwise fill the disk with checkouts that only wait to land.
         handing_on = len(pairs) - self.context.config.jobs if len(pairs) > _WIDE else 0
         worktrees = [self.worktrees.of(record) for _, record in pairs]
@@ -141,15 +143,17 @@ class Session:
         for future in futures:
             future.result()
 
-    def _check_target(self, checker: Checker) -> None:
-        context = self.context
-        self._target_is_checked = True
+    def _check_target(self, checker: Checker, units: Sequence[Unit]) -> None:
+        """While the agents work, so that their results have something to be compared with."""
+        context, tip = self.context, self.context.tip()
+        proof = [gate for unit in units for gate in proof_of(context, tip, unit)]
+        if not proof and not any(_may_change_code(context, unit) for unit in units):
+            return
         with suppress(Interrupted), context.store.locked("landing", self.run.stop):
-            tip = context.tip()
-            if failure := checker.check(tip, tip, context.target).failure:
+            if failure := checker.check_target(tip, proof).failure:
                 self.run.events.warn(
                     f"{context.target} fails the check before any plan has run: {failure}. "
-                    "Only work that fixes it can land; `git gsd logs --check` has the output."
+                    "`git gsd logs --check` has the output."
                 )
 
     def gather(self, project: Project, unit: Unit, record: WorkRecord) -> str | None:
@@ -222,3 +226,9 @@ class Session:
         worktree.retire()
         for note in record.notes[earlier:]:
             self.run.events.warn(note)
+
+
+def _may_change_code(context: Context, unit: Unit) -> bool:
+    if unit.plan and unit.files:
+        return not all(is_document(context, path) for path in unit.files)
+    return bool(unit.writes)

@@ -77,6 +77,12 @@ def test_work_that_fixes_a_red_target_lands(project):
     assert project.wave().outcomes == {"01-01": "landed"}
 
 
+def test_work_that_fixes_a_red_target_is_not_held_for_work_that_breaks_it(project):
+    project.check("test -f 01-02.txt && test ! -f 01-03.txt")
+    project.plans("01-01", "01-02", "01-03")
+    assert project.wave(code=1).outcomes == {"01-01": "landed", "01-02": "landed", "01-03": "held"}
+
+
 def test_a_tree_that_passed_is_not_checked_again(project):
     project.check(COUNTED + "true")
     project.plan("01-02", wave=2)

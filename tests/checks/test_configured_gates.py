@@ -5,12 +5,12 @@ import subprocess
 import pytest
 
 from gsd_git.checks.check import find_check
-from gsd_git.checks.gate import Result
 from gsd_git.checks.gates.commands import as_one, is_only_pytest
 from gsd_git.config import Config, load_config
 from gsd_git.planning.dotgsd import preferences
 from gsd_git.planning.files import DiskFiles
 from gsd_git.process import Ended
+from gsd_git.store.evidence import Result
 
 
 def gates_of(tmp_path, entries):

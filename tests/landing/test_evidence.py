@@ -29,6 +29,9 @@ def test_a_test_may_be_emptied_only_where_the_plan_names_its_file(project):
         "01-01": "it empties tests in tests/test_a.py, which the plan does not name: test_sum"
     }
     assert project.land("--accept").outcomes == {"01-01": "landed"}
+    notes = project.git("log", "--format=%(trailers:key=GSD-Check-Note,unfold)")
+    assert "Accepted: it empties tests in tests/test_a.py" in notes
+    assert "tests in tests/test_b.py, which the plan names: test_sum" in notes
 
 
 @pytest.mark.parametrize("job", ["quick", "debug"])

@@ -60,7 +60,7 @@ def test_a_held_plan_is_fixed_on_its_branch(project):
 def test_manual_prepares_one_plan_in_the_checkout(project):
     prepared = project.gsd("wave", "--manual", "--json").plans
     assert list(prepared) == ["01-01"] and prepared["01-01"]["worktree"] == str(project.path)
-    project.sh(f"touch 01-01.txt {PHASE}/01-01-SUMMARY.md")
+    project.sh(f"touch 01-01.txt; echo Done >{PHASE}/01-01-SUMMARY.md")
     project.land()
     assert project.statuses() == {"01-01": "done", "01-02": "pending"}
 

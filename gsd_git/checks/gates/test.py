@@ -1,9 +1,10 @@
 """The tests: configured, or else detected. A configured list may hold gates of any name."""
 
-from gsd_git.checks.gate import Gate, Result
+from gsd_git.checks.gate import Gate
 from gsd_git.checks.gates.commands import is_only_pytest, name_of_gate
 from gsd_git.checks.gates.tree import ProjectTree
 from gsd_git.process import Ended
+from gsd_git.store.evidence import Result
 
 NAME = "test"
 _PYTEST_FOUND_NO_TESTS = 5

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gsd_git.cli import output
+from gsd_git.cli.render.gates import gate_facts, gate_json
 from gsd_git.run.outcome import Outcome
 
 _EVIDENCE_LINES = 12
@@ -23,6 +24,7 @@ def say_outcomes(outcomes: Sequence[Outcome]) -> None:
 def say_details(outcome: Outcome, indent: str) -> None:
     branch = f"branch {outcome.branch}" if outcome.branch else None
     facts = [
+        *gate_facts(outcome.gates),
         *(("note", note) for note in outcome.notes),
         ("work", outcome.worktree or branch),
         ("prompt", outcome.prompt),
@@ -46,4 +48,5 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
         "prompt": outcome.prompt,
         "evidence": outcome.evidence,
         "next": outcome.next,
+        "gates": [gate_json(gate) for gate in outcome.gates],
     }

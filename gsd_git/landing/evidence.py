@@ -1,0 +1,72 @@
+"""Gathering what a unit lands on, for its commit message."""
+
+from collections.abc import Iterator
+
+from gsd_git.checks.definitions import Definition
+from gsd_git.checks.must_haves import check_must_haves
+from gsd_git.landing.judge import VettedWork
+from gsd_git.landing.merge import TrialMerge
+from gsd_git.landing.trial_checks import OWN_VERSION, TrialChecks
+from gsd_git.planning.files import TreeFiles
+from gsd_git.project.context import Context
+from gsd_git.store.evidence import Evidence, Result
+from gsd_git.store.holds import Hold
+from gsd_git.wording import listing
+
+NO_CHECK, NO_TESTS = "--no-check", "no tests were found"
+
+
+def evidence_for(
+    context: Context, checks: TrialChecks | None, trial: TrialMerge, work: VettedWork
+) -> Evidence:
+    """The trial has passed, or with no `checks`, is not checked."""
+    notes = [*work.remarks, *_must_haves(context, trial, work)]
+    if checks is None:
+        return Evidence((), NO_CHECK if work.unit.writes else None, notes)
+    result = checks.own_results(work, checks.check(trial, list(trial.merged)))
+    if any(not gate.is_inherited for gate in result.failed):
+        raise Hold.because(f"the check fails: {result.failure}", evidence=result.output)
+    notes += [gate.detail for gate in result.gates if gate.detail]
+    required = checks.required(trial.commit, *trial.merged)
+    alone = checks.required(work.permitted, work)
+    gone = [c for c in checks.of_target.commands if c not in required.commands + alone.commands]
+    notes += [f"`{command}` is no longer a gate" for command in gone]
+    if changed := checks.changed_checks(work):
+        notes.append(f"changed tests or files that define gates: {listing(changed, 20)}")
+    if accepted := checks.accepted_changes(work):
+        notes.append(f"Accepted: it passes only with {OWN_VERSION}{listing(accepted, 20)}")
+    notes += _changed_steps(context, checks, work)
+    skipped = None
+    if work.unit.writes and not result.is_checked:
+        are_documents = required.gates and not result.gates
+        skipped = "no gate reads these documents" if are_documents else NO_TESTS
+    elif work.unit.writes and not required.test and not checks.proof(work):
+        notes.append(NO_TESTS)
+    gates = [
+        gate._replace(result=Result.KNOWN) if gate.is_inherited else gate for gate in result.gates
+    ]
+    return Evidence(gates, skipped, notes)
+
+
+def _changed_steps(context: Context, checks: TrialChecks, work: VettedWork) -> Iterator[str]:
+    """A reviewer should see at once that `npm test` has become `exit 0`."""
+    objects, project_dir = context.repo.objects, context.planning.project_dir
+    before, after = (TreeFiles(objects, tree) for tree in (work.submission.base, work.permitted))
+    for gate in checks.of_target.gates:
+        old, new = (Definition(files, project_dir, gate).steps for files in (before, after))
+        if lost := [f"`{step}`" for step in old if step not in new]:
+            yield f"`{gate.command}` no longer runs {listing(lost, 4)}"
+
+
+def _must_haves(context: Context, trial: TrialMerge, work: VettedWork) -> list[str]:
+    plan = work.unit.plan
+    if not plan:
+        return []
+    files = context.files.at(trial.commit, work.outputs)
+    found = check_must_haves(
+        work.submission.plan_text, plan.path, files, context.planning.project_dir
+    )
+    if not found:
+        return []
+    unmet = [f"must_haves: {each.text}" for each in found if not each.is_met]
+    return [f"must_haves: {len(found) - len(unmet)} of {len(found)} met", *unmet]
