@@ -1,11 +1,13 @@
 """What a wave would run, and in what order the rest would follow."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.checks.check import check_at
+from gsd_git.checks.gate import Gate
+from gsd_git.checks.proof import proof_of
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.model import Phase, Project, Unit
@@ -27,7 +29,9 @@ class Preview(NamedTuple):
     agent: str | None
     setup: str | None
     # Empty if none was found, and None if it is skipped.
-    check: str | None
+    gates: Sequence[Gate] | None
+    # The verify commands of the plans that would start, by id.
+    proof: dict[str, list[str]]
     # What would stop a real run.
     warnings: list[str]
 
@@ -68,9 +72,18 @@ def preview_wave(
         ready=ready,
         agent=agent,
         setup=found.setup,
-        check=" && ".join(found.commands) if check else None,
+        gates=found.gates if check else None,
+        proof=_proof(context, ready) if check else {},
         warnings=warnings,
     )
+
+
+def _proof(context: Context, ready: list[PlanStatus]) -> dict[str, list[str]]:
+    tip = context.tip()
+    return {
+        each.plan.id: [gate.command for gate in proof_of(context, tip, Unit.of(each.plan))]
+        for each in ready
+    }
 
 
 def _waves(

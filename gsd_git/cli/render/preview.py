@@ -1,11 +1,12 @@
 """`wave --dry-run`."""
 
+from gsd_git.checks.gates.commands import as_one
 from gsd_git.cli import output
 from gsd_git.cli.render.outcomes import with_reason
 from gsd_git.config import Config
 from gsd_git.reports.schedule import Preview
 from gsd_git.run.plan_status import PlanStatus, Status
-from gsd_git.wording import listing
+from gsd_git.wording import listing, one_line
 
 
 def say_preview(preview: Preview, config: Config) -> None:
@@ -24,13 +25,21 @@ def say_preview(preview: Preview, config: Config) -> None:
         where = "one at a time, in the checkout"
     output.say(f"Agent: {preview.agent or 'none'} ({where})")
     output.say(f"Setup: {preview.setup or 'none'}")
-    if preview.check is None:
+    if preview.gates is None:
         output.say("Check: skipped")
+    elif not preview.gates:
+        has_proof = any(preview.proof.values())
+        output.say("Check: none found" + ("" if has_proof else ", so nothing will be checked"))
     else:
-        output.say(f"Check: {preview.check or 'none found, so nothing will be checked'}")
+        for gate in preview.gates:
+            output.say(f"Check: {gate.command}")
+    for id, commands in preview.proof.items():
+        for command in commands:
+            output.say(f"Proof of {id}: {one_line(command, 400)}")
 
 
 def preview_json(preview: Preview) -> dict[str, object]:
+    gates = preview.gates or ()
     return {
         "phase": preview.phases[0].id,
         "waves": [[each.plan.id for each in wave] for wave in preview.waves],
@@ -38,7 +47,9 @@ def preview_json(preview: Preview) -> dict[str, object]:
         "notes": {each.plan.id: _notes(each) for each in preview.unfinished},
         "agent": preview.agent,
         "setup": preview.setup,
-        "check": preview.check or None,
+        "check": as_one([gate.command for gate in gates]) or None,
+        "gates": [{"name": gate.name, "command": gate.command} for gate in gates],
+        "proof": preview.proof,
     }
 
 

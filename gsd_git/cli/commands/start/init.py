@@ -42,7 +42,8 @@ def init(
 
     check = find_check(context.files.disk, context.planning.project_dir, context.config)
     output.say(f"Setup: {check.setup or 'none found'}")
-    output.say(f"Check: {' && '.join(check.commands) or 'none found'}")
+    for command in check.commands or ["none found"]:
+        output.say(f"Check: {command}")
     _offer_hooks(context.repo, True if yes and hooks is None else hooks)
     output.say("Next: git gsd status")
 
