@@ -33,7 +33,9 @@ class Assignment:
     target: str
     reading: Sequence[str]
     earlier_summaries: Sequence[str]
-    test_command: str | None
+    # The commands of the project's gates, and what the landings of the phase's plans recorded.
+    gates: Sequence[str]
+    landings: str
     port: int
     # Makes a commit subject in the project's form from a type, a scope and a description.
     subject: Callable[[str, str, str], str]
@@ -57,8 +59,8 @@ def render_prompt(work: Assignment) -> str:
     reading += [f"- `{work.worktree / path}` (earlier work)" for path in work.earlier_summaries]
     port = work.port if work.attended else "$GSD_PORT"
     environment = f"If you start a server, use port {port}: no other plan has it."
-    if work.test_command:
-        environment += f" The check is `{work.test_command}`. Run it before you finish."
+    if work.gates:
+        environment += f" The project's check is {_commands(work.gates)}."
     values = {
         "plan_id": work.unit.id,
         "subject": work.subject("feat", work.unit.id, "what the task achieved"),
@@ -120,8 +122,15 @@ def _role_values(work: Assignment) -> dict[str, str]:
     may_write = f"You may also write {others}." if others else "Write nothing else."
     committing = "You need not commit."
     if "*" in unit.writes:
-        may_write = "You may change the project's files, but no other planning file."
+        may_write = (
+            "You may change the project's files, but no other planning file. Do not delete, empty "
+            "or skip an existing test, and name in your output each test, or file that configures "
+            "a check, that you change."
+        )
         committing = f"Commit your changes, as `{work.subject('fix', unit.role, 'what changed')}`."
+    check = ""
+    if work.gates:
+        check = f"Run the project's check with `git gsd check`, which runs {_commands(work.gates)}."
     return {
         "request": "",
         "milestone": "",
@@ -130,7 +139,8 @@ def _role_values(work: Assignment) -> dict[str, str]:
         "about": f", for phase {work.unit.phase}" if work.unit.phase else "",
         "output": str(work.worktree / unit.output),
         "phase_brief": "\n".join(f"> {line}".rstrip() for line in work.text.splitlines()),
-        "check": f"Run the project's check, `{work.test_command}`." if work.test_command else "",
+        "check": check,
+        "landings": work.landings or "No landing has a check on record.",
         "may_write": may_write,
         "committing": committing,
         "manner": (
@@ -139,6 +149,10 @@ def _role_values(work: Assignment) -> dict[str, str]:
             else "Nobody can answer questions: decide, and note what you assumed."
         ),
     }
+
+
+def _commands(commands: Sequence[str]) -> str:
+    return ", ".join(f"`{command}`" for command in commands)
 
 
 def _checkpoints(work: Assignment) -> str:

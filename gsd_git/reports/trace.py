@@ -7,18 +7,21 @@ landed it says whose it is.
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gsd_git.errors import InputError
 from gsd_git.git.log import Commit, read_log
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.guards.commit_messages import LANDING, PLAN, PLAN_FILE, PROJECT, TICKET
+from gsd_git.landing.check_trailers import evidence_in, recorded
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.discovery import layouts_holding
 from gsd_git.project.commit_rules import SCOPE
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
+from gsd_git.store.evidence import Evidence
 
 
 def _is_landing(commit: Commit) -> bool:
@@ -38,6 +41,8 @@ class Origin:
     ticket: str | None
     # Where the summary is now, or `COMMIT:PATH` if it is only in history.
     summary: str | None
+    # What its landing's commit says of the check.
+    evidence: Evidence | None
 
 
 @dataclass
@@ -47,6 +52,8 @@ class Trace:
     tickets: list[str] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
+    # Of a commit that is no plan's landing, such as a quick job's merge or an undo.
+    evidence: Evidence | None = None
 
 
 class Tracer:
@@ -57,12 +64,16 @@ class Tracer:
         self._tip = context.tip()
         self._records = context.store.unlanded()
 
+    @cached_property
+    def _evidence(self) -> dict[str, Evidence]:
+        return recorded(self._context, self._project.plans)
+
     def trace(self, name: str, here: Repo) -> Trace:
         """`here` is the working tree whose HEAD is meant."""
         context, code = self._context, self._context.config.project_code
         with suppress(InputError):
             plan = context.layout.find_plan(self._project, name)
-            origin = self._origin(self._project, plan, self._tip)
+            origin = self._origin(self._project, plan, self._tip, self._evidence.get(plan.path))
             tickets = [origin.ticket] if origin.ticket else []
             return Trace("plan", code, tickets, [origin], self._in_order(self._of_plan(plan)))
         commit = here.resolve(name)
@@ -140,7 +151,9 @@ class Tracer:
         plans = [p for p in project.plans if matches(self._resolver.of_plan(project, p).ticket)]
         tagged = [c for c in self._mentioning(name) if any(map(matches, c.values(TICKET)))]
         commits = self._with_merged(tagged) + [c for plan in plans for c in self._of_plan(plan)]
-        origins = [self._origin(project, plan, self._tip) for plan in plans]
+        origins = [
+            self._origin(project, plan, self._tip, self._evidence.get(plan.path)) for plan in plans
+        ]
         return Trace(
             "ticket", self._context.config.project_code, [name], origins, self._in_order(commits)
         )
@@ -158,11 +171,14 @@ class Tracer:
             for name in names:
                 with suppress(InputError):
                     plans.append(layout.find_plan(project, name))
-            origins += [self._origin(project, plan, source.id) for plan in plans]
+            for plan in plans:
+                evidence = evidence_in(source) if source.values(LANDING) else None
+                origins.append(self._origin(project, plan, source.id, evidence))
         tickets = commit.values(TICKET) or source.values(TICKET)
         tickets = tickets or list(dict.fromkeys(o.ticket for o in origins if o.ticket))
         code = next(iter(source.values(PROJECT)), context.config.project_code)
-        return Trace("commit", code, tickets, origins, [commit])
+        own = None if source.values(LANDING) else evidence_in(commit)
+        return Trace("commit", code, tickets, origins, [commit], own)
 
     def _unlanded(self, commit: Commit) -> list[str]:
         repo = self._context.repo
@@ -171,12 +187,14 @@ class Tracer:
         heads = ((path, repo.resolve(BRANCHES + r.branch)) for path, r in self._records.items())
         return [path for path, head in heads if head and repo.is_ancestor(commit.id, head)]
 
-    def _origin(self, project: Project, plan: Plan, when: str) -> Origin:
+    def _origin(self, project: Project, plan: Plan, when: str, evidence: Evidence | None) -> Origin:
         if current := self._project.plan_at(plan.path):
             trailers = self._resolver.of_plan(self._project, current)
         else:
             trailers = self._resolver.of_plan(project, plan)
-        return Origin(plan, project.phase_of(plan), trailers.ticket, self._summary(plan, when))
+        return Origin(
+            plan, project.phase_of(plan), trailers.ticket, self._summary(plan, when), evidence
+        )
 
     def _summary(self, plan: Plan, when: str) -> str | None:
         context = self._context

@@ -10,6 +10,7 @@ from gsd_git.checks.check import Check
 from gsd_git.config import Config
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
+from gsd_git.landing.check_trailers import recorded
 from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Brief
@@ -17,6 +18,7 @@ from gsd_git.planning.memory.recall import recall
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
+from gsd_git.store.evidence import Evidence
 from gsd_git.store.records import WorkRecord
 
 _EARLIER_SUMMARIES = 12
@@ -61,7 +63,8 @@ def brief(
         target=context.target,
         reading=given.reading,
         earlier_summaries=_earlier_summaries(project, unit.plan) if unit.plan else [],
-        test_command=check.test,
+        gates=check.commands,
+        landings=_landings(context, project, unit),
         port=record.services.port,
         subject=partial(commit_messages.subject, config, trailers),
         commit_summary=not context.files.is_outside_git(unit.output),
@@ -89,6 +92,18 @@ def _given(context: Context, project: Project, unit: Unit, files: Files) -> Brie
         command for plan in phase.plans for command in layout.brief(files, plan).verify_commands
     ]
     return Brief(layout.phase_brief(files, phase), list(unit.reading), verify)
+
+
+def _landings(context: Context, project: Project, unit: Unit) -> str:
+    phase = None if unit.plan else project.phase_with_id(unit.phase)
+    if phase is None:
+        return ""
+    evidence = recorded(context, phase.plans)
+    return "\n".join(
+        f"- {plan.id}: {line}"
+        for plan in phase.plans
+        for line in evidence.get(plan.path, Evidence()).lines
+    )
 
 
 def _instructions(config: Config) -> str:

@@ -1,7 +1,8 @@
 """A pull request's text, from what a phase's files already say."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from gsd_git.landing.check_trailers import recorded
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
@@ -10,6 +11,7 @@ from gsd_git.planning.memory.registers import in_summary
 from gsd_git.planning.summaries import gist, goal_in
 from gsd_git.project.context import Context
 from gsd_git.project.ticket_resolver import TicketResolver
+from gsd_git.store.evidence import Evidence
 from gsd_git.wording import one_line, with_code_spans
 
 _VERDICTS = {
@@ -42,6 +44,7 @@ def describe(
         ],
         "Requirements": list(_requirement_lines(context, files, phase, done)),
         "Verification": [with_code_spans(f"{_verdict(context, files, phase)}.")],
+        "Checks": list(_check_lines(done, recorded(context, done))),
         "Decisions": _decision_lines(summaries.values()),
         "Tickets": [_ticket_line(each, title_of(each) if title_of else None) for each in tickets],
     }
@@ -55,6 +58,15 @@ def describe(
 
 def _plan_line(plan: Plan, text: str) -> str:
     return f"- **{with_code_spans(plan.id)}** {with_code_spans(text)}"
+
+
+def _check_lines(done: list[Plan], evidence: Mapping[str, Evidence]) -> Iterator[str]:
+    for plan in done:
+        if plan.path in evidence:
+            yield f"- **{with_code_spans(plan.id)}**"
+            yield from (f"  - {with_code_spans(line, 700)}" for line in evidence[plan.path].lines)
+        elif evidence:
+            yield _plan_line(plan, "No check is on record.")
 
 
 def _requirement_lines(

@@ -7,6 +7,7 @@ from gsd_git.cli.permissions import open_to_agents
 from gsd_git.cli.render.report.page import OPENING, Page
 from gsd_git.errors import InputError
 from gsd_git.host import Host
+from gsd_git.landing.check_trailers import recorded
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
@@ -28,7 +29,7 @@ from gsd_git.storage import replace_file
 @options.as_json
 @click.pass_obj
 def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None:
-    """Write one HTML page of progress, plans, runs, cost, requirements and tickets.
+    """Write one HTML page of progress, plans, checks, runs, cost, requirements and tickets.
 
     It prints the page's path.
     """
@@ -61,6 +62,7 @@ def _page(context: Context, host: Host) -> Page:
         titles=context.layout.phase_titles(files, [phase for phase, _ in status.phases]),
         requirements=context.layout.requirements(files),
         tickets={path: ticket for path, ticket in tickets.items() if ticket},
+        evidence=recorded(context, project.plans),
         runs=[run for run in read_history(context.store) if run.root == planning.root],
     )
 

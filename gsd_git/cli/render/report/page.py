@@ -13,6 +13,7 @@ from gsd_git.reports.graph import nodes_of
 from gsd_git.reports.history import RunHistory, UnitHistory
 from gsd_git.reports.project_status import ProjectStatus
 from gsd_git.run.plan_status import PlanStatus
+from gsd_git.store.evidence import Evidence
 from gsd_git.wording import clock, counted, dollars
 
 # How a page of ours begins. Only such a file is ever written over.
@@ -29,6 +30,7 @@ class Page:
     requirements: Sequence[Requirement]
     # By the path of the plan.
     tickets: Mapping[str, str]
+    evidence: Mapping[str, Evidence]
     runs: Sequence[RunHistory]
 
     def html(self) -> str:
@@ -48,6 +50,7 @@ class Page:
         sections: dict[str, list[Child]] = {
             "Progress": self._progress(),
             "Plans": self._graphs(),
+            "Checks": [self._checks()],
             "Runs": self._timelines(),
             "Cost": [self._costs()],
             "Requirements": [self._requirements()],
@@ -108,6 +111,17 @@ class Page:
             )
             for phase, plans in planned
         ]
+
+    def _checks(self) -> Element:
+        rows: list[Sequence[Child]] = []
+        for status in self._plans:
+            evidence = self.evidence.get(status.plan.path, Evidence())
+            id = status.plan.id
+            for gate in evidence.gates:
+                rows.append((id, gate.name, tag("code", gate.command), gate.verdict))
+            rows += [(id, "note", remark, None) for remark in evidence.remarks]
+        header = ("Plan", "Gate", "What", "Result")
+        return table(header, rows, empty="No landing has a check on record.")
 
     def _timelines(self) -> list[Child]:
         runs = [run for run in reversed(self.runs) if run.units]
