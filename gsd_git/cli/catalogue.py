@@ -46,6 +46,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "--exec 'my-agent --unattended'",
             "--manual",
         ),
+        Entry("check", "check", "Run the gates here, and a plan's verify commands", "--json"),
         Entry("land", "land", "Check and land work that was done by hand", "03-02"),
         Entry("retry", "retry", "Have the agent go on with a held plan", "03-02", "03-02 --manual"),
         Entry("path", "path", "Print a plan's worktree", "03-02"),

@@ -12,7 +12,8 @@ from gsd_git.cli.main import gsd
 from gsd_git.cli.permissions import guarded
 
 ALLOWED = """
-capture | capture x | cleanup --dry-run | complete | completion bash | config get x | config list
+capture | capture x | check
+cleanup --dry-run | complete | completion bash | config get x | config list
 decide | decide --why= | demo | doctor | graph | guard | history | hook commit-msg FILE | hook lint
 hook mcp-secrets | hook ownership | hook prepare-commit-msg FILE | hook trailers FILE | hooks status
 knowledge | knowledge --kind lesson | list-workspaces | logs | mcp check | mcp serve

@@ -1,0 +1,41 @@
+import sys
+from pathlib import Path
+
+import click
+
+from gsd_git.cli import options, output
+from gsd_git.cli.permissions import open_to_agents
+from gsd_git.cli.render.gates import gate_json, say_results
+from gsd_git.cli.signals import stop_on_signals
+from gsd_git.git.repo import Repo
+from gsd_git.run.check_here import check_here
+from gsd_git.wording import one_line
+
+
+@open_to_agents
+@click.command()
+@click.option("--setup", is_flag=True, help="Run the setup command here first, and teardown after.")
+@options.workstream
+@options.as_json
+def check(setup: bool, ws: str | None, as_json: bool) -> None:
+    """Run the project's gates on the files where you stand.
+
+    In a plan's worktree, its verify commands are run too.
+    """
+    context = options.open_context(ws, to_read=True)
+    with stop_on_signals() as stop:
+        result = check_here(context, Repo.open(Path.cwd()), stop, _announce, setup=setup)
+    if as_json:
+        output.say_json({"gates": [gate_json(gate) for gate in result.gates]})
+    else:
+        say_results(result.gates)
+    if not result.is_checked:
+        output.tell("Nothing was checked: no tests were found. `workflow.test_command` names them.")
+    if result.failed:
+        if not setup and any((gate.detail or "").endswith(" 127") for gate in result.failed):
+            output.tell("A program was not found. `git gsd check --setup` runs the setup first.")
+        sys.exit(1)
+
+
+def _announce(command: str) -> None:
+    output.tell(f"$ {one_line(command)}")
