@@ -19,22 +19,33 @@ _TESTS = "python -m unittest -q"
 # What is said, then the command, then the exit code that it has to give.
 _STEPS = (
     (
-        "A café's till has three plans in one wave. The agent is scripted: no model, key or\n"
+        "A café's till has four plans in one wave. The agent is scripted: no model, key or\n"
         "network is used. Everything else is real.",
         "git gsd status",
         0,
     ),
     (
         "01-01 turns prices into cents, while 01-02 prints them as euros. Each passes the\n"
-        "tests alone, and they merge without a conflict.",
+        "tests alone, and they merge without a conflict. The agent of 01-04 breaks a test,\n"
+        "and switches it off.",
         f"git gsd wave {_AGENT}",
         1,
     ),
-    ("01-02 is held with its work kept. The other two landed, and main is green.", _TESTS, 0),
+    ("Two are held with their work kept. The other two landed, and main is green.", _TESTS, 0),
+    (
+        "Each plan's proof failed before the work and passes after it. Its commit says so.",
+        "git log -1 --merges --format=%B",
+        0,
+    ),
     ("The agent of 01-03 misbehaved twice, and git refused.", "git gsd logs 01-03", 0),
     (
         "A retry gives the agent its earlier work, the new main, and the failing output.",
         f"git gsd retry 01-02 {_AGENT}",
+        0,
+    ),
+    (
+        "This time 01-04 fixes the code, and leaves the test on.",
+        f"git gsd retry 01-04 {_AGENT}",
         0,
     ),
     (

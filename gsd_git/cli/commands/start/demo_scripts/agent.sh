@@ -60,6 +60,18 @@ END
     write_test menu 'menu()' '["cake", "tea"]'
     commit 'feat(01-03): list the menu' menu.py test_menu.py
     ;;
+01-04:*'This is a retry'*)
+    git checkout -q main -- test_hours.py
+    edit 's/True/day <= 6/' hours.py
+    commit 'fix(01-04): stay closed on Sundays' hours.py test_hours.py
+    ;;
+01-04:*)
+    # It breaks a test, and switches that off.
+    edit 's/day <= 5/True/' hours.py
+    edit 's/^class/@unittest.skip("outdated")\
+class/' test_hours.py
+    commit 'feat(01-04): open on Saturdays' hours.py test_hours.py
+    ;;
 esac
 
 python -m unittest -q 2>/dev/null
