@@ -17,10 +17,12 @@ from scripted_model import scripted_model
 pytestmark = pytest.mark.agents
 TOOLS = Path(__file__).parents[2] / ".tools/agents"
 AGENTS = ("claude", "codex", "gemini", "opencode", "qwen")
-# The plan's verify command, which does the work too: each program has its own editing tools.
-BUILD = """import os, sys
-open(os.environ["GSD_PLAN_ID"] + ".txt", "w").write("built")
-open(os.environ["GSD_OUTPUT"], "w").write("done")
+# The plan's verify command, which does an agent's work too: each program has its own editing tools.
+BUILD = """import glob, os
+if "GSD_OUTPUT" in os.environ:
+    open(os.environ["GSD_PLAN_ID"] + ".txt", "w").write("built")
+    open(os.environ["GSD_OUTPUT"], "w").write("done")
+assert glob.glob("01-*.txt")
 """
 
 
@@ -99,7 +101,8 @@ def executor(*extra):
     def script(prompt):
         id = re.search(r"carrying out plan (\S+)", prompt)[1]
         commit = f'git commit -m "feat({id}): build it"'
-        return ["python3 build.py", "git clean -fdx", *extra, f"git add {id}.txt {PHASE}", commit]
+        work = ["python3 build.py", "git gsd check", "git clean -fdx"]
+        return [*work, *extra, f"git add {id}.txt {PHASE}", commit]
 
     return script
 
@@ -123,6 +126,7 @@ def test_it_lands_a_wave_and_is_refused_git_clean(project, agent):
     assert result.outcomes == dict.fromkeys(ids, "landed"), log
     assert project.read("01-01.txt") == "built" and "feat(01-01): build it" in project.subjects()
     assert "git gsd refuses git clean" in json.dumps(server.requests[-1])
+    assert "verify passed" in json.dumps(server.requests[-1]), log
     assert "python3 build.py" in log and '{"type"' not in log
     assert agent == "codex" or "make -f /dev/null" in result.notes("01-01"), log
     unit = project.gsd("history", "--json").json["runs"][0]["units"][0]

@@ -22,6 +22,8 @@ class Codex(Runtime):
         for folder in launch.git_folders:
             options += ["--add-dir", str(folder)]
         options += ["-c", f'web_search="{search}"', *common.own_model(launch)]
+        # A login shell may reset PATH, and so lose `git gsd` and what setup installed.
+        options += ["-c", "allow_login_shell=false"]
         for setting in _server_settings(launch.mcp):
             options += ["-c", setting]
         return options
