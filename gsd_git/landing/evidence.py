@@ -28,9 +28,10 @@ def evidence_for(
         raise Hold.because(f"the check fails: {result.failure}", evidence=result.output)
     notes += [gate.detail for gate in result.gates if gate.detail]
     required = checks.required(trial.commit, *trial.merged)
-    alone = checks.required(work.permitted, work)
-    gone = [c for c in checks.of_target.commands if c not in required.commands + alone.commands]
-    notes += [f"`{command}` is no longer a gate" for command in gone]
+    if gone := [each for each in checks.of_target.commands if each not in required.commands]:
+        # Only the unit that dropped a gate records that.
+        kept = checks.required(work.permitted, work).commands
+        notes += [f"`{command}` is no longer a gate" for command in gone if command not in kept]
     if changed := checks.changed_checks(work):
         notes.append(f"changed tests or files that define gates: {listing(changed, 20)}")
     if accepted := checks.accepted_changes(work):
