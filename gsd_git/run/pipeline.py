@@ -14,6 +14,7 @@ from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
 from gsd_git.project.steering import TRIAGE
 from gsd_git.run import preflight
+from gsd_git.run.abandon import give_up
 from gsd_git.run.execute import new_record
 from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
@@ -84,7 +85,7 @@ class Pipeline:
                 raise InputError(f"{unit.id} is {state}", _SEE_STATUS)
             preflight.require_committed(context, project, [unit])
             if record and fresh:
-                self._session.abandon(record, unit)
+                give_up(self._run, self._session.worktrees.of(record), unit)
             elif record:
                 self._require_same_history(record)
             if record is None or fresh:

@@ -210,23 +210,6 @@ class Session:
             undo = Undo(self.context, run.host, run.events, run.stop, self.checker, self.check)
             return undo.undo(wanted)
 
-    def abandon(self, record: WorkRecord, unit: Unit | None) -> None:
-        """Give up on a unit's work. All of it stays under its ref."""
-        worktree = self.worktrees.of(record)
-        if unit and (tree := worktree.open()):
-            worktree.save_work(tree, unit)
-        worktree.tear_down()
-        try:
-            worktree.give_up()
-        except Hold as hold:
-            raise GsdError(hold.text, hold.evidence) from hold
-        self.context.store.attempts.forget(record.unit_key)
-        earlier = len(record.notes)
-        record.note(f"the earlier work on {record.unit_id} stays in {record.ref}")
-        worktree.retire()
-        for note in record.notes[earlier:]:
-            self.run.events.warn(note)
-
 
 def _may_change_code(context: Context, unit: Unit) -> bool:
     if unit.plan and unit.files:

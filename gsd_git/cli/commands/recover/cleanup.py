@@ -10,6 +10,7 @@ from gsd_git.host import Host
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.run import leftovers
+from gsd_git.run.abandon import give_up
 from gsd_git.worktrees.manager import Worktrees
 
 
@@ -86,5 +87,5 @@ def _abandon(context: Context, host: Host, name: str, yes: bool) -> str:
         if record is None:
             raise InputError(f"{name} has no unlanded work")
         output.confirm(f"Give up on the work for {record.unit_id}?", yes=yes)
-        session.abandon(record, record.unit_in(project))
+        give_up(session.run, session.worktrees.of(record), record.unit_in(project))
     return record.unit_id

@@ -1,0 +1,25 @@
+"""Giving up on a unit's work."""
+
+from gsd_git.errors import GsdError
+from gsd_git.model import Unit
+from gsd_git.run.run import Run
+from gsd_git.store.holds import Hold
+from gsd_git.worktrees.worktree import Worktree
+
+
+def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
+    """All of it stays under its ref."""
+    record = worktree.record
+    if unit and (tree := worktree.open()):
+        worktree.save_work(tree, unit)
+    worktree.tear_down()
+    try:
+        worktree.give_up()
+    except Hold as hold:
+        raise GsdError(hold.text, hold.evidence) from hold
+    run.context.store.attempts.forget(record.unit_key)
+    earlier = len(record.notes)
+    record.note(f"the earlier work on {record.unit_id} stays in {record.ref}")
+    worktree.retire()
+    for note in record.notes[earlier:]:
+        run.events.warn(note)
