@@ -30,6 +30,20 @@ _CALLERS_REPOSITORY = frozenset(
     }
 )
 
+# Hooks that are set in the config run whatever the path is. From 2.55, git can turn these off.
+_EVENTS = (
+    "reference-transaction",
+    "post-index-change",
+    "post-checkout",
+    "post-merge",
+    "pre-merge-commit",
+    "pre-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+)
+_HOOKS_OFF = {"core.hooksPath": os.devnull} | {f"hook.{name}.enabled": "false" for name in _EVENTS}
+
 # Everything that a run starts has its id in this variable, so that it can be found after a kill.
 RUN_MARK = "GSD_RUN"
 current_run: ContextVar[str | None] = ContextVar("current_run", default=None)
@@ -56,9 +70,21 @@ class Result(NamedTuple):
         return self.out.split("\0")[:-1]
 
 
+def blanking_hooks() -> list[str]:
+    """The variables that turn every hook off, if we were started from Gemini CLI's shell."""
+    return [
+        name
+        for name, key in os.environ.items()
+        if name.startswith("GIT_CONFIG_KEY_")
+        and key.lower() == "core.hookspath"
+        and not os.environ.get(name.replace("KEY", "VALUE"))
+    ]
+
+
 def clean_environment() -> dict[str, str]:
     """For any process that we start."""
     env = {name: value for name, value in os.environ.items() if name not in _CALLERS_REPOSITORY}
+    env |= dict.fromkeys(blanking_hooks(), "gsd.unused")
     if run := current_run.get():
         env[RUN_MARK] = run
     return env
@@ -89,7 +115,7 @@ def git(
     Hooks are off unless asked for. Git runs in a session of its own, so that Ctrl-C cannot
     stop it halfway through a checkout, unless it needs the `terminal` to ask for a passphrase.
     """
-    settings = {} if hooks else {"core.hooksPath": os.devnull}
+    settings = {} if hooks else _HOOKS_OFF
     argv = ["git", "-C", str(cwd)]
     for key, value in {**settings, **(config or {})}.items():
         argv += ["-c", f"{key}={value}"]

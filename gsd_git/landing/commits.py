@@ -8,6 +8,7 @@ from gsd_git.checks.check import check_at
 from gsd_git.checks.check_worktree import CheckWorktree
 from gsd_git.git.branches import write_commit
 from gsd_git.git.run import GitError, git
+from gsd_git.guards import configured_hooks
 from gsd_git.guards.scripts import ALREADY_HANDLED, project_hooks
 from gsd_git.project.context import Context
 from gsd_git.store.holds import Hold, HoldKind
@@ -21,6 +22,9 @@ class CommitWriter:
         self._worktree = worktree
         self._final = final
         self._hooks = project_hooks(context.repo)
+        self._has_hook = os.access(self._hooks / "commit-msg", os.X_OK) or bool(
+            configured_hooks.commands(context.repo, ["commit-msg"])
+        )
         self.head = head
 
     def would_change(self, tree: str) -> bool:
@@ -41,7 +45,7 @@ class CommitWriter:
     def _after_hook(self, message: str) -> str:
         """It runs away from the checkout, where a hook manager would move the user's edits."""
         context, worktree = self._context, self._worktree
-        if not os.access(self._hooks / "commit-msg", os.X_OK):
+        if not self._has_hook:
             return message
         if not worktree.is_set_up_for(self._final):
             with worktree.holding(self._final, check_at(context, self._final).setup):
