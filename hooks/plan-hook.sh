@@ -1,12 +1,14 @@
 # shellcheck shell=sh disable=SC2154,SC2016
 # Every hook in a plan's worktree: our guards, then the project's own hook of the same name.
-# It is sourced with gsd_hook and gsd_here set. Python wrote `settings` when the plan was prepared,
-# so that no commit has to start it.
+# It is sourced with gsd_hook and gsd_here set, and with gsd_elsewhere if the plan's agent has gone to
+# another working tree. Python wrote `settings` when the plan was prepared, so no commit has to start it.
 
 # shellcheck source=/dev/null
 . "$gsd_here/settings"
 gsd_newline='
 '
+gsd_command=
+gsd_advice="Commit on ${gsd_branch#refs/heads/}, in its worktree. The orchestrator checks and lands it."
 
 gsd_refuse() {
     printf 'git gsd: %s\n' "$1" >&2
@@ -47,33 +49,109 @@ gsd_changes_nothing() { # old, new, ref
     esac
 }
 
+# The command that started this hook. Git passes on no other sign of it.
+gsd_find_command() {
+    [ -z "$gsd_command" ] || return 0
+    gsd_command=unknown
+    set -f
+    for gsd_word in $({ tr '\0' ' ' </proc/$PPID/cmdline || ps -o args= -p $PPID; } 2>/dev/null); do
+        case $gsd_word in
+        fetch | push | checkout | switch | branch | tag | notes | remote | update-ref)
+            gsd_command=$gsd_word && break
+            ;;
+        *) gsd_command=other ;;
+        esac
+    done
+    set +f
+}
+
+gsd_is_fetched() { # ref
+    gsd_find_command
+    case $gsd_command:$1 in
+    *:refs/heads/*) return 1 ;;
+    fetch:refs/tags/* | unknown:refs/tags/*) ! git show-ref -q --verify "$1" ;;
+    fetch:refs/* | push:refs/remotes/* | unknown:refs/remotes/*) return 0 ;;
+    *) return 1 ;;
+    esac
+}
+
+gsd_refuse_move() { # old, new, ref
+    if gsd_changes_nothing "$@"; then return; fi
+    gsd_find_command
+    case $gsd_command:$2 in
+    # It has changed the files already, and the next commit would take them in.
+    checkout:*[!0]* | switch:*[!0]*) git read-tree -m -u "$2" HEAD ;;
+    esac
+    gsd_refuse "a plan may not move $3${gsd_elsewhere:+ from $PWD}." "$gsd_advice"
+}
+
+gsd_guard_stash() { # old, new, ref
+    # Taking an entry cannot be stopped safely. The orchestrator puts the person's back.
+    case $2 in *[!0]*) ;; *) return ;; esac
+    if gsd_changes_nothing "$@"; then return; fi
+    # Git stores an autostash only when it could not put the edits back.
+    case $(git rev-list -1 --format=%s "$2") in *': autostash') return ;; esac
+    [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_refuse \
+        'the stash is shared by every worktree, so others could take your entry.' \
+        'Nothing was stashed, so do not run `git stash pop`: it would take what is not yours.' \
+        'Commit the work instead. To drop an edit, use: git restore PATH'
+    # `stash -u` goes on to run `git clean`, on files that it has just saved.
+    mv -f "$gsd_here/clean" "$gsd_here/clean.lifted" 2>/dev/null
+}
+
+# The person is in their own checkout, in serial mode.
+gsd_is_person() { [ -n "$gsd_orchestrator" ] && [ -z "${GSD_ROLE-}" ]; }
+
 gsd_guard_ref() { # old, new, ref
     case $3 in
-    "$gsd_branch") ;;
-    "$gsd_target" | refs/heads/gsd-plan/* | refs/gsd/*)
-        gsd_changes_nothing "$@" || gsd_refuse "a plan may not move $3." \
-            "Commit on ${gsd_branch#refs/heads/}. The orchestrator checks and lands it."
-        ;;
-    refs/stash)
-        # Taking an entry cannot be stopped safely. The orchestrator puts the person's back.
-        case $2 in *[!0]*) ;; *) return ;; esac
-        if gsd_changes_nothing "$@"; then return; fi
-        # Git stores an autostash only when it could not put the edits back.
-        case $(git rev-list -1 --format=%s "$2") in *': autostash') return ;; esac
-        [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_refuse \
-            'the stash is shared by every worktree, so others could take your entry.' \
-            'Nothing was stashed, so do not run `git stash pop`: it would take what is not yours.' \
-            'Commit the work instead. To drop an edit, use: git restore PATH'
-        # `stash -u` goes on to run `git clean`, on files that it has just saved.
-        mv -f "$gsd_here/clean" "$gsd_here/clean.lifted" 2>/dev/null
-        ;;
+    # Renaming it would delete it first.
+    "$gsd_branch") case $2 in *[!0]*) ;; *) gsd_refuse_move "$@" ;; esac ;;
+    "$gsd_target" | refs/heads/gsd-plan/* | refs/gsd/*) gsd_refuse_move "$@" ;;
+    refs/stash) gsd_guard_stash "$@" ;;
+    refs/bisect/* | refs/rewritten/* | refs/worktree/*) ;;
+    */*) [ -n "${GSD_IN_PROJECT_HOOK-}" ] || gsd_is_person || gsd_is_fetched "$3" ||
+        gsd_refuse_move "$@" ;;
+    # HEAD and its like. A merge or a rebase sets ORIG_HEAD before it touches a file.
+    *) [ -z "$gsd_elsewhere" ] || gsd_guard_others_head "$@" ;;
     esac
+}
+
+# A worktree that is on no branch is one that the agent added, to look at another commit.
+gsd_guard_others_head() { # old, new, ref
+    case $3:$2 in HEAD:ref:*) return ;; HEAD:*[!0]* | ORIG_HEAD:*[!0]*) ;; *) return ;; esac
+    if gsd_now=$(git symbolic-ref -q HEAD) && git show-ref -q --verify "$gsd_now"; then
+        gsd_refuse_move "$@"
+    fi
+}
+
+# No hook runs before a switch has changed the files, so it is taken back.
+gsd_guard_switch() { # old, new, whether HEAD was switched
+    [ "$3" = 1 ] && gsd_now=$(git symbolic-ref -q HEAD) && ! gsd_is_person || return 0
+    gsd_back=$gsd_branch
+    if [ -n "$gsd_elsewhere" ]; then
+        case $1 in *[!0]*) ;; *) return 0 ;; esac
+        gsd_back=$(git rev-parse --symbolic-full-name '@{-1}')
+    fi
+    [ "$gsd_now" != "$gsd_back" ] || return 0
+    git -c core.hooksPath=/dev/null checkout -q "${gsd_back#refs/heads/}" --
+    gsd_refuse "a plan may not switch to ${gsd_now#refs/heads/}, so that was taken back." \
+        "$gsd_advice" 'To read a file of another branch, use: git show BRANCH:PATH'
+}
+
+# An agent that we start cannot push at all. This is for work by hand.
+gsd_guard_push() {
+    gsd_input=
+    while read -r gsd_from gsd_id gsd_to gsd_old; do
+        [ "$gsd_to" = "$gsd_branch" ] || gsd_is_person || gsd_refuse \
+            "a plan may not push to $gsd_to, since its work has not been checked." "$gsd_advice"
+        gsd_input="$gsd_input$gsd_from $gsd_id $gsd_to $gsd_old$gsd_newline"
+    done
 }
 
 # Hook managers write over the hooks that they find.
 gsd_fix() {
     [ ! -e "$gsd_here/clean.lifted" ] || mv -f "$gsd_here/clean.lifted" "$gsd_here/clean"
-    for gsd_name in pre-commit prepare-commit-msg commit-msg; do
+    for gsd_name in pre-commit prepare-commit-msg commit-msg post-checkout pre-push; do
         [ -e "$gsd_here/pristine/$gsd_name" ] || continue
         gsd_line=
         { read -r _ && read -r gsd_line; } 2>/dev/null <"$gsd_here/hooks/$gsd_name"
@@ -109,8 +187,12 @@ gsd_save_unstaged() (
 # A hook that setup installed stays in the shared folder only until the last setup has ended.
 gsd_project=$gsd_here/from-setup/$gsd_hook
 [ -x "$gsd_project" ] || gsd_project=$gsd_project_hooks/$gsd_hook
+if [ -x "$gsd_here/configured/$gsd_hook" ]; then
+    export GSD_HOOK_FILE="$gsd_project"
+    gsd_project=$gsd_here/configured/$gsd_hook
+fi
 # In serial mode this is the person's checkout, and a run that was killed could not lift the guards.
-if [ -n "$gsd_orchestrator" ] && ! kill -0 "$gsd_orchestrator" 2>/dev/null &&
+if gsd_is_person && ! kill -0 "$gsd_orchestrator" 2>/dev/null &&
     gsd_now=$(git symbolic-ref -q HEAD) && [ "$gsd_now" != "$gsd_branch" ]; then
     [ ! -x "$gsd_project" ] || exec "$gsd_project" "$@"
     exit 0
@@ -156,6 +238,14 @@ commit-msg)
     # shellcheck source=/dev/null
     [ "${GIT_EDITOR-}" = : ] || { . "$gsd_here/thread.sh" && gsd_thread "$1"; }
     gsd_run_project_hook "$@"
+    ;;
+post-checkout)
+    gsd_guard_switch "$@"
+    gsd_run_project_hook "$@"
+    ;;
+pre-push)
+    gsd_guard_push
+    printf %s "$gsd_input" | gsd_run_project_hook "$@"
     ;;
 *) gsd_run_project_hook "$@" ;;
 esac

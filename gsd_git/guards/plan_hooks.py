@@ -8,12 +8,13 @@ from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
-from gsd_git.guards import worktree_config
+from gsd_git.guards import configured_hooks, worktree_config
 from gsd_git.guards.ownership import Ownership
 from gsd_git.guards.scripts import SCRIPTS, assignments, project_hooks, write_executable
 from gsd_git.guards.worktree_config import Part
 
-_OURS = ("prepare-commit-msg", "commit-msg", "reference-transaction")
+_ELSEWHERE = ("reference-transaction", "post-checkout")
+_OURS = ("prepare-commit-msg", "commit-msg", "pre-push", *_ELSEWHERE)
 _PASSED_ON = (
     "applypatch-msg",
     "pre-applypatch",
@@ -22,9 +23,7 @@ _PASSED_ON = (
     "pre-merge-commit",
     "post-commit",
     "pre-rebase",
-    "post-checkout",
     "post-merge",
-    "pre-push",
     "pre-auto-gc",
     "post-rewrite",
     "post-index-change",
@@ -64,27 +63,37 @@ def install(checkout: Repo, tree: Repo, rules: Rules) -> None:
         "gsd_project_hooks": str(theirs),
         **rules.message_settings,
     }
-    for name in ("hooks", "pristine"):
+    for name in ("hooks", "pristine", "configured"):
         shutil.rmtree(here / name, ignore_errors=True)
     here.mkdir(exist_ok=True)
     (here / "settings").write_bytes(os.fsencode(assignments(settings)))
     # Copies, so that the guards outlive this installation of ours.
     for name in ("plan-hook.sh", "thread.sh"):
         shutil.copyfile(SCRIPTS / name, here / name)
-    from_setup = setup_hooks(tree)
-    present = [
-        name for name in _PASSED_ON if (theirs / name).exists() or (from_setup / name).exists()
-    ]
-    for name in (*_OURS, *present):
-        variables = assignments({"gsd_hook": name, "gsd_here": str(here)})
-        write_executable(
-            here / "hooks" / name, f'#!/bin/sh\n{variables}. "$gsd_here/plan-hook.sh"\n'
-        )
+    configured = configured_hooks.take_over(tree, (*_OURS, *_PASSED_ON), here / "configured")
+    folders = (theirs, setup_hooks(tree), here / "configured")
+    present = [name for name in _PASSED_ON if any((each / name).exists() for each in folders)]
+    _write_hooks(here, "hooks", (*_OURS, *present))
+    _write_hooks(here, "elsewhere", _ELSEWHERE)
     shutil.copytree(here / "hooks", here / "pristine")
     excludes = worktree_config.exclude_settings(checkout, tree, rules.hidden)
-    worktree_config.apply(tree, Part.PLAN, {"core.hooksPath": str(here / "hooks"), **excludes})
+    own = {"core.hooksPath": str(here / "hooks"), **excludes, **configured}
+    worktree_config.apply(tree, Part.PLAN, own)
     if not worktree_config.make_effective(tree, "core.hooksPath", str(here / "hooks")):
         raise GsdError("core.hooksPath is forced from the environment, so the guards would be off")
+
+
+def _write_hooks(here: Path, folder: str, names: Iterable[str]) -> None:
+    elsewhere = "1" if folder == "elsewhere" else ""
+    for name in names:
+        values = {"gsd_hook": name, "gsd_here": str(here), "gsd_elsewhere": elsewhere}
+        script = f'#!/bin/sh\n{assignments(values)}. "$gsd_here/plan-hook.sh"\n'
+        write_executable(here / folder / name, script)
+
+
+def hooks_for_elsewhere(tree: Repo) -> Path:
+    """What this tree's agent meets in the repository's other working trees."""
+    return worktree_config.folder(tree) / "elsewhere"
 
 
 def suspend(tree: Repo) -> None:

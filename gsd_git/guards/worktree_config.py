@@ -35,12 +35,23 @@ def folder(worktree: Repo) -> Path:
     return worktree.git_dir / _FOLDER
 
 
-def apply(worktree: Repo, part: Part, settings: Mapping[str, str]) -> None:
+def as_text(settings: Iterable[tuple[str, str]]) -> str:
     text = ""
-    for key, value in settings.items():
-        section, name = key.split(".")
-        text += f"[{section}]\n\t{name} = {_quoted(value)}\n"
-    replace_file(folder(worktree) / part, os.fsencode(text))
+    for key, value in settings:
+        section, _, rest = key.partition(".")
+        subsection, _, name = rest.rpartition(".")
+        heading = f"{section} {_quoted(subsection)}" if subsection else section
+        text += f"[{heading}]\n\t{name} = {_quoted(value)}\n"
+    return text
+
+
+def include_in(git_dir: Path, below: str = "") -> str:
+    """The key that includes a file only in this git dir, or in those that match below it."""
+    return f"includeIf.gitdir:{_literal(str(git_dir))}{below}.path"
+
+
+def apply(worktree: Repo, part: Part, settings: Mapping[str, str]) -> None:
+    replace_file(folder(worktree) / part, os.fsencode(as_text(settings.items())))
     index = Store(worktree.common_dir).worktrees_config
     if not index.exists() or os.fsencode(_entry(worktree.git_dir)) not in index.read_bytes():
         _write_index(worktree)

@@ -119,9 +119,7 @@ def test_everyday_git_still_works(project, plan_tree):
     )
     project.sh("echo y >>.planning/STATE.md; git commit -qam again")
     plan_tree.sh("git merge -q --no-edit main; git fetch -q; git gc -q; git gc -q --prune=now")
-    plan_tree.sh(
-        "git branch scratch; git tag t; git branch -qD scratch; git revert --no-edit HEAD^"
-    )
+    plan_tree.sh("git revert --no-edit HEAD^")
     assert plan_tree.read(".planning/STATE.md").endswith("x\ny\n")
     assert len(project.git("stash", "list").splitlines()) == 1
 
