@@ -12,6 +12,7 @@ from gsd_git.checks.leaks import ways_to_checkout
 from gsd_git.checks.runner import UNATTENDED, GateRunner
 from gsd_git.errors import Interrupted
 from gsd_git.git import ignored
+from gsd_git.guards import agent_config
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project.context import Context
@@ -41,6 +42,7 @@ class CheckWorktree:
         self._has_looked_for_leaks = False
         self._port = 0
         self.repo = pool.take()
+        self._guards = agent_config.for_check(self.repo)
         self.log = context.store.check_log
         self.log.unlink(missing_ok=True)
 
@@ -120,7 +122,7 @@ class CheckWorktree:
         return Ran(ended, logs.excerpt(self.log, start) if ended.failure else "")
 
     def _process(self, kind: str, cwd: Path, timeout: float) -> ProcessRunner:
-        env = {**UNATTENDED, **slot_variables(0, self._port)}
+        env = {**UNATTENDED, **self._guards, **slot_variables(0, self._port)}
         return ProcessRunner(cwd, env, self.log, timeout, self._stop, self._mark(kind))
 
     @property

@@ -142,4 +142,5 @@ def write_commit(
     sign = ["-S"] if repo.signs_commits else []
     links = [word for parent in parents for word in ("-p", parent)]
     args = ("commit-tree", *sign, *links, tree)
-    return git(repo.path, *args, stdin=message, env=env, terminal=bool(sign)).line
+    made = git(repo.path, *args, stdin=message, config=repo.identity, env=env, terminal=bool(sign))
+    return made.line

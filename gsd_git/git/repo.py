@@ -125,6 +125,11 @@ class Repo:
         people = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
         return not any(git(self.path, "var", person, ok=None).code for person in people)
 
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """The settings for it, as they were when first asked. An agent may change them later."""
+        return dict(self.settings(r"^(user|author|committer)\.(name|email)$"))
+
     def require_identity(self) -> None:
         if not self.has_identity():
             raise InputError(
@@ -262,9 +267,19 @@ class Repo:
         paths: Iterable[str],
         hooks: bool = False,
         env: Mapping[str, str] | None = None,
+        config: Mapping[str, str] | None = None,
     ) -> None:
         """Run a command on exactly these paths, however many and however they are spelled."""
         listed = nul_separated(f":(literal){path}" for path in paths)
         if listed:
             options = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            git(self.path, *args, *options, stdin=listed, env=env, hooks=hooks, terminal=hooks)
+            git(
+                self.path,
+                *args,
+                *options,
+                stdin=listed,
+                config=config,
+                env=env,
+                hooks=hooks,
+                terminal=hooks,
+            )

@@ -8,6 +8,7 @@ from gsd_git.checks.check import check_at, find_check
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
+from gsd_git.git.run import blanking_hooks
 from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import SHELL, Progress, Project, Unit
@@ -201,3 +202,5 @@ class Execution:
             record.worktree.never_commit,
         )
         plan_hooks.install(context.repo, tree, rules)
+        if self._runtime is None and blanking_hooks():
+            raise GsdError("this shell turns git's hooks off, so work by hand would be unguarded")

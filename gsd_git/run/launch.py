@@ -12,6 +12,7 @@ from gsd_git.agents.role_settings import model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
+from gsd_git.guards import agent_config
 from gsd_git.model import Unit
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project.unit_hooks import model_from_hooks
@@ -32,9 +33,9 @@ def run_agent(
     """Raises Hold unless the agent gets to its end."""
     record = worktree.record
     runner = with_environment(runner_for(run, tree, record, record.key), tree.path)
-    runner = replace(
-        runner, env={**_variables(tree, unit), **runner.env}, meanwhile=_snapshotter(worktree, tree)
-    )
+    guards = agent_config.for_agent(tree, run.context.repo.identity.items())
+    env = {**_variables(tree, unit), **guards, **runner.env}
+    runner = replace(runner, env=env, meanwhile=_snapshotter(worktree, tree))
     start = logs.begin(runner.log, runtime.name, f"attempt {record.attempt.number} at {unit.id}")
     facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
     run.events.emit("agent_started", unit.id, runtime.label(), **facts)

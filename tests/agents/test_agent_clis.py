@@ -119,13 +119,20 @@ def test_it_lands_a_wave_and_is_refused_git_clean(project, agent):
     plans(project, *ids)
     unneeded = ["make -f /dev/null"] * (agent != "codex")
 
-    with scripted_model(executor(*unneeded)) as server:
+    project.hook("pre-commit", 'touch "$(git rev-parse --git-dir)/linted"')
+    project.hook(
+        "commit-msg", 'cd "$(git rev-parse --git-dir)"; [ ! -e linted ] || echo Linted: 1 >>"$1"'
+    )
+
+    with scripted_model(executor(*unneeded, "git branch stray")) as server:
         result = run(project, server, agent, "wave", code=None)
 
     log = project.gsd("logs", "01-01").out
     assert result.outcomes == dict.fromkeys(ids, "landed"), log
     assert project.read("01-01.txt") == "built" and "feat(01-01): build it" in project.subjects()
     assert "git gsd refuses git clean" in json.dumps(server.requests[-1])
+    assert "may not move refs/heads/stray" in json.dumps(server.requests[-1]), log
+    assert "Linted: 1" in project.git("log", "-1", "--grep=build it")
     assert "verify passed" in json.dumps(server.requests[-1]), log
     assert "python3 build.py" in log and '{"type"' not in log
     assert agent == "codex" or "make -f /dev/null" in result.notes("01-01"), log

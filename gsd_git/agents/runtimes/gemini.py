@@ -1,4 +1,4 @@
-"""Gemini CLI. It turns git hooks off, so for it only landing enforces ownership."""
+"""Gemini CLI."""
 
 import json
 import re

@@ -1,0 +1,68 @@
+"""Git settings that follow one program wherever it goes in the repository, and bind nobody else.
+
+They travel in GIT_CONFIG_PARAMETERS, which git reads last. So they also beat the blank
+core.hooksPath that Gemini CLI puts in GIT_CONFIG_COUNT. Other repositories, such as those that a
+project's tests make, are not affected.
+"""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from gsd_git.git.linked_worktrees import git_dirs
+from gsd_git.git.repo import Repo
+from gsd_git.guards import plan_hooks, worktree_config
+from gsd_git.guards.worktree_config import Part, as_text, include_in
+
+_VARIABLE = "GIT_CONFIG_PARAMETERS"
+# As with `git clean`, git dies on a value that is no boolean, and prints it. Only `git push` reads
+# this one, and unlike a hook it is not passed over by --no-verify.
+_NO_PUSH = (
+    "push.followTags",
+    "git gsd refuses git push here, because this work has not been checked. "
+    "Commit it and stop: it is landed for you, and a person pushes it.",
+)
+_NO_CLEAN = (
+    "clean.requireForce",
+    "git gsd refuses git clean here, because this working tree is not yours.",
+)
+
+Settings = Iterable[tuple[str, str]]
+
+
+def for_check(tree: Repo) -> dict[str, str]:
+    """The variables for commands that run unlanded code."""
+    return _variables(_write(tree, "no-push-anywhere", _no_push(tree)))
+
+
+def for_agent(tree: Repo, identity: Settings) -> dict[str, str]:
+    """The variables for this tree's agent. `identity` holds even if an agent sets another."""
+    hooks = ("core.hooksPath", str(plan_hooks.hooks_for_elsewhere(tree)))
+    elsewhere = str(_write(tree, "hooks-elsewhere", [hooks, *identity]))
+    no_clean = str(_write(tree, "no-clean", [_NO_CLEAN]))
+    settings = [
+        *_no_push(tree),
+        *((include_in(other), no_clean) for other in git_dirs(tree) if other != tree.git_dir),
+        (include_in(tree.common_dir), elsewhere),
+        (include_in(tree.common_dir, "/worktrees/*"), elsewhere),
+        (include_in(tree.git_dir), str(worktree_config.folder(tree) / Part.PLAN)),
+    ]
+    return _variables(_write(tree, "agent", settings))
+
+
+def _no_push(tree: Repo) -> Settings:
+    """Submodules' git dirs are below the repository's too."""
+    file = str(_write(tree, "no-push", [_NO_PUSH]))
+    return [(include_in(tree.common_dir, below), file) for below in ("", "/")]
+
+
+def _write(tree: Repo, name: str, settings: Settings) -> Path:
+    file = worktree_config.folder(tree) / name
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(os.fsencode(as_text(settings)))
+    return file
+
+
+def _variables(file: Path) -> dict[str, str]:
+    quoted = str(file).replace("'", "'\\''")
+    return {_VARIABLE: f"{os.environ.get(_VARIABLE, '')} 'include.path'='{quoted}'".lstrip()}
