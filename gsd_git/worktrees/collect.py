@@ -23,6 +23,11 @@ def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> N
         raise Hold.because(f"a {operation} is unfinished{conflicts}")
     ref = BRANCHES + record.branch
     branch = tree.resolve(ref)
+    if (other := tree.branch()) not in (None, record.branch):
+        raise Hold.because(
+            f"its worktree is on {other}, and not on {record.branch}",
+            evidence=f"Go back with `git switch {record.branch}`, and commit the work there.",
+        )
     if branch and not tree.is_ancestor(branch, head):
         raise Hold.because(
             f"its worktree has left {record.branch}, and lacks commits that are there"
@@ -63,7 +68,8 @@ def _commit(
     try:
         tree.with_paths("add", paths=(path for path in paths if os.path.lexists(tree.path / path)))
         # The project's hooks keep their veto: they may be why the agent did not commit this.
-        tree.with_paths("commit", "-q", "--only", "-m", message, paths=paths, hooks=True)
+        args = ("commit", "-q", "--only", "-m", message)
+        tree.with_paths(*args, paths=paths, hooks=True, config=worktree.context.repo.identity)
     except GitError as error:
         reason = f"git refused to commit what it left: {listing(paths)}"
         raise Hold.because(reason, HoldKind.RETRY, error.stderr) from error
