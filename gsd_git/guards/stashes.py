@@ -32,9 +32,14 @@ class Pins:
             return {}
         present = self._entries()
         gone = {id: subject for id, subject in pinned.items() if id not in present}
+        # The list is a reflog. If it has expired, storing what the ref still names adds nothing.
+        if not present and (unlisted := self._repo.resolve("refs/stash")):
+            gone.setdefault(unlisted, "a stash made during the wave")
+            git(path, "update-ref", f"{self._prefix}{unlisted}", unlisted)
+            self._repo.delete_ref("refs/stash", unlisted)
         for id, subject in gone.items():
             git(path, "stash", "store", "-m", subject, id)
-        deletions = "".join(f"delete {self._prefix}{id}\n" for id in pinned)
+        deletions = "".join(f"delete {self._prefix}{id}\n" for id in pinned | gone)
         git(path, "update-ref", "--stdin", stdin=deletions)
         names = ("--name-only", "-z", "--include-untracked", "--no-renames")
         return {

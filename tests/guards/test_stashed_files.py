@@ -12,3 +12,11 @@ def test_a_stash_that_nobody_took_holds_no_plan(project):
     project.plans("01-01")
     project.sh("echo private >shared.txt; git stash -q")
     assert project.wave("put shared.txt new; work; finish").outcomes == {"01-01": "landed"}
+
+
+def test_stashes_are_listed_again_after_their_reflog_has_expired(project):
+    project.plans("01-01")
+    project.sh("echo mine >shared.txt; git stash -q")
+    before = project.git("stash", "list", "--format=%H %gs")
+    project.wave("work; finish; git reflog expire --expire=now --all")
+    assert project.git("stash", "list", "--format=%H %gs") == before
