@@ -1,36 +1,153 @@
-"""Watching over what is the person's while agents run: their checkout and their stashes."""
+"""Watching over what is the person's while agents and checks run.
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+Changes are named and never undone, since they may be the person's own. Stashes are the exception.
+"""
 
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gsd_git.git import ignored
 from gsd_git.git.log import read_log
-from gsd_git.git.repo import Repo
+from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import PLAN_FILE
+from gsd_git.guards.safety_copy import SafetyCopy, discard
+from gsd_git.guards.safety_copy.listing import Listing, list_checkout
+from gsd_git.guards.safety_copy.part import Difference
+from gsd_git.guards.safety_copy.refs import Refs
 from gsd_git.guards.stashes import Pins
+from gsd_git.model import PathSet
+from gsd_git.project.context import Context
 from gsd_git.run.run import Run
 from gsd_git.wording import counted, listing
 
+_WHOSE = "If that was not you, an agent reached outside its worktree."
+_MOST_NAMED = 8
 
-@contextmanager
-def watching_checkout(run: Run) -> Iterator[None]:
-    """Changes are reported and never undone, since they may be the person's own."""
-    context = run.context
-    tip, before = context.tip(), _uncommitted(context.repo)
-    yield
-    changed = [
-        path for path, stamp in _uncommitted(context.repo).items() if before.get(path) != stamp
-    ]
-    whose = "If that was not you, an agent reached outside its worktree."
-    if changed:
-        run.events.warn(
-            f"files in your checkout changed during the wave: {listing(changed)}. {whose}"
-        )
-    # Another workstream may have landed meanwhile.
-    gained = read_log(context.repo, "--first-parent", f"{tip}..{context.tip()}")
-    if count := sum(not commit.values(PLAN_FILE) for commit in gained):
-        run.events.warn(
-            f"{context.target} gained {counted(count, 'commit')} during the wave. {whose}"
-        )
+
+class CheckoutWatch:
+    """Its copy stays on disk until it has been compared, so the next run does that after a kill."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._context = run.context
+        self._stored = run.context.store.copies.of_run(run.context.store.scope)
+        self._copy: SafetyCopy | None = None
+        self._listing: Listing | None = None
+
+    def pick_up(self) -> None:
+        """Where an earlier run left off. Copies that have expired go."""
+        repo = self._context.repo
+        self._copy = SafetyCopy.open(repo, self._stored)
+        self.finish()
+        for stored in self._context.store.copies.all():
+            with suppress(FileNotFoundError):  # Another run has just removed its own.
+                if stored.has_expired:
+                    discard(repo, stored)
+
+    def start(self) -> None:
+        if not self._copy:
+            self._listing = _list(self._context)
+            self._copy = SafetyCopy.take(self._context.repo, self._stored, self._listing)
+
+    def before_landing(self) -> None:
+        """From here on, the target and the planning files outside git change through us."""
+        context = self._context
+        if not self._copy:
+            return
+        self._copy.forget_unchanged(context.files.documents_outside_git())
+        then = self._copy.contents.parts[Refs.kind][BRANCHES + context.target]
+        if count := self._commits_gained(then, context.tip()):
+            self._run.events.warn(
+                f"{context.target} gained {counted(count, 'commit')} during the wave. {_WHOSE}"
+            )
+
+    def _commits_gained(self, then: str, now: str) -> int:
+        """Other than by a landing, which another workstream may have made meanwhile."""
+        if then == now:
+            return 0
+        gained = read_log(self._context.repo, "--first-parent", f"{then}..{now}")
+        return sum(not commit.values(PLAN_FILE) for commit in gained)
+
+    def finish(self) -> None:
+        copy, before = self._copy, self._listing
+        self._copy = self._listing = None
+        if not copy:
+            return
+        found = [each for each in copy.differences() if not self._is_progress(copy, each)]
+        if found:
+            self._report(copy.keep(found), found)
+        else:
+            discard(copy.repo, copy.stored)
+        if before:
+            self._report_uncopied(before)
+
+    def _is_progress(self, copy: SafetyCopy, difference: Difference) -> bool:
+        """Whether it is what landings do, ours or another workstream's."""
+        context, name = self._context, difference.name
+        if difference.has_vanished:
+            return False
+        if difference.kind != Refs.kind:
+            is_workstreams = name in PathSet([f"{context.planning.home}/workstreams"])
+            is_own = context.planning.workstream and name in PathSet([context.planning.root])
+            return is_workstreams and not is_own and context.files.is_outside_git(name)
+        then, now = copy.contents.parts[Refs.kind][name], context.repo.resolve(name)
+        if not now or not name.startswith(BRANCHES) or not context.repo.is_ancestor(then, now):
+            return False
+        return name == BRANCHES + context.target or not self._commits_gained(then, now)
+
+    def _report(self, kept: SafetyCopy, found: Sequence[Difference]) -> None:
+        command, warn = f"git gsd restore {kept.stored.name}", self._run.events.warn
+        if vanished := [each.label for each in found if each.has_vanished]:
+            warn(
+                f"vanished during the wave: {listing(vanished)}. "
+                f"If that was not you, `{command}` brings it back."
+            )
+        if changed := [each for each in found if not each.has_vanished]:
+            names = shlex.join(dict.fromkeys(each.short_name for each in changed))
+            is_plain = len(changed) <= _MOST_NAMED and " -" not in f" {names}"
+            command += f" {names if is_plain else '--all'}"
+            warn(
+                f"changed during the wave: {listing(each.label for each in changed)}. "
+                f"If that was not you, `{command}` changes it back."
+            )
+
+    def _report_uncopied(self, before: Listing) -> None:
+        context, warn = self._context, self._run.events.warn
+        repo = context.repo
+        if gone := [path for path in before.too_large if not (repo.path / path).exists()]:
+            warn(f"vanished during the wave, with too many files to have a copy: {listing(gone)}")
+        if context.config.use_worktrees:
+            known = PathSet([*before.status.uncommitted, *before.status.ignored])
+            dirty = (path for path in repo.status().uncommitted if path not in known)
+            if new := [path for path in dirty if not _is_ours(context, path)]:
+                warn(f"files in your checkout changed during the wave: {listing(new)}. {_WHOSE}")
+
+
+def _list(context: Context) -> Listing:
+    repo, files = context.repo, context.files
+    agents: list[str] = []
+    if not context.config.use_worktrees:
+        # What an agent may write in place is saved with its work.
+        records = context.store.unlanded().values()
+        agents = [path for record in records for path in record.uncommitted.in_snapshot]
+        agents += files.paths_outside_git()
+    is_agents = PathSet(agents).__contains__
+
+    def skip(path: str) -> bool:
+        return is_agents(path) or _is_upstreams(context, path)
+
+    return list_checkout(repo, skip, [*ignored.included(repo), *files.documents_outside_git()])
+
+
+def _is_ours(context: Context, path: str) -> bool:
+    return _is_upstreams(context, path) or path in PathSet(context.files.paths_outside_git())
+
+
+def _is_upstreams(context: Context, path: str) -> bool:
+    """Its locks and working data come and go by themselves."""
+    is_planning = path.startswith(f"{context.planning.home}/")
+    return is_planning and (path.endswith(".lock") or context.layout.is_scratch(path))
 
 
 def guard_stashes(run: Run, *, go_on: bool) -> None:
@@ -42,14 +159,3 @@ def guard_stashes(run: Run, *, go_on: bool) -> None:
         run.stashed_paths.update(paths)
     if go_on:
         pins.pin()
-
-
-def _uncommitted(repo: Repo) -> dict[str, int]:
-    """When each such file last changed. Upstream's lock files come and go by themselves."""
-    stamps = {}
-    for path in repo.status().uncommitted:
-        if not path.endswith(("/.lock", ".md.lock")):
-            stamps[path] = 0
-            with suppress(OSError):
-                stamps[path] = (repo.path / path).lstat().st_ctime_ns
-    return stamps

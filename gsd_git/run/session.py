@@ -22,7 +22,7 @@ from gsd_git.process import threads
 from gsd_git.project import steering
 from gsd_git.project.context import Context
 from gsd_git.project.loading import require_finished, transactions_to_finish
-from gsd_git.run.checkout_watch import guard_stashes, watching_checkout
+from gsd_git.run.checkout_watch import CheckoutWatch, guard_stashes
 from gsd_git.run.execute import Execution
 from gsd_git.run.recover import recover
 from gsd_git.run.run import Run
@@ -44,6 +44,7 @@ class Session:
         self.context = run.context
         self.check = check
         self.worktrees = Worktrees(run.context)
+        self._watch = CheckoutWatch(run)
         self._accept = accept
         self._is_open = False
 
@@ -78,6 +79,7 @@ class Session:
             try:
                 # Pins are still there after a kill, and while plans are worked on by hand.
                 guard_stashes(run, go_on=True)
+                self._watch.pick_up()
                 self._apply_requests()
                 yield
             except GsdError:
@@ -97,10 +99,12 @@ class Session:
 
     def _close(self, command: str) -> None:
         run, self._is_open = self.run, False
-        by_hand = (
-            record.state is State.PREPARED for record in self.context.store.unlanded().values()
-        )
-        guard_stashes(run, go_on=any(by_hand))
+        records = self.context.store.unlanded().values()
+        by_hand = [record for record in records if record.state is State.PREPARED]
+        guard_stashes(run, go_on=bool(by_hand))
+        self._watch.finish()
+        if any(not record.worktree.in_place for record in by_hand):
+            self._watch.start()
         for problem in self.worktrees.pool.remove_spares():
             run.events.warn(problem)
         run.events.emit(
@@ -124,11 +128,10 @@ class Session:
             execution = Execution(run, worktrees[number], project, unit, runtime)
             jobs.append(partial(execution.carry_out, hand_on=number < handing_on))
         self.worktrees.reserve_for(record for _, record in pairs)
-        if any(worktree.is_checkout for worktree in worktrees):
-            self._run_jobs(jobs, 1)
-        else:
-            with watching_checkout(run):
-                self._run_jobs(jobs, self.context.config.jobs)
+        if agents:
+            self._watch.start()
+        in_checkout = any(worktree.is_checkout for worktree in worktrees)
+        self._run_jobs(jobs, 1 if in_checkout else self.context.config.jobs)
 
     def _run_jobs(self, jobs: Sequence[Callable[[], None]], at_once: int) -> None:
         def start(job: Callable[[], None]) -> None:
@@ -184,7 +187,11 @@ class Session:
         if run.stashed_paths:
             for record in records:
                 record.add_stashed_paths(run.stashed_paths)
-        if ready := [record for record in records if record.state is State.RUNNING]:
+        ready = [record for record in records if record.state is State.RUNNING]
+        if ready:
+            self._watch.start()  # The check runs what the agents wrote.
+        self._watch.before_landing()
+        if ready:
             landing = Landing(
                 context=self.context,
                 events=run.events,
@@ -200,6 +207,7 @@ class Session:
             unpin(self.context)
             if transactions_to_finish(self.context):
                 run.pause()  # Until it is finished, the planning files do not show what has landed.
+        self._watch.finish()
         self._apply_requests()
         run.events.emit("wave_ended", checkout=str(self.context.repo.path))
 

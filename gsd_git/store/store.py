@@ -8,6 +8,7 @@ from threading import Event
 from gsd_git.model import Unit
 from gsd_git.storage import digest, is_draft, locked
 from gsd_git.store.attempts import Attempts
+from gsd_git.store.copies import Copies
 from gsd_git.store.record_file import JsonRecordFile
 from gsd_git.store.records import State, WorkRecord, slug
 from gsd_git.store.requests import Requests
@@ -31,6 +32,7 @@ class Store:
         self.rescued_requests = self.rescued / "requests"
         self.hooks_before_setup = folder / "before-setup"
         self.undone_hooks = folder / "undone-hooks"
+        self.copies = Copies(folder / "copies")
         self.worktrees_config = folder / "worktrees.config"
 
     def _lock_path(self, name: str) -> Path:

@@ -45,7 +45,8 @@ def stored_shape(project):
     for file in (*project.path.glob(".git/gsd/**/*"), *data_folder().glob("*.json")):
         # A lock file is empty, and whether it stays after use is up to the lock library.
         is_lock = file.parent.name == "locks" and not file.suffix
-        if is_lock or not file.is_file():
+        is_the_persons = re.search(r"/gsd/copies/[^/]+/[^/]+/", str(file))
+        if is_lock or is_the_persons or not file.is_file():
             continue
         name = str(file)
         for placeholder, value in placeholders(project).items():
