@@ -152,6 +152,13 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "--phase 3",
         ),
         Entry(
+            "restore",
+            "restore",
+            "Bring back what of yours vanished during a wave",
+            "3fa9c2d1",
+            "3fa9c2d1 notes.txt user.name",
+        ),
+        Entry(
             "cleanup",
             "cleanup",
             "Free what landed plans have left behind",

@@ -18,7 +18,8 @@ decide | decide --why= | demo | doctor | graph | guard | history | hook commit-m
 hook mcp-secrets | hook ownership | hook prepare-commit-msg FILE | hook trailers FILE | hooks status
 knowledge | knowledge --kind lesson | list-workspaces | logs | mcp check | mcp serve
 migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress | prompt x | queue
-queue list | report | ship | ship 1 --draft | skills list | status | ticket | ticket 1 | trace x
+queue list | report | restore
+ship | ship 1 --draft | skills list | status | ticket | ticket 1 | trace x
 undo --dry-run | wave --dry-run | workspace status | workstreams list
 """
 REFUSED = """
@@ -29,6 +30,7 @@ knowledge --why x | land | map-codebase | migrate | new-milestone | new-project
 new-workspace --name x --repos y | next | park | pause | phase add x | phase insert 1 x
 phase remove 1 | plan-phase | plugins disable x | plugins enable x | queue add x | queue discard
 queue reorder x | quick x | remove-workspace x | research-phase | resume | retry x | secure-phase
+restore x
 ship --branch= | ship --code-only | ship --open | skills install | skills uninstall | skip x
 steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | verify-work | wave
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
