@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import growth
 import peers
+import safety_copy
 from ground import TOOLS, seal, sh
 
 with TemporaryDirectory(prefix="gsd-bench-") as scratch:
@@ -16,5 +17,5 @@ with TemporaryDirectory(prefix="gsd-bench-") as scratch:
     versions = sh(f"git version; {TOOLS}/managers/bin/prek --version", folder).splitlines()
     system = f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     print(system, *versions, sep=", ")
-    for table in (peers, growth):
+    for table in (peers, growth, safety_copy):
         table.report(folder, lambda name: name in sys.argv[1:] or not sys.argv[1:])
