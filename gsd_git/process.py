@@ -15,6 +15,7 @@ from threading import Event, Thread
 import psutil
 
 from gsd_git.git.run import RUN_MARK, clean_environment, current_run
+from gsd_git.redaction.mask import Mask
 
 # Inherited by every descendant, so one that leaves the process group is still found.
 _MARK = "GSD_PROCESS_MARK"
@@ -82,14 +83,17 @@ class ProcessRunner:
                 output.write(os.fsencode(f"{error}\n"))
                 return _exited(127)
         has_exited = False
+        mask = Mask(self.log, start)
         try:
-            has_exited = self._wait(process, start)
+            has_exited = self._wait(process, start, mask)
         finally:
             if not has_exited or not leave_running:
                 end_processes(self.mark, process.pid)
         code = process.wait()
         if is_flooded := self._is_flooded(start):
             _cut_middle(self.log, start)
+            mask = Mask(self.log, start)
+        mask.finish()
         if not has_exited and self.stop.is_set():
             return Ended(code, "was interrupted", was_stopped=True, was_killed=True)
         if is_flooded:
@@ -124,7 +128,7 @@ class ProcessRunner:
             return None
         return shutil.which(argv[0], path=(extra or {}).get("PATH"))
 
-    def _wait(self, process: "subprocess.Popen[bytes]", start: int) -> bool:
+    def _wait(self, process: "subprocess.Popen[bytes]", start: int, mask: Mask) -> bool:
         """False if it has to be ended."""
         deadline = time.monotonic() + self.timeout
         # A thread that blocks sees the end at once, where polling would see it late.
@@ -133,6 +137,7 @@ class ProcessRunner:
         while waiter.is_alive():
             if self.stop.is_set() or self._is_flooded(start) or time.monotonic() > deadline:
                 break
+            mask.advance()
             self.meanwhile()
             waiter.join(0.1)
         return process.returncode is not None

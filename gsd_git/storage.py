@@ -33,6 +33,15 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def make_private(file: Path) -> None:
+    """For its owner alone. It is created if it is not there."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if not file.exists():
+        file.touch(0o600)
+    elif file.stat().st_mode & 0o077:
+        file.chmod(0o600)
+
+
 def is_draft(path: Path) -> bool:
     return path.name.endswith(_DRAFT)
 

@@ -183,20 +183,6 @@ class Repo:
         answers = git(self.path, "cat-file", "--batch-check", stdin=asked).out.splitlines()
         return [name for name, said in zip(names, answers, strict=True) if " commit " not in said]
 
-    def paths_added(self, base: str, head: str) -> set[str]:
-        """Every path that a commit in `base..head` added, even if a later one removed it."""
-        commits = git(self.path, "rev-list", f"{base}..{head}", "--").out
-        options = ("--stdin", "-r", "-z", "--no-commit-id", "--name-only", "--diff-filter=A")
-        return set(git(self.path, "diff-tree", *options, stdin=commits).fields)
-
-    def added_text(self, base: str, head: str) -> Iterator[tuple[str, str]]:
-        """Each commit of `base..head`, with its message and every line that it added."""
-        for commit in git(self.path, "rev-list", f"{base}..{head}", "--").out.split():
-            options = ("--cc", "-U0", "--text", "--always", "--format=%B%x00")
-            message, _, patch = git(self.path, "diff-tree", *options, commit).out.partition("\0")
-            added = (line for line in patch.split("\n") if line.startswith("+"))
-            yield commit, "\n".join((message, *added))
-
     def update_ref(self, ref: str, new: str, old: str | None, why: str) -> None:
         """Move `ref` only if it is still at `old`; None means that it must not exist yet."""
         git(self.path, "update-ref", "-m", f"gsd: {why}", ref, new, old or "")

@@ -26,6 +26,7 @@ class Events:
         self._sending = threading.RLock()
 
     def emit(self, kind: str, plan: str | None = None, message: str = "", **data: object) -> None:
+        data = {name: _redacted(value) for name, value in data.items()}
         event = Event(kind, plan, redacted(message), data)
         with self._sending:
             self._listener(event)
@@ -50,3 +51,9 @@ class Events:
             kept = journal.set_aside(path)
             journal.append(path, self.run_id, event)
             self.warn(f"{error.message}, so history starts afresh. The old file is {kept}")
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    return redacted(value) if isinstance(value, str) else value

@@ -1,14 +1,16 @@
 """Giving up on a unit's work."""
 
 from gsd_git.errors import GsdError
+from gsd_git.git.repo import BRANCHES
 from gsd_git.model import Unit
+from gsd_git.run.discarded import clear_ref
 from gsd_git.run.run import Run
 from gsd_git.store.holds import Hold
 from gsd_git.worktrees.worktree import Worktree
 
 
 def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
-    """All of it stays under its ref."""
+    """All of it stays under its ref, except that secrets move to the rescue folder."""
     record = worktree.record
     if unit and (tree := worktree.open()):
         worktree.save_work(tree, unit)
@@ -23,3 +25,6 @@ def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
     worktree.retire()
     for note in record.notes[earlier:]:
         run.events.warn(note)
+    for ref in (record.ref, BRANCHES + record.branch):
+        if cleared := clear_ref(run.context, ref):
+            run.events.warn(cleared)

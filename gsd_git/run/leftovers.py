@@ -9,15 +9,15 @@ from pathlib import Path
 from gsd_git.git import linked_worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
-from gsd_git.git.snapshot import snapshot_tree
-from gsd_git.model import PathSet, Unit
+from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
+from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import REFS
 from gsd_git.store.records import PLAN_BRANCHES, State
 from gsd_git.wording import counted, listing
 from gsd_git.worktrees.manager import Worktrees
-from gsd_git.worktrees.saving import holds_nothing_else
+from gsd_git.worktrees.saving import holds_nothing_else, snapshot_without_secrets
 from gsd_git.worktrees.worktree import Worktree
 
 
@@ -37,6 +37,7 @@ class Leftover:
 
 def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     """Only reads. Each thing is one that a record, a lock reason or a name of ours vouches for."""
+    load_secrets(context)
     found = [_of_worktree(worktrees.of(record)) for record in context.store.records()]
     for path in worktrees.pool.spares():
         paths = (path,) if path.exists() else ()
@@ -53,7 +54,7 @@ def _of_worktree(worktree: Worktree) -> Leftover:
         return Leftover(what, why=f"it is {record.state}, and has not landed")
     tree = None if worktree.is_checkout else worktree.open()
     if tree:
-        snapshot = snapshot_tree(tree, PathSet(record.worktree.never_commit))
+        snapshot, _ = snapshot_without_secrets(tree, record)
         saved = repo.resolve(record.ref) or tree.head()
         if snapshot.unsaved:
             return Leftover(what, why=f"git cannot hold {listing(snapshot.unsaved)}")

@@ -5,10 +5,12 @@ import math
 import os
 import shutil
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from gsd_git.errors import GsdError
 from gsd_git.git.run import current_run
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
@@ -17,8 +19,11 @@ from gsd_git.project.context import Context
 from gsd_git.project.events import Events, Listener
 from gsd_git.project.locks import owning_checkout, owning_root
 from gsd_git.project.mcp.servers import ServerFile
+from gsd_git.project.secrets import load_secrets
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.redaction import Secrets, add_secrets, redacted
+from gsd_git.redaction import redacted
+from gsd_git.run.discarded import clear_ref, discarded_refs
+from gsd_git.store import privacy
 from gsd_git.store.holds import Hold, HoldKind, Reason
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
@@ -41,8 +46,7 @@ class Run:
         self.state = context.store.run_state
         # Read once, so that no agent can change it for the next.
         self.mcp = ServerFile(context.mcp_file)
-        self.secrets = Secrets(self.mcp.secrets)
-        add_secrets(self.secrets.values)
+        self.secrets = load_secrets(context)
         self._paused = False
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent = 0.0
@@ -76,6 +80,8 @@ class Run:
         reasons = [
             Reason(redacted(each.text), each.kind, redacted(each.evidence)) for each in hold.reasons
         ]
+        # `status` shows these, and does not take the time to look for secrets.
+        record.notes[:] = map(redacted, record.notes)
         record.put_on_hold(Hold(*reasons))
         kind = "waiting" if hold.kind is HoldKind.ANSWER else "plan_held"
         self.events.emit(kind, record.unit_id, hold.text, ref=record.ref)
@@ -117,4 +123,22 @@ class Run:
             if not context.config.use_worktrees:
                 stack.enter_context(owning_checkout(context, command))
             stack.callback(current_run.reset, current_run.set(self.id))
+            stack.enter_context(self._leaving_no_secrets())
             yield
+
+    @contextmanager
+    def _leaving_no_secrets(self) -> Iterator[None]:
+        """Sees to what this run leaves, and to what a killed one or an older release left."""
+        context, began = self.context, time.time()
+        is_overdue = privacy.close_folders(context.store) or bool(self.state.open_run)
+        settled = {} if is_overdue else discarded_refs(context)
+        try:
+            yield
+        finally:
+            try:
+                privacy.mask_logs(context.store, since=0 if is_overdue else began - 1)
+                for ref, _ in sorted(discarded_refs(context).items() - settled.items()):
+                    if note := clear_ref(context, ref):
+                        self.events.warn(note)
+            except (GsdError, OSError) as error:
+                self.events.warn(f"could not look for secrets in what is left: {error}")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.model import Event
+from gsd_git.storage import make_private
 from gsd_git.wording import printable
 
 VERSION = 1
@@ -52,6 +53,7 @@ def _opened(path: Path) -> Iterator[tuple[sqlite3.Connection, int]]:
 
 
 def append(path: Path, run: str, event: Event) -> None:
+    make_private(path)
     with _opened(path) as (database, version):
         database.execute("PRAGMA synchronous = OFF")
         if not version:

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from gsd_git.storage import make_private
 from gsd_git.wording import one_line, printable
 
 # How much of an agent's output its runtime gets to read for its report.
@@ -19,7 +20,7 @@ _SECTION = re.compile(r"==> \S+ \S+ (\S+):")
 
 def begin(log: Path, source: str, title: str) -> int:
     """Start a section, and say where its output will begin. `source` may name a runtime."""
-    log.parent.mkdir(parents=True, exist_ok=True)
+    make_private(log)
     with log.open("ab") as file:
         gap = "\n" if file.tell() else ""
         file.write(f"{gap}==> {datetime.now():%F %T} {source}: {one_line(title)}\n".encode())

@@ -1,15 +1,24 @@
 """Keeping everything that a working tree holds reachable from a plan's ref."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from hashlib import sha256
 
 from gsd_git.git.log import read_log
 from gsd_git.git.objects import Entry
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
-from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.git.scanning import Scanner
+from gsd_git.git.snapshot import Snapshot, snapshot_tree
 from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import PathSet
+from gsd_git.redaction import hidden, redacted
+from gsd_git.redaction.mask import pieces
+from gsd_git.storage import make_private
 from gsd_git.store.records import WorkRecord
+from gsd_git.store.store import Store
+from gsd_git.wording import listing
 
 # The subjects of the commits that we make here.
 _SNAPSHOT, _STAGED = "Snapshot of ", "Staged"
@@ -18,15 +27,64 @@ _SNAPSHOT, _STAGED = "Snapshot of ", "Staged"
 def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str]) -> str:
     """Also notes what is uncommitted, and what git cannot hold. Returns HEAD."""
     never_commit = PathSet(record.worktree.never_commit)
-    snapshot = snapshot_tree(tree, never_commit)
+    snapshot, withheld = snapshot_without_secrets(tree, record)
+    _rescue(tree, record, withheld)
     head = tree.head()
-    changed = [change.path for change in tree.objects.changes(head, snapshot.tree)]
-    uncommitted = [path for path in changed if path not in never_commit]
-    hidden = [unstaged_before_hook(tree), _staged_only(tree, head, snapshot.tree, never_commit)]
-    others = [*dropped_commits, *filter(None, hidden)]
+    changed = {change.path for change in tree.objects.changes(head, snapshot.tree)}
+    uncommitted = [path for path in sorted(changed) if path not in never_commit]
+    others = list(dropped_commits)
+    for draft in (
+        unstaged_before_hook(tree),
+        _staged_only(tree, head, snapshot.tree, never_commit),
+    ):
+        if draft:
+            others.append(_fit_to_keep(tree, record, head, draft))
     keep(tree, record, head, snapshot.tree if uncommitted else head, others)
-    record.update(record.uncommitted._replace(in_snapshot=uncommitted, unsaved=snapshot.unsaved))
+    left = sorted({*uncommitted, *withheld})
+    record.update(record.uncommitted._replace(in_snapshot=left, unsaved=snapshot.unsaved))
     return head
+
+
+def snapshot_without_secrets(tree: Repo, record: WorkRecord) -> tuple[Snapshot, dict[str, bytes]]:
+    """Also the files that have a new secret in them. These are as HEAD has them."""
+    scanner = Scanner(tree, hidden(), record.base)
+    on_disk: dict[str, bytes] = {}
+
+    def has_secret(path: str) -> bool:
+        file = tree.path / path
+        if file.is_symlink() or not file.is_file() or not os.access(file, os.R_OK):
+            return False
+        with file.open("rb") as stream:
+            if not any(scanner.find(piece) for piece in pieces(stream)):
+                return False
+        on_disk[path] = file.read_bytes()
+        return True
+
+    snapshot = snapshot_tree(tree, PathSet(record.worktree.never_commit), has_secret)
+    clean, staged = scanner.take_out(tree.head(), snapshot.tree)
+    return replace(snapshot, tree=clean), staged | on_disk
+
+
+def _fit_to_keep(tree: Repo, record: WorkRecord, head: str, draft: str) -> str:
+    """The draft commit, or one like it that has no secret."""
+    clean, withheld = Scanner(tree, hidden(), record.base).take_out(head, draft)
+    if not withheld:
+        return draft
+    _rescue(tree, record, withheld)
+    return tree.objects.draft_commit(clean, [head], f"{_STAGED}\n")
+
+
+def _rescue(tree: Repo, record: WorkRecord, files: Mapping[str, bytes]) -> None:
+    """Each version is kept once, as a snapshot would have kept it."""
+    folder = Store(tree.common_dir).rescue_folder(record) / "with-secrets"
+    for path, content in files.items():
+        copy = folder / sha256(content).hexdigest()[:8] / path
+        if not copy.exists() or copy.stat().st_size != len(content):
+            make_private(copy)
+            copy.write_bytes(content)
+    if files:
+        names = redacted(listing(sorted(files)))
+        record.note(f"copied files with secrets in them to {folder}, and not into git: {names}")
 
 
 def _staged_only(tree: Repo, head: str, on_disk: str, never_commit: PathSet) -> str | None:

@@ -208,7 +208,7 @@ def test_a_secret_that_an_agent_prints_or_commits_goes_no_further(project):
     project.retry("01-01", env=TOKEN)
 
     for id in ("01-02", "01-03", "01-04"):
-        assert "holds a secret" in result.plans[id]["reason"]
+        assert "holds a secret from .mcp.json" in result.plans[id]["reason"]
     assert project.gsd("status").out.endswith("git gsd retry 01-02 --fresh\n")
     log, prompt = project.gsd("logs", "01-01", env=TOKEN).out, project.prompt("01-01")
     quick = project.gsd("quick", "--exec", "false", f"use {SECRET}", env=TOKEN, code=1)

@@ -98,7 +98,8 @@ def test_unrelated_work_in_the_checkout_is_left_exactly_as_it_was(project):
     ids=["unstaged", "staged", "untracked", "ignored"],
 )
 def test_overlap_with_the_users_work_pauses_the_landing(project, path, then):
-    project.plans("01-01")
+    project.plan("01-01", files=["01-01.txt", "new.secret"])
+    project.commit()
     project.sh(f"echo mine >{path}; {then}")
     before = project.tip
     script = f"work; echo theirs >{path}; git add -f {path}; git commit -qm x; finish"

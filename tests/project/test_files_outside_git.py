@@ -42,7 +42,9 @@ def test_listing_an_owned_file_does_not_let_a_plan_replace_or_remove_it(project)
 
 
 def test_a_planning_file_that_the_agent_forces_into_git_stays_out(project):
-    project.wave(f"echo new >{MAP}; git add -f {MAP}; unhooked commit -qm map; work; summary")
+    script = f"echo new >{MAP}; git add -f {MAP}; unhooked commit -qm map; work; summary"
+    assert "kept out of git" in project.wave(script, code=1).plans["01-01"]["reason"]
+    project.land("--accept")
     assert (project.read(MAP), project.git("ls-files", ".planning")) == ("new\n", "")
 
 

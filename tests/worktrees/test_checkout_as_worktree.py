@@ -21,6 +21,8 @@ def test_a_plan_does_not_start_on_an_edit_made_after_the_run_began(project):
 
 
 def test_a_retry_does_not_overwrite_an_ignored_file_that_its_branch_has_too(project):
+    project.plan("01-01", files=["01-01.txt", "key.secret"])
+    project.commit()
     project.wave("echo theirs >key.secret; git add -f key.secret; work; exit 1", code=1)
     project.write("key.secret", "mine\n")
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gsd_git.landing.rules import (
     conflict_markers,
     deletions,
+    forced,
     leaks,
     left_out,
     letter_case,
@@ -35,6 +36,8 @@ HOLD_RULES = (
     HoldRule(links.links_out),
     HoldRule(links.nested_repositories),
     HoldRule(leaks.secrets, can_be_accepted=True),
+    HoldRule(leaks.planning_files, can_be_accepted=True),
+    HoldRule(forced.ignored_files, can_be_accepted=True),
     HoldRule(leaks.stashed_changes, can_be_accepted=True),
     HoldRule(other_branches.commits_of_others, can_be_accepted=True),
     HoldRule(rewritten_plan.plan_has_changed, can_be_accepted=True),

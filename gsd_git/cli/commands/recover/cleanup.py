@@ -21,7 +21,7 @@ from gsd_git.worktrees.manager import Worktrees
     "--abandon",
     metavar="PLAN",
     shell_complete=completers.plans,
-    help="Give up on a held plan's work. It stays under its ref.",
+    help="Give up on a held plan's work. It stays under its ref, without its secrets.",
 )
 @options.yes
 @options.workstream

@@ -11,6 +11,7 @@ from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.permissions import open_to_agents, read_only
 from gsd_git.cli.render.status import milestone_json
 from gsd_git.cli.render.tables import say_rows
+from gsd_git.cli.running import new_session
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.planning.memory import inbox
@@ -20,6 +21,7 @@ from gsd_git.planning.queue_order import title_of
 from gsd_git.project import steering
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
+from gsd_git.run.discarded import holds_secrets
 from gsd_git.store.requests import Request
 from gsd_git.wording import as_markdown, one_line
 from gsd_git.workflow.asked import role_step
@@ -114,7 +116,13 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
     if bool(name) == bool(phase):
         raise click.UsageError("Name a plan, or use --phase.")
     request = Request("skip", {"name": name or phase, "is_phase": bool(phase)})
-    submit(options.open_context(ws), host, as_json, request)
+    context = options.open_context(ws)
+    held = context.store.unlanded().values()
+    submit(context, host, as_json, request)
+    if not context.store.run_lock.holder() and any(holds_secrets(context, r.ref) for r in held):
+        # Opening a run lets go of skipped work, which would otherwise wait for the next one.
+        with new_session(context, host, live=False) as session, session.open("skip"):
+            pass
 
 
 @click.command()

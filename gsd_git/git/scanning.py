@@ -1,0 +1,130 @@
+"""Looking through commits for secrets and ignored files that the target does not have."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from gsd_git.git.objects import Change
+from gsd_git.git.repo import Repo
+from gsd_git.git.run import git, nul_separated
+from gsd_git.model import lineage
+from gsd_git.redaction import Secrets
+from gsd_git.redaction.known import known_secrets
+
+_LFS_POINTER = re.compile(rb"version \S+\noid sha256:([0-9a-f]{64})\n")
+_LARGEST_IN_LFS = 64 << 20
+# Each commit, oldest first, with the files that it wrote.
+Written = Sequence[tuple[str, list[Change]]]
+
+
+class Leak(NamedTuple):
+    commit: str
+    # None for the commit's message.
+    path: str | None
+    # As in "a private key".
+    kind: str
+    value: str
+
+
+@lru_cache(maxsize=8)
+def written_between(repo: Repo, tip: str, head: str) -> Written:
+    """A merge wrote what none of its parents has."""
+    listed = git(repo.path, "rev-list", "--reverse", "--parents", f"{tip}..{head}", "--").out
+    objects, found = repo.objects, []
+    for commit, *parents in map(str.split, listed.splitlines()):
+        changes = [
+            change
+            for change in objects.changes(parents[0] if parents else "", commit)
+            if change.new
+            and not any(objects.entry(other, change.path) == change.new for other in parents[1:])
+        ]
+        found.append((commit, changes))
+    return found
+
+
+def paths_added(repo: Repo, tip: str, head: str) -> set[str]:
+    """Even those that a later commit removed."""
+    changes = (change for _, each in written_between(repo, tip, head) for change in each)
+    return {c.path for c in changes if not c.old and not repo.objects.entry(tip, c.path)}
+
+
+def ignored_at(repo: Repo, commit: str, paths: Collection[str]) -> dict[str, str]:
+    """Those that would be ignored with this commit checked out, each with the rule's place."""
+    if not paths:
+        return {}
+    with TemporaryDirectory(prefix="gsd-ignore-") as scratch:
+        for folder in {step.rpartition("/")[0] for path in paths for step in lineage(path)}:
+            entry = repo.objects.entry(commit, f"{folder}/.gitignore")
+            if entry and entry.is_file:
+                Path(scratch, folder).mkdir(parents=True, exist_ok=True)
+                Path(scratch, folder, ".gitignore").write_bytes(repo.objects.blob(entry.id))
+        said = git(
+            Path(scratch),
+            *("check-ignore", "--no-index", "--verbose", "-z", "--stdin"),
+            stdin=nul_separated(f"./{path}" for path in paths),
+            env={"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": scratch},
+            ok=(0, 1),
+        ).fields
+    rules = zip(said[::4], said[1::4], said[2::4], said[3::4], strict=True)
+    return {path[2:]: f"{file}:{line}" for file, line, rule, path in rules if rule[0] != "!"}
+
+
+@lru_cache(maxsize=256)
+def values_at(checkout: Path, commit: str, values: frozenset[str]) -> set[str]:
+    """Those that some file of this commit has."""
+    if not values:
+        return set()
+    search = ("grep", "--text", "--no-color", "--no-recurse-submodules", "-hoF", "-f", "-", commit)
+    found = git(checkout, *search, "--", stdin="\n".join(values), env={"LC_ALL": "C"}, ok=(0, 1))
+    return {value for value in values if value in found.out}
+
+
+class Scanner(NamedTuple):
+    """Finds these secrets and the well-known kinds, unless the commit `tip` has them already."""
+
+    repo: Repo
+    secrets: Secrets
+    tip: str
+
+    def find(self, content: bytes) -> dict[str, str]:
+        """Each value, with its kind."""
+        found = {os.fsdecode(text): kind for kind, text in known_secrets(content)}
+        for value, _ in self.secrets.found_in(content):
+            found[value] = f"a secret from {self.secrets.sources[value]}"
+        old = values_at(self.repo.path, self.tip, frozenset(found))
+        return {value: kind for value, kind in found.items() if value not in old}
+
+    def in_commits(self, head: str) -> Iterator[Leak]:
+        for commit, changes in written_between(self.repo, self.tip, head):
+            for value, kind in self.find(self.repo.objects.blob(commit)).items():
+                yield Leak(commit, None, kind, value)
+            for change in changes:
+                for value, kind in self._in_file(change).items():
+                    yield Leak(commit, change.path, kind, value)
+
+    def take_out(self, base: str, tree: str) -> tuple[str, dict[str, bytes]]:
+        """The tree with each file that has a secret as `base` has it, and what those files held."""
+        objects = self.repo.objects
+        taken = [change for change in objects.changes(base, tree) if self._in_file(change)]
+        clean = objects.edit(tree, {each.path: each.old for each in taken}) if taken else tree
+        return clean, {change.path: self._content(change) for change in taken}
+
+    def _in_file(self, change: Change) -> dict[str, str]:
+        if not change.new:
+            return {}
+        return self.find(os.fsencode(change.path) + b"\n" + self._content(change))
+
+    def _content(self, change: Change) -> bytes:
+        entry = change.new
+        content = self.repo.objects.blob(entry.id) if entry and not entry.is_submodule else b""
+        if pointer := _LFS_POINTER.match(content):
+            # What it stands for is pushed along with the commit.
+            id = pointer[1].decode()
+            stored = self.repo.common_dir / "lfs/objects" / id[:2] / id[2:4] / id
+            if stored.is_file() and stored.stat().st_size <= _LARGEST_IN_LFS:
+                return stored.read_bytes()
+        return content

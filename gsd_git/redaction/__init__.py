@@ -1,0 +1,63 @@
+"""Values that must never be shown."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+
+MARK = "[secret]"
+
+
+class Secrets:
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        """Each value, with the file that it is from."""
+        self.sources = {value: file for value, file in sources.items() if _is_distinctive(value)}
+        # The longest come first, since one may be part of another.
+        self.values = sorted(self.sources, key=len, reverse=True)
+
+    def found_in(self, content: bytes) -> Iterator[tuple[str, bytes]]:
+        """Each value that is there, with how it is spelt."""
+        return ((value, spelt) for spelt, value in self._spellings.items() if spelt in content)
+
+    @cached_property
+    def _spellings(self) -> dict[bytes, str]:
+        return {
+            spelt: value
+            for value in self.values
+            for spelt in (
+                json.dumps(value)[1:-1].encode(),
+                os.fsencode(json.dumps(value, ensure_ascii=False)[1:-1]),
+                os.fsencode(value),
+                value.encode("utf-16-le", "surrogatepass")[:-1],
+            )
+        }
+
+    def redact(self, text: str, spelt: Callable[[str], str] = str) -> str:
+        """`spelt` gives a value as it stands in this kind of text."""
+        for value in self.values:
+            text = text.replace(spelt(value), MARK)
+        return text
+
+
+def _is_distinctive(value: str) -> bool:
+    """A short or plain word, such as a test database's password, is also ordinary text."""
+    is_plain_word = value.isalpha() and value.islower() and len(value) < 20
+    return len(value) >= 8 and not is_plain_word
+
+
+# A run judges work by its own project's secrets. But all projects share one terminal, so what we
+# print, log or send hides those of every project that has been opened.
+_hidden = Secrets({})
+
+
+def hidden() -> Secrets:
+    return _hidden
+
+
+def add_secrets(values: Iterable[str]) -> None:
+    global _hidden
+    _hidden = Secrets(dict.fromkeys([*_hidden.values, *values], ""))
+
+
+def redacted(text: str, spelt: Callable[[str], str] = str) -> str:
+    return _hidden.redact(text, spelt)

@@ -1,0 +1,53 @@
+"""Secrets that can be told by their looks: private keys, and the tokens of well-known services."""
+
+import re
+from collections.abc import Iterator
+
+PRIVATE_KEY = "a private key"
+# One pattern each, since a search is quick only if it starts with fixed text.
+_TOKENS = [
+    (kind, re.compile(pattern.encode()))
+    for kind, pattern in (
+        ("a GitHub token", r"gh[pousr]_[A-Za-z0-9]{36,255}"),
+        ("a GitHub token", r"github_pat_\w{60,255}"),
+        ("a GitLab token", r"glpat-[\w-]{20,255}"),
+        ("an AWS key", r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9+/])"),
+        ("a Google key", r"AIza[\w-]{35}(?![\w+/-])"),
+        ("a Google client secret", r"GOCSPX-[\w-]{28}"),
+        ("a model provider's key", r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,255}"),
+        ("a model provider's key", r"sk-[A-Za-z0-9]{32,255}"),
+        ("a Hugging Face token", r"hf_[A-Za-z0-9]{34,255}"),
+        ("a Stripe key", r"sk_live_[A-Za-z0-9]{20,255}"),
+        ("a Stripe key", r"rk_live_[A-Za-z0-9]{20,255}"),
+        ("a Slack token", r"xox[abeprs]-\d{6,20}-[A-Za-z0-9-]{16,255}"),
+        ("a Slack webhook", r"hooks\.slack\.com/services/T\w{8,12}/B\w{8,12}/\w{24}"),
+        ("an npm token", r"npm_[A-Za-z0-9]{36,255}"),
+        ("a PyPI token", r"pypi-AgE[\w-]{50,999}"),
+        ("a SendGrid key", r"SG\.[\w-]{22}\.[\w-]{43}"),
+        ("an age key", r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
+    )
+]
+# What comes before a token is no part of a word, unless it is an escape such as `\n`.
+_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\dm)")
+_EXAMPLE = re.compile(
+    rb"(?i)example|sample|dummy|fake|your|placeholder|redacted|abcdefg|1234567|(\w)\1{5}"
+)
+_KEY = re.compile(
+    rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)-----END"
+)
+_BASE64_LINE = re.compile(rb"[A-Za-z0-9+/=]{16,}")
+
+
+def known_secrets(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """What each is, and its text. A key is given line by line, since it is wrapped in many ways."""
+    for kind, pattern in _TOKENS:
+        for match in pattern.finditer(content):
+            if _START.match(content, match.start()) and not _EXAMPLE.search(match[0]):
+                yield kind, match[0]
+    for match in _KEY.finditer(content):
+        body = re.sub(rb"\\++[nr]?", b" ", match[1])
+        lines = [line for line in _BASE64_LINE.findall(body) if not line.isalpha()]
+        # Otherwise it is code that handles keys, or an example that is cut short.
+        is_mostly_key = 2 * sum(map(len, lines)) > len(b"".join(body.split()))
+        if is_mostly_key and b"..." not in body:
+            yield from ((PRIVATE_KEY, line) for line in lines)
