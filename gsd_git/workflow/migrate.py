@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
+from gsd_git.model import PathSet
 from gsd_git.planning.discovery import layout_for, timelines
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Database, Patch
@@ -32,12 +33,15 @@ def preview(context: Context, database: Database | None) -> Patch:
     return database.compare() if database else _converted(context)
 
 
-def convert(context: Context, host: Host) -> list[str]:
-    """Writes .gsd/, and gives notes."""
+def convert(context: Context, host: Host, shown: Patch) -> list[str]:
+    """Writes .gsd/, and gives notes. `shown` is the preview."""
     message = TicketResolver.of(context, host).message("planning", "migrate to .gsd")
 
     def change(files: Files) -> tuple[Patch, str]:
-        return Patch(_converted(context).files), message
+        latest = _converted(context)
+        if latest.notes != shown.notes:
+            raise GsdError("the planning files have changed since the preview", "Run this again.")
+        return Patch(latest.files), message
 
     with editing(context, "migrate"):
         writer = context
@@ -79,15 +83,58 @@ def _converted(context: Context) -> Patch:
     ]
     by_root = {layout.planning.root: layout for layout in layouts}
     stays_out_of_git = context.files.is_outside_git(planning.home)
+    source = _NotingReads(context.files.disk)
     migration = Migration(
-        context.files.disk,
+        source,
         layout_for("gsd", planning.project_dir),
-        lambda path: not stays_out_of_git and context.files.is_outside_git(path),
+        lambda path: not stays_out_of_git and _is_private(context, path),
     )
     patch = migration.run(list(by_root.values()), stays_out_of_git=stays_out_of_git)
+    if not stays_out_of_git:
+        patch.notes += _new_to_git(context, source.paths.difference(migration.left))
     if context.repo.is_ignored(planning.home):
         patch.files[f"{migration.root}/.gitignore"] = b"*\n"
     return patch
+
+
+class _NotingReads:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self.paths: set[str] = set()
+
+    def names(self, folder: str) -> dict[str, bool]:
+        return self._files.names(folder)
+
+    def read(self, path: str) -> bytes | None:
+        content = self._files.read(path)
+        if content is not None:
+            self.paths.add(path)
+        return content
+
+
+def _real_path(context: Context, path: str) -> str:
+    """With links followed. It starts with `/` if it is outside the repository."""
+    top = context.repo.path.resolve()
+    real = (top / path).resolve()
+    return str(real.relative_to(top) if real.is_relative_to(top) else real)
+
+
+def _is_private(context: Context, path: str) -> bool:
+    real = _real_path(context, path)
+    return real.startswith(("/", ".git/")) or context.files.is_outside_git(real)
+
+
+def _new_to_git(context: Context, paths: set[str]) -> list[str]:
+    """A line for each file whose text would be committed though git does not have it there."""
+    tracked, lines = set(context.repo.tracked([context.planning.home])), []
+    for path in sorted(path for path in paths if path in PathSet([context.planning.home])):
+        if (real := _real_path(context, path)) != path:
+            lines.append(f"  {path}, through a link to {real}")
+        elif path not in tracked:
+            lines.append(
+                f"  {path}, which is {'ignored' if _is_private(context, path) else 'untracked'}"
+            )
+    return ["This also commits text from:", *lines] if lines else []
 
 
 def _require_all_landed(context: Context) -> None:

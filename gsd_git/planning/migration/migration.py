@@ -51,7 +51,8 @@ class Migration:
         self._files = EditedFiles(files)
         self.root = target.planning.root
         self._notes: list[str] = []
-        self._left: list[str] = []
+        # Files that are not copied.
+        self.left: list[str] = []
         self._carried: set[str] = set()
         self._decisions: list[Entry] = []
 
@@ -71,10 +72,10 @@ class Migration:
         self._registers(layouts, ids)
 
         self._keep_the_rest(first.planning.home, first.planning.home)
-        if self._left:
+        if self.left:
             self._notes.append(
                 f"These stay only in {first.planning.home}/: "
-                f"{listing(dict.fromkeys(self._left), 20)}"
+                f"{listing(dict.fromkeys(self.left), 20)}"
             )
         return Patch(self._files.written, notes=self._notes)
 
@@ -85,7 +86,7 @@ class Migration:
             if is_folder and ".git" not in self._source.names(path):
                 self._keep_the_rest(home, path)
             elif name.lower().endswith("config.json"):
-                self._left.append(path)
+                self.left.append(path)
             elif path not in self._carried and not is_folder and name not in _TRANSIENT:
                 self._copy(path, join(self.root, "from-planning", path.removeprefix(f"{home}/")))
 
@@ -115,7 +116,7 @@ class Migration:
         if content is None:
             return
         if len(content) > MAX_FILE_BYTES or self._stays_out_of_git(source):
-            self._left.append(source)
+            self.left.append(source)
         else:
             self._files.update({destination: content})
             self._carried.add(source)
@@ -184,8 +185,9 @@ class Migration:
             self._files.write(join(folder, "tasks", f"{task}-PLAN.md"), self._plan_text(plan, ids))
             self._carried.add(plan.path)
             self._copy(plan.summary_path, join(folder, "tasks", f"{task}-SUMMARY.md"))
-            summary = read_text(self._source, plan.summary_path) or ""
-            self._decisions += registers.in_summary(summary, f"{id}/{task}")
+            if plan.summary_path in self._carried:
+                summary = read_text(self._source, plan.summary_path) or ""
+                self._decisions += registers.in_summary(summary, f"{id}/{task}")
             tick = "x" if plan.finished else " "
             lines.append(f"- [{tick}] **{task}: {as_markdown(plan.title or plan.id)}**")
             if plan.files:

@@ -31,7 +31,7 @@ def migrate(
             notes = adopt_database(context, host, database)
         else:
             output.confirm("Write .gsd/, and use it from now on?", yes=yes)
-            notes = convert(context, host)
+            notes = convert(context, host, patch)
         show("\n".join([*notes, f"Done. {upstream.GOING_BACK}"]))
     if as_json:
         output.say_json({"files": list(patch.files), "notes": patch.notes, "written": not dry_run})
