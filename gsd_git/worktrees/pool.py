@@ -15,16 +15,9 @@ from gsd_git.git import ignored, linked_worktrees, submodules
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.project.context import Context
-from gsd_git.storage import data_folder, digest, replace_file
+from gsd_git.storage import replace_file
 from gsd_git.store.records import slug
-
-
-def worktree_folder(context: Context) -> Path:
-    parent = data_folder() / "worktrees"
-    if chosen := context.config.worktree_dir:
-        parent = context.repo.path / context.planning.project_dir / os.path.expanduser(chosen)
-    name = f"{slug(context.repo.path.name)}-{digest(str(context.repo.common_dir))[:8]}"
-    return parent.resolve() / name
+from gsd_git.worktrees.location import worktree_folder
 
 
 class Pool:

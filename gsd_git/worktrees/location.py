@@ -1,0 +1,45 @@
+"""Where worktrees go. A space in their path would break ordinary Makefiles and scripts."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from gsd_git.project.context import Context
+from gsd_git.storage import data_folder, digest
+from gsd_git.store.records import slug
+
+# Anyone may make a folder in these, and it outlasts a restart.
+_SHARED = (Path("/Users/Shared"), Path("/var/tmp"))
+
+
+def worktree_folder(context: Context) -> Path:
+    if chosen := context.config.worktree_dir:
+        parent = context.repo.path / context.planning.project_dir / os.path.expanduser(chosen)
+    else:
+        parent = default_parent()
+    name = f"{slug(context.repo.path.name)}-{digest(str(context.repo.common_dir))[:8]}"
+    return parent.resolve() / name
+
+
+def default_parent() -> Path:
+    plain = (folder for folder in _candidates() if " " not in str(folder.resolve()))
+    return next(plain, data_folder()) / "worktrees"
+
+
+def _candidates() -> Iterator[Path]:
+    yield data_folder()
+    yield Path.home() / ".local/share/gsd-git"
+    for shared in _SHARED:
+        if _make_private(folder := shared / f"gsd-git-{os.getuid()}"):
+            yield folder
+
+
+def _make_private(folder: Path) -> bool:
+    """False if that cannot be done, as when someone else has taken the name."""
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+    except OSError:
+        return False
+    return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o77
