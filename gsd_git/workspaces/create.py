@@ -10,6 +10,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from gsd_git.errors import GsdError, InputError
+from gsd_git.git import filter_state
 from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
 from gsd_git.git.run import GitError, git
 from gsd_git.git.urls import without_credentials
@@ -155,11 +156,14 @@ def _make(job: _Job, request: Request) -> None:
 
 def _add_worktree(job: _Job) -> None:
     source = Path(job.source.location)
-    add = ("worktree", "add", "--quiet")
+    add = ("worktree", "add", "--quiet", "--no-checkout")
     if job.is_new_branch:
         git(source, *add, "--no-track", "-b", job.branch, str(job.folder), "HEAD")
     else:
         git(source, *add, str(job.folder), job.branch)
+    git_dir = Path(git(source, "rev-parse", "--absolute-git-dir").line)
+    filter_state.share(git_dir, Repo.open(job.folder))
+    git(job.folder, "reset", "--quiet", "--hard", "--no-recurse-submodules")
 
 
 def _clone(job: _Job) -> None:

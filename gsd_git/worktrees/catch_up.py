@@ -1,7 +1,7 @@
 """Merging the target into a held plan's branch before its agent goes on."""
 
 from gsd_git.git.repo import Repo
-from gsd_git.git.run import git
+from gsd_git.git.run import git, nul_separated
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
@@ -24,6 +24,7 @@ def catch_up(
             return f"Merge {target} yourself, since this failed:\n{merged.err}"
         record.move_base(tip)
         _take_owned_files(tree, tip, ownership_in(context.planning, unit))
+        _merge_filtered_files(tree)
         if not tree.conflicts():
             what = "merge the target for a retry"
             message = commit_messages.message(context.config, "chore", unit.id, what, [trailers])
@@ -45,3 +46,25 @@ def _take_owned_files(tree: Repo, tip: str, ownership: Ownership) -> None:
     on_target = {path for path in owned if tree.objects.entry(tip, path)}
     tree.with_paths("checkout", "-q", tip, paths=on_target)
     tree.with_paths("rm", "-q", "--force", paths=owned - on_target)
+
+
+def _merge_filtered_files(tree: Repo) -> None:
+    """Git merges what is stored. Of an encrypted file, it would show the agent one side only."""
+    conflicts = nul_separated(tree.conflicts())
+    if not conflicts:
+        return
+    fields = git(tree.path, "check-attr", "-z", "--stdin", "filter", stdin=conflicts).fields
+    for path, name in zip(fields[::3], fields[2::3], strict=True):
+        if name in ("unspecified", "unset", "lfs"):
+            continue
+        listed = git(tree.path, "checkout-index", "-z", "--stage=all", "--", path).out
+        base, ours, theirs = sides = listed.partition("\t")[0].split()
+        labels = ("-L", "HEAD", "-L", "base", "-L", "target")
+        # It gives the number of conflicts, or 255 if a side is missing or is not text.
+        left = git(tree.path, "merge-file", *labels, ours, base, theirs, ok=None).code
+        if left < 128:
+            (tree.path / path).write_bytes((tree.path / ours).read_bytes())
+        for side in set(sides) - {"."}:
+            (tree.path / side).unlink()
+        if not left:
+            tree.with_paths("add", paths=[path])

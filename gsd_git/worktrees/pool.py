@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored, linked_worktrees, submodules
+from gsd_git.git import filter_state, ignored, linked_worktrees, submodules
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.project.context import Context
@@ -42,6 +42,7 @@ class Pool:
         with context.store.locked("worktrees"):
             path = folder / f"wt-{os.urandom(4).hex()}"
             tree = linked_worktrees.add_empty(context.repo, path, context.tip(), self._spare_reason)
+        filter_state.share(context.repo.git_dir, tree)
         self._opened[tree.path] = tree
         return tree
 
@@ -50,7 +51,9 @@ class Pool:
         if not path.exists():
             return None
         if path not in self._opened:
-            self._opened[path] = linked_worktrees.reopen(self._context.repo, path)
+            tree = self._opened[path] = linked_worktrees.reopen(self._context.repo, path)
+            if tree:  # A key may have been added since.
+                filter_state.share(self._context.repo.git_dir, tree)
         return self._opened[path]
 
     def take(self) -> Repo:
