@@ -113,7 +113,7 @@ class Objects:
     def blob(self, id: str) -> bytes:
         return self._get(id).read_raw()
 
-    def changes(self, old: str, new: str) -> list[Change]:
+    def changes(self, old: str | None, new: str) -> list[Change]:
         """What differs, path by path. A rename is a deletion and an addition."""
         found: list[Change] = []
         pending: list[tuple[str, str | None, str | None]] = [("", old, new)]

@@ -1,5 +1,6 @@
 """The project, plan and ticket that a commit carries."""
 
+import os
 import re
 import subprocess
 from collections.abc import Container, Iterable, Mapping
@@ -105,7 +106,28 @@ def script_settings(
     }
 
 
+def missing_from(message: str, trailers: Trailers) -> list[str]:
+    """The lines whose keys its last paragraph lacks."""
+    last = message.strip().partition("\n\n")[2].rpartition("\n\n")[2]
+    present = set(map(_key, last.split("\n")))
+    return [line for line in trailers.lines if _key(line) not in present]
+
+
+def with_trailers(message: str, trailers: Trailers) -> str:
+    """A finished commit's message, with those that it lacks where the hook would put them."""
+    from tempfile import TemporaryDirectory
+
+    lines = "\n".join(missing_from(message, trailers))
+    with TemporaryDirectory(prefix="gsd-message-") as folder:
+        file = Path(folder, "message")
+        file.write_bytes(os.fsencode(message))
+        settings = {"gsd_trailers": lines, "gsd_template": "", "GIT_EDITOR": ":"}
+        add_to_message(settings, file, "message")
+        text = os.fsdecode(file.read_bytes())
+    return text.rstrip("\n") + "\n" if text and text != message else message
+
+
 def add_to_message(settings: Mapping[str, str], file: Path, source: str) -> None:
-    """Run from a hook, in the environment that git gave it."""
+    """In a hook, it runs in the environment that git gave that."""
     script = assignments(settings) + '. "$1" && gsd_thread "$2" "$3"'
     subprocess.run(["sh", "-c", script, "sh", SCRIPTS / "thread.sh", file, source], check=True)

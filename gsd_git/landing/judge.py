@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gsd_git.git.objects import Entry
 from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
+from gsd_git.landing.rewrite import head_to_land
 from gsd_git.landing.rules import HOLD_RULES, weakened_tests
 from gsd_git.landing.submission import Submission
 from gsd_git.model import Project, Unit
@@ -26,8 +28,7 @@ class VettedWork:
     record: WorkRecord
     unit: Unit
     trailers: Trailers
-    head: str
-    # `head`, with the paths that it may not write put back as they were.
+    # The head of its branch, with the paths that it may not write put back as they were.
     permitted: str
     ownership: Ownership
     # A plan's summary, if that is in git.
@@ -37,6 +38,11 @@ class VettedWork:
     submission: Submission
     # For the landing's commit message: what was accepted, and which tests the plan let it weaken.
     remarks: tuple[str, ...] = ()
+
+    @cached_property
+    def head(self) -> str:
+        """The commit to merge. It may have to be made and signed, so ask only when landing."""
+        return head_to_land(self.submission, replace(self.trailers, plan_file=None))
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,6 @@ class Judge:
             record,
             unit,
             trailers,
-            work.head,
             work.permitted,
             work.ownership,
             summary,

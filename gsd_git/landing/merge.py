@@ -104,8 +104,8 @@ class Merger:
         return objects.draft_commit(tree, [ours, work.permitted])
 
     def _touches(self, work: VettedWork, paths: Sequence[str]) -> bool:
-        base = self._context.repo.merge_base(self.tip, work.head) or self.tip
-        return any(self._objects.entry(base, p) != self._objects.entry(work.head, p) for p in paths)
+        base, head = work.submission.base, work.submission.head
+        return any(self._objects.entry(base, p) != self._objects.entry(head, p) for p in paths)
 
     def _add_state(self, trial: TrialMerge) -> None:
         context, objects = self._context, self._objects

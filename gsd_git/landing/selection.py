@@ -47,7 +47,9 @@ class Selector:
             suspects = list(trial.merged)
             if not self._checks.of_target.test:
                 # The others can be judged only beside a unit that brings the tests.
-                suspects.sort(key=lambda work: not check_at(self._context, work.head).test)
+                suspects.sort(
+                    key=lambda work: not check_at(self._context, work.submission.head).test
+                )
             return self._blame(suspects, _fails)
         return self._unproved(trial, result) or self._weakening(trial, result)
 

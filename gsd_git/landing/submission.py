@@ -58,13 +58,14 @@ class Submission:
     @cached_property
     def dropped(self) -> dict[str, Entry | None]:
         """Paths that it committed and may not, each with what was there before."""
-        return {
-            change.path: change.old
-            for change in self._all_changes
-            if self.ownership.forbids(change.path)
-            or change.path in self.outside_git
-            or change.path in self.record.worktree.replaced_settings
-        }
+        return {change.path: change.old for change in self._all_changes if self.drops(change.path)}
+
+    def drops(self, path: str) -> bool:
+        return (
+            self.ownership.forbids(path)
+            or path in self.outside_git
+            or path in self.record.worktree.replaced_settings
+        )
 
     @cached_property
     def permitted(self) -> str:

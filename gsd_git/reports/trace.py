@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from gsd_git.errors import InputError
+from gsd_git.git.filtering import copies_on
 from gsd_git.git.log import Commit, read_log
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
@@ -106,6 +107,14 @@ class Tracer:
         ids = "".join(f"{id}\n" for id in dict.fromkeys(commit.id for commit in commits))
         return self._log("--no-walk=sorted", "--stdin", stdin=ids) if ids else []
 
+    def _as_landed(self, commit: Commit) -> Commit:
+        """A summary may name a commit of which a copy landed."""
+        repo = self._context.repo
+        if repo.is_ancestor(commit.id, self._tip):
+            return commit
+        copy = copies_on(repo, self._tip, commit.id).get(commit.id)
+        return self._log("-1", copy)[0] if copy else commit
+
     def _landing_of(self, commit: Commit) -> Commit | None:
         repo = self._context.repo
         options = ("--merges", "--ancestry-path", "--reverse", f"--grep=^{PLAN_FILE}: ")
@@ -160,7 +169,9 @@ class Tracer:
 
     def _of_commit(self, commit: Commit) -> Trace:
         context = self._context
-        source = commit if commit.values(PLAN_FILE) else self._landing_of(commit) or commit
+        source = commit
+        if not commit.values(PLAN_FILE):
+            source = self._landing_of(self._as_landed(commit)) or commit
         paths = source.values(PLAN_FILE) or self._unlanded(commit)
         names = [] if paths else _plan_names(source)
         origins = []
