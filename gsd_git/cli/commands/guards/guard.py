@@ -11,17 +11,20 @@ from gsd_git.guards import clean
 @writes_if(lambda switch, **_: switch)
 @click.command()
 @click.argument("switch", type=click.Choice(["on", "off"]), required=False)
+@click.option("--shared", is_flag=True, help="Allow a hooks folder that other repositories use.")
 @options.as_json
-def guard(switch: str | None, as_json: bool) -> None:
+def guard(switch: str | None, shared: bool, as_json: bool) -> None:
     """Refuse or allow `git clean` in this worktree.
 
-    With no argument, say which it is.
+    `git stash -u` runs it, and so is refused too. With no argument, say which it is.
     """
     repo = Repo.open(Path.cwd())
     if switch == "on":
-        clean.turn_on(repo)
+        clean.turn_on(repo, shared=shared)
     elif switch == "off":
         clean.turn_off(repo)
+    if clean.lacks_its_hook(repo):
+        output.tell("note: `git stash -u` would stop halfway. Run `git gsd guard on` again.")
     if as_json:
         output.say_json({"worktree": str(repo.path), "guarded": clean.is_on(repo)})
     else:
