@@ -64,6 +64,28 @@ class Context:
     def store(self) -> RootStore:
         return RootStore(self.repo.common_dir, self.repo.path, self.target, self.planning.root)
 
+    @property
+    def former_stores(self) -> list[RootStore]:
+        """Under names that the target has had, until a command that writes moves what they hold."""
+        from gsd_git.git.renames import renames
+
+        repo = self.repo
+        names = {record.former_target for record in self.store.records()}
+        earlier = (each.old for each in renames(repo.common_dir) if each.branch == self.target)
+        return [
+            RootStore(repo.common_dir, repo.path, name, self.planning.root)
+            for name in earlier
+            if name in names or not repo.resolve(BRANCHES + name)
+        ]
+
+    @property
+    def store_of_run(self) -> RootStore:
+        """The one in which an unfinished run keeps its lock and its state."""
+        if not self.store.run_state.is_any_unfinished:
+            return self.store
+        found = (s for s in self.former_stores if s.run_state.open_run or s.run_state.run_request)
+        return next(found, self.store)
+
     @cached_property
     def files(self) -> PlanningFiles:
         commit_docs = self.config.commit_docs

@@ -23,9 +23,15 @@ def owning_root(context: Context, command: str, run: str | None = None) -> Itera
     upstream.require_stopped(context)
     if command != ADOPTING:
         upstream.require_adopted(context)
-    what = f"{context.planning.root} on {context.target}"
-    with context.store.run_lock.held_by(_holder(context, command, run), what):
+    with holding_run_lock(context, command, run):
         yield
+
+
+def holding_run_lock(
+    context: Context, command: str, run: str | None = None
+) -> AbstractContextManager[None]:
+    what = f"{context.planning.root} on {context.target}"
+    return context.store.run_lock.held_by(_holder(context, command, run), what)
 
 
 def owning_checkout(context: Context, command: str) -> AbstractContextManager[None]:

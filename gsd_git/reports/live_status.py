@@ -10,6 +10,7 @@ from gsd_git.errors import GsdError
 from gsd_git.project.context import Context
 from gsd_git.reports.activity import Activities, Activity
 from gsd_git.reports.forecast import Conflict, Forecaster
+from gsd_git.reports.logs import log_of_record
 from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.store import journal
 from gsd_git.store.records import State, WorkRecord
@@ -96,5 +97,5 @@ class Watcher:
         row = self._activities.of(record.unit_id)
         if row.branch != record.branch:
             row.state = "finished" if record.attempt.finished else record.state
-            row.branch, row.log = record.branch, self._context.store.log(record)
+            row.branch, row.log = record.branch, log_of_record(self._context, record)
         return row

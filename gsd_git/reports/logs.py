@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from gsd_git.agents.runtime import Runtime
@@ -12,7 +13,7 @@ from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.project.loading import find_unit, load_project
 from gsd_git.store.logs import Reader
-from gsd_git.store.records import State
+from gsd_git.store.records import State, WorkRecord
 from gsd_git.store.store import LOG
 
 
@@ -49,9 +50,18 @@ def log_lines(
         raise GsdError(f"there is no log for {name} yet" if name else "there is no log yet")
 
 
+def log_of_record(context: Context, record: WorkRecord) -> Path:
+    return context.store.log(replace(record, target=record.former_target or record.target))
+
+
+def _log_of(context: Context, unit: Unit) -> Path:
+    logs = [store.unit_folder(unit) / LOG for store in (context.store, *context.former_stores)]
+    return next(filter(Path.exists, logs), logs[0])
+
+
 def _running(context: Context) -> dict[str, Path]:
     return {
-        record.unit_id: context.store.log(record)
+        record.unit_id: log_of_record(context, record)
         for record in context.store.unlanded().values()
         if record.state is State.RUNNING and not record.is_abandoned
     }
@@ -64,15 +74,14 @@ def _named(context: Context, name: str) -> dict[str, Path]:
     if has_word and not is_plan and (earlier := context.store.logs_named(name)):
         return {name: earlier[-1]}
     unit = find_unit(context, name)
-    return {unit.id: context.store.unit_folder(unit) / LOG}
+    return {unit.id: _log_of(context, unit)}
 
 
 def _latest(context: Context) -> dict[str, Path]:
     """Those of unlanded work, or else that of the plan that ran last."""
-    plans = load_project(context).plans
     if records := context.store.unlanded():
-        return {record.unit_id: context.store.log(record) for record in records.values()}
-    files = ((plan.id, context.store.unit_folder(Unit.of(plan)) / LOG) for plan in plans)
+        return {record.unit_id: log_of_record(context, record) for record in records.values()}
+    files = ((plan.id, _log_of(context, Unit.of(plan))) for plan in load_project(context).plans)
     written = [(file.stat().st_mtime_ns, id, file) for id, file in files if file.exists()]
     if not written:
         return {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
+from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.memory import inbox
@@ -144,18 +145,24 @@ def _notes_on_plans(discovery: Discovery, project: Project, current: Phase | Non
             "They run only when named, as in `git gsd wave PHASE`."
         )
     if discovery.repo:
-        yield from _unlisted_work(discovery, project, Store(discovery.repo.common_dir))
+        yield from _unlisted_work(discovery, project, discovery.repo)
     if current and current.awaits_review:
         yield f"the plans of phase {current.id} have not passed their review"
 
 
-def _unlisted_work(discovery: Discovery, project: Project, store: Store) -> Iterator[str]:
-    for record in store.all_records():
+def _unlisted_work(discovery: Discovery, project: Project, repo: Repo) -> Iterator[str]:
+    for record in Store(repo.common_dir).all_records():
         if record.state is State.LANDED:
             continue
         is_here = record.planning.root == discovery.layout.planning.root
         if record.target != discovery.target:
-            yield f"{record.unit_id} is {record.state} for the branch {record.target}"
+            note = f"{record.unit_id} is {record.state} for the branch {record.target}"
+            if not repo.resolve(BRANCHES + record.target):
+                note += (
+                    f", which is gone. Its work is on {record.branch} and in {record.ref}. "
+                    f"Run `git switch -c {record.target}`, then `git gsd land {record.unit_id}`."
+                )
+            yield note
         elif is_here and record.unit_in(project) is None:
             yield f"{record.unit_key} is gone, but its work is kept in {record.ref}"
 
@@ -179,15 +186,16 @@ def _next_command(
 def _run_state(
     context: Context, status: ProjectStatus, records: Iterable[WorkRecord]
 ) -> str | None:
-    if context.store.run_lock.holder():
+    store = context.store_of_run
+    if store.run_lock.holder():
         return "live"
-    request = context.store.run_state.run_request
+    request = store.run_state.run_request
     is_cut_short = any(
         record.state is State.RUNNING or record.held_for is HoldKind.RESUME for record in records
     )
     if is_cut_short or (request and _has_more(request, status)) or transactions_to_finish(context):
         return "recoverable"
-    return "stale" if context.store.run_state.open_run or request else None
+    return "stale" if store.run_state.open_run or request else None
 
 
 def _has_more(request: RunRequest, status: ProjectStatus) -> bool:

@@ -10,6 +10,7 @@ from gsd_git.model import Plan, Progress, Unit
 from gsd_git.process import end_processes, end_run
 from gsd_git.project.locks import state_locked
 from gsd_git.run.plan_status import INTERRUPTED
+from gsd_git.run.renamed_target import follow_renames
 from gsd_git.run.run import Run
 from gsd_git.storage import remove_drafts
 from gsd_git.store.holds import Hold, HoldKind
@@ -21,6 +22,7 @@ from gsd_git.worktrees.worktree import Worktree
 def recover(run: Run, worktrees: Worktrees) -> None:
     """We hold the run lock, so a record that says it is running has lost its orchestrator."""
     context = run.context
+    follow_renames(context)
     records = [record for record in context.store.records() if not record.worktree.kept]
     running = [record for record in records if record.state is State.RUNNING]
     stopped = [record for record in running if end_processes(record.key)]

@@ -24,6 +24,7 @@ from gsd_git.store.records import (
 class JsonRecordFile:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.common_dir = path.parents[2]
         self._written: dict[str, Any] | None = None
         self._is_deleted = False
 
@@ -57,7 +58,8 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "phase": record.phase,
         "role_work": _encode_unit(record.role_unit) if record.role_unit else None,
         "checkout": record.checkout,
-        "target": record.target,
+        "target": record.former_target or record.target,
+        "named_at": record.named_at,
         "place": _encode_root(record.planning),
         "base": record.base,
         "state": record.state,
@@ -96,6 +98,10 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
 
 
 def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
+    from gsd_git.git.renames import name_now
+
+    named_at = values.get("named_at", values["ready_ns"] // 10**9)
+    target = name_now(file.common_dir, values["target"], named_at)
     return WorkRecord(
         file=file,
         key=values["key"],
@@ -105,7 +111,9 @@ def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
         phase=values["phase"],
         role_unit=_decode_unit(values) if values["role_work"] else None,
         checkout=values["checkout"],
-        target=values["target"],
+        target=target,
+        named_at=named_at,
+        former_target=None if target == values["target"] else values["target"],
         planning=_decode_root(values["place"]),
         base=values["base"],
         state=State(values["state"]),

@@ -1,6 +1,7 @@
 """What we remember about work that has started and not landed."""
 
 import re
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -138,6 +139,9 @@ class WorkRecord:
     gates: Sequence[GateResult] = ()
     # The commit that release 0.1.0 was moving the target to, if it was killed just then.
     landing: str | None = None
+    # When the target had the name that is stored, and that name if it has been renamed since.
+    named_at: int = field(default_factory=lambda: int(time.time()))
+    former_target: str | None = None
 
     def _save(self, **changes: object) -> None:
         vars(self).update(changes)
@@ -191,6 +195,10 @@ class WorkRecord:
 
     def move_base(self, commit: str) -> None:
         self._save(base=commit)
+
+    def settle_target(self) -> None:
+        """Once all that was stored under the target's former name has been moved."""
+        self._save(former_target=None, named_at=int(time.time()))
 
     def add_answer(self, text: str) -> None:
         self._save(answers=(*self.answers, text))

@@ -69,6 +69,16 @@ class RunState:
         for kind in ("open", "pause"):
             self._path(kind).unlink(missing_ok=True)
 
+    @property
+    def is_any_unfinished(self) -> bool:
+        """Whether any run is, whatever its planning root and target."""
+        return any(self._stem.parent.glob("*"))
+
+    def move_to(self, other: "RunState") -> None:
+        for kind in ("intent", "open"):
+            if self._path(kind).exists() and not other._path(kind).exists():
+                self._path(kind).replace(other._path(kind))
+
     def ask_to_pause(self, run: str) -> None:
         write_json(self._path("pause"), {"run": run})
 

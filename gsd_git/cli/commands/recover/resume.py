@@ -5,6 +5,7 @@ from gsd_git.cli.looping import Invocation
 from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
 from gsd_git.host import Host
 from gsd_git.run.pipeline import Pipeline
+from gsd_git.run.renamed_target import follow_renames
 from gsd_git.workflow.loop import Goal
 
 
@@ -28,6 +29,7 @@ def resume(
     It uses the agent and the options that the run had.
     """
     context = options.open_context(ws)
+    follow_renames(context)
     run_request = context.store.run_state.run_request
     if run_request:
         context = context.with_config(run_request.applied_to(context.config))

@@ -16,13 +16,14 @@ from gsd_git.host import Host
 def stop(host: Host, ws: str | None) -> None:
     """End the run and its agents now. Their work is kept."""
     context = options.open_context(ws)
-    if holder := context.store.run_lock.holder():
+    store = context.store_of_run
+    if holder := store.run_lock.holder():
         with suppress(ProcessLookupError):
             os.kill(int(holder.owner[0]), signal.SIGTERM)
         output.tell(f"Stopping {holder}")
-        while context.store.run_lock.holder() == holder:
+        while store.run_lock.holder() == holder:
             time.sleep(0.05)
-    elif context.store.run_state.open_run:
+    elif store.run_state.open_run:
         # The run is dead already, but its agents may not be.
         with new_session(context, host, live=False) as session, session.open("stop"):
             pass
