@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from gsd_git.git.repo import Repo
+from gsd_git.git.run import git, nul_separated
 
 # Git's own and ours, and the stores of filters that find the common git dir by themselves.
 _NOT_SHARED = re.compile(
@@ -26,9 +27,27 @@ def share(git_dir: Path, worktree: Repo) -> None:
         return
     settings = " ".join(" ".join(setting) for setting in worktree.settings(r"^filter\."))
     words = {*re.findall(r"[\w.-]+", settings), *re.findall(r"[\w-]+", settings)}
+    is_new = False
     for top in (path for path in found if path.name in words):
         for file in filter(Path.is_file, (top, *top.rglob("*"))):
             link = worktree.git_dir / file.relative_to(top.parent)
             if not os.path.lexists(link):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(os.path.relpath(file.resolve(), link.parent))
+                is_new = True
+    if is_new and (worktree.git_dir / "index").exists():
+        _check_out_again(worktree)
+
+
+def _check_out_again(worktree: Repo) -> None:
+    """Files that were checked out with no key, and would now be encrypted twice."""
+    drivers = {key.split(".")[1] for key, _ in worktree.settings(r"^filter\..*\.smudge$")} - {"lfs"}
+    specs = [f":(attr:filter={name})" for name in drivers if re.fullmatch(r"[\w-]+", name)]
+    entries = git(worktree.path, "ls-files", "-sz", "--", *specs).fields if specs else []
+    stale = []
+    for info, _, path in (entry.partition("\t") for entry in entries):
+        file, (_, id, stage) = worktree.path / path, info.split()
+        if stage == "0" and file.is_file() and file.read_bytes() == worktree.objects.blob(id):
+            file.unlink()
+            stale.append(path)
+    git(worktree.path, "checkout-index", "-uz", "--stdin", stdin=nul_separated(stale))

@@ -58,6 +58,16 @@ def test_plans_read_change_and_merge_encrypted_files(vault):
     assert copies == {vault.path / ".git/git-crypt/keys"}
 
 
+def test_work_that_was_held_while_locked_goes_on_once_unlocked(vault):
+    vault.plans("01-01")
+    vault.sh('cp .git/config "$SCRATCH"; mv .git/git-crypt/keys "$SCRATCH"')
+    vault.sh("for f in git-crypt git-crypt-ops; do git config --remove-section filter.$f; done")
+    vault.wave("work; exit 1", code=1)
+    vault.sh('cat "$SCRATCH/config" >>.git/config; mv "$SCRATCH/keys" .git/git-crypt/')
+    vault.retry("01-01", "grep -q three vault.txt; summary; git add -A; git commit -qm all")
+    assert vault.read("vault.txt") == LINES
+
+
 def test_a_workspace_and_its_plans_have_the_keys(vault):
     vault.plans("01-01")
     folder = vault.scratch / "space"
