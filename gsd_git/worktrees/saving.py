@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
+from gsd_git.git.filtering import copies_on
 from gsd_git.git.log import read_log
 from gsd_git.git.objects import Entry
 from gsd_git.git.repo import BRANCHES, Repo
@@ -130,6 +131,10 @@ def keep(
 def holds_nothing_else(repo: Repo, commit: str, tip: str) -> bool:
     """Whether all that a ref has beyond `tip` is snapshots of files that were committed later."""
     beyond = read_log(repo, f"{tip}..{commit}")
+    # These landed as copies, with only their trailers added.
+    tree_of, copies = repo.objects.tree_id, copies_on(repo, tip, commit)
+    landed = {id for id, copy in copies.items() if tree_of(id) == tree_of(copy)}
+    beyond = [each for each in beyond if each.id not in landed]
     ours = {
         each.id for each in beyond if each.subject == _STAGED or each.subject.startswith(_SNAPSHOT)
     }

@@ -46,6 +46,9 @@ def test_commits_are_copied_only_as_far_as_needed(project):
     original = project.noted("both").strip()
     assert "refs/gsd/v1/work/01-01" in project.git("for-each-ref", "--contains", original)
     assert "01-01" in project.gsd("trace", original).out
+    project.gsd("cleanup", "--yes")
+    [kept] = project.git("for-each-ref", "refs/gsd/").splitlines()
+    assert "work/01-01" in kept  # It alone has the dropped changes.
     project.gsd("undo", "--yes")
     assert not project.has("a.txt") and not project.has("b.txt")
 

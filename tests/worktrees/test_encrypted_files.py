@@ -76,3 +76,16 @@ def test_a_workspace_and_its_plans_have_the_keys(vault):
     assert (member / "vault.txt").read_text() == LINES
     assert not vault.git("status", "--porcelain", cwd=member)
     assert vault.wave(cwd=member).outcomes == {"01-01": "landed"}
+
+
+def test_a_locked_repository_lands_other_work_and_nothing_readable(project):
+    project.write(".gitattributes", "vault/* filter=git-crypt\n")
+    project.write("vault/old", b"\0GITCRYPT\0stored")
+    project.plans("01-01", "01-02", "01-03")
+    scripts = {
+        "01-01": "put vault/new plain; git rm -q vault/new; git commit -qm gone; work; finish",
+        "01-02": "cp vault/old vault/copy; commit vault/copy; work; finish",
+    }
+    result = project.wave(scripts, code=1)
+    assert result.outcomes == {"01-01": "held", "01-02": "landed", "01-03": "landed"}
+    assert "did not encrypt: vault/new" in result.plans["01-01"]["reason"]

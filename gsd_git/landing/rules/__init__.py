@@ -16,6 +16,7 @@ from gsd_git.landing.rules import (
     plugins,
     rewritten_plan,
     summary,
+    unencrypted,
     weakened_tests,
 )
 from gsd_git.landing.submission import Submission
@@ -41,6 +42,7 @@ HOLD_RULES = (
     HoldRule(leaks.stashed_changes, can_be_accepted=True),
     HoldRule(other_branches.commits_of_others, can_be_accepted=True),
     HoldRule(rewritten_plan.plan_has_changed, can_be_accepted=True),
+    HoldRule(unencrypted.unencrypted, can_be_accepted=True),
     HoldRule(conflict_markers.added_markers, can_be_accepted=True),
     HoldRule(letter_case.clashing_names, can_be_accepted=True),
     HoldRule(left_out.ignored_work, can_be_accepted=True),
