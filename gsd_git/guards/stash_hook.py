@@ -15,7 +15,7 @@ from gsd_git.storage import replace_file
 from gsd_git.store.store import Store
 
 [_NAME] = GUARD_HOOKS.names
-_SECTION = 'hook "gsd-guard"'
+_SECTION = "hook.gsd-guard"
 
 
 def add(worktree: Repo, *, shared: bool) -> dict[str, str]:
