@@ -37,10 +37,12 @@ class CheckoutWatch:
 
     def pick_up(self) -> None:
         """Where an earlier run left off. Copies that have expired go."""
-        repo = self._context.repo
-        self._copy = SafetyCopy.open(repo, self._stored)
-        self.finish()
-        for stored in self._context.store.copies.all():
+        context = self._context
+        repo = context.repo
+        for store in (*context.former_stores, context.store):
+            self._copy = SafetyCopy.open(repo, store.copies.of_run(store.scope))
+            self.finish()
+        for stored in context.store.copies.all():
             with suppress(FileNotFoundError):  # Another run has just removed its own.
                 if stored.has_expired:
                     discard(repo, stored)
@@ -56,8 +58,8 @@ class CheckoutWatch:
         if not self._copy:
             return
         self._copy.forget_unchanged(context.files.documents_outside_git())
-        then = self._copy.contents.parts[Refs.kind][BRANCHES + context.target]
-        if count := self._commits_gained(then, context.tip()):
+        then = self._copy.contents.parts[Refs.kind].get(BRANCHES + context.target)
+        if then and (count := self._commits_gained(then, context.tip())):
             self._run.events.warn(
                 f"{context.target} gained {counted(count, 'commit')} during the wave. {_WHOSE}"
             )

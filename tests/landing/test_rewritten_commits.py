@@ -57,7 +57,8 @@ def test_commits_of_a_branch_that_it_merged_stay_as_they_are(project):
     project.config(project_code="PAY")
     project.plans("01-01")
     project.sh("git switch -qc mate; echo m >m.txt; git add -A; git commit -qm m; git switch -q -")
-    project.wave("work; unhooked merge -q -m join mate; finish")
+    project.wave("work; unhooked merge -q -m join mate; finish", code=1)
+    project.land("--accept")
     assert "mate" in project.git("branch", "--merged")
 
 
