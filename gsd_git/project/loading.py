@@ -25,8 +25,11 @@ def load_project(context: Context, files: Files | None = None) -> Project:
     done = [
         plan for plan in project.plans if plan.path in doubtful and plan.progress is Progress.DONE
     ]
+    stray = {path for path, record in records.items() if record.has_stray_summary}
     return project.reopened(
-        plan.path for plan in done if not context.files.is_on_target(plan.summary_path)
+        plan.path
+        for plan in done
+        if plan.path in stray or not context.files.is_on_target(plan.summary_path)
     )
 
 

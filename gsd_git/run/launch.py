@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from gsd_git.agents.mcp.handover import Handover
@@ -11,10 +11,11 @@ from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role_settings import model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.errors import GsdError
-from gsd_git.git.repo import Repo
+from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards import agent_config
 from gsd_git.model import Unit
 from gsd_git.process import Ended, ProcessRunner
+from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import model_from_hooks
 from gsd_git.run.run import Run
 from gsd_git.store import logs
@@ -39,7 +40,7 @@ def run_agent(
     start = logs.begin(runner.log, runtime.name, f"attempt {record.attempt.number} at {unit.id}")
     facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
     run.events.emit("agent_started", unit.id, runtime.label(), **facts)
-    with worktree.while_agent_runs(unit):
+    with worktree.while_agent_runs(unit), _noticing_stray_summary(run.context, record, unit):
         launch = _launch(run, tree, record, unit, runtime, commands)
         install_settings(run.context, tree, record, runtime.files(launch))
         report = runtime.run(launch, runner)
@@ -57,6 +58,20 @@ def run_agent(
         )
     worktree.require_on_branch()
     record.update(record.attempt._replace(finished=True))
+
+
+@contextmanager
+def _noticing_stray_summary(context: Context, record: WorkRecord, unit: Unit) -> Iterator[None]:
+    """An agent that turns hooks off can commit one in the checkout. That must finish nothing."""
+    objects, target = context.repo.objects, BRANCHES + context.target
+    before = context.repo.resolve(target)
+    yield
+    after = context.repo.resolve(target)
+    if not (unit.plan and before and after):
+        return
+    if objects.entry(after, unit.output) not in (None, objects.entry(before, unit.output)):
+        record.note(f"a summary for it was committed on {context.target}, and counts for nothing")
+        record.note_stray_summary()
 
 
 def runner_for(run: Run, tree: Repo, record: WorkRecord, mark: str) -> ProcessRunner:

@@ -99,7 +99,8 @@ def _is_settled(worktree: Worktree, plan: Plan) -> bool:
         return False
     if worktree.is_checkout and worktree.open():
         return False
-    if plan.progress is Progress.SKIPPED or context.files.is_on_target(plan.summary_path):
+    is_summed_up = context.files.is_on_target(plan.summary_path) and not record.has_stray_summary
+    if plan.progress is Progress.SKIPPED or is_summed_up:
         return True
     head = context.repo.resolve(BRANCHES + record.branch)
     return head is None or (head != record.base and context.repo.is_ancestor(head, context.tip()))

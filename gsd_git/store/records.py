@@ -134,6 +134,8 @@ class WorkRecord:
     by_hand: bool = False
     # Paths in stashes that vanished while it was being worked on.
     stashed_paths: Sequence[str] = ()
+    # A summary for it reached the target, past the guards, while its agent ran.
+    has_stray_summary: bool = False
     notes: list[str] = field(default_factory=list)
     # What the latest check of it showed.
     gates: Sequence[GateResult] = ()
@@ -205,6 +207,9 @@ class WorkRecord:
 
     def add_stashed_paths(self, paths: Iterable[str]) -> None:
         self._save(stashed_paths=sorted({*self.stashed_paths, *paths}))
+
+    def note_stray_summary(self) -> None:
+        self._save(has_stray_summary=True)
 
     def add_shown_reasons(self, parts: Iterable[str]) -> None:
         """They are saved with the hold that shows them."""

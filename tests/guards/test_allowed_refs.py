@@ -1,6 +1,7 @@
 """An agent may move its own branch and its worktree's own refs, and fetch. Nothing else."""
 
 import pytest
+from harness import PHASE
 
 DRAFT = """git switch -qc draft; echo idea >draft.txt; git add draft.txt; git commit -qm idea
 git switch -q main"""
@@ -170,3 +171,21 @@ def test_in_serial_mode_the_person_keeps_their_own_refs(project):
     project.signal("go")
     wave.result(0)
     assert project.git("tag") == "mine"
+
+
+def test_a_summary_that_an_agent_commits_in_the_checkout_finishes_nothing(project):
+    project.plan("01-02", depends_on=["01-01"])
+    project.plans("01-01")
+    stray = (
+        f'cd "$CHECKOUT"; echo Done >{PHASE}/01-01-SUMMARY.md; git add -A; unhooked commit -qm x'
+    )
+
+    result = project.wave(stray, "--all", code=1)
+
+    assert result.outcomes == {"01-01": "held", "01-02": "waiting"}
+    assert "main gained 1 commit" in result.err
+    project.wave(code=1)
+    assert project.statuses() == {"01-01": "held", "01-02": "waiting"}
+    assert project.retry("01-01").outcomes == {"01-01": "landed"}
+    assert project.read(f"{PHASE}/01-01-SUMMARY.md") == "# Done\n"
+    assert project.statuses() == {"01-01": "done", "01-02": "pending"}
