@@ -42,6 +42,12 @@ def make_private(file: Path) -> None:
         file.chmod(0o600)
 
 
+def unused_name(file: Path) -> Path:
+    while os.path.lexists(file):
+        file = file.with_name(file.name + "~")
+    return file
+
+
 def is_draft(path: Path) -> bool:
     return path.name.endswith(_DRAFT)
 

@@ -11,6 +11,7 @@ from gsd_git.git.copying import copy_on_write
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.model import lineage
+from gsd_git.storage import unused_name
 
 INCLUDE_FILE = ".worktreeinclude"
 _DEPENDENCIES = ("node_modules", ".venv", "venv", ".pixi", ".tox", ".nox", ".gradle", ".bundle")
@@ -143,9 +144,7 @@ def _is_build_output(path: Path) -> bool:
 def move_out(root: Path, paths: Iterable[str], folder: Path) -> None:
     """Nothing that was rescued earlier is overwritten."""
     for path in paths:
-        destination = folder / path
-        while os.path.lexists(destination):
-            destination = destination.with_name(destination.name + "~")
+        destination = unused_name(folder / path)
         destination.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.move(root / path, destination)
 

@@ -121,7 +121,8 @@ class Landing:
         writer = CommitWriter(context, self.checker.worktree, tip, trial.commit)
         for work, tree in trial.merged.items():
             merging = [] if context.repo.is_ancestor(work.head, tip) else [work.head]
-            if merging or writer.would_change(tree):
+            # `undo` finds a plan by its commit, so it gets one even if all it wrote is outside git.
+            if merging or writer.would_change(tree) or (work.unit.plan and work.outputs):
                 message = _merge_message(context.config, work, tip, evidence[work])
                 writer.commit(tree, message, merging)
         if writer.would_change(trial.commit):

@@ -1,13 +1,15 @@
 """Finding the landings that an undo would take back, and what depends on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gsd_git.errors import InputError
 from gsd_git.git.log import Commit, read_log
 from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.project.context import Context
+from gsd_git.project.ownership import ownership_in
+from gsd_git.store.replaced import Replaced, replaced_by_landings
 from gsd_git.wording import listing
 
 
@@ -16,6 +18,9 @@ class Reversal:
     plan: Plan
     landing: Commit
     paths: list[str]
+    # The planning files outside git that it changed, other than its summary and owned files.
+    outside_git: list[str]
+    replaced: Replaced | None = field(compare=False)
 
 
 def reversals(context: Context, project: Project, plans: Sequence[Plan] | None) -> list[Reversal]:
@@ -43,14 +48,23 @@ def reversals(context: Context, project: Project, plans: Sequence[Plan] | None) 
                 f"git gsd has no landing of {listing(unknown)} to undo",
                 "Use `git revert` on the skip, or on the commits that `git gsd trace PLAN` lists.",
             )
-    objects = context.repo.objects
+    kept = replaced_by_landings(context.store)
     return [
-        Reversal(
-            done[path], commit, [c.path for c in objects.changes(commit.parents[0], commit.id)]
-        )
+        _reversal(context, done[path], commit, kept)
         for path, commit in landed.items()
         if path in wanted
     ]
+
+
+def _reversal(context: Context, plan: Plan, landing: Commit, kept: list[Replaced]) -> Reversal:
+    paths = [change.path for change in context.repo.objects.changes(landing.parents[0], landing.id)]
+    # The trailer still says what it first landed on when the commit has been rewritten.
+    onto = landing.values(LANDING)[0]
+    own = (each for each in reversed(kept) if each.is_of(plan.path, onto))
+    replaced, ownership = next(own, None), ownership_in(context.planning)
+    written = replaced.written if replaced else {}
+    outside_git = [p for p in written if p != plan.summary_path and not ownership.forbids(p)]
+    return Reversal(plan, landing, [*paths, *outside_git], outside_git, replaced)
 
 
 def dependents(project: Project, plans: Sequence[Plan]) -> list[Plan]:

@@ -16,11 +16,13 @@ from gsd_git.git import ignored
 from gsd_git.git.branches import InTheWay, advance
 from gsd_git.git.repo import Repo
 from gsd_git.landing.tracking import landing_patch
+from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
 from gsd_git.project.loading import is_made
 from gsd_git.project.locks import state_locked
 from gsd_git.storage import replace_file
 from gsd_git.store.records import WorkRecord
+from gsd_git.store.replaced import Replaced, content_of
 from gsd_git.store.store import Store
 from gsd_git.store.transactions import FileChange, Move, Transaction
 
@@ -88,9 +90,10 @@ def _finish(
         moves = [move._replace(files=()) for move in transaction.moves]
         store.transactions.write(replace(transaction, moves=moves))
     for record in records:
+        Replaced(store, record.key).set_landing(record.unit_key, first.old)
         shutil.rmtree(store.outputs(record), ignore_errors=True)
     context.files.refresh()
-    _update_state(context, roles, records, transaction.undone)
+    _update_state(context, roles, records, transaction)
     for record in records:
         record.close()
     store.transactions.remove(transaction)
@@ -98,40 +101,52 @@ def _finish(
 
 
 def _change_files(repo: Repo, move: Move, notes: Notes) -> None:
-    rescued = Store(repo.common_dir).rescued
     for change in move.files:
-        file, folder = repo.path / change.path, rescued / change.rescue
-        if file.is_file() and (change.content is None or _was_edited(file, change)):
-            ignored.move_out(repo.path, [change.path], folder)
-            if change.content is None:
-                note = f"removed {change.path}; a copy is in {folder}"
-            else:
-                note = (
-                    f"replaced {change.path}, which had changed meanwhile; "
-                    f"that version is in {folder}"
-                )
+        if note := _change_file(repo, change):
             notes.setdefault(change.rescue, []).append(note)
-        if change.content is not None:
-            replace_file(file, change.content)
 
 
-def _was_edited(file: Path, change: FileChange) -> bool:
-    return file.stat().st_ctime_ns >= change.since_ns and file.read_bytes() != change.content
+def _change_file(repo: Repo, change: FileChange) -> str | None:
+    """Says where the text that was there has gone, if there was any."""
+    store, path = Store(repo.common_dir), change.path
+    replaced, rescued = Replaced(store, change.rescue), store.rescued / change.rescue
+    before = content_of(repo.path / path)
+    is_known = before in (None, change.content, replaced.earlier(path))
+    was_edited = not is_known and (repo.path / path).stat().st_ctime_ns >= change.since_ns
+    replaced.keep(path, before, change.content)
+    if before is not None and (was_edited or change.content is None):
+        ignored.move_out(repo.path, [path], rescued)
+    if change.content is None:
+        edit = ", which had changed meanwhile" if was_edited else ""
+        return None if before is None else f"removed {path}{edit}; a copy is in {rescued}"
+    replace_file(repo.path / path, change.content)
+    if was_edited:
+        return f"replaced {path}, which had changed meanwhile; that version is in {rescued}"
+    if replaced.earlier(path) in (None, change.content):
+        return None
+    return f"replaced {path}; the text that it had is in {replaced.folder}"
 
 
 def _update_state(
-    context: Context, roles: Roles, landed: Sequence[WorkRecord], undone: Sequence[str]
+    context: Context, roles: Roles, landed: Sequence[WorkRecord], transaction: Transaction
 ) -> None:
     """State files outside git are patched as they are now, so no edit made meanwhile is lost."""
+
+    def write(patch: Patch) -> None:
+        replaced = Replaced(context.store, f"state-{transaction.name}")
+        for path, content in context.files.part_outside_git(patch).items():
+            replaced.keep(path, content_of(context.repo.path / path), content)
+            replace_file(context.repo.path / path, content)
+
+    undone = transaction.undone
     if not undone and not context.files.paths_outside_git():
         return
     files, now = context.files.at(context.tip()), datetime.now().astimezone()
     project = context.layout.load(files, context.config)
     if units := [unit for record in landed if (unit := record.unit_in(project))]:
-        context.files.write_outside_git(landing_patch(context, roles, files, units, now))
+        write(landing_patch(context, roles, files, units, now))
     if plans := [plan for path in undone if (plan := project.plan_at(path))]:
-        patch = context.layout.record_reopening(files, context.config, plans, now)
-        context.files.write_outside_git(patch)
+        write(context.layout.record_reopening(files, context.config, plans, now))
         # The roles that come after these plans start afresh too.
         folders = [phase.folder for phase in project.phases_of(plans)]
         folders += [milestone.folder for milestone in project.milestones]

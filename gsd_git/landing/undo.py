@@ -11,12 +11,14 @@ from gsd_git.checks.check import check_at
 from gsd_git.checks.checker import Checker
 from gsd_git.checks.verdict import NO_TESTS_LEFT
 from gsd_git.errors import GsdError, Interrupted
+from gsd_git.git import ignored
 from gsd_git.guards import commit_messages
 from gsd_git.host import Host
 from gsd_git.landing import transaction
 from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
+from gsd_git.landing.restoring import Restoring, restoring
 from gsd_git.landing.reversals import Reversal, reversals
 from gsd_git.model import Plan, Project
 from gsd_git.project.context import Context
@@ -48,8 +50,10 @@ class Undo:
             if reversals(context, project, plans) != list(wanted):
                 raise GsdError("those plans have landed again since the preview", "Run this again.")
             drafts = _reverted(context, tip, wanted)
-            removed = _outputs_outside_git(context, plans)
-            files = context.files.at(drafts[-1], dict.fromkeys(removed))
+            restored = restoring(context, wanted)
+            restored.contents.update(dict.fromkeys(_outputs_outside_git(context, plans)))
+            changes = _file_changes(context, restored)
+            files = context.files.at(drafts[-1], restored.contents)
             now = datetime.now().astimezone()
             patch = context.layout.record_reopening(files, context.config, plans, now)
             tree = context.files.tree_with(drafts[-1], patch)
@@ -58,8 +62,8 @@ class Undo:
             commit = self._commit(project, tip, wanted, drafts, final, evidence)
             if self.stop.is_set():
                 raise Interrupted
-            notes = self._move_target(tip, commit, plans, removed)
-        return [*evidence.remarks, *notes, *patch.notes]
+            notes = self._move_target(tip, commit, plans, changes)
+        return [*evidence.remarks, *restored.notes, *notes, *patch.notes]
 
     def _check(self, commit: str, tip: str, plans: Sequence[Plan]) -> Evidence:
         if not self.check:
@@ -118,10 +122,10 @@ class Undo:
         return writer.head
 
     def _move_target(
-        self, tip: str, commit: str, plans: list[Plan], removed: list[str]
+        self, tip: str, commit: str, plans: list[Plan], changes: list[FileChange]
     ) -> list[str]:
         context, ids = self.context, [plan.id for plan in plans]
-        files = [FileChange(path, None, f"undone-{commit[:12]}") for path in removed]
+        files = [change._replace(rescue=f"undone-{commit[:12]}") for change in changes]
         move = Move(str(context.repo.path), context.target, tip, commit, files)
         undoing = Transaction(f"undo {listing(ids)}", [move], undone=[plan.path for plan in plans])
         notes = transaction.commit(context, known_roles(self.host), undoing)
@@ -132,6 +136,16 @@ class Undo:
             self.events.emit("plan_undone", id, commit=commit)
         self.events.emit("wave_ended", checkout=str(context.repo.path))
         return list(chain(*notes.values()))
+
+
+def _file_changes(context: Context, restored: Restoring) -> list[FileChange]:
+    """An edit that is made from now on, during the check, is noticed too."""
+    now = ignored.file_time_after_now(context.repo) if restored.contents else 0
+    return [
+        FileChange(path, content, "", 0 if path in restored.edited else now)
+        for path, content in restored.contents.items()
+        if not context.files.is_on_target(path) or context.files.is_outside_git(path)
+    ]
 
 
 def _outputs_of(context: Context, plan: Plan) -> list[str]:

@@ -6,7 +6,6 @@ from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.model import PathSet, lineage
 from gsd_git.planning.files import DiskFiles, EditedFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, Patch
-from gsd_git.storage import replace_file
 
 
 class PlanningFiles:
@@ -85,11 +84,9 @@ class PlanningFiles:
                 entries[path] = new._replace(mode=old.mode) if old and old.is_file else new
         return objects.edit(tree, entries)
 
-    def write_outside_git(self, patch: Patch) -> None:
-        """The other part of the patch. The caller holds the state lock."""
-        for path, content in patch.files.items():
-            if self.is_outside_git(path):
-                replace_file(self._repo.path / path, content)
+    def part_outside_git(self, patch: Patch) -> dict[str, bytes]:
+        """The other part of the patch."""
+        return {path: text for path, text in patch.files.items() if self.is_outside_git(path)}
 
 
 class _TreeAndDisk:

@@ -30,6 +30,7 @@ class Store:
         self.rescued = folder / "rescued"
         self.rescued_hooks = self.rescued / "hooks"
         self.rescued_requests = self.rescued / "requests"
+        self.replaced_files = folder / "replaced"
         self.hooks_before_setup = folder / "before-setup"
         self.undone_hooks = folder / "undone-hooks"
         self.copies = Copies(folder / "copies")
@@ -97,6 +98,10 @@ class Store:
 
     def rescue_folder(self, record: WorkRecord) -> Path:
         return self.rescued / record.key
+
+    def documents_before(self, record: WorkRecord) -> Path:
+        """Copies of the planning files outside git, while a unit works on them in the checkout."""
+        return self._folder / "before-work" / record.key
 
     def passed_check(self, key: str) -> Path:
         return self._folder / "passed" / key

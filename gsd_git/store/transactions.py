@@ -18,7 +18,8 @@ class FileChange(NamedTuple):
     path: str
     # None removes the file.
     content: bytes | None
-    # The folder under `rescued/` for the version that is removed, or that was edited meanwhile.
+    # Names the folder under `replaced/` for its earlier text, and the one under `rescued/` for a
+    # version that is removed or was edited meanwhile.
     rescue: str
     # A version that was written after this file time has been edited meanwhile.
     since_ns: int = 0

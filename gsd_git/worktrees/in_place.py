@@ -12,7 +12,7 @@ from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import replace_file
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.wording import listing
-from gsd_git.worktrees import outputs
+from gsd_git.worktrees import checkout_documents, outputs
 from gsd_git.worktrees.worktree import Worktree
 
 
@@ -33,9 +33,13 @@ class InPlaceWorktree(Worktree):
         agents = set(record.uncommitted.in_snapshot)
         persons = [path for path in status.untracked + status.ignored if path not in agents]
         record.update(record.worktree._replace(never_commit=[*persons, *files.paths_outside_git()]))
+        checkout_documents.copy(self.context, record)
         start = self._start_commit()
         git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "-B", record.branch, start, "--")
         self._put_back_uncommitted(repo)
+        # A retry goes on from its own versions.
+        for path, content in self.context.store.waiting_outputs(record).items():
+            replace_file(repo.path / path, content)
         return repo
 
     def setup_command(self, detected: str | None) -> str | None:
@@ -75,10 +79,8 @@ class InPlaceWorktree(Worktree):
         return {path: (context.repo.path / path).read_bytes() for path in paths}
 
     def _set_outputs_aside(self, tree: Repo, unit: Unit) -> None:
-        """A plan's other documents stay where it wrote them."""
-        if not unit.plan:
-            outputs.set_documents_aside(self.context, tree, self.record, unit)
-        elif outputs.set_summary_aside(self.context, tree, self.record, unit):
+        outputs.set_documents_aside(self.context, tree, self.record, unit)
+        if outputs.set_summary_aside(self.context, tree, self.record, unit):
             (tree.path / unit.output).unlink()  # Upstream would take the plan as done.
 
     def require_on_branch(self) -> None:
@@ -89,10 +91,13 @@ class InPlaceWorktree(Worktree):
 
     def leave(self, *, discard: bool) -> None:
         """Return the checkout to the target."""
+        plan_hooks.remove(self.context.repo)
+        if self.open():
+            self._switch_to_target(discard=discard)
+        checkout_documents.settle(self.context, self.record)
+
+    def _switch_to_target(self, *, discard: bool) -> None:
         repo, record = self.context.repo, self.record
-        plan_hooks.remove(repo)
-        if not self.open():
-            return
         never_commit = PathSet(record.worktree.never_commit)
         try:
             if discard:
@@ -139,4 +144,5 @@ class InPlaceWorktree(Worktree):
 
     def retire(self, *, reuse: bool = False, even_if_kept: bool = False) -> None:
         with self._retiring():
+            checkout_documents.settle(self.context, self.record)
             self._release(is_checked_out=self._is_checked_out())

@@ -70,12 +70,6 @@ class LinkedWorktree(Worktree):
     def during_setup(self, tree: Repo) -> AbstractContextManager[None]:
         return keeping_shared_hooks(tree)
 
-    def note_given(self, tree: Repo, unit: Unit) -> None:
-        """So that it can be told later which of them the agent removed."""
-        listed = unit.declared(self.context.files.documents_outside_git())
-        given = [path for path in listed if (tree.path / path).exists()]
-        self.record.update(self.record.worktree._replace(given=given))
-
     def _set_outputs_aside(self, tree: Repo, unit: Unit) -> None:
         outputs.set_summary_aside(self.context, tree, self.record, unit)
         outputs.set_documents_aside(self.context, tree, self.record, unit)

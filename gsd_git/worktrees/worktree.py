@@ -53,9 +53,6 @@ class Worktree(ABC):
 
     # Steps that only one kind of worktree needs.
 
-    def note_given(self, tree: Repo, unit: Unit) -> None:
-        """Just before the agent starts."""
-
     def while_agent_runs(self, unit: Unit) -> AbstractContextManager[None]:
         return nullcontext()
 
@@ -82,6 +79,12 @@ class Worktree(ABC):
         return []
 
     # What both do alike.
+
+    def note_given(self, tree: Repo, unit: Unit) -> None:
+        """Just before the agent starts, so that it can be told later which it has removed."""
+        listed = unit.declared(self.context.files.documents_outside_git())
+        given = [path for path in listed if (tree.path / path).exists()]
+        self.record.update(self.record.worktree._replace(given=given))
 
     def snapshot(self, tree: Repo) -> str:
         """Returns HEAD."""

@@ -1,0 +1,72 @@
+"""The earlier text of planning files outside git, which have no history of their own."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from gsd_git.storage import read_json, replace_file, unused_name, write_json
+from gsd_git.store.store import Store
+
+
+def content_of(file: Path) -> bytes | None:
+    return file.read_bytes() if file.is_file() else None
+
+
+def fingerprint(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+class Replaced:
+    """What one unit's work, one undo or one update of the state files replaced.
+
+    Earlier texts are plain files in the folder. A note beside it says what took their place.
+    Each step can be done twice, as it is after a kill.
+    """
+
+    def __init__(self, store: Store, name: str) -> None:
+        """A unit's goes by its record's key."""
+        self.folder = store.replaced_files / name
+        self._note = store.replaced_files / f"{name}.json"
+        self._values: dict[str, Any] = read_json(self._note) or {"files": {}, "landing": None}
+
+    @property
+    def written(self) -> dict[str, str | None]:
+        """The fingerprint of each file's new content. None is for one that was removed."""
+        return dict(self._values["files"])
+
+    @property
+    def has_landed(self) -> bool:
+        return self._values["landing"] is not None
+
+    def is_of(self, unit_key: str, onto: str) -> bool:
+        """Whether that unit landed on top of that commit, whose id may be a short one."""
+        landing = self._values["landing"]
+        return bool(landing and landing["unit"] == unit_key and landing["onto"].startswith(onto))
+
+    def earlier(self, path: str) -> bytes | None:
+        return content_of(self.folder / path)
+
+    def keep(self, path: str, before: bytes | None, after: bytes | None) -> None:
+        """Call it before `before` is lost."""
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files = self._values["files"]
+        is_our_own = path in files and files[path] == fingerprint(before)
+        if before is not None and not is_our_own and before != self.earlier(path):
+            copy = self.folder / path
+            if copy.exists():
+                replace_file(unused_name(copy), copy.read_bytes())
+            replace_file(copy, before)
+        files[path] = fingerprint(after)
+        write_json(self._note, self._values)
+
+    def set_landing(self, unit_key: str, onto: str) -> None:
+        if self.written:
+            self._values["landing"] = {"unit": unit_key, "onto": onto}
+            write_json(self._note, self._values)
+
+
+def replaced_by_landings(store: Store) -> list[Replaced]:
+    """Oldest first."""
+    notes = sorted(store.replaced_files.glob("*.json"), key=lambda note: note.stat().st_mtime_ns)
+    found = (Replaced(store, note.stem) for note in notes)
+    return [replaced for replaced in found if replaced.has_landed]
