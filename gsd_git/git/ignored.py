@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gsd_git.git.caches import Caches
 from gsd_git.git.copying import copy_on_write
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
@@ -17,23 +18,13 @@ INCLUDE_FILE = ".worktreeinclude"
 _DEPENDENCIES = ("node_modules", ".venv", "venv", ".pixi", ".tox", ".nox", ".gradle", ".bundle")
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache")
 _TOOL_OUTPUT = (".next", ".nuxt", ".turbo", ".parcel-cache", ".svelte-kit", ".nyc_output", ".build")
-# These names are also given to source folders, so they count only beside a build file.
-_BUILD_FOLDERS = ("build", "dist", "target", "coverage", "htmlcov", "obj")
-_BUILD_FILES = (
-    "package.json",
-    "pyproject.toml",
-    "Cargo.toml",
-    "pom.xml",
-    "*.gradle*",
-    "*.csproj",
-    ".git",
-)
 _REGENERATED = frozenset(
     (*_DEPENDENCIES, *_CACHES, *_TOOL_OUTPUT, "_build", ".DS_Store", ".coverage")
 )
 
 
 def is_cache(path: str) -> bool:
+    """A guess from names, for what is not worth reading. Only `Caches` may say what can go."""
     return any(name in _REGENERATED or name.endswith(".egg-info") for name in path.split("/"))
 
 
@@ -57,19 +48,6 @@ def as_folders(checkout: Repo, paths: Collection[str]) -> list[str]:
         return next((step for step in lineage(path) if step in ignored), path)
 
     return sorted({ignored_folder_or_itself(path) for path in paths})
-
-
-def files_under(root: Path, paths: Iterable[str]) -> Iterator[str]:
-    """Files and links at or below these paths, outside caches. No link is followed."""
-    pending = [path.rstrip("/") for path in paths]
-    while pending:
-        path = pending.pop()
-        if is_cache(path):
-            continue
-        if (root / path).is_symlink() or (root / path).is_file():
-            yield path
-        elif (root / path).is_dir():
-            pending += [f"{path}/{name}" for name in os.listdir(root / path)]
 
 
 def documents(
@@ -128,17 +106,14 @@ def file_time_after_now(worktree: Repo) -> int:
 
 
 def written_since(worktree: Repo, never_commit: Iterable[str], time_ns: int) -> list[str]:
-    """New or changed files that are ignored or never committed, outside caches and builds."""
-    ignored = worktree.status(ignored=True).ignored
-    kept = [path for path in ignored if not _is_build_output(worktree.path / path)]
-    files = set(files_under(worktree.path, [*kept, *never_commit]))
-    return sorted(path for path in files if (worktree.path / path).lstat().st_ctime_ns >= time_ns)
+    """New or changed files that are ignored or never committed, outside caches."""
+    paths = [*worktree.status(ignored=True).ignored, *never_commit]
+    return newer(worktree.path, Caches(worktree.path).files_outside(paths), time_ns)
 
 
-def _is_build_output(path: Path) -> bool:
-    if path.name not in _BUILD_FOLDERS or not path.is_dir():
-        return False
-    return any(any(path.parent.glob(pattern)) for pattern in _BUILD_FILES)
+def newer(root: Path, paths: Iterable[str], time_ns: int) -> list[str]:
+    present = (path for path in set(paths) if os.path.lexists(root / path))
+    return sorted(path for path in present if (root / path).lstat().st_ctime_ns >= time_ns)
 
 
 def move_out(root: Path, paths: Iterable[str], folder: Path) -> None:

@@ -146,7 +146,8 @@ class Landing:
         for note in trial.notes:
             self.events.warn(note)
         with threads(context.config.jobs) as pool:
-            list(pool.map(lambda record: self.worktrees.of(record).retire(reuse=True), records))
+            folder, worktrees = self.checker.worktree.repo.path, map(self.worktrees.of, records)
+            list(pool.map(lambda worktree: worktree.retire(checked_in=folder), worktrees))
         for record in records:
             self.events.emit("plan_landed", record.unit_id, commit=commit, ref=record.ref)
         return True

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from gsd_git.git import ignored, linked_worktrees
+from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
@@ -136,6 +137,16 @@ def _only_here(repo: Repo, member: Member) -> Iterator[str]:
             yield short(ref)
 
 
+def caches_in(workspace: Workspace) -> Iterator[str]:
+    """Lines that name all that `remove` deletes and nothing else has a copy of."""
+    for member in _present(workspace):
+        repo = open_member(workspace, member)
+        found = Caches(repo.path).walk(repo.status(ignored=True).ignored)
+        paths = sorted((path for path, is_cache in found if is_cache), key=lambda p: p.count("/"))
+        if paths:
+            yield f"{member.name}: these caches will be deleted: {listing(paths, 30)}"
+
+
 def remove(workspace: Workspace) -> Iterator[str]:
     """Only for a workspace without `obstacles`. Yields notes on what was kept, as it goes."""
     label = f"workspace-{slugify(workspace.name)}-{datetime.now():%Y%m%d-%H%M%S}"
@@ -190,8 +201,9 @@ def _is_ours_and_merged(repo: Repo, member: Member) -> bool:
 def _keep_agents_work(repo: Repo, member: Member, kept: Path) -> Iterator[str]:
     """Snapshots and rescued files are in the clone's git dir, which is about to go."""
     snapshots = (f"--glob={REFS}*", "--not", "--branches", "--remotes")
-    folder = Store(repo.common_dir).rescued.relative_to(repo.common_dir)
-    rescued = list(ignored.files_under(repo.common_dir, [str(folder)]))
+    store = Store(repo.common_dir)
+    folders = (store.rescued, store.replaced_files, store.undone_hooks)
+    rescued = [str(each.relative_to(repo.common_dir)) for each in folders if each.exists()]
     ignored.move_out(repo.common_dir, rescued, kept)
     if has_snapshots := _count(repo, *snapshots):
         kept.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -142,7 +143,7 @@ class InPlaceWorktree(Worktree):
         left = set(self.record.uncommitted.in_snapshot) & set(repo.status().untracked)
         ignored.move_out(repo.path, left, self.context.store.rescue_folder(self.record))
 
-    def retire(self, *, reuse: bool = False, even_if_kept: bool = False) -> None:
+    def retire(self, *, checked_in: Path | None = None, even_if_kept: bool = False) -> None:
         with self._retiring():
             checkout_documents.settle(self.context, self.record)
             self._release(is_checked_out=self._is_checked_out())

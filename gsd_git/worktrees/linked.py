@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from gsd_git.git import ignored, linked_worktrees
-from gsd_git.git.ignored import is_cache
+from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.guards import plan_hooks
@@ -93,7 +93,8 @@ class LinkedWorktree(Worktree):
         if not tree or not self.context.config.cleanup_worktrees:
             return
         left = record.uncommitted
-        if left.unsaved or left.removed or not all(map(is_cache, left.in_snapshot)):
+        caches = Caches(tree.path)
+        if left.unsaved or left.removed or not all(path in caches for path in left.in_snapshot):
             return
         copies, originals = self._written_outside_git(tree)
         if originals:
@@ -102,9 +103,10 @@ class LinkedWorktree(Worktree):
         self._pool.give_back(tree)
         ignored.delete(tree.path, copies)
         record.update(record.worktree._replace(path=None))
+        record.update(left._replace(in_snapshot=()))
         self._pool.reuse(tree)
 
-    def retire(self, *, reuse: bool = False, even_if_kept: bool = False) -> None:
+    def retire(self, *, checked_in: Path | None = None, even_if_kept: bool = False) -> None:
         record = self.record
         with self._retiring():
             tree = self.open()
@@ -116,16 +118,16 @@ class LinkedWorktree(Worktree):
                 if unsaved or not (self.context.config.cleanup_worktrees or even_if_kept):
                     record.update(record.worktree._replace(kept=True))
                     return
-                self._rescue(tree)
+                self._rescue(tree, checked_in)
                 self._pool.give_back(tree)
             self._drop_registration()
             # Git lets only one working tree have a branch, and ours has just let go of it.
             self._release(is_checked_out=not tree and self._is_checked_out())
-            if tree and reuse:
+            if tree and checked_in:
                 self._pool.reuse(tree)
 
-    def _rescue(self, tree: Repo) -> None:
-        copies, originals = self._written_outside_git(tree)
+    def _rescue(self, tree: Repo, checked_in: Path | None) -> None:
+        copies, originals = self._written_outside_git(tree, checked_in)
         if originals:
             folder = self.context.store.rescue_folder(self.record)
             ignored.move_out(tree.path, originals, folder)
@@ -134,13 +136,21 @@ class LinkedWorktree(Worktree):
             )
         ignored.delete(tree.path, copies)
 
-    def _written_outside_git(self, tree: Repo) -> tuple[list[str], list[str]]:
-        """Files written since setup that git does not keep: those with a copy, and the rest."""
-        record = self.record
-        homes = (self.context.repo.path, self.context.store.outputs(record))
-        watched = [*record.worktree.never_commit, *record.uncommitted.ignored]
+    def _written_outside_git(
+        self, tree: Repo, checked_in: Path | None = None
+    ) -> tuple[list[str], list[str]]:
+        """Files written since setup that git does not keep: those with a copy, and the rest.
+
+        One that the check has made too, byte for byte, is a build's output.
+        """
+        record, since = self.record, self.record.worktree.ready_ns
+        homes = [self.context.repo.path, self.context.store.outputs(record)]
+        homes += [checked_in] if checked_in else []
+        written = ignored.written_since(tree, record.worktree.never_commit, since)
         copies, originals = [], []
-        for path in ignored.written_since(tree, watched, record.worktree.ready_ns):
+        for path in sorted(
+            {*written, *ignored.newer(tree.path, record.uncommitted.ignored, since)}
+        ):
             if any(_is_same_file(tree.path / path, home / path) for home in homes):
                 copies.append(path)
             else:

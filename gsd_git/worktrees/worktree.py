@@ -1,13 +1,13 @@
 """Where one unit is worked on. Whatever is written there stays reachable."""
 
-import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git import linked_worktrees
+from gsd_git.git import ignored, linked_worktrees
+from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import PathSet, Unit
@@ -17,9 +17,6 @@ from gsd_git.store.records import Services, WorkRecord
 from gsd_git.worktrees import outputs, saving
 from gsd_git.worktrees.agent_settings import restore_settings
 from gsd_git.worktrees.services import run_teardown, setup_mark, slot_variables
-
-# Meant to be ignored, so no reason to hold a plan.
-_LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
 
 
 class Worktree(ABC):
@@ -45,8 +42,11 @@ class Worktree(ABC):
     def during_setup(self, tree: Repo) -> AbstractContextManager[None]: ...
 
     @abstractmethod
-    def retire(self, *, reuse: bool = False, even_if_kept: bool = False) -> None:
-        """Let go of the worktree and the branch. The ref stays, and holds all of the work."""
+    def retire(self, *, checked_in: Path | None = None, even_if_kept: bool = False) -> None:
+        """Let go of the worktree and the branch. The ref stays, and holds all of the work.
+
+        A landing gives the folder where the check ran. The worktree is then free for the next unit.
+        """
 
     @abstractmethod
     def _set_outputs_aside(self, tree: Repo, unit: Unit) -> None: ...
@@ -102,18 +102,21 @@ class Worktree(ABC):
         shared = tree.merge_base(self.context.tip(), head)
         if shared and tree.is_ancestor(record.base, shared):
             record.move_base(shared)
-        ignored_work = [path for path in unit.files if self._is_ignored_work(tree, path)]
-        record.update(record.uncommitted._replace(ignored=ignored_work))
+        record.update(record.uncommitted._replace(ignored=self._ignored_work(tree, unit, head)))
         return head
 
-    def _is_ignored_work(self, tree: Repo, path: str) -> bool:
-        state = self.record.worktree
+    def _ignored_work(self, tree: Repo, unit: Unit, head: str) -> list[str]:
+        """Files that it lists and has written, and that git ignores."""
+        entries = (tree.objects.entry(head, path) for path in unit.files)
+        if all(entry and entry.is_file for entry in entries):
+            return []
+        state, caches = self.record.worktree, Caches(tree.path, unit)
         is_not_work = PathSet([*state.never_commit, self.context.planning.home])
-        if path.startswith(("/", "../")) or _LOCAL_SETTINGS.search(path) or path in is_not_work:
-            return False
-        file = tree.path / path
-        is_new = os.path.isfile(file) and file.stat().st_ctime_ns >= state.ready_ns
-        return is_new and not tree.objects.entry(tree.head(), path) and tree.is_ignored(path)
+        tops = (top.rstrip("/") for top in tree.status(ignored=True).ignored)
+        named = [top for top in tops if caches.is_named(top) and top not in is_not_work]
+        listed = unit.declared(caches.files_outside(named))
+        written = ignored.newer(tree.path, listed, state.ready_ns)
+        return [path for path in written if path not in is_not_work]
 
     def tear_down(self) -> None:
         """Once for each time that it was set up. Frees its slot."""

@@ -58,7 +58,8 @@ def test_new_ignored_files_are_moved_to_safety_and_never_enter_git(project):
     project.write(".gitignore", "*.secret\nnode_modules/\ndata/\n")
     project.config({"setup_command": "mkdir -p data node_modules; echo seed >data/seed"})
     project.plans("01-01")
-    script = "echo only copy >key.secret; echo rows >data/db; echo x >node_modules/x; work; finish"
+    install = "touch node_modules/.package-lock.json"
+    script = f"echo only copy >key.secret; echo rows >data/db; {install}; work; finish"
 
     result = project.wave(script)
 
@@ -111,7 +112,7 @@ def test_a_reused_worktree_is_warm_and_holds_nothing_of_the_last_plan(project):
     project.write(".gitignore", "*.secret\nnode_modules/\n")
     project.plan("01-02", wave=2)
     project.plans("01-01")
-    litter = "mkdir node_modules; touch node_modules/x junk a.secret; echo x >shared.txt"
+    litter = "mkdir -p node_modules/.bin; touch node_modules/x junk a.secret; echo x >shared.txt"
     inspect = 'test -f node_modules/x; test ! -e a.secret; test -z "$(git status -s)"'
     scripts = {"01-01": f"{litter}; work; finish", "01-02": f"{inspect}; work; finish"}
     assert project.show(project.wave(scripts, "--all").plans["01-01"]["ref"], "shared.txt") == "x"

@@ -1,14 +1,26 @@
 """Work that would not land, because it is not in any commit."""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
-from gsd_git.git.ignored import is_cache
+from gsd_git.git.caches import Caches
 from gsd_git.landing.submission import Submission
 from gsd_git.store.holds import Reason
 
+# Meant to be ignored, so no reason to hold a plan.
+_LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
+
 
 def ignored_work(work: Submission) -> Iterator[Reason]:
-    if paths := work.record.uncommitted.ignored:
+    """A plan that lists `.venv/` means to install things there, so that is only rescued."""
+    caches, named = Caches(_folder(work)), set(work.unit.files)
+    paths = [
+        path
+        for path in work.record.uncommitted.ignored
+        if not _LOCAL_SETTINGS.search(path) and (path in named or path not in caches)
+    ]
+    if paths:
         lead = "git ignores files that it wrote for the plan:"
         yield Reason.about(lead, paths, evidence="If they belong in git, fix the ignore rule.")
 
@@ -17,12 +29,17 @@ def uncommitted_work(work: Submission) -> Iterator[Reason]:
     """A plan lists its files, so for a plan the rest is only noted."""
     if work.unit.plan:
         return
+    caches = Caches(_folder(work), work.unit)
     left = [
         path
         for path in work.record.uncommitted.in_snapshot
-        if not is_cache(path)
+        if path not in caches
         and not work.ownership.forbids(path)
         and path not in work.record.worktree.replaced_settings
     ]
     if left:
         yield Reason.about("it left changes uncommitted:", left)
+
+
+def _folder(work: Submission) -> Path:
+    return Path(work.record.worktree.path or work.record.checkout)

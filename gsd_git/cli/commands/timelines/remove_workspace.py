@@ -9,7 +9,7 @@ from gsd_git.wording import printable
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.manifest import Workspace
 from gsd_git.workspaces.projects import unfinished_work
-from gsd_git.workspaces.remove import obstacles, remove
+from gsd_git.workspaces.remove import caches_in, obstacles, remove
 
 
 @click.command("remove-workspace")
@@ -22,6 +22,7 @@ def remove_workspace(name: str, yes: bool) -> None:
     """
     workspace = registry.find(Path.cwd(), name)
     _require_nothing_to_lose(workspace)
+    output.tell_all(caches_in(workspace))
     if not yes:
         if not output.can_ask():
             raise InputError("there is no terminal to confirm on", "Add --yes to go ahead.")
