@@ -2,7 +2,7 @@
 
 import os
 
-from gsd_git.git.ignored import is_cache
+from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError
 from gsd_git.guards import commit_messages
@@ -38,7 +38,8 @@ def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> N
         head = worktree.snapshot(tree)
     if (branch := tree.resolve(ref)) != head:
         tree.update_ref(ref, head, branch, "collect")
-    if left := [path for path in record.uncommitted.in_snapshot if not is_cache(path)]:
+    caches = Caches(tree.path, unit)
+    if left := [path for path in record.uncommitted.in_snapshot if path not in caches]:
         record.note(f"left uncommitted, and kept in {record.ref}: {listing(left)}")
 
 
@@ -49,7 +50,8 @@ def _forgotten(worktree: Worktree, tree: Repo, unit: Unit) -> list[str]:
     if unit.plan and not any((place / unit.output).is_file() for place in places):
         return []
     uncommitted, ownership = record.uncommitted.in_snapshot, ownership_in(context.planning, unit)
-    declared = unit.declared(path for path in uncommitted if not is_cache(path))
+    caches = Caches(tree.path, unit)
+    declared = unit.declared(path for path in uncommitted if path not in caches)
     forgotten = {path for path in declared if not ownership.forbids(path)}
     if unit.output in uncommitted and not context.files.is_outside_git(unit.output):
         forgotten.add(unit.output)
