@@ -12,7 +12,7 @@ from gsd_git.guards import plan_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.model import Unit
 from gsd_git.project.context import Context
-from gsd_git.store.records import WorkRecord
+from gsd_git.store.records import State, WorkRecord
 from gsd_git.wording import listing
 from gsd_git.worktrees import outputs
 from gsd_git.worktrees.pool import Pool, fill
@@ -108,14 +108,18 @@ class LinkedWorktree(Worktree):
 
     def retire(self, *, checked_in: Path | None = None, even_if_kept: bool = False) -> None:
         record = self.record
+        may_be_late = record.state is State.LANDED and not even_if_kept
         with self._retiring():
             tree = self.open()
             if tree:
-                self.snapshot(tree)
+                saved = tree.resolve(record.ref)
+                head = self.snapshot(tree)
                 plan_hooks.remove(tree)
+                is_late = may_be_late and self._note_late_work(saved, head)
                 if unsaved := record.uncommitted.unsaved:
                     record.note(f"kept its worktree, for {listing(unsaved)}")
-                if unsaved or not (self.context.config.cleanup_worktrees or even_if_kept):
+                is_wanted = not (self.context.config.cleanup_worktrees or even_if_kept)
+                if unsaved or is_late or is_wanted:
                     record.update(record.worktree._replace(kept=True))
                     return
                 self._rescue(tree, checked_in)

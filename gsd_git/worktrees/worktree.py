@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from gsd_git.errors import GsdError
@@ -14,6 +14,7 @@ from gsd_git.model import PathSet, Unit
 from gsd_git.process import end_processes
 from gsd_git.project.context import Context
 from gsd_git.store.records import Services, WorkRecord
+from gsd_git.wording import listing
 from gsd_git.worktrees import outputs, saving
 from gsd_git.worktrees.agent_settings import restore_settings
 from gsd_git.worktrees.services import run_teardown, setup_mark, slot_variables
@@ -129,7 +130,37 @@ class Worktree(ABC):
                 end_processes(mark)
             elif failure := run_teardown(self.context, tree.path, env, log, mark):
                 record.note(failure)
+            if tree and self.context.config.teardown_command:
+                self._save_what_teardown_wrote(tree)
         record.update(Services())
+
+    def _save_what_teardown_wrote(self, tree: Repo) -> None:
+        """So that it is taken neither for the agent's work nor for work that came late."""
+        left = self.record.uncommitted
+        with suppress(GsdError, OSError):
+            self.snapshot(tree)
+        self.record.update(left)
+
+    def _note_late_work(self, saved: str | None, head: str) -> bool:
+        """Whether anything was done after it was collected, when its ref was at `saved`."""
+        repo, record = self.context.repo, self.record
+        now = repo.resolve(record.ref)
+        if not saved or not now or now == saved:
+            return False
+        paths = [change.path for change in repo.objects.changes(saved, now)]
+        if repo.is_ancestor(head, saved) or repo.is_ancestor(head, self.context.tip()):
+            uncommitted = set(record.uncommitted.in_snapshot)
+            caches = Caches(Path(record.worktree.path or record.checkout))
+            if not (paths := [p for p in paths if p in uncommitted and p not in caches]):
+                return False
+            how = f"`git restore --source={record.ref} -- FILE` takes a file"
+        else:
+            how = f"`git merge {head[:12]}` takes its commits"
+        record.note(
+            f"work done while it was being checked has not landed: {listing(paths)}. "
+            f"It is kept in {record.ref}, and {how}"
+        )
+        return True
 
     def _start_commit(self) -> str:
         return self.context.repo.resolve(BRANCHES + self.record.branch) or self.record.base
@@ -159,7 +190,9 @@ class Worktree(ABC):
         outputs.rescue_undelivered(self.context, record)
         branch = repo.resolve(BRANCHES + record.branch)
         if branch and not is_checked_out:
+            saved = repo.resolve(record.ref)
             saving.keep(repo, record, branch)
+            self._note_late_work(saved, branch)
             repo.delete_ref(BRANCHES + record.branch, branch)
         record.forget()
 
