@@ -8,14 +8,15 @@ import filecmp
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from gsd_git.git.ignored import move_out
 from gsd_git.git.repo import Repo
-from gsd_git.git.run import git
+from gsd_git.guards import hook_changes
+from gsd_git.guards.hook_changes import HOOKS_PATH, Undone, hook_settings, hook_text
 from gsd_git.guards.plan_hooks import setup_hooks
 from gsd_git.liveness import is_running, this_process
 from gsd_git.storage import read_json, write_json
@@ -24,8 +25,11 @@ from gsd_git.wording import listing
 
 
 @contextmanager
-def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
-    """The first setup to start takes a copy, and the last to end puts it back."""
+def keeping_shared_hooks(tree: Repo, warn: Callable[[str], None]) -> Iterator[None]:
+    """The first setup to start takes a copy, and the last to end puts it back.
+
+    It warns of each change that may have been the person's.
+    """
     store = Store(tree.common_dir)
     folder = store.hooks_before_setup
     shared = tree.common_dir / "hooks"
@@ -37,7 +41,7 @@ def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
             copy.mkdir(parents=True)
             for name in _files(shared):
                 shutil.copy2(shared / name, copy / name, follow_symlinks=False)
-            write_json(folder / "config.json", {"hooks_path": _hooks_path(tree)})
+            write_json(folder / "config.json", {"settings": hook_settings(tree)})
         write_json(mine, {"owner": this_process(), "tree": str(tree.path)})
     try:
         yield
@@ -49,7 +53,30 @@ def keeping_shared_hooks(tree: Repo) -> Iterator[None]:
                 if (shared / name).is_file():
                     _copy_once_written(shared / name, setup_hooks(tree) / name)
             if not _any_running(folder):
-                _put_back(tree, _changed(shared, copy), setting=True)
+                if undone := _put_back(tree):
+                    warn(hook_changes.warning(undone))
+                _forget(folder)
+
+
+def _put_back(tree: Repo) -> list[Undone]:
+    """Gives the changes that are not known to be setup's."""
+    folder = Store(tree.common_dir).hooks_before_setup
+    shared, copy = tree.common_dir / "hooks", folder / "hooks"
+    worktrees = f"{tree.path.parent}/"
+    undone = []
+    for name in sorted(_changed(shared, copy)):
+        # Installers set an earlier hook aside, as in `pre-commit.legacy`.
+        stem, dot, _ = name.partition(".")
+        was_set_aside = bool(dot) and _same(shared / name, copy / stem)
+        is_setups = was_set_aside or worktrees in hook_text(shared / name)
+        change = hook_changes.undo_hook(tree, shared / name, copy / name)
+        undone += [] if is_setups else [change]
+    before, now = _noted_settings(folder), hook_settings(tree)
+    for key in _changed_keys(before, now):
+        values = now.get(key, [])
+        change = hook_changes.undo_setting(tree, key, values, before.get(key, []))
+        undone += [] if any(worktrees in value for value in values) else [change]
+    return [change for change in undone if not change.is_routine]
 
 
 def _copy_once_written(hook: Path, copy: Path) -> None:
@@ -73,27 +100,34 @@ def restore_after_kill(repo: Repo) -> list[str]:
     kept = store.rescued_hooks
     with store.locked("config"):
         # The config is noted last, so without it the copy is not whole, and no setup has run.
-        noted = read_json(folder / "config.json")
-        if not noted or _any_running(folder):
+        if not (folder / "config.json").exists() or _any_running(folder):
             return []
         parents = {str(Path(setup["tree"]).parent) for setup in _setups(folder)}
 
         def names_a_worktree(text: str) -> bool:
             return any(parent in text for parent in parents)
 
+        def is_broken(key: str, values: list[str]) -> bool:
+            folders = (repo.path / os.path.expanduser(value) for value in values)
+            is_missing = key == HOOKS_PATH and not all(each.is_dir() for each in folders)
+            return is_missing or any(map(names_a_worktree, values))
+
         changed = _changed(shared, copy)
-        broken = {name for name in changed if names_a_worktree(_text(shared / name))}
-        hooks_path = _hooks_path(repo)
-        is_path_broken = hooks_path is not None and (
-            names_a_worktree(hooks_path)
-            or not (repo.path / os.path.expanduser(hooks_path)).is_dir()
-        )
+        broken = {name for name in changed if names_a_worktree(hook_text(shared / name))}
         stays = [f".git/hooks/{name}" for name in sorted(changed - broken)]
-        if not is_path_broken and hooks_path != noted["hooks_path"]:
-            stays.append(f"core.hooksPath (it was {noted['hooks_path'] or 'not set'})")
         earlier = (changed - broken) & _files(copy)
         move_out(copy, earlier, kept)
-        _put_back(repo, broken, setting=is_path_broken)
+        for name in broken:
+            hook_changes.undo_hook(repo, shared / name, copy / name)
+        before, now = _noted_settings(folder), hook_settings(repo)
+        for key in _changed_keys(before, now):
+            values, was = now.get(key, []), before.get(key, [])
+            if is_broken(key, values):
+                hook_changes.undo_setting(repo, key, values, was)
+            else:
+                name = key.replace(HOOKS_PATH, "core.hooksPath")
+                stays.append(f"{name} (it was {listing(was) or 'not set'})")
+        _forget(folder)
     if not stays:
         return []
     warning = f"since a setup command was cut off, you or it changed {listing(stays)}."
@@ -106,35 +140,18 @@ def _changed(shared: Path, copy: Path) -> set[str]:
     return {name for name in _files(shared) | _files(copy) if not _same(shared / name, copy / name)}
 
 
-def _text(hook: Path) -> str:
-    if hook.is_symlink():
-        return str(hook.readlink())
-    return os.fsdecode(hook.read_bytes()) if hook.exists() else ""
+def _changed_keys(before: dict[str, list[str]], now: dict[str, list[str]]) -> list[str]:
+    return [key for key in before | now if before.get(key) != now.get(key)]
 
 
-def _put_back(repo: Repo, names: set[str], *, setting: bool) -> None:
-    folder = Store(repo.common_dir).hooks_before_setup
-    shared = repo.common_dir / "hooks"
-    copy = folder / "hooks"
-    # The person may have made one of these changes, so the last set that was undone is kept.
-    undone = Store(repo.common_dir).undone_hooks
-    for name in names:
-        if os.path.lexists(shared / name):
-            undone.mkdir(exist_ok=True)
-            (undone / name).unlink(missing_ok=True)
-            shutil.copy2(shared / name, undone / name, follow_symlinks=False)
-        # In one step, since a running agent's commit must find the hook there.
-        if os.path.lexists(copy / name):
-            draft = shutil.copy2(copy / name, folder / "draft", follow_symlinks=False)
-            shutil.move(draft, shared / name)
-        else:
-            (shared / name).unlink()
-    before = (read_json(folder / "config.json") or {}).get("hooks_path")
-    if setting and _hooks_path(repo) != before:
-        if before is None:
-            git(repo.path, "config", "--local", "--unset-all", "core.hooksPath")
-        else:
-            git(repo.path, "config", "--local", "--replace-all", "core.hooksPath", before)
+def _noted_settings(folder: Path) -> dict[str, list[str]]:
+    noted = read_json(folder / "config.json") or {}
+    # Release 0.1.0 noted only the one setting.
+    older = {HOOKS_PATH: [noted["hooks_path"]]} if noted.get("hooks_path") else {}
+    return dict(noted.get("settings", older))
+
+
+def _forget(folder: Path) -> None:
     (folder / "config.json").unlink()
     shutil.rmtree(folder)
 
@@ -146,10 +163,6 @@ def _setups(folder: Path) -> list[dict[str, Any]]:
 
 def _any_running(folder: Path) -> bool:
     return any(is_running(setup["owner"]) for setup in _setups(folder))
-
-
-def _hooks_path(repo: Repo) -> str | None:
-    return git(repo.path, "config", "--local", "core.hooksPath", ok=(0, 1)).line or None
 
 
 def _files(folder: Path) -> set[str]:

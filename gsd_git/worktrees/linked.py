@@ -68,7 +68,7 @@ class LinkedWorktree(Worktree):
         return detected
 
     def during_setup(self, tree: Repo) -> AbstractContextManager[None]:
-        return keeping_shared_hooks(tree)
+        return keeping_shared_hooks(tree, self.record.note)
 
     def _set_outputs_aside(self, tree: Repo, unit: Unit) -> None:
         outputs.set_summary_aside(self.context, tree, self.record, unit)
