@@ -70,7 +70,7 @@ class CheckWorktree:
         ignored.delete(tree.path, stale)
         copied = self._pool.populate(tree, commit)
         if setup:
-            with keeping_shared_hooks(tree):
+            with keeping_shared_hooks(tree, self._events.warn):
                 ran = self._run_setup(setup)
             if ran.ended.failure:
                 return ran
@@ -96,7 +96,7 @@ class CheckWorktree:
     def for_proof(self, outputs: Mapping[str, bytes]) -> Iterator[None]:
         """For one plan's verify commands, which were written for its own worktree."""
         context, tree = self._context, self.repo
-        with keeping_shared_hooks(tree), self._putting_back():
+        with keeping_shared_hooks(tree, self._events.warn), self._putting_back():
             documents = list(context.files.documents_outside_git())
             ignored.copy_in(context.repo, tree, documents)
             for path, content in outputs.items():
