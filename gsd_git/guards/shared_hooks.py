@@ -41,7 +41,9 @@ def keeping_shared_hooks(tree: Repo, warn: Callable[[str], None]) -> Iterator[No
             copy.mkdir(parents=True)
             for name in _files(shared):
                 shutil.copy2(shared / name, copy / name, follow_symlinks=False)
-            write_json(folder / "config.json", {"settings": hook_settings(tree)})
+            settings = hook_settings(tree)
+            hooks_path = settings[HOOKS_PATH][-1] if HOOKS_PATH in settings else None
+            write_json(folder / "config.json", {"hooks_path": hooks_path, "settings": settings})
         write_json(mine, {"owner": this_process(), "tree": str(tree.path)})
     try:
         yield
