@@ -61,7 +61,8 @@ roadmapper)
         echo "- [ ] **CORE-0$n**: Part $n" >>"$(dirname "$GSD_OUTPUT")/REQUIREMENTS.md"
     done
     table='| Phase | Plans Complete | Status | Completed |\n|---|---|---|---|\n'
-    printf '%b' "# Roadmap\n\n## Phases\n\n$boxes\n$sections## Progress\n\n$table$rows" >"$GSD_OUTPUT"
+    shipped=$(grep -s ' - shipped ' "$GSD_OUTPUT" || true)
+    printf '%b' "# Roadmap\n\n${shipped:+$shipped\n\n}## Phases\n\n$boxes\n$sections## Progress\n\n$table$rows" >"$GSD_OUTPUT"
     ;;
 planner)
     if grep -q 'found gaps' "$SCRATCH/prompt-$GSD_PLAN_ID"; then

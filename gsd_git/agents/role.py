@@ -56,6 +56,8 @@ class Output:
     config: Config
     # The project without that work, where a role's rules are being asked about it.
     before: Project = field(default_factory=Project)
+    # And the files that it started from.
+    files_before: Files | None = None
 
     @cached_property
     def project(self) -> Project:

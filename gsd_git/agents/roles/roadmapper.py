@@ -7,13 +7,14 @@ from gsd_git.agents.role import ABOUT_MILESTONE, ABOUT_PROJECT, THINKER, Output,
 from gsd_git.config import Config
 from gsd_git.model import Phase
 from gsd_git.planning import reviews
-from gsd_git.planning.files import Files
+from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 
 
 class Roadmapper(Role):
     def problems(self, output: Output) -> list[str]:
-        return output.layout.roadmap_flaws(output.files, output.project, output.before)
+        flaws = output.layout.roadmap_flaws(output.files, output.project, output.before)
+        return [*flaws, *_losses(output, output.unit.output)]
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         for phase in output.project.phases:
@@ -31,7 +32,17 @@ class Reassessor(Role):
     def problems(self, output: Output) -> Iterator[str]:
         # It is given a request only when the milestone needs more work.
         needs_work = bool(output.unit.values.get("request"))
-        return reviews.slice_flaws(output.project, output.before, needs_work=needs_work)
+        yield from reviews.slice_flaws(output.project, output.before, needs_work=needs_work)
+        yield from _losses(output, output.path_of("roadmap"))
+
+
+def _losses(output: Output, roadmap: str) -> Iterator[str]:
+    from gsd_git.planning.lasting_lines import dropped_lines
+
+    before = read_text(output.files_before or output.files, roadmap) or ""
+    if lines := dropped_lines(before, read_text(output.files, roadmap) or ""):
+        yield f"{roadmap} has lost lines about shipped work or the backlog. Put them back."
+        yield from lines
 
 
 ROADMAPPER = Roadmapper(

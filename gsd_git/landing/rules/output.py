@@ -18,7 +18,8 @@ def unusable_output(work: Submission) -> Iterator[Reason]:
         yield Reason(f"it did not write {unit.output}")
         return
     files = context.files.at(work.permitted, work.outputs)
-    output = Output(unit, files, context.layout, context.config, before=work.project)
+    earlier = context.files.at(work.base)
+    output = Output(unit, files, context.layout, context.config, work.project, earlier)
     try:
         problems = list(known_roles(work.host)[unit.role].problems(output))
     except InputError as error:

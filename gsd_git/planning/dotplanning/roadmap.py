@@ -22,6 +22,10 @@ _SHIPPED = re.compile(
 )
 
 
+def says_shipped(heading: str) -> bool:
+    return bool(_SHIPPED.search(heading))
+
+
 class Mention(NamedTuple):
     """A heading, checkbox or table row for a phase."""
 
@@ -59,7 +63,7 @@ class Roadmap:
             depth = max(0, depth - line.count("</details>"))
         for heading in self.document.headings:
             is_milestone = heading.level > 1 and not _HEADING.match(heading.text)
-            if is_milestone and _SHIPPED.search(heading.text):
+            if is_milestone and says_shipped(heading.text):
                 lines.update(heading.body)
         return lines
 

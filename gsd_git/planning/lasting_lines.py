@@ -1,0 +1,69 @@
+"""The lines that no rewrite of a roadmap may drop: what has shipped, and the backlog."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from gsd_git.planning.dotgsd import roadmap as dotgsd
+from gsd_git.planning.dotplanning import names
+from gsd_git.planning.dotplanning import roadmap as dotplanning
+
+_SHIPPED_ITEM = re.compile(r"(?i)\s*[-*+|].*(✅|\[x\]|\bshipped\W{1,4}\d)")
+_FOR_LATER = re.compile(r"(?i)\W*(backlog|deferred|parking lot|icebox)\b|.*\bbacklog\W*$")
+
+
+def dropped_lines(before: str, after: str) -> list[str]:
+    """A line may be moved, or marked up in another way, but its words have to stay."""
+    old, new = dotplanning.Roadmap(before), dotplanning.Roadmap(after)
+    numbers = set(_lasting(old)) - set(_phases_accounted_for(old, new))
+    old_slices, new_slices = dotgsd.Roadmap(before), dotgsd.Roadmap(after)
+    titles = {_words(each.title) for each in new_slices.slices.values()}
+    for each in old_slices.slices.values():
+        is_dropped = old_slices.is_deferred(each) and _words(each.title) not in titles
+        if old_slices.is_done(each) or is_dropped:
+            numbers.update(old_slices.lines_of(each))
+        else:
+            numbers.difference_update(old_slices.lines_of(each))
+    present = {"", *map(_words, new.document.lines)}
+    lines = (old.document.lines[number] for number in sorted(numbers))
+    return [line.strip() for line in lines if _words(line) not in present]
+
+
+def _words(line: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"</?\w+>", " ", line).casefold()))
+
+
+def _lasting(roadmap: dotplanning.Roadmap) -> Iterator[int]:
+    document = roadmap.document
+    yield from filter(roadmap.in_history, range(len(document.lines)))
+    yield from (number for number, _ in document.matches(_SHIPPED_ITEM))
+    for heading in document.headings:
+        if heading.level > 1 and _FOR_LATER.match(heading.text):
+            yield from heading.body
+        elif heading.level > 1 and dotplanning.says_shipped(heading.text):
+            yield heading.line
+    for mention in _mentions(roadmap):
+        if mention.complete or _is_backlog(mention):
+            yield from (mention.line, *mention.body)
+
+
+def _phases_accounted_for(old: dotplanning.Roadmap, new: dotplanning.Roadmap) -> Iterator[int]:
+    """A backlog item may become a phase, and a table may gain a column."""
+    planned = {_name(each) for each in new.listed() if not _is_backlog(each)}
+    rows = {(each.id, _name(each)) for each in chain(*new.rows.values()) if each.complete}
+    for mention in _mentions(old):
+        is_promoted = _is_backlog(mention) and _name(mention) in planned
+        if is_promoted or (mention.table and (mention.id, _name(mention)) in rows):
+            yield from (mention.line, *mention.body)
+
+
+def _mentions(roadmap: dotplanning.Roadmap) -> Iterator[dotplanning.Mention]:
+    return chain(*roadmap.sections.values(), *roadmap.boxes.values(), *roadmap.rows.values())
+
+
+def _is_backlog(mention: dotplanning.Mention) -> bool:
+    return names.order(mention.id)[:2] == ("", 999)
+
+
+def _name(mention: dotplanning.Mention) -> str:
+    return _words(mention.name).removesuffix(" backlog")
