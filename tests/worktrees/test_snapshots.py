@@ -3,11 +3,11 @@
 import shutil
 
 
-def test_an_edit_made_while_the_check_runs_is_saved_before_the_worktree_goes(project):
+def test_an_edit_made_while_the_check_runs_is_saved(project):
     project.check('test ! -e 01-01.txt || echo late >"$(cat "$SCRATCH/worktree")/late.txt"')
     project.plans("01-01")
     ref = project.wave('pwd >"$SCRATCH/worktree"; work; finish').plans["01-01"]["ref"]
-    assert (project.worktrees, project.show(ref, "late.txt")) == ([], "late")
+    assert (len(project.worktrees), project.show(ref, "late.txt")) == (1, "late")
 
 
 def test_a_version_that_was_only_staged_is_saved_unless_it_is_private(project):
