@@ -23,7 +23,7 @@ _REGENERATED = frozenset(
 )
 
 
-def is_cache(path: str) -> bool:
+def has_cache_name(path: str) -> bool:
     """A guess from names, for what is not worth reading. Only `Caches` may say what can go."""
     return any(name in _REGENERATED or name.endswith(".egg-info") for name in path.split("/"))
 

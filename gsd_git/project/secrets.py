@@ -22,7 +22,11 @@ def load_secrets(context: Context) -> Secrets:
     for path in ignored.included(repo):
         file = repo.path / path
         with suppress(OSError):
-            if not ignored.is_cache(path) and file.is_file() and file.stat().st_size <= _LARGEST:
+            if (
+                not ignored.has_cache_name(path)
+                and file.is_file()
+                and file.stat().st_size <= _LARGEST
+            ):
                 sources |= dict.fromkeys(secrets_of(file.name, file.read_bytes()), path)
     # One that the target has is a default that everybody shares, and a plan may need to name it.
     for value in values_at(repo.path, context.tip(), frozenset(Secrets(sources).values)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.git.ignored import is_cache
+from gsd_git.git.ignored import has_cache_name
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.model import PathSet, overlap
@@ -110,7 +110,7 @@ class Forecaster:
 def _on_disk(tree: Repo, never_commit: PathSet) -> str:
     def is_bulk(path: str) -> bool:
         file = tree.path / path
-        return is_cache(path) or (file.is_file() and file.stat().st_size > _LARGEST)
+        return has_cache_name(path) or (file.is_file() and file.stat().st_size > _LARGEST)
 
     return snapshot_tree(tree, never_commit, is_bulk).tree
 

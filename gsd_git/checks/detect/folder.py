@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from gsd_git.checks.gate import Gate
-from gsd_git.git.ignored import is_cache
+from gsd_git.git.ignored import has_cache_name
 from gsd_git.planning.files import Files, join
 
 PYTHON_MANIFESTS = frozenset(
@@ -78,7 +78,7 @@ class Folder:
     @cached_property
     def _subfolders(self) -> list[str]:
         names = (name for name, is_folder in self.names.items() if is_folder and name[0] != ".")
-        return sorted(name for name in names if not is_cache(name))
+        return sorted(name for name in names if not has_cache_name(name))
 
     @cached_property
     def children(self) -> list["Folder"]:

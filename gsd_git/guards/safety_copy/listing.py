@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gsd_git.git.ignored import is_cache
+from gsd_git.git.caches import Caches
 from gsd_git.git.repo import GitStatus, NoRepository, Repo
 from gsd_git.model import lineage
 
@@ -25,10 +25,10 @@ class Listing(NamedTuple):
 
 def list_checkout(repo: Repo, skip: Callable[[str], bool], first: Sequence[str] = ()) -> Listing:
     """`first` are files that have to be in it, however large their folder is."""
-    status = repo.status(ignored=True)
+    status, caches = repo.status(ignored=True), Caches(repo.path)
 
     def is_wanted(path: str) -> bool:
-        return not skip(path) and not is_cache(path)
+        return not skip(path) and path not in caches
 
     uncommitted = list(filter(is_wanted, _uncommitted(repo, status.uncommitted)))
     # Git names an untracked folder only when that is a repository of its own.
