@@ -63,17 +63,17 @@ class StoredCopy:
 
 class Copies:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
 
     def of_run(self, scope: str) -> StoredCopy:
         """The one that a run takes, until it has been compared."""
-        return StoredCopy(self._folder / f"{_OF_RUN}{scope}")
+        return StoredCopy(self.folder / f"{_OF_RUN}{scope}")
 
     def new(self) -> StoredCopy:
-        return StoredCopy(self._folder / os.urandom(4).hex())
+        return StoredCopy(self.folder / os.urandom(4).hex())
 
     def all(self) -> list[StoredCopy]:
-        return [StoredCopy(folder) for folder in self._folder.glob("*/")]
+        return [StoredCopy(folder) for folder in self.folder.glob("*/")]
 
     def kept(self) -> list[StoredCopy]:
         """Those in which something differed. Oldest first."""

@@ -202,7 +202,7 @@ def _keep_agents_work(repo: Repo, member: Member, kept: Path) -> Iterator[str]:
     """Snapshots and rescued files are in the clone's git dir, which is about to go."""
     snapshots = (f"--glob={REFS}*", "--not", "--branches", "--remotes")
     store = Store(repo.common_dir)
-    folders = (store.rescued, store.replaced_files, store.undone_hooks)
+    folders = (store.rescued, store.replaced_files, store.undone_hooks, store.copies.folder)
     rescued = [str(each.relative_to(repo.common_dir)) for each in folders if each.exists()]
     ignored.move_out(repo.common_dir, rescued, kept)
     if has_snapshots := _count(repo, *snapshots):
