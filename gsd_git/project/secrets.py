@@ -1,4 +1,4 @@
-"""A project's secrets: those of `.mcp.json`, and of the files that `.worktreeinclude` lists."""
+"""A project's secrets: those of `.mcp.json`, `.env` and the files that `.worktreeinclude` lists."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -19,7 +19,9 @@ _LARGEST = 1 << 20
 def load_secrets(context: Context) -> Secrets:
     """From now on they are hidden in all that we print, log or send."""
     repo, sources = context.repo, dict[str, str]()
-    for path in ignored.included(repo):
+    # An agent can read these where they are, even if it is given no copy.
+    beside = (repo.path / context.planning.project_dir).glob(".env*")
+    for path in {*ignored.included(repo), *(str(file.relative_to(repo.path)) for file in beside)}:
         file = repo.path / path
         with suppress(OSError):
             if (
