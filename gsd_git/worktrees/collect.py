@@ -39,7 +39,10 @@ def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> N
     if (branch := tree.resolve(ref)) != head:
         tree.update_ref(ref, head, branch, "collect")
     caches = Caches(tree.path, unit)
-    if left := [path for path in record.uncommitted.in_snapshot if path not in caches]:
+    # A file with a secret is not in the snapshot, and has a note of its own.
+    kept = {change.path for change in tree.objects.changes(head, tree.resolve(record.ref) or head)}
+    left = [path for path in record.uncommitted.in_snapshot if path in kept and path not in caches]
+    if left:
         record.note(f"left uncommitted, and kept in {record.ref}: {listing(left)}")
 
 
