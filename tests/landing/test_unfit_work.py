@@ -47,7 +47,7 @@ def test_a_conflict_in_the_summary_excuses_no_other(project, rival_summary):
 
 def test_a_commit_that_the_agent_merged_and_the_user_then_dropped_does_not_come_back(project):
     project.plans("01-01")
-    mistake = 'git -C "$CHECKOUT" commit -q --allow-empty -m mistake'
+    mistake = 'unhooked -C "$CHECKOUT" commit -q --allow-empty -m mistake'
     project.wave(f"{mistake}; git merge -q main; work; finish; exit 1", code=1)
     project.git("reset", "-q", "--hard", "HEAD~")
 
