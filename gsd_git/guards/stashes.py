@@ -17,21 +17,47 @@ class Pins:
         return _subjects(listed)
 
     def pin(self) -> None:
-        # A project hook in another run's worktree may have an entry there just now.
-        theirs = (id for id, subject in self._entries().items() if " gsd-plan/" not in subject)
-        if updates := "".join(f"update {self._prefix}{id} {id}\n" for id in theirs):
+        self._pin(self._entries(), self._prefix)
+
+    def pin_new(self) -> None:
+        """Those made since. People stash and pop as they work, so these are judged otherwise."""
+        pinned = self._pinned(self._prefix)
+        new = {id: subject for id, subject in self._entries().items() if id not in pinned}
+        self._pin(new, f"{self._prefix}new/")
+
+    def _pin(self, entries: dict[str, str], prefix: str) -> None:
+        # A project hook in a plan's worktree may have an entry there just now.
+        theirs = (id for id, subject in entries.items() if " gsd-plan/" not in subject)
+        if updates := "".join(f"update {prefix}{id} {id}\n" for id in theirs):
             git(self._repo.path, "update-ref", "--stdin", stdin=updates)
+
+    def _pinned(self, prefix: str) -> dict[str, str]:
+        options = ("--sort=committerdate", "--format=%(objectname) %(subject)")
+        return _subjects(git(self._repo.path, "for-each-ref", *options, prefix).out)
+
+    def _paths(self, id: str) -> list[str]:
+        names = ("--name-only", "-z", "--include-untracked", "--no-renames")
+        return git(self._repo.path, "stash", "show", *names, id).fields
+
+    def _was_popped_here(self, id: str) -> bool:
+        """Whether the checkout has changed the files that it changes."""
+        repo, paths = self._repo, set(self._paths(id))
+        committed = {
+            change.path for change in repo.objects.changes(repo.resolve(f"{id}^"), repo.head())
+        }
+        return not paths.isdisjoint({*committed, *repo.status().uncommitted})
 
     def restore(self) -> dict[str, list[str]]:
         """Put back those that have gone, and let go of the pins. Gives their subjects and paths."""
-        path = self._repo.path
-        options = ("--sort=committerdate", "--format=%(objectname) %(subject)")
-        listed = git(path, "for-each-ref", *options, self._prefix).out
-        pinned = _subjects(listed)
+        path, pinned = self._repo.path, self._pinned(self._prefix)
         if not pinned:
             return {}
-        present = self._entries()
-        gone = {id: subject for id, subject in pinned.items() if id not in present}
+        present, new = self._entries(), self._pinned(f"{self._prefix}new/")
+        gone = {
+            id: subject
+            for id, subject in pinned.items()
+            if id not in present and not (id in new and self._was_popped_here(id))
+        }
         # The list is a reflog. If it has expired, storing what the ref still names adds nothing.
         if not present and (unlisted := self._repo.resolve("refs/stash")):
             gone.setdefault(unlisted, "a stash made during the wave")
@@ -39,13 +65,9 @@ class Pins:
             self._repo.delete_ref("refs/stash", unlisted)
         for id, subject in gone.items():
             git(path, "stash", "store", "-m", subject, id)
-        deletions = "".join(f"delete {self._prefix}{id}\n" for id in pinned | gone)
+        deletions = git(path, "for-each-ref", "--format=delete %(refname)", self._prefix).out
         git(path, "update-ref", "--stdin", stdin=deletions)
-        names = ("--name-only", "-z", "--include-untracked", "--no-renames")
-        return {
-            f"{subject} ({id[:7]})": git(path, "stash", "show", *names, id).fields
-            for id, subject in gone.items()
-        }
+        return {f"{subject} ({id[:7]})": self._paths(id) for id, subject in gone.items()}
 
 
 def _subjects(listed: str) -> dict[str, str]:

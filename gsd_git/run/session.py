@@ -142,7 +142,7 @@ class Session:
             futures = [pool.submit(start, job) for job in jobs]
             # Python runs signal handlers only in this thread, and only when it wakes.
             while wait(futures, timeout=0.1).not_done:
-                pass
+                self._watch.look()
         for future in futures:
             future.result()
 
