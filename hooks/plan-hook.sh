@@ -70,7 +70,7 @@ gsd_is_fetched() { # ref
     case $gsd_command:$1 in
     *:refs/heads/*) return 1 ;;
     fetch:refs/tags/* | unknown:refs/tags/*) ! git show-ref -q --verify "$1" ;;
-    fetch:refs/* | push:refs/remotes/* | unknown:refs/remotes/*) return 0 ;;
+    fetch:refs/* | remote:refs/remotes/* | push:refs/remotes/* | unknown:refs/remotes/*) return 0 ;;
     *) return 1 ;;
     esac
 }

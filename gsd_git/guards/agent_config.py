@@ -43,8 +43,12 @@ def for_agent(tree: Repo, identity: Settings) -> dict[str, str]:
     settings = [
         *_no_push(tree),
         *((include_in(other), no_clean) for other in git_dirs(tree) if other != tree.git_dir),
-        (include_in(tree.common_dir), elsewhere),
-        (include_in(tree.common_dir, "/worktrees/*"), elsewhere),
+        (include_in(tree.common_dir, "/modules/"), no_clean),
+        # The plan's own submodules are further down, in its worktree's git dir.
+        *(
+            (include_in(tree.common_dir, each), elsewhere)
+            for each in ("", "/worktrees/*", "/modules/")
+        ),
         (include_in(tree.git_dir), str(worktree_config.folder(tree) / Part.PLAN)),
     ]
     return _variables(_write(tree, "agent", settings))

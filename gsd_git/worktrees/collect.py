@@ -4,7 +4,7 @@ import os
 
 from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
-from gsd_git.git.run import GitError
+from gsd_git.git.run import GitError, git
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Unit
@@ -22,6 +22,7 @@ def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> N
         conflicts = f": {listing(tree.conflicts())}" if tree.conflicts() else ""
         raise Hold.because(f"a {operation} is unfinished{conflicts}")
     ref = BRANCHES + record.branch
+    _rename_back(tree, ref)
     branch = tree.resolve(ref)
     if (other := tree.branch()) not in (None, record.branch):
         raise Hold.because(
@@ -44,6 +45,14 @@ def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> N
     left = [path for path in record.uncommitted.in_snapshot if path in kept and path not in caches]
     if left:
         record.note(f"left uncommitted, and kept in {record.ref}: {listing(left)}")
+
+
+def _rename_back(tree: Repo, ref: str) -> None:
+    """In a reftable repository, git calls no hook for `git branch -m`."""
+    if not tree.resolve(ref) and tree.branch():
+        history = git(tree.path, "log", "-g", "--format=%gs", f"{BRANCHES}{tree.branch()}", "--")
+        if f" renamed {ref} to " in history.out:
+            git(tree.path, "branch", "-m", ref.removeprefix(BRANCHES))
 
 
 def _forgotten(worktree: Worktree, tree: Repo, unit: Unit) -> list[str]:

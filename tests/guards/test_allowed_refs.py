@@ -75,7 +75,8 @@ def test_its_own_refs_can_be_moved_and_it_can_fetch(project, prepare):
         git bisect start HEAD HEAD~3; git bisect run test ! -e 2; git bisect reset
         GIT_SEQUENCE_EDITOR=true git rebase -qi --rebase-merges --force-rebase HEAD~2
         git checkout -q HEAD~; git checkout -q -; git checkout -q draft -- draft.txt
-        git reset -q --hard HEAD~; git fetch -q --prune; git pull -q --rebase origin main
+        git reset -q --hard HEAD~; git remote prune origin; git fetch -q --prune
+        git pull -q --rebase origin main
         git worktree add -q --detach "$SCRATCH/look" main; git worktree remove "$SCRATCH/look"
         git pack-refs --all; git push -q origin HEAD"""
     )
@@ -189,3 +190,9 @@ def test_a_summary_that_an_agent_commits_in_the_checkout_finishes_nothing(projec
     assert project.retry("01-01").outcomes == {"01-01": "landed"}
     assert project.read(f"{PHASE}/01-01-SUMMARY.md") == "# Done\n"
     assert project.statuses() == {"01-01": "done", "01-02": "pending"}
+
+
+def test_a_branch_that_was_renamed_past_the_hooks_gets_its_name_back(project):
+    project.plans("01-01")
+    assert project.wave("work; finish; unhooked branch -m feature").outcomes == {"01-01": "landed"}
+    assert project.git("branch", "--format=%(refname:short)") == "main"
