@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
+from gsd_git import model
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.config import KEYS, Config
 from gsd_git.config.keys import written
@@ -42,6 +43,7 @@ class Finding:
     problem: str
     # What `fix` does, or else what the person can do.
     remedy: str | None = None
+    # If it gives a list, that is of warnings.
     fix: Callable[[], object] | None = None
 
 
@@ -102,10 +104,12 @@ def _journal(context: Context) -> Iterator[Finding]:
 
 
 def _runs(context: Context, host: Host) -> Iterator[Finding]:
-    def tidy() -> None:
+    def tidy() -> list[str]:
         # Opening a session recovers, and closing it removes spare worktrees.
-        with Session(Run(context, host, lambda _: None, Event())).open("doctor"):
+        events: list[model.Event] = []
+        with Session(Run(context, host, events.append, Event())).open("doctor"):
             pass
+        return [event.message for event in events if event.kind == "warning"]
 
     state = context.store.run_state
     if state.open_run:

@@ -30,7 +30,9 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
         output.confirm(f"Fix {counted(len(fixable), 'problem')}?", yes=yes or not output.can_ask())
         for finding in sorted(fixable, key=lambda finding: finding.area == "state"):
             assert finding.fix
-            finding.fix()
+            if isinstance(warnings := finding.fix(), list):
+                for warning in warnings:
+                    output.warn(warning)
         before = len(found)
         found = examine(discovery, host)
         show(f"Fixed {before - len(found)}; {len(found)} left.")

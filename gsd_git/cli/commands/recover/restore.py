@@ -9,6 +9,7 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import Repo
 from gsd_git.guards.safety_copy import SafetyCopy, restoring
 from gsd_git.guards.safety_copy.part import Difference
+from gsd_git.store.store import Store
 from gsd_git.wording import listing, timestamp
 
 
@@ -26,8 +27,11 @@ def restore(name: str | None, things: tuple[str, ...], everything: bool, as_json
     """
     if everything and (things or not name):
         raise click.UsageError("--all takes a copy, and no names.")
-    copies = {copy.stored.name: copy for copy in restoring.kept_copies(Repo.open(Path.cwd()))}
+    repo = Repo.open(Path.cwd())
+    copies = {copy.stored.name: copy for copy in restoring.kept_copies(repo)}
     if name is None:
+        if len(Store(repo.common_dir).copies.all()) > len(copies):
+            output.tell("A run has yet to compare its copy. If it was killed, run `git gsd stop`.")
         _list(list(copies.values()), as_json)
         return
     if name not in copies:
