@@ -10,11 +10,17 @@ _FICLONE = 0x40049409
 
 
 def copy_on_write(source: Path, copy: Path) -> None:
+    if not clone(source, copy):
+        shutil.copy2(source, copy)
+
+
+def clone(source: Path, copy: Path) -> bool:
+    """False if the file system cannot. An empty file may then be left."""
     with suppress(OSError):
         if _clone(source, copy):
             shutil.copystat(source, copy)
-            return
-    shutil.copy2(source, copy)
+            return True
+    return False
 
 
 def _clone(source: Path, copy: Path) -> bool:

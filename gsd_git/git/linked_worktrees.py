@@ -75,6 +75,16 @@ def paths(repo: Repo) -> list[Path]:
     return list(_listed(repo))
 
 
+def of_the_person(repo: Repo) -> dict[Path, str | None]:
+    """Working trees other than ours, each with its commit if it is on no branch."""
+    found = {}
+    for path, lines in _listed(repo).items():
+        if "bare" not in lines and not any(line.startswith("locked git gsd: ") for line in lines):
+            head = (line.removeprefix("HEAD ") for line in lines if line.startswith("HEAD "))
+            found[path] = next(head, None) if "detached" in lines else None
+    return found
+
+
 def is_registered(repo: Repo, path: Path) -> bool:
     return path in _listed(repo)
 

@@ -3,6 +3,7 @@
 Changes are named and never undone, since they may be the person's own. Stashes are the exception.
 """
 
+import os
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,6 +35,7 @@ class CheckoutWatch:
         self._stored = run.context.store.copies.of_run(run.context.store.scope)
         self._copy: SafetyCopy | None = None
         self._listing: Listing | None = None
+        self._stash: str | None = None
 
     def pick_up(self) -> None:
         """Where an earlier run left off. Copies that have expired go."""
@@ -49,8 +51,17 @@ class CheckoutWatch:
 
     def start(self) -> None:
         if not self._copy:
+            self._stash = self._context.repo.resolve("refs/stash")
             self._listing = _list(self._context)
             self._copy = SafetyCopy.take(self._context.repo, self._stored, self._listing)
+
+    def look(self) -> None:
+        """Often, while agents run: one of them may take a stash that the person makes meanwhile."""
+        repo = self._context.repo
+        stash, before = repo.resolve("refs/stash"), self._stash
+        if stash and stash != before:
+            Pins(repo, self._context.store.scope).pin_new()
+        self._stash = stash
 
     def before_landing(self) -> None:
         """From here on, the target and the planning files outside git change through us."""
@@ -100,6 +111,11 @@ class CheckoutWatch:
 
     def _report(self, kept: SafetyCopy, found: Sequence[Difference]) -> None:
         command, warn = f"git gsd restore {kept.stored.name}", self._run.events.warn
+        if lost := [each.label for each in found if not each.has_copy]:
+            warn(f"written over during the wave, with no room for a copy: {listing(lost)}")
+        found = [each for each in found if each.has_copy]
+        if any(each.name == "local:core.bare" for each in found):
+            warn("core.bare was set, so git finds no checkout. Run `git config core.bare false`.")
         if vanished := [each.label for each in found if each.has_vanished]:
             warn(
                 f"vanished during the wave: {listing(vanished)}. "
@@ -117,8 +133,9 @@ class CheckoutWatch:
     def _report_uncopied(self, before: Listing) -> None:
         context, warn = self._context, self._run.events.warn
         repo = context.repo
-        if gone := [path for path in before.too_large if not (repo.path / path).exists()]:
-            warn(f"vanished during the wave, with too many files to have a copy: {listing(gone)}")
+        tops = (f"{folder}/{name}" for folder, names in before.too_large.items() for name in names)
+        if gone := [path for path in tops if not os.path.lexists(repo.path / path)]:
+            warn(f"vanished during the wave, from a folder too large to copy: {listing(gone)}")
         if context.config.use_worktrees:
             known = PathSet([*before.status.uncommitted, *before.status.ignored])
             dirty = (path for path in repo.status().uncommitted if path not in known)

@@ -91,12 +91,15 @@ def test_what_changed_is_put_back_only_when_named_and_that_can_be_taken_back(pro
 
 def test_a_quiet_wave_leaves_no_copy_and_old_copies_expire(project):
     project.plans("01-01")
-    project.sh(MINE)
+    project.sh(f"{MINE} echo start >data.secret/run.log")
     old, recent = take(project).stored, take(project).stored
     for stored, days in ((old, 31), (recent, 29)):
         os.utime(stored.folder, (time.time() - days * 86400,) * 2)
 
-    assert "warning" not in project.wave('echo more >>"$CHECKOUT/key.secret"; work; finish').err
+    assert (
+        "warning"
+        not in project.wave('echo more >>"$CHECKOUT/data.secret/run.log"; work; finish').err
+    )
 
     assert os.listdir(project.path / ".git/gsd/copies") == [recent.name]
     pins = project.git("for-each-ref", "--format=%(refname)", "refs/gsd/v1/copy").split()
@@ -109,7 +112,7 @@ def test_it_is_compared_after_a_kill(project):
     wave = project.start_wave('rm "$CHECKOUT/notes.txt"; signal started; await go')
     wave.process.kill()
     wave.result()
-    project.sh(commands_in(project.gsd("stop", code=None))[0])
+    project.sh(commands_in(project.gsd("doctor", "--fix", code=None))[0])
     assert project.read("notes.txt") == "mine"
 
 
@@ -162,13 +165,57 @@ def test_nested_repositories_and_deletions_are_in_it(project):
 
 
 def test_past_the_limits_files_are_linked_and_folders_only_named(project, monkeypatch):
-    monkeypatch.setattr(files, "MOST_BYTES", 10)
+    monkeypatch.setattr(files, "MOST_BYTES", 30)
     monkeypatch.setattr(listing, "MOST_IGNORED", 1)
-    project.sh("echo a >small; echo 0123456789 | tee removed rewritten")
-    project.sh("mkdir x.secret; touch x.secret/1 x.secret/2")
-    assert listing.list_checkout(Repo.open(project.path), lambda _: False).too_large == ["x.secret"]
+    project.sh("echo a | tee small key.secret; printf %040d 1 | tee removed rewritten")
+    project.sh(
+        "mkdir x.secret z.secret; touch x.secret/1 x.secret/2 z.secret/1; echo b >shared.txt"
+    )
+    found = listing.list_checkout(Repo.open(project.path), lambda _: False)
+    assert (list(found.too_large), found.in_folders) == (["x.secret"], ["z.secret/1"])
     copy = take(project)
-    project.sh("rm removed; echo b | tee small rewritten")
+    project.sh("rm removed; echo c | tee small rewritten key.secret shared.txt")
     result = restoring.restore(copy, [], everything=True)
-    assert (project.read("small"), project.read("removed")) == ("a\n", "0123456789\n")
-    assert [each.name for each in result.failed] == ["rewritten"]
+    assert project.sh("cat small key.secret shared.txt; wc -c <removed").out.split() == [
+        *"aab",
+        "40",
+    ]
+    assert [(each.name, each.has_copy) for each in result.failed] == [("rewritten", False)]
+
+
+def test_edits_that_status_hides_or_that_lie_in_a_tools_folder_are_in_it(project):
+    project.sh("mkdir vendor; echo 1 | tee a b same vendor/modules.txt vendor/x.go")
+    project.commit()
+    project.sh("git update-index --assume-unchanged a same; git update-index --skip-worktree b")
+    project.sh("echo 2 | tee a b vendor/x.go vendor/new.go")
+    copy = take(project)
+    project.sh("git checkout -q -- .; echo later >b; rm vendor/new.go")
+    edits = {"your edits to a": True, "your edits to b": False, "your edits to vendor/x.go": True}
+    assert labels(copy) == {**edits, "vendor/new.go": True}
+    restoring.restore(copy, [], everything=False)
+    assert project.sh("cat a b vendor/*.go").out.split() == ["2", "later", "2", "2"]
+
+
+def test_the_persons_other_worktrees_and_submodules_are_in_it(project):
+    other = project.scratch / "other"
+    project.sh(
+        f"""git clone -q . $SCRATCH/lib
+        git -c protocol.file.allow=always submodule -q add $SCRATCH/lib
+        git commit -qm lib; echo key >lib/key.secret; git worktree add -q --detach {other}
+        cd {other}; git commit -q --allow-empty -m only; echo 1 | tee shared.txt notes busy"""
+    )
+    copy = take(project)
+    project.sh(f"echo 2 >{other}/busy")
+    assert labels(copy) == {}
+    project.sh(f"git worktree remove -f {other}; git -C lib clean -qfdx; git gc -q --prune=now")
+    restoring.restore(copy, [], everything=False)
+    assert project.sh(f"cat lib/key.secret {other}/*").out.split() == ["key", "1", "1", "1"]
+    assert project.subjects("-1", "--branches=restored/*") == ["only"] and labels(copy) == {}
+
+
+def test_an_edit_goes_back_on_top_of_what_has_landed_since(project):
+    project.sh("echo four >>shared.txt")
+    copy = take(project)
+    project.sh("git restore .; sed -i.secret s/one/ONE/ shared.txt; git commit -qam landed")
+    restoring.restore(copy, ["shared.txt"], everything=False)
+    assert project.read("shared.txt") == "ONE\ntwo\nthree\nfour\n"

@@ -20,6 +20,7 @@ class Difference(NamedTuple):
     label: str
     # Nothing has taken its place, so putting it back overwrites nothing.
     has_vanished: bool
+    has_copy: bool = True
 
 
 class Part(ABC):

@@ -57,7 +57,7 @@ def _replace(
     paths = [each.name for each in chosen if each.kind == CheckoutFiles.kind]
     status = repo.status()
     stored = Store(repo.common_dir).copies.new()
-    now = SafetyCopy.take(repo, stored, Listing(paths, [], [], status))
+    now = SafetyCopy.take(repo, stored, Listing(status, dict.fromkeys(paths)))
     failed = copy.put_back(chosen)
     if replaced := now.differences():
         return failed, now.keep(replaced).stored.name

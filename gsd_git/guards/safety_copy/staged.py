@@ -38,10 +38,14 @@ class Staged(Part):
     def compare(self, saved: Saved) -> Iterator[Difference]:
         now = self._read() if saved else {}
         for path, entry in saved.items():
-            committed = self.repo.objects.entry(self.repo.head(), path)
+            then, committed = (
+                self.repo.objects.entry(h, path) for h in (self.head, self.repo.head())
+            )
             if now.get(path) != entry and not (committed and entry.endswith(committed.id)):
                 label = f"the staged version of {path}"
-                yield Difference(self.kind, path, path, label, has_vanished=path not in now)
+                yield Difference(
+                    self.kind, path, path, label, path not in now and committed == then
+                )
 
     def put_back(self, name: str, was: str) -> None:
         git(self.repo.path, "update-index", "-z", "--index-info", stdin=f"{was}\t{name}\0")
