@@ -11,6 +11,7 @@ from gsd_git.git.caches import Caches
 from gsd_git.git.copying import copy_on_write
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
+from gsd_git.git.submodules import all_ignored
 from gsd_git.model import lineage
 from gsd_git.storage import unused_name
 
@@ -107,7 +108,7 @@ def file_time_after_now(worktree: Repo) -> int:
 
 def written_since(worktree: Repo, never_commit: Iterable[str], time_ns: int) -> list[str]:
     """New or changed files that are ignored or never committed, outside caches."""
-    paths = [*worktree.status(ignored=True).ignored, *never_commit]
+    paths = [*all_ignored(worktree), *never_commit]
     return newer(worktree.path, Caches(worktree.path).files_outside(paths), time_ns)
 
 

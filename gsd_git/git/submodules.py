@@ -1,8 +1,10 @@
-"""Giving a worktree the submodules that the checkout has, from the checkout's own copies."""
+"""What is in a working tree's submodules, and giving a worktree those that the checkout has."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
+from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 
 
@@ -11,6 +13,14 @@ def _recorded(root: Path) -> dict[str, str]:
         return {}
     entries = (line.partition("\t") for line in git(root, "ls-files", "--stage", "-z").fields)
     return {path: info.split()[1] for info, _, path in entries if info.startswith("160000")}
+
+
+def all_ignored(repo: Repo) -> Iterator[str]:
+    """Ignored paths, with those in submodules, of which git's status says nothing."""
+    yield from repo.status(ignored=True).ignored
+    for path in _recorded(repo.path):
+        if (repo.path / path / ".git").exists() and not (repo.path / path).is_symlink():
+            yield from (f"{path}/{each}" for each in all_ignored(Repo.open(repo.path / path)))
 
 
 def has_unpushed(git_dir: Path) -> bool:

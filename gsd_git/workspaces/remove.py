@@ -12,7 +12,7 @@ from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
-from gsd_git.git.submodules import has_unpushed
+from gsd_git.git.submodules import all_ignored, has_unpushed
 from gsd_git.model import PathSet
 from gsd_git.storage import REFS, data_folder
 from gsd_git.store.store import Store
@@ -141,7 +141,7 @@ def caches_in(workspace: Workspace) -> Iterator[str]:
     """Lines that name all that `remove` deletes and nothing else has a copy of."""
     for member in _present(workspace):
         repo = open_member(workspace, member)
-        found = Caches(repo.path).walk(repo.status(ignored=True).ignored)
+        found = Caches(repo.path).walk(all_ignored(repo))
         paths = sorted((path for path, is_cache in found if is_cache), key=lambda p: p.count("/"))
         if paths:
             yield f"{member.name}: these caches will be deleted: {listing(paths, 30)}"
@@ -177,6 +177,7 @@ def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:
         yield f"{member.name}: ignored files are kept in {kept}: {listing(new)}"
     if is_clone(repo):
         yield from _keep_agents_work(repo, member, kept)
+        yield from _keep_settings(repo, member, kept)
         shutil.rmtree(repo.path)
         return
     can_delete = _is_ours_and_merged(repo, member)
@@ -196,6 +197,18 @@ def _is_ours_and_merged(repo: Repo, member: Member) -> bool:
         tip = note_on_branch(repo, member.branch, BASE_KEY) or tip
     source_tip = repo.resolve(source)
     return source_tip is not None and repo.is_ancestor(tip, source_tip)
+
+
+def _keep_settings(repo: Repo, member: Member, kept: Path) -> Iterator[str]:
+    """What people write in a clone's git dir. Git cannot work there afterwards."""
+    folder = repo.common_dir
+    if git(folder, "for-each-ref", "refs/notes/").out:
+        kept.mkdir(mode=0o700, parents=True, exist_ok=True)
+        git(folder, "bundle", "create", "--quiet", str(kept / "notes.bundle"), "--glob=refs/notes")
+        yield f"{member.name}: its git notes are kept in {kept / 'notes.bundle'}"
+    names = [name for name in ("config", "hooks", "info") if os.path.lexists(folder / name)]
+    ignored.move_out(folder, names, kept / "git")
+    yield f"{member.name}: {listing(f'.git/{name}' for name in names)} are kept in {kept / 'git'}"
 
 
 def _keep_agents_work(repo: Repo, member: Member, kept: Path) -> Iterator[str]:
