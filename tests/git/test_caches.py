@@ -15,6 +15,14 @@ MADE = [
     "src/__pycache__/a.pyc",
     "app/build/classes/A.class",
     "shop.egg-info/PKG-INFO",
+    ".mypy_cache/CACHEDIR.TAG",
+    ".mypy_cache/3.12/a.json",
+    "coverage/lcov.info",
+    "coverage/src/a.ts.html",
+    "api/target/maven-status/a.lst",
+    "api/target/api.jar",
+    "vendor/modules.txt",
+    "vendor/example.org/a/a.go",
 ]
 WRITTEN = [
     "app/build.gradle",
@@ -26,6 +34,11 @@ WRITTEN = [
     "docs/node_modules/about.md",
     "target/list.txt",
     "tools/deploy.sh",
+    "anything/bench.csv",
+    "anything/results/first.csv",
+    "coverage/gaps-analysis.md",
+    "api/target/notes.md",
+    "vendor/fix.patch",
 ]
 
 
