@@ -115,6 +115,10 @@ class Role:
         """Why this output cannot land."""
         return ()
 
+    def dropped_lines(self, output: Output) -> list[str]:
+        """Those about shipped work or the backlog that its rewrite of the roadmap lacks."""
+        return []
+
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         """New texts for planning files, once it lands. Doing it twice must do no harm."""
         return {}

@@ -8,8 +8,18 @@ from gsd_git.planning.dotgsd import roadmap as dotgsd
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning import roadmap as dotplanning
 
-_SHIPPED_ITEM = re.compile(r"(?i)\s*[-*+|].*(✅|\[x\]|\bshipped\W{1,4}\d)")
-_FOR_LATER = re.compile(r"(?i)\W*(backlog|deferred|parking lot|icebox)\b|.*\bbacklog\W*$")
+_SHIPPED_ITEM = re.compile(
+    r"(?i)\s*[-*+|].*(✅|\[x\]|\bshipped\W{1,4}\d)|[\s\d.)>*]*(✅|\[x\]|v\d.*(✅|\bshipped\b))"
+)
+_FOR_LATER = re.compile(
+    r"(?i)\W*(\w+ )?backlog\b|\W*(deferred|parking lot|icebox|future\W*$)|.*\bbacklog( items)?\W*$"
+)
+_SHIPPED = re.compile(r"(?i)\W*(shipped|(shipped|completed) milestones)\W*$")
+# The words of a footer or a placeholder, which are there to be replaced.
+_PASSING = re.compile(
+    r"(roadmap )?(last updated|(updated|created) \d).*"
+    r"|(none|nothing|empty|tbd|n a|no (\w+ )?(items|ideas|entries))( here)?( yet)?"
+)
 
 
 def dropped_lines(before: str, after: str) -> list[str]:
@@ -26,7 +36,8 @@ def dropped_lines(before: str, after: str) -> list[str]:
             numbers.difference_update(old_slices.lines_of(each))
     present = {"", *map(_words, new.document.lines)}
     lines = (old.document.lines[number] for number in sorted(numbers))
-    return [line.strip() for line in lines if _words(line) not in present]
+    gone = (line.strip() for line in lines if _words(line) not in present)
+    return [line for line in gone if not _PASSING.fullmatch(_words(line))]
 
 
 def _words(line: str) -> str:
@@ -38,9 +49,12 @@ def _lasting(roadmap: dotplanning.Roadmap) -> Iterator[int]:
     yield from filter(roadmap.in_history, range(len(document.lines)))
     yield from (number for number, _ in document.matches(_SHIPPED_ITEM))
     for heading in document.headings:
-        if heading.level > 1 and _FOR_LATER.match(heading.text):
+        is_title = heading.level == 1 and heading is document.headings[0]
+        if is_title or re.match(r"(?i)\W*phase \d", heading.text):
+            continue
+        if _FOR_LATER.match(heading.text) or _SHIPPED.match(heading.text):
             yield from heading.body
-        elif heading.level > 1 and dotplanning.says_shipped(heading.text):
+        elif dotplanning.says_shipped(heading.text):
             yield heading.line
     for mention in _mentions(roadmap):
         if mention.complete or _is_backlog(mention):

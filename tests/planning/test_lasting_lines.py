@@ -62,6 +62,33 @@ def test_ordinary_changes_drop_nothing(old, new):
     assert old in before and dropped_lines(before, before.replace(old, new)) == []
 
 
+@pytest.mark.parametrize(
+    "heading, line",
+    [
+        ("## Milestones", "1. ✅ v0.9 Trial shipped 2030-01-01"),
+        ("## Milestones", "✅ **v1.0** shipped"),
+        ("## Completed Milestones", "- v1.0 Start"),
+        ("# Backlog", IDEA),
+        ("## Product Backlog Items", IDEA),
+        ("## Backlog", "- None of the totals round"),
+    ],
+)
+def test_other_ways_to_write_them_count_too(heading, line):
+    assert dropped_lines(f"# Roadmap\n\n{heading}\n\n{line}\n", "# Roadmap\n") == [line]
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "# Roadmap\n## Backlog\n\n---\n*Last updated: 2030-01-05*\n",
+        "# Roadmap\n## Backlog\n\n_None yet._\n",
+        "# Backlog tool\n\nAn overview\n### Phase 1: Show the backlog\nGoal: A list\n1. Shows ✅\n",
+    ],
+)
+def test_footers_placeholders_and_titles_may_be_rewritten(before):
+    assert dropped_lines(before, f"# Roadmap\n## Backlog\n{IDEA}\n") == []
+
+
 @pytest.mark.parametrize("in_git, use_worktrees", [(True, True), (False, True), (False, False)])
 def test_a_roadmapper_is_held_until_it_keeps_them(project, in_git, use_worktrees):
     before = f"# Roadmap\n\n## Milestones\n\n{SHIPPED}\n\n## Backlog\n\n{IDEA}\n"

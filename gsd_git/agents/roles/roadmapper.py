@@ -13,8 +13,10 @@ from gsd_git.planning.layout import Layout
 
 class Roadmapper(Role):
     def problems(self, output: Output) -> list[str]:
-        flaws = output.layout.roadmap_flaws(output.files, output.project, output.before)
-        return [*flaws, *_losses(output, output.unit.output)]
+        return list(output.layout.roadmap_flaws(output.files, output.project, output.before))
+
+    def dropped_lines(self, output: Output) -> list[str]:
+        return _dropped_from(output, output.unit.output)
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         for phase in output.project.phases:
@@ -33,16 +35,16 @@ class Reassessor(Role):
         # It is given a request only when the milestone needs more work.
         needs_work = bool(output.unit.values.get("request"))
         yield from reviews.slice_flaws(output.project, output.before, needs_work=needs_work)
-        yield from _losses(output, output.path_of("roadmap"))
+
+    def dropped_lines(self, output: Output) -> list[str]:
+        return _dropped_from(output, output.path_of("roadmap"))
 
 
-def _losses(output: Output, roadmap: str) -> Iterator[str]:
+def _dropped_from(output: Output, roadmap: str) -> list[str]:
     from gsd_git.planning.lasting_lines import dropped_lines
 
     before = read_text(output.files_before or output.files, roadmap) or ""
-    if lines := dropped_lines(before, read_text(output.files, roadmap) or ""):
-        yield f"{roadmap} has lost lines about shipped work or the backlog. Put them back."
-        yield from lines
+    return dropped_lines(before, read_text(output.files, roadmap) or "")
 
 
 ROADMAPPER = Roadmapper(

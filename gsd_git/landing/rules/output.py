@@ -11,20 +11,33 @@ from gsd_git.store.holds import Reason
 
 
 def unusable_output(work: Submission) -> Iterator[Reason]:
-    context, unit = work.context, work.unit
+    unit = work.unit
     if unit.plan:
         return
     if not work.has_written_output:
         yield Reason(f"it did not write {unit.output}")
         return
-    files = context.files.at(work.permitted, work.outputs)
-    earlier = context.files.at(work.base)
-    output = Output(unit, files, context.layout, context.config, work.project, earlier)
     try:
-        problems = list(known_roles(work.host)[unit.role].problems(output))
+        problems = list(known_roles(work.host)[unit.role].problems(_output(work)))
     except InputError as error:
         problems = [error.message]
     except PLUGIN_FAILURES as error:  # The role may be a plugin's.
         problems = [f"the rules of {unit.role} failed: {describe_failure(error)}"]
     if problems:
         yield Reason(f"its output cannot be used: {problems[0]}", evidence="\n".join(problems[1:]))
+
+
+def dropped_lines(work: Submission) -> Iterator[Reason]:
+    if work.unit.plan or not work.has_written_output:
+        return
+    if lines := known_roles(work.host)[work.unit.role].dropped_lines(_output(work)):
+        text = "its roadmap has lost lines about shipped work or the backlog"
+        parts = tuple(f"{text}: {line}" for line in lines)
+        advice = "which must go back unless a person allows it with `land --accept`"
+        yield Reason(f"{text}, {advice}", evidence="\n".join(lines), parts=parts)
+
+
+def _output(work: Submission) -> Output:
+    context = work.context
+    files, earlier = context.files.at(work.permitted, work.outputs), context.files.at(work.base)
+    return Output(work.unit, files, context.layout, context.config, work.project, earlier)
