@@ -16,7 +16,9 @@ PROJECT, PLAN, TICKET = "GSD-Project", "GSD-Plan", "Ticket"
 PLAN_FILE = "GSD-Plan-File"
 # The commit that a landing was made on, which its merges share; and the merge that a commit undoes.
 LANDING, UNDOES = "GSD-Landing", "GSD-Undoes"
-_ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES)
+# On the commits that land the work of a role other than the executor: its record's key.
+WORK = "GSD-Work"
+_ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES, WORK)
 _PLACEHOLDER = re.compile(r"(\(\{scope\}\)|: \{description\}|\{\w+\})")
 _PARTS = {
     "{type}": "[A-Za-z]+",
@@ -36,6 +38,7 @@ class Trailers:
     plan_file: str | None = None
     landing: str | None = None
     undoes: str | None = None
+    work: str | None = None
 
     @property
     def lines(self) -> list[str]:

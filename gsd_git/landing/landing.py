@@ -142,6 +142,8 @@ class Landing:
         for record in records:
             for note in notes.get(record.key, ()):
                 record.note(note)
+            if record.role_unit and record.key in notes:
+                record.note(f"`git gsd undo {record.unit_id}` takes this work back")
         self.events.emit("target_moved", message=context.target, old=tip, new=commit, plans=ids)
         for note in trial.notes:
             self.events.warn(note)
@@ -169,7 +171,10 @@ def _merge_message(config: Config, work: VettedWork, tip: str, evidence: Evidenc
         # The plans of one landing share this trailer, by which `undo` finds them.
         what, trailers = "merge plan", replace(work.trailers, landing=tip[:12])
     else:
-        what, trailers = f"merge the {unit.role}'s work", work.trailers
+        what, trailers = (
+            f"merge the {unit.role}'s work",
+            replace(work.trailers, work=work.record.key),
+        )
     return commit_messages.message(
         config, "chore", unit.commit_scope, what, [trailers], unit.title, as_trailers(evidence)
     )
@@ -181,6 +186,8 @@ def _state_message(config: Config, works: Sequence[VettedWork], wave: int | None
     phase = works[-1].unit.phase
     scope = f"phase-{phase}" if phase else "project"
     trailers = [work.trailers for work in works]
+    if len(works) == 1 and not works[0].unit.plan:
+        trailers = [replace(trailers[0], work=works[0].record.key)]
     return commit_messages.message(
         config, "docs", scope, f"update tracking after {after}", trailers
     )

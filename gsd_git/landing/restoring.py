@@ -18,7 +18,7 @@ class Restoring(NamedTuple):
 
 
 def restoring(context: Context, wanted: Sequence[Reversal]) -> Restoring:
-    """Each file as it was before these plans, unless it is now as other work has left it."""
+    """Each file as it was before this work, unless it is now as other work has left it."""
     found = Restoring({}, set(), [])
     undone = {each.replaced.folder for each in wanted if each.replaced}
     others = [each for each in replaced_by_landings(context.store) if each.folder not in undone]
@@ -32,7 +32,7 @@ def restoring(context: Context, wanted: Sequence[Reversal]) -> Restoring:
             now = fingerprint(found.contents.get(path, content_of(context.repo.path / path)))
             if now != written[path]:
                 if (path, now) in left_by_others:
-                    where = f"what {reversal.plan.id} replaced is in {replaced.folder}"
+                    where = f"what {reversal.unit.id} replaced is in {replaced.folder}"
                     found.notes.append(f"left {path} as later work has it; {where}")
                     continue
                 if path in kept_in:

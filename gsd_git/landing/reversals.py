@@ -5,22 +5,56 @@ from dataclasses import dataclass, field
 
 from gsd_git.errors import InputError
 from gsd_git.git.log import Commit, read_log
-from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES
-from gsd_git.model import Plan, Progress, Project
+from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES, WORK
+from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
-from gsd_git.store.replaced import Replaced, replaced_by_landings
+from gsd_git.store.replaced import Replaced, content_of, fingerprint, place_of, replaced_by_landings
 from gsd_git.wording import listing
 
 
 @dataclass(frozen=True)
 class Reversal:
-    plan: Plan
-    landing: Commit
+    unit: Unit
+    # Newest first: its merge, and before that any state commit that is a role's alone.
+    # A role whose work is all outside git has none.
+    commits: list[Commit]
     paths: list[str]
-    # The planning files outside git that it changed, other than its summary and owned files.
+    # The planning files outside git that it changed, other than a plan's summary and owned files.
     outside_git: list[str]
     replaced: Replaced | None = field(compare=False)
+
+    @property
+    def landing(self) -> str | None:
+        return self.commits[-1].id if self.commits else None
+
+
+def role_reversals(context: Context, name: str | None = None) -> list[Reversal]:
+    """The last landing of the work with this id, or of this role, or else of any but a plan."""
+    place, found = place_of(context.repo.git_dir, context.planning.root), list[Reversal]()
+    for replaced in reversed(replaced_by_landings(context.store)):
+        unit = replaced.role_unit(place)
+        if not unit or name not in (None, unit.id, unit.role):
+            continue
+        if found and (last := found[0].replaced) and not replaced.landed_with(last):
+            break
+        if (reversal := _role_reversal(context, unit, replaced)).paths:
+            found.append(reversal)
+    return found
+
+
+def _role_reversal(context: Context, unit: Unit, replaced: Replaced) -> Reversal:
+    repo, ownership = context.repo, ownership_in(context.planning, unit)
+    commits = read_log(repo, "-F", f"--grep={WORK}: {replaced.folder.name}", context.tip())
+    changes = repo.objects.changes(commits[-1].parents[0], commits[0].id) if commits else ()
+    # State files that have moved on since belong to later work.
+    outside_git = [
+        path
+        for path, written in replaced.written.items()
+        if not ownership.forbids(path) or written == fingerprint(content_of(repo.path / path))
+    ]
+    paths = [*(change.path for change in changes), *outside_git]
+    return Reversal(unit, commits, paths, outside_git, replaced)
 
 
 def reversals(context: Context, project: Project, plans: Sequence[Plan] | None) -> list[Reversal]:
@@ -64,7 +98,7 @@ def _reversal(context: Context, plan: Plan, landing: Commit, kept: list[Replaced
     replaced, ownership = next(own, None), ownership_in(context.planning)
     written = replaced.written if replaced else {}
     outside_git = [p for p in written if p != plan.summary_path and not ownership.forbids(p)]
-    return Reversal(plan, landing, [*paths, *outside_git], outside_git, replaced)
+    return Reversal(Unit.of(plan), [landing], [*paths, *outside_git], outside_git, replaced)
 
 
 def dependents(project: Project, plans: Sequence[Plan]) -> list[Plan]:

@@ -22,7 +22,7 @@ from gsd_git.project.loading import is_made
 from gsd_git.project.locks import state_locked
 from gsd_git.storage import replace_file
 from gsd_git.store.records import WorkRecord
-from gsd_git.store.replaced import Replaced, content_of
+from gsd_git.store.replaced import Replaced, content_of, place_of
 from gsd_git.store.store import Store
 from gsd_git.store.transactions import FileChange, Move, Transaction
 
@@ -90,8 +90,15 @@ def _finish(
         moves = [move._replace(files=()) for move in transaction.moves]
         store.transactions.write(replace(transaction, moves=moves))
     for record in records:
-        Replaced(store, record.key).set_landing(record.unit_key, first.old)
+        replaced = Replaced(store, record.key)
+        if record.role_unit:
+            place = place_of(context.repo.git_dir, context.planning.root)
+            replaced.set_role_landing(record.role_unit, place, transaction.name)
+        else:
+            replaced.set_landing(record.unit_key, first.old)
         shutil.rmtree(store.outputs(record), ignore_errors=True)
+    for key in transaction.undone_work:
+        Replaced(store, key).set_undone()
     context.files.refresh()
     _update_state(context, roles, records, transaction)
     for record in records:
@@ -133,7 +140,9 @@ def _update_state(
     """State files outside git are patched as they are now, so no edit made meanwhile is lost."""
 
     def write(patch: Patch) -> None:
-        replaced = Replaced(context.store, f"state-{transaction.name}")
+        # What follows from one role's work alone is undone with it.
+        is_own = len(landed) == 1 and landed[0].role_unit
+        replaced = Replaced(context.store, landed[0].key if is_own else f"state-{transaction.name}")
         for path, content in context.files.part_outside_git(patch).items():
             replaced.keep(path, content_of(context.repo.path / path), content)
             replace_file(context.repo.path / path, content)

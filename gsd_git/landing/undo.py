@@ -1,4 +1,4 @@
-"""Taking landed plans back, through new commits, the same check and the same transaction."""
+"""Taking landed work back, through new commits, the same check and the same transaction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,8 +19,9 @@ from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.restoring import Restoring, restoring
-from gsd_git.landing.reversals import Reversal, reversals
-from gsd_git.model import Plan, Project
+from gsd_git.landing.reversals import Reversal, reversals, role_reversals
+from gsd_git.model import Plan, Project, Unit
+from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.loading import load_project
@@ -44,31 +45,39 @@ class Undo:
 
     def undo(self, wanted: Sequence[Reversal]) -> list[str]:
         """Returns notes. Nothing changes unless all of it can be done."""
-        context, plans = self.context, [reversal.plan for reversal in wanted]
+        context, plans = self.context, [each.unit.plan for each in wanted if each.unit.plan]
         with context.store.locked("landing", self.stop):
             tip, project = context.tip(), load_project(context)
-            if reversals(context, project, plans) != list(wanted):
-                raise GsdError("those plans have landed again since the preview", "Run this again.")
+            ids = [each.unit.id for each in wanted if not each.unit.plan]
+            current = [each for id in ids for each in role_reversals(context, id)]
+            if [*current, *reversals(context, project, plans)] != list(wanted):
+                raise GsdError("that work has changed since the preview", "Run this again.")
             drafts = _reverted(context, tip, wanted)
             restored = restoring(context, wanted)
             restored.contents.update(dict.fromkeys(_outputs_outside_git(context, plans)))
             changes = _file_changes(context, restored)
             files = context.files.at(drafts[-1], restored.contents)
             now = datetime.now().astimezone()
-            patch = context.layout.record_reopening(files, context.config, plans, now)
+            patch = (
+                context.layout.record_reopening(files, context.config, plans, now)
+                if plans
+                else Patch()
+            )
             tree = context.files.tree_with(drafts[-1], patch)
             final = context.repo.objects.draft_commit(tree, [drafts[-1]])
-            evidence = self._check(final, tip, plans)
-            commit = self._commit(project, tip, wanted, drafts, final, evidence)
+            evidence, commit = Evidence(), tip
+            if any(each.commits for each in wanted):
+                evidence = self._check(final, tip, [each.unit for each in wanted])
+                commit = self._commit(project, tip, wanted, drafts, final, evidence)
             if self.stop.is_set():
                 raise Interrupted
-            notes = self._move_target(tip, commit, plans, changes)
+            notes = self._move_target(tip, commit, wanted, changes)
         return [*evidence.remarks, *restored.notes, *notes, *patch.notes]
 
-    def _check(self, commit: str, tip: str, plans: Sequence[Plan]) -> Evidence:
+    def _check(self, commit: str, tip: str, units: Sequence[Unit]) -> Evidence:
         if not self.check:
             return Evidence(skipped=NO_CHECK)
-        context, what = self.context, f"without {listing(plan.id for plan in plans)}"
+        context, what = self.context, f"without {listing(unit.id for unit in units)}"
         # Gates and tests may be among what is undone, so the tree is held only to its own.
         own = replace(check_at(context, commit), may_lose_tests=True)
         result = self.checker.check(commit, own, tip, f"{context.target} {what}")
@@ -97,21 +106,24 @@ class Undo:
         all_trailers = []
         try:
             for reversal, draft in zip(wanted, drafts, strict=True):
-                plan = reversal.plan
-                all_trailers.append(replace(resolver.of_plan(project, plan), plan_file=plan.path))
-                trailers = [replace(all_trailers[-1], undoes=reversal.landing.id)]
+                unit, plan = reversal.unit, reversal.unit.plan
+                if not reversal.commits:
+                    continue
+                plan_file = plan.path if plan else None
+                all_trailers.append(replace(resolver.of_unit(project, unit), plan_file=plan_file))
+                trailers = [replace(all_trailers[-1], undoes=reversal.landing)]
                 message = commit_messages.message(
                     config,
                     "revert",
-                    plan.id,
-                    "undo plan",
+                    unit.commit_scope,
+                    "undo plan" if plan else f"undo the {unit.role}'s work",
                     trailers,
-                    plan.title,
+                    unit.title,
                     as_trailers(evidence),
                 )
                 writer.commit(draft, message)
             if writer.would_change(final):
-                scope, what = f"phase-{wanted[-1].plan.phase}", "update tracking after undo"
+                scope, what = f"phase-{wanted[-1].unit.phase}", "update tracking after undo"
                 writer.commit(
                     final, commit_messages.message(config, "docs", scope, what, all_trailers)
                 )
@@ -122,15 +134,21 @@ class Undo:
         return writer.head
 
     def _move_target(
-        self, tip: str, commit: str, plans: list[Plan], changes: list[FileChange]
+        self, tip: str, commit: str, wanted: Sequence[Reversal], changes: list[FileChange]
     ) -> list[str]:
-        context, ids = self.context, [plan.id for plan in plans]
-        files = [change._replace(rescue=f"undone-{commit[:12]}") for change in changes]
+        context, ids = self.context, [each.unit.id for each in wanted]
+        plans = [each.unit.key for each in wanted if each.unit.plan]
+        work = [
+            each.replaced.folder.name for each in wanted if each.replaced and not each.unit.plan
+        ]
+        rescue = f"undone-{work[0] if work else commit[:12]}"
+        files = [change._replace(rescue=rescue) for change in changes]
         move = Move(str(context.repo.path), context.target, tip, commit, files)
-        undoing = Transaction(f"undo {listing(ids)}", [move], undone=[plan.path for plan in plans])
+        undoing = Transaction(f"undo {listing(ids)}", [move], undone=plans, undone_work=work)
         notes = transaction.commit(context, known_roles(self.host), undoing)
         if notes is None:
             raise GsdError(f"{context.target} has moved meanwhile", "Run this again.")
+        context.store.attempts.forget(*(each.unit.key for each in wanted if not each.unit.plan))
         self.events.emit("target_moved", message=context.target, old=tip, new=commit, plans=ids)
         for id in ids:
             self.events.emit("plan_undone", id, commit=commit)
@@ -161,18 +179,26 @@ def _outputs_outside_git(context: Context, plans: Sequence[Plan]) -> list[str]:
 
 def _reverted(context: Context, tip: str, wanted: Sequence[Reversal]) -> list[str]:
     """A draft commit for each reversal, each on top of the last."""
-    objects, drafts = context.repo.objects, [tip]
+    drafts = [tip]
     for reversal in wanted:
-        before, plan = reversal.landing.parents[0], reversal.plan
-        # A merge of "now" and "before the landing", with "after the landing" as their base.
-        base = objects.draft_commit(reversal.landing.id, [])
-        ours, theirs = (objects.draft_commit(tree, [base]) for tree in (drafts[-1], before))
-        tree, conflicts = context.repo.merge_trees(ours, theirs)
-        if conflicts is not None and conflicts != [plan.summary_path]:
-            raise GsdError(
-                f"cannot undo {plan.id}: later commits changed {listing(conflicts)}",
-                f"Undo the later work first, or run `git revert -m 1 {reversal.landing.id[:12]}`.",
-            )
-        outputs = {path: objects.entry(before, path) for path in _outputs_of(context, plan)}
-        drafts.append(objects.draft_commit(objects.edit(tree, outputs), [drafts[-1]]))
+        tree = _tree_without(context, drafts[-1], reversal) if reversal.commits else drafts[-1]
+        drafts.append(context.repo.objects.draft_commit(tree, [drafts[-1]]))
     return drafts[1:]
+
+
+def _tree_without(context: Context, now: str, reversal: Reversal) -> str:
+    """A role's state commit is left alone if later work has built on it."""
+    objects, plan, landing = context.repo.objects, reversal.unit.plan, reversal.commits[-1]
+    before = landing.parents[0]
+    for after in reversal.commits:
+        # A merge of "now" and "before the landing", with "after the landing" as their base.
+        base = objects.draft_commit(after.id, [])
+        ours, theirs = (objects.draft_commit(tree, [base]) for tree in (now, before))
+        tree, conflicts = context.repo.merge_trees(ours, theirs)
+        if conflicts is None or (plan and conflicts == [plan.summary_path]):
+            outputs = _outputs_of(context, plan) if plan else []
+            return objects.edit(tree, {path: objects.entry(before, path) for path in outputs})
+    raise GsdError(
+        f"cannot undo {reversal.unit.id}: later commits changed {listing(conflicts or ())}",
+        f"Undo the later work first, or run `git revert -m 1 {landing.id[:12]}`.",
+    )

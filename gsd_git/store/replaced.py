@@ -4,8 +4,11 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from gsd_git.model import Unit
 from gsd_git.storage import read_json, replace_file, unused_name, write_json
 from gsd_git.store.store import Store
+
+_OF_UNIT = ("id", "phase", "key", "role", "output", "documents", "writes", "protected")
 
 
 def content_of(file: Path) -> bytes | None:
@@ -38,6 +41,14 @@ class Replaced:
     def has_landed(self) -> bool:
         return self._values["landing"] is not None
 
+    def role_unit(self, place: str) -> Unit | None:
+        """Whose work this was, if that was not a plan, and landed there."""
+        landing = self._values["landing"] or {}
+        return Unit(**landing["role"]) if landing.get("place") == place else None
+
+    def landed_with(self, other: "Replaced") -> bool:
+        return bool(self._values["landing"]["name"] == other._values["landing"]["name"])
+
     def is_of(self, unit_key: str, onto: str) -> bool:
         """Whether that unit landed on top of that commit, whose id may be a short one."""
         landing = self._values["landing"]
@@ -63,6 +74,22 @@ class Replaced:
         if self.written:
             self._values["landing"] = {"unit": unit_key, "onto": onto}
             write_json(self._note, self._values)
+
+    def set_role_landing(self, unit: Unit, place: str, name: str) -> None:
+        """It is noted even if nothing was replaced, since `undo` finds the work by this."""
+        role = {key: getattr(unit, key) for key in _OF_UNIT}
+        self._values["landing"] = {"unit": None, "role": role, "place": place, "name": name}
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_json(self._note, self._values)
+
+    def set_undone(self) -> None:
+        self._values["landing"] = None
+        write_json(self._note, self._values)
+
+
+def place_of(git_dir: Path, planning_root: str) -> str:
+    """Names one checkout's planning files, even after it has been moved."""
+    return f"{git_dir.name}:{planning_root}"
 
 
 def replaced_by_landings(store: Store) -> list[Replaced]:

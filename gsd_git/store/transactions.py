@@ -44,6 +44,8 @@ class Transaction:
     landed: Sequence[str] = ()
     undone: Sequence[str] = ()
     name: str = field(default_factory=lambda: f"{time.time_ns()}-{os.urandom(2).hex()}")
+    # The keys of the records of other roles' work that is undone.
+    undone_work: Sequence[str] = ()
 
 
 class Transactions:
@@ -86,6 +88,7 @@ def _encode(transaction: Transaction) -> dict[str, Any]:
         "moves": moves,
         "landed": transaction.landed,
         "undone": transaction.undone,
+        "undone_work": transaction.undone_work,
     }
 
 
@@ -100,7 +103,8 @@ def _decode(name: str, values: dict[str, Any]) -> Transaction:
         )
         for move in values["moves"]
     ]
-    return Transaction(values["why"], moves, values["landed"], values["undone"], name)
+    work = values.get("undone_work", ())
+    return Transaction(values["why"], moves, values["landed"], values["undone"], name, work)
 
 
 def _encode_file(change: FileChange) -> dict[str, Any]:

@@ -2,12 +2,13 @@ from collections.abc import Iterator
 
 import click
 
+from gsd_git.agents.registry import Roles, known_roles
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.running import new_session
-from gsd_git.errors import GsdError
+from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
-from gsd_git.landing.reversals import Reversal, dependents, reversals
+from gsd_git.landing.reversals import Reversal, dependents, reversals, role_reversals
 from gsd_git.model import Plan, Progress, Project
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project, require_finished
@@ -16,7 +17,7 @@ from gsd_git.wording import listing
 
 @writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
-@click.argument("names", metavar="[PLAN]...", shell_complete=completers.plans, nargs=-1)
+@click.argument("names", metavar="[NAME]...", shell_complete=completers.plans, nargs=-1)
 @click.option(
     "--phase",
     "phase_name",
@@ -40,32 +41,38 @@ def undo(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Take back the last wave, some plans or a phase, with new commits.
+    """Take back the last wave, some plans, a phase or a role's work, with new commits.
 
-    The plans are reopened, and can run again.
+    NAME is a plan, or the id or role of other landed work, such as roadmapper. Plans are reopened,
+    and can run again.
     """
     if names and phase_name:
         raise click.UsageError("Name plans or use --phase, not both.")
     context = options.open_context(ws)
     require_finished(context)
     project = load_project(context)
-    wanted = reversals(context, project, _plans(context, project, names, phase_name))
+    wanted = _wanted(context, project, names, phase_name, known_roles(host))
     if not wanted:
+        if last := role_reversals(context):
+            hint = f"`git gsd undo {last[0].unit.role}` takes back the last work of that role."
+            raise GsdError("there is no plan to undo", hint)
         raise GsdError("there is no landing to undo")
-    affected = dependents(project, [reversal.plan for reversal in wanted])
+    affected = dependents(project, [each.unit.plan for each in wanted if each.unit.plan])
 
     show = output.tell if as_json else output.say
     for line in _preview(wanted, affected):
         show(line)
     notes = []
     if not dry_run:
-        output.confirm(f"Add commits to {context.target} that undo this?", yes=yes)
+        question = f"Add commits to {context.target} that undo this?"
+        has_commits = any(each.commits for each in wanted)
+        output.confirm(question if has_commits else "Put those files back as they were?", yes=yes)
         with new_session(context, host, check=not no_check) as session:
             notes = session.undo(wanted)
     if as_json:
         answer = {
             "plans": [
-                {"id": each.plan.id, "landing": each.landing.id, "paths": each.paths}
+                {"id": each.unit.id, "landing": each.landing, "paths": each.paths}
                 for each in wanted
             ],
             "undone": not dry_run,
@@ -74,25 +81,33 @@ def undo(
         }
         output.say_json(answer)
     elif not dry_run:
-        output.say(f"Reopened {listing((each.plan.id for each in reversed(wanted)), 30)}")
+        verb = "Reopened" if all(each.unit.plan for each in wanted) else "Undid"
+        output.say(f"{verb} {listing((each.unit.id for each in reversed(wanted)), 30)}")
         for note in notes:
             output.say(f"  note: {note}")
 
 
-def _plans(
-    context: Context, project: Project, names: tuple[str, ...], phase_name: str | None
-) -> list[Plan] | None:
-    """None stands for the last wave."""
+def _wanted(
+    context: Context, project: Project, names: tuple[str, ...], phase_name: str | None, roles: Roles
+) -> list[Reversal]:
     if phase_name is not None:
         phase = context.layout.find_phase(project, phase_name)
-        return [plan for plan in phase.plans if plan.progress is Progress.DONE]
-    return [context.layout.find_plan(project, name) for name in names] or None
+        return reversals(context, project, [p for p in phase.plans if p.progress is Progress.DONE])
+    if not names:
+        return reversals(context, project, None)
+    by_name = {name: role_reversals(context, name) for name in names}
+    if missing := [name for name in names if name in roles.names and not by_name[name]]:
+        raise InputError(f"git gsd has no landing of {listing(missing)} to undo")
+    of_roles = {each.unit.id: each for found in by_name.values() for each in found}
+    plans = [context.layout.find_plan(project, name) for name in names if not by_name[name]]
+    return [*of_roles.values(), *reversals(context, project, plans)]
 
 
 def _preview(wanted: list[Reversal], affected: list[Plan]) -> Iterator[str]:
     for reversal in wanted:
-        yield f"Undo {reversal.plan.id} {reversal.plan.title}".rstrip()
-        yield f"  landed in {reversal.landing.id[:9]}, and changed {listing(reversal.paths)}"
+        yield f"Undo {reversal.unit.id} {reversal.unit.title}".rstrip()
+        where = f"in {reversal.landing[:9]}" if reversal.landing else "outside git"
+        yield f"  landed {where}, and changed {listing(reversal.paths)}"
     if landed := [plan.id for plan in affected if plan.finished]:
         yield f"Plans that depend on this have landed, and stay: {listing(landed, 30)}"
     if waiting := [plan.id for plan in affected if not plan.finished]:
