@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from threading import Lock
 
 MARK = "[secret]"
+# Every well-known token has one. Most of what we print has none.
+_LONG_WORD = re.compile(r"[\w-]{20}")
 
 
 class Secrets:
@@ -48,6 +52,7 @@ def _is_distinctive(value: str) -> bool:
 # A run judges work by its own project's secrets. But all projects share one terminal, so what we
 # print, log or send hides those of every project that has been opened.
 _hidden = Secrets({})
+_adding = Lock()
 
 
 def hidden() -> Secrets:
@@ -56,8 +61,15 @@ def hidden() -> Secrets:
 
 def add_secrets(values: Iterable[str]) -> None:
     global _hidden
-    _hidden = Secrets(dict.fromkeys([*_hidden.values, *values], ""))
+    with _adding:
+        _hidden = Secrets(dict.fromkeys([*_hidden.values, *values], ""))
 
 
 def redacted(text: str, spelt: Callable[[str], str] = str) -> str:
+    """Without the secrets that have been added, and without those that are known by their looks."""
+    if _LONG_WORD.search(text):
+        from gsd_git.redaction.known import known_secrets
+
+        if found := [each.decode() for _, each in known_secrets(text.encode(errors="replace"))]:
+            return Secrets(dict.fromkeys([*_hidden.values, *found], "")).redact(text, spelt)
     return _hidden.redact(text, spelt)

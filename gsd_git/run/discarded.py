@@ -9,7 +9,6 @@ from gsd_git.git.scanning import Scanner, ignored_at, paths_added
 from gsd_git.model import PathSet
 from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets
-from gsd_git.redaction import add_secrets
 from gsd_git.storage import REFS, make_private
 from gsd_git.store.records import PLAN_BRANCHES, State
 
@@ -33,9 +32,8 @@ def holds_secrets(context: Context, ref: str) -> bool:
     if not commit:
         return False
     base = _base_of(context, commit)
-    leaks = list(Scanner(context.repo, load_secrets(context), base).in_commits(commit))
-    add_secrets(leak.value for leak in leaks)
-    return bool(leaks or _outside_git(context, base, commit))
+    leaks = Scanner(context.repo, load_secrets(context), base).in_commits(commit)
+    return any(leaks) or bool(_outside_git(context, base, commit))
 
 
 def clear_ref(context: Context, ref: str) -> str | None:

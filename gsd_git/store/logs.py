@@ -7,6 +7,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from gsd_git.redaction import add_secrets
+from gsd_git.redaction.known import known_secrets
+from gsd_git.redaction.mask import pieces
 from gsd_git.storage import make_private
 from gsd_git.wording import one_line, printable
 
@@ -61,6 +64,11 @@ class Reader:
         self._describe: Describe | None = None
 
     def lines(self, *, wait_for_more: bool) -> Iterator[str]:
+        # Nobody may have masked this part yet, and no single line of a private key looks like one.
+        start = self._file.tell()
+        for piece in pieces(self._file):
+            add_secrets(text.decode() for _, text in known_secrets(piece))
+        self._file.seek(start)
         while chunk := self._file.readline(_LONGEST_LINE):
             if wait_for_more and not chunk.endswith(b"\n") and len(chunk) < _LONGEST_LINE:
                 self._file.seek(-len(chunk), os.SEEK_CUR)

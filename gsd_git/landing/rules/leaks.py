@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from gsd_git.git.scanning import Leak, Scanner, paths_added
 from gsd_git.landing.submission import Submission
 from gsd_git.model import PathSet
-from gsd_git.redaction import add_secrets
 from gsd_git.redaction.known import PRIVATE_KEY
 from gsd_git.store.holds import HoldKind, Reason
 from gsd_git.wording import listing
@@ -47,7 +46,6 @@ def secrets(work: Submission) -> Iterator[Reason]:
     leaks = [leak for leak in scanner.in_commits(work.head) if not _is_test_key(work, leak)]
     if not leaks:
         return
-    add_secrets(leak.value for leak in leaks)
     # Each is named where it first appears, so that accepting one never covers another.
     first = {(leak.value, leak.path): leak for leak in reversed(leaks)}
     places = {
