@@ -16,16 +16,29 @@ _KEY_FILE = re.compile(r"(?i)key|secret|token|passw|credential|\.(?:p12|pfx|jks|
 # `NAME=value`, `name: value`, `"name": "value"` and `'name' => 'value'`, also commented out.
 _SETTING = re.compile(
     r"""(?<![\w.-])([\w.-]++)["']?[ \t]*+(?:=>|[=:](?!//))[ \t]*+(?:[|>][+-]?\n\s*+)?"""
-    r"""(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|(?![{\[])([^\n]*))"""
+    r"""(?:(?:"{2}(?=")|'{2}(?='))?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)')"""
+    # A bracket opens more settings, unless it is only the start of a word.
+    r"""|(?:(?![{\[])|(?=[^\s"':]{7,200}+(?!\S)))([^\n]*))"""
 )
 # XML, and .netrc.
 _OTHER_SETTING = re.compile(r"<([\w.-]++)>([^<\n]*+)</|\b(password)[ \t]++([^\s=:]\S*)")
+# `<add key="name" value="value">`, `<entry key="name">value`, and PHP's `define('name', 'value')`.
+_PAIR = re.compile(
+    r"""\b(?:key=|name=|define\(\s*+)["']([\w.:-]++)["']"""
+    r"""(?:\s*+(?:value=|,)\s*+(?:"([^"\n]*+)"|'([^'\n]*+)')|>([^<>\n]*+)<)"""
+)
+# `` `value` `` and `${NAME:-value}`.
+_WRAPPED = re.compile(r"`(\S+)`|\$\{\w+:?[-=](.+)\}")
 _URL = re.compile(r"\w[\w+:]{0,30}://\S*")
 _LOCAL_PASSWORD = re.compile(r":([^/\s@:]++)@(?:localhost|127\.0\.0\.1)\b")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/_-]{20,}=*")
+_LONG_VALUE = re.compile(rf"(?:^|=)((?>{_LONG_WORD.pattern}))(?=[,;]|$)")
 _CHANGE_OF_KIND = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])")
 # Names under which even a random value is no secret.
-_PUBLIC = re.compile(r"(?i)(?:^|_)(?:id|sha|hash|commit|version|uuid|public|path|file|dir)(?:_|$)")
+_PUBLIC = re.compile(
+    r"(?:^|_|(?<=[a-z])(?=[A-Z]))"
+    r"(?i:id|sha|hash|commit|version|uuid|public|publishable|address|path|file|dir)(?:_|$)"
+)
 # Last words that make it a setting for secrets: `TOKEN_ISSUER`.
 _ABOUT = re.compile(
     r"(?i)(?:region|algorithm|issuer|audience|_in|time|timeout|length|model|prefix|host|user"
@@ -55,8 +68,11 @@ def secrets_of(name: str, content: bytes) -> set[str]:
         found.add(whole)
     elif _KEY_FILE.search(name) and re.fullmatch(r"[^\s=:{\[]+", whole):
         found.update(_in_setting("secret", whole, is_env=False))
+    is_env = bool(re.search(r"(?i)env|\.vars|secret|credential", name))
     for setting, value in _settings(name, text):
-        found.update(_in_setting(setting, value, is_env="env" in name.lower()))
+        wrapped = _WRAPPED.fullmatch(value)
+        value = wrapped[1] or wrapped[2] if wrapped else value
+        found.update(_in_setting(setting, value, is_env=is_env))
     found = {value for value in found if value and not re.search(r"[\0\r\n]", value)}
     long = (os.fsencode(value) for value in found if len(value) >= 12)
     # Its last characters depend on what follows the value, such as a newline.
@@ -67,7 +83,8 @@ def _settings(name: str, text: str) -> Iterator[tuple[str, str]]:
     for match in _SETTING.finditer(text):
         setting, in_double, in_single, bare = match.groups()
         if bare:
-            yield setting, re.split(r"\s[#;]|,\s", bare, maxsplit=1)[0].rstrip(",} \t")
+            bare = re.split(r"\s[#;]|,\s", bare, maxsplit=1)[0].rstrip(", \t")
+            yield setting, bare if "{" in bare else bare.rstrip(",} \t")
         yield setting, in_double or in_single or ""
         if in_double and "\\" in in_double:
             with suppress(ValueError):
@@ -75,6 +92,8 @@ def _settings(name: str, text: str) -> Iterator[tuple[str, str]]:
     for tag, inside, word, following in _OTHER_SETTING.findall(text):
         if tag or "netrc" in name:
             yield tag or word, inside.strip() or following
+    for setting, *values in _PAIR.findall(text):
+        yield setting, "".join(values)
     for line in text.split("\n"):
         if "pgpass" in name:
             yield "password", line.split(":", 4)[-1]
@@ -85,10 +104,14 @@ def _in_setting(name: str, value: str, *, is_env: bool) -> Iterator[str]:
     is_url = bool(_URL.fullmatch(value))
     found = set(secrets_in("" if is_url or _ABOUT.search(name) else name, value))
     found -= {each for each in _LOCAL_PASSWORD.findall(value) if not _is_random(each)}
-    if is_url and re.search(r"(?i)hook|dsn", name):
-        found.update(filter(_is_random, re.findall(r"[\w-]{20,}", value)))
-    elif is_env and _LONG_WORD.fullmatch(value) and _is_random(value) and not _PUBLIC.search(name):
-        found.add(value)
+    is_searched = (
+        is_env and not _PUBLIC.search(name) and not value.startswith(("pk_test_", "pk_live_"))
+    )
+    if is_url and (is_searched or re.search(r"(?i)hook|dsn", name)):
+        # Not the host's name, which has a dot after it.
+        found.update(filter(_is_random, re.findall(r"(?<![\w-])[\w-]{20,}+(?!\.)", value)))
+    elif is_searched:
+        found.update(filter(_is_random, _LONG_VALUE.findall(value)))
     for each in found:
         if not _ORDINARY.fullmatch(each):
             yield from (each, unquote(each))

@@ -45,7 +45,7 @@ class Secrets:
 
 def _is_distinctive(value: str) -> bool:
     """A short or plain word, such as a test database's password, is also ordinary text."""
-    is_plain_word = value.isalpha() and value.islower() and len(value) < 20
+    is_plain_word = value.isalpha() and value.islower() and len(value) < 16
     return len(value) >= 8 and not is_plain_word
 
 

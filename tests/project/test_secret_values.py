@@ -3,6 +3,7 @@
 import json
 import time
 from base64 import b64encode
+from io import BytesIO
 
 import pytest
 from hypothesis import given, seed, settings
@@ -10,8 +11,9 @@ from hypothesis import strategies as st
 from made_up import private_key, random_word, token
 
 from gsd_git.project.secret_files import secrets_of
-from gsd_git.redaction import Secrets, add_secrets, mask
+from gsd_git.redaction import Secrets, add_secrets, mask, redacted
 from gsd_git.redaction.known import known_secrets
+from gsd_git.store.logs import Reader
 
 VALUE = random_word("value")
 
@@ -42,6 +44,13 @@ def found(name, content):
         ("local_settings.py", "SECRET_KEY = '{}'\n"),
         ("remotes", "https://me:{}@example.com\n"),
         ("master.key", "{}\n"),
+        (".env", "RPC_URL=https://example.com/v3/{}\n"),
+        (".env", "HEADERS=x-team={},x-set=a\n"),
+        ("secrets.yml", "payments: {}\n"),
+        ("Web.config", '<add key="ApiPassword" value="{}" />'),
+        ("app.xml", '<entry key="db.password">{}</entry>'),
+        ("wp-config.php", "define( 'DB_PASSWORD', '{}' );"),
+        ("local.toml", 'password = """{}"""'),
     ],
 )
 def test_a_secret_is_found_however_its_file_is_saved(name, text):
@@ -52,6 +61,23 @@ def test_a_secret_is_found_however_its_file_is_saved(name, text):
         text.encode("utf-16"),
     ):
         assert VALUE in found(name, content).values
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"{name}=%s" for name in ("PGPASSWORD", "SMTP_PASSPHRASE", "AUTHTOKEN", "DB_PW")),
+        *(f"{name}=%s" for name in ("SECRETKEY", "SECRET_KEY_BASE", "DB_PASSWORD_EU", "PASS_PROD")),
+        "PASSWORD=`%s`",
+        "PASSWORD=${PASSWORD:-%s}",
+        "DATABASE_URL=postgres://u:%s@db.example.com/x",
+        "DATABASE=u:%s@tcp(db:3306)/x",
+    ],
+)
+def test_a_password_is_found_whatever_its_name_and_its_characters(line):
+    word = random_word("word", 9)
+    for value in (*(start + word for start in "-$/{["), f"{word}@a!", f"a!/{word}", f"{{{word}}}"):
+        assert value in found(".env", (line % value).encode()).values
 
 
 def test_ordinary_settings_are_no_secrets():
@@ -71,6 +97,20 @@ def test_ordinary_settings_are_no_secrets():
         KEY_FILE=./keys/dev.pem
         MODEL=some-model-4-5-20250929
         CLIENT_ID={VALUE}
+        PASSWORD_RESET_ROUTE=reset-password
+        PASSWORD_RESET_SUBJECT=Reset your password
+        JWT_TOKEN_LOCATION=Authorization
+        TOKEN_ENCODING=cl100k_base
+        TOKEN_KEY=access_token
+        PASSWORD_HASHER=argon2id
+        STRIPE_KEY=pk_test_{VALUE}
+        TOKEN_ADDRESS=0x{VALUE}
+        STORE_URL=https://{VALUE}.example.com/some-long-path-of-words
+        DB_PASSWORD=/run/secrets/db_password
+        DB_PASSWORD=$OTHER_PASSWORD
+        DB_PASSWORD={{{{vault_password}}}}
+        DB_PASSWORD=`cat /run/password`
+        PROXY_BYPASS=internal.example.com
     """
     assert found(".env", text.encode()).values == []
 
@@ -105,6 +145,16 @@ def test_keys_and_tokens_are_known_by_their_looks_and_examples_are_not():
         assert not list(known_secrets(text.encode())), text
 
 
+def test_text_loses_keys_and_tokens_that_no_file_has():
+    assert redacted(f"é {token('c')}, {token('d')}") == "é [secret], [secret]"
+    assert redacted(private_key("c")).split("\n")[1:-1] == ["[secret]"] * 3
+
+
+def test_a_log_that_nobody_masked_is_shown_without_its_keys():
+    reader = Reader(BytesIO(f"{token('e')}\n{private_key('e')}\n".encode()), {})
+    assert [redacted(line) for line in reader.lines(wait_for_more=False)].count("[secret]") == 4
+
+
 def test_a_log_keeps_its_length_and_loses_a_secret_that_arrives_in_parts(tmp_path):
     add_secrets([VALUE])
     log = tmp_path / "log"
@@ -133,7 +183,11 @@ def test_any_bytes_give_values_that_git_can_search_for(parts):
 
 
 @pytest.mark.parametrize(
-    "part", ["a", "a=", "token=", '"a":"', "a://", ":a", "<a>", " ", "x-", "sk-"]
+    "part",
+    [
+        *("a", "a=", "token=", '"a":"', "a://", ":a", "<a>", " ", "x-", "sk-", "://a:", "a=["),
+        *('key="a",\'', "token_a=a-", "${a:-"),
+    ],
 )
 def test_a_long_line_takes_no_long_time(part):
     began = time.process_time()

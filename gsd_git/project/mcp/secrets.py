@@ -3,28 +3,41 @@
 import re
 from collections.abc import Iterator
 
-_ALWAYS = {"token", "secret", "password", "passwd", "pwd", "pass", "pat", "apikey", "authorization"}
+_ALWAYS = re.compile(
+    r"\w*(?:token|secret|passw(?:or)?d|passphrase|pwd|(?:api|access|private|license|secret)key)"
+    r"|(?:db|pg|\w*sql|redis|smtp|e?mail|ftp|ssh|admin|root|user|key|store)?(?:pass|pw)"
+    r"|pat|authorization|mnemonic|salt"
+)
 # `PROJECT_KEY` and `--auth` mostly have plain values, so these count only with a random one.
-_SOMETIMES = {"key", "auth", "credential", "credentials", "cookie"}
-_KINDS_OF_KEY = {"api", "access", "private", "license"}
+_SOMETIMES = re.compile(r"\w*key|auth|credentials?|cookie")
+# These only say which one it is: `API_TOKEN_PROD`.
+_WHICH = re.compile(r"prod|production|live|stage|staging|dev|test|local|old|new|admin|root")
 # As the last word, these make it a fact about a secret: `TOKEN_URL`.
 _ABOUT = re.compile(
     r"file|path|dir|ur[il]|endpoint|id|name|type|method|mode|header|scopes?|env|var|cmd|command"
-    r"|ttl|expiry|limit|budget|store|storage"
+    r"|ttl|expiry|limit|budget|store|storage|hashers?|address"
 )
 _KNOWN_TOKEN = re.compile(
     r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|AKIA|AIza|eyJ"
     r"|npm_|hf_|ntn_)[\w.+/-]{16,}"
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+# One whose `@` or `/` is not escaped, and the form that Go's MySQL driver takes.
+_LOOSE_PASSWORD = re.compile(
+    r"""(?:://[^/\s:@]*+|^[\w.-]++(?=:\S*@(?:tcp|unix)\()):(?!\d++[/?])([^\s,"']{1,200})@"""
+)
 _NAME = re.compile(r"""(?<![\w-])([\w-]{1,60})\\?["']?\s?[=:]\s?\\?["']?""")
 _SCHEME = re.compile(r"(?i:bearer|basic|token)(?: +|$)")
 _VALUE = re.compile(rf"""(?:{_SCHEME.pattern})?[^\s&;,"'\\]*""")
 # A blank to fill in, a switch, or where to get the secret from.
 _STANDS_IN = re.compile(
-    r"(?is)<.*|your[_ -].*|x+|true|false|yes|no|on|off|none|null|\d{1,5}|\$\w+|\$[({].*|[`-].*|op://.*|"
+    r"(?is)<.*>.*|[<{\[]++[a-z_. -]*+[}\]]*|your[_ -].*|x+|true|false|yes|no|on|off|none|null"
+    r"|\d{1,5}|\$[({].*|`[a-z]++(?:\s.*)?|op://.*|pk_(?:test|live)_\w+"
+    r"|(?-i:\$[A-Z_\d]+|\$[a-z_]+|-[a-zA-Z]?|--[a-z][a-z\d-]*+(?:=.*)?)|"
 )
-_PATH = re.compile(r"(~|\.{1,2})?/.*")
+_PATH = re.compile(r"(?:~|\.{1,2})/.*|/[A-Z]?[a-z._-]*+\d?[a-z._-]*+(?:/.*)?")
+# Words, as in `reset-password` or `cl100k_base`.
+_PLAIN = re.compile(r"(?!(?=.*[A-Z])(?=.*[a-z]).*\d)(?:[A-Za-z]*+\d*+[A-Za-z]*+(?:[-_ ./:,]|$))++")
 _BASE64 = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[A-Za-z0-9+/=]{32,}")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!.*\.[a-z]{2,4}$)\S{12,}")
 
@@ -35,20 +48,27 @@ def _may_name_secret(name: str) -> bool:
 
 
 def is_secret(name: str, value: str) -> bool:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    words = re.findall(r"[a-z]+", re.sub(r"[\W_]key(?![a-z])", "key", spaced))
     if name == "PWD" or not words or _ABOUT.fullmatch(words[-1]) or _STANDS_IN.fullmatch(value):
         return False
     if _PATH.fullmatch(value) and not _BASE64.fullmatch(value):
         return False
-    if _ALWAYS.intersection(words) or ("key" in words and _KINDS_OF_KEY.intersection(words)):
+    while words[1:] and _WHICH.fullmatch(words[-1]):
+        words.pop()
+    if _ALWAYS.fullmatch(words[-1]):
         return True
-    return bool(_SOMETIMES.intersection(words) and _RANDOM.fullmatch(value))
+    # It may be a secret, like `SECRET_KEY_BASE`, or a setting, like `PASSWORD_RESET_ROUTE`.
+    if any(map(_ALWAYS.fullmatch, words + re.findall(r"[a-z]+", spaced))):
+        return not _PLAIN.fullmatch(value)
+    return any(map(_SOMETIMES.fullmatch, words)) and bool(_RANDOM.fullmatch(value))
 
 
 def secrets_in(name: str, value: str) -> Iterator[str]:
     """The value itself, and any that it has inside, as a URL, a header or JSON may."""
     named = [(name, value)]
-    named += [("password", password) for password in _PASSWORD_IN_URL.findall(value)]
+    for pattern in (_PASSWORD_IN_URL, _LOOSE_PASSWORD):
+        named += [("password", password) for password in pattern.findall(value)]
     end = 0
     for match in _NAME.finditer(value):
         if match.start() >= end and _may_name_secret(match[1]):
