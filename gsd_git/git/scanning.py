@@ -3,20 +3,23 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from gsd_git.git.objects import Change
 from gsd_git.git.repo import Repo
-from gsd_git.git.run import git, nul_separated
+from gsd_git.git.run import GitError, git, nul_separated
 from gsd_git.model import lineage
-from gsd_git.redaction import Secrets
+from gsd_git.redaction import Place, Secrets
 from gsd_git.redaction.known import known_secrets
+from gsd_git.redaction.mask import pieces
 
 _LFS_POINTER = re.compile(rb"version \S+\noid sha256:([0-9a-f]{64})\n")
-_LARGEST_IN_LFS = 64 << 20
 # Each commit, oldest first, with the files that it wrote.
 Written = Sequence[tuple[str, list[Change]]]
 
@@ -106,6 +109,21 @@ class Scanner(NamedTuple):
                 for value, kind in self._in_file(change).items():
                     yield Leak(commit, change.path, kind, value)
 
+    def places(self, head: str) -> Iterator[Place]:
+        """One for each secret from a file that these commits have."""
+        objects, left = self.repo.objects, dict(self.secrets.sources)
+        for leak in self.in_commits(head) if left else ():
+            # A file's name is in the tree above it.
+            entries = (objects.entry(leak.commit, path) for path in lineage(leak.path or ""))
+            ids = [entry.id for entry in entries if entry and not entry.is_submodule]
+            for id in (*ids, objects.tree_id(leak.commit), leak.commit):
+                for number, piece in enumerate(
+                    _pieces(self.repo, id) if leak.value in left else ()
+                ):
+                    for value, spelt in self.secrets.found_in(piece):
+                        if value == leak.value and value in left:
+                            yield Place(id, number, piece.find(spelt), len(spelt), left.pop(value))
+
     def take_out(self, base: str, tree: str) -> tuple[str, dict[str, bytes]]:
         """The tree with each file that has a secret as `base` has it, and what those files held."""
         objects = self.repo.objects
@@ -116,15 +134,38 @@ class Scanner(NamedTuple):
     def _in_file(self, change: Change) -> dict[str, str]:
         if not change.new:
             return {}
-        return self.find(os.fsencode(change.path) + b"\n" + self._content(change))
+        found = self.find(os.fsencode(change.path))
+        for piece in () if change.new.is_submodule else _pieces(self.repo, change.new.id):
+            found |= self.find(piece)
+        return found
 
     def _content(self, change: Change) -> bytes:
-        entry = change.new
-        content = self.repo.objects.blob(entry.id) if entry and not entry.is_submodule else b""
-        if pointer := _LFS_POINTER.match(content):
-            # What it stands for is pushed along with the commit.
-            id = pointer[1].decode()
-            stored = self.repo.common_dir / "lfs/objects" / id[:2] / id[2:4] / id
-            if stored.is_file() and stored.stat().st_size <= _LARGEST_IN_LFS:
-                return stored.read_bytes()
-        return content
+        if not change.new or change.new.is_submodule:
+            return b""
+        with _open(self.repo, change.new.id) as file:
+            return file.read()
+
+
+def value_in(repo: Repo, place: Place) -> str:
+    """Empty if git no longer has the object."""
+    with suppress(GitError):
+        for piece in islice(_pieces(repo, place.object), place.piece, None):
+            # It may be spelt in UTF-16.
+            return os.fsdecode(piece[place.start :][: place.length].replace(b"\0", b""))
+    return ""
+
+
+def _pieces(repo: Repo, id: str) -> Iterator[bytes]:
+    with _open(repo, id) as file:
+        yield from pieces(file)
+
+
+def _open(repo: Repo, id: str) -> BinaryIO:
+    content = repo.objects.blob(id)
+    if pointer := _LFS_POINTER.match(content):
+        # What it stands for is pushed along with the commit.
+        name = pointer[1].decode()
+        stored = repo.common_dir / "lfs/objects" / name[:2] / name[2:4] / name
+        if stored.is_file():
+            return stored.open("rb")
+    return BytesIO(content)

@@ -50,10 +50,17 @@ _ORDINARY = re.compile(
     r"|replace|this|me|my|your|here|in|not|for|only|production|prod|secret|password|pass|token|key"
     r"|api|app|jwt|postgres|mysql|redis|minio|admin|root|user|todo|sk|x|[\W_])++\d{0,4}!?"
 )
+_FILLER = re.compile(
+    r"(?i)example|sample|dummy|fake|your|change|replace|placeholder|secret|password|test|local"
+    r"|abc123|123456|xxx"
+)
 
 
-def secrets_of(name: str, content: bytes) -> set[str]:
-    """`name` is the file's. Each is on one line, and is also given as Base64."""
+def secrets_of(name: str, content: bytes, *, by_agent: bool = False) -> set[str]:
+    """`name` is the file's. Each is on one line, and is also given as Base64.
+
+    With `by_agent`, a value that reads as words is taken for a placeholder.
+    """
     found = {os.fsdecode(text) for _, text in known_secrets(content)}
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
@@ -74,6 +81,8 @@ def secrets_of(name: str, content: bytes) -> set[str]:
         value = wrapped[1] or wrapped[2] if wrapped else value
         found.update(_in_setting(setting, value, is_env=is_env))
     found = {value for value in found if value and not re.search(r"[\0\r\n]", value)}
+    if by_agent:
+        found = {value for value in found if not _is_placeholder(value)}
     long = (os.fsencode(value) for value in found if len(value) >= 12)
     # Its last characters depend on what follows the value, such as a newline.
     return found | {b64encode(value[: len(value) // 3 * 3]).decode() for value in long}
@@ -115,6 +124,13 @@ def _in_setting(name: str, value: str, *, is_env: bool) -> Iterator[str]:
     for each in found:
         if not _ORDINARY.fullmatch(each):
             yield from (each, unquote(each))
+
+
+def _is_placeholder(value: str) -> bool:
+    rest = _FILLER.sub("", value)
+    if any(map(_is_random, (rest, *re.findall(r"[A-Za-z0-9]+", rest)))):
+        return False
+    return rest != value or value.islower() or value.isupper()
 
 
 def _is_random(word: str) -> bool:

@@ -1,38 +1,111 @@
 """A project's secrets: those of `.mcp.json`, `.env` and the files that `.worktreeinclude` lists."""
 
+import re
 from contextlib import suppress
-from functools import lru_cache
+from pathlib import Path
+from threading import Lock
 
 from gsd_git.git import ignored
-from gsd_git.git.scanning import values_at
+from gsd_git.git.repo import Repo
+from gsd_git.git.run import git
+from gsd_git.git.scanning import value_in, values_at
 from gsd_git.project.context import Context
 from gsd_git.project.mcp import FILE
 from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.secret_files import secrets_of
 from gsd_git.redaction import Secrets, add_secrets
 
-# Anything larger is data, not settings.
+_DOTENV = re.compile(r"(?:^|/)\.env[^/]*$|\.env$")
+# A larger file is data, such as a database, unless it is text that is named as settings are.
 _LARGEST = 1 << 20
+_SETTINGS = re.compile(r"(?i)env|key|secret|token|passw|credential|conf|setting|local|rc$")
 
 
-@lru_cache(maxsize=8)
-def load_secrets(context: Context) -> Secrets:
-    """From now on they are hidden in all that we print, log or send."""
-    repo, sources = context.repo, dict[str, str]()
-    # An agent can read these where they are, even if it is given no copy.
-    beside = (repo.path / context.planning.project_dir).glob(".env*")
-    for path in {*ignored.included(repo), *(str(file.relative_to(repo.path)) for file in beside)}:
-        file = repo.path / path
-        with suppress(OSError):
-            if (
-                not ignored.has_cache_name(path)
-                and file.is_file()
-                and file.stat().st_size <= _LARGEST
-            ):
-                sources |= dict.fromkeys(secrets_of(file.name, file.read_bytes()), path)
-    # One that the target has is a default that everybody shares, and a plan may need to name it.
-    for value in values_at(repo.path, context.tip(), frozenset(Secrets(sources).values)):
-        del sources[value]
-    secrets = Secrets(sources | dict.fromkeys(ServerFile(context.mcp_file).secrets, FILE))
-    add_secrets(secrets.values)
-    return secrets
+def load_secrets(context: Context, tree: Repo | None = None) -> Secrets:
+    """Adds what the files have now. From now on, all that we print, log or send hides them.
+
+    With `tree`, no other work is looked at than that which is there.
+    """
+    with _loading:
+        key = (context.repo.path / context.planning.project_dir, context.target)
+        return _projects.setdefault(key, _ProjectSecrets()).load(context, tree)
+
+
+class _ProjectSecrets:
+    """All that this process has seen. A value stays a secret when its file loses it."""
+
+    def __init__(self) -> None:
+        self._secrets: Secrets | None = None
+        self._paths: set[str] = set()
+        # Each file is parsed, and each value is looked up on the target, only once.
+        self._versions: set[tuple[str, int, int]] = set()
+        self._values: set[str] = set()
+
+    def load(self, context: Context, tree: Repo | None) -> Secrets:
+        repo = context.repo
+        self._paths |= _local_files(tree or repo)
+        if self._secrets is None:
+            # An agent can read these where they are, even if it is given no copy.
+            beside = (repo.path / context.planning.project_dir).glob(".env*")
+            paths = self._paths | {str(file.relative_to(repo.path)) for file in beside}
+            found = self._read(repo.path, paths)
+            sources = dict.fromkeys(ServerFile(context.mcp_file).secrets, FILE)
+        else:
+            found = self._read(repo.path, self._paths, by_agent=not context.config.use_worktrees)
+            sources = self._secrets.sources
+        found = self._of_work(context, tree) | found
+        new = frozenset(Secrets(found).values) - self._values
+        # One that the target has is a default that everybody shares, and a plan may name it.
+        unshared = new - values_at(repo.path, context.tip(), new)
+        self._values |= new
+        if unshared or self._secrets is None:
+            self._secrets = Secrets({value: found[value] for value in unshared} | sources)
+            add_secrets(self._secrets.values)
+        return self._secrets
+
+    def _of_work(self, context: Context, tree: Repo | None) -> dict[str, str]:
+        """Those that the checkout may never have had, or may have lost since."""
+        if tree:
+            return self._read(tree.path, self._paths, by_agent=True)
+        found: dict[str, str] = {}
+        for record in context.store.records():
+            given = self._paths.union(filter(_DOTENV.search, record.worktree.never_commit))
+            if record.worktree.in_place:
+                for copy in context.store.copies.all():
+                    found |= self._read(copy.files, given)
+            elif record.worktree.path:
+                found |= self._read(Path(record.worktree.path), given, by_agent=True)
+            found |= {value_in(context.repo, each): each.source for each in record.secret_places}
+        return found
+
+    def _read(self, folder: Path, paths: set[str], *, by_agent: bool = False) -> dict[str, str]:
+        """Each value with its file."""
+        found: dict[str, str] = {}
+        for path in sorted(paths):
+            file = folder / path
+            with suppress(OSError):
+                status = file.stat()
+                version = (path, status.st_size, status.st_mtime_ns)
+                if version not in self._versions and file.is_file() and not _is_data(file):
+                    values = secrets_of(file.name, file.read_bytes(), by_agent=by_agent)
+                    found |= dict.fromkeys(values, path)
+                    self._versions.add(version)
+        return found
+
+
+_projects: dict[tuple[Path, str], _ProjectSecrets] = {}
+_loading = Lock()
+
+
+def _local_files(tree: Repo) -> set[str]:
+    """An agent's `.env.example` is not among them, since git does not ignore it."""
+    options = ("--others", "--ignored", "--exclude-standard", "--exclude=.env", "--directory")
+    dotenv = filter(_DOTENV.search, git(tree.path, "ls-files", "-z", *options).fields)
+    return {path for path in (*dotenv, *ignored.included(tree)) if not ignored.has_cache_name(path)}
+
+
+def _is_data(file: Path) -> bool:
+    if file.stat().st_size <= _LARGEST:
+        return False
+    with file.open("rb") as stream:
+        return not _SETTINGS.search(file.name) or b"\0\0" in stream.read(8000)

@@ -6,10 +6,22 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from threading import Lock
+from typing import NamedTuple
 
 MARK = "[secret]"
 # Every well-known token has one. Most of what we print has none.
 _LONG_WORD = re.compile(r"[\w-]{20}")
+
+
+class Place(NamedTuple):
+    """Where a git object has a secret. It can be stored, which the secret itself cannot."""
+
+    object: str
+    piece: int
+    start: int
+    length: int
+    # The file that the secret is from.
+    source: str
 
 
 class Secrets:

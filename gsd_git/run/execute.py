@@ -16,6 +16,7 @@ from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.planning.plan_digest import plan_digest
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
+from gsd_git.project.secrets import load_secrets
 from gsd_git.run.briefing import brief
 from gsd_git.run.launch import kind_of, run_agent, runner_for
 from gsd_git.run.run import Run
@@ -128,6 +129,7 @@ class Execution:
         """Returns the commands that the agent is expected to run."""
         context, record, unit = self._context, self._record, self._unit
         files = DiskFiles(tree.path)
+        load_secrets(context, tree)
         clean.block_for_plan(tree)
         if record.attempt.number > 1:
             news = catch_up(context, tree, record, unit, trailers)

@@ -7,11 +7,12 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.git.run import current_run
+from gsd_git.git.scanning import Scanner
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
 from gsd_git.model import Project, Unit
@@ -21,7 +22,7 @@ from gsd_git.project.locks import owning_checkout, owning_root
 from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.secrets import load_secrets
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.redaction import redacted
+from gsd_git.redaction import Secrets, redacted
 from gsd_git.run.discarded import clear_ref, discarded_refs
 from gsd_git.store import privacy
 from gsd_git.store.holds import Hold, HoldKind, Reason
@@ -46,12 +47,16 @@ class Run:
         self.state = context.store.run_state
         # Read once, so that no agent can change it for the next.
         self.mcp = ServerFile(context.mcp_file)
-        self.secrets = load_secrets(context)
+        load_secrets(context)
         self._paused = False
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent = 0.0
         self.budget = math.inf
         self._spending = threading.Lock()
+
+    @property
+    def secrets(self) -> Secrets:
+        return load_secrets(self.context)
 
     @property
     def is_paused(self) -> bool:
@@ -77,6 +82,11 @@ class Run:
                 self.pause()
             if not record.attempt.finished:
                 self.context.store.attempts.add(record.unit_key, -1)  # It was not its failure.
+        # Whatever it is held for, since `.env` may have changed by the time that it is judged.
+        with suppress(GsdError, OSError):
+            if saved := self.context.repo.resolve(record.ref):
+                scanner = Scanner(self.context.repo, self.secrets, self.context.tip())
+                record.add_secret_places(scanner.places(saved))
         reasons = [
             Reason(redacted(each.text), each.kind, redacted(each.evidence)) for each in hold.reasons
         ]

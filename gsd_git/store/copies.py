@@ -28,6 +28,8 @@ class StoredCopy:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.name = folder.name
+        # The checkout's files, as far as they are not in git.
+        self.files = folder / "files"
         # Under it are refs that keep the copy's git objects from `git gc`.
         self.pins = f"{REFS}copy/{self.name}/"
 

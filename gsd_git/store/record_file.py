@@ -6,6 +6,7 @@ from typing import Any
 from gsd_git.errors import GsdError
 from gsd_git.model import Unit
 from gsd_git.planning.layout import PlanningRoot
+from gsd_git.redaction import Place
 from gsd_git.storage import REFS, read_json, write_json
 from gsd_git.store.evidence import GateResult, Result
 from gsd_git.store.holds import Hold, HoldKind, Reason, parts_in
@@ -91,6 +92,7 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "answers": record.answers,
         "by_hand": record.by_hand,
         "stashed_paths": record.stashed_paths,
+        "secret_places": record.secret_places,
         "stray_summary": record.has_stray_summary,
         "notes": list(record.notes),
         "gates": [_encode_gate(gate) for gate in record.gates],
@@ -149,6 +151,7 @@ def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
         answers=values["answers"],
         by_hand=values["by_hand"],
         stashed_paths=values["stashed_paths"],
+        secret_places=[Place(*each) for each in values.get("secret_places", ())],
         has_stray_summary=values.get("stray_summary", False),
         notes=values["notes"],
         gates=[_decode_gate(gate) for gate in values.get("gates", ())],

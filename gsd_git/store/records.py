@@ -12,6 +12,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.liveness import is_running, this_process
 from gsd_git.model import Project, Unit
 from gsd_git.planning.layout import PlanningRoot
+from gsd_git.redaction import Place
 from gsd_git.storage import REFS
 from gsd_git.store.evidence import GateResult
 from gsd_git.store.holds import Hold, HoldKind
@@ -134,6 +135,8 @@ class WorkRecord:
     by_hand: bool = False
     # Paths in stashes that vanished while it was being worked on.
     stashed_paths: Sequence[str] = ()
+    # Where its commits have secrets, which stay secrets even if their files lose them.
+    secret_places: Sequence[Place] = ()
     # A summary for it reached the target, past the guards, while its agent ran.
     has_stray_summary: bool = False
     notes: list[str] = field(default_factory=list)
@@ -207,6 +210,10 @@ class WorkRecord:
 
     def add_stashed_paths(self, paths: Iterable[str]) -> None:
         self._save(stashed_paths=sorted({*self.stashed_paths, *paths}))
+
+    def add_secret_places(self, places: Iterable[Place]) -> None:
+        """They are saved with the hold."""
+        vars(self)["secret_places"] = sorted({*self.secret_places, *places})
 
     def note_stray_summary(self) -> None:
         self._save(has_stray_summary=True)

@@ -13,6 +13,8 @@ from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import PathSet, Unit
 from gsd_git.process import end_processes
 from gsd_git.project.context import Context
+from gsd_git.project.secrets import load_secrets
+from gsd_git.redaction.mask import Mask
 from gsd_git.store.records import Services, WorkRecord
 from gsd_git.wording import listing
 from gsd_git.worktrees import outputs, saving
@@ -89,6 +91,7 @@ class Worktree(ABC):
 
     def snapshot(self, tree: Repo) -> str:
         """Returns HEAD."""
+        load_secrets(self.context, tree)
         return saving.save(tree, self.record, self._dropped_commits(tree))
 
     def save_work(self, tree: Repo, unit: Unit) -> str:
@@ -97,6 +100,8 @@ class Worktree(ABC):
         restore_settings(tree, record)
         self._set_outputs_aside(tree, unit)
         head = self.snapshot(tree)
+        with suppress(FileNotFoundError):  # It may have printed a key that is only now known.
+            Mask(self.context.store.log(record)).finish()
         if unstaged := unstaged_before_hook(tree):
             record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
         # It may have merged the target, and must not bring those commits back if they are dropped.

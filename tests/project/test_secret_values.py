@@ -115,6 +115,15 @@ def test_ordinary_settings_are_no_secrets():
     assert found(".env", text.encode()).values == []
 
 
+def test_what_an_agent_writes_is_a_secret_unless_it_reads_as_a_placeholder():
+    def is_secret(value):
+        return value in secrets_of(".env", f"API_KEY={value}".encode(), by_agent=True)
+
+    assert all(map(is_secret, (VALUE, VALUE.lower(), f"sk_test_{VALUE}", "Winter2026!blue")))
+    blanks = ("generate-with-openssl-rand", "PUT_IT_HERE", "ChangeMeNow1!", "sk_test_abc123def456")
+    assert not any(map(is_secret, blanks))
+
+
 def test_a_value_is_found_in_other_spellings_and_a_binary_key_by_its_bytes():
     value = f'{VALUE}"é'
     secrets = found("local.json", json.dumps({"token": value}).encode())
