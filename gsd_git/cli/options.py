@@ -54,10 +54,15 @@ def open_discovery(ws: str | None) -> Discovery:
 
 
 def open_context(ws: str | None, *, to_read: bool = False) -> Context:
+    """From now on the project's secrets are hidden, so call this before any text is taken in."""
+    from gsd_git.project.secrets import load_secrets
+
     discovery = open_discovery(ws)
     if to_read:
         discovery.target = discovery.target or DETACHED
-    return Context.at(discovery, discovery.config())
+    context = Context.at(discovery, discovery.config())
+    load_secrets(context)
+    return context
 
 
 def with_agent_flags(

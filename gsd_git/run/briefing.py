@@ -16,7 +16,6 @@ from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Brief
 from gsd_git.planning.memory.recall import recall
 from gsd_git.project.context import Context
-from gsd_git.project.secrets import load_secrets
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
 from gsd_git.store.evidence import Evidence
@@ -47,7 +46,6 @@ def brief(
 ) -> Briefing:
     """`folder` is where the agent works, and `news` what has happened there since it was held."""
     config, planning = context.config, context.planning
-    load_secrets(context)
     given = _given(context, project, unit, files)
     skills, warnings = skills_block(context.repo.path / planning.project_dir, config, unit.role)
     about = " ".join((given.text, *unit.files, unit.values.get("request", "")))

@@ -12,7 +12,6 @@ from gsd_git.git.run import git
 from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
-from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import REFS
 from gsd_git.store.records import PLAN_BRANCHES, State
 from gsd_git.wording import counted, listing
@@ -37,7 +36,6 @@ class Leftover:
 
 def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     """Only reads. Each thing is one that a record, a lock reason or a name of ours vouches for."""
-    load_secrets(context)
     found = [_of_worktree(worktrees.of(record)) for record in context.store.records()]
     for path in worktrees.pool.spares():
         paths = (path,) if path.exists() else ()

@@ -6,7 +6,7 @@ from gsd_git.redaction.mask import Mask
 from gsd_git.storage import make_private
 from gsd_git.store.store import LOG, PROMPT, Store
 
-_FOLDERS = ("plans", "checks", "records", "rescued")
+_FOLDERS = ("plans", "checks", "records", "rescued", "runs")
 _FILES = (f"plans/*/{LOG}", f"plans/*/{PROMPT}", "checks/*.log")
 
 

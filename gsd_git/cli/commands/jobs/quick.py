@@ -6,7 +6,6 @@ import click
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli.looping import Invocation, loop_command
-from gsd_git.project.secrets import load_secrets
 from gsd_git.wording import slugify
 from gsd_git.workflow.asked import ASKED
 from gsd_git.workflow.steps import Step
@@ -16,7 +15,7 @@ def _job(call: Invocation, name: str, role: str, words: tuple[str, ...], prefix:
     text = " ".join(words).strip()
     if not text:
         raise click.UsageError("Say what it is about.")
-    load_secrets(call.context)  # They must not become part of an id.
+    _ = call.context  # It loads the secrets, which must not become part of an id.
     focus = prefix + (slugify(text).lower()[:40].strip("-") or "job")
     call.once(name, Step(ASKED, ROLES[role], values={"request": text, "focus": focus}))
 

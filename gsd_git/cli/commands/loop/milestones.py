@@ -10,6 +10,7 @@ from gsd_git.cli import options, output
 from gsd_git.cli.commands.start.init import init
 from gsd_git.cli.looping import Invocation, loop_command, require_terminal_for_interview
 from gsd_git.host import Host
+from gsd_git.redaction import redacted
 from gsd_git.workflow import milestones
 from gsd_git.workflow.setup import has_planning
 
@@ -21,7 +22,7 @@ def define_milestone(call: Invocation, name: str, brief: Path | None) -> None:
             require_terminal_for_interview()
         with redirect_stdout(sys.stderr):
             click.get_current_context().invoke(init)
-    goal, notes = milestones.define(call.context, call.host, name, text)
+    goal, notes = milestones.define(call.context, call.host, name, text and redacted(text))
     output.tell_all(notes)
     call.finish(goal)
 

@@ -8,7 +8,6 @@ from gsd_git.cli.permissions import open_to_agents
 from gsd_git.cli.render.gates import gate_json, say_results
 from gsd_git.cli.signals import stop_on_signals
 from gsd_git.git.repo import Repo
-from gsd_git.project.secrets import load_secrets
 from gsd_git.run.check_here import check_here
 from gsd_git.wording import one_line
 
@@ -24,7 +23,6 @@ def check(setup: bool, ws: str | None, as_json: bool) -> None:
     In a plan's worktree, its verify commands are run too.
     """
     context = options.open_context(ws, to_read=True)
-    load_secrets(context)
     with stop_on_signals() as stop:
         result = check_here(context, Repo.open(Path.cwd()), stop, _announce, setup=setup)
     if as_json:

@@ -4,7 +4,6 @@ from gsd_git.agents.choice import known_runtimes
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
 from gsd_git.host import Host
-from gsd_git.project.secrets import load_secrets
 from gsd_git.reports.logs import log_lines
 
 
@@ -26,7 +25,6 @@ def logs(
     if name and check:
         raise click.UsageError("Name a plan or use --check, not both.")
     context = options.open_context(ws)
-    load_secrets(context)
     for id, line in log_lines(context, known_runtimes(host), name, check=check, follow=follow):
         if as_json:
             output.say_json({"id": id, "line": line}, on_one_line=True)

@@ -10,7 +10,6 @@ from gsd_git.host import Host
 from gsd_git.landing.check_trailers import recorded
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
-from gsd_git.project.secrets import load_secrets
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.history import read_history
 from gsd_git.reports.project_status import read_status
@@ -35,7 +34,6 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
     It prints the page's path.
     """
     context = options.open_context(ws, to_read=True)
-    load_secrets(context)
     content = _page(context, host).html().encode()
     if file == Path("-"):
         click.echo(content, nl=False)

@@ -21,10 +21,8 @@ def status(host: Host, watch: bool, ws: str | None, as_json: bool) -> None:
     """Show where the project is, what is held and why, and what to run next."""
     if watch:
         from gsd_git.cli.render.watch import follow
-        from gsd_git.project.secrets import load_secrets
 
         context = options.open_context(ws, to_read=True)
-        load_secrets(context)
         follow(context, host, as_json=as_json)
         return
     try:

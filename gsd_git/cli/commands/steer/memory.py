@@ -32,8 +32,9 @@ def decide(
 ) -> None:
     """Record a decision for later work to follow. With no TEXT, list them."""
     if words or why or supersedes:
+        context = options.open_context(ws)
         values = {**_entry("decision", words, why), "replaces": supersedes}
-        submit(options.open_context(ws), host, as_json, Request("remember", values))
+        submit(context, host, as_json, Request("remember", values))
         return
     context = options.open_context(ws, to_read=True)
     found = registers.read(context.files.current(), context.planning.home, DECISIONS)
@@ -59,8 +60,9 @@ def knowledge(
 ) -> None:
     """Record a rule, a pattern or a gotcha for later agents. With no TEXT, list them."""
     if words or why:
+        context = options.open_context(ws)
         values = _entry(kind, words, why)
-        submit(options.open_context(ws), host, as_json, Request("remember", values))
+        submit(context, host, as_json, Request("remember", values))
         return
     context = options.open_context(ws, to_read=True)
     found = registers.read(context.files.current(), context.planning.home, KNOWLEDGE)

@@ -133,8 +133,9 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
 @click.pass_obj
 def park(host: Host, name: str | None, reason: str, ws: str | None, as_json: bool) -> None:
     """Set a milestone aside, so that the next in the queue is worked on."""
+    context = options.open_context(ws)
     request = Request("park", {"name": name, "reason": sentence(reason) if reason else ""})
-    submit(options.open_context(ws), host, as_json, request)
+    submit(context, host, as_json, request)
 
 
 @click.command()
@@ -187,12 +188,13 @@ def add(
     host: Host, words: tuple[str, ...], brief: Path | None, ws: str | None, as_json: bool
 ) -> None:
     """Add a milestone at the end. Without a NAME, the brief's title is used."""
+    context = options.open_context(ws)
     text = options.read_brief(brief) if brief else ""
     if words:
         text = f"# {as_markdown(sentence(*words))}\n\n{text}".rstrip() + "\n"
     if not title_of(text):
         raise click.UsageError("Give it a NAME.")
-    submit(options.open_context(ws), host, as_json, Request("queue", {"brief": text}))
+    submit(context, host, as_json, Request("queue", {"brief": text}))
 
 
 @queue.command()
