@@ -8,6 +8,7 @@ from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.memory.registers import in_summary
+from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.planning.summaries import gist, goal_in
 from gsd_git.project.context import Context
 from gsd_git.project.ticket_resolver import TicketResolver
@@ -72,9 +73,9 @@ def _check_lines(done: list[Plan], evidence: Mapping[str, Evidence]) -> Iterator
 def _requirement_lines(
     context: Context, files: Files, phase: Phase, done: list[Plan]
 ) -> Iterator[str]:
-    cited = {id.lower() for plan in done for id in plan.requirements}
+    cited = {id for plan in done for id in cited_by(plan)}
     for requirement in context.layout.requirements(files):
-        if cited & requirement.names or requirement.phase == phase.id:
+        if cited & set(map(requirement_key, requirement.names)) or requirement.phase == phase.id:
             box = "[x]" if requirement.is_met else "[ ]"
             yield f"- {box} {with_code_spans(f'{requirement.id}: {requirement.text}')}"
 
