@@ -22,6 +22,7 @@ from gsd_git.landing.restoring import Restoring, restoring
 from gsd_git.landing.reversals import Reversal, reversals, role_reversals
 from gsd_git.model import Plan, Project, Unit
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.memory import learning
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.loading import load_project
@@ -55,6 +56,9 @@ class Undo:
             drafts = _reverted(context, tip, wanted)
             restored = restoring(context, wanted)
             restored.contents.update(dict.fromkeys(_outputs_outside_git(context, plans)))
+            before = context.files.at(tip)
+            memory = Patch.of(before, learning.withdrawn(before, context.planning, project, plans))
+            restored.contents.update(context.files.part_outside_git(memory))
             changes = _file_changes(context, restored)
             files = context.files.at(drafts[-1], restored.contents)
             now = datetime.now().astimezone()
@@ -63,7 +67,7 @@ class Undo:
                 if plans
                 else Patch()
             )
-            tree = context.files.tree_with(drafts[-1], patch)
+            tree = context.files.tree_with(drafts[-1], memory.then(patch))
             final = context.repo.objects.draft_commit(tree, [drafts[-1]])
             evidence, commit = Evidence(), tip
             if any(each.commits for each in wanted):

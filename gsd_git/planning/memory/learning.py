@@ -1,13 +1,13 @@
 """What a landing adds to the project's memory, in either layout. Doing it twice changes nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from gsd_git.model import Project, Unit
-from gsd_git.planning.files import Files, path_of, read_text
+from gsd_git.model import Plan, Progress, Project, Unit
+from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.memory import inbox, registers
-from gsd_git.planning.memory.paths import CAPTURES, OVERRIDES
+from gsd_git.planning.memory.paths import CAPTURES, DECISIONS, OVERRIDES
 from gsd_git.planning.memory.registers import Entry
 
 
@@ -16,6 +16,22 @@ def from_summaries(files: Files, planning: PlanningRoot, units: Iterable[Unit]) 
     for unit in units:
         entries += registers.in_summary(read_text(files, unit.output) or "", unit.id)
     return registers.add(files, planning.home, entries)[0]
+
+
+def withdrawn(
+    files: Files, planning: PlanningRoot, project: Project, undone: Sequence[Plan]
+) -> dict[str, str]:
+    """`files` still has the summaries. A decision stands if another plan has made it too."""
+
+    def decisions(plans: Iterable[Plan]) -> list[Entry]:
+        texts = (read_text(files, plan.summary_path) or "" for plan in plans)
+        return [each for text in texts for each in registers.in_summary(text, "")]
+
+    path, gone = find(files, planning.home, DECISIONS), decisions(undone)
+    if not path or not gone:
+        return {}
+    others = (p for p in project.plans if p.progress is Progress.DONE and p not in undone)
+    return {path: registers.with_undone(read_text(files, path) or "", gone, decisions(others))}
 
 
 def heeded(files: Files, planning: PlanningRoot, project: Project, phase_id: str) -> dict[str, str]:

@@ -18,7 +18,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{3,}")
 def recall(files: Files, planning: PlanningRoot, about: str, budget: int) -> str:
     """Overrides are always there. Of the rest, a person's word goes first, then what fits best."""
     everything = registers.read_both(files, planning.home)
-    entries = [entry for entry in everything if not entry.superseded_by]
+    entries = [entry for entry in everything if not entry.superseded_by and not entry.is_undone]
     lines = [_line(entry) for entry in entries]
     words = [set(_WORD.findall(line.lower())) for line in lines]
     wanted = set(_WORD.findall(about.lower()))

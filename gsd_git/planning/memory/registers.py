@@ -1,4 +1,4 @@
-"""DECISIONS.md and KNOWLEDGE.md. Rows are added, and none is ever changed or taken out."""
+"""DECISIONS.md and KNOWLEDGE.md. Rows are added, or marked as undone. None is taken out."""
 
 import itertools
 import re
@@ -36,6 +36,7 @@ _KNOWLEDGE_REGISTERS = {
 _ROW = re.compile(r"\s*\|[\s*]*([DKPL]\d{1,9})[\s*]*\|")
 _BULLET = re.compile(r"(?:[-*+]|\d+\.) +(.*)")
 _SUPERSEDES = re.compile(r"(?i)\bsupersedes:? +((?:D\d+(?:, *| and )?)+)")
+_UNDONE = " (undone)"
 
 
 class Entry(NamedTuple):
@@ -47,6 +48,10 @@ class Entry(NamedTuple):
     scope: str = ""
     by: str = "agent"
     superseded_by: str | None = None
+
+    @property
+    def is_undone(self) -> bool:
+        return self.scope.endswith(_UNDONE)
 
 
 def _rows(document: Document) -> Iterator[tuple[int, str, dict[str, str]]]:
@@ -154,7 +159,7 @@ def add(files: Files, home: str, entries: Sequence[Entry]) -> tuple[dict[str, st
             continue
         path = path_of(files, home, name)
         document = Document(read_text(files, path) or f"# {name.removesuffix('.md').title()}\n")
-        present = read(files, home, name)
+        present = [entry for entry in read(files, home, name) if not entry.is_undone]
         # A person may go back to what they had overruled. An agent's repeat does not revive it.
         if any(entry.by == "human" for entry in wanted):
             present = [entry for entry in present if not entry.superseded_by]
@@ -167,6 +172,27 @@ def add(files: Files, home: str, entries: Sequence[Entry]) -> tuple[dict[str, st
                 texts[path] = document.text()
         ids |= {entry: known[_gist(entry.text)] for entry in wanted}
     return texts, [ids[entry] for entry in entries]
+
+
+def with_undone(text: str, gone: Sequence[Entry], standing: Sequence[Entry]) -> str:
+    """DECISIONS.md, with the rows that came from `gone` marked, unless one is still `standing`."""
+    document = Document(text)
+    wanted = {_gist(each.text) for each in gone} - {_gist(each.text) for each in standing}
+    ids = {
+        each.id for each in decisions_in(text) if each.by != "human" and _gist(each.text) in wanted
+    }
+    for table in document.tables:
+        columns = document.columns(table)
+        for line in table.rows if "when" in columns else ():
+            cells = dict(zip(columns, document.cells(line), strict=False))
+            when = cells.get("when", _UNDONE)
+            if (
+                (row := _ROW.match(document.lines[line]))
+                and row[1] in ids
+                and not when.endswith(_UNDONE)
+            ):
+                document.set_cell(table, line, columns.index("when"), when + _UNDONE)
+    return document.text()
 
 
 def _gist(text: str) -> str:

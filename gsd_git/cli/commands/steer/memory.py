@@ -38,7 +38,10 @@ def decide(
         return
     context = options.open_context(ws, to_read=True)
     found = registers.read(context.files.current(), context.planning.home, DECISIONS)
-    rows = [(each.id, each.superseded_by or "", each.text) for each in found]
+    rows = [
+        (each.id, each.superseded_by or ("undone" if each.is_undone else ""), each.text)
+        for each in found
+    ]
     say_rows("decisions", ("id", "superseded_by", "text"), rows, as_json=as_json)
 
 
