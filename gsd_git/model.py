@@ -140,6 +140,18 @@ class Unit:
         return [path for path in paths if path in named or path in globs]
 
 
+class OpenItem(NamedTuple):
+    """Something that is still to be settled, such as a gap, a finding or a todo."""
+
+    kind: str
+    # None if it belongs to no phase.
+    phase: str | None
+    path: str
+    text: str
+    # Whether it keeps a milestone from being closed.
+    is_blocking: bool = False
+
+
 @dataclass(frozen=True)
 class Phase:
     id: str
@@ -164,6 +176,11 @@ class Phase:
     blocker: str | None = None
     # A slice is closed by a summary of its own.
     lacks_summary: bool = False
+    # The day on which it passed its verification.
+    verified_on: str | None = None
+    # Requirements that a verdict found wanting, and none has passed since. `*` is all its own.
+    wanting: frozenset[str] = frozenset()
+    open: tuple[OpenItem, ...] = ()
 
     @property
     def in_scope(self) -> bool:
@@ -222,6 +239,8 @@ class Project:
     problems: tuple[str, ...] = ()
     # In queue order. Empty in a layout that holds one milestone at a time.
     milestones: tuple[Milestone, ...] = ()
+    # What milestones' own verdicts leave open. Each phase has its own.
+    open: tuple[OpenItem, ...] = ()
 
     @property
     def active(self) -> Milestone | None:

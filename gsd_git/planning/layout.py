@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Unit
 from gsd_git.planning.files import Files, encode
 from gsd_git.wording import listing
+
+if TYPE_CHECKING:
+    from gsd_git.planning.derivation import Occasion
 
 # A phase's documents, each with how its file's name ends.
 OF_A_PHASE = {
@@ -67,12 +70,19 @@ class Patch:
     # Then the files' earlier versions are kept, since git may not have them.
     takes_out_text: bool = False
     notes: list[str] = field(default_factory=list)
+    # What was out of line in the state files, for `doctor`.
+    corrected: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, files: Files, texts: Mapping[str, str]) -> "Patch":
         """With those of the texts that are not there already."""
         encoded = {path: encode(text) for path, text in texts.items()}
         return cls({path: new for path, new in encoded.items() if new != files.read(path)})
+
+    def then(self, later: "Patch") -> "Patch":
+        """With a patch that was made from the files as this one leaves them."""
+        files, notes = self.files | later.files, [*self.notes, *later.notes]
+        return replace(self, files=files, notes=notes, corrected=later.corrected)
 
 
 class Database(NamedTuple):
@@ -128,8 +138,10 @@ class Layout(Protocol):
     ) -> Patch:
         """`files` no longer has the plans' summaries."""
 
-    def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
-        """Bring the state files in line with the plans. The notes say what was out of line."""
+    def update_state(
+        self, files: Files, project: Project, occasion: "Occasion | None" = None
+    ) -> Patch:
+        """Make the state files say what is derived from `project`, which is what `files` hold."""
 
     def dead_locks(self, checkout: Path) -> list[Path]:
         """Other programs' lock files, whose holders have gone."""
@@ -151,14 +163,6 @@ class Layout(Protocol):
 
     def roadmap_flaws(self, files: Files, project: Project, before: Project) -> list[str]:
         """What code can tell is wrong with a new milestone's roadmap."""
-
-    def state_at_phase(self, files: Files, phase: Phase, now: datetime) -> dict[str, str]:
-        """New texts for the state files, now that this phase is the one in hand."""
-
-    def state_after_verifying(
-        self, files: Files, project: Project, phase: Phase, now: datetime
-    ) -> dict[str, str]:
-        """New texts for the state files, now that this phase has passed its verification."""
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
         """Record that a person has verified the phase."""

@@ -8,6 +8,7 @@ from datetime import datetime
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.stamps import stamped, stated
+from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.wording import listing
 
 
@@ -20,8 +21,11 @@ def with_reviews(phase: Phase, value: Callable[[str, str], str | None]) -> Phase
     else:
         # Upstream's has no count, but plans that close gaps can only have come after it.
         is_stale = status == "gaps_found" and any(plan.closes_gaps for plan in done)
+    day = value("VERIFICATION", "approved_by_person") or value("VERIFICATION", "verified") or ""
     return replace(
         phase,
+        verified_on=day[:10] if re.match(r"\d{4}-\d\d-\d\d", day) else None,
+        wanting=frozenset("*" if status == "gaps_found" else ""),
         verification=None if is_stale else status or None,
         plan_review=(value("PLAN-REVIEW", "status") or "").lower() or None,
         review_round=_number(value("PLAN-REVIEW", "round")) or 1,
@@ -56,8 +60,8 @@ def plan_flaws(
     """What code can tell is wrong with a phase's plans, before a model is paid to look."""
     yield from project.faults(phase.plans)
     live = (plan for plan in phase.plans if plan.progress is not Progress.SKIPPED)
-    cited = {id.lower() for plan in live for id in plan.requirements}
-    if missing := [id for id in wanted if id.lower() not in cited]:
+    cited = {id for plan in live for id in cited_by(plan)}
+    if missing := [id for id in wanted if requirement_key(id) not in cited]:
         yield f"No plan's `requirements` has {listing(missing, 30)}."
     for plan in phase.unfinished:
         if tasks := unverified(plan):

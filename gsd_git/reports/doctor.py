@@ -19,6 +19,7 @@ from gsd_git.guards.scripts import project_hooks
 from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.markdown.document import Document
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import edit_planning
@@ -31,7 +32,6 @@ from gsd_git.run.run import Run
 from gsd_git.run.session import Session
 from gsd_git.store import journal
 from gsd_git.wording import counted
-from gsd_git.workflow.position import current_phase
 from gsd_git.worktrees.manager import Worktrees
 
 AREAS = ("git", "config", "agent", "plans", "state", "hooks", "locks", "leftovers", "journal")
@@ -143,16 +143,30 @@ def _clear_locks(context: Context) -> None:
 
 def _state(context: Context, host: Host) -> Iterator[Finding]:
     def change(files: Files) -> tuple[Patch, str]:
-        project = load_project(context)
-        patch = context.layout.audit(
-            files, project, current_phase(project, context.store.unlanded())
-        )
+        patch = context.layout.update_state(files, load_project(context))
         return patch, TicketResolver.of(context, host).message("planning", "match the plans")
 
     if context.planning.archived:
         return
+    conflicted = list(_with_conflict_markers(context.files.disk, context.planning.root))
+    for path in conflicted:
+        yield Finding("state", f"{path} has conflict markers", "Keep the right lines of each side.")
     fix = partial(edit_planning, context, "doctor", change)
     with suppress(InputError):  # An unreadable file is reported among the plans' problems.
         patch, _ = change(context.files.disk)
-        for note in patch.notes:
-            yield Finding("state", note, "put that right", fix)
+        # Until then it cannot be told which side is meant.
+        if patch.files.keys().isdisjoint(conflicted):
+            yield from (Finding("state", note, "put that right", fix) for note in patch.corrected)
+        yield from (Finding("state", note) for note in patch.notes)
+
+
+def _with_conflict_markers(files: Files, folder: str) -> Iterator[str]:
+    for name, is_folder in sorted(files.names(folder).items()):
+        path = f"{folder}/{name}"
+        if is_folder and not name.startswith(".") and name != "worktrees":
+            yield from _with_conflict_markers(files, path)
+        elif name.lower().endswith(".md") and b"\n>>>>>>> " in (content := files.read(path) or b""):
+            document = Document(content.decode(errors="replace"))
+            starts = {document.lines[number][:8] for number in document.prose}
+            if {"<<<<<<< ", ">>>>>>> "} <= starts:
+                yield path

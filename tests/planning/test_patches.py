@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gsd_git.model import Phase, Plan, Progress, Project
-from gsd_git.planning.dotplanning.roadmap_patch import patch_roadmap
-from gsd_git.planning.dotplanning.state_patch import Activity, patch_state
+from gsd_git.model import Phase, Plan, Progress
+from gsd_git.planning.derivation import Findings, Occasion, derive
+from gsd_git.planning.dotplanning import roadmap_patch
+from gsd_git.planning.dotplanning.roadmap import Roadmap
+from gsd_git.planning.dotplanning.state_patch import State
 from gsd_git.planning.markdown.document import Document
 from gsd_git.storage import replace_file
 
@@ -39,8 +41,17 @@ Status: on fire
 
 
 def patched(text, name="Export"):
-    activity = Activity("Completed 02-01", "", datetime(2030, 1, 2, tzinfo=UTC))
-    return patch_state(text, Project((PHASE,)), PHASE, name, activity)
+    state, findings = State(text), Findings()
+    phases = [PHASE, Phase("04", "later")]
+    occasion = Occasion(datetime(2030, 1, 2, tzinfo=UTC), ["02"], "Completed 02-01")
+    state.patch(derive(phases, lambda _: ()), phases, name, occasion, findings)
+    return state.document.text(), findings.left
+
+
+def patch_roadmap(text, phase):
+    roadmap, findings = Roadmap(text), Findings()
+    roadmap_patch.patch_roadmap(roadmap, [phase], [phase.id], findings)
+    return roadmap.document.text(), findings.left
 
 
 def changed_lines(before, after):

@@ -26,7 +26,6 @@ class Planner(Role):
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         texts = _overrides_heeded(output)
         if phase := output.phase:
-            texts |= output.layout.state_at_phase(output.files, phase, now)
             texts |= _review_due(output, phase)
         return texts
 

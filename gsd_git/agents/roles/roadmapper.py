@@ -1,7 +1,6 @@
 """The roadmapper writes a milestone's roadmap, and the reassessor changes what is left of it."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from gsd_git.agents.role import ABOUT_MILESTONE, ABOUT_PROJECT, THINKER, Output, Role, Scope
 from gsd_git.config import Config
@@ -17,12 +16,6 @@ class Roadmapper(Role):
 
     def dropped_lines(self, output: Output) -> list[str]:
         return _dropped_from(output, output.unit.output)
-
-    def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
-        for phase in output.project.phases:
-            if phase.in_milestone and phase.status != "complete":
-                return output.layout.state_at_phase(output.files, phase, now)
-        return {}
 
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None

@@ -16,10 +16,7 @@ class Verifier(Role):
         if phase is None:
             return {}
         stamp = now.isoformat(timespec="seconds")
-        texts = output.with_values({"verified": stamp, "plans_verified": str(phase.counts[0])})
-        if output.says("status") == "passed" and not phase.unfinished:
-            texts |= output.layout.state_after_verifying(output.files, output.project, phase, now)
-        return texts
+        return output.with_values({"verified": stamp, "plans_verified": str(phase.counts[0])})
 
     def turn(self, phase: Phase | None) -> str:
         return str(phase.counts[0]) if phase else ""

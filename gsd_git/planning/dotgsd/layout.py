@@ -12,6 +12,7 @@ from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, Unit
 from gsd_git.planning import json_file, queue_order, reviews
+from gsd_git.planning.derivation import Occasion
 from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
 from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
@@ -147,7 +148,6 @@ class DotGsd:
             for phase in phases
             if reviews.is_in_doubt(edited, self.documents(edited, config, phase), phase)
         ]
-        closed = [phase for phase in phases if not phase.lacks_summary and phase not in doubted]
         # Work in a slice that a person has reopened also reopens its milestone.
         reopened = [
             phase
@@ -156,12 +156,8 @@ class DotGsd:
         ]
         for phase in doubted + reopened:
             self._reopen(edited, config, tracker, phase, ())
-        for phase in phases:
-            tracker.tick_tasks(phase)
-        for phase in closed:
-            tracker.tick_slice(phase, True)
-        tracker.set_requirements(closed, done, met=True)
-        return self._with_state(files, config, Patch(edited.written | tracker.patch().files))
+        patch = Patch(edited.written | tracker.patch().files)
+        return self._with_state(files, config, patch, Occasion(now, list(touched)))
 
     def record_reopening(
         self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
@@ -171,8 +167,8 @@ class DotGsd:
         for phase in phases:
             tracker.tick_tasks(phase, untick=undone)
             self._reopen(files, config, tracker, phase, ["verification"])
-        tracker.set_requirements((), undone, met=False)
-        return self._with_state(files, config, tracker.patch())
+        occasion = Occasion(now, [phase.id for phase in phases])
+        return self._with_state(files, config, tracker.patch(), occasion)
 
     def _reopen(
         self, files: Files, config: Config, tracker: Tracker, phase: Phase, more: Sequence[str]
@@ -185,22 +181,15 @@ class DotGsd:
         )
         tracker.texts |= reviews.staled(files, own)
         tracker.tick_slice(phase, False)
-        tracker.set_requirements([phase], (), met=False)
 
-    def _with_state(self, files: Files, config: Config, patch: Patch) -> Patch:
-        if find(files, self.planning.root, "STATE.md"):
-            _, tracker = self._tracker(EditedFiles(files, patch.files), config)
-            tracker.set_state()
-            patch.files |= tracker.patch().files
-        return patch
+    def _with_state(self, files: Files, config: Config, patch: Patch, occasion: Occasion) -> Patch:
+        edited = EditedFiles(files, patch.files)
+        return patch.then(self.update_state(edited, self.load(edited, config), occasion))
 
-    def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
-        tracker = Tracker(files, self.planning.root, project)
-        for phase in project.phases:
-            tracker.tick_tasks(phase, untick=() if phase.closed_in_roadmap else phase.unfinished)
-            if not phase.lacks_summary:
-                tracker.tick_slice(phase, True)
-        return Patch(tracker.patch().files, notes=tracker.notes)
+    def update_state(
+        self, files: Files, project: Project, occasion: Occasion | None = None
+    ) -> Patch:
+        return Tracker(files, self.planning.root, project).update(occasion)
 
     def dead_locks(self, checkout: Path) -> list[Path]:
         return []  # GSD 2 clears its own.
@@ -226,17 +215,10 @@ class DotGsd:
     def roadmap_flaws(self, files: Files, project: Project, before: Project) -> list[str]:
         return list(documents.roadmap_flaws(files, self.planning.root, project, before))
 
-    def state_at_phase(self, files: Files, phase: Phase, now: datetime) -> dict[str, str]:
-        return {}  # `record_landing` derives the position.
-
-    def state_after_verifying(
-        self, files: Files, project: Project, phase: Phase, now: datetime
-    ) -> dict[str, str]:
-        return {}  # It is the slice's summary that closes it.
-
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
         path = self.documents(files, config, phase)["verification"]
-        return Patch.of(files, reviews.approval(files, path, phase, now))
+        patch = Patch.of(files, reviews.approval(files, path, phase, now))
+        return self._with_state(files, config, patch, Occasion(now, [phase.id]))
 
     def skip(
         self,
@@ -258,7 +240,7 @@ class DotGsd:
             )
         if phase:
             tracker.tick_slice(phase, True)
-        return self._with_state(files, config, tracker.patch())
+        return self._with_state(files, config, tracker.patch(), Occasion(now))
 
     def current_milestone(self, files: Files) -> tuple[str, str]:
         active = self.load(files, Config()).active
@@ -292,7 +274,7 @@ class DotGsd:
     ) -> Patch:
         folder = self._milestone(files, phases[0])
         patch = edits.milestone_summary(files, folder.at("SUMMARY"), folder.id, name, phases)
-        return self._with_state(files, Config(), patch)
+        return self._with_state(files, Config(), patch, Occasion(datetime.now().astimezone()))
 
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch:
         return edits.set_ticket(self._milestone(files, phase), config, phase, ticket)

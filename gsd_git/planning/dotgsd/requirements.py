@@ -1,16 +1,15 @@
 """REQUIREMENTS.md: `### R001 — Title` entries, under a heading for each status."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from gsd_git.model import Requirement
+from gsd_git.model import Phase, Requirement
 from gsd_git.planning.dotgsd.paths import MILESTONE, SLICE
 from gsd_git.planning.markdown.document import Document, Heading
+from gsd_git.planning.requirement_ids import REQUIREMENT_ID
 from gsd_git.wording import from_markdown
 
-# Upstream's own migration keeps ids such as AUTH-01.
-_TITLE = re.compile(r"((?P<usual>R\d{1,9})|[A-Z][A-Z0-9]{0,19}-\d{1,9})\b")
 _FIELD = re.compile(r"\s*(?:[-*] )?\**(?P<key>[A-Za-z][\w ]{0,40}?)\**:\** *(?P<value>.*)")
 
 
@@ -22,13 +21,23 @@ class Entry:
 
     @property
     def status(self) -> str:
-        return self.fields.get("status", "active").lower()
+        return self.fields.get("status", "active").strip("*` ").lower()
+
+    @property
+    def _owner(self) -> str:
+        return next((value for name, value in self.fields.items() if "primary" in name), "")
+
+    def owner_among(self, phases: Sequence[Phase]) -> str | None:
+        """Upstream's own migration names a slice with no milestone, and means the first."""
+        if whole := self.requirement.phase:
+            return whole
+        slice = re.match(SLICE, self._owner)
+        return next((p.id for p in phases if slice and p.id.endswith(f"/{slice[0]}")), None)
 
     @property
     def requirement(self) -> Requirement:
-        owner = next((value for name, value in self.fields.items() if "primary" in name), "")
-        slice = re.search(rf"{MILESTONE}/{SLICE}", owner)
-        title = from_markdown(re.sub(r"^[\s:—–-]*", "", self.heading.text.removeprefix(self.id)))
+        slice = re.search(rf"{MILESTONE}/{SLICE}", self._owner)
+        title = from_markdown(re.sub(r"^[\s:：.—–-]*", "", self.heading.text.removeprefix(self.id)))
         is_met = self.status == "validated"
         return Requirement(
             self.id, title, is_met, slice[0] if slice else None, self.fields.get("legacy id")
@@ -38,11 +47,13 @@ class Entry:
 def requirements_in(document: Document) -> list[Entry]:
     found = []
     for heading in document.headings:
-        if match := _TITLE.match(heading.text):
+        if match := REQUIREMENT_ID.match(heading.text):
             lines = reversed(list(document.matches(_FIELD, heading.body)))
             fields = {field["key"].lower(): field["value"].strip() for _, field in lines}
-            if match["usual"] or "status" in fields:
-                found.append(Entry(match[1], heading, fields))
+            # `### OAUTH2 login` is only a title.
+            is_set_off = re.match(r"\s*([:：.—–-]|$)", heading.text[match.end() :])
+            if is_set_off or "status" in fields or re.fullmatch(r"R\d+", match[0]):
+                found.append(Entry(match[0], heading, fields))
     return found
 
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.planning.derivation import Occasion, derive
 from gsd_git.planning.dotgsd import paths, requirements, tasks
 from gsd_git.planning.dotgsd.paths import key
 from gsd_git.planning.dotgsd.roadmap import Roadmap
@@ -11,9 +13,11 @@ from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.stamps import new_frontmatter
-from gsd_git.wording import as_markdown
+from gsd_git.planning.requirement_ids import cited_by, requirement_key
+from gsd_git.wording import as_markdown, listing
 
 _STATE_FIELD = re.compile(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")
+_ID = re.compile(r"[MST]\d+")
 
 
 class Tracker:
@@ -31,6 +35,16 @@ class Tracker:
 
     def patch(self) -> Patch:
         return Patch.of(self._files, self.texts)
+
+    def update(self, occasion: Occasion | None) -> Patch:
+        """Make them all say what is derived from the evidence."""
+        for phase in self._project.phases:
+            self.tick_tasks(phase, untick=() if phase.closed_in_roadmap else phase.unfinished)
+            if not phase.lacks_summary:
+                self.tick_slice(phase, True)
+        left = self._set_requirements(occasion)
+        self._set_state(occasion)
+        return replace(self.patch(), notes=left, corrected=self.notes)
 
     def tick_tasks(
         self, phase: Phase, *, untick: Sequence[Plan] = (), tick: Sequence[Plan] = ()
@@ -83,35 +97,60 @@ class Tracker:
                     plan, "This was ticked as done, with no summary."
                 )
 
-    def set_requirements(
-        self, phases: Sequence[Phase], plans: Sequence[Plan], *, met: bool
-    ) -> None:
-        """Those that the slices own, and those that the tasks cite."""
+    def _set_requirements(self, occasion: Occasion | None) -> list[str]:
+        """Gives notes on those that have no status to change."""
         if not (path := find(self._files, self._root, "REQUIREMENTS.md")):
-            return
-        cited = {id.lower() for plan in plans for id in plan.requirements}
-        unfinished = [plan for plan in self._project.plans if not plan.finished] if met else []
-        unmet = {id.lower() for plan in unfinished for id in plan.requirements}
-        owners = {phase.id for phase in phases}
-        ids = set()
-        for entry in requirements.requirements_in(Document(self._text(path))):
-            requirement = entry.requirement
-            is_covered = requirement.names & cited or requirement.phase in owners
-            if is_covered and not requirement.names & unmet:
-                ids.add(requirement.id)
-        self.texts[path] = requirements.with_status(self._text(path), ids, met=met)
+            return []
+        entries = requirements.requirements_in(Document(self._text(path)))
+        project = _citing_present_ids(self._project, entries)
+        phases = project.phases
+        owned: dict[str | None, list[str]] = {}
+        for entry in entries:
+            owned.setdefault(entry.owner_among(phases), []).append(entry.id)
+        is_met = derive(phases, lambda phase: owned.get(phase.id, ())).is_met
+        wrong: dict[bool, list[requirements.Entry]] = {True: [], False: []}
+        for entry in entries:
+            met = is_met.get(requirement_key(entry.id))
+            if met is not None and entry.status == ("active" if met else "validated"):
+                wrong[met].append(entry)
+        for met, what in ((True, "met, but not validated"), (False, "validated, but not met")):
+            if ids := [entry.id for entry in wrong[met] if "status" in entry.fields]:
+                self.texts[path] = requirements.with_status(self._text(path), ids, met=met)
+                self.notes.append(f"{path}: {what}: {listing(ids, 30)}")
+        touched = occasion.phases if occasion else ()
+        plans = (plan for plan in project.plans if plan.phase in touched)
+        own = {id for plan in plans for id in cited_by(plan)}
+        own.update(requirement_key(id) for phase in touched for id in owned.get(phase, ()))
+        left = [
+            e.id for e in wrong[True] if "status" not in e.fields and requirement_key(e.id) in own
+        ]
+        return [f"{path}: met, but with no `Status:` line: {listing(left, 30)}"] if left else []
 
-    def set_state(self) -> None:
+    def _set_state(self, occasion: Occasion | None) -> None:
         """Upstream rebuilds this file, so none is made, and what a person worded is left."""
         if not (path := find(self._files, self._root, "STATE.md")):
             return
         document = Document(self._text(path))
         values = dict(_position(self._project))
-        for line, match in document.matches(_STATE_FIELD):
+        fields = list(document.matches(_STATE_FIELD))
+        stated = ((_ID.match(match["value"]), match["key"]) for _, match in fields)
+        wrong = [id[0] for id, name in stated if id and not values.get(name, "").startswith(id[0])]
+        if not occasion and not wrong:
+            return
+        for line, match in fields:
             if match["key"] != "Phase" or re.fullmatch(r"[a-z-]*", match["value"].strip()):
                 value = as_markdown(values.get(match["key"], "None"))
                 document.replace(line, match, "value", value)
         self.texts[path] = document.text()
+        self.notes += [f"{path}: it is at {wrong[-1]}, but the work is not"] if wrong else []
+
+
+def _citing_present_ids(project: Project, entries: Sequence[requirements.Entry]) -> Project:
+    """Plans that were migrated cite the ids that requirements had before."""
+    ids = {requirement_key(old): e.id for e in entries if (old := e.requirement.legacy_id)}
+    return project.with_plans(
+        lambda plan: replace(plan, requirements=tuple(ids.get(id, id) for id in cited_by(plan)))
+    )
 
 
 def _position(project: Project) -> Iterator[tuple[str, str]]:

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project, Requirement
 from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import names, plans
-from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
+from gsd_git.planning.dotplanning.requirements import Register
+from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE, PlanningRoot
 from gsd_git.planning.markdown import verify
-from gsd_git.planning.markdown.document import Document
-from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
-from gsd_git.wording import from_markdown, listing, slugify
+from gsd_git.planning.requirement_ids import requirement_key, requirements_of
+from gsd_git.wording import listing, slugify
 
 
 def folder_name(config: Config, id: str, name: str) -> str:
@@ -55,22 +56,25 @@ def roadmap_of(files: Files, root: str) -> Roadmap:
     return Roadmap(read_text(files, find(files, root, "ROADMAP.md")) or "")
 
 
+def register_of(files: Files, root: str) -> Register:
+    return Register(read_text(files, find(files, root, "REQUIREMENTS.md")) or "")
+
+
 def requirements(files: Files, root: str) -> list[Requirement]:
     roadmap = roadmap_of(files, root)
+    sections = sorted(chain(*roadmap.sections.values()), key=lambda each: not each.in_history)
     owners = {
-        id: names.padded(section.id)
-        for sections in roadmap.sections.values()
+        requirement_key(id): names.padded(section.id)
         for section in sections
-        for id in requirements_of("\n".join(roadmap.document.lines[n] for n in section.body))
+        for id in requirements_under(roadmap, section)
     }
-    listed = Document(read_text(files, find(files, root, "REQUIREMENTS.md")) or "")
-    found = (
-        match for _, match in listed.matches(REQUIREMENT_LINE) if match["id"] and match["tick"]
-    )
-    return [
-        Requirement(m["id"], from_markdown(m["text"]), m["tick"] != " ", owners.get(m["id"]))
-        for m in found
-    ]
+    listed = register_of(files, root).listed()
+    return [each._replace(phase=owners.get(requirement_key(each.id))) for each in listed]
+
+
+def requirements_under(roadmap: Roadmap, section: Mention | None) -> list[str]:
+    document, body = roadmap.document, section.body if section else ()
+    return requirements_of("\n".join(document.lines[n] for n in body if n in document.prose))
 
 
 def phase_brief(files: Files, root: str, phase: Phase) -> str:
@@ -106,10 +110,12 @@ def roadmap_flaws(files: Files, root: str, project: Project) -> Iterator[str]:
         if not re.search(r"(?i)\bGoal\b", section):
             yield f"Phase {id} has no Goal."
     wanted = [each.id for each in requirements(files, root) if not each.is_met]
-    mapped = {id for section in sections.values() for id in requirements_of(section)}
+    mapped = {
+        requirement_key(id) for section in sections.values() for id in requirements_of(section)
+    }
     if not wanted:
         yield "REQUIREMENTS.md has no unticked requirement, such as `- [ ] **EXP-01**: …`."
-    elif missing := [id for id in wanted if id not in mapped]:
+    elif missing := [id for id in wanted if requirement_key(id) not in mapped]:
         yield f"No phase's Requirements line has {listing(missing, 30)}."
 
 

@@ -8,20 +8,24 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Unit
-from gsd_git.planning import json_file, reviews
+from gsd_git.planning import json_file
 from gsd_git.planning.dotplanning import milestone_queue, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
-from gsd_git.planning.files import EditedFiles, Files, encode, find, join, path_of, read_text
+from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
 from gsd_git.planning.markdown.document import BOM
-from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.wording import listing
+
+if TYPE_CHECKING:
+    from gsd_git.planning.derivation import Occasion
+    from gsd_git.planning.dotplanning.recorder import Recorder
 
 
 @dataclass(eq=False, repr=False)
@@ -87,38 +91,27 @@ class DotPlanning:
             wanted.append("REQUIREMENTS.md")
         return [path for name in wanted if (path := find(files, self.planning.root, name))]
 
+    def update_state(
+        self, files: Files, project: Project, occasion: "Occasion | None" = None
+    ) -> Patch:
+        from gsd_git.planning.dotplanning import tracking
+
+        return tracking.update(files, self.planning.root, project, occasion)
+
+    def _recorder(self, files: Files, config: Config) -> "Recorder":
+        from gsd_git.planning.dotplanning.recorder import Recorder
+
+        return Recorder(self, files, config)
+
     def record_landing(
         self, files: Files, config: Config, landed: Sequence[Unit], now: datetime
     ) -> Patch:
-        from gsd_git.planning.dotplanning import roadmap_patch
-        from gsd_git.planning.dotplanning.tracking import record
-
-        project = self.load(files, config)
-        patch = Patch()
-        if done := [unit.plan for unit in landed if unit.plan]:
-            patch = record(files, self.state_paths(files, done), project, done, now, reopened=False)
-        edited = EditedFiles(files, patch.files)
-        roadmap = find(files, self.planning.root, "ROADMAP.md")
-        touched = {unit.phase for unit in landed}
-        for phase in project.phases:
-            if not roadmap or phase.id not in touched:
-                continue
-            if reviews.is_in_doubt(edited, self.documents(edited, config, phase), phase):
-                text = read_text(edited, roadmap) or ""
-                edited.write(roadmap, roadmap_patch.reopen_phase(text, phase))
-        return Patch(edited.written, notes=patch.notes)
+        return self._recorder(files, config).landed(landed, now)
 
     def record_reopening(
         self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
     ) -> Patch:
-        from gsd_git.planning.dotplanning.tracking import record
-
-        paths, project = self.state_paths(files, undone), self.load(files, config)
-        patch = record(files, paths, project, undone, now, reopened=True)
-        phases = project.phases_of(undone)
-        verdicts = [self.documents(files, config, phase)["verification"] for phase in phases]
-        patch.files |= Patch.of(files, reviews.staled(files, verdicts)).files
-        return patch
+        return self._recorder(files, config).undone(undone, now)
 
     def documents(self, files: Files, config: Config, phase: Phase | None) -> dict[str, str]:
         from gsd_git.planning.dotplanning import documents
@@ -162,22 +155,8 @@ class DotPlanning:
 
         return list(documents.roadmap_flaws(files, self.planning.root, project))
 
-    def state_at_phase(self, files: Files, phase: Phase, now: datetime) -> dict[str, str]:
-        from gsd_git.planning.dotplanning import phase_state
-
-        return phase_state.position(files, self.planning.root, phase, now)
-
-    def state_after_verifying(
-        self, files: Files, project: Project, phase: Phase, now: datetime
-    ) -> dict[str, str]:
-        from gsd_git.planning.dotplanning import phase_state
-
-        return phase_state.completion(files, self.planning.root, project, phase, now)
-
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
-        path = self.documents(files, config, phase)["verification"]
-        texts = self.state_after_verifying(files, self.load(files, config), phase, now)
-        return Patch.of(files, texts | reviews.approval(files, path, phase, now))
+        return self._recorder(files, config).approved(phase, now)
 
     def skip(
         self,
@@ -187,15 +166,7 @@ class DotPlanning:
         phase: Phase | None,
         now: datetime,
     ) -> Patch:
-        from gsd_git.planning.dotplanning import roadmap_patch
-
-        status = {"status": "superseded"}
-        texts = {plan.path: stamped(read_text(files, plan.path) or "", status) for plan in plans}
-        if phase and (path := find(files, self.planning.root, "ROADMAP.md")):
-            texts[path] = roadmap_patch.complete_phase(
-                read_text(files, path) or "", phase, now.date()
-            )
-        return Patch.of(files, texts)
+        return self._recorder(files, config).skipped(plans, phase, now)
 
     def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
         return milestone_queue.milestones(files, self.planning, project)
@@ -230,11 +201,6 @@ class DotPlanning:
 
         patch = milestones.archive(files, self.planning.root, phases, version, name, today)
         return queue_edits.with_next_started(files, self.planning.root, patch)
-
-    def audit(self, files: Files, project: Project, current: Phase | None) -> Patch:
-        from gsd_git.planning.dotplanning.tracking import audit
-
-        return audit(files, self.state_paths(files, []), project, current)
 
     def dead_locks(self, checkout: Path) -> list[Path]:
         return dead_locks(checkout / self.planning.root)

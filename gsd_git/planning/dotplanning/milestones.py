@@ -7,7 +7,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF
 from gsd_git.planning.dotplanning.phase_edits import remove_phase
-from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, set_fields
+from gsd_git.planning.dotplanning.state_fields import BETWEEN_MILESTONES, set_fields
 from gsd_git.planning.files import EditedFiles, Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document

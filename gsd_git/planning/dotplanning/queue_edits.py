@@ -19,7 +19,7 @@ from gsd_git.planning.dotplanning.milestones import ITS_FILES, roadmap_without
 from gsd_git.planning.dotplanning.phase_edits import copy_phase
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
-from gsd_git.planning.dotplanning.state_patch import BETWEEN_MILESTONES, position_in, set_fields
+from gsd_git.planning.dotplanning.state_fields import BETWEEN_MILESTONES, position_in, set_fields
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, PlanningRoot
 from gsd_git.planning.queue_order import reordered, title_of

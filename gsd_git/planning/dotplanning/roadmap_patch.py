@@ -1,165 +1,173 @@
-"""Bringing one phase's lines in ROADMAP.md, and its requirements, up to date.
+"""Bringing the boxes, counts and rows of ROADMAP.md into line with the phases.
 
-A phase's own checkbox and completion date follow its verification. An undo clears them.
+A tick on a phase is also evidence, since a person may have made it. So only `reopen` takes one off.
 """
 
 import re
-from collections.abc import Collection
-from datetime import date
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 
 from gsd_git.model import Phase, Progress
-from gsd_git.planning.dotplanning import names
+from gsd_git.planning.derivation import Findings
 from gsd_git.planning.dotplanning.dependencies import Index
-from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick
+from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.summaries import says_complete
 
 _PLAN_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)")
 _PLAN_COUNT = re.compile(
-    r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*"
-    r"(?P<value>(?:(?P<ratio>\d+/\d+)|\d+|TBD\b)(?: plans?\b)?(?P<verb> complete| executed)?)"
+    r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*(?P<value>(?:(?:(?P<done>\d{1,6})/)?(?P<total>\d{1,6})|TBD\b)"
+    r"(?: plans?\b)?(?P<verb> complete| executed)?)"
 )
 _RATIO_CELL = re.compile(r"(?i)(\d+|[-—?])\s?/\s?(\d+|[-—?]|TBD)")
+_NOT_BEGUN = re.compile(r"(?i)\W*(not started|planned|planning|pending|to ?do|$)")
 _STATUS_CELL = re.compile(r"(?i)\W*(not started|planned|planning|pending|in progress|complete)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_REQUIREMENT_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?P<id>[\w.-]*\w)")
 
 
-def patch_roadmap(text: str, phase: Phase, *, reopened: bool = False) -> tuple[str, list[str]]:
-    roadmap = Roadmap(text)
-    section, box, row = roadmap.mentions_of(phase)
-    set_boxes(roadmap, phase, untick=reopened)
-    if reopened:
-        _reopen(roadmap.document, box, row)
-    if section:
-        _count_plans(roadmap.document, phase, section)
-    notes = []
-    if row and row.table:
-        if not _update_row(roadmap.document, phase, row, ticked=bool(box and box.complete)):
-            notes.append(f"phase {phase.id}'s progress row has no cell to update")
-    elif roadmap.rows or not section:
-        notes.append(f"no single progress row matches phase {phase.id}, so none was updated")
-    return roadmap.document.text(), notes
-
-
-def complete_phase(text: str, phase: Phase, today: date) -> str:
-    roadmap = Roadmap(text)
-    document = roadmap.document
-    _, box, row = roadmap.mentions_of(phase)
-    if box and not box.complete:
-        ticked = document.lines[box.line].replace("[ ]", "[x]", 1)
-        document.lines[box.line] = f"{ticked.rstrip()} (completed {today})"
-    if row and row.table and not row.complete:
-        _update_row(document, phase, row, ticked=True)
-        header = document.columns(row.table)
-        for column in range(len(document.cells(row.line))):
-            if _is_date_column(header, column):
-                document.set_cell(row.table, row.line, column, str(today))
-    return document.text()
-
-
-def reopen_phase(text: str, phase: Phase) -> str:
+def close(text: str, phase: Phase, day: str) -> str:
     roadmap = Roadmap(text)
     _, box, row = roadmap.mentions_of(phase)
-    _reopen(roadmap.document, box, row)
-    if row and row.table:
-        for column, cell in enumerate(roadmap.document.cells(row.line)):
-            if column and says_complete(cell):
-                roadmap.document.set_cell(row.table, row.line, column, "In Progress")
+    _tick(roadmap.document, box, day)
+    if row:
+        _Row(roadmap.document, row).set_status("Complete", day)
     return roadmap.document.text()
 
 
-def _reopen(document: Document, box: Mention | None, row: Mention | None) -> None:
-    if box:
-        line = re.sub(r"\[[xX]\]", "[ ]", document.lines[box.line], count=1)
-        document.lines[box.line] = re.sub(r" \(completed [\d-]+\)", "", line)
-    if row and row.table:
-        header = document.columns(row.table)
-        for column, cell in enumerate(document.cells(row.line)):
-            if _is_date_column(header, column) and _DATE.match(cell):
-                document.set_cell(row.table, row.line, column, "-")
+def reopen(text: str, phases: Iterable[Phase]) -> str:
+    roadmap = Roadmap(text)
+    document = roadmap.document
+    for phase in phases:
+        _, box, row = roadmap.mentions_of(phase)
+        if box:
+            line = re.sub(r"\[[xX]\]", "[ ]", document.lines[box.line], count=1)
+            document.lines[box.line] = re.sub(r" \(completed [\d-]+\)", "", line)
+        if row and row.complete:
+            _Row(document, row).set_status("In Progress", None)
+    return document.text()
 
 
-def set_boxes(roadmap: Roadmap, phase: Phase, *, untick: bool) -> list[str]:
-    """Tick the boxes of its finished plans, and say which boxes were wrong.
+def patch_roadmap(
+    roadmap: Roadmap, phases: Sequence[Phase], touched: Collection[str], findings: Findings
+) -> None:
+    """`touched` are the ids of those that have just been worked on."""
+    _set_plan_boxes(roadmap, phases, findings)
+    for phase in phases:
+        # The lines of a phase that was closed with plans left over are its owner's record.
+        if phase.id in touched or not (phase.closed_in_roadmap and phase.unfinished):
+            _set_phase(roadmap, phase, findings, is_touched=phase.id in touched)
 
-    Boxes in the roadmap's history, or under another phase with the same number, are left alone.
-    """
-    section = pick(roadmap.sections, phase.id, [phase.name])
-    wrong = []
-    index = Index([phase])
-    namesakes = [other.body for other in roadmap.sections.get(names.key(phase.id), [])]
+
+def _set_plan_boxes(roadmap: Roadmap, phases: Sequence[Phase], findings: Findings) -> None:
+    """Not those in the roadmap's history, or under another phase with the same number."""
+    sections = filter(None, (roadmap.mentions_of(phase)[0] for phase in phases))
+    own = {line for section in sections for line in section.body}
+    others = {line for section in chain(*roadmap.sections.values()) for line in section.body} - own
+    index = Index(phases)
+    closed = {plan.path for phase in phases if phase.closed_in_roadmap for plan in phase.plans}
     for number, match in roadmap.document.matches(_PLAN_BOX):
-        elsewhere = roadmap.in_history(number) or any(number in body for body in namesakes)
-        if elsewhere and not (section and number in section.body):
+        if number in others or (number not in own and roadmap.in_history(number)):
             continue
         found = index.plans(match["name"].rstrip(".-"))
         is_ticked = match["tick"] != " "
-        progress = {plan.progress for plan in found}
-        if progress == {Progress.DONE} and not is_ticked:
+        if {plan.progress for plan in found} == {Progress.DONE} and not is_ticked:
             roadmap.document.replace(number, match, "tick", "x")
-            wrong.append(f"{found[0].id} has a summary, but its box is not ticked")
-        elif untick and is_ticked and found and not any(plan.finished for plan in found):
+            findings.corrected.append(f"{found[0].id} has a summary, but its box is not ticked")
+        elif is_ticked and found and not any(p.finished or p.path in closed for p in found):
             roadmap.document.replace(number, match, "tick", " ")
-            wrong.append(f"{found[0].id} is ticked, but is not finished")
-    return wrong
+            findings.corrected.append(f"{found[0].id} is ticked, but is not finished")
 
 
-def _count_plans(document: Document, phase: Phase, section: Mention) -> None:
+def _set_phase(roadmap: Roadmap, phase: Phase, findings: Findings, *, is_touched: bool) -> None:
+    document = roadmap.document
+    section, box, row = roadmap.mentions_of(phase)
+    if phase.status == "complete" and _tick(document, box, phase.verified_on):
+        findings.corrected.append(f"phase {phase.id} is complete, but its box is not ticked")
+    if section and phase.plans and _count_plans(document, phase, section):
+        findings.corrected.append(f"phase {phase.id}'s count of plans is out of date")
+    if row and (phase.plans or phase.status == "complete"):
+        before, cells = document.lines[row.line], _Row(document, row)
+        cells.follow(phase)
+        if document.lines[row.line] != before:
+            findings.corrected.append(f"phase {phase.id}'s progress row is out of date")
+        elif is_touched and cells.count is None and cells.status is None:
+            findings.left.append(f"phase {phase.id}'s progress row has no cell to update")
+    elif is_touched and not row and (roadmap.rows or not section):
+        findings.left.append(
+            f"no single progress row matches phase {phase.id}, so none was updated"
+        )
+
+
+def _tick(document: Document, box: Mention | None, day: str | None) -> bool:
+    if not box or box.complete:
+        return False
+    ticked = document.lines[box.line].replace("[ ]", "[x]", 1)
+    document.lines[box.line] = f"{ticked.rstrip()} (completed {day})" if day else ticked
+    return True
+
+
+def _count_plans(document: Document, phase: Phase, section: Mention) -> bool:
     done, total = phase.counts
-    if found := next(document.matches(_PLAN_COUNT, section.body), None):
-        number, match = found
-        value = f"{done}/{total} plans{match['verb'] or ' executed'}"
+    for number, match in document.matches(_PLAN_COUNT, section.body):
+        # A bare number says how many there are. That stays true until a plan lands.
+        is_right = match["total"] == str(total) and int(match["done"] or done) == done
+        if is_right and (match["done"] or done in (0, total * phase.closed_in_roadmap)):
+            return False
+        verb = match["verb"] or " executed"
+        value = f"{done}/{total} plans{verb}" if done else f"{total} plans"
         document.replace(number, match, "value", value)
+        return True
+    return False
 
 
-def _update_row(document: Document, phase: Phase, row: Mention, ticked: bool) -> bool:
-    assert row.table
-    header = document.columns(row.table)
-    cells = document.cells(row.line)
+class _Row:
+    """A phase's row in the progress table."""
 
-    def column(word: str, looks_right: re.Pattern[str]) -> int | None:
+    def __init__(self, document: Document, row: Mention) -> None:
+        assert row.table
+        self._document, self._row, self._table = document, row, row.table
+        self._header = document.columns(row.table)
+        self._cells = document.cells(row.line)
+        self.count = self._column("plans", _RATIO_CELL)
+        self.status = self._column("status", _STATUS_CELL)
+
+    def _column(self, word: str, looks_right: re.Pattern[str]) -> int | None:
         """By header, unless the row's cells have slipped and the value sits elsewhere."""
-        named = next((n for n, name in enumerate(header[: len(cells)]) if word in name), None)
-        alike = [n for n, cell in enumerate(cells) if looks_right.match(cell)]
+        header = self._header[: len(self._cells)]
+        named = next((n for n, name in enumerate(header) if word in name), None)
+        alike = [n for n, cell in enumerate(self._cells) if looks_right.match(cell)]
         if named is None or named in alike or not alike:
             return named
         return alike[0] if alike[0] != header.index("phase") and alike[0] < named else named
 
-    done, total = phase.counts
-    count = column("plans", _RATIO_CELL)
-    status = column("status", _STATUS_CELL)
-    if count is not None and not cells[count].isdigit():
-        document.set_cell(row.table, row.line, count, f"{done}/{total}")
-    if status is not None:
-        # A phase that its owner has closed reads Complete again once no plan is left.
-        dated = any(_DATE.match(cells[n]) for n in range(len(cells)) if _is_date_column(header, n))
-        closed = done == total and (ticked or dated or says_complete(cells[status]))
-        wanted = "Complete" if closed else "In Progress"
-        if wanted.lower() not in cells[status].lower() and not (closed and row.complete):
-            document.set_cell(row.table, row.line, status, wanted)
-    return count is not None or status is not None
+    def _set(self, column: int, value: str) -> None:
+        self._document.set_cell(self._table, self._row.line, column, value)
 
+    def follow(self, phase: Phase) -> None:
+        done, total = phase.counts
+        if self.count is not None and phase.plans and not self._cells[self.count].isdigit():
+            old = self._cells[self.count]
+            ratio = _RATIO_CELL.match(old)
+            self._set(self.count, f"{done}/{total}{old[ratio.end() :] if ratio else ''}")
+        said = "" if self.status is None else self._cells[self.status]
+        # With no verdict against it, a built phase that its owner calls complete stays so.
+        if phase.status == "complete" or (phase.status == "executed" and self._row.complete):
+            self.set_status("Complete", phase.verified_on)
+        elif done and (self._row.complete or _NOT_BEGUN.match(said)):
+            self.set_status("In Progress", None)
+        elif not done and (self._row.complete or "in progress" in said.lower()):
+            self.set_status("Not started", None)
 
-def _is_date_column(header: list[str], column: int) -> bool:
-    return column < len(header) and header[column] == "completed"
-
-
-def patch_requirements(text: str, ids: Collection[str], *, met: bool) -> str:
-    """`ids` are in lower case."""
-    document = Document(text)
-    for number, match in document.matches(_REQUIREMENT_BOX):
-        if match["id"].lower() in ids and (match["tick"] == " ") == met:
-            document.replace(number, match, "tick", "x" if met else " ")
-    before = ("pending", "in progress", "not started") if met else ("complete",)
-    for table in document.tables:
-        header = document.columns(table)
-        if "status" not in header:
-            continue
-        status = header.index("status")
-        for number in table.rows:
-            cells = document.cells(number)
-            is_named = len(cells) > status and cells[0].strip("*` ").lower() in ids
-            if is_named and cells[status].lower() in before:
-                document.set_cell(table, number, status, "Complete" if met else "Pending")
-    return document.text()
+    def set_status(self, status: str, day: str | None) -> None:
+        is_complete = status == "Complete"
+        if self.status is not None and not (
+            is_complete and says_complete(self._cells[self.status])
+        ):
+            self._set(self.status, status)
+        for column, cell in enumerate(self._cells):
+            if self._header[column : column + 1] != ["completed"] or column == self.status:
+                continue
+            if is_complete and day and not re.search(r"\d", cell):
+                self._set(column, day)
+            elif not is_complete and _DATE.match(cell):
+                self._set(column, "-")

@@ -1,93 +1,81 @@
-"""Keeping STATE.md, ROADMAP.md and REQUIREMENTS.md in step with the plans and summaries."""
+"""Making STATE.md, ROADMAP.md and REQUIREMENTS.md say what is derived from the evidence."""
 
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 
-from gsd_git.model import Phase, Plan, Progress, Project
-from gsd_git.planning.dotplanning import roadmap_patch
+from gsd_git.model import Phase, Project
+from gsd_git.planning.derivation import Assigned, Derived, Findings, Occasion, derive
+from gsd_git.planning.dotplanning import documents, names
+from gsd_git.planning.dotplanning.requirements import Register
 from gsd_git.planning.dotplanning.roadmap import Roadmap
-from gsd_git.planning.dotplanning.state_patch import Activity, is_behind, patch_state
-from gsd_git.planning.files import Files, encode, read_text
+from gsd_git.planning.dotplanning.roadmap_patch import patch_roadmap
+from gsd_git.planning.dotplanning.state_patch import State
+from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch
+from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.wording import listing
 
 
-class _Texts:
-    """The state files that exist, by their names in lower case."""
+def update(files: Files, root: str, project: Project, occasion: Occasion | None) -> Patch:
+    """What has shipped, or belongs to a later milestone, is left alone unless it was worked on."""
+    touched = occasion.phases if occasion else ()
+    worked_on = [phase for id in touched if (phase := project.phase_with_id(id))]
+    phases = [phase for phase in project.phases if phase.in_scope or phase in worked_on]
+    if not phases:
+        return Patch()
+    paths = [find(files, root, f"{name}.md") for name in ("ROADMAP", "STATE", "REQUIREMENTS")]
+    texts = [read_text(files, path) or "" for path in paths]
+    roadmap, state, register = Roadmap(texts[0]), State(texts[1]), Register(texts[2])
+    findings = [Findings() for _ in paths]
 
-    def __init__(self, files: Files, paths: Sequence[str]) -> None:
-        self.paths = {path.rpartition("/")[2].lower(): path for path in paths}
-        self._before = {name: read_text(files, path) or "" for name, path in self.paths.items()}
-        self.now = dict(self._before)
-        self._notes: list[str] = []
+    assigned = _assigned(roadmap, register)
+    near = worked_on[-1] if worked_on else state.phase_among(phases)
+    derived = derive(phases, assigned, near, is_fresh=bool(worked_on))
+    name = roadmap.title_of(derived.position) if derived.position else ""
+    patch_roadmap(roadmap, phases, touched, findings[0])
+    state.patch(derived, phases, name, occasion, findings[1])
+    left = register.patch(derived.is_met, findings[2])
+    if occasion:
+        left = _of_interest(left, derived, worked_on, assigned, register)
+    findings[2].left += dict.fromkeys(left.values())
 
-    def set(self, name: str, text: str, notes: Sequence[str] = ()) -> None:
-        self.now[name] = text
-        self._notes += [f"{self.paths[name]}: {note}" for note in notes]
-
-    def name_of(self, phase: Phase) -> str:
-        return Roadmap(self._before.get("roadmap.md", "")).title_of(phase)
-
-    def patch(self) -> Patch:
-        changed = (name for name, text in self.now.items() if text != self._before[name])
-        return Patch(
-            {self.paths[name]: encode(self.now[name]) for name in changed}, notes=self._notes
-        )
-
-
-def record(
-    files: Files,
-    paths: Sequence[str],
-    project: Project,
-    plans: Sequence[Plan],
-    now: datetime,
-    *,
-    reopened: bool,
-) -> Patch:
-    texts = _Texts(files, paths)
-    phases = project.phases_of(plans)
-    if "roadmap.md" in texts.now:
-        for phase in phases:
-            text, notes = roadmap_patch.patch_roadmap(
-                texts.now["roadmap.md"], phase, reopened=reopened
-            )
-            texts.set("roadmap.md", text, notes)
-    if "state.md" in texts.now:
-        ids = sorted(plan.id for plan in plans) if reopened else [plan.id for plan in plans]
-        verb = "Undid" if reopened else "Completed"
-        activity = Activity(f"{verb} {listing(ids, 16)}", f"{verb} {ids[-1]}-PLAN.md", now)
-        name = texts.name_of(phases[-1])
-        text, notes = patch_state(texts.now["state.md"], project, phases[-1], name, activity)
-        texts.set("state.md", text, notes)
-    if "requirements.md" in texts.now:
-        cited = _cited_by(plans)
-        if not reopened:
-            cited &= _cited_by(plan for plan in project.plans if plan.progress is Progress.DONE)
-            cited -= _cited_by(plan for plan in project.plans if not plan.finished)
-        text = texts.now["requirements.md"]
-        texts.set(
-            "requirements.md", roadmap_patch.patch_requirements(text, cited, met=not reopened)
-        )
-    return texts.patch()
+    new = (roadmap.document, state.document, register.document)
+    patch = Patch.of(
+        files, {path: each.text() for path, each in zip(paths, new, strict=True) if path}
+    )
+    for path, found in zip(paths, findings, strict=True):
+        if path:
+            patch.corrected += [f"{path}: {note}" for note in found.corrected]
+            patch.notes += [f"{path}: {note}" for note in found.left]
+    return patch
 
 
-def _cited_by(plans: Iterable[Plan]) -> set[str]:
-    return {id.lower() for plan in plans for id in plan.requirements}
+def _assigned(roadmap: Roadmap, register: Register) -> Assigned:
+    """By a phase's own line, or if it has none, by the table that traces requirements to phases."""
+    traced: dict[str, list[str]] = {}
+    for row in register.rows:
+        cell = row.cells.get("phase", "").lower().replace("phase", "")
+        for word in cell.replace(",", " ").split("(")[0].partition(":")[0].split():
+            traced.setdefault(names.key(word), []).extend(row.ids)
+
+    def assigned(phase: Phase) -> list[str]:
+        own = documents.requirements_under(roadmap, roadmap.mentions_of(phase)[0])
+        return own or traced.get(names.key(phase.id), [])
+
+    return assigned
 
 
-def audit(files: Files, paths: Sequence[str], project: Project, current: Phase | None) -> Patch:
-    texts = _Texts(files, paths)
-    if "roadmap.md" in texts.now:
-        roadmap = Roadmap(texts.now["roadmap.md"])
-        notes = []
-        for phase in project.phases:
-            if phase.plans:
-                # A closed phase's boxes are its owner's record, even if its summaries are gone.
-                notes += roadmap_patch.set_boxes(roadmap, phase, untick=not phase.closed_in_roadmap)
-        texts.set("roadmap.md", roadmap.document.text(), notes)
-    if current and "state.md" in texts.now:
-        state = texts.now["state.md"]
-        if cause := is_behind(state, project, current):
-            text, _ = patch_state(state, project, current, texts.name_of(current), None)
-            texts.set("state.md", text, [cause])
-    return texts.patch()
+def _of_interest(
+    left: dict[str, str],
+    derived: Derived,
+    worked_on: Sequence[Phase],
+    assigned: Assigned,
+    register: Register,
+) -> dict[str, str]:
+    """Only about these phases' own requirements, and also those that the file does not have."""
+    own = {requirement_key(id): id for phase in worked_on for id in assigned(phase)}
+    cited = {id for phase in worked_on for plan in phase.plans for id in cited_by(plan)}
+    found = {key: why for key, why in left.items() if key in own or key in cited}
+    listed = register.keys
+    if absent := [id for key, id in own.items() if derived.is_met.get(key) and key not in listed]:
+        found[""] = f"it has no box or row for {listing(absent, 30)}"
+    return found

@@ -28,9 +28,9 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
     if fix and fixable:
         # With no terminal, --fix itself is the answer: these lose nothing.
         output.confirm(f"Fix {counted(len(fixable), 'problem')}?", yes=yes or not output.can_ask())
-        for finding in sorted(fixable, key=lambda finding: finding.area == "state"):
-            assert finding.fix
-            if isinstance(warnings := finding.fix(), list):
+        in_order = sorted(fixable, key=lambda finding: finding.area == "state")
+        for remedy in dict.fromkeys(finding.fix for finding in in_order if finding.fix):
+            if isinstance(warnings := remedy(), list):
                 for warning in warnings:
                     output.warn(warning)
         before = len(found)
