@@ -208,8 +208,12 @@ def _find(variable: str, mark: str, session: int | None = None) -> set[psutil.Pr
     found: set[psutil.Process] = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
+            own_session = os.getsid(pid)
+            # The kernel's threads are in none, and a program that we mark gets one of its own.
+            if not own_session and variable == _MARK:
+                continue
             process = psutil.Process(pid)
-            ours = os.getsid(pid) == session or process.environ().get(variable) == mark
+            ours = own_session == session or process.environ().get(variable) == mark
             if ours and pid != os.getpid() and process.name() not in _SHARED_DAEMONS:
                 found.add(process)
                 found.update(process.children(recursive=True))

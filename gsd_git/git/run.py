@@ -72,12 +72,12 @@ class Result(NamedTuple):
 
 def blanking_hooks() -> list[str]:
     """The variables that turn every hook off, if we were started from Gemini CLI's shell."""
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
     return [
-        name
-        for name, key in os.environ.items()
-        if name.startswith("GIT_CONFIG_KEY_")
-        and key.lower() == "core.hookspath"
-        and not os.environ.get(name.replace("KEY", "VALUE"))
+        f"GIT_CONFIG_KEY_{number}"
+        for number in range(min(int(count), len(os.environ)) if count.isdecimal() else 0)
+        if os.environ.get(f"GIT_CONFIG_KEY_{number}", "").lower() == "core.hookspath"
+        and not os.environ.get(f"GIT_CONFIG_VALUE_{number}")
     ]
 
 

@@ -10,7 +10,12 @@ from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import rewrite_value
 
 PHASE_NUMBER = re.compile(rf"(?i)(Phase\s+)?({names.PHASE_ID})(?: of (\d+))?")
-
+_LABEL, _VALUE = r"(?P<label>[A-Za-z][A-Za-z ]{0,29}?)", r"(?P<value>\S(?:.*\S)?|)\s*$"
+_FORMS = (
+    re.compile(rf"(?:[-*] )?\*\*{_LABEL}(?::\*\*|\*\*:) *{_VALUE}"),
+    re.compile(rf"(?:[-*] )?{_LABEL}: *{_VALUE}"),
+    re.compile(rf"\| *\**{_LABEL}\** *\| *(?P<value>[^|]*[^|\s]|) *\|\s*$"),
+)
 _STATUS_WORDS = {"to plan": "planning", "to execute": "executing", "phases complete": "completed"}
 
 BETWEEN_MILESTONES = {
@@ -74,12 +79,6 @@ def find_field(
     document: Document, front: Frontmatter, label: str
 ) -> tuple[int, re.Match[str]] | None:
     """The field's line. Other sections may have a `Status:` of their own, which is not ours."""
-    value = r"(?P<value>\S(?:.*\S)?|)\s*$"
-    forms = (
-        re.compile(rf"(?i)(?:[-*] )?\*\*{label}(?::\*\*|\*\*:) *{value}"),
-        re.compile(rf"(?i)(?:[-*] )?{label}: *{value}"),
-        re.compile(rf"(?i)\| *\**{label}\** *\| *(?P<value>[^|]*[^|\s]|) *\|\s*$"),
-    )
     start = front.span.stop
     headings = [heading for heading in document.headings if heading.line >= start]
     wanted = r"(?i)\W*(current (position|status|state)|session|project reference)"
@@ -88,9 +87,10 @@ def find_field(
     sections.sort(key=lambda body: "position" not in document.lines[body.start - 1].lower())
     sections.append(range(start, first_section if sections else len(document.lines)))
     for section in sections:
-        for form in forms:
-            if found := next(document.matches(form, section), None):
-                return found
+        for form in _FORMS:
+            for number, match in document.matches(form, section):
+                if match["label"].lower() == label.lower():
+                    return number, match
     # The phase or plan may also be the only line under a heading of its own.
     for heading in headings:
         if label.startswith("Current P") and heading.text.lower() == label.lower():
