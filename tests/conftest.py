@@ -46,6 +46,8 @@ def sealed(outside_environment, tools, tmp_path, monkeypatch):
     home.mkdir()
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        # Or each commit would start another git, and wait for the disk.
+        "[maintenance]\nauto = false\n[core]\nfsync = none\n"
     )
     for name in os.environ.keys() - {"TMPDIR", "PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)

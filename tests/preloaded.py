@@ -21,6 +21,7 @@ def run(args, cwd, env, out, err, before):
     os.environ.clear()
     os.environ.update(env)
     tempfile.tempdir = None
+    os.fsync = lambda _: None  # No test cuts the power, and waiting for the disk is slow.
     for number, path in enumerate((os.devnull, out, err)):
         os.dup2(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND), number)
     sys.argv = ["git-gsd", *args]
