@@ -41,10 +41,8 @@ class Totals(NamedTuple):
     @property
     def percent(self) -> int:
         """The lower ratio, since phases that are not planned yet have no plans to count."""
-        if not self.total_plans:
-            return 0
-        plans = self.completed_plans / self.total_plans
-        return int(100 * min(plans, self.completed_phases / self.total_phases) + 0.5)
+        plans = self.completed_plans / self.total_plans if self.total_plans else 1
+        return int(100 * min(plans, self.completed_phases / (self.total_phases or 1)) + 0.5)
 
 
 class Derived(NamedTuple):

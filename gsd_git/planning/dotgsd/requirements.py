@@ -27,12 +27,14 @@ class Entry:
     def _owner(self) -> str:
         return next((value for name, value in self.fields.items() if "primary" in name), "")
 
-    def owner_among(self, phases: Sequence[Phase]) -> str | None:
-        """Upstream's own migration names a slice with no milestone, and means the first."""
+    def owners_among(self, phases: Sequence[Phase]) -> list[str]:
+        """A slice or a whole milestone. Upstream's migration names only a slice, of the first."""
         if whole := self.requirement.phase:
-            return whole
-        slice = re.match(SLICE, self._owner)
-        return next((p.id for p in phases if slice and p.id.endswith(f"/{slice[0]}")), None)
+            return [whole]
+        if slice := re.match(SLICE, self._owner):
+            return [each.id for each in phases if each.id.endswith(f"/{slice[0]}")][:1]
+        milestone = re.match(MILESTONE, self._owner)
+        return [each.id for each in phases if milestone and each.milestone == milestone[0]]
 
     @property
     def requirement(self) -> Requirement:

@@ -17,7 +17,8 @@ from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.wording import as_markdown, listing
 
 _STATE_FIELD = re.compile(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")
-_ID = re.compile(r"[MST]\d+")
+# The last part, where it is written as `M001/S02`.
+_ID = re.compile(r"(?:[MS][\w-]+/)*([MST]\d+)")
 
 
 class Tracker:
@@ -104,9 +105,10 @@ class Tracker:
         entries = requirements.requirements_in(Document(self._text(path)))
         project = _citing_present_ids(self._project, entries)
         phases = project.phases
-        owned: dict[str | None, list[str]] = {}
+        owned: dict[str, list[str]] = {}
         for entry in entries:
-            owned.setdefault(entry.owner_among(phases), []).append(entry.id)
+            for owner in entry.owners_among(phases):
+                owned.setdefault(owner, []).append(entry.id)
         is_met = derive(phases, lambda phase: owned.get(phase.id, ())).is_met
         wrong: dict[bool, list[requirements.Entry]] = {True: [], False: []}
         for entry in entries:
@@ -134,7 +136,7 @@ class Tracker:
         values = dict(_position(self._project))
         fields = list(document.matches(_STATE_FIELD))
         stated = ((_ID.match(match["value"]), match["key"]) for _, match in fields)
-        wrong = [id[0] for id, name in stated if id and not values.get(name, "").startswith(id[0])]
+        wrong = [id[0] for id, name in stated if id and not values.get(name, "").startswith(id[1])]
         if not occasion and not wrong:
             return
         for line, match in fields:

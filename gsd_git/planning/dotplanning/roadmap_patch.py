@@ -83,7 +83,7 @@ def _set_phase(roadmap: Roadmap, phase: Phase, findings: Findings, *, is_touched
     section, box, row = roadmap.mentions_of(phase)
     if phase.status == "complete" and _tick(document, box, phase.verified_on):
         findings.corrected.append(f"phase {phase.id} is complete, but its box is not ticked")
-    if section and phase.plans and _count_plans(document, phase, section):
+    if section and phase.plans and _count_plans(document, phase, section, is_touched=is_touched):
         findings.corrected.append(f"phase {phase.id}'s count of plans is out of date")
     if row and (phase.plans or phase.status == "complete"):
         before, cells = document.lines[row.line], _Row(document, row)
@@ -106,12 +106,12 @@ def _tick(document: Document, box: Mention | None, day: str | None) -> bool:
     return True
 
 
-def _count_plans(document: Document, phase: Phase, section: Mention) -> bool:
+def _count_plans(document: Document, phase: Phase, section: Mention, *, is_touched: bool) -> bool:
     done, total = phase.counts
     for number, match in document.matches(_PLAN_COUNT, section.body):
-        # A bare number says how many there are. That stays true until a plan lands.
+        # A bare number says how many there are. That is true too, and stays until a plan lands.
         is_right = match["total"] == str(total) and int(match["done"] or done) == done
-        if is_right and (match["done"] or done in (0, total * phase.closed_in_roadmap)):
+        if is_right and (match["done"] or not done or not is_touched):
             return False
         verb = match["verb"] or " executed"
         value = f"{done}/{total} plans{verb}" if done else f"{total} plans"
