@@ -48,6 +48,9 @@ class Plan:
     # A GSD 2 task may have no file at `path`, and be only an entry in this one.
     listed_in: str | None = None
     waits_because: str | None = None
+    # From its summary: the day, if it gives one, and its waivers and doubts.
+    completed_on: str = ""
+    open: tuple["OpenItem", ...] = ()
 
     @property
     def source(self) -> str:
@@ -162,7 +165,7 @@ class Phase:
     closed_in_roadmap: bool = False
     in_milestone: bool = True
     backlog: bool = False
-    # None also when plans have landed since.
+    # passed, gaps_found or human_needed. None also if it is unreadable, or older than the work.
     verification: str | None = None
     plan_review: str | None = None
     review_round: int = 1
@@ -333,6 +336,7 @@ class Summary(NamedTuple):
     waived: Mapping[str, str] = {}
     # Why new work cannot land with it, such as "is empty". On the target, only `progress` counts.
     flaw: str = ""
+    completed_on: str = ""
 
 
 class Requirement(NamedTuple):
