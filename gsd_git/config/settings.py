@@ -108,6 +108,9 @@ class Config:
     )
     base_branch: str | None = _setting(None, read_label, "git.base_branch")
     create_tag: bool = _setting(True, read_boolean, "git.create_tag")
+    security_block_on: str | None = _setting(
+        None, one_of("critical", "high", "medium", "low", "none"), "workflow.security_block_on"
+    )
     reassess: bool = _setting(False, read_boolean, "workflow.reassess")
     parallel_tasks: bool = _setting(True, read_boolean, "workflow.parallel_tasks")
     parallel_slices: bool = _setting(True, read_boolean, "workflow.parallel_slices")
