@@ -78,6 +78,9 @@ class Frontmatter:
     def __contains__(self, key: str) -> bool:
         return _normal(key) in self._keys
 
+    def is_given_twice(self, key: str) -> bool:
+        return len({self._source(span) for span in self._keys.get(_normal(key), [])}) > 1
+
     def require_closed(self) -> None:
         if not self.closed:
             where = f"{self._path}:{self.span.start + 1}"

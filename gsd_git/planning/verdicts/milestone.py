@@ -1,0 +1,48 @@
+"""The VALIDATION of one of GSD 2's milestones."""
+
+import re
+from collections.abc import Sequence
+
+from gsd_git.model import OpenItem
+from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.report import Report, unknown
+from gsd_git.planning.verdicts.verification import failures
+
+
+def verdict_of(report: Report) -> str | None:
+    """One of `words.VALIDATION`. A pass with a failed criterion is none."""
+    verdict = None if report.flaw else words.one_of(report.status("verdict"), words.VALIDATION)
+    return "needs-remediation" if verdict == "pass" and failures(report) else verdict
+
+
+def read_validation(report: Report, slices: Sequence[str]) -> tuple[str | None, list[OpenItem]]:
+    """Its verdict, if that still holds for these slices, and what it leaves open."""
+
+    def item(kind: str, text: str, *, is_blocking: bool = True) -> OpenItem:
+        return OpenItem(kind, None, report.path, text, is_blocking)
+
+    verdict = verdict_of(report)
+    if verdict is None:
+        if "nyquist_compliant" in report.front:  # An audit of tests, under the same name.
+            return None, []
+        flaw = report.flaw or unknown(report.status("verdict"))
+        return None, [item("verdict", f"the validation {flaw}")]
+    if report.value("status") == "stale" or _is_outdated(report, verdict, slices):
+        return None, [item("verdict", "the validation is older than the milestone's latest work")]
+    if verdict == "needs-remediation":
+        texts = failures(report, with_partial=True) or ["the milestone needs remediation"]
+        return verdict, [item("gap", text) for text in texts]
+    attention = item("human-check", "the milestone needs attention", is_blocking=False)
+    return verdict, [] if verdict == "pass" else [attention]
+
+
+def _is_outdated(report: Report, verdict: str, slices: Sequence[str]) -> bool:
+    if (seen := report.count("slices_validated")) is not None:
+        return seen != len(slices)
+    # Upstream's has no count, but goes through the slices before it proposes more.
+    text = re.split(r"(?im)^#+ remediation", report.document.text())[0]
+    named = set(map(int, re.findall(r"\bS(\d{1,6})", text)))
+    unnamed = {int(re.sub(r"\D", "", id)) for id in slices} - named
+    if verdict == "needs-remediation":
+        return bool(unnamed) and len(slices) > 1
+    return bool(unnamed) and bool(re.search(r"(?m)^\|[ *]*S\d", text))

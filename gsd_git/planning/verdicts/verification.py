@@ -1,0 +1,119 @@
+"""A phase's VERIFICATION: what it comes to, once its gaps and checks are set against its status."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gsd_git.model import Plan
+from gsd_git.planning.requirement_ids import REQUIREMENT_ID, ids_in
+from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.report import Report, is_before, is_open, text_of, unknown
+from gsd_git.wording import one_line
+
+_OPTIONAL = re.compile(r"(?i)\W*optional\b|.*\((optional|non-blocking)\b")
+_EXPLAINS_SCORE = ("human_verification", "behavior_unverified_items", "deferred", "overrides")
+
+
+class Verification(NamedTuple):
+    # One of `words.VERIFICATION`, or None with a `flaw`.
+    status: str | None
+    gaps: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    flaw: str = ""
+
+
+def read_verification(report: Report) -> Verification:
+    stated = report.status()
+    status = words.one_of(stated, words.VERIFICATION)
+    if status == "passed" and report.value("approved_by_person"):
+        return Verification(status)
+    if stated == "stale":
+        return Verification(None, flaw="is about work that has been undone")
+    if report.flaw or status is None:
+        return Verification(None, flaw=report.flaw or unknown(stated))
+    gaps, checks = _gaps(report, has_failed=status == "gaps_found"), _checks(report)
+    if status == "passed" and not gaps and _is_short_of_its_score(report):
+        gaps = [f"it says that it passed, with a score of {report.value('score')}"]
+    if gaps or status == "gaps_found":
+        return Verification("gaps_found", gaps or ["the verification found gaps"], checks)
+    if checks or status == "human_needed":
+        checks = checks or report.points("human verification.*") or ["a person has to verify it"]
+        return Verification("human_needed", checks=checks)
+    return Verification(status)
+
+
+def _gaps(report: Report, *, has_failed: bool) -> list[str]:
+    listed = report.listed("gaps") or report.listed("gaps_remaining")
+    found = [text_of(each) for each in listed + report.listed("regressions") if is_open(each)]
+    if has_failed:
+        found = found or report.points(r"(critical )?gaps( found| \(.*)?")
+    return found or failures(report, with_partial=has_failed)
+
+
+def failures(report: Report, *, with_partial: bool = False) -> list[str]:
+    def counts(row: list[str]) -> bool:
+        """A request or a user may be blocked by design, but not a requirement."""
+        said = words.status_word(row[-1])
+        return not said.startswith("partial") and (said != "blocked" or bool(ids_in(row[0])))
+
+    kept = (row for row in report.failed_rows if with_partial or counts(row))
+    return [one_line(": ".join(cell for cell in row if not cell.isdigit())) for row in kept]
+
+
+def _checks(report: Report) -> list[str]:
+    answers = ("human_verified", "human_approved", "human_verification_status")
+    for answer in map(report.value, answers):
+        if words.says_settled(answer) or re.match(r"(?i)true|yes|\d{4}-", answer):
+            return []
+    listed = report.listed("human_verification") or report.listed("behavior_unverified_items")
+    return [
+        text_of(each)
+        for each in listed
+        if is_open(each)
+        and not words.says_done(text_of(each))
+        and not _OPTIONAL.match(text_of(each))
+        and each.get("optional") != "true"
+        and "false" not in (each.get("blocking"), each.get("required"))
+    ]
+
+
+def _is_short_of_its_score(report: Report) -> bool:
+    score = re.fullmatch(r"(\d{1,6}) ?/ ?(\d{1,6})[a-z -]*", report.value("score"))
+    is_explained = any(map(report.listed, _EXPLAINS_SCORE))
+    return bool(score and int(score[1]) < int(score[2])) and not is_explained
+
+
+def is_outdated(report: Report, status: str | None, done: Sequence[Plan]) -> bool:
+    """Whether plans have landed since it was written."""
+    if seen := report.count("plans_verified"):
+        return seen != len(done)
+    covered = {text_of(each).rpartition("/")[2] for each in report.listed("covered_files")}
+    summaries = {plan.summary_path.rpartition("/")[2] for plan in done}
+    if covered & summaries:
+        return not summaries <= covered
+    when = report.time("verified")
+    if any(is_before(when, plan.completed_on) for plan in done):
+        return True
+    return status == "gaps_found" and has_fixes_since(when, done)
+
+
+def has_fixes_since(when: str, done: Sequence[Plan]) -> bool:
+    """Plans that close gaps come after the verdict that found them, unless dates say otherwise."""
+    return any(plan.closes_gaps and not is_before(plan.completed_on, when) for plan in done)
+
+
+def wanting(report: Report, gaps: Iterable[str], own: Iterable[str]) -> set[str]:
+    """The requirements that it names as failed, or else `*`. `own` are those that plans cite."""
+    document = report.document
+    rows = (document.cells(number) for number in document.prose if "|" in document.lines[number])
+    failed = (row for row in rows if any(map(words.says_failed, row[1:])))
+    in_rows = (row[0] for row in failed if not any(map(words.says_settled, row[1:])))
+    named = {id for cell in in_rows for id in ids_in(cell)}
+    named.update(id for gap in gaps for id in REQUIREMENT_ID.findall(gap))
+    # A decision or a criterion has an id too, but not of the same series.
+    series = set(map(_series, own))
+    return {id for id in named if not series or _series(id) in series} or {"*"}
+
+
+def _series(id: str) -> str:
+    return re.split(r"-?\d", id.lower())[0]
