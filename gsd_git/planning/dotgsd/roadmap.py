@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from gsd_git.planning.dotgsd.paths import SLICE, key, number
 from gsd_git.planning.markdown.document import Document, Heading, Table
-from gsd_git.planning.summaries import says_complete
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
+from gsd_git.planning.verdicts.words import says_complete
 from gsd_git.wording import as_markdown, from_markdown, one_line
 
 _ID = rf"[*`\[]{{0,3}}(?:Slice )?(?:M\d+[\w-]*/)?(?P<id>{SLICE})\b"

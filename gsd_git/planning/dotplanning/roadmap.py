@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.markdown.document import Document, Table
-from gsd_git.planning.summaries import says_complete
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
+from gsd_git.planning.verdicts.words import says_complete
 from gsd_git.wording import from_markdown, one_line
 
 _PHASE = rf"Phase\s+\[?(?P<id>{names.PHASE_ID})\]?(?:\s?\([^)]{{0,60}}\))?"

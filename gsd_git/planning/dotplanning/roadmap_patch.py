@@ -12,7 +12,7 @@ from gsd_git.planning.derivation import Findings
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
 from gsd_git.planning.markdown.document import Document
-from gsd_git.planning.summaries import says_complete
+from gsd_git.planning.verdicts.words import says_complete
 
 _PLAN_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)")
 _PLAN_COUNT = re.compile(
