@@ -96,4 +96,5 @@ def milestone_summary(
     lines = "".join(f"- {phase.id}: {as_markdown(phase.name)}\n" for phase in phases)
     body = f"# {id}: {as_markdown(name)}\n\n**Closed by a person.**\n\n{lines}"
     bare = new_frontmatter({"id": id}) + "\n" + body
-    return Patch.of(files, {path: stamped(read_text(files, path) or bare, {"status": "complete"})})
+    values = {"status": "complete", "closed_by_person": "true"}
+    return Patch.of(files, {path: stamped(read_text(files, path) or bare, values)})
