@@ -2,16 +2,18 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import Plan, Progress
+from gsd_git.model import OpenItem, Plan, Progress, Summary
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
-from gsd_git.planning.summaries import SKIPPED, read_summary, status_word
+from gsd_git.planning.summaries import SKIPPED, read_summary
 from gsd_git.planning.tickets import ticket_in
+from gsd_git.planning.verdicts.words import status_word
 from gsd_git.wording import one_line
 
 _NO_DEPENDENCY = ("none", "n/a", "-")
@@ -29,8 +31,20 @@ def load_plan(
         summary = read_summary(files, plan.summary_path) if has_summary else None
     except InputError as error:
         return replace(plan, errors=(*plan.errors, error.message))
-    is_open = plan.progress is Progress.PENDING
-    return replace(plan, progress=summary.progress) if summary and is_open else plan
+    if not summary or plan.progress is not Progress.PENDING:
+        return plan
+    items = tuple(_left_open(plan, summary)) if summary.progress is Progress.DONE else ()
+    return replace(plan, progress=summary.progress, completed_on=summary.completed_on, open=items)
+
+
+def _left_open(plan: Plan, summary: Summary) -> Iterator[OpenItem]:
+    path = plan.summary_path
+    # A blocker is answered by a replan.
+    if summary.flaw and not summary.found_blocker:
+        yield OpenItem("verdict", plan.phase, path, f"{plan.id}'s summary {summary.flaw}", True)
+    for command, reason in summary.waived.items():
+        text = f"{plan.id} waived `{one_line(command, 80)}`: {reason}"
+        yield OpenItem("waiver", plan.phase, path, one_line(text))
 
 
 def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Plan:

@@ -1,45 +1,47 @@
 """Plan reviews and verifications, which are the same in both layouts."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 
+from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.markdown.stamps import stamped, stated
+from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.requirement_ids import cited_by, requirement_key
+from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import listing
 
-
-def with_reviews(phase: Phase, value: Callable[[str, str], str | None]) -> Phase:
-    """`value` takes a kind of file and a key. A verification says nothing of later plans."""
-    status = (value("VERIFICATION", "status") or "").lower()
-    done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
-    if status and (seen := _number(value("VERIFICATION", "plans_verified"))):
-        is_stale = seen != len(done)
-    else:
-        # Upstream's has no count, but plans that close gaps can only have come after it.
-        is_stale = status == "gaps_found" and any(plan.closes_gaps for plan in done)
-    day = value("VERIFICATION", "approved_by_person") or value("VERIFICATION", "verified") or ""
-    return replace(
-        phase,
-        verified_on=day[:10] if re.match(r"\d{4}-\d\d-\d\d", day) else None,
-        wanting=frozenset("*" if status == "gaps_found" else ""),
-        verification=None if is_stale else status or None,
-        plan_review=(value("PLAN-REVIEW", "status") or "").lower() or None,
-        review_round=_number(value("PLAN-REVIEW", "round")) or 1,
-    )
+VERDICT_FILES = (
+    "PLAN-REVIEW", "VERIFICATION", "UAT", "UAT-RETEST", "HUMAN-UAT", "ASSESSMENT",
+    "REVIEW", "REVIEW-FIX", "SECURITY", "VALIDATION",
+)  # fmt: skip
 
 
-def _number(text: str | None) -> int | None:
-    return int(text) if text and re.fullmatch("[0-9]{1,6}", text) else None
+def with_reviews(
+    phase: Phase, files: Files, find: Callable[[str], str | None], config: Config
+) -> Phase:
+    """`find` gives the path of the phase's own file of a kind, such as "REVIEW", if it has one."""
+    reports = {kind: Report.at(files, path) for kind in VERDICT_FILES if (path := find(kind))}
+    if review := reports.pop("PLAN-REVIEW", None):
+        stated = review.value("status").lower()
+        status = words.one_of(stated, words.PLAN_REVIEW) or stated or None
+        phase = replace(phase, plan_review=status, review_round=review.count("round") or 1)
+    if reports:
+        from gsd_git.planning.verdicts.phase import with_verdicts
+
+        phase = with_verdicts(phase, reports.get, config)
+    items = [item for plan in phase.plans for item in plan.open]
+    if phase.verification == "passed":  # It has looked at the work itself.
+        items = [item._replace(is_blocking=False) for item in items]
+    return replace(phase, open=(*phase.open, *items)) if items else phase
 
 
 def is_in_doubt(files: Files, paths: Mapping[str, str], phase: Phase) -> bool:
     """Whether a closed phase has since failed our verification, or outgrown it."""
     is_unproven = phase.closed_in_roadmap and phase.verification != "passed"
-    return is_unproven and bool(stated(files, paths["verification"], "plans_verified"))
+    return is_unproven and "plans_verified" in Report.at(files, paths["verification"]).front
 
 
 def slice_flaws(project: Project, before: Project, *, needs_work: bool) -> Iterator[str]:
@@ -69,15 +71,24 @@ def plan_flaws(
 
 
 def approval(files: Files, path: str, phase: Phase, now: datetime) -> dict[str, str]:
-    values = {
-        "status": "passed",
-        "approved_by_person": str(now.date()),
-        "plans_verified": str(phase.counts[0]),
-    }
-    return {path: stamped(read_text(files, path) or f"# Phase {phase.id} verification\n", values)}
+    """A person's word settles the verification at `path`, and what is open in the UAT."""
+    day = {"approved_by_person": str(now.date())}
+    values = {"status": "passed", **day, "plans_verified": str(phase.counts[0])}
+    texts = {path: stamped(read_text(files, path) or f"# Phase {phase.id} verification\n", values)}
+    for uat in {item.path for item in phase.open if item.kind == "uat"}:
+        text = read_text(files, uat) or ""
+        lines = Report(text, uat).front.sentences("approved")
+        lines += [item.text for item in phase.open if item.path == uat]
+        texts[uat] = stamped(text, {**day, "approved": list(dict.fromkeys(lines))})
+    return texts
 
 
 def staled(files: Files, paths: Iterable[str]) -> dict[str, str]:
-    """For verdicts on work that has been undone."""
-    texts = ((path, read_text(files, path)) for path in paths)
-    return {path: stamped(text, {"status": "stale"}) for path, text in texts if text is not None}
+    """For verdicts on work that has been undone. What one found wanting stays so."""
+    texts = {}
+    for path in paths:
+        if (text := read_text(files, path)) is not None:
+            had_gaps = Report(text, path).value("status") == "gaps_found"
+            before = {"status_before_undo": "gaps_found"} if had_gaps else {}
+            texts[path] = stamped(text, {"status": "stale", **before})
+    return texts

@@ -8,19 +8,11 @@ from gsd_git.model import Progress, Summary
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter, yaml_scalars
+from gsd_git.planning.verdicts.report import Report
+from gsd_git.planning.verdicts.words import says_done, says_failed, status_word
 from gsd_git.wording import from_markdown, one_line
 
 SKIPPED = ("superseded", "skipped")
-_SUCCESS = {
-    "complete", "completed", "done", "finished", "success", "successful", "succeeded", "ok",
-    "pass", "passed", "verified", "resolved", "fixed", "implemented", "shipped", "✅", "✓", "✔",
-}  # fmt: skip
-_FILLERS = {"all", "already", "and", "fully", "successfully", "task", "tasks", "with", "deviations"}
-_FAILURE = (
-    r"(?:fail(?:ed|ure|ing|s)?|partial(?:ly)?|incomplete|unfinished|halted|paused|blocked|aborted"
-    r"|(?:did )?not[ _-](?:completed?|done|finished|pass(?:ed)?))(?![a-z])"
-)
-_STARTS_WITH_FAILURE = re.compile(rf"(?i)[\W_]*{_FAILURE}(?![: ]*(?:0|none)\b)|\s*[❌✗]")
 _COUNTS_FAILURES = re.compile(r"(?i)\W*(?:false|(?:\d+ \w+, ){0,3}[1-9]\d* (?:tests? )?failed)\b")
 _VERDICT = re.compile(
     r"(?i)[\s#*_|-]{0,20}(?:\d+\. )?[❌✗⚠\ufe0f ]{0,4}"
@@ -28,14 +20,10 @@ _VERDICT = re.compile(
 )
 # Keys that only say whose summary it is.
 _IDENTITY = ("phase", "plan", "id", "parent", "milestone")
+_FAILED_TITLE = re.compile(r"\bFAILED\b|(?i:\b(verification failed|not complete)\W*$)")
 _COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
 _COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
 _WAIVER_KEY = re.compile(r"""(?i)(\s*(-\s+)?)["']?(\w+)["']?:(?!\S)(.*)""")
-
-
-def status_word(status: str | None) -> str:
-    word = re.search(r"[a-z]+", (status or "").lower())
-    return word[0] if word else ""
 
 
 def read_summary(files: Files, path: str, *, in_full: bool = False) -> Summary | None:
@@ -43,12 +31,12 @@ def read_summary(files: Files, path: str, *, in_full: bool = False) -> Summary |
     text = read_text(files, path)
     if text is None:
         return None
-    document = Document(text)
-    front = Frontmatter(document, path)
+    report = Report(text, path)
+    document, front = report.document, report.front
     stated = one_line(front.text("status") or "", 80).lower()
     status = status_word(stated)
     is_blocked = status_word("".join(front.sentences("blocker_discovered"))) in ("true", "yes")
-    failure = _stated_failure(document, front, stated)
+    failure = report.flaw if report.is_stub else _stated_failure(document, front, stated)
     failed_check = _failed_verification(front)
     if status in SKIPPED:
         summary = Summary(status, Progress.SKIPPED, flaw=f"says that it is {status}")
@@ -59,17 +47,39 @@ def read_summary(files: Files, path: str, *, in_full: bool = False) -> Summary |
         reason = one_line(said or gist(text))
         summary = Summary(status, Progress.HALTED, reason=reason, flaw=failure or failed_check)
     else:
-        summary = Summary(status, flaw=failed_check or _doubt(document, front, stated))
-    if in_full:
-        commits, waived = _cited_commits(document, front), _waived(document, front)
-        summary = summary._replace(cited_commits=commits, waived=waived)
-    return summary._replace(found_blocker=is_blocked)
+        summary = Summary(
+            status, flaw=failed_check or report.flaw or _doubt(document, front, stated)
+        )
+    return summary._replace(
+        found_blocker=is_blocked,
+        cited_commits=_cited_commits(document, front) if in_full else (),
+        waived=_waived(document, front) if "waived" in front else {},
+        completed_on=report.time("completed", "completed_at", "completed_date")[:10],
+    )
+
+
+def why_not_closed(files: Files, path: str) -> str:
+    """Why a slice's or a milestone's summary closes nothing. Empty if it does close it."""
+    report = Report.at(files, path)
+    if report.value("closed_by_person") and says_done(report.status()):
+        return ""
+    if report.flaw:
+        return report.flaw
+    if says_failed(report.value("verdict")) or report.value("verdict").startswith("needs"):
+        return f"has the verdict `{report.value('verdict')}`"
+    if _FAILED_TITLE.search(report.title):
+        return "says that it failed"
+    try:
+        summary = read_summary(files, path)
+    except InputError as error:
+        return f"cannot be read: {error.message}"
+    return summary.flaw if summary and summary.progress is not Progress.SKIPPED else ""
 
 
 def _stated_failure(document: Document, front: Frontmatter, status: str) -> str:
-    if _STARTS_WITH_FAILURE.match(status):
+    if says_failed(status):
         return f"says that it is {status}"
-    if _STARTS_WITH_FAILURE.match(" ".join(front.sentences("self_check"))):
+    if says_failed(" ".join(front.sentences("self_check"))):
         return "fails its self-check"
     lines = document.lines
     first_section = next((n for n, line in enumerate(lines) if line.startswith("##")), len(lines))
@@ -82,7 +92,7 @@ def _stated_failure(document: Document, front: Frontmatter, status: str) -> str:
             value = next(filter(str.strip, lines[number + 1 : number + 4]), "")
         elif not is_heading and re.match(r" [a-z]+ [a-z]", match["value"]):
             continue  # A sentence, such as "Self-check failed at first".
-        if not _STARTS_WITH_FAILURE.match(value) or number not in document.prose:
+        if not says_failed(value) or number not in document.prose:
             continue
         if match["label"].lower() != "status":
             return "fails its self-check"
@@ -94,17 +104,14 @@ def _stated_failure(document: Document, front: Frontmatter, status: str) -> str:
 
 def _failed_verification(front: Frontmatter) -> str:
     result = " ".join(front.sentences("verification_result"))
-    has_failed = _STARTS_WITH_FAILURE.match(result) or _COUNTS_FAILURES.match(result)
+    has_failed = says_failed(result) or _COUNTS_FAILURES.match(result)
     return "says that its verification failed" if has_failed else ""
 
 
 def _doubt(document: Document, front: Frontmatter, status: str) -> str:
     """Why a summary that admits no failure is still no evidence of success."""
     if status:
-        # "3/3" is fine, and "1/3" is not.
-        words = set(re.findall(r"[^\W_]+|[✅✓✔❌✗]", re.sub(r"\b(\d+)/\1\b", "", status)))
-        is_success = words & _SUCCESS and words <= _SUCCESS | _FILLERS
-        return "" if is_success else f"has the status `{status}`, and not `complete`"
+        return "" if says_done(status) else f"has the status `{status}`, and not `complete`"
     identity = {number for key in _IDENTITY for number in front.lines_of(key)}
     for number, line in enumerate(document.lines):
         if number in front.span:
@@ -192,7 +199,3 @@ def _loose_value(lines: list[str]) -> str:
 
 def _is_reason(text: str) -> bool:
     return bool(re.search(r"\w", text)) and not re.match(r"(?i)# |(null|none|n/a)$", text)
-
-
-def says_complete(cell: str) -> bool:
-    return bool(re.match(r"(?i)\W*(complete|done|shipped)|\s*✅", cell))

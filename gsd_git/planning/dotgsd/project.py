@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import Milestone, Phase, Plan, Progress, Project
+from gsd_git.model import Milestone, OpenItem, Phase, Plan, Progress, Project
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.roadmap import Roadmap, Slice
@@ -18,8 +18,11 @@ from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.queue_order import in_order, title_of, why_parked
 from gsd_git.planning.reviews import with_reviews
-from gsd_git.planning.summaries import read_summary
+from gsd_git.planning.summaries import read_summary, why_not_closed
 from gsd_git.planning.tickets import ticket_in
+from gsd_git.planning.verdicts.milestone import read_validation
+from gsd_git.planning.verdicts.phase import audited
+from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import one_line
 
 
@@ -29,6 +32,7 @@ class Loader:
         self._planning = planning
         self._config = config
         self._problems: list[str] = []
+        self._open: list[OpenItem] = []
         # Tasks that state their own dependencies, by path.
         self._placed: set[str] = set()
 
@@ -55,7 +59,7 @@ class Loader:
         links = _Links(phases, milestones, self._placed)
         resolved = tuple(map(links.resolve, phases))
         problems = dict.fromkeys((*self._problems, *links.problems(resolved)))
-        return Project(resolved, tuple(problems), tuple(milestones))
+        return Project(resolved, tuple(problems), tuple(milestones), tuple(self._open))
 
     def _text(self, path: str | None) -> str:
         try:
@@ -74,9 +78,15 @@ class Loader:
     def _value(self, path: str | None, name: str) -> str:
         return one_line(" ".join(self._values(path, name)))
 
-    def _is_current(self, path: str | None) -> bool:
-        """An undo marks a summary or a verdict as stale, and leaves it as a record."""
-        return path is not None and self._value(path, "status") != "stale"
+    def _summary(self, folder: Folder, phase: str | None) -> tuple[bool, list[OpenItem]]:
+        """Whether it has one that closes it, and what is wrong with one that does not."""
+        path = folder.find("SUMMARY")
+        flaw = why_not_closed(self._files, path) if path else ""
+        # An undo marks a summary as stale, and leaves it as a record.
+        if not path or (flaw and Report.at(self._files, path).status() == "stale"):
+            return False, []
+        item = OpenItem("verdict", phase, path, f"{folder.id}'s summary {flaw}", True)
+        return not flaw, [item] if flaw else []
 
     def _milestones(
         self, folders: dict[str, Folder], slices: dict[str, list[Phase]]
@@ -91,10 +101,11 @@ class Loader:
         return _with_one_active(found[::-1])
 
     def _milestone(self, folder: Folder, slices: list[Phase], later_has_work: bool) -> Milestone:
-        validation = self._validation(folder, len(slices))
+        validation, items = self._verdicts(folder, slices)
+        has_summary, flaws = self._summary(folder, None)
         parked = folder.find("PARKED")
         is_reopened = any(phase.unfinished and not phase.closed_in_roadmap for phase in slices)
-        is_summarised = self._is_current(folder.find("SUMMARY")) and not is_reopened
+        is_summarised = has_summary and not is_reopened
         # It needs no summary once its slices are complete and work has moved on.
         is_left_behind = (
             later_has_work
@@ -110,6 +121,11 @@ class Loader:
             reason = why_parked(self._value(parked, "reason"))
         else:
             status = "queued"
+        # What a closed milestone left open is shown, but holds no later one up.
+        self._open[:0] = [
+            item._replace(is_blocking=item.is_blocking and status == "queued")
+            for item in (*items, *flaws)
+        ]
         needs = tuple(self._values(folder.find("CONTEXT"), "depends_on"))
         name = self._milestone_title(folder)
         return Milestone(folder.id, name, status, folder.path, reason, validation, needs)
@@ -120,11 +136,18 @@ class Loader:
                 return title
         return ""
 
-    def _validation(self, folder: Folder, slices: int) -> str | None:
-        path = folder.find("VALIDATION")
-        seen = self._value(path, "slices_validated")
-        is_fresh = self._is_current(path) and seen in ("", str(slices))
-        return (self._value(path, "verdict").lower() or None) if is_fresh else None
+    def _verdicts(self, folder: Folder, slices: list[Phase]) -> tuple[str | None, list[OpenItem]]:
+        """Its validation, and what that and its audits leave open."""
+
+        def report(kind: str) -> Report | None:
+            return Report.at(self._files, path) if (path := folder.find(kind)) else None
+
+        items = list(audited(None, report, ("REVIEW", "SECURITY"), self._config))
+        if (validation := report("VALIDATION")) is None:
+            return None, items
+        ids = [phase.id.partition("/")[2] for phase in slices]
+        verdict, left = read_validation(validation, ids)
+        return verdict, left + items
 
     def _slices(self, milestone: Folder) -> Iterator[Phase]:
         roadmaps = paths.roadmaps(milestone)
@@ -168,7 +191,8 @@ class Loader:
             loaded = [(unread, False)]
         self._placed.update(plan.path for plan, is_placed in loaded if is_placed)
         plans = tuple(plan for plan, _ in loaded)
-        is_summarised = self._is_current(folder.find("SUMMARY")) and all(p.finished for p in plans)
+        has_summary, flaws = self._summary(folder, id)
+        is_summarised = has_summary and all(plan.finished for plan in plans)
         has_work = is_summarised or any(plan.progress is Progress.DONE for plan in plans)
         phase = Phase(
             id,
@@ -176,12 +200,19 @@ class Loader:
             folder.path,
             plans,
             has_summaries=has_work or bool(task_files(folder, "SUMMARY")),
-            closed_in_roadmap=is_ticked or is_summarised,
             ticket=ticket_in(self._value(folder.find("CONTEXT"), config.ticket_field)),
             milestone=milestone,
-            lacks_summary=not is_summarised,
         )
-        phase = with_reviews(phase, lambda kind, name: self._value(folder.find(kind), name))
+        phase = with_reviews(phase, self._files, folder.find, config)
+        is_closed = is_summarised and (is_ticked or not phase.wanting)
+        # A slice that is one plan has that plan's summary as its own.
+        flaws = [item for item in flaws if all(item.path != plan.summary_path for plan in plans)]
+        phase = replace(
+            phase,
+            closed_in_roadmap=is_ticked or is_closed,
+            lacks_summary=not is_closed,
+            open=(*phase.open, *flaws),
+        )
         blocker = self._blocker(folder, plans) if phase.unfinished else None
         if not blocker:
             return phase
