@@ -9,6 +9,7 @@ from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project, Requirement
 from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import names, plans
+from gsd_git.planning.dotplanning.own_files import own_file
 from gsd_git.planning.dotplanning.requirements import Register
 from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick
 from gsd_git.planning.files import Files, find, join, path_of, read_text
@@ -46,8 +47,7 @@ def documents(
     folder = phase.folder or join(at(root, "phases"), folder_name(config, phase.id, phase.name))
     present = plans.phase_files(files, folder)
     for key, kind in OF_A_PHASE.items():
-        pattern = re.compile(rf"(?i)(.*\d[A-Za-z]?-)?{kind}\.md")
-        found[key] = join(folder, next(filter(pattern.fullmatch, present), f"{phase.id}-{kind}.md"))
+        found[key] = own_file(phase, present, kind) or join(folder, f"{phase.id}-{kind}.md")
     within = {"findings": "research", "plans": "*PLAN.md", "summaries": "*SUMMARY.md"}
     return found | {"folder": folder} | {key: join(folder, name) for key, name in within.items()}
 

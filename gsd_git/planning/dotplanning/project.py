@@ -9,6 +9,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
+from gsd_git.planning.dotplanning.own_files import own_file
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import PlanningRoot
@@ -90,16 +91,15 @@ class Loader:
                 folder,
                 tuple(found),
                 has_summaries=bool(summaries),
-                ticket=ticket_in(self._value(folder, paths, "CONTEXT", self._config.ticket_field)),
             )
-            yield self._with_roadmap(with_reviews(phase, partial(self._value, folder, paths)))
+            own = partial(own_file, phase, paths)
+            ticket = ticket_in(self._value(own("CONTEXT"), self._config.ticket_field))
+            phase = with_reviews(replace(phase, ticket=ticket), self._files, own, self._config)
+            yield self._with_roadmap(phase)
 
-    def _value(self, folder: str, paths: list[str], kind: str, key: str) -> str | None:
-        ending = f"-{kind}.md".lower()
-        name = next((path for path in paths if f"-{path}".lower().endswith(ending)), None)
-        if name is None:
+    def _value(self, path: str | None, key: str) -> str | None:
+        if path is None:
             return None
-        path = join(folder, name)
         try:
             value = Frontmatter(Document(read_text(self._files, path) or ""), path).text(key)
         except InputError as error:
