@@ -11,6 +11,8 @@ from gsd_git.model import Phase, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped, stated
+from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.report import Report
 
 TIERS = ("opus", "sonnet", "haiku")
 # The tier under the profiles quality, balanced and budget.
@@ -71,6 +73,10 @@ class Output:
     def text(self) -> str:
         return read_text(self.files, self.unit.output) or ""
 
+    @property
+    def report(self) -> Report:
+        return Report.at(self.files, self.unit.output)
+
     def path_of(self, document: str) -> str:
         return self.layout.documents(self.files, self.config, self.phase)[document]
 
@@ -83,7 +89,10 @@ class Output:
         return {self.unit.output: stamped(self.text, values)}
 
     def verdict_problems(self, key: str, verdicts: Sequence[str]) -> Iterator[str]:
-        if self.says(key) not in verdicts:
+        report = self.report
+        if report.flaw:
+            yield f"{self.unit.output} {report.flaw}."
+        elif not words.one_of(report.value(key), verdicts):
             wanted = " or ".join(verdicts)
             yield f"{self.unit.output} must begin with frontmatter whose {key} is {wanted}."
 

@@ -12,7 +12,7 @@ from gsd_git.agents.roles.planner import planner_values
 from gsd_git.agents.units import REMEDIATION
 from gsd_git.errors import GsdError
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
-from gsd_git.model import Phase, Unit
+from gsd_git.model import OpenItem, Phase, Unit
 from gsd_git.run.outcome import ways_on
 from gsd_git.store.holds import Actor
 from gsd_git.wording import listing
@@ -24,7 +24,7 @@ _REVISE = "The plan review found issues. Read it, and change the plans so that e
 _REMEDIATE = "The milestone failed its validation. Read it, and add slices that fix what it found."
 _STEERED = "The person has changed course, as the project's memory below says."
 _CLOSE_GAPS = (
-    "The phase's plans are finished, but its verification found gaps. Read it, and add plans that "
+    "The phase's plans are finished, but its {what} found gaps. Read {paths}, and add plans that "
     "close those gaps and nothing else, with `gap_closure: true` in their frontmatter."
 )
 
@@ -195,10 +195,18 @@ def _execute(facts: Facts) -> Step | None:
     )
 
 
+def _failures(phase: Phase) -> list[OpenItem]:
+    return [item for item in phase.open if item.is_blocking and item.kind in ("gap", "uat")]
+
+
 def _gaps(facts: Facts) -> Step | None:
-    if facts.phase and facts.phase.status == "gaps_found":
-        return _planning(facts, "its verification found gaps", _CLOSE_GAPS, turn="gaps")
-    return None
+    if not facts.phase or facts.phase.status != "gaps_found":
+        return None
+    failures = _failures(facts.phase)
+    what = "UAT" if {item.kind for item in failures} == {"uat"} else "verification"
+    paths = listing(dict.fromkeys(item.path for item in failures)) or "it"
+    request = _CLOSE_GAPS.format(what=what, paths=paths)
+    return _planning(facts, f"its {what} found gaps", request, turn="gaps")
 
 
 def _summarize(facts: Facts) -> Step | None:
@@ -215,7 +223,9 @@ def _verify(facts: Facts) -> Step | None:
         return None
     if phase.status == "human_needed" or not facts.config.verifier:
         why = f"phase {phase.id} needs a person to verify it"
-        if phase.verification:
+        if phase.verification and (failed := _failures(phase)):
+            why += f"; fixes have landed, so try again what failed in {failed[0].path}"
+        elif phase.verification:
             why += f"; the steps are in VERIFICATION.md in {phase.folder}"
         return wait(why, "verify-work --approve", phase.id, phase=phase)
     role = ROLES["verifier"]
@@ -238,6 +248,12 @@ def _validate(facts: Facts) -> Step | None:
         return None
     slices = [phase for phase in facts.project.phases if phase.in_milestone]
     if milestone.validation == "pass":
+        # Its summary closes it, so the loop stops where `complete-milestone` would.
+        items = [item for phase in slices if phase.in_scope for item in phase.open]
+        items += [item for item in facts.project.open if item.kind != "verdict"]
+        if first := next((item for item in items if item.is_blocking), None):
+            why = f"{milestone.id} cannot close while this is open: {first.text} ({first.path})"
+            return wait(why, "status")
         return Step("it has passed its validation", ROLES["milestone-summarizer"])
     if milestone.validation == "needs-remediation":
         why = "the milestone's validation found it wanting"

@@ -8,11 +8,12 @@ from gsd_git.config import Config
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Layout
+from gsd_git.planning.verdicts import words
 
 
 class PlanChecker(Role):
     def problems(self, output: Output) -> Iterator[str]:
-        return output.verdict_problems("status", ("passed", "issues_found"))
+        return output.verdict_problems("status", words.PLAN_REVIEW)
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         return output.with_values({"round": output.unit.values["round"]})
