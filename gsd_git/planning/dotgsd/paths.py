@@ -28,7 +28,7 @@ class Folder:
     files: Files
     path: str
     id: str
-    # A slice's files may lie in its milestone's folder instead, as `M001-S01-PLAN.md`.
+    # A slice's files may lie in `slices/` or in its milestone's folder instead.
     parent: "Folder | None" = None
 
     @cached_property
@@ -49,10 +49,26 @@ class Folder:
             if found := self.named(f"{stem}{kind}.md"):
                 return found
         if kind in _WITH_SLUGS:
-            slugged = re.compile(rf"(?i){re.escape(short)}-(?!{SLICE}-).+-{kind}\.md")
+            slugged = re.compile(
+                rf"(?i){re.escape(short)}-(?!(?:{SLICE}|{TASK}|\d+)-).+-{kind}\.md"
+            )
             if names := [name for name in self.names if slugged.fullmatch(name)]:
                 return join(self.path, min(names))
-        return self.parent.named(f"{self.parent.id}-{self.id}-{kind}.md") if self.parent else None
+        return self.parent._flat.get((key(self.id), kind)) if self.parent else None
+
+    @cached_property
+    def _flat(self) -> dict[tuple[str, str], str]:
+        """Its slices' files that are in no folder of their own, by slice and kind."""
+        pattern = re.compile(rf"(?i)(?:{re.escape(self.id)}-)?({SLICE})(?:-(.+))?\.md")
+        found: dict[tuple[str, str], str] = {}
+        for folder in filter(None, (self.path, self.named("slices"))):
+            for name in sorted(self.files.names(folder), key=lambda name: (len(name), name)):
+                if match := pattern.fullmatch(name):
+                    kind = (match[2] or "PLAN").upper()
+                    if re.fullmatch(rf"(?!{TASK}-|\d).+-PLAN", kind):
+                        kind = "PLAN"
+                    found.setdefault((key(match[1]), kind), join(folder, name))
+        return found
 
     def at(self, kind: str) -> str:
         return self.find(kind) or join(self.path, f"{self.id}-{kind}.md")
@@ -65,10 +81,10 @@ class Folder:
             if is_folder and (match := re.match(rf"(?i)({SLICE})(-|$)", name)):
                 id = match[1].capitalize()
                 found[key(id)] = Folder(self.files, join(parent, name), id, self)
-        for name in sorted(self.names):
-            if match := re.fullmatch(rf"(?i){re.escape(self.id)}-({SLICE})-PLAN\.md", name):
-                id = match[1].capitalize()
-                found.setdefault(key(id), Folder(self.files, join(parent, id), id, self))
+        for (name, kind), path in self._flat.items():
+            if kind == "PLAN" and name not in found:
+                id = re.findall(rf"(?i)\b{SLICE}\b", path.rpartition("/")[2])[0].capitalize()
+                found[name] = Folder(self.files, join(parent, id), id, self)
         return found
 
     @property

@@ -9,6 +9,7 @@ from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, OpenItem, Phase, Plan, Progress, Project
 from gsd_git.planning.dotgsd import paths
+from gsd_git.planning.dotgsd.dependencies import ID
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.roadmap import Roadmap, Slice
 from gsd_git.planning.dotgsd.tasks import load_tasks, task_files
@@ -266,6 +267,12 @@ class _Links:
         errors = []
         on_hold = phase.on_hold
         for name in phase.depends_on or ():
+            if not ID.fullmatch(name):
+                errors.append(
+                    f"{phase.folder}: it depends on `{one_line(name, 60)}`, which is not "
+                    "understood; name slices, as in `depends:[S01,S02]`"
+                )
+                continue
             name = _short(name if name[0] in "Mm" else f"{phase.milestone}/{name}")
             milestone = self._milestones.get(name.partition("/")[0])
             if name in self._phases:
@@ -274,6 +281,9 @@ class _Links:
                 errors.append(f"{phase.folder}: it depends on {name.upper()}, which is no slice")
             elif milestone and milestone.status != "complete" and milestone.id != phase.milestone:
                 on_hold = on_hold or f"it waits for {milestone.id}"
+            # An earlier milestone may have been archived.
+            elif not milestone and paths.number(name) > paths.number(phase.id):
+                errors.append(f"{phase.folder}: it depends on {name.upper()}, which does not exist")
         if phase.status != "complete":
             self._problems += errors
         unmet = [other for other in needed if not other.closed_in_roadmap]
@@ -282,7 +292,7 @@ class _Links:
         plans = []
         for plan in phase.plans:
             if plan.path in self._placed:
-                plans.append(self._placed_task(plan))
+                plans.append(self._placed_task(replace(plan, errors=(*plan.errors, *errors))))
             else:
                 plans.append(
                     replace(

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
+from gsd_git.planning.dotgsd.dependencies import dependencies_in
 from gsd_git.planning.dotgsd.paths import SLICE, key, number
 from gsd_git.planning.markdown.document import Document, Heading, Table
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
@@ -15,10 +17,11 @@ _TITLE = r"[\s:.：—–*`-]*(?P<title>.*)"
 _BOX = re.compile(rf"(?i) {{0,3}}[-*+] \[(?P<tick>[ x])\] +{_ID}{_TITLE}")
 _NAMED = re.compile(rf"(?i)[✅✓\s]*{_ID}(?!\s*(?:→|->)){_TITLE}")
 _DEPENDS = re.compile(r"(?i).*?\bdepends: ?\[(?P<value>[^\]]*)\]")
-_DEPENDS_LINE = re.compile(r"(?i)[\s*-]*Depends(?: on)?(?:\*\*:|:\*\*|:) *(?P<value>.*)")
-_DEPENDENCY = re.compile(
-    rf"(?i)\b(?:S(\d{{1,3}}) ?(?:-|–|\.\.) ?S(\d{{1,3}})|(?:M\d+(?:-\w{{6}})?/)?{SLICE}|M\d+)\b"
+_DEPENDS_LINE = re.compile(
+    r"(?i)[\s*-]*(?:Depends(?: on)?|Dependencies)(?:\*\*:|:\*\*|:) *(?P<value>.*)"
 )
+_DEPENDS_COLUMNS = ("depends", "depends on", "dependencies", "deps")
+_DONE_COLUMNS = ("done", "done?", "complete", "status", "state")
 DEFERRED = "`[deferred]`"
 _DONE = re.compile(r"(?i)✅|✓|\((complete|done)\w*\)")
 
@@ -30,16 +33,6 @@ class Slice:
     box: int | None = None
     rows: list[tuple[Table, int]] = field(default_factory=list)
     section: Heading | None = None
-
-
-def dependencies_in(text: str) -> list[str]:
-    found: list[str] = []
-    for match in _DEPENDENCY.finditer(text):
-        if match[1]:  # A range, such as S01-S03.
-            found += [f"S{n:02}" for n in range(int(match[1]), int(match[2]) + 1)]
-        else:
-            found.append(match[0])
-    return found
 
 
 class Roadmap:
@@ -96,9 +89,9 @@ class Roadmap:
     def is_done(self, slice: Slice) -> bool:
         if slice.box is not None:
             return "[ ]" not in self.document.lines[slice.box][:9]
-        cells = [cell for *_, cell in self._cells(slice, "done", "status")]
+        cells = [cell for *_, cell in self._cells(slice, *_DONE_COLUMNS)]
         if cells:
-            return says_complete(cells[0]) or cells[0].lower() in ("✓", "[x]", "x", "yes")
+            return says_complete(cells[0]) or cells[0].lower() in ("x", "yes", "closed")
         return bool(slice.section and _DONE.search(self.document.lines[slice.section.line]))
 
     def is_deferred(self, slice: Slice) -> bool:
@@ -116,9 +109,9 @@ class Roadmap:
         document = self.document
         if self.is_done(slice) == done:
             return
-        cells = list(self._cells(slice, "done", "status"))
+        cells = list(self._cells(slice, *_DONE_COLUMNS))
         for table, line, column, _ in cells:
-            if document.columns(table)[column] == "status":
+            if document.columns(table)[column] in ("status", "state"):
                 mark = "Complete" if done else "In Progress"
             else:
                 mark = "✅" if done else "⬜"
@@ -142,14 +135,15 @@ class Roadmap:
         return None
 
     def depends(self, slice: Slice) -> list[str] | None:
-        """None if the roadmap does not say."""
-        if cells := [cell for *_, cell in self._cells(slice, "depends", "depends on")]:
-            return dependencies_in(cells[0])
+        """None if the roadmap does not say. What is not understood is given as it stands."""
+        earlier = [each.id for each in takewhile(lambda s: s is not slice, self.slices.values())]
+        if cells := [cell for *_, cell in self._cells(slice, *_DEPENDS_COLUMNS)]:
+            return dependencies_in(cells[0], earlier)
         found = self._depends_line(slice)
-        return dependencies_in(found[1]["value"]) if found else None
+        return dependencies_in(found[1]["value"], earlier) if found else None
 
     def set_depends(self, slice: Slice, ids: Sequence[str]) -> None:
-        for table, line, column, _ in list(self._cells(slice, "depends", "depends on")):
+        for table, line, column, _ in list(self._cells(slice, *_DEPENDS_COLUMNS)):
             self.document.set_cell(table, line, column, ", ".join(ids) or "—")
         if found := self._depends_line(slice):
             self.document.replace(*found, "value", ",".join(ids))
@@ -204,7 +198,7 @@ class Roadmap:
             table, line = after.rows[0]
             columns = document.columns(table)
             values = {"slice": title, "risk": risk, "done": "⬜", "status": "Not started"}
-            values |= dict.fromkeys(("depends", "depends on"), ", ".join(depends))
+            values |= dict.fromkeys(_DEPENDS_COLUMNS, ", ".join(depends))
             values |= dict.fromkeys(("after this", "done when"), demo)
             values[columns[0]] = f"{id}: {title}" if columns[0] == "slice" else id
             row = " | ".join(values.get(name) or "—" for name in columns)
