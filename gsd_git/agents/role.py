@@ -11,7 +11,6 @@ from gsd_git.model import Phase, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped, stated
-from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.report import Report
 
 TIERS = ("opus", "sonnet", "haiku")
@@ -92,7 +91,7 @@ class Output:
         report = self.report
         if report.flaw:
             yield f"{self.unit.output} {report.flaw}."
-        elif not words.one_of(report.value(key), verdicts):
+        elif report.value(key).lower() not in verdicts:
             wanted = " or ".join(verdicts)
             yield f"{self.unit.output} must begin with frontmatter whose {key} is {wanted}."
 

@@ -225,6 +225,7 @@ def _verify(facts: Facts) -> Step | None:
         why = f"phase {phase.id} needs a person to verify it"
         if phase.verification and (failed := _failures(phase)):
             why += f"; fixes have landed, so try again what failed in {failed[0].path}"
+            why += f". If it still fails, run `git gsd plan-phase {phase.id}`"
         elif phase.verification:
             why += f"; the steps are in VERIFICATION.md in {phase.folder}"
         return wait(why, "verify-work --approve", phase.id, phase=phase)
@@ -253,7 +254,7 @@ def _validate(facts: Facts) -> Step | None:
         items += [item for item in facts.project.open if item.kind != "verdict"]
         if first := next((item for item in items if item.is_blocking), None):
             why = f"{milestone.id} cannot close while this is open: {first.text} ({first.path})"
-            return wait(why, "status")
+            return wait(why, "complete-milestone")
         return Step("it has passed its validation", ROLES["milestone-summarizer"])
     if milestone.validation == "needs-remediation":
         why = "the milestone's validation found it wanting"

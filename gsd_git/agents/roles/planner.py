@@ -10,6 +10,7 @@ from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.memory import learning
+from gsd_git.wording import listing
 
 _IMPROVE = "Improve the plans that are not finished, or add what the goal still needs."
 
@@ -32,7 +33,11 @@ class Planner(Role):
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None
     ) -> dict[str, str]:
-        return planner_values(config, _IMPROVE if phase and phase.plans else "")
+        if not (phase and phase.plans):
+            return planner_values(config)
+        paths = dict.fromkeys(item.path for item in phase.open if item.is_blocking)
+        left = f" Read what is still open in {listing(paths)}." if paths else ""
+        return planner_values(config, _IMPROVE + left)
 
 
 class Replanner(Role):

@@ -11,6 +11,11 @@ from gsd_git.planning.verdicts.report import Report, is_before, is_open, text_of
 from gsd_git.wording import one_line
 
 _OPTIONAL = re.compile(r"(?i)\W*optional\b|.*\((optional|non-blocking)\b")
+_IS_ANSWERED = re.compile(
+    r"(?i)^[*_ ]*(none|no)\b|\b(optional|recommended|approved|confirmed by)\b|\bno[nt][ -]block"
+    r"|\b(result|status)\W*(pass|verified)"
+)
+_TELLS_OF_A_RUN = re.compile(r"(?i)^fail\w* [a-z]|expected|before")
 _EXPLAINS_SCORE = ("human_verification", "behavior_unverified_items", "deferred", "overrides")
 
 
@@ -45,16 +50,17 @@ def read_verification(report: Report) -> Verification:
 def _gaps(report: Report, *, has_failed: bool) -> list[str]:
     listed = report.listed("gaps") or report.listed("gaps_remaining")
     found = [text_of(each) for each in listed + report.listed("regressions") if is_open(each)]
-    if has_failed:
-        found = found or report.points(r"(critical )?gaps( found| \(.*)?")
+    found = found or ([] if listed else report.points(r"(critical )?gaps( found)?"))
     return found or failures(report, with_partial=has_failed)
 
 
 def failures(report: Report, *, with_partial: bool = False) -> list[str]:
     def counts(row: list[str]) -> bool:
-        """A request or a user may be blocked by design, but not a requirement."""
+        """A request may be blocked by design, and a command may be meant to fail."""
         said = words.status_word(row[-1])
-        return not said.startswith("partial") and (said != "blocked" or bool(ids_in(row[0])))
+        if said == "blocked":
+            return bool(ids_in(row[0]))
+        return not said.startswith("partial") and not _TELLS_OF_A_RUN.search(row[-1])
 
     kept = (row for row in report.failed_rows if with_partial or counts(row))
     return [one_line(": ".join(cell for cell in row if not cell.isdigit())) for row in kept]
@@ -66,6 +72,10 @@ def _checks(report: Report) -> list[str]:
         if words.says_settled(answer) or re.match(r"(?i)true|yes|\d{4}-", answer):
             return []
     listed = report.listed("human_verification") or report.listed("behavior_unverified_items")
+    if not listed and "human_verification" not in report.front:
+        section = "human verification (required|needed)"
+        if not any(map(_IS_ANSWERED.search, report.under(section))):
+            listed = [{"text": text} for text in report.points(section)]
     return [
         text_of(each)
         for each in listed
@@ -87,7 +97,8 @@ def is_outdated(report: Report, status: str | None, done: Sequence[Plan]) -> boo
     """Whether plans have landed since it was written."""
     if seen := report.count("plans_verified"):
         return seen != len(done)
-    covered = {text_of(each).rpartition("/")[2] for each in report.listed("covered_files")}
+    lines = (report.document.lines[number] for number in report.front.lines_of("covered_files"))
+    covered = set(re.split(r"""[\s/"',\[\]]""", " ".join(lines)))
     summaries = {plan.summary_path.rpartition("/")[2] for plan in done}
     if covered & summaries:
         return not summaries <= covered

@@ -69,7 +69,7 @@ def says_complete(cell: str) -> bool:
 
 def says_nothing(text: str) -> bool:
     """Of a list's only entry, such as "None found"."""
-    pattern = r"(?i)[\W_]*($|(none|n/a|null|nothing)\W*($|found|[—–(-])|no (\w+ )?(gap|issue|find))"
+    pattern = r"(?i)[\W_]*($|none\b(?! of)|(n/a|null|nothing)\W*$|no (\w+ )?(gap|issue|find|human))"
     return bool(re.match(pattern, text))
 
 
