@@ -24,6 +24,7 @@ UPSTREAM_ONLY: dict[str, Reader] = {
     "granularity": one_of("coarse", "standard", "fine"),
     "workflow.auto_advance": read_boolean,
 }
+OLDER_KEYS = [key for key in KEYS if f"git.{key}" in KEYS]
 _BY_TYPE: dict[type, Reader] = {bool: read_boolean, int: read_integer, list: read_comma_list}
 
 
@@ -44,6 +45,10 @@ def written(layers: Iterable[Layer]) -> dict[str, tuple[object, str]]:
 
 def find_key(name: str, in_files: Iterable[str]) -> str:
     others = [*UPSTREAM_ONLY, *in_files]
+    if (older := name.removeprefix("git.")) in OLDER_KEYS:
+        # The one that takes effect, so that setting it is never in vain.
+        keys = SETTINGS[older].keys
+        return older if older == keys[-1] and older in others else f"git.{older}"
     section, _, role = name.partition(".")
     if name in others or (_entry_reader(section) and re.fullmatch(r"[\w-]+", role)):
         return name

@@ -97,16 +97,20 @@ class Config:
     discuss_mode: str = _setting("discuss", read_label, "workflow.discuss_mode")
     budget_usd: float = _setting(50, read_dollars, "workflow.budget_usd")
     max_attempts: int = _setting(2, read_count, "workflow.max_attempts")
+    # Each has an older key at the top level. Which of the two wins is as upstream has it.
     branching_strategy: str = _setting(
-        "none", one_of("none", "phase", "milestone"), "git.branching_strategy"
+        "none", one_of("none", "phase", "milestone"), "branching_strategy", "git.branching_strategy"
     )
     phase_branch_template: str = _setting(
-        "gsd/phase-{phase}-{slug}", read_label, "git.phase_branch_template"
+        "gsd/phase-{phase}-{slug}", read_label, "git.phase_branch_template", "phase_branch_template"
     )
     milestone_branch_template: str = _setting(
-        "gsd/{milestone}-{slug}", read_label, "git.milestone_branch_template"
+        "gsd/{milestone}-{slug}",
+        read_label,
+        "git.milestone_branch_template",
+        "milestone_branch_template",
     )
-    base_branch: str | None = _setting(None, read_label, "git.base_branch")
+    base_branch: str | None = _setting(None, read_label, "base_branch", "git.base_branch")
     create_tag: bool = _setting(True, read_boolean, "git.create_tag")
     security_block_on: str | None = _setting(
         None, one_of("critical", "high", "medium", "low", "none"), "workflow.security_block_on"

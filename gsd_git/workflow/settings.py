@@ -8,7 +8,7 @@ from gsd_git.agents.choice import known_runtimes
 from gsd_git.checks.check import find_check
 from gsd_git.checks.gates.commands import as_one
 from gsd_git.config import KEYS, Config, known_key, resolve
-from gsd_git.config.keys import find_key, parse_value, written
+from gsd_git.config.keys import OLDER_KEYS, find_key, parse_value, written
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.guards import commit_messages
@@ -24,7 +24,7 @@ from gsd_git.wording import listing
 # Upstream keeps keys for search services in its config.
 _SECRET = re.compile(r"(?i)_search$|firecrawl|perplexity|jina|key|token|secret|password")
 # Other spellings of keys that are listed.
-_ALIASES = ("planning.commit_docs", "parallelization.enabled")
+_ALIASES = ("planning.commit_docs", "parallelization.enabled", *OLDER_KEYS)
 
 
 class Setting(NamedTuple):
