@@ -85,11 +85,15 @@ def approve_phase(context: Context, host: "Host", phase: Phase) -> list[str]:
     return edit_planning(context, "verify-work", change).notes
 
 
-def set_ticket(context: Context, name: str, ticket: str) -> list[str]:
-    """Gives notes."""
+def require_ticket(ticket: str) -> None:
     if not _TICKET.fullmatch(ticket):
         hint = "Give one id or URL, such as PAY-1734 or '#12'."
         raise InputError(f"{one_line(ticket, 40)!r} is not a ticket", hint)
+
+
+def set_ticket(context: Context, name: str, ticket: str) -> list[str]:
+    """Gives notes."""
+    require_ticket(ticket)
     config = context.config
     scope = f"phase-{context.layout.find_phase(load_project(context), name).id}"
     trailers = Trailers(config.project_code, None, ticket)
