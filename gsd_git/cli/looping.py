@@ -19,6 +19,7 @@ from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
+from gsd_git.run.branching import on_branch
 from gsd_git.run.outcome import command
 from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.loop import Goal, Loop
@@ -46,7 +47,21 @@ class Invocation:
         return options.with_agent_flags(context, self.agent, self.script, False, self.timeout)
 
     def phase(self, name: str | None, *, built: bool = False) -> Phase:
-        return pick_phase(self.context, self.host, name, built=built)
+        """As its own branch has it, if that has work which the present one lacks."""
+        while self.follow(phase := pick_phase(self.context, self.host, name, built=built)):
+            pass
+        return phase
+
+    def follow(self, phase: Phase | None) -> bool:
+        """Whether the checkout moved, to a branch on which the phase has got further."""
+        before = self.context
+        self.context = on_branch(before, phase, output.tell, to_read=True)
+        return self.context is not before
+
+    def enter(self, phase: Phase) -> Context:
+        """For a commit of the command's own, which goes on the phase's branch."""
+        self.context = on_branch(self.context, phase, output.tell)
+        return self.context
 
     def hint(self, step: Step) -> str:
         return command(self.context.planning.workstream, *(step.command or ("next",)))

@@ -7,15 +7,16 @@ from typing import Any
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.agents.units import units_for
+from gsd_git.errors import GsdError
 from gsd_git.host import Host
-from gsd_git.model import Phase
+from gsd_git.model import Event, Phase
 from gsd_git.planning.files import join
 from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
 from gsd_git.project.events import Listener
 from gsd_git.project.steering import TRIAGE
 from gsd_git.project.unit_hooks import skipped_by
-from gsd_git.run.branching import branch_for, on_branch
+from gsd_git.run.branching import on_branch, switch_for
 from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
@@ -135,9 +136,19 @@ class Loop:
     def run(self, goal: Goal) -> tuple[Step, bool]:
         """The step at which it stopped, and whether the goal was reached."""
         while True:
-            step = goal.first or choose(self.context, self.host, goal)[1]
-            if step.starts_work:
-                self.context = on_branch(self.context, branch_for(self.context, step.phase))
+            rule, step = (
+                ("asked", goal.first) if goal.first else choose(self.context, self.host, goal)
+            )
+            if step.starts_work and not self._is_at_end(goal, rule, step):
+                try:
+                    self.context = on_branch(self.context, step.phase, self._tell)
+                except GsdError as error:
+                    if not self.steps:
+                        raise
+                    # What has been done so far is still to be reported.
+                    return wait(
+                        f"{error.message}. {error.hint or ''}", "next", phase=step.phase
+                    ), False
             run = Run(self.context, self.host, self.listener, self.stop)
             run.budget = self.context.config.budget_usd - self.spent
             session = Session(run, check=self.check)
@@ -150,6 +161,9 @@ class Loop:
             self.spent += run.spent
             if ending:
                 return ending
+
+    def _tell(self, message: str) -> None:
+        self.listener(Event("switched", message=message))
 
     def _run_on_this_branch(self, session: Session, goal: Goal) -> tuple[Step, bool] | None:
         """None if the next step belongs on another branch."""
@@ -164,7 +178,7 @@ class Loop:
                     return step, step.kind is Kind.DONE or not is_stuck
             if obstacle := self._obstacle(run, goal, step):
                 return obstacle, False
-            if step.starts_work and branch_for(context, step.phase) != context.target:
+            if rule != "asked" and step.starts_work and switch_for(context, step.phase):
                 return None
             if rule == "triage":
                 context.store.requests.take(TRIAGE)

@@ -3,9 +3,11 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import writes_if
 from gsd_git.host import Host
-from gsd_git.project.phases import set_ticket
+from gsd_git.project.loading import load_project
+from gsd_git.project.phases import require_ticket, set_ticket
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.tickets import PhaseTickets, read_tickets
+from gsd_git.run.branching import on_branch
 
 
 @writes_if(lambda new, **_: new is not None)
@@ -21,6 +23,9 @@ def ticket(
     """Show the phases' tickets, or set one phase's."""
     context = options.open_context(ws, to_read=new is None)
     if phase_name is not None and new is not None:
+        require_ticket(new)
+        phase = context.layout.find_phase(load_project(context), phase_name)
+        context = on_branch(context, phase, output.tell)
         output.tell_all(set_ticket(context, phase_name, new))
     found = read_tickets(context, TicketResolver.of(context, host), phase_name)
     if as_json:

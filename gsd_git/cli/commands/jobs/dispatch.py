@@ -14,4 +14,7 @@ def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | 
 
     A plan with a checkpoint runs up to it, and goes on with --answer.
     """
-    call.once("dispatch", dispatch_step(call.context, call.host, unit, phase_name, answer))
+    step = dispatch_step(call.context, call.host, unit, phase_name, answer)
+    while step.starts_work and call.follow(step.phase):
+        step = dispatch_step(call.context, call.host, unit, phase_name, answer)
+    call.once("dispatch", step)

@@ -28,9 +28,11 @@ def discuss_phase(
     call: Invocation, phase_name: str | None, brief: Path | None, assumptions: bool
 ) -> None:
     """Settle a phase's open choices, for its planner."""
+    # It is read first, since the phase's branch may not have the file, and after the secrets are.
+    text = options.read_brief(brief) if call.context and brief else None
     phase = call.phase(phase_name)
-    if brief:
-        output.tell_all(write_brief(call.context, call.host, options.read_brief(brief), phase))
+    if text:
+        output.tell_all(write_brief(call.enter(phase), call.host, text, phase))
         output.say(f"Phase {phase.id} has its context. Next: git gsd plan-phase {phase.id}")
         return
     is_analysis = assumptions or call.context.config.discuss_mode == "assumptions"
@@ -85,6 +87,6 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
     if not approve:
         first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
-    notes = approve_phase(call.context, call.host, phase)
+    notes = approve_phase(call.enter(phase), call.host, phase)
     state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
     output.say("\n".join([f"Phase {phase.id} {state}", *notes]))

@@ -13,9 +13,9 @@ from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.reports.schedule import Preview, preview_wave
 from gsd_git.run import preflight
-from gsd_git.run.branching import branch_for, on_branch
+from gsd_git.run.branching import on_branch, switch_for
 from gsd_git.wording import listing
-from gsd_git.workflow.position import current_phases, passed_over
+from gsd_git.workflow.position import current_phases, open_phases, passed_over
 
 
 @writes_if(lambda dry_run, **_: not dry_run)
@@ -54,6 +54,8 @@ def wave(
     if jobs:
         context = context.with_config(replace(context.config, parallel=True, max_agents=jobs))
 
+    if not dry_run:
+        context = _where_work_stands(context, phase_name)
     project = load_project(context)
     phases = _phases(context, project, phase_name)
     if not phases or not phases[0].unfinished:
@@ -65,14 +67,14 @@ def wave(
     _require_ready(context, project, phases)
     if dry_run:
         preview = preview_wave(context, host, project, phases, manual=manual, check=not no_check)
+        if (switch := switch_for(context, phases[0])) and not switch.start:
+            output.warn(switch.why)
         _show(preview, context, as_json)
         return
     agents = None
     if not manual:
         context, agents = ready_agents(context, host, "executor")
-    if (branch := branch_for(context, phases[0])) != context.target:
-        context = on_branch(context, branch)
-        output.tell(f"Switched to {branch}, as git.branching_strategy asks")
+    context = on_branch(context, phases[0], output.tell)
     outcomes = run_pipeline(
         context,
         host,
@@ -82,6 +84,20 @@ def wave(
         as_json=as_json,
     )
     exit_for(outcomes)
+
+
+def _where_work_stands(context: Context, name: str | None) -> Context:
+    """The phase's own branch may have plans, or have finished some, that the present one lacks."""
+    while context.config.branching_strategy != "none":
+        project, config = load_project(context), context.config
+        phases = [context.layout.find_phase(project, name)] if name else []
+        phases += current_phases(project, config, context.store.unlanded())
+        phases += open_phases(project, config)
+        moved = on_branch(context, phases[0] if phases else None, output.tell, to_read=True)
+        if moved is context:
+            break
+        context = moved
+    return context
 
 
 def _phases(context: Context, project: Project, name: str | None) -> list[Phase]:

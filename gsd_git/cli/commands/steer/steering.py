@@ -21,6 +21,7 @@ from gsd_git.planning.queue_order import title_of
 from gsd_git.project import steering
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
+from gsd_git.run.branching import on_branch
 from gsd_git.run.discarded import holds_secrets
 from gsd_git.store.requests import Request
 from gsd_git.wording import as_markdown, one_line
@@ -117,6 +118,13 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
         raise click.UsageError("Name a plan, or use --phase.")
     request = Request("skip", {"name": name or phase, "is_phase": bool(phase)})
     context = options.open_context(ws)
+    # A run that is under way applies it on the branch where it works.
+    if not context.store.run_lock.holder():
+        project, layout = load_project(context), context.layout
+        plan = layout.find_plan(project, name) if name else None
+        owner = project.phase_of(plan) if plan else layout.find_phase(project, phase or "")
+        if not (plan.finished if plan else owner.status == "complete"):
+            context = on_branch(context, owner, output.tell)
     held = context.store.unlanded().values()
     submit(context, host, as_json, request)
     if not context.store.run_lock.holder() and any(holds_secrets(context, r.ref) for r in held):
