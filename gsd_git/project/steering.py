@@ -12,11 +12,9 @@ from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_owned, editing
 from gsd_git.project.requested_changes import RequestedChange
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.store.requests import Request
+from gsd_git.store.requests import TRIAGE, Request
 from gsd_git.store.run_lock import Busy
 
-# It needs an agent, so the pipeline takes it.
-TRIAGE = "triage"
 # For some kinds of request, the kinds that may bring about what they name.
 _MAKERS = {
     "reorder": ("queue", "park"),

@@ -12,7 +12,6 @@ from gsd_git.landing.judge import require_same_history
 from gsd_git.model import Phase, Plan, Progress, Project, Unit
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
-from gsd_git.project.steering import TRIAGE
 from gsd_git.run import preflight
 from gsd_git.run.abandon import give_up
 from gsd_git.run.execute import new_record
@@ -22,6 +21,7 @@ from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
 from gsd_git.store.holds import Hold
 from gsd_git.store.records import WorkRecord
+from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import listing
 

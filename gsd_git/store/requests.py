@@ -10,6 +10,9 @@ from typing import Any
 
 from gsd_git.storage import read_json, write_json
 
+# This kind needs an agent, so the pipeline takes it.
+TRIAGE = "triage"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Request:

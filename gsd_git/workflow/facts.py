@@ -13,11 +13,11 @@ from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
-from gsd_git.project.steering import TRIAGE
 from gsd_git.run import preflight
 from gsd_git.run.plan_status import next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import WorkRecord
+from gsd_git.store.requests import TRIAGE
 from gsd_git.workflow.after_units import due_hooks
 from gsd_git.workflow.position import open_phases
 from gsd_git.workflow.rules import MOST_ROUNDS

@@ -14,13 +14,13 @@ from gsd_git.planning.files import join
 from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
 from gsd_git.project.events import Listener
-from gsd_git.project.steering import TRIAGE
 from gsd_git.project.unit_hooks import skipped_by
 from gsd_git.run.branching import on_branch, switch_for
 from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Session
+from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
 from gsd_git.workflow.facts import read_facts

@@ -23,7 +23,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.run.branching import on_branch
 from gsd_git.run.discarded import holds_secrets
-from gsd_git.store.requests import Request
+from gsd_git.store.requests import TRIAGE, Request
 from gsd_git.wording import as_markdown, one_line
 from gsd_git.workflow.asked import role_step
 
@@ -91,7 +91,7 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
         submit(call.context, call.host, call.as_json, request)
         return
     if call.context.store.run_lock.holder():
-        call.context.store.requests.add(Request(steering.TRIAGE))
+        call.context.store.requests.add(Request(TRIAGE))
         if call.as_json:
             output.say_json({"queued": True})
         else:
