@@ -47,7 +47,7 @@ class Scope(Enum):
         return self in (Scope.PHASE, Scope.VERIFIED_PHASE, Scope.CLOSED_PHASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Output:
     """The planning files as they are with one unit's work in them."""
 
