@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from gsd_git.errors import GsdError
     from gsd_git.host import hookimpl
     from gsd_git.model import Candidate, Event, Phase, Plan
+    from gsd_git.workflow.facts import Facts
     from gsd_git.workflow.forge import Forge, PullRequest
-    from gsd_git.workflow.steps import Facts, Rule, Step
+    from gsd_git.workflow.rules import Rule
+    from gsd_git.workflow.steps import Step
 
 __all__ = [
     "Candidate",
@@ -37,6 +39,7 @@ _HOMES = (
     "workflow.forge",
     "agents.role",
     "workflow.steps",
+    "workflow.rules",
 )
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gsd_git.agents.role import Role
     from gsd_git.agents.runtime import Runtime
     from gsd_git.workflow.forge import Forge
-    from gsd_git.workflow.steps import Rule
+    from gsd_git.workflow.rules import Rule
 
 hookspec = pluggy.HookspecMarker(NAMESPACE)
 

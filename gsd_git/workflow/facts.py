@@ -1,10 +1,10 @@
 """Reading all that the rules may know."""
 
+from collections.abc import Collection, Sequence
 from enum import IntEnum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from gsd_git.agents.registry import Roles, known_roles
-from gsd_git.agents.roles.triager import triage_values
-from gsd_git.agents.units import matching
 from gsd_git.host import Host
 from gsd_git.model import Phase, Project, Unit
 from gsd_git.planning.files import Files
@@ -18,10 +18,11 @@ from gsd_git.run.plan_status import next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import WorkRecord
 from gsd_git.store.requests import TRIAGE
-from gsd_git.workflow.after_units import due_hooks
 from gsd_git.workflow.position import open_phases
-from gsd_git.workflow.rules import MOST_ROUNDS
-from gsd_git.workflow.steps import Facts
+from gsd_git.workflow.steps import MOST_ROUNDS, Step
+
+if TYPE_CHECKING:
+    from gsd_git.agents.registry import Roles
 
 _SIDES = 4
 
@@ -36,51 +37,95 @@ class _Urgency(IntEnum):
     NEEDS_PERSON = auto()
 
 
-def read_facts(context: Context, host: Host, phase_id: str | None = None) -> Facts:
+def read_facts(context: Context, host: Host, phase_id: str | None = None) -> "Facts":
     """About the phase that is named, or else the one in hand."""
     context.files.refresh()
-    files, root = context.files.current(), context.planning.root
-    project, records = load_project(context, files), context.store.unlanded()
-    roles = known_roles(host)
-    named = project.phase_with_id(phase_id) if phase_id else None
-    phases = _unblocked(project, [named] if named else open_phases(project, context.config))
-    is_owned = ownership_in(context.planning).forbids
-    scheduler = Scheduler(project, is_owned)
-    statuses = {phase.id: plan_statuses(phase, scheduler, records) for phase in phases}
-    waves = {id: next_wave(each, attended=False) for id, each in statuses.items()}
-    overrides = inbox.active_overrides(files, root)
+    files = context.files.current()
+    return Facts(context, host, files, load_project(context, files), phase_id)
 
-    def unheeded(phase: Phase) -> list[inbox.Item]:
-        return [item for item in overrides if phase.id not in item.heeded_by]
 
-    def urgency(phase: Phase) -> _Urgency:
-        return _urgency(phase, is_steered=bool(unheeded(phase)), has_wave=bool(waves[phase.id]))
+class Facts:
+    """`status` asks the rules too, so what few of them need is read, and imported, when asked."""
 
-    phases.sort(key=urgency)
-    phase = phases[0] if phases else None
-    together = [each for each in phases if each is phase or urgency(each) is _Urgency.TO_BUILD]
-    is_triage_asked = any(request.kind == TRIAGE for _, request in context.store.requests)
-    milestones = context.layout.milestones(files, project)
-    hooks = due_hooks(context, roles, files, project)
-    return Facts(
-        project=project,
-        config=context.config,
-        roles=roles,
-        phase=phase,
-        plan_statuses=statuses[phase.id] if phase else [],
-        documents=_present(context, files, phase),
-        unlanded=_unlanded(context, roles, project, named),
-        attempts=context.store.attempts.counts(),
-        faults=preflight.faults(context.layout, files, project, phase.plans if phase else []),
-        first_phase=context.layout.next_phase_number(files, context.config),
-        ready=side_by_side((waves[each.id] for each in together), is_owned),
-        overrides=unheeded(phase) if phase else [],
-        to_triage=triage_values(files, root, of_agents=is_triage_asked),
-        jobs=[item for item in inbox.read(files, root, CAPTURES) if item.is_job],
-        hooks=[step for step in hooks if not named or step.phase == named],
-        parked=[each.id for each in milestones if each.status == "parked"],
-        unassessed=_unassessed(context, files, project),
-    )
+    def __init__(
+        self,
+        context: Context,
+        host: Host | None,
+        files: Files,
+        project: Project,
+        phase_id: str | None = None,
+    ) -> None:
+        self._context, self._host, self._files = context, host, files
+        self._named = named = project.phase_with_id(phase_id) if phase_id else None
+        root, records = context.planning.root, context.store.unlanded()
+        phases = _unblocked(project, [named] if named else open_phases(project, context.config))
+        is_owned = ownership_in(context.planning).forbids
+        scheduler = Scheduler(project, is_owned)
+        statuses = {phase.id: plan_statuses(phase, scheduler, records) for phase in phases}
+        waves = {id: next_wave(each, attended=False) for id, each in statuses.items()}
+        overrides = inbox.active_overrides(files, root)
+
+        def unheeded(phase: Phase) -> list[inbox.Item]:
+            return [item for item in overrides if phase.id not in item.heeded_by]
+
+        def urgency(phase: Phase) -> _Urgency:
+            return _urgency(phase, is_steered=bool(unheeded(phase)), has_wave=bool(waves[phase.id]))
+
+        phases.sort(key=urgency)
+        self.project, self.config = project, context.config
+        # The phase in hand, and where its plans stand.
+        self.phase = phase = phases[0] if phases else None
+        together = [each for each in phases if each is phase or urgency(each) is _Urgency.TO_BUILD]
+        self.plan_statuses = statuses[phase.id] if phase else []
+        self.unlanded = _unlanded(context, self.roles, project, named) if records else []
+        self.attempts = context.store.attempts.counts()
+        self.faults = preflight.faults(context.layout, files, project, phase.plans if phase else [])
+        # The plans that can start now, in this phase and in slices that can run beside it.
+        self.ready = side_by_side((waves[each.id] for each in together), is_owned)
+        # Overrides that the phase's plans lack, jobs that came of triage, and the triager's work.
+        self.overrides = unheeded(phase) if phase else []
+        captures = inbox.read(files, root, CAPTURES)
+        self.jobs = [item for item in captures if item.is_job]
+        self.to_triage = self._to_triage() if captures else None
+        self.hooks = self._hooks() if context.config.post_unit_hooks else []
+
+    @cached_property
+    def roles(self) -> "Roles":
+        from gsd_git.agents.registry import Roles, known_roles
+        from gsd_git.agents.roles import ROLES
+
+        return known_roles(self._host) if self._host else Roles(ROLES)
+
+    @cached_property
+    def documents(self) -> Collection[str]:
+        """Which exist, of the phase, or of the project if there is no phase."""
+        return _present(self._context, self._files, self.phase)
+
+    @cached_property
+    def first_phase(self) -> int:
+        return self._context.layout.next_phase_number(self._files, self.config)
+
+    @cached_property
+    def parked(self) -> Sequence[str]:
+        milestones = self._context.layout.milestones(self._files, self.project)
+        return [each.id for each in milestones if each.status == "parked"]
+
+    @cached_property
+    def unassessed(self) -> Phase | None:
+        """The slice that closed last, if the roadmap has not been looked at since."""
+        return _unassessed(self._context, self._files, self.project)
+
+    def _to_triage(self) -> dict[str, str] | None:
+        from gsd_git.agents.roles.triager import triage_values
+
+        is_asked = any(request.kind == TRIAGE for _, request in self._context.store.requests)
+        return triage_values(self._files, self._context.planning.root, of_agents=is_asked)
+
+    def _hooks(self) -> list[Step]:
+        from gsd_git.workflow.after_units import due_hooks
+
+        hooks = due_hooks(self._context, self.roles, self._files, self.project)
+        return [step for step in hooks if not self._named or step.phase == self._named]
 
 
 def _unblocked(project: Project, phases: list[Phase]) -> list[Phase]:
@@ -105,7 +150,7 @@ def _urgency(phase: Phase, *, is_steered: bool, has_wave: bool) -> _Urgency:
 
 
 def _unlanded(
-    context: Context, roles: Roles, project: Project, named: Phase | None
+    context: Context, roles: "Roles", project: Project, named: Phase | None
 ) -> list[tuple[Unit, WorkRecord]]:
     """As far as it matters to the phase that is named, if one is."""
     found = []
@@ -130,6 +175,8 @@ def _unassessed(context: Context, files: Files, project: Project) -> Phase | Non
 
 
 def _present(context: Context, files: Files, phase: Phase | None) -> set[str]:
+    from gsd_git.agents.units import matching
+
     paths = context.layout.documents(files, context.config, phase)
     present = {name for name, path in paths.items() if any(matching(files, path))}
     if len(list(matching(files, f"{paths['findings']}/*.md"))) >= _SIDES:

@@ -23,9 +23,9 @@ from gsd_git.run.session import Session
 from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
-from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.rules import next_step, plugin_rules
-from gsd_git.workflow.steps import Facts, Kind, Step, wait
+from gsd_git.workflow.steps import Kind, Step, wait
 
 # What only `next` and `auto` do, since the other commands are about one thing.
 _ASIDES = ("triage", "job", "reassess")

@@ -3,23 +3,24 @@
 Nothing here touches a file. All that a rule may know is in `Facts`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
-from gsd_git.agents.role import Role, Scope
-from gsd_git.agents.roles import ROLES
-from gsd_git.agents.roles.planner import planner_values
-from gsd_git.agents.units import REMEDIATION
 from gsd_git.errors import GsdError
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase, Unit
 from gsd_git.run.outcome import ways_on
 from gsd_git.store.holds import Actor
 from gsd_git.wording import listing
+from gsd_git.workflow.facts import Facts
 from gsd_git.workflow.position import next_for_plans
-from gsd_git.workflow.steps import Facts, Kind, Rule, Step, wait
+from gsd_git.workflow.steps import MOST_ROUNDS, Kind, Step, wait
 
-MOST_ROUNDS = 3
+if TYPE_CHECKING:
+    from gsd_git.agents.role import Role
+
 _REVISE = "The plan review found issues. Read it, and change the plans so that each one is gone."
 _REMEDIATE = "The milestone failed its validation. Read it, and add slices that fix what it found."
 _STEERED = "The person has changed course, as the project's memory below says."
@@ -27,6 +28,26 @@ _CLOSE_GAPS = (
     "The phase's plans are finished, but its {what} found gaps. Read {paths}, and add plans that "
     "close those gaps and nothing else, with `gap_closure: true` in their frontmatter."
 )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rule:
+    name: str
+    decide: Callable[[Facts], Step | None]
+    # For a plugin's rule: the built-in one that it goes before.
+    before: str = "done"
+
+
+class _BuiltInRoles:
+    """`status` asks the rules too, so the roles are imported only for a step that has one."""
+
+    def __getitem__(self, name: str) -> "Role":
+        from gsd_git.agents import roles
+
+        return roles.ROLES[name]
+
+
+ROLES = _BuiltInRoles()
 
 
 def _resume(facts: Facts) -> Step | None:
@@ -47,6 +68,8 @@ def _repair(facts: Facts) -> Step | None:
 def _held_role(facts: Facts) -> Step | None:
     """A job outside any phase holds nothing else up."""
     for unit, record in facts.unlanded:
+        from gsd_git.agents.role import Scope
+
         if not unit.plan and facts.roles[unit.role].scope is not Scope.JOB:
             why = f"{unit.id} is {record.state}: {record.reason}"
             return wait(why, ways_on(record)[0].words, unit.id)
@@ -106,7 +129,7 @@ def _phase_research(facts: Facts) -> Step | None:
     return None
 
 
-def _research(facts: Facts, researcher: Role) -> Step | None:
+def _research(facts: Facts, researcher: "Role") -> Step | None:
     if not facts.config.research or "research" in facts.documents:
         return None
     if "findings" in facts.documents:
@@ -128,6 +151,8 @@ def _reassess(facts: Facts) -> Step | None:
 
 
 def _planning(facts: Facts, why: str, request: str = "", round: int = 1, turn: str = "") -> Step:
+    from gsd_git.agents.roles.planner import planner_values
+
     values = planner_values(facts.config, request, round)
     return Step(why, ROLES["planner"], facts.phase, values, turn)
 
@@ -244,6 +269,8 @@ def _passed_over(facts: Facts) -> Step | None:
 
 
 def _validate(facts: Facts) -> Step | None:
+    from gsd_git.agents.units import REMEDIATION
+
     milestone = facts.project.active
     if milestone is None:
         return None

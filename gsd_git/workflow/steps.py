@@ -1,17 +1,18 @@
 """What a rule is given, and what it answers."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from gsd_git.agents.registry import Roles
-from gsd_git.agents.role import Role
-from gsd_git.config import Config
-from gsd_git.model import Phase, Project, Unit
-from gsd_git.planning.memory.inbox import Item
-from gsd_git.run.plan_status import PlanStatus
-from gsd_git.store.records import WorkRecord
+from gsd_git.model import Phase, Unit
 from gsd_git.wording import listing
+
+if TYPE_CHECKING:
+    from gsd_git.agents.role import Role
+
+# Of planning and review, before a person is asked.
+MOST_ROUNDS = 3
 
 
 class Kind(StrEnum):
@@ -24,10 +25,10 @@ class Kind(StrEnum):
     DONE = "done"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Step:
     why: str
-    role: Role | None = None
+    role: "Role | None" = None
     phase: Phase | None = None
     # For the role's prompt.
     values: Mapping[str, str] = field(default_factory=dict)
@@ -52,37 +53,3 @@ class Step:
 
 def wait(why: str, *command: str, phase: Phase | None = None) -> Step:
     return Step(why, phase=phase, kind=Kind.WAIT, command=command)
-
-
-@dataclass(frozen=True)
-class Facts:
-    project: Project
-    config: Config
-    roles: Roles
-    # The phase in hand, and where its plans stand.
-    phase: Phase | None
-    plan_statuses: Sequence[PlanStatus]
-    # Which documents exist, of the phase, or of the project if there is no phase.
-    documents: Collection[str]
-    unlanded: Sequence[tuple[Unit, WorkRecord]]
-    attempts: Mapping[str, int]
-    faults: Sequence[str]
-    first_phase: int
-    # The plans that can start now, in this phase and in slices that can run beside it.
-    ready: Sequence[PlanStatus]
-    # Steering: overrides that the phase's plans lack, the triager's work, and jobs that came of it.
-    overrides: Sequence[Item]
-    to_triage: Mapping[str, str] | None
-    jobs: Sequence[Item]
-    hooks: Sequence[Step]
-    parked: Sequence[str]
-    # The slice that closed last, if the roadmap has not been looked at since.
-    unassessed: Phase | None
-
-
-@dataclass(frozen=True)
-class Rule:
-    name: str
-    decide: Callable[[Facts], Step | None]
-    # For a plugin's rule: the built-in one that it goes before.
-    before: str = "done"
