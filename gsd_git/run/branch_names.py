@@ -88,4 +88,5 @@ def _for_ref(workstream: str) -> str:
 
 def _fits(branch: str, template: str) -> bool:
     fixed = map(re.escape, _FIELD.split(template)[::2])
-    return bool(re.fullmatch(f"(?:(?!{_APART}).)+".join(fixed), branch))
+    is_as_marked = branch.count(_APART) == template.count(_APART)
+    return is_as_marked and bool(re.fullmatch(".+".join(fixed), branch))
