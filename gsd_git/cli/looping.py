@@ -21,7 +21,9 @@ from gsd_git.model import Phase
 from gsd_git.project.context import Context
 from gsd_git.run.branching import on_branch
 from gsd_git.run.outcome import command
+from gsd_git.workflow.advice import Advice, advise, state_of_run
 from gsd_git.workflow.asked import pick_phase
+from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, Loop
 from gsd_git.workflow.steps import Step
 
@@ -63,8 +65,15 @@ class Invocation:
         self.context = on_branch(self.context, phase, output.tell)
         return self.context
 
+    def advice(self) -> Advice:
+        facts = read_facts(self.context, self.host)
+        return advise(self.context, self.host, facts, state_of_run(self.context, facts.project))
+
     def hint(self, step: Step) -> str:
-        return command(self.context.planning.workstream, *(step.command or ("next",)))
+        """A step with no command of its own, such as a goal that is met, gets `status`'s advice."""
+        if step.command:
+            return command(self.context.planning.workstream, *step.command)
+        return self.advice().command
 
     def pursue(self, goal: Goal, *, quiet_if_reached: bool = False) -> bool:
         """Whether the goal was reached."""

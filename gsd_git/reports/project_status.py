@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gsd_git.config import Config
-from gsd_git.errors import InputError
+from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.host import Host
 from gsd_git.model import Milestone, Phase, Project
 from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.memory import inbox
@@ -14,18 +15,18 @@ from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
-from gsd_git.project.loading import load_project, transactions_to_finish
+from gsd_git.project.loading import load_project
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
 from gsd_git.run.outcome import command
 from gsd_git.run.plan_status import PlanStatus, Status, plan_statuses
 from gsd_git.run.schedule import Scheduler
-from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State, WorkRecord
-from gsd_git.store.run_state import RunRequest
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
-from gsd_git.workflow.position import current_phases, next_for_plans, passed_over
+from gsd_git.workflow.advice import Advice, advise, state_of_run
+from gsd_git.workflow.facts import Facts
+from gsd_git.workflow.position import current_phases, passed_over
 
 
 @dataclass(eq=False, repr=False)
@@ -41,13 +42,17 @@ class ProjectStatus:
     milestones: Sequence[Milestone] = ()
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    next: str | None = None
+    advice: Advice | None = None
     # Unlanded work of roles other than the executor.
     other_units: list[WorkRecord] = field(default_factory=list)
-    # live, recoverable (`resume` has work to do), stale (it has only tidying to do), or None.
+    # As `state_of_run` gives it.
     run: str | None = None
     # Units whose run was killed, and whose agents work on.
     orphans: list[str] = field(default_factory=list)
+
+    @property
+    def next(self) -> str | None:
+        return self.advice.command if self.advice else None
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -83,8 +88,8 @@ class ProjectStatus:
         return [each for each in every if each.status is Status.HELD or each.at_checkpoint]
 
 
-def read_status(discovery: Discovery) -> ProjectStatus:
-    """It never fails: what cannot be read becomes a problem."""
+def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus:
+    """It never fails: what cannot be read becomes a problem. `host` brings plugins' rules."""
     layout, planning = discovery.layout, discovery.layout.planning
     status = ProjectStatus(planning.layout, planning.workstream, planning.archived)
     status.notes += discovery.notes
@@ -114,8 +119,11 @@ def read_status(discovery: Discovery) -> ProjectStatus:
     # While upstream is in charge, nothing of ours can run.
     if context and not upstream_problems:
         status.other_units = [record for record in records.values() if record.role_unit]
-        status.run = _run_state(context, status, records.values())
-        status.next = _next_command(context, status, files, project)
+        status.run = state_of_run(context, project)
+        if status.run == "recoverable" or not status.archived:
+            with _as_problem(status):
+                facts = Facts(context, host, files, project)
+                status.advice = advise(context, host, facts, status.run)
     if status.run == "recoverable":
         _add_orphans(status, records.values())
     return status
@@ -125,8 +133,9 @@ def read_status(discovery: Discovery) -> ProjectStatus:
 def _as_problem(status: ProjectStatus) -> Iterator[None]:
     try:
         yield
-    except InputError as error:
-        status.problems.append(error.message)
+    except GsdError as error:
+        if error.message not in status.problems:
+            status.problems.append(error.message)
 
 
 def _steering(files: Files, root: str, context: Context | None) -> Iterator[str]:
@@ -165,45 +174,6 @@ def _unlisted_work(discovery: Discovery, project: Project, repo: Repo) -> Iterat
             yield note
         elif is_here and record.unit_in(project) is None:
             yield f"{record.unit_key} is gone, but its work is kept in {record.ref}"
-
-
-def _next_command(
-    context: Context, status: ProjectStatus, files: Files, project: Project
-) -> str | None:
-    if status.run == "recoverable":
-        return command(status.workstream, "resume")
-    if status.archived:
-        return None
-    phase = status.current
-    if phase and not preflight.faults(context.layout, files, project, phase.plans):
-        plans = next(found for each, found in status.phases if each is phase)
-        has_begun = any(each.record for each in plans)
-        if (has_begun or not phase.awaits_review) and (words := next_for_plans(plans)[1]):
-            return command(status.workstream, *words)
-    return None if status.problems else command(status.workstream, "next")
-
-
-def _run_state(
-    context: Context, status: ProjectStatus, records: Iterable[WorkRecord]
-) -> str | None:
-    store = context.store_of_run
-    if store.run_lock.holder():
-        return "live"
-    request = store.run_state.run_request
-    is_cut_short = any(
-        record.state is State.RUNNING or record.held_for is HoldKind.RESUME for record in records
-    )
-    if is_cut_short or (request and _has_more(request, status)) or transactions_to_finish(context):
-        return "recoverable"
-    return "stale" if store.run_state.open_run or request else None
-
-
-def _has_more(request: RunRequest, status: ProjectStatus) -> bool:
-    return bool(request.goal) or any(
-        each.status is Status.PENDING and request.covers(phase.folder, each.wave)
-        for phase, found in status.phases
-        for each in found
-    )
 
 
 def _add_orphans(status: ProjectStatus, records: Iterable[WorkRecord]) -> None:

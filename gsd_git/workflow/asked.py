@@ -83,6 +83,10 @@ def dispatch_step(
     if role.scope is Scope.JOB:
         hint = "Use `git gsd debug` or `git gsd quick`."
         raise InputError(f"{role.name} needs to be told the job", hint)
+    # A step can be due in the milestone although its phase is closed, or although it has none.
+    due = choose(context, host, Goal("next"), capped=False)[1]
+    if due.role is role and (not phase_name or due.phase == pick_phase(context, host, phase_name)):
+        return due
     step = role_step(context, host, role, phase_name)
     if step.why == ASKED and _is_too_early(context, host, role):
         raise InputError(f"{role.name} is not due", "`git gsd next --dry-run` says what is.")

@@ -2,19 +2,15 @@
 
 import threading
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from gsd_git.agents.runtime import Runtime
-from gsd_git.agents.units import units_for
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
-from gsd_git.model import Event, Phase
-from gsd_git.planning.files import join
-from gsd_git.planning.layout import folder_in
+from gsd_git.model import Event
 from gsd_git.project.context import Context
 from gsd_git.project.events import Listener
-from gsd_git.project.unit_hooks import skipped_by
 from gsd_git.run.branching import on_branch, switch_for
 from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
@@ -22,15 +18,12 @@ from gsd_git.run.run import Run
 from gsd_git.run.session import Session
 from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
-from gsd_git.wording import counted
+from gsd_git.workflow.advice import due_step, with_units
 from gsd_git.workflow.facts import Facts, read_facts
-from gsd_git.workflow.rules import next_step, plugin_rules
 from gsd_git.workflow.steps import Kind, Step, wait
 
 # What only `next` and `auto` do, since the other commands are about one thing.
 _ASIDES = ("triage", "job", "reassess")
-# A hook can skip these, and the loop goes on without them.
-_OPTIONAL = ("project-research", "phase-research", "reassess", "review")
 
 
 @dataclass
@@ -67,26 +60,9 @@ def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> 
         goal.milestone = facts.project.active.id
     if done := _goal_is_met(facts, goal):
         return "done", done
-    without = list(goal.without)
-    if goal.command not in ("next", "auto"):
-        without += _ASIDES
-    rule, step = next_step(facts, plugin_rules(host), without)
-    while step.role and (why := _skipped(context, step.role.name, step.phase)):
-        if rule not in _OPTIONAL:
-            return rule, wait(f"{step.name} is due, but {why}", "status", phase=step.phase)
-        without.append(rule)
-        rule, step = next_step(facts, plugin_rules(host), without)
-    step = with_units(context, step)
-    if capped and step.starts_work:
-        return rule, _out_of_attempts(facts, step) or step
-    return rule, step
-
-
-def with_units(context: Context, step: Step) -> Step:
-    if not step.role or step.units:
-        return step
-    units = units_for(context, step.role, step.phase, step.values, turn=step.turn)
-    return replace(step, units=units)
+    asides = () if goal.command in ("next", "auto") else _ASIDES
+    rule, step = due_step(context, host, facts, [*goal.without, *asides], capped=capped)
+    return rule, with_units(context, step)
 
 
 def _goal_is_met(facts: Facts, goal: Goal) -> Step | None:
@@ -101,23 +77,6 @@ def _goal_is_met(facts: Facts, goal: Goal) -> Step | None:
             command = ("auto" if active else "new-milestone",)
             return Step(f"{milestone.id} is {milestone.status}", kind=Kind.DONE, command=command)
     return None
-
-
-def _out_of_attempts(facts: Facts, step: Step) -> Step | None:
-    for unit in step.units:
-        count = facts.attempts.get(unit.key, 0)
-        if count >= facts.config.max_attempts:
-            why = f"{unit.id} has had {counted(count, 'attempt')}, and is due again: {step.why}"
-            return wait(why, "dispatch", "next" if step.role else unit.id, phase=step.phase)
-    return None
-
-
-def _skipped(context: Context, role: str, phase: Phase | None) -> str | None:
-    def read(name: str) -> bytes | None:
-        paths = context.layout.documents(context.files.current(), context.config, phase)
-        return context.files.current().read(join(folder_in(paths, context.planning), name))
-
-    return skipped_by(role, context.config, read)
 
 
 @dataclass
@@ -146,9 +105,7 @@ class Loop:
                     if not self.steps:
                         raise
                     # What has been done so far is still to be reported.
-                    return wait(
-                        f"{error.message}. {error.hint or ''}", "next", phase=step.phase
-                    ), False
+                    return wait(error.message, phase=step.phase), False
             run = Run(self.context, self.host, self.listener, self.stop)
             run.budget = self.context.config.budget_usd - self.spent
             session = Session(run, check=self.check)

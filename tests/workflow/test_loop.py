@@ -319,7 +319,7 @@ def test_the_branching_strategy_is_honoured(project, strategy, branch):
 
 def test_the_wizard_runs_one_unit_then_offers_what_fits(project):
     project.git("config", "gsd.agentCommand", SCRIPT)
-    assert project.gsd().out.endswith("Next: git gsd next\n") and project.ran == []
+    assert project.gsd().out.endswith("Next: git gsd plan-phase 01\n") and project.ran == []
 
     screen = in_terminal(project, "git gsd", {"1. Run wave 01-01": "1", "1. Run verifier": "q"})
 

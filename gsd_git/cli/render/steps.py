@@ -5,7 +5,9 @@ from gsd_git.workflow.steps import Kind, Step
 
 
 def say_step(step: Step, command: str) -> None:
-    if step.kind is Kind.WAIT:
+    if step.command == ("logs -f",):
+        output.say(f"Nothing can start yet: {step.why}")
+    elif step.kind is Kind.WAIT:
         output.say(f"A person is needed: {step.why}")
     elif step.kind is Kind.DONE:
         output.say(f"Done: {step.why}")

@@ -11,6 +11,7 @@ from gsd_git.cli.looping import Invocation, loop_command, phase_argument
 from gsd_git.errors import InputError
 from gsd_git.project.brief import write_brief
 from gsd_git.project.phases import approve_phase
+from gsd_git.run.outcome import command
 from gsd_git.workflow.asked import ASKED, role_step
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
@@ -33,7 +34,8 @@ def discuss_phase(
     phase = call.phase(phase_name)
     if text:
         output.tell_all(write_brief(call.enter(phase), call.host, text, phase))
-        output.say(f"Phase {phase.id} has its context. Next: git gsd plan-phase {phase.id}")
+        following = command(call.ws, "plan-phase", phase.id)
+        output.say(f"Phase {phase.id} has its context. Next: {following}")
         return
     is_analysis = assumptions or call.context.config.discuss_mode == "assumptions"
     role = ROLES["assumptions-analyzer" if is_analysis else "discusser"]
@@ -88,5 +90,5 @@ def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None
         first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
     notes = approve_phase(call.enter(phase), call.host, phase)
-    state = "is verified. Next: git gsd next" if phase.lacks_summary else "is complete."
+    state = f"is verified. Next: {call.advice().command}" if phase.lacks_summary else "is complete."
     output.say("\n".join([f"Phase {phase.id} {state}", *notes]))

@@ -6,7 +6,8 @@ from gsd_git.cli import output
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render.steps import say_step, step_json
-from gsd_git.workflow.loop import Goal, choose
+from gsd_git.workflow.advice import with_units
+from gsd_git.workflow.loop import Goal
 
 
 @writes_if(lambda dry_run, **_: not dry_run)
@@ -14,14 +15,13 @@ from gsd_git.workflow.loop import Goal, choose
 @click.option("--dry-run", is_flag=True, help="Say which unit it is, and why.")
 def next_(call: Invocation, dry_run: bool) -> None:
     """Run the next unit of work."""
-    goal = Goal("next", most_steps=1)
     if not dry_run:
-        call.finish(goal)
-    rule, step = choose(call.context, call.host, goal)
+        call.finish(Goal("next", most_steps=1))
+    rule, step, command = call.advice()
     if call.as_json:
-        output.say_json({"rule": rule, **step_json(step, call.hint(step))})
+        output.say_json({"rule": rule, **step_json(with_units(call.context, step), command)})
     else:
-        say_step(step, call.hint(step))
+        say_step(step, command)
 
 
 @loop_command("auto")

@@ -97,7 +97,7 @@ def _ways_forward(ctx: click.Context, call: Invocation, step: Step) -> Choices:
     if step.units and "--answer" in command:
         id = step.units[0].id
         return {f"Answer the checkpoint of {id}": partial(_answer, call, id)}
-    if command not in ("", "status") and "TEXT" not in command:
+    if command not in ("", "status", "next") and "TEXT" not in command:
         words = shlex.split(call.hint(step).removeprefix("git gsd "))
         return {f"Run {call.hint(step)}": partial(_run, ctx, words)}
     return {}
