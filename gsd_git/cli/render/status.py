@@ -2,6 +2,7 @@
 
 from gsd_git.cli import output
 from gsd_git.cli.render.outcomes import say_details, with_reason
+from gsd_git.cli.render.steps import say_step
 from gsd_git.cli.render.tables import fitted
 from gsd_git.model import Milestone, Phase
 from gsd_git.project.context import Context
@@ -31,8 +32,8 @@ def say_status(status: ProjectStatus) -> None:
         output.say(f"note: {note}")
     for problem in status.problems:
         output.say(f"problem: {problem}")
-    if status.next:
-        output.say(f"Next: {status.next}")
+    if status.advice:
+        say_step(status.advice.step, status.advice.command)
 
 
 def _say_heading(status: ProjectStatus) -> None:
@@ -111,6 +112,7 @@ def status_json(status: ProjectStatus) -> dict[str, object]:
         "notes": status.notes,
         "problems": status.problems,
         "next": status.next,
+        "why": status.advice.step.why if status.advice else None,
     }
 
 
