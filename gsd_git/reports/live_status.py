@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError
+from gsd_git.host import Host
 from gsd_git.project.context import Context
 from gsd_git.reports.activity import Activities, Activity
 from gsd_git.reports.forecast import Conflict, Forecaster
@@ -35,7 +36,8 @@ class LiveStatus:
 
 
 class Watcher:
-    def __init__(self, context: Context, runtimes: Mapping[str, Runtime]) -> None:
+    def __init__(self, context: Context, host: Host, runtimes: Mapping[str, Runtime]) -> None:
+        self._host = host
         self._context = context
         self._activities = Activities(context.repo, context.target, runtimes)
         self._forecaster = Forecaster(context)
@@ -45,7 +47,7 @@ class Watcher:
 
     def look(self) -> LiveStatus:
         context = self._context
-        project_status = read_status(context.as_discovery())
+        project_status = read_status(context.as_discovery(), self._host)
         with suppress(GsdError):  # Without the journal, only times and costs are missing.
             self._catch_up()
         is_live = project_status.run == "live"

@@ -22,7 +22,7 @@ _MOST_WARNINGS = 4
 
 
 def follow(context: Context, host: Host, *, as_json: bool) -> None:
-    watcher = Watcher(context, known_runtimes(host))
+    watcher = Watcher(context, host, known_runtimes(host))
     console = Console(highlight=False)
     if not as_json and output.is_terminal() and os.environ.get("TERM") != "dumb":
         _redraw_until_interrupted(watcher, console)

@@ -54,7 +54,7 @@ def _page(context: Context, host: Host) -> Page:
     project = load_project(context)
     resolver = TicketResolver.of(context, host)
     tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
-    status = read_status(context.as_discovery())
+    status = read_status(context.as_discovery(), host)
     files = context.files.current()
     return Page(
         name=" / ".join(part for part in name if part),

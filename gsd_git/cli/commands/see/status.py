@@ -26,7 +26,7 @@ def status(host: Host, watch: bool, ws: str | None, as_json: bool) -> None:
         follow(context, host, as_json=as_json)
         return
     try:
-        found = read_status(discover(Path.cwd(), ws, need_repo=False))
+        found = read_status(discover(Path.cwd(), ws, need_repo=False), host)
     except WorkstreamNeeded as error:
         found = ProjectStatus("planning", problems=[f"{error.message}. {error.hint or ''}".strip()])
     if as_json:
