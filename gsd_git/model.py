@@ -153,6 +153,13 @@ class OpenItem(NamedTuple):
     text: str
     # Whether it keeps a milestone from being closed.
     is_blocking: bool = False
+    # Whether its milestone was closed even so. Only the list of what is open knows.
+    is_shipped: bool = False
+
+    @property
+    def line(self) -> str:
+        where = f" in {self.phase}" if self.phase else ""
+        return f"{self.kind}{where}: {' '.join(self.text.split())}"
 
 
 @dataclass(frozen=True)
@@ -218,8 +225,11 @@ class Phase:
 
     @property
     def heading(self) -> str:
+        return self.heading_as(self.status)
+
+    def heading_as(self, status: str) -> str:
         done, total = self.counts
-        facts = (self.status.replace("_", " "), f"{done}/{total}" if total else "", self.ticket)
+        facts = (status.replace("_", " "), f"{done}/{total}" if total else "", self.ticket)
         return f"Phase {self.id} {self.name}: {', '.join(filter(None, facts))}"
 
 
