@@ -8,7 +8,7 @@ from gsd_git.config import Config
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.host import Host
-from gsd_git.model import Milestone, Phase, Project
+from gsd_git.model import Milestone, OpenItem, Phase, Project
 from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.memory import inbox
 from gsd_git.planning.memory.paths import CAPTURES
@@ -16,6 +16,7 @@ from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.loading import load_project
+from gsd_git.project.open_items import open_items
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
 from gsd_git.run.outcome import command
@@ -40,6 +41,7 @@ class ProjectStatus:
     # The current phase, and slices that run beside it.
     in_hand: list[Phase] = field(default_factory=list)
     milestones: Sequence[Milestone] = ()
+    open: Sequence[OpenItem] = ()
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     advice: Advice | None = None
@@ -106,6 +108,7 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
     records = context.store.unlanded() if context else {}
     scheduler = Scheduler(project, ownership_in(planning).forbids)
     status.phases = [(phase, plan_statuses(phase, scheduler, records)) for phase in project.phases]
+    status.open = open_items(layout, files, config, project)
     status.in_hand = current_phases(project, config, records)
     status.current = status.in_hand[0] if status.in_hand else None
     with _as_problem(status):
