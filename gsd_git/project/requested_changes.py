@@ -14,6 +14,7 @@ from gsd_git.planning.markdown.stamps import new_frontmatter
 from gsd_git.planning.memory import inbox, learning, registers
 from gsd_git.planning.memory.paths import CAPTURES, DECISIONS, OVERRIDES
 from gsd_git.planning.memory.registers import Entry
+from gsd_git.planning.todos import Todos
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.store.records import State
@@ -39,6 +40,8 @@ class RequestedChange:
             ),
             "steer": lambda: self._steer(given["text"]),
             "capture": lambda: self._capture(given["text"], given["role"]),
+            "todo": lambda: self._todo(given["text"], given["area"]),
+            "todo-done": lambda: self._todo_done(given["name"]),
             "classify": lambda: self._classify(given["name"], given["kind"]),
             "skip": lambda: self._skip(given["name"], given["is_phase"]),
             "queue": lambda: self._queue(given["brief"]),
@@ -102,6 +105,15 @@ class RequestedChange:
         id = f"CAP-{self.request.token}"
         after = inbox.with_capture(before, id, text, self.request.time, role)
         return Patch.of(self.files, {path: after}), f"capture {id}"
+
+    def _todo(self, text: str, area: str) -> Change:
+        id, patch = Todos(self.files, self.context.planning).add(text, area, self._now)
+        return patch, f"add todo {id}"
+
+    def _todo_done(self, name: str) -> Change:
+        todos = Todos(self.files, self.context.planning)
+        note = todos.find(name)
+        return todos.complete(note, self._now.date()), f"finish todo {note.id}"
 
     def _classify(self, name: str, kind: str) -> Change:
         planning = self.context.planning

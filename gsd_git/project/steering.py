@@ -23,6 +23,7 @@ _MAKERS = {
     "discard": ("queue", "park"),
     "remember": ("remember",),
     "classify": ("capture",),
+    "todo-done": ("todo",),
 }
 
 
