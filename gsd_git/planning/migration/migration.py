@@ -32,6 +32,7 @@ _COPIED = (
     "codebase",
     "quick",
     "debug",
+    "todos",
     "prompts",
 )
 _PHASE_PREFIX = re.compile(r"^(?:[A-Za-z]+-)?[\d.]+[A-Za-z]?-(?=[A-Za-z])")
