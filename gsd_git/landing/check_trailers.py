@@ -44,13 +44,15 @@ def evidence_in(commit: Commit) -> Evidence | None:
     return Evidence(gates, skipped, commit.values(NOTE)) if gates or skipped else None
 
 
-def recorded(context: Context, plans: Iterable[Plan]) -> dict[str, Evidence]:
-    """By the path of each finished plan whose last landing has any."""
+def recorded(
+    context: Context, plans: Iterable[Plan], until: str | None = None
+) -> dict[str, Evidence]:
+    """By the path of each finished plan whose last landing, up to that commit, has any."""
     done = {plan.path for plan in plans if plan.progress is Progress.DONE}
     if not done:
         return {}
     latest: dict[str, Commit] = {}
-    for commit in read_log(context.repo, f"--grep=^{LANDING}: ", context.tip()):
+    for commit in read_log(context.repo, f"--grep=^{LANDING}: ", until or context.tip()):
         for path in done.intersection(commit.values(PLAN_FILE)):
             latest.setdefault(path, commit)
     return {path: found for path, commit in latest.items() if (found := evidence_in(commit))}
