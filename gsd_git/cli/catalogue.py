@@ -117,6 +117,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry("steer", "steering", "Change course", "'Use Postgres, not SQLite'"),
         Entry("capture", "steering", "Jot a thought down for later", "'Export needs a header row'"),
         Entry("triage", "steering", "Sort the captured thoughts", "CAP-0a1b2c3d --as defer"),
+        Entry("todo", "todo", "Add, list and finish todos", "add 'Round half to even'"),
         Entry("decide", "memory", "Record a decision", "'Store cents' --why 'Floats drift'"),
         Entry(
             "knowledge", "memory", "Record a rule or a lesson", "'Never call the bank from a test'"

@@ -19,7 +19,7 @@ hook mcp-secrets | hook ownership | hook prepare-commit-msg FILE | hook trailers
 knowledge | knowledge --kind lesson | list-workspaces | logs | mcp check | mcp serve
 migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress | prompt x | queue
 queue list | report | restore
-ship | ship 1 --draft | skills list | status | ticket | ticket 1 | trace x
+ship | ship 1 --draft | skills list | status | ticket | ticket 1 | todo list | trace x
 undo --dry-run | wave --dry-run | workspace status | workstreams list
 """
 REFUSED = """
@@ -34,7 +34,7 @@ restore x
 ship --branch= | ship --code-only | ship --open | skills install | skills uninstall | skip x
 steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | verify-work | wave
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
-workstreams switch x
+workstreams switch x | todo add x | todo done x
 """
 CASES = {
     line.strip(): table is ALLOWED
