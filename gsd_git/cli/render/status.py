@@ -1,17 +1,21 @@
 """Where the project is, as text and as JSON."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from gsd_git.cli import output
 from gsd_git.cli.render.outcomes import say_details, with_reason
 from gsd_git.cli.render.steps import say_step
 from gsd_git.cli.render.tables import fitted
-from gsd_git.model import Milestone, Phase
+from gsd_git.model import Milestone, OpenItem, Phase
 from gsd_git.project.context import Context
 from gsd_git.reports.project_status import ProjectStatus
-from gsd_git.run.outcome import of_plan_status, of_record
+from gsd_git.run.outcome import command, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus
-from gsd_git.wording import counted, one_line
+from gsd_git.wording import counted, listing, one_line
 
 _MOST_COMPLETE = 5
+_MOST_OPEN = 6
 _RUNS = {
     "live": "A run is under way.",
     "recoverable": "A run was paused, stopped or killed before its end. Its work is kept.",
@@ -26,6 +30,7 @@ def say_status(status: ProjectStatus) -> None:
     _say_other_units(status)
     if status.phases:
         output.say()
+    _say_open(status)
     if status.run:
         output.say(_RUNS[status.run])
     for note in status.notes:
@@ -58,15 +63,25 @@ def _say_milestones(status: ProjectStatus) -> None:
         output.say()
 
 
+def phase_states(status: ProjectStatus) -> list[str]:
+    """Each phase's status, except that a tick does not hide what a verdict found."""
+    blocked = {item.phase for item in status.open if item.is_blocking}
+    return [
+        "closed_with_gaps" if phase.status == "complete" and phase.id in blocked else phase.status
+        for phase, _ in status.phases
+    ]
+
+
 def _say_phases(status: ProjectStatus) -> None:
-    complete = sum(phase.status == "complete" for phase, _ in status.phases)
+    states = phase_states(status)
+    complete = states.count("complete")
     is_folded = complete > _MOST_COMPLETE
     if is_folded:
         output.say(f"{complete} phases are complete")
-    for phase, plans in status.phases:
-        if is_folded and phase.status == "complete":
+    for (phase, plans), state in zip(status.phases, states, strict=True):
+        if is_folded and state == "complete":
             continue
-        output.say(phase.heading)
+        output.say(phase.heading_as(state))
         id_width = max((len(each.plan.id) for each in plans), default=0)
         for each in plans:
             if each.record or phase in status.in_hand:
@@ -94,6 +109,47 @@ def _say_other_units(status: ProjectStatus) -> None:
             say_details(of_record(status.context, record), "    ")
 
 
+def _say_open(status: ProjectStatus) -> None:
+    if not status.open:
+        return
+    present = [item for item in status.open if not item.is_shipped]
+    shipped = [item for item in status.open if item.is_shipped]
+    if present:
+        blocking = sum(item.is_blocking for item in present)
+        output.say(
+            f"Open: {len(present)}" + (f", of which {blocking} blocking (!)" * bool(blocking))
+        )
+    for item in present[:_MOST_OPEN]:
+        output.say(fitted(_open_row(item), 79))
+    if rest := present[_MOST_OPEN:]:
+        output.say(fitted(f"  and {len(rest)} more: {_kinds(rest)}", 79))
+    if shipped:
+        phases = listing(dict.fromkeys(item.phase for item in shipped if item.phase), 3)
+        line = f"Open in shipped milestones: {_kinds(shipped)}" + f" ({phases})" * bool(phases)
+        output.say(fitted(line, 79))
+    if rest or shipped:
+        output.say(f"To see it all: {command(status.workstream, 'status --open')}")
+    output.say()
+
+
+def say_all_open(status: ProjectStatus) -> None:
+    for item in status.open:
+        output.say(f"{_open_row(item)}\n    {one_line(item.path, 1000)}")
+    if not status.open:
+        output.say("Nothing is open.")
+    for problem in status.problems:
+        output.say(f"problem: {problem}")
+
+
+def _open_row(item: OpenItem) -> str:
+    return f"{'!' if item.is_blocking and not item.is_shipped else ' '} {item.line}"
+
+
+def _kinds(items: Sequence[OpenItem]) -> str:
+    counts = Counter(item.kind for item in items)
+    return ", ".join(f"{kind} {number}" for kind, number in counts.items())
+
+
 def status_json(status: ProjectStatus) -> dict[str, object]:
     context = status.context
     return {
@@ -104,6 +160,7 @@ def status_json(status: ProjectStatus) -> dict[str, object]:
         "current_phase": status.current.id if status.current else None,
         "phases": [_phase_json(context, phase, plans) for phase, plans in status.phases],
         "milestones": [milestone_json(milestone) for milestone in status.milestones],
+        "open": [_open_json(item) for item in status.open],
         "run": status.run,
         "units": [
             {"id": record.unit_id, "status": record.state, "reason": record.reason}
@@ -113,6 +170,17 @@ def status_json(status: ProjectStatus) -> dict[str, object]:
         "problems": status.problems,
         "next": status.next,
         "why": status.advice.step.why if status.advice else None,
+    }
+
+
+def _open_json(item: OpenItem) -> dict[str, object]:
+    return {
+        "kind": item.kind,
+        "phase": item.phase,
+        "path": item.path,
+        "text": item.text,
+        "blocking": item.is_blocking and not item.is_shipped,
+        "shipped": item.is_shipped,
     }
 
 

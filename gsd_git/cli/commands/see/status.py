@@ -4,7 +4,7 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.permissions import read_only
-from gsd_git.cli.render.status import say_status, status_json
+from gsd_git.cli.render.status import say_all_open, say_status, status_json
 from gsd_git.host import Host
 from gsd_git.planning.layout import WorkstreamNeeded
 from gsd_git.project.discovery import discover
@@ -14,11 +14,12 @@ from gsd_git.reports.project_status import ProjectStatus, read_status
 @read_only
 @click.command()
 @click.option("--watch", "-w", is_flag=True, help="Follow running plans, and warn of conflicts.")
+@click.option("--open", "only_open", is_flag=True, help="List all that is open, with its files.")
 @options.workstream
 @options.as_json
 @click.pass_obj
-def status(host: Host, watch: bool, ws: str | None, as_json: bool) -> None:
-    """Show where the project is, what is held and why, and what to run next."""
+def status(host: Host, watch: bool, only_open: bool, ws: str | None, as_json: bool) -> None:
+    """Show where the project is, what is open, what is held and why, and what to run next."""
     if watch:
         from gsd_git.cli.render.watch import follow
 
@@ -31,5 +32,7 @@ def status(host: Host, watch: bool, ws: str | None, as_json: bool) -> None:
         found = ProjectStatus("planning", problems=[f"{error.message}. {error.hint or ''}".strip()])
     if as_json:
         output.say_json(status_json(found))
+    elif only_open:
+        say_all_open(found)
     else:
         say_status(found)

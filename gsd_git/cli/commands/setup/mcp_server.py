@@ -43,7 +43,7 @@ def _ask(command: list[str], workstream: str | None, *names: str | None) -> Answ
 
 @server.tool(annotations=_READS)
 def status(workstream: Workstream = None) -> Answer:
-    """Every phase and plan with its status, what is held and why, and what to run next."""
+    """Every phase and plan with its status, what is open or held and why, and what to run next."""
     return _ask(["status"], workstream)
 
 
