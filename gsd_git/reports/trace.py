@@ -6,8 +6,7 @@ landed it says whose it is.
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 from gsd_git.errors import InputError
 from gsd_git.git.filtering import copies_on
@@ -20,7 +19,7 @@ from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.discovery import layouts_holding
 from gsd_git.project.commit_rules import SCOPE
 from gsd_git.project.context import Context
-from gsd_git.project.loading import load_project
+from gsd_git.project.periods import Period, periods, places_for
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.evidence import Evidence
 
@@ -61,22 +60,21 @@ class Tracer:
     def __init__(self, context: Context, resolver: TicketResolver) -> None:
         self._context = context
         self._resolver = resolver
-        self._project = load_project(context)
+        self._periods = periods(context)
+        self._project = self._periods[0].project
         self._tip = context.tip()
         self._records = context.store.unlanded()
-
-    @cached_property
-    def _evidence(self) -> dict[str, Evidence]:
-        return recorded(self._context, self._project.plans)
 
     def trace(self, name: str, here: Repo) -> Trace:
         """`here` is the working tree whose HEAD is meant."""
         context, code = self._context, self._context.config.project_code
-        with suppress(InputError):
-            plan = context.layout.find_plan(self._project, name)
-            origin = self._origin(self._project, plan, self._tip, self._evidence.get(plan.path))
-            tickets = [origin.ticket] if origin.ticket else []
-            return Trace("plan", code, tickets, [origin], self._in_order(self._of_plan(plan)))
+        for period, own_name in places_for(name, self._periods):
+            with suppress(InputError):
+                plan = context.layout.find_plan(period.project, own_name)
+                origins = self._origins(period, [plan])
+                tickets = [origin.ticket for origin in origins if origin.ticket]
+                commits = self._in_order(self._of_plan(period, plan))
+                return Trace("plan", code, tickets, origins, commits)
         commit = here.resolve(name)
         # A branch may be named after its ticket.
         may_be_ticket = not commit or context.repo.resolve(BRANCHES + name)
@@ -91,8 +89,8 @@ class Tracer:
     def _log(self, *args: str, stdin: str = "") -> list[Commit]:
         return read_log(self._context.repo, *args, stdin=stdin)
 
-    def _mentioning(self, text: str) -> list[Commit]:
-        return self._log("--fixed-strings", "--regexp-ignore-case", f"--grep={text}", self._tip)
+    def _mentioning(self, text: str, *revisions: str) -> list[Commit]:
+        return self._log("--fixed-strings", "--regexp-ignore-case", f"--grep={text}", *revisions)
 
     def _with_merged(self, commits: Iterable[Commit]) -> list[Commit]:
         found = []
@@ -122,11 +120,15 @@ class Tracer:
         first = next(merges, None)
         return first if first and not repo.is_ancestor(commit.id, first.parents[0]) else None
 
-    def _of_plan(self, plan: Plan) -> list[Commit]:
+    def _of_plan(self, period: Period, plan: Plan) -> list[Commit]:
         context = self._context
-        mentions = self._mentioning(plan.id)
+        # An earlier milestone may have had a plan at the very same path.
+        earlier = self._periods[self._periods.index(period) + 1 :]
+        ends = (each.closed_by for each in earlier if each.files.read(plan.path) is not None)
+        since = [f"^{commit}" for commit in ends if commit]
+        mentions = self._mentioning(plan.id, period.closed_by or self._tip, *since)
         objects = context.repo.objects
-        text = objects.entry(self._tip, plan.path)
+        text = objects.entry(self._tip, period.where(plan.path))
 
         def is_its_landing(commit: Commit) -> bool:
             # Its folder may have been renamed since.
@@ -145,7 +147,7 @@ class Tracer:
             # Made by hand or by upstream. An earlier milestone's plan had the id but not the file.
             if is_outside_git or context.repo.objects.entry(commit.id, plan.source):
                 found.append(commit)
-        record = self._records.get(plan.path)
+        record = None if period.archive else self._records.get(plan.path)
         if record and context.repo.resolve(BRANCHES + record.branch):
             found += self._log(f"{self._tip}..{BRANCHES}{record.branch}")
         return found
@@ -156,13 +158,16 @@ class Tracer:
             given = (ticket or "").lower()
             return given == name.lower() or (name.startswith("#") and given.endswith(name))
 
-        project = self._project
-        plans = [p for p in project.plans if matches(self._resolver.of_plan(project, p).ticket)]
-        tagged = [c for c in self._mentioning(name) if any(map(matches, c.values(TICKET)))]
-        commits = self._with_merged(tagged) + [c for plan in plans for c in self._of_plan(plan)]
-        origins = [
-            self._origin(project, plan, self._tip, self._evidence.get(plan.path)) for plan in plans
-        ]
+        mentions = self._mentioning(name, self._tip)
+        commits = self._with_merged(c for c in mentions if any(map(matches, c.values(TICKET))))
+        origins = []
+        for period in self._periods:
+            project, resolver = period.project, self._resolver
+            # The branch that we are on says nothing of an earlier milestone's plans.
+            resolver = resolver._replace(branch=None) if period.archive else resolver
+            plans = [p for p in project.plans if matches(resolver.of_plan(project, p).ticket)]
+            commits += [commit for plan in plans for commit in self._of_plan(period, plan)]
+            origins += self._origins(period, plans)
         return Trace(
             "ticket", self._context.config.project_code, [name], origins, self._in_order(commits)
         )
@@ -197,6 +202,19 @@ class Tracer:
             return []
         heads = ((path, repo.resolve(BRANCHES + r.branch)) for path, r in self._records.items())
         return [path for path, head in heads if head and repo.is_ancestor(commit.id, head)]
+
+    def _origins(self, period: Period, plans: list[Plan]) -> list[Origin]:
+        project, found = period.project, []
+        evidence = recorded(self._context, plans, period.closed_by)
+        for plan in plans:
+            path, summary = period.where(plan.path), period.where(plan.summary_path)
+            moved = replace(plan, path=path, summary_path=summary)
+            ticket = self._resolver.of_plan(project, plan).ticket
+            kept = self._summary(moved, self._tip)
+            found.append(
+                Origin(moved, project.phase_of(plan), ticket, kept, evidence.get(plan.path))
+            )
+        return found
 
     def _origin(self, project: Project, plan: Plan, when: str, evidence: Evidence | None) -> Origin:
         if current := self._project.plan_at(plan.path):

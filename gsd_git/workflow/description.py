@@ -1,9 +1,9 @@
 """A pull request's text, from what a phase's files already say."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from gsd_git.landing.check_trailers import recorded
-from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.model import OpenItem, Phase, Plan, Progress
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -11,10 +11,12 @@ from gsd_git.planning.memory.registers import in_summary
 from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.planning.summaries import gist, goal_in
 from gsd_git.project.context import Context
+from gsd_git.project.periods import Period
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.evidence import Evidence
 from gsd_git.wording import one_line, with_code_spans
 
+_MOST_OPEN = 20
 _VERDICTS = {
     "passed": "Passed",
     "gaps_found": "Gaps were found",
@@ -25,13 +27,16 @@ _VERDICTS = {
 def describe(
     context: Context,
     resolver: TicketResolver,
-    project: Project,
+    period: Period,
     phase: Phase,
+    items: Sequence[OpenItem],
     title_of: Callable[[str], str | None] | None,
 ) -> tuple[str, str]:
     """The title and the body. `title_of` looks a ticket up."""
-    layout = context.layout
+    layout, project = context.layout, period.project
     files = context.files.at(context.tip())
+    if period.archive:
+        files = period.archive._replace(files=files)
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
     summaries = {plan.id: read_text(files, plan.summary_path) or "" for plan in done}
     each_ticket = (resolver.of_plan(project, plan).ticket for plan in done)
@@ -45,7 +50,8 @@ def describe(
         ],
         "Requirements": list(_requirement_lines(context, files, phase, done)),
         "Verification": [with_code_spans(f"{_verdict(context, files, phase)}.")],
-        "Checks": list(_check_lines(done, recorded(context, done))),
+        "Open": _open_lines(items, period.full_id(phase.id)),
+        "Checks": list(_check_lines(done, recorded(context, done, period.closed_by))),
         "Decisions": _decision_lines(summaries.values()),
         "Tickets": [_ticket_line(each, title_of(each) if title_of else None) for each in tickets],
     }
@@ -59,6 +65,21 @@ def describe(
 
 def _plan_line(plan: Plan, text: str) -> str:
     return f"- **{with_code_spans(plan.id)}** {with_code_spans(text)}"
+
+
+def _open_lines(items: Sequence[OpenItem], phase: str) -> list[str]:
+    """The phase's own come first. The branch carries the rest of the milestone too."""
+    own = [item for item in items if item.phase == phase]
+    shown = own + [item for item in items if item.phase != phase and not item.is_shipped]
+    lines = [
+        f"- {'**Blocking:** ' if item.is_blocking else ''}{with_code_spans(item.line)}"
+        for item in shown[:_MOST_OPEN]
+    ]
+    if rest := shown[_MOST_OPEN:]:
+        lines.append(f"- And {len(rest)} more")
+    if shipped := len(items) - len(shown):
+        lines.append(f"- {shipped} in shipped milestones")
+    return lines
 
 
 def _check_lines(done: list[Plan], evidence: Mapping[str, Evidence]) -> Iterator[str]:

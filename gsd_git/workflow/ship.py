@@ -1,6 +1,6 @@
 """Shipping a phase: its branch, the push, and the pull request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.git.urls import without_credentials
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
-from gsd_git.model import Phase, Project
+from gsd_git.model import OpenItem, Phase
 from gsd_git.planning.files import join
 from gsd_git.project.context import Context
+from gsd_git.project.periods import Period, periods, places_for
 from gsd_git.store.records import slug
+from gsd_git.wording import listing
 from gsd_git.workflow.forge import Forge, PullRequest, forge_for
 
 
@@ -70,22 +72,40 @@ def find_remote(repo: Repo, host: Host, name: str) -> Remote:
     return Remote(name, url, forge)
 
 
-def phase_to_ship(context: Context, project: Project, name: str | None) -> Phase:
+def phase_to_ship(context: Context, name: str | None) -> tuple[Period, Phase]:
     """The one named, or else the last in which a plan has landed."""
-    candidates = [context.layout.find_phase(project, name)] if name else project.phases
-    for phase in reversed(candidates):
+    every = periods(context)
+    latest = ((period, phase) for period in every for phase in reversed(period.project.phases))
+    for period, phase in [_named(context, every, name)] if name else latest:
         done, _ = phase.counts
         if done:
-            return phase
-    raise InputError("no plan has landed, so there is nothing to ship")
+            return period, phase
+    hint = f"Name a closed milestone's phase as {every[1].full_id('PHASE')}." if every[1:] else None
+    raise InputError("no plan has landed, so there is nothing to ship", hint)
 
 
-def why_not_ready(phase: Phase) -> str | None:
-    if phase.status != "complete":
-        return f"phase {phase.id} is {phase.status.replace('_', ' ')}, and not complete"
-    if phase.verification == "gaps_found":
-        return f"the verification of phase {phase.id} found gaps"
-    return None
+def _named(context: Context, every: list[Period], name: str) -> tuple[Period, Phase]:
+    errors = []
+    for period, own_name in places_for(name, every):
+        try:
+            return period, context.layout.find_phase(period.project, own_name)
+        except InputError as error:
+            errors.append(error)
+            if "ambiguous" in error.message:
+                break
+    raise errors[0]
+
+
+def why_not_ready(period: Period, phase: Phase, items: Sequence[OpenItem]) -> str | None:
+    """Once its milestone is closed, only what nobody accepted stands in the way."""
+    is_closed = period.archive or not (phase.in_milestone or phase.backlog or phase.unfinished)
+    id = period.full_id(phase.id)
+    if not is_closed and phase.status != "complete":
+        return f"phase {id} is {phase.status.replace('_', ' ')}, and not complete"
+    if not is_closed and phase.verification == "gaps_found":
+        return f"the verification of phase {id} found gaps"
+    blocking = [item.line for item in items if item.is_blocking and item.phase == id]
+    return f"this is still open: {listing(blocking, 3)}" if blocking else None
 
 
 def make_branch(

@@ -5,6 +5,7 @@ from gsd_git.cli.permissions import writes_if
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.project.loading import load_project
+from gsd_git.project.open_items import open_items
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.workflow.description import describe
 from gsd_git.workflow.ship import find_remote, make_branch, phase_to_ship, why_not_ready
@@ -46,16 +47,17 @@ def ship(
     """Print a pull request's text for a phase, or push and open it."""
     makes_branch = _makes_branch(to_open, code_only, branch)
     context = options.open_context(ws, to_read=not makes_branch)
-    project = load_project(context)
-    phase = phase_to_ship(context, project, name)
-    if cause := why_not_ready(phase):
+    period, phase = phase_to_ship(context, name)
+    files = context.files.current()
+    items = open_items(context.layout, files, context.config, load_project(context))
+    if cause := why_not_ready(period, phase, items):
         if to_open and not draft:
             raise GsdError(cause, "Finish it with `git gsd next`, or add --draft.")
         output.warn(cause)
     remote = find_remote(context.repo, host, remote_name) if to_open else None
     resolver = TicketResolver.of(context, host)
     title, body = describe(
-        context, resolver, project, phase, remote.ticket_title if remote else None
+        context, resolver, period, phase, items, remote.ticket_title if remote else None
     )
 
     address = None

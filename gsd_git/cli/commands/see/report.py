@@ -9,10 +9,13 @@ from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.landing.check_trailers import recorded
 from gsd_git.project.context import Context
-from gsd_git.project.loading import load_project
+from gsd_git.project.ownership import ownership_in
+from gsd_git.project.periods import Period, periods
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.history import read_history
-from gsd_git.reports.project_status import read_status
+from gsd_git.reports.project_status import ProjectStatus, read_status
+from gsd_git.run.plan_status import plan_statuses
+from gsd_git.run.schedule import Scheduler
 from gsd_git.storage import replace_file
 
 
@@ -29,7 +32,7 @@ from gsd_git.storage import replace_file
 @options.as_json
 @click.pass_obj
 def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None:
-    """Write one HTML page of progress, plans, checks, runs, cost, requirements and tickets.
+    """Write one HTML page of progress, what is open, plans, checks, runs, cost and requirements.
 
     It prints the page's path.
     """
@@ -51,19 +54,33 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
 def _page(context: Context, host: Host) -> Page:
     planning = context.planning
     name = (context.repo.path.name, planning.project_dir, planning.workstream)
-    project = load_project(context)
     resolver = TicketResolver.of(context, host)
-    tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
+    present, *archived = periods(context)
     status = read_status(context.as_discovery(), host)
-    files = context.files.current()
+    page = _page_of(present, " / ".join(part for part in name if part), status, resolver)
+    page.runs = [run for run in read_history(context.store) if run.root == planning.root]
+    for period in archived:
+        prefix = period.full_id("")
+        scheduler = Scheduler(period.project, ownership_in(planning).forbids)
+        past = ProjectStatus(planning.layout)
+        past.phases = [(p, plan_statuses(p, scheduler, {})) for p in period.project.phases]
+        own = (item for item in status.open if (item.phase or "").startswith(prefix))
+        past.open = [item._replace(phase=(item.phase or "").removeprefix(prefix)) for item in own]
+        page.archived.append(_page_of(period, prefix.removesuffix("/"), past, resolver))
+    return page
+
+
+def _page_of(period: Period, name: str, status: ProjectStatus, resolver: TicketResolver) -> Page:
+    context, project, files = period.context, period.project, period.files
+    tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
     return Page(
-        name=" / ".join(part for part in name if part),
+        name=name,
         status=status,
         titles=context.layout.phase_titles(files, [phase for phase, _ in status.phases]),
         requirements=context.layout.requirements(files),
         tickets={path: ticket for path, ticket in tickets.items() if ticket},
-        evidence=recorded(context, project.plans),
-        runs=[run for run in read_history(context.store) if run.root == planning.root],
+        evidence=recorded(context, project.plans, period.closed_by),
+        closed_at=period.closed_at,
     )
 
 

@@ -1,13 +1,14 @@
 """What the page says, section by section."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 from gsd_git.cli.render.report import figures
 from gsd_git.cli.render.report.markup import Child, chip, table, tag
+from gsd_git.cli.render.status import phase_states
 from gsd_git.model import Phase, Plan, Requirement
 from gsd_git.reports.graph import nodes_of
 from gsd_git.reports.history import RunHistory, UnitHistory
@@ -31,7 +32,10 @@ class Page:
     # By the path of the plan.
     tickets: Mapping[str, str]
     evidence: Mapping[str, Evidence]
-    runs: Sequence[RunHistory]
+    closed_at: datetime | None = None
+    runs: Sequence[RunHistory] = ()
+    # One for each archived milestone, the newest first.
+    archived: list["Page"] = field(default_factory=list)
 
     def html(self) -> str:
         policy = {
@@ -49,6 +53,7 @@ class Page:
         )
         sections: dict[str, list[Child]] = {
             "Progress": self._progress(),
+            "Open": [self._open()],
             "Plans": self._graphs(),
             "Checks": [self._checks()],
             "Runs": self._timelines(),
@@ -56,6 +61,11 @@ class Page:
             "Requirements": [self._requirements()],
             "Tickets": [self._tickets()],
         }
+        if self.archived:
+            sections["Shipped"] = [
+                page._as_shipped(is_unfolded=page is self.archived[0] and not self._plans)
+                for page in self.archived
+            ]
         links = tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections))
         where = f"On {self.status.context.target}, " if self.status.context else ""
         body = tag(
@@ -82,8 +92,8 @@ class Page:
         status = self.status
         done, total = status.counts
         rows = (
-            (phase.id, phase.name, chip(phase.status), _meter(*phase.counts) if plans else None)
-            for phase, plans in self._phases
+            (phase.id, phase.name, chip(state), _meter(*phase.counts) if plans else None)
+            for (phase, plans), state in zip(self._phases, phase_states(status), strict=True)
         )
         blocked = (
             tag("li", f"{each.plan.id} ", chip(each.status), f" {each.reason}")
@@ -97,19 +107,42 @@ class Page:
             tag("p", "Next: ", tag("code", status.next)) if status.next else None,
         ]
 
+    def _open(self) -> Element:
+        rows = (
+            (
+                item.kind,
+                item.phase,
+                item.text,
+                chip("shipped")
+                if item.is_shipped
+                else chip("blocking")
+                if item.is_blocking
+                else None,
+                item.path.rpartition("/")[2],
+            )
+            for item in self.status.open
+        )
+        return table(("Kind", "Phase", "What", "", "File"), rows, empty="Nothing is open.")
+
+    def _as_shipped(self, *, is_unfolded: bool) -> Element:
+        parts = (*self._progress(), *self._graphs(), self._checks(), self._requirements())
+        heading = tag("summary", f"Milestone {self.name}")
+        return tag("details", heading, *parts, self._tickets(), open="open" if is_unfolded else "")
+
     def _graphs(self) -> list[Child]:
-        planned = [(phase, plans) for phase, plans in self._phases if plans]
+        every = zip(self._phases, phase_states(self.status), strict=True)
+        planned = [((phase, plans), state) for (phase, plans), state in every if plans]
         if not planned:
             return [tag("p.quiet", "There are no plans yet.")]
-        last, _ = planned[-1]
+        (last, _), _ = planned[-1]
         return [
             tag(
                 "details",
-                tag("summary", phase.heading),
+                tag("summary", phase.heading_as(state)),
                 figures.graph(nodes_of(plans)),
                 open="open" if phase.unfinished or phase.id == last.id else "",
             )
-            for phase, plans in planned
+            for (phase, plans), state in planned
         ]
 
     def _checks(self) -> Element:
@@ -132,14 +165,25 @@ class Page:
             parts.append(tag("p.quiet", f"And {counted(len(earlier), 'earlier run')}."))
         return parts
 
-    def _costs(self) -> Element:
-        labels = {
-            plan.id: f"Phase {phase.id}" for phase, _ in self.status.phases for plan in phase.plans
+    def _labels(self, run: RunHistory) -> dict[str, str]:
+        """By a plan's id. If milestones share it, the first to close after the run began has it."""
+        began = datetime.fromisoformat(run.started).astimezone()
+        later = [page for page in self.archived if page.closed_at and page.closed_at >= began]
+        return {
+            plan.id: f"Phase {'' if page is self else page.name + '/'}{phase.id}"
+            for page in (*self.archived, self, *later)
+            for phase, _ in page.status.phases
+            for plan in phase.plans
         }
-        units = [unit for run in self.runs for unit in run.units if unit.seconds is not None]
+
+    def _costs(self) -> Element:
         groups: dict[str, list[UnitHistory]] = {}
-        for unit in units:
-            groups.setdefault(labels.get(unit.id, "Other work"), []).append(unit)
+        for run in self.runs:
+            labels = self._labels(run)
+            for unit in run.units:
+                if unit.seconds is not None:
+                    groups.setdefault(labels.get(unit.id, "Other work"), []).append(unit)
+        units = [unit for members in groups.values() for unit in members]
         if units:
             groups["Total"] = units
         rows = (_cost_row(label, members) for label, members in groups.items())
