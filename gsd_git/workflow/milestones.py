@@ -1,7 +1,9 @@
 """Defining a milestone, and closing it."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
+from textwrap import fill
 
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.agents.roles import ROLES
@@ -9,21 +11,24 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
 from gsd_git.host import Host
-from gsd_git.model import Phase
-from gsd_git.planning.files import Files
+from gsd_git.model import OpenItem, Phase, Project
+from gsd_git.planning import accepted
+from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.project.brief import write_brief
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
 from gsd_git.project.loading import load_project, unlanded_work
+from gsd_git.project.open_items import open_in_milestone
 from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.wording import listing
+from gsd_git.wording import listing, one_line
 from gsd_git.workflow.asked import ASKED
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
 
 _AFTER_THE_ROADMAP = ("plan", "review", "execute", "gaps", "verify", "done", "phase-research")
+_GSD_ID = re.compile(r"(?i)M\d")
 _VERSION = re.compile(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", re.A)
 
 
@@ -46,30 +51,69 @@ def define(context: Context, host: Host, command: str, brief: str | None) -> tup
     return goal, []
 
 
+def other_than(context: Context, version: str) -> str | None:
+    """The active milestone, if the files name one and this version is another's."""
+    named = _named_version(context)
+    # GSD 2's ids are no versions, so there any tag will do but another milestone's id.
+    if not named or (_GSD_ID.match(named) and not _GSD_ID.match(version)):
+        return None
+    return None if version.lower().removeprefix("v") == named.lower().removeprefix("v") else named
+
+
 def close(
-    context: Context, host: Host, version: str | None, name: str | None
+    context: Context, host: Host, given: str | None, name: str | None, *, accept: bool = False
 ) -> tuple[str, list[str]]:
     """Archives the milestone and tags it. Gives its version, and notes."""
-    known_version, known_name = context.layout.current_milestone(context.files.disk)
-    version = version or known_version
+    layout = context.layout
+    known_version, known_name = layout.current_milestone(context.files.disk)
+    is_guessed = not given and not _named_version(context)
+    version = given or known_version
     name = name or known_name
     if not _VERSION.fullmatch(version):
         raise InputError(f"{version} cannot be a version", "Give one such as v1.0.")
+    items: list[OpenItem] = []
 
     def change(files: Files) -> tuple[Patch, str]:
-        phases = _phases_to_close(context)
-        patch = context.layout.archive_milestone(files, phases, version, name, date.today())
+        project = load_project(context)
+        phases = _phases_to_close(context, project, accept=accept)
+        if accept:
+            items.extend(open_in_milestone(layout, files, project))
+        patch = layout.archive_milestone(files, phases, version, name, date.today())
+        body = ""
+        if items:
+            accepted.record(files, context.planning, known_version, items, patch)
+            body = f"Accepted as open:\n{_bullets(items)}"
         resolver = TicketResolver.of(context, host)
-        return patch, resolver.message("milestone", f"close {version}", kind="chore")
+        return patch, resolver.message("milestone", f"close {version}", body, kind="chore")
 
     notes = edit_planning(context, "complete-milestone", change).notes
     context.store.attempts.forget("")
     # A note may mean that nothing was committed.
     if context.config.create_tag and not notes:
-        notes.append(_tag(context, version))
+        notes.append(_tag(context, version, is_guessed=is_guessed))
+    if items:
+        notes.append(f"Accepted as open:\n{_bullets(items)}")
     if context.config.branching_strategy != "none":
         notes.append(f"The work is on {context.target}, for you to merge.")
     return version, notes
+
+
+def _named_version(context: Context) -> str | None:
+    """None if the version is only the next number."""
+    files, root = context.files.disk, context.planning.root
+    version, _ = context.layout.current_milestone(files)
+    if context.planning.layout == "gsd":
+        return version
+    number = re.escape(version.removeprefix("v"))
+    mention = re.compile(rf"(?i)(?:\bv|\bmilestone\W{{1,5}}){number}(?!\.?\d)")
+    texts = (read_text(files, find(files, root, name)) for name in ("STATE.md", "ROADMAP.md"))
+    return version if any(mention.search(text or "") for text in texts) else None
+
+
+def _bullets(items: Iterable[OpenItem]) -> str:
+    """Hooks such as commitlint refuse long lines."""
+    lines = (one_line(item.line, 400) for item in items)
+    return "\n".join(fill(line, 78, initial_indent="- ", subsequent_indent="  ") for line in lines)
 
 
 def has_active_milestone(context: Context) -> bool:
@@ -77,30 +121,44 @@ def has_active_milestone(context: Context) -> bool:
     return any(milestone.status == "active" for milestone in found)
 
 
-def _phases_to_close(context: Context) -> list[Phase]:
-    project = load_project(context)
+def _phases_to_close(context: Context, project: Project, *, accept: bool) -> list[Phase]:
     phases = [phase for phase in project.phases if phase.in_scope]
     if not phases:
         raise GsdError("this milestone has no phases")
-    incomplete = [
-        phase.id
-        for phase in phases
-        if phase.status != "complete" and not (phase.milestone and phase.closed_in_roadmap)
-    ]
-    if incomplete:
+    if incomplete := [phase.id for phase in phases if not _is_at_its_end(phase)]:
         raise GsdError(
             f"these phases are not complete: {listing(incomplete)}", "Run `git gsd auto`."
+        )
+    if not any(phase.counts[0] or (phase.has_summaries and not phase.plans) for phase in phases):
+        raise GsdError(
+            "this milestone was never built: none of its phases has a plan that is done",
+            "Set it aside with `git gsd park`, or add work with `git gsd phase add`.",
         )
     if unlanded := [unit.id for unit, _ in unlanded_work(context, project)]:
         hint = "Land it, or give it up with `git gsd cleanup --abandon`."
         raise GsdError(f"this work has not landed: {listing(unlanded)}", hint)
+    items = open_in_milestone(context.layout, context.files.disk, project)
+    if not accept and (blocking := [item for item in items if item.is_blocking]):
+        raise GsdError(
+            f"the milestone is not complete while this is open:\n{_bullets(blocking)}",
+            "Settle it, or close it as it is with `git gsd complete-milestone --accept`.",
+        )
     return phases
 
 
-def _tag(context: Context, version: str) -> str:
+def _is_at_its_end(phase: Phase) -> bool:
+    """It is complete, or all that it lacks is on the list of what is open."""
+    if phase.status in ("gaps_found", "human_needed"):
+        return any(item.is_blocking for item in phase.open)
+    return phase.status == "complete" or bool(phase.milestone and phase.closed_in_roadmap)
+
+
+def _tag(context: Context, version: str, *, is_guessed: bool) -> str:
     """Says how it went."""
     workstream = context.planning.workstream
     tag = f"{workstream}/{version}" if workstream else version
+    if is_guessed:
+        return f"It was not tagged, since no file names its version. To tag it: git tag {tag}"
     args = ("tag", "-a", "-m", f"Milestone {version}", tag, BRANCHES + context.target)
     result = git(context.repo.path, *args, ok=None, terminal=True)
     return f"It was not tagged: {result.err.strip()}" if result.code else f"Tagged {tag}"

@@ -47,7 +47,7 @@ def test_an_empty_folder_becomes_a_completed_milestone(tmp_path):
     assert "Status: All phases complete" in shop.read(".planning/STATE.md")
     assert (shop.dirt, shop.worktrees, shop.gsd("status", "--json").json["run"]) == ("", [], None)
 
-    shop.gsd("complete-milestone")
+    shop.gsd("complete-milestone", "v1.0")
     assert shop.has(".planning/milestones/v1.0-phases/02-part-2/02-02-SUMMARY.md")
     assert "## v1.0 (Shipped: " in shop.read(".planning/MILESTONES.md")
     assert (shop.git("tag"), shop.dirt) == ("v1.0", "")
@@ -388,6 +388,7 @@ def test_a_job_that_leaves_its_code_uncommitted_is_held_and_holds_nothing_else_u
 def test_a_milestone_is_archived_under_its_stated_version(project):
     project.write(".planning/STATE.md", "---\nmilestone: v0.3.0\ncurrent_phase: 1\n---\n")
     project.write(".planning/ROADMAP.md", "- [x] **Phase 1: Core**\n")
+    project.write(".planning/phases/01-core/01-01-SUMMARY.md", "# Done\n")
     project.commit()
     project.gsd("complete-milestone")
     assert project.git("tag") == "v0.3.0" and project.has(".planning/milestones/v0.3.0-ROADMAP.md")

@@ -37,12 +37,18 @@ def new_milestone(call: Invocation, brief: Path | None) -> None:
 @click.command("complete-milestone")
 @click.argument("version", required=False)
 @click.option("--name", help="Its name, for MILESTONES.md.")
+@click.option("--accept", is_flag=True, help="Close it over what is open, and record that.")
+@options.yes
 @options.workstream
 @click.pass_obj
-def complete_milestone(host: Host, version: str | None, name: str | None, ws: str | None) -> None:
-    """Close the milestone once every phase is complete, and tag it."""
+def complete_milestone(
+    host: Host, version: str | None, name: str | None, accept: bool, yes: bool, ws: str | None
+) -> None:
+    """Close the milestone once every phase is complete and nothing blocks it, and tag it."""
     context = options.open_context(ws)
-    version, notes = milestones.close(context, host, version, name)
+    if version and (active := milestones.other_than(context, version)):
+        output.confirm(f"The active milestone is {active}. Close it as {version}?", yes=yes)
+    version, notes = milestones.close(context, host, version, name, accept=accept)
     output.say("\n".join([f"Closed milestone {version}", *notes]))
     following = "auto" if milestones.has_active_milestone(context) else "new-milestone"
     output.say(f"Next: git gsd {following}")
