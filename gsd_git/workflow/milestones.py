@@ -28,6 +28,7 @@ from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
 
 _AFTER_THE_ROADMAP = ("plan", "review", "execute", "gaps", "verify", "done", "phase-research")
+_OF_VERIFYING = ("gap", "uat", "verdict")
 _GSD_ID = re.compile(r"(?i)M\d")
 _VERSION = re.compile(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", re.A)
 
@@ -76,11 +77,10 @@ def close(
     def change(files: Files) -> tuple[Patch, str]:
         project = load_project(context)
         phases = _phases_to_close(context, project, accept=accept)
-        if accept:
-            items.extend(open_in_milestone(layout, files, project))
+        items.extend(open_in_milestone(layout, files, project))
         patch = layout.archive_milestone(files, phases, version, name, date.today())
         body = ""
-        if items:
+        if accept and items:
             accepted.record(files, context.planning, known_version, items, patch)
             body = f"Accepted as open:\n{_bullets(items)}"
         resolver = TicketResolver.of(context, host)
@@ -92,7 +92,7 @@ def close(
     if context.config.create_tag and not notes:
         notes.append(_tag(context, version, is_guessed=is_guessed))
     if items:
-        notes.append(f"Accepted as open:\n{_bullets(items)}")
+        notes.append(f"{'Accepted as' if accept else 'Still'} open:\n{_bullets(items)}")
     if context.config.branching_strategy != "none":
         notes.append(f"The work is on {context.target}, for you to merge.")
     return version, notes
@@ -125,9 +125,12 @@ def _phases_to_close(context: Context, project: Project, *, accept: bool) -> lis
     phases = [phase for phase in project.phases if phase.in_scope]
     if not phases:
         raise GsdError("this milestone has no phases")
+    items = open_in_milestone(context.layout, context.files.disk, project)
+    blocking = _bullets(item for item in items if item.is_blocking)
     if incomplete := [phase.id for phase in phases if not _is_at_its_end(phase)]:
+        also = f"\nThis is open too:\n{blocking}" if blocking else ""
         raise GsdError(
-            f"these phases are not complete: {listing(incomplete)}", "Run `git gsd auto`."
+            f"these phases are not complete: {listing(incomplete)}{also}", "Run `git gsd auto`."
         )
     if not any(phase.counts[0] or (phase.has_summaries and not phase.plans) for phase in phases):
         raise GsdError(
@@ -137,10 +140,9 @@ def _phases_to_close(context: Context, project: Project, *, accept: bool) -> lis
     if unlanded := [unit.id for unit, _ in unlanded_work(context, project)]:
         hint = "Land it, or give it up with `git gsd cleanup --abandon`."
         raise GsdError(f"this work has not landed: {listing(unlanded)}", hint)
-    items = open_in_milestone(context.layout, context.files.disk, project)
-    if not accept and (blocking := [item for item in items if item.is_blocking]):
+    if blocking and not accept:
         raise GsdError(
-            f"the milestone is not complete while this is open:\n{_bullets(blocking)}",
+            f"the milestone is not complete while this is open:\n{blocking}",
             "Settle it, or close it as it is with `git gsd complete-milestone --accept`.",
         )
     return phases
@@ -148,9 +150,10 @@ def _phases_to_close(context: Context, project: Project, *, accept: bool) -> lis
 
 def _is_at_its_end(phase: Phase) -> bool:
     """It is complete, or all that it lacks is on the list of what is open."""
-    if phase.status in ("gaps_found", "human_needed"):
-        return any(item.is_blocking for item in phase.open)
-    return phase.status == "complete" or bool(phase.milestone and phase.closed_in_roadmap)
+    if phase.status == "complete" or (phase.milestone and phase.closed_in_roadmap):
+        return True
+    has_failed = any(item.is_blocking and item.kind in _OF_VERIFYING for item in phase.open)
+    return has_failed and phase.has_summaries and not phase.unfinished
 
 
 def _tag(context: Context, version: str, *, is_guessed: bool) -> str:

@@ -6,6 +6,7 @@ import pytest
 @pytest.mark.both_layouts
 def test_gaps_keep_a_milestone_open_until_they_are_accepted(project):
     project.plans("01-01")
+    project.gsd("phase", "remove", "2")
     project.wave()
     project.gsd("verify-work", "1", "--approve")
     (path,) = project.git("ls-files", "*VERIFICATION.md").splitlines()
