@@ -191,6 +191,12 @@ class Phase:
     # Requirements that a verdict found wanting, and none has passed since. `*` is all its own.
     wanting: frozenset[str] = frozenset()
     open: tuple[OpenItem, ...] = ()
+    # The roadmap has it in a milestone that has shipped, or in this later one.
+    shipped: bool = False
+    planned_for: str | None = None
+    # The unbuilt phases that the roadmap says it depends on, and why it runs only when named.
+    waits_for: tuple[str, ...] = ()
+    waits_because: str | None = None
 
     @property
     def in_scope(self) -> bool:
@@ -254,6 +260,8 @@ class Project:
     milestones: tuple[Milestone, ...] = ()
     # What milestones' own verdicts leave open. Each phase has its own.
     open: tuple[OpenItem, ...] = ()
+    # How the files disagree on which milestone is active. It is among the problems too.
+    milestone_doubt: str | None = None
 
     @property
     def active(self) -> Milestone | None:
