@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gsd_git.config import Config
-from gsd_git.model import OpenItem, PathSet, Project
+from gsd_git.model import OpenItem, PathSet, Phase, Project
 from gsd_git.planning.accepted import not_accepted
 from gsd_git.planning.archives import archives
 from gsd_git.planning.files import Files
@@ -27,10 +27,13 @@ def open_in_milestone(layout: Layout, files: Files, project: Project) -> list[Op
     return not_accepted(files, layout.planning, project, list(dict.fromkeys(found)))
 
 
+def is_shipped(phase: Phase) -> bool:
+    return phase.shipped or not (phase.in_milestone or phase.backlog or phase.planned_for)
+
+
 def _with_shipped_marked(project: Project) -> Iterator[OpenItem]:
     for phase in project.phases:
-        is_shipped = not phase.in_milestone and not phase.backlog
-        yield from (item._replace(is_shipped=is_shipped) for item in phase.open)
+        yield from (item._replace(is_shipped=is_shipped(phase)) for item in phase.open)
     closed = PathSet(m.folder for m in project.milestones if m.folder and m.status == "complete")
     yield from (item._replace(is_shipped=item.path in closed) for item in project.open)
 

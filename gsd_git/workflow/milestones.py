@@ -77,6 +77,8 @@ def close(
     def change(files: Files) -> tuple[Patch, str]:
         project = load_project(context)
         phases = _phases_to_close(context, project, accept=accept)
+        if project.milestone_doubt and not given:
+            raise GsdError(project.milestone_doubt, "Correct that, or give the version to close.")
         items.extend(open_in_milestone(layout, files, project))
         patch = layout.archive_milestone(files, phases, version, name, date.today())
         body = ""
@@ -105,7 +107,9 @@ def _named_version(context: Context) -> str | None:
     if context.planning.layout == "gsd":
         return version
     number = re.escape(version.removeprefix("v"))
-    mention = re.compile(rf"(?i)(?:\bv|\bmilestone\W{{1,5}}){number}(?!\.?\d)")
+    # In a heading, at the start of an entry, or after that word. Prose has other things' versions.
+    before = r"^#.{0,80}\bv|^(?:[^\w\n]|<summary>){0,20}v|\bmilestone\W{1,5}v?"
+    mention = re.compile(rf"(?im)(?:{before}){number}(?!\.?\d)")
     texts = (read_text(files, find(files, root, name)) for name in ("STATE.md", "ROADMAP.md"))
     return version if any(mention.search(text or "") for text in texts) else None
 

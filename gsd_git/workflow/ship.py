@@ -14,6 +14,7 @@ from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase
 from gsd_git.planning.files import join
 from gsd_git.project.context import Context
+from gsd_git.project.open_items import is_shipped
 from gsd_git.project.periods import Period, periods, places_for
 from gsd_git.store.records import slug
 from gsd_git.wording import listing
@@ -98,7 +99,7 @@ def _named(context: Context, every: list[Period], name: str) -> tuple[Period, Ph
 
 def why_not_ready(period: Period, phase: Phase, items: Sequence[OpenItem]) -> str | None:
     """Once its milestone is closed, only what nobody accepted stands in the way."""
-    is_closed = period.archive or not (phase.in_milestone or phase.backlog or phase.unfinished)
+    is_closed = period.archive or (is_shipped(phase) and not phase.unfinished)
     id = period.full_id(phase.id)
     if not is_closed and phase.status != "complete":
         return f"phase {id} is {phase.status.replace('_', ' ')}, and not complete"

@@ -85,7 +85,7 @@ def test_a_todo_is_open_until_it_is_done_and_waits_for_a_run(project):
 
 def test_an_unbuilt_milestone_stays_open_and_a_guessed_version_is_not_tagged(project):
     project.write(".planning/ROADMAP.md", "- [x] **Phase 1: Core**\n")
-    project.write(".planning/STATE.md", "---\ngsd_state_version: 1.0\n---\n")
+    project.write(".planning/STATE.md", "---\ngsd_state_version: 1.0\n---\nUses API v1.0\n")
     project.plans("01-01")
     project.gsd("skip", "01-01")
     assert "never built" in project.gsd("complete-milestone", "--accept", code=1).err
