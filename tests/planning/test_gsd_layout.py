@@ -202,7 +202,7 @@ def test_a_failed_validation_adds_slices_and_is_capped(project):
     )
     assert "has had 2 attempts" in project.gsd("auto", *AGENT, code=1).out
     assert project.ran.count("milestone-validator") == 3 and "03-01" in project.ran
-    project.gsd("complete-milestone")
+    project.gsd("complete-milestone", "--accept")
     assert project.git("tag") == "M001" and next_unit(project)["rule"] == "define"
 
 

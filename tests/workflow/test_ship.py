@@ -31,7 +31,8 @@ def test_the_text_comes_from_summaries_verification_requirements_and_tickets(bui
         *("PAY-7: Core", "Sell tea", "## Changes"),
         "- **01-01** Tea &lt;b&gt;sells&lt;/b&gt; \\| `<now>`.\n- **01-02** Plan 01-02",
         *("## Requirements", "- [x] TEA-01: Sell\n- [ ] TEA-02: `a_b` ships"),
-        *("## Verification", "Gaps were found (1/2).", "## Checks"),
+        *("## Verification", "Gaps were found (1/2)."),
+        *("## Open", "- **Blocking:** gap in 01: the verification found gaps", "## Checks"),
         "\n".join(
             f"- **{id}**\n  - nothing was checked: no tests were found" for id in ("01-01", "01-02")
         ),
