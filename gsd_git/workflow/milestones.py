@@ -164,8 +164,18 @@ def _tag(context: Context, version: str, *, is_guessed: bool) -> str:
     """Says how it went."""
     workstream = context.planning.workstream
     tag = f"{workstream}/{version}" if workstream else version
-    if is_guessed:
-        return f"It was not tagged, since no file names its version. To tag it: git tag {tag}"
+    # The next number is right unless the project has been tagging later versions some other way.
+    if is_guessed and (later := _later_tag(context, tag)):
+        return f"It was not tagged: no file names its version, and there is a tag {later}."
     args = ("tag", "-a", "-m", f"Milestone {version}", tag, BRANCHES + context.target)
     result = git(context.repo.path, *args, ok=None, terminal=True)
     return f"It was not tagged: {result.err.strip()}" if result.code else f"Tagged {tag}"
+
+
+def _later_tag(context: Context, tag: str) -> str | None:
+    def numbers(name: str) -> list[int]:
+        return [int(each) for each in re.findall(r"\d{1,9}", name.rpartition("/")[2])]
+
+    pattern = re.sub(r"v[^/]*$", "v[0-9]*", tag)
+    tags = git(context.repo.path, "tag", "--list", "--no-column", pattern).out.split()
+    return next((each for each in tags if numbers(each) > numbers(tag)), None)

@@ -94,8 +94,9 @@ def test_an_unbuilt_milestone_stays_open_and_a_guessed_version_is_not_tagged(pro
     project.write(f"{PHASE}/01-01-SUMMARY.md", "# Done\n")
     project.write(".planning/ROADMAP.md", "- [x] **Phase 1: Core**\n")
     project.commit()
+    project.git("tag", "v2.4.0")
     assert "not tagged" in project.gsd("complete-milestone").out
-    assert project.git("tag") == ""
+    assert project.git("tag") == "v2.4.0"
 
 
 def test_a_closed_milestone_is_known_although_the_next_uses_its_ids_and_paths(project):
