@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gsd_git.errors import InputError
-from gsd_git.model import lineage
+from gsd_git.model import PathSet, lineage
 
 if TYPE_CHECKING:
     from gsd_git.git.objects import Objects
@@ -101,6 +101,37 @@ class EditedFiles:
 
     def read(self, path: str) -> bytes | None:
         return self._changes[path] if path in self._changes else self._base.read(path)
+
+
+class MovedFiles:
+    """`base` as it would be once these files or folders had moved. None is to nowhere."""
+
+    def __init__(self, base: Files, moves: Mapping[str, str | None]) -> None:
+        self._base, self._gone = base, PathSet(moves)
+        self._sources = {new: old for old, new in moves.items() if new}
+        self._left = {step for old in moves for step in lineage(old)}
+
+    def _source(self, path: str) -> str | None:
+        if moved := next((step for step in lineage(path) if step in self._sources), None):
+            return self._sources[moved] + path.removeprefix(moved)
+        return None if path in self._gone else path
+
+    def names(self, folder: str) -> dict[str, bool]:
+        source = self._source(folder)
+        found = {} if source is None else self._base.names(source)
+        for name in [name for name in found if join(folder, name) in self._left]:
+            path = join(folder, name)
+            if self._source(path) is None or (found[name] and not self.names(path)):
+                del found[name]
+        for new, old in self._sources.items():
+            if new.startswith(f"{folder}/"):
+                name, inner, _ = new.removeprefix(f"{folder}/").partition("/")
+                found[name] = bool(inner or self._base.names(old))
+        return found
+
+    def read(self, path: str) -> bytes | None:
+        source = self._source(path)
+        return None if source is None else self._base.read(source)
 
 
 def join(*parts: str) -> str:
