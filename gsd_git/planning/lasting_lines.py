@@ -7,14 +7,12 @@ from itertools import chain
 from gsd_git.planning.dotgsd import roadmap as dotgsd
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning import roadmap as dotplanning
+from gsd_git.planning.dotplanning.grouping import Mention
+from gsd_git.planning.dotplanning.titles import BACKLOG, SHIPPED
 
 _SHIPPED_ITEM = re.compile(
     r"(?i)\s*[-*+|].*(✅|\[x\]|\bshipped\W{1,4}\d)|[\s\d.)>*]*(✅|\[x\]|v\d.*(✅|\bshipped\b))"
 )
-_FOR_LATER = re.compile(
-    r"(?i)\W*(\w+ )?backlog\b|\W*(deferred|parking lot|icebox|future\W*$)|.*\bbacklog( items)?\W*$"
-)
-_SHIPPED = re.compile(r"(?i)\W*(shipped|(shipped|completed) milestones)\W*$")
 # The words of a footer or a placeholder, which are there to be replaced.
 _PASSING = re.compile(
     r"(roadmap )?(last updated|(updated|created) \d).*"
@@ -46,38 +44,32 @@ def _words(line: str) -> str:
 
 def _lasting(roadmap: dotplanning.Roadmap) -> Iterator[int]:
     document = roadmap.document
-    yield from filter(roadmap.in_history, range(len(document.lines)))
+    for number in range(len(document.lines)):
+        milestone = roadmap.milestone_at(number)
+        if milestone and milestone.state in (SHIPPED, BACKLOG):
+            part = roadmap.part_at[number]
+            # The heading of a group may be worded anew.
+            if not part or part.line != number or part.phase or (part.title and part.title.version):
+                yield number
     yield from (number for number, _ in document.matches(_SHIPPED_ITEM))
-    for heading in document.headings:
-        is_title = heading.level == 1 and heading is document.headings[0]
-        if is_title or re.match(r"(?i)\W*phase \d", heading.text):
-            continue
-        if _FOR_LATER.match(heading.text) or _SHIPPED.match(heading.text):
-            yield from heading.body
-        elif dotplanning.says_shipped(heading.text):
-            yield heading.line
-    for mention in _mentions(roadmap):
+    for mention in roadmap.mentions:
         if mention.complete or _is_backlog(mention):
             yield from (mention.line, *mention.body)
 
 
 def _phases_accounted_for(old: dotplanning.Roadmap, new: dotplanning.Roadmap) -> Iterator[int]:
     """A backlog item may become a phase, and a table may gain a column."""
-    planned = {_name(each) for each in new.listed() if not _is_backlog(each)}
+    planned = {_name(each) for each in new.listed() if not names.is_for_backlog(each.id)}
     rows = {(each.id, _name(each)) for each in chain(*new.rows.values()) if each.complete}
-    for mention in _mentions(old):
+    for mention in old.mentions:
         is_promoted = _is_backlog(mention) and _name(mention) in planned
         if is_promoted or (mention.table and (mention.id, _name(mention)) in rows):
             yield from (mention.line, *mention.body)
 
 
-def _mentions(roadmap: dotplanning.Roadmap) -> Iterator[dotplanning.Mention]:
-    return chain(*roadmap.sections.values(), *roadmap.boxes.values(), *roadmap.rows.values())
+def _is_backlog(mention: Mention) -> bool:
+    return mention.milestone.state == BACKLOG
 
 
-def _is_backlog(mention: dotplanning.Mention) -> bool:
-    return names.order(mention.id)[:2] == ("", 999)
-
-
-def _name(mention: dotplanning.Mention) -> str:
+def _name(mention: Mention) -> str:
     return _words(mention.name).removesuffix(" backlog")

@@ -1,6 +1,6 @@
 """What the rest of the product may ask of a layout. Nothing else knows a file format."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Project, Requirement, Unit
-from gsd_git.planning.files import Files, encode
+from gsd_git.planning.files import EditedFiles, Files, MovedFiles, encode
 from gsd_git.wording import listing
 
 if TYPE_CHECKING:
@@ -79,10 +79,25 @@ class Patch:
         encoded = {path: encode(text) for path, text in texts.items()}
         return cls({path: new for path, new in encoded.items() if new != files.read(path)})
 
+    def applied_to(self, files: Files) -> Files:
+        """The files as it would leave them."""
+        return EditedFiles(MovedFiles(files, self.moves), self.files)
+
     def then(self, later: "Patch") -> "Patch":
         """With a patch that was made from the files as this one leaves them."""
         files, notes = self.files | later.files, [*self.notes, *later.notes]
         return replace(self, files=files, notes=notes, corrected=later.corrected)
+
+
+class PhaseChange(NamedTuple):
+    """What is None stays as it is."""
+
+    name: str | None = None
+    goal: str | None = None
+    depends_on: Sequence[Phase] | None = None
+    requirements: Sequence[str] | None = None
+    # Once work has begun, records and commits have its paths.
+    keeps_folder: bool = False
 
 
 class Database(NamedTuple):
@@ -211,7 +226,23 @@ class Layout(Protocol):
     ) -> tuple[str, Patch]:
         """At the end, or else between `after` and the next. Also gives the new phase's id."""
 
-    def remove_phase(self, files: Files, phase: Phase) -> Patch: ...
+    def remove_phase(self, files: Files, config: Config, phase: Phase) -> Patch: ...
+
+    def edit_phase(
+        self, files: Files, config: Config, phase: Phase, change: PhaseChange
+    ) -> Patch: ...
+
+    def move_phase(
+        self, files: Files, config: Config, phase: Phase, to: str | None, after: Phase | None
+    ) -> tuple[str, Patch]:
+        """To a milestone, which may be `active` or `backlog`. Also gives its id there."""
+
+    def renumber_phase(self, files: Files, config: Config, phase: Phase, number: str) -> Patch: ...
+
+    def close_gaps(
+        self, files: Files, config: Config, begun: Collection[str]
+    ) -> tuple[dict[str, str], Patch]:
+        """Renumber the phases after the last of these. Also gives the new ids, by the old."""
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         """Keep other programs that write the state files out, briefly."""

@@ -1,15 +1,16 @@
-"""A person's own changes to a phase: adding, removing and approving it, and setting its ticket."""
+"""A person's own changes to a phase: adding, changing, removing and approving it."""
 
 import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Phase
+from gsd_git.model import Phase, Project
 from gsd_git.planning.files import Files
-from gsd_git.planning.layout import Patch
+from gsd_git.planning.layout import Patch, PhaseChange
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
 from gsd_git.project.loading import load_project
@@ -21,14 +22,14 @@ if TYPE_CHECKING:
 
 # It has to stay plain text in Markdown, in YAML and in a trailer.
 _TICKET = re.compile(r"[\w#][\w#./:?=&%+@~-]{0,199}")
+_LAND_IT = "Land it, or give it up with `git gsd cleanup --abandon`."
 
 
 def add_phase(
     context: Context, host: "Host", name: str, goal: str | None, after: str | None
 ) -> tuple[Phase, list[str]]:
     """The new phase, and notes."""
-    if not name.strip() or len(name) > 200 or len(goal or "") > 400:
-        raise InputError("a phase needs a name of up to 200 characters, and a goal may have 400")
+    _require_words(name, goal)
     new_id = ""
 
     def change(files: Files) -> tuple[Patch, str]:
@@ -36,30 +37,74 @@ def add_phase(
         previous = None if after is None else _phase_in(context, files, after)
         new_id, patch = context.layout.add_phase(files, context.config, name, goal, previous)
         resolver = TicketResolver.of(context, host)
-        return patch, resolver.message(f"phase-{new_id}", "add the phase", one_line(name, 100))
+        message = resolver.message(f"phase-{new_id}", "add the phase", one_line(name, 100))
+        return _with_state(context, files, patch), message
 
     notes = edit_planning(context, "phase", change).notes
     return context.layout.find_phase(load_project(context), new_id), notes
 
 
-def removable_phase(context: Context, name: str) -> Phase:
-    project = load_project(context)
-    phase = context.layout.find_phase(project, name)
-    unlanded = context.store.unlanded()
-    has_unlanded_work = any(plan.path in unlanded for plan in phase.plans)
-    if phase.has_summaries or phase.closed_in_roadmap or has_unlanded_work:
-        raise GsdError(f"phase {phase.id} has been worked on, so it stays as a record")
+def _require_words(name: str | None, goal: str | None) -> None:
+    if (name is not None and not 0 < len(name.strip()) <= 200) or len(goal or "") > 400:
+        raise InputError("a phase needs a name of up to 200 characters, and a goal may have 400")
+
+
+def _with_state(context: Context, files: Files, patch: Patch) -> Patch:
+    """The state files follow. The rest of the roadmap is left as it is."""
+    if busy := [
+        path for path in context.store.unlanded() if path in patch.files or path in patch.moves
+    ]:
+        raise GsdError(f"this would change {busy[0]}, which has work that has not landed", _LAND_IT)
+    layout, after = context.layout, patch.applied_to(files)
+    project = layout.load(after, context.config)
+    known = layout.load(files, context.config).problems
+    if cycles := [each for each in project.problems if "cycle" in each and each not in known]:
+        raise InputError(cycles[0], "Nothing was changed.")
+    derived = layout.update_state(after, project).files
+    patch.files |= {
+        path: content
+        for path, content in derived.items()
+        if "ROADMAP" not in path.upper().rpartition("/")[2]
+    }
+    return patch
+
+
+def _begun(context: Context, project: Project) -> set[str]:
+    """The phases whose ids are in commits, or in work that has not landed."""
+    unlanded = {record.phase for record in context.store.unlanded().values()}
+    return {
+        phase.id
+        for phase in project.phases
+        if phase.has_summaries or phase.closed_in_roadmap or phase.shipped or phase.id in unlanded
+    }
+
+
+def _require_unneeded(phase: Phase, others: Iterable[Phase]) -> None:
     ids = {plan.id for plan in phase.plans}
-    others = (plan for plan in project.plans if plan not in phase.plans)
     dependents = [
         plan.id
-        for plan in others
-        if ids.intersection(plan.depends_on) or phase.id in plan.unplanned_phases
+        for other in others
+        for plan in other.plans
+        if other.id != phase.id
+        and (ids.intersection(plan.depends_on) or phase.id in plan.unplanned_phases)
     ]
     if dependents:
         raise GsdError(
             f"plans depend on phase {phase.id}: {listing(dependents)}", "Change them first."
         )
+
+
+def _not_begun(context: Context, name: str, why: str) -> tuple[Project, Phase]:
+    project = load_project(context)
+    phase = context.layout.find_phase(project, name)
+    if phase.id in _begun(context, project):
+        raise GsdError(f"phase {phase.id} has been worked on, so {why}")
+    return project, phase
+
+
+def removable_phase(context: Context, name: str) -> Phase:
+    project, phase = _not_begun(context, name, "it stays as a record")
+    _require_unneeded(phase, project.phases)
     return phase
 
 
@@ -69,9 +114,97 @@ def remove_phase(context: Context, host: "Host", name: str) -> list[str]:
     def change(files: Files) -> tuple[Patch, str]:
         phase = removable_phase(context, name)
         message = TicketResolver.of(context, host).message(phase, "remove the phase")
-        return context.layout.remove_phase(files, phase), message
+        patch = context.layout.remove_phase(files, context.config, phase)
+        return _with_state(context, files, patch), message
 
     return edit_planning(context, "phase", change).notes
+
+
+def edit_phase(
+    context: Context, host: "Host", name: str, wanted: PhaseChange, depends_on: Sequence[str] | None
+) -> list[str]:
+    """Gives notes."""
+    _require_words(wanted.name, wanted.goal)
+    if odd := [
+        id for id in wanted.requirements or () if not re.fullmatch(r"[A-Za-z][\w.-]*\d\w?", id)
+    ]:
+        raise InputError(
+            f"{one_line(odd[0], 40)} is not a requirement's id", "Give one such as PAY-01."
+        )
+
+    def change(files: Files) -> tuple[Patch, str]:
+        layout, project = context.layout, load_project(context)
+        phase = layout.find_phase(project, name)
+        needed = None if depends_on is None else [layout.find_phase(project, n) for n in depends_on]
+        if phase in (needed or ()):
+            raise InputError(f"phase {phase.id} cannot depend on itself")
+        given = wanted._replace(
+            depends_on=needed, keeps_folder=phase.id in _begun(context, project)
+        )
+        patch = layout.edit_phase(files, context.config, phase, given)
+        after = layout.load(patch.applied_to(files), context.config)
+        if given.keeps_folder and phase.folder not in (
+            None,
+            *(each.folder for each in after.phases),
+        ):
+            raise InputError(
+                f"under that name, {phase.folder} would be taken for an earlier phase {phase.id}",
+                "Keep some of the words in the folder's name.",
+            )
+        message = TicketResolver.of(context, host).message(phase, "edit the phase")
+        return _with_state(context, files, patch), message
+
+    return edit_planning(context, "phase", change).notes
+
+
+def move_phase(
+    context: Context, host: "Host", name: str, to: str | None, after: str | None
+) -> tuple[str, list[str]]:
+    """Its id in its new place, and notes."""
+    new_id = ""
+
+    def change(files: Files) -> tuple[Patch, str]:
+        nonlocal new_id
+        layout, config = context.layout, context.config
+        project, phase = _not_begun(context, name, "it stays where it is")
+        previous = None if after is None else layout.find_phase(project, after)
+        if previous is phase:
+            raise InputError(f"phase {phase.id} cannot come after itself")
+        new_id, patch = layout.move_phase(files, config, phase, to, previous)
+        moved = layout.find_phase(layout.load(patch.applied_to(files), config), new_id)
+        # A task takes its dependencies from its slice, and those have been passed on.
+        if not moved.in_scope and not phase.milestone:
+            _require_unneeded(phase, (each for each in project.phases if each.in_scope))
+        if moved.waits_because:
+            patch.notes.append(f"Phase {new_id} waits: {moved.waits_because}")
+        what = f"move the phase to {new_id if new_id != phase.id else to or f'follow {after}'}"
+        message = TicketResolver.of(context, host).message(phase, one_line(what, 60))
+        return _with_state(context, files, patch), message
+
+    notes = edit_planning(context, "phase", change).notes
+    return new_id, notes
+
+
+def renumber_phases(
+    context: Context, host: "Host", name: str | None, number: str
+) -> tuple[dict[str, str], list[str]]:
+    """One, or else all that come after the last that has begun. Gives the new ids, and notes."""
+    numbers: dict[str, str] = {}
+
+    def change(files: Files) -> tuple[Patch, str]:
+        layout, config = context.layout, context.config
+        if name is None:
+            found, patch = layout.close_gaps(files, config, _begun(context, load_project(context)))
+        else:
+            _, phase = _not_begun(context, name, "its number is in commits and has to stay")
+            found, patch = {phase.id: number}, layout.renumber_phase(files, config, phase, number)
+        numbers.update(found)
+        body = listing((f"{old} is now {new}" for old, new in found.items()), 50)
+        message = TicketResolver.of(context, host).message("phases", "renumber", body)
+        return _with_state(context, files, patch) if found else Patch(), message
+
+    notes = edit_planning(context, "phase", change).notes
+    return numbers, notes
 
 
 def approve_phase(context: Context, host: "Host", phase: Phase) -> list[str]:

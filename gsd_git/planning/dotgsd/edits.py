@@ -1,20 +1,24 @@
 """A person's changes to slices and milestones."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
-from gsd_git.planning.dotgsd.roadmap import Roadmap
+from gsd_git.planning.dotgsd.roadmap import DEFERRED, Roadmap, Slice
 from gsd_git.planning.files import Files, read_text
-from gsd_git.planning.layout import Patch
+from gsd_git.planning.layout import Patch, PhaseChange
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import new_frontmatter, stamped
 from gsd_git.planning.tickets import TICKET_LINE
 from gsd_git.wording import as_markdown
+
+_GOAL = re.compile(r"(?i)[\s>*-]*(?:After this|Goal|Demo)[*:]{1,3} *(?P<value>.*)")
 
 
 def roadmap_of(milestone: Folder, name: str = "") -> tuple[str, Roadmap]:
@@ -47,12 +51,7 @@ def remove_slice(milestone: Folder, phase: Phase) -> Patch:
     path, roadmap = roadmap_of(milestone)
     id = phase.id.partition("/")[2]
     if removed := roadmap.slices.get(key(id)):
-        inherited = roadmap.depends(removed) or []
-        for entry in roadmap.slices.values():
-            needs = roadmap.depends(entry) or []
-            if key(id) in map(key, needs):
-                kept = [other for other in needs if key(other) != key(id)]
-                roadmap.set_depends(entry, list(dict.fromkeys(kept + inherited)))
+        _pass_on_dependencies(roadmap, removed, roadmap.slices.values())
         roadmap.document.delete(set(roadmap.lines_of(removed)))
     patch = Patch.of(milestone.files, {path: roadmap.document.text()})
     folder = milestone.slice(id)
@@ -61,6 +60,111 @@ def remove_slice(milestone: Folder, phase: Phase) -> Patch:
         patch.moves[own] = None
     patch.takes_out_text = True
     return patch
+
+
+def _pass_on_dependencies(roadmap: Roadmap, slice: Slice, others: Iterable[Slice]) -> list[str]:
+    """Those that depended on the slice now depend on what it did. Gives notes."""
+    inherited, notes = roadmap.depends(slice) or [], []
+    for entry in others:
+        needs = roadmap.depends(entry) or []
+        if key(slice.id) in map(key, needs):
+            kept = [other for other in needs if key(other) != key(slice.id)]
+            roadmap.set_depends(entry, list(dict.fromkeys(kept + inherited)))
+            notes.append(f"{entry.id} no longer depends on {slice.id}")
+    return notes
+
+
+def _listed(roadmap: Roadmap, phase: Phase) -> Slice:
+    if found := roadmap.slices.get(key(phase.id.partition("/")[2])):
+        return found
+    raise InputError(f"the roadmap of {phase.milestone} does not list {phase.id}")
+
+
+def edit_slice(milestone: Folder, phase: Phase, change: PhaseChange) -> Patch:
+    if change.requirements is not None:
+        hint = "Set each requirement's `Primary owning slice` there."
+        raise InputError("a slice's requirements are kept in REQUIREMENTS.md", hint)
+    path, roadmap = roadmap_of(milestone)
+    entry, document = _listed(roadmap, phase), roadmap.document
+    if change.depends_on is not None:
+        ids = [each.id.removeprefix(f"{phase.milestone}/") for each in change.depends_on]
+        if roadmap.depends(entry) is not None:
+            roadmap.set_depends(entry, ids)
+        elif entry.box is not None:
+            document.lines[entry.box] += f" `depends:[{','.join(ids)}]`"
+        else:
+            raise InputError(f"{path} has no place for what {entry.id} depends on")
+    if change.name:
+        _rename(roadmap, entry, as_markdown(change.name))
+    if change.goal is not None:
+        _set_goal(roadmap, entry, as_markdown(change.goal))
+    return Patch.of(milestone.files, {path: document.text()})
+
+
+def _rename(roadmap: Roadmap, entry: Slice, name: str) -> None:
+    lines = roadmap.document.lines
+    numbers = [entry.box, entry.section and entry.section.line, *(line for _, line in entry.rows)]
+    old = "|".join(map(re.escape, (as_markdown(entry.title), entry.title)))
+    title = re.compile(rf"(?i)({entry.id}\b.*?)(?:{old})")
+    found = [n for n in numbers if isinstance(n, int) and entry.title and title.search(lines[n])]
+    if not found:
+        raise InputError(f"the title of {entry.id} is not plain text, so change it in the roadmap")
+    for number in found:
+        lines[number] = title.sub(lambda match: match[1] + name, lines[number], count=1)
+
+
+def _set_goal(roadmap: Roadmap, entry: Slice, goal: str) -> None:
+    document = roadmap.document
+    for table, line in entry.rows:
+        for column, name in enumerate(document.columns(table)[: len(document.cells(line))]):
+            if name in ("after this", "done when", "goal"):
+                return document.set_cell(table, line, column, goal)
+    for body in (roadmap.box_lines(entry), entry.section.body if entry.section else range(0)):
+        if found := next(document.matches(_GOAL, body), None):
+            return document.replace(*found, "value", goal)
+    if entry.box is not None:
+        return document.insert(entry.box + 1, [f"  > After this: {goal}"])
+    if not entry.section:
+        raise InputError(f"the roadmap's table has no column for the goal of {entry.id}")
+    return document.insert(entry.section.line + 1, [f"**Goal**: {goal}"])
+
+
+def move_slice(milestone: Folder, phase: Phase, to: str | None, after: Phase | None) -> Patch:
+    """A deferred slice is what the backlog is here."""
+    path, roadmap = roadmap_of(milestone)
+    entry, document = _listed(roadmap, phase), roadmap.document
+    target = (after.milestone or "" if after else to or "").lower()
+    if target not in ("backlog", "active", milestone.id.lower()):
+        hint = "Remove it, and use `git gsd phase insert` in the other."
+        raise InputError("a slice cannot leave its milestone, which is part of its id", hint)
+    listed, notes = list(roadmap.slices.values()), []
+    if after:
+        previous = _listed(roadmap, after)
+        notes = _pass_on_dependencies(roadmap, entry, listed[: listed.index(previous) + 1])
+        own, place = _own_lines(roadmap, entry), _own_lines(roadmap, previous).stop
+        lines = [document.lines[number] for number in own]
+        document.delete(own)
+        document.insert(place - len(own) * (place > own.start), lines)
+    elif (target == "backlog") == roadmap.is_deferred(entry):
+        raise InputError(f"{phase.id} is there already")
+    elif target == "backlog":
+        if entry.box is None and not entry.rows:
+            raise InputError(f"{entry.id} has no box or row to mark as deferred")
+        notes = _pass_on_dependencies(roadmap, entry, listed)
+        roadmap.defer(entry)
+    else:
+        for number in roadmap.lines_of(entry):
+            document.lines[number] = document.lines[number].replace(f" {DEFERRED}", "")
+    return replace(Patch.of(milestone.files, {path: document.text()}), notes=notes)
+
+
+def _own_lines(roadmap: Roadmap, entry: Slice) -> range:
+    """Those that give the slice its place in the order."""
+    if entry.box is None and entry.rows:
+        return range(entry.rows[0][1], entry.rows[0][1] + 1)
+    if entry.box is None and entry.section:
+        return range(entry.section.line, entry.section.end)
+    return roadmap.box_lines(entry)
 
 
 def set_ticket(milestone: Folder, config: Config, phase: Phase, ticket: str) -> Patch:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -27,7 +27,7 @@ from gsd_git.planning.files import (
     path_of,
     read_text,
 )
-from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
+from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.storage import digest
 from gsd_git.wording import listing
@@ -36,6 +36,10 @@ SCRATCH = (
     *("gsd.db*", "auto.lock", "metrics.json", "completed-units*.json", "state-manifest.json"),
     *("event-log.jsonl", "doctor-history.jsonl", "DISCUSSION-MANIFEST.json"),
     *("activity", "audit", "forensics", "runtime", "worktrees", "parallel", "journal"),
+)
+_NO_NUMBERS = (
+    "slices are not renumbered, since their numbers do not order them",
+    "Use `git gsd phase move --after`.",
 )
 _IS_SCRATCH = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in SCRATCH))
 
@@ -304,8 +308,24 @@ class DotGsd:
             raise InputError(f"{after.milestone} is complete", "Use `git gsd phase add`.")
         return edits.add_slice(self._milestone(files, after), name, goal, after)
 
-    def remove_phase(self, files: Files, phase: Phase) -> Patch:
+    def remove_phase(self, files: Files, config: Config, phase: Phase) -> Patch:
         return edits.remove_slice(self._milestone(files, phase), phase)
+
+    def edit_phase(self, files: Files, config: Config, phase: Phase, change: PhaseChange) -> Patch:
+        return edits.edit_slice(self._milestone(files, phase), phase, change)
+
+    def move_phase(
+        self, files: Files, config: Config, phase: Phase, to: str | None, after: Phase | None
+    ) -> tuple[str, Patch]:
+        return phase.id, edits.move_slice(self._milestone(files, phase), phase, to, after)
+
+    def renumber_phase(self, files: Files, config: Config, phase: Phase, number: str) -> Patch:
+        raise InputError(*_NO_NUMBERS)
+
+    def close_gaps(
+        self, files: Files, config: Config, begun: Collection[str]
+    ) -> tuple[dict[str, str], Patch]:
+        raise InputError(*_NO_NUMBERS)
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         return nullcontext()  # GSD 2 locks for a whole run, which `rival` finds.

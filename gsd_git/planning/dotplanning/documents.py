@@ -1,7 +1,7 @@
 """Where each planning document is, or would go, and what code can tell is wrong with one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
@@ -9,9 +9,11 @@ from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Project, Requirement
 from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import names, plans
+from gsd_git.planning.dotplanning.grouping import Mention
+from gsd_git.planning.dotplanning.milestone_queue import stated_version
 from gsd_git.planning.dotplanning.own_files import own_file
 from gsd_git.planning.dotplanning.requirements import Register
-from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap, pick
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE, PlanningRoot
 from gsd_git.planning.markdown import verify
@@ -53,7 +55,9 @@ def documents(
 
 
 def roadmap_of(files: Files, root: str) -> Roadmap:
-    return Roadmap(read_text(files, find(files, root, "ROADMAP.md")) or "")
+    return Roadmap(
+        read_text(files, find(files, root, "ROADMAP.md")) or "", stated_version(files, root)
+    )
 
 
 def register_of(files: Files, root: str) -> Register:
@@ -80,7 +84,7 @@ def requirements_under(roadmap: Roadmap, section: Mention | None) -> list[str]:
 def phase_brief(files: Files, root: str, phase: Phase) -> str:
     """Its section of the roadmap."""
     roadmap = roadmap_of(files, root)
-    section = pick(roadmap.sections, phase.id, [phase.name])
+    section = next((each for each in roadmap.all_of(phase) if not each.table), None)
     lines = roadmap.document.lines[section.line : section.body.stop] if section else []
     return "\n".join(lines).strip() or f"Phase {phase.id}: {phase.name}"
 
@@ -109,9 +113,11 @@ def roadmap_flaws(files: Files, root: str, project: Project) -> Iterator[str]:
     for id, section in sections.items():
         if not re.search(r"(?i)\bGoal\b", section):
             yield f"Phase {id} has no Goal."
+    yield from (problem for problem in project.problems if "epends on" in problem)
     wanted = [each.id for each in requirements(files, root) if not each.is_met]
+    later = [phase_brief(files, root, phase) for phase in project.phases if phase.planned_for]
     mapped = {
-        requirement_key(id) for section in sections.values() for id in requirements_of(section)
+        requirement_key(id) for text in (*sections.values(), *later) for id in requirements_of(text)
     }
     if not wanted:
         yield "REQUIREMENTS.md has no unticked requirement, such as `- [ ] **EXP-01**: …`."
@@ -119,6 +125,8 @@ def roadmap_flaws(files: Files, root: str, project: Project) -> Iterator[str]:
         yield f"No phase's Requirements line has {listing(missing, 30)}."
 
 
-def next_number(taken: list[str]) -> int:
+def next_number(taken: Iterable[str]) -> int:
+    """Never 999, which would be taken for the backlog once the phases before it have gone."""
     numbers = (order[1] for order in map(names.order, taken) if not order[0])
-    return max((number for number in numbers if number < 999), default=0) + 1
+    last = max((number for number in numbers if number != 999), default=0)
+    return 1000 if last == 998 else last + 1

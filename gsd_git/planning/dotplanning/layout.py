@@ -3,7 +3,7 @@
 What changes files is imported where it is used, so that commands that only read start sooner.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -19,12 +19,13 @@ from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
-from gsd_git.planning.layout import Brief, Database, Patch, PlanningRoot
+from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.wording import listing
 
 if TYPE_CHECKING:
     from gsd_git.planning.derivation import Occasion
+    from gsd_git.planning.dotplanning.phase_edits import PhaseEdits
     from gsd_git.planning.dotplanning.recorder import Recorder
 
 
@@ -138,7 +139,10 @@ class DotPlanning:
 
         loader = Loader(files, self.planning, config)
         phases = (*loader.load().phases, *loader.archived_phases())
-        return [*(phase.id for phase in phases), *queue_edits.phase_ids(files, self.planning.root)]
+        root = self.planning.root
+        # A workstream has numbers of its own.
+        own = [phase.id for phase in phases if (phase.folder or f"{root}/").startswith(f"{root}/")]
+        return [*own, *queue_edits.phase_ids(files, root)]
 
     def next_phase_number(self, files: Files, config: Config) -> int:
         from gsd_git.planning.dotplanning import documents
@@ -197,10 +201,20 @@ class DotPlanning:
     def archive_milestone(
         self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
     ) -> Patch:
+        from gsd_git.planning.derivation import Occasion
         from gsd_git.planning.dotplanning import milestones, queue_edits
 
         patch = milestones.archive(files, self.planning.root, phases, version, name, today)
-        return queue_edits.with_next_started(files, self.planning.root, patch)
+        after = patch.applied_to(files)
+        project = self.load(after, Config())
+        if not milestone_queue.own_phases(project):
+            return queue_edits.with_next_started(files, self.planning.root, patch)
+        # The roadmap's next milestone is active now.
+        state = find(files, self.planning.root, "STATE.md")
+        occasion = Occasion(datetime.now().astimezone())
+        derived = self.update_state(after, project, occasion).files
+        patch.files |= {path: content for path, content in derived.items() if path == state}
+        return patch
 
     def dead_locks(self, checkout: Path) -> list[Path]:
         return dead_locks(checkout / self.planning.root)
@@ -227,18 +241,35 @@ class DotPlanning:
         after = json_file.with_value(before, path, key, value)
         return Patch({} if after == before else {path: encode(after)})
 
+    def _edits(self, files: Files, config: Config) -> "PhaseEdits":
+        from gsd_git.planning.dotplanning.phase_edits import PhaseEdits
+
+        project, taken = self.load(files, config), self._taken_ids(files, config)
+        return PhaseEdits(files, self.planning.root, config, project, taken)
+
     def add_phase(
         self, files: Files, config: Config, name: str, goal: str | None, after: Phase | None
     ) -> tuple[str, Patch]:
-        from gsd_git.planning.dotplanning.phase_edits import add_phase
+        return self._edits(files, config).add(name, goal, after)
 
-        taken = self._taken_ids(files, config)
-        return add_phase(files, self.planning.root, config, taken, name, goal, after)
+    def remove_phase(self, files: Files, config: Config, phase: Phase) -> Patch:
+        return self._edits(files, config).remove(phase)
 
-    def remove_phase(self, files: Files, phase: Phase) -> Patch:
-        from gsd_git.planning.dotplanning.phase_edits import remove_phase
+    def edit_phase(self, files: Files, config: Config, phase: Phase, change: PhaseChange) -> Patch:
+        return self._edits(files, config).edit(phase, change)
 
-        return remove_phase(files, self.planning.root, phase)
+    def move_phase(
+        self, files: Files, config: Config, phase: Phase, to: str | None, after: Phase | None
+    ) -> tuple[str, Patch]:
+        return self._edits(files, config).move(phase, to, after)
+
+    def renumber_phase(self, files: Files, config: Config, phase: Phase, number: str) -> Patch:
+        return self._edits(files, config).renumber(phase, number)
+
+    def close_gaps(
+        self, files: Files, config: Config, begun: Collection[str]
+    ) -> tuple[dict[str, str], Patch]:
+        return self._edits(files, config).close_gaps(begun)
 
     def state_lock(self, checkout: Path) -> AbstractContextManager[None]:
         return upstream_locks(checkout / self.planning.root)

@@ -1,14 +1,19 @@
 """Closing a milestone, as upstream does: its files go to `milestones/`, and it gets an entry."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
+from gsd_git.planning.dotplanning import roadmap_edits
+from gsd_git.planning.dotplanning.documents import roadmap_of
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF
-from gsd_git.planning.dotplanning.phase_edits import remove_phase
+from gsd_git.planning.dotplanning.outline import ITEM
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.state_fields import BETWEEN_MILESTONES, set_fields
-from gsd_git.planning.files import EditedFiles, Files, encode, find, join, path_of, read_text
+from gsd_git.planning.dotplanning.titles import ACTIVE, PLANNED, STATE, version_key
+from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import as_markdown, counted
@@ -22,6 +27,7 @@ def archive(
     stem = join(root, "milestones", version)
     if any(entry.startswith(f"{version}-") for entry in files.names(join(root, "milestones"))):
         raise InputError(f"milestone {version} is archived already", "Name another version.")
+    _require_active(roadmap_of(files, root), version)
     patch = Patch()
     for phase in phases:
         if phase.folder:
@@ -33,7 +39,7 @@ def archive(
 
     if roadmap := find(files, root, "ROADMAP.md"):
         patch.files[f"{stem}-ROADMAP.md"] = files.read(roadmap) or b""
-        content = roadmap_without(files, root, roadmap, phases)
+        content = encode(_as_shipped(roadmap_of(files, root), phases))
         line = f"- ✅ **{title}** - shipped {today} ([archive](milestones/{version}-ROADMAP.md))"
         patch.files[roadmap] = _with_lines(content, "Milestones", [line])
     ledger = path_of(files, root, "MILESTONES.md")
@@ -43,17 +49,44 @@ def archive(
     before = files.read(ledger) or b"# Milestones\n"
     patch.files[ledger] = _with_lines(before, f"{title} (Shipped: {today})", entry_lines)
     if state := find(files, root, "STATE.md"):
-        patch.files[state] = encode(set_fields(read_text(files, state) or "", BETWEEN_MILESTONES))
+        text = set_fields(read_text(files, state) or "", BETWEEN_MILESTONES)
+        later = (each for each in roadmap_of(files, root).milestones if each.state == PLANNED)
+        if following := next((each for each in later if each.version), None):
+            text = set_fields(
+                text, {"Milestone name": following.name, "Milestone": following.version}
+            )
+        patch.files[state] = encode(text)
     return patch
 
 
-def roadmap_without(files: Files, root: str, path: str, phases: Sequence[Phase]) -> bytes:
-    content = files.read(path) or b""
-    # The last first, so that each keeps the dependency that it was written with.
-    for phase in reversed(phases):
-        rest = EditedFiles(files, {path: content})
-        content = remove_phase(rest, root, phase).files.get(path, content)
-    return content
+def _require_active(roadmap: Roadmap, version: str) -> None:
+    for other in roadmap.milestones:
+        if other.state != ACTIVE and version_key(other.version) == version_key(version):
+            what = "is a later milestone" if other.state == PLANNED else "has shipped already"
+            raise InputError(f"the roadmap says that {version} {what}", "Name the active one.")
+
+
+def _as_shipped(roadmap: Roadmap, phases: Sequence[Phase]) -> str:
+    """Its titles say so, but for the one in the list of milestones, which is written anew."""
+    lines = roadmap.document.lines
+    listed = [
+        part.line
+        for part in roadmap.active.parts
+        if part.level == ITEM
+        and part.parent
+        and part.parent.text == "Milestones"
+        and "|" not in lines[part.line]
+    ]
+
+    def reworded(match: re.Match[str]) -> str:
+        if match["mark"] or match["ticked"]:
+            return "✅" if match["mark"] else match[0]
+        return match[0].replace(match[0].strip(), "Shipped")
+
+    # A title with no version, such as "Current milestone", will serve the next one.
+    for part in roadmap.active.parts if roadmap.active.version else ():
+        lines[part.title_line] = STATE.sub(reworded, lines[part.title_line])
+    return roadmap_edits.without(roadmap, phases, also=listed)
 
 
 def _with_lines(content: bytes, heading: str, lines: list[str]) -> bytes:

@@ -1,6 +1,7 @@
 """Ids, as folder names, file names and people spell them."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,7 +10,18 @@ NUMBER = r"\d{1,9}[A-Za-z]?(?:\.\d{1,9})*"
 _CODE = r"[A-Za-z][A-Za-z0-9_]*"
 # 3, 03.1, 12A, E87, JIRA-42, 2-01
 PHASE_ID = rf"(?:{_CODE}-|[A-Za-z]{{1,3}})?{NUMBER}(?:-\d{{1,9}})?"
+# "2", "2-4", "2 to Phase 4"; and lists of those.
+_SPAN = re.compile(
+    rf"(?i)({NUMBER})(?:(?: ?(?:[-–—]|\.\.+) ?| (?:to|through|thru) )(?:phase )?({NUMBER}))?"
+)
+_RANGE = _SPAN.pattern.removeprefix("(?i)")
+LIST = rf"{_RANGE}(?:(?:,? (?:and|&|\+) |, ?|/){_RANGE}){{0,50}}"
+PHASE_LIST = re.compile(rf"(?i)\b(?P<word>Phases?):? ?(?P<list>{LIST})(?!\w)")
 _NOT_A_PLAN = re.compile(r"-outline\.md$|-review\.md$|\.pre-bounce\.md$", re.I)
+
+# The first and the last of a range of phases.
+Span = tuple[str, str]
+Order = tuple[str, int, str, tuple[int, ...]]
 
 
 @lru_cache(maxsize=1 << 15)
@@ -18,12 +30,28 @@ def key(id: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", id.strip().lower())
 
 
-def order(id: str) -> tuple[str, int, str, tuple[int, ...]]:
+@lru_cache(maxsize=1 << 15)
+def order(id: str) -> Order:
     """3 < 3.2 < 3.10 < 3A < 4, and ids with a prefix after all of those."""
     parts = re.match(r"(\D*)(\d{1,9})([a-z]?)(.*)", key(id), re.S)
     if not parts:
         return key(id), 0, "", ()
     return parts[1], int(parts[2]), parts[3], tuple(map(int, re.findall(r"\d{1,9}", parts[4])))
+
+
+def spans_in(text: str) -> list[Span]:
+    return [(low, high or low) for low, high in _SPAN.findall(text)]
+
+
+def covers(span: Span, id: str) -> bool:
+    """A range that ends at 4 also has what was inserted after 4."""
+    low, high = span
+    is_within = order(low) <= order(id) <= order(high)
+    return is_within or key(id).startswith(key(high) + ".")
+
+
+def is_for_backlog(id: str) -> bool:
+    return order(id)[:2] == ("", 999)
 
 
 def padded(id: str) -> str:
@@ -40,10 +68,21 @@ def without_code(name: str) -> str:
     return re.sub(rf"^{_CODE}-(?=\d)", "", name)
 
 
+def _words(name: str) -> set[str]:
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.lower()))
+    return set(re.findall(r"[^\W_]+", plain))
+
+
 def same_name(one: str, other: str) -> bool:
     """Whether two phase names, or a name and a folder's slug, share most of their words."""
-    first, second = (set(re.findall(r"[^\W_]+", name.lower())) for name in (one, other))
+    first, second = _words(one), _words(other)
     return 2 * len(first & second) > min(len(first), len(second))
+
+
+def likeness(one: str, other: str) -> float:
+    """From 0, for names that are not the same, to 1."""
+    first, second = _words(one), _words(other)
+    return len(first & second) / len(first | second) if same_name(one, other) else 0
 
 
 class PhaseName(NamedTuple):

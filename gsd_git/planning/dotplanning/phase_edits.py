@@ -1,230 +1,284 @@
-"""Adding and removing phases, in the roadmap and the folders together.
-
-No phase is ever renumbered, since its id is in commit messages and in other plans.
-"""
+"""A person's changes to phases, in the roadmap and the folders together."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import Phase
-from gsd_git.planning.dotplanning import documents, names
-from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
+from gsd_git.model import Phase, Project
+from gsd_git.planning.dotplanning import documents, names, references, roadmap_edits
+from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
+from gsd_git.planning.dotplanning.milestone_queue import current_milestone, stated_version
+from gsd_git.planning.dotplanning.outline import indent
+from gsd_git.planning.dotplanning.renumbering import Renumbering
+from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap, field_line
+from gsd_git.planning.dotplanning.roadmap_edits import Entry
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
-from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
-from gsd_git.planning.layout import Patch
-from gsd_git.planning.markdown.document import Document, Table
-from gsd_git.wording import as_markdown
-
-DEPENDS = re.compile(r"(?i)[\s*-]*Depends on(?:\*\*:|:\*\*|:)\s*(?P<value>.*\S)")
-
-Insertion = tuple[int, list[str]]
+from gsd_git.planning.dotplanning.titles import ACTIVE, BACKLOG, SHIPPED, version_key
+from gsd_git.planning.files import Files, find, join, path_of, read_text
+from gsd_git.planning.layout import Patch, PhaseChange
+from gsd_git.wording import as_markdown, listing
 
 
-def add_phase(
-    files: Files,
-    root: str,
-    config: Config,
-    taken: Sequence[str],
-    name: str,
-    goal: str | None,
-    after: Phase | None,
-) -> tuple[str, Patch]:
-    if config.phase_id_convention == "milestone-prefixed":
-        raise InputError("phases with milestone-prefixed ids cannot be numbered here; use GSD")
-    code = config.project_code
-    if code and not names.can_prefix(code):
-        raise InputError(
-            f"project_code {code} cannot begin a folder's name; use letters and digits"
+@dataclass
+class PhaseEdits:
+    files: Files
+    root: str
+    config: Config
+    project: Project
+    # Every number that is in use, or has been.
+    taken: Sequence[str]
+
+    def __post_init__(self) -> None:
+        self._path = path_of(self.files, self.root, "ROADMAP.md")
+        self._stated = stated_version(self.files, self.root)
+        self._text = read_text(self.files, self._path) or ROADMAP
+
+    def _roadmap(self) -> Roadmap:
+        return Roadmap(self._text, self._stated)
+
+    def _finish(self, patch: Patch) -> Patch:
+        patch.files |= Patch.of(self.files, {self._path: self._text}).files
+        return patch
+
+    def _require_numbers(self) -> None:
+        if self.config.phase_id_convention == "milestone-prefixed":
+            raise InputError("phases with milestone-prefixed ids cannot be numbered here; use GSD")
+        code = self.config.project_code
+        if code and not names.can_prefix(code):
+            raise InputError(
+                f"project_code {code} cannot begin a folder's name; use letters and digits"
+            )
+
+    def _milestone(self, roadmap: Roadmap, name: str) -> RoadmapMilestone:
+        if name.lower() == BACKLOG:
+            return roadmap.backlog
+        for each in roadmap.milestones:
+            if name and (
+                version_key(name) == version_key(each.version) or name.lower() == each.name.lower()
+            ):
+                if each.state == SHIPPED:
+                    raise InputError(f"milestone {each.label} has shipped")
+                return each
+        if name.lower() in (ACTIVE, "", current_milestone(self.files, self.root)[0]):
+            return roadmap.active
+        known = [each.label for each in roadmap.milestones if each.state != SHIPPED and each.label]
+        hint = f"Name one of these: {listing([ACTIVE, *known, BACKLOG])}."
+        raise InputError(f"the roadmap has no milestone {name}", hint)
+
+    def _milestone_of(self, phase: Phase) -> str:
+        if not phase.in_milestone and not phase.backlog:
+            raise InputError(
+                f"phase {phase.id} is in a milestone that has shipped", "Use `git gsd phase add`."
+            )
+        return phase.planned_for or (BACKLOG if phase.backlog else ACTIVE)
+
+    def _number(self, after: Phase | None, milestone: str) -> str:
+        keys = {names.key(id) for id in self.taken}
+        base = "999" if milestone.lower() == BACKLOG else after and names.key(after.id)
+        if not base:
+            return str(documents.next_number(keys))
+        inner = (re.match(rf"{re.escape(base)}\.(\d+)", key) for key in keys)
+        return f"{base.upper()}.{max((int(each[1]) for each in inner if each), default=0) + 1}"
+
+    def _put(self, entry: Entry, milestone: str, *, in_range: bool) -> None:
+        """A title's range of phases is changed if asked, or if the phase would be lost without."""
+
+        def is_there() -> bool:
+            roadmap = self._roadmap()
+            return roadmap.milestone_of(entry.id) is self._milestone(roadmap, milestone)
+
+        roadmap = self._roadmap()
+        self._text = roadmap_edits.with_entry(roadmap, entry, self._milestone(roadmap, milestone))
+        roadmap = self._roadmap()
+        target = self._milestone(roadmap, milestone)
+        if (in_range and target.spans) or not is_there():
+            self._text = references.with_range(roadmap, target, entry.id, has_it=True)
+        if not is_there():
+            raise InputError(
+                f"{self._path} has no clear place for a phase of the milestone {milestone}",
+                "Give that milestone a heading of its own. Nothing was changed.",
+            )
+
+    def add(self, name: str, goal: str | None, after: Phase | None) -> tuple[str, Patch]:
+        self._require_numbers()
+        milestone = self._milestone_of(after) if after else ACTIVE
+        number = self._number(after, milestone)
+        title = as_markdown(name) + (" (INSERTED)" if after and milestone != BACKLOG else "")
+        entry = Entry(number, title, as_markdown(goal or ""), is_new=True)
+        self._put(entry, milestone, in_range=False)
+        id = names.padded(number)
+        folder = documents.folder_name(self.config, id, name)
+        keep = join(path_of(self.files, self.root, "phases"), folder, ".gitkeep")
+        return id, self._finish(Patch({keep: b""}))
+
+    def remove(self, phase: Phase) -> Patch:
+        patch = Patch(moves={phase.folder: None} if phase.folder else {}, takes_out_text=True)
+        if not find(self.files, self.root, "ROADMAP.md"):
+            return patch
+        roadmap = self._roadmap()
+        others = [each for each in self.project.phases if each.id != phase.id and not each.shipped]
+        patch.notes += references.pass_on_dependencies(roadmap, phase, others)
+        self._text = roadmap_edits.without(roadmap, [phase])
+        return self._finish(patch)
+
+    def edit(self, phase: Phase, change: PhaseChange) -> Patch:
+        if not self._roadmap().all_of(phase):
+            raise InputError(f"{self._path} does not list phase {phase.id}")
+        needs = (f"Phase {names.key(each.id).upper()}" for each in change.depends_on or ())
+        if change.goal is not None:
+            self._set(phase, "Goal", field_line("Goal"), as_markdown(change.goal))
+        if change.depends_on is not None:
+            self._set(phase, "Depends on", DEPENDS, ", ".join(needs) or "Nothing")
+        if change.requirements is not None:
+            ids = ", ".join(change.requirements) or "None"
+            self._set(phase, "Requirements", field_line("Requirements"), ids)
+        patch = Patch()
+        if change.name:
+            self._rename(phase, as_markdown(change.name))
+        if change.name and not change.keeps_folder:
+            numbers = {phase.id: names.key(phase.id).upper()}
+            renaming = Renumbering(self.files, self.config, self.project, numbers, change.name)
+            patch = renaming.patch(self.root)
+        return self._finish(patch)
+
+    def _rename(self, phase: Phase, name: str) -> None:
+        roadmap = self._roadmap()
+        document = roadmap.document
+        for mention in roadmap.all_of(phase):
+            line = mention.part.title_line if mention.part else mention.line
+            if mention.table:
+                cells = dict(
+                    zip(document.columns(mention.table), document.cells(line), strict=False)
+                )
+                column = "name" if "name" in cells else "phase"
+                cell = name if column == "name" else roadmap_edits.retitled(cells[column], name)
+                document.set_cell(
+                    mention.table, line, document.columns(mention.table).index(column), cell
+                )
+            else:
+                document.lines[line] = roadmap_edits.retitled(document.lines[line], name)
+        self._text = document.text()
+
+    def _set(self, phase: Phase, label: str, pattern: re.Pattern[str], value: str) -> None:
+        """Where the field is already, or else with the phase's other fields."""
+        roadmap = self._roadmap()
+        document, mentions = roadmap.document, roadmap.all_of(phase)
+        found = (each for mention in mentions for each in document.matches(pattern, mention.body))
+        first, row = mentions[0], roadmap.mentions_of(phase)[2]
+        columns = (
+            document.columns(row.table)[: len(document.cells(row.line))]
+            if row and row.table
+            else []
         )
-    path = path_of(files, root, "ROADMAP.md")
-    roadmap = Roadmap(read_text(files, path) or ROADMAP)
-    if after and not after.in_milestone:
-        raise InputError(
-            f"phase {after.id} is in a milestone that has shipped", "Use `git gsd phase add`."
-        )
-    number = _next_number([*taken, *roadmap.keys], after)
-    id = names.padded(number)
-
-    title = as_markdown(name) + (" (INSERTED)" if after else "")
-    insertions = (
-        _box(roadmap, number, title),
-        _section(roadmap, number, title, as_markdown(goal or "To be planned")),
-        _row(roadmap, number, as_markdown(name)),
-    )
-    _insert(roadmap, insertions)
-    folder = documents.folder_name(config, id, name)
-    phases = path_of(files, root, "phases")
-    return id, Patch({path: encode(roadmap.document.text()), join(phases, folder, ".gitkeep"): b""})
-
-
-def _insert(roadmap: Roadmap, insertions: Sequence[Insertion | None]) -> None:
-    # From the bottom up, so that the line numbers hold and those at one line keep their order.
-    wanted = [insertion for insertion in reversed(insertions) if insertion]
-    for line, lines in sorted(wanted, key=lambda insertion: insertion[0], reverse=True):
-        roadmap.document.insert(line, lines)
-
-
-def copy_phase(text: str, source: Roadmap, id: str) -> str:
-    """The roadmap `text`, with the phase's box, section and row as `source` has them."""
-    roadmap = Roadmap(text)
-    old = source.document
-    key = names.key(id)
-    section_at, section_lines = _section(roadmap, id, "", "")
-    insertions: list[Insertion] = []
-    if boxes := source.boxes.get(key):
-        # With no list to join, it goes beside its section.
-        box_at, box_lines = _box(roadmap, id, "") or (section_at, ["", ""])
-        copied = [old.lines[n] for n in _box_lines(old, boxes[0])]
-        insertions.append((box_at, box_lines[:-1] + copied))
-    if sections := source.sections.get(key):
-        heading = next(n for n, line in enumerate(section_lines) if "# Phase " in line)
-        copied = old.lines[sections[0].line : _end_of(old, sections[0].body)]
-        insertions.append((section_at, section_lines[:heading] + copied))
-    if (rows := source.rows.get(key)) and (new_row := _row(roadmap, id, "")):
-        row_at, _ = new_row
-        insertions.append((row_at, [old.lines[rows[0].line]]))
-    _insert(roadmap, insertions)
-    return roadmap.document.text()
-
-
-def _next_number(taken: Iterable[str], after: Phase | None) -> str:
-    keys = {names.key(id) for id in taken}
-    if after is None:
-        return str(documents.next_number(list(keys)))
-    base = names.key(after.id).upper()
-    inner = (re.match(rf"{re.escape(base.lower())}\.(\d+)", key) for key in keys)
-    return f"{base}.{max((int(match[1]) for match in inner if match), default=0) + 1}"
-
-
-def _before(mentions: dict[str, list[Mention]], number: str) -> Mention | None:
-    """The current mention that the new phase follows."""
-    every = (mention for found in mentions.values() for mention in found if not mention.in_history)
-    earlier = (mention for mention in every if names.order(mention.id) < names.order(number))
-    return max(earlier, key=lambda mention: (names.order(mention.id), mention.line), default=None)
-
-
-def _end_of(document: Document, body: range) -> int:
-    """Just after its last line of content. What follows a rule or a closing tag is not its own."""
-    for number in body:
-        if document.lines[number].lstrip().startswith(("<details", "</details", "---")):
-            return document.end_of_text(range(body.start, number))
-    return document.end_of_text(body)
-
-
-def _under(document: Document, title: str) -> range | None:
-    return heading.body if (heading := document.section(title)) else None
-
-
-def _box_lines(document: Document, box: Mention) -> range:
-    """With whatever is indented beneath it."""
-    rest = range(box.line + 1, len(document.lines))
-    indent = len(document.lines[box.line]) - len(document.lines[box.line].lstrip()) + 1
-    is_inside = re.compile(rf"\s{{{indent},}}\S").match
-    return range(box.line, next((n for n in rest if not is_inside(document.lines[n])), rest.stop))
-
-
-def _box(roadmap: Roadmap, number: str, title: str) -> Insertion | None:
-    line = f"- [ ] **Phase {number}: {title}**"
-    if previous := _before(roadmap.boxes, number):
-        return _box_lines(roadmap.document, previous).stop, [line]
-    body = _under(roadmap.document, "phases")
-    if body is not None and _end_of(roadmap.document, body) == body.start:
-        return body.start, ["", line]
-    return None
-
-
-def _section(roadmap: Roadmap, number: str, title: str, goal: str) -> Insertion:
-    document = roadmap.document
-    previous = _before(roadmap.sections, number)
-    level = next((h.level for h in document.headings if previous and h.line == previous.line), 3)
-    depends = f"Phase {previous.id}" if previous else "Nothing"
-    lines = [
-        "",
-        f"{'#' * level} Phase {number}: {title}",
-        "",
-        f"**Goal**: {goal}",
-        f"**Depends on**: {depends}",
-        "**Requirements**: TBD",
-        "**Plans**: TBD",
-    ]
-    if previous:
-        return _end_of(document, previous.body), lines
-    details = _under(document, "phase details")
-    if details is not None and not any(map(roadmap.in_history, details)):
-        return _end_of(document, details), lines
-    # After all that has shipped, so that it is not taken for history.
-    progress = document.section("progress")
-    line = document.end_of_text(range(progress.line if progress else len(document.lines)))
-    if roadmap.in_history(line - 1):
-        lines = ["", "## Next phases", *lines]
-    return line, lines
-
-
-def _empty_progress_table(document: Document) -> Table | None:
-    for table in document.tables:
-        if not table.rows and {"phase", "status"} <= set(document.columns(table)):
-            return table
-    return None
-
-
-def _row(roadmap: Roadmap, number: str, name: str) -> Insertion | None:
-    document = roadmap.document
-    previous = _before(roadmap.rows, number)
-    table = previous.table if previous else _empty_progress_table(document)
-    if table is None:
-        return None
-    columns = document.columns(table)
-    values = {"phase": f"{number}. {name}", "status": "Not started", "name": name}
-    # The milestone of a row that is complete may have shipped.
-    if previous and not previous.complete:
-        above = dict(zip(columns, document.cells(previous.line), strict=False))
-        values["milestone"] = above.get("milestone", "-")
-    cells = [values.get(column, "0/0" if "plans" in column else "-") for column in columns]
-    line = previous.line + 1 if previous else table.header + 2
-    return line, [f"| {' | '.join(cells)} |"]
-
-
-def _lines_of(roadmap: Roadmap, phase: Phase) -> set[int]:
-    """Its box, its row, and its section with the blank line above that."""
-    document = roadmap.document
-    section, box, row = roadmap.mentions_of(phase)
-    lines: set[int] = set()
-    if box:
-        lines.update(_box_lines(document, box))
-    if row:
-        lines.add(row.line)
-    if section:
-        lines.update(range(section.line, _end_of(document, section.body)))
-        if section.line > 0 and not document.lines[section.line - 1].strip():
-            lines.add(section.line - 1)
-    return lines
-
-
-def _first_dependency(roadmap: Roadmap, phase: Phase) -> str:
-    section, _, _ = roadmap.mentions_of(phase)
-    found = next(roadmap.document.matches(DEPENDS, section.body), None) if section else None
-    named = re.search(rf"(?i)\bPhase\s+{names.NUMBER}", found[1]["value"]) if found else None
-    return named[0] if named else "Nothing"
-
-
-def remove_phase(files: Files, root: str, phase: Phase) -> Patch:
-    patch = Patch(moves={phase.folder: None} if phase.folder else {}, takes_out_text=True)
-    path = find(files, root, "ROADMAP.md")
-    roadmap = Roadmap(read_text(files, path) or "")
-    document = roadmap.document
-    removed = _lines_of(roadmap, phase)
-    token = re.compile(rf"(?i)\bPhase\s+0*{re.escape(names.key(phase.id))}(?![\w-]|\.\d)")
-    inherited = _first_dependency(roadmap, phase)
-    for number, match in document.matches(DEPENDS):
-        if number in removed or roadmap.in_history(number) or not token.search(match["value"]):
-            continue
-        if token.fullmatch(match["value"]):
-            document.replace(number, match, "value", inherited)
+        column = next((n for n, name in enumerate(columns) if pattern.match(f"{name}:")), None)
+        if field := next(found, None):
+            number, match = field
+            rest = range(number + 1, roadmap.field_end(number, match))
+            document.replace(number, match, "value", value if match["value"] else f" {value}")
+            document.delete(rest)
+        elif row and row.table and column is not None:
+            document.set_cell(row.table, row.line, column, value)
+        elif first.table:
+            document.append([f"### Phase {first.id}: {first.name}", "", f"**{label}**: {value}"])
+        elif first.part:
+            goal = next(document.matches(field_line("Goal"), first.body), None)
+            line = (
+                roadmap.field_end(*goal) if goal else roadmap_edits.after_title(roadmap, first.part)
+            )
+            document.insert(line, [f"**{label}**: {value}"])
         else:
-            patch.notes.append(f"{path} still says: {document.lines[number].strip()}")
-    if path and removed:
-        document.delete(removed)
-        patch.files[path] = encode(document.text())
-    return patch
+            margin = " " * (indent(document.lines[first.line]) + 2)
+            document.insert(first.line + 1, [f"{margin}- **{label}**: {value}"])
+        self._text = document.text()
+
+    def move(self, phase: Phase, to: str | None, after: Phase | None) -> tuple[str, Patch]:
+        """Phases run in the order of their numbers, so a new position is a new number."""
+        source = self._milestone_of(phase)
+        target = self._milestone_of(after) if after else to or ACTIVE
+        roadmap = self._roadmap()
+        old, new = self._milestone(roadmap, source), self._milestone(roadmap, target)
+        if after is None and old is new:
+            raise InputError(f"phase {phase.id} is there already")
+        number = names.key(phase.id).upper()
+        if after or new is roadmap.backlog or names.is_for_backlog(number):
+            self._require_numbers()
+            number = self._number(after, target)
+
+        def is_before(other: Phase) -> bool:
+            milestone = roadmap.milestone_of(other.id) or roadmap.active
+            return (milestone.rank, names.order(other.id)) < (new.rank, names.order(number))
+
+        earlier = [each for each in self.project.phases if each.id != phase.id and is_before(each)]
+        notes = references.pass_on_dependencies(roadmap, phase, earlier)
+        self._text = roadmap.document.text()
+        patch = self._place(phase, number, source, new.label or ACTIVE)
+        patch.notes += notes
+        return names.padded(number), patch
+
+    def _place(self, phase: Phase, number: str, source: str, target: str) -> Patch:
+        numbers = {phase.id: number} if names.key(phase.id) != names.key(number) else {}
+        renumbering = Renumbering(self.files, self.config, self.project, numbers)
+        roadmap = self._roadmap()
+        entry = roadmap_edits.entry_of(roadmap, phase)
+        self._text = roadmap_edits.without(roadmap, [phase])
+        roadmap = self._roadmap()
+        self._text = references.with_range(
+            roadmap, self._milestone(roadmap, source), phase.id, has_it=False
+        )
+        self._text = renumbering.roadmap(self._roadmap())
+
+        def rewritten(lines: list[str]) -> list[str]:
+            return [renumbering.line(line).replace(" (BACKLOG)", "") for line in lines]
+
+        row = {column: renumbering.cell(column, cell) for column, cell in entry.row.items()}
+        listed, section = rewritten(entry.listed), rewritten(entry.section)
+        self._put(
+            replace(entry, id=number, listed=listed, section=section, row=row),
+            target,
+            in_range=True,
+        )
+        return self._finish(renumbering.patch(self.root))
+
+    def renumber(self, phase: Phase, number: str) -> Patch:
+        self._require_numbers()
+        if not re.fullmatch(names.NUMBER, number):
+            raise InputError(f"{number} is not a phase's number", "Give one such as 4 or 4.1.")
+        number, milestone = names.key(number).upper(), self._milestone_of(phase)
+        if names.key(number) in map(names.key, self.taken):
+            raise InputError(f"the number {number} is taken, or has been")
+        if names.is_for_backlog(number) and milestone != BACKLOG:
+            raise InputError("999 is for the backlog", "Use `git gsd phase move --to backlog`.")
+        if names.is_for_backlog(phase.id) and not names.is_for_backlog(number) and phase.backlog:
+            raise InputError(
+                f"phase {phase.id} is in the backlog", "Use `git gsd phase move` first."
+            )
+        low, high = sorted(map(names.order, (phase.id, number)))
+        if any(low < names.order(each.id) < high for each in self.project.phases):
+            return self._place(phase, number, milestone, milestone)
+        return self._renumber({phase.id: number})
+
+    def close_gaps(self, begun: Collection[str]) -> tuple[dict[str, str], Patch]:
+        """Whole numbers in a row, for the phases after the last that has begun."""
+        self._require_numbers()
+        phases = [each for each in self.project.phases if each.in_scope or each.planned_for]
+        last = max((n for n, each in enumerate(phases) if each.id in begun), default=-1)
+        free = {names.key(each.id): each for each in phases[last + 1 :]}
+        if not all(re.fullmatch(names.NUMBER, key) for key in free):
+            raise InputError("only phases with plain numbers can be renumbered")
+        kept = {names.key(id) for id in self.taken} - free.keys()
+        first = min(map(names.order, free), default=())
+        number = documents.next_number(key for key in kept if names.order(key) < first)
+        numbers: dict[str, str] = {}
+        for key, phase in free.items():
+            while str(number) in kept or number == 999:
+                number += 1
+            numbers |= {phase.id: str(number)} if key != str(number) else {}
+            number += 1
+        return {old: names.padded(new) for old, new in numbers.items()}, self._renumber(numbers)
+
+    def _renumber(self, numbers: Mapping[str, str]) -> Patch:
+        renumbering = Renumbering(self.files, self.config, self.project, numbers)
+        self._text = renumbering.roadmap(self._roadmap())
+        return self._finish(renumbering.patch(self.root))

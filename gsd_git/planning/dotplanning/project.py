@@ -1,17 +1,21 @@
 """Loading a `.planning/` tree: identity from paths, progress from plans and summaries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
+from gsd_git.planning.dotplanning.grouping import Mention
+from gsd_git.planning.dotplanning.milestone_queue import doubt, stated_version
 from gsd_git.planning.dotplanning.own_files import own_file
-from gsd_git.planning.dotplanning.roadmap import Roadmap
-from gsd_git.planning.files import Files, find, join, read_text
+from gsd_git.planning.dotplanning.phase_needs import Needs
+from gsd_git.planning.dotplanning.roadmap import Roadmap, shared_roadmap
+from gsd_git.planning.dotplanning.titles import BACKLOG, PLANNED, SHIPPED
+from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -30,13 +34,18 @@ class Loader:
         self._problems: list[str] = []
         # Ids of summaries whose plan is gone. Other plans may still depend on them.
         self._history: list[Phase] = []
+        # Folders of another milestone's phases, whose numbers are in use again.
+        self._set_aside: list[Phase] = []
+        self._path = path_of(files, planning.root, "ROADMAP.md")
         try:
-            text = read_text(files, find(files, planning.root, "ROADMAP.md"))
+            text = read_text(files, self._path)
         except InputError as error:
             self._problems.append(error.message)
             text = None
-        self._roadmap = Roadmap(text or "")
+        self._roadmap = shared_roadmap(text or "", stated_version(files, planning.root))
         self._roadmap_keys = self._roadmap.keys
+        listed = (each for each in self._roadmap.mentions if each.milestone.state != BACKLOG)
+        self._last = max((names.order(each.id) for each in listed), default=None)
 
     def load(self) -> Project:
         phases = list(self._phases_on_disk())
@@ -54,11 +63,17 @@ class Loader:
                 phases.append(self._with_roadmap(Phase(id, mention.name)))
         phases.sort(key=lambda phase: (names.order(phase.id), phase.folder or ""))
 
-        resolver = Resolver(phases, [*self._history, *self.archived_phases()])
+        archived = [*self._archived, *self._set_aside]
+        numbers = {names.key(phase.id) for phase in archived}
+        needs = Needs(self._roadmap, phases, lambda id: names.key(id) in numbers)
+        phases, problems = needs.applied(self._path)
+        in_doubt = doubt(self._files, self._planning.root, self._roadmap)
+        self._problems += [*problems, *filter(None, [in_doubt])]
+        resolver = Resolver(phases, [*self._history, *archived])
         resolved = [
             replace(phase, plans=tuple(map(resolver.resolve, phase.plans))) for phase in phases
         ]
-        return Project(tuple(resolved), tuple(self._problems))
+        return Project(tuple(resolved), tuple(self._problems), milestone_doubt=in_doubt)
 
     def _parse_folder(self, name: str, paths: list[str]) -> names.PhaseName | None:
         prefixed = self._config.phase_id_convention == "milestone-prefixed"
@@ -79,11 +94,15 @@ class Loader:
                 if any(names.stem(path, "PLAN") is not None for path in paths):
                     self._problems.append(f"{folder} has plans but no phase number in its name")
                 continue
+            summaries = plans.ids_of(paths, "SUMMARY", parsed.id)
+            if self._is_of_another_milestone(parsed, has_summaries=bool(summaries)):
+                ids = plans.ids_of(paths, "PLAN", parsed.id) | summaries
+                self._set_aside.append(replace(_stub(parsed.id, folder, ids), name=parsed.slug))
+                continue
             project_dir = self._planning.project_dir
             found = plans.load_plans(
                 self._files, folder, paths, parsed.id, project_dir, self._config
             )
-            summaries = plans.ids_of(paths, "SUMMARY", parsed.id)
             self._history.append(_stub("", folder, summaries))
             phase = Phase(
                 parsed.id,
@@ -107,26 +126,62 @@ class Loader:
             return None
         return one_line(value) if value else None
 
+    def _is_of_another_milestone(self, folder: names.PhaseName, *, has_summaries: bool) -> bool:
+        """Where numbers restart, a folder goes with the phase whose name is most like its own."""
+        current = self._roadmap.current(folder.id)
+        if not current or current[0].in_history:
+            return False
+
+        def likeness(mentions: Iterable[Mention]) -> float:
+            return max((names.likeness(folder.slug, each.name) for each in mentions), default=0)
+
+        own = likeness(current)
+        others = set(self._roadmap.numbered(folder.id)) - set(current)
+        if others or own or not has_summaries or not folder.slug:
+            return likeness(others) > own
+        if archived := [each for old in self._old_roadmaps for each in old.numbered(folder.id)]:
+            return likeness(archived) > 0
+        shipped = (each for each in self._roadmap.milestones if each.state == SHIPPED)
+        was_used = any(names.covers(span, folder.id) for each in shipped for span in each.spans)
+        return was_used and all(names.key(old.id) != names.key(folder.id) for old in self._archived)
+
+    @cached_property
+    def _old_roadmaps(self) -> list[Roadmap]:
+        folder = join(self._planning.root, "milestones")
+        found = (name for name in self._files.names(folder) if name.upper().endswith("ROADMAP.MD"))
+        contents = (self._files.read(join(folder, name)) or b"" for name in found)
+        return [Roadmap(content.decode(errors="replace")) for content in contents]
+
     def _with_roadmap(self, phase: Phase) -> Phase:
         roadmap = self._roadmap
-        section, box, row = roadmap.mentions_of(phase)
-        mentions = [mention for mention in (section, box, row) if mention]
-        outline = [mention for mention in (section, box) if mention]
-        in_history = bool(outline) and all(mention.in_history for mention in outline)
+        section, box, _ = roadmap.mentions_of(phase)
+        mentions = roadmap.all_of(phase)
+        milestone = roadmap.milestone_of(phase.id)
+        state = milestone.state if milestone else None
         ticked = box.complete if box else any(mention.complete for mention in mentions)
         # A roadmap may drop shipped phases altogether, while their folders stay.
-        dropped = not mentions and any(
-            names.order(key) > names.order(phase.id) for key in self._roadmap_keys
-        )
+        dropped = not milestone and self._last and self._last > names.order(phase.id)
         return replace(
             phase,
             ticket=phase.ticket or (roadmap.ticket(section) if section else None),
-            closed_in_roadmap=ticked or (in_history and box is None),
-            in_milestone=not in_history and not dropped,
-            backlog=names.order(phase.id)[:2] == ("", 999),
+            closed_in_roadmap=ticked or (state == SHIPPED and box is None),
+            in_milestone=state not in (SHIPPED, PLANNED) and not dropped,
+            backlog=state in (BACKLOG, PLANNED),
+            shipped=state == SHIPPED,
+            planned_for=milestone.label or "a later milestone"
+            if milestone and state == PLANNED
+            else None,
         )
 
-    def archived_phases(self) -> Iterator[Phase]:
+    def archived_phases(self) -> list[Phase]:
+        """After `load`, also those that have kept their folders while their numbers were reused."""
+        return [*self._archived, *self._set_aside]
+
+    @cached_property
+    def _archived(self) -> list[Phase]:
+        return list(self._in_archives())
+
+    def _in_archives(self) -> Iterator[Phase]:
         roots = dict.fromkeys((self._planning.root, self._planning.home))
         kinds = ("milestones", "archive", "archives", "phases/archive")
         pending = [(join(root, kind), 1) for root in roots for kind in kinds]

@@ -5,18 +5,20 @@ folder in `queue/`, with its brief and whatever it had when it was parked.
 import itertools
 from collections.abc import Iterator
 
-from gsd_git.model import Milestone, Project
-from gsd_git.planning.dotplanning import names
+from gsd_git.model import Milestone, Phase, Project
+from gsd_git.planning.dotplanning import names, roadmap_edits
+from gsd_git.planning.dotplanning.documents import roadmap_of
 from gsd_git.planning.dotplanning.milestone_queue import (
     BRIEF,
+    ITS_VERSION,
     PARKED,
     current_milestone,
     is_busy,
     own_phases,
+    stated_version,
     waiting,
 )
-from gsd_git.planning.dotplanning.milestones import ITS_FILES, roadmap_without
-from gsd_git.planning.dotplanning.phase_edits import copy_phase
+from gsd_git.planning.dotplanning.milestones import ITS_FILES
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.dotplanning.state_fields import BETWEEN_MILESTONES, position_in, set_fields
@@ -27,7 +29,10 @@ from gsd_git.wording import as_markdown, slugify
 
 
 def phase_ids(files: Files, root: str) -> Iterator[str]:
-    """Parked phases keep their numbers."""
+    """Those that the roadmap has given out, if only in a range. Parked phases keep theirs too."""
+    roadmap = roadmap_of(files, root)
+    yield from roadmap.keys
+    yield from (last for each in roadmap.milestones for _, last in each.spans)
     for milestone in waiting(files, root):
         folder = milestone.folder or ""
         yield from Roadmap(read_text(files, join(folder, "ROADMAP.md")) or "").keys
@@ -64,10 +69,14 @@ def _clear(files: Files, root: str, project: Project, folder: str | None) -> Pat
         if path := find(files, root, entry):
             patch.moves[path] = join(folder, entry) if folder else None
     if roadmap := find(files, root, "ROADMAP.md"):
-        patch.files[roadmap] = roadmap_without(files, root, roadmap, phases)
+        tree = roadmap_of(files, root)
+        # Were its titles left, a milestone that is given up would stay the active one.
+        titles = [] if folder else [part.title_line for part in tree.active.parts]
+        patch.files[roadmap] = encode(roadmap_edits.without(tree, phases, also=titles))
         if folder:
             others = [phase for phase in project.phases if phase not in phases]
-            patch.files[join(folder, "ROADMAP.md")] = roadmap_without(files, root, roadmap, others)
+            saved = roadmap_edits.without(roadmap_of(files, root), others)
+            patch.files[join(folder, "ROADMAP.md")] = encode(saved)
     if state := find(files, root, "STATE.md"):
         patch.files[state] = encode(set_fields(read_text(files, state) or "", BETWEEN_MILESTONES))
         if folder:
@@ -85,6 +94,7 @@ def park(
     folder = join(root, "queue", _new_id(files, root, milestone.name or name.replace(".", "-")))
     patch = _clear(files, root, project, folder)
     patch.files[join(folder, PARKED)] = encode(marker)
+    patch.files[join(folder, ITS_VERSION)] = encode(f"{milestone.id}\n")
     if not find(files, root, BRIEF):
         patch.files[join(folder, BRIEF)] = encode(f"# {as_markdown(name)}\n")
     patch.notes.append(f"It is kept in {folder}")
@@ -119,6 +129,8 @@ def _start(files: Files, root: str, milestone: Milestone, patch: Patch) -> Patch
                 patch.moves[there] = None
                 patch.takes_out_text = True
             patch.moves[path] = join(root, entry)
+    if version := find(files, folder, ITS_VERSION):
+        patch.moves[version] = None
     phases = path_of(files, root, "phases")
     for name in files.names(join(folder, "phases")):
         patch.moves[join(folder, "phases", name)] = join(phases, name)
@@ -135,9 +147,13 @@ def _restore_roadmap(files: Files, root: str, saved: str, patch: Patch) -> None:
     path = path_of(files, root, "ROADMAP.md")
     patched = patch.files.get(path, b"").decode(errors="surrogateescape")
     text = patched or read_text(files, path) or ROADMAP
-    source = Roadmap(read_text(files, saved) or "")
-    for mention in sorted(source.listed(), key=lambda mention: names.order(mention.id)):
-        text = copy_phase(text, source, mention.id)
+    stated = stated_version(files, saved.rpartition("/")[0])
+    source = Roadmap(read_text(files, saved) or "", stated)
+    own = (each for each in source.listed() if each.milestone is source.active)
+    for mention in sorted(own, key=lambda mention: names.order(mention.id)):
+        roadmap = Roadmap(text, stated)
+        entry = roadmap_edits.entry_of(source, Phase(mention.id, mention.name))
+        text = roadmap_edits.with_entry(roadmap, entry, roadmap.active)
     patch.files[path] = encode(text)
     patch.moves[saved] = None
 

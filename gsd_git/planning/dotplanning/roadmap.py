@@ -1,92 +1,116 @@
-"""Reading ROADMAP.md: which lines speak of which phase."""
+"""Reading ROADMAP.md as a tree: its milestones, and the lines that speak of their phases."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names
+from gsd_git.planning.dotplanning.grouping import Grouping, Mention, RoadmapMilestone
+from gsd_git.planning.dotplanning.outline import Part, item_end, parts_of
+from gsd_git.planning.dotplanning.titles import PHASE, SHIPPED, milestone_title
 from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.planning.verdicts.words import says_complete
 from gsd_git.wording import from_markdown, one_line
 
-_PHASE = rf"Phase\s+\[?(?P<id>{names.PHASE_ID})\]?(?:\s?\([^)]{{0,60}}\))?"
-_NAME = r"\*{0,2}\s?(?:[:：]|[—–-]\s|$)(?P<name>.*)"
-_HEADING = re.compile(rf"(?i)(?:\[[^\]]{{0,40}}\]|[^\w\[]){{0,8}}{_PHASE}{_NAME}")
-_BOX = re.compile(rf"(?i)\s*[-*+] \[(?P<tick>[ x])\] [^\w]{{0,8}}{_PHASE}{_NAME}")
-_ROW = re.compile(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w-])(?P<name>.*)")
-_SHIPPED = re.compile(
-    r"✅|\bSHIPPED\b|(?i:^\W*(completed|shipped|archived)\b|\((shipped|complete))"
-)
+LISTED = re.compile(rf"(?i)\s*(?:[-*+]|\d{{1,3}}[.)]) (?:\[(?P<tick>[ x])\] )?[^\w]{{0,8}}{PHASE}")
+ROW = re.compile(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w-])(?P<name>.*)")
+_AFTER_NAME = re.compile(r"\*\*|\s[—–]\s|\s-\s|\s\((?:INSERTED|BACKLOG)\)|✅")
+_WRAPPED = re.compile(r"(?![\w ]*:)( +[^\W\d]|[a-z(])")
+_NEXT_ITEM = re.compile(r"(?![\w ]*:)\s*(\w|[-*+] (?!\[[ xX]\]|\*\*[^*]*(:\*\*|\*\*:)))")
 
 
-def says_shipped(heading: str) -> bool:
-    return bool(_SHIPPED.search(heading))
+def field_line(label: str) -> re.Pattern[str]:
+    return re.compile(rf"(?i)[\s*-]*(?:{label})(?:\*\*:|:\*\*|:)\s*(?P<value>(?:.*\S)?)")
 
 
-class Mention(NamedTuple):
-    """A heading, checkbox or table row for a phase."""
-
-    id: str
-    name: str
-    line: int
-    # Folded away in <details>, or under the heading of a shipped milestone.
-    in_history: bool
-    complete: bool = False
-    body: range = range(0)
-    table: Table | None = None
+DEPENDS = field_line("Depends[ _]on|Depends|Dependencies")
 
 
 class Roadmap:
-    def __init__(self, text: str) -> None:
+    """`stated` is the version that STATE.md gives. It decides only what the roadmap leaves open."""
+
+    def __init__(self, text: str, stated: str = "") -> None:
         self.document = Document(text)
-        self._history = self._history_lines()
+        self.parts = parts_of(self.document)
+        # For each line, the innermost part that has it.
+        self.part_at: list[Part | None] = [None] * len(self.document.lines)
+        for part in self.parts:
+            self.part_at[part.line : part.end] = [part] * (part.end - part.line)
         self.sections: dict[str, list[Mention]] = defaultdict(list)
         self.boxes: dict[str, list[Mention]] = defaultdict(list)
+        # In a list, with no checkbox.
+        self.items: dict[str, list[Mention]] = defaultdict(list)
         self.rows: dict[str, list[Mention]] = defaultdict(list)
+        self._grouping = Grouping(self.document, self.parts, self.part_at)
+        self._read_lists()
         self._read_sections()
-        for number, match in self.document.matches(_BOX):
-            self._add(self.boxes, match, number, complete=match["tick"] != " ")
-        for table in self.document.tables:
+        # A table of progress comes before any other table of phases.
+        for table in sorted(self.document.tables, key=lambda each: not self._is_progress(each)):
             self._read_rows(table)
+        self._grouping.settle(list(self.mentions), stated)
+        self.milestones = self._grouping.milestones
+        self.active = self._grouping.active
+        self.backlog = self._grouping.backlog
 
-    def _history_lines(self) -> set[int]:
-        lines: set[int] = set()
-        depth = 0
-        for number in self.document.prose:
-            line = self.document.lines[number]
-            depth += line.count("<details")
-            if depth:
-                lines.add(number)
-            depth = max(0, depth - line.count("</details>"))
-        for heading in self.document.headings:
-            is_milestone = heading.level > 1 and not _HEADING.match(heading.text)
-            if is_milestone and says_shipped(heading.text):
-                lines.update(heading.body)
-        return lines
+    def _read_lists(self) -> None:
+        for number, match in self.document.matches(LISTED):
+            part = self.part_at[number]
+            body = range(number + 1, item_end(self.document, number))
+            if match["tick"]:
+                self._add(self.boxes, match, number, match["tick"] != " ", body).is_box = True
+            elif part and not part.section and (part.title or part.text.lower() == "phases"):
+                self._add(self.items, match, number, "✅" in match.string, body)
 
     def _read_sections(self) -> None:
-        headings = self.document.headings
-        found = [
-            (heading, match) for heading in headings if (match := _HEADING.match(heading.text))
-        ]
-        next_lines = [heading.line for heading, _ in found[1:]] + [len(self.document.lines)]
-        for (heading, match), next_phase in zip(found, next_lines, strict=False):
-            body = range(heading.line + 1, min(heading.end, next_phase))
-            self._add(self.sections, match, heading.line, "✅" in heading.text, body=body)
+        """A folded note is part of a section. Whatever holds other phases is not."""
+        ends: dict[Part, int] = {}
+        lines = [(part.line, part.phase["id"], part.parent) for part in self.parts if part.phase]
+        lines += [(box.line, box.id, self.part_at[box.line]) for box in chain(*self.boxes.values())]
+        for line, id, part in lines:
+            section = part.section if part else None
+            if section and section.phase and names.key(section.phase["id"]) != names.key(id):
+                while part and part is not section:
+                    line, part = part.line, part.parent
+                if self.part_at[line] is not section:
+                    ends[section] = min(ends.get(section, line), line)
+        for part in self.parts:
+            if part.phase:
+                body = range(part.line + 1, ends.get(part, part.end))
+                is_done = "✅" in part.text or "SHIPPED" in part.text
+                found = self._add(self.sections, part.phase, part.line, is_done, body)
+                found.part = part
+            elif part.section and part.line < ends.get(part.section, part.section.end):
+                part.title = None
+
+    def _is_progress(self, table: Table) -> bool:
+        return any("status" in name or "plans" in name for name in self.document.columns(table))
 
     def _read_rows(self, table: Table) -> None:
         header = self.document.columns(table)
-        if "phase" not in header or not any("status" in h or "plans" in h for h in header):
+        part = self.part_at[table.header]
+        is_progress = self._is_progress(table)
+        is_outline = {"milestone", "name", "goal"} & set(header) and not (part and part.section)
+        is_of_milestones = header[0:1] in (["milestone"], ["version"]) and "phase" not in header
+        if not is_of_milestones and ("phase" not in header or not (is_progress or is_outline)):
             return
-        column = header.index("phase")
         for number in table.rows:
             cells = self.document.cells(number)
-            if len(cells) > column and (match := _ROW.match(cells[column])):
-                complete = any(map(says_complete, cells[column + 1 :]))
-                self._add(self.rows, match, number, complete, table=table)
+            named = dict(zip(header, cells, strict=False))
+            if is_of_milestones:
+                self._grouping.add_row(number, named)
+            elif match := ROW.match(named.get("phase", "")):
+                earlier = self.rows.get(names.key(match["id"]))
+                if not is_progress and earlier and earlier[0].table is not table:
+                    continue
+                complete = any(map(says_complete, cells[header.index("phase") + 1 :]))
+                row = self._add(self.rows, match, number, complete, range(0))
+                row.table, row.name = table, row.name or one_line(named.get("name", ""))
+                cell = named.get("milestone", "")
+                row.title = milestone_title(re.sub(r"^(?=\d+\.\d)", "v", cell))
 
     def _add(
         self,
@@ -94,53 +118,130 @@ class Roadmap:
         match: re.Match[str],
         line: int,
         complete: bool,
-        body: range = range(0),
-        table: Table | None = None,
-    ) -> None:
-        name = re.split(r"\*\*|\s[—–]\s|\s-\s|\s\(INSERTED\)|✅", match["name"].lstrip(" .:*"))[0]
-        mention = Mention(
-            match["id"], one_line(name), line, line in self._history, complete, body, table
-        )
+        body: range,
+    ) -> Mention:
+        name = _AFTER_NAME.split(match["name"].lstrip(" .:*—–"))[0]
+        mention = Mention(match["id"], one_line(name), line, complete, body)
         mentions[names.key(mention.id)].append(mention)
+        return mention
 
-    def in_history(self, line: int) -> bool:
-        return line in self._history
+    @property
+    def _kinds(self) -> tuple[dict[str, list[Mention]], ...]:
+        return self.sections, self.boxes, self.items, self.rows
+
+    @property
+    def mentions(self) -> Iterator[Mention]:
+        return (each for kind in self._kinds for found in kind.values() for each in found)
 
     @property
     def keys(self) -> set[str]:
-        return {*self.sections, *self.boxes, *self.rows}
+        return set(chain(*self._kinds))
+
+    @property
+    def hint(self) -> str:
+        """The version in the file's own title or `Milestone:` field."""
+        return self._grouping.hint
+
+    def milestone_at(self, line: int) -> RoadmapMilestone | None:
+        """The one under whose title this line is."""
+        return self._grouping.around(self.part_at[line]) if 0 <= line < len(self.part_at) else None
+
+    def in_history(self, line: int) -> bool:
+        found = self.milestone_at(line)
+        return bool(found and found.state == SHIPPED)
+
+    def numbered(self, id: str) -> list[Mention]:
+        """In any milestone."""
+        return [each for kind in self._kinds for each in kind.get(names.key(id), [])]
+
+    def current(self, id: str) -> list[Mention]:
+        """Numbers may restart. One means the active milestone's phase, if that has it."""
+        found = self.numbered(id)
+        first = min((each.milestone.rank for each in found), default=None)
+        return [each for each in found if each.milestone.rank == first]
 
     def listed(self) -> list[Mention]:
-        """One mention for each phase that has a heading or a checkbox, the current one if any."""
+        """One mention for each number. A progress row alone may be left over from earlier work."""
+        outlined = {each.milestone for each in self.mentions if not each.table}
+        firsts = (self.current(key)[0] for key in dict.fromkeys(chain(*self._kinds)))
         return [
-            min(self.sections.get(key, []) + self.boxes.get(key, []), key=lambda m: m.in_history)
-            for key in {**self.sections, **self.boxes}
+            each
+            for each in firsts
+            if not each.table
+            or (not each.in_history and (each.title or each.milestone not in outlined))
         ]
+
+    def milestone_of(self, id: str) -> RoadmapMilestone | None:
+        found = self.current(id)
+        return found[0].milestone if found else self._grouping.unlisted(id)
 
     def mentions_of(self, phase: Phase) -> tuple[Mention | None, Mention | None, Mention | None]:
         """Its section, its box and its row."""
-        section = pick(self.sections, phase.id, [phase.name])
+        current = set(self.current(phase.id))
+        sections, boxes, _, rows = (
+            [each for each in kind.get(names.key(phase.id), []) if each in current]
+            for kind in self._kinds
+        )
+        section = _pick(sections, [phase.name], is_first=True)
         known_as = [phase.name, section.name if section else ""]
-        return section, pick(self.boxes, phase.id, known_as), pick(self.rows, phase.id, known_as)
+        box = _pick(boxes, known_as, is_first=not sections)
+        known_as.append(box.name if box else "")
+        return section, box, _pick(rows, known_as, is_first=False)
+
+    def all_of(self, phase: Phase) -> list[Mention]:
+        """Also its items in plain lists."""
+        items = [each for each in self.current(phase.id) if each.is_item]
+        return [*filter(None, self.mentions_of(phase)), *items]
 
     def title_of(self, phase: Phase) -> str:
-        given = [mention.name for mention in self.mentions_of(phase) if mention and mention.name]
-        name = given[0] if given else phase.name
+        name = next((each.name for each in self.all_of(phase) if each.name), phase.name)
         return from_markdown(re.sub(r" \([\d/]+ plans?\)$", "", name))
 
     def ticket(self, section: Mention) -> str | None:
         found = next(self.document.matches(TICKET_LINE, section.body), None)
         return ticket_in(found[1]["value"]) if found else None
 
+    def dependencies(self, phase: Phase) -> str:
+        """As they are written: after a label, in a list below it, or in a table's column."""
+        document = self.document
+        for mention in self.all_of(phase):
+            for number, match in document.matches(DEPENDS, mention.body):
+                rest = document.lines[number + 1 : self.field_end(number, match)]
+                items = (re.sub(r"^\s*[-*+] ", ", ", line) for line in rest)
+                return " ".join([match["value"], *items]).strip(", ")
+            if mention.table:
+                cells = zip(
+                    document.columns(mention.table), document.cells(mention.line), strict=False
+                )
+                if said := next((cell for name, cell in cells if name.startswith("depend")), ""):
+                    return said
+        return ""
 
-def pick(mentions: dict[str, list[Mention]], id: str, known_as: Sequence[str]) -> Mention | None:
-    """The one mention of this phase. Old milestones reuse numbers, so names must agree too."""
-    candidates = mentions.get(names.key(id), [])
+    def field_end(self, line: int, match: re.Match[str]) -> int:
+        """A value may be wrapped, or be a list below its label."""
+        lines, end = self.document.lines, line + 1
+        while end in self.document.prose and end < line + 50:
+            is_open = not match["value"] or lines[end - 1].rstrip().endswith((",", " and"))
+            if not (_NEXT_ITEM if is_open else _WRAPPED).match(lines[end]):
+                break
+            end += 1
+        return end
+
+
+@lru_cache(maxsize=2)
+def shared_roadmap(text: str, stated: str) -> Roadmap:
+    """For callers that only read it."""
+    return Roadmap(text, stated)
+
+
+def _pick(candidates: list[Mention], known_as: Sequence[str], *, is_first: bool) -> Mention | None:
+    """A finished box or row under another name may be an earlier phase's, with the same number."""
+    if is_first and len(candidates) == 1:
+        return candidates[0]
     named = [m for m in candidates if any(names.same_name(m.name, name) for name in known_as)]
     for tier in (
-        [m for m in named if not m.in_history and not m.complete],
+        [m for m in named if not m.complete],
         [m for m in candidates if not m.in_history and not m.complete],
-        [m for m in named if not m.in_history],
         named,
         [m for m in candidates if not m.name and not m.in_history],
     ):

@@ -4,7 +4,7 @@ from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names, plans
-from gsd_git.planning.dotplanning.roadmap import Roadmap, pick
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
@@ -22,7 +22,7 @@ def set_ticket(files: Files, root: str, config: Config, phase: Phase, ticket: st
     front = Frontmatter(context, context_path or "")
     roadmap_path = find(files, root, "ROADMAP.md")
     roadmap = Roadmap(read_text(files, roadmap_path) or "")
-    section = pick(roadmap.sections, phase.id, [phase.name])
+    section = roadmap.mentions_of(phase)[0]
 
     if context_path and (config.ticket_field in front or not section):
         front.require_closed()

@@ -10,9 +10,8 @@ from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.layout import DotPlanning
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF
-from gsd_git.planning.dotplanning.phase_edits import DEPENDS
 from gsd_git.planning.dotplanning.project import Loader
-from gsd_git.planning.dotplanning.roadmap import Roadmap
+from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap
 from gsd_git.planning.files import Files, find, join
 from gsd_git.planning.layout import Layout, PlanningRoot
 from gsd_git.planning.tickets import ticket_in_name
@@ -47,12 +46,15 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
         if not phase.in_milestone and not phase.backlog
     ]
     current = [phase for phase in project.phases if phase.in_scope]
-    backlog = [phase for phase in project.phases if phase.backlog]
+    backlog = [phase for phase in project.phases if phase.backlog and not phase.planned_for]
     if earlier:
         status = "archived" if planning.archived else "complete"
         yield Group("Earlier phases", status, earlier, stem, ticket)
     if current or find(files, planning.root, BRIEF):
         yield Group(title, "archived" if planning.archived else "active", current, stem, ticket)
+    for label in dict.fromkeys(filter(None, (phase.planned_for for phase in project.phases))):
+        later = [phase for phase in project.phases if phase.planned_for == label]
+        yield Group(label, "archived" if planning.archived else "active", later, stem, ticket)
     if backlog:
         yield Group("Backlog", "parked", backlog, stem, ticket)
     for waiting in layout.milestones(files, project):
@@ -64,7 +66,9 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
 
 def _archived_groups(files: Files, planning: PlanningRoot, config: Config) -> Iterator[Group]:
     by_folder: dict[str, list[Phase]] = {}
-    for phase in Loader(files, planning, config).archived_phases():
+    loader = Loader(files, planning, config)
+    loader.load()
+    for phase in loader.archived_phases():
         folder = phase.folder or ""
         own = plans.phase_files(files, folder)
         found = plans.load_plans(files, folder, own, phase.id, planning.project_dir, config)
@@ -77,7 +81,8 @@ def _archived_groups(files: Files, planning: PlanningRoot, config: Config) -> It
     for folder in sorted(by_folder, key=names.order):
         phases = sorted(by_folder[folder], key=lambda phase: names.order(phase.id))
         name = folder.rpartition("/")[2].removesuffix("-phases")
-        yield Group(name, "archived", phases, folder.removesuffix("phases"))
+        stem = f"{folder}-" if name == "phases" else folder.removesuffix("phases")
+        yield Group("Earlier phases" if name == "phases" else name, "archived", phases, stem)
 
 
 def dependencies(roadmap: Roadmap, phases: Sequence[Phase]) -> list[list[int]]:

@@ -1,0 +1,90 @@
+"""What a title in ROADMAP.md says: which phase or milestone it is, and how far along."""
+
+import re
+from typing import NamedTuple
+
+from gsd_git.planning.dotplanning import names
+
+SHIPPED, ACTIVE, PLANNED, BACKLOG = "shipped", "active", "planned", "backlog"
+
+PHASE = (
+    rf"Phase\s+\[?(?P<id>{names.PHASE_ID})\]?(?:\s?\([^)]{{0,60}}\))?"
+    r"\*{0,2}\s?(?:[:：]|[—–-]\s|\.\s|$)(?P<name>.*)"
+)
+PHASE_TITLE = re.compile(rf"(?i)(?:\[[^\]]{{0,40}}\]|[^\w\[]){{0,8}}{PHASE}")
+VERSION = r"\d{1,6}(?:\.\d{1,6}){0,3}"
+_VERSIONS = (
+    re.compile(
+        rf"(?i)\W*(?:\w+ )?(?:milestone|release|version)\W{{1,5}}(?=v|\d+\.\d)v?({VERSION})"
+    ),
+    re.compile(rf"(?i)\W*(?:x\]\W*|\w+:\W*)?v({VERSION})"),
+    re.compile(rf"(?i).*?(?:[(:—–-] ?|milestone )v(?=\d+\.)({VERSION})"),
+)
+_NUMBERED = re.compile(r"(?i)\W*(?:\w+ )?(milestone \w{0,2}\d+)\b")
+_MARKS = {"✅": SHIPPED, "✓": SHIPPED, "✔": SHIPPED, "🚧": ACTIVE, "🔄": ACTIVE, "📋": PLANNED}
+# A word counts only where it stands apart: "v2.0 Complete Rewrite" has not shipped.
+STATE = re.compile(
+    rf"(?P<mark>[{''.join(_MARKS)}])|(?P<ticked>^\[[xX]\]|\bSHIPPED\b)"
+    r"|(?i:(?:^|(?<=[(\[—–:,;|*])|(?<=[)\d] )|(?<= -)) ?"
+    r"(?:(?P<shipped>shipped|completed?|done|released|archived|delivered)"
+    r"|(?P<active>in[ -]progress|active|current|under ?way)"
+    r"|(?P<planned>planned|next|upcoming|future|later|queued|not started))"
+    r"(?= ?(?:$|[^\w\s]|\d|(?:on|for|in|milestones?|phases|work|releases?)\b)))"
+)
+_FOR_LATER = re.compile(
+    r"(?i)\W*(\w+ )?backlog\b|\W*(deferred|parking lot|icebox|future\W*$)|.*\bbacklog( items)?\W*$"
+)
+
+
+class Title(NamedTuple):
+    """Of a milestone, or of a group of them such as "Completed Milestones"."""
+
+    # What all titles of one milestone share.
+    key: str
+    version: str
+    name: str
+    state: str | None
+    spans: list[names.Span]
+
+
+def version_key(version: str) -> str:
+    """`v3`, `3.0` and `v3.0.0` are one version."""
+    return "v" + re.sub(r"(\.0)+$", "", names.key(version).removeprefix("v"))
+
+
+def milestone_title(text: str) -> Title | None:
+    text = text[:300]
+    if PHASE_TITLE.match(text):
+        return None
+    version = next(filter(None, (pattern.match(text) for pattern in _VERSIONS)), None)
+    label = version or _NUMBERED.match(text)
+    state = _state(text)
+    if not label and state in (None, PLANNED) and _FOR_LATER.match(text):
+        return Title(BACKLOG, "", "Backlog", BACKLOG, [])
+    # Under a plain "Next" or "Planned phases" is the rest of the same milestone.
+    is_later = re.search(r"(?i)milestone|release|📋|\(|future", text)
+    if not label and (not state or (state == PLANNED and not is_later)):
+        return None
+    name = _name(text[label.end() :]) if label else _name(text)
+    if label and not name and not re.search(r"(?i)milestone|roadmap|:", label[0]):
+        name = _name(text[: label.start(1)].rstrip("vV"))
+    listed = names.PHASE_LIST.search(text)
+    spans = names.spans_in(listed["list"]) if listed else []
+    if version:
+        return Title(version_key(version[1]), f"v{version[1]}", name, state, spans)
+    return Title((label[1] if label else name).lower(), "", name, state, spans)
+
+
+def _state(text: str) -> str | None:
+    found = STATE.search(text)
+    if not found:
+        return None
+    return (
+        _MARKS.get(found[0], SHIPPED) if found.lastgroup in ("mark", "ticked") else found.lastgroup
+    )
+
+
+def _name(text: str) -> str:
+    text = re.sub(r"^(?:\[[ xX]\])?[^\w(]*", "", text)
+    name = re.split(rf"\*\*|[(\]|{''.join(_MARKS)}]|\s[—–-]+\s|\bPhases? \d|SHIPPED", text)[0]
+    return "" if STATE.fullmatch(name.strip()) else name.strip(" :,—–-")
