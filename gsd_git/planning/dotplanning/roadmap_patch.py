@@ -10,7 +10,8 @@ from itertools import chain
 from gsd_git.model import Phase, Progress
 from gsd_git.planning.derivation import Findings
 from gsd_git.planning.dotplanning.dependencies import Index
-from gsd_git.planning.dotplanning.roadmap import Mention, Roadmap
+from gsd_git.planning.dotplanning.grouping import Mention
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.verdicts.words import says_complete
 
