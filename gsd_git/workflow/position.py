@@ -9,14 +9,34 @@ from gsd_git.run.plan_status import PlanStatus, Status, next_wave
 
 
 def passed_over(project: Project) -> list[Phase]:
-    """Phases with plans that never ran, which the roadmap has closed and later work has left."""
+    """Phases that are ticked or have shipped, with plans that never ran. They run when named."""
     worked_on = [number for number, phase in enumerate(project.phases) if _has_done_work(phase)]
-    earlier = project.phases[: max(worked_on, default=0)]
+    last = max(worked_on, default=0)
     return [
         phase
-        for phase in earlier
-        if phase.unfinished and (phase.closed_in_roadmap or not phase.in_milestone)
+        for number, phase in enumerate(project.phases)
+        if phase.unfinished
+        and not phase.backlog
+        # One that the roadmap has only dropped has shipped if later work has left it behind.
+        and (phase.closed_in_roadmap or phase.shipped or (not phase.in_milestone and number < last))
     ]
+
+
+def waiting(project: Project) -> list[Phase]:
+    """Phases with plans to run, but for what the roadmap says they depend on."""
+    return [phase for phase in project.phases if phase.unfinished and phase.waits_because]
+
+
+def _first_to_do(phases: Sequence[Phase]) -> list[Phase]:
+    """The first, or else what it waits for. Empty if that is not among them."""
+    by_id = {phase.id: phase for phase in phases[1:]}
+    phase = next(iter(phases), None)
+    while phase and phase.waits_because:
+        needed = next((by_id.pop(id) for id in phase.waits_for if id in by_id), None)
+        if needed is None and not phase.unfinished:
+            break  # It can be planned meanwhile.
+        phase = needed
+    return [phase] if phase else []
 
 
 def _has_done_work(phase: Phase) -> bool:
@@ -50,7 +70,7 @@ def open_phases(project: Project, config: Config) -> list[Phase]:
         and unbuilt.isdisjoint(phase.depends_on)
     ]
     if not ready:
-        return found[:1]
+        return _first_to_do(found)
     return ready if config.parallel_slices else ready[:1]
 
 
@@ -67,11 +87,14 @@ def current_phases(project: Project, config: Config, started: Collection[str]) -
 def current_phase(project: Project, started: Collection[str]) -> Phase | None:
     """The first with unfinished plans. `started` has the paths of plans with unlanded work."""
     skipped = {phase.folder for phase in passed_over(project)}
+    found: list[Phase] = []
     for phase in project.phases:
         is_started = any(plan.path in started for plan in phase.unfinished)
-        if is_started or (phase.unfinished and not phase.backlog and phase.folder not in skipped):
+        if is_started and all(each.waits_because for each in found):
             return phase
-    return None
+        if phase.unfinished and not phase.backlog and phase.folder not in skipped:
+            found.append(phase)
+    return next(iter(_first_to_do(found)), None)
 
 
 def next_for_plans(phase: Sequence[PlanStatus]) -> tuple[PlanStatus, tuple[str, ...]]:

@@ -214,7 +214,7 @@ def test_any_phase_name_stays_text_and_inside_its_folder(project, name, slug):
     assert folder == f".planning/phases/04-{slug}"
     project.plan("04-01", folder=folder)
     project.commit()
-    assert "warning" not in project.wave().err
+    assert "warning" not in project.wave(None, "04").err
     assert project.read(".planning/ROADMAP.md").count(" | 1/1 | In Progress |") == 1
 
 
