@@ -15,7 +15,7 @@ from gsd_git.run.outcome import ways_on
 from gsd_git.store.holds import Actor
 from gsd_git.wording import listing
 from gsd_git.workflow.facts import Facts
-from gsd_git.workflow.position import next_for_plans
+from gsd_git.workflow.position import next_for_plans, waiting
 from gsd_git.workflow.steps import MOST_ROUNDS, Kind, Step, wait
 
 if TYPE_CHECKING:
@@ -261,6 +261,9 @@ def _verify(facts: Facts) -> Step | None:
 def _passed_over(facts: Facts) -> Step | None:
     if facts.project.milestones:
         return None
+    for phase in waiting(facts.project):
+        why = f"phase {phase.id} cannot start: {phase.waits_because}. Name it to run it anyway"
+        return wait(why, "execute-phase", phase.id, phase=phase)
     for phase in facts.project.phases:
         if phase.in_scope and phase.unfinished:
             why = f"phase {phase.id} is closed, but has plans that never ran; run or `skip` them"
