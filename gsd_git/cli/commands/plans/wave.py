@@ -15,7 +15,7 @@ from gsd_git.reports.schedule import Preview, preview_wave
 from gsd_git.run import preflight
 from gsd_git.run.branching import on_branch, switch_for
 from gsd_git.wording import listing
-from gsd_git.workflow.position import current_phases, open_phases, passed_over
+from gsd_git.workflow.position import current_phases, open_phases, passed_over, waiting
 
 
 @writes_if(lambda dry_run, **_: not dry_run)
@@ -107,6 +107,11 @@ def _phases(context: Context, project: Project, name: str | None) -> list[Phase]
     if skipped := [phase.id for phase in passed_over(project) if phase not in phases]:
         output.tell(
             f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
+        )
+    if not phases and (stuck := waiting(project)):
+        raise GsdError(
+            f"phase {stuck[0].id} cannot start: {stuck[0].waits_because}",
+            f"`git gsd next` goes on in order, and `git gsd wave {stuck[0].id}` runs it anyway.",
         )
     return phases
 
