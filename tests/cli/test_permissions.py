@@ -30,7 +30,7 @@ knowledge --why x | land | map-codebase | migrate | new-milestone | new-project
 new-workspace --name x --repos y | next | park | pause | phase add x | phase insert 1 x
 phase remove 1 | plan-phase | plugins disable x | plugins enable x | queue add x | queue discard
 queue reorder x | quick x | remove-workspace x | research-phase | resume | retry x | secure-phase
-restore x
+restore x | phase edit 1 --name x | phase move 1 --to backlog | phase renumber
 ship --branch= | ship --code-only | ship --open | skills install | skills uninstall | skip x
 steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | verify-work | wave
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
