@@ -143,6 +143,18 @@ def test_closing_a_milestone_makes_the_next_one_active(made):
             "### Phase 2: A\n### Phase 3: B",
             "active active",
         ),
+        (
+            "## v1.0\n**Status:** Shipped\n- Phase 1: Old\n## v1.1\n- Phase 2: A\n- Phase 3: B",
+            "active active",
+        ),
+        (
+            "## v1.0\n- [x] Phase 1: Old\n## v1.1\n- [x] Phase 2: A\n## v2.0\n- [ ] Phase 3: B",
+            "active v2.0",
+        ),
+        (
+            "## v1 X COMPLETE\n- Phase 1: Old\n## v2 Y In Progress\n- Phase 2: A\n- Phase 3: B",
+            "active active",
+        ),
         ("### Phase 998: A\n### Phase 999: B", "active active"),
         ("### Phase 1040: A\n### Phase 999.1: B", "active backlog"),
         ("### Phase 1: A\n## Backlog\n### Phase 2: B", "active backlog"),

@@ -15,11 +15,13 @@ from gsd_git.planning.dotplanning.titles import (
     VERSION,
     Title,
     milestone_title,
+    state_in,
     version_key,
 )
 from gsd_git.planning.markdown.document import Document, Table
 
 _FIELD = re.compile(rf"(?i)[\s*>-]*(?:current |active )?milestone[*:]{{1,3}}[\s*]*(v{VERSION})")
+_STATUS = re.compile(r"(?i)[\s*-]*status[*:]{1,3} *(.{0,60})")
 # Where titles disagree, the first of these holds.
 _STATES = (SHIPPED, ACTIVE, PLANNED, BACKLOG)
 # No roadmap has more ranges, or more phases with one number. The limits keep the reading linear.
@@ -162,13 +164,23 @@ class Grouping:
             elif title and (part.level != ITEM or self._is_entry(part, title)):
                 # "Completed Milestones" speaks for those that are under it.
                 group = above.title if above and above.title and not above.title.version else None
-                found_in = self._named(title, group.state if group else None)
+                found_in = self._named(
+                    title, self._status(part) or (group.state if group else None)
+                )
                 self._of_part[part] = found_in
                 found_in.parts.append(part)
             elif part.level == FOLD and not part.section and not self.around(above):
                 self._of_part[part] = self._by_key[f"<{part.line}>"] = RoadmapMilestone(
                     parts=[part]
                 )
+
+    def _status(self, part: Part) -> str | None:
+        """What a field right under the title says."""
+        below = range(part.title_line + 1, min(part.title_line + 7, part.end))
+        found = (
+            match for n, match in self._document.matches(_STATUS, below) if self._part_at[n] is part
+        )
+        return next((state_in(match[1]) for match in found), None)
 
     def _is_entry(self, part: Part, title: Title) -> bool:
         """Of a list of milestones, and not just a remark that begins with a version."""
@@ -335,14 +347,21 @@ class Grouping:
         last = max((names.order(each.id) for each in unshelved), default=None)
         said = [each for each in every if each.state == ACTIVE and each.version]
         chosen = stated if stated in said else next(iter(said), None)
+        # Where nothing says which is active, those before the last that has begun are over.
+        begun = [
+            each
+            for each in every
+            if not each.state and each.version and any(map(self._has_begun, held[each]))
+        ]
         now = chosen or stated
+        latest = now or next(reversed(begun), None)
         for each in every:
             own = held[each]
             if each.state or each is now:
                 continue
             is_open = any(mention.is_open for mention in own)
             is_earlier = (
-                now and each.version and names.order(each.version) < names.order(now.version)
+                latest and each.version and names.order(each.version) < names.order(latest.version)
             )
             is_folded = any(self._is_folded(part) for part in each.parts) and own
             is_past = any(m.complete for m in own) or all(names.order(m.id) != last for m in own)
@@ -364,6 +383,9 @@ class Grouping:
             is_active = each is self.active or (each.state == ACTIVE and not each.version)
             each.state = ACTIVE if is_active else PLANNED
         self.milestones = [each for each in every if each.state != ACTIVE or each is self.active]
+
+    def _has_begun(self, mention: Mention) -> bool:
+        return mention.complete or "in progress" in self._document.lines[mention.line].lower()
 
     def _is_folded(self, part: Part) -> bool:
         return part.level == FOLD and not re.search(

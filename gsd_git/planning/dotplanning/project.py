@@ -95,7 +95,7 @@ class Loader:
                     self._problems.append(f"{folder} has plans but no phase number in its name")
                 continue
             summaries = plans.ids_of(paths, "SUMMARY", parsed.id)
-            if self._is_of_another_milestone(parsed, has_summaries=bool(summaries)):
+            if self._is_of_another_milestone(parsed):
                 ids = plans.ids_of(paths, "PLAN", parsed.id) | summaries
                 self._set_aside.append(replace(_stub(parsed.id, folder, ids), name=parsed.slug))
                 continue
@@ -126,7 +126,7 @@ class Loader:
             return None
         return one_line(value) if value else None
 
-    def _is_of_another_milestone(self, folder: names.PhaseName, *, has_summaries: bool) -> bool:
+    def _is_of_another_milestone(self, folder: names.PhaseName) -> bool:
         """Where numbers restart, a folder goes with the phase whose name is most like its own."""
         current = self._roadmap.current(folder.id)
         if not current or current[0].in_history:
@@ -137,7 +137,7 @@ class Loader:
 
         own = likeness(current)
         others = set(self._roadmap.numbered(folder.id)) - set(current)
-        if others or own or not has_summaries or not folder.slug:
+        if others or own or not folder.slug:
             return likeness(others) > own
         if archived := [each for old in self._old_roadmaps for each in old.numbered(folder.id)]:
             return likeness(archived) > 0

@@ -24,8 +24,8 @@ _NUMBERED = re.compile(r"(?i)\W*(?:\w+ )?(milestone \w{0,2}\d+)\b")
 _MARKS = {"✅": SHIPPED, "✓": SHIPPED, "✔": SHIPPED, "🚧": ACTIVE, "🔄": ACTIVE, "📋": PLANNED}
 # A word counts only where it stands apart: "v2.0 Complete Rewrite" has not shipped.
 STATE = re.compile(
-    rf"(?P<mark>[{''.join(_MARKS)}])|(?P<ticked>^\[[xX]\]|\bSHIPPED\b)"
-    r"|(?i:(?:^|(?<=[(\[—–:,;|*])|(?<=[)\d] )|(?<= -)) ?"
+    rf"(?P<mark>[{''.join(_MARKS)}])|(?P<ticked>^\[[xX]\]|\b(?:SHIPPED\b|COMPLETED?$))"
+    r"|(?i:(?:^|(?<=[(\[—–:,;|*])|(?<=[)\d] )|(?<= -)|(?= (?:in progress|planned)$)) ?"
     r"(?:(?P<shipped>shipped|completed?|done|released|archived|delivered)"
     r"|(?P<active>in[ -]progress|active|current|under ?way)"
     r"|(?P<planned>planned|next|upcoming|future|later|queued|not started))"
@@ -58,7 +58,7 @@ def milestone_title(text: str) -> Title | None:
         return None
     version = next(filter(None, (pattern.match(text) for pattern in _VERSIONS)), None)
     label = version or _NUMBERED.match(text)
-    state = _state(text)
+    state = state_in(text)
     if not label and state in (None, PLANNED) and _FOR_LATER.match(text):
         return Title(BACKLOG, "", "Backlog", BACKLOG, [])
     # Under a plain "Next" or "Planned phases" is the rest of the same milestone.
@@ -72,10 +72,11 @@ def milestone_title(text: str) -> Title | None:
     spans = names.spans_in(listed["list"]) if listed else []
     if version:
         return Title(version_key(version[1]), f"v{version[1]}", name, state, spans)
-    return Title((label[1] if label else name).lower(), "", name, state, spans)
+    key = label[1] if label else name
+    return Title(key.lower(), "", name or key, state, spans)
 
 
-def _state(text: str) -> str | None:
+def state_in(text: str) -> str | None:
     found = STATE.search(text)
     if not found:
         return None
@@ -86,5 +87,6 @@ def _state(text: str) -> str | None:
 
 def _name(text: str) -> str:
     text = re.sub(r"^(?:\[[ xX]\])?[^\w(]*", "", text)
-    name = re.split(rf"\*\*|[(\]|{''.join(_MARKS)}]|\s[—–-]+\s|\bPhases? \d|SHIPPED", text)[0]
+    end = rf"\*\*|[(\]|{''.join(_MARKS)}]|\s[—–-]+\s|\bPhases? \d"
+    name = re.split(rf"{end}|SHIPPED|COMPLETED?$|(?i:in progress|planned)$", text)[0]
     return "" if STATE.fullmatch(name.strip()) else name.strip(" :,—–-")
