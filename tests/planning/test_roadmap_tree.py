@@ -185,6 +185,12 @@ def test_the_version_comes_from_both_files(roadmap, state, version, is_in_doubt)
     assert bool(load(files).milestone_doubt) == bool(load(files).problems) == is_in_doubt
 
 
+def test_a_wrong_version_in_the_state_does_not_outlive_the_milestone():
+    files = tree("## 🚧 v3.0\n- [x] Phase 1: A\n", "---\nmilestone: v1.0\n---\n")
+    patch = LAYOUT.archive_milestone(files, [find(files, "1")], "v3.0", "", date(2030, 1, 2))
+    assert LAYOUT.current_milestone(patch.applied_to(files))[0] == "v3.1"
+
+
 def test_a_later_milestones_version_cannot_close_the_active_one():
     files = tree("## 🚧 v1.1\n- [x] Phase 1: A\n## 📋 v2.0\n- [ ] Phase 2: B\n")
     with pytest.raises(InputError, match="later milestone"):

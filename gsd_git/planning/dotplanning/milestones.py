@@ -8,7 +8,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import roadmap_edits
 from gsd_git.planning.dotplanning.documents import roadmap_of
-from gsd_git.planning.dotplanning.milestone_queue import BRIEF
+from gsd_git.planning.dotplanning.milestone_queue import BRIEF, stated_version
 from gsd_git.planning.dotplanning.outline import ITEM
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.state_fields import BETWEEN_MILESTONES, set_fields
@@ -55,6 +55,8 @@ def archive(
             text = set_fields(
                 text, {"Milestone name": following.name, "Milestone": following.version}
             )
+        elif version_key(stated_version(files, root) or version) != version_key(version):
+            text = set_fields(text, {"Milestone": version})  # Or the next would get that version.
         patch.files[state] = encode(text)
     return patch
 
