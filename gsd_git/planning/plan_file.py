@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from gsd_git.config import Config
@@ -52,7 +53,11 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
     front = Frontmatter(document, plan.path)
     front.require_closed()
     if status_word(front.text("status")) in SKIPPED:
-        return replace(plan, progress=Progress.SKIPPED, title=_title(document, front))
+        plan = replace(plan, progress=Progress.SKIPPED, title=_title(document, front))
+        # They are what nothing has built. Whatever else is wrong with it no longer matters.
+        with suppress(InputError):
+            plan = replace(plan, requirements=tuple(_items(front, "requirements")))
+        return plan
 
     wave = front.text("wave")
     if wave is not None and not re.fullmatch(r"[0-9]{1,6}", wave):

@@ -190,3 +190,15 @@ def test_an_undone_plans_decisions_stop_binding(project, commit_docs):
     assert "Use cents" in prompt and "Use UTC" in prompt and "floats" not in prompt
     project.wave(decide.format("floats"))
     assert "Use floats" in project.gsd("prompt", "verifier", "1").out
+
+
+def test_a_skipped_plans_requirement_stays_open_when_its_phase_closes():
+    files = EditedFiles(DiskFiles(Path("/nowhere")))
+    files.write(VIEWS[0], "### Phase 1: Core\n**Requirements**: R1..R3\n")
+    files.write(VIEWS[2], "- [ ] **R1**: a\n- [ ] **R2**: b\n- [ ] **R3**: c\n")
+    for number in (1, 2):
+        files.write(f"{PHASE}/01-0{number}-PLAN.md", f"---\nrequirements: [R{number}]\n---\n")
+    files.write(f"{PHASE}/01-01-SUMMARY.md", "# Done\n")
+    files.update(LAYOUT.skip(files, Config(), load(files).phases[0].unfinished, None, NOW).files)
+    files.update(LAYOUT.approve(files, Config(), load(files).phases[0], NOW).files)
+    assert [each.id for each in LAYOUT.requirements(files) if each.is_met] == ["R1", "R3"]
