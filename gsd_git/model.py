@@ -186,6 +186,8 @@ class Phase:
     blocker: str | None = None
     # A slice is closed by a summary of its own.
     lacks_summary: bool = False
+    # Summaries beyond its plans, which have been deleted since.
+    summaries_alone: int = 0
     # The day on which it passed its verification.
     verified_on: str | None = None
     # Requirements that a verdict found wanting, and none has passed since. `*` is all its own.

@@ -96,7 +96,8 @@ def _totals(phases: Sequence[Phase]) -> Totals:
     unbuilt = ("unplanned", "planned", "in_progress", "gaps_found")
     complete = sum(is_closed(phase) or phase.status not in unbuilt for phase in counted)
     done, total = (sum(phase.counts[side] for phase in counted) for side in (0, 1))
-    return Totals(len(counted), complete, total, done)
+    gone = sum(phase.summaries_alone for phase in counted)
+    return Totals(len(counted), complete, total + gone, done + gone)
 
 
 class _Sign(Enum):

@@ -113,8 +113,9 @@ def _define(facts: Facts) -> Step | None:
     if facts.parked:
         why = f"{listing(facts.parked)} is parked; go on with it, or use `new-milestone`"
         return wait(why, "unpark", facts.parked[0])
-    what = "milestone" if "project" in facts.documents else "project"
-    return wait(f"the {what} has not been described yet", f"new-{what}")
+    if "project" in facts.documents:
+        return wait("the next milestone has not been described yet", "new-milestone")
+    return wait("the project has not been described yet", "new-project")
 
 
 def _project_research(facts: Facts) -> Step | None:

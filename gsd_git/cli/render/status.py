@@ -66,10 +66,14 @@ def _say_milestones(status: ProjectStatus) -> None:
 def phase_states(status: ProjectStatus) -> list[str]:
     """Each phase's status, except that a tick does not hide what a verdict found."""
     blocked = {item.phase for item in status.open if item.is_blocking}
-    return [
-        "closed_with_gaps" if phase.status == "complete" and phase.id in blocked else phase.status
-        for phase, _ in status.phases
-    ]
+
+    def state(phase: Phase) -> str:
+        if phase.status == "complete":
+            return "closed_with_gaps" if phase.id in blocked else phase.status
+        # Plans that never ran there are not what is next.
+        return "closed" if phase.closed_in_roadmap else phase.status
+
+    return [state(phase) for phase, _ in status.phases]
 
 
 def _say_phases(status: ProjectStatus) -> None:

@@ -135,7 +135,11 @@ class Tracker:
         document = Document(self._text(path))
         values = dict(_position(self._project))
         fields = list(document.matches(_STATE_FIELD))
-        stated = ((_ID.match(match["value"]), match["key"]) for _, match in fields)
+        stated = (
+            (_ID.match(match["value"]), match["key"])
+            for _, match in fields
+            if match["key"] != "Phase"
+        )
         wrong = [id[0] for id, name in stated if id and not values.get(name, "").startswith(id[1])]
         if not occasion and not wrong:
             return

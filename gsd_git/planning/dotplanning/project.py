@@ -110,6 +110,7 @@ class Loader:
                 folder,
                 tuple(found),
                 has_summaries=bool(summaries),
+                summaries_alone=max(0, len(summaries) - len(found)),
             )
             own = partial(own_file, phase, paths)
             ticket = ticket_in(self._value(own("CONTEXT"), self._config.ticket_field))

@@ -84,7 +84,11 @@ def _set_phase(roadmap: Roadmap, phase: Phase, findings: Findings, *, is_touched
     section, box, row = roadmap.mentions_of(phase)
     if phase.status == "complete" and _tick(document, box, phase.verified_on):
         findings.corrected.append(f"phase {phase.id} is complete, but its box is not ticked")
-    if section and phase.plans and _count_plans(document, phase, section, is_touched=is_touched):
+    if (
+        section
+        and _can_count(phase)
+        and _count_plans(document, phase, section, is_touched=is_touched)
+    ):
         findings.corrected.append(f"phase {phase.id}'s count of plans is out of date")
     if row and (phase.plans or phase.status == "complete"):
         before, cells = document.lines[row.line], _Row(document, row)
@@ -97,6 +101,11 @@ def _set_phase(roadmap: Roadmap, phase: Phase, findings: Findings, *, is_touched
         findings.left.append(
             f"no single progress row matches phase {phase.id}, so none was updated"
         )
+
+
+def _can_count(phase: Phase) -> bool:
+    """Once plans have been deleted, the roadmap is the only record of how many there were."""
+    return bool(phase.plans) and not phase.summaries_alone
 
 
 def _tick(document: Document, box: Mention | None, day: str | None) -> bool:
@@ -146,7 +155,7 @@ class _Row:
 
     def follow(self, phase: Phase) -> None:
         done, total = phase.counts
-        if self.count is not None and phase.plans and not self._cells[self.count].isdigit():
+        if self.count is not None and _can_count(phase) and not self._cells[self.count].isdigit():
             old = self._cells[self.count]
             ratio = _RATIO_CELL.match(old)
             self._set(self.count, f"{done}/{total}{old[ratio.end() :] if ratio else ''}")

@@ -116,11 +116,17 @@ def has_fixes_since(when: str, done: Sequence[Plan]) -> bool:
 def wanting(report: Report, gaps: Iterable[str], own: Iterable[str]) -> set[str]:
     """The requirements that it names as failed, or else `*`. `own` are those that plans cite."""
     document = report.document
-    rows = (document.cells(number) for number in document.prose if "|" in document.lines[number])
+    rows = [document.cells(number) for number in document.prose if "|" in document.lines[number]]
     failed = (row for row in rows if any(map(words.says_failed, row[1:])))
     in_rows = (row[0] for row in failed if not any(map(words.says_settled, row[1:])))
     named = {id for cell in in_rows for id in ids_in(cell)}
     named.update(id for gap in gaps for id in REQUIREMENT_ID.findall(gap))
+    # A gap's reason may name more, and may also name some that it says are fine.
+    fine = {id for row in rows if any(map(words.says_settled, row[1:])) for id in ids_in(row[0])}
+    reasons = " ".join(
+        text for gap in report.listed("gaps") if is_open(gap) for text in gap.values()
+    )
+    named.update(set(REQUIREMENT_ID.findall(reasons)) - fine)
     # A decision or a criterion has an id too, but not of the same series.
     series = set(map(_series, own))
     return {id for id in named if not series or _series(id) in series} or {"*"}
