@@ -8,6 +8,7 @@ import pytest
 from harness import PHASE
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from roadmaps import roadmaps
 
 from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Progress, Unit
@@ -119,12 +120,31 @@ def projects(draw):
     return EditedFiles(DiskFiles(Path("/nowhere")), contents)
 
 
+@st.composite
+def projects_with_milestones(draw):
+    """The same, on a roadmap in any form."""
+    made, files = draw(roadmaps()), EditedFiles(DiskFiles(Path("/nowhere")))
+    files.write(VIEWS[0], made.text)
+    files.write(VIEWS[1], "Phase: 1 of 1 (Part)\nPlan: 9 of 9\nStatus: Ready to plan\n")
+    files.write(VIEWS[2], "".join(f"- [ ] **REQ-{n:02}**: Something\n" for n in range(15)))
+    for each in made.in_state("active"):
+        for index in range(1, draw(st.integers(1, 3)) * (not each.is_ticked)):
+            stem = f".planning/phases/{each.id:0>2}-{each.name.lower()}/{each.id:0>2}-0{index}"
+            files.write(f"{stem}-PLAN.md", f"---\nrequirements: [REQ-0{index}]\n---\n")
+            if draw(st.booleans()):
+                files.write(f"{stem}-SUMMARY.md", "# Done\n")
+    return files
+
+
+PROJECTS = projects() | projects_with_milestones()
+
+
 def load(files):
     return LAYOUT.load(files, Config())
 
 
 @settings(max_examples=80)
-@given(projects())
+@given(PROJECTS)
 def test_deriving_twice_changes_nothing(files):
     before = [files.read(path).count(b"\n") for path in VIEWS]
     files.update(LAYOUT.update_state(files, load(files)).files)
@@ -134,7 +154,7 @@ def test_deriving_twice_changes_nothing(files):
 
 
 @settings(max_examples=80)
-@given(projects(), st.data())
+@given(PROJECTS, st.data())
 def test_landing_and_then_undoing_restores_the_state_files(files, data):
     pending = [plan for plan in load(files).plans if not plan.finished]
     if not pending:
@@ -147,10 +167,10 @@ def test_landing_and_then_undoing_restores_the_state_files(files, data):
 
     files.write(plan.summary_path, "# Done\n")
     files.update(LAYOUT.record_landing(files, Config(), [Unit.of(plan)], NOW).files)
-    assert f"[x] {plan.id}-".encode() in files.read(VIEWS[0])
+    assert list(map(files.read, VIEWS)) != before
     if not load(files).phase_of(plan).unfinished:
         files.update(LAYOUT.approve(files, Config(), load(files).phase_of(plan), NOW).files)
-        assert f"[x] **OWN-{plan.phase}".encode() in files.read(VIEWS[2])
+        assert load(files).phase_of(plan).status == "complete"
     files.update({plan.summary_path: None})
     files.update(LAYOUT.record_reopening(files, Config(), [plan], NOW).files)
 

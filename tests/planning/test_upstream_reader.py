@@ -74,3 +74,24 @@ def test_upstream_finds_no_error_in_a_milestone_that_the_loop_made(tmp_path):
     ]
     shop.gsd("complete-milestone")
     assert upstream(shop, "validate", "health")["errors"] == []
+
+
+def test_upstream_agrees_with_derived_state_and_rearranged_phases(project):
+    project.write(".planning/REQUIREMENTS.md", "- [ ] **PAY-01**: Amounts\n")
+    project.plan("01-01", requirements=["PAY-01"])
+    project.commit()
+    project.gsd("phase", "add", "Mail")
+    project.gsd("phase", "add", "Search")
+    project.gsd("phase", "move", "3", "--to", "backlog")
+    project.gsd("phase", "renumber", "4", "3")
+    project.gsd("phase", "edit", "3", "--name", "Find")
+    project.wave()
+    project.gsd("verify-work", "1", "--approve")
+
+    found = upstream(project, "roadmap", "analyze")
+    listed = [(p["number"], p["name"], p["disk_status"]) for p in found["phases"]]
+    assert listed[0] == ("1", "Core", "complete")
+    assert [each[:2] for each in listed[1:3]] == [("2", "Extras"), ("3", "Find")]
+    assert upstream(project, "validate", "consistency")["passed"]
+    state = upstream(project, "state", "json")
+    assert (state["current_phase"], state["status"]) == ("2", "planning")
