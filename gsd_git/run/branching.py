@@ -15,10 +15,11 @@ from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project, require_finished
 from gsd_git.project.locks import holding_run_lock, owning_checkout, owning_root
 from gsd_git.run.branch_names import BranchNames
+from gsd_git.storage import REFS
 from gsd_git.wording import counted, listing
 
 # For the last commit of a branch that was squashed or rebased, and then began again.
-_KEPT = "refs/gsd/merged/"
+_KEPT = f"{REFS}merged/"
 
 
 class Switch(NamedTuple):
