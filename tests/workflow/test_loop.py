@@ -112,7 +112,7 @@ def test_a_phase_that_never_passes_is_never_complete_and_stops_being_tried(proje
     assert project.ran.count("01-verifier") == 3 and "- [ ] **Phase 1" in project.read(
         ".planning/ROADMAP.md"
     )
-    assert "not complete: 01" in project.gsd("complete-milestone", code=1).err
+    assert "gap in 01" in project.gsd("complete-milestone", code=1).err
     project.gsd("verify-work", "1", "--approve")
     assert next_unit(project)["kind"] == "done"
 
