@@ -222,3 +222,22 @@ def test_a_skipped_plans_requirement_stays_open_when_its_phase_closes():
     files.update(LAYOUT.skip(files, Config(), load(files).phases[0].unfinished, None, NOW).files)
     files.update(LAYOUT.approve(files, Config(), load(files).phases[0], NOW).files)
     assert [each.id for each in LAYOUT.requirements(files) if each.is_met] == ["R1", "R3"]
+
+
+def test_with_restarted_numbers_only_the_stated_milestone_is_patched():
+    old = "## v1.0\n### Phase 1: Ledger\n**Plans**: 3 plans\n- [x] 01-01-PLAN.md\n- [x] 01-02-PLAN.md\n"
+    new = "## v2.0\n### Phase 1: Roles\n- [{}] 01-01-PLAN.md\n"
+    rows = "| Id | Milestone | Phase | Status |\n|-|-|-|-|\n| R1 | v3.0 | 1 | Pending |\n"
+    files = EditedFiles(DiskFiles(Path("/nowhere")))
+    for path, text in zip(
+        VIEWS, (old + new.format(" "), "---\nmilestone: v2.0\n---\n", rows), strict=True
+    ):
+        files.write(path, text)
+    for kind in ("PLAN", "SUMMARY"):
+        files.write(f".planning/phases/01-roles/01-01-{kind}.md", "# Done\n")
+    [roles] = [each for each in load(files).phases if each.in_scope]
+    files.update(LAYOUT.approve(files, Config(), roles, NOW).files)
+    assert (files.read(VIEWS[0]).decode(), files.read(VIEWS[2]).decode()) == (
+        old + new.format("x"),
+        rows,
+    )

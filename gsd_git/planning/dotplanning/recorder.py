@@ -8,6 +8,8 @@ from gsd_git.model import Phase, Plan, Project, Unit
 from gsd_git.planning import reviews
 from gsd_git.planning.derivation import Occasion
 from gsd_git.planning.dotplanning import roadmap_patch
+from gsd_git.planning.dotplanning.documents import roadmap_of
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import EditedFiles, Files, find, read_text
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.markdown.stamps import stamped
@@ -33,6 +35,9 @@ class Recorder:
     def _text(self, path: str) -> str:
         return read_text(self._files, path) or ""
 
+    def _read_roadmap(self) -> Roadmap:
+        return roadmap_of(self._files, self._layout.planning.root)
+
     def _finish(self, occasion: Occasion, project: Project | None = None) -> Patch:
         """`project` is as it was loaded before, which serves unless the evidence has changed."""
         if project is None or self._files.written:
@@ -42,9 +47,7 @@ class Recorder:
 
     def _reopen(self, phases: Sequence[Phase]) -> None:
         if self._roadmap and phases:
-            self._files.write(
-                self._roadmap, roadmap_patch.reopen(self._text(self._roadmap), phases)
-            )
+            self._files.write(self._roadmap, roadmap_patch.reopen(self._read_roadmap(), phases))
 
     def landed(self, units: Sequence[Unit], now: datetime) -> Patch:
         project = self._load()
@@ -80,7 +83,7 @@ class Recorder:
         for plan in plans:
             self._files.write(plan.path, stamped(self._text(plan.path), {"status": "superseded"}))
         if phase and self._roadmap:
-            text = roadmap_patch.close(self._text(self._roadmap), phase, str(now.date()))
+            text = roadmap_patch.close(self._read_roadmap(), phase, str(now.date()))
             self._files.write(self._roadmap, text)
         return self._finish(Occasion(now, [phase.id] if phase else [plan.phase for plan in plans]))
 

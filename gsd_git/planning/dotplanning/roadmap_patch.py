@@ -26,8 +26,7 @@ _STATUS_CELL = re.compile(r"(?i)\W*(not started|planned|planning|pending|in prog
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def close(text: str, phase: Phase, day: str) -> str:
-    roadmap = Roadmap(text)
+def close(roadmap: Roadmap, phase: Phase, day: str) -> str:
     _, box, row = roadmap.mentions_of(phase)
     _tick(roadmap.document, box, day)
     if row:
@@ -35,8 +34,7 @@ def close(text: str, phase: Phase, day: str) -> str:
     return roadmap.document.text()
 
 
-def reopen(text: str, phases: Iterable[Phase]) -> str:
-    roadmap = Roadmap(text)
+def reopen(roadmap: Roadmap, phases: Iterable[Phase]) -> str:
     document = roadmap.document
     for phase in phases:
         _, box, row = roadmap.mentions_of(phase)

@@ -1,10 +1,12 @@
 """Making STATE.md, ROADMAP.md and REQUIREMENTS.md say what is derived from the evidence."""
 
+import re
 from collections.abc import Sequence
 
 from gsd_git.model import Phase, Project
 from gsd_git.planning.derivation import Assigned, Derived, Findings, Occasion, derive
 from gsd_git.planning.dotplanning import documents, names
+from gsd_git.planning.dotplanning.milestone_queue import current_milestone
 from gsd_git.planning.dotplanning.requirements import Register
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.roadmap_patch import patch_roadmap
@@ -23,14 +25,14 @@ def update(files: Files, root: str, project: Project, occasion: Occasion | None)
     if not phases:
         return Patch()
     paths = [find(files, root, f"{name}.md") for name in ("ROADMAP", "STATE", "REQUIREMENTS")]
-    texts = [read_text(files, path) or "" for path in paths]
-    roadmap, state, register = Roadmap(texts[0]), State(texts[1]), Register(texts[2])
+    roadmap, register = documents.roadmap_of(files, root), documents.register_of(files, root)
+    state = State(read_text(files, paths[1]) or "")
     findings = [Findings() for _ in paths]
 
-    assigned = _assigned(roadmap, register)
+    assigned = _assigned(roadmap, register, current_milestone(files, root)[0])
     near = worked_on[-1] if worked_on else state.phase_among(phases)
     derived = derive(phases, assigned, near, is_fresh=bool(worked_on))
-    name = roadmap.title_of(derived.position) if derived.position else ""
+    name = roadmap.title_of(derived.position or phases[-1])
     patch_roadmap(roadmap, phases, touched, findings[0])
     state.patch(derived, phases, name, occasion, findings[1])
     left = register.patch(derived.is_met, findings[2])
@@ -49,10 +51,13 @@ def update(files: Files, root: str, project: Project, occasion: Occasion | None)
     return patch
 
 
-def _assigned(roadmap: Roadmap, register: Register) -> Assigned:
+def _assigned(roadmap: Roadmap, register: Register, version: str) -> Assigned:
     """By a phase's own line, or if it has none, by the table that traces requirements to phases."""
     traced: dict[str, list[str]] = {}
     for row in register.rows:
+        # Another milestone may have a phase with the same number.
+        if (own := re.search(r"v\d[\d.]*", row.cells.get("milestone", ""))) and own[0] != version:
+            continue
         cell = row.cells.get("phase", "").lower().replace("phase", "")
         for word in cell.replace(",", " ").split("(")[0].partition(":")[0].split():
             traced.setdefault(names.key(word), []).extend(row.ids)
