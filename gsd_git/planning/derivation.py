@@ -118,6 +118,13 @@ def _requirements(phases: Sequence[Phase], assigned: Assigned) -> dict[str, bool
     return {id: signs - {_Sign.SKIPPED} == {_Sign.BUILT} for id, signs in known.items()}
 
 
+def _unmended(phase: Phase) -> Iterator[str]:
+    """A plan that closes gaps is the only record of them once a later verdict has been undone."""
+    for plan in phase.plans if phase.verification != "passed" else ():
+        if plan.closes_gaps and plan.progress is not Progress.DONE:
+            yield from cited_by(plan) or "*"
+
+
 def _evidence(phase: Phase, assigned: Collection[str]) -> Iterator[tuple[str, _Sign]]:
     cited: dict[str, set[Progress]] = {}
     for plan in phase.plans:
@@ -133,6 +140,6 @@ def _evidence(phase: Phase, assigned: Collection[str]) -> Iterator[tuple[str, _S
             yield id, _Sign.LACKING if phase.plans else _Sign.UNPLANNED
         elif _has_begun(phase) and not phase.unfinished:
             yield id, _Sign.BUILT
-    for id in phase.wanting:
+    for id in (*phase.wanting, *_unmended(phase)):
         wanting = {*cited, *assigned} if id == "*" else {requirement_key(id)}
         yield from ((each, _Sign.LACKING) for each in wanting)

@@ -56,7 +56,8 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
         plan = replace(plan, progress=Progress.SKIPPED, title=_title(document, front))
         # They are what nothing has built. Whatever else is wrong with it no longer matters.
         with suppress(InputError):
-            plan = replace(plan, requirements=tuple(_items(front, "requirements")))
+            cited = tuple(_items(front, "requirements"))
+            plan = replace(plan, requirements=cited, closes_gaps=_closes_gaps(front))
         return plan
 
     wave = front.text("wave")
@@ -77,9 +78,13 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
         files=tuple(dict.fromkeys(path for path in paths if path)),
         requirements=tuple(_items(front, "requirements")),
         needs_person=autonomous in ("false", "no", "off") or _has_checkpoint(document),
-        closes_gaps=(front.text("gap_closure") or "").lower() == "true",
+        closes_gaps=_closes_gaps(front),
         ticket=ticket_in(ticket),
     )
+
+
+def _closes_gaps(front: Frontmatter) -> bool:
+    return (front.text("gap_closure") or "").lower() == "true"
 
 
 def _items(front: Frontmatter, key: str) -> list[str]:

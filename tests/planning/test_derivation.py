@@ -23,9 +23,17 @@ PROGRESS = {"d": Progress.DONE, "p": Progress.PENDING, "s": Progress.SKIPPED}
 
 
 def phase(id, plans="", cites=("R1",), **facts):
-    """Each letter is a plan: done, pending or skipped."""
+    """Each letter is a plan: done, pending or skipped. A capital is one that closes gaps."""
     made = [
-        Plan(f"{id}-{n}", id, f"{id}-{n}", "", progress=PROGRESS[letter], requirements=cites)
+        Plan(
+            f"{id}-{n}",
+            id,
+            f"{id}-{n}",
+            "",
+            progress=PROGRESS[letter.lower()],
+            requirements=cites,
+            closes_gaps=letter.isupper(),
+        )
         for n, letter in enumerate(plans)
     ]
     return Phase(id, "", id, tuple(made), "d" in plans, **facts)
@@ -37,6 +45,8 @@ def phase(id, plans="", cites=("R1",), **facts):
         ([phase("1", "d")], True),
         ([phase("1", "ds")], True),
         ([phase("1", "dp")], False),
+        ([phase("1", "dS")], False),
+        ([phase("1", "dS", verification="passed")], True),
         ([phase("1", "s", verification="passed")], False),
         ([phase("1", "d", wanting=frozenset("*"))], False),
         ([phase("1", "d", wanting=frozenset(["R01"]), closed_in_roadmap=True)], False),
