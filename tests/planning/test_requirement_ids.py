@@ -91,6 +91,14 @@ def test_every_form_is_marked_in_its_own_style_or_named():
     assert list(left.values()) == ["PAY-04 is met, but its row says Deferred, and was left alone"]
 
 
+def test_a_status_in_a_persons_own_words_is_never_reworded():
+    text = "- [ ] **R1**: a\n\n| Id | Status |\n|-|-|\n| R1 | Blocked on review |\n| R2 | Done in May |\n"
+    for is_met, named in ((True, ["r1"]), (False, ["r2"])):
+        register = Register(text)
+        assert list(register.patch({"r1": is_met, "r2": is_met}, Findings())) == named
+        assert register.document.text() == text
+
+
 def test_gsd2_headings_need_no_fields():
     text = "### FR1: Upload\n\n### OAUTH2 login\n\n### R7 Export\n\n### PAY-02.1 — Cents\n"
     found = [entry.requirement[:2] for entry in requirements_in(Document(text))]

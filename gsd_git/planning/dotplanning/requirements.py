@@ -15,12 +15,10 @@ from gsd_git.planning.requirement_ids import (
 )
 from gsd_git.wording import from_markdown, listing
 
-_OPEN = (
-    "pending|planned|not started|in progress|to ?do|open|active|mapped|gaps found|partial|blocked"
-)
+_OPEN = "pending|planned|not started|in progress|to ?do|open|active|mapped|gaps found"
 _MET = "completed?|done|shipped|delivered|implemented|verified|validated|satisfied|met"
 _STATUS = re.compile(
-    rf"(?i)(?P<mark>\[[ x]\]|[^\w\s*`]{{0,2}})\s*[*`]*(?P<word>(?:{_OPEN}|(?P<met>{_MET}))\b|$)"
+    rf"(?i)(?P<mark>\[[ x]\]|[^\w\s*`]{{0,2}})\s*[*`]*(?P<word>(?:{_OPEN}|(?P<met>{_MET}))\b(?! +[^\W\d])|(?:partial|blocked)$|$)"
 )
 _MET_MARKS = ("✅", "✓", "✔", "☑", "[x]", "[X]")
 _WRAPPED = re.compile(r"\s*(?![-*+] |\d+\. |---)[^\s#|>]")
@@ -39,6 +37,10 @@ class Row(NamedTuple):
         if not status:
             return None
         return bool(status["met"]) or (not status["word"] and status["mark"].startswith(_MET_MARKS))
+
+    def says_so(self, is_met: bool) -> bool:
+        """In words of its own, such as "Done in phase 2"."""
+        return is_met == bool(re.match(rf"(?i)\W*(?:{_MET})\b", self.cells.get("status", "")))
 
 
 class Register:
@@ -103,8 +105,16 @@ class Register:
     def patch(self, is_met: Mapping[str, bool], findings: Findings) -> dict[str, str]:
         """Gives, by key, why a row could not be changed."""
         document, wrong, left = self.document, dict[str, bool](), dict[str, str]()
+        # Such as Deferred. The person has had their say, on the box too.
+        worded = {
+            requirement_key(id)
+            for row in self.rows
+            if row.is_met is None and row.says_so(False)
+            for id in row.ids
+        }
         for id, lines in self._boxes.items():
-            wanted = is_met.get(requirement_key(id))
+            key = requirement_key(id)
+            wanted = None if key in worded and is_met.get(key) else is_met.get(key)
             # Under a heading, some boxes may be ticked while the whole is not met.
             if wanted is not None and wanted != all(map(self._is_ticked, lines)):
                 wrong[id] = wanted
@@ -114,11 +124,13 @@ class Register:
         for row in self.rows:
             known = [is_met.get(requirement_key(id)) for id in row.ids]
             wanted = False if False in known else (all(known) or None)
-            if wanted is None or wanted == bool(row.is_met):
+            if wanted is None or (
+                row.says_so(wanted) if row.is_met is None else wanted == row.is_met
+            ):
                 continue
             if row.is_met is None:
                 said = row.cells.get("status", "nothing")
-                why = f"{listing(row.ids)} is met, but its row says {said}, and was left alone"
+                why = f"{listing(row.ids)} is {'met' if wanted else 'not met'}, but its row says {said}, and was left alone"
                 left |= dict.fromkeys(map(requirement_key, row.ids), why)
             else:
                 wrong |= dict.fromkeys(row.ids, wanted)

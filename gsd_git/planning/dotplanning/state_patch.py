@@ -58,7 +58,7 @@ class State:
         occasion: Occasion | None,
         findings: Findings,
     ) -> None:
-        """`name` is that of the phase in hand. With no occasion, a person's true words stay."""
+        """`name` is that of the phase in hand, or the last. With no occasion, true words stay."""
         position = _Position(derived.position, name)
         before = self.document.text()
         untruth = self._untruth(derived.position)
@@ -70,6 +70,11 @@ class State:
                 findings.left.append("it has no position fields, so it was left alone")
             findings.corrected += [untruth] if untruth else []
         before = self.document.text()
+        if not derived.position and not self.phase_among(phases):
+            last = _Position(phases[-1], name)
+            self._set(
+                {"Phase": lambda old: last.as_phase(old) if PHASE_NUMBER.match(old) else old}, {}
+            )
         self._set_totals(derived.totals, phases)
         if self.document.text() != before:
             findings.corrected.append("its counts of phases and plans are out of date")
@@ -210,6 +215,9 @@ def _with_total(old: str, phases: Sequence[Phase]) -> str:
 
 
 def _progress(old: str, totals: Totals) -> str:
+    if len(_BAR.findall(old)) > 1:
+        return old  # It is of several milestones, and which is ours cannot be told.
+
     def bar(match: re.Match[str]) -> str:
         full, empty = next(pair for pair in _BARS.items() if match[0][0] in pair)
         filled = int(len(match[0]) * totals.percent / 100 + 0.5)
