@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -10,7 +10,7 @@ from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import Grouping, Mention, RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import Part, item_end, parts_of
-from gsd_git.planning.dotplanning.titles import PHASE, SHIPPED, milestone_title
+from gsd_git.planning.dotplanning.titles import FINISHED, PHASE, SHIPPED, milestone_title
 from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.planning.verdicts.words import says_complete
@@ -18,7 +18,8 @@ from gsd_git.wording import from_markdown, one_line
 
 LISTED = re.compile(rf"(?i)\s*(?:[-*+]|\d{{1,3}}[.)]) (?:\[(?P<tick>[ x])\] )?[^\w]{{0,8}}{PHASE}")
 ROW = re.compile(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w-])(?P<name>.*)")
-_AFTER_NAME = re.compile(r"\*\*|\s[—–]\s|\s-\s|\s\((?:INSERTED|BACKLOG)\)|✅")
+_AFTER_NAME = re.compile(rf"\*\*|\s[—–-]\s|\s\((?:INSERTED|BACKLOG)\)|(?=✅)(?:{FINISHED})")
+_DONE = re.compile(rf"^[\W\d]{{0,20}}✅|{FINISHED}")
 _WRAPPED = re.compile(r"(?![\w ]*:)( +[^\W\d]|[a-z(])")
 _NEXT_ITEM = re.compile(r"(?![\w ]*:)\s*(\w|[-*+] (?!\[[ xX]\]|\*\*[^*]*(:\*\*|\*\*:)))")
 
@@ -63,7 +64,7 @@ class Roadmap:
             if match["tick"]:
                 self._add(self.boxes, match, number, match["tick"] != " ", body).is_box = True
             elif part and not part.section and (part.title or part.text.lower() == "phases"):
-                self._add(self.items, match, number, "✅" in match.string, body)
+                self._add(self.items, match, number, bool(_DONE.search(match.string)), body)
 
     def _read_sections(self) -> None:
         """A folded note is part of a section. Whatever holds other phases is not."""
@@ -80,7 +81,7 @@ class Roadmap:
         for part in self.parts:
             if part.phase:
                 body = range(part.line + 1, ends.get(part, part.end))
-                is_done = "✅" in part.text or "SHIPPED" in part.text
+                is_done = bool(_DONE.search(part.text))
                 found = self._add(self.sections, part.phase, part.line, is_done, body)
                 found.part = part
             elif part.section and part.line < ends.get(part.section, part.section.end):
@@ -106,8 +107,7 @@ class Roadmap:
                 earlier = self.rows.get(names.key(match["id"]))
                 if not is_progress and earlier and earlier[0].table is not table:
                     continue
-                complete = any(map(says_complete, cells[header.index("phase") + 1 :]))
-                row = self._add(self.rows, match, number, complete, range(0))
+                row = self._add(self.rows, match, number, _is_complete(named), range(0))
                 row.table, row.name = table, row.name or one_line(named.get("name", ""))
                 cell = named.get("milestone", "")
                 row.title = milestone_title(re.sub(r"^(?=\d+\.\d)", "v", cell))
@@ -232,6 +232,16 @@ class Roadmap:
 def shared_roadmap(text: str, stated: str) -> Roadmap:
     """For callers that only read it."""
     return Roadmap(text, stated)
+
+
+def _is_complete(row: Mapping[str, str]) -> bool:
+    """By its status. If that is missing or a date, the cells may have slipped."""
+    columns = (name for name in row if re.search(r"status|^(state|progress|done|complete)$", name))
+    status = row.get(next(columns, "status"), "")
+    if re.fullmatch(r"[\d/-]*", status):
+        others = (cell for name, cell in row.items() if name not in ("phase", "name", "goal"))
+        return any(re.fullmatch(r"(?i)\W*(completed?|done|shipped)[\W\d]*", c) for c in others)
+    return says_complete(status)
 
 
 def _pick(candidates: list[Mention], known_as: Sequence[str], *, is_first: bool) -> Mention | None:

@@ -12,6 +12,11 @@ PHASE = (
     r"\*{0,2}\s?(?:[:：]|[—–-]\s|\.\s|$)(?P<name>.*)"
 )
 PHASE_TITLE = re.compile(rf"(?i)(?:\[[^\]]{{0,40}}\]|[^\w\[]){{0,8}}{PHASE}")
+# After a phase's name, and not within it, as in "Show ✅ on SHIPPED orders".
+FINISHED = (
+    r"✅(?= ?(?:$|[(<*—–-]|\d{4}|(?i:completed?|done|shipped|verified)\b))"
+    r"|[(\[—–)-] ?\**SHIPPED(?= ?(?:$|[^\w\s]|\d|(?:on|in)\b))"
+)
 VERSION = r"\d{1,6}(?:\.\d{1,6}){0,3}"
 _VERSIONS = (
     re.compile(
