@@ -12,7 +12,7 @@ from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
 from gsd_git.planning.dotplanning.milestone_queue import current_milestone, stated_version
 from gsd_git.planning.dotplanning.outline import indent
 from gsd_git.planning.dotplanning.renumbering import Renumbering
-from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap, field_line
+from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap, columns_of, field_line
 from gsd_git.planning.dotplanning.roadmap_edits import Entry
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.dotplanning.titles import ACTIVE, BACKLOG, SHIPPED, version_key
@@ -150,12 +150,12 @@ class PhaseEdits:
             line = mention.part.title_line if mention.part else mention.line
             if mention.table:
                 cells = dict(
-                    zip(document.columns(mention.table), document.cells(line), strict=False)
+                    zip(columns_of(document, mention.table), document.cells(line), strict=False)
                 )
                 column = "name" if "name" in cells else "phase"
                 cell = name if column == "name" else roadmap_edits.retitled(cells[column], name)
                 document.set_cell(
-                    mention.table, line, document.columns(mention.table).index(column), cell
+                    mention.table, line, columns_of(document, mention.table).index(column), cell
                 )
             else:
                 document.lines[line] = roadmap_edits.retitled(document.lines[line], name)

@@ -9,7 +9,7 @@ from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.dotplanning import names, references
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.documents import folder_name
-from gsd_git.planning.dotplanning.roadmap import ROW, Roadmap
+from gsd_git.planning.dotplanning.roadmap import ROW, Roadmap, columns_of
 from gsd_git.planning.files import Files, encode, find, join, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
@@ -105,7 +105,7 @@ class Renumbering:
             if number in skipped:
                 continue
             if table := rows.get(number):
-                cells = zip(document.columns(table), document.cells(number), strict=False)
+                cells = zip(columns_of(document, table), document.cells(number), strict=False)
                 for column, (header, cell) in enumerate(cells):
                     document.set_cell(table, number, column, self.cell(header, cell))
             else:

@@ -31,6 +31,19 @@ def field_line(label: str) -> re.Pattern[str]:
 DEPENDS = field_line("Depends[ _]on|Depends|Dependencies")
 
 
+def columns_of(document: Document, table: Table) -> list[str]:
+    """Under `| # | Phase |`, the number is in the first column and the name in the second."""
+    columns = document.columns(table)
+    if "phase" not in columns or columns[0].rstrip(".") not in ("#", "no", "nr", "number", "id"):
+        return columns
+    rows = [dict(zip(columns, document.cells(line), strict=False)) for line in table.rows[:5]]
+    if rows and all(ROW.match(row.get("phase", "")) for row in rows):
+        return columns
+    if not all(re.match(r"\W*\d", row.get(columns[0], "")) for row in rows[:1]):
+        return columns
+    return ["phase", *("name" if each == "phase" else each for each in columns[1:])]
+
+
 class Roadmap:
     """`stated` is the version that STATE.md gives. It decides only what the roadmap leaves open."""
 
@@ -91,7 +104,7 @@ class Roadmap:
         return any("status" in name or "plans" in name for name in self.document.columns(table))
 
     def _read_rows(self, table: Table) -> None:
-        header = self.document.columns(table)
+        header = columns_of(self.document, table)
         part = self.part_at[table.header]
         is_progress = self._is_progress(table)
         is_outline = {"milestone", "name", "goal"} & set(header) and not (part and part.section)

@@ -8,7 +8,7 @@ from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import Mention, RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import BOLD, FOLD, ITEM, Part
-from gsd_git.planning.dotplanning.roadmap import ROW, Roadmap
+from gsd_git.planning.dotplanning.roadmap import ROW, Roadmap, columns_of
 from gsd_git.planning.dotplanning.titles import BACKLOG, PHASE
 from gsd_git.planning.markdown.document import Document, Table
 
@@ -72,7 +72,9 @@ def entry_of(roadmap: Roadmap, phase: Phase) -> Entry:
     for mention in mentions:
         lines = [document.lines[number] for number in lines_of(roadmap, mention)]
         if mention.table:
-            cells = zip(document.columns(mention.table), document.cells(mention.line), strict=False)
+            cells = zip(
+                columns_of(document, mention.table), document.cells(mention.line), strict=False
+            )
             entry.row = dict(cells)
         elif mention.part:
             entry.section = lines
@@ -252,7 +254,7 @@ class _Placing:
         table = beside[0].table if beside else self._empty_table()
         if table is None:
             return None
-        columns = document.columns(table)
+        columns = columns_of(document, table)
         like = dict(zip(columns, document.cells(beside[0].line), strict=False)) if beside else {}
         word = "Phase " if like.get("phase", "").lower().startswith("phase") else ""
         name = re.sub(r" \((INSERTED|BACKLOG)\)$", "", entry.name)
