@@ -81,7 +81,7 @@ def _as_shipped(roadmap: Roadmap, phases: Sequence[Phase]) -> str:
     ]
 
     def reworded(match: re.Match[str]) -> str:
-        if match["mark"] or match["ticked"]:
+        if match["mark"] or match["ticked"] or match["note"]:
             return "✅" if match["mark"] else match[0]
         return match[0].replace(match[0].strip(), "Shipped")
 

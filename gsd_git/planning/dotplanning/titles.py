@@ -27,9 +27,18 @@ _VERSIONS = (
 )
 _NUMBERED = re.compile(r"(?i)\W*(?:\w+ )?(milestone \w{0,2}\d+)\b")
 _MARKS = {"✅": SHIPPED, "✓": SHIPPED, "✔": SHIPPED, "🚧": ACTIVE, "🔄": ACTIVE, "📋": PLANNED}
+_DONE = r"(?:[✅✓✔]|(?:shipped|completed?|done|released|delivered)\b)"
+_COUNT = r"\d{1,4}(?: ?%| ?(?:/|of) ?\d{1,4}(?![\d/]))"
+# These tell of a part of the milestone, or deny that it is finished.
+_NOTE = (
+    rf"(?:(?<![\d/.]){_COUNT}|(?:(?<=\()|(?<=[,—–-] ))\d{{1,3}}|\bphase {names.NUMBER}:?"
+    rf"|(?:\(|, )phases {names.LIST}|\b(?:not|yet|be|half|almost|nearly|mostly|partly|partially))"
+    rf"(?: phases?| plans?)? (?:[✅✓✔] )?{_DONE}|[(, ]?{_DONE}:? (?:{_COUNT}|phase \d)"
+)
 # A word counts only where it stands apart: "v2.0 Complete Rewrite" has not shipped.
 STATE = re.compile(
-    rf"(?P<mark>[{''.join(_MARKS)}])|(?P<ticked>^\[[xX]\]|\b(?:SHIPPED\b|COMPLETED?$))"
+    rf"(?P<note>(?i: ?(?:{_NOTE})))"
+    rf"|(?P<mark>[{''.join(_MARKS)}])|(?P<ticked>^\[[xX]\]|\b(?:SHIPPED\b|COMPLETED?$))"
     r"|(?i:(?:^|(?<=[(\[—–:,;|*])|(?<=[)\d] )|(?<= -)|(?= (?:in progress|planned)$)) ?"
     r"(?:(?P<shipped>shipped|completed?|done|released|archived|delivered)"
     r"|(?P<active>in[ -]progress|active|current|under ?way)"
@@ -37,7 +46,8 @@ STATE = re.compile(
     r"(?= ?(?:$|[^\w\s]|\d|(?:on|for|in|milestones?|phases|work|releases?)\b)))"
 )
 _FOR_LATER = re.compile(
-    r"(?i)\W*(\w+ )?backlog\b|\W*(deferred|parking lot|icebox|future\W*$)|.*\bbacklog( items)?\W*$"
+    r"(?i)\W*((\w+ )?backlog|deferred|parking lot|icebox)( items| work| phases| ideas| features)?"
+    r" ?($|[^\w\s]|(to|from|for|until|and)\b)|\W*future\W*$|.*\bbacklog( items)?\W*$"
 )
 
 
@@ -82,12 +92,13 @@ def milestone_title(text: str) -> Title | None:
 
 
 def state_in(text: str) -> str | None:
-    found = STATE.search(text)
+    found = next((each for each in STATE.finditer(text) if not each["note"]), None)
     if not found:
         return None
-    return (
-        _MARKS.get(found[0], SHIPPED) if found.lastgroup in ("mark", "ticked") else found.lastgroup
-    )
+    is_mark = found.lastgroup in ("mark", "ticked")
+    state = _MARKS.get(found[0], SHIPPED) if is_mark else found.lastgroup
+    goes_on = found.start() and re.search(r"(?i)🚧|in progress", text[found.end() :])
+    return ACTIVE if state == SHIPPED and goes_on else state
 
 
 def _name(text: str) -> str:
