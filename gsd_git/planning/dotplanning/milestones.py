@@ -12,7 +12,7 @@ from gsd_git.planning.dotplanning.milestone_queue import BRIEF, stated_version
 from gsd_git.planning.dotplanning.outline import ITEM
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.state_fields import BETWEEN_MILESTONES, set_fields
-from gsd_git.planning.dotplanning.titles import ACTIVE, PLANNED, STATE, version_key
+from gsd_git.planning.dotplanning.titles import ACTIVE, PLANNED, SHIPPED, STATE, version_key
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
@@ -41,7 +41,8 @@ def archive(
         patch.files[f"{stem}-ROADMAP.md"] = files.read(roadmap) or b""
         content = encode(_as_shipped(roadmap_of(files, root), phases))
         line = f"- ✅ **{title}** - shipped {today} ([archive](milestones/{version}-ROADMAP.md))"
-        patch.files[roadmap] = _with_lines(content, "Milestones", [line])
+        lines = [line, *_still_shipped(roadmap_of(files, root), content)]
+        patch.files[roadmap] = _with_lines(content, "Milestones", lines)
     ledger = path_of(files, root, "MILESTONES.md")
     plans = counted(sum(phase.counts[0] for phase in phases), "plan")
     entry_lines = [f"**Phases completed:** {counted(len(phases), 'phase')}, {plans}", ""]
@@ -89,6 +90,15 @@ def _as_shipped(roadmap: Roadmap, phases: Sequence[Phase]) -> str:
     for part in roadmap.active.parts if roadmap.active.version else ():
         lines[part.title_line] = STATE.sub(reworded, lines[part.title_line])
     return roadmap_edits.without(roadmap, phases, also=listed)
+
+
+def _still_shipped(before: Roadmap, content: bytes) -> list[str]:
+    """Entries for those that counted as shipped only because they came before the active one."""
+    after = Roadmap(content.decode(errors="surrogateescape"))
+    said = {each.version for each in after.milestones if each.state == SHIPPED}
+    earlier = (each for each in before.milestones if each.state == SHIPPED and each.version)
+    titles = (f"{each.version} {each.name}".strip() for each in earlier if each.version not in said)
+    return [f"- ✅ **{title}**" for title in titles][::-1]
 
 
 def _with_lines(content: bytes, heading: str, lines: list[str]) -> bytes:
