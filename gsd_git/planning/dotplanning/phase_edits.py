@@ -12,7 +12,13 @@ from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
 from gsd_git.planning.dotplanning.milestone_queue import current_milestone, stated_version
 from gsd_git.planning.dotplanning.outline import indent
 from gsd_git.planning.dotplanning.renumbering import Renumbering
-from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap, columns_of, field_line
+from gsd_git.planning.dotplanning.roadmap import (
+    DEPENDS,
+    Roadmap,
+    columns_of,
+    field_line,
+    is_for_dependencies,
+)
 from gsd_git.planning.dotplanning.roadmap_edits import Entry
 from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.dotplanning.titles import ACTIVE, BACKLOG, SHIPPED, version_key
@@ -165,19 +171,21 @@ class PhaseEdits:
         """Where the field is already, or else with the phase's other fields."""
         roadmap = self._roadmap()
         document, mentions = roadmap.document, roadmap.all_of(phase)
-        found = (each for mention in mentions for each in document.matches(pattern, mention.body))
+        found = (each for mention in mentions for each in roadmap.fields(pattern, mention.body))
+        field = roadmap.depends_field(mentions) if pattern is DEPENDS else next(found, None)
         first, row = mentions[0], roadmap.mentions_of(phase)[2]
         columns = (
             document.columns(row.table)[: len(document.cells(row.line))]
             if row and row.table
             else []
         )
+        if pattern is DEPENDS:
+            columns = [label if is_for_dependencies(name) else name for name in columns]
         column = next((n for n, name in enumerate(columns) if pattern.match(f"{name}:")), None)
-        if field := next(found, None):
-            number, match = field
-            rest = range(number + 1, roadmap.field_end(number, match))
-            document.replace(number, match, "value", value if match["value"] else f" {value}")
-            document.delete(rest)
+        if field:
+            value = value if field.match["value"] else f" {value}"
+            document.replace(field.lines.start, field.match, "value", value)
+            document.delete(field.lines[1:])
         elif row and row.table and column is not None:
             document.set_cell(row.table, row.line, column, value)
         elif first.table:

@@ -23,8 +23,14 @@ _PREVIOUS = r"(?i)(the )?(previous|prior|preceding|last)( phase|$)"
 _MILESTONE = rf"(?i)(?:the |all of )?(?:shipped )?(?:milestone )?(v{VERSION})"
 _EARLIER_WORK = r"(?i)(the )?(existing|shipped|(previous|prior|last) milestone)"
 _REMARK = r"(?i)(which|for|as|since|because|so|especially|specifically|\w*uses)\b"
+# After words that deny a dependency, these bring one in again.
+_BUT = (
+    r"\b(?<!or )(but(?! not)|except|beyond|than|apart from|until|after|once|needs|requires)\b"
+    r"(?=.{0,30}\bphases? \d)"
+)
 _NOT_NEEDED = re.compile(
-    r"(?i)\b(but not|not on|(can|may) (run|be|start)|(in )?parallel|independent of)\b.*"
+    r"(?i)\b(but not|not on|(can|may) (run|be|start)|(in )?parallel|independent of)\b"
+    rf".*?(?={_BUT}|$)"
 )
 _LIST = re.compile(rf"(?i)(?:phases? ?)?(?P<list>{names.LIST})(?![\w-])")
 # In a long roadmap, the nearest of a range stand for the rest.
@@ -59,8 +65,9 @@ class Needs:
         text = " ".join(_NOT_NEEDED.sub("", text.partition("(")[0]).split())
         found: list[Phase] = []
         unread: list[str] = []
-        if _NOTHING.match(text) and not re.match(r"(?i)\w+ (but|except|beyond|other than)", text):
-            return found, unread
+        if _NOTHING.match(text):
+            but = re.search(rf"(?i)^\w+ (but|except|beyond|other than|\w+er than)\b|{_BUT}", text)
+            text = text[but.end() :] if but else ""
         is_remark = False
         for piece, after in _pieces(text):
             listed = _LIST.match(piece)

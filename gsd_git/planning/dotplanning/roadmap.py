@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names
@@ -24,11 +25,33 @@ _WRAPPED = re.compile(r"(?![\w ]*:)( +[^\W\d]|[a-z(])")
 _NEXT_ITEM = re.compile(r"(?![\w ]*:)\s*(\w|[-*+] (?!\[[ xX]\]|\*\*[^*]*(:\*\*|\*\*:)))")
 
 
-def field_line(label: str) -> re.Pattern[str]:
-    return re.compile(rf"(?i)[\s*-]*(?:{label})(?:\*\*:|:\*\*|:)\s*(?P<value>(?:.*\S)?)")
+def field_line(label: str, before: str = "") -> re.Pattern[str]:
+    """A line may have several fields. `before` is what else may precede the label."""
+    return re.compile(
+        rf"(?i)(?:[\s>*_+-]*|.*?\s\*\*{before})(?:{label})"
+        r"(?:[*_]{0,2} ?[:：](?:\*\*|__)?|\*\*(?=\s|$)|(?<= on)(?= phases? \d))\s*(?P<value>.*?)"
+        r"(?=$|(?<!\s)\s+$|\s?\||(?<!\s)[\s.;,·]{1,4}\*\*[\w ]{1,30}(?::\*\*|\*\*:)"
+        + (r"|(?(bracket)\)|$))" if before else ")")
+    )
 
 
-DEPENDS = field_line("Depends[ _]on|Depends|Dependencies")
+DEPENDS = field_line("Depends[ _]on|Depends|Dependenc(?:y|ies)")
+# These may also tell of tools or plans, so they count only if they name a phase.
+_MAY_DEPEND = field_line(
+    "Depends[ _]on|Depends|Dependenc(?:y|ies)|Requires|Pre-?requisites?|Blocked by|Needs",
+    before=r"|.*?(?:[|.;,·—–-] |(?P<bracket>\())",
+)
+
+
+class Field(NamedTuple):
+    lines: range
+    match: re.Match[str]
+    # With what is wrapped, or listed below the label.
+    text: str
+
+
+def is_for_dependencies(column: str) -> bool:
+    return column.startswith(("depend", "requires", "prerequisite", "blocked by"))
 
 
 def columns_of(document: Document, table: Table) -> list[str]:
@@ -216,19 +239,29 @@ class Roadmap:
 
     def dependencies(self, phase: Phase) -> str:
         """As they are written: after a label, in a list below it, or in a table's column."""
-        document = self.document
-        for mention in self.all_of(phase):
-            for number, match in document.matches(DEPENDS, mention.body):
-                rest = document.lines[number + 1 : self.field_end(number, match)]
-                items = (re.sub(r"^\s*[-*+] ", ", ", line) for line in rest)
-                return " ".join([match["value"], *items]).strip(", ")
-            if mention.table:
-                cells = zip(
-                    document.columns(mention.table), document.cells(mention.line), strict=False
-                )
-                if said := next((cell for name, cell in cells if name.startswith("depend")), ""):
-                    return said
-        return ""
+        if field := self.depends_field(self.all_of(phase)):
+            return field.text
+        row, document = self.mentions_of(phase)[2], self.document
+        if not row or not row.table:
+            return ""
+        cells = zip(document.columns(row.table), document.cells(row.line), strict=False)
+        return next((cell for name, cell in cells if is_for_dependencies(name)), "")
+
+    def depends_field(self, mentions: Sequence[Mention]) -> Field | None:
+        for pattern in (DEPENDS, _MAY_DEPEND):
+            for mention in mentions:
+                for field in self.fields(pattern, range(mention.line, mention.body.stop)):
+                    if pattern is DEPENDS or re.search(r"(?i)\bphases? \d|^[\d., ]+$", field.text):
+                        return field
+        return None
+
+    def fields(self, pattern: re.Pattern[str], within: range) -> Iterator[Field]:
+        for number, match in self.document.matches(pattern, within):
+            is_last = not match.string[match.end("value") :].strip()
+            end = min(self.field_end(number, match), within.stop) if is_last else number + 1
+            rest = self.document.lines[number + 1 : end]
+            items = (re.sub(r"^\s*[-*+] ", ", ", line) for line in rest)
+            yield Field(range(number, end), match, " ".join([match["value"], *items]).strip(", "))
 
     def field_end(self, line: int, match: re.Match[str]) -> int:
         """A value may be wrapped, or be a list below its label."""
