@@ -152,6 +152,8 @@ class PhaseEdits:
     def _rename(self, phase: Phase, name: str) -> None:
         roadmap = self._roadmap()
         document = roadmap.document
+        section = roadmap.mentions_of(phase)[0]
+        heading = section.part.text if section and section.part else ""
         for mention in roadmap.all_of(phase):
             line = mention.part.title_line if mention.part else mention.line
             if mention.table:
@@ -164,7 +166,8 @@ class PhaseEdits:
                     mention.table, line, columns_of(document, mention.table).index(column), cell
                 )
             else:
-                document.lines[line] = roadmap_edits.retitled(document.lines[line], name)
+                title = None if mention.part else roadmap_edits.whole_name(heading)
+                document.lines[line] = roadmap_edits.retitled(document.lines[line], name, title)
         self._text = document.text()
 
     def _set(self, phase: Phase, label: str, pattern: re.Pattern[str], value: str) -> None:

@@ -9,13 +9,20 @@ from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import Mention, RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import BOLD, FOLD, ITEM, Part
 from gsd_git.planning.dotplanning.roadmap import ROW, Roadmap, columns_of
-from gsd_git.planning.dotplanning.titles import BACKLOG, PHASE
+from gsd_git.planning.dotplanning.titles import BACKLOG, FINISHED, PHASE
 from gsd_git.planning.markdown.document import Document, Table
 
 Insertion = tuple[int, list[str]]
 _IN_A_LINE = re.compile(rf"(?i){PHASE}")
 _RULE = re.compile(r"\s*(-{3,}|\*{3,}|_{3,}|={3,})\s*$")
 _FOOTER = re.compile(r"(?i)[*_][^*_].*[*_]\s*$|\W*(roadmap )?(last updated|created|updated)\b")
+_NAME_END = re.compile(
+    rf"\*\*|</|\s\((?:INSERTED|BACKLOG)\)|\s?(?:{FINISHED})|\s+$"
+    r"|\s[—–-]\s(?=✅|(?i:completed?|done|in progress|not started|planned)[\W\d]*$)"
+)
+_LABEL = re.compile(r"\*\*([^*:]+):?\*\*:?")
+_OWN_FIELD = re.compile(r"(?i)\W*(goal|depends on|requirements|success criteria|plans)\b ?[*:(]")
+_OF_THE_WHOLE = re.compile(r"(?i)coverage|total|execution order|phases|overall")
 
 
 @dataclass
@@ -42,9 +49,27 @@ def lines_of(roadmap: Roadmap, mention: Mention) -> range:
         if each.line in mention.body and (each.table or names.key(each.id) != names.key(mention.id))
     )
     start = after_title(roadmap, part)
-    end = _end_of(roadmap, range(start, min(others, default=mention.body.stop)))
+    body = range(start, min(others, default=mention.body.stop))
+    end = _end_of(roadmap, range(start, _closing_notes(roadmap, part, body)))
     is_stray = document.lines[end - 1].strip() == "</details>" and roadmap.part_at[end - 1] is part
     return range(mention.line, _end_of(roadmap, range(start, end - 1)) if is_stray else end)
+
+
+def _closing_notes(roadmap: Roadmap, part: Part, body: range) -> int:
+    """Where notes on the whole roadmap begin, below the last phase and with no heading."""
+    document = roadmap.document
+    following = roadmap.part_at[body.stop] if body.stop < len(roadmap.part_at) else None
+    if following and following.phase:
+        return body.stop
+    start = max((n for n, _ in document.matches(_OWN_FIELD, body)), default=body.start)
+    sections = (each for each in roadmap.mentions if each.part and each.part is not part)
+    usual = {match[1] for each in sections for _, match in document.matches(_LABEL, each.body)}
+    for number, match in document.matches(_LABEL, range(start + 1, body.stop)):
+        is_title = part.level == BOLD and not match.string[match.end() :].strip()
+        is_apart = not document.lines[number - 1].strip() and match[1] not in usual
+        if is_apart and (is_title or _OF_THE_WHOLE.search(match[1])):
+            return number
+    return body.stop
 
 
 def after_title(roadmap: Roadmap, part: Part) -> int:
@@ -107,16 +132,28 @@ def with_entry(roadmap: Roadmap, entry: Entry, milestone: RoadmapMilestone) -> s
     return roadmap.document.text()
 
 
-def retitled(line: str, name: str) -> str:
-    """A phase's heading, list item or cell, with another name and all else as it is."""
+def retitled(line: str, name: str, title: str | None = None) -> str:
+    """A phase's heading, list item or cell, with another name and all else as it is.
+
+    In a list's item, a dash may begin a description. Give the phase's `title` for those.
+    """
     match = _IN_A_LINE.search(line) or ROW.match(line)
     if not match:
         return line
-    rest = match["name"]
-    start = len(rest) - len(rest.lstrip(" .:*—–"))
-    end = re.search(r"\*\*|</|\s[—–-]\s|\s\((?:INSERTED|BACKLOG)\)|\s?✅|\s*$", rest[start:])
-    before, after = line[: match.start("name") + start], rest[start + (end.start() if end else 0) :]
-    return before + (": " if line.endswith(match["id"]) and not rest else "") + name + after
+    rest = match["name"].lstrip(" .:*—–")
+    end = _NAME_END.search(rest)
+    stop = end.start() if end else len(rest)
+    if title is not None and not rest.startswith("**", stop):
+        known = len(title) if rest.startswith(title) else 0
+        dash = re.compile(r"\s[—–-]\s").search(rest, known, stop)
+        stop = dash.start() if dash else stop
+    colon = ": " if line.endswith(match["id"]) and not match["name"] else ""
+    return line[: len(line) - len(rest)] + colon + name + rest[stop:]
+
+
+def whole_name(line: str) -> str:
+    match = _IN_A_LINE.search(line)
+    return _NAME_END.split(match["name"].lstrip(" .:*—–"))[0] if match else ""
 
 
 class _Placing:
