@@ -11,6 +11,7 @@ from gsd_git.planning.dotplanning import documents, names, references, roadmap_e
 from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
 from gsd_git.planning.dotplanning.milestone_queue import current_milestone, stated_version
 from gsd_git.planning.dotplanning.outline import indent
+from gsd_git.planning.dotplanning.phase_needs import Needs
 from gsd_git.planning.dotplanning.renumbering import Renumbering
 from gsd_git.planning.dotplanning.roadmap import (
     DEPENDS,
@@ -24,7 +25,8 @@ from gsd_git.planning.dotplanning.skeleton import ROADMAP
 from gsd_git.planning.dotplanning.titles import ACTIVE, BACKLOG, SHIPPED, version_key
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, PhaseChange
-from gsd_git.wording import as_markdown, listing
+from gsd_git.planning.markdown.document import Document
+from gsd_git.wording import as_markdown, listing, one_line
 
 
 @dataclass
@@ -120,14 +122,43 @@ class PhaseEdits:
         return id, self._finish(Patch({keep: b""}))
 
     def remove(self, phase: Phase) -> Patch:
+        """Nothing may keep its number, which another phase can take."""
         patch = Patch(moves={phase.folder: None} if phase.folder else {}, takes_out_text=True)
+        milestone = self._roadmap().milestone_of(phase.id)
+        if path := find(self.files, self.root, "REQUIREMENTS.md"):
+            document = Document(read_text(self.files, path) or "")
+            if ids := references.unassign(
+                document, phase.id, milestone.version if milestone else ""
+            ):
+                patch.files |= Patch.of(self.files, {path: document.text()}).files
+                patch.notes.append(f"{path}: no longer in phase {phase.id}: {listing(ids, 30)}")
         if not find(self.files, self.root, "ROADMAP.md"):
             return patch
-        roadmap = self._roadmap()
         others = [each for each in self.project.phases if each.id != phase.id and not each.shipped]
-        patch.notes += references.pass_on_dependencies(roadmap, phase, others)
-        self._text = roadmap_edits.without(roadmap, [phase])
+        patch.notes += self._pass_on_dependencies(phase, others)
+        self._text = roadmap_edits.without(self._roadmap(), [phase])
         return self._finish(patch)
+
+    def _pass_on_dependencies(self, phase: Phase, others: Sequence[Phase]) -> list[str]:
+        """Those that depended on the phase now depend on what it did. Gives notes."""
+        roadmap, notes = self._roadmap(), []
+        needs = Needs(roadmap, self.project.phases, lambda _: True)
+        for other in others:
+            old, new = (
+                roadmap.dependencies(other),
+                references.passed_on(roadmap, needs, phase, other),
+            )
+            if new is None and not other.closed_in_roadmap:
+                raise InputError(
+                    f'phase {other.id} depends on "{one_line(old, 80)}"',
+                    f"Change that first, with `git gsd phase edit {other.id} --depends-on`.",
+                )
+            if new is None:
+                notes.append(f"ROADMAP.md still says that phase {other.id} depends on {old}")
+            elif new != old:
+                self._set(other, "Depends on", DEPENDS, new)
+                notes.append(f'What depended on "{old}" now depends on "{new}"')
+        return notes
 
     def edit(self, phase: Phase, change: PhaseChange) -> Patch:
         if not self._roadmap().all_of(phase):
@@ -222,8 +253,7 @@ class PhaseEdits:
             return (milestone.rank, names.order(other.id)) < (new.rank, names.order(number))
 
         earlier = [each for each in self.project.phases if each.id != phase.id and is_before(each)]
-        notes = references.pass_on_dependencies(roadmap, phase, earlier)
-        self._text = roadmap.document.text()
+        notes = self._pass_on_dependencies(phase, [each for each in earlier if not each.shipped])
         patch = self._place(phase, number, source, new.label or ACTIVE)
         patch.notes += notes
         return names.padded(number), patch

@@ -7,9 +7,17 @@ from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import ITEM
+from gsd_git.planning.dotplanning.phase_needs import Needs
 from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap
+from gsd_git.planning.dotplanning.titles import VERSION, version_key
+from gsd_git.planning.markdown.document import Document, Table
 
 _ONLY_PHASES = re.compile(rf"(?i)(?:(?:phases? )?{names.NUMBER}(?:-|,? and |, ?|$))+")
+# Among dependencies, a number needs no word before it, unless it is in a remark.
+_LISTED = re.compile(
+    r"(?i)\((?![^()]*phase)[^()]*\)"
+    rf"|(?:^[\s*+-]*|\bphases?:? ?|[,;&+] ?|\band )(?P<list>{names.LIST})(?![\w-])"
+)
 
 
 def members(spans: Iterable[names.Span], known: Collection[str]) -> list[str]:
@@ -92,27 +100,46 @@ def with_range(roadmap: Roadmap, milestone: RoadmapMilestone, id: str, *, has_it
     return document.text()
 
 
-def pass_on_dependencies(roadmap: Roadmap, phase: Phase, dependents: Iterable[Phase]) -> list[str]:
-    """Those that depended on the phase now depend on what it did. Gives notes."""
-    document, key, known = roadmap.document, names.key(phase.id), roadmap.keys
-    inherited = _named(roadmap.dependencies(phase), known)
-    notes = []
-    bodies = (each.body for other in dependents for each in roadmap.all_of(other))
-    for number, match in (found for body in bodies for found in document.matches(DEPENDS, body)):
-        named = _named(match["value"], known)
-        if key not in named:
-            continue
-        if not _ONLY_PHASES.fullmatch(match["value"]):
-            notes.append(f"ROADMAP.md still says: {match.string.strip()}")
-            continue
-        kept = sorted({*named, *inherited} - {key}, key=names.order)
-        value = ", ".join(f"Phase {each.upper()}" for each in kept) or "Nothing"
-        document.replace(number, match, "value", value)
-        notes.append(f'What depended on "{match["value"]}" now depends on "{value}"')
-    return notes
+def passed_on(roadmap: Roadmap, needs: Needs, phase: Phase, other: Phase) -> str | None:
+    """The other's dependencies, with the phase's own in its place. None if they are prose."""
+    text, key = roadmap.dependencies(other), names.key(phase.id)
+    bare = " ".join(re.sub(r"\([^()]*\)|[*`]", "", text).split()).replace(" ,", ",").rstrip(".")
+    lists = (match["list"] for match in _LISTED.finditer(bare) if match["list"])
+    named = members((span for each in lists for span in names.spans_in(each)), [key])
+    # Where numbers restart, the other means its own milestone's phase.
+    rivals = {each.milestone for each in roadmap.numbered(key)} - {roadmap.milestone_of(key)}
+    is_needed = key in named and phase in needs.read(other, text)[0]
+    if not is_needed or roadmap.milestone_of(other.id) in rivals:
+        return text
+    if not _ONLY_PHASES.fullmatch(bare):
+        return None
+    inherited, unread = needs.read(phase, roadmap.dependencies(phase))
+    keys = {*named, *(names.key(each.id) for each in inherited)} - {key, names.key(other.id)}
+    remarks = dict(re.findall(rf"({names.NUMBER})( \([^()]*\))", text))
+    kept = (
+        f"Phase {each.upper()}{remarks.get(each, '')}" for each in sorted(keys, key=names.order)
+    )
+    return ", ".join([*kept, *unread]) or "Nothing"
 
 
-def _named(text: str, known: Collection[str]) -> list[str]:
-    lists = names.PHASE_LIST.finditer(re.sub(r"^(?=\d)", "Phase ", text.partition("(")[0]))
-    spans = (span for match in lists for span in names.spans_in(match["list"]))
-    return [key for key in members(spans, known) if key in known]
+def is_for_another(document: Document, table: Table, line: int, versions: Collection[str]) -> bool:
+    """Whether a row's Milestone cell names none of these versions."""
+    cells = dict(zip(document.columns(table), document.cells(line), strict=False))
+    said = re.search(VERSION, cells.get("milestone", ""))
+    return bool(said and all(versions) and version_key(said[0]) not in map(version_key, versions))
+
+
+def unassign(document: Document, id: str, version: str) -> list[str]:
+    """Takes the phase out of the rows of REQUIREMENTS.md. Gives the first cell of each."""
+    found, key = [], names.key(id)
+    for table in document.tables:
+        columns = document.columns(table)
+        for line in table.rows if "phase" in columns else ():
+            cells = dict(zip(columns, document.cells(line), strict=False))
+            lists = (match["list"] or "" for match in _LISTED.finditer(cells.get("phase", "")))
+            keys = members((span for each in lists for span in names.spans_in(each)), [key])
+            if key in keys and not is_for_another(document, table, line, [version]):
+                left = ", ".join(f"Phase {each.upper()}" for each in keys if each != key)
+                found.append(next((cells[name] for name in cells if name != "phase"), ""))
+                document.set_cell(table, line, columns.index("phase"), left or "Unassigned")
+    return found
