@@ -244,7 +244,8 @@ class PhaseEdits:
         if after is None and old is new:
             raise InputError(f"phase {phase.id} is there already")
         number = names.key(phase.id).upper()
-        if after or new is roadmap.backlog or names.is_for_backlog(number):
+        holders = {each.milestone for each in roadmap.numbered(number) if not each.in_history}
+        if after or holders - {old} or new is roadmap.backlog or names.is_for_backlog(number):
             self._require_numbers()
             number = self._number(after, target)
 
@@ -268,10 +269,12 @@ class PhaseEdits:
         self._text = references.with_range(
             roadmap, self._milestone(roadmap, source), phase.id, has_it=False
         )
-        self._text = renumbering.roadmap(self._roadmap())
+        roadmap = self._roadmap()
+        holders = {each.milestone for each in roadmap.numbered(phase.id)}
+        self._text = renumbering.roadmap(roadmap, holders - {self._milestone(roadmap, source)})
 
         def rewritten(lines: list[str]) -> list[str]:
-            return [renumbering.line(line).replace(" (BACKLOG)", "") for line in lines]
+            return [line.replace(" (BACKLOG)", "") for line in renumbering.entry(lines)]
 
         row = {column: renumbering.cell(column, cell) for column, cell in entry.row.items()}
         listed, section = rewritten(entry.listed), rewritten(entry.section)

@@ -57,6 +57,10 @@ class Loader:
             for key, folders in on_disk.items()
             if len(folders) > 1
         ]
+        self._problems += dict.fromkeys(
+            f"{self._path}: two phases have the number {one.id}: {one.name} and {other.name}"
+            for one, other in self._roadmap.doubled()
+        )
         for mention in self._roadmap.listed():
             if names.key(mention.id) not in on_disk:
                 id = names.padded(mention.id)

@@ -8,7 +8,7 @@ from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import ITEM
 from gsd_git.planning.dotplanning.phase_needs import Needs
-from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.titles import VERSION, version_key
 from gsd_git.planning.markdown.document import Document, Table
 
@@ -62,18 +62,15 @@ def renumbered(listed: str, numbers: Mapping[str, str], known: Collection[str]) 
     return as_ranges(numbers.get(key, key) for key in keys)
 
 
-def with_numbers(line: str, numbers: Mapping[str, str], known: Collection[str]) -> str:
-    """Wherever the line says "Phase", or lists dependencies."""
+def with_numbers(text: str, numbers: Mapping[str, str], known: Collection[str]) -> str:
+    """For text that lists phases, such as dependencies."""
 
     def rewrite(match: re.Match[str]) -> str:
-        word = match.string[match.start() : match.start("list")]
-        return word + renumbered(match["list"], numbers, known)
+        if not match["list"]:
+            return match[0]
+        return text[match.start() : match.start("list")] + renumbered(match["list"], numbers, known)
 
-    bare = DEPENDS.match(line)
-    if bare and (listed := re.compile(names.LIST).match(line, bare.start("value"))):
-        new = renumbered(listed[0], numbers, known)
-        line = line[: listed.start()] + new + line[listed.end() :]
-    return names.PHASE_LIST.sub(rewrite, line)
+    return _LISTED.sub(rewrite, text)
 
 
 def with_range(roadmap: Roadmap, milestone: RoadmapMilestone, id: str, *, has_it: bool) -> str:

@@ -207,6 +207,16 @@ class Roadmap:
             or (not each.in_history and (each.title or each.milestone not in outlined))
         ]
 
+    def doubled(self) -> Iterator[tuple[Mention, Mention]]:
+        """Phases of one milestone that have one number."""
+        first: dict[object, Mention] = {}
+        for each in (each for each in self.mentions if each.name and not each.in_history):
+            where = each.milestone, each.kind, each.table and each.table.header, names.key(each.id)
+            one = first.setdefault(where, each)
+            is_left_over = each.table and (one.complete or each.complete)
+            if one.name != each.name and not (names.same_name(one.name, each.name) or is_left_over):
+                yield one, each
+
     def milestone_of(self, id: str) -> RoadmapMilestone | None:
         found = self.current(id)
         return found[0].milestone if found else self._grouping.unlisted(id)
