@@ -135,11 +135,13 @@ class PhaseEdits:
         if not find(self.files, self.root, "ROADMAP.md"):
             return patch
         others = [each for each in self.project.phases if each.id != phase.id and not each.shipped]
-        patch.notes += self._pass_on_dependencies(phase, others)
+        patch.notes += self._pass_on_dependencies(phase, others, is_gone=True)
         self._text = roadmap_edits.without(self._roadmap(), [phase])
         return self._finish(patch)
 
-    def _pass_on_dependencies(self, phase: Phase, others: Sequence[Phase]) -> list[str]:
+    def _pass_on_dependencies(
+        self, phase: Phase, others: Sequence[Phase], *, is_gone: bool = False
+    ) -> list[str]:
         """Those that depended on the phase now depend on what it did. Gives notes."""
         roadmap, notes = self._roadmap(), []
         needs = Needs(roadmap, self.project.phases, lambda _: True)
@@ -148,13 +150,13 @@ class PhaseEdits:
                 roadmap.dependencies(other),
                 references.passed_on(roadmap, needs, phase, other),
             )
-            if new is None and not other.closed_in_roadmap:
+            if new is None and is_gone and not other.closed_in_roadmap:
                 raise InputError(
                     f'phase {other.id} depends on "{one_line(old, 80)}"',
                     f"Change that first, with `git gsd phase edit {other.id} --depends-on`.",
                 )
             if new is None:
-                notes.append(f"ROADMAP.md still says that phase {other.id} depends on {old}")
+                notes.append(f"Phase {other.id} still depends on phase {phase.id}")
             elif new != old:
                 self._set(other, "Depends on", DEPENDS, new)
                 notes.append(f'What depended on "{old}" now depends on "{new}"')

@@ -102,14 +102,18 @@ def passed_on(roadmap: Roadmap, needs: Needs, phase: Phase, other: Phase) -> str
     text, key = roadmap.dependencies(other), names.key(phase.id)
     bare = " ".join(re.sub(r"\([^()]*\)|[*`]", "", text).split()).replace(" ,", ",").rstrip(".")
     lists = (match["list"] for match in _LISTED.finditer(bare) if match["list"])
-    named = members((span for each in lists for span in names.spans_in(each)), [key])
+    spans = [span for each in lists for span in names.spans_in(each)]
     # Where numbers restart, the other means its own milestone's phase.
     rivals = {each.milestone for each in roadmap.numbered(key)} - {roadmap.milestone_of(key)}
-    is_needed = key in named and phase in needs.read(other, text)[0]
+    is_needed = key in members(spans, [key]) and phase in needs.read(other, text)[0]
     if not is_needed or roadmap.milestone_of(other.id) in rivals:
         return text
     if not _ONLY_PHASES.fullmatch(bare):
         return None
+    ends = {names.key(id) for span in spans for id in span}
+    named = (
+        each for each in members(spans, roadmap.keys) if each in ends or roadmap.numbered(each)
+    )
     inherited, unread = needs.read(phase, roadmap.dependencies(phase))
     keys = {*named, *(names.key(each.id) for each in inherited)} - {key, names.key(other.id)}
     remarks = dict(re.findall(rf"({names.NUMBER})( \([^()]*\))", text))

@@ -79,7 +79,7 @@ class Renumbering:
         return _WORD.sub(lambda word: self._names.get(word[0], word[0]), line)
 
     def _prose(self, text: str, path: str = "ROADMAP.md", *, is_code: bool = False) -> str:
-        """With the new names of plans and files. "Phase 2" may mean anything, so it is only noted."""
+        """With the new names of plans and files. "Phase 2" may mean anything: it is noted."""
 
         def plan(match: re.Match[str]) -> str:
             is_file = _WORD.match(match.string, match.start(2))

@@ -26,9 +26,9 @@ _NEXT_ITEM = re.compile(r"(?![\w ]*:)\s*(\w|[-*+] (?!\[[ xX]\]|\*\*[^*]*(:\*\*|\
 
 
 def field_line(label: str, before: str = "") -> re.Pattern[str]:
-    """A line may have several fields. `before` is what else may precede the label."""
+    """A line may have several, unless it is a plan's. `before` may also precede the label."""
     return re.compile(
-        rf"(?i)(?:[\s>*_+-]*|.*?\s\*\*{before})(?:{label})"
+        rf"(?i)(?:[\s>*_+-]*|(?![\Wx]{{0,20}}[\d.]+-\d).*?\s\*\*{before})(?:{label})"
         r"(?:[*_]{0,2} ?[:：](?:\*\*|__)?|\*\*(?=\s|$)|(?<= on)(?= phases? \d))\s*(?P<value>.*?)"
         r"(?=$|(?<!\s)\s+$|\s?\||(?<!\s)[\s.;,·]{1,4}\*\*[\w ]{1,30}(?::\*\*|\*\*:)"
         + (r"|(?(bracket)\)|$))" if before else ")")

@@ -11,7 +11,7 @@ from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.layout import DotPlanning
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF
 from gsd_git.planning.dotplanning.project import Loader
-from gsd_git.planning.dotplanning.roadmap import DEPENDS, Roadmap
+from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join
 from gsd_git.planning.layout import Layout, PlanningRoot
 from gsd_git.planning.tickets import ticket_in_name
@@ -99,11 +99,8 @@ def dependencies(roadmap: Roadmap, phases: Sequence[Phase]) -> list[list[int]]:
 
 
 def _stated_dependencies(roadmap: Roadmap, phase: Phase) -> Iterator[str]:
-    section, _, _ = roadmap.mentions_of(phase)
-    if section:
-        for _, match in roadmap.document.matches(DEPENDS, section.body):
-            before_remark = match["value"].partition("(")[0]
-            yield from map(names.key, re.findall(names.NUMBER, before_remark))
+    before_remark = roadmap.dependencies(phase).partition("(")[0]
+    yield from map(names.key, re.findall(names.NUMBER, before_remark))
 
 
 def file_of(files: Files, stem: str, name: str) -> str | None:
