@@ -72,14 +72,19 @@ def plan_flaws(
 
 def approval(files: Files, path: str, phase: Phase, now: datetime) -> dict[str, str]:
     """A person's word settles the verification at `path`, and what is open in the UAT."""
+    from gsd_git.planning.verdicts.verification import to_approve
+
     day = {"approved_by_person": str(now.date())}
     values = {"status": "passed", **day, "plans_verified": str(phase.counts[0])}
-    texts = {path: stamped(read_text(files, path) or f"# Phase {phase.id} verification\n", values)}
+    text = stamped(read_text(files, path) or f"# Phase {phase.id} verification\n", values)
+    texts = {path: stamped(text, {"approved": to_approve(Report(text, path))})}
     for uat in {item.path for item in phase.open if item.kind == "uat"}:
         text = read_text(files, uat) or ""
-        lines = Report(text, uat).front.sentences("approved")
+        report = Report(text, uat)
+        lines = report.front.sentences("approved")
         lines += [item.text for item in phase.open if item.path == uat]
-        texts[uat] = stamped(text, {**day, "approved": list(dict.fromkeys(lines))})
+        run = {"approved_run": report.last_run.replace("T", " ")} if report.last_run else {}
+        texts[uat] = stamped(text, {**day, **run, "approved": list(dict.fromkeys(lines))})
     return texts
 
 

@@ -7,32 +7,37 @@ import re
 from collections.abc import Iterator
 
 from gsd_git.planning.verdicts import words
-from gsd_git.planning.verdicts.report import Report, is_before, is_struck_out, unknown
+from gsd_git.planning.verdicts.report import Report, is_before, is_struck_out, labelled, unknown
 from gsd_git.wording import counted, one_line
 
 Lines = Iterator[tuple[str, bool]]
 
 _SEVERITIES = ("low", "medium", "high", "critical", "none")
+_ID = re.compile(r"\b(?:CR|BL|WR)-\d+")
+# Not all that settles a gap: a finding that is "confirmed" is real.
+_FIXED = re.compile(r"\W*(verified\W+)?(fixed|resolved|closed|accepted|waived)\b")
+_HANDLED = re.compile(r"(?i)\W*($|mitigated|transferred|n/a|not applicable)")
 _SECTION = r"\W*(?:{})s?(?: issues| findings)?\W*\d*\W*"
 
 
 def findings(report: Report, fixes: Report | None) -> Lines:
     stated = report.status()
-    if fixes and (fixes.flaw or is_before(fixes.time("fixed_at"), report.time("reviewed"))):
-        fixes = None
     if words.status_word(stated) in ("resolved", "fixed", "skipped"):
         return
-    if fixes and words.says_done(fixes.status()):
+    if fixes and (fixes.flaw or fixes.status() == "stale" or _came_before(fixes, report)):
+        fixes = None
+    fixed = _fixed(fixes) if fixes else set()
+    is_later = fixes and "" < report.time("reviewed") < fixes.time("fixed_at")
+    if fixes and is_later and not fixed and words.says_done(fixes.status()):
         return
-    fixed = {text.partition(":")[0].strip() for text in fixes.points("fixed.*")} if fixes else set()
 
     def left(ids: str, name: str) -> tuple[list[str], int]:
         """Those that it names, and how many more it counts."""
-        titles = [each.text for each in report.document.headings if re.match(ids, each.text)]
-        named = titles or report.points(_SECTION.format(name))
+        section = _SECTION.format(name)
+        named = _headed(report, ids, section) or dict.fromkeys(report.points(section), True)
         count = report.count(f"(?:{name})s?") or 0
-        unfixed = (text for text in named if text.partition(":")[0].strip() not in fixed)
-        return [one_line(t) for t in unfixed if not is_struck_out(t)], 0 if named else count
+        unfixed = [text for text, is_open in named.items() if is_open and _id(text) not in fixed]
+        return unfixed, 0 if named else count
 
     critical, more = left(r"(CR|BL)-\d", "critical|blocker")
     yield from ((text, True) for text in critical)
@@ -48,15 +53,52 @@ def findings(report: Report, fixes: Report | None) -> Lines:
         yield ("it found issues", False) if is_known else (unknown(stated), bool(stated))
 
 
+def _came_before(fixes: Report, review: Report) -> bool:
+    """Midnight is what an agent writes when it does not know the hour."""
+    fixed, reviewed = fixes.time("fixed_at"), review.time("reviewed")
+    return is_before(fixed, reviewed) if fixed[11:] in ("", "00:00") else fixed < reviewed
+
+
+def _id(text: str) -> str:
+    return match[0] if (match := _ID.match(text)) else text
+
+
+def _fixed(fixes: Report) -> set[str]:
+    named = set(map(_id, fixes.points("fixed.*")))
+    if words.says_done(fixes.status()):
+        named.update(_ID.findall(fixes.document.text()))
+    return named - set(map(_id, fixes.points("skipped.*")))
+
+
+def _headed(report: Report, ids: str, section: str) -> dict[str, bool]:
+    """The findings that have headings, each with whether it is open."""
+    document = report.document
+    headings = [each for each in document.headings if re.match(ids, each.text)]
+    if not headings:
+        titles = {line.lstrip("# ").strip() for line in report.under(section) if line[:1] == "#"}
+        headings = [each for each in document.headings if each.text in titles]
+    found = {}
+    for heading in headings:
+        said = labelled((document.lines[n] for n in heading.body if n in document.prose), "status")
+        is_fixed = _FIXED.match(words.latest(said)) if said else is_struck_out(heading.text)
+        found[one_line(heading.text)] = not is_fixed
+    return found
+
+
 def threats(report: Report, block_on: str | None) -> Lines:
     document, stated = report.document, report.status()
     seen = 0
     for table in document.tables:
         names = document.columns(table)
         column = names.index("status") if "status" in names else -1
+        is_register = column >= 0 and any(re.search("threat|severity", name) for name in names)
         for cells in map(document.cells, table.rows):
-            said = cells[column] if -len(cells) <= column < len(cells) else ""
-            if words.status_word(said) != "open" or is_struck_out(said):
+            said = words.latest(cells[column]) if -len(cells) <= column < len(cells) else ""
+            is_open = words.status_word(said) == "open" or (
+                column >= 0 and words.says_lacking(said)
+            )
+            is_unknown = is_register and not (words.says_settled(said) or _HANDLED.match(said))
+            if not (is_open or is_unknown):
                 continue
             seen += 1
             severity = next((c for c in map(words.status_word, cells) if c in _SEVERITIES[:4]), "")

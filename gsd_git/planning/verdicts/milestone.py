@@ -1,18 +1,24 @@
-"""The VALIDATION of one of GSD 2's milestones."""
+"""The verdict on a milestone: GSD 2's VALIDATION, and GSD 1's MILESTONE-AUDIT."""
 
 import re
 from collections.abc import Sequence
 
 from gsd_git.model import OpenItem
 from gsd_git.planning.verdicts import words
-from gsd_git.planning.verdicts.report import Report, unknown
+from gsd_git.planning.verdicts.report import Report, is_open, unknown
 from gsd_git.planning.verdicts.verification import failures
 
 
 def verdict_of(report: Report) -> str | None:
     """One of `words.VALIDATION`. A pass with a failed criterion is none."""
     verdict = None if report.flaw else words.one_of(report.status("verdict"), words.VALIDATION)
-    return "needs-remediation" if verdict == "pass" and failures(report) else verdict
+    return "needs-remediation" if verdict == "pass" and _unmet(report) else verdict
+
+
+def _unmet(report: Report, *, with_partial: bool = False) -> list[str]:
+    criteria = report.points(".*success criteria.*")
+    unticked = [text[3:].strip() for text in criteria if text.startswith("[ ]")]
+    return failures(report, with_partial=with_partial) or unticked
 
 
 def read_validation(report: Report, slices: Sequence[str]) -> tuple[str | None, list[OpenItem]]:
@@ -30,10 +36,23 @@ def read_validation(report: Report, slices: Sequence[str]) -> tuple[str | None, 
     if report.value("status") == "stale" or _is_outdated(report, verdict, slices):
         return None, [item("verdict", "the validation is older than the milestone's latest work")]
     if verdict == "needs-remediation":
-        texts = failures(report, with_partial=True) or ["the milestone needs remediation"]
+        texts = _unmet(report, with_partial=True) or ["the milestone needs remediation"]
         return verdict, [item("gap", text) for text in texts]
     attention = item("human-check", "the milestone needs attention", is_blocking=False)
     return verdict, [] if verdict == "pass" else [attention]
+
+
+def read_audit(report: Report) -> list[OpenItem]:
+    stated = report.status()
+    verdict = None if report.flaw else words.one_of(stated, ("passed", "gaps_found", "tech_debt"))
+    if verdict is None:
+        text = f"the milestone's audit {report.flaw or unknown(stated)}"
+        return [OpenItem("verdict", None, report.path, text, is_blocking=True)]
+    has_gaps = verdict == "gaps_found" or any(map(is_open, report.listed("gaps")))
+    if not has_gaps and verdict == "passed":
+        return []
+    text = f"the milestone's audit found {'gaps' if has_gaps else 'debt'}"
+    return [OpenItem("gap", None, report.path, text, has_gaps)]
 
 
 def _is_outdated(report: Report, verdict: str, slices: Sequence[str]) -> bool:

@@ -11,11 +11,17 @@ from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.verdicts import words
 from gsd_git.wording import one_line
 
-_LABEL = re.compile(r"(?i)[#*_ -]{0,9}(?:overall )?(?:status|result|verdict)[*_]*:[*_ ]*(.+)")
+_LABEL = r"(?i)[#*_ -]{{0,9}}(?:overall )?(?:{})[*_]*:[*_ ]*(.+)"
 _FIELD = re.compile(r"""["'*]{0,2}([A-Za-z_]{1,40})["'*]{0,2}:\**(?:\s+|$)(.*)""")
 _BULLET = re.compile(r"(\s*)(?:[-*+]|\d+\.)\s+(.*)")
 _BLANK_TITLE = re.compile(r"# (?:Phase )?(?:[\[{][XN][\]}]|\{\{\w+\}\})")
 _BLANK_VALUE = re.compile(r"""["']?(?:XX\b|\{.*\}|[\w-]+ \| [\w-]+)""")
+_BOX = re.compile(r"\s*[-*+] +\[[ xX]\] +(.+?)(?::| [—–-]) +(.+)")
+# "(fixed)" and "- fixed in 3f2a" are marks, and "- fixed seed" is part of a title.
+_STRUCK_OUT = re.compile(
+    r"(?i)^~~|^\[x\]|(?:[(\[→]|->|[—–-] )\W{0,4}(?:deferred to\b|"
+    r"(?:fixed|resolved|closed|deferred|overrid(?:e|den))\b(?![ -](?!(?:in|by|on|via|per) )[a-z]))"
+)
 _VERDICT_COLUMNS = ("status", "verdict", "result")
 
 
@@ -49,16 +55,21 @@ class Report:
         found = (re.match(r"\d{4}-\d\d-\d\d(.\d\d:\d\d)?", self.value(key)) for key in keys)
         return next((match[0].replace(" ", "T") for match in found if match), "")
 
+    @property
+    def last_run(self) -> str:
+        return self.time("updated", "last_updated", "date", "started")
+
     def status(self, key: str = "status") -> str:
         """From the frontmatter, or else from a label above the first section."""
         if key in self.front:
             return self.value(key).lower()
-        for line in self.document.lines[self.front.span.stop :]:
-            if label := _LABEL.match(line):
-                return one_line(label[1].strip("*_ ")).lower()
-            if line.startswith(("##", "```", "<!--")):
-                break
-        return ""
+        return self.status_in_body
+
+    @property
+    def status_in_body(self) -> str:
+        lines = self.document.lines[self.front.span.stop :]
+        ends = (n for n, line in enumerate(lines) if line.startswith(("##", "```", "<!--")))
+        return labelled(lines[: next(ends, len(lines)) + 1])
 
     @cached_property
     def title(self) -> str:
@@ -116,13 +127,13 @@ class Report:
     def points(self, title: str) -> list[str]:
         """What such a section lists and has not settled: its headings, or else its bullets."""
         lines = self.under(title)
-        headings = [line.lstrip("# ") for line in lines if line.startswith("#")]
-        found = headings or [text_of(each) for each in entries(lines) if is_open(each)]
-        return [one_line(text) for text in found if not is_struck_out(text)]
+        if headings := [line.lstrip("# ") for line in lines if line.startswith("#")]:
+            return [one_line(text) for text in headings if not is_struck_out(text)]
+        return [text_of(each) for each in entries(lines) if is_open(each)]
 
     @cached_property
     def failed_rows(self) -> list[list[str]]:
-        """Rows of tables whose verdict is a failure, with that verdict last."""
+        """Rows of tables and checklists whose verdict is a failure, with that verdict last."""
         return list(self._failed_rows())
 
     def _failed_rows(self) -> Iterator[list[str]]:
@@ -131,10 +142,21 @@ class Report:
             names = document.columns(table)
             columns = [n for n, name in enumerate(names) if name in _VERDICT_COLUMNS]
             for cells in map(document.cells, table.rows if columns else ()):
-                said = cells[columns[-1]] if columns[-1] < len(cells) else ""
-                is_settled = is_struck_out(said) or any(map(words.says_passed, cells))
-                if words.says_failed(said) and not is_settled:
+                said, *later = cells[columns[-1] :] or [""]
+                is_settled = is_struck_out(said) or any(map(words.says_passed, later))
+                if words.says_lacking(words.latest(said)) and not is_settled:
                     yield [*cells[: columns[0]], said]
+        for _, box in document.matches(_BOX):
+            # Its text may go on after a colon, as in "Bad input: fails with a message".
+            is_verdict = "[ ]" in box[0] or box[2].lstrip("* ").startswith("FAIL")
+            if is_verdict and words.says_lacking(words.latest(box[2])):
+                yield [box[1], box[2]]
+
+
+def labelled(lines: Iterable[str], name: str = "status|result|verdict") -> str:
+    """The value on the first line such as `**Status:** passed`."""
+    found = map(re.compile(_LABEL.format(name)).match, lines)
+    return next((one_line(label[1].strip("*_ ")).lower() for label in found if label), "")
 
 
 def entries(lines: Iterable[str]) -> list[dict[str, str]]:
@@ -163,13 +185,13 @@ def text_of(entry: dict[str, str]) -> str:
 
 
 def is_struck_out(text: str) -> bool:
-    marks = r"(?i)^~~|^\[x\]|(?:[(\[→]|->|[—–-] )\W{0,4}(fixed|resolved|closed|deferred|overrid)"
-    return bool(re.search(marks, text))
+    return bool(_STRUCK_OUT.search(text))
 
 
 def is_open(entry: dict[str, str]) -> bool:
-    said = entry.get("status") or entry.get("result") or ""
-    return not words.says_settled(said) and not is_struck_out(text_of(entry))
+    if said := entry.get("status") or entry.get("result"):
+        return not words.says_settled(words.latest(said))
+    return not is_struck_out(text_of(entry))
 
 
 def is_before(one: str, other: str) -> bool:

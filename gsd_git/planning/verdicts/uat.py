@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.report import Report, entries, is_before, is_open, text_of, unknown
-from gsd_git.planning.verdicts.verification import failures
-from gsd_git.wording import one_line
+from gsd_git.planning.verdicts.verification import failures, numbered_failures
+from gsd_git.wording import counted, one_line
 
 _RESULT = re.compile(r"(?i)[\s*_-]{0,9}result[*_]*:[*_ ]*(.*)")
 _UNDER_WAY = ("testing", "partial", "pending", "in", "draft", "blocked", "paused", "skipped")
+_NOT_TRIED = re.compile(r"(?i)\W*($|skip|n/a|await|untested|not (yet )?(tested|run|applicable))")
+_COUNT = re.compile(r"(?i)[*_ -]{0,9}issues[*_]*:[*_ ]*(\d{1,6})\b")
 
 
 class Trial(NamedTuple):
@@ -24,20 +26,23 @@ class Trial(NamedTuple):
 
 
 def read_uat(report: Report) -> Trial:
-    trial = Trial(report.path, report.time("updated", "last_updated", "date", "started"))
+    trial = Trial(report.path, report.last_run)
     if report.flaw:
         return _without_approved(report, trial._replace(flaw=report.flaw))
     stated = report.status()
     word = words.status_word(stated)
     results = _results(report)
-    issues = [name for name, result in results if _has_failed(result)]
-    gaps = entries(report.under("gaps"))
-    gaps = [gap for gap in gaps if "truth" in gap or "status" in gap]
-    failed = [text_of(gap) for gap in gaps if is_open(gap)]
-    # A test keeps its result once its gap is closed.
-    if not failed and word not in ("resolved", "fixed"):
-        failed = issues[len(gaps) :] or ([] if gaps else failures(report))
-    untried = [name for name, result in results if words.status_word(result) in _UNDER_WAY[:-1]]
+    issues = [(number, name) for number, name, result in results if _is_an_issue(result)]
+    issues = issues or numbered_failures(report)
+    gaps = _gaps(report)
+    if word in ("resolved", "fixed"):
+        failed = [text_of(gap) for gap in gaps if "status" in gap and is_open(gap)]
+    else:
+        failed = [text_of(gap) for gap in gaps if is_open(gap)] + _without_a_gap(issues, gaps)
+        count = next((int(match[1]) for _, match in report.document.matches(_COUNT)), 0)
+        if not failed and count > max(len(issues), len(gaps)):
+            failed = [f"it counts {counted(count, 'issue')}"]
+    untried = [name for _, name, said in results if words.status_word(said) in _UNDER_WAY[:-1]]
     flaw = ""
     if word in _UNDER_WAY:
         untried = untried or ([] if failed else [f"its status is still `{stated}`"])
@@ -45,35 +50,62 @@ def read_uat(report: Report) -> Trial:
         failed = failed or ([] if gaps else [f"its status is `{stated}`"])
     elif stated and not words.says_done(stated) and not failed:
         flaw = unknown(stated)
-    has_a_pass = any(words.says_settled(result) for _, result in results)
+    has_a_pass = any(words.says_settled(result) for *_, result in results)
     has_passed = has_a_pass if results else words.says_done(stated)
     has_passed &= not (failed or untried or flaw)
     return _without_approved(report, Trial(*trial[:2], failed, untried, flaw, has_passed))
 
 
+def _gaps(report: Report) -> list[dict[str, str]]:
+    """After "No gaps were found", a bullet that is only text is a note."""
+    lines = report.under("gaps")
+    has_none = any(
+        words.says_nothing(line) for line in lines[:3] if line.startswith(("No", "**No"))
+    )
+    return [gap for gap in entries(lines) if "truth" in gap or "status" in gap or not has_none]
+
+
 def _has_failed(result: str) -> bool:
     word = words.status_word(result)
-    return word in ("issue", "issues", "gaps") or (word != "blocked" and words.says_failed(result))
+    return word in ("issue", "issues", "gaps") or (word != "blocked" and words.says_lacking(result))
 
 
-def _results(report: Report) -> list[tuple[str, str]]:
-    document, name, found = report.document, "a test", []
+def _is_an_issue(result: str) -> bool:
+    is_untried = words.status_word(result) in _UNDER_WAY or _NOT_TRIED.match(result)
+    return _has_failed(result) or not (is_untried or words.says_settled(result))
+
+
+def _without_a_gap(issues: Sequence[tuple[str, str]], gaps: Sequence[dict[str, str]]) -> list[str]:
+    """A test keeps its result once its gap is closed, so the gap speaks for it."""
+    tests = [re.findall(r"\d+", gap.get("test", "")) for gap in gaps]
+    numbers = {number for each in tests for number in each}
+    # A gap that gives no test's number is taken to be about the first that has none.
+    return [name for number, name in issues if number not in numbers][tests.count([]) :]
+
+
+def _results(report: Report) -> list[tuple[str, str, str]]:
+    """Each test's number, name and result. What the person reported is part of the name."""
+    document, test, name = report.document, "", "a test"
+    found: list[tuple[str, str, str]] = []
     for number in document.prose:
         line = document.lines[number]
-        if line.startswith("#"):
-            name = one_line(re.sub(r"^#+ *(\d+\. *)?", "", line))
+        if heading := re.match(r"(?i)#+ *(?:(?:test )?(\d+)[.:] *)?(.*)", line):
+            test, name = heading[1] or str(len(found) + 1), one_line(heading[2]) or "a test"
         elif number not in report.front.span and (result := _RESULT.match(line)):
-            found.append((name, result[1]))
+            found.append((test, name, words.latest(result[1])))
+        elif found and found[-1][1] == name and line.startswith("reported:"):
+            said = line.removeprefix("reported:").strip("\"'|> ")
+            found[-1] = (test, one_line(f"{name}: {said}").rstrip(":"), found[-1][2])
     return found
 
 
 def read_assessment(report: Report) -> Trial:
     """The same name serves for a look at the roadmap, which says nothing of the slice."""
-    trial = Trial(report.path, report.time("date"))
+    trial = Trial(report.path, report.last_run)
     stated = report.status("verdict")
     if report.flaw:
         trial = trial._replace(flaw=report.flaw)
-    elif words.says_failed(stated):
+    elif words.says_lacking(stated):
         trial = trial._replace(failed=failures(report) or [f"its verdict is `{stated}`"])
     elif words.says_passed(stated):
         trial = trial._replace(failed=failures(report), has_passed=not failures(report))
@@ -85,7 +117,8 @@ def read_assessment(report: Report) -> Trial:
 def _without_approved(report: Report, trial: Trial) -> Trial:
     """An approval covers what it lists, until the tests are run again."""
     approved_on = report.time("approved_by_person")
-    if not approved_on or is_before(approved_on, trial.when):
+    is_same_run = report.time("approved_run") in ("", trial.when)
+    if not approved_on or is_before(approved_on, trial.when) or not is_same_run:
         return trial
     approved = set(report.front.sentences("approved"))
     return trial._replace(

@@ -1,13 +1,14 @@
 """A phase's VERIFICATION: what it comes to, once its gaps and checks are set against its status."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from gsd_git.model import Plan
 from gsd_git.planning.requirement_ids import REQUIREMENT_ID, ids_in
 from gsd_git.planning.verdicts import words
-from gsd_git.planning.verdicts.report import Report, is_before, is_open, text_of, unknown
+from gsd_git.planning.verdicts.report import Report, is_before, is_open, labelled, text_of, unknown
 from gsd_git.wording import one_line
 
 _OPTIONAL = re.compile(r"(?i)\W*optional\b|.*\((optional|non-blocking)\b")
@@ -16,6 +17,7 @@ _IS_ANSWERED = re.compile(
     r"|\b(result|status)\W*(pass|verified)"
 )
 _TELLS_OF_A_RUN = re.compile(r"(?i)^fail\w* [a-z]|expected|before")
+_GIVES_A_REASON = re.compile(r"human|manual|defer|overrid|waive|behavio|n/a|applicable|scope")
 _EXPLAINS_SCORE = ("human_verification", "behavior_unverified_items", "deferred", "overrides")
 
 
@@ -30,15 +32,17 @@ class Verification(NamedTuple):
 def read_verification(report: Report) -> Verification:
     stated = report.status()
     status = words.one_of(stated, words.VERIFICATION)
-    if status == "passed" and report.value("approved_by_person"):
+    is_approved = status == "passed" and bool(report.value("approved_by_person"))
+    if is_approved and "approved" not in report.front:  # Release 0.1.0 listed nothing.
         return Verification(status)
     if stated == "stale":
         return Verification(None, flaw="is about work that has been undone")
-    if report.flaw or status is None:
+    if (report.flaw and not is_approved) or status is None:
         return Verification(None, flaw=report.flaw or unknown(stated))
-    gaps, checks = _gaps(report, has_failed=status == "gaps_found"), _checks(report)
-    if status == "passed" and not gaps and _is_short_of_its_score(report):
-        gaps = [f"it says that it passed, with a score of {report.value('score')}"]
+    approved = set(report.front.sentences("approved") if is_approved else ())
+    left = ([text for text in each if text not in approved] for each in _gaps(report, status))
+    gaps = next(filter(None, left), [])
+    checks = [text for text in _checks(report) if text not in approved]
     if gaps or status == "gaps_found":
         return Verification("gaps_found", gaps or ["the verification found gaps"], checks)
     if checks or status == "human_needed":
@@ -47,14 +51,35 @@ def read_verification(report: Report) -> Verification:
     return Verification(status)
 
 
-def _gaps(report: Report, *, has_failed: bool) -> list[str]:
+def to_approve(report: Report) -> list[str]:
+    """All that stands against its status of `passed`."""
+    return [*chain.from_iterable(_gaps(report, "passed")), *_checks(report)]
+
+
+def _gaps(report: Report, status: str) -> Iterator[list[str]]:
+    """Each place that may tell of them, the clearest first."""
     listed = report.listed("gaps") or report.listed("gaps_remaining")
-    found = [text_of(each) for each in listed + report.listed("regressions") if is_open(each)]
-    found = found or ([] if listed else report.points(r"(critical )?gaps( found)?"))
-    return found or failures(report, with_partial=has_failed)
+    yield [text_of(each) for each in listed + report.listed("regressions") if is_open(each)]
+    if not listed:
+        yield report.points(r"(critical )?gaps( found| \(block.*)?")
+    yield failures(report, with_partial=status == "gaps_found")
+    if status != "passed":
+        return
+    score = report.value("score") or labelled(report.document.lines, "score")
+    if _falls_short(score.lower()) and not any(map(report.listed, _EXPLAINS_SCORE)):
+        yield [f"it says that it passed, with a score of {score}"]
+    said = words.latest(report.status_in_body)
+    if said.startswith(("gaps_found", "gaps found")) or words.says_failed(said):
+        yield [f"it says that it passed, and also `{said}`"]
 
 
 def failures(report: Report, *, with_partial: bool = False) -> list[str]:
+    return [text for _, text in numbered_failures(report, with_partial=with_partial)]
+
+
+def numbered_failures(report: Report, *, with_partial: bool = False) -> list[tuple[str, str]]:
+    """Each with the first cell of its row."""
+
     def counts(row: list[str]) -> bool:
         """A request may be blocked by design, and a command may be meant to fail."""
         said = words.status_word(row[-1])
@@ -63,7 +88,7 @@ def failures(report: Report, *, with_partial: bool = False) -> list[str]:
         return not said.startswith("partial") and not _TELLS_OF_A_RUN.search(row[-1])
 
     kept = (row for row in report.failed_rows if with_partial or counts(row))
-    return [one_line(": ".join(cell for cell in row if not cell.isdigit())) for row in kept]
+    return [(row[0], one_line(": ".join(c for c in row if not c.isdigit()))) for row in kept]
 
 
 def _checks(report: Report) -> list[str]:
@@ -87,10 +112,10 @@ def _checks(report: Report) -> list[str]:
     ]
 
 
-def _is_short_of_its_score(report: Report) -> bool:
-    score = re.fullmatch(r"(\d{1,6}) ?/ ?(\d{1,6})[a-z -]*", report.value("score"))
-    is_explained = any(map(report.listed, _EXPLAINS_SCORE))
-    return bool(score and int(score[1]) < int(score[2])) and not is_explained
+def _falls_short(score: str) -> bool:
+    counts = re.match(r"(\d{1,6}) ?(?:/|of) ?(\d{1,6})", score)
+    is_explained = _GIVES_A_REASON.search(score) and not re.search(r"[1-9] fail", score)
+    return bool(counts and int(counts[1]) < int(counts[2])) and not is_explained
 
 
 def is_outdated(report: Report, status: str | None, done: Sequence[Plan]) -> bool:
@@ -117,7 +142,7 @@ def wanting(report: Report, gaps: Iterable[str], own: Iterable[str]) -> set[str]
     """The requirements that it names as failed, or else `*`. `own` are those that plans cite."""
     document = report.document
     rows = [document.cells(number) for number in document.prose if "|" in document.lines[number]]
-    failed = (row for row in rows if any(map(words.says_failed, row[1:])))
+    failed = (row for row in rows if any(map(words.says_lacking, row[1:])))
     in_rows = (row[0] for row in failed if not any(map(words.says_settled, row[1:])))
     named = {id for cell in in_rows for id in ids_in(cell)}
     named.update(id for gap in gaps for id in REQUIREMENT_ID.findall(gap))

@@ -27,6 +27,11 @@ _FAILURE = (
     r"|(?:did )?not[ _-](?:completed?|done|finished|pass(?:ed)?|met|satisfied))(?![a-z])"
 )
 _STARTS_WITH_FAILURE = re.compile(rf"(?i)[\W_]*{_FAILURE}(?![: ]*(?:0|none)\b)|[\s*]*[❌✗]")
+# Of one thing that was checked. As the start of a sentence, these say nothing.
+_LACKING = re.compile(
+    r"(?i)[\W_]*(?:missing|stub|broken|orphaned|issue|gap|un(?:met|satisfied|mitigated|wired)"
+    r"|needs[ _-]remediation|not[ _-](?:verified|wired|implemented))(?! ?[a-z])(?!.*(human|manual))"
+)
 _TICKED = re.compile(
     r"(?i)[\s*_`]*(?:\[x\]|[✅✓✔☑])|[^\w\[⬜☐❌✗]*_*\[?(?:completed?|done|shipped)\b"
 )
@@ -56,6 +61,17 @@ def says_failed(status: str) -> bool:
     return bool(_STARTS_WITH_FAILURE.match(status))
 
 
+def says_lacking(status: str) -> bool:
+    """Of one criterion or test, for which there are more words than for a whole piece of work."""
+    return says_failed(status) or bool(_LACKING.match(status))
+
+
+def latest(status: str) -> str:
+    """What "FAILED → VERIFIED" has come to."""
+    last = re.split("→|->|=>", status)[-1].strip()
+    return last if says_settled(last) or says_lacking(last) else status
+
+
 def says_settled(status: str) -> bool:
     """Of one gap or check, whose status often goes on to say how."""
     first = _WORD.search(status.lower())
@@ -69,7 +85,11 @@ def says_complete(cell: str) -> bool:
 
 def says_nothing(text: str) -> bool:
     """Of a list's only entry, such as "None found"."""
-    pattern = r"(?i)[\W_]*($|none\b(?! of)|(n/a|null|nothing)\W*$|no (\w+ )?(gap|issue|find|human))"
+    pattern = (
+        r"(?i)[\W_]*($|none\b(?! of)|(n/a|null|nothing)\W*$"
+        r"|no ((critical|blocking|major|new|open|or|and)[, /]+)*(\w+ )?"
+        r"(gap|issue|finding|blocker|warning|problem|human))"
+    )
     return bool(re.match(pattern, text))
 
 
