@@ -2,6 +2,7 @@
 
 from gsd_git.agents.role import ABOUT_PHASE, ABOUT_PROJECT, BUILDER, Role, Scope
 from gsd_git.agents.roles import (
+    code_reviewer,
     plan_checker,
     planner,
     quick,
@@ -70,7 +71,7 @@ _ALL = (
     summarizer.MILESTONE_VALIDATOR,
     summarizer.MILESTONE_SUMMARIZER,
     triager.TRIAGER,
-    Role("code-reviewer", "{code_review}", ABOUT_PHASE, tiers=BUILDER),
+    code_reviewer.CODE_REVIEWER,
     Role("security-auditor", "{security}", ABOUT_PHASE, tiers=BUILDER),
     Role("nyquist-auditor", "{validation}", ABOUT_PHASE, (SHELL,), writes=_TESTS, tiers=BUILDER),
     Role("ui-auditor", "{ui_review}", (*ABOUT_PHASE, "{ui_spec}")),
