@@ -26,6 +26,14 @@ def not_accepted(
     return [item for item in items if _words(_line(planning, item)) not in accepted]
 
 
+def accepted_in(files: Files, planning: PlanningRoot, milestone: str) -> list[str]:
+    """What is on record for one closed milestone, as plain text."""
+    title = "" if planning.layout == "gsd" else milestone
+    paths = _records(files, planning, [milestone])
+    lines = (line for path in paths for line in _lines(files, path, title))
+    return [from_markdown(" ".join(line.split())) for line in lines if line.strip()]
+
+
 def record(
     files: Files, planning: PlanningRoot, milestone: str, items: Sequence[OpenItem], closing: Patch
 ) -> None:
@@ -60,12 +68,17 @@ def _line(planning: PlanningRoot, item: OpenItem) -> str:
     return f"- {item.kind}: {as_markdown(item.text, _LONGEST)} ({as_markdown(path, _LONGEST)})"
 
 
-def _lines(files: Files, path: str) -> list[str]:
+def _lines(files: Files, path: str, version: str = "") -> list[str]:
     try:
         document = Document(read_text(files, path) or "")
     except InputError:
         return []
-    sections = (heading.body for heading in document.headings if heading.text == _HEADING)
+    entry = document.section(rf"{re.escape(version)}( .*)?") if version else None
+    sections = (
+        heading.body
+        for heading in document.headings
+        if heading.text == _HEADING and (not version or (entry and heading.line in entry.body))
+    )
     text = "\n".join(document.lines[number] for body in sections for number in body)
     return re.split(r"\n[-*+] ", text)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from gsd_git.landing.check_trailers import recorded
 from gsd_git.model import OpenItem, Phase, Plan, Progress
+from gsd_git.planning.accepted import accepted_in
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -35,6 +36,8 @@ def describe(
     """The title and the body. `title_of` looks a ticket up."""
     layout, project = context.layout, period.project
     files = context.files.at(context.tip())
+    milestone = period.archive.version if period.archive else phase.milestone
+    accepted = accepted_in(files, layout.planning, milestone) if milestone else []
     if period.archive:
         files = period.archive._replace(files=files)
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
@@ -51,6 +54,7 @@ def describe(
         "Requirements": list(_requirement_lines(context, files, phase, done)),
         "Verification": [with_code_spans(f"{_verdict(context, files, phase)}.")],
         "Open": _open_lines(items, period.full_id(phase.id)),
+        "Accepted as open": _at_most([f"- {with_code_spans(line)}" for line in accepted]),
         "Checks": list(_check_lines(done, recorded(context, done, period.closed_by))),
         "Decisions": _decision_lines(summaries.values()),
         "Tickets": [_ticket_line(each, title_of(each) if title_of else None) for each in tickets],
@@ -71,15 +75,17 @@ def _open_lines(items: Sequence[OpenItem], phase: str) -> list[str]:
     """The phase's own come first. The branch carries the rest of the milestone too."""
     own = [item for item in items if item.phase == phase]
     shown = own + [item for item in items if item.phase != phase and not item.is_shipped]
-    lines = [
-        f"- {'**Blocking:** ' if item.is_blocking else ''}{with_code_spans(item.line)}"
-        for item in shown[:_MOST_OPEN]
-    ]
-    if rest := shown[_MOST_OPEN:]:
-        lines.append(f"- And {len(rest)} more")
+    lines = _at_most(
+        [f"- {'**Blocking:** ' * item.is_blocking}{with_code_spans(item.line)}" for item in shown]
+    )
     if shipped := len(items) - len(shown):
         lines.append(f"- {shipped} in shipped milestones")
     return lines
+
+
+def _at_most(lines: list[str]) -> list[str]:
+    rest = lines[_MOST_OPEN:]
+    return [*lines[:_MOST_OPEN], f"- And {len(rest)} more"] if rest else lines
 
 
 def _check_lines(done: list[Plan], evidence: Mapping[str, Evidence]) -> Iterator[str]:

@@ -18,7 +18,8 @@ def test_gaps_keep_a_milestone_open_until_they_are_accepted(project):
 
     assert "Totals add up" in project.git("log", "-1", "--format=%b")
     assert project.gsd("status", "--json").json["open"] == []
-    assert project.gsd("ship").err == ""
+    shipped = project.gsd("ship")
+    assert shipped.err == "" and "## Accepted as open\n\n- gap: Totals add up" in shipped.out
 
     (record,) = project.git("grep", "-l", "Accepted as open").splitlines()
     project.write(record, project.read(record).replace("Totals", "Others"))
