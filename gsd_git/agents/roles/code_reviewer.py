@@ -10,7 +10,10 @@ class CodeReviewer(Role):
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         # Ids start again with each review, and the hours that agents write are guesses.
         fixes = output.unit.output.removesuffix(".md") + "-FIX.md"
-        return output.with_values({"reviewed": str(now.date())}) | staled(output.files, [fixes])
+        dated = (
+            output.with_values({"reviewed": str(now.date())}) if output.report.front.span else {}
+        )
+        return dated | staled(output.files, [fixes])
 
 
 CODE_REVIEWER = CodeReviewer("code-reviewer", "{code_review}", ABOUT_PHASE, tiers=BUILDER)
