@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from gsd_git.model import Phase
@@ -143,7 +143,7 @@ class Roadmap:
                 earlier = self.rows.get(names.key(match["id"]))
                 if not is_progress and earlier and earlier[0].table is not table:
                     continue
-                row = self._add(self.rows, match, number, _is_complete(named), range(0))
+                row = self._add(self.rows, match, number, _is_complete(header, cells), range(0))
                 row.table, row.name = table, row.name or one_line(named.get("name", ""))
                 cell = named.get("milestone", "")
                 row.title = milestone_title(re.sub(r"^(?=\d+\.\d)", "v", cell))
@@ -290,8 +290,9 @@ def shared_roadmap(text: str, stated: str) -> Roadmap:
     return Roadmap(text, stated)
 
 
-def _is_complete(row: Mapping[str, str]) -> bool:
-    """By its status. If that is missing or a date, the cells may have slipped."""
+def _is_complete(header: Sequence[str], cells: Sequence[str]) -> bool:
+    """By its status. If that is missing, a count or a date, the cells may have slipped."""
+    row = dict(zip_longest(header, cells, fillvalue=""))
     columns = (name for name in row if re.search(r"status|^(state|progress|done|complete)$", name))
     status = row.get(next(columns, "status"), "")
     if re.fullmatch(r"[\d/-]*", status):

@@ -14,7 +14,7 @@ PHASE = (
 PHASE_TITLE = re.compile(rf"(?i)(?:\[[^\]]{{0,40}}\]|[^\w\[]){{0,8}}{PHASE}")
 # After a phase's name, and not within it, as in "Show ✅ on SHIPPED orders".
 FINISHED = (
-    r"✅(?= ?(?:$|[(<*—–-]|\d{4}|(?i:completed?|done|shipped|verified)\b))"
+    r"✅(?= ?(?:$|[(<*—–-]|\d{4}|(?i:completed?|done|shipped|verified|fixed)\b))"
     r"|[(\[—–)-] ?\**SHIPPED(?= ?(?:$|[^\w\s]|\d|(?:on|in)\b))"
 )
 VERSION = r"\d{1,6}(?:\.\d{1,6}){0,3}"
