@@ -235,7 +235,8 @@ def test_a_skipped_plans_requirement_stays_open_when_its_phase_closes():
 
 
 def test_with_restarted_numbers_only_the_stated_milestone_is_patched():
-    old = "## v1.0\n### Phase 1: Ledger\n**Plans**: 3 plans\n- [x] 01-01-PLAN.md\n- [x] 01-02-PLAN.md\n"
+    old = "## v1.0\n### Phase 1: Ledger\n**Plans**: 3 plans\n"
+    old += "- [x] 01-01-PLAN.md\n- [x] 01-02-PLAN.md\n"
     new = "## v2.0\n### Phase 1: Roles\n- [{}] 01-01-PLAN.md\n"
     rows = "| Id | Milestone | Phase | Status |\n|-|-|-|-|\n| R1 | v3.0 | 1 | Pending |\n"
     files = EditedFiles(DiskFiles(Path("/nowhere")))

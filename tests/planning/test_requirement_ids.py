@@ -92,7 +92,8 @@ def test_every_form_is_marked_in_its_own_style_or_named():
 
 
 def test_a_status_in_a_persons_own_words_is_never_reworded():
-    text = "- [ ] **R1**: a\n\n| Id | Status |\n|-|-|\n| R1 | Blocked on review |\n| R2 | Done in May |\n"
+    text = "- [ ] **R1**: a\n\n| Id | Status |\n|-|-|\n"
+    text += "| R1 | Blocked on review |\n| R2 | Done in May |\n"
     for is_met, named in ((True, ["r1"]), (False, ["r2"])):
         register = Register(text)
         assert list(register.patch({"r1": is_met, "r2": is_met}, Findings())) == named

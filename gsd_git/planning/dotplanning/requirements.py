@@ -18,7 +18,8 @@ from gsd_git.wording import from_markdown, listing
 _OPEN = "pending|planned|not started|in progress|to ?do|open|active|mapped|gaps found"
 _MET = "completed?|done|shipped|delivered|implemented|verified|validated|satisfied|met"
 _STATUS = re.compile(
-    rf"(?i)(?P<mark>\[[ x]\]|[^\w\s*`]{{0,2}})\s*[*`]*(?P<word>(?:{_OPEN}|(?P<met>{_MET}))\b(?! +[^\W\d])|(?:partial|blocked)$|$)"
+    rf"(?i)(?P<mark>\[[ x]\]|[^\w\s*`]{{0,2}})\s*[*`]*"
+    rf"(?P<word>(?:{_OPEN}|(?P<met>{_MET}))\b(?! +[^\W\d])|(?:partial|blocked)$|$)"
 )
 _MET_MARKS = ("✅", "✓", "✔", "☑", "[x]", "[X]")
 _WRAPPED = re.compile(r"\s*(?![-*+] |\d+\. |---)[^\s#|>]")
@@ -130,7 +131,8 @@ class Register:
                 continue
             if row.is_met is None:
                 said = row.cells.get("status", "nothing")
-                why = f"{listing(row.ids)} is {'met' if wanted else 'not met'}, but its row says {said}, and was left alone"
+                truth = "met" if wanted else "not met"
+                why = f"{listing(row.ids)} is {truth}, but its row says {said}, and was left alone"
                 left |= dict.fromkeys(map(requirement_key, row.ids), why)
             else:
                 wrong |= dict.fromkeys(row.ids, wanted)
