@@ -1,7 +1,7 @@
 """Upstream's `git.branching_strategy`: a branch for each phase, or for each milestone."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -72,6 +72,26 @@ def branch_for(context: Context, phase: Phase | None) -> str:
     return switch.branch if switch else context.target
 
 
+def work_elsewhere(context: Context, phases: Iterable[Phase]) -> Switch | None:
+    """The last of these phases' branches that has commits which the target lacks."""
+    if context.config.branching_strategy == "none":
+        return None
+    repo, names, tip = context.repo, BranchNames(context), context.tip()
+    for name in reversed(dict.fromkeys(map(names.of, phases))):
+        head = repo.resolve(BRANCHES + name)
+        if head and not is_merged(repo, head, tip):
+            verb = "switch" if repo.is_ancestor(tip, head) else "merge"
+            about = f"has commits that {context.target} lacks"
+            return Switch(name, about, way_on=shlex.join(["git", verb, name]))
+    return None
+
+
+def require_work_here(context: Context, phases: Iterable[Phase]) -> None:
+    if other := work_elsewhere(context, phases):
+        hint = f"Run `{other.way_on}`, or delete that branch if they are not wanted."
+        raise GsdError(f"{other.branch} {other.about}", hint)
+
+
 def on_branch(
     context: Context, phase: Phase | None, tell: Callable[[str], None], *, to_read: bool = False
 ) -> Context:
@@ -84,7 +104,7 @@ def on_branch(
     if switch is None or (to_read and switch.start):
         return context
     if switch.way_on:
-        raise GsdError(switch.why, f"Nothing was changed. To go on, run `{switch.way_on}`.")
+        raise GsdError(switch.why, f"To go on, run `{switch.way_on}`.")
     there = replace(context, target=switch.branch)
     with (
         owning_root(context, "branch"),

@@ -46,9 +46,14 @@ def advise(context: Context, host: Host | None, facts: Facts, run: str | None) -
             "resume",
             Step("a run did not get to its end", kind=Kind.RESUME, command=("resume",)),
         )
+    elif (operation := context.repo.operation()) and (rule == "done" or context.repo.conflicts()):
+        return Advice("git", wait(f"a {operation} is under way", phase=step.phase), "git status")
     elif context.config.branching_strategy != "none":
-        from gsd_git.run.branching import switch_for
+        from gsd_git.run.branching import switch_for, work_elsewhere
 
+        phases = (phase for phase in facts.project.phases if phase.in_scope)
+        if rule == "done" and (other := work_elsewhere(context, phases)):
+            return Advice("branch", wait(f"{other.branch} {other.about}"), other.way_on or "")
         # The files here are not those that the step would be chosen from.
         if (switch := switch_for(context, step.phase)) and not switch.start:
             way_on = switch.way_on or shlex.join(["git", "switch", switch.branch])

@@ -21,6 +21,7 @@ from gsd_git.project.edits import edit_planning
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.open_items import open_in_milestone
 from gsd_git.project.ticket_resolver import TicketResolver
+from gsd_git.run.branching import require_work_here
 from gsd_git.wording import listing, one_line
 from gsd_git.workflow.asked import ASKED
 from gsd_git.workflow.facts import read_facts
@@ -129,6 +130,9 @@ def _phases_to_close(context: Context, project: Project, *, accept: bool) -> lis
     phases = [phase for phase in project.phases if phase.in_scope]
     if not phases:
         raise GsdError("this milestone has no phases")
+    if operation := context.repo.operation():
+        raise GsdError(f"a {operation} is under way", "Finish it, or abort it.")
+    require_work_here(context, phases)
     items = open_in_milestone(context.layout, context.files.disk, project)
     blocking = _bullets(item for item in items if item.is_blocking)
     if incomplete := [phase.id for phase in phases if not _is_at_its_end(phase)]:

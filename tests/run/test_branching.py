@@ -163,3 +163,30 @@ def test_planning_commits_go_on_the_phases_branch_and_later_commands_find_them(p
     assert (project.tip, project.ran) == (before, ["01-01"])
     project.git("switch", "-q", "main")
     assert project.gsd("status", "--json").json["next"] == f"git switch {BRANCH}"
+
+
+def finish_on_its_branch(project):
+    project.write(".planning/ROADMAP.md", "- [ ] **Phase 1: Core**\n\n### Phase 1: Core\n")
+    project.commit()
+    project.gsd("wave", *AGENT)
+    project.gsd("verify-work", "1", "--approve")
+
+
+def test_a_milestone_closes_only_where_all_of_its_work_is(project):
+    finish_on_its_branch(project)
+    project.sh(f"git switch -q main; git merge -q {BRANCH}; git switch -q {BRANCH}")
+    project.sh("echo fix >fix.txt; git add -A; git commit -qm fix; git switch -q main")
+    cause = f"{BRANCH} has commits that main lacks"
+    status = project.gsd("status", "--json").json
+    assert (status["why"], status["next"]) == (cause, f"git switch {BRANCH}")
+    assert cause in project.gsd("ship", "1").err
+    assert cause in project.gsd("complete-milestone", "v1.0", "--accept", code=1).err
+
+    project.git("merge", "-q", "--no-ff", "--no-commit", BRANCH)
+    assert project.gsd("status", "--json").json["why"] == "a merge is under way"
+    assert "a merge is under way" in project.gsd("complete-milestone", "v1.0", code=1).err
+
+    project.git("commit", "-qm", "merge")
+    assert cause not in project.gsd("ship", "1").err
+    project.gsd("complete-milestone", "v1.0")
+    assert project.git("show", "v1.0:fix.txt") == "fix"

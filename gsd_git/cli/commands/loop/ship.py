@@ -7,6 +7,7 @@ from gsd_git.host import Host
 from gsd_git.project.loading import load_project
 from gsd_git.project.open_items import open_items
 from gsd_git.project.ticket_resolver import TicketResolver
+from gsd_git.run.branching import work_elsewhere
 from gsd_git.workflow.description import describe
 from gsd_git.workflow.ship import find_remote, make_branch, phase_to_ship, why_not_ready
 
@@ -50,7 +51,10 @@ def ship(
     period, phase = phase_to_ship(context, name)
     files = context.files.current()
     items = open_items(context.layout, files, context.config, load_project(context))
-    if cause := why_not_ready(period, phase, items):
+    cause = why_not_ready(period, phase, items)
+    if not cause and not period.archive and (other := work_elsewhere(context, [phase])):
+        cause = f"{other.branch} {other.about}"
+    if cause:
         if to_open and not draft:
             raise GsdError(cause, "Finish it with `git gsd next`, or add --draft.")
         output.warn(cause)
