@@ -21,6 +21,12 @@ from gsd_git.workflow.steps import MOST_ROUNDS, Kind, Step, wait
 if TYPE_CHECKING:
     from gsd_git.agents.role import Role
 
+_JUDGED_BY = {
+    "gap": "verify-work",
+    "uat": "verify-work --approve",
+    "finding": "code-review",
+    "threat": "secure-phase",
+}
 _REVISE = "The plan review found issues. Read it, and change the plans so that each one is gone."
 _REMEDIATE = "The milestone failed its validation. Read it, and add slices that fix what it found."
 _STEERED = "The person has changed course, as the project's memory below says."
@@ -281,19 +287,33 @@ def _validate(facts: Facts) -> Step | None:
     slices = [phase for phase in facts.project.phases if phase.in_milestone]
     if milestone.validation == "pass":
         # Its summary closes it, so the loop stops where `complete-milestone` would.
-        items = [item for phase in slices if phase.in_scope for item in phase.open]
-        items += [item for item in facts.project.open if item.kind != "verdict"]
-        if first := next((item for item in items if item.is_blocking), None):
-            why = f"{milestone.id} cannot close while this is open: {first.text} ({first.path})"
-            return wait(why, "complete-milestone")
-        return Step("it has passed its validation", ROLES["milestone-summarizer"])
+        own = [item for item in facts.project.open if item.kind != "verdict"]
+        closing = Step("it has passed its validation", ROLES["milestone-summarizer"])
+        return _blocked(facts, own) or closing
     if milestone.validation == "needs-remediation":
         why = "the milestone's validation found it wanting"
         return Step(why, ROLES["reassessor"], slices[-1], {"request": _REMEDIATE}, REMEDIATION)
     if milestone.validation == "needs-attention":
         why = f"{milestone.id} needs attention; see VALIDATION.md in {milestone.folder}"
-        return wait(why, "complete-milestone")
+        return wait(why, "complete-milestone --accept")
     return Step("every slice is closed", ROLES["milestone-validator"], turn=str(len(slices)))
+
+
+def _blocked(facts: Facts, of_milestone: Sequence[OpenItem]) -> Step | None:
+    """Every phase is closed, so what is still open in one is for the person to settle."""
+    items = [item for phase in facts.project.phases if phase.in_scope for item in phase.open]
+    item = next((item for item in (*items, *of_milestone) if item.is_blocking), None)
+    if item is None:
+        return None
+    why = f"the milestone cannot close while this is open: {item.line}"
+    if item.phase and (again := _JUDGED_BY.get(item.kind)):
+        why += ". Fix it and have it judged again, or use `complete-milestone --accept`"
+        return wait(why, again, item.phase)
+    return wait(f"{why}. Settle it in {item.path}, or accept it", "complete-milestone --accept")
+
+
+def _open(facts: Facts) -> Step | None:
+    return None if facts.project.milestones else _blocked(facts, facts.project.open)
 
 
 def _done(facts: Facts) -> Step:
@@ -321,6 +341,7 @@ RULES = (
     Rule("verify", _verify),
     Rule("passed-over", _passed_over),
     Rule("validate", _validate),
+    Rule("open", _open),
     Rule("done", _done),
 )
 

@@ -61,3 +61,19 @@ def test_following_the_advice_finishes_the_milestone(project, layout):
         assert project.ran[before].endswith(due["role"] or "01-01")
         verbs.append(words[0])
     assert verbs[:3] == ["plan-phase", "wave", "verify-work"] and set(verbs[3:]) <= {"dispatch"}
+
+
+@pytest.mark.parametrize(
+    ("verdict", "words"),
+    [
+        (says("passed"), "complete-milestone"),
+        (says("gaps_found"), "verify-work 01"),
+    ],
+)
+def test_a_ticked_phase_is_not_called_done_while_something_in_it_blocks(project, verdict, words):
+    project.write(".planning/ROADMAP.md", ROADMAP.replace("[ ]", "[x]"))
+    project.plan("01-01")
+    for path, text in {**BUILT, VERIFICATION: verdict}.items():
+        project.write(path, text)
+    status = read_status(discover(project.path, None), new_host(pytest.fail))
+    assert status.next == f"git gsd {words}"
