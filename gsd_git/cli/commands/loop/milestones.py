@@ -11,6 +11,7 @@ from gsd_git.cli.commands.start.init import init
 from gsd_git.cli.looping import Invocation, loop_command, require_terminal_for_interview
 from gsd_git.host import Host
 from gsd_git.redaction import redacted
+from gsd_git.run.outcome import command
 from gsd_git.workflow import milestones
 from gsd_git.workflow.setup import has_planning
 
@@ -51,4 +52,4 @@ def complete_milestone(
     version, notes = milestones.close(context, host, version, name, accept=accept)
     output.say("\n".join([f"Closed milestone {version}", *notes]))
     following = "auto" if milestones.has_active_milestone(context) else "new-milestone"
-    output.say(f"Next: git gsd {following}")
+    output.say(f"Next: {command(context.planning.workstream, following)}")
