@@ -252,3 +252,21 @@ def test_with_restarted_numbers_only_the_stated_milestone_is_patched():
         old + new.format("x"),
         rows,
     )
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        "- [ ] 01-01 sign-off by legal\n- [{}] 01-01-PLAN.md the ledger\n",
+        "- [{}] 01-01: the ledger\n- [ ] 01-01 sign-off by legal\n",
+        "- [{}] 01-01 the ledger\n",
+    ],
+)
+def test_only_the_plans_own_box_is_ticked(boxes):
+    roadmap = "### Phase 1: Core\n" + boxes
+    files = EditedFiles(DiskFiles(Path("/nowhere")))
+    files.write(VIEWS[0], roadmap.format(" "))
+    for kind in ("PLAN", "SUMMARY"):
+        files.write(f"{PHASE}/01-01-{kind}.md", "# Done\n")
+    files.update(LAYOUT.approve(files, Config(), load(files).phases[0], NOW).files)
+    assert files.read(VIEWS[0]).decode() == roadmap.format("x")

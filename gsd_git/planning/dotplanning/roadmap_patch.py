@@ -15,7 +15,9 @@ from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.verdicts.words import says_complete
 
-_PLAN_BOX = re.compile(r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)")
+_PLAN_BOX = re.compile(
+    r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)(?P<prose>(?<=\d) +\w)?"
+)
 _PLAN_COUNT = re.compile(
     r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*(?P<value>(?:(?:(?P<done>\d{1,6})/)?(?P<total>\d{1,6})|TBD\b)"
     r"(?: plans?\b)?(?P<verb> complete| executed)?)"
@@ -64,10 +66,16 @@ def _set_plan_boxes(roadmap: Roadmap, phases: Sequence[Phase], findings: Finding
     others = {line for section in chain(*roadmap.sections.values()) for line in section.body} - own
     index = Index(phases)
     closed = {plan.path for phase in phases if phase.closed_in_roadmap for plan in phase.plans}
-    for number, match in roadmap.document.matches(_PLAN_BOX):
-        if number in others or (number not in own and roadmap.in_history(number)):
+    boxes = [
+        (number, match, index.plans(match["name"].rstrip(".-")))
+        for number, match in roadmap.document.matches(_PLAN_BOX)
+        if number in own or not (number in others or roadmap.in_history(number))
+    ]
+    listed = {plan.path for _, match, found in boxes if not match["prose"] for plan in found}
+    for number, match, found in boxes:
+        # Beside the plan's own box, "01-01 sign-off by legal" is a person's task.
+        if match["prose"] and any(plan.path in listed for plan in found):
             continue
-        found = index.plans(match["name"].rstrip(".-"))
         is_ticked = match["tick"] != " "
         if {plan.progress for plan in found} == {Progress.DONE} and not is_ticked:
             roadmap.document.replace(number, match, "tick", "x")
