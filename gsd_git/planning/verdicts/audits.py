@@ -17,6 +17,8 @@ _ID = re.compile(r"\b(?:CR|BL|WR)-\d+")
 # Not all that settles a gap: a finding that is "confirmed" is real.
 _FIXED = re.compile(r"\W*(verified\W+)?(fixed|resolved|closed|accepted|waived)\b")
 _HANDLED = re.compile(r"(?i)\W*($|mitigated|transferred|n/a|not applicable)")
+# A severity in the finding's own heading: "[CRITICAL] ...", "1. Critical: ...".
+_RATED = r"(?i)\[(?:{0})\]\W*\w|\w\W*[\[(](?:{0})[\])]\W*$|^\d+\W+(?:{0})\W*: +(?!none|no |0)\w"
 _SECTION = r"\W*(?:{})s?(?: issues| findings)?\W*\d*\W*"
 
 
@@ -34,7 +36,7 @@ def findings(report: Report, fixes: Report | None) -> Lines:
     def left(ids: str, name: str) -> tuple[list[str], int]:
         """Those that it names, and how many more it counts."""
         section = _SECTION.format(name)
-        named = _headed(report, ids, section) or dict.fromkeys(report.points(section), True)
+        named = _headed(report, ids, name) or dict.fromkeys(report.points(section), True)
         count = report.count(f"(?:{name})s?") or 0
         unfixed = [text for text, is_open in named.items() if is_open and _id(text) not in fixed]
         return unfixed, 0 if named else count
@@ -70,13 +72,16 @@ def _fixed(fixes: Report) -> set[str]:
     return named - set(map(_id, fixes.points("skipped.*")))
 
 
-def _headed(report: Report, ids: str, section: str) -> dict[str, bool]:
+def _headed(report: Report, ids: str, severity: str) -> dict[str, bool]:
     """The findings that have headings, each with whether it is open."""
-    document = report.document
+    document, section = report.document, _SECTION.format(severity)
     headings = [each for each in document.headings if re.match(ids, each.text)]
     if not headings:
         titles = {line.lstrip("# ").strip() for line in report.under(section) if line[:1] == "#"}
         headings = [each for each in document.headings if each.text in titles]
+    headings += [
+        each for each in document.headings if re.search(_RATED.format(severity), each.text)
+    ]
     found = {}
     for heading in headings:
         said = labelled((document.lines[n] for n in heading.body if n in document.prose), "status")
