@@ -154,3 +154,13 @@ def test_each_milestone_has_its_own_record_of_what_was_accepted():
     files, entry = built(), "## {} Tea\n\n### Accepted as open\n\n- gap: {}\n\n"
     files.write(".planning/MILESTONES.md", entry.format("v1.1", "b") + entry.format("v1", "a"))
     assert accepted_in(files, LAYOUT.planning, "v1") == ["gap: a"]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "left"), [("v2.0-beta", "gap!"), ("v2.0-beta-v2.0-beta", "gap!"), ("v1.0-beta", "")]
+)
+def test_an_audit_is_found_under_a_version_with_a_hyphen(prefix, left):
+    files = built()
+    files.write(".planning/STATE.md", front("milestone: v2.0-beta"))
+    files.write(f".planning/{prefix}-MILESTONE-AUDIT.md", front("status: gaps_found"))
+    assert kinds(LAYOUT.load(files, Config())) == left

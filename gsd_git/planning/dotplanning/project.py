@@ -27,6 +27,9 @@ from gsd_git.wording import listing, one_line
 
 _ARCHIVE_DEPTH = 3
 
+# A suffix such as -beta may follow the version, and upstream may write both twice.
+_AUDIT = r"(?i)(?:(v?\d[^-]*)-(?:.*-)?)?MILESTONE-AUDIT\.md"
+
 
 class Loader:
     def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
@@ -86,7 +89,7 @@ class Loader:
         """What upstream's audit of the active milestone leaves open."""
         files, root = self._files, self._planning.root
         for name in sorted(files.names(root)):
-            if audit := re.fullmatch(r"(?i)(?:(v?\d[^-]*)-)*MILESTONE-AUDIT\.md", name):
+            if audit := re.fullmatch(_AUDIT, name):
                 from gsd_git.planning.verdicts.milestone import read_audit
 
                 report = Report.at(files, join(root, name))
