@@ -3,7 +3,7 @@
 Paths are relative to the top of the repository and use `/`.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gsd_git.globs import Globs, stars_only
+from gsd_git.paths import PathSet
 
 _MOST_CYCLES = 10
 
@@ -390,28 +391,3 @@ class Event(NamedTuple):
     plan: str | None = None
     message: str = ""
     data: Mapping[str, object] = {}
-
-
-def lineage(path: str) -> Iterator[str]:
-    """The path itself, then each folder above it."""
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
-
-
-class PathSet:
-    """Literal paths, where a folder stands for everything in it."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._paths = {path.rstrip("/") for path in paths}
-
-    def __bool__(self) -> bool:
-        return bool(self._paths)
-
-    def __contains__(self, path: str) -> bool:
-        return not self._paths.isdisjoint(lineage(path))
-
-
-def overlap(one: Collection[str], other: Collection[str]) -> bool:
-    """Whether a path in either is, or is within, one in the other."""
-    return any(map(PathSet(one).__contains__, other)) or any(map(PathSet(other).__contains__, one))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gsd_git.checks.definitions import Definition
 from gsd_git.checks.gate import Gate
 from gsd_git.git.run import git
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.planning.files import TreeFiles
 from gsd_git.project.context import Context
 

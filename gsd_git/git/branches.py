@@ -11,7 +11,7 @@ from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.liveness import is_git_working_in
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.storage import read_json, write_json
 from gsd_git.wording import listing
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from gsd_git.globs import Globs, stars_only
-from gsd_git.model import Unit, lineage
+from gsd_git.model import Unit
+from gsd_git.paths import lineage
 
 _MARKERS = ("CACHEDIR.TAG", ".rustc_info.json")
 _VIRTUALENV = (

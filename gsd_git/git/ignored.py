@@ -12,7 +12,7 @@ from gsd_git.git.copying import copy_on_write
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.git.submodules import all_ignored
-from gsd_git.model import lineage
+from gsd_git.paths import lineage
 from gsd_git.storage import unused_name
 
 INCLUDE_FILE = ".worktreeinclude"

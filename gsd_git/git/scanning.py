@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 from gsd_git.git.objects import Change
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError, git, nul_separated
-from gsd_git.model import lineage
+from gsd_git.paths import lineage
 from gsd_git.redaction import Place, Secrets
 from gsd_git.redaction.known import known_secrets
 from gsd_git.redaction.mask import pieces

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git, nul_separated
 from gsd_git.git.submodules import has_unpushed
-from gsd_git.model import PathSet, lineage
+from gsd_git.paths import PathSet, lineage
 
 # Each of these can make git take a changed file for unchanged, or refuse to add one.
 _LOOK_AT_THE_DISK = {

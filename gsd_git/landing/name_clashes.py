@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from gsd_git.git.objects import Objects
-from gsd_git.model import lineage
+from gsd_git.paths import lineage
 
 
 def folded(path: str) -> str:

@@ -12,7 +12,8 @@ from gsd_git.git.objects import Change, Entry
 from gsd_git.git.run import git
 from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
-from gsd_git.model import PathSet, Project, Summary, Unit
+from gsd_git.model import Project, Summary, Unit
+from gsd_git.paths import PathSet
 from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
 from gsd_git.planning.markdown.mentions import mentioned
 from gsd_git.planning.summaries import read_summary

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from gsd_git.errors import InputError
-from gsd_git.model import OpenItem, Project, lineage
+from gsd_git.model import OpenItem, Project
+from gsd_git.paths import lineage
 from gsd_git.planning.files import EditedFiles, Files, encode, find, read_text
 from gsd_git.planning.layout import Patch, PlanningRoot
 from gsd_git.planning.markdown.document import Document

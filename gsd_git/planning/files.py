@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gsd_git.errors import InputError
-from gsd_git.model import PathSet, lineage
+from gsd_git.paths import PathSet, lineage
 
 if TYPE_CHECKING:
     from gsd_git.git.objects import Objects

@@ -14,7 +14,8 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards import commit_messages, note
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Progress, Project, lineage
+from gsd_git.model import Progress, Project
+from gsd_git.paths import lineage
 from gsd_git.planning.discovery import layouts_holding, project_folder, timelines
 from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded

@@ -11,7 +11,7 @@ from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError
 from gsd_git.guards.scripts import ALREADY_HANDLED
-from gsd_git.model import PathSet, lineage
+from gsd_git.paths import PathSet, lineage
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context

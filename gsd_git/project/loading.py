@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
-from gsd_git.model import EXECUTOR_NAME, PathSet, Plan, Progress, Project, Unit
+from gsd_git.model import EXECUTOR_NAME, Plan, Progress, Project, Unit
+from gsd_git.paths import PathSet
 from gsd_git.planning.files import Files
 from gsd_git.project.context import Context
 from gsd_git.store.records import WorkRecord

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from gsd_git.config import Config
-from gsd_git.model import OpenItem, PathSet, Phase, Project
+from gsd_git.model import OpenItem, Phase, Project
+from gsd_git.paths import PathSet
 from gsd_git.planning.accepted import not_accepted
 from gsd_git.planning.archives import archives
 from gsd_git.planning.files import Files

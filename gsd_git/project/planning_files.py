@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from gsd_git.git.repo import GitStatus, Repo
-from gsd_git.model import PathSet, lineage
+from gsd_git.paths import PathSet, lineage
 from gsd_git.planning.files import DiskFiles, EditedFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, Patch
 

@@ -11,7 +11,7 @@ from gsd_git.errors import GsdError
 from gsd_git.git.ignored import has_cache_name
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.snapshot import snapshot_tree
-from gsd_git.model import PathSet, overlap
+from gsd_git.paths import PathSet, overlap
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.store.records import WorkRecord

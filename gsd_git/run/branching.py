@@ -10,7 +10,8 @@ from gsd_git.git import linked_worktrees
 from gsd_git.git.merged import changed_apart, is_merged
 from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
-from gsd_git.model import PathSet, Phase, Project, Unit
+from gsd_git.model import Phase, Project, Unit
+from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project, require_finished
 from gsd_git.project.locks import holding_run_lock, owning_checkout, owning_root

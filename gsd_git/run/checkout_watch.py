@@ -17,7 +17,7 @@ from gsd_git.guards.safety_copy.listing import Listing, list_checkout
 from gsd_git.guards.safety_copy.part import Difference
 from gsd_git.guards.safety_copy.refs import Refs
 from gsd_git.guards.stashes import Pins
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.run.run import Run
 from gsd_git.wording import counted, listing

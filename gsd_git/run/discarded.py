@@ -6,7 +6,7 @@ from gsd_git.git import ignored
 from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
 from gsd_git.git.scanning import Scanner, ignored_at, paths_added
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import REFS, make_private

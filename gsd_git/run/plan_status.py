@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from gsd_git.model import Phase, Plan, Progress, overlap
+from gsd_git.model import Phase, Plan, Progress
+from gsd_git.paths import overlap
 from gsd_git.run.schedule import Placement, Scheduler
 from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State, WorkRecord

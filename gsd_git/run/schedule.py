@@ -4,7 +4,8 @@ import heapq
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from gsd_git.model import Phase, Plan, Project, lineage
+from gsd_git.model import Phase, Plan, Project
+from gsd_git.paths import lineage
 
 
 @dataclass(eq=False, repr=False)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.planning.discovery import layout_for, timelines
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Database, Patch

@@ -13,7 +13,7 @@ from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.git.submodules import all_ignored, has_unpushed
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.storage import REFS, data_folder
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing, slugify

@@ -8,7 +8,8 @@ from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.guards import plan_hooks
-from gsd_git.model import PathSet, Unit
+from gsd_git.model import Unit
+from gsd_git.paths import PathSet
 from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import replace_file
 from gsd_git.store.holds import Hold, HoldKind

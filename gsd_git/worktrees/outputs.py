@@ -4,7 +4,8 @@ import shutil
 
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
-from gsd_git.model import PathSet, Unit
+from gsd_git.model import Unit
+from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import replace_file

@@ -13,7 +13,7 @@ from gsd_git.git.run import git
 from gsd_git.git.scanning import Scanner
 from gsd_git.git.snapshot import Snapshot, snapshot_tree
 from gsd_git.guards.plan_hooks import unstaged_before_hook
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.redaction import hidden, redacted
 from gsd_git.redaction.mask import pieces
 from gsd_git.storage import make_private

@@ -10,7 +10,8 @@ from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.plan_hooks import unstaged_before_hook
-from gsd_git.model import PathSet, Unit
+from gsd_git.model import Unit
+from gsd_git.paths import PathSet
 from gsd_git.process import end_processes
 from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets

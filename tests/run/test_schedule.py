@@ -3,7 +3,8 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gsd_git.model import PathSet, Phase, Plan, Progress, Project
+from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.paths import PathSet
 from gsd_git.run.schedule import Scheduler
 
 

@@ -13,7 +13,7 @@ from gsd_git.git import linked_worktrees
 from gsd_git.git.caches import Caches
 from gsd_git.git.repo import GitStatus, NoRepository, Repo
 from gsd_git.git.run import git
-from gsd_git.model import lineage
+from gsd_git.paths import lineage
 
 # In ignored folders, all together. More would take too long before every wave.
 MOST_IGNORED = 15_000

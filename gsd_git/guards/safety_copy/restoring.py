@@ -9,7 +9,7 @@ from gsd_git.guards.safety_copy import SafetyCopy, discard
 from gsd_git.guards.safety_copy.files import CheckoutFiles
 from gsd_git.guards.safety_copy.listing import Listing
 from gsd_git.guards.safety_copy.part import Difference
-from gsd_git.model import PathSet, lineage
+from gsd_git.paths import PathSet, lineage
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from gsd_git.git.scanning import ignored_at, paths_added, written_between
 from gsd_git.landing.rules.leaks import IN_HISTORY
 from gsd_git.landing.submission import Submission
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.project.secret_files import secrets_of
 from gsd_git.store.holds import HoldKind, Reason
 

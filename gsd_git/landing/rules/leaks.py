@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gsd_git.git.scanning import Leak, Scanner, paths_added
 from gsd_git.landing.submission import Submission
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.redaction.known import PRIVATE_KEY
 from gsd_git.store.holds import HoldKind, Reason
 from gsd_git.wording import listing

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gsd_git.errors import InputError
 from gsd_git.landing.submission import Submission
-from gsd_git.model import PathSet
+from gsd_git.paths import PathSet
 from gsd_git.planning.files import read_text
 from gsd_git.store.holds import HoldKind, Reason
 from gsd_git.wording import listing

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import Plan, Progress, overlap
+from gsd_git.model import Plan, Progress
+from gsd_git.paths import overlap
 from gsd_git.planning.dotgsd.paths import TASK, Folder, key, number
 from gsd_git.planning.files import Files, join, read_text
 from gsd_git.planning.markdown import plan_text

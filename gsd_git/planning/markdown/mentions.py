@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from gsd_git.globs import Globs, stars_only
-from gsd_git.model import lineage
+from gsd_git.paths import lineage
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.plan_text import without
