@@ -194,6 +194,10 @@ class Phase:
     # Requirements that a verdict found wanting, and none has passed since. `*` is all its own.
     wanting: frozenset[str] = frozenset()
     open: tuple[OpenItem, ...] = ()
+    # The documents, such as "code_review", that an auditor has to write before it is complete.
+    audits_due: tuple[str, ...] = ()
+    # Those of `open` that block, were found in its present work, and so need plans.
+    to_fix: tuple[OpenItem, ...] = ()
     # The roadmap has it in a milestone that has shipped, or in this later one.
     shipped: bool = False
     planned_for: str | None = None
@@ -226,8 +230,10 @@ class Phase:
             return "in_progress" if self.has_summaries else "planned"
         if self.closed_in_roadmap:
             return "complete"
+        if self.to_fix:
+            return "gaps_found"
         if self.verification == "passed":
-            return "verified" if self.lacks_summary else "complete"
+            return "verified" if self.lacks_summary or self.audits_due else "complete"
         if self.verification in ("gaps_found", "human_needed"):
             return self.verification
         return "executed" if self.plans or self.has_summaries else "unplanned"

@@ -100,6 +100,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry("map-codebase", "audits", "Describe the code that is already there"),
         Entry("code-review", "audits", "Have a phase's code reviewed", "3"),
         Entry("secure-phase", "audits", "Check a phase's declared mitigations", "3"),
+        Entry("validate-phase", "audits", "Give each of a phase's requirements a test", "3"),
         Entry("ui-phase", "audits", "Write a phase's design contract", "3"),
         Entry("ui-review", "audits", "Audit a phase's screens", "3"),
         Entry(

@@ -10,6 +10,7 @@ from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.kinds import AUDITS, PLANS_AUDITED
 from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import listing
 
@@ -28,6 +29,9 @@ def with_reviews(
         stated = review.value("status").lower()
         status = words.one_of(stated, words.PLAN_REVIEW) or stated or None
         phase = replace(phase, plan_review=status, review_round=review.count("round") or 1)
+    if phase.counts[0]:
+        switched_on = tuple(name for name, audit in AUDITS.items() if audit.is_on(config))
+        phase = replace(phase, audits_due=switched_on) if switched_on else phase
     if reports:
         from gsd_git.planning.verdicts.phase import with_verdicts
 
@@ -39,8 +43,13 @@ def with_reviews(
 
 
 def is_in_doubt(files: Files, paths: Mapping[str, str], phase: Phase) -> bool:
-    """Whether a closed phase has since failed our verification, or outgrown it."""
-    is_unproven = phase.closed_in_roadmap and phase.verification != "passed"
+    """Whether a closed phase has since failed our verification or audit, or outgrown them."""
+    if not phase.closed_in_roadmap:
+        return False
+    audits = {item.path for item in phase.to_fix} if phase.in_scope else ()
+    if any(PLANS_AUDITED in Report.at(files, path).front for path in audits):
+        return True
+    is_unproven = phase.verification != "passed"
     return is_unproven and "plans_verified" in Report.at(files, paths["verification"]).front
 
 
@@ -97,3 +106,15 @@ def staled(files: Files, paths: Iterable[str]) -> dict[str, str]:
             before = {"status_before_undo": "gaps_found"} if had_gaps else {}
             texts[path] = stamped(text, {"status": "stale", **before})
     return texts
+
+
+def outdated_audits(files: Files, paths: Mapping[str, str]) -> dict[str, str]:
+    """After an undo. Once the plan is done again, a count alone would pass for new."""
+    reports = (
+        Report.at(files, paths[name]) for name in (*AUDITS, "milestone_audit") if name in paths
+    )
+    return {
+        report.path: stamped(report.document.text(), {PLANS_AUDITED: "undone"})
+        for report in reports
+        if PLANS_AUDITED in report.front
+    }

@@ -9,6 +9,7 @@ from gsd_git.host import Host
 from gsd_git.model import Phase, Project
 from gsd_git.planning.files import join
 from gsd_git.planning.layout import folder_in
+from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.project.context import Context
 from gsd_git.project.loading import transactions_to_finish
 from gsd_git.project.ownership import ownership_in
@@ -104,6 +105,10 @@ def _words(facts: Facts, rule: str, step: Step) -> tuple[str, ...]:
         return ("retry", step.units[0].id)
     if step.kind is Kind.WAVE and rule == "execute":
         return _wave(facts, step)
+    return _role_command(facts, rule, step)
+
+
+def _role_command(facts: Facts, rule: str, step: Step) -> tuple[str, ...]:
     role, phase = step.role, step.phase
     if rule == "triage":
         return ("triage",)
@@ -111,6 +116,8 @@ def _words(facts: Facts, rule: str, step: Step) -> tuple[str, ...]:
         return ("plan-phase", phase.id)
     if phase and rule == "verify" and phase.has_summaries:
         return ("verify-work", phase.id)
+    if role and phase and rule == "audit":
+        return (next(each.command for each in AUDITS.values() if each.role == role.name), phase.id)
     if role and rule not in ("hook", "job") and facts.roles.named(role.name) is role:
         return ("dispatch", role.name, *([phase.id] if phase else []))
     return ("next",)

@@ -28,7 +28,16 @@ from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
 
-_AFTER_THE_ROADMAP = ("plan", "review", "execute", "gaps", "verify", "done", "phase-research")
+_AFTER_THE_ROADMAP = (
+    "plan",
+    "review",
+    "execute",
+    "audit",
+    "gaps",
+    "verify",
+    "done",
+    "phase-research",
+)
 _OF_VERIFYING = ("gap", "uat", "verdict")
 _GSD_ID = re.compile(r"(?i)M\d")
 _VERSION = re.compile(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", re.A)
@@ -161,6 +170,8 @@ def _is_at_its_end(phase: Phase) -> bool:
     if phase.status == "complete" or (phase.milestone and phase.closed_in_roadmap):
         return True
     has_failed = any(item.is_blocking and item.kind in _OF_VERIFYING for item in phase.open)
+    if phase.verification == "passed":
+        has_failed = any(item.is_blocking for item in phase.open)
     return has_failed and phase.has_summaries and not phase.unfinished
 
 

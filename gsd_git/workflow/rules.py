@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from gsd_git.errors import GsdError
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase, Unit
+from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.run.outcome import ways_on
 from gsd_git.store.holds import Actor
 from gsd_git.wording import listing
@@ -24,16 +25,12 @@ if TYPE_CHECKING:
 _JUDGED_BY = {
     "gap": "verify-work",
     "uat": "verify-work --approve",
-    "finding": "code-review",
+    "finding": "code-review --fix",
     "threat": "secure-phase",
 }
 _REVISE = "The plan review found issues. Read it, and change the plans so that each one is gone."
 _REMEDIATE = "The milestone failed its validation. Read it, and add slices that fix what it found."
 _STEERED = "The person has changed course, as the project's memory below says."
-_CLOSE_GAPS = (
-    "The phase's plans are finished, but its {what} found gaps. Read {paths}, and add plans that "
-    "close those gaps and nothing else, with `gap_closure: true` in their frontmatter."
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -227,23 +224,30 @@ def _execute(facts: Facts) -> Step | None:
     )
 
 
-def _failures(phase: Phase) -> list[OpenItem]:
-    return [item for item in phase.open if item.is_blocking and item.kind in ("gap", "uat")]
+def _audit(facts: Facts) -> Step | None:
+    """Before the verifier, which would have to run again after any fix."""
+    phase = facts.phase
+    if not phase or not phase.audits_due:
+        return None
+    document = next(name for name in AUDITS if name in phase.audits_due)
+    role = ROLES[AUDITS[document].role]
+    why = "its work has changed since the last one"
+    if document not in facts.documents:
+        why = f"workflow.{AUDITS[document].switch} is on"
+    return Step(why, role, phase, turn=role.turn(phase))
 
 
 def _gaps(facts: Facts) -> Step | None:
-    if not facts.phase or facts.phase.status != "gaps_found":
-        return None
-    failures = _failures(facts.phase)
-    what = "UAT" if {item.kind for item in failures} == {"uat"} else "verification"
-    paths = listing(dict.fromkeys(item.path for item in failures)) or "it"
-    request = _CLOSE_GAPS.format(what=what, paths=paths)
-    return _planning(facts, f"its {what} found gaps", request, turn="gaps")
+    if facts.phase and facts.phase.status == "gaps_found":
+        from gsd_git.workflow.gaps import gap_planning
+
+        return gap_planning(facts.config, facts.phase)
+    return None
 
 
 def _summarize(facts: Facts) -> Step | None:
     phase = facts.phase
-    if phase and phase.status == "verified":
+    if phase and phase.status == "verified" and phase.lacks_summary:
         turn = str(phase.counts[0])
         return Step("it is verified, and not closed", ROLES["slice-summarizer"], phase, turn=turn)
     return None
@@ -255,7 +259,9 @@ def _verify(facts: Facts) -> Step | None:
         return None
     if phase.status == "human_needed" or not facts.config.verifier:
         why = f"phase {phase.id} needs a person to verify it"
-        if phase.verification and (failed := _failures(phase)):
+        if phase.verification and (
+            failed := [each for each in phase.open if each.kind == "uat" and each.is_blocking]
+        ):
             why += f"; fixes have landed, so try again what failed in {failed[0].path}"
             why += f". If it still fails, run `git gsd plan-phase {phase.id}`"
         elif phase.verification:
@@ -336,6 +342,7 @@ RULES = (
     Rule("replan", _replan),
     Rule("review", _review),
     Rule("execute", _execute),
+    Rule("audit", _audit),
     Rule("gaps", _gaps),
     Rule("summarize", _summarize),
     Rule("verify", _verify),

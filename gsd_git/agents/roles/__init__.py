@@ -2,7 +2,7 @@
 
 from gsd_git.agents.role import ABOUT_PHASE, ABOUT_PROJECT, BUILDER, Role, Scope
 from gsd_git.agents.roles import (
-    code_reviewer,
+    auditors,
     plan_checker,
     planner,
     quick,
@@ -13,11 +13,6 @@ from gsd_git.agents.roles import (
 )
 from gsd_git.model import EXECUTOR_NAME, SHELL, WEB
 
-_TESTS = (
-    "test/*", "*/test/*", "tests/*", "*/tests/*", "spec/*", "*/spec/*",
-    "__tests__/*", "*/__tests__/*",
-    "test_*", "*/test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*", "*conftest.py",
-)  # fmt: skip
 _SIDES = {
     "STACK": "which libraries and versions to use, and which to avoid.",
     "FEATURES": "what users will expect, what would set this apart, and what to leave out.",
@@ -71,9 +66,9 @@ _ALL = (
     summarizer.MILESTONE_VALIDATOR,
     summarizer.MILESTONE_SUMMARIZER,
     triager.TRIAGER,
-    code_reviewer.CODE_REVIEWER,
-    Role("security-auditor", "{security}", ABOUT_PHASE, tiers=BUILDER),
-    Role("nyquist-auditor", "{validation}", ABOUT_PHASE, (SHELL,), writes=_TESTS, tiers=BUILDER),
+    auditors.CODE_REVIEWER,
+    auditors.SECURITY_AUDITOR,
+    auditors.NYQUIST_AUDITOR,
     Role("ui-auditor", "{ui_review}", (*ABOUT_PHASE, "{ui_spec}")),
     Role(
         "codebase-mapper",

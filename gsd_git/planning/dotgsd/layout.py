@@ -171,6 +171,7 @@ class DotGsd:
         for phase in phases:
             tracker.tick_tasks(phase, untick=undone)
             self._reopen(files, config, tracker, phase, ["verification"])
+            tracker.texts |= reviews.outdated_audits(files, self.documents(files, config, phase))
         occasion = Occasion(now, [phase.id for phase in phases])
         return self._with_state(files, config, tracker.patch(), occasion)
 

@@ -13,10 +13,11 @@ from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import EditedFiles, Files, find, read_text
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.markdown.stamps import stamped
+from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.wording import listing
 
 # What a role may write that bears on the state.
-_EVIDENCE = ("roadmap", "folder", "replan", "verification", "uat")
+_EVIDENCE = ("roadmap", "folder", "replan", "verification", "milestone_audit", *AUDITS)
 
 
 class Recorder:
@@ -69,6 +70,9 @@ class Recorder:
         self._reopen(phases)
         verdicts = [self._documents(phase)["verification"] for phase in phases]
         self._files.update(Patch.of(self._files, reviews.staled(self._files, verdicts)).files)
+        for phase in phases:
+            audits = reviews.outdated_audits(self._files, self._documents(phase))
+            self._files.update(Patch.of(self._files, audits).files)
         activity = _activity("Undid", sorted(plan.id for plan in plans))
         return self._finish(Occasion(now, sorted((p.id for p in phases), reverse=True), *activity))
 

@@ -29,6 +29,7 @@ _STATUSES = {
     "executed": ("Phase complete — ready for verification", "verifying", "ready to|executing"),
     "gaps_found": ("Verification found gaps", "verifying", "ready to execute|executing|complete"),
     "human_needed": ("Waiting for verification by a person", "verifying", "ready to|executing"),
+    "verified": ("Verified, and waiting for its audits", "verifying", "ready to|executing"),
     "complete": (
         "All phases complete",
         "completed",

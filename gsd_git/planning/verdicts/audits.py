@@ -4,10 +4,13 @@ Each gives lines of text, with whether they keep a milestone from being closed.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from gsd_git.model import Plan
 from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.kinds import PLANS_AUDITED
 from gsd_git.planning.verdicts.report import Report, is_before, is_struck_out, labelled, unknown
+from gsd_git.planning.verdicts.verification import has_fixes_since
 from gsd_git.wording import counted, one_line
 
 Lines = Iterator[tuple[str, bool]]
@@ -20,6 +23,18 @@ _HANDLED = re.compile(r"(?i)\W*($|mitigated|transferred|n/a|not applicable)")
 # A severity in the finding's own heading: "[CRITICAL] ...", "1. Critical: ...".
 _RATED = r"(?i)\[(?:{0})\]\W*\w|\w\W*[\[(](?:{0})[\])]\W*$|^\d+\W+(?:{0})\W*: +(?!none|no |0)\w"
 _SECTION = r"\W*(?:{})s?(?: issues| findings)?\W*\d*\W*"
+
+
+def is_current(report: Report, done: Sequence[Plan], *, has_findings: bool) -> bool:
+    """Whether it is about these plans' work, and not an earlier state of it."""
+    if PLANS_AUDITED in report.front:
+        return report.value(PLANS_AUDITED) == str(len(done))
+    when = report.time("reviewed", "audited", "verified", "updated", "created")
+    if has_findings:
+        return not has_fixes_since(when, done)
+    return report.status() != "draft" and not any(
+        is_before(when, plan.completed_on) for plan in done
+    )
 
 
 def findings(report: Report, fixes: Report | None) -> Lines:
@@ -52,7 +67,9 @@ def findings(report: Report, fixes: Report | None) -> Lines:
         return
     if words.one_of(stated, ("clean", "issues_found")) != "clean" and not words.says_done(stated):
         is_known = words.status_word(stated) == "issues"
-        yield ("it found issues", False) if is_known else (unknown(stated), bool(stated))
+        # Our reviewer is asked to rate each one, so one that it has not may be of the worst kind.
+        is_unrated = PLANS_AUDITED in report.front and not report.points(_SECTION.format("info"))
+        yield ("it found issues", is_unrated) if is_known else (unknown(stated), bool(stated))
 
 
 def _came_before(fixes: Report, review: Report) -> bool:
@@ -124,7 +141,9 @@ def _blocks(severity: str, block_on: str) -> bool:
 
 def untested(report: Report) -> Lines:
     stated = report.status()
-    yield from ((text, False) for text in report.points("escalations?"))
+    # Our auditor escalates only a bug that a test has shown. Upstream's also lists manual checks.
+    is_ours = PLANS_AUDITED in report.front
+    yield from ((text, is_ours) for text in report.points("escalations?"))
     if report.value("nyquist_compliant").lower() == "false" or stated == "draft":
         yield "not every requirement is known to have a test", False
     elif stated and not words.says_done(stated):

@@ -7,7 +7,8 @@ from gsd_git.config import Config
 from gsd_git.model import OpenItem, Phase, Plan, Progress
 from gsd_git.planning.requirement_ids import cited_by
 from gsd_git.planning.verdicts import audits, uat
-from gsd_git.planning.verdicts.report import Report, is_before
+from gsd_git.planning.verdicts.kinds import AUDITS
+from gsd_git.planning.verdicts.report import Report, is_before, unknown
 from gsd_git.planning.verdicts.verification import (
     Verification,
     has_fixes_since,
@@ -27,9 +28,11 @@ def with_verdicts(phase: Phase, reports: Reports, config: Config) -> Phase:
         phase = _with_verification(phase, report, done, [trial for _, trial in trials])
     for report, trial in trials:
         phase = _with_trial(phase, report, trial, done)
-    # An audit of the tests is drafted along with the plans.
-    kinds = ("REVIEW", "SECURITY", *(("VALIDATION",) if done and not phase.unfinished else ()))
-    return replace(phase, open=(*phase.open, *audited(phase.id, reports, kinds, config)))
+    for document in AUDITS:
+        # An audit of the tests is drafted along with the plans.
+        if document != "validation" or (done and not phase.unfinished):
+            phase = _with_audit(phase, document, reports, done, config)
+    return phase
 
 
 def _trials(phase: Phase, reports: Reports) -> Iterator[tuple[Report, uat.Trial]]:
@@ -61,9 +64,10 @@ def _with_verification(
     lines = [("gap", text, True) for text in found.gaps]
     lines += [("human-check", text, False) for text in found.checks]
     lines += [("verdict", f"the verification {found.flaw}", True)] if found.flaw else []
-    items = (OpenItem(kind, phase.id, report.path, text, blocks) for kind, text, blocks in lines)
+    items = [OpenItem(kind, phase.id, report.path, text, blocks) for kind, text, blocks in lines]
+    phase = replace(phase, open=tuple(items), to_fix=tuple(items[: len(found.gaps)]))
     day = report.time("approved_by_person", "verified")[:10] if found.status == "passed" else ""
-    return replace(phase, verification=found.status, verified_on=day or None, open=tuple(items))
+    return replace(phase, verification=found.status, verified_on=day or None)
 
 
 def _answers(trial: uat.Trial, verification: Report) -> bool:
@@ -82,12 +86,38 @@ def _with_trial(phase: Phase, report: Report, trial: uat.Trial, done: Sequence[P
     if not trial.failed:
         return phase
     status = phase.verification
-    if not has_fixes_since(trial.when, done):
+    if unfixed := [text for text in trial.failed if not _has_a_fix(trial, text, done)]:
         status = "gaps_found"
+        items = (OpenItem("uat", phase.id, report.path, text, True) for text in unfixed)
+        phase = replace(phase, to_fix=(*phase.to_fix, *items))
     elif status == "passed":  # Only a person can say that what they saw has gone.
         status = "human_needed"
     lacking = phase.wanting | wanting(report, trial.failed, _own_requirements(phase))
     return replace(phase, verification=status, verified_on=None, wanting=lacking)
+
+
+def _has_a_fix(trial: uat.Trial, failure: str, done: Sequence[Plan]) -> bool:
+    if failure in trial.plans_before:
+        return len(done) > trial.plans_before[failure]
+    return has_fixes_since(trial.when, done)
+
+
+def _with_audit(
+    phase: Phase, document: str, reports: Reports, done: Sequence[Plan], config: Config
+) -> Phase:
+    """What an audit found stays open until the next audit, whoever says that it is fixed."""
+    kind = AUDITS[document].kind
+    report = reports(kind)
+    if report is None:
+        return phase
+    items = list(audited(phase.id, reports, [kind], config))
+    blocking = [item for item in items if item.is_blocking]
+    due = [each for each in phase.audits_due if each != document]
+    phase = replace(phase, open=(*phase.open, *items))
+    is_unusable = report.flaw or any(item.kind == "verdict" for item in blocking)
+    if not is_unusable and audits.is_current(report, done, has_findings=bool(blocking)):
+        return replace(phase, audits_due=tuple(due), to_fix=(*phase.to_fix, *blocking))
+    return replace(phase, audits_due=(*due, document)) if blocking else phase
 
 
 def audited(
@@ -105,4 +135,6 @@ def audited(
             name, lines = "threat", audits.threats(report, config.security_block_on)
         else:
             name, lines = "validation", audits.untested(report)
-        yield from (OpenItem(name, phase, report.path, *line) for line in lines)
+        for text, is_blocking in lines:
+            is_unknown = text == unknown(report.status())
+            yield OpenItem("verdict" if is_unknown else name, phase, report.path, text, is_blocking)

@@ -1,7 +1,7 @@
 """What a person found on trying a phase: GSD 1's UAT, and GSD 2's ASSESSMENT."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gsd_git.planning.verdicts import words
@@ -23,6 +23,8 @@ class Trial(NamedTuple):
     # Why its own word cannot be relied on.
     flaw: str = ""
     has_passed: bool = False
+    # For each failure that we recorded: how many plans the phase had then.
+    plans_before: Mapping[str, int] = {}
 
 
 def read_uat(report: Report) -> Trial:

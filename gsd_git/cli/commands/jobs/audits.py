@@ -18,6 +18,9 @@ def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Comm
 
 code_review = _audit("code-review", "code-reviewer", "Have a phase's code reviewed.")
 secure_phase = _audit("secure-phase", "security-auditor", "Check a phase's declared mitigations.")
+validate_phase = _audit(
+    "validate-phase", "nyquist-auditor", "Give each of a phase's requirements a test."
+)
 ui_review = _audit("ui-review", "ui-auditor", "Audit a phase's screens.")
 ui_phase = _audit("ui-phase", "ui-researcher", "Write a phase's design contract.", built=False)
 

@@ -16,7 +16,7 @@ from gsd_git.workflow.asked import ASKED, role_step
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
 
-_AFTER_PLANNING = ("execute", "gaps", "summarize", "verify", "done")
+_AFTER_PLANNING = ("execute", "audit", "gaps", "summarize", "verify", "done")
 
 
 @loop_command("discuss-phase")

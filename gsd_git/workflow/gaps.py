@@ -1,0 +1,48 @@
+"""Asking the planner for plans that fix what a verifier, an auditor or a person has found."""
+
+from collections.abc import Sequence
+
+from gsd_git.agents.roles import ROLES
+from gsd_git.agents.roles.planner import planner_values
+from gsd_git.config import Config
+from gsd_git.model import OpenItem, Phase
+from gsd_git.wording import listing
+from gsd_git.workflow.steps import Step
+
+_MOST_LISTED = 40
+_FOUND_BY = {
+    "uat": "UAT",
+    "gap": "verification",
+    "finding": "code review",
+    "threat": "security audit",
+    "validation": "audit of the tests",
+}
+_REQUEST = """\
+The phase's plans are finished, but its {what} found gaps:
+
+{lines}
+
+Read {paths}. Add plans that close those gaps and nothing else, with `gap_closure: true` in their
+frontmatter."""
+
+
+def gap_planning(config: Config, phase: Phase, items: Sequence[OpenItem] = ()) -> Step:
+    """For these items, or else for all that blocks the phase."""
+    items = items or phase.to_fix
+    kinds = [kind for kind in _FOUND_BY if any(item.kind == kind for item in items)] or ["gap"]
+    what = " and ".join(_FOUND_BY[kind] for kind in kinds)
+    paths = listing(f"`{path}`" for path in dict.fromkeys(item.path for item in items))
+    lines = "\n".join(f"- {item.text}" for item in items[:_MOST_LISTED])
+    request = _REQUEST.format(what=what, lines=lines, paths=paths or "it")
+    values = planner_values(config, request)
+    return Step(f"its {what} found gaps", ROLES["planner"], phase, values, _turn(phase, kinds))
+
+
+def _turn(phase: Phase, kinds: Sequence[str]) -> str:
+    """Agents could find fault with one another for ever, so each source has a cap on its rounds.
+
+    A person's report always gets its plans.
+    """
+    if "uat" in kinds:
+        return f"uat-{phase.counts[0]}"
+    return "gaps" if kinds[0] == "gap" else kinds[0]
