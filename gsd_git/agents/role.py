@@ -7,10 +7,11 @@ from enum import Enum, auto
 from functools import cached_property
 
 from gsd_git.config import Config
-from gsd_git.model import Phase, Project, Unit
+from gsd_git.model import OpenItem, Phase, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped, stated
+from gsd_git.planning.summaries import gist
 from gsd_git.planning.verdicts.report import Report
 
 TIERS = ("opus", "sonnet", "haiku")
@@ -76,6 +77,13 @@ class Output:
     def report(self) -> Report:
         return Report.at(self.files, self.unit.output)
 
+    @property
+    def open_items(self) -> list[OpenItem]:
+        """Those that come from its output."""
+        phases = self.project.phases
+        every = [*self.project.open, *(item for phase in phases for item in phase.open)]
+        return [item for item in every if item.path == self.unit.output]
+
     def path_of(self, document: str) -> str:
         return self.layout.documents(self.files, self.config, self.phase)[document]
 
@@ -130,6 +138,12 @@ class Role:
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         """New texts for planning files, once it lands. Doing it twice must do no harm."""
         return {}
+
+    def found(self, output: Output) -> list[str]:
+        """What its landed work comes to, in a few lines for the person."""
+        report = output.report
+        stated = report.status("verdict" if "verdict" in report.front else "status")
+        return [stated.replace("_", " ") or gist(output.text)]
 
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None

@@ -4,7 +4,7 @@ import functools
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import click
@@ -20,7 +20,7 @@ from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
 from gsd_git.run.branching import on_branch
-from gsd_git.run.outcome import command
+from gsd_git.run.outcome import Outcome, command
 from gsd_git.workflow.advice import Advice, advise, state_of_run
 from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.facts import read_facts
@@ -42,6 +42,8 @@ class Invocation:
     timeout: float | None = None
     no_check: bool = False
     as_json: bool = False
+    # Of earlier goals that were reached quietly. They are shown with the next one's.
+    _unreported: dict[str, Outcome] = field(default_factory=dict, init=False)
 
     @functools.cached_property
     def context(self) -> Context:
@@ -81,9 +83,13 @@ class Invocation:
         # Some commands stop before gaps are planned, but gaps are never their goal.
         if goal.phase and step.phase and step.phase.status in _UNPROVEN:
             reached = False
+        self._unreported |= loop.outcomes
         if reached and quiet_if_reached:
             return True
-        outcomes = list(loop.outcomes.values())
+        outcomes, self._unreported = list(self._unreported.values()), {}
+        # Where a verdict is what was asked for, a bad one is no success.
+        if goal.command not in ("next", "auto") and goal.most_steps:
+            reached &= not any(outcome.is_blocking for outcome in loop.outcomes.values())
         if self.as_json:
             answer = {
                 "plans": [outcome_json(outcome) for outcome in outcomes],

@@ -128,6 +128,8 @@ def _add_notes(work: Submission) -> None:
     unit, record = work.unit, work.record
     if dropped := [path for path in work.dropped if path != unit.output]:
         record.note(f"dropped its changes to files that it may not write: {listing(dropped)}")
+    if "*" in unit.writes and not unit.plan and work.has_written_output and not work.paths:
+        record.note("it changed no code: only its own notes land")
     unlisted = sorted(set(work.paths) - set(unit.declared(work.paths)))
     if unit.plan and unit.files and unlisted:
         record.note(f"also changed files that the plan does not list: {listing(unlisted)}")

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.run.plan_status import PlanStatus, Status
 from gsd_git.store.evidence import GateResult
@@ -25,6 +26,10 @@ class Outcome(NamedTuple):
     # Commands to run next, each with when to use it.
     next: Sequence[tuple[str, str]] = ()
     gates: Sequence[GateResult] = ()
+    # For a role's landed work: its output, what that says, and whether any of it blocks.
+    output: str | None = None
+    found: Sequence[str] = ()
+    is_blocking: bool = False
 
     @property
     def is_stuck(self) -> bool:
@@ -89,9 +94,10 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
     folder = record.folder(context.repo)
     ref = record.ref if context.repo.resolve(record.ref) else None
     if record.state is State.LANDED:
-        return Outcome(
+        landed = Outcome(
             record.unit_id, "landed", None, record.notes, folder, ref, gates=record.gates
         )
+        return _with_result(context, landed, record.role_unit) if record.role_unit else landed
     is_prepared = record.state is State.PREPARED
     if is_prepared:
         outcome = "waiting" if reason else "prepared"
@@ -113,6 +119,13 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
         ],
         gates=record.gates,
     )
+
+
+def _with_result(context: Context, landed: Outcome, unit: Unit) -> Outcome:
+    from gsd_git.run.results import read_result
+
+    found, is_blocking = read_result(context, unit)
+    return landed._replace(output=unit.output, found=found, is_blocking=is_blocking)
 
 
 def of_plan_status(context: Context, found: PlanStatus) -> Outcome:

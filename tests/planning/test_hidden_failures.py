@@ -89,7 +89,9 @@ def test_a_report_of_fixes_settles_only_what_it_names_and_has_seen(id, when, lef
 def test_our_own_review_is_newer_than_any_fixes():
     fixes = front("status: all_fixed", body="## Fixed\n### CR-01: b")
     files = built(REVIEW="### CR-01: a", **{"REVIEW-FIX": fixes})
-    output = Output(SimpleNamespace(phase="01", output=f"{FOLDER}/01-REVIEW.md"), files, LAYOUT, Config())
+    output = Output(
+        SimpleNamespace(phase="01", output=f"{FOLDER}/01-REVIEW.md"), files, LAYOUT, Config()
+    )
     for path, text in ROLES["code-reviewer"].on_landing(output, NOW).items():
         files.write(path, text)
     assert kinds(phase_in(files)) == "finding!"

@@ -3,6 +3,7 @@
 from gsd_git.agents.role import ABOUT_PHASE, ABOUT_PROJECT, BUILDER, Role, Scope
 from gsd_git.agents.roles import (
     auditors,
+    codebase_mapper,
     plan_checker,
     planner,
     quick,
@@ -18,15 +19,6 @@ _SIDES = {
     "FEATURES": "what users will expect, what would set this apart, and what to leave out.",
     "ARCHITECTURE": "the parts, how data moves between them, and the order to build them in.",
     "PITFALLS": "how such work goes wrong, the early signs, and how to prevent it.",
-}
-_MAPS = {
-    "STACK": "languages, dependencies, and how to build and run it. "
-    "Put the outside services that it talks to in INTEGRATIONS.md, beside your file.",
-    "ARCHITECTURE": "layers, entry points and data flow. "
-    "Put the folder layout in STRUCTURE.md, beside your file.",
-    "CONVENTIONS": "naming, error handling and style. "
-    "Put how tests are written and run in TESTING.md, beside your file.",
-    "CONCERNS": "debt, fragile places, known bugs and missing tests, the costliest first.",
 }
 
 EXECUTOR = Role(EXECUTOR_NAME, tools=(SHELL,), writes=("*",), tiers=BUILDER, summarizes=True)
@@ -70,18 +62,7 @@ _ALL = (
     auditors.SECURITY_AUDITOR,
     auditors.NYQUIST_AUDITOR,
     Role("ui-auditor", "{ui_review}", (*ABOUT_PHASE, "{ui_spec}")),
-    Role(
-        "codebase-mapper",
-        "{codebase}/{focus}.md",
-        ("{project}",),
-        documents=(
-            "{codebase}/INTEGRATIONS.md",
-            "{codebase}/STRUCTURE.md",
-            "{codebase}/TESTING.md",
-        ),
-        sides=_MAPS,
-        scope=Scope.PROJECT,
-    ),
+    codebase_mapper.CODEBASE_MAPPER,
     quick.DEBUGGER,
     quick.QUICK,
     quick.REWORKER,

@@ -18,6 +18,9 @@ class PlanChecker(Role):
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         return output.with_values({"round": output.unit.values["round"]})
 
+    def found(self, output: Output) -> list[str]:
+        return [*super().found(output), *output.report.points("(blocking )?issues.*")]
+
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None
     ) -> dict[str, str]:

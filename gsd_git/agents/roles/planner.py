@@ -30,6 +30,9 @@ class Planner(Role):
             texts |= _review_due(output, phase)
         return texts
 
+    def found(self, output: Output) -> list[str]:
+        return _plans_to_run(output)
+
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None
     ) -> dict[str, str]:
@@ -44,6 +47,9 @@ class Replanner(Role):
     def problems(self, output: Output) -> list[str]:
         return output.project.faults(output.phase.plans) if output.phase else []
 
+    def found(self, output: Output) -> list[str]:
+        return _plans_to_run(output) or ["no plan is left to run"]
+
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         texts = _overrides_heeded(output)
         # A blocker that one of these plans found has now been answered.
@@ -51,6 +57,11 @@ class Replanner(Role):
             finished = " ".join(plan.id for plan in output.phase.plans if plan.finished)
             texts |= output.with_values({"replanned_after": finished or "nothing"})
         return texts
+
+
+def _plans_to_run(output: Output) -> list[str]:
+    plans = output.phase.unfinished if output.phase else []
+    return [f"plan {plan.id}: {plan.title}" for plan in plans]
 
 
 def _overrides_heeded(output: Output) -> dict[str, str]:

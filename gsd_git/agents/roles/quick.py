@@ -6,7 +6,7 @@ from datetime import datetime
 from gsd_git.agents.role import BUILDER, Output, Role, Scope
 from gsd_git.model import SHELL, WEB
 from gsd_git.planning.memory import learning
-from gsd_git.planning.summaries import read_summary
+from gsd_git.planning.summaries import gist, read_summary
 
 
 class Job(Role):
@@ -14,6 +14,10 @@ class Job(Role):
         summary = read_summary(output.files, output.unit.output)
         if summary and summary.flaw:
             yield f"{output.unit.output} {summary.flaw}, so the job is not done."
+
+    def found(self, output: Output) -> list[str]:
+        causes = [line for line in output.report.under("root cause") if line.strip()]
+        return [*super().found(output), " ".join(causes) or gist(output.text)]
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         if capture := output.unit.values.get("capture"):

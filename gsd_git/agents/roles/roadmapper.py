@@ -17,6 +17,11 @@ class Roadmapper(Role):
     def dropped_lines(self, output: Output) -> list[str]:
         return _dropped_from(output, output.unit.output)
 
+    def found(self, output: Output) -> list[str]:
+        phases = [phase for phase in output.project.phases if phase.in_scope]
+        titles = output.layout.phase_titles(output.files, phases)
+        return [f"phase {phase.id}: {title}" for phase, title in zip(phases, titles, strict=True)]
+
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None
     ) -> dict[str, str]:

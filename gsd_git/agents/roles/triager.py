@@ -39,6 +39,9 @@ class Triager(Role):
         }
         return learning.triaged(output.files, output.layout.planning, verdicts, now)
 
+    def found(self, output: Output) -> list[str]:
+        return [f"{id}: {kind}" for id, (kind, _) in inbox.verdicts_in(output.text).items()]
+
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None
     ) -> dict[str, str]:

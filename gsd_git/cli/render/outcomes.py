@@ -24,6 +24,8 @@ def say_outcomes(outcomes: Sequence[Outcome]) -> None:
 def say_details(outcome: Outcome, indent: str) -> None:
     branch = f"branch {outcome.branch}" if outcome.branch else None
     facts = [
+        *(("found", line) for line in outcome.found),
+        ("in", outcome.output),
         *gate_facts(outcome.gates),
         *(("note", note) for note in outcome.notes),
         ("work", outcome.worktree or branch),
@@ -48,5 +50,8 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
         "prompt": outcome.prompt,
         "evidence": outcome.evidence,
         "next": outcome.next,
+        "output": outcome.output,
+        "found": outcome.found,
+        "blocking": outcome.is_blocking,
         "gates": [gate_json(gate) for gate in outcome.gates],
     }
