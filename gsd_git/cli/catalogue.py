@@ -98,7 +98,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "'Export hangs on an empty ledger'",
         ),
         Entry("map-codebase", "audits", "Describe the code that is already there"),
-        Entry("code-review", "audits", "Have a phase's code reviewed", "3"),
+        Entry("code-review", "audits", "Have a phase's code reviewed", "3", "3 --fix"),
         Entry("secure-phase", "audits", "Check a phase's declared mitigations", "3"),
         Entry("validate-phase", "audits", "Give each of a phase's requirements a test", "3"),
         Entry("ui-phase", "audits", "Write a phase's design contract", "3"),

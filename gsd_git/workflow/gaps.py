@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from gsd_git.agents.roles import ROLES
 from gsd_git.agents.roles.planner import planner_values
 from gsd_git.config import Config
-from gsd_git.model import OpenItem, Phase
+from gsd_git.errors import InputError
+from gsd_git.model import OpenItem, Phase, Progress
+from gsd_git.planning.verdicts.audits import is_current
+from gsd_git.planning.verdicts.report import Report
+from gsd_git.project.context import Context
+from gsd_git.project.open_items import is_shipped
 from gsd_git.wording import listing
 from gsd_git.workflow.steps import Step
 
@@ -36,6 +41,28 @@ def gap_planning(config: Config, phase: Phase, items: Sequence[OpenItem] = ()) -
     request = _REQUEST.format(what=what, lines=lines, paths=paths or "it")
     values = planner_values(config, request)
     return Step(f"its {what} found gaps", ROLES["planner"], phase, values, _turn(phase, kinds))
+
+
+def review_findings(context: Context, phase: Phase) -> list[OpenItem]:
+    """What its review has left open, unless plans have landed since."""
+    items = [item for item in phase.open if item.kind == "finding"]
+    if not items:
+        return []
+    report = Report.at(context.files.current(), items[0].path)
+    done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
+    return items if is_current(report, done, has_findings=True) else []
+
+
+def require_built(phase: Phase) -> None:
+    if phase.unfinished or not phase.has_summaries:
+        hint = f"Run `git gsd execute-phase {phase.id}`."
+        raise InputError(f"phase {phase.id} is not built yet", hint)
+
+
+def require_open_to_fixes(phase: Phase) -> None:
+    if is_shipped(phase):
+        hint = "Use `git gsd debug TEXT` or `git gsd quick TEXT`."
+        raise InputError(f"phase {phase.id} has shipped, so it takes no more plans", hint)
 
 
 def _turn(phase: Phase, kinds: Sequence[str]) -> str:

@@ -1,11 +1,18 @@
 """Commands that each run one role, on a phase or on the whole codebase."""
 
+import sys
+
 import click
 
 from gsd_git.agents.roles import ROLES
 from gsd_git.cli.looping import Invocation, loop_command, phase_argument
+from gsd_git.model import Phase
+from gsd_git.workflow import gaps
 from gsd_git.workflow.asked import ASKED
+from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
+
+_AFTER_FIXING = ("audit", "diagnose", "gaps", "summarize", "verify", "done")
 
 
 def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Command:
@@ -16,13 +23,45 @@ def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Comm
     return loop_command(name)(phase_argument(run))
 
 
-code_review = _audit("code-review", "code-reviewer", "Have a phase's code reviewed.")
 secure_phase = _audit("secure-phase", "security-auditor", "Check a phase's declared mitigations.")
 validate_phase = _audit(
     "validate-phase", "nyquist-auditor", "Give each of a phase's requirements a test."
 )
 ui_review = _audit("ui-review", "ui-auditor", "Audit a phase's screens.")
 ui_phase = _audit("ui-phase", "ui-researcher", "Write a phase's design contract.", built=False)
+
+
+@loop_command("code-review")
+@phase_argument
+@click.option("--fix", is_flag=True, help="Plan and land fixes for its findings, then look again.")
+def code_review(call: Invocation, phase_name: str | None, fix: bool) -> None:
+    """Have a phase's code reviewed. It exits with 1 if a finding is critical.
+
+    With --fix, a review of the present code is not repeated, and warnings are fixed too.
+    """
+    phase = call.phase(phase_name, built=True)
+    review = Step(ASKED, ROLES["code-reviewer"], phase)
+    if fix:
+        _fix_findings(call, phase, review)
+    call.once("code-review", review)
+
+
+def _fix_findings(call: Invocation, phase: Phase, review: Step) -> None:
+    """Returns once the fixes have landed."""
+
+    def reach(goal: Goal) -> None:
+        if not call.pursue(goal, quiet_if_reached=True):
+            sys.exit(1)
+
+    gaps.require_open_to_fixes(phase)
+    gaps.require_built(phase)
+    if not gaps.review_findings(call.context, phase):
+        reach(Goal("code-review", most_steps=1, first=review))
+    findings = gaps.review_findings(call.context, call.phase(phase.id))
+    if not findings:
+        call.finish(Goal("code-review", most_steps=0))
+    planning = gaps.gap_planning(call.context.config, phase, findings)
+    reach(Goal("code-review", _AFTER_FIXING, phase=phase.id, first=planning))
 
 
 @loop_command("map-codebase")

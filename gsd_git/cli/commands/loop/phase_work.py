@@ -13,6 +13,7 @@ from gsd_git.project.brief import write_brief
 from gsd_git.project.phases import approve_phase
 from gsd_git.run.outcome import command
 from gsd_git.workflow.asked import ASKED, role_step
+from gsd_git.workflow.gaps import require_built
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
 
@@ -82,10 +83,7 @@ def execute_phase(call: Invocation, phase_name: str | None) -> None:
 def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None:
     """Check that a phase has met its goal. It is complete only once this passes."""
     phase = call.phase(phase_name)
-    if phase.unfinished or not phase.has_summaries:
-        raise InputError(
-            f"phase {phase.id} is not built yet", f"Run `git gsd execute-phase {phase.id}`."
-        )
+    require_built(phase)
     if not approve:
         first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
         call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
