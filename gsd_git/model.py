@@ -271,6 +271,13 @@ class Project:
     open: tuple[OpenItem, ...] = ()
     # How the files disagree on which milestone is active. It is among the problems too.
     milestone_doubt: str | None = None
+    # Its audit found gaps, and plans have landed since.
+    is_audit_due: bool = False
+
+    @property
+    def plans_done(self) -> int:
+        """In the milestone in hand."""
+        return sum(phase.counts[0] for phase in self.phases if phase.in_scope)
 
     @property
     def active(self) -> Milestone | None:

@@ -101,6 +101,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry("code-review", "audits", "Have a phase's code reviewed", "3", "3 --fix"),
         Entry("secure-phase", "audits", "Check a phase's declared mitigations", "3"),
         Entry("validate-phase", "audits", "Give each of a phase's requirements a test", "3"),
+        Entry("audit-milestone", "audits", "Check requirements and wiring across phases"),
         Entry("ui-phase", "audits", "Write a phase's design contract", "3"),
         Entry("ui-review", "audits", "Audit a phase's screens", "3"),
         Entry(

@@ -110,8 +110,8 @@ def _words(facts: Facts, rule: str, step: Step) -> tuple[str, ...]:
 
 def _role_command(facts: Facts, rule: str, step: Step) -> tuple[str, ...]:
     role, phase = step.role, step.phase
-    if rule == "triage":
-        return ("triage",)
+    if rule in ("triage", "audit-milestone"):
+        return (rule,)
     if phase and rule in _PLANNING:
         return ("plan-phase", phase.id)
     if phase and rule == "verify" and phase.has_summaries:

@@ -23,6 +23,7 @@ from gsd_git.workflow.steps import MOST_ROUNDS, Step
 
 if TYPE_CHECKING:
     from gsd_git.agents.registry import Roles
+    from gsd_git.agents.role import Role
 
 _SIDES = 4
 
@@ -114,6 +115,10 @@ class Facts:
     def unassessed(self) -> Phase | None:
         """The slice that closed last, if the roadmap has not been looked at since."""
         return _unassessed(self._context, self._files, self.project)
+
+    def values_for(self, role: "Role") -> dict[str, str]:
+        context = self._context
+        return role.values_when_asked(self._files, context.layout, self.config, self.phase)
 
     def _to_triage(self) -> dict[str, str] | None:
         from gsd_git.agents.roles.triager import triage_values

@@ -6,12 +6,14 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.agents.roles.planner import planner_values
 from gsd_git.config import Config
 from gsd_git.errors import InputError
+from gsd_git.host import Host
 from gsd_git.model import OpenItem, Phase, Progress
 from gsd_git.planning.verdicts.audits import is_current
 from gsd_git.planning.verdicts.report import Report
 from gsd_git.project.context import Context
 from gsd_git.project.open_items import is_shipped
 from gsd_git.wording import listing
+from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.steps import Step
 
 _MOST_LISTED = 40
@@ -51,6 +53,18 @@ def review_findings(context: Context, phase: Phase) -> list[OpenItem]:
     report = Report.at(context.files.current(), items[0].path)
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
     return items if is_current(report, done, has_findings=True) else []
+
+
+def milestone_audit(context: Context, host: Host) -> Step:
+    facts = read_facts(context, host)
+    phases = [phase for phase in facts.project.phases if phase.in_scope]
+    if not phases:
+        raise InputError("this milestone has no phases", "`git gsd status` says what to run.")
+    for phase in phases:
+        if not phase.closed_in_roadmap:
+            require_built(phase)
+    role = ROLES["milestone-validator" if facts.project.milestones else "milestone-auditor"]
+    return Step("you asked for it", role, values=facts.values_for(role))
 
 
 def require_built(phase: Phase) -> None:

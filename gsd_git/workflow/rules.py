@@ -315,7 +315,18 @@ def _blocked(facts: Facts, of_milestone: Sequence[OpenItem]) -> Step | None:
     if item.phase and (again := _JUDGED_BY.get(item.kind)):
         why += ". Fix it and have it judged again, or use `complete-milestone --accept`"
         return wait(why, again, item.phase)
+    if "MILESTONE-AUDIT" in item.path.upper():
+        why += ". Audit it again to have fixes planned, or use `complete-milestone --accept`"
+        return wait(why, "audit-milestone")
     return wait(f"{why}. Settle it in {item.path}, or accept it", "complete-milestone --accept")
+
+
+def _audit_milestone(facts: Facts) -> Step | None:
+    if not facts.project.is_audit_due:
+        return None
+    role = ROLES["milestone-auditor"]
+    why = "plans have landed since its audit found gaps"
+    return Step(why, role, values=facts.values_for(role), turn=str(facts.project.plans_done))
 
 
 def _open(facts: Facts) -> Step | None:
@@ -348,6 +359,7 @@ RULES = (
     Rule("verify", _verify),
     Rule("passed-over", _passed_over),
     Rule("validate", _validate),
+    Rule("audit-milestone", _audit_milestone),
     Rule("open", _open),
     Rule("done", _done),
 )

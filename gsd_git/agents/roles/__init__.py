@@ -4,6 +4,7 @@ from gsd_git.agents.role import ABOUT_PHASE, ABOUT_PROJECT, BUILDER, Role, Scope
 from gsd_git.agents.roles import (
     auditors,
     codebase_mapper,
+    milestone_auditor,
     plan_checker,
     planner,
     quick,
@@ -57,6 +58,7 @@ _ALL = (
     roadmapper.REASSESSOR,
     summarizer.MILESTONE_VALIDATOR,
     summarizer.MILESTONE_SUMMARIZER,
+    milestone_auditor.MILESTONE_AUDITOR,
     triager.TRIAGER,
     auditors.CODE_REVIEWER,
     auditors.SECURITY_AUDITOR,

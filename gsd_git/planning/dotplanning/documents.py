@@ -10,8 +10,8 @@ from gsd_git.model import Phase, Plan, Project, Requirement
 from gsd_git.planning import reviews
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.grouping import Mention
-from gsd_git.planning.dotplanning.milestone_queue import stated_version
-from gsd_git.planning.dotplanning.own_files import own_file
+from gsd_git.planning.dotplanning.milestone_queue import current_milestone, stated_version
+from gsd_git.planning.dotplanning.own_files import audits_of_milestone, own_file
 from gsd_git.planning.dotplanning.requirements import Register
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join, path_of, read_text
@@ -44,6 +44,10 @@ def documents(
     is_first &= not files.names(join(root, "queue"))
     if is_first and files.read(found["brief"]) is None:
         found["brief"] = found["project"]
+    found["milestone_audit"] = next(audits_of_milestone(files, root), None) or join(
+        root, f"{current_milestone(files, root)[0]}-MILESTONE-AUDIT.md"
+    )
+    found["verifications"] = join(at(root, "phases"), "*VERIFICATION.md")
     if phase is None:
         return found
     folder = phase.folder or join(at(root, "phases"), folder_name(config, phase.id, phase.name))

@@ -1,11 +1,18 @@
-"""Which of the files in a phase's folder is the phase's own of a kind."""
+"""Which of the files in a folder is a phase's, or a milestone's, own of a kind."""
 
 import re
+from collections.abc import Iterator
 
 from gsd_git.model import Phase
 from gsd_git.planning.dotplanning import names
-from gsd_git.planning.files import join
+from gsd_git.planning.dotplanning.milestone_queue import current_milestone
+from gsd_git.planning.dotplanning.titles import version_key
+from gsd_git.planning.files import Files, join
 from gsd_git.planning.reviews import VERDICT_FILES
+from gsd_git.planning.verdicts.report import Report
+
+# A suffix such as -beta may follow the version, and upstream may write both twice.
+_AUDIT = r"(?i)(?:(v?\d[^-]*)-(?:.*-)?)?MILESTONE-AUDIT\.md"
 
 
 def own_file(phase: Phase, present: list[str], kind: str) -> str | None:
@@ -20,3 +27,13 @@ def own_file(phase: Phase, present: list[str], kind: str) -> str | None:
     # Other documents may have kept the number that the phase had before.
     numbered = [name for name, stem in stems.items() if re.search(r"\d[A-Za-z]?$", stem)]
     return join(folder, numbered[0]) if numbered and kind not in VERDICT_FILES else None
+
+
+def audits_of_milestone(files: Files, root: str) -> Iterator[str]:
+    """Those that are about the active one."""
+    for name in sorted(files.names(root)):
+        if audit := re.fullmatch(_AUDIT, name):
+            path = join(root, name)
+            version = audit[1] or Report.at(files, path).value("milestone")
+            if version_key(version) == version_key(current_milestone(files, root)[0]):
+                yield path

@@ -1,21 +1,20 @@
 """Loading a `.planning/` tree: identity from paths, progress from plans and summaries."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import OpenItem, Phase, Plan, Project
+from gsd_git.model import Phase, Plan, Project
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.dependencies import Resolver
 from gsd_git.planning.dotplanning.grouping import Mention
-from gsd_git.planning.dotplanning.milestone_queue import current_milestone, doubt, stated_version
-from gsd_git.planning.dotplanning.own_files import own_file
+from gsd_git.planning.dotplanning.milestone_queue import doubt, stated_version
+from gsd_git.planning.dotplanning.own_files import audits_of_milestone, own_file
 from gsd_git.planning.dotplanning.phase_needs import Needs
 from gsd_git.planning.dotplanning.roadmap import Roadmap, shared_roadmap
-from gsd_git.planning.dotplanning.titles import BACKLOG, PLANNED, SHIPPED, version_key
+from gsd_git.planning.dotplanning.titles import BACKLOG, PLANNED, SHIPPED
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.document import Document
@@ -26,9 +25,6 @@ from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import listing, one_line
 
 _ARCHIVE_DEPTH = 3
-
-# A suffix such as -beta may follow the version, and upstream may write both twice.
-_AUDIT = r"(?i)(?:(v?\d[^-]*)-(?:.*-)?)?MILESTONE-AUDIT\.md"
 
 
 class Loader:
@@ -82,20 +78,12 @@ class Loader:
         resolved = [
             replace(phase, plans=tuple(map(resolver.resolve, phase.plans))) for phase in phases
         ]
-        problems, audit = self._problems, tuple(self._audit())
-        return Project(tuple(resolved), tuple(problems), milestone_doubt=in_doubt, open=audit)
+        project = Project(tuple(resolved), tuple(self._problems), milestone_doubt=in_doubt)
+        for path in audits_of_milestone(self._files, self._planning.root):
+            from gsd_git.planning.verdicts.milestone import with_audit
 
-    def _audit(self) -> Iterator[OpenItem]:
-        """What upstream's audit of the active milestone leaves open."""
-        files, root = self._files, self._planning.root
-        for name in sorted(files.names(root)):
-            if audit := re.fullmatch(_AUDIT, name):
-                from gsd_git.planning.verdicts.milestone import read_audit
-
-                report = Report.at(files, join(root, name))
-                version = audit[1] or report.value("milestone")
-                if version_key(version) == version_key(current_milestone(files, root)[0]):
-                    yield from read_audit(report)
+            project = with_audit(project, Report.at(self._files, path))
+        return project
 
     def _parse_folder(self, name: str, paths: list[str]) -> names.PhaseName | None:
         prefixed = self._config.phase_id_convention == "milestone-prefixed"

@@ -56,10 +56,15 @@ class Recorder:
         if not units:
             return Patch()
         ids = list(dict.fromkeys(unit.phase for unit in units if unit.phase))
+        if not all(unit.phase for unit in units):  # An audit of the milestone may give one work.
+            ids += [phase.id for phase in project.phases if self._has_milestone_gaps(phase)]
         phases = filter(None, map(project.phase_with_id, ids))
         self._reopen([p for p in phases if reviews.is_in_doubt(self._files, self._documents(p), p)])
         plans = [unit.id for unit in units if unit.plan]
         return self._finish(Occasion(now, ids, *_activity("Completed", plans)), project)
+
+    def _has_milestone_gaps(self, phase: Phase) -> bool:
+        return any(item.path == self._documents(None)["milestone_audit"] for item in phase.to_fix)
 
     def _is_evidence(self, project: Project, unit: Unit) -> bool:
         paths = self._documents(project.phase_with_id(unit.phase))

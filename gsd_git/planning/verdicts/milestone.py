@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from gsd_git.model import OpenItem
+from gsd_git.model import OpenItem, Project
 from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.kinds import PLANS_AUDITED
 from gsd_git.planning.verdicts.report import Report, is_open, unknown
 from gsd_git.planning.verdicts.verification import failures
 
@@ -44,15 +46,34 @@ def read_validation(report: Report, slices: Sequence[str]) -> tuple[str | None, 
 
 def read_audit(report: Report) -> list[OpenItem]:
     stated = report.status()
-    verdict = None if report.flaw else words.one_of(stated, ("passed", "gaps_found", "tech_debt"))
+    verdict = None if report.flaw else words.one_of(stated, words.MILESTONE_AUDIT)
     if verdict is None:
         text = f"the milestone's audit {report.flaw or unknown(stated)}"
         return [OpenItem("verdict", None, report.path, text, is_blocking=True)]
-    has_gaps = verdict == "gaps_found" or any(map(is_open, report.listed("gaps")))
+    # Only in ours is it known where the gaps are listed.
+    named = (report.points("gaps") or failures(report)) if PLANS_AUDITED in report.front else []
+    has_gaps = named or verdict == "gaps_found" or any(map(is_open, report.listed("gaps")))
     if not has_gaps and verdict == "passed":
         return []
-    text = f"the milestone's audit found {'gaps' if has_gaps else 'debt'}"
-    return [OpenItem("gap", None, report.path, text, has_gaps)]
+    if not has_gaps:
+        return [OpenItem("gap", None, report.path, "the milestone's audit found debt")]
+    texts = named or ["the milestone's audit found gaps"]
+    return [OpenItem("gap", None, report.path, text, is_blocking=True) for text in texts]
+
+
+def with_audit(project: Project, report: Report) -> Project:
+    """The gaps that our own audit found go to the last phase, whose planner can see them all."""
+    items = read_audit(report)
+    built = [phase for phase in project.phases if phase.in_scope and phase.counts[0]]
+    gaps = [item for item in items if item.is_blocking and item.kind == "gap"]
+    if not (gaps and built and PLANS_AUDITED in report.front):
+        return replace(project, open=(*project.open, *items))
+    if report.value(PLANS_AUDITED) != str(project.plans_done):
+        return replace(project, open=(*project.open, *gaps), is_audit_due=True)
+    last = built[-1]
+    own = [item._replace(phase=last.id) for item in gaps]
+    fixing = replace(last, open=(*last.open, *own), to_fix=(*last.to_fix, *own))
+    return replace(project, phases=tuple(fixing if p is last else p for p in project.phases))
 
 
 def _is_outdated(report: Report, verdict: str, slices: Sequence[str]) -> bool:

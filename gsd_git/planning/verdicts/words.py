@@ -6,6 +6,7 @@ from collections.abc import Sequence
 # What a role may say: success first, then failure.
 VERIFICATION = ("passed", "gaps_found", "human_needed")
 VALIDATION = ("pass", "needs-remediation", "needs-attention")
+MILESTONE_AUDIT = ("passed", "gaps_found", "tech_debt")
 PLAN_REVIEW = ("passed", "issues_found")
 
 _PASSED = {

@@ -64,6 +64,12 @@ def _fix_findings(call: Invocation, phase: Phase, review: Step) -> None:
     reach(Goal("code-review", _AFTER_FIXING, phase=phase.id, first=planning))
 
 
+@loop_command("audit-milestone")
+def audit_milestone(call: Invocation) -> None:
+    """Check requirements and wiring across the milestone's phases. It exits with 1 on gaps."""
+    call.once("audit-milestone", gaps.milestone_audit(call.context, call.host))
+
+
 @loop_command("map-codebase")
 def map_codebase(call: Invocation) -> None:
     """Have four mappers describe the code that is already there."""
