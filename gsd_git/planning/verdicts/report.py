@@ -155,8 +155,12 @@ class Report:
 
 def labelled(lines: Iterable[str], name: str = "status|result|verdict") -> str:
     """The value on the first line such as `**Status:** passed`."""
+    return one_line(labelled_as_written(lines, name)).lower()
+
+
+def labelled_as_written(lines: Iterable[str], name: str) -> str:
     found = map(re.compile(_LABEL.format(name)).match, lines)
-    return next((one_line(label[1].strip("*_ ")).lower() for label in found if label), "")
+    return next((label[1].strip("*_ ") for label in found if label), "")
 
 
 def entries(lines: Iterable[str]) -> list[dict[str, str]]:
@@ -176,7 +180,9 @@ def entries(lines: Iterable[str]) -> list[dict[str, str]]:
             key, text = field[1].lower(), field[2].lstrip("|>-")
         if not found[-1].get(key):
             found[-1][key] = text.strip("\"' ")
-    return [entry for entry in found if not words.says_nothing(text_of(entry))]
+    # A gap that names its test is one, even if it reads "No warning is shown".
+    is_gap = {"truth", "test"}.issubset
+    return [entry for entry in found if is_gap(entry) or not words.says_nothing(text_of(entry))]
 
 
 def text_of(entry: dict[str, str]) -> str:

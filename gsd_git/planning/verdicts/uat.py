@@ -1,7 +1,9 @@
 """What a person found on trying a phase: GSD 1's UAT, and GSD 2's ASSESSMENT."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gsd_git.planning.verdicts import words
@@ -9,6 +11,10 @@ from gsd_git.planning.verdicts.report import Report, entries, is_before, is_open
 from gsd_git.planning.verdicts.verification import failures, numbered_failures
 from gsd_git.wording import counted, one_line
 
+# In a gap: how its reason begins, and the key for how many plans the phase had when it was seen.
+REPORTED, PLANS_BEFORE = "User reported: ", "plans_before"
+# The `uatType` of a slice's assessment whose steps are those of a UAT.md.
+BY_A_PERSON = "guided"
 _RESULT = re.compile(r"(?i)[\s*_-]{0,9}result[*_]*:[*_ ]*(.*)")
 _UNDER_WAY = ("testing", "partial", "pending", "in", "draft", "blocked", "paused", "skipped")
 _NOT_TRIED = re.compile(r"(?i)\W*($|skip|n/a|await|untested|not (yet )?(tested|run|applicable))")
@@ -34,20 +40,21 @@ def read_uat(report: Report) -> Trial:
     stated = report.status()
     word = words.status_word(stated)
     results = _results(report)
-    issues = [(number, name) for number, name, result in results if _is_an_issue(result)]
+    issues = [(number, name) for number, name, result in results if is_an_issue(result)]
     issues = issues or numbered_failures(report)
     gaps = _gaps(report)
     if word in ("resolved", "fixed"):
-        failed = [text_of(gap) for gap in gaps if "status" in gap and is_open(gap)]
+        failed = [_text_of(gap) for gap in gaps if "status" in gap and is_open(gap)]
     else:
-        failed = [text_of(gap) for gap in gaps if is_open(gap)] + _without_a_gap(issues, gaps)
+        failed = [_text_of(gap) for gap in gaps if is_open(gap)] + _without_a_gap(issues, gaps)
         count = next((int(match[1]) for _, match in report.document.matches(_COUNT)), 0)
         if not failed and count > max(len(issues), len(gaps)):
             failed = [f"it counts {counted(count, 'issue')}"]
     untried = [name for _, name, said in results if words.status_word(said) in _UNDER_WAY[:-1]]
     flaw = ""
     if word in _UNDER_WAY:
-        untried = untried or ([] if failed else [f"its status is still `{stated}`"])
+        skipped = [f"skipped: {name}" for _, name, said in results if said.startswith("skip")]
+        untried = untried or skipped or ([] if failed else [f"its status is still `{stated}`"])
     elif word == "diagnosed" or _has_failed(stated):
         failed = failed or ([] if gaps else [f"its status is `{stated}`"])
     elif stated and not words.says_done(stated) and not failed:
@@ -55,7 +62,27 @@ def read_uat(report: Report) -> Trial:
     has_a_pass = any(words.says_settled(result) for *_, result in results)
     has_passed = has_a_pass if results else words.says_done(stated)
     has_passed &= not (failed or untried or flaw)
-    return _without_approved(report, Trial(*trial[:2], failed, untried, flaw, has_passed))
+    counted_gaps = (gap for gap in gaps if re.fullmatch(r"[0-9]{1,6}", gap.get(PLANS_BEFORE, "")))
+    plans_before = {_text_of(gap): int(gap[PLANS_BEFORE]) for gap in counted_gaps}
+    failed = list(dict.fromkeys(failed))
+    trial = Trial(*trial[:2], failed, untried, flaw, has_passed, plans_before)
+    return _without_approved(report, trial)
+
+
+def unquoted(value: str) -> str:
+    with suppress(ValueError):
+        if value.startswith('"'):
+            return str(json.loads(value))
+    return value
+
+
+def _text_of(gap: dict[str, str]) -> str:
+    """For a gap that we recorded, the person's own words say the most."""
+    if PLANS_BEFORE not in gap:
+        return text_of(gap)
+    said = gap.get("reason", "").removeprefix(REPORTED)
+    said = re.sub(r"\\(.|$)", lambda match: match[1] or '"', said)
+    return one_line(f"step {gap.get('test')}: {said}")
 
 
 def _gaps(report: Report) -> list[dict[str, str]]:
@@ -72,7 +99,7 @@ def _has_failed(result: str) -> bool:
     return word in ("issue", "issues", "gaps") or (word != "blocked" and words.says_lacking(result))
 
 
-def _is_an_issue(result: str) -> bool:
+def is_an_issue(result: str) -> bool:
     is_untried = words.status_word(result) in _UNDER_WAY or _NOT_TRIED.match(result)
     return _has_failed(result) or not (is_untried or words.says_settled(result))
 
@@ -103,6 +130,8 @@ def _results(report: Report) -> list[tuple[str, str, str]]:
 
 def read_assessment(report: Report) -> Trial:
     """The same name serves for a look at the roadmap, which says nothing of the slice."""
+    if report.value("uatType") == BY_A_PERSON:
+        return read_uat(report)
     trial = Trial(report.path, report.last_run)
     stated = report.status("verdict")
     if report.flaw:

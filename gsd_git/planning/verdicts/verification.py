@@ -11,6 +11,7 @@ from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.report import Report, is_before, is_open, labelled, text_of, unknown
 from gsd_git.wording import one_line
 
+NO_STEPS = "a person has to verify it"
 _OPTIONAL = re.compile(r"(?i)\W*optional\b|.*\((optional|non-blocking)\b")
 _IS_ANSWERED = re.compile(
     r"(?i)^[*_ ]*(none|no)\b|\b(optional|recommended|approved|confirmed by)\b|\bno[nt][ -]block"
@@ -46,7 +47,7 @@ def read_verification(report: Report) -> Verification:
     if gaps or status == "gaps_found":
         return Verification("gaps_found", gaps or ["the verification found gaps"], checks)
     if checks or status == "human_needed":
-        checks = checks or report.points("human verification.*") or ["a person has to verify it"]
+        checks = checks or report.points("human verification.*") or [NO_STEPS]
         return Verification("human_needed", checks=checks)
     return Verification(status)
 
