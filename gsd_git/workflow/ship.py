@@ -101,12 +101,11 @@ def why_not_ready(period: Period, phase: Phase, items: Sequence[OpenItem]) -> st
     """Once its milestone is closed, only what nobody accepted stands in the way."""
     is_closed = period.archive or (is_shipped(phase) and not phase.unfinished)
     id = period.full_id(phase.id)
+    if blocking := [item.line for item in items if item.is_blocking and item.phase == id]:
+        return f"this is still open: {listing(blocking, 3)}"
     if not is_closed and phase.status != "complete":
         return f"phase {id} is {phase.status.replace('_', ' ')}, and not complete"
-    if not is_closed and phase.verification == "gaps_found":
-        return f"the verification of phase {id} found gaps"
-    blocking = [item.line for item in items if item.is_blocking and item.phase == id]
-    return f"this is still open: {listing(blocking, 3)}" if blocking else None
+    return None
 
 
 def make_branch(
