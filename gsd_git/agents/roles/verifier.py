@@ -40,4 +40,6 @@ class Verifier(Role):
         return phase.verification == "passed"
 
 
-VERIFIER = Verifier("verifier", "{verification}", ABOUT_PHASE, (SHELL,))
+VERIFIER = Verifier(
+    "verifier", "{verification}", (*ABOUT_PHASE, "{verification}", "{uat_results}"), (SHELL,)
+)
