@@ -181,3 +181,8 @@ def _values(source: str) -> list[str]:
             return list(yaml_scalars(source))
     is_quoted = len(source) > 1 and source[0] == source[-1] and source[0] in "'\""
     return [source[1:-1].replace("\\\\", "\\") if is_quoted else source] if source else []
+
+
+def truths_in(plan_text: str, path: str) -> list[str]:
+    """What the plan says will be true, which only a person or a model can test."""
+    return _texts(_declared(Document(plan_text), path).get("truths"))

@@ -81,8 +81,14 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         ),
         Entry("execute-phase", "phase_work", "Run a phase's plans, then verify it", "3"),
         Entry(
-            "verify-work", "phase_work", "Check that a phase has met its goal", "3", "3 --approve"
+            "verify-work",
+            "verify_work",
+            "Check that a phase has met its goal",
+            "3",
+            "3 --fail 'The total is a cent short'",
+            "3 --approve",
         ),
+        Entry("uat", "uat", "Try a phase yourself, step by step", "3", "3 --step 2 --pass"),
         Entry(
             "ship", "ship", "Write a phase's pull request, or open it", "3", "3 --code-only --open"
         ),

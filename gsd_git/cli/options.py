@@ -35,6 +35,9 @@ timeout = click.option(
     help="The time that each agent gets.",
 )
 answer = click.option("--answer", metavar="TEXT", help="Your answer to the plan's checkpoint.")
+failure = click.option(
+    "--fail", "failure", metavar="TEXT", help="Record that you tried it, and what went wrong."
+)
 brief = click.option(
     "--brief",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

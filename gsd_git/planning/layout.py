@@ -31,6 +31,7 @@ OF_A_PHASE = {
     "security": "SECURITY",
     "ui_review": "UI-REVIEW",
     "replan": "REPLAN",
+    "diagnosis": "DIAGNOSIS",
 }
 
 
@@ -69,6 +70,8 @@ class Patch:
     moves: dict[str, str | None] = field(default_factory=dict)
     # Then the files' earlier versions are kept, since git may not have them.
     takes_out_text: bool = False
+    # Files whose uncommitted changes are the command's own, and so go into its commit.
+    own_edits: Collection[str] = ()
     notes: list[str] = field(default_factory=list)
     # What was out of line in the state files, for `doctor`.
     corrected: list[str] = field(default_factory=list)
@@ -181,6 +184,11 @@ class Layout(Protocol):
 
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
         """Record that a person has verified the phase."""
+
+    def record_uat(
+        self, files: Files, config: Config, phase: Phase, now: datetime, *, reopen: bool
+    ) -> Patch:
+        """`files` already has what the person said. With `reopen`, a closed phase opens again."""
 
     def current_milestone(self, files: Files) -> tuple[str, str]:
         """Its version and its name."""

@@ -71,7 +71,7 @@ def apply_patch(
         for path in moved
         if destination and source in lineage(path)
     ]
-    ours = PathSet([*written, *moved])
+    ours = PathSet(path for path in (*written, *moved) if path not in patch.own_edits)
     dirty = [path for path in repo.status().uncommitted if path in ours]
     with ExitStack() as undo:
         _write(repo, patch, undo)

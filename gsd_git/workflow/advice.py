@@ -26,8 +26,8 @@ from gsd_git.workflow.rules import next_step, plugin_rules
 from gsd_git.workflow.steps import Kind, Step, wait
 
 # A hook can skip these, and the loop goes on without them.
-_OPTIONAL = ("project-research", "phase-research", "reassess", "review")
-_PLANNING = ("phase-research", "plan", "replan", "review", "gaps")
+_OPTIONAL = ("project-research", "phase-research", "reassess", "review", "diagnose")
+_PLANNING = ("phase-research", "plan", "replan", "review", "diagnose", "gaps")
 
 
 class Advice(NamedTuple):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from gsd_git.errors import GsdError
+from gsd_git.errors import GsdError, InputError
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase, Unit
 from gsd_git.planning.verdicts.kinds import AUDITS
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _JUDGED_BY = {
     "gap": "verify-work",
-    "uat": "verify-work --approve",
+    "uat": "uat",
     "finding": "code-review --fix",
     "threat": "secure-phase",
 }
@@ -237,6 +237,19 @@ def _audit(facts: Facts) -> Step | None:
     return Step(why, role, phase, turn=role.turn(phase))
 
 
+def _diagnose(facts: Facts) -> Step | None:
+    phase = facts.phase
+    if not phase or not any(item.kind == "uat" for item in phase.to_fix):
+        return None
+    role = ROLES["diagnoser"]
+    try:
+        values = facts.values_for(role)
+    except InputError:  # Each has its cause, or the file is in a form that takes none.
+        return None
+    turn = f"{phase.counts[0]}-{values['steps']}"
+    return Step("you have reported a failure", role, phase, values, turn)
+
+
 def _gaps(facts: Facts) -> Step | None:
     if facts.phase and facts.phase.status == "gaps_found":
         from gsd_git.workflow.gaps import gap_planning
@@ -258,15 +271,10 @@ def _verify(facts: Facts) -> Step | None:
     if phase is None:
         return None
     if phase.status == "human_needed" or not facts.config.verifier:
-        why = f"phase {phase.id} needs a person to verify it"
-        if phase.verification and (
-            failed := [each for each in phase.open if each.kind == "uat" and each.is_blocking]
-        ):
-            why += f"; fixes have landed, so try again what failed in {failed[0].path}"
-            why += f". If it still fails, run `git gsd plan-phase {phase.id}`"
-        elif phase.verification:
-            why += f"; the steps are in VERIFICATION.md in {phase.folder}"
-        return wait(why, "verify-work --approve", phase.id, phase=phase)
+        why = f"phase {phase.id} needs you to try it"
+        if any(item.kind == "uat" and item.is_blocking for item in phase.open):
+            why = f"fixes have landed in phase {phase.id}, so try again what failed"
+        return wait(why, "uat", phase.id, phase=phase)
     role = ROLES["verifier"]
     return Step("its plans are finished, and not verified", role, phase, turn=role.turn(phase))
 
@@ -354,6 +362,7 @@ RULES = (
     Rule("review", _review),
     Rule("execute", _execute),
     Rule("audit", _audit),
+    Rule("diagnose", _diagnose),
     Rule("gaps", _gaps),
     Rule("summarize", _summarize),
     Rule("verify", _verify),

@@ -4,6 +4,7 @@ from gsd_git.agents.role import ABOUT_PHASE, ABOUT_PROJECT, BUILDER, Role, Scope
 from gsd_git.agents.roles import (
     auditors,
     codebase_mapper,
+    diagnoser,
     milestone_auditor,
     plan_checker,
     planner,
@@ -54,6 +55,7 @@ _ALL = (
     plan_checker.PLAN_CHECKER,
     planner.REPLANNER,
     verifier.VERIFIER,
+    diagnoser.DIAGNOSER,
     summarizer.SLICE_SUMMARIZER,
     roadmapper.REASSESSOR,
     summarizer.MILESTONE_VALIDATOR,

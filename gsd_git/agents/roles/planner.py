@@ -88,7 +88,15 @@ def _review_due(output: Output, phase: Phase) -> dict[str, str]:
 PLANNER = Planner(
     "planner",
     "{folder}",
-    (*ABOUT_PHASE, "{research}", "{ui_spec}", "{plan_review}", "{verification}", "{codebase}/*.md"),
+    (
+        *ABOUT_PHASE,
+        "{research}",
+        "{ui_spec}",
+        "{plan_review}",
+        "{verification}",
+        "{diagnosis}",
+        "{codebase}/*.md",
+    ),
     documents=("{plans}",),
     tiers=THINKER,
 )

@@ -15,7 +15,8 @@ from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.requirement_ids import requirements_of
 from gsd_git.wording import listing
 
-_OF_A_SLICE = {**OF_A_PHASE, "slice_summary": "SUMMARY", "uat": "UAT", "assessment": "ASSESSMENT"}
+_OF_A_SLICE = {**OF_A_PHASE, "slice_summary": "SUMMARY", "uat": "UAT"}
+_OF_A_SLICE |= {"assessment": "ASSESSMENT", "uat_results": "ASSESSMENT"}
 _OF_A_MILESTONE = {
     "brief": "CONTEXT",
     "draft": "CONTEXT-DRAFT",

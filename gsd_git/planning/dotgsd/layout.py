@@ -225,6 +225,14 @@ class DotGsd:
         patch = Patch.of(files, reviews.approval(files, path, phase, now))
         return self._with_state(files, config, patch, Occasion(now, [phase.id]))
 
+    def record_uat(
+        self, files: Files, config: Config, phase: Phase, now: datetime, *, reopen: bool
+    ) -> Patch:
+        _, tracker = self._tracker(files, config)
+        if reopen:
+            self._reopen(files, config, tracker, phase, ())
+        return self._with_state(files, config, tracker.patch(), Occasion(now, [phase.id]))
+
     def skip(
         self,
         files: Files,

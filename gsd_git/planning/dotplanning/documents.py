@@ -54,8 +54,16 @@ def documents(
     present = plans.phase_files(files, folder)
     for key, kind in OF_A_PHASE.items():
         found[key] = own_file(phase, present, kind) or join(folder, f"{phase.id}-{kind}.md")
+    found["uat_results"] = _uat_in_hand(phase, present) or join(folder, f"{phase.id}-UAT.md")
     within = {"findings": "research", "plans": "*PLAN.md", "summaries": "*SUMMARY.md"}
     return found | {"folder": folder} | {key: join(folder, name) for key, name in within.items()}
+
+
+def _uat_in_hand(phase: Phase, present: list[str]) -> str | None:
+    """Upstream may have left several. One that has a failure comes first, then any that is open."""
+    items = sorted(phase.open, key=lambda item: not item.is_blocking)
+    path = next((item.path for item in items if item.kind == "uat"), None)
+    return path or own_file(phase, present, "UAT")
 
 
 def roadmap_of(files: Files, root: str) -> Roadmap:

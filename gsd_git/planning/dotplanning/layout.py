@@ -162,6 +162,11 @@ class DotPlanning:
     def approve(self, files: Files, config: Config, phase: Phase, now: datetime) -> Patch:
         return self._recorder(files, config).approved(phase, now)
 
+    def record_uat(
+        self, files: Files, config: Config, phase: Phase, now: datetime, *, reopen: bool
+    ) -> Patch:
+        return self._recorder(files, config).tried(phase, now, reopen=reopen)
+
     def skip(
         self,
         files: Files,

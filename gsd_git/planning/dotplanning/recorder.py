@@ -88,6 +88,10 @@ class Recorder:
         )
         return self._finish(Occasion(now, [phase.id]))
 
+    def tried(self, phase: Phase, now: datetime, *, reopen: bool) -> Patch:
+        self._reopen([phase] if reopen else [])
+        return self._finish(Occasion(now, [phase.id]))
+
     def skipped(self, plans: Sequence[Plan], phase: Phase | None, now: datetime) -> Patch:
         for plan in plans:
             self._files.write(plan.path, stamped(self._text(plan.path), {"status": "superseded"}))

@@ -9,15 +9,14 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.cli import options, output
 from gsd_git.cli.looping import Invocation, loop_command, phase_argument
 from gsd_git.errors import InputError
+from gsd_git.model import Phase
 from gsd_git.project.brief import write_brief
-from gsd_git.project.phases import approve_phase
 from gsd_git.run.outcome import command
 from gsd_git.workflow.asked import ASKED, role_step
-from gsd_git.workflow.gaps import require_built
-from gsd_git.workflow.loop import Goal
+from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.steps import Step
 
-_AFTER_PLANNING = ("execute", "audit", "gaps", "summarize", "verify", "done")
+_AFTER_PLANNING = ("execute", "audit", "diagnose", "gaps", "summarize", "verify", "done")
 
 
 @loop_command("discuss-phase")
@@ -63,8 +62,18 @@ def plan_phase(call: Invocation, phase_name: str | None, skip_research: bool) ->
     without = ["phase-research"] if skip_research else []
     goal = Goal("plan-phase", _AFTER_PLANNING, without, phase.id)
     if phase.status == "gaps_found":
+        _diagnose(call, phase)
         goal.first = role_step(call.context, call.host, ROLES["planner"], phase.id)
     call.finish(goal)
+
+
+def _diagnose(call: Invocation, phase: Phase) -> None:
+    """Any failure that a person has reported, and that has no cause yet."""
+    rule, step = choose(call.context, call.host, Goal("plan-phase", (), ["audit"], phase.id))
+    if rule == "diagnose" and step.starts_work:
+        goal = Goal("next", most_steps=1, first=step)
+        if not call.pursue(goal, quiet_if_reached=True):
+            sys.exit(1)
 
 
 @loop_command("execute-phase")
@@ -74,19 +83,6 @@ def execute_phase(call: Invocation, phase_name: str | None) -> None:
     phase = call.phase(phase_name)
     if not phase.plans:
         raise InputError(f"phase {phase.id} has no plans", f"Run `git gsd plan-phase {phase.id}`.")
-    call.finish(Goal("execute-phase", ("gaps", "done"), without=("review",), phase=phase.id))
-
-
-@loop_command("verify-work")
-@phase_argument
-@click.option("--approve", is_flag=True, help="Record that you have verified it yourself.")
-def verify_work(call: Invocation, phase_name: str | None, approve: bool) -> None:
-    """Check that a phase has met its goal. It is complete only once this passes."""
-    phase = call.phase(phase_name)
-    require_built(phase)
-    if not approve:
-        first = role_step(call.context, call.host, ROLES["verifier"], phase.id)
-        call.finish(Goal("verify-work", phase=phase.id, most_steps=1, first=first))
-    notes = approve_phase(call.enter(phase), call.host, phase)
-    state = f"is verified. Next: {call.advice().command}" if phase.lacks_summary else "is complete."
-    output.say("\n".join([f"Phase {phase.id} {state}", *notes]))
+    call.finish(
+        Goal("execute-phase", ("diagnose", "gaps", "done"), without=("review",), phase=phase.id)
+    )
