@@ -25,7 +25,7 @@ def setting_for(role: str, settings: Mapping[str, str]) -> str | None:
 
 def model_for(role: Role, config: Config) -> str | None:
     """A tier, a model's own name, or None to leave the choice to the agent program."""
-    profile = _PROFILES.get(config.model_profile.lower())
+    profile = _PROFILES.get(config.model_profile)
     tier = None if profile is None else role.tiers[profile]
     chosen = setting_for(role.name, config.model_overrides) or tier
     return None if chosen == "inherit" else chosen

@@ -20,10 +20,11 @@ from gsd_git.wording import one_line
 
 # These have no effect here, but their values can be checked.
 UPSTREAM_ONLY: dict[str, Reader] = {
-    "mode": one_of("interactive", "yolo", "solo", "team"),
     "granularity": one_of("coarse", "standard", "fine"),
     "workflow.auto_advance": read_boolean,
 }
+# The last two are GSD 2's.
+_read_mode = one_of("interactive", "yolo", "solo", "team")
 OLDER_KEYS = [key for key in KEYS if f"git.{key}" in KEYS]
 _BY_TYPE: dict[type, Reader] = {bool: read_boolean, int: read_integer, list: read_comma_list}
 
@@ -77,11 +78,15 @@ def parse_value(key: str, text: str, old: object) -> object:
 
 def _reader(key: str, old: object) -> Reader:
     """For a key that we know nothing of, the type of its old value decides."""
+    if key == "mode":
+        return _read_mode
     if key in KEYS:
         name, read = KEYS[key]
         return SETTINGS[name].read_strictly or read
     if key in UPSTREAM_ONLY:
         return UPSTREAM_ONLY[key]
+    if isinstance(old, str) and re.fullmatch(r"true|false|[1-9][0-9]{0,8}", old):
+        old = json.loads(old)  # PREFERENCES.md gives every value as text.
     return _entry_reader(key.partition(".")[0]) or _BY_TYPE.get(type(old), read_text)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
+from gsd_git.config.pr_sections import read_sections, read_sections_strictly
 from gsd_git.config.readers import (
     Reader,
     hooks_run,
@@ -61,8 +62,10 @@ class Config:
         None, read_label, "project_code", strictly=read_project_code
     )
     commit_docs: bool = _setting(True, read_boolean, "planning.commit_docs", "commit_docs")
-    model_profile: str = _setting("balanced", read_label, "model_profile", strictly=_read_profile)
+    model_profile: str = _setting("balanced", _read_profile, "profile", "model_profile")
     model_overrides: Mapping[str, str] = _by_role(read_role_names, "model_overrides", read_label)
+    mode: str | None = _setting(None, read_label, "mode")
+    confirm_roadmap: bool = _setting(True, read_boolean, "gates.confirm_roadmap")
     phase_id_convention: str | None = _setting(None, read_label, "phase_id_convention")
     parallel: bool = _setting(True, read_boolean, "parallelization", "parallelization.enabled")
     max_agents: int = _setting(4, read_count, "parallelization.max_concurrent_agents")
@@ -115,6 +118,9 @@ class Config:
     )
     base_branch: str | None = _setting(None, read_label, "base_branch", "git.base_branch")
     create_tag: bool = _setting(True, read_boolean, "git.create_tag")
+    pr_body_sections: Sequence[Mapping[str, Any]] = _setting(
+        (), read_sections, "ship.pr_body_sections", strictly=read_sections_strictly
+    )
     security_block_on: str | None = _setting(
         None, one_of("critical", "high", "medium", "low", "none"), "workflow.security_block_on"
     )
@@ -137,6 +143,14 @@ class Config:
         return self.max_agents if self.parallel else 1
 
 
+# Upstream's keys, which may hold what another program understands. There an odd value is passed
+# over and named as having no effect. Anywhere else it is an error.
+FORGIVEN = (
+    *("profile", "model_profile", "mode", "gates.confirm_roadmap", "ship.pr_body_sections"),
+    *("response_language", "granularity", "depth", "workflow.nyquist_validation"),
+    *("workflow.code_review", "workflow.security_enforcement", "workflow.security_asvs_level"),
+    "workflow.security_block_on",
+)
 # By the name of the field.
 SETTINGS: dict[str, Setting] = {
     each.name: each.metadata["setting"] for each in fields(Config) if "setting" in each.metadata

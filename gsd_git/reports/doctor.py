@@ -1,6 +1,5 @@
 """Looking a project over for what is wrong, and for what can safely be fixed."""
 
-import difflib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from threading import Event
 
 from gsd_git import model
 from gsd_git.agents.choice import choose_runtime, known_runtimes
-from gsd_git.config import KEYS, Config
-from gsd_git.config.keys import written
+from gsd_git.config import Config
 from gsd_git.errors import GsdError, InputError
 from gsd_git.guards import install
 from gsd_git.guards.install import HOOKS, Health
@@ -60,18 +58,11 @@ def examine(discovery: Discovery, host: Host) -> list[Finding]:
     except InputError as error:
         return [Finding("git", error.message, error.hint)]
     found += [Finding("plans", problem) for problem in read_status(discovery).problems]
-    found += [*_config(context), *_agent(config, host), *_hooks(context), *_journal(context)]
+    found += [*_agent(config, host), *_hooks(context), *_journal(context)]
     # A live run is changing these, and owns them.
     if not context.store.run_lock.holder():
         found += [*_runs(context, host), *_state(context, host)]
     return sorted(found, key=lambda finding: AREAS.index(finding.area))
-
-
-def _config(context: Context) -> Iterator[Finding]:
-    for key, (_, source) in written(context.layout.config_layers(context.files.disk)).items():
-        close = difflib.get_close_matches(key, KEYS, n=1, cutoff=0.93)
-        if key not in KEYS and close:
-            yield Finding("config", f"{source}: nothing reads {key}", f"Did you mean {close[0]}?")
 
 
 def _agent(config: Config, host: Host) -> Iterator[Finding]:

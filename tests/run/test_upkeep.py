@@ -56,7 +56,6 @@ def test_doctor_finds_nothing_after_ordinary_waves(project):
 
 
 def test_doctor_shows_problems_and_fixes_only_the_safe_ones(project):
-    project.config({"test_comand": "x"})
     project.write(".planning/ROADMAP.md", ROADMAP.replace("[ ] 01-03", "[x] 01-03"))
     for id in ("01-01", "01-02"):
         project.write(f"{PHASE}/{id}-SUMMARY.md", "done")
@@ -73,7 +72,6 @@ def test_doctor_shows_problems_and_fixes_only_the_safe_ones(project):
     found = problems(project)
 
     for problem in (
-        "nothing reads workflow.test_comand",
         "agent: no agent is on PATH",
         "01-01 has a summary, but its box is not ticked",
         "01-03 is ticked, but is not finished",
@@ -89,7 +87,7 @@ def test_doctor_shows_problems_and_fixes_only_the_safe_ones(project):
 
     left = problems(project, "--fix")
 
-    assert [line.partition(":")[0] for line in left.splitlines()] == ["config", "agent", "locks"]
+    assert [line.partition(":")[0] for line in left.splitlines()] == ["agent", "locks"]
     assert "- [x] 01-02: Second\n- [ ] 01-03" in project.read(".planning/ROADMAP.md")
     assert "Plan: 3 of 3" in project.read(".planning/STATE.md") and project.dirt == ""
 

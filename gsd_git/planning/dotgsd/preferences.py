@@ -2,17 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from gsd_git.config import KEYS, Layer, read_boolean
+from gsd_git.config.settings import FORGIVEN
 from gsd_git.errors import InputError
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import new_frontmatter, set_inner_key, set_key
 
 NAME = "PREFERENCES.md"
-_OURS = dict.fromkeys(key.partition(".")[0] for key in KEYS)
+# A value that cannot be read is an error only under these.
+_STRICT = {key.partition(".")[0] for key in KEYS if key not in FORGIVEN}
+# Upstream's keys whose values we take as they are. Of two for one setting, the last wins.
+_RENAMED = {
+    "phases.reassess_after_slice": "workflow.reassess",
+    "reactive_execution.enabled": "workflow.parallel_tasks",
+    "slice_parallel.enabled": "workflow.parallel_slices",
+    "reactive_execution.max_parallel": "parallelization.max_concurrent_agents",
+    "git.main_branch": "git.base_branch",
+    "git.pr_target_branch": "git.base_branch",
+    "git.commit_docs": "commit_docs",
+}
 # The roles that each entry of upstream's `models` is for.
 _MODELS = {
     "research": ("researcher", "research-synthesizer"),
@@ -24,19 +35,36 @@ _MODELS = {
 
 
 def layers(text: str, path: str) -> list[Layer]:
+    """The first has upstream's settings under our names, and the second all the other keys."""
     front = Frontmatter(Document(text), path)
     front.require_closed()
-    ours = {name: _cleaned(front.nested(name)) for name in _OURS if name in front}
+    rest = {name: _value(front, name) for name in front.names if name != "version"}
     theirs: dict[str, Any] = {}
-    for key, value in _translated(front):
-        section, _, name = key.rpartition(".")
+    written_as: dict[str, str] = {}
+    for their_key, key, value in _translated(front):
+        section, _, name = their_key.partition(".")
+        if isinstance(inner := rest.get(section), dict):
+            inner.pop(name, None)
+        if not name or not inner:
+            rest.pop(section, None)
         if value in (None, "", [], {}):
             continue
+        written_as[key] = their_key
+        section, _, name = key.rpartition(".")
         if section:
             theirs.setdefault(section, {})[name] = value
         else:
             theirs[name] = value
-    return [Layer(path, theirs), Layer(path, ours)]
+    return [Layer(path, theirs, written_as), Layer(path, rest)]
+
+
+def _value(front: Frontmatter, name: str) -> Any:
+    try:
+        return _cleaned(front.nested(name))
+    except InputError:
+        if name in _STRICT:
+            raise
+        return ["(not valid YAML)"]  # No setting takes this, so it has no effect.
 
 
 def _cleaned(value: Any) -> Any:
@@ -45,7 +73,8 @@ def _cleaned(value: Any) -> Any:
     return None if value in ("null", "~") else value
 
 
-def _inner(front: Frontmatter, section: str, name: str) -> Any:
+def _inner(front: Frontmatter, key: str) -> Any:
+    section, _, name = key.partition(".")
     values = _cleaned(front.nested(section))
     return values.get(name) if isinstance(values, dict) else None
 
@@ -58,37 +87,34 @@ def _commands(front: Frontmatter, key: str) -> list[str]:
     return front.texts(key) if needs_yaml else commands
 
 
-def _translated(front: Frontmatter) -> Iterator[tuple[str, object]]:
-    """Upstream's settings, under our names for them."""
-    inner = partial(_inner, front)
-    yield "workflow.test_command", _commands(front, "verification_commands")
+def _translated(front: Frontmatter) -> Iterator[tuple[str, str, object]]:
+    """Upstream's key, ours, and the value."""
+    commands = _commands(front, "verification_commands")
+    yield "verification_commands", "workflow.test_command", commands
     budget = front.text("budget_ceiling") or ""
-    if budget.strip("0"):  # Zero means no limit.
-        yield "workflow.budget_usd", budget
-    yield "workflow.reassess", inner("phases", "reassess_after_slice")
-    yield "workflow.parallel_tasks", inner("reactive_execution", "enabled")
-    yield "workflow.parallel_slices", inner("slice_parallel", "enabled")
-    yield "parallelization.max_concurrent_agents", inner("reactive_execution", "max_parallel")
-    yield "git.base_branch", inner("git", "pr_target_branch") or inner("git", "main_branch")
-    yield "commit_docs", inner("git", "commit_docs")
+    # Zero means no limit.
+    yield "budget_ceiling", "workflow.budget_usd", budget if budget.strip("0") else None
+    for theirs, ours in _RENAMED.items():
+        yield theirs, ours, _inner(front, theirs)
     try:
-        if skip := inner("phases", "skip_research"):
-            yield "workflow.research", not read_boolean(skip)
+        if skip := _inner(front, "phases.skip_research"):
+            yield "phases.skip_research", "workflow.research", not read_boolean(skip)
     except ValueError as error:
         raise front.error("phases", f"skip_research must be {error}") from error
-    if minutes := inner("auto_supervisor", "hard_timeout_minutes"):
+    timeout = "auto_supervisor.hard_timeout_minutes"
+    if minutes := _inner(front, timeout):
         if not re.fullmatch(r"[0-9]{1,6}", str(minutes)):
             raise front.error("auto_supervisor", "hard_timeout_minutes must be a whole number")
-        yield "workflow.plan_timeout", int(minutes) * 60 or None
+        yield timeout, "workflow.plan_timeout", int(minutes) * 60 or None
     # With `worktree` upstream works away from the checkout, as every run of ours does anyway.
-    if inner("git", "isolation") == "branch":
-        yield "git.branching_strategy", "milestone"
-        yield "git.milestone_branch_template", "milestone/{milestone}"
+    if _inner(front, "git.isolation") == "branch":
+        yield "git.isolation", "git.branching_strategy", "milestone"
+        yield "git.isolation", "git.milestone_branch_template", "milestone/{milestone}"
     for stage, roles in _MODELS.items():
-        model = inner("models", stage)
+        model = _inner(front, f"models.{stage}")
         name = model.get("model") if isinstance(model, dict) else model
         for role in roles:
-            yield f"model_overrides.{role}", name
+            yield f"models.{stage}", f"model_overrides.{role}", name
 
 
 def render(values: Mapping[str, object]) -> str:

@@ -78,6 +78,10 @@ class Frontmatter:
     def __contains__(self, key: str) -> bool:
         return _normal(key) in self._keys
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._keys)
+
     def is_given_twice(self, key: str) -> bool:
         return len({self._source(span) for span in self._keys.get(_normal(key), [])}) > 1
 

@@ -1,12 +1,15 @@
 import sys
+from textwrap import fill
 
 import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.permissions import writes_if
+from gsd_git.config.unused import in_brief
 from gsd_git.host import Host
 from gsd_git.reports.doctor import Finding, examine
-from gsd_git.wording import counted
+from gsd_git.wording import counted, one_line
+from gsd_git.workflow.settings import unused_settings
 
 
 @writes_if(lambda fix, **_: fix)
@@ -36,10 +39,18 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
         before = len(found)
         found = examine(discovery, host)
         show(f"Fixed {before - len(found)}; {len(found)} left.")
+    # Most real configs have such keys, so they are no problem.
+    unused = unused_settings(discovery, host)
     if as_json:
-        output.say_json({"problems": [_as_json(finding) for finding in found]})
-    elif not found:
-        output.say("No problems found.")
+        keys = [{"key": each.key, "source": each.source, "why": each.why} for each in unused]
+        output.say_json({"problems": list(map(_as_json, found)), "no_effect": keys})
+    else:
+        if unused:
+            note = one_line(f"note: these settings have no effect: {in_brief(unused)}.", 1000)
+            output.say(fill(note, 79, subsequent_indent="  ", break_on_hyphens=False))
+            output.say("  `git gsd config list` shows where each is set.")
+        if not found:
+            output.say("No problems found.")
     sys.exit(bool(found))
 
 

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterable
 
 import click
 
@@ -6,8 +7,11 @@ from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
 from gsd_git.cli.render.tables import say_table
 from gsd_git.config import PERSONAL
+from gsd_git.config.unused import Unused
 from gsd_git.host import Host
+from gsd_git.wording import one_line
 from gsd_git.workflow import settings
+from gsd_git.workflow.settings import Setting
 
 
 @click.group()
@@ -25,18 +29,39 @@ def _shown(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def _as_json(setting: Setting) -> dict[str, object]:
+    found = {"value": setting.value, "source": setting.source}
+    unused = [{"key": each.key, "source": each.source, "why": each.why} for each in setting.unused]
+    return found | {"no_effect": unused} if unused else found
+
+
+def _warn(unused: Iterable[Unused]) -> None:
+    for each in unused:
+        output.warn(one_line(f"{each.key} in {each.source} has {each.note}", 400))
+
+
 @read_only
 @config.command("list")
 @options.workstream
 @options.as_json
-def list_(ws: str | None, as_json: bool) -> None:
-    """Show every setting, and where its value comes from."""
-    found = settings.list_settings(options.open_discovery(ws))
+@click.pass_obj
+def list_(host: Host, ws: str | None, as_json: bool) -> None:
+    """Show every setting and where its value comes from, then the keys that have no effect."""
+    found = settings.list_settings(options.open_discovery(ws), host)
     if as_json:
-        output.say_json({key: {"value": value, "source": source} for key, value, source in found})
-    else:
-        rows = [(key, source, _shown(value)) for key, value, source in found]
-        say_table(("KEY", "FROM", "VALUE"), rows)
+        output.say_json({setting.key: _as_json(setting) for setting in found})
+        return
+    rows = [
+        (key, source, _shown(value))
+        for key, value, source, unused in found
+        if not any((each.source, each.value) == (source, value) for each in unused)
+    ]
+    rows += [
+        (each.key, each.source, f"{one_line(_shown(each.value), 40)} ({each.note})")
+        for setting in found
+        for each in setting.unused
+    ]
+    say_table(("KEY", "FROM", "VALUE"), rows)
 
 
 @read_only
@@ -44,14 +69,16 @@ def list_(ws: str | None, as_json: bool) -> None:
 @click.argument("name", metavar="KEY", shell_complete=completers.settings)
 @options.workstream
 @options.as_json
-def get(name: str, ws: str | None, as_json: bool) -> None:
+@click.pass_obj
+def get(host: Host, name: str, ws: str | None, as_json: bool) -> None:
     """Print one setting's value."""
-    key, value, source = settings.get_setting(options.open_discovery(ws), name)
+    setting = settings.get_setting(options.open_discovery(ws), host, name)
     if as_json:
-        output.say_json({"key": key, "value": value, "source": source})
+        output.say_json({"key": setting.key, **_as_json(setting)})
     else:
-        output.say(_shown(value))
-        output.tell(f"from: {source}")
+        output.say(_shown(setting.value))
+        output.tell(f"from: {setting.source}")
+        _warn(setting.unused)
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})
@@ -59,8 +86,9 @@ def get(name: str, ws: str | None, as_json: bool) -> None:
 @click.argument("text", metavar="VALUE")
 @click.option("--personal", is_flag=True, help="Keep it in your git config, not in the project.")
 @options.workstream
+@options.as_json
 @click.pass_obj
-def set_(host: Host, name: str, text: str, personal: bool, ws: str | None) -> None:
+def set_(host: Host, name: str, text: str, personal: bool, ws: str | None, as_json: bool) -> None:
     """Change one setting. An empty VALUE takes it out, so that a lower layer applies.
 
     It goes in the current workstream's config if there is one, or else the project's.
@@ -69,10 +97,19 @@ def set_(host: Host, name: str, text: str, personal: bool, ws: str | None) -> No
     key, value = settings.parse_setting(discovery, host, name, text)
     if personal:
         settings.set_personally(discovery.top, key, text)
-        output.say(f"{key} = {text}, in your {PERSONAL}")
-        return
-    patch = settings.set_in_project(discovery, key, value)
-    output.say(f"{key} = {_shown(value)}" + "".join(f", in {path}" for path in patch.files))
-    output.tell_all(patch.notes)
-    if settings.is_set_personally(discovery, key):
-        output.warn(f"your {PERSONAL} also sets this, and wins")
+        source, said = PERSONAL, f"{key} = {text}, in your {PERSONAL}"
+    else:
+        patch = settings.set_in_project(discovery, key, value)
+        output.tell_all(patch.notes)
+        source, value = settings.last_file(discovery), settings.hidden(key, value)
+        said = f"{key} = {_shown(value)}" + "".join(f", in {path}" for path in patch.files)
+    unused = [
+        each
+        for each in settings.unused_settings(discovery, host)
+        if each.source == source and f"{each.key}.".startswith(f"{key}.")
+    ]
+    if as_json:
+        output.say_json({"key": key, **_as_json(Setting(key, value, source, unused))})
+    else:
+        output.say(said)
+        _warn(unused)
