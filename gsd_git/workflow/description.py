@@ -16,6 +16,7 @@ from gsd_git.project.periods import Period
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.evidence import Evidence
 from gsd_git.wording import one_line, with_code_spans
+from gsd_git.workflow.team_sections import team_sections
 
 _MOST_OPEN = 20
 _VERDICTS = {
@@ -32,6 +33,7 @@ def describe(
     phase: Phase,
     items: Sequence[OpenItem],
     title_of: Callable[[str], str | None] | None,
+    base: str,
 ) -> tuple[str, str]:
     """The title and the body. `title_of` looks a ticket up."""
     layout, project = context.layout, period.project
@@ -62,6 +64,7 @@ def describe(
     goal = with_code_spans(goal_in(layout.phase_brief(files, phase)), 1000)
     parts = [goal] if goal else []
     parts += [f"## {name}\n\n" + "\n".join(lines) for name, lines in sections.items() if lines]
+    parts += team_sections(context, files, phase, base)
     lead = tickets[0] if len(tickets) == 1 else f"Phase {phase.id}"
     title = one_line(f"{lead}: {layout.phase_titles(files, [phase])[0]}", 120)
     return title, "\n\n".join(parts) + "\n"

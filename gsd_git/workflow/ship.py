@@ -146,6 +146,14 @@ def _default_name(context: Context, phase: Phase, base: str, *, code_only: bool)
     return f"gsd/ship-{slug(phase.id)}" if context.target == base else context.target
 
 
+def base_name(context: Context, remote: str, given: str | None) -> str:
+    """For the text, which is printed even when there is no such branch."""
+    try:
+        return given or context.config.base_branch or _find_base(context.repo, remote, None)[0]
+    except InputError:
+        return "main"
+
+
 def _find_base(repo: Repo, remote: str, given: str | None) -> tuple[str, str]:
     """Its name, and its commit: the remote's, since the local branch may be the target itself."""
     tracking = f"refs/remotes/{remote}/"

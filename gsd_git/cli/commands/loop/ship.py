@@ -9,11 +9,13 @@ from gsd_git.project.open_items import open_items
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run.branching import work_elsewhere
 from gsd_git.workflow.description import describe
-from gsd_git.workflow.ship import find_remote, make_branch, phase_to_ship, why_not_ready
+from gsd_git.workflow.ship import base_name, find_remote, make_branch, phase_to_ship, why_not_ready
 
 
-def _makes_branch(to_open: bool, code_only: bool, branch: str | None, **_: object) -> bool:
-    return to_open or code_only or branch is not None
+def _makes_branch(
+    to_open: bool, code_only: bool, branch: str | None, dry_run: bool, **_: object
+) -> bool:
+    return not dry_run and (to_open or code_only or branch is not None)
 
 
 @writes_if(_makes_branch)
@@ -30,6 +32,7 @@ def _makes_branch(to_open: bool, code_only: bool, branch: str | None, **_: objec
     help="What it is to be merged into.",
 )
 @click.option("--remote", "remote_name", default="origin", metavar="NAME", help="Where to push.")
+@click.option("--dry-run", is_flag=True, help="Only print the text: make no branch, push nothing.")
 @options.workstream
 @options.as_json
 @click.pass_obj
@@ -42,11 +45,15 @@ def ship(
     branch: str | None,
     base: str | None,
     remote_name: str,
+    dry_run: bool,
     ws: str | None,
     as_json: bool,
 ) -> None:
     """Print a pull request's text for a phase, or push and open it."""
-    makes_branch = _makes_branch(to_open, code_only, branch)
+    makes_branch = _makes_branch(to_open, code_only, branch, dry_run)
+    if dry_run:
+        output.tell("This is a dry run: no branch is made, and nothing is pushed or opened.")
+        to_open, branch = False, None
     context = options.open_context(ws, to_read=not makes_branch)
     period, phase = phase_to_ship(context, name)
     files = context.files.current()
@@ -60,9 +67,9 @@ def ship(
         output.warn(cause)
     remote = find_remote(context.repo, host, remote_name) if to_open else None
     resolver = TicketResolver.of(context, host)
-    title, body = describe(
-        context, resolver, period, phase, items, remote.ticket_title if remote else None
-    )
+    title_of = remote.ticket_title if remote else None
+    into = base_name(context, remote_name, base) if context.config.pr_body_sections else ""
+    title, body = describe(context, resolver, period, phase, items, title_of, into)
 
     address = None
     if makes_branch:
