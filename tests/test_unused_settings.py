@@ -30,6 +30,7 @@ def unused(*layers, **personal):
     [
         ({"a": {"b": {"c": 1}}}, "a.b.c", ""),
         ({"workflow": "Plan, then build"}, "workflow", ""),
+        ({"ref_search": False}, "ref_search", ""),
         ({"graphify": {"enabled": True}}, "graphify.enabled", ""),
         ({"workflow": {"code_review_depth": "deep"}}, "workflow.code_review_depth", ""),
         ({"workflow": {"test_comand": "x"}}, "workflow.test_comand", "workflow.test_command?"),

@@ -76,6 +76,8 @@ def _leaves(key: str, value: object) -> Iterator[tuple[str, object]]:
 
 
 def _meant(key: str) -> str:
+    if key.endswith("_search"):  # Upstream's search services, which only look like `research`.
+        return ""
     section, dot, name = key.partition(".")
     if dot and _closest(section, ["workflow"]):
         key = name

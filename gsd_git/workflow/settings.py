@@ -32,7 +32,7 @@ _SECRET = re.compile(
     r"|credential|authorization|webhook"
 )
 # Other spellings of keys that are listed.
-_ALIASES = ("profile", "planning.commit_docs", "parallelization.enabled", *OLDER_KEYS)
+_ALIASES = ("profile", "depth", "planning.commit_docs", "parallelization.enabled", *OLDER_KEYS)
 
 
 class Setting(NamedTuple):
