@@ -14,13 +14,20 @@ from gsd_git.planning.dotplanning.grouping import Mention
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.verdicts.words import says_complete
+from gsd_git.wording import counted, with_code_spans
 
 _PLAN_BOX = re.compile(
     r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)(?P<prose>(?<=\d) +\w)?"
 )
+_UNKNOWN = r"(?:TBD|To be (?:planned|determined|defined)|Not (?:yet )?planned(?: yet)?|None yet)\b"
 _PLAN_COUNT = re.compile(
-    r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*(?P<value>(?:(?:(?P<done>\d{1,6})/)?(?P<total>\d{1,6})|TBD\b)"
+    r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*(?P<value>(?:(?:(?P<done>\d{1,6})/)?(?P<total>\d{1,6})"
+    rf"|(?:0/)?[\[(_*]?{_UNKNOWN}[\])_*]?(?: \(run [^()]*\))?)"
     r"(?: plans?\b)?(?P<verb> complete| executed)?)"
+)
+# What stands in the list of a phase's plans until it has some.
+_NO_PLAN_YET = re.compile(
+    r"(?i)(?P<bullet>\s*[-*+] )\[[ x]\] (?:\d[\w.-]*:? (?:[—–-] )?)?TBD(?: \(run [^()]*\))?\s*$"
 )
 _RATIO_CELL = re.compile(r"(?i)(\d+|[-—?])\s?/\s?(\d+|[-—?]|TBD)")
 _NOT_BEGUN = re.compile(r"(?i)\W*(not started|planned|planning|pending|to ?do|$)")
@@ -57,6 +64,31 @@ def patch_roadmap(
         # The lines of a phase that was closed with plans left over are its owner's record.
         if phase.id in touched or not (phase.closed_in_roadmap and phase.unfinished):
             _set_phase(roadmap, phase, findings, is_touched=phase.id in touched)
+    _list_plans(roadmap, [phase for phase in phases if phase.id in touched and _can_count(phase)])
+
+
+def _list_plans(roadmap: Roadmap, phases: Sequence[Phase]) -> None:
+    """In place of `- [ ] TBD`. This moves lines, so it comes last."""
+    document = roadmap.document
+    changes: dict[int, list[str]] = {}
+    for phase in phases:
+        section = roadmap.mentions_of(phase)[0]
+        body = section.body if section else range(0)
+        if not (blanks := dict(document.matches(_NO_PLAN_YET, body))):
+            continue
+        index = Index([phase])
+        boxes = (match for line, match in document.matches(_PLAN_BOX, body) if line not in blanks)
+        listed = {plan.path for box in boxes for plan in index.plans(box["name"].rstrip(".-"))}
+        first = min(blanks)
+        changes |= {line: [] for line in blanks}
+        for plan in phase.plans:
+            if plan.path not in listed and plan.progress is not Progress.SKIPPED:
+                text = with_code_spans(f"{plan.id}: {plan.title}", 120).removesuffix(":")
+                box = "[x]" if plan.finished else "[ ]"
+                changes[first].append(f"{blanks[first]['bullet']}{box} {text}")
+    for line in sorted(changes, reverse=True):
+        document.insert(line + 1, changes[line])
+        document.delete({line})
 
 
 def _set_plan_boxes(roadmap: Roadmap, phases: Sequence[Phase], findings: Findings) -> None:
@@ -130,7 +162,7 @@ def _count_plans(document: Document, phase: Phase, section: Mention, *, is_touch
         if is_right and (match["done"] or not done or not is_touched):
             return False
         verb = match["verb"] or " executed"
-        value = f"{done}/{total} plans{verb}" if done else f"{total} plans"
+        value = f"{done}/{total} plans{verb}" if done else counted(total, "plan")
         document.replace(number, match, "value", value)
         return True
     return False
