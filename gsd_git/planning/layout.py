@@ -216,8 +216,15 @@ class Layout(Protocol):
         """With a phase, that is closed too."""
 
     def archive_milestone(
-        self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
-    ) -> Patch: ...
+        self,
+        files: Files,
+        phases: Sequence[Phase],
+        version: str,
+        name: str,
+        today: date,
+        record: Sequence[str] = (),
+    ) -> Patch:
+        """`record` are the lines that say what it built and learned."""
 
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch: ...
 

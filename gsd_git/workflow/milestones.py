@@ -1,7 +1,7 @@
 """Defining a milestone, and closing it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 from textwrap import fill
 
@@ -12,7 +12,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
 from gsd_git.host import Host
 from gsd_git.model import OpenItem, Phase, Project
-from gsd_git.planning import accepted
+from gsd_git.planning import accepted, closing, project_file
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch
 from gsd_git.project.brief import write_brief
@@ -83,6 +83,19 @@ def close(
     if not _VERSION.fullmatch(version):
         raise InputError(f"{version} cannot be a version", "Give one such as v1.0.")
     items: list[OpenItem] = []
+    resolver, today = TicketResolver.of(context, host), date.today()
+    label = known_version if context.planning.layout == "gsd" else version
+    records: list[closing.Record] = []
+    late_notes: list[str] = []
+    # A person's edits to PROJECT.md would keep the whole closing from being committed.
+    overview = find(context.files.disk, context.planning.home, "PROJECT.md")
+    is_edited = overview in context.repo.status().uncommitted
+
+    def update_overview(files: Files) -> tuple[Patch, str]:
+        patch = project_file.brought_up_to_date(
+            files, context.planning, records[0], label, name, today
+        )
+        return patch, resolver.message("milestone", f"record {version} in PROJECT.md")
 
     def change(files: Files) -> tuple[Patch, str]:
         project = load_project(context)
@@ -90,12 +103,16 @@ def close(
         if project.milestone_doubt and not given:
             raise GsdError(project.milestone_doubt, "Correct that, or give the version to close.")
         items.extend(open_in_milestone(layout, files, project))
-        patch = layout.archive_milestone(files, phases, version, name, date.today())
+        records.append(closing.gather(layout, files, context.config, project, phases, items))
+        patch = layout.archive_milestone(files, phases, version, name, today, records[0].lines())
+        if not is_edited:
+            of_overview, _ = update_overview(files)
+            patch.files |= of_overview.files
+            late_notes.extend(of_overview.notes)
         body = ""
         if accept and items:
             accepted.record(files, context.planning, known_version, items, patch)
             body = f"Accepted as open:\n{_bullets(items)}"
-        resolver = TicketResolver.of(context, host)
         return patch, resolver.message("milestone", f"close {version}", body, kind="chore")
 
     notes = edit_planning(context, "complete-milestone", change).notes
@@ -103,11 +120,16 @@ def close(
     # A note may mean that nothing was committed.
     if context.config.create_tag and not notes:
         notes.append(_tag(context, version, is_guessed=is_guessed))
+    if is_edited:
+        late_notes += edit_planning(context, "complete-milestone", update_overview).notes
+    return version, [*notes, *late_notes, *_what_is_left(context, items, accept=accept)]
+
+
+def _what_is_left(context: Context, items: list[OpenItem], *, accept: bool) -> Iterator[str]:
     if items:
-        notes.append(f"{'Accepted as' if accept else 'Still'} open:\n{_bullets(items)}")
+        yield f"{'Accepted as' if accept else 'Still'} open:\n{_bullets(items)}"
     if context.config.branching_strategy != "none":
-        notes.append(f"The work is on {context.target}, for you to merge.")
-    return version, notes
+        yield f"The work is on {context.target}, for you to merge."
 
 
 def _named_version(context: Context) -> str | None:
@@ -149,7 +171,7 @@ def _phases_to_close(context: Context, project: Project, *, accept: bool) -> lis
         raise GsdError(
             f"these phases are not complete: {listing(incomplete)}{also}", "Run `git gsd auto`."
         )
-    if not any(phase.counts[0] or (phase.has_summaries and not phase.plans) for phase in phases):
+    if not any(map(closing.was_built, phases)):
         raise GsdError(
             "this milestone was never built: none of its phases has a plan that is done",
             "Set it aside with `git gsd park`, or add work with `git gsd phase add`.",

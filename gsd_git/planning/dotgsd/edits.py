@@ -193,12 +193,9 @@ def set_ticket(milestone: Folder, config: Config, phase: Phase, ticket: str) -> 
     return Patch.of(files, {path: document.text()})
 
 
-def milestone_summary(
-    files: Files, path: str, id: str, name: str, phases: Sequence[Phase]
-) -> Patch:
+def milestone_summary(files: Files, path: str, id: str, name: str, record: Sequence[str]) -> Patch:
     """For a milestone that a person closes."""
-    lines = "".join(f"- {phase.id}: {as_markdown(phase.name)}\n" for phase in phases)
-    body = f"# {id}: {as_markdown(name)}\n\n**Closed by a person.**\n\n{lines}"
+    body = "\n".join([f"# {id}: {as_markdown(name)}", "", "**Closed by a person.**", *record, ""])
     bare = new_frontmatter({"id": id}) + "\n" + body
     values = {"status": "complete", "closed_by_person": "true"}
     return Patch.of(files, {path: stamped(read_text(files, path) or bare, values)})

@@ -161,7 +161,29 @@ class DotGsd:
         for phase in doubted + reopened:
             self._reopen(edited, config, tracker, phase, ())
         patch = Patch(edited.written | tracker.patch().files)
-        return self._with_state(files, config, patch, Occasion(now, list(touched)))
+        patch = self._with_state(files, config, patch, Occasion(now, list(touched)))
+        for milestone in project.milestones:
+            if milestone.status == "complete" and self._summary_is_among(
+                files, milestone.id, landed
+            ):
+                patch = patch.then(self._closed(patch.applied_to(files), config, milestone, now))
+        return patch
+
+    def _summary_is_among(self, files: Files, id: str, units: Sequence[Unit]) -> bool:
+        outputs = [unit.output for unit in units if not unit.phase]
+        root = self.planning.root
+        return bool(outputs) and paths.milestone_folder(files, root, id).at("SUMMARY") in outputs
+
+    def _closed(self, files: Files, config: Config, milestone: Milestone, now: datetime) -> Patch:
+        from gsd_git.planning import closing, project_file
+
+        project = self.load(files, config)
+        phases = [phase for phase in project.phases if phase.milestone == milestone.id]
+        items = [item for phase in phases for item in phase.open]
+        record = closing.gather(self, files, config, project, phases, items)
+        return project_file.brought_up_to_date(
+            files, self.planning, record, milestone.id, milestone.name, now.date()
+        )
 
     def record_reopening(
         self, files: Files, config: Config, undone: Sequence[Plan], now: datetime
@@ -178,6 +200,8 @@ class DotGsd:
     def _reopen(
         self, files: Files, config: Config, tracker: Tracker, phase: Phase, more: Sequence[str]
     ) -> None:
+        from gsd_git.planning import project_file
+
         named = self.documents(files, config, phase)
         kinds = ("slice_summary", "milestone_validation", "milestone_summary", *more)
         # A slice that is one plan has that plan's summary as its own.
@@ -185,6 +209,7 @@ class DotGsd:
             named[kind] for kind in kinds if all(named[kind] != p.summary_path for p in phase.plans)
         )
         tracker.texts |= reviews.staled(files, own)
+        tracker.texts |= project_file.reopened(files, self.planning, phase.milestone or "")
         tracker.tick_slice(phase, False)
 
     def _with_state(self, files: Files, config: Config, patch: Patch, occasion: Occasion) -> Patch:
@@ -283,10 +308,16 @@ class DotGsd:
         return patch
 
     def archive_milestone(
-        self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
+        self,
+        files: Files,
+        phases: Sequence[Phase],
+        version: str,
+        name: str,
+        today: date,
+        record: Sequence[str] = (),
     ) -> Patch:
         folder = self._milestone(files, phases[0])
-        patch = edits.milestone_summary(files, folder.at("SUMMARY"), folder.id, name, phases)
+        patch = edits.milestone_summary(files, folder.at("SUMMARY"), folder.id, name, record)
         return self._with_state(files, Config(), patch, Occasion(datetime.now().astimezone()))
 
     def set_ticket(self, files: Files, config: Config, phase: Phase, ticket: str) -> Patch:

@@ -204,12 +204,18 @@ class DotPlanning:
         return milestone_queue.current_milestone(files, self.planning.root)
 
     def archive_milestone(
-        self, files: Files, phases: Sequence[Phase], version: str, name: str, today: date
+        self,
+        files: Files,
+        phases: Sequence[Phase],
+        version: str,
+        name: str,
+        today: date,
+        record: Sequence[str] = (),
     ) -> Patch:
         from gsd_git.planning.derivation import Occasion
         from gsd_git.planning.dotplanning import milestones, queue_edits
 
-        patch = milestones.archive(files, self.planning.root, phases, version, name, today)
+        patch = milestones.archive(files, self.planning.root, phases, version, name, today, record)
         after = patch.applied_to(files)
         project = self.load(after, Config())
         if not milestone_queue.own_phases(project):

@@ -6,6 +6,7 @@ from datetime import date
 
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
+from gsd_git.planning.closing import was_built
 from gsd_git.planning.dotplanning import roadmap_edits
 from gsd_git.planning.dotplanning.documents import roadmap_of
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF, stated_version
@@ -22,7 +23,13 @@ ITS_FILES = ("REQUIREMENTS.md", BRIEF, "research")
 
 
 def archive(
-    files: Files, root: str, phases: Sequence[Phase], version: str, name: str, today: date
+    files: Files,
+    root: str,
+    phases: Sequence[Phase],
+    version: str,
+    name: str,
+    today: date,
+    record: Sequence[str],
 ) -> Patch:
     stem = join(root, "milestones", version)
     if any(entry.startswith(f"{version}-") for entry in files.names(join(root, "milestones"))):
@@ -45,8 +52,8 @@ def archive(
         patch.files[roadmap] = _with_lines(content, "Milestones", lines)
     ledger = path_of(files, root, "MILESTONES.md")
     plans = counted(sum(phase.counts[0] for phase in phases), "plan")
-    entry_lines = [f"**Phases completed:** {counted(len(phases), 'phase')}, {plans}", ""]
-    entry_lines += [f"- Phase {phase.id}: {as_markdown(phase.name)}" for phase in phases]
+    built = counted(sum(map(was_built, phases)), "phase")
+    entry_lines = [f"**Phases completed:** {built}, {plans}", *record]
     before = files.read(ledger) or b"# Milestones\n"
     patch.files[ledger] = _with_lines(before, f"{title} (Shipped: {today})", entry_lines)
     if state := find(files, root, "STATE.md"):
