@@ -21,6 +21,7 @@ from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Agents, Session
+from gsd_git.wording import printable
 
 
 def agents_for(context: Context, host: Host) -> Agents:
@@ -31,17 +32,19 @@ def agents_for(context: Context, host: Host) -> Agents:
         runtime = choose_runtime(context.config, known_runtimes(host), role)
         if runtime.label() not in named:
             named.add(runtime.label())
-            output.tell(f"Agent: {runtime.label()}")
+            # Click would write past the live table, and leave a copy of it on the screen.
+            print(printable(f"Agent: {runtime.label()}"), file=sys.stderr)
         return runtime
 
     return choose
 
 
-def ready_agents(context: Context, host: Host, role: str) -> tuple[Context, Agents]:
-    """For a run that is sure to need this role, so a missing agent stops it before it starts."""
+def ready_agents(context: Context, host: Host, *roles: str) -> tuple[Context, Agents]:
+    """For a run that is sure to need these roles, so a missing agent stops it before it starts."""
     context = with_access_choice(context, host)
     agents = agents_for(context, host)
-    agents(role)
+    for role in roles:
+        agents(role)
     return context, agents
 
 

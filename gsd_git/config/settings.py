@@ -84,6 +84,7 @@ class Config:
         None, _read_commands, "workflow.test_command", strictly=read_text
     )
     plan_verify: bool = _setting(True, read_boolean, "workflow.plan_verify")
+    review: bool = _setting(False, read_boolean, "workflow.review")
     plan_timeout: float = _setting(3600, read_seconds, "workflow.plan_timeout")
     test_gate_timeout: float = _setting(600, read_seconds, "workflow.test_gate_timeout")
     snapshot_interval: float = _setting(60, read_seconds, "workflow.snapshot_interval")
@@ -137,6 +138,8 @@ class Config:
     )
     # No key sets this: it is read from the person's git config alone.
     full_access: bool = False
+    # Nor this: whether a new roadmap waits for review. None leaves it to the terminal and `mode`.
+    review_roadmap: bool | None = None
 
     @property
     def jobs(self) -> int:

@@ -24,6 +24,7 @@ from gsd_git.process import threads
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.loading import transactions_to_finish
+from gsd_git.redaction import redacted
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import State, WorkRecord
@@ -48,7 +49,7 @@ class Landing:
     check: bool
 
     def land(self, records: Sequence[WorkRecord], wave: int | None) -> None:
-        """Afterwards each record is landed or held."""
+        """Afterwards each record is landed or held. Either all need review, or none does."""
         try:
             # Runs in one repository take turns to check and land, so they share one slot.
             with self.context.store.locked("landing", self.stop):
@@ -90,6 +91,11 @@ class Landing:
             faults = trial.conflicts
         if context.tip() != tip:
             return False
+        if trial.merged and records[0].needs_review:
+            for work in trial.merged:
+                _note(work.record, evidence_for(context, checks, trial, work))
+                self._hold_for_review(work)
+            return self._attempt_apart(faults, wave)
         for work, fault in faults.items():
             self.hold(work.record, fault)
         if not trial.merged:
@@ -97,10 +103,33 @@ class Landing:
         evidence = {work: evidence_for(context, checks, trial, work) for work in trial.merged}
         for work, found in evidence.items():
             _note(work.record, found)
+            self._note_changes_since_review(work)
         commit = self._commit(tip, trial, evidence, wave)
         if self.stop.is_set():
             raise Interrupted
         return self._move_target(tip, commit, trial)
+
+    def _hold_for_review(self, work: VettedWork) -> None:
+        record = work.record
+        record.update(record.review._replace(head=work.submission.head))
+        self.hold(record, Hold.because("it is ready for your review", HoldKind.REVIEW))
+
+    def _attempt_apart(self, faults: Mapping[VettedWork, Hold], wave: int | None) -> bool:
+        """They may clash only with work that waits, which no agent can mend until that lands."""
+        if faults and not self._attempt([work.record for work in faults], wave):
+            return False
+        for work, fault in faults.items():
+            if work.record.held_for is HoldKind.REVIEW:
+                work.record.note(redacted(f"if the rest of its wave lands: {fault.text}"))
+                work.record.save_notes()
+        return True
+
+    def _note_changes_since_review(self, work: VettedWork) -> None:
+        repo, seen = self.context.repo, work.record.review.head
+        if seen and repo.resolve(seen):
+            changed = {change.path for change in repo.objects.changes(seen, work.submission.head)}
+            if paths := [path for path in work.submission.paths if path in changed]:
+                work.record.note(f"changed since it was ready for review: {listing(paths)}")
 
     def _vet(self, records: Sequence[WorkRecord], tip: str) -> list[VettedWork]:
         context = self.context

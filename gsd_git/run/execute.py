@@ -3,8 +3,10 @@
 import os
 from contextlib import suppress
 
+from gsd_git.agents.roles.roadmapper import ROADMAPPER
 from gsd_git.agents.runtime import Runtime, ShellCommand
 from gsd_git.checks.check import check_at, find_check
+from gsd_git.config import Config
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -52,6 +54,12 @@ def new_record(context: Context, unit: Unit) -> WorkRecord:
         hold=hold,
         worktree=WorktreeState(in_place=not context.config.use_worktrees),
     )
+
+
+def _is_to_be_reviewed(config: Config, unit: Unit) -> bool:
+    if unit.plan:
+        return config.review
+    return unit.role == ROADMAPPER.name and bool(config.review_roadmap)
 
 
 class Execution:
@@ -117,6 +125,8 @@ class Execution:
         if runtime:
             is_command = isinstance(runtime, ShellCommand)
             agent = Agent(command=runtime.label()) if is_command else Agent(name=runtime.name)
+        if _is_to_be_reviewed(self._context.config, self._unit):
+            record.update(record.review._replace(is_wanted=True))
         start_in_free_slot(store, record, agent, self._context.repo.path)
         if runtime:
             store.attempts.add(record.unit_key, 1)

@@ -30,6 +30,9 @@ class Outcome(NamedTuple):
     output: str | None = None
     found: Sequence[str] = ()
     is_blocking: bool = False
+    # review or answer, if it waits for one. And what it asks at a checkpoint.
+    waits_for: str | None = None
+    question: str | None = None
 
     @property
     def is_stuck(self) -> bool:
@@ -53,6 +56,11 @@ _WAYS_ON = {
     HoldKind.NO_CHECK: [
         WayOn("land", "once the target passes"),
         WayOn("land --no-check", "regardless"),
+    ],
+    HoldKind.REVIEW: [
+        WayOn("diff", "to see the change"),
+        WayOn("land", "to take it"),
+        WayOn("retry -m TEXT", "to send it back"),
     ],
 }
 
@@ -102,7 +110,7 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
     if is_prepared:
         outcome = "waiting" if reason else "prepared"
     else:
-        outcome = "waiting" if record.held_for is HoldKind.ANSWER else "held"
+        outcome = "waiting" if record.is_waiting else "held"
     workstream = record.planning.workstream
     return Outcome(
         id=record.unit_id,
@@ -118,6 +126,8 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
             (command(workstream, words, record.unit_id), when) for words, when in ways_on(record)
         ],
         gates=record.gates,
+        waits_for=record.held_for if record.is_waiting else None,
+        question=record.question,
     )
 
 
@@ -126,6 +136,10 @@ def _with_result(context: Context, landed: Outcome, unit: Unit) -> Outcome:
 
     found, is_blocking = read_result(context, unit)
     return landed._replace(output=unit.output, found=found, is_blocking=is_blocking)
+def of_waiting_work(context: Context, phase: str | None = None) -> list[Outcome]:
+    """All that waits for a review or an answer, or only this phase's."""
+    records = context.store.unlanded().values()
+    return [of_record(context, r) for r in records if r.is_waiting and phase in (None, r.phase)]
 
 
 def of_plan_status(context: Context, found: PlanStatus) -> Outcome:

@@ -19,8 +19,8 @@ from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
-from gsd_git.store.holds import Hold
-from gsd_git.store.records import WorkRecord
+from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.records import State, WorkRecord
 from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import listing
@@ -74,35 +74,47 @@ class Pipeline:
             self._end_request(has_more=bool(self._request.goal))
         return self._outcomes([])
 
-    def retry(self, unit: Unit, *, fresh: bool, answer: str | None = None) -> list[Outcome]:
+    def retry(
+        self,
+        units: Sequence[Unit],
+        *,
+        fresh: bool = False,
+        answer: str | None = None,
+        message: str | None = None,
+    ) -> list[Outcome]:
+        """As one wave. The person's `message` is an answer only for a plan that waits for one."""
         context = self._context
         with self._session.open("retry"):
-            project = load_project(context)
-            record = context.store.unlanded().get(unit.key)
-            progress = unit.plan.progress if unit.plan else Progress.PENDING
-            if record is None and progress is not Progress.HALTED:
-                state = "not held" if progress is Progress.PENDING else "finished"
-                raise InputError(f"{unit.id} is {state}", _SEE_STATUS)
-            preflight.require_committed(context, project, [unit])
-            if record and fresh:
-                give_up(self._run, self._session.worktrees.of(record), unit)
-            elif record:
-                self._require_same_history(record)
-            if record is None or fresh:
-                record = new_record(context, unit)
-            if answer:
-                record.add_answer(answer)
+            project, known = load_project(context), context.store.unlanded()
+            for unit in units:
+                self._require_retriable(unit, known.get(unit.key), fresh=fresh)
+            preflight.require_committed(context, project, units)
+            pairs = [
+                (unit, self._to_retry(unit, known.get(unit.key), fresh=fresh)) for unit in units
+            ]
+            for _, record in pairs:
+                if answer:
+                    record.add_answer(answer)
+                if message and record.held_for is HoldKind.ANSWER:
+                    record.add_answer(message)
+                elif message:
+                    record.add_message(message)
+                # One of several may have to wait its turn, and the run may end first.
+                if record.held_for is HoldKind.REVIEW or (record.held_for and len(units) > 1):
+                    record.send_back()
+            # In serial mode one of them may still have the checkout.
+            pairs.sort(key=lambda pair: pair[1].branch != context.repo.branch())
             # An interrupted wave keeps its own request, which covers this plan too.
             is_own_request = not self._by_hand and self._run_state.run_request is None
             if is_own_request:
                 self._run_state.set_run_request(self._request)
-            self._carry_out(project, [(unit, record)], None)
+            self._carry_out(project, pairs, None)
             if is_own_request:
                 self._end_request(has_more=bool(self._request.goal))
         return self._outcomes([])
 
     def land(self, units: Sequence[Unit]) -> list[Outcome]:
-        """With no units named, all that are prepared or held."""
+        """With no units named, all that are prepared, waiting or held."""
         context, session = self._context, self._session
         with session.open("land"):
             project, known = load_project(context), context.store.unlanded()
@@ -113,6 +125,11 @@ class Pipeline:
                     raise InputError(f"{unit.id} {state}", _SEE_STATUS)
             named = {unit.key for unit in units} or known.keys()
             pairs = [pair for pair in unlanded_work(context, project) if pair[0].key in named]
+            for _, record in pairs:
+                # Held work that is only swept up with the rest has yet to be reviewed.
+                is_offered = record.held_for is HoldKind.REVIEW or record.state is State.PREPARED
+                if units or is_offered or (session.accept and not record.was_cut_short):
+                    record.update(record.review._replace(is_approved=True))
             self._announce(pairs, None)
             waiting = {record.key: session.gather(project, unit, record) for unit, record in pairs}
             session.land([record for _, record in pairs], None)
@@ -217,6 +234,23 @@ class Pipeline:
             return False
         # One that this run has landed must not run again, whatever the files say.
         return not any(plan.path in self._touched for plan in plans)
+
+    def _require_retriable(self, unit: Unit, record: WorkRecord | None, *, fresh: bool) -> None:
+        progress = unit.plan.progress if unit.plan else Progress.PENDING
+        if record is None and progress is not Progress.HALTED:
+            state = "not held" if progress is Progress.PENDING else "finished"
+            raise InputError(f"{unit.id} is {state}", _SEE_STATUS)
+        if record and not fresh:
+            self._require_same_history(record)
+
+    def _to_retry(self, unit: Unit, record: WorkRecord | None, *, fresh: bool) -> WorkRecord:
+        if record and not fresh:
+            return record
+        new = new_record(self._context, unit)
+        if record:
+            give_up(self._run, self._session.worktrees.of(record), unit)
+            new.update(record.review._replace(head=None))
+        return new
 
     def _require_same_history(self, record: WorkRecord) -> None:
         context = self._context

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from gsd_git.model import Phase, Plan, Progress
 from gsd_git.paths import overlap
 from gsd_git.run.schedule import Placement, Scheduler
-from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State, WorkRecord
 from gsd_git.wording import listing
 
@@ -88,7 +87,7 @@ def _own_status(plan: Plan, record: WorkRecord | None) -> tuple[Status, str | No
 
 
 def _status_of_work(record: WorkRecord) -> tuple[Status, str | None]:
-    if record.held_for is HoldKind.ANSWER:
+    if record.is_waiting:
         return Status.WAITING, record.reason
     if record.state is State.HELD:
         return Status.HELD, record.reason

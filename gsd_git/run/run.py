@@ -82,6 +82,8 @@ class Run:
                 self.pause()
             if not record.attempt.finished:
                 self.context.store.attempts.add(record.unit_key, -1)  # It was not its failure.
+        if hold.kind is HoldKind.REVIEW:
+            self.context.store.attempts.forget(record.unit_key)  # It has succeeded.
         # Whatever it is held for, since `.env` may have changed by the time that it is judged.
         with suppress(GsdError, OSError):
             if saved := self.context.repo.resolve(record.ref):
@@ -93,7 +95,7 @@ class Run:
         # `status` shows these, and does not take the time to look for secrets.
         record.notes[:] = map(redacted, record.notes)
         record.put_on_hold(Hold(*reasons))
-        kind = "waiting" if hold.kind is HoldKind.ANSWER else "plan_held"
+        kind = "waiting" if record.is_waiting else "plan_held"
         self.events.emit(kind, record.unit_id, hold.text, ref=record.ref)
 
     def _with_cause(self, record: WorkRecord, hold: Hold) -> Hold:

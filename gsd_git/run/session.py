@@ -45,7 +45,7 @@ class Session:
         self.check = check
         self.worktrees = Worktrees(run.context)
         self._watch = CheckoutWatch(run)
-        self._accept = accept
+        self.accept = accept
         self._is_open = False
 
     @cached_property
@@ -197,13 +197,17 @@ class Session:
                 events=run.events,
                 stop=run.stop,
                 roles=known_roles(run.host),
-                judge=Judge(self.context, run.host, run.secrets, self._accept),
+                judge=Judge(self.context, run.host, run.secrets, self.accept),
                 checker=self.checker,
                 worktrees=self.worktrees,
                 hold=run.hold,
                 check=self.check,
             )
-            landing.land(ready, wave)
+            to_review = [record for record in ready if record.needs_review]
+            if to_land := [record for record in ready if not record.needs_review]:
+                landing.land(to_land, wave)
+            if to_review:
+                landing.land(to_review, wave)
             unpin(self.context)
             if transactions_to_finish(self.context):
                 run.pause()  # Until it is finished, the planning files do not show what has landed.

@@ -26,6 +26,8 @@ class HoldKind(StrEnum):
     # Something other than the work is in the way.
     LAND = "land"
     NO_CHECK = "no-check"
+    # Nothing is wrong with it, but a person wants to see it first.
+    REVIEW = "review"
 
     @property
     def actor(self) -> Actor:

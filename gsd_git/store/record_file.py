@@ -13,6 +13,7 @@ from gsd_git.store.holds import Hold, HoldKind, Reason, parts_in
 from gsd_git.store.records import (
     Agent,
     Attempt,
+    Review,
     Services,
     Shown,
     State,
@@ -88,7 +89,17 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "unsaved": record.uncommitted.unsaved,
         "ignored_work": record.uncommitted.ignored,
         "removed": record.uncommitted.removed,
-        "shown": {"plan": record.shown.plan, "reasons": record.shown.reasons},
+        "shown": {
+            "plan": record.shown.plan,
+            "reasons": record.shown.reasons,
+            "notes": record.shown.notes,
+        },
+        "review": {
+            "wanted": record.review.is_wanted,
+            "approved": record.review.is_approved,
+            "head": record.review.head,
+            "messages": record.review.messages,
+        },
         "answers": record.answers,
         "by_hand": record.by_hand,
         "stashed_paths": record.stashed_paths,
@@ -148,6 +159,7 @@ def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
             removed=values["removed"],
         ),
         shown=_decode_shown(values),
+        review=_decode_review(values.get("review")),
         answers=values["answers"],
         by_hand=values["by_hand"],
         stashed_paths=values["stashed_paths"],
@@ -184,8 +196,14 @@ def _decode_hold(values: dict[str, Any]) -> Hold | None:
 
 def _decode_shown(values: dict[str, Any]) -> Shown:
     if shown := values.get("shown"):
-        return Shown(shown["plan"], shown["reasons"])
+        return Shown(shown["plan"], shown["reasons"], shown.get("notes", ()))
     return Shown(reasons=parts_in(values["reason"]) if values["reason"] else ())
+
+
+def _decode_review(values: dict[str, Any] | None) -> Review:
+    if values is None:
+        return Review()
+    return Review(values["wanted"], values["approved"], values["head"], values["messages"])
 
 
 def _encode_gate(gate: GateResult) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from gsd_git.model import Project, Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.redaction import Place
 from gsd_git.storage import REFS
-from gsd_git.store.evidence import GateResult
-from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.evidence import Evidence, GateResult
+from gsd_git.store.holds import Hold, HoldKind, Reason
 
 PLAN_BRANCHES = "gsd-plan/"
 
@@ -97,6 +97,20 @@ class Shown(NamedTuple):
     plan: str | None = None
     # The reasons, from all of its holds, that `--accept` covers. One that lists things is in parts.
     reasons: Sequence[str] = ()
+    # The gate results and notes of the attempt before this one.
+    notes: Sequence[str] = ()
+
+
+class Review(NamedTuple):
+    """A person's say in whether it lands."""
+
+    is_wanted: bool = False
+    # By `land`. It holds until the next attempt.
+    is_approved: bool = False
+    # The head of its branch when it last began to wait.
+    head: str | None = None
+    # What they said each time that they sent it back.
+    messages: Sequence[str] = ()
 
 
 class RecordFile(Protocol):
@@ -130,6 +144,7 @@ class WorkRecord:
     services: Services = field(default_factory=Services)
     uncommitted: Uncommitted = field(default_factory=Uncommitted)
     shown: Shown = field(default_factory=Shown)
+    review: Review = field(default_factory=Review)
     # What a person has said at its checkpoints, and whether one did the work.
     answers: Sequence[str] = ()
     by_hand: bool = False
@@ -168,6 +183,8 @@ class WorkRecord:
             attempt=attempt,
             checkout=str(checkout),
             services=services,
+            shown=self.shown._replace(notes=self.earlier_notes),
+            review=self.review._replace(is_approved=False),
             notes=[],
             gates=(),
         )
@@ -183,6 +200,16 @@ class WorkRecord:
     def put_on_hold(self, hold: Hold) -> None:
         self._save(state=State.HELD, hold=hold, landing=None)
 
+    def send_back(self) -> None:
+        """Until its next attempt starts, it counts as cut short, so `resume` would start that."""
+        earlier = self.hold.reasons if self.hold else ()
+        kept = [each for each in earlier if each.kind not in (HoldKind.REVIEW, HoldKind.RESUME)]
+        self._save(
+            hold=Hold(Reason("it was sent back", HoldKind.RESUME), *kept),
+            attempt=self.attempt._replace(finished=False),
+            shown=self.shown._replace(notes=self.earlier_notes),
+        )
+
     def close(self) -> None:
         """It has landed, or has been given up."""
         self._save(state=State.LANDED, services=Services(is_set_up=self.services.is_set_up))
@@ -192,7 +219,9 @@ class WorkRecord:
 
     # What is learnt along the way.
 
-    def update(self, part: Attempt | WorktreeState | Services | Uncommitted | Shown) -> None:
+    def update(
+        self, part: Attempt | WorktreeState | Services | Uncommitted | Shown | Review
+    ) -> None:
         self._save(**{_FIELD_OF[type(part)]: part})
 
     def set_gates(self, gates: Sequence[GateResult]) -> None:
@@ -207,6 +236,9 @@ class WorkRecord:
 
     def add_answer(self, text: str) -> None:
         self._save(answers=(*self.answers, text))
+
+    def add_message(self, text: str) -> None:
+        self.update(self.review._replace(messages=(*self.review.messages, text)))
 
     def add_stashed_paths(self, paths: Iterable[str]) -> None:
         self._save(stashed_paths=sorted({*self.stashed_paths, *paths}))
@@ -250,6 +282,33 @@ class WorkRecord:
         return self.hold.kind if self.hold and self.state is State.HELD else None
 
     @property
+    def is_waiting(self) -> bool:
+        """For a person, and through no fault of its own."""
+        return self.held_for in (HoldKind.ANSWER, HoldKind.REVIEW)
+
+    @property
+    def status(self) -> str:
+        return "waiting" if self.is_waiting else self.state
+
+    @property
+    def needs_review(self) -> bool:
+        return self.review.is_wanted and not self.review.is_approved
+
+    @property
+    def question(self) -> str | None:
+        """What it asks at its checkpoint."""
+        reasons = self.hold.reasons if self.hold and self.state is State.HELD else ()
+        return next((each.evidence for each in reasons if each.kind is HoldKind.ANSWER), None)
+
+    @property
+    def earlier_notes(self) -> Sequence[str]:
+        """What the person was shown of the last attempt that got to its end."""
+        if self.state is not State.HELD:
+            return self.shown.notes
+        before = self.shown.notes if self.was_cut_short else ()
+        return list(dict.fromkeys([*before, *Evidence(self.gates, None, self.notes).lines]))
+
+    @property
     def is_abandoned(self) -> bool:
         return self.state is State.RUNNING and not is_running(self.attempt.owner)
 
@@ -277,6 +336,7 @@ _FIELD_OF = {
     Services: "services",
     Uncommitted: "uncommitted",
     Shown: "shown",
+    Review: "review",
 }
 
 

@@ -22,11 +22,16 @@ class RunRequest(NamedTuple):
     phases: Mapping[str, int | None] = {}
     # For a command of the loop that takes several steps: how far it goes.
     goal: Mapping[str, Any] | None = None
+    review: bool = False
+    review_roadmap: bool | None = None
 
     @classmethod
     def of(cls, config: Config, *, check: bool, goal: Mapping[str, Any] | None) -> "RunRequest":
         agent = (config.agent, config.agent_command)
-        return cls(check, *agent, config.jobs, config.plan_timeout, config.role_agents, goal=goal)
+        request = cls(check, *agent, config.jobs, config.plan_timeout, config.role_agents)
+        return request._replace(
+            goal=goal, review=config.review, review_roadmap=config.review_roadmap
+        )
 
     def covers(self, folder: str | None, wave: int | None) -> bool:
         last = self.phases.get(folder or "", -1)
@@ -35,6 +40,9 @@ class RunRequest(NamedTuple):
     def applied_to(self, config: Config) -> Config:
         config = replace(
             config, agent=self.agent, agent_command=self.agent_command, role_agents=self.role_agents
+        )
+        config = replace(
+            config, review=self.review or config.review, review_roadmap=self.review_roadmap
         )
         return replace(config, parallel=True, max_agents=self.jobs, plan_timeout=self.timeout)
 
@@ -96,6 +104,8 @@ def _encode(run_request: RunRequest) -> dict[str, Any]:
         "role_agents": run_request.role_agents,
         "phases": run_request.phases,
         "goal": run_request.goal,
+        "review": run_request.review,
+        "review_roadmap": run_request.review_roadmap,
     }
 
 
@@ -109,4 +119,6 @@ def _decode(values: dict[str, Any]) -> RunRequest:
         role_agents=values["role_agents"],
         phases=values["phases"],
         goal=values["goal"],
+        review=values.get("review", False),
+        review_roadmap=values.get("review_roadmap"),
     )

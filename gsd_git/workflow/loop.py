@@ -169,5 +169,7 @@ class Loop:
         if step.kind is Kind.RESUME:
             return pipeline.resume()
         if step.kind is Kind.RETRY:
-            return pipeline.retry(step.units[0], fresh=False, answer=answer)
+            return pipeline.retry(step.units[:1], answer=answer, message=step.values.get("message"))
+        if step.kind is Kind.LAND:
+            return pipeline.land(step.units)
         return pipeline.dispatch(with_units(self.context, step).units, answer)

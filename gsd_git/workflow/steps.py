@@ -20,6 +20,8 @@ class Kind(StrEnum):
     WAVE = "wave"
     RETRY = "retry"
     RESUME = "resume"
+    # Only a person chooses this, for work that they have reviewed.
+    LAND = "land"
     # A person is needed.
     WAIT = "wait"
     DONE = "done"

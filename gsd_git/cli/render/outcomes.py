@@ -16,26 +16,38 @@ def with_reason(text: str, reason: str | None) -> str:
 def say_outcomes(outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         output.say(with_reason(f"{outcome.id} {outcome.outcome}", outcome.reason), outcome.outcome)
-        for line in outcome.evidence.splitlines()[-_EVIDENCE_LINES:]:
-            output.say(f"  | {line}".rstrip())
+        for line in evidence_lines(outcome):
+            output.say(line)
         say_details(outcome, "  ")
 
 
+def evidence_lines(outcome: Outcome) -> list[str]:
+    """The end of it. A question is among the details, where it is never cut."""
+    evidence = outcome.evidence.replace(outcome.question or "", "").strip("\n")
+    return [f"  | {line}".rstrip() for line in evidence.splitlines()[-_EVIDENCE_LINES:]]
+
+
 def say_details(outcome: Outcome, indent: str) -> None:
+    for line in detail_lines(outcome):
+        output.say(indent + line)
+
+
+def detail_lines(outcome: Outcome, more: Sequence[tuple[str, str]] = ()) -> list[str]:
+    """`more` has further labelled facts."""
     branch = f"branch {outcome.branch}" if outcome.branch else None
     facts = [
         *(("found", line) for line in outcome.found),
         ("in", outcome.output),
         *gate_facts(outcome.gates),
         *(("note", note) for note in outcome.notes),
+        *more,
         ("work", outcome.worktree or branch),
         ("prompt", outcome.prompt),
-        ("saved", None if outcome.outcome == "landed" else outcome.ref),
+        ("saved", None if outcome.outcome == "landed" or outcome.waits_for else outcome.ref),
         *(("run", f"{command}    # {when}") for command, when in outcome.next),
     ]
-    for label, value in facts:
-        if value:
-            output.say(f"{indent}{label + ':':<7} {value}")
+    question = [f"| {line}".rstrip() for line in (outcome.question or "").splitlines()]
+    return question + [f"{label + ':':<7} {value}" for label, value in facts if value]
 
 
 def outcome_json(outcome: Outcome) -> dict[str, object]:
@@ -49,6 +61,8 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
         "branch": outcome.branch,
         "prompt": outcome.prompt,
         "evidence": outcome.evidence,
+        "waits_for": outcome.waits_for,
+        "question": outcome.question,
         "next": outcome.next,
         "output": outcome.output,
         "found": outcome.found,

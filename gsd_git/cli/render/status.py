@@ -12,6 +12,7 @@ from gsd_git.project.context import Context
 from gsd_git.reports.project_status import ProjectStatus
 from gsd_git.run.outcome import command, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus
+from gsd_git.store.records import WorkRecord
 from gsd_git.wording import counted, listing, one_line
 
 _MOST_COMPLETE = 5
@@ -108,7 +109,7 @@ def _say_other_units(status: ProjectStatus) -> None:
     if not status.context:
         return
     for record in status.other_units:
-        output.say(with_reason(f"{record.unit_id} {record.state}", record.reason), record.state)
+        output.say(with_reason(f"{record.unit_id} {record.status}", record.reason), record.status)
         if record.state == "held":
             say_details(of_record(status.context, record), "    ")
 
@@ -167,7 +168,12 @@ def status_json(status: ProjectStatus) -> dict[str, object]:
         "open": [_open_json(item) for item in status.open],
         "run": status.run,
         "units": [
-            {"id": record.unit_id, "status": record.state, "reason": record.reason}
+            {
+                "id": record.unit_id,
+                "status": record.status,
+                "reason": record.reason,
+                **_waiting_json(context, record),
+            }
             for record in status.other_units
         ],
         "notes": status.notes,
@@ -213,7 +219,15 @@ def _plan_json(context: Context | None, status: PlanStatus) -> dict[str, object]
         "reason": status.reason,
         "worktree": record.folder(context.repo) if record and context else None,
         "ref": record.ref if record else None,
+        **_waiting_json(context, record),
     }
+
+
+def _waiting_json(context: Context | None, record: WorkRecord | None) -> dict[str, object]:
+    if not (context and record and record.is_waiting):
+        return {"waits_for": None, "question": None, "next": []}
+    outcome = of_record(context, record)
+    return {"waits_for": outcome.waits_for, "question": outcome.question, "next": outcome.next}
 
 
 def milestone_json(milestone: Milestone) -> dict[str, object]:

@@ -20,9 +20,9 @@ from gsd_git.project.loading import find_unit
 def land(
     host: Host, names: tuple[str, ...], accept: bool, no_check: bool, ws: str | None, as_json: bool
 ) -> None:
-    """Check and land plans that were done or fixed by hand.
+    """Check and land plans that wait for review, or were done or fixed by hand.
 
-    With no PLAN, all that are prepared or held.
+    With no PLAN, all that are waiting, prepared or held.
     """
     context = options.open_context(ws)
     units = [find_unit(context, name) for name in names]

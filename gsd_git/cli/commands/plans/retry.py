@@ -4,12 +4,24 @@ import click
 
 from gsd_git.cli import completers, options
 from gsd_git.cli.running import exit_for, ready_agents, run_pipeline
+from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.project.loading import find_unit
+from gsd_git.wording import printable
 
 
 @click.command()
-@click.argument("name", metavar="PLAN", shell_complete=completers.plans)
+@click.argument(
+    "names", metavar="PLAN...", shell_complete=completers.plans, nargs=-1, required=True
+)
+@click.option(
+    "--message",
+    "-m",
+    "messages",
+    metavar="TEXT",
+    multiple=True,
+    help="Tell the agent what to change.",
+)
 @click.option("--fresh", is_flag=True, help="Start again; the earlier work stays under its ref.")
 @options.manual
 @options.agent
@@ -21,7 +33,8 @@ from gsd_git.project.loading import find_unit
 @click.pass_obj
 def retry(
     host: Host,
-    name: str,
+    names: tuple[str, ...],
+    messages: tuple[str, ...],
     fresh: bool,
     manual: bool,
     agent: str | None,
@@ -31,26 +44,32 @@ def retry(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Have the agent go on with a held plan.
+    """Have the agent go on with held plans, or send back ones that wait for review.
 
-    It gets its earlier work, the latest target, and the conflict or the failing output.
+    It gets its earlier work, the latest target, your words, and all that you were shown.
     """
+    if not all(map(str.strip, messages)):
+        raise click.UsageError("-m cannot be empty.")
     context = options.open_context(ws)
     context = options.with_agent_flags(context, agent, script, manual, timeout)
-    unit = find_unit(context, name)
-    record = context.store.unlanded().get(unit.key)
+    message = printable("\n\n".join(messages)).strip()
+    units = list({unit.key: unit for unit in (find_unit(context, name) for name in names)}.values())
+    if manual and len(units) > 1 and not context.config.use_worktrees:
+        raise InputError("the checkout can be prepared for only one plan at a time", "Name one.")
+    known = context.store.unlanded()
+    record = next((known[unit.key] for unit in units if unit.key in known), None)
     if record and not (context.config.agent or context.config.agent_command):
         earlier = record.attempt.agent
         config = replace(context.config, agent=earlier.name, agent_command=earlier.command)
         context = context.with_config(config)
     agents = None
     if not manual:
-        context, agents = ready_agents(context, host, unit.role)
+        context, agents = ready_agents(context, host, *(unit.role for unit in units))
     outcomes = run_pipeline(
         context,
         host,
         agents,
-        lambda pipeline: pipeline.retry(unit, fresh=fresh),
+        lambda pipeline: pipeline.retry(units, fresh=fresh, message=message),
         check=not no_check,
         as_json=as_json,
     )

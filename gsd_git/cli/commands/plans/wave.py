@@ -23,6 +23,9 @@ from gsd_git.workflow.position import current_phases, open_phases, passed_over, 
 @click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @click.option("--all", "to_the_end", is_flag=True, help="Go on to the end of the phase.")
 @click.option("--dry-run", is_flag=True, help="Show the schedule and the commands; run nothing.")
+@click.option(
+    "--review/--no-review", default=None, help="Have work that passes wait for `git gsd land`."
+)
 @options.manual
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
 @options.agent
@@ -37,6 +40,7 @@ def wave(
     phase_name: str | None,
     to_the_end: bool,
     dry_run: bool,
+    review: bool | None,
     manual: bool,
     jobs: int | None,
     agent: str | None,
@@ -51,6 +55,8 @@ def wave(
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
     context = options.open_context(ws)
     context = options.with_agent_flags(context, agent, script, manual, timeout)
+    if review is not None:
+        context = context.with_config(replace(context.config, review=review))
     if jobs:
         context = context.with_config(replace(context.config, parallel=True, max_agents=jobs))
 
