@@ -18,6 +18,7 @@ from gsd_git.planning.memory.recall import recall
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
+from gsd_git.run.feedback import feedback
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.records import WorkRecord
 
@@ -78,7 +79,7 @@ def brief(
     )
     setup = [check.setup] if check.setup else []
     commands = [*setup, *check.commands, *given.verify_commands]
-    return Briefing(redacted(render_prompt(assignment)), commands, warnings)
+    return Briefing(redacted(render_prompt(assignment) + feedback(record)), commands, warnings)
 
 
 def _given(context: Context, project: Project, unit: Unit, files: Files) -> Brief:
