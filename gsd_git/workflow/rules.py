@@ -74,7 +74,7 @@ def _held_role(facts: Facts) -> Step | None:
         from gsd_git.agents.role import Scope
 
         if not unit.plan and facts.roles[unit.role].scope is not Scope.JOB:
-            why = f"{unit.id} is {record.state}: {record.reason}"
+            why = f"{unit.id} is {record.status}: {record.reason}"
             return wait(why, ways_on(record)[0].words, unit.id)
     return None
 
