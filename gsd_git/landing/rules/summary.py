@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gsd_git.errors import InputError
 from gsd_git.landing.submission import Submission
 from gsd_git.paths import PathSet
+from gsd_git.planning.checkpoints import question_in
 from gsd_git.planning.files import read_text
 from gsd_git.store.holds import HoldKind, Reason
 from gsd_git.wording import listing
@@ -21,7 +22,8 @@ def unfinished_plan(work: Submission) -> Iterator[Reason]:
     if summary is None:
         yield Reason(f"it has no summary at {work.unit.output}")
     elif work.is_at_checkpoint:
-        question = (read_text(work.summary_files, work.unit.output) or "")[-4000:].strip()
+        text = read_text(work.summary_files, work.unit.output) or ""
+        question = question_in(text, work.plan_text, len(work.record.answers))
         yield Reason("it has reached a checkpoint that needs a person", HoldKind.ANSWER, question)
     elif summary.flaw:
         cause = f": {summary.reason}" if summary.reason else ""
