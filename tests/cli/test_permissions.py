@@ -14,7 +14,8 @@ from gsd_git.cli.permissions import guarded
 ALLOWED = """
 capture | capture x | check
 cleanup --dry-run | complete | completion bash | config get x | config list
-decide | decide --why= | demo | doctor | graph | guard | history | hook commit-msg FILE | hook lint
+decide | decide --why= | demo | diff x | doctor
+graph | guard | history | hook commit-msg FILE | hook lint
 hook mcp-secrets | hook ownership | hook prepare-commit-msg FILE | hook trailers FILE | hooks status
 knowledge | knowledge --kind lesson | list-workspaces | logs | mcp check | mcp serve
 migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress | prompt x | queue

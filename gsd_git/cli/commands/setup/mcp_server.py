@@ -72,9 +72,19 @@ def prepare_wave(phase: str | None = None, workstream: Workstream = None) -> Ans
 
 
 @server.tool(annotations=_ADDS)
-def prepare_retry(plan: PlanId, workstream: Workstream = None) -> Answer:
-    """Bring a held plan's worktree up to date, with a prompt that says what went wrong."""
-    return _ask(["retry", "--manual"], workstream, plan)
+def prepare_retry(plan: PlanId, message: str = "", workstream: Workstream = None) -> Answer:
+    """Bring a held or waiting plan's worktree up to date, with a prompt that says what went wrong.
+
+    `message` is what the person wants changed.
+    """
+    said = [f"--message={message}"] if message else []
+    return _ask(["retry", "--manual", *said], workstream, plan)
+
+
+@server.tool(annotations=_READS)
+def diff(plan: PlanId, workstream: Workstream = None) -> Answer:
+    """The change that a plan would land, with its evidence. Only the person approves a review."""
+    return _ask(["diff"], workstream, plan)
 
 
 @server.tool(annotations=_ADDS)

@@ -1,0 +1,122 @@
+"""The change that a unit would land, or has landed, as two trees. Nothing is left behind."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gsd_git.errors import GsdError, InputError
+from gsd_git.git.caches import Caches
+from gsd_git.git.log import read_log
+from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.guards.commit_messages import LANDING, PLAN_FILE
+from gsd_git.host import Host
+from gsd_git.landing.check_trailers import evidence_in
+from gsd_git.landing.submission import Submission
+from gsd_git.model import Unit
+from gsd_git.paths import PathSet
+from gsd_git.planning.files import DiskFiles, Files, read_text
+from gsd_git.planning.summaries import gist, read_summary
+from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
+from gsd_git.project.secrets import load_secrets
+from gsd_git.run.outcome import Outcome, of_record
+from gsd_git.store.evidence import Evidence
+from gsd_git.store.records import State, WorkRecord
+from gsd_git.wording import listing
+
+
+class UnitChange(NamedTuple):
+    unit: Unit
+    outcome: Outcome
+    # The one in which the two trees can be read. They include planning files outside git.
+    repo: Repo
+    old: str
+    new: str
+    # The planning files as it leaves them.
+    files: Files
+
+    @property
+    def gist(self) -> str:
+        with suppress(InputError):
+            if self.unit.plan:
+                return gist(read_text(self.files, self.unit.output) or "")
+        return ""
+
+    @property
+    def waived(self) -> Mapping[str, str]:
+        with suppress(InputError):
+            if self.unit.plan and (summary := read_summary(self.files, self.unit.output)):
+                return summary.waived
+        return {}
+
+
+@contextmanager
+def change_of(context: Context, host: Host, unit: Unit) -> Iterator[UnitChange]:
+    with context.repo.on_trial() as repo:
+        context = replace(context, repo=repo)
+        record = context.store.unlanded().get(unit.key)
+        yield _unlanded(context, host, unit, record) if record else _landed(context, unit)
+
+
+def _unlanded(context: Context, host: Host, unit: Unit, record: WorkRecord) -> UnitChange:
+    repo, objects, tip = context.repo, context.repo.objects, context.tip()
+    head = repo.resolve(BRANCHES + record.branch) or repo.resolve(record.ref) or record.base
+    base = repo.merge_base(tip, head) or record.base
+    outputs = {each.path: each.content for each in context.store.file_changes(record)}
+    before = {path: context.files.disk.read(path) for path in outputs}
+    notes = list(record.notes)
+    if (folder := record.folder(repo)) and Path(folder, ".git").exists():
+        head, left = _with_uncommitted(repo, Path(folder), unit, record, head)
+        if left and not any(note.startswith("left uncommitted") for note in notes):
+            notes.append(f"uncommitted, and would not land: {listing(left)}")
+        if unit.plan and context.files.is_outside_git(unit.output):
+            summary = DiskFiles(Path(folder)).read(unit.output)
+            outputs |= {unit.output: summary} if summary else {}
+    secrets, project = load_secrets(context), load_project(context)
+    permitted = Submission(context, host, secrets, tip, project, unit, record, base, head).permitted
+
+    def tree_with(tree: str, files: Mapping[str, bytes | None]) -> str:
+        entries = {
+            p: None if text is None else objects.write_file(text) for p, text in files.items()
+        }
+        return objects.edit(tree, entries)
+
+    outcome = of_record(context, record)._replace(notes=notes)
+    if record.state is State.RUNNING and not record.is_abandoned:
+        outcome = outcome._replace(outcome="running", reason=None, evidence="", next=())
+    old, new = tree_with(base, before), tree_with(permitted, outputs)
+    return UnitChange(unit, outcome, repo, old, new, context.files.at(permitted, outputs))
+
+
+def _with_uncommitted(
+    repo: Repo, folder: Path, unit: Unit, record: WorkRecord, head: str
+) -> tuple[str, list[str]]:
+    """A commit with the files that `land` would commit for it, and the paths of the others."""
+    tree, never_commit = Repo.open(folder), PathSet(record.worktree.never_commit)
+    snapshot = snapshot_tree(replace(tree, scratch=repo.scratch), never_commit).tree
+    changes = repo.objects.changes(tree.head(), snapshot)
+    edits = {change.path: change.new for change in changes if change.path not in never_commit}
+    caches = Caches(folder, unit)
+    paths = [path for path in edits if path not in caches]
+    own = {*unit.declared(paths), unit.output}
+    edited = repo.objects.edit(head, {path: edits[path] for path in paths if path in own})
+    return repo.objects.draft_commit(edited, [head]), [path for path in paths if path not in own]
+
+
+def _landed(context: Context, unit: Unit) -> UnitChange:
+    hint = "`git gsd status` says what to run."
+    if not (unit.plan and unit.plan.finished):
+        raise GsdError(f"{unit.id} has no work to show", hint)
+    log = read_log(context.repo, f"--grep=^{LANDING}: ", context.tip())
+    commit = next((c for c in log if c.parents and unit.key in c.values(PLAN_FILE)), None)
+    if commit is None:
+        hint = f"`git gsd trace {unit.id}` looks for its commits."
+        raise GsdError(f"{unit.id} is finished, but {context.target} has no landing of it", hint)
+    evidence = evidence_in(commit) or Evidence()
+    notes = [*evidence.remarks, f"it landed as {commit.id[:12]}"]
+    outcome = Outcome(unit.id, "landed", notes=notes, gates=evidence.gates)
+    files = context.files.at(commit.id)
+    return UnitChange(unit, outcome, context.repo, commit.parents[0], commit.id, files)
