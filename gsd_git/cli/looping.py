@@ -4,7 +4,7 @@ import functools
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import click
@@ -13,6 +13,7 @@ from gsd_git.cli import completers, options, output
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
 from gsd_git.cli.render.steps import say_step, step_json
+from gsd_git.cli.reviewing import ask_about
 from gsd_git.cli.running import agents_for, with_access_choice
 from gsd_git.cli.signals import stop_on_signals
 from gsd_git.errors import InputError, Interrupted
@@ -20,14 +21,20 @@ from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
 from gsd_git.run.branching import on_branch
-from gsd_git.run.outcome import Outcome, command
+from gsd_git.run.outcome import Outcome, command, of_waiting_work
+from gsd_git.store.holds import HoldKind
 from gsd_git.workflow.advice import Advice, advise, state_of_run
 from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, Loop
-from gsd_git.workflow.steps import Step
+from gsd_git.workflow.steps import Kind, Step
 
 _UNPROVEN = ("gaps_found", "human_needed")
+_MAKE_ROADMAPS = ("new-project", "new-milestone", "next", "auto")
+_review = click.option(
+    "--review", is_flag=True, help="Have a new roadmap, and plans' work, wait for `git gsd land`."
+)
+_yes = click.option("--yes", "-y", is_flag=True, help="Land a new roadmap without showing it.")
 phase_argument = click.argument(
     "phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False
 )
@@ -42,6 +49,8 @@ class Invocation:
     timeout: float | None = None
     no_check: bool = False
     as_json: bool = False
+    review: bool = False
+    yes: bool = False
     # Of earlier goals that were reached quietly. They are shown with the next one's.
     _unreported: dict[str, Outcome] = field(default_factory=dict, init=False)
 
@@ -80,16 +89,20 @@ class Invocation:
     def pursue(self, goal: Goal, *, quiet_if_reached: bool = False) -> bool:
         """Whether the goal was reached."""
         loop, step, reached = self._run(goal)
+        while step.kind is Kind.WAIT and (chosen := self._review_roadmap(goal, loop)):
+            loop, step, reached = self._run(replace(goal, first=chosen), loop)
         # Some commands stop before gaps are planned, but gaps are never their goal.
         if goal.phase and step.phase and step.phase.status in _UNPROVEN:
             reached = False
         self._unreported |= loop.outcomes
         if reached and quiet_if_reached:
             return True
-        outcomes, self._unreported = list(self._unreported.values()), {}
         # Where a verdict is what was asked for, a bad one is no success.
         if goal.command not in ("next", "auto") and goal.most_steps:
             reached &= not any(outcome.is_blocking for outcome in loop.outcomes.values())
+        waiting = self.waiting(step, goal.phase)
+        outcomes = list((self._unreported | {each.id: each for each in waiting}).values())
+        self._unreported = {}
         if self.as_json:
             answer = {
                 "plans": [outcome_json(outcome) for outcome in outcomes],
@@ -105,19 +118,53 @@ class Invocation:
             raise Interrupted
         return reached
 
-    def _run(self, goal: Goal) -> tuple[Loop, Step, bool]:
-        context = self.context
+    def waiting(self, step: Step, phase: str | None = None) -> list[Outcome]:
+        """If a person is needed, the work that waits for their review or their answer."""
+        return of_waiting_work(self.context, phase) if step.kind is Kind.WAIT else []
+
+    @property
+    def _can_ask(self) -> bool:
+        return output.can_ask() and not self.as_json
+
+    def _review_roadmap(self, goal: Goal, loop: Loop) -> Step | None:
+        """What the person wants done with a roadmap that waits. No lock is held meanwhile."""
+        if loop.stop.is_set() or loop.spent >= self.context.config.budget_usd:
+            return None
+        for record in self.context.store.unlanded().values():
+            unit = record.role_unit
+            is_in_hand = goal.command in _MAKE_ROADMAPS or record.unit_id in loop.outcomes
+            if unit and is_in_hand and record.held_for is HoldKind.REVIEW:
+                if self.yes and not self.review and not loop.steps:
+                    return Step("you said yes", kind=Kind.LAND, units=[unit])
+                if self._can_ask and not self.yes:
+                    return ask_about(self.context, self.host, unit)
+        return None
+
+    def _with_review(self, context: Context) -> Context:
+        config = context.config
+        if self.review:
+            config = replace(config, review=True, review_roadmap=True)
+        elif config.review_roadmap is None:
+            is_shown = self._can_ask and not self.yes and config.mode != "yolo"
+            config = replace(config, review_roadmap=is_shown)
+        return context.with_config(config)
+
+    def _run(self, goal: Goal, before: Loop | None = None) -> tuple[Loop, Step, bool]:
+        """`before` is this command's run up to a review."""
+        context = self._with_review(self.context)
         interviews = goal.first and goal.first.role and goal.first.role.interviews
         if interviews:
             require_terminal_for_interview()
         context = with_access_choice(context, self.host)
-        agents = agents_for(context, self.host)
+        agents = before.agents if before else agents_for(context, self.host)
         # An agent that talks to the person has the terminal to itself.
         display = (
             nullcontext(plain) if interviews else progress(context.repo, context.target, self.host)
         )
         with display as listener, stop_on_signals() as stop:
             loop = Loop(context, self.host, listener, stop, agents, not self.no_check)
+            if before:
+                loop.outcomes, loop.spent = before.outcomes, before.spent
             step, reached = loop.run(goal)
         self.context = loop.context
         return loop, step, reached
@@ -141,9 +188,12 @@ def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
         @functools.wraps(function)
         def run(host: Host, /, **given: Any) -> None:
             shared = ("ws", "agent", "script", "timeout", "no_check", "as_json")
-            function(Invocation(host, **{key: given.pop(key) for key in shared}), **given)
+            keys = [*shared, *(("review", "yes") if name in _MAKE_ROADMAPS else ())]
+            function(Invocation(host, **{key: given.pop(key) for key in keys}), **given)
 
         wrapped: Callable[..., None] = click.pass_obj(run)
+        if name in _MAKE_ROADMAPS:
+            wrapped = _review(_yes(wrapped))
         for option in (
             options.as_json,
             options.workstream,

@@ -343,7 +343,7 @@ def test_the_wizard_offers_init_and_opens_an_interview(tmp_path):
         "1. Describe the project": "1",
         "Well?": "Tea",
     }
-    in_terminal(shop, "git gsd", {**answers, "Discuss phase 01": "q"})
+    in_terminal(shop, "git gsd", {**answers, "1. Land it": "1", "Discuss phase 01": "q"})
     assert shop.read(".planning/PROJECT.md") == "Tea\n" and shop.ran[-1] == "roadmapper"
 
 

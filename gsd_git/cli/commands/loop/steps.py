@@ -5,6 +5,7 @@ import click
 from gsd_git.cli import output
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.permissions import writes_if
+from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.steps import say_step, step_json
 from gsd_git.workflow.advice import with_units
 from gsd_git.workflow.loop import Goal
@@ -18,9 +19,12 @@ def next_(call: Invocation, dry_run: bool) -> None:
     if not dry_run:
         call.finish(Goal("next", most_steps=1))
     rule, step, command = call.advice()
+    waiting = call.waiting(step)
     if call.as_json:
-        output.say_json({"rule": rule, **step_json(with_units(call.context, step), command)})
+        answer = {"rule": rule, **step_json(with_units(call.context, step), command)}
+        output.say_json({**answer, "waiting": [outcome_json(each) for each in waiting]})
     else:
+        say_outcomes(waiting)
         say_step(step, command)
 
 
