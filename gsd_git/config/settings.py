@@ -52,6 +52,17 @@ def _read_commands(value: object) -> str | list[str]:
 
 
 _read_profile = one_of("quality", "balanced", "budget", "adaptive", "inherit")
+# The words of upstream's older `depth`.
+_DEPTHS = {"quick": "coarse", "comprehensive": "fine"}
+
+
+def _read_granularity(value: object) -> str:
+    word = read_label(value).lower()
+    return _DEPTHS.get(word, word)
+
+
+def _read_asvs_level(value: object) -> int:
+    return int(str(one_of("1", "2", "3")(value)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,6 +140,17 @@ class Config:
     parallel_tasks: bool = _setting(True, read_boolean, "workflow.parallel_tasks")
     parallel_slices: bool = _setting(True, read_boolean, "workflow.parallel_slices")
     memory_budget: int = _setting(12_000, read_count, "workflow.memory_budget")
+    response_language: str | None = _setting(None, read_label, "response_language")
+    granularity: str = _setting(
+        "standard",
+        _read_granularity,
+        "depth",
+        "granularity",
+        strictly=one_of("coarse", "standard", "fine", *_DEPTHS),
+    )
+    asvs_level: int = _setting(
+        1, read_count, "workflow.security_asvs_level", strictly=_read_asvs_level
+    )
     custom_instructions: Sequence[str] = _setting((), read_texts, "custom_instructions")
     post_unit_hooks: Sequence[Mapping[str, Any]] = _setting(
         (), hooks_run("after"), "post_unit_hooks"
