@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gsd_git.model import Unit
@@ -12,10 +12,12 @@ from gsd_git.wording import one_line
 _ROLES = Path(__file__).with_name("roles")
 # The frame around a role's prompt, and the file formats of each layout.
 _PARTS = Path(__file__).with_name("prompts")
+_PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 _UNATTENDED = (
     "Nobody can answer questions. If you cannot go on without a person (a credential, a change "
-    "of architecture, a tool that is refused), commit what is sound and write a blocked summary."
+    "of architecture, a tool that is refused), commit what is sound and write a blocked summary. "
+    "Put your question in its `reason`, which is what the person is shown."
 )
 _ATTENDED = "At a checkpoint task, or a change of architecture, stop and ask the person."
 
@@ -43,6 +45,8 @@ class Assignment:
     attended: bool
     # The project's memory and its own instructions.
     guidance: str = ""
+    # Placeholders that are worked out only if the prompt has them.
+    background: Mapping[str, Callable[[], str]] = field(default_factory=dict)
     # Applies the project's pre-dispatch hooks to the role's own text.
     hooked: Callable[[str], str] = str
     # The project's own prompt for this role.
@@ -88,13 +92,16 @@ def render_prompt(work: Assignment) -> str:
     template = _role_template(work)
     if not unit.plan:
         values |= _role_values(work)
-    for name in re.findall(r"\{\{format_(plan|roadmap|summary)\}\}", template):
-        values[f"format_{name}"] = _fill(_part(f"{work.layout}/{name}"), values).strip()
+    template = _with_formats(template, work.layout)
+    # A project's own prompt may have no place for these, and they must not be lost.
+    for name in ("earlier_attempt", "guidance") if unit.plan else ("request",):
+        if values[name] and f"{{{{{name}}}}}" not in template:
+            template += f"\n\n{{{{{name}}}}}"
+    wanted = work.background.keys() & set(_PLACEHOLDER.findall(template))
+    values |= {name: work.background[name]() for name in wanted - values.keys()}
     if unit.plan:
         # The rules of the worktree stay, whatever a hook puts in the plan's place.
         return _fill(template, {**values, "plan": work.hooked(values["plan"])})
-    if not values["request"]:
-        template = template.replace("{{request}}\n\n", "")
     body = work.hooked(_fill(template, values).strip())
     return _fill(_part("frame"), {**values, "body": body}).rstrip() + "\n"
 
@@ -109,9 +116,19 @@ def _part(name: str) -> str:
     return (_PARTS / f"{name}.md").read_text(encoding="utf-8")
 
 
+def _with_formats(template: str, layout: str) -> str:
+    def text(match: re.Match[str]) -> str:
+        return _part(match[1] if match[1] == "packages" else f"{layout}/{match[1]}").strip()
+
+    return re.sub(r"\{\{format_(plan|roadmap|summary|packages)\}\}", text, template)
+
+
 def _fill(template: str, values: Mapping[str, str]) -> str:
-    """In one pass, so that a value is never read as a template."""
-    return re.sub(r"\{\{(\w+)\}\}", lambda match: values.get(match[1], match[0]), template)
+    """In one pass, so that a value is never read as a template. An empty paragraph goes."""
+    kept = re.sub(
+        r"(?<=\n\n)\{\{(\w+)\}\}\n\n", lambda m: "" if values.get(m[1]) == "" else m[0], template
+    )
+    return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), kept)
 
 
 def _role_values(work: Assignment) -> dict[str, str]:
@@ -120,6 +137,8 @@ def _role_values(work: Assignment) -> dict[str, str]:
         f"`{path}`" for path in (*unit.documents, *unit.writes) if path != unit.output
     )
     may_write = f"You may also write {others}." if others else "Write nothing else."
+    if unit.output_is_folder:
+        may_write = f"You may write only {others}."
     committing = "You need not commit."
     if "*" in unit.writes:
         may_write = (
@@ -127,17 +146,23 @@ def _role_values(work: Assignment) -> dict[str, str]:
             "or skip an existing test, and name in your output each test, or file that configures "
             "a check, that you change."
         )
-        committing = f"Commit your changes, as `{work.subject('fix', unit.role, 'what changed')}`."
+        committing = (
+            "Commit your changes, staging files by name, with a subject such as "
+            f"`{work.subject('fix', unit.role, 'what changed')}`. Use the type that fits: `feat` "
+            "for something new, or `fix`, `test`, `refactor`, `docs` or `chore`."
+        )
     check = ""
     if work.gates:
         check = f"Run the project's check with `git gsd check`, which runs {_commands(work.gates)}."
     return {
         "request": "",
         "milestone": "",
+        "colleagues": "",
         **unit.values,
         "role": unit.role,
         "about": f", for phase {work.unit.phase}" if work.unit.phase else "",
         "output": str(work.worktree / unit.output),
+        "write": "Put your files in the folder" if unit.output_is_folder else "Write",
         "phase_brief": "\n".join(f"> {line}".rstrip() for line in work.text.splitlines()),
         "check": check,
         "landings": work.landings or "No landing has a check on record.",

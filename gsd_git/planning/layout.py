@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 # A phase's documents, each with how its file's name ends.
 OF_A_PHASE = {
     "context": "CONTEXT",
+    "spec": "SPEC",
+    "patterns": "PATTERNS",
+    "rationale": "RATIONALE",
     "assumptions": "ASSUMPTIONS",
     "research": "RESEARCH",
     "domain": "DOMAIN",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.skills import skills_block
+from gsd_git.agents.units import matching
 from gsd_git.checks.check import Check
 from gsd_git.config import Config
 from gsd_git.guards import commit_messages
@@ -19,6 +20,8 @@ from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
 from gsd_git.run.feedback import feedback
+from gsd_git.run.background import background
+from gsd_git.run.standing_rules import standing_rules
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.records import WorkRecord
 
@@ -55,6 +58,9 @@ def brief(
     position = unit.id if unit.plan else unit.phase or unit.values["milestone_id"]
     overrides = context.layout.documents(context.files.disk, config, None)["prompts"]
     evidence = record.hold.evidence if record.hold else ""
+    setup = [check.setup] if check.setup else []
+    commands = [*setup, *check.commands, *given.verify_commands]
+    rules = standing_rules(context, files, unit, None if attended else commands)
     assignment = Assignment(
         unit=unit,
         text=given.text,
@@ -70,23 +76,28 @@ def brief(
         subject=partial(commit_messages.subject, config, trailers),
         commit_summary=not context.files.is_outside_git(unit.output),
         attended=attended,
-        guidance=memory + _instructions(config) + skills,
+        guidance=rules + memory + _instructions(config) + skills,
+        background=background(context, project, unit, files, check),
         hooked=partial(hooked, role=unit.role, config=config, id=position),
         override=read_text(context.files.disk, f"{overrides}/{unit.role}.md"),
         answers=record.answers,
         held_because=record.reason,
         evidence="\n\n".join(filter(None, (evidence, news))),
     )
-    setup = [check.setup] if check.setup else []
-    commands = [*setup, *check.commands, *given.verify_commands]
     return Briefing(redacted(render_prompt(assignment) + feedback(record)), commands, warnings)
 
 
 def _given(context: Context, project: Project, unit: Unit, files: Files) -> Brief:
     layout = context.layout
-    if unit.plan:
-        return layout.brief(files, unit.plan)
     phase = project.phase_with_id(unit.phase)
+    if unit.plan:
+        given, paths = (
+            layout.brief(files, unit.plan),
+            layout.documents(files, context.config, phase),
+        )
+        wanted = (paths.get("spec"), paths.get("patterns"), f"{paths['codebase']}/*.md")
+        more = (path for pattern in wanted if pattern for path in matching(files, pattern))
+        return given._replace(reading=list(dict.fromkeys([*given.reading, *more])))
     if phase is None:
         return Brief("", list(unit.reading), [])
     verify = [

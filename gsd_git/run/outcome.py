@@ -136,6 +136,8 @@ def _with_result(context: Context, landed: Outcome, unit: Unit) -> Outcome:
 
     found, is_blocking = read_result(context, unit)
     return landed._replace(output=unit.output, found=found, is_blocking=is_blocking)
+
+
 def of_waiting_work(context: Context, phase: str | None = None) -> list[Outcome]:
     """All that waits for a review or an answer, or only this phase's."""
     records = context.store.unlanded().values()

@@ -21,6 +21,7 @@ _OF_A_MILESTONE = {
     "brief": "CONTEXT",
     "draft": "CONTEXT-DRAFT",
     "research": "RESEARCH",
+    "project_research": "RESEARCH",
     "milestone_validation": "VALIDATION",
     "milestone_summary": "SUMMARY",
 }

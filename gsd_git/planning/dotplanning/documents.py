@@ -39,6 +39,7 @@ def documents(
         "findings": join(root, "research"),
         "research": at(join(root, "research"), "SUMMARY.md"),
     }
+    found |= {"project_research": found["research"], "history": at(root, "MILESTONES.md")}
     # A project's first milestone is described by PROJECT.md itself.
     is_first = not planning.workstream and not find(files, root, "MILESTONES.md")
     is_first &= not files.names(join(root, "queue"))

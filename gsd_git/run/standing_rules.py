@@ -1,0 +1,64 @@
+"""What every role is told about the project, whatever its own prompt says."""
+
+from collections.abc import Sequence
+
+from gsd_git.agents.runtime import Launch
+from gsd_git.agents.runtimes.common import command_patterns
+from gsd_git.model import Unit
+from gsd_git.planning.files import Files, find
+from gsd_git.project.context import Context
+from gsd_git.project.mcp.servers import ServerFile
+from gsd_git.wording import listing, one_line
+
+
+def standing_rules(
+    context: Context, files: Files, unit: Unit, commands: Sequence[str] | None
+) -> str:
+    """`commands` is None if a person is to start the agent, with whatever tools they choose."""
+    rules = [_instruction_files(context, files), _language(context.config.response_language)]
+    if commands is not None:
+        rules += [_servers(context), _commands(context, unit, commands)]
+    lines = "".join(f"- {rule}\n" for rule in rules if rule)
+    return f"\n## In this project\n\n{lines}" if lines else ""
+
+
+def _instruction_files(context: Context, files: Files) -> str:
+    folders = dict.fromkeys(("", context.planning.project_dir))
+    found = (find(files, folder, name) for folder in folders for name in ("AGENTS.md", "CLAUDE.md"))
+    names = " and ".join(f"`{path}`" for path in found if path)
+    return names and (
+        f"Read {names}, and follow the project's conventions there. On what you may write, commit "
+        "or run, this prompt has the last word."
+    )
+
+
+def _language(language: str | None) -> str:
+    if not language:
+        return ""
+    return (
+        f"Write your prose, and talk to the person, in {language}. Code reads what you write, so "
+        "keep these in English, exactly as this prompt spells them: file names, frontmatter keys, "
+        "status and verdict words, ids, tags, and the headings, labels and column names that it "
+        "gives. Source code and commit messages follow the project's own habits."
+    )
+
+
+def _servers(context: Context) -> str:
+    servers = ServerFile(context.mcp_file).servers
+    names = listing((f"`{one_line(each.name)}`" for each in servers if not each.unset), 30)
+    return names and (
+        f"The project has these MCP servers: {names}. Where one can answer a question, ask it "
+        "rather than rely on memory. If it fails, say so, and never make up its answer."
+    )
+
+
+def _commands(context: Context, unit: Unit, commands: Sequence[str]) -> str:
+    if context.config.full_access:
+        return "You may run any command that the work needs."
+    folder = context.repo.path
+    allowed = command_patterns(Launch(unit.role, folder, folder, None, commands, unit.tools))
+    return (
+        f"These commands are allowed: {listing((f'`{each}`' for each in allowed), 40)}. Others may "
+        "be refused, so read, search and edit files with your own tools. If one is refused, do "
+        "not look for a way round: say in your output what you could not run."
+    )
