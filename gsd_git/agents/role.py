@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from functools import cached_property
+from pathlib import Path
 
 from gsd_git.config import Config
 from gsd_git.model import OpenItem, Phase, Project, Unit
@@ -60,6 +61,8 @@ class Output:
     before: Project = field(default_factory=Project)
     # And the files that it started from.
     files_before: Files | None = None
+    # The project's folder in the person's checkout, which has their settings for its tools.
+    folder: Path | None = None
 
     @cached_property
     def project(self) -> Project:

@@ -17,6 +17,7 @@ def landing_patch(
 ) -> Patch:
     """`files` already has the units' outputs. Applying it twice does no harm."""
     layout, config = context.layout, context.config
+    folder = context.repo.path / context.planning.project_dir
     edited = EditedFiles(files)
     notes: list[str] = []
 
@@ -28,7 +29,8 @@ def landing_patch(
     others = [unit for unit in landed if not unit.plan]
     for units in filter(None, (plans, others)):
         for unit in units:
-            write(roles[unit.role].on_landing(Output(unit, edited, layout, config), now))
+            output = Output(unit, edited, layout, config, folder=folder)
+            write(roles[unit.role].on_landing(output, now))
         patch = layout.record_landing(edited, config, units, now)
         edited.update(patch.files)
         notes += patch.notes

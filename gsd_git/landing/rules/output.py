@@ -40,4 +40,5 @@ def dropped_lines(work: Submission) -> Iterator[Reason]:
 def _output(work: Submission) -> Output:
     context = work.context
     files, earlier = context.files.at(work.permitted, work.outputs), context.files.at(work.base)
-    return Output(work.unit, files, context.layout, context.config, work.project, earlier)
+    folder = context.repo.path / context.planning.project_dir
+    return Output(work.unit, files, context.layout, context.config, work.project, earlier, folder)
