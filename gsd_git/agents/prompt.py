@@ -10,7 +10,7 @@ from gsd_git.planning.relocation import relocate
 from gsd_git.wording import one_line
 
 _ROLES = Path(__file__).with_name("roles")
-# The frame around a role's prompt, and the file formats of each layout.
+# The frame around a role's prompt, the parts that roles share, and each layout's file formats.
 _PARTS = Path(__file__).with_name("prompts")
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
@@ -118,9 +118,10 @@ def _part(name: str) -> str:
 
 def _with_formats(template: str, layout: str) -> str:
     def text(match: re.Match[str]) -> str:
-        return _part(match[1] if match[1] == "packages" else f"{layout}/{match[1]}").strip()
+        is_shared = match[1] in ("method", "packages")
+        return _part(match[1] if is_shared else f"{layout}/{match[1]}").strip()
 
-    return re.sub(r"\{\{format_(plan|roadmap|summary|packages)\}\}", text, template)
+    return re.sub(r"\{\{format_(plan|roadmap|summary|method|packages)\}\}", text, template)
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:

@@ -24,6 +24,11 @@ READER = ("sonnet", "sonnet", "haiku")
 # Inputs. A name in braces is a planning document, whose path the layout gives.
 ABOUT_PROJECT = ("{project}", "{brief}", "{requirements}", "{roadmap}", "{context}")
 ABOUT_PHASE = (*ABOUT_PROJECT, "{plans}", "{summaries}")
+FOR_PLANNING = (
+    *ABOUT_PHASE,
+    *("{spec}", "{assumptions}", "{research}", "{domain}", "{patterns}", "{ui_spec}"),
+    *("{rationale}", "{codebase}/*.md"),
+)
 ABOUT_MILESTONE = (*ABOUT_PROJECT, "{slice_summaries}")
 
 

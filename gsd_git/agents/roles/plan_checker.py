@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from gsd_git.agents.role import ABOUT_PHASE, Output, Role
+from gsd_git.agents.role import FOR_PLANNING, Output, Role
 from gsd_git.config import Config
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
@@ -27,4 +27,4 @@ class PlanChecker(Role):
         return {"round": str(phase.review_round if phase else 1)}
 
 
-PLAN_CHECKER = PlanChecker("plan-checker", "{plan_review}", (*ABOUT_PHASE, "{research}"))
+PLAN_CHECKER = PlanChecker("plan-checker", "{plan_review}", (*FOR_PLANNING, "{plan_review}"))

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from gsd_git.agents.role import ABOUT_PHASE, THINKER, Output, Role
+from gsd_git.agents.role import FOR_PLANNING, THINKER, Output, Role
 from gsd_git.config import Config
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.memory import learning
+from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import listing
 
 _IMPROVE = "Improve the plans that are not finished, or add what the goal still needs."
+_LAST_ROUND = "\n## The last round's issues\n\n"
 
 
 def planner_values(config: Config, request: str = "", round: int = 1) -> dict[str, str]:
@@ -82,24 +84,30 @@ def _review_due(output: Output, phase: Phase) -> dict[str, str]:
         return {path: stamped(earlier, {"round": round, "status": "unchecked"})}
     else:
         return {}
-    return {path: stamped(f"# Plan review\n\n{body}\n", {"status": status, "round": round})}
+    text = f"# Plan review\n\n{body}\n"
+    text += _last_issues(Report.at(output.files, path), text)
+    return {path: stamped(text, {"status": status, "round": round})}
+
+
+def _last_issues(review: Report, new: str) -> str:
+    """They stay in the file, so that the checker can see whether each has been met."""
+    lines = review.document.lines[review.front.span.stop :]
+    earlier = "\n".join(lines).strip()
+    own, heading, kept = earlier.partition(_LAST_ROUND)
+    if own.strip() == new.strip():  # This landing has been here already.
+        return heading and f"{heading}{kept}\n"
+    if review.value("status").lower() != "issues_found":
+        return ""
+    return _LAST_ROUND + "".join(f"> {line}".rstrip() + "\n" for line in earlier.split("\n"))
 
 
 PLANNER = Planner(
     "planner",
     "{folder}",
-    (
-        *ABOUT_PHASE,
-        "{research}",
-        "{ui_spec}",
-        "{plan_review}",
-        "{verification}",
-        "{diagnosis}",
-        "{codebase}/*.md",
-    ),
-    documents=("{plans}",),
+    (*FOR_PLANNING, "{plan_review}", "{verification}", "{diagnosis}"),
+    documents=("{plans}", "{rationale}"),
     tiers=THINKER,
 )
 REPLANNER = Replanner(
-    "replanner", "{replan}", (*ABOUT_PHASE, "{replan}"), documents=("{plans}",), tiers=THINKER
+    "replanner", "{replan}", (*FOR_PLANNING, "{replan}"), documents=("{plans}",), tiers=THINKER
 )

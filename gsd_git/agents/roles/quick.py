@@ -36,7 +36,7 @@ class Debugger(Job):
 QUICK = Job(
     "quick",
     "{quick}/{focus}/SUMMARY.md",
-    ("{project}",),
+    ("{project}", "{codebase}/*.md"),
     (SHELL,),
     writes=("*",),
     tiers=BUILDER,
@@ -46,7 +46,7 @@ QUICK = Job(
 DEBUGGER = Debugger(
     "debugger",
     "{debug}/{focus}.md",
-    ("{project}", "{debug}/{focus}.md"),
+    ("{project}", "{codebase}/*.md", "{debug}/{focus}.md"),
     (WEB, SHELL),
     writes=("*",),
     tiers=BUILDER,

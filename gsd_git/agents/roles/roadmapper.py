@@ -1,5 +1,6 @@
 """The roadmapper writes a milestone's roadmap, and the reassessor changes what is left of it."""
 
+import re
 from collections.abc import Iterator
 
 from gsd_git.agents.role import ABOUT_MILESTONE, ABOUT_PROJECT, THINKER, Output, Role, Scope
@@ -8,11 +9,13 @@ from gsd_git.model import Phase
 from gsd_git.planning import reviews
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
+from gsd_git.wording import one_line
 
 
 class Roadmapper(Role):
     def problems(self, output: Output) -> list[str]:
-        return list(output.layout.roadmap_flaws(output.files, output.project, output.before))
+        flaws = output.layout.roadmap_flaws(output.files, output.project, output.before)
+        return [*flaws, *_lost_words(output)]
 
     def dropped_lines(self, output: Output) -> list[str]:
         return _dropped_from(output, output.unit.output)
@@ -38,6 +41,21 @@ class Reassessor(Role):
         return _dropped_from(output, output.path_of("roadmap"))
 
 
+def _lost_words(output: Output) -> Iterator[str]:
+    """It may put a raw brief in order, but the person's own words all stay."""
+    path = output.path_of("project")
+    old, new = (
+        re.findall(r"[^\W_]+", read_text(files, path) or "")
+        for files in (output.files_before or output.files, output.files)
+    )
+    rest = iter(new)
+    for number, word in enumerate(old):
+        if word not in rest:
+            lost = one_line(" ".join(old[number : number + 8]))
+            yield f'{path} must keep all that it said, word for word. It lacks "{lost}".'
+            return
+
+
 def _dropped_from(output: Output, roadmap: str) -> list[str]:
     from gsd_git.planning.lasting_lines import dropped_lines
 
@@ -48,8 +66,8 @@ def _dropped_from(output: Output, roadmap: str) -> list[str]:
 ROADMAPPER = Roadmapper(
     "roadmapper",
     "{roadmap}",
-    (*ABOUT_PROJECT, "{research}", "{codebase}/*.md", "{captures}"),
-    documents=("{requirements}",),
+    (*ABOUT_PROJECT, "{research}", "{history}", "{codebase}/*.md", "{captures}"),
+    documents=("{requirements}", "{project}"),
     tiers=THINKER,
     scope=Scope.NEW_MILESTONE,
 )
