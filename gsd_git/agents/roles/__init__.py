@@ -6,6 +6,7 @@ from gsd_git.agents.roles import (
     codebase_mapper,
     diagnoser,
     milestone_auditor,
+    interviewer,
     plan_checker,
     planner,
     quick,
@@ -14,6 +15,7 @@ from gsd_git.agents.roles import (
     triager,
     verifier,
 )
+from gsd_git.agents.roles.researcher import Researcher
 from gsd_git.model import EXECUTOR_NAME, SHELL, WEB
 
 _SIDES = {
@@ -22,34 +24,33 @@ _SIDES = {
     "ARCHITECTURE": "the parts, how data moves between them, and the order to build them in.",
     "PITFALLS": "how such work goes wrong, the early signs, and how to prevent it.",
 }
+_BEFORE_PLANNING = (*ABOUT_PROJECT, "{spec}", "{codebase}/*.md")
+_FOR_RESEARCH = (*_BEFORE_PLANNING, "{project_research}")
 
 EXECUTOR = Role(EXECUTOR_NAME, tools=(SHELL,), writes=("*",), tiers=BUILDER, summarizes=True)
 _ALL = (
     EXECUTOR,
+    interviewer.INTERVIEWER,
     Role(
-        "interviewer",
-        "{brief}",
-        (*ABOUT_PROJECT, "{draft}"),
-        documents=("{project}",),
+        "discusser",
+        "{context}",
+        (*_BEFORE_PLANNING, "{assumptions}"),
         tiers=BUILDER,
         interviews=True,
-        scope=Scope.NEW_MILESTONE,
     ),
-    Role(
-        "discusser", "{context}", (*ABOUT_PROJECT, "{assumptions}"), tiers=BUILDER, interviews=True
-    ),
-    Role("assumptions-analyzer", "{assumptions}", (*ABOUT_PROJECT, "{codebase}/*.md")),
-    Role(
+    Role("assumptions-analyzer", "{assumptions}", _BEFORE_PLANNING),
+    Researcher(
         "project-researcher",
         "{findings}/{focus}.md",
+        (*_BEFORE_PLANNING, "{history}"),
         tools=(WEB,),
         sides=_SIDES,
         scope=Scope.NEW_MILESTONE,
     ),
-    Role("phase-researcher", "{findings}/{focus}.md", tools=(WEB,), sides=_SIDES),
-    Role("ui-researcher", "{ui_spec}", (*ABOUT_PROJECT, "{research}"), (WEB,)),
-    Role("domain-researcher", "{domain}", tools=(WEB,)),
-    Role("research-synthesizer", "{research}", (*ABOUT_PROJECT, "{findings}/*.md")),
+    Researcher("phase-researcher", "{findings}/{focus}.md", _FOR_RESEARCH, (WEB,), sides=_SIDES),
+    Researcher("ui-researcher", "{ui_spec}", (*_FOR_RESEARCH, "{research}"), (WEB,)),
+    Role("domain-researcher", "{domain}", _FOR_RESEARCH, (WEB,)),
+    Researcher("research-synthesizer", "{research}", (*ABOUT_PROJECT, "{spec}", "{findings}/*.md")),
     roadmapper.ROADMAPPER,
     planner.PLANNER,
     plan_checker.PLAN_CHECKER,
