@@ -19,8 +19,8 @@ from gsd_git.planning.memory.recall import recall
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
-from gsd_git.run.feedback import feedback
 from gsd_git.run.background import background
+from gsd_git.run.feedback import feedback
 from gsd_git.run.standing_rules import standing_rules
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.records import WorkRecord

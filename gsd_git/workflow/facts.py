@@ -174,9 +174,15 @@ def _unassessed(context: Context, files: Files, project: Project) -> Phase | Non
         for phase in project.phases
         if phase.milestone and phase.in_milestone and not phase.lacks_summary
     ]
-    if closed and "assessment" not in _present(context, files, closed[-1]):
-        return closed[-1]
-    return None
+    if not closed:
+        return None
+    from gsd_git.planning.verdicts.report import Report
+
+    # A person's test of the slice goes in the same file.
+    path = context.layout.documents(files, context.config, closed[-1])["assessment"]
+    front = Report.at(files, path).front
+    is_only_a_test = "uatType" in front and "reassessed" not in front
+    return closed[-1] if files.read(path) is None or is_only_a_test else None
 
 
 def _present(context: Context, files: Files, phase: Phase | None) -> set[str]:

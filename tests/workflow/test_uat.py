@@ -122,3 +122,16 @@ def test_a_plan_cannot_mark_a_failure_as_resolved(project):
     cheat = f"sed -i.old s/failed/resolved/ {UAT}; rm {UAT}.old; git add {UAT}"
     project.wave(f"{cheat}; unhooked commit -qm cheat; work; finish")
     assert "status: failed" in project.read(UAT)
+
+
+@pytest.mark.parametrize("layout", ["gsd"])
+def test_a_slices_results_and_its_reassessment_share_a_file(project):
+    project.config({**QUICK, "reassess": True})
+    project.plans("01-01")
+    project.gsd("execute-phase", "1", *AGENT)
+    project.gsd("uat", "1", "--step", "1", "--pass")
+    assert next_unit(project)["role"] == "reassessor"
+    twist(project, 'if once overwrite; then echo Fine >"$GSD_OUTPUT"; exit; fi')
+    assert "test results" in project.gsd("next", *AGENT, code=1).out
+    project.gsd("retry", "M001/S01-reassessor", "--fresh", *AGENT)
+    assert next_unit(project)["role"] == "planner" and due(project) == []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 
 from gsd_git.agents.role import ABOUT_MILESTONE, ABOUT_PROJECT, THINKER, Output, Role, Scope
 from gsd_git.config import Config
@@ -9,6 +10,7 @@ from gsd_git.model import Phase
 from gsd_git.planning import reviews
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
+from gsd_git.planning.uat_file import UatFile
 from gsd_git.wording import one_line
 
 
@@ -36,6 +38,14 @@ class Reassessor(Role):
         # It is given a request only when the milestone needs more work.
         needs_work = bool(output.unit.values.get("request"))
         yield from reviews.slice_flaws(output.project, output.before, needs_work=needs_work)
+        path = output.unit.output
+        before = UatFile(read_text(output.files_before or output.files, path) or "", path)
+        if before.steps and before.steps != UatFile(output.text, path).steps:
+            yield f"{path} had a person's test results. Put them back, and write below them."
+
+    def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
+        is_shared = "uatType" in output.report.front
+        return output.with_values({"reassessed": str(now.date())}) if is_shared else {}
 
     def dropped_lines(self, output: Output) -> list[str]:
         return _dropped_from(output, output.path_of("roadmap"))
