@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
+from gsd_git.agents import research
 from gsd_git.agents.role import Role
 from gsd_git.errors import InputError
 from gsd_git.globs import Globs, stars_only
@@ -26,9 +28,13 @@ def units_for(
     paths = context.layout.documents(files, context.config, phase)
     phase_id = phase.id if phase else ""
     milestone = (phase and phase.milestone) or paths.get("milestone", "").rpartition("/")[2]
-    sides = role.sides or {values.get("focus", ""): ""}
+    sides = {name: {"focus": name, "focus_means": means} for name, means in role.sides.items()}
+    if sides and role.output == research.FINDINGS:
+        sides = research.shares(role.sides, context.config.researcher_count)
+        if "" in sides:
+            role = replace(role, output="{research}")
     units = []
-    for focus, means in sides.items():
+    for focus, side in (sides or {values.get("focus", ""): {}}).items():
         names = {**paths, "focus": focus}
         output = _output(role, names)
         documents = _filled(role.documents, names)
@@ -50,7 +56,7 @@ def units_for(
             protected=tuple(plan.path for plan in phase.plans if plan.finished) if phase else (),
             tools=role.tools,
             reading=tuple(dict.fromkeys(reading)),
-            values={**values, "milestone_id": milestone, "focus": focus, "focus_means": means},
+            values={"focus": focus, "focus_means": "", **values, "milestone_id": milestone, **side},
             prompt=role.prompt,
             interviews=role.interviews,
         )

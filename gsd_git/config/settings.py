@@ -107,6 +107,7 @@ class Config:
         read_role_folders, "agent_skills", read_comma_list
     )
     research: bool = _setting(True, read_boolean, "workflow.research")
+    researchers: int | None = _setting(None, read_count, "workflow.researchers")
     plan_check: bool = _setting(True, read_boolean, "workflow.plan_check")
     verifier: bool = _setting(True, read_boolean, "workflow.verifier")
     code_review: bool = _setting(False, read_boolean, "workflow.code_review")
@@ -166,6 +167,10 @@ class Config:
     @property
     def jobs(self) -> int:
         return self.max_agents if self.parallel else 1
+
+    @property
+    def researcher_count(self) -> int:
+        return self.researchers or (1 if self.model_profile.lower() == "budget" else 4)
 
 
 # Upstream's keys, which may hold what another program understands. There an odd value is passed

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role import Role, Scope
-from gsd_git.agents.roles import EXECUTOR
+from gsd_git.agents.roles import EXECUTOR, ROLES
 from gsd_git.agents.units import units_for
 from gsd_git.checks.check import check_at
 from gsd_git.errors import InputError
@@ -17,7 +17,7 @@ from gsd_git.run.briefing import Briefing, brief
 from gsd_git.run.execute import new_record
 from gsd_git.run.plan_status import Status, next_wave
 from gsd_git.wording import listing
-from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.steps import Kind, Step
 
@@ -52,6 +52,16 @@ def role_step(context: Context, host: Host, role: Role, phase_name: str | None) 
         return due
     values = role.values_when_asked(context.files.current(), context.layout, context.config, phase)
     return Step(ASKED, role, phase, values, role.turn(phase))
+
+
+def research_steps(facts: Facts) -> list[Step]:
+    """What it takes to research the phase, or with no phase, the project."""
+    researcher = ROLES["phase-researcher" if facts.phase else "project-researcher"]
+    combining = Step(ASKED, ROLES["research-synthesizer"], facts.phase)
+    if "findings" in facts.documents and "research" not in facts.documents:
+        return [combining]
+    finding = Step(ASKED, researcher, facts.phase)
+    return [finding] if facts.config.researcher_count == 1 else [finding, combining]
 
 
 def plan_step(context: Context, host: Host, name: str, answer: str | None) -> Step:

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from gsd_git.agents.registry import Roles
     from gsd_git.agents.role import Role
 
-_SIDES = 4
-
 
 class _Urgency(IntEnum):
     """Slices are all closed or planned before any is built, so that they are built together."""
@@ -186,10 +184,11 @@ def _unassessed(context: Context, files: Files, project: Project) -> Phase | Non
 
 
 def _present(context: Context, files: Files, phase: Phase | None) -> set[str]:
+    from gsd_git.agents.research import covers_every_side
     from gsd_git.agents.units import matching
 
     paths = context.layout.documents(files, context.config, phase)
     present = {name for name, path in paths.items() if any(matching(files, path))}
-    if len(list(matching(files, f"{paths['findings']}/*.md"))) >= _SIDES:
+    if covers_every_side(files.names(paths["findings"])):
         present.add("findings")
     return present

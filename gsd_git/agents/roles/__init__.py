@@ -1,5 +1,6 @@
 """The built-in roles. Each has its prompt in this folder, and beside it any rules of its own."""
 
+from gsd_git.agents.research import SIDES
 from gsd_git.agents.role import ABOUT_PHASE, ABOUT_PROJECT, BUILDER, Role, Scope
 from gsd_git.agents.roles import (
     auditors,
@@ -18,12 +19,6 @@ from gsd_git.agents.roles import (
 from gsd_git.agents.roles.researcher import Researcher
 from gsd_git.model import EXECUTOR_NAME, SHELL, WEB
 
-_SIDES = {
-    "STACK": "which libraries and versions to use, and which to avoid.",
-    "FEATURES": "what users will expect, what would set this apart, and what to leave out.",
-    "ARCHITECTURE": "the parts, how data moves between them, and the order to build them in.",
-    "PITFALLS": "how such work goes wrong, the early signs, and how to prevent it.",
-}
 _BEFORE_PLANNING = (*ABOUT_PROJECT, "{spec}", "{codebase}/*.md")
 _FOR_RESEARCH = (*_BEFORE_PLANNING, "{project_research}")
 
@@ -44,10 +39,10 @@ _ALL = (
         "{findings}/{focus}.md",
         (*_BEFORE_PLANNING, "{history}"),
         tools=(WEB,),
-        sides=_SIDES,
+        sides=SIDES,
         scope=Scope.NEW_MILESTONE,
     ),
-    Researcher("phase-researcher", "{findings}/{focus}.md", _FOR_RESEARCH, (WEB,), sides=_SIDES),
+    Researcher("phase-researcher", "{findings}/{focus}.md", _FOR_RESEARCH, (WEB,), sides=SIDES),
     Researcher("ui-researcher", "{ui_spec}", (*_FOR_RESEARCH, "{research}"), (WEB,)),
     Role("domain-researcher", "{domain}", _FOR_RESEARCH, (WEB,)),
     Researcher("research-synthesizer", "{research}", (*ABOUT_PROJECT, "{spec}", "{findings}/*.md")),

@@ -12,7 +12,8 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.project.brief import write_brief
 from gsd_git.run.outcome import command
-from gsd_git.workflow.asked import ASKED, role_step
+from gsd_git.workflow.asked import ASKED, research_steps, role_step
+from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.steps import Step
 
@@ -45,12 +46,13 @@ def discuss_phase(
 @loop_command("research-phase")
 @phase_argument
 def research_phase(call: Invocation, phase_name: str | None) -> None:
-    """Have four researchers look into a phase, then combine what they found."""
+    """Have researchers look into a phase, then combine what they found."""
     phase = call.phase(phase_name)
-    research = Step(ASKED, ROLES["phase-researcher"], phase)
-    if not call.pursue(Goal("research-phase", most_steps=1, first=research), quiet_if_reached=True):
-        sys.exit(1)
-    call.once("research-phase", Step(ASKED, ROLES["research-synthesizer"], phase))
+    *earlier, last = research_steps(read_facts(call.context, call.host, phase.id))
+    for step in earlier:
+        if not call.pursue(Goal("research-phase", most_steps=1, first=step), quiet_if_reached=True):
+            sys.exit(1)
+    call.once("research-phase", last)
 
 
 @loop_command("plan-phase")
