@@ -103,6 +103,8 @@ def render_prompt(work: Assignment) -> str:
         # The rules of the worktree stay, whatever a hook puts in the plan's place.
         return _fill(template, {**values, "plan": work.hooked(values["plan"])})
     body = work.hooked(_fill(template, values).strip())
+    if words := unit.values.get("words"):
+        body += f"\n\n## The person's request\n\nThey asked for this, so it is in scope:\n\n{words}"
     return _fill(_part("frame"), {**values, "body": body}).rstrip() + "\n"
 
 
