@@ -152,7 +152,8 @@ class Invocation:
     def _run(self, goal: Goal, before: Loop | None = None) -> tuple[Loop, Step, bool]:
         """`before` is this command's run up to a review."""
         context = self._with_review(self.context)
-        interviews = goal.first and goal.first.role and goal.first.role.interviews
+        first = goal.first
+        interviews = first and any(each and each.interviews for each in (first.role, *first.units))
         if interviews:
             require_terminal_for_interview()
         context = with_access_choice(context, self.host)
