@@ -40,17 +40,20 @@ class Goal:
     first: Step | None = None
     # The milestone that was active when it began.
     milestone: str | None = None
+    # What the person asks of each role on the way.
+    words: str = ""
 
     @classmethod
     def resumed(cls, stored: Mapping[str, Any]) -> "Goal":
         """The reverse of `to_resume`."""
-        return cls(stored["command"], stored["ends_at"], stored["without"], stored["phase"])
+        kept = (stored["command"], stored["ends_at"], stored["without"], stored["phase"])
+        return cls(*kept, words=stored.get("words", ""))
 
     @property
     def to_resume(self) -> dict[str, Any] | None:
         """None if it is a single step, which a record says enough about."""
         kept = {"ends_at": list(self.ends_at), "without": list(self.without), "phase": self.phase}
-        return None if self.most_steps else {"command": self.command, **kept}
+        return None if self.most_steps else {"command": self.command, **kept, "words": self.words}
 
 
 def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
@@ -62,7 +65,7 @@ def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> 
         return "done", done
     asides = () if goal.command in ("next", "auto") else _ASIDES
     rule, step = due_step(context, host, facts, [*goal.without, *asides], capped=capped)
-    return rule, with_units(context, step)
+    return rule, with_units(context, step if rule == "hook" else step.with_words(goal.words))
 
 
 def _goal_is_met(facts: Facts, goal: Goal) -> Step | None:

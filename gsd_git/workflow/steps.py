@@ -1,7 +1,7 @@
 """What a rule is given, and what it answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -51,6 +51,12 @@ class Step:
     @property
     def starts_work(self) -> bool:
         return self.kind in (Kind.ROLE, Kind.WAVE)
+
+    def with_words(self, words: str) -> "Step":
+        """What the person asks of its role, beyond what the rules do."""
+        if not (words and self.role):
+            return self
+        return replace(self, values={**self.values, "words": words}, units=())
 
 
 def wait(why: str, *command: str, phase: Phase | None = None) -> Step:
