@@ -1,8 +1,9 @@
 """Finds the command, and turns failures into exit codes."""
 
 import errno
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,9 @@ from gsd_git.wording import one_line
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
+
+# Such as `---`, `->`, `-5`, or a quoted sentence that begins with a dash.
+_NO_OPTION = r"-(?!-?$|-?[A-Za-z][\w-]*(=|$))"
 
 
 class _Commands(click.Group):
@@ -49,7 +53,8 @@ class _Commands(click.Group):
         if name not in ctx.obj.commands and not name.startswith("-") and not ctx.resilient_parsing:
             hint = _suggestion(name, ctx.obj.commands)
             raise InputError(f"there is no command {one_line(name, 60)}", hint)
-        return super().resolve_command(ctx, args)
+        found, command, rest = super().resolve_command(ctx, args)
+        return found, command, list(_with_dashes_as_text(command, rest)) if command else rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, catalogue.ENTRIES))
@@ -97,6 +102,17 @@ class _Commands(click.Group):
             failure = error
         output.fail(failure)
         sys.exit(failure.exit_code)
+
+
+def _with_dashes_as_text(command: click.Command, args: list[str]) -> Iterator[str]:
+    """Click takes whatever begins with a dash for an option, unless a space comes first."""
+    # Only a command that takes those spaces out again, as `words_argument` does.
+    takes_words = any(each.name == "words" and each.callback for each in command.params)
+    options = (each for each in command.params if isinstance(each, click.Option))
+    take_values = {name for option in options if not option.is_flag for name in option.opts}
+    for before, word in zip(("", *args), args, strict=False):
+        is_text = takes_words and before not in take_values and re.match(_NO_OPTION, word)
+        yield f" {word}" if is_text else word
 
 
 def _suggestion(name: str, commands: Iterable[str]) -> str:
