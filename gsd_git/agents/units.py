@@ -26,6 +26,7 @@ def units_for(
     """
     files = context.files.current()
     paths = context.layout.documents(files, context.config, phase)
+    paths["topics"] = f"{context.planning.root}/research/topics"
     phase_id = phase.id if phase else ""
     milestone = (phase and phase.milestone) or paths.get("milestone", "").rpartition("/")[2]
     sides = {name: {"focus": name, "focus_means": means} for name, means in role.sides.items()}
@@ -41,6 +42,8 @@ def units_for(
         if output != paths.get("folder"):
             documents.insert(0, output)
         reading = [path for glob in _filled(role.inputs, names) for path in matching(files, glob)]
+        if "{research}" in role.inputs:
+            reading += matching(files, f"{paths['topics']}/*.md")
         id = "-".join(filter(None, (phase_id, role.name, focus.lower())))
         key = f"{folder_in(paths, context.planning)}#{id}#{turn}"
         if turn == REMEDIATION:
