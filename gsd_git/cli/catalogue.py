@@ -27,7 +27,13 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
     Group("Start", "start"): (
         Entry("demo", "demo", "Watch a small project go through the pipeline"),
         Entry("init", "init", "Set a project up", "--project-code PAY", "--layout gsd"),
-        Entry("new-project", "new_project", "Go from an idea to a roadmap", "--brief idea.md"),
+        Entry(
+            "new-project",
+            "new_project",
+            "Go from an idea to a roadmap",
+            "'A shop that sells tea'",
+            "--brief idea.md --skip-research",
+        ),
         Entry(
             "migrate",
             "migrate",
@@ -81,12 +87,19 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "3",
             "3 --brief notes.md",
         ),
-        Entry("research-phase", "phase_work", "Research a phase", "3"),
+        Entry(
+            "research-phase",
+            "phase_work",
+            "Research a phase or a topic",
+            "3",
+            "'Sources of tax rates'",
+        ),
         Entry(
             "plan-phase",
             "phase_work",
             "Write a phase's plans, and have them reviewed",
             "3 --skip-research",
+            "3 'Keep the old export format'",
         ),
         Entry("execute-phase", "phase_work", "Run a phase's plans, then verify it", "3"),
         Entry(
@@ -124,6 +137,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "dispatch",
             "Run one role or one plan now",
             "nyquist-auditor 3",
+            "replan 3 'Use the new tax API'",
             "03-02 --answer approved",
         ),
         Entry(

@@ -179,7 +179,7 @@ class Invocation:
 
 def require_terminal_for_interview() -> None:
     if not output.can_ask():
-        raise InputError("an interview needs a terminal", "Use --brief FILE to do without one.")
+        raise InputError("an interview needs a terminal", "Give TEXT or --brief FILE instead.")
 
 
 def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:

@@ -43,6 +43,7 @@ brief = click.option(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take this file in place of an interview.",
 )
+skip_research = click.option("--skip-research", is_flag=True, help="Plan without research.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 no_check = click.option("--no-check", is_flag=True, help="Land without running the check.")
 
@@ -79,6 +80,12 @@ def with_agent_flags(
     if agent or script:
         config = replace(config, agent=agent, agent_command=script, role_agents={})
     return context.with_config(replace(config, plan_timeout=timeout or config.plan_timeout))
+
+
+def brief_from(path: Path | None, text: str) -> str | None:
+    """The file, then the words that were typed. None if there is neither."""
+    parts = [read_brief(path) if path else "", f"{printable(text)}\n" if text else ""]
+    return "\n".join(filter(None, parts)) or None
 
 
 def read_brief(path: Path) -> str:

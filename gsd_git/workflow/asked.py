@@ -1,6 +1,7 @@
 """The step for work that a person asks for by name, whether or not the rules have it next."""
 
 from pathlib import Path
+from textwrap import fill
 
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role import Role, Scope
@@ -16,12 +17,32 @@ from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run.briefing import Briefing, brief
 from gsd_git.run.execute import new_record
 from gsd_git.run.plan_status import Status, next_wave
-from gsd_git.wording import listing
+from gsd_git.wording import listing, one_line
 from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.steps import Kind, Step
 
 ASKED = "you asked for it"
+# Those that `--skip-research` leaves out.
+RESEARCH_RULES = ("project-research", "phase-research")
+# The roles that each word stands for. It means the one that is due, or else the first.
+STAGES = {
+    "discuss": ("discusser", "interviewer"),
+    "research": ("phase-researcher", "project-researcher", "research-synthesizer"),
+    "roadmap": ("roadmapper",),
+    "plan": ("planner", "roadmapper"),
+    "replan": ("replanner",),
+    "execute": ("executor",),
+    "review": ("code-reviewer", "plan-checker"),
+    "secure": ("security-auditor",),
+    "verify": ("verifier",),
+    "uat": ("verifier",),
+    "complete": ("slice-summarizer", "milestone-summarizer"),
+    "reassess": ("reassessor",),
+    "validate": ("milestone-validator",),
+    "triage": ("triager",),
+    "debug": ("debugger",),
+}
 
 
 def pick_phase(context: Context, host: Host, name: str | None, *, built: bool = False) -> Phase:
@@ -83,11 +104,18 @@ def plan_step(context: Context, host: Host, name: str, answer: str | None) -> St
 def dispatch_step(
     context: Context, host: Host, name: str, phase_name: str | None, answer: str | None
 ) -> Step:
-    """`name` is a role's, a plan's, or `next`."""
+    """`name` is a role's, a stage's, a plan's, or `next`."""
     if name == "next":
         return choose(context, host, Goal("next"), capped=False)[1]
-    role = known_roles(host).named(name)
+    roles = known_roles(host)
+    role = roles.named(name) or _role_of_stage(context, host, name.lower(), phase_name)
     if role is None:
+        is_held = any(record.unit_id == name for record in context.store.unlanded().values())
+        if not is_held and not any(map(str.isdigit, name)):
+            choices = {"Stages": ["next", *STAGES], "Roles": roles.names}
+            lines = (f"{kind}: {', '.join(names)}." for kind, names in choices.items())
+            hint = "\n".join(fill(line, 78, break_on_hyphens=False) for line in lines)
+            raise InputError(f"there is no stage, role or plan {one_line(name, 60)}", hint)
         return plan_step(context, host, name, answer)
     if role is EXECUTOR:
         return _wave_step(context, host, phase_name)
@@ -102,6 +130,19 @@ def dispatch_step(
     if step.why == ASKED and _is_too_early(context, host, role):
         raise InputError(f"{role.name} is not due", "`git gsd next --dry-run` says what is.")
     return step
+
+
+def _role_of_stage(context: Context, host: Host, stage: str, phase_name: str | None) -> Role | None:
+    if stage not in STAGES:
+        return None
+    roles = [known_roles(host)[name] for name in STAGES[stage]]
+    phase = pick_phase(context, host, phase_name).id if phase_name else None
+    due = choose(context, host, Goal("next", phase=phase), capped=False)[1].role
+    if due in roles:
+        return due
+    if not any(each.in_scope for each in load_project(context).phases):
+        return next((role for role in roles if role.scope is Scope.NEW_MILESTONE), roles[0])
+    return roles[0]
 
 
 def _wave_step(context: Context, host: Host, phase_name: str | None) -> Step:

@@ -2,19 +2,32 @@ import click
 
 from gsd_git.cli import completers, options
 from gsd_git.cli.looping import Invocation, loop_command
+from gsd_git.cli.words import phase_and_text, words_argument
+from gsd_git.errors import InputError
+from gsd_git.project.unit_hooks import role_name
 from gsd_git.workflow.asked import dispatch_step
+from gsd_git.workflow.jobs import debug_step, quick_step
 
 
 @loop_command("dispatch")
-@click.argument("unit", metavar="ROLE|PLAN|next", shell_complete=completers.units)
-@click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
+@click.argument("unit", metavar="ROLE|STAGE|PLAN|next", shell_complete=completers.units)
+@words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
 @options.answer
-def dispatch(call: Invocation, unit: str, phase_name: str | None, answer: str | None) -> None:
+def dispatch(call: Invocation, unit: str, words: tuple[str, ...], answer: str | None) -> None:
     """Run one role, one plan or the next unit now, whatever the attempt caps say.
 
-    A plan with a checkpoint runs up to it, and goes on with --answer.
+    A stage, such as research, plan, replan or verify, stands for its role. TEXT is what you ask
+    of the role. A plan with a checkpoint runs up to it, and goes on with --answer.
     """
+    if words and role_name(unit) in ("quick", "debug", "debugger"):
+        context, job = call.context, " ".join(words)
+        is_quick = role_name(unit) == "quick"
+        call.once("dispatch", quick_step(job) if is_quick else debug_step(context, job))
+    phase_name, text = phase_and_text(call.context, words)
     step = dispatch_step(call.context, call.host, unit, phase_name, answer)
     while step.starts_work and call.follow(step.phase):
         step = dispatch_step(call.context, call.host, unit, phase_name, answer)
-    call.once("dispatch", step)
+    if text and not step.role:
+        hint = "Answer a checkpoint with --answer, or change course with `git gsd steer`."
+        raise InputError(f"{step.name} takes no text", hint)
+    call.once("dispatch", step.with_words(text))

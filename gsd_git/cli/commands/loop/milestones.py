@@ -1,5 +1,7 @@
 """Defining a milestone, and closing one."""
 
+import os
+import re
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -9,6 +11,8 @@ import click
 from gsd_git.cli import options, output
 from gsd_git.cli.commands.start.init import init
 from gsd_git.cli.looping import Invocation, loop_command, require_terminal_for_interview
+from gsd_git.cli.words import words_argument
+from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.redaction import redacted
 from gsd_git.run.outcome import command
@@ -16,8 +20,15 @@ from gsd_git.workflow import milestones
 from gsd_git.workflow.setup import has_planning
 
 
-def define_milestone(call: Invocation, name: str, brief: Path | None) -> None:
-    text = options.read_brief(brief) if brief else None
+def define_milestone(
+    call: Invocation, name: str, words: tuple[str, ...], brief: Path | None, skip_research: bool
+) -> None:
+    typed = " ".join(words)
+    if os.path.isfile(typed):
+        raise InputError(f"{typed} is a file", "To use what it says, put --brief before it.")
+    if not brief and re.fullmatch(r"(?i)[vm]?\d[\d.]*", typed):
+        raise InputError(f"{typed} does not say what to build", "Describe that in a few words.")
+    text = options.brief_from(brief, typed)
     if not has_planning(Path.cwd()):
         if text is None:
             require_terminal_for_interview()
@@ -25,14 +36,20 @@ def define_milestone(call: Invocation, name: str, brief: Path | None) -> None:
             click.get_current_context().invoke(init)
     goal, notes = milestones.define(call.context, call.host, name, text and redacted(text))
     output.tell_all(notes)
+    if skip_research:
+        goal.without = ["project-research"]
     call.finish(goal)
 
 
 @loop_command("new-milestone")
+@words_argument("[TEXT]")
 @options.brief
-def new_milestone(call: Invocation, brief: Path | None) -> None:
-    """Define the next milestone, and give it a roadmap."""
-    define_milestone(call, "new-milestone", brief)
+@options.skip_research
+def new_milestone(
+    call: Invocation, words: tuple[str, ...], brief: Path | None, skip_research: bool
+) -> None:
+    """Define the next milestone, and give it a roadmap. TEXT takes the place of an interview."""
+    define_milestone(call, "new-milestone", words, brief, skip_research)
 
 
 @click.command("complete-milestone")

@@ -6,14 +6,16 @@ from pathlib import Path
 import click
 
 from gsd_git.agents.roles import ROLES
-from gsd_git.cli import options, output
+from gsd_git.cli import completers, options, output
 from gsd_git.cli.looping import Invocation, loop_command, phase_argument
+from gsd_git.cli.words import phase_and_text, words_argument
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.project.brief import write_brief
 from gsd_git.run.outcome import command
-from gsd_git.workflow.asked import ASKED, research_steps, role_step
+from gsd_git.workflow.asked import ASKED, RESEARCH_RULES, research_steps, role_step
 from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.jobs import topic_step
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.steps import Step
 
@@ -21,32 +23,41 @@ _AFTER_PLANNING = ("execute", "audit", "diagnose", "gaps", "summarize", "verify"
 
 
 @loop_command("discuss-phase")
-@phase_argument
+@words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
 @options.brief
 @click.option(
     "--assumptions", is_flag=True, help="Have the code's assumptions listed; no interview."
 )
 def discuss_phase(
-    call: Invocation, phase_name: str | None, brief: Path | None, assumptions: bool
+    call: Invocation, words: tuple[str, ...], brief: Path | None, assumptions: bool
 ) -> None:
-    """Settle a phase's open choices, for its planner."""
-    # It is read first, since the phase's branch may not have the file, and after the secrets are.
-    text = options.read_brief(brief) if call.context and brief else None
+    """Settle a phase's open choices, for its planner. TEXT takes the place of an interview."""
+    phase_name, text = phase_and_text(call.context, words)
+    # It is read first, since the phase's branch may not have the file.
+    text = options.brief_from(brief, "" if assumptions else text) or text
     phase = call.phase(phase_name)
-    if text:
+    if brief or (text and not assumptions):
         output.tell_all(write_brief(call.enter(phase), call.host, text, phase))
         following = command(call.ws, "plan-phase", phase.id)
         output.say(f"Phase {phase.id} has its context. Next: {following}")
         return
     is_analysis = assumptions or call.context.config.discuss_mode == "assumptions"
     role = ROLES["assumptions-analyzer" if is_analysis else "discusser"]
-    call.once("discuss-phase", Step(ASKED, role, phase))
+    call.once("discuss-phase", Step(ASKED, role, phase).with_words(text))
 
 
 @loop_command("research-phase")
-@phase_argument
-def research_phase(call: Invocation, phase_name: str | None) -> None:
-    """Have researchers look into a phase, then combine what they found."""
+@words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
+def research_phase(call: Invocation, words: tuple[str, ...]) -> None:
+    """Have researchers look into a phase, then combine what they found.
+
+    With TEXT, one researcher looks into that topic, and planners are given its file.
+    """
+    phase_name, text = phase_and_text(call.context, words, needs_phase=False)
+    if text:
+        call.once(
+            "research-phase", topic_step(text, call.phase(phase_name) if phase_name else None)
+        )
     phase = call.phase(phase_name)
     *earlier, last = research_steps(read_facts(call.context, call.host, phase.id))
     for step in earlier:
@@ -56,16 +67,25 @@ def research_phase(call: Invocation, phase_name: str | None) -> None:
 
 
 @loop_command("plan-phase")
-@phase_argument
-@click.option("--skip-research", is_flag=True, help="Plan from the code and the context alone.")
-def plan_phase(call: Invocation, phase_name: str | None, skip_research: bool) -> None:
-    """Research a phase, write its plans, and have them reviewed, for up to three rounds."""
+@words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
+@options.skip_research
+def plan_phase(call: Invocation, words: tuple[str, ...], skip_research: bool) -> None:
+    """Research a phase, write its plans, and have them reviewed, for up to three rounds.
+
+    TEXT is what you ask of the planner. If the phase has plans, it changes them or adds to them.
+    """
+    phase_name, text = phase_and_text(call.context, words)
     phase = call.phase(phase_name)
-    without = ["phase-research"] if skip_research else []
-    goal = Goal("plan-phase", _AFTER_PLANNING, without, phase.id)
+    without = RESEARCH_RULES if skip_research else ()
+    goal = Goal("plan-phase", _AFTER_PLANNING, without, phase.id, words=text)
     if phase.status == "gaps_found":
         _diagnose(call, phase)
-        goal.first = role_step(call.context, call.host, ROLES["planner"], phase.id)
+    if phase.status == "gaps_found" or (text and phase.status != "unplanned"):
+        goal.first = role_step(call.context, call.host, ROLES["planner"], phase.id).with_words(text)
+    if text:
+        # Earlier rounds were about other plans, so they must not use up these ones' attempts.
+        ids = (f"{phase.id}-planner", f"{phase.id}-plan-checker")
+        call.context.store.attempts.forget(*(f"{phase.folder}#{id}#" for id in ids))
     call.finish(goal)
 
 

@@ -1,24 +1,31 @@
 """`next` and `auto`."""
 
+from dataclasses import replace
+
 import click
 
-from gsd_git.cli import output
+from gsd_git.cli import options, output
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.steps import say_step, step_json
 from gsd_git.workflow.advice import with_units
-from gsd_git.workflow.loop import Goal
+from gsd_git.workflow.asked import RESEARCH_RULES
+from gsd_git.workflow.loop import Goal, choose
 
 
 @writes_if(lambda dry_run, **_: not dry_run)
 @loop_command("next")
 @click.option("--dry-run", is_flag=True, help="Say which unit it is, and why.")
-def next_(call: Invocation, dry_run: bool) -> None:
+@options.skip_research
+def next_(call: Invocation, dry_run: bool, skip_research: bool) -> None:
     """Run the next unit of work."""
     if not dry_run:
-        call.finish(Goal("next", most_steps=1))
+        call.finish(Goal("next", without=RESEARCH_RULES if skip_research else (), most_steps=1))
     rule, step, command = call.advice()
+    if skip_research and rule in RESEARCH_RULES:
+        rule, step = choose(call.context, call.host, Goal("next", without=RESEARCH_RULES))
+        command = call.hint(replace(step, command=("next --skip-research",)))
     waiting = call.waiting(step)
     if call.as_json:
         answer = {"rule": rule, **step_json(with_units(call.context, step), command)}
@@ -29,6 +36,7 @@ def next_(call: Invocation, dry_run: bool) -> None:
 
 
 @loop_command("auto")
-def auto(call: Invocation) -> None:
+@options.skip_research
+def auto(call: Invocation, skip_research: bool) -> None:
     """Go on until the milestone is done, or a person is needed."""
-    call.finish(Goal("auto"))
+    call.finish(Goal("auto", without=RESEARCH_RULES if skip_research else ()))

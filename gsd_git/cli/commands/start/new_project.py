@@ -3,10 +3,18 @@ from pathlib import Path
 from gsd_git.cli import options
 from gsd_git.cli.commands.loop.milestones import define_milestone
 from gsd_git.cli.looping import Invocation, loop_command
+from gsd_git.cli.words import words_argument
 
 
 @loop_command("new-project")
+@words_argument("[TEXT]")
 @options.brief
-def new_project(call: Invocation, brief: Path | None) -> None:
-    """From an idea to a roadmap: an interview, research, requirements and phases."""
-    define_milestone(call, "new-project", brief)
+@options.skip_research
+def new_project(
+    call: Invocation, words: tuple[str, ...], brief: Path | None, skip_research: bool
+) -> None:
+    """From an idea to a roadmap: an interview, research, requirements and phases.
+
+    TEXT describes the project, in place of the interview.
+    """
+    define_milestone(call, "new-project", words, brief, skip_research)
