@@ -131,11 +131,9 @@ class NewProject:
     layout: Layout
 
     @classmethod
-    def at(cls, start: Path, kind: str | None) -> "NewProject":
-        repo = repository_for(start)
-        top = folder = repo.path if repo else start
-        with suppress(NoProject):
-            folder = project_folder(start, top)
+    def at(cls, folder: Path, kind: str | None) -> "NewProject":
+        repo = repository_for(folder)
+        top = repo.path if repo else folder
         layout = root_layout(top, folder, kind or "planning")
         if kind not in (None, layout.planning.layout):
             hint = "`git gsd migrate` turns it into .gsd/." if kind == "gsd" else None
@@ -174,6 +172,15 @@ class NewProject:
         if is_teams and not find(files, home, json_file.TEAM):
             patch.files[join(home, json_file.TEAM)] = encode(json_file.render(values))
         return patch
+
+
+def usual_folder(start: Path) -> Path:
+    """That of the project which `start` is in, or else the top of its repository."""
+    repo = repository_for(start)
+    top = repo.path if repo else start
+    with suppress(NoProject):
+        return project_folder(start, top)
+    return top
 
 
 def has_planning(start: Path) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from gsd_git.checks.check import find_check
-from gsd_git.cli import options, output
+from gsd_git.cli import menu, options, output
 from gsd_git.cli.commands.guards.hooks import say_installation
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import Repo
@@ -20,14 +20,20 @@ from gsd_git.workspaces import registry
 @click.option(
     "--layout", "kind", type=click.Choice(["planning", "gsd"]), help="GSD 1's, or GSD 2's."
 )
+@click.option("--here", is_flag=True, help="Set up this folder, and not the one above it.")
 @options.yes
 def init(
-    code: str | None, template: str | None, kind: str | None, hooks: bool | None, yes: bool
+    code: str | None,
+    template: str | None,
+    kind: str | None,
+    here: bool,
+    hooks: bool | None,
+    yes: bool,
 ) -> None:
     """Set a project up for GSD. No file that exists is changed."""
     start = Path.cwd()
     registry.require_not_a_workspace(start)
-    project = setup.NewProject.at(start, kind)
+    project = setup.NewProject.at(start if here else _folder_meant(start, yes=yes), kind)
     values = _values(start, template, project.config().project_code or code)
     context, patch = project.write(values, is_teams=template is not None)
     if project.repo is None:
@@ -46,6 +52,22 @@ def init(
         output.say(f"Check: {command}")
     _offer_hooks(context.repo, True if yes and hooks is None else hooks)
     output.say("Next: git gsd status")
+
+
+def _folder_meant(start: Path, *, yes: bool) -> Path:
+    above = setup.usual_folder(start)
+    if above == start:
+        return start
+    what = "the project that it is in" if setup.has_planning(start) else "the whole repository"
+    if yes or not output.can_ask():
+        output.say(f"Setting up {what}: {above}")
+        output.say(f"For a project in {start.relative_to(above)}/ alone: git gsd init --here")
+        return above
+    folders = {f"{what.capitalize()}: {above}": above, f"This folder alone: {start}": start}
+    output.tell("This is a subfolder. Which folder do you mean?")
+    if chosen := menu.pick(list(folders), "Neither"):
+        return folders[chosen]
+    raise GsdError("nothing was changed")
 
 
 def _values(start: Path, template: str | None, code: str | None) -> dict[str, Any]:
