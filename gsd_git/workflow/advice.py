@@ -73,7 +73,7 @@ def due_step(
     """After the name of its rule. With `capped`, attempts can run out."""
     extra = plugin_rules(host) if host else ()
     rule, step = next_step(facts, extra, without)
-    while step.role and (why := _skipped(context, step.role.name, step.phase)):
+    while step.role and (why := skipped(context, step.role.name, step.phase)):
         if rule not in _OPTIONAL:
             why = f"{step.name} is due, but {why}"
             return rule, wait(why, "config", "get", "pre_dispatch_hooks", phase=step.phase)
@@ -153,7 +153,7 @@ def _out_of_attempts(facts: Facts, step: Step) -> Step | None:
     return None
 
 
-def _skipped(context: Context, role: str, phase: Phase | None) -> str | None:
+def skipped(context: Context, role: str, phase: Phase | None) -> str | None:
     if not context.config.pre_dispatch_hooks:
         return None
     from gsd_git.project.unit_hooks import skipped_by
