@@ -44,6 +44,10 @@ def units_for(
         reading = [path for glob in _filled(role.inputs, names) for path in matching(files, glob)]
         if "{research}" in role.inputs:
             reading += matching(files, f"{paths['topics']}/*.md")
+        if role.interviews:
+            left = drafts(context, phase)
+            reading = [path for path in reading if path not in left]
+            reading += [] if values.get("afresh") else left
         id = "-".join(filter(None, (phase_id, role.name, focus.lower())))
         key = f"{folder_in(paths, context.planning)}#{id}#{turn}"
         if turn == REMEDIATION:
@@ -66,6 +70,16 @@ def units_for(
         units.append(unit)
     missing = [unit for unit in units if files.read(unit.output) is None]
     return missing or units
+
+
+def drafts(context: Context, phase: Phase | None) -> list[str]:
+    """What an unfinished discussion has left about the phase, or else about the milestone."""
+    files = context.files.current()
+    folder = folder_in(context.layout.documents(files, context.config, phase), context.planning)
+    endings = ("context-draft.md", "discuss-checkpoint.json")
+    return [
+        f"{folder}/{name}" for name in sorted(files.names(folder)) if name.lower().endswith(endings)
+    ]
 
 
 def _output(role: Role, names: Mapping[str, str]) -> str:

@@ -24,7 +24,7 @@ from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run.branching import require_work_here
 from gsd_git.wording import listing, one_line
 from gsd_git.workflow.asked import ASKED
-from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.steps import Step
 
@@ -57,9 +57,13 @@ def define(context: Context, host: Host, command: str, brief: str | None) -> tup
     if brief is not None:
         return goal, write_brief(context, host, brief, None)
     if "brief" not in facts.documents:
-        milestone = " in the next milestone" if "project" in facts.documents else ""
-        goal.first = Step(ASKED, ROLES["interviewer"], values={"milestone": milestone})
+        goal.first = interview(facts)
     return goal, []
+
+
+def interview(facts: Facts) -> Step:
+    milestone = " in the next milestone" if "project" in facts.documents else ""
+    return Step(ASKED, ROLES["interviewer"], values={"milestone": milestone})
 
 
 def other_than(context: Context, version: str) -> str | None:

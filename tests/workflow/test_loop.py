@@ -317,14 +317,16 @@ def test_the_branching_strategy_is_honoured(project, strategy, branch):
     ) and project.has("01-01.txt")
 
 
-def test_the_wizard_runs_one_unit_then_offers_what_fits(project):
+def test_the_wizard_offers_what_fits_after_each_unit(project):
     project.git("config", "gsd.agentCommand", SCRIPT)
     assert project.gsd().out.endswith("Next: git gsd plan-phase 01\n") and project.ran == []
 
-    screen = in_terminal(project, "git gsd", {"1. Run wave 01-01": "1", "1. Run verifier": "q"})
+    answers = {"3. Plan it": "3", "1. Run wave 01-01": "1", "1. Run verifier": "q"}
+    screen = in_terminal(project, "git gsd", answers)
 
     assert project.ran == ["01-planner", "01-01"] and "Show the status" in screen
-    in_terminal(project, "git gsd", {"1. Close the milestone": "1", "1. Describe the": "q"})
+    answers = {"1. Run verifier": "1", "1. Close the milestone": "1", "1. Describe the": "q"}
+    in_terminal(project, "git gsd", answers)
     assert project.has(".planning/MILESTONES.md")
 
 
@@ -342,6 +344,7 @@ def test_the_wizard_offers_init_and_opens_an_interview(tmp_path):
         "Install hooks": "n",
         "1. Describe the project": "1",
         "Well?": "Tea",
+        "2. Write the roadmap without research": "2",
     }
     in_terminal(shop, "git gsd", {**answers, "1. Land it": "1", "Discuss phase 01": "q"})
     assert shop.read(".planning/PROJECT.md") == "Tea\n" and shop.ran[-1] == "roadmapper"

@@ -5,15 +5,18 @@ from gsd_git.workflow.steps import Kind, Step
 
 
 def say_step(step: Step, command: str) -> None:
-    if step.command == ("logs -f",):
-        output.say(f"Nothing can start yet: {step.why}")
-    elif step.kind is Kind.WAIT:
-        output.say(f"A person is needed: {step.why}")
-    elif step.kind is Kind.DONE:
-        output.say(f"Done: {step.why}")
-    else:
-        output.say(f"Next is {step.name}, since {step.why}")
+    output.say(step_line(step))
     output.say(f"Next: {command}")
+
+
+def step_line(step: Step) -> str:
+    if step.command == ("logs -f",):
+        return f"Nothing can start yet: {step.why}"
+    if step.kind is Kind.WAIT:
+        return f"A person is needed: {step.why}"
+    if step.kind is Kind.DONE:
+        return f"Done: {step.why}"
+    return f"Next is {step.name}, since {step.why}"
 
 
 def step_json(step: Step, command: str) -> dict[str, object]:
