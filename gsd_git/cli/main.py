@@ -136,7 +136,7 @@ def _suggestion(name: str, commands: Iterable[str]) -> str:
 def gsd(ctx: click.Context) -> None:
     """Run GSD plans in parallel worktrees, and land them safely.
 
-    With no command, it runs the next unit of work and offers what can follow.
+    With no command, it offers what can be done next, and says what each choice takes.
     New here? Try `git gsd demo`, then `git gsd status` in your project.
     """
     if ctx.invoked_subcommand is None:
