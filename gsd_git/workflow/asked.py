@@ -43,6 +43,7 @@ STAGES = {
     "triage": ("triager",),
     "debug": ("debugger",),
 }
+_OF_BUILT_WORK = ("review", "secure", "verify", "uat")
 
 
 def pick_phase(context: Context, host: Host, name: str | None, *, built: bool = False) -> Phase:
@@ -117,6 +118,11 @@ def dispatch_step(
             hint = "\n".join(fill(line, 78, break_on_hyphens=False) for line in lines)
             raise InputError(f"there is no stage, role or plan {one_line(name, 60)}", hint)
         return plan_step(context, host, name, answer)
+    if name.lower() in _OF_BUILT_WORK and role.name != "plan-checker":
+        phase = pick_phase(context, host, phase_name, built=True)
+        if not phase.has_summaries:
+            raise InputError(f"phase {phase.id} is not built yet", "`git gsd status` says what is.")
+        phase_name = phase.id
     if role is EXECUTOR:
         return _wave_step(context, host, phase_name)
     if role.scope is Scope.JOB:

@@ -187,6 +187,8 @@ def test_a_stage_stands_for_its_role(project):
     stages = {"replan": "replanner", "Research": "phase-researcher", "plan": "planner"}
     for stage, role in stages.items():
         assert dispatch_step(context, HOST, stage, None, None).role is ROLES[role]
+    with pytest.raises(InputError, match="not built yet"):
+        dispatch_step(context, HOST, "uat", "1", None)
     with pytest.raises(InputError) as error:
         dispatch_step(context, HOST, "replann", None, None)
     assert "replan," in error.value.hint and "nyquist-auditor" in error.value.hint
