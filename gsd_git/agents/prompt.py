@@ -120,10 +120,10 @@ def _part(name: str) -> str:
 
 def _with_formats(template: str, layout: str) -> str:
     def text(match: re.Match[str]) -> str:
-        is_shared = match[1] in ("method", "packages")
+        is_shared = match[1] in ("method", "packages", "evidence")
         return _part(match[1] if is_shared else f"{layout}/{match[1]}").strip()
 
-    return re.sub(r"\{\{format_(plan|roadmap|summary|method|packages)\}\}", text, template)
+    return re.sub(r"\{\{format_(plan|roadmap|summary|method|packages|evidence)\}\}", text, template)
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:

@@ -58,7 +58,7 @@ def _commands(context: Context, unit: Unit, commands: Sequence[str]) -> str:
     folder = context.repo.path
     allowed = command_patterns(Launch(unit.role, folder, folder, None, commands, unit.tools))
     return (
-        f"These commands are allowed: {listing((f'`{each}`' for each in allowed), 40)}. Others may "
-        "be refused, so read, search and edit files with your own tools. If one is refused, do "
-        "not look for a way round: say in your output what you could not run."
+        f"These commands are sure to be allowed: {listing((f'`{each}`' for each in allowed), 40)}. "
+        "You may try another that the work needs. If it is refused, do not look for a way round: "
+        "use your own tools for files, and say in your output what you could not run."
     )
