@@ -114,7 +114,7 @@ def _with_audit(
     blocking = [item for item in items if item.is_blocking]
     due = [each for each in phase.audits_due if each != document]
     phase = replace(phase, open=(*phase.open, *items))
-    is_unusable = report.flaw or any(item.kind == "verdict" for item in blocking)
+    is_unusable = report.flaw or any(item.kind == "verdict" for item in items)
     if not is_unusable and audits.is_current(report, done, has_findings=bool(blocking)):
         return replace(phase, audits_due=tuple(due), to_fix=(*phase.to_fix, *blocking))
     return replace(phase, audits_due=(*due, document)) if blocking else phase
