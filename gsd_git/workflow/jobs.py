@@ -10,6 +10,7 @@ from gsd_git.agents.roles import ROLES
 from gsd_git.agents.units import units_for
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.run.execute import new_record
 from gsd_git.storage import digest
 from gsd_git.wording import printable, slugify
@@ -17,8 +18,13 @@ from gsd_git.workflow.asked import ASKED
 from gsd_git.workflow.steps import Step
 
 
-def quick_step(text: str) -> Step:
-    name = f"{datetime.now():%y%m%d-%H%M%S}-{_beginning(text)}-{os.urandom(2).hex()}"
+def quick_step(context: Context, text: str) -> Step:
+    name = f"{datetime.now():%y%m%d-%H%M%S}-{_beginning(text)}"
+    files = context.files.current()
+    taken = {unit.values.get("focus") for unit, _ in unlanded_work(context, load_project(context))}
+    taken.update(files.names(context.layout.documents(files, context.config, None)["quick"]))
+    if name in taken:
+        name += f"-{os.urandom(2).hex()}"
     return Step(ASKED, ROLES["quick"], values={"request": text, "focus": name})
 
 

@@ -202,7 +202,9 @@ def test_each_bug_has_its_own_notes(project):
     texts = (f"{lead}if empty", f"{lead}on dates", "C++ hangs", "C# hangs", "कल", "कील", "💥", "🔥")
     assert len(set(map(notes, texts))) == len(texts)
     assert notes("It  hangs.") == notes("it hangs")
-    assert jobs.quick_step("tea").values != jobs.quick_step("tea").values
+    job = output_of(project, jobs.quick_step(context_of(project), "tea"))
+    project.write(job, "Done")
+    assert output_of(project, jobs.quick_step(context_of(project), "tea")) != job
 
     older = ".planning/debug/the-export-of-the-ledger-to-a-csv-file-f.md"
     project.write(older, "Ruled out: the date\n")

@@ -22,7 +22,7 @@ def dispatch(call: Invocation, unit: str, words: tuple[str, ...], answer: str | 
     if words and role_name(unit) in ("quick", "debug", "debugger"):
         context, job = call.context, " ".join(words)
         is_quick = role_name(unit) == "quick"
-        call.once("dispatch", quick_step(job) if is_quick else debug_step(context, job))
+        call.once("dispatch", quick_step(context, job) if is_quick else debug_step(context, job))
     phase_name, text = phase_and_text(call.context, words)
     step = dispatch_step(call.context, call.host, unit, phase_name, answer)
     while step.starts_work and call.follow(step.phase):

@@ -18,7 +18,7 @@ def _text(call: Invocation, words: tuple[str, ...]) -> str:
 @words_argument("TEXT", required=True)
 def quick(call: Invocation, words: tuple[str, ...]) -> None:
     """Have one small job done, checked and landed, outside any phase."""
-    call.once("quick", quick_step(_text(call, words)))
+    call.once("quick", quick_step(call.context, _text(call, words)))
 
 
 @loop_command("debug")
