@@ -221,4 +221,4 @@ def test_a_retry_is_told_what_was_left_uncommitted(project):
     project.plans("01-01")
     project.wave("work; finish; echo x >helper.txt", code=1)
     project.retry("01-01", "git add helper.txt; git commit -qm 'fix: add it'")
-    assert re.search("Note: left uncommitted.*helper.txt", project.prompt("01-01"))
+    assert re.search("- left uncommitted.*helper.txt", project.prompt("01-01"))

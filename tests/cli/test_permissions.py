@@ -21,7 +21,7 @@ knowledge | knowledge --kind lesson | list-workspaces | logs | mcp check | mcp s
 migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress | prompt x | queue
 queue list | report | restore
 ship | ship 1 --draft | skills list | status | ticket | ticket 1 | todo list | trace x
-undo --dry-run | wave --dry-run | workspace status | workstreams list
+uat | uat --list | undo --dry-run | wave --dry-run | workspace status | workstreams list
 """
 REFUSED = """
 auto | cleanup | cleanup --abandon x | code-review | complete-milestone | config set x y | debug x
@@ -35,7 +35,8 @@ restore x | phase edit 1 --name x | phase move 1 --to backlog | phase renumber
 ship --branch= | ship --code-only | ship --open | skills install | skills uninstall | skip x
 steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | verify-work | wave
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
-workstreams switch x | todo add x | todo done x
+workstreams switch x | todo add x | todo done x | uat --fail x | uat --step 1 --pass
+audit-milestone | validate-phase
 """
 CASES = {
     line.strip(): table is ALLOWED

@@ -15,7 +15,18 @@ RELEASE = Path(__file__).parent / "0.1.0"
 ANSWERS = {file.stem: json.loads(file.read_text()) for file in RELEASE.glob("answers/*.json")}
 # Commands with `--json` whose answer 0.1.0 has not recorded, such as newer ones, each with why.
 NOT_PINNED = dict.fromkeys(
-    ["check", "config set", "diff", "restore", "todo add", "todo done", "todo list", "uat"],
+    [
+        "audit-milestone",
+        "validate-phase",
+        "check",
+        "config set",
+        "diff",
+        "restore",
+        "todo add",
+        "todo done",
+        "todo list",
+        "uat",
+    ],
     "It is newer.",
 )
 # A landing is now written down as a transaction. test_released_work.py resumes the older kind.

@@ -118,7 +118,7 @@ def test_a_held_quick_job_and_review_go_on_in_their_roles(restore):
 
     assert "Mend the typo" in project.prompt(quick["id"])
     assert project.show("main", "typo.txt") == "mended"
-    assert project.show("main", f"{PHASE}/01-REVIEW.md") == "Half a review\nThe rest"
+    assert project.show("main", f"{PHASE}/01-REVIEW.md").endswith("\nHalf a review\nThe rest")
     assert_is_tidy(project)
 
 

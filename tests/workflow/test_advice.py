@@ -29,7 +29,7 @@ STATES = {
     "doctor": {f"{PHASE}/01-01-PLAN.md": "---\ndepends_on: [01-01]\n---\n"},
     "plan-phase 02": {**BUILT, VERIFICATION: says("passed")},
     "verify-work 01": BUILT,
-    "verify-work 01 --approve": {**BUILT, VERIFICATION: says("human_needed")},
+    "uat 01": {**BUILT, VERIFICATION: says("human_needed")},
 }
 
 

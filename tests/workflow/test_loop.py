@@ -150,8 +150,10 @@ def test_a_roles_output_lands_and_what_it_may_not_write_never_does(project, comm
     project.gsd(*command.split(), *AGENT)
 
     changed = project.git("diff", "--name-only", before, "main").split()
-    others = [path for path in changed if not path.startswith((f"{PHASE}/", ".planning/codebase/"))]
+    ours = (f"{PHASE}/", ".planning/codebase/", ".planning/STATE.md")
+    others = [path for path in changed if not path.startswith(ours)]
     assert output in changed and others == ["tests/a.sh"] * ("nyquist" in command)
+    assert "Written by a person" in project.read(".planning/STATE.md")
     assert "{{" not in project.prompt(project.ran[-1])
 
 
@@ -420,7 +422,11 @@ def test_the_wizard_offers_what_a_person_is_needed_for_and_can_discard(project):
     project.plans("01-01")
     project.wave()
     project.gsd("queue", "add", "Later")
-    answers = {"1. Run git gsd verify-work 01 --approve": "1", "1. Close the milestone": "1"}
+    answers = {
+        "1. Run git gsd uat 01": "1",
+        "what happened:": "pass",
+        "1. Close the milestone": "1",
+    }
     answers |= {"4. Park or discard": "4", "2. Discard it": "2", "Discard the active": "y"}
     in_terminal(project, "git gsd", {**answers, "1. Describe the": "q"})
     assert project.subjects()[0] == "docs(planning): discard v1.1"

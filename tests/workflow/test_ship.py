@@ -26,7 +26,7 @@ def test_the_text_comes_from_summaries_verification_requirements_and_tickets(bui
     built.write(f"{PHASE}/01-VERIFICATION.md", "---\nstatus: gaps_found\nscore: 1/2\n---\n")
     built.commit()
     result = built.gsd("ship")
-    assert "not complete" in result.err and built.git("branch").split() == ["main", "*", "tea"]
+    assert "found gaps" in result.err and built.git("branch").split() == ["main", "*", "tea"]
     assert result.out.split("\n\n") == [
         *("PAY-7: Core", "Sell tea", "## Changes"),
         "- **01-01** Tea &lt;b&gt;sells&lt;/b&gt; \\| `<now>`.\n- **01-02** Plan 01-02",
