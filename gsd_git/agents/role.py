@@ -12,7 +12,7 @@ from gsd_git.model import OpenItem, Phase, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped, stated
-from gsd_git.planning.summaries import gist
+from gsd_git.planning.summaries import first_sentence
 from gsd_git.planning.verdicts.report import Report
 
 TIERS = ("opus", "sonnet", "haiku")
@@ -151,7 +151,7 @@ class Role:
         """What its landed work comes to, in a few lines for the person."""
         report = output.report
         stated = report.status("verdict" if "verdict" in report.front else "status")
-        return [stated.replace("_", " ") or gist(output.text)]
+        return [stated.replace("_", " ") or first_sentence(output.text)]
 
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None

@@ -1,9 +1,7 @@
 """Numbered choices on a terminal. None is a default, so a stray Enter does nothing."""
 
-import shutil
 import sys
 from collections.abc import Sequence
-from textwrap import fill
 
 import click
 
@@ -15,7 +13,7 @@ def pick(labels: Sequence[str], leaving: str) -> str | None:
     keys = {str(number): label for number, label in enumerate(labels, 1)}
     output.tell("")
     for key, label in {**keys, "q": leaving}.items():
-        output.tell(wrapped(f"{key:>3}. {label}", "     "))
+        output.tell(output.wrapped(label, f"{key:>3}. "))
     while (typed := read_line("Choose")) is not None and typed.lower() != "q":
         if typed in keys:
             return keys[typed]
@@ -33,15 +31,3 @@ def read_line(question: str) -> str | None:
         if not line.endswith(b"\n"):
             output.tell("")
     return line.decode(errors="replace").strip() if line else None
-
-
-def wrapped(text: str, indent: str = "") -> str:
-    """Paths and commands stay whole."""
-    width = shutil.get_terminal_size().columns - 1
-    return fill(
-        text,
-        max(width, 40),
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )

@@ -59,6 +59,24 @@ def say_json(value: object, *, on_one_line: bool = False) -> None:
     click.echo(redacted(text, spelt=lambda secret: json.dumps(secret)[1:-1]))
 
 
+def wrapped(text: str, lead: str = "") -> str:
+    """Prose, hanging from `lead`. Paths stay whole, and so do lines that a program will read."""
+    if not is_terminal():
+        return lead + text
+    import shutil
+    from textwrap import fill
+
+    width = max(shutil.get_terminal_size().columns - 1, 40)
+    return fill(
+        text,
+        width,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
 def is_terminal() -> bool:
     return sys.stdout.isatty()
 

@@ -136,6 +136,14 @@ def gist(text: str) -> str:
     return re.sub(r"(?i)^one-liner: *", "", line.lstrip(">- ").replace("**", ""))
 
 
+def first_sentence(text: str) -> str:
+    """Its gist, for a document whose paragraphs may be long, and wrapped."""
+    line = gist(text)
+    rest = "\n".join(Document(text).lines).partition(line)[2] if line else ""
+    paragraph = re.split(r"\n(?:\s*\n|[#|*-])|\*\*\n", line + rest, maxsplit=1)[0]
+    return re.split(r"(?<=[.!?])\s", paragraph, maxsplit=1)[0]
+
+
 def goal_in(brief: str) -> str:
     match = re.search(r"(?im)^\W*(?:Goal|After this)\**:\** *(.+)", brief)
     return from_markdown(match[1]) if match else ""

@@ -7,6 +7,7 @@ from gsd_git.cli.render.gates import gate_facts, gate_json
 from gsd_git.run.outcome import Outcome
 
 _EVIDENCE_LINES = 12
+_LABEL_WIDTH = 8
 
 
 def with_reason(text: str, reason: str | None) -> str:
@@ -29,7 +30,9 @@ def evidence_lines(outcome: Outcome) -> list[str]:
 
 def say_details(outcome: Outcome, indent: str) -> None:
     for line in detail_lines(outcome):
-        output.say(indent + line)
+        is_prose = line.startswith(("found:", "note:"))
+        lead, text = indent + line[:_LABEL_WIDTH], line[_LABEL_WIDTH:]
+        output.say(output.wrapped(text, lead) if is_prose else lead + text)
 
 
 def detail_lines(outcome: Outcome, more: Sequence[tuple[str, str]] = ()) -> list[str]:
@@ -47,7 +50,7 @@ def detail_lines(outcome: Outcome, more: Sequence[tuple[str, str]] = ()) -> list
         *(("run", f"{command}    # {when}") for command, when in outcome.next),
     ]
     question = [f"| {line}".rstrip() for line in (outcome.question or "").splitlines()]
-    return question + [f"{label + ':':<7} {value}" for label, value in facts if value]
+    return question + [f"{label + ':':<{_LABEL_WIDTH}}{value}" for label, value in facts if value]
 
 
 def outcome_json(outcome: Outcome) -> dict[str, object]:

@@ -1,9 +1,7 @@
 """The steps of a UAT, and how they went."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
-from textwrap import fill
 
 from gsd_git.cli import output
 from gsd_git.planning.uat_file import Result, UatStep
@@ -19,26 +17,12 @@ _WORDS = {
 }
 
 
-def _wrapped(text: str, lead: str = "  ") -> str:
-    """Only for a terminal, since a command that is split over lines cannot be pasted."""
-    width = min(shutil.get_terminal_size().columns - 1, 100) if output.is_terminal() else 10_000
-    indent = " " * len(lead)
-    return fill(
-        text,
-        max(width, 30),
-        initial_indent=lead,
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-
-
 def _details(step: UatStep) -> list[str]:
     lines = []
     if step.expected and step.expected != step.name:
-        lines.append(_wrapped(step.expected, "  Expected: "))
+        lines.append(output.wrapped(step.expected, "  Expected: "))
     if step.result is Result.ISSUE and step.reported:
-        lines.append(_wrapped(step.reported, "  You said: "))
+        lines.append(output.wrapped(step.reported, "  You said: "))
     return lines
 
 
@@ -48,7 +32,9 @@ def tell_opening(session: Uat, steps: Sequence[UatStep], help: str) -> None:
 
 
 def tell_step(step: UatStep, total: int) -> None:
-    output.tell_all(["", f"Step {step.number} of {total}", _wrapped(step.name), *_details(step)])
+    output.tell_all(
+        ["", f"Step {step.number} of {total}", output.wrapped(step.name, "  "), *_details(step)]
+    )
 
 
 def say_steps(session: Uat, to_ask: Sequence[UatStep], workstream: str | None) -> None:
@@ -59,7 +45,7 @@ def say_steps(session: Uat, to_ask: Sequence[UatStep], workstream: str | None) -
         return
     output.say(f"Phase {id} {session.title}: {counted(len(to_ask), 'step')} to try")
     for step in to_ask:
-        output.say("\n".join(["", _wrapped(step.name, f"{step.number}. "), *_details(step)]))
+        output.say("\n".join(["", output.wrapped(step.name, f"{step.number}. "), *_details(step)]))
     output.say(f"\nOn a terminal, `{command(workstream, 'uat', id)}` asks for each. Or answer one:")
     for answer in ("--pass", "--skip", "--fail TEXT"):
         output.say(f"  {command(workstream, f'uat --step N {answer}', id)}")
@@ -75,7 +61,7 @@ def say_result(session: Uat, workstream: str | None) -> None:
     for step in steps:
         if step.result is Result.ISSUE:
             lead = f"  step {step.number} failed: "
-            output.say(_wrapped(step.reported or step.name, lead), "failed")
+            output.say(output.wrapped(step.reported or step.name, lead), "failed")
     if counts[Result.PENDING] < len(steps):
         output.say(f"The answers are in {session.path}")
     if counts[Result.PENDING] or counts[Result.SKIPPED]:

@@ -247,7 +247,7 @@ def _is_interview(record: WorkRecord) -> bool:
 
 
 def _say(text: str) -> None:
-    output.tell(menu.wrapped(text))
+    output.tell(output.wrapped(text))
 
 
 def _offer(choices: Choices) -> None:
