@@ -68,7 +68,8 @@ def _commands(check: Check) -> str:
         f"Work lands only if it passes the project's check: {gates}."
         if gates
         else "It has no check yet. One is detected once it has a manifest and tests, such as a "
-        "`package.json` with a `test` script, or a `pyproject.toml` that lists pytest.",
+        "`package.json` with a `test` script, or a `pyproject.toml`. For Python, setup then "
+        "installs pytest, which runs tests written with `unittest` too.",
     )
     return " ".join(sentences)
 

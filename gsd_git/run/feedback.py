@@ -15,7 +15,7 @@ def feedback(record: WorkRecord) -> str:
             "\n## What the person wants changed\n\n"
             "They sent this work back with these words, of which the latest come last. All still "
             "apply, and where they differ from the instructions above about what to make, the "
-            "person's words win. Say in your output what you did about them.\n"
+            "person's words win. Note in the files that you write what you did about them.\n"
         )
         text += "".join(f"\n{indent(message, '> ')}\n" for message in messages)
     return text

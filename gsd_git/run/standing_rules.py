@@ -10,12 +10,20 @@ from gsd_git.project.context import Context
 from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.wording import listing, one_line
 
+_PRECEDENCE = (
+    "The person's decisions in the phase's CONTEXT file are their own latest word. Where a "
+    "requirement, a success criterion or the research differs from one, follow the decision, and "
+    "say so in your output."
+)
+
 
 def standing_rules(
     context: Context, files: Files, unit: Unit, commands: Sequence[str] | None
 ) -> str:
     """`commands` is None if a person is to start the agent, with whatever tools they choose."""
     rules = [_instruction_files(context, files), _language(context.config.response_language)]
+    if unit.phase:
+        rules.append(_PRECEDENCE)
     if commands is not None:
         rules += [_servers(context), _commands(context, unit, commands)]
     lines = "".join(f"- {rule}\n" for rule in rules if rule)
