@@ -135,20 +135,24 @@ def checked(result, code):
     return result
 
 
-def run_preloaded(project, *args, code=0, cwd=None, env=None, before=None):
+class Preloaded:
     """`git gsd` in a process of its own, forked from one that has done the imports already."""
-    env = {**os.environ, **(env or {})}
-    if "PYTHONPATH" in env:
-        return project.run("git", "gsd", *args, code=code, cwd=cwd, env=env)
-    out, err = (project.scratch / f"{name}-{os.urandom(4).hex()}" for name in ("out", "err"))
-    job = (list(map(str, args)), cwd or project.path, env, out, err, before)
-    process = preloaded.PROCESSES.Process(target=preloaded.run, args=job)
-    process.start()
-    process.join(240)
-    texts = [os.fsdecode(file.read_bytes()) for file in (out, err)]
-    for file in (out, err):
-        file.unlink()
-    return checked(Result(process.exitcode, *texts), code)
+
+    def __init__(self, project, args, cwd=None, env=None, before=None):
+        self._files = [project.scratch / f"{name}-{os.urandom(4).hex()}" for name in ("out", "err")]
+        job = (list(map(str, args)), cwd or project.path, {**os.environ, **(env or {})})
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
+        streams = [os.open(path, flags) for path in (os.devnull, *self._files)]
+        self.process = preloaded.Fork(preloaded.server()[0], *job, streams, before)
+        for stream in streams:
+            os.close(stream)
+
+    def result(self, code=None):
+        self.process.wait()
+        texts = [os.fsdecode(file.read_bytes()) for file in self._files]
+        for file in self._files:
+            file.unlink()
+        return checked(Result(self.process.returncode, *texts), code)
 
 
 class Project:
@@ -172,8 +176,8 @@ class Project:
     def sh(self, script, **options):
         return self.run("sh", "-ec", script, **options)
 
-    def gsd(self, *args, **options):
-        return run_preloaded(self, *args, **options)
+    def gsd(self, *args, code=0, **options):
+        return Preloaded(self, args, **options).result(code)
 
     def write(self, path, content):
         file = self.path / path
@@ -231,7 +235,7 @@ class Project:
 
     def start_wave(self, scripts, *args):
         """Returns once an agent has called `signal started`."""
-        running = Running(["git-gsd", "wave", "--json", *self.agent(scripts), *args], self.path, {})
+        running = Preloaded(self, ["wave", "--json", *self.agent(scripts), *args])
         started = self.scratch / "started"
         wait_until(lambda: started.exists() or running.process.poll() is not None)
         assert started.exists(), running.result()

@@ -1,30 +1,76 @@
-"""Starting Python and importing the product would be half of the suite's time."""
+"""`git-gsd` as a fork of fork_server.py. Starting Python would be most of the suite's time."""
 
-import multiprocessing
 import os
-import pkgutil
+import pickle
+import select
+import signal
+import socket
+import subprocess
 import sys
 import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
-import gsd_git
-from gsd_git.__main__ import main
-
-PROCESSES = multiprocessing.get_context("forkserver")
-OURS = [module.name for module in pkgutil.walk_packages(gsd_git.__path__, "gsd_git.")]
-THEIRS = ["filelock", "importlib.metadata", "platformdirs", "pytest", "yaml"]
-PROCESSES.set_forkserver_preload([*THEIRS, *(name for name in OURS if "__main__" not in name)])
+_ENV = {name: os.environ[name] for name in os.environ.keys() & {"PYTHONPATH"}}
 
 
-def run(args, cwd, env, out, err, before):
-    os.setsid()
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    tempfile.tempdir = None
-    os.fsync = lambda _: None  # No test cuts the power, and waiting for the disk is slow.
-    for number, path in enumerate((os.devnull, out, err)):
-        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND), number)
-    sys.argv = ["git-gsd", *args]
-    if before:
-        before()
-    main()
+@cache
+def server():
+    """Its address, and its process."""
+    # A socket's path must be short.
+    address = f"{tempfile.mkdtemp(prefix='gsd-tests-', dir='/tmp')}/socket"
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen()
+        return address, subprocess.Popen(
+            [sys.executable, Path(__file__).with_name("fork_server.py"), str(listener.fileno())],
+            env={**_ENV, "LC_ALL": "C.UTF-8"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
+        )
+
+
+class Fork:
+    """Much like a `Popen`, in a session of its own. It calls `before` ahead of the command."""
+
+    def __init__(self, address, args, cwd, env, streams, before=None):
+        self.returncode = None
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(address)
+            socket.send_fds(connection, [b"."], streams)
+            job = (args, str(cwd), env, sys.path, before and pickle.dumps(before))
+            connection.sendall(pickle.dumps(job))
+            self._answers = connection.makefile("rb", 0)
+        self.pid = int(self._answers.readline())
+
+    def poll(self, timeout=0):
+        if self.returncode is None and select.select([self._answers], [], [], timeout)[0]:
+            with self._answers:
+                self.returncode = int(self._answers.readline())
+        return self.returncode
+
+    def wait(self):
+        if self.poll(240) is None:
+            self.kill()
+            raise TimeoutError("git gsd did not end")
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+def stand_in():
+    """A line of sh that takes the place of the program. No terminal or signal is passed on."""
+    return f'exec "{sys.executable}" -IS "{__file__}" "{server()[0]}" "$@"'
+
+
+if __name__ == "__main__":
+    sys.exit(Fork(sys.argv[1], sys.argv[2:], os.getcwd(), dict(os.environ), [0, 1, 2]).wait())

@@ -214,7 +214,7 @@ def test_the_tutorials_plugin_and_ours_build_install_run_and_can_be_switched_off
     project.gsd("plugins", "disable", "house-rules", env=env)
 
     assert "plugin house-rules: review" in held.plans["01-01"]["reason"]
-    found = project.gsd("plugins", "--json", env=env).json["plugins"][1:]
+    found = project.run("git", "gsd", "plugins", "--json", env=env).json["plugins"][1:]
     assert [(each["source"], each["state"]) for each in found] == [
         ("gsd-git-github 0.1.0", "loaded"),
         ("house-rules 1.0", "off"),
