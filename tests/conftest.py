@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import preloaded
 import pytest
 from gsd2 import Gsd2Project
 from harness import Project, write_script
@@ -12,6 +14,9 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
+
+# Looking for garbage among all the collected tests would be a fifth of a worker's own time.
+gc.set_threshold(100_000)
 
 # A shell starts background jobs with SIGINT ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -57,9 +62,18 @@ def sealed(outside_environment, tools, tmp_path, monkeypatch):
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_EDITOR": "false",
         "LC_ALL": "C.UTF-8",
+        # For checks that run the real pytest, which would load all of ours.
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "SCRATCH": tmp_path,
     }.items():
         monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture
+def quick_start(sealed, tmp_path, monkeypatch):
+    """For scripts that run `git gsd` many times, with no terminal and no signals."""
+    write_script(tmp_path / "quick/git-gsd", preloaded.stand_in())
+    monkeypatch.setenv("PATH", str(tmp_path / "quick"), prepend=os.pathsep)
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "gsd_git"
 
@@ -29,7 +31,9 @@ def imported_by(file):
     return found & FILES.keys()
 
 
-IMPORTS = {name: imported_by(file) for name, file in FILES.items()}
+@pytest.fixture(scope="module")
+def imports():
+    return {name: imported_by(file) for name, file in FILES.items()}
 
 
 def layers():
@@ -48,19 +52,19 @@ def test_the_page_lists_every_package_and_module():
     assert sorted(layers()) == sorted({layer_of(name) for name in FILES})
 
 
-def test_no_import_points_up():
+def test_no_import_points_up(imports):
     depth = {name: number for number, name in enumerate(layers())}
     upward = [
         f"{module} imports {other}"
-        for module, others in IMPORTS.items()
+        for module, others in imports.items()
         for other in others
         if depth[layer_of(other)] < depth[layer_of(module)]
     ]
     assert upward == []
 
 
-def test_no_modules_import_one_another_in_a_circle():
-    assert set(TopologicalSorter(IMPORTS).static_order()) == FILES.keys()
+def test_no_modules_import_one_another_in_a_circle(imports):
+    assert set(TopologicalSorter(imports).static_order()) == FILES.keys()
 
 
 def test_neither_layout_knows_the_other():

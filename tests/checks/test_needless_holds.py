@@ -3,7 +3,7 @@
 import pytest
 
 COUNTED = 'echo run >>"$SCRATCH/checks"; '
-REAL_PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python3 -m pytest"
+REAL_PYTEST = "python3 -m pytest"
 # Prints what pytest would. A test fails if its file under state/ has the word in it.
 PYTEST = """
 failed=$(grep -l fail state/* | wc -l)

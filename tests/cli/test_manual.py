@@ -12,6 +12,7 @@ from gsd_git.cli import builtin, catalogue
 from gsd_git.cli.main import gsd
 
 ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.usefixtures("quick_start")
 
 
 def examples(page):

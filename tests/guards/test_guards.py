@@ -162,7 +162,7 @@ def test_the_refusal_covers_commit_a_and_says_how_to_go_on(plan_tree):
     assert plan_tree.read(".planning/STATE.md") == STATE
 
 
-def test_an_agent_may_read_but_not_change_state(project):
+def test_an_agent_may_read_but_not_change_state(project, quick_start):
     project.plans("01-01")
     commands = [
         "wave --manual",

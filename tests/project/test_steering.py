@@ -99,7 +99,7 @@ def test_memory_past_the_budget_keeps_what_is_relevant_and_says_what_is_left_out
 
 
 @both_layouts
-def test_requests_during_a_run_are_applied_by_the_run_between_waves(project):
+def test_requests_during_a_run_are_applied_by_the_run_between_waves(project, quick_start):
     project.plan("01-02", wave=2)
     project.plan("01-03", wave=2)
     project.plans("01-01")

@@ -165,7 +165,7 @@ class Waves(RuleBasedStateMachine):
 
 
 @pytest.fixture
-def template(project):
+def template(project, quick_start):
     project.check(CHECK)
     project.write(".gitignore", f"*.secret\n{NOTES}\n")
     project.write(".worktreeinclude", ".env.secret\n")
