@@ -8,8 +8,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[1]
 
 
@@ -26,17 +24,23 @@ def assert_is_the_demo(output):
     assert all(part in output for part in quoted.split("…\n")[1:])
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_elsewhere_it_runs_the_demo(project, outside_environment, this_project, source):
+def installed_files(site):
+    """Without pip's notes on where they came from."""
+    files = (file for file in site.rglob("*") if file.is_file())
+    wanted = (file for file in files if file.name not in ("RECORD", "direct_url.json"))
+    return {file.relative_to(site): (file.stat().st_mode, file.read_bytes()) for file in wanted}
+
+
+def test_installed_from_a_wheel_or_git_it_runs_the_demo(project, outside_environment, this_project):
     def pip(*args):
         command = [sys.executable, "-m", "pip", *args, "-q", "--no-deps", "--no-build-isolation"]
         subprocess.run(command, env=outside_environment, check=True)
 
-    wanted, site = f"git+file://{this_project}", project.scratch / "site"
-    if source == "wheel":
-        pip("wheel", this_project, "--wheel-dir", project.scratch)
-        [wanted] = project.scratch.glob("*.whl")
-    pip("install", wanted, "--target", site)
+    site, from_git = project.scratch / "site", project.scratch / "from-git"
+    pip("wheel", this_project, "--wheel-dir", project.scratch)
+    pip("install", *project.scratch.glob("*.whl"), "--no-compile", "--target", site)
+    pip("install", f"git+file://{this_project}", "--no-compile", "--target", from_git)
+    assert installed_files(from_git) == installed_files(site)
     env = {"PYTHONPATH": str(site), "TMPDIR": str(project.scratch / "temp")}
     (project.scratch / "temp").mkdir()
 
