@@ -212,12 +212,21 @@ def _find(variable: str, mark: str, session: int | None = None) -> set[psutil.Pr
             # The kernel's threads are in none, and a program that we mark gets one of its own.
             if not own_session and variable == _MARK:
                 continue
+            if own_session != session and _surely_lacks(pid, mark):
+                continue
             process = psutil.Process(pid)
             ours = own_session == session or process.environ().get(variable) == mark
             if ours and pid != os.getpid() and process.name() not in _SHARED_DAEMONS:
                 found.add(process)
                 found.update(process.children(recursive=True))
     return found
+
+
+def _surely_lacks(pid: int, text: str) -> bool:
+    """A glance at its environment, where Linux shows it, in a tenth of psutil's time."""
+    with suppress(OSError), open(f"/proc/{pid}/environ", "rb", buffering=0) as environment:
+        return os.fsencode(text) not in environment.read()
+    return False
 
 
 def _is_alive(process: psutil.Process) -> bool:
