@@ -59,7 +59,8 @@ def remove_drafts(folder: Path) -> None:
 
 
 def write_json(path: Path, values: dict[str, Any]) -> None:
-    replace_file(path, json.dumps({"format": FORMAT, **values}, indent=1).encode())
+    # With `indent`, json would take ten times as long.
+    replace_file(path, json.dumps({"format": FORMAT, **values}, separators=(",\n", ": ")).encode())
 
 
 def read_json(path: Path) -> dict[str, Any] | None:
