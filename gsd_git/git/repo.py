@@ -1,8 +1,9 @@
 """Small named questions to one working tree and its repository."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -27,6 +28,8 @@ _OPERATIONS = {
 
 
 _REF_OR_ID = re.compile(r"refs/[^\s~^:@]+|[0-9a-f]{40}")
+_BRANCH_IN_HEAD = re.compile(rb"ref: (refs/heads/\S+)\n")
+_ID_IN_REF = re.compile(rb"[0-9a-f]+\n")
 
 
 @lru_cache(maxsize=4096)
@@ -138,8 +141,17 @@ class Repo:
             )
 
     def branch(self) -> str | None:
-        head = git(self.path, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).line
+        head = self._plain_head() or git(self.path, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).line
         return head.removeprefix(BRANCHES) or None
+
+    def _plain_head(self) -> str | None:
+        """The ref in HEAD's file, if that ref is a file with a commit id. Git is asked the rest."""
+        with suppress(OSError):
+            if head := _BRANCH_IN_HEAD.fullmatch((self.git_dir / "HEAD").read_bytes()):
+                file = self.common_dir / os.fsdecode(head[1])
+                if not file.is_symlink() and _ID_IN_REF.fullmatch(file.read_bytes()):
+                    return os.fsdecode(head[1])
+        return None
 
     def resolve(self, name: str) -> str | None:
         if name == "HEAD":

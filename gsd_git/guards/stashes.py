@@ -12,6 +12,8 @@ class Pins:
 
     def _entries(self) -> dict[str, str]:
         """Each stash's commit with its subject, newest first."""
+        if not self._repo.resolve("refs/stash"):
+            return {}
         options = ("-g", "--no-commit-header", "--format=%H %s")
         listed = git(self._repo.path, "rev-list", *options, "refs/stash", "--", ok=None).out
         return _subjects(listed)
