@@ -52,16 +52,16 @@ def switched_off() -> set[str]:
 
 def _may_have_plugins() -> bool:
     """A glance at the installed packages, in a tenth of the time that importlib.metadata needs."""
-    for folder in map(Path, sys.path):
-        if folder.is_file():  # An archive, which only importlib can look into.
+    for folder in map(os.path.abspath, sys.path):
+        if os.path.isfile(folder):  # An archive, which only importlib can look into.
             return True
         if not os.access(folder, os.R_OK):
             continue
         for name in os.listdir(folder):
             if not name.lower().endswith("-info"):
                 continue
-            with suppress(OSError):
-                if _GROUP in (folder / name / "entry_points.txt").read_bytes():
+            with suppress(OSError), open(f"{folder}/{name}/entry_points.txt", "rb") as file:
+                if _GROUP in file.read():
                     return True
     return False
 
