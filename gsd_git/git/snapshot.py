@@ -34,6 +34,8 @@ class Snapshot:
     tree: str
     # Paths whose content exists only on disk: nested repositories and unreadable files.
     unsaved: list[str]
+    # Whether the disk had anything that the index has not.
+    has_unstaged: bool
 
 
 class _Index:
@@ -104,7 +106,8 @@ def snapshot_tree(
         readable = {path for path in present if _is_readable(root / path)}
         index.update("--force-remove", paths=(path for path in paths if path not in present))
         index.update("--add", "--replace", paths=readable)
-        return Snapshot(index.run("write-tree").strip(), unsaved + sorted(present - readable))
+        tree = index.run("write-tree").strip()
+        return Snapshot(tree, unsaved + sorted(present - readable), bool(differing))
 
 
 def _is_file_or_link(root: Path, path: str) -> bool:

@@ -34,10 +34,9 @@ def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str]) -> str:
     changed = {change.path for change in tree.objects.changes(head, snapshot.tree)}
     uncommitted = [path for path in sorted(changed) if path not in never_commit]
     others = list(dropped_commits)
-    for draft in (
-        unstaged_before_hook(tree),
-        _staged_only(tree, head, snapshot.tree, never_commit),
-    ):
+    is_as_staged = not snapshot.has_unstaged and not withheld
+    staged = None if is_as_staged else _staged_only(tree, head, snapshot.tree, never_commit)
+    for draft in (unstaged_before_hook(tree), staged):
         if draft:
             others.append(_fit_to_keep(tree, record, head, draft))
     keep(tree, record, head, snapshot.tree if uncommitted else head, others)
