@@ -1,5 +1,6 @@
 """Adding, finding and removing linked worktrees."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,8 @@ def add_empty(repo: Repo, path: Path, commit: str, lock_reason: str) -> Repo:
     """A locked worktree with a detached HEAD and no files yet."""
     options = ("--quiet", "--no-checkout", "--detach", "--lock", "--reason", lock_reason)
     git(repo.path, "worktree", "add", *options, str(path), commit)
-    worktree = Repo.open(path)
+    named = os.fsdecode((path / ".git").read_bytes()).removeprefix("gitdir: ").removesuffix("\n")
+    worktree = Repo(path.resolve(), (path / named).resolve(), repo.common_dir, repo.object_format)
     # Git copies a sparse checkout's patterns, which would hide files from the agent and the check.
     (worktree.git_dir / "info/sparse-checkout").unlink(missing_ok=True)
     return worktree
