@@ -49,7 +49,7 @@ case $GSD_PLAN_ID in M*) GSD_PLAN_ID=$(echo "$GSD_PLAN_ID" | sed 's|^M001/S||; s
 cat >"$SCRATCH/prompt-$GSD_PLAN_ID"
 echo "$GSD_PLAN_ID" >>"$SCRATCH/ran"
 commit() { git add -- "$@"; git commit -q -m "feat($GSD_PLAN_ID): change $1"; }
-put() { mkdir -p "$(dirname "$1")"; printf '%s\\n' "$2" >"$1"; commit "$1"; }
+put() { case $1 in */*) mkdir -p "${1%/*}";; esac; printf '%s\\n' "$2" >"$1"; commit "$1"; }
 unhooked() { git -c core.hooksPath=/dev/null "$@"; }
 work() { put "$GSD_PLAN_ID.txt" "made by $GSD_PLAN_ID"; }
 summary() { printf '%b\\n' "${1:-# Done}" >"$GSD_OUTPUT"; }

@@ -28,7 +28,7 @@ def test_with_no_gates_it_says_that_nothing_was_checked(project):
     assert "Nothing was checked" in project.gsd("check").err
 
 
-def test_an_agent_sees_its_proof_the_targets_gates_and_what_failed_before(project):
+def test_an_agent_sees_its_proof_the_targets_gates_and_what_failed_before(project, quick_start):
     project.write("Makefile", "lint:\n\tfalse\ntest:\n\ttrue\n")
     project.plan("01-01", body="<verify><automated>test -f 01-01.txt</automated></verify>")
     project.commit()
@@ -47,7 +47,7 @@ def test_an_agent_sees_its_proof_the_targets_gates_and_what_failed_before(projec
     assert "test failed" in project.noted("removed")
 
 
-def test_it_honours_a_waiver_that_is_not_committed_yet(project):
+def test_it_honours_a_waiver_that_is_not_committed_yet(project, quick_start):
     project.plan("01-01", body="<verify><automated>test -f never</automated></verify>")
     project.commit()
     waiver = "---\\nwaived:\\n  - command: test -f never\\n    reason: Wrong.\\n---"

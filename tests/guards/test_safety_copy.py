@@ -62,7 +62,7 @@ def test_one_command_brings_back_all_that_vanished(project):
     assert (project.path / ".git/gsd/copies").stat().st_mode & 0o077 == 0
 
 
-def test_what_changed_is_put_back_only_when_named_and_that_can_be_taken_back(project):
+def test_what_changed_is_put_back_only_when_named_and_that_can_be_taken_back(project, quick_start):
     project.plans("01-01", "01-02")
     project.sh("echo first | tee notes.txt gone.txt")
     robot = "git config user.name Robot; git config --global user.email robot@example.invalid"
