@@ -10,6 +10,7 @@ from gsd_git.planning.layout import Layout
 from gsd_git.planning.summaries import gist, goal_in
 from gsd_git.planning.uat_file import UatStep
 from gsd_git.planning.verdicts.report import Report, labelled_as_written, text_of
+from gsd_git.planning.verdicts.uat import unquoted
 from gsd_git.planning.verdicts.verification import NO_STEPS
 from gsd_git.wording import from_markdown, one_line
 
@@ -22,7 +23,7 @@ def steps_to_try(
     """From the first source that has any. Those that were written for a person come first."""
     brief = layout.phase_brief(files, phase)
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
-    listed = Report.at(files, paths["verification"]).listed("acceptance")
+    listed = Report.at(files, paths["verification"]).listed("acceptance", whole=True)
     truths = (truths_in(read_text(files, plan.source) or "", plan.path) for plan in done)
     gists = (gist(read_text(files, plan.summary_path) or "") for plan in done)
     built = (
@@ -43,7 +44,9 @@ def steps_to_try(
 def checks_left(files: Files, paths: Mapping[str, str], phase: Phase) -> list[UatStep]:
     """Those that the verifier has left to a person."""
     report = Report.at(files, paths["verification"])
-    known = {text_of(each): _from_entry(each) for each in report.listed("human_verification")}
+    # What is open has only the first line of each.
+    short, whole = (report.listed("human_verification", whole=each) for each in (False, True))
+    known = {text_of(one): _from_entry(other) for one, other in zip(short, whole, strict=False)}
     for heading in report.document.headings:
         lines = [report.document.lines[number] for number in heading.body]
         details = (labelled_as_written(lines, label) for label in ("test", "expected"))
@@ -54,7 +57,9 @@ def checks_left(files: Files, paths: Mapping[str, str], phase: Phase) -> list[Ua
 
 
 def _from_entry(entry: dict[str, str]) -> UatStep:
-    return UatStep(entry.get("test") or text_of(entry), entry.get("expected", ""))
+    return UatStep(
+        unquoted(entry.get("test") or text_of(entry)), unquoted(entry.get("expected", ""))
+    )
 
 
 def _from_script(script: Report) -> Iterator[UatStep]:

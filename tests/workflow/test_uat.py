@@ -22,7 +22,9 @@ status: human_needed
 plans_verified: 1
 human_verification:
   - test: Taste it
-    expected: It is not bitter
+    expected: >
+      It is not
+      bitter
 ---
 """
 DIAGNOSER = r"""[ $GSD_ROLE != diagnoser ] || {

@@ -9,6 +9,7 @@ from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.verdicts import words
+from gsd_git.planning.verdicts.report import entries, text_of
 
 
 class PlanChecker(Role):
@@ -19,7 +20,8 @@ class PlanChecker(Role):
         return output.with_values({"round": output.unit.values["round"]})
 
     def found(self, output: Output) -> list[str]:
-        return [*super().found(output), *output.report.points("(blocking )?issues.*")]
+        issues = entries(output.report.under("issues"), whole=True)
+        return [*super().found(output), *map(text_of, issues)]
 
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None

@@ -22,6 +22,7 @@ _STRUCK_OUT = re.compile(
     r"(?i)^~~|^\[x\]|(?:[(\[→]|->|[—–-] )\W{0,4}(?:deferred to\b|"
     r"(?:fixed|resolved|closed|deferred|overrid(?:e|den))\b(?![ -](?!(?:in|by|on|via|per) )[a-z]))"
 )
+_LONGEST_VALUE = 4000
 _VERDICT_COLUMNS = ("status", "verdict", "result")
 
 
@@ -98,7 +99,7 @@ class Report:
                 return f"has more than one {key}"
         return ""
 
-    def listed(self, key: str) -> list[dict[str, str]]:
+    def listed(self, key: str, *, whole: bool = False) -> list[dict[str, str]]:
         """A list at any depth of the frontmatter."""
         lines = [self.document.lines[number].expandtabs(2) for number in self.front.span[1:-1]]
         label = re.compile(rf"(?i)( *){key.replace('_', '[_-]')}:(.*)")
@@ -113,7 +114,7 @@ class Report:
             within = re.compile(rf"{match[1]}[ -]|\s*(#|$)")
             rest = lines[number + 1 :]
             end = next((n for n, text in enumerate(rest) if not within.match(text)), len(rest))
-            return entries(rest[:end])
+            return entries(rest[:end], whole=whole)
         return []
 
     def under(self, title: str) -> list[str]:
@@ -163,8 +164,11 @@ def labelled_as_written(lines: Iterable[str], name: str) -> str:
     return next((label[1].strip("*_ ") for label in found if label), "")
 
 
-def entries(lines: Iterable[str]) -> list[dict[str, str]]:
-    """Each bullet's fields, read line by line. A bullet that is only text has it under `text`."""
+def entries(lines: Iterable[str], *, whole: bool = False) -> list[dict[str, str]]:
+    """Each bullet's fields, read line by line. A bullet that is only text has it under `text`.
+
+    A value is only its first line, unless it is wanted `whole`.
+    """
     found: list[dict[str, str]] = []
     depth = None
     key = ""
@@ -179,7 +183,9 @@ def entries(lines: Iterable[str]) -> list[dict[str, str]]:
         if field := _FIELD.match(text):
             key, text = field[1].lower(), field[2].lstrip("|>-")
         if not found[-1].get(key):
-            found[-1][key] = text.strip("\"' ")
+            found[-1][key] = text.strip() if whole else text.strip("\"' ")
+        elif whole and not field and len(found[-1][key]) < _LONGEST_VALUE:
+            found[-1][key] += f" {text}"
     # A gap that names its test is one, even if it reads "No warning is shown".
     is_gap = {"truth", "test"}.issubset
     return [entry for entry in found if is_gap(entry) or not words.says_nothing(text_of(entry))]

@@ -70,9 +70,12 @@ def read_uat(report: Report) -> Trial:
 
 
 def unquoted(value: str) -> str:
+    """Text that only begins with a quotation stays as it is."""
     with suppress(ValueError):
         if value.startswith('"'):
             return str(json.loads(value))
+    if re.fullmatch(r"'(?:[^']|'')*'", value):
+        return value[1:-1].replace("''", "'")
     return value
 
 
