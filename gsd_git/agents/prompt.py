@@ -202,7 +202,7 @@ def _earlier_attempt(work: Assignment) -> str:
         evidence += "\n"
     return (
         f"\n## This is a retry\n\nAn earlier attempt did not land: {work.held_because}\n\n"
-        f"{evidence}Its work is in your folder. Look at `git status` and `git log` first. "
-        "Keep what is sound, do not redo finished tasks, fix the cause, and bring your output "
-        "up to date.\n"
+        f"{evidence}Any work that it did is in your folder. Look at `git status` and `git log` "
+        "first. Keep what is sound, do not redo finished tasks, fix the cause, and bring your "
+        "output up to date.\n"
     )
