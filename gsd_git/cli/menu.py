@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
 from gsd_git.cli import output
+from gsd_git.wording import printable
 
 
 def pick(labels: Sequence[str], leaving: str) -> str | None:
@@ -22,12 +24,30 @@ def pick(labels: Sequence[str], leaving: str) -> str | None:
 
 
 def read_line(question: str) -> str | None:
-    """None at the end of input."""
-    click.echo(f"{question}: ", nl=False, err=True)
-    line = b""
+    """None at the end of input. It can be edited, and a paste is one answer whatever its lines."""
+    import readline
+
+    readline.parse_and_bind("set enable-bracketed-paste on")
+    prompt = f"{question}: "
+    if not output.is_terminal():  # `input` would write it to stdout, which is the answer.
+        click.echo(prompt, nl=False, err=True)
+        prompt = ""
     try:
-        line = sys.stdin.buffer.readline()
-    finally:
-        if not line.endswith(b"\n"):
-            output.tell("")
-    return line.decode(errors="replace").strip() if line else None
+        return printable(input(prompt)).strip()
+    except UnicodeDecodeError:
+        output.tell("That is not UTF-8.")
+        return read_line(question)
+    except EOFError:
+        output.tell("")
+        return None
+    except KeyboardInterrupt:
+        output.tell("")
+        raise
+
+
+def drop_typed_ahead() -> None:
+    """What was typed for an earlier question must not answer this one, or reach the shell."""
+    import termios
+
+    with suppress(termios.error):
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
