@@ -166,3 +166,22 @@ def test_an_audit_is_found_under_a_version_with_a_hyphen(prefix, left):
     files.write(".planning/STATE.md", front("milestone: v2.0-beta"))
     files.write(f".planning/{prefix}-MILESTONE-AUDIT.md", front("status: gaps_found"))
     assert kinds(LAYOUT.load(files, Config())) == left
+
+
+def audit(kind, status, body, *lines):
+    """What one of our own audits leaves open."""
+    text = front(f"status: {status}", "plans_audited: 1", *lines, body=body)
+    return kinds(phase_in(built(**{kind: text}), security_block_on="high"))
+
+
+@pytest.mark.parametrize(
+    ("row", "left"),
+    [
+        ("Low-privilege users can delete it | critical | none | Open", "threat!"),
+        ("High memory use | low | none | Open", "threat"),
+        ("Scalding | high | `a || b` stops it | Closed", ""),
+    ],
+)
+def test_a_threats_severity_and_status_are_those_in_their_columns(row, left):
+    table = f"| Threat | Severity | Evidence | Status |\n|---|---|---|---|\n| {row} |"
+    assert audit("SECURITY", "secured", table) == left

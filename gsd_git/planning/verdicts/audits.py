@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gsd_git.model import Plan
+from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.kinds import PLANS_AUDITED
 from gsd_git.planning.verdicts.report import Report, is_before, is_struck_out, labelled, unknown
@@ -114,7 +115,7 @@ def threats(report: Report, block_on: str | None) -> Lines:
         names = document.columns(table)
         column = names.index("status") if "status" in names else -1
         is_register = column >= 0 and any(re.search("threat|severity", name) for name in names)
-        for cells in map(document.cells, table.rows):
+        for cells in (_cells(document, row) for row in table.rows):
             said = words.latest(cells[column]) if -len(cells) <= column < len(cells) else ""
             is_open = words.status_word(said) == "open" or (
                 column >= 0 and words.says_lacking(said)
@@ -123,7 +124,7 @@ def threats(report: Report, block_on: str | None) -> Lines:
             if not (is_open or is_unknown):
                 continue
             seen += 1
-            severity = next((c for c in map(words.status_word, cells) if c in _SEVERITIES[:4]), "")
+            severity = _severity(names, cells)
             is_blocking = _blocks(severity, block_on) if block_on else "non-block" not in said
             yield one_line(", ".join(cells[:column][:4])), is_blocking
     more = (report.count("threats_open") or 0) - seen
@@ -132,6 +133,22 @@ def threats(report: Report, block_on: str | None) -> Lines:
     elif not seen and stated != "secured" and not words.says_done(stated):
         text = "it has open threats" if "open" in stated else unknown(stated)
         yield text, stated not in ("", "draft") and block_on != "none"
+
+
+def _cells(document: Document, row: int) -> list[str]:
+    """Agents forget to escape a `|` in a code span."""
+    line = re.sub(
+        r"`[^`]*`", lambda span: re.sub(r"(?<!\\)\|", r"\\|", span[0]), document.lines[row]
+    )
+    return Document(line).cells(0)
+
+
+def _severity(names: Sequence[str], cells: Sequence[str]) -> str:
+    """A threat's own words may begin with one, as "Low-privilege users" does."""
+    rated = [cell for name, cell in zip(names, cells, strict=False) if "severity" in name]
+    alone = [cell for cell in cells if re.fullmatch(r"\W*\w+\W*", cell)]
+    said = map(words.status_word, rated or alone)
+    return next((word for word in said if word in _SEVERITIES[:4]), "")
 
 
 def _blocks(severity: str, block_on: str) -> bool:
