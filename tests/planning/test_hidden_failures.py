@@ -185,3 +185,23 @@ def audit(kind, status, body, *lines):
 def test_a_threats_severity_and_status_are_those_in_their_columns(row, left):
     table = f"| Threat | Severity | Evidence | Status |\n|---|---|---|---|\n| {row} |"
     assert audit("SECURITY", "secured", table) == left
+
+
+@pytest.mark.parametrize(
+    ("body", "count", "left"),
+    [
+        ("### CR-01: Comments go when a ticket goes open -> closed", 1, "finding!"),
+        ("### CR-01: It drips\n**Status:** Fixed for cups only; mugs drip", 1, "finding!"),
+        ("### CR-01: It drips\n**Status:** accepted\n### It leaks", 2, "finding!"),
+        ("### CR-01: It drips\n**Status:** accepted, since it is slow", 1, ""),
+        ("- There are none.\n## Earlier findings\n### CR-01: It drips\nIt is gone.", 0, ""),
+    ],
+)
+def test_a_finding_in_our_own_review_is_open_until_it_is_accepted_or_left_out(body, count, left):
+    counts = f"findings:\n  critical: {count}"
+    assert audit("REVIEW", "issues_found", f"## Critical Issues\n{body}", counts) == left
+
+
+def test_only_a_bug_that_our_audit_of_the_tests_escalates_blocks():
+    assert audit("VALIDATION", "complete", "## Escalations\n- No bugs were found.") == ""
+    assert audit("VALIDATION", "complete", "## Escalations\n- It drips") == "validation!"

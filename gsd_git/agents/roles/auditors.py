@@ -1,10 +1,12 @@
 """The roles that audit a phase's code. Each audit records how many plans it has seen."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
 from gsd_git.agents.role import ABOUT_PHASE, BUILDER, Output, Role
 from gsd_git.model import SHELL, Phase
+from gsd_git.planning.files import read_text
 from gsd_git.planning.reviews import staled
 from gsd_git.planning.verdicts.kinds import AUDITS, PLANS_AUDITED
 
@@ -13,6 +15,7 @@ _TESTS = (
     "__tests__/*", "*/__tests__/*",
     "test_*", "*/test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*", "*conftest.py",
 )  # fmt: skip
+_ACCEPTED = re.compile(r"(?im)^[-* ]*status[*: ]+(?:accepted|waived)")
 
 
 class Auditor(Role):
@@ -41,6 +44,12 @@ class Auditor(Role):
 
 class CodeReviewer(Auditor):
     """Its findings are newer than any report of fixes that is there already."""
+
+    def problems(self, output: Output) -> Iterator[str]:
+        yield from super().problems(output)
+        before = read_text(output.files_before or output.files, output.unit.output) or ""
+        if len(_ACCEPTED.findall(output.text)) > len(_ACCEPTED.findall(before)):
+            yield "It marks a finding as accepted, which only the person may do."
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
         # Ids start again with each review.

@@ -20,6 +20,8 @@ _SEVERITIES = ("low", "medium", "high", "critical", "none")
 _ID = re.compile(r"\b(?:CR|BL|WR)-\d+")
 # Not all that settles a gap: a finding that is "confirmed" is real.
 _FIXED = re.compile(r"\W*(verified\W+)?(fixed|resolved|closed|accepted|waived)\b")
+_SETTLED = re.compile(r"\W*(accepted|waived)\b|\W*(fixed|resolved)( (in|by) [^;]*|\W*)$")
+_EARLIER = re.compile(r"(?i)(earlier|previous|prior|resolved|fixed) (findings|issues|review)")
 _HANDLED = re.compile(r"(?i)\W*($|mitigated|transferred|n/a|not applicable)")
 # A severity in the finding's own heading: "[CRITICAL] ...", "1. Critical: ...".
 _RATED = r"(?i)\[(?:{0})\]\W*\w|\w\W*[\[(](?:{0})[\])]\W*$|^\d+\W+(?:{0})\W*: +(?!none|no |0)\w"
@@ -39,7 +41,7 @@ def is_current(report: Report, done: Sequence[Plan], *, has_findings: bool) -> b
 
 
 def findings(report: Report, fixes: Report | None) -> Lines:
-    stated = report.status()
+    stated, is_ours = report.status(), PLANS_AUDITED in report.front
     if words.status_word(stated) in ("resolved", "fixed", "skipped"):
         return
     if fixes and (fixes.flaw or fixes.status() == "stale" or _came_before(fixes, report)):
@@ -55,7 +57,8 @@ def findings(report: Report, fixes: Report | None) -> Lines:
         named = _headed(report, ids, name) or dict.fromkeys(report.points(section), True)
         count = report.count(f"(?:{name})s?") or 0
         unfixed = [text for text, is_open in named.items() if is_open and _id(text) not in fixed]
-        return unfixed, 0 if named else count
+        # Our reviewer counts what it lists, so a heading that was not understood hides nothing.
+        return unfixed, max(0, count - len(named)) if is_ours or not named else 0
 
     critical, more = left(r"(CR|BL)-\d", "critical|blocker")
     yield from ((text, True) for text in critical)
@@ -69,8 +72,9 @@ def findings(report: Report, fixes: Report | None) -> Lines:
     if words.one_of(stated, ("clean", "issues_found")) != "clean" and not words.says_done(stated):
         is_known = words.status_word(stated) == "issues"
         # Our reviewer is asked to rate each one, so one that it has not may be of the worst kind.
-        is_unrated = PLANS_AUDITED in report.front and not report.points(_SECTION.format("info"))
-        yield ("it found issues", is_unrated) if is_known else (unknown(stated), bool(stated))
+        is_unrated = is_ours and not report.points(_SECTION.format("info"))
+        is_in_doubt = bool(stated or re.search(r"(?m)^\W*CRITICAL\b", report.document.text()))
+        yield ("it found issues", is_unrated) if is_known else (unknown(stated), is_in_doubt)
 
 
 def _came_before(fixes: Report, review: Report) -> bool:
@@ -100,10 +104,20 @@ def _headed(report: Report, ids: str, severity: str) -> dict[str, bool]:
     headings += [
         each for each in document.headings if re.search(_RATED.format(severity), each.text)
     ]
+    is_ours = PLANS_AUDITED in report.front
+    # What a review says of the one before is no finding. If it still holds, the count says so.
+    past = [each.body for each in document.headings if _EARLIER.match(each.text)]
+    if is_ours and report.count("critical") is not None:
+        headings = [each for each in headings if not any(each.line in body for body in past)]
     found = {}
     for heading in headings:
         said = labelled((document.lines[n] for n in heading.body if n in document.prose), "status")
-        is_fixed = _FIXED.match(words.latest(said)) if said else is_struck_out(heading.text)
+        if is_ours:  # It lists only what still holds, whatever words a title has.
+            is_fixed = bool(_SETTLED.match(said))
+        else:
+            is_fixed = (
+                bool(_FIXED.match(words.latest(said))) if said else is_struck_out(heading.text)
+            )
         found[one_line(heading.text)] = not is_fixed
     return found
 
@@ -164,4 +178,4 @@ def untested(report: Report) -> Lines:
     if report.value("nyquist_compliant").lower() == "false" or stated == "draft":
         yield "not every requirement is known to have a test", False
     elif stated and not words.says_done(stated):
-        yield f"its status is `{stated}`", False
+        yield f"its status is `{stated}`", is_ours and words.says_failed(stated)

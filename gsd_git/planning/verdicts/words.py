@@ -87,8 +87,9 @@ def says_complete(cell: str) -> bool:
 def says_nothing(text: str) -> bool:
     """Of a list's only entry, such as "None found"."""
     pattern = (
-        r"(?i)[\W_]*($|none\b(?! of)|(n/a|null|nothing)\W*$"
-        r"|no ((critical|blocking|major|new|open|or|and)[, /]+)*(\w+ )?"
+        r"(?i)[\W_]*($|none\b(?! of)|(n/a|null|nothing|there (are|were) none)\W*$"
+        r"|(there (are|were) )?no (bugs?|escalations?)( (was|were))?( found)?\W*$"
+        r"|(there (are|were) )?no ((critical|blocking|major|new|open|or|and)[, /]+)*(\w+ )?"
         r"(gap|issue|finding|blocker|warning|problem|human))"
     )
     return bool(re.match(pattern, text))
