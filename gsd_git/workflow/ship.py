@@ -101,7 +101,9 @@ def why_not_ready(period: Period, phase: Phase, items: Sequence[OpenItem]) -> st
     """Once its milestone is closed, only what nobody accepted stands in the way."""
     is_closed = period.archive or (is_shipped(phase) and not phase.unfinished)
     id = period.full_id(phase.id)
-    if blocking := [item.line for item in items if item.is_blocking and item.phase == id]:
+    # The branch carries the rest of the milestone too.
+    pushed = (item for item in items if item.phase == id or not item.is_shipped)
+    if blocking := [item.line for item in pushed if item.is_blocking]:
         return f"this is still open: {listing(blocking, 3)}"
     if not is_closed and phase.status != "complete":
         return f"phase {id} is {phase.status.replace('_', ' ')}, and not complete"

@@ -75,6 +75,11 @@ def test_a_closed_phase_is_not_audited_unasked_but_reopens_for_an_open_threat(pr
     assert found["plans"][0]["found"] == ["open threats", "blocking threat: Scalding, high"]
     assert found["next"]["role"] == "planner"
     assert "Scalding" in project.gsd("complete-milestone", code=1).err
+    project.write(".planning/ROADMAP.md", "- [ ] **Phase 1: Core**\n- [x] **Phase 2: More**\n")
+    project.write(".planning/phases/02-more/02-01-SUMMARY.md", "done")
+    project.plan("02-01", folder=".planning/phases/02-more")
+    project.commit()
+    assert "Scalding" in project.gsd("ship", "2", "--open", code=1).err
     project.gsd("complete-milestone", "--accept")
 
 
