@@ -20,6 +20,7 @@ _MOST_LISTED = 40
 _FOUND_BY = {
     "uat": "UAT",
     "gap": "verification",
+    "audit": "milestone's audit",
     "finding": "code review",
     "threat": "security audit",
     "validation": "audit of the tests",
@@ -36,7 +37,8 @@ frontmatter."""
 def gap_planning(config: Config, phase: Phase, items: Sequence[OpenItem] = ()) -> Step:
     """For these items, or else for all that blocks the phase."""
     items = items or phase.to_fix
-    kinds = [kind for kind in _FOUND_BY if any(item.kind == kind for item in items)] or ["gap"]
+    found = {"audit" if "MILESTONE-AUDIT" in item.path.upper() else item.kind for item in items}
+    kinds = [kind for kind in _FOUND_BY if kind in found] or ["gap"]
     what = " and ".join(_FOUND_BY[kind] for kind in kinds)
     paths = listing(f"`{path}`" for path in dict.fromkeys(item.path for item in items))
     lines = "\n".join(f"- {item.text}" for item in items[:_MOST_LISTED])
