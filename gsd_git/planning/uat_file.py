@@ -39,9 +39,13 @@ class UatStep(NamedTuple):
     reported: str = ""
 
     @property
-    def key(self) -> str:
-        """The same for a step that has only been escaped or cut short."""
-        return "".join(re.findall(r"[^\W_]", self.name.casefold()))[:100]
+    def key(self) -> tuple[str, ...]:
+        """The same for a step that has only been escaped, quoted or cut short."""
+        texts = (
+            from_markdown(one_line(text, _LONGEST))
+            for text in (self.name, self.expected or self.name)
+        )
+        return tuple(re.sub(r"""[\\\s"'*]""", "", text.casefold())[:200] for text in texts)
 
 
 class _Gap(NamedTuple):
@@ -100,9 +104,11 @@ class UatFile:
     def add_report(self, text: str) -> int:
         """A step for a failure that none of the others covers. Gives its number."""
         number = max(self._sections(), default=0) + 1
-        name = f"Try again: {one_line(text, 150)}"
-        self._add_step(number, UatStep(name, "It no longer happens."))
+        self._add_step(number, step_to_retry(text))
         return number
+
+    def ask_again(self, number: int) -> None:
+        self._set_result(number, ["result: [pending]"])
 
     def record(self, number: int, result: Result, text: str = "", *, plans: int) -> None:
         """`plans` is how many the phase has. Only a later one can be a fix for this failure."""
@@ -199,7 +205,8 @@ class UatFile:
         expected = with_code_spans(step.expected or step.name, _LONGEST)
         title = f"### {number}. {with_code_spans(step.name, _LONGEST)}"
         body = self._section("Tests").body
-        self._document.append([title, f"expected: {expected}", "result: [pending]"], body)
+        result = "[pending]" if step.result is Result.PENDING else step.result
+        self._document.append([title, f"expected: {expected}", f"result: {result}"], body)
 
     def _set_result(self, number: int, lines: list[str]) -> None:
         fields = self._fields(self._sections()[number][1])
@@ -262,6 +269,10 @@ class UatFile:
         ):
             if (key := match["key"].lower()) in values:
                 self._document.replace(number, match, "value", str(values[key]))
+
+
+def step_to_retry(failure: str) -> UatStep:
+    return UatStep(uat.RETRY + one_line(failure), "It no longer happens.", result=Result.ISSUE)
 
 
 def new_text(title: str) -> str:

@@ -5,11 +5,12 @@ from datetime import datetime
 
 from gsd_git.errors import InputError
 from gsd_git.host import Host
-from gsd_git.model import Phase
+from gsd_git.model import OpenItem, Phase
 from gsd_git.planning.files import Files, encode, read_text
 from gsd_git.planning.layout import Patch
-from gsd_git.planning.uat_file import Result, UatFile, UatStep, new_text
-from gsd_git.planning.verdicts.uat import BY_A_PERSON
+from gsd_git.planning.uat_file import Result, UatFile, UatStep, new_text, step_to_retry
+from gsd_git.planning.verdicts.report import Report
+from gsd_git.planning.verdicts.uat import BY_A_PERSON, EARLIER_RUN, RETRY
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning, editing
 from gsd_git.project.locks import state_locked
@@ -35,11 +36,34 @@ class Uat:
         self._all_steps = steps_to_try(layout, files, paths, phase)
         # Steps join the file only with the first answer, so that looking changes nothing.
         self._to_add: list[UatStep] = []
+        # These passed, but the work has changed since, and the phase waits for a person again.
+        self._to_repeat: list[int] = []
 
     def add_steps(self, *, every: bool = False) -> None:
-        """Once there is a file, only what the verifier newly asks for, or else `every` step."""
-        is_new = not self._read().steps
-        self._to_add = [*self._checks, *(self._all_steps if every or is_new else ())]
+        """What the file lacks. Steps that have passed are asked again only as the verifier asks."""
+        steps = self._read().steps
+        has_failure = any(step.result is Result.ISSUE for step in steps)
+        has_own = any(not step.name.startswith(RETRY) for step in steps)
+        # After a failure only that is asked, unless the phase has no other judge.
+        is_sole_judge = self._waits_for_person(self.phase) and not self._checks
+        is_sole_judge &= not (has_failure and self._has_passed_verification())
+        wants_all = every or (not has_own and (not has_failure or is_sole_judge))
+        self._to_add = [*self._checks, *(self._all_steps if wants_all else ())]
+        if not has_failure:  # Upstream's files have failures that belong to no step.
+            self._to_add += [step_to_retry(item.text) for item in self._failures()]
+        steps = self.steps
+        required = self._required(steps)
+        is_settled = all(step.result in (Result.PASS, Result.SKIPPED) for step in steps)
+        is_settled &= all(step.result is Result.PASS for step in required)
+        if is_settled and self._waits_for_person(self.phase) and not self.is_uncommitted:
+            self._to_repeat = [step.number for step in required]
+
+    def _failures(self) -> list[OpenItem]:
+        return [item for item in self.phase.open if item.path == self.path and item.is_blocking]
+
+    def _has_passed_verification(self) -> bool:
+        has_checks = any(item.kind == "human-check" for item in self.phase.open)
+        return self.phase.verification is not None and not has_checks
 
     @property
     def steps(self) -> list[UatStep]:
@@ -53,9 +77,7 @@ class Uat:
         due = [step for step in failed if f"step {step.number}" not in unfixed]
         due += [step for step in steps if step.result is Result.PENDING]
         left = [step for step in steps if step.result is not Result.PASS]
-        # They passed before, but the verifier has looked at later work and asks again.
-        again = self._required(steps) if self._waits_for_person(self.phase) else []
-        return sorted(due or left or again, key=lambda step: step.number)
+        return sorted(due or left, key=lambda step: step.number)
 
     def require_free(self) -> None:
         """Before the person spends time on answers that could not be committed."""
@@ -74,9 +96,10 @@ class Uat:
             elif all(step.number != number for step in file.steps):
                 hint = f"`git gsd uat {self.phase.id} --list` shows them."
                 raise InputError(f"there is no step {number}", hint)
-            file.record(number, result, text, plans=self.phase.counts[1])
+            file.record(number, result, text, plans=len(self.phase.plans))
             content = encode(self._text(file, is_under_way=True))
             replace_file(self._context.repo.path / self.path, content)
+        self._to_repeat = []
 
     def finish(self) -> list[str]:
         """Commits the answers, with all that follows from them. Gives notes."""
@@ -105,6 +128,7 @@ class Uat:
         steps = file.steps
         is_accepted = all(step.result is Result.PASS for step in self._required(steps))
         is_accepted &= all(step.result is not Result.PENDING for step in steps)
+        is_accepted &= any(not step.name.startswith(RETRY) for step in steps)
         if is_accepted and not has_failed and self._waits_for_person(phase):
             # With nothing `open`, a step that was skipped is not recorded as approved.
             after = patch.applied_to(files)
@@ -131,12 +155,18 @@ class Uat:
         text = read_text(self._context.files.disk, self.path) or new_text(title)
         file = UatFile(text, self.path)
         file.add(self._to_add)
+        for number in self._to_repeat:
+            file.ask_again(number)
         return file
 
     def _text(self, file: UatFile, *, is_under_way: bool = False) -> str:
         front = {"phase": (self.phase.folder or self.phase.id).rpartition("/")[2]}
         if self.phase.milestone:
             front = {"uatType": BY_A_PERSON, "verdict": _verdict(file.steps)}
+        report = Report.at(self._context.files.disk, self.path)
+        is_theirs = any(not item.text.startswith("step ") for item in self._failures())
+        if is_theirs and EARLIER_RUN not in report.front:
+            front[EARLIER_RUN] = report.last_run or "1970-01-01"
         return file.text(_now(), front, is_under_way=is_under_way)
 
 

@@ -46,14 +46,18 @@ def checks_left(files: Files, paths: Mapping[str, str], phase: Phase) -> list[Ua
     report = Report.at(files, paths["verification"])
     # What is open has only the first line of each.
     short, whole = (report.listed("human_verification", whole=each) for each in (False, True))
-    known = {text_of(one): _from_entry(other) for one, other in zip(short, whole, strict=False)}
+    known = [(text_of(one), _from_entry(other)) for one, other in zip(short, whole, strict=False)]
     for heading in report.document.headings:
         lines = [report.document.lines[number] for number in heading.body]
         details = (labelled_as_written(lines, label) for label in ("test", "expected"))
         name = re.sub(r"^\d+[.:] *", "", heading.text)
-        known.setdefault(one_line(heading.text), UatStep(name, " ".join(details).strip()))
-    texts = (item.text for item in phase.open if item.kind == "human-check")
-    return [known.get(text) or UatStep(text) for text in texts if text != NO_STEPS]
+        known.append((one_line(heading.text), UatStep(name, " ".join(details).strip())))
+    texts = dict.fromkeys(item.text for item in phase.open if item.kind == "human-check")
+    steps = []
+    texts.pop(NO_STEPS, None)
+    for text in texts:
+        steps += [step for name, step in known if name == text] or [UatStep(text)]
+    return steps
 
 
 def _from_entry(entry: dict[str, str]) -> UatStep:

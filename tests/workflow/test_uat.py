@@ -117,6 +117,36 @@ def test_answers_outlast_a_kill_and_settle_a_phase_that_has_no_verifier(project)
     assert (status_of(project), project.dirt) == ("complete", "")
 
 
+def test_checks_that_are_alike_are_all_asked_and_again_after_more_work(project):
+    checks = [("add -5", "no"), ("add 5", "no"), ("add 5", "yes")]
+    lines = "".join(f"  - test: {test}\n    expected: {seen}\n" for test, seen in checks)
+    verification = f"---\nstatus: human_needed\nhuman_verification:\n{lines}---\n"
+    build(project, verification)
+    for step in "12345":
+        project.gsd("uat", "--step", step, "--pass")
+    assert status_of(project) == "complete"
+
+    project.write(".planning/ROADMAP.md", ROADMAP)
+    project.write(
+        f"{PHASE}/01-VERIFICATION.md", verification.replace("\n", "\nverified: 2999-01-01\n", 1)
+    )
+    project.commit()
+    project.gsd("uat", "--step", "1", "--skip")
+    assert (status_of(project), due(project)) == ("human_needed", ["add 5", "add 5"])
+
+
+@pytest.mark.parametrize("verification", ["---\nstatus: passed\n---\n", None])
+def test_a_failure_of_upstreams_that_has_no_step_gets_one(project, verification):
+    project.write(
+        UAT, "---\nstatus: diagnosed\n---\n## Gaps\n- truth: It drips\n  status: failed\n"
+    )
+    build(project, verification, verifier=False)
+    steps = project.gsd("uat", "--json", code=1).json["steps"]
+    assert steps[-1]["name"] == "Try again: It drips"
+    project.gsd("uat", "--step", str(len(steps)), "--pass")
+    assert status_of(project) == ("complete" if verification else "executed")
+
+
 def test_a_plan_cannot_mark_a_failure_as_resolved(project):
     build(project, verification="---\nstatus: passed\n---\n")
     project.gsd("verify-work", "--fail", "It drips")

@@ -18,6 +18,7 @@ from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE, PlanningRoot
 from gsd_git.planning.markdown import verify
 from gsd_git.planning.requirement_ids import requirement_key, requirements_of
+from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import listing, slugify
 
 
@@ -55,16 +56,17 @@ def documents(
     present = plans.phase_files(files, folder)
     for key, kind in OF_A_PHASE.items():
         found[key] = own_file(phase, present, kind) or join(folder, f"{phase.id}-{kind}.md")
-    found["uat_results"] = _uat_in_hand(phase, present) or join(folder, f"{phase.id}-UAT.md")
+    found["uat_results"] = _uat_in_hand(files, phase, present) or join(folder, f"{phase.id}-UAT.md")
     within = {"findings": "research", "plans": "*PLAN.md", "summaries": "*SUMMARY.md"}
     return found | {"folder": folder} | {key: join(folder, name) for key, name in within.items()}
 
 
-def _uat_in_hand(phase: Phase, present: list[str]) -> str | None:
+def _uat_in_hand(files: Files, phase: Phase, present: list[str]) -> str | None:
     """Upstream may have left several. One that has a failure comes first, then any that is open."""
     items = sorted(phase.open, key=lambda item: not item.is_blocking)
     path = next((item.path for item in items if item.kind == "uat"), None)
-    return path or own_file(phase, present, "UAT")
+    rounds = filter(None, (own_file(phase, present, kind) for kind in ("UAT-RETEST", "UAT")))
+    return path or max(rounds, key=lambda each: Report.at(files, each).last_run, default=None)
 
 
 def roadmap_of(files: Files, root: str) -> Roadmap:

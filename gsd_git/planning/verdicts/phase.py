@@ -27,7 +27,7 @@ def with_verdicts(phase: Phase, reports: Reports, config: Config) -> Phase:
     if report := reports("VERIFICATION"):
         phase = _with_verification(phase, report, done, [trial for _, trial in trials])
     for report, trial in trials:
-        phase = _with_trial(phase, report, trial, done)
+        phase = _with_trial(phase, report, trial)
     for document in AUDITS:
         # An audit of the tests is drafted along with the plans.
         if document != "validation" or (done and not phase.unfinished):
@@ -78,7 +78,7 @@ def _answers(trial: uat.Trial, verification: Report) -> bool:
     return trial.has_passed and not is_before(trial.when, when)
 
 
-def _with_trial(phase: Phase, report: Report, trial: uat.Trial, done: Sequence[Plan]) -> Phase:
+def _with_trial(phase: Phase, report: Report, trial: uat.Trial) -> Phase:
     lines = [(text, True) for text in (*trial.failed, trial.flaw) if text]
     lines += [(text, False) for text in trial.untried]
     items = (OpenItem("uat", phase.id, report.path, *line) for line in lines)
@@ -86,7 +86,7 @@ def _with_trial(phase: Phase, report: Report, trial: uat.Trial, done: Sequence[P
     if not trial.failed:
         return phase
     status = phase.verification
-    if unfixed := [text for text in trial.failed if not _has_a_fix(trial, text, done)]:
+    if unfixed := [text for text in trial.failed if not _has_a_fix(trial, text, phase)]:
         status = "gaps_found"
         items = (OpenItem("uat", phase.id, report.path, text, True) for text in unfixed)
         phase = replace(phase, to_fix=(*phase.to_fix, *items))
@@ -96,10 +96,10 @@ def _with_trial(phase: Phase, report: Report, trial: uat.Trial, done: Sequence[P
     return replace(phase, verification=status, verified_on=None, wanting=lacking)
 
 
-def _has_a_fix(trial: uat.Trial, failure: str, done: Sequence[Plan]) -> bool:
-    if failure in trial.plans_before:
-        return len(done) > trial.plans_before[failure]
-    return has_fixes_since(trial.when, done)
+def _has_a_fix(trial: uat.Trial, failure: str, phase: Phase) -> bool:
+    later = phase.plans[trial.plans_before.get(failure, 0) :]
+    done = [plan for plan in later if plan.progress is Progress.DONE]
+    return bool(done) if failure in trial.plans_before else has_fixes_since(trial.failed_on, done)
 
 
 def _with_audit(

@@ -9,12 +9,16 @@ from typing import NamedTuple
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.report import Report, entries, is_before, is_open, text_of, unknown
 from gsd_git.planning.verdicts.verification import failures, numbered_failures
-from gsd_git.wording import counted, one_line
+from gsd_git.wording import counted, from_markdown, one_line
 
 # In a gap: how its reason begins, and the key for how many plans the phase had when it was seen.
 REPORTED, PLANS_BEFORE = "User reported: ", "plans_before"
 # The `uatType` of a slice's assessment whose steps are those of a UAT.md.
 BY_A_PERSON = "guided"
+# Begins the name of a step for a failure that had none.
+RETRY = "Try again: "
+# When a file that we did not start was last written. Our answers must not make its failures newer.
+EARLIER_RUN = "earlier_run"
 _RESULT = re.compile(r"(?i)[\s*_-]{0,9}result[*_]*:[*_ ]*(.*)")
 _UNDER_WAY = ("testing", "partial", "pending", "in", "draft", "blocked", "paused", "skipped")
 _NOT_TRIED = re.compile(r"(?i)\W*($|skip|n/a|await|untested|not (yet )?(tested|run|applicable))")
@@ -31,6 +35,8 @@ class Trial(NamedTuple):
     has_passed: bool = False
     # For each failure that we recorded: how many plans the phase had then.
     plans_before: Mapping[str, int] = {}
+    # When the others were seen.
+    failed_on: str = ""
 
 
 def read_uat(report: Report) -> Trial:
@@ -50,6 +56,8 @@ def read_uat(report: Report) -> Trial:
         count = next((int(match[1]) for _, match in report.document.matches(_COUNT)), 0)
         if not failed and count > max(len(issues), len(gaps)):
             failed = [f"it counts {counted(count, 'issue')}"]
+    retried = {_letters(name) for _, name, said in results if words.says_settled(said)}
+    failed = [text for text in dict.fromkeys(failed) if _letters(RETRY + text) not in retried]
     untried = [name for _, name, said in results if words.status_word(said) in _UNDER_WAY[:-1]]
     flaw = ""
     if word in _UNDER_WAY:
@@ -64,9 +72,14 @@ def read_uat(report: Report) -> Trial:
     has_passed &= not (failed or untried or flaw)
     counted_gaps = (gap for gap in gaps if re.fullmatch(r"[0-9]{1,6}", gap.get(PLANS_BEFORE, "")))
     plans_before = {_text_of(gap): int(gap[PLANS_BEFORE]) for gap in counted_gaps}
-    failed = list(dict.fromkeys(failed))
-    trial = Trial(*trial[:2], failed, untried, flaw, has_passed, plans_before)
+    failed_on = report.time(EARLIER_RUN) or trial.when
+    trial = Trial(*trial[:2], failed, untried, flaw, has_passed, plans_before, failed_on)
     return _without_approved(report, trial)
+
+
+def _letters(text: str) -> str:
+    """The same for a text that has been escaped, or cut short."""
+    return "".join(re.findall(r"[^\W_]", from_markdown(text)))[:100]
 
 
 def unquoted(value: str) -> str:
@@ -135,7 +148,7 @@ def read_assessment(report: Report) -> Trial:
     """The same name serves for a look at the roadmap, which says nothing of the slice."""
     if report.value("uatType") == BY_A_PERSON:
         return read_uat(report)
-    trial = Trial(report.path, report.last_run)
+    trial = Trial(report.path, report.last_run, failed_on=report.last_run)
     stated = report.status("verdict")
     if report.flaw:
         trial = trial._replace(flaw=report.flaw)
