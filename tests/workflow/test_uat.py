@@ -51,7 +51,7 @@ def due(project):
 
 def test_it_can_be_left_and_resumed_and_only_a_failure_is_asked_again(project):
     build(project)
-    first = {"It is not bitter": "\npas\npass", "The kettle boils": "q"}
+    first = {"It is not bitter": "\npas\n\npass, mostly\nn\npass", "The kettle boils": "q"}
     in_terminal(project, "git gsd verify-work 1", first, code=1)
     assert "status: partial" in project.read(UAT) and not project.dirt
 

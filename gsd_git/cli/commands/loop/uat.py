@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from gsd_git.cli import options, output
+from gsd_git.cli import menu, options, output
 from gsd_git.cli.looping import Invocation, phase_argument
 from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render import uat as render
@@ -20,9 +20,10 @@ from gsd_git.planning.uat_file import Result
 from gsd_git.workflow.gaps import require_built, require_open_to_fixes
 from gsd_git.workflow.uat import Uat
 
-_PASS = re.compile(r"(?i)(p|pass(ed|es)?|y|yes|ok(ay)?|works|it works)[.!]*")
+_PASS = re.compile(r"(?i)(p|pass(ed|es)?|y|yes|ok(ay)?|works|it works|good|fine|looks good)[.!]*")
 _SKIP = re.compile(r"(?i)(?:s|skip|skipped)(?:[.!]*|\s*[:,-]\s*(.*))", re.S)
 _FAIL = re.compile(r"(?i)(f|fail(ed|s)?|n|no)[.!]*")
+_DOUBTFUL = re.compile(r"(?i)(pass(ed)?|ok(ay)?|yes|skip(ped)?|looks (good|fine))\b|[ -~]{1,4}$")
 _QUIT = re.compile(r"(?i)q|quit|exit")
 _HELP = "Answer pass or skip, or say what happened. q leaves, and keeps your answers."
 
@@ -122,33 +123,37 @@ def walk_through(call: Invocation, phase: Phase, *, every: bool = False) -> NoRe
                 break
             session.record(step.number, *answer)
             has_answers = True
-    except (click.Abort, KeyboardInterrupt, OSError):
+    except (KeyboardInterrupt, OSError):
         if has_answers:
             notes = session.finish()
             with suppress(OSError):
                 output.tell_all(["", *notes, f"Your answers so far are in {session.path}"])
         raise Interrupted from None
+    menu.drop_typed_ahead()
     output.tell("")
     _end(call, session, has_answers=has_answers)
 
 
 def _ask() -> tuple[Result, str] | None:
     """None if the person leaves. There is no default, so that Enter passes nothing."""
-    while True:
-        said = click.prompt("pass, skip, or what happened", err=True).strip()
-        if _QUIT.fullmatch(said):
-            return None
+    question = "pass, skip, or what happened"
+    while (said := menu.read_line(question)) is not None and not _QUIT.fullmatch(said):
         if _PASS.fullmatch(said):
             return Result.PASS, ""
         if skipping := _SKIP.fullmatch(said):
             return Result.SKIPPED, skipping[1] or ""
         if _FAIL.fullmatch(said):
-            said = click.prompt("What happened", err=True).strip()
-        elif said.isascii() and len(said) < 6:  # A slip of the finger would be paid for.
-            said = ""
-        if said:
+            question = "What happened"
+        elif said and (not _DOUBTFUL.match(said) or _confirms_failure()):
             return Result.ISSUE, said
-        output.tell(_HELP)
+        else:
+            output.tell(_HELP)
+    return None
+
+
+def _confirms_failure() -> bool:
+    """A slip of the finger, or a pass with a remark, would be diagnosed and paid for."""
+    return (menu.read_line("Record that as a failure? [y/N]") or "").lower() in ("y", "yes")
 
 
 def _begin(call: Invocation, phase: Phase) -> Uat:
