@@ -42,6 +42,7 @@ def background(
         "project_commands": lambda: _commands(check),
         "installed_tools": _installed_tools,
         "asvs_level": lambda: str(config.asvs_level),
+        "blocking_severity": lambda: config.blocking_severity or "low",
         "granularity": lambda: config.granularity,
         "phase_count": lambda: phase_count,
         "plan_count": lambda: plan_count,

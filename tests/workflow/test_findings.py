@@ -54,7 +54,7 @@ def test_the_loop_runs_the_audits_that_are_on_and_fixes_what_blocks(project):
 
 
 def test_an_approval_does_not_get_past_audits_and_a_low_threat_stops_nothing(project):
-    project.config({**QUICK, **SWITCHES, "security_block_on": "high"})
+    project.config({**QUICK, **SWITCHES})
     project.write(f"{PHASE}/01-01-SUMMARY.md", "done")
     project.plans("01-01")
     auditors(project, security_auditor=("open_threats", THREAT.format("low")))
