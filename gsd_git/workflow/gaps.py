@@ -31,7 +31,7 @@ The phase's plans are finished, but its {what} found gaps:
 {lines}
 
 Read {paths}. Add plans that close those gaps and nothing else, with `gap_closure: true` in their
-frontmatter."""
+frontmatter. Whatever else those files mention is left for the person to decide."""
 
 
 def gap_planning(config: Config, phase: Phase, items: Sequence[OpenItem] = ()) -> Step:

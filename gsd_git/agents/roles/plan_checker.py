@@ -11,6 +11,8 @@ from gsd_git.planning.layout import Layout
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.report import entries, text_of
 
+_OF_GAPS = ("{verification}", "{diagnosis}", "{code_review}", "{security}")
+
 
 class PlanChecker(Role):
     def problems(self, output: Output) -> Iterator[str]:
@@ -29,4 +31,6 @@ class PlanChecker(Role):
         return {"round": str(phase.review_round if phase else 1)}
 
 
-PLAN_CHECKER = PlanChecker("plan-checker", "{plan_review}", (*FOR_PLANNING, "{plan_review}"))
+PLAN_CHECKER = PlanChecker(
+    "plan-checker", "{plan_review}", (*FOR_PLANNING, "{plan_review}", *_OF_GAPS)
+)
