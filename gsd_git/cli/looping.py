@@ -20,6 +20,7 @@ from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
+from gsd_git.project.loading import load_project
 from gsd_git.run.branching import on_branch
 from gsd_git.run.outcome import Outcome, command, of_waiting_work
 from gsd_git.store.holds import HoldKind
@@ -149,9 +150,24 @@ class Invocation:
             config = replace(config, review_roadmap=is_shown)
         return context.with_config(config)
 
+    def _as_stopped_run(self, goal: Goal) -> Context:
+        """With the options of a run that this goal goes on with. Those given now still win."""
+        context = self.context
+        request = context.store.run_state.run_request
+        is_other_work = goal.most_steps and goal.first and goal.first.role
+        if not request or is_other_work:
+            return context
+        if state_of_run(context, load_project(context)) != "recoverable":
+            return context
+        config = request.applied_to(context.config)
+        if not request.review:  # Then it says only whether that run had a terminal.
+            config = replace(config, review_roadmap=context.config.review_roadmap)
+        context = context.with_config(config)
+        return options.with_agent_flags(context, self.agent, self.script, False, self.timeout)
+
     def _run(self, goal: Goal, before: Loop | None = None) -> tuple[Loop, Step, bool]:
         """`before` is this command's run up to a review."""
-        context = self._with_review(self.context)
+        context = self._with_review(self._as_stopped_run(goal))
         first = goal.first
         interviews = first and any(each and each.interviews for each in (first.role, *first.units))
         if interviews:

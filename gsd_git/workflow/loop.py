@@ -97,6 +97,10 @@ class Loop:
 
     def run(self, goal: Goal) -> tuple[Step, bool]:
         """The step at which it stopped, and whether the goal was reached."""
+        # One step that is asked for meanwhile leaves a paused run to be resumed.
+        paused = self.context.store.run_state.run_request
+        is_aside = goal.most_steps and goal.first and goal.first.kind is not Kind.RESUME
+        kept = paused if is_aside and paused and (paused.phases or paused.goal) else None
         while True:
             rule, step = (
                 ("asked", goal.first) if goal.first else choose(self.context, self.host, goal)
@@ -117,7 +121,7 @@ class Loop:
                 if ending and ending[0].kind is Kind.WAIT and not run.stop.is_set():
                     run.events.emit("waiting", message=ending[0].why)
                 if run.may_go_on and (self.steps or (ending and ending[1])):
-                    run.state.set_run_request(None)
+                    run.state.set_run_request(kept)
             self.spent += run.spent
             if ending:
                 return ending

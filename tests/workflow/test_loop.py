@@ -355,11 +355,12 @@ def test_the_wizard_offers_init_and_opens_an_interview(tmp_path):
 @pytest.mark.both_layouts
 def test_the_wizard_offers_to_recover(project):
     project.plans("01-01")
-    wave = project.start_wave("signal started; await never")
+    first_time = f"[ -e {project.scratch}/started ] || {{ signal started; await never; }}"
+    wave = project.start_wave(f"{first_time}; work; finish")
     assert "is running" in in_terminal(project, "git gsd", code=1)
     wave.process.kill()
     wave.result()
-    project.git("config", "gsd.agentCommand", SCRIPT)
+    project.git("config", "gsd.agentCommand", "exit 1")  # The run's own agent goes on.
     in_terminal(project, "git gsd", {"1. Resume the interrupted run": "1", "1. Run verifier": "q"})
     assert project.has("01-01.txt")
 

@@ -24,6 +24,7 @@ from gsd_git.run.outcome import of_record
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import counted, listing
 from gsd_git.workflow import milestones
+from gsd_git.workflow.advice import state_of_run
 from gsd_git.workflow.agent_runs import runs_of, runs_of_due_research, runs_of_planning
 from gsd_git.workflow.asked import ASKED, RESEARCH_RULES, research_steps
 from gsd_git.workflow.facts import Facts, read_facts
@@ -95,6 +96,9 @@ class _Menu:
             choices = self._unplanned(step.phase)
         else:
             choices = self._next_step(step)
+        is_paused = state_of_run(context, self.facts.project) == "recoverable"
+        if is_paused and not left and step.kind is not Kind.RESUME:
+            choices = {"Resume the paused run": partial(self._run, "resume")} | choices
         if not left and step.kind not in (Kind.WAIT, Kind.DONE):
             choices["Go on by itself, until a person is needed"] = partial(self._run, "auto")
         for record in records:

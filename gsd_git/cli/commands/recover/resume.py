@@ -37,7 +37,7 @@ def resume(
 
     check = run_request.check if run_request else True
     if run_request and run_request.goal:
-        call = Invocation(host, ws, no_check=not check, as_json=as_json)
+        call = Invocation(host, ws, agent, script, timeout, no_check=not check, as_json=as_json)
         call.context = context
         call.finish(Goal.resumed(run_request.goal))
     context = with_access_choice(context, host)

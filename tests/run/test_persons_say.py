@@ -1,0 +1,17 @@
+"""What a person has asked for, said or edited is not lost on the way to a landing."""
+
+from harness import in_terminal
+
+
+def test_next_goes_on_with_a_paused_runs_agent_and_review(project):
+    project.plan("01-02", wave=2)
+    project.plans("01-01")
+    wave = project.start_wave("signal started; await go; work; finish", "--all", "--review")
+    project.gsd("pause")
+    project.signal("go")
+    wave.result()
+    project.land("01-01")
+    project.git("config", "gsd.agentCommand", "exit 1")
+
+    assert "Resume the paused run" in in_terminal(project, "git gsd", {"Choose": "q"})
+    assert project.gsd("next", "--json", code=1).outcomes == {"01-02": "waiting"}
