@@ -32,8 +32,9 @@ from gsd_git.workflow.steps import Kind, Step
 
 _UNPROVEN = ("gaps_found", "human_needed")
 _MAKE_ROADMAPS = ("new-project", "new-milestone", "next", "auto")
+_CHANGE_CODE = ("dispatch", "execute-phase", "code-review", "validate-phase", "quick", "debug")
 _review = click.option(
-    "--review", is_flag=True, help="Have a new roadmap, and plans' work, wait for `git gsd land`."
+    "--review", is_flag=True, help="Have changes to code, or a new roadmap, wait for `land`."
 )
 _yes = click.option("--yes", "-y", is_flag=True, help="Land a new roadmap without showing it.")
 phase_argument = click.argument(
@@ -205,12 +206,15 @@ def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
         @functools.wraps(function)
         def run(host: Host, /, **given: Any) -> None:
             shared = ("ws", "agent", "script", "timeout", "no_check", "as_json")
-            keys = [*shared, *(("review", "yes") if name in _MAKE_ROADMAPS else ())]
+            keys = [*shared, *given.keys() & {"review"}]
+            keys += ["yes"] if name in _MAKE_ROADMAPS else []
             function(Invocation(host, **{key: given.pop(key) for key in keys}), **given)
 
         wrapped: Callable[..., None] = click.pass_obj(run)
         if name in _MAKE_ROADMAPS:
             wrapped = _review(_yes(wrapped))
+        elif name in _CHANGE_CODE:
+            wrapped = _review(wrapped)
         for option in (
             options.as_json,
             options.workstream,

@@ -1,6 +1,7 @@
 """Taking one unit from nothing to finished work: its worktree, its setup, its prompt, its agent."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 from gsd_git.agents.roles.roadmapper import ROADMAPPER
@@ -13,7 +14,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import blanking_hooks
 from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import SHELL, Progress, Project, Unit
+from gsd_git.model import SHELL, Plan, Progress, Project, Unit
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.planning.plan_digest import plan_digest
 from gsd_git.project.context import Context
@@ -54,6 +55,16 @@ def new_record(context: Context, unit: Unit) -> WorkRecord:
         hold=hold,
         worktree=WorktreeState(in_place=not context.config.use_worktrees),
     )
+
+
+def keep_under_review(context: Context, plans: Iterable[Plan]) -> None:
+    """A run leaves plans with a checkpoint to a later command, which must not land them unseen."""
+    if not context.config.review:
+        return
+    started = context.store.unlanded()
+    for plan in plans:
+        if plan.needs_person and not plan.finished and plan.path not in started:
+            replace_file(context.store.review_mark(plan.path), b"")
 
 
 def _is_to_be_reviewed(config: Config, unit: Unit) -> bool:
@@ -125,8 +136,10 @@ class Execution:
         if runtime:
             is_command = isinstance(runtime, ShellCommand)
             agent = Agent(command=runtime.label()) if is_command else Agent(name=runtime.name)
-        if _is_to_be_reviewed(self._context.config, self._unit):
+        mark = store.review_mark(record.unit_key)
+        if mark.exists() or _is_to_be_reviewed(self._context.config, self._unit):
             record.update(record.review._replace(is_wanted=True))
+            mark.unlink(missing_ok=True)
         start_in_free_slot(store, record, agent, self._context.repo.path)
         if runtime:
             store.attempts.add(record.unit_key, 1)

@@ -14,7 +14,7 @@ from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
 from gsd_git.run.abandon import give_up
-from gsd_git.run.execute import new_record
+from gsd_git.run.execute import keep_under_review, new_record
 from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
@@ -199,6 +199,7 @@ class Pipeline:
             )
         self._end_request(has_more=bool(ready))
         statuses = list(chain(*found.values()))
+        keep_under_review(self._context, (each.plan for each in statuses))
         for each in statuses:
             if each.at_checkpoint and not self._by_hand:
                 self._run.events.emit("waiting", each.plan.id, each.reason or "")

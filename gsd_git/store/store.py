@@ -103,6 +103,10 @@ class Store:
         """Copies of the planning files outside git, while a unit works on them in the checkout."""
         return self._folder / "before-work" / record.key
 
+    def review_mark(self, plan_path: str) -> Path:
+        """It exists if a review was asked for before the plan had a record to say so."""
+        return self._folder / "to-review" / digest(plan_path)
+
     def passed_check(self, key: str) -> Path:
         return self._folder / "passed" / key
 

@@ -12,6 +12,7 @@ from gsd_git.model import Event
 from gsd_git.project.context import Context
 from gsd_git.project.events import Listener
 from gsd_git.run.branching import on_branch, switch_for
+from gsd_git.run.execute import keep_under_review
 from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
@@ -120,6 +121,8 @@ class Loop:
                 ending = self._run_on_this_branch(session, goal)
                 if ending and ending[0].kind is Kind.WAIT and not run.stop.is_set():
                     run.events.emit("waiting", message=ending[0].why)
+                if ending and ending[0].kind is Kind.WAIT and ending[0].phase:
+                    keep_under_review(self.context, ending[0].phase.plans)
                 if run.may_go_on and (self.steps or (ending and ending[1])):
                     run.state.set_run_request(kept)
             self.spent += run.spent

@@ -15,3 +15,15 @@ def test_next_goes_on_with_a_paused_runs_agent_and_review(project):
 
     assert "Resume the paused run" in in_terminal(project, "git gsd", {"Choose": "q"})
     assert project.gsd("next", "--json", code=1).outcomes == {"01-02": "waiting"}
+
+
+def checkpoint(project):
+    project.plan("01-01", body='<task type="checkpoint:decision">Red or blue?</task>')
+    project.commit()
+
+
+def test_a_checkpoint_plan_stays_under_the_waves_review(project):
+    checkpoint(project)
+    project.wave(None, "--review", code=1)
+    done = project.gsd("dispatch", "01-01", "--answer", "Red", "--json", *project.agent(), code=1)
+    assert done.plans["01-01"]["waits_for"] == "review"
