@@ -113,7 +113,7 @@ class Pipeline:
                 self._end_request(has_more=bool(self._request.goal))
         return self._outcomes([])
 
-    def land(self, units: Sequence[Unit]) -> list[Outcome]:
+    def land(self, units: Sequence[Unit], *, skip_waiting: bool = False) -> list[Outcome]:
         """With no units named, all that are prepared, waiting or held."""
         context, session = self._context, self._session
         with session.open("land"):
@@ -124,6 +124,8 @@ class Pipeline:
                     state = "has already landed" if has_landed else "has no work to land"
                     raise InputError(f"{unit.id} {state}", _SEE_STATUS)
             named = {unit.key for unit in units} or known.keys()
+            if skip_waiting:
+                named = {key for key in named if known[key].held_for is not HoldKind.REVIEW}
             pairs = [pair for pair in unlanded_work(context, project) if pair[0].key in named]
             for _, record in pairs:
                 # Held work that is only swept up with the rest has yet to be reviewed.

@@ -27,3 +27,10 @@ def test_a_checkpoint_plan_stays_under_the_waves_review(project):
     project.wave(None, "--review", code=1)
     done = project.gsd("dispatch", "01-01", "--answer", "Red", "--json", *project.agent(), code=1)
     assert done.plans["01-01"]["waits_for"] == "review"
+
+
+def test_land_can_leave_what_waits(project):
+    project.plans("01-01")
+    project.wave(None, "--review", code=1)
+    assert project.land("--skip-waiting").outcomes == {}
+    assert project.land().outcomes == {"01-01": "landed"}

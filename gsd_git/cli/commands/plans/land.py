@@ -13,12 +13,19 @@ from gsd_git.project.loading import find_unit
     is_flag=True,
     help="Allow what a hold has shown and may be intended, such as a deletion or a skipped test.",
 )
+@click.option("--skip-waiting", is_flag=True, help="Leave work that waits for review.")
 @options.no_check
 @options.workstream
 @options.as_json
 @click.pass_obj
 def land(
-    host: Host, names: tuple[str, ...], accept: bool, no_check: bool, ws: str | None, as_json: bool
+    host: Host,
+    names: tuple[str, ...],
+    accept: bool,
+    skip_waiting: bool,
+    no_check: bool,
+    ws: str | None,
+    as_json: bool,
 ) -> None:
     """Check and land plans that wait for review, or were done or fixed by hand.
 
@@ -30,7 +37,7 @@ def land(
         context,
         host,
         None,
-        lambda pipeline: pipeline.land(units),
+        lambda pipeline: pipeline.land(units, skip_waiting=skip_waiting),
         check=not no_check,
         accept=accept,
         as_json=as_json,

@@ -89,8 +89,12 @@ def diff(plan: PlanId, workstream: Workstream = None) -> Answer:
 
 @server.tool(annotations=_ADDS)
 def land(plans: list[PlanId] | None = None, workstream: Workstream = None) -> Answer:
-    """Merge prepared plans, run the project's check, and land those that pass. Others are held."""
-    return _ask(["land"], workstream, *(plans or ()))
+    """Merge prepared plans, run the project's check, and land those that pass. Others are held.
+
+    Work that waits for review lands only if it is named, which takes the person's word.
+    """
+    names = [name for name in plans or () if name]
+    return _ask(["land"] if names else ["land", "--skip-waiting"], workstream, *names)
 
 
 @server.tool(annotations=_ADDS)
