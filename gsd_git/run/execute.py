@@ -68,7 +68,7 @@ def keep_under_review(context: Context, plans: Iterable[Plan]) -> None:
 
 
 def _is_to_be_reviewed(config: Config, unit: Unit) -> bool:
-    if unit.plan:
+    if unit.plan or unit.writes:
         return config.review
     return unit.role == ROADMAPPER.name and bool(config.review_roadmap)
 

@@ -12,12 +12,14 @@ from gsd_git.checks.checker import Checker
 from gsd_git.checks.documents import is_document
 from gsd_git.checks.proof import proof_of
 from gsd_git.errors import GsdError, Interrupted
+from gsd_git.git.repo import BRANCHES
 from gsd_git.landing.judge import Judge
 from gsd_git.landing.landing import Landing
 from gsd_git.landing.merge import unpin
 from gsd_git.landing.reversals import Reversal
 from gsd_git.landing.undo import Undo
 from gsd_git.model import Project, Unit
+from gsd_git.paths import PathSet
 from gsd_git.process import threads
 from gsd_git.project import steering
 from gsd_git.project.context import Context
@@ -203,6 +205,9 @@ class Session:
                 hold=run.hold,
                 check=self.check,
             )
+            for record in ready:
+                if record.needs_review and _has_only_notes(self.context, record):
+                    record.update(record.review._replace(is_approved=True))
             to_review = [record for record in ready if record.needs_review]
             if to_land := [record for record in ready if not record.needs_review]:
                 landing.land(to_land, wave)
@@ -227,3 +232,14 @@ def _may_change_code(context: Context, unit: Unit) -> bool:
     if unit.plan and unit.files:
         return not all(is_document(context, path) for path in unit.files)
     return bool(unit.writes)
+
+
+def _has_only_notes(context: Context, record: WorkRecord) -> bool:
+    """Whether it is a role that may change code, and has changed none."""
+    unit, repo = record.role_unit, context.repo
+    head = repo.resolve(BRANCHES + record.branch)
+    if not (unit and unit.writes and head):
+        return False
+    notes = PathSet([context.planning.root, unit.output])
+    base = repo.merge_base(context.tip(), head) or record.base
+    return all(change.path in notes for change in repo.objects.changes(base, head))

@@ -1,6 +1,7 @@
 """What a person has asked for, said or edited is not lost on the way to a landing."""
 
 from harness import in_terminal
+from scripted_roles import AGENT, twist
 
 
 def test_next_goes_on_with_a_paused_runs_agent_and_review(project):
@@ -34,3 +35,15 @@ def test_land_can_leave_what_waits(project):
     project.wave(None, "--review", code=1)
     assert project.land("--skip-waiting").outcomes == {}
     assert project.land().outcomes == {"01-01": "landed"}
+
+
+def test_a_job_waits_for_review_only_if_it_changes_code(project):
+    project.plans("01-01")
+    notes = 'echo Done >"$GSD_OUTPUT"'
+    landed = project.gsd("quick", "look", "--review", "--json", "--exec", notes)
+    assert list(landed.outcomes.values()) == ["landed"]
+    code = f"echo x >a.txt; git add a.txt; git commit -qm 'fix: a'; {notes}"
+    waits = project.gsd("quick", "mend", "--review", "--json", "--exec", code, code=1)
+    assert list(waits.outcomes.values()) == ["waiting"]
+    project.gsd("next", "--yes", *project.agent())
+    assert not project.has("a.txt")
