@@ -102,6 +102,9 @@ def _with_uncommitted(
     caches = Caches(folder, unit)
     paths = [path for path in edits if path not in caches]
     own = {*unit.declared(paths), unit.output}
+    if reviewed := record.reviewed_snapshot(repo):
+        since = (change.path for change in repo.objects.changes(reviewed, snapshot))
+        own.update(path for path in since if repo.objects.entry(head, path))
     edited = repo.objects.edit(head, {path: edits[path] for path in paths if path in own})
     return repo.objects.draft_commit(edited, [head]), [path for path in paths if path not in own]
 

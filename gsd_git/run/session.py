@@ -167,11 +167,12 @@ class Session:
         tree = worktree.open()
         if record.state is State.PREPARED and tree and not (tree.path / unit.output).exists():
             return f"it has no summary yet at {unit.output}"
+        reviewed = record.reviewed_snapshot(self.context.repo)
         record.take_over()
         try:
             try:
                 if tree:
-                    collect(worktree, tree, unit, run.trailers(project, unit))
+                    collect(worktree, tree, unit, run.trailers(project, unit), reviewed)
             finally:
                 worktree.tear_down()
             worktree.leave(discard=False)

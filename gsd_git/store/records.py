@@ -323,6 +323,10 @@ class WorkRecord:
         plan = project.plan_at(self.unit_key)
         return Unit.of(plan) if plan else None
 
+    def reviewed_snapshot(self, repo: Repo) -> str | None:
+        """If it waits for review, all that its worktree had when it began to."""
+        return repo.resolve(self.ref) if self.held_for is HoldKind.REVIEW else None
+
     def folder(self, checkout: Repo) -> str | None:
         """The one in which it is being worked on."""
         if self.worktree.in_place and checkout.branch() == self.branch:

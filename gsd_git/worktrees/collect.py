@@ -14,8 +14,13 @@ from gsd_git.wording import listing
 from gsd_git.worktrees.worktree import Worktree
 
 
-def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> None:
-    """Afterwards the unit's branch has all that may land, and its ref has everything."""
+def collect(
+    worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers, reviewed: str | None = None
+) -> None:
+    """Afterwards the unit's branch has all that may land, and its ref has everything.
+
+    `reviewed` is its snapshot from when it began to wait. What differs is the person's own work.
+    """
     record = worktree.record
     head = worktree.save_work(tree, unit)
     if operation := tree.operation():
@@ -34,7 +39,9 @@ def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> N
             f"its worktree has left {record.branch}, and lacks commits that are there"
         )
 
-    if forgotten := _forgotten(worktree, tree, unit):
+    edited = _edited_since(worktree, tree, unit, reviewed) if reviewed else []
+    tracked = [path for path in edited if tree.objects.entry(head, path)]
+    if forgotten := sorted({*_forgotten(worktree, tree, unit), *tracked}):
         _commit(worktree, tree, unit, trailers, forgotten)
         head = worktree.snapshot(tree)
     if (branch := tree.resolve(ref)) != head:
@@ -45,6 +52,19 @@ def collect(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> N
     left = [path for path in record.uncommitted.in_snapshot if path in kept and path not in caches]
     if left:
         record.note(f"left uncommitted, and kept in {record.ref}: {listing(left)}")
+    if new := [path for path in edited if path not in forgotten]:
+        advice = "Commit them in its worktree, or land it again to leave them out."
+        text = f"it has new files that are not committed: {listing(new)}"
+        raise Hold.because(text, HoldKind.REVIEW, advice)
+
+
+def _edited_since(worktree: Worktree, tree: Repo, unit: Unit, snapshot: str) -> list[str]:
+    """Uncommitted files that it may write, and that the snapshot has otherwise."""
+    record, caches = worktree.record, Caches(tree.path, unit)
+    ownership = ownership_in(worktree.context.planning, unit)
+    changes = tree.objects.changes(snapshot, tree.resolve(record.ref) or snapshot)
+    paths = {change.path for change in changes}.intersection(record.uncommitted.in_snapshot)
+    return sorted(path for path in paths if path not in caches and not ownership.forbids(path))
 
 
 def _rename_back(tree: Repo, ref: str) -> None:

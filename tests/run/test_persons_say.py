@@ -47,3 +47,15 @@ def test_a_job_waits_for_review_only_if_it_changes_code(project):
     assert list(waits.outcomes.values()) == ["waiting"]
     project.gsd("next", "--yes", *project.agent())
     assert not project.has("a.txt")
+
+
+def test_edits_made_in_review_land_and_the_agents_leftovers_do_not(project):
+    project.write("theirs.txt", "old\n")
+    project.plans("01-01")
+    wave = project.wave("put extra.txt a; work; finish; echo x >theirs.txt", "--review", code=1)
+    project.sh("echo mine >extra.txt; echo x >new.txt", cwd=wave.plans["01-01"]["worktree"])
+
+    assert "+mine" in project.gsd("diff", "01-01").out
+    assert "new.txt" in project.land(code=1).plans["01-01"]["reason"]
+    project.land()
+    assert (project.read("extra.txt"), project.read("theirs.txt")) == ("mine\n", "old\n")
