@@ -59,3 +59,13 @@ def test_edits_made_in_review_land_and_the_agents_leftovers_do_not(project):
     assert "new.txt" in project.land(code=1).plans["01-01"]["reason"]
     project.land()
     assert (project.read("extra.txt"), project.read("theirs.txt")) == ("mine\n", "old\n")
+
+
+def test_a_held_planner_is_given_the_text(project):
+    project.config({"research": False, "plan_check": False, "max_attempts": 1})
+    project.write(".planning/ROADMAP.md", "# Roadmap\n\n### Phase 1: Core\n")
+    project.commit()
+    twist(project, "exit 1")
+    project.gsd("plan-phase", "1", *AGENT, code=1)
+    project.gsd("plan-phase", "1", "use SQLite", *AGENT, code=1)
+    assert "> use SQLite" in project.prompt("01-planner")

@@ -17,7 +17,7 @@ from gsd_git.workflow.asked import ASKED, RESEARCH_RULES, research_steps, role_s
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.jobs import topic_step
 from gsd_git.workflow.loop import Goal, choose
-from gsd_git.workflow.steps import Step
+from gsd_git.workflow.steps import Kind, Step
 
 _AFTER_PLANNING = ("execute", "audit", "diagnose", "gaps", "summarize", "verify", "done")
 
@@ -78,9 +78,13 @@ def plan_phase(call: Invocation, words: tuple[str, ...], skip_research: bool) ->
     phase = call.phase(phase_name)
     without = RESEARCH_RULES if skip_research else ()
     goal = Goal("plan-phase", _AFTER_PLANNING, without, phase.id, words=text)
-    if phase.status == "gaps_found":
-        _diagnose(call, phase)
-    if phase.status == "gaps_found" or (text and phase.status != "unplanned"):
+    units = (record.role_unit for record in call.context.store.unlanded().values())
+    held = [unit for unit in units if unit and (unit.role, unit.phase) == ("planner", phase.id)]
+    if text and held:
+        goal.first = Step(ASKED, kind=Kind.RETRY, units=held, values={"message": text})
+    elif phase.status == "gaps_found" or (text and phase.status != "unplanned"):
+        if phase.status == "gaps_found":
+            _diagnose(call, phase)
         goal.first = role_step(call.context, call.host, ROLES["planner"], phase.id).with_words(text)
     if text:
         # Earlier rounds were about other plans, so they must not use up these ones' attempts.
