@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import click
 
-from gsd_git.cli import completers, options, output
+from gsd_git.cli import completers, menu, options, output
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
 from gsd_git.cli.render.steps import say_step, step_json
@@ -93,6 +93,8 @@ class Invocation:
         loop, step, reached = self._run(goal)
         while step.kind is Kind.WAIT and (chosen := self._review_roadmap(goal, loop)):
             loop, step, reached = self._run(replace(goal, first=chosen), loop)
+            if chosen.kind is Kind.RETRY:  # The rest of a paste must not approve the new version.
+                menu.drop_typed_ahead()
         # Some commands stop before gaps are planned, but gaps are never their goal.
         if goal.phase and step.phase and step.phase.status in _UNPROVEN:
             reached = False

@@ -23,12 +23,12 @@ def pick(labels: Sequence[str], leaving: str) -> str | None:
     return None
 
 
-def read_line(question: str) -> str | None:
+def read_line(question: str, suffix: str = ": ") -> str | None:
     """None at the end of input. It can be edited, and a paste is one answer whatever its lines."""
     import readline
 
     readline.parse_and_bind("set enable-bracketed-paste on")
-    prompt = f"{question}: "
+    prompt = question + suffix
     if not output.is_terminal():  # `input` would write it to stdout, which is the answer.
         click.echo(prompt, nl=False, err=True)
         prompt = ""
@@ -36,7 +36,7 @@ def read_line(question: str) -> str | None:
         return printable(input(prompt)).strip()
     except UnicodeDecodeError:
         output.tell("That is not UTF-8.")
-        return read_line(question)
+        return read_line(question, suffix)
     except EOFError:
         output.tell("")
         return None

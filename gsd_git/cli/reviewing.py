@@ -2,17 +2,14 @@
 
 import shutil
 
-import click
-
 from gsd_git.agents.roles.roadmapper import ROADMAPPER
-from gsd_git.cli import output
+from gsd_git.cli import menu, output
 from gsd_git.cli.render.change import page_change
 from gsd_git.cli.render.roadmap import roadmap_lines
 from gsd_git.host import Host
 from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.reports.change import change_of
-from gsd_git.wording import printable
 from gsd_git.workflow.steps import Kind, Step
 
 _CHOICES = "\n  1. Land it   2. Ask for changes   3. Read all of it   q. Leave it waiting"
@@ -32,15 +29,14 @@ def ask_about(context: Context, host: Host, unit: Unit) -> Step | None:
         while True:
             output.tell(_CHOICES)
             # There is no default, since Enter may have been pressed while the agent ran.
-            keys = click.Choice(["1", "2", "3", "q"], case_sensitive=False)
-            key = click.prompt("Choose", type=keys, show_choices=False, err=True)
-            if key == "q":
+            key = menu.read_line("Choose")
+            if key in (None, "q", "Q"):
                 return None
             if key == "1":
                 return Step("you have reviewed it", kind=Kind.LAND, units=[unit])
             if key == "3":
                 page_change(change)
-            elif message := _ask_for_changes():
+            elif key == "2" and (message := _ask_for_changes()):
                 values = {"message": message}
                 return Step("you asked for changes", kind=Kind.RETRY, units=[unit], values=values)
 
@@ -48,6 +44,6 @@ def ask_about(context: Context, host: Host, unit: Unit) -> Step | None:
 def _ask_for_changes() -> str:
     output.tell("What should change? End with an empty line.")
     lines = []
-    while line := click.prompt("", "", show_default=False, prompt_suffix="> ", err=True).strip():
+    while line := menu.read_line("", "> "):
         lines.append(line)
-    return printable("\n".join(lines))
+    return "\n".join(lines)

@@ -1,7 +1,7 @@
 """What a person has asked for, said or edited is not lost on the way to a landing."""
 
 from harness import in_terminal
-from scripted_roles import AGENT, twist
+from scripted_roles import AGENT, SCRIPT, twist
 
 
 def test_next_goes_on_with_a_paused_runs_agent_and_review(project):
@@ -69,3 +69,19 @@ def test_a_held_planner_is_given_the_text(project):
     project.gsd("plan-phase", "1", *AGENT, code=1)
     project.gsd("plan-phase", "1", "use SQLite", *AGENT, code=1)
     assert "> use SQLite" in project.prompt("01-planner")
+
+
+def new_shop(project):
+    project.sh("git rm -rqf --ignore-unmatch .planning; rm -rf .planning")
+    project.config({"research": False}, commit_docs=False)
+    project.write(".gitignore", ".planning/\n")
+    project.write(".planning/PROJECT.md", "Sell tea.\n")
+    project.commit()
+    project.git("config", "gsd.agentCommand", SCRIPT)
+
+
+def test_ctrl_d_ends_the_changes_and_nothing_typed_ahead_lands_the_roadmap(project):
+    new_shop(project)
+    answers = {"Choose": "2", ">": "Add cake", "> ": "\x041", "1. Land it": "q"}
+    in_terminal(project, "git gsd next", answers, code=1)
+    assert "> Add cake" in project.prompt("roadmapper") and not project.has(".planning/ROADMAP.md")
