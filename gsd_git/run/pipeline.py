@@ -28,6 +28,7 @@ from gsd_git.wording import listing
 # The plans of some phases, by each phase's folder.
 Statuses = Mapping[str, list[PlanStatus]]
 _SEE_STATUS = "`git gsd status` says what to run."
+_OLD_ANSWER = "(Said at a checkpoint of work that was thrown away. It approves no new work.)"
 
 
 class Pipeline:
@@ -253,6 +254,9 @@ class Pipeline:
         if record:
             give_up(self._run, self._session.worktrees.of(record), unit)
             new.update(record.review._replace(head=None))
+            # As an answer, it would pass the new work's checkpoint unasked.
+            for answer in record.answers:
+                new.add_message(f"{_OLD_ANSWER}\n{answer}")
         return new
 
     def _require_same_history(self, record: WorkRecord) -> None:

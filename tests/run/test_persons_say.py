@@ -85,3 +85,10 @@ def test_ctrl_d_ends_the_changes_and_nothing_typed_ahead_lands_the_roadmap(proje
     answers = {"Choose": "2", ">": "Add cake", "> ": "\x041", "1. Land it": "q"}
     in_terminal(project, "git gsd next", answers, code=1)
     assert "> Add cake" in project.prompt("roadmapper") and not project.has(".planning/ROADMAP.md")
+
+
+def test_a_fresh_attempt_is_told_old_answers_and_still_waits_for_one(project):
+    checkpoint(project)
+    project.gsd("dispatch", "01-01", "--answer", "Teal", *project.agent("exit 1"), code=1)
+    again = project.retry("01-01", None, "--fresh", code=1)
+    assert again.plans["01-01"]["waits_for"] == "answer" and "> Teal" in project.prompt("01-01")
