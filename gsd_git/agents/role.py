@@ -139,6 +139,10 @@ class Role:
         """Why this output cannot land."""
         return ()
 
+    def doubts(self, output: Output) -> Iterable[str]:
+        """As `problems`, but a person may allow these with `land --accept`."""
+        return ()
+
     def dropped_lines(self, output: Output) -> list[str]:
         """Those about shipped work or the backlog that its rewrite of the roadmap lacks."""
         return []

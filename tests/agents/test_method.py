@@ -162,7 +162,7 @@ def test_the_roadmapper_loses_none_of_the_persons_words(text, is_whole):
     files.write(path, text)
     before = tree({path: "# Shop\n\nSell tea, never coffee.\n"})
     output = replace(output_of("roadmapper", files, ".planning/ROADMAP.md"), files_before=before)
-    assert (ROLES["roadmapper"].problems(output) == []) is is_whole
+    assert (list(ROLES["roadmapper"].doubts(output)) == []) is is_whole
 
 
 @pytest.mark.parametrize(

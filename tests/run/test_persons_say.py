@@ -3,6 +3,8 @@
 from harness import in_terminal
 from scripted_roles import AGENT, SCRIPT, twist
 
+from gsd_git.agents.roles.roadmapper import brief_in
+
 
 def test_next_goes_on_with_a_paused_runs_agent_and_review(project):
     project.plan("01-02", wave=2)
@@ -92,3 +94,17 @@ def test_a_fresh_attempt_is_told_old_answers_and_still_waits_for_one(project):
     project.gsd("dispatch", "01-01", "--answer", "Teal", *project.agent("exit 1"), code=1)
     again = project.retry("01-01", None, "--fresh", code=1)
     assert again.plans["01-01"]["waits_for"] == "answer" and "> Teal" in project.prompt("01-01")
+
+
+def test_only_a_brief_is_protected():
+    ordered = "# Shop\n## What This Is\nA shop\n"
+    assert brief_in(ordered) == "" and "Tea" in brief_in("# Shop\n## Requirements\nTea")
+    kept = f"{ordered}## Original Brief\n> Tea\n*Last updated: today*\n## Later\nCake"
+    assert brief_in(kept) == "> Tea"
+
+
+def test_a_change_to_the_brief_can_be_accepted(project):
+    new_shop(project)
+    twist(project, "echo Sell cake. >.planning/PROJECT.md")
+    assert "word for word" in project.gsd("next", code=1).out
+    assert project.land("--accept").outcomes == {"roadmapper": "landed"}

@@ -10,14 +10,20 @@ from gsd_git.model import Phase
 from gsd_git.planning import reviews
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
+from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.uat_file import UatFile
 from gsd_git.wording import one_line
+
+# A PROJECT.md with one of these is no longer a raw brief.
+_SECTIONS = ("what this is", "core value", "current milestone")
 
 
 class Roadmapper(Role):
     def problems(self, output: Output) -> list[str]:
-        flaws = output.layout.roadmap_flaws(output.files, output.project, output.before)
-        return [*flaws, *_lost_words(output)]
+        return list(output.layout.roadmap_flaws(output.files, output.project, output.before))
+
+    def doubts(self, output: Output) -> Iterator[str]:
+        return _lost_words(output)
 
     def dropped_lines(self, output: Output) -> list[str]:
         return _dropped_from(output, output.unit.output)
@@ -54,16 +60,27 @@ class Reassessor(Role):
 def _lost_words(output: Output) -> Iterator[str]:
     """It may put a raw brief in order, but the person's own words all stay."""
     path = output.path_of("project")
+    brief = brief_in(read_text(output.files_before or output.files, path) or "")
     old, new = (
-        re.findall(r"[^\W_]+", read_text(files, path) or "")
-        for files in (output.files_before or output.files, output.files)
+        re.findall(r"[^\W_]+", text) for text in (brief, read_text(output.files, path) or "")
     )
     rest = iter(new)
     for number, word in enumerate(old):
         if word not in rest:
             lost = one_line(" ".join(old[number : number + 8]))
-            yield f'{path} must keep all that it said, word for word. It lacks "{lost}".'
+            yield f'{path} must keep the brief, word for word. It lacks "{lost}".'
             return
+
+
+def brief_in(text: str) -> str:
+    """The person's own words in a PROJECT.md: all of it, until it has been put in order."""
+    document = Document(text)
+    lines = document.lines
+    if kept := [each for each in document.headings if each.text.lower() == "original brief"]:
+        lines = lines[kept[0].line + 1 : kept[0].end]
+    elif any(each.text.lower().startswith(_SECTIONS) for each in document.headings):
+        return ""
+    return "\n".join(line for line in lines if not re.match(r"(?i)[\W_]*last updated", line))
 
 
 def _dropped_from(output: Output, roadmap: str) -> list[str]:

@@ -38,6 +38,7 @@ HOLD_RULES = (
     HoldRule(links.nested_repositories),
     HoldRule(leaks.secrets, can_be_accepted=True),
     HoldRule(leaks.planning_files, can_be_accepted=True),
+    HoldRule(output.doubtful_output, can_be_accepted=True),
     HoldRule(output.dropped_lines, can_be_accepted=True),
     HoldRule(forced.ignored_files, can_be_accepted=True),
     HoldRule(leaks.stashed_changes, can_be_accepted=True),

@@ -27,6 +27,20 @@ def unusable_output(work: Submission) -> Iterator[Reason]:
         yield Reason(f"its output cannot be used: {problems[0]}", evidence="\n".join(problems[1:]))
 
 
+def doubtful_output(work: Submission) -> Iterator[Reason]:
+    if work.unit.plan or not work.has_written_output:
+        return
+    try:
+        doubts = tuple(known_roles(work.host)[work.unit.role].doubts(_output(work)))
+    except InputError as error:
+        doubts = (error.message,)
+    except PLUGIN_FAILURES as error:
+        doubts = (f"the rules of {work.unit.role} failed: {describe_failure(error)}",)
+    if doubts:
+        evidence = "\n".join([*doubts[1:], "A person can allow it with `land --accept`."])
+        yield Reason(f"its output cannot be used: {doubts[0]}", evidence=evidence, parts=doubts)
+
+
 def dropped_lines(work: Submission) -> Iterator[Reason]:
     if work.unit.plan or not work.has_written_output:
         return
