@@ -170,6 +170,8 @@ class Execution:
         output = tree.path / unit.output
         (output if unit.output_is_folder else output.parent).mkdir(parents=True, exist_ok=True)
         outputs.put_back(context, tree, record)
+        if not self._worktree.is_checkout:
+            news += outputs.merge_edits(context, tree, record, unit)
         self._worktree.note_given(tree, unit)
         if unit.plan:
             given = plan_digest(context.layout, files, unit.plan, context.config)

@@ -4,12 +4,14 @@ import shutil
 
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
+from gsd_git.git.run import git
 from gsd_git.model import Unit
 from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import replace_file
 from gsd_git.store.records import WorkRecord
+from gsd_git.store.replaced import content_of
 from gsd_git.wording import listing
 
 
@@ -52,6 +54,28 @@ def put_back(context: Context, tree: Repo, record: WorkRecord) -> None:
     for path, content in context.store.waiting_outputs(record).items():
         if not (tree.path / path).exists():
             replace_file(tree.path / path, content)
+
+
+def merge_edits(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> str:
+    """Bring in what has changed in the checkout since the last attempt. Gives news for the agent.
+
+    Git does that for files that it keeps. For the others, copies are kept to compare with.
+    """
+    folder = tree.git_dir / "gsd-given"
+    given, merged = folder / record.key, []
+    if not given.exists():  # The worktree may have been another unit's.
+        shutil.rmtree(folder, ignore_errors=True)
+    for path in unit.declared(context.files.documents_outside_git()):
+        own, base, latest = tree.path / path, given / path, context.repo.path / path
+        before, now = content_of(base), content_of(latest)
+        if now is None or now == before:
+            continue
+        if before is not None and content_of(own) not in (None, now):
+            git(tree.path, "merge-file", "--union", str(own), str(base), str(latest), ok=None)
+            merged.append(path)
+        replace_file(base, now)
+    news = "The person's edits have been merged into yours. Keep them, and tidy any doubled lines"
+    return f"\n\n{news}: {listing(merged, 50)}" if merged else ""
 
 
 def rescue_undelivered(context: Context, record: WorkRecord) -> None:

@@ -108,3 +108,15 @@ def test_a_change_to_the_brief_can_be_accepted(project):
     twist(project, "echo Sell cake. >.planning/PROJECT.md")
     assert "word for word" in project.gsd("next", code=1).out
     assert project.land("--accept").outcomes == {"roadmapper": "landed"}
+
+
+def test_a_retry_gets_what_was_added_to_a_brief_outside_git(project):
+    new_shop(project)
+    twist(project, "printf '# Shop\\n\\nSell tea.\\n' >.planning/PROJECT.md")
+    project.gsd("next", "--review", code=1)
+    twist(project, "")
+    project.write(".planning/PROJECT.md", "Sell tea.\nAnd coffee.\n")
+    again = project.gsd("retry", "roadmapper", "--json", code=1)
+    assert again.outcomes == {"roadmapper": "waiting"}
+    project.land()
+    assert project.read(".planning/PROJECT.md") == "# Shop\n\nSell tea.\nAnd coffee.\n"
