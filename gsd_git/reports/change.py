@@ -26,6 +26,7 @@ from gsd_git.run.outcome import Outcome, of_record
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.records import State, WorkRecord
 from gsd_git.wording import listing
+from gsd_git.worktrees.outputs import changed_documents
 
 
 class UnitChange(NamedTuple):
@@ -66,7 +67,6 @@ def _unlanded(context: Context, host: Host, unit: Unit, record: WorkRecord) -> U
     head = repo.resolve(BRANCHES + record.branch) or repo.resolve(record.ref) or record.base
     base = repo.merge_base(tip, head) or record.base
     outputs = {each.path: each.content for each in context.store.file_changes(record)}
-    before = {path: context.files.disk.read(path) for path in outputs}
     notes = list(record.notes)
     if (folder := record.folder(repo)) and Path(folder, ".git").exists():
         head, left = _with_uncommitted(repo, Path(folder), unit, record, head)
@@ -75,6 +75,10 @@ def _unlanded(context: Context, host: Host, unit: Unit, record: WorkRecord) -> U
         if unit.plan and context.files.is_outside_git(unit.output):
             summary = DiskFiles(Path(folder)).read(unit.output)
             outputs |= {unit.output: summary} if summary else {}
+        if context.files.paths_outside_git() and not record.worktree.in_place:
+            written, removed = changed_documents(context, Repo.open(Path(folder)), record, unit)
+            outputs |= {path: DiskFiles(Path(folder)).read(path) for path in written + removed}
+    before = {path: context.files.disk.read(path) for path in outputs}
     secrets, project = load_secrets(context), load_project(context)
     permitted = Submission(context, host, secrets, tip, project, unit, record, base, head).permitted
 

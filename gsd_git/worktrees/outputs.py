@@ -23,17 +23,26 @@ def set_summary_aside(context: Context, tree: Repo, record: WorkRecord, unit: Un
 
 def set_documents_aside(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> None:
     """Those that the unit lists. Also notes which of them it has removed."""
-    roots = context.files.paths_outside_git()
-    if not roots:
+    if not context.files.paths_outside_git():
         return
-    outside_git, ownership = PathSet(roots), ownership_in(context.planning, unit)
-    written = ignored.written_since(tree, roots, record.worktree.ready_ns)
-    for path in unit.declared(written):
-        if path in outside_git and not ownership.forbids(path):
-            _set_aside(context, tree, record, path)
-    gone = [path for path in record.worktree.given if not (tree.path / path).exists()]
-    removed = [path for path in gone if not ownership.forbids(path)]
+    written, removed = changed_documents(context, tree, record, unit)
+    for path in written:
+        _set_aside(context, tree, record, path)
     record.update(record.uncommitted._replace(removed=removed))
+
+
+def changed_documents(
+    context: Context, tree: Repo, record: WorkRecord, unit: Unit
+) -> tuple[list[str], list[str]]:
+    """Those that it may change, and has written; and those that it has removed."""
+    roots = context.files.paths_outside_git()
+    outside_git, ownership = PathSet(roots), ownership_in(context.planning, unit)
+    written = unit.declared(ignored.written_since(tree, roots, record.worktree.ready_ns))
+    gone = [path for path in record.worktree.given if not (tree.path / path).exists()]
+    return (
+        [path for path in written if path in outside_git and not ownership.forbids(path)],
+        [path for path in gone if not ownership.forbids(path)],
+    )
 
 
 def _set_aside(context: Context, tree: Repo, record: WorkRecord, path: str) -> bool:

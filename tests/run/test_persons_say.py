@@ -120,3 +120,10 @@ def test_a_retry_gets_what_was_added_to_a_brief_outside_git(project):
     assert again.outcomes == {"roadmapper": "waiting"}
     project.land()
     assert project.read(".planning/PROJECT.md") == "# Shop\n\nSell tea.\nAnd coffee.\n"
+
+
+def test_diff_shows_edits_to_a_waiting_roadmap_outside_git(project):
+    new_shop(project)
+    folder = project.gsd("next", "--review", "--json", code=1).plans["roadmapper"]["worktree"]
+    project.sh("echo Mine >>.planning/ROADMAP.md", cwd=folder)
+    assert "+Mine" in project.gsd("diff", "roadmapper").out
