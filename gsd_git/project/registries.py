@@ -14,10 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from gsd_git.git.run import clean_environment
+from gsd_git.git.run import clean_environment, git
 from gsd_git.process import threads
 
-FOUND, MISSING = "exists", "does not exist"
+FOUND, MISSING, OWN = "exists", "does not exist", "is part of this repository"
 _NO_ANSWER = "unconfirmed: the registry could not be reached, or wants a sign-in"
 _ELSEWHERE = "unconfirmed: the project may use a registry that could not be asked"
 _SECONDS_EACH, _SECONDS_IN_ALL, _MOST = 15, 25, 40
@@ -25,6 +25,13 @@ _EMPTY_CRATE = (
     '[package]\nname = "gsd-empty"\nversion = "0.0.0"\n[lib]\npath = "lib.rs"\n[workspace]'
 )
 _GO_PROXY = "https://proxy.golang.org"
+# Each registry's manifest, and what comes before the package's own name in it.
+_MANIFESTS = {
+    "npm": ("package.json", r'"name"\s*:\s*"'),
+    "pypi": ("pyproject.toml", r"""^name *= *["']"""),
+    "crates": ("Cargo.toml", r"""^name *= *["']"""),
+    "go": ("go.mod", r'^module +"?'),
+}
 
 
 class Package(NamedTuple):
@@ -37,7 +44,7 @@ _answers: dict[tuple[Path, Package], str] = {}
 
 
 def confirm(folder: Path, packages: Iterable[Package]) -> dict[Package, str]:
-    """For each: FOUND, MISSING, or why it is unconfirmed."""
+    """For each: FOUND, MISSING, OWN, or why it is unconfirmed."""
     wanted, deadline = list(dict.fromkeys(packages)), time.monotonic() + _SECONDS_IN_ALL
 
     def ask(number: int, package: Package) -> None:
@@ -59,11 +66,26 @@ def _ask(folder: Path, package: Package) -> str:
     if not re.fullmatch(form, package.name, re.A):
         return "unconfirmed: this is not a package's name"
     try:
-        return ask(folder, package.name)
+        return OWN if _is_own(folder, package) else ask(folder, package.name)
     except FileNotFoundError:
         return "unconfirmed: the package manager is not installed"
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return _NO_ANSWER
+
+
+def _is_own(folder: Path, package: Package) -> bool:
+    """Such as a member of a workspace. It may be unpublished, and its name private."""
+    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+        return False
+    manifest, lead = _MANIFESTS[package.registry]
+    name = re.escape(package.name)
+    if package.registry in ("pypi", "crates"):
+        name = "[-_.]".join(re.split("[-_.]", package.name))
+    declares = re.compile(rf"""{lead}{name}["'\s]""", re.I | re.M)
+    listed = git(folder, "ls-files", "-z", "--", f":(top,glob)**/{manifest}", ok=None)
+    files = (folder / path for path in listed.fields if "node_modules/" not in path)
+    texts = (file.read_text("utf-8-sig", "replace") for file in files if file.is_file())
+    return any(map(declares.search, texts))
 
 
 def _run(folder: Path, *argv: str) -> tuple[bool, str]:

@@ -143,3 +143,17 @@ def test_a_made_up_package_sends_research_back_and_the_answers_land(project, reg
     landed = project.read(f"{PHASE}/01-RESEARCH.md")
     assert "`a.invalid/real`: exists" in landed and "`a.invalid/locked`: unconfirmed" in landed
     assert "All fine" not in landed and len(registry.asked) == 2
+
+
+def test_words_for_no_package_are_not_names():
+    cells = ("None.", "none needed", "None (built in)", "_N/A_", "—", "nonempty", "none-such")
+    text = TABLE + "".join(f"| npm | {cell} |\n" for cell in cells)
+    assert [name for _, name in packages_in(text)] == ["nonempty", "none-such"]
+
+
+def test_the_repositorys_own_packages_are_not_asked_for(project, registry):
+    project.write("ui/package.json", '{"name": "@shop/ui"}')
+    project.write("lib/go.mod", "module shop.invalid/lib\n")
+    project.commit()
+    own = [Package("npm", "@shop/ui"), Package("go", "shop.invalid/lib")]
+    assert set(confirm(project.path, own).values()) == {registries.OWN} and not registry.asked

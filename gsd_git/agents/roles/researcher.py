@@ -17,10 +17,11 @@ _LEAD = "`git gsd` asked whether these names exist. It cannot tell if each is th
 _SPELLINGS = {"pip": "pypi", "crates.io": "crates", "cargo": "crates", "golang": "go"}
 # A name, without any version, extras or remark that follows it.
 _NAME = re.compile(r"(@?[^\s@<>=~!\[(]+)(?:[@<>=~!\[]| +[(<>=~^]| +v?\d|$)")
+_NO_PACKAGE = re.compile(r"(?i)[-—–(_ ]*(?:(?:none|n/a|nothing)(?:[.!;:)_]*$|[.;:]? )|[.)]*$)")
 
 
 class Researcher(Role):
-    def problems(self, output: Output) -> Iterator[str]:
+    def doubts(self, output: Output) -> Iterator[str]:
         from gsd_git.project.registries import MISSING
 
         for package, answer in _answers(output).items():
@@ -66,7 +67,7 @@ def packages_in(text: str) -> Iterator[tuple[str, str]]:
             cells = dict(zip(columns, document.cells(line), strict=False))
             registry = _plain(cells.get("registry", "")).lower()
             for name in map(str.strip, _plain(cells.get("package", "")).split(", ")):
-                if name.lower().strip("-—–()") not in ("", "none", "n/a"):
+                if not _NO_PACKAGE.match(name):
                     match = _NAME.match(name)
                     yield _SPELLINGS.get(registry, registry), match[1] if match else name
 
