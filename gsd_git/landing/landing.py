@@ -178,7 +178,11 @@ class Landing:
             self.events.warn(note)
         with threads(context.config.jobs) as pool:
             folder, worktrees = self.checker.worktree.repo.path, map(self.worktrees.of, records)
-            list(pool.map(lambda worktree: worktree.retire(checked_in=folder), worktrees))
+            list(
+                pool.map(
+                    lambda worktree: worktree.retire(checked_in=folder, landed=files), worktrees
+                )
+            )
         for record in records:
             self.events.emit("plan_landed", record.unit_id, commit=commit, ref=record.ref)
         return True

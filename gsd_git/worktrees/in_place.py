@@ -1,6 +1,6 @@
 """With `use_worktrees` off, a unit is worked on in the checkout, on a branch of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from gsd_git.paths import PathSet
 from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import replace_file
 from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.transactions import FileChange
 from gsd_git.wording import listing
 from gsd_git.worktrees import checkout_documents, outputs
 from gsd_git.worktrees.worktree import Worktree
@@ -144,7 +145,13 @@ class InPlaceWorktree(Worktree):
         left = set(self.record.uncommitted.in_snapshot) & set(repo.status().untracked)
         ignored.move_out(repo.path, left, self.context.store.rescue_folder(self.record))
 
-    def retire(self, *, checked_in: Path | None = None, even_if_kept: bool = False) -> None:
+    def retire(
+        self,
+        *,
+        checked_in: Path | None = None,
+        landed: Sequence[FileChange] = (),
+        even_if_kept: bool = False,
+    ) -> None:
         with self._retiring():
             checkout_documents.settle(self.context, self.record)
             self._release(is_checked_out=self._is_checked_out())

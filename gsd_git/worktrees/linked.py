@@ -1,6 +1,7 @@
 """A unit's own linked worktree, taken from the pool."""
 
 import filecmp
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.replaced import content_of
+from gsd_git.store.transactions import FileChange
 from gsd_git.wording import listing
 from gsd_git.worktrees import outputs
 from gsd_git.worktrees.pool import Pool, fill
@@ -106,7 +109,13 @@ class LinkedWorktree(Worktree):
         record.update(left._replace(in_snapshot=()))
         self._pool.reuse(tree)
 
-    def retire(self, *, checked_in: Path | None = None, even_if_kept: bool = False) -> None:
+    def retire(
+        self,
+        *,
+        checked_in: Path | None = None,
+        landed: Sequence[FileChange] = (),
+        even_if_kept: bool = False,
+    ) -> None:
         record = self.record
         may_be_late = record.state is State.LANDED and not even_if_kept
         with self._retiring():
@@ -122,7 +131,7 @@ class LinkedWorktree(Worktree):
                 if unsaved or is_late or is_wanted:
                     record.update(record.worktree._replace(kept=True))
                     return
-                self._rescue(tree, checked_in)
+                self._rescue(tree, checked_in, landed)
                 self._pool.give_back(tree)
             self._drop_registration()
             # Git lets only one working tree have a branch, and ours has just let go of it.
@@ -130,8 +139,12 @@ class LinkedWorktree(Worktree):
             if tree and checked_in:
                 self._pool.reuse(tree)
 
-    def _rescue(self, tree: Repo, checked_in: Path | None) -> None:
+    def _rescue(self, tree: Repo, checked_in: Path | None, landed: Sequence[FileChange]) -> None:
+        # The landing may have stamped these since, so the checkout has no exact copy.
+        same = [each.path for each in landed if content_of(tree.path / each.path) == each.content]
         copies, originals = self._written_outside_git(tree, checked_in)
+        copies += [path for path in originals if path in same]
+        originals = [path for path in originals if path not in same]
         if originals:
             folder = self.context.store.rescue_folder(self.record)
             ignored.move_out(tree.path, originals, folder)

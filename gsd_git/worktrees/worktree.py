@@ -1,7 +1,7 @@
 """Where one unit is worked on. Whatever is written there stays reachable."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets
 from gsd_git.redaction.mask import Mask
 from gsd_git.store.records import Services, WorkRecord
+from gsd_git.store.transactions import FileChange
 from gsd_git.wording import listing
 from gsd_git.worktrees import outputs, saving
 from gsd_git.worktrees.agent_settings import restore_settings
@@ -46,7 +47,13 @@ class Worktree(ABC):
     def during_setup(self, tree: Repo) -> AbstractContextManager[None]: ...
 
     @abstractmethod
-    def retire(self, *, checked_in: Path | None = None, even_if_kept: bool = False) -> None:
+    def retire(
+        self,
+        *,
+        checked_in: Path | None = None,
+        landed: Sequence[FileChange] = (),
+        even_if_kept: bool = False,
+    ) -> None:
         """Let go of the worktree and the branch. The ref stays, and holds all of the work.
 
         A landing gives the folder where the check ran. The worktree is then free for the next unit.

@@ -127,3 +127,10 @@ def test_diff_shows_edits_to_a_waiting_roadmap_outside_git(project):
     folder = project.gsd("next", "--review", "--json", code=1).plans["roadmapper"]["worktree"]
     project.sh("echo Mine >>.planning/ROADMAP.md", cwd=folder)
     assert "+Mine" in project.gsd("diff", "roadmapper").out
+
+
+def test_a_stamped_file_outside_git_is_not_rescued(project):
+    new_shop(project)
+    project.gsd("next")
+    planned = project.gsd("plan-phase", "1")
+    assert "plan-checker" in planned.out and "moved files" not in planned.out
