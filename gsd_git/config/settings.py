@@ -165,11 +165,6 @@ class Config:
     review_roadmap: bool | None = None
 
     @property
-    def blocking_severity(self) -> str | None:
-        """Of a threat. The loop plans a fix for each, so there it has upstream's default."""
-        return self.security_block_on or ("high" if self.security_enforcement else None)
-
-    @property
     def jobs(self) -> int:
         return self.max_agents if self.parallel else 1
 

@@ -9,6 +9,7 @@ from gsd_git.planning.files import Files
 from gsd_git.planning.memory.earlier import Earlier
 from gsd_git.planning.requirement_texts import requirement_texts
 from gsd_git.planning.todos import Todos
+from gsd_git.planning.verdicts.kinds import USUAL_BLOCK_ON
 from gsd_git.project.context import Context
 from gsd_git.run.changes import describe_changes
 from gsd_git.wording import listing
@@ -42,7 +43,7 @@ def background(
         "project_commands": lambda: _commands(check),
         "installed_tools": _installed_tools,
         "asvs_level": lambda: str(config.asvs_level),
-        "blocking_severity": lambda: config.blocking_severity or "low",
+        "blocking_severity": lambda: config.security_block_on or USUAL_BLOCK_ON,
         "granularity": lambda: config.granularity,
         "phase_count": lambda: phase_count,
         "plan_count": lambda: plan_count,

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from gsd_git.model import Plan
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.verdicts import words
-from gsd_git.planning.verdicts.kinds import PLANS_AUDITED
+from gsd_git.planning.verdicts.kinds import PLANS_AUDITED, USUAL_BLOCK_ON
 from gsd_git.planning.verdicts.report import Report, is_before, is_struck_out, labelled, unknown
 from gsd_git.planning.verdicts.verification import has_fixes_since
 from gsd_git.wording import counted, one_line
@@ -124,6 +124,8 @@ def _headed(report: Report, ids: str, severity: str) -> dict[str, bool]:
 
 def threats(report: Report, block_on: str | None) -> Lines:
     document, stated = report.document, report.status()
+    if PLANS_AUDITED in report.front:
+        block_on = block_on or USUAL_BLOCK_ON
     seen = 0
     for table in document.tables:
         names = document.columns(table)

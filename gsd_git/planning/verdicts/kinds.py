@@ -6,6 +6,8 @@ from gsd_git.config import Config
 
 # In an audit of ours: how many plans were done when it was made.
 PLANS_AUDITED = "plans_audited"
+# The lowest severity at which a threat in one blocks, unless the config says. It is upstream's.
+USUAL_BLOCK_ON = "high"
 
 
 class Audit(NamedTuple):

@@ -132,7 +132,7 @@ def audited(
         elif kind == "REVIEW":
             name, lines = "finding", audits.findings(report, reports("REVIEW-FIX"))
         elif kind == "SECURITY":
-            name, lines = "threat", audits.threats(report, config.blocking_severity)
+            name, lines = "threat", audits.threats(report, config.security_block_on)
         else:
             name, lines = "validation", audits.untested(report)
         for text, is_blocking in lines:
