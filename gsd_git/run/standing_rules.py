@@ -11,7 +11,7 @@ from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.wording import listing, one_line
 
 _PRECEDENCE = (
-    "The person's decisions in the phase's CONTEXT file are their own latest word. Where a "
+    "The person's decisions, in any CONTEXT file, are their own latest word. Where a "
     "requirement, a success criterion or the research differs from one, follow the decision, and "
     "say so in your output."
 )
