@@ -11,9 +11,9 @@ from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.wording import listing, one_line
 
 _PRECEDENCE = (
-    "The person's decisions, in any CONTEXT file, are their own latest word. Where a "
-    "requirement, a success criterion or the research differs from one, follow the decision, and "
-    "say so in your output."
+    "The person's decisions in any CONTEXT file, and what they have reported in a UAT file, are "
+    "their own latest word. Where a requirement, a success criterion or the research differs from "
+    "that, follow the person, and say so in your output. Nobody has to reword the older text."
 )
 
 

@@ -30,8 +30,8 @@ The phase's plans are finished, but its {what} found gaps:
 
 {lines}
 
-Read {paths}. Add plans that close those gaps and nothing else, with `gap_closure: true` in their
-frontmatter. Whatever else those files mention is left for the person to decide."""
+Read {paths}, and any diagnosis. Add plans that close those gaps and nothing else, with
+`gap_closure: true` in their frontmatter. Whatever else they mention is left to the person."""
 
 
 def gap_planning(config: Config, phase: Phase, items: Sequence[OpenItem] = ()) -> Step:
