@@ -95,3 +95,13 @@ def test_upstream_agrees_with_derived_state_and_rearranged_phases(project):
     assert upstream(project, "validate", "consistency")["passed"]
     state = upstream(project, "state", "json")
     assert (state["current_phase"], state["status"]) == ("2", "planning")
+
+
+def test_upstream_reads_our_uat_as_failed_and_then_as_passed(project):
+    project.plans("01-01")
+    project.wave()
+    project.gsd("verify-work", "1", "--fail", 'It says "no": twice')
+    [file] = upstream(project, "audit-uat")["results"]
+    assert file["items"][0]["result"] == "issue"
+    project.gsd("uat", "1", "--step", "1", "--pass")
+    assert upstream(project, "audit-uat")["results"] == []
