@@ -183,7 +183,7 @@ def _own_ids(text: str) -> set[str]:
     """Those that label it, at either end, and not those that it only speaks of."""
     labels = (
         re.match(r"([^a-z:：]{1,200})(?:[:：]| [—–-] )", text),
-        re.search(r"\(([^()a-z]+)\)\.?$", text),
+        re.search(r"\(((?:[^()a-z]|\b(?:to|through|and)\b)+)\)\.?$", text),
     )
     return {requirement_key(id) for label in labels if label for id in ids_in(label[1])}
 

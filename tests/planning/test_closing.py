@@ -96,6 +96,12 @@ def test_lines_are_patched_and_the_rest_stays(start, end):
     assert updated(start + BEFORE.replace("\n", end)) == start + AFTER.replace("\n", end)
 
 
+def test_a_range_of_ids_is_validated_only_if_all_are_met():
+    after = updated("### Validated\n\n### Active\n\n- Drinks (A-1 to A-2)\n- All (A-1 to A-3)\n")
+    validated, active = after.split("### Active")
+    assert "Drinks" in validated and "Drinks" not in active and "All (" in active
+
+
 def test_a_raw_brief_gains_the_sections_and_a_second_milestone_repeats_nothing():
     again = RECORD._replace(met=[TEA, CUPS._replace(text="Mugs")])
     text = updated(updated("A tea shop."), again, "v1.1")
