@@ -112,6 +112,7 @@ def test_the_gaps_in_a_milestones_audit_are_planned_and_audited_again(project):
 
     assert roles_run(project)[1:] == ["planner", "02", "verifier", "milestone-auditor"]
     project.gsd("complete-milestone")
+    assert project.has(".planning/milestones/v1.0-MILESTONE-AUDIT.md")
 
 
 def test_a_job_that_changes_no_code_and_a_mapper_that_leaves_a_file_out_say_so(project):

@@ -11,6 +11,7 @@ from gsd_git.planning.dotplanning import roadmap_edits
 from gsd_git.planning.dotplanning.documents import roadmap_of
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF, stated_version
 from gsd_git.planning.dotplanning.outline import ITEM
+from gsd_git.planning.dotplanning.own_files import audits_of_milestone
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.state_fields import BETWEEN_MILESTONES, set_fields
 from gsd_git.planning.dotplanning.titles import ACTIVE, PLANNED, SHIPPED, STATE, version_key
@@ -35,13 +36,7 @@ def archive(
     if any(entry.startswith(f"{version}-") for entry in files.names(join(root, "milestones"))):
         raise InputError(f"milestone {version} is archived already", "Name another version.")
     _require_active(roadmap_of(files, root), version)
-    patch = Patch()
-    for phase in phases:
-        if phase.folder:
-            patch.moves[phase.folder] = f"{stem}-phases/{phase.folder.rpartition('/')[2]}"
-    for entry in ITS_FILES:
-        if path := find(files, root, entry):
-            patch.moves[path] = f"{stem}-{entry}"
+    patch = Patch(moves=_moves(files, root, phases, stem))
     title = as_markdown(f"{version} {name}")
 
     if roadmap := find(files, root, "ROADMAP.md"):
@@ -67,6 +62,19 @@ def archive(
             text = set_fields(text, {"Milestone": version})  # Or the next would get that version.
         patch.files[state] = encode(text)
     return patch
+
+
+def _moves(files: Files, root: str, phases: Sequence[Phase], stem: str) -> dict[str, str | None]:
+    moves: dict[str, str | None] = {}
+    for phase in phases:
+        if phase.folder:
+            moves[phase.folder] = f"{stem}-phases/{phase.folder.rpartition('/')[2]}"
+    for entry in ITS_FILES:
+        if path := find(files, root, entry):
+            moves[path] = f"{stem}-{entry}"
+    if audit := next(audits_of_milestone(files, root), None):
+        moves[audit] = f"{stem}-MILESTONE-AUDIT.md"
+    return moves
 
 
 def _require_active(roadmap: Roadmap, version: str) -> None:
