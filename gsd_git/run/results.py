@@ -18,10 +18,10 @@ def read_result(context: Context, unit: Unit) -> tuple[list[str], bool]:
         lines = ROLES.get(unit.role, Role(unit.role)).found(output)
     except InputError as error:
         lines = [error.message]
-    items = sorted(output.open_items, key=lambda item: not item.is_blocking)
-    for item in items:
-        label = f"blocking {item.kind}" if item.is_blocking else item.kind
-        lines.append(f"{label}: {item.text}")
+    items = output.open_items
+    # What blocks comes just after the verdict, so that it is never among the lines left out.
+    lines[1:1] = [f"blocking {item.kind}: {item.text}" for item in items if item.is_blocking]
+    lines += [f"{item.kind}: {item.text}" for item in items if not item.is_blocking]
     lines = [one_line(line, 300) for line in dict.fromkeys(lines) if line]
     if rest := lines[_MOST_LINES:]:
         lines[_MOST_LINES:] = [f"and {len(rest)} more"]

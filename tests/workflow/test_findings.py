@@ -91,7 +91,7 @@ def test_a_review_that_is_on_has_to_give_a_verdict(project):
 def test_fix_takes_warnings_too_and_does_not_pay_for_the_same_review_twice(project):
     complete(project)
     auditors(project, code_reviewer=("issues_found", WARNING))
-    assert "1 warning" in project.gsd("code-review", "1", *AGENT).out
+    assert "WR-01: It may drip" in project.gsd("code-review", "1", *AGENT).out
     fixed = project.gsd("code-review", "1", "--fix", "--json", *AGENT)
     assert roles_run(project) == ["code-reviewer", "planner", "02", "code-reviewer"]
     assert fixed.plans["01-code-reviewer"]["found"] == ["clean"]

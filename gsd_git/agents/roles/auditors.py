@@ -56,6 +56,10 @@ class CodeReviewer(Auditor):
         fixes = output.unit.output.removesuffix(".md") + "-FIX.md"
         return super().on_landing(output, now) | staled(output.files, [fixes])
 
+    def found(self, output: Output) -> list[str]:
+        """What is open only counts the warnings."""
+        return [*super().found(output), *output.report.points("warnings?")]
+
     def _dates(self, now: datetime) -> dict[str, str]:
         return {"reviewed": str(now.date())}  # The hours that agents write are guesses.
 

@@ -11,7 +11,7 @@ from gsd_git.planning.layout import Layout
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.kinds import PLANS_AUDITED
 from gsd_git.planning.verdicts.milestone import read_audit
-from gsd_git.planning.verdicts.report import Report
+from gsd_git.planning.verdicts.report import Report, entries, text_of
 
 
 class MilestoneAuditor(Role):
@@ -31,13 +31,19 @@ class MilestoneAuditor(Role):
             values["status"] = "gaps_found"
         return output.with_values(values)
 
+    def found(self, output: Output) -> list[str]:
+        debt = entries(output.report.under("tech debt"), whole=True)
+        return [*super().found(output), *map(text_of, debt)]
+
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None
     ) -> dict[str, str]:
         project = layout.load(files, config)
         phases = [each for each in project.phases if each.in_scope]
         lines = [f"- {each.heading}, in `{each.folder}`" for each in phases]
-        lines += [f"- Still open: {item.line}" for each in phases for item in each.open]
+        lines += [
+            f"- Still open: {item.line} (`{item.path}`)" for each in phases for item in each.open
+        ]
         later = {each.id for each in project.phases if not each.in_scope}
         for requirement in layout.requirements(files):
             if requirement.phase not in later:
