@@ -22,7 +22,7 @@ def standing_rules(
 ) -> str:
     """`commands` is None if a person is to start the agent, with whatever tools they choose."""
     rules = [_instruction_files(context, files), _language(context.config.response_language)]
-    if unit.phase:
+    if unit.phase or unit.role.startswith("milestone-"):
         rules.append(_PRECEDENCE)
     if commands is not None:
         rules += [_servers(context), _commands(context, unit, commands)]
