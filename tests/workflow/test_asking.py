@@ -82,7 +82,7 @@ def test_enter_does_not_accept_a_hold_and_the_end_of_input_leaves(project):
     project.plans("01-01")
     project.wave("work; git rm -q shared.txt; finish", code=1)
 
-    screen = in_terminal(project, "git gsd", {"Choose": "", "or q": "\x04"})
+    screen = in_terminal(project, "git gsd", {"Choose": "", "Choose: ": "\x04"})
 
     assert "shared.txt" in screen and "land 01-01 --accept" in screen and "retry 01-01" in screen
     assert project.has("shared.txt")
