@@ -116,6 +116,7 @@ class Config:
     discuss_mode: str = _setting("discuss", read_label, "workflow.discuss_mode")
     budget_usd: float = _setting(50, read_dollars, "workflow.budget_usd")
     max_attempts: int = _setting(2, read_count, "workflow.max_attempts")
+    node_repair: bool = _setting(True, read_boolean, "workflow.node_repair")
     # Each has an older key at the top level. Which of the two wins is as upstream has it.
     branching_strategy: str = _setting(
         "none", one_of("none", "phase", "milestone"), "branching_strategy", "git.branching_strategy"

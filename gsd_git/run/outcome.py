@@ -71,7 +71,7 @@ def ways_on(record: WorkRecord) -> list[WayOn]:
         return [WayOn("land", "when the work and its summary are done")]
     if record.held_for is None:
         return [_RESUME]
-    if record.held_for is not HoldKind.RETRY:
+    if record.held_for not in (HoldKind.RETRY, HoldKind.PLUGIN):
         return _WAYS_ON[record.held_for]
     ways = [_RETRY]
     if record.worktree.path or record.worktree.in_place:

@@ -21,6 +21,8 @@ class HoldKind(StrEnum):
     FRESH = "fresh"
     ANSWER = "answer"
     RETRY = "retry"
+    # A plugin objects, and may be asking for a person's judgement.
+    PLUGIN = "plugin"
     # It may be intended.
     ACCEPT = "accept"
     # Something other than the work is in the way.
@@ -73,6 +75,11 @@ class Hold(Exception):
     @property
     def kind(self) -> HoldKind:
         return min((reason.kind for reason in self.reasons), key=list(HoldKind).index)
+
+    @property
+    def is_for_agent(self) -> bool:
+        """An agent is shown every reason, so it must not be sent while one is a person's."""
+        return all(reason.kind.actor is Actor.AGENT for reason in self.reasons)
 
     @property
     def text(self) -> str:

@@ -13,7 +13,6 @@ from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase, Unit
 from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.run.outcome import ways_on
-from gsd_git.store.holds import Actor
 from gsd_git.wording import listing
 from gsd_git.workflow.facts import Facts
 from gsd_git.workflow.position import next_for_plans, waiting
@@ -59,10 +58,12 @@ def _resume(facts: Facts) -> Step | None:
 
 
 def _repair(facts: Facts) -> Step | None:
+    if not facts.config.node_repair:
+        return None
     for unit, record in facts.unlanded:
         has_checkpoint = unit.plan and unit.plan.needs_person
         has_attempts = facts.attempts.get(unit.key, 0) < facts.config.max_attempts
-        is_for_agent = record.held_for and record.held_for.actor is Actor.AGENT
+        is_for_agent = record.held_for and record.hold and record.hold.is_for_agent
         if is_for_agent and has_attempts and not has_checkpoint:
             return Step(f"it is held: {record.reason}", kind=Kind.RETRY, units=[unit])
     return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gsd_git.landing.submission import Submission
 from gsd_git.model import Candidate
-from gsd_git.store.holds import Reason
+from gsd_git.store.holds import HoldKind, Reason
 
 
 def objections(work: Submission) -> Iterator[Reason]:
@@ -20,4 +20,4 @@ def objections(work: Submission) -> Iterator[Reason]:
         tuple(work.paths),
     )
     for objection in work.host.objections(candidate):
-        yield Reason(objection)
+        yield Reason(objection, HoldKind.PLUGIN)
