@@ -1,21 +1,16 @@
 """Running an agent program, and reading what it says."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gsd_git.agents.mcp.handover import Handover
+from gsd_git.agents.outages import UNAVAILABLE, outage_in
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.store import logs
 from gsd_git.wording import one_line
-
-_OUTAGES = {
-    "a rate limit": r"\b429\b|rate.?limit|quota|usage limit|too many requests|credit balance",
-    "a bad or missing key": r"\b40[13]\b|api.?key|unauthori|authenticat|logged in| auth ",
-}
 
 
 @dataclass(frozen=True)
@@ -63,14 +58,14 @@ class Report:
     tokens: int | None = None
     tool_errors: Sequence[str] = ()
     ended: Ended = field(default_factory=Ended)
+    # When the provider's limit ends, in seconds since 1970, if it said so.
+    resets_at: float | None = None
 
     @property
     def outage(self) -> str | None:
         """A failure that is not the plan's, and that the next agent would meet too."""
-        for name, signs in _OUTAGES.items():
-            if re.search(signs, self.error or "", re.I):
-                return name
-        return None
+        found = outage_in(self.error or "")
+        return found.name if found else None
 
 
 class Runtime(ABC):
@@ -146,6 +141,12 @@ class ShellCommand(Runtime):
 
     def environment(self, launch: Launch) -> dict[str, str]:
         return {"GSD_MCP_CONFIG": str(launch.mcp_file())} if launch.mcp.servers else {}
+
+    def run(self, launch: Launch, runner: ProcessRunner) -> Report:
+        report = super().run(launch, runner)
+        if report.ended.code == UNAVAILABLE and not report.ended.was_killed:
+            return replace(report, error=f"service unavailable (exit {UNAVAILABLE})")
+        return report
 
     def _outage_at_start(self, output: Sequence[str]) -> str | None:
         return None  # It has no events, so any of its words may be a test's.

@@ -1,7 +1,13 @@
 """What `auto` does by itself when nobody is there, and what it leaves to a person."""
 
+import json
+
 import pytest
 from scripted_roles import AGENT, QUICK, twist
+
+from gsd_git.agents.runtime import Report
+from gsd_git.agents.runtimes.claude import Claude
+from gsd_git.agents.runtimes.gemini import Gemini
 
 
 @pytest.mark.parametrize(
@@ -14,3 +20,30 @@ def test_no_repair_is_sent_when_it_is_off_or_a_reason_needs_a_person(project, se
     twist(project, f"{mischief}; verdict blocked; exit")
     project.gsd("auto", *AGENT, code=1)
     assert project.ran == ["01-01"]
+
+
+@pytest.mark.parametrize(
+    ("error", "name"),
+    [
+        ("Your workspace is out of credits.", "a lack of credit"),
+        ("429 insufficient_quota", "a lack of credit"),
+        ("You've hit your usage limit. Buy more credits, or try again later.", "a rate limit"),
+        ("Your access token could not be refreshed. Please sign in again.", "a bad or missing key"),
+        ("API Error: Overloaded (HTTP 529)", "an outage"),
+        ("API Error: Unable to connect to API", "an outage"),
+        ("Prompt is too long: 500 lines", None),
+        ("error_max_turns", None),
+    ],
+)
+def test_a_providers_failure_is_told_from_a_plans(error, name):
+    assert Report(error).outage == name
+
+
+def test_each_program_gives_its_own_reason_and_its_cached_tokens():
+    usage = {"input_tokens": 1, "cache_read_input_tokens": 20}
+    result = {"type": "result", "is_error": True, "errors": ["No tea"], "usage": usage}
+    limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 9}}
+    report = Claude().report(map(json.dumps, (limit, result)))
+    assert (report.error, report.tokens, report.resets_at) == ("No tea", 21, 9)
+    events = ({"type": "error", "message": "No pot"}, {"type": "result", "status": "error"})
+    assert Gemini().report(map(json.dumps, events)).error == "No pot"

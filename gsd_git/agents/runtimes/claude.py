@@ -20,6 +20,8 @@ from gsd_git.wording import one_line
 class ClaudeStream(Runtime):
     """A program whose output is Claude Code's `stream-json`."""
 
+    _token_kinds: tuple[str, ...] = ("input_tokens", "output_tokens")
+
     def describe(self, line: str) -> str | None:
         event = event_in(line)
         if not event:
@@ -44,13 +46,20 @@ class ClaudeStream(Runtime):
             error=_error(result),
             refused=refused,
             cost_usd=cost if isinstance(cost, int | float) else None,
-            tokens=total(inner(result, "usage"), "input_tokens", "output_tokens") or None,
+            tokens=total(inner(result, "usage"), *self._token_kinds) or None,
+            resets_at=_reset_time(lines),
             tool_errors=common.lasting_errors(_mcp_calls(map(event_in, lines))),
         )
 
 
 class Claude(ClaudeStream):
     name = program = "claude"
+    # Its count of input leaves out what was cached.
+    _token_kinds = (
+        *ClaudeStream._token_kinds,
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+    )
 
     def _options(self, launch: Launch) -> list[str]:
         if launch.full_access:
@@ -115,9 +124,18 @@ def _error(result: Json) -> str | None:
     # `subtype` says success even when the API failed.
     if not result.get("is_error"):
         return None
-    cause = inner(result, "error").get("message") or result.get("result") or "no reason given"
+    errors = common.text_of(result.get("errors") or [])
+    cause = inner(result, "error").get("message") or result.get("result") or errors
+    cause = cause or result.get("subtype") or "no reason given"
     status = result.get("api_error_status")
     return one_line(f"{cause} (HTTP {status})" if status else str(cause))
+
+
+def _reset_time(lines: Iterable[str]) -> float | None:
+    """The same event also tells of a limit that is only near."""
+    limit = inner(last_event(lines, "rate_limit_event"), "rate_limit_info")
+    when = limit.get("resetsAt")
+    return when if limit.get("status") == "rejected" and isinstance(when, int | float) else None
 
 
 def _describe_block(block: Json) -> str | None:

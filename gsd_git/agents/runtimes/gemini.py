@@ -77,6 +77,8 @@ class Gemini(Runtime):
             return line
         if event["type"] == "tool_use":
             return tool_call(event.get("tool_name"), inner(event, "parameters"))
+        if event["type"] == "error":
+            return str(event.get("message"))
         if error := inner(event, "error").get("message"):
             return f"  failed: {one_line(str(error), 400)}"
         return str(event.get("content")) if event.get("role") == "assistant" else None
@@ -96,6 +98,8 @@ class Gemini(Runtime):
                 mcp_calls.append((tool, failure.get("message")))
         result = last_event(lines, "result")
         error = inner(result, "error").get("message")
+        if not error and result.get("status") == "error":
+            error = last_event(lines, "error").get("message") or "no reason given"
         return Report(
             error=one_line(str(error)) if error else None,
             refused=refused,

@@ -70,9 +70,14 @@ class OpenCode(Runtime):
             error=_error(failure) if failure else None,
             refused=refused,
             cost_usd=sum(costs) or None,
-            tokens=sum(total(inner(step, "tokens"), "input", "output") for step in steps) or None,
+            tokens=sum(map(_tokens, steps)) or None,
             tool_errors=common.lasting_errors(mcp_calls),
         )
+
+
+def _tokens(step: Json) -> int:
+    cached = total(inner(step, "tokens", "cache"), "read", "write")
+    return total(inner(step, "tokens"), "input", "output") + cached
 
 
 def _permissions(launch: Launch) -> Json:
