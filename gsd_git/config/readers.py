@@ -41,6 +41,12 @@ def read_seconds(value: object) -> float:
     return _amount(value, "seconds")
 
 
+def read_seconds_or_zero(value: object) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d+)?", str(value)):
+        raise ValueError("a number of seconds")
+    return float(str(value))
+
+
 def read_dollars(value: object) -> float:
     return _amount(value, "dollars")
 

@@ -20,6 +20,7 @@ from gsd_git.config.readers import (
     read_role_folders,
     read_role_names,
     read_seconds,
+    read_seconds_or_zero,
     read_text,
     read_texts,
 )
@@ -117,6 +118,8 @@ class Config:
     budget_usd: float = _setting(50, read_dollars, "workflow.budget_usd")
     max_attempts: int = _setting(2, read_count, "workflow.max_attempts")
     node_repair: bool = _setting(True, read_boolean, "workflow.node_repair")
+    max_wait: float = _setting(21_600, read_seconds_or_zero, "workflow.max_wait")
+    fallback_agent: str | None = _setting(None, read_label, "workflow.fallback_agent")
     # Each has an older key at the top level. Which of the two wins is as upstream has it.
     branching_strategy: str = _setting(
         "none", one_of("none", "phase", "milestone"), "branching_strategy", "git.branching_strategy"
@@ -180,7 +183,7 @@ FORGIVEN = (
     *("profile", "model_profile", "mode", "gates.confirm_roadmap", "ship.pr_body_sections"),
     *("response_language", "granularity", "depth", "workflow.nyquist_validation"),
     *("workflow.code_review", "workflow.security_enforcement", "workflow.security_asvs_level"),
-    "workflow.security_block_on",
+    *("workflow.security_block_on", "workflow.node_repair"),
 )
 # By the name of the field.
 SETTINGS: dict[str, Setting] = {

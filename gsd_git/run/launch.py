@@ -48,6 +48,7 @@ def run_agent(
 
     ended = report.ended
     if report.outage and not ended.was_stopped:
+        run.outages.append(report)
         raise Hold.because(f"the agent met {report.outage}: {report.error}", HoldKind.RESUME)
     if ended.failure or report.error:
         reason = f"the agent {ended.failure or 'failed'}"
@@ -105,11 +106,15 @@ def _launch(
 ) -> Launch:
     config, role = run.context.config, known_roles(run.host)[unit.role]
     shared = [tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs")]
+    model = model_from_hooks(unit, config) or model_for(role, config)
+    if runtime.name == (config.fallback_agent or "").lower():
+        # Models that are named outright are the usual agent's.
+        model = model_for(role, replace(config, model_overrides={}))
     return Launch(
         role=unit.role,
         worktree=tree.path,
         scratch=run.context.store.folder_of(record),
-        model=model_from_hooks(unit, config) or model_for(role, config),
+        model=model,
         commands=commands,
         tools=unit.tools,
         full_access=config.full_access,

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from gsd_git.agents.runtime import Report
 from gsd_git.errors import GsdError
 from gsd_git.git.run import current_run
 from gsd_git.git.scanning import Scanner
@@ -49,6 +50,8 @@ class Run:
         self.mcp = ServerFile(context.mcp_file)
         load_secrets(context)
         self._paused = False
+        # Those of agents whose provider failed, since the run last went on.
+        self.outages: list[Report] = []
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent = 0.0
         self.budget = math.inf
@@ -69,6 +72,10 @@ class Run:
 
     def pause(self) -> None:
         self._paused = True
+
+    def go_on(self) -> None:
+        """After a pause of its own. One that a person asked for stays."""
+        self._paused, self.outages = False, []
 
     def spend(self, dollars: float | None) -> None:
         with self._spending:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from gsd_git.agents.runtime import Runtime
@@ -21,6 +22,7 @@ from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
 from gsd_git.workflow.advice import due_step, with_units
 from gsd_git.workflow.facts import Facts, read_facts
+from gsd_git.workflow.providers import Providers
 from gsd_git.workflow.steps import Kind, Step, wait
 
 # What only `next` and `auto` do, since the other commands are about one thing.
@@ -96,6 +98,10 @@ class Loop:
     spent: float = 0
     steps: int = 0
 
+    @cached_property
+    def _providers(self) -> Providers:
+        return Providers(self.agents)
+
     def run(self, goal: Goal) -> tuple[Step, bool]:
         """The step at which it stopped, and whether the goal was reached."""
         # One step that is asked for meanwhile leaves a paused run to be resumed.
@@ -150,9 +156,13 @@ class Loop:
             if rule == "triage":
                 context.store.requests.take(TRIAGE)
             run.events.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
-            found = self._carry_out(Pipeline(session, self.agents, goal.to_resume), step)
+            found = self._carry_out(
+                Pipeline(session, self._providers.agent_for, goal.to_resume), step
+            )
             self.outcomes |= {outcome.id: outcome for outcome in found}
             self.steps += 1
+            if goal.command == "auto":
+                self._providers.after_step(run)
             if run.may_go_on and not any(each.outcome == "landed" or each.branch for each in found):
                 return wait(f"{step.name} could not start", "status"), False
 

@@ -222,6 +222,8 @@ def test_the_budget_stops_the_loop(project):
 
 @pytest.mark.parametrize("status, cause", [(401, "a bad or missing key"), (429, "a rate limit")])
 def test_an_outage_pauses_the_run_without_using_up_attempts(project, status, cause):
+    project.config({**QUICK, "max_wait": 0 if status == 429 else 3600})
+    project.commit()
     failure = result_line(is_error=True, api_error_status=status, result="No")
     env = fake_claude(project, f'[ -e "$SCRATCH/fixed" ] || {{ {failure}; exit 1; }}; {SCRIPT}')
     for _ in range(3):

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from scripted_roles import AGENT, QUICK, twist
+from harness import Running, wait_until
+from scripted_roles import AGENT, QUICK, SCRIPT, fake_claude, twist
 
 from gsd_git.agents.runtime import Report
 from gsd_git.agents.runtimes.claude import Claude
@@ -47,3 +48,46 @@ def test_each_program_gives_its_own_reason_and_its_cached_tokens():
     assert (report.error, report.tokens, report.resets_at) == ("No tea", 21, 9)
     events = ({"type": "error", "message": "No pot"}, {"type": "result", "status": "error"})
     assert Gemini().report(map(json.dumps, events)).error == "No pot"
+
+
+def start(project, **workflow):
+    project.config({**QUICK, "max_attempts": 1, **workflow})
+    project.write(".planning/ROADMAP.md", "- [ ] **Phase 1: Core**\n")
+    project.plans("01-01")
+
+
+def test_auto_waits_out_an_outage_and_uses_no_attempt(project):
+    start(project)
+    twist(project, "if once down; then exit 75; fi")
+    said = project.gsd("auto", *AGENT).err
+    assert "Waiting out an outage: 0:02 to go" in said
+    assert project.ran == ["01-01", "01-01", "01-verifier"]
+
+
+def test_it_pauses_when_it_has_waited_long_enough(project):
+    start(project, max_wait=0.1)
+    twist(project, "exit 75")
+    assert "Next: git gsd resume" in project.gsd("auto", *AGENT, code=1).out
+    assert project.ran == ["01-01", "01-01"]
+
+
+def test_a_wait_for_a_reset_can_be_stopped(project):
+    start(project)
+    info = '{"status": "rejected", "resetsAt": \'$(($(date +%s) + 3000))\'}'
+    limit = f'{{"type": "rate_limit_event", "rate_limit_info": {info}}}'
+    result = '{"type": "result", "is_error": true, "result": "Usage limit reached"}'
+    env = fake_claude(project, f"echo '{limit}'; echo '{result}'; exit 1")
+    log = project.scratch / "said"
+    running = Running(["sh", "-c", f"exec git-gsd auto --agent claude 2>{log}"], project.path, env)
+    wait_until(lambda: log.exists() and "Waiting out a rate limit: " in log.read_text())
+    project.gsd("stop")
+    running.result(130)
+    assert len(project.noted("argv").splitlines()) == 1
+    assert project.gsd("status", "--json").json["next"] == "git gsd resume"
+
+
+def test_the_fallback_agent_takes_over(project):
+    start(project, fallback_agent="claude")
+    env = fake_claude(project, SCRIPT)
+    said = project.gsd("auto", "--exec", "exit 75", env=env).err
+    assert "claude takes over" in said and project.ran == ["01-01", "01-verifier"]

@@ -18,7 +18,7 @@ def narrate(event: Event) -> str | None:
     match event.kind:
         case "warning":
             return f"warning: {event.message}"
-        case "request_applied" | "switched":
+        case "request_applied" | "switched" | "provider_wait":
             return event.message
         case "step_started":
             return f"> {event.message}"
