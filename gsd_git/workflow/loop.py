@@ -4,14 +4,17 @@ import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.model import Event
+from gsd_git.planning.derivation import is_closed
 from gsd_git.project.context import Context
 from gsd_git.project.events import Listener
+from gsd_git.project.loading import load_project
 from gsd_git.run.branching import on_branch, switch_for
 from gsd_git.run.execute import keep_under_review
 from gsd_git.run.outcome import Outcome
@@ -45,30 +48,44 @@ class Goal:
     milestone: str | None = None
     # What the person asks of each role on the way.
     words: str = ""
+    # The last phase to work on. Those before it are taken one at a time.
+    to: str | None = None
 
     @classmethod
     def resumed(cls, stored: Mapping[str, Any]) -> "Goal":
         """The reverse of `to_resume`."""
         kept = (stored["command"], stored["ends_at"], stored["without"], stored["phase"])
-        return cls(*kept, words=stored.get("words", ""))
+        return cls(*kept, words=stored.get("words", ""), to=stored.get("to"))
 
     @property
     def to_resume(self) -> dict[str, Any] | None:
         """None if it is a single step, which a record says enough about."""
         kept = {"ends_at": list(self.ends_at), "without": list(self.without), "phase": self.phase}
-        return None if self.most_steps else {"command": self.command, **kept, "words": self.words}
+        newer = {"words": self.words, "to": self.to}
+        return None if self.most_steps else {"command": self.command, **kept, **newer}
 
 
 def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
     """The next step, after the name of its rule. With `capped`, attempts can run out."""
+    if goal.to:
+        goal.phase = _first_to_finish(context, goal.to)
     facts = read_facts(context, host, goal.phase)
     if not goal.milestone and facts.project.active:
         goal.milestone = facts.project.active.id
     if done := _goal_is_met(facts, goal):
         return "done", done
-    asides = () if goal.command in ("next", "auto") else _ASIDES
+    asides = () if goal.command in ("next", "auto") and not goal.phase else _ASIDES
     rule, step = due_step(context, host, facts, [*goal.without, *asides], capped=capped)
     return rule, with_units(context, step if rule == "hook" else step.with_words(goal.words))
+
+
+def _first_to_finish(context: Context, last: str) -> str:
+    """Of the phases up to this one, which is also the answer once the others are complete."""
+    context.files.refresh()
+    project = load_project(context)
+    context.layout.find_phase(project, last)  # It may have been removed meanwhile.
+    earlier = takewhile(lambda phase: phase.id != last, project.phases)
+    return next((phase.id for phase in earlier if phase.in_scope and not is_closed(phase)), last)
 
 
 def _goal_is_met(facts: Facts, goal: Goal) -> Step | None:

@@ -91,3 +91,17 @@ def test_the_fallback_agent_takes_over(project):
     env = fake_claude(project, SCRIPT)
     said = project.gsd("auto", "--exec", "exit 75", env=env).err
     assert "claude takes over" in said and project.ran == ["01-01", "01-verifier"]
+
+
+def test_auto_goes_only_as_far_as_it_is_told(project):
+    project.config(QUICK)
+    roadmap = "".join(f"- [ ] **Phase {number}: Part**\n" for number in (1, 2, 3, 4))
+    project.write(".planning/ROADMAP.md", roadmap)
+    for id in ("01", "02", "03", "04"):
+        project.write(f".planning/phases/{id}-part/{id}-01-SUMMARY.md", "done")
+        project.plan(f"{id}-01", folder=f".planning/phases/{id}-part")
+    project.commit()
+    twist(project, "verdict passed; exit")
+    project.gsd("auto", "--only", "2", *AGENT)
+    project.gsd("auto", "--to", "3", *AGENT)
+    assert project.ran == ["02-verifier", "01-verifier", "03-verifier"]

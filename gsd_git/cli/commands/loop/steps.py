@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import click
 
-from gsd_git.cli import options, output
+from gsd_git.cli import completers, options, output
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.steps import say_step, step_json
 from gsd_git.workflow.advice import with_units
-from gsd_git.workflow.asked import RESEARCH_RULES
+from gsd_git.workflow.asked import RESEARCH_RULES, pick_phase
 from gsd_git.workflow.loop import Goal, choose
 
 
@@ -37,6 +37,15 @@ def next_(call: Invocation, dry_run: bool, skip_research: bool) -> None:
 
 @loop_command("auto")
 @options.skip_research
-def auto(call: Invocation, skip_research: bool) -> None:
+@click.option("--to", metavar="PHASE", shell_complete=completers.phases, help="Stop after it.")
+@click.option("--only", metavar="PHASE", shell_complete=completers.phases, help="Do no other.")
+def auto(call: Invocation, skip_research: bool, to: str | None, only: str | None) -> None:
     """Go on until the milestone is done, or a person is needed."""
-    call.finish(Goal("auto", without=RESEARCH_RULES if skip_research else ()))
+    goal = Goal("auto", without=RESEARCH_RULES if skip_research else ())
+    if to is not None and only is not None:
+        raise click.UsageError("Use only one of --to and --only.")
+    if to is not None:
+        goal.to = pick_phase(call.context, call.host, to).id
+    elif only is not None:
+        goal.phase = call.phase(only).id
+    call.finish(goal)
