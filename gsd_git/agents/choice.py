@@ -29,7 +29,9 @@ def choose_runtime(config: Config, known: Mapping[str, Runtime], role: str = "ex
     name = setting_for(role, config.role_agents)
     if config.agent_command and not name:
         return ShellCommand(config.agent_command)
-    if name := name or config.agent:
+    # Upstream's key also names editors, which are no programs that we could start.
+    theirs = (config.runtime or "").lower().removesuffix("-code").removesuffix("-cli")
+    if name := name or config.agent or (theirs if theirs in known else None):
         runtime = known.get(name.lower())
         if runtime is None:
             raise InputError(

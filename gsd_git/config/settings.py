@@ -85,6 +85,7 @@ class Config:
     cleanup_worktrees: bool = _setting(True, read_boolean, "workflow.cleanup_worktrees")
     worktree_dir: str | None = _setting(None, read_text, "workflow.worktree_dir")
     agent: str | None = _setting(None, read_label, "workflow.agent")
+    runtime: str | None = _setting(None, read_label, "runtime")
     agent_command: str | None = _setting(None, read_text, "workflow.agent_command")
     setup_command: str | None = _setting(None, read_text, "workflow.setup_command")
     teardown_command: str | None = _setting(None, read_text, "workflow.teardown_command")
@@ -183,7 +184,7 @@ FORGIVEN = (
     *("profile", "model_profile", "mode", "gates.confirm_roadmap", "ship.pr_body_sections"),
     *("response_language", "granularity", "depth", "workflow.nyquist_validation"),
     *("workflow.code_review", "workflow.security_enforcement", "workflow.security_asvs_level"),
-    *("workflow.security_block_on", "workflow.node_repair"),
+    *("workflow.security_block_on", "workflow.node_repair", "runtime"),
 )
 # By the name of the field.
 SETTINGS: dict[str, Setting] = {

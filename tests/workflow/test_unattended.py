@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Running, wait_until
+from harness import Running, wait_until, write_script
 from scripted_roles import AGENT, QUICK, SCRIPT, fake_claude, twist
 
 from gsd_git.agents.runtime import Report
@@ -105,3 +105,12 @@ def test_auto_goes_only_as_far_as_it_is_told(project):
     project.gsd("auto", "--only", "2", *AGENT)
     project.gsd("auto", "--to", "3", *AGENT)
     assert project.ran == ["02-verifier", "01-verifier", "03-verifier"]
+
+
+@pytest.mark.parametrize(("runtime", "agent"), [("Codex", "codex"), ("cursor", "claude")])
+def test_upstreams_runtime_picks_the_agent(project, runtime, agent):
+    env = fake_claude(project, "true")
+    write_script(project.scratch / "bin/codex", "true")
+    project.config(runtime=runtime)
+    project.plans("01-01")
+    assert project.gsd("wave", "--dry-run", "--json", env=env).json["agent"] == agent
