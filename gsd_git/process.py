@@ -9,12 +9,14 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 
 import psutil
 
 from gsd_git.git.run import RUN_MARK, clean_environment, current_run
+from gsd_git.idleness import Idleness
 from gsd_git.redaction.mask import Mask
 
 # Inherited by every descendant, so one that leaves the process group is still found.
@@ -53,6 +55,8 @@ class ProcessRunner:
     meanwhile: Callable[[], None] = lambda: None
     # Folders to put first on PATH. The program that is started is itself never taken from them.
     programs: Sequence[Path] = ()
+    # Seconds after which a program that shows no sign of work is ended. Zero is never.
+    idle_timeout: float = 0
 
     def run(
         self,
@@ -83,9 +87,10 @@ class ProcessRunner:
                 output.write(os.fsencode(f"{error}\n"))
                 return _exited(127)
         has_exited = False
+        idleness = Idleness(self.idle_timeout, self.log, self.cwd, partial(_cpu_time, self.mark))
         mask = Mask(self.log, start)
         try:
-            has_exited = self._wait(process, start, mask)
+            has_exited = self._wait(process, start, mask, idleness)
         finally:
             if not has_exited or not leave_running:
                 end_processes(self.mark, process.pid)
@@ -99,6 +104,9 @@ class ProcessRunner:
         if is_flooded:
             failure = f"printed more than the limit of {MOST_OUTPUT >> 20} MiB"
             return Ended(code, failure, was_killed=not has_exited)
+        if not has_exited and idleness.has_passed_limit:
+            failure = f"printed, changed and computed nothing for {self.idle_timeout:g} s"
+            return Ended(code, failure, was_killed=True)
         if not has_exited:
             return Ended(code, f"timed out after {self.timeout:g} s", was_killed=True)
         return _exited(code)
@@ -128,7 +136,9 @@ class ProcessRunner:
             return None
         return shutil.which(argv[0], path=(extra or {}).get("PATH"))
 
-    def _wait(self, process: "subprocess.Popen[bytes]", start: int, mask: Mask) -> bool:
+    def _wait(
+        self, process: "subprocess.Popen[bytes]", start: int, mask: Mask, idleness: Idleness
+    ) -> bool:
         """False if it has to be ended."""
         deadline = time.monotonic() + self.timeout
         # A thread that blocks sees the end at once, where polling would see it late.
@@ -136,6 +146,8 @@ class ProcessRunner:
         waiter.start()
         while waiter.is_alive():
             if self.stop.is_set() or self._is_flooded(start) or time.monotonic() > deadline:
+                break
+            if idleness.look():
                 break
             mask.advance()
             self.meanwhile()
@@ -179,6 +191,15 @@ def end_run(run: str) -> None:
 def end_processes(mark: str, session: int | None = None) -> bool:
     """End all that carries the mark or is in the session. Says whether there was any."""
     return _end(lambda: _find(_MARK, mark, session))
+
+
+def _cpu_time(mark: str) -> float:
+    """With that of children which have ended."""
+    seconds = 0.0
+    for process in _find(_MARK, mark):
+        with suppress(psutil.Error):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
 
 
 def is_at_work(mark: str) -> bool:

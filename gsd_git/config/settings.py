@@ -99,6 +99,7 @@ class Config:
     plan_verify: bool = _setting(True, read_boolean, "workflow.plan_verify")
     review: bool = _setting(False, read_boolean, "workflow.review")
     plan_timeout: float = _setting(3600, read_seconds, "workflow.plan_timeout")
+    idle_timeout: float = _setting(900, read_seconds_or_zero, "workflow.idle_timeout")
     test_gate_timeout: float = _setting(600, read_seconds, "workflow.test_gate_timeout")
     snapshot_interval: float = _setting(60, read_seconds, "workflow.snapshot_interval")
     ticket_field: str = _setting("ticket", read_label, "workflow.ticket_field")

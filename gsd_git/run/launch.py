@@ -37,6 +37,7 @@ def run_agent(
     guards = agent_config.for_agent(tree, run.context.repo.identity.items())
     env = {**_variables(tree, unit), **guards, **runner.env}
     runner = replace(runner, env=env, meanwhile=_snapshotter(worktree, tree))
+    runner = replace(runner, idle_timeout=run.context.config.idle_timeout)
     start = logs.begin(runner.log, runtime.name, f"attempt {record.attempt.number} at {unit.id}")
     facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
     run.events.emit("agent_started", unit.id, runtime.label(), **facts)

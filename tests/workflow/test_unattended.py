@@ -114,3 +114,14 @@ def test_upstreams_runtime_picks_the_agent(project, runtime, agent):
     project.config(runtime=runtime)
     project.plans("01-01")
     assert project.gsd("wave", "--dry-run", "--json", env=env).json["agent"] == agent
+
+
+def test_only_an_agent_that_shows_no_sign_of_work_is_stopped(project):
+    project.config({"idle_timeout": 2})
+    project.plans("01-01", "01-02", "01-03")
+    scripts = {"01-01": "work; sleep 60"}
+    for id, sign in (("01-02", "echo busy"), ("01-03", "date >01-03.txt")):
+        scripts[id] = f"for n in 1 2 3 4 5 6; do {sign}; sleep 0.5; done; work; finish"
+    result = project.wave(scripts, code=1)
+    assert result.outcomes == {"01-01": "held", "01-02": "landed", "01-03": "landed"}
+    assert "nothing for 2 s" in result.plans["01-01"]["reason"]
