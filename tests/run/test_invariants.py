@@ -116,7 +116,9 @@ class Waves(RuleBasedStateMachine):
     @rule(behaviours=st.tuples(BEHAVIOUR, BEHAVIOUR, BEHAVIOUR))
     def wave(self, behaviours):
         scripts = dict(zip(IDS, map(self.script, behaviours), strict=False))
-        self.gsd("wave", *self.project.agent(scripts))
+        # Git's `gc --prune=now` can delete what another agent is just committing.
+        jobs = ["-j1"] if any("--prune=now" in script for script in scripts.values()) else []
+        self.gsd("wave", *jobs, *self.project.agent(scripts))
 
     @rule(id=st.sampled_from(IDS), behaviour=BEHAVIOUR, fresh=st.booleans())
     def retry(self, id, behaviour, fresh):
