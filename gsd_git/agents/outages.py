@@ -21,7 +21,7 @@ _SIGNS = {
         r"|payment required"
     ),
     Outage("a rate limit", can_pass=True): (
-        r"\b429\b|rate.?limit|quota|usage limit|too many requests|hit your \w* ?limit"
+        r"\b429\b|rate.?limit|(?<!disk )quota|usage limit|too many requests|hit your \w* ?limit"
         r"|resource.?exhausted"
     ),
     Outage("a bad or missing key", can_pass=False): (

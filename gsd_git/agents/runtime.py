@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gsd_git.agents.mcp.handover import Handover
-from gsd_git.agents.outages import UNAVAILABLE, outage_in
+from gsd_git.agents.outages import PROVIDER_DOWN, UNAVAILABLE, outage_in
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.store import logs
 from gsd_git.wording import one_line
@@ -98,7 +98,8 @@ class Runtime(ABC):
         if any(line.startswith("{") for line in output):
             return None
         last_words = one_line(" ".join(filter(None, map(self.describe, output[-3:]))))
-        return last_words if Report(last_words).outage else None
+        # What it cannot connect to as it starts may be anything, such as an MCP server.
+        return last_words if outage_in(last_words) not in (None, PROVIDER_DOWN) else None
 
     def interview(self, launch: Launch) -> list[str] | None:
         """The command line that talks to a person. With None, `command` is used on the terminal."""

@@ -108,7 +108,7 @@ def _launch(
     config, role = run.context.config, known_roles(run.host)[unit.role]
     shared = [tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs")]
     model = model_from_hooks(unit, config) or model_for(role, config)
-    if runtime.name == (config.fallback_agent or "").lower():
+    if run.is_on_fallback:
         # Models that are named outright are the usual agent's.
         model = model_for(role, replace(config, model_overrides={}))
     return Launch(

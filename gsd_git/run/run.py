@@ -52,6 +52,7 @@ class Run:
         self._paused = False
         # Those of agents whose provider failed, since the run last went on.
         self.outages: list[Report] = []
+        self.is_on_fallback = False
         # Dollars, as far as the agents report them. Only the loop sets a budget.
         self.spent = 0.0
         self.budget = math.inf

@@ -172,6 +172,7 @@ class Loop:
                 return None
             if rule == "triage":
                 context.store.requests.take(TRIAGE)
+            run.is_on_fallback = self._providers.is_on_fallback
             run.events.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
             found = self._carry_out(
                 Pipeline(session, self._providers.agent_for, goal.to_resume), step
@@ -179,7 +180,9 @@ class Loop:
             self.outcomes |= {outcome.id: outcome for outcome in found}
             self.steps += 1
             if goal.command == "auto":
-                self._providers.after_step(run)
+                self._providers.after_step(
+                    run, has_landed=any(each.outcome == "landed" for each in found)
+                )
             if run.may_go_on and not any(each.outcome == "landed" or each.branch for each in found):
                 return wait(f"{step.name} could not start", "status"), False
 

@@ -1,11 +1,13 @@
 """Keeping `auto` going when the provider fails: with the fallback agent, or after a wait."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.agents.outages import outage_in
-from gsd_git.agents.runtime import Runtime
+from gsd_git.agents.runtime import Report, Runtime
 from gsd_git.errors import InputError
 from gsd_git.run.run import Run
 from gsd_git.run.session import Agents
@@ -16,37 +18,53 @@ _FIRST_WAIT, _LONGEST_WAIT = 2, 600
 _AFTER_RESET = 2
 
 
+class _Failure(NamedTuple):
+    report: Report
+    can_pass: bool
+    # Zero if the provider did not say.
+    resets_at: float = 0
+
+
 class Providers:
     def __init__(self, usual: Agents) -> None:
         self._usual = usual
         self._fallback: Runtime | None = None
-        # Since work last got through.
+        self.is_on_fallback = False
+        # Since work last landed. A failure's key says whether it was the fallback agent's.
+        self._failures: dict[bool, _Failure] = {}
         self._waited = 0.0
         self._back_off = _FIRST_WAIT
-        self._usual_can_return = False
 
     def agent_for(self, role: str) -> Runtime:
-        return self._fallback or self._usual(role)
+        return self._fallback if self._fallback and self.is_on_fallback else self._usual(role)
 
-    def after_step(self, run: Run) -> None:
+    def after_step(self, run: Run, *, has_landed: bool) -> None:
         """Lets the run go on, if an outage paused it and there is a way to."""
+        if has_landed:
+            self._failures, self._waited, self._back_off = {}, 0, _FIRST_WAIT
         if not run.outages:
-            self._waited, self._back_off = 0, _FIRST_WAIT
+            if self.is_on_fallback and not has_landed:  # The agent may be at fault, not the plan.
+                self._failures[True], self.is_on_fallback = _Failure(Report(), False), False
             return
         if _is_told_to_stop(run) or run.spent >= run.budget:
             return
-        outages = filter(None, (outage_in(report.error or "") for report in run.outages))
-        can_pass = all(outage.can_pass for outage in outages)
-        resets_at = max(report.resets_at or 0 for report in run.outages)
-        if self._fallback is None:
-            self._usual_can_return = can_pass
-            if self._take_fallback(run):
-                run.go_on()
-                return
-        elif self._usual_can_return:  # Both have failed, so the usual one is tried after the wait.
-            self._fallback, can_pass, resets_at = None, True, 0
-        if can_pass and self._wait(run, resets_at):
+        self._failures[self.is_on_fallback] = _failure_in(run.outages)
+        other = not self.is_on_fallback
+        if other not in self._failures and (self.is_on_fallback or self._take_fallback(run)):
+            self.is_on_fallback = other
             run.go_on()
+        elif self._wait_for_either(run):
+            run.go_on()
+
+    def _wait_for_either(self, run: Run) -> bool:
+        """For the one that is back first. Where neither has said when, they take turns."""
+        failures = self._failures
+        turns = (not self.is_on_fallback, self.is_on_fallback)
+        hopeful = [each for each in turns if each in failures and failures[each].can_pass]
+        if not hopeful:
+            return False
+        self.is_on_fallback = min(hopeful, key=lambda each: failures[each].resets_at)
+        return self._wait(run, failures[self.is_on_fallback])
 
     def _take_fallback(self, run: Run) -> bool:
         config = run.context.config
@@ -61,8 +79,9 @@ class Providers:
         run.events.warn(f"{self._fallback.label()} takes over, after {run.outages[0].outage}")
         return True
 
-    def _wait(self, run: Run, resets_at: float) -> bool:
+    def _wait(self, run: Run, failure: _Failure) -> bool:
         """False if it would take too long, or the run was stopped meanwhile."""
+        resets_at = failure.resets_at
         left = run.context.config.max_wait - self._waited
         seconds = min(self._back_off, left)
         if resets_at > time.time():
@@ -74,17 +93,23 @@ class Providers:
             return False
         self._waited += seconds
         self._back_off = min(2 * self._back_off, _LONGEST_WAIT)
-        return _count_down(run, time.time() + seconds)
+        return _count_down(run, failure.report, time.time() + seconds)
 
 
-def _count_down(run: Run, until: float) -> bool:
+def _failure_in(reports: Sequence[Report]) -> _Failure:
+    outages = filter(None, (outage_in(report.error or "") for report in reports))
+    can_pass = all(outage.can_pass for outage in outages)
+    return _Failure(reports[0], can_pass, max(report.resets_at or 0 for report in reports))
+
+
+def _count_down(run: Run, report: Report, until: float) -> bool:
     """By the wall clock, which goes on while a laptop sleeps."""
     next_word = 0.0
     while (left := until - time.time()) > 0:
         if _is_told_to_stop(run):
             return False
         if time.time() >= next_word:
-            message = f"Waiting out {run.outages[0].outage}: {clock(left + 0.5)} to go"
+            message = f"Waiting out {report.outage}: {clock(left + 0.5)} to go. {report.error}"
             run.events.emit("provider_wait", message=message, until=until)
             next_word = time.time() + max(left / 4, 60)
         run.stop.wait(min(left, 0.5))

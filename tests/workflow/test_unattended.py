@@ -34,6 +34,7 @@ def test_no_repair_is_sent_when_it_is_off_or_a_reason_needs_a_person(project, se
         ("API Error: Unable to connect to API", "an outage"),
         ("Prompt is too long: 500 lines", None),
         ("error_max_turns", None),
+        ("EDQUOT: disk quota exceeded, write", None),
     ],
 )
 def test_a_providers_failure_is_told_from_a_plans(error, name):
@@ -91,6 +92,16 @@ def test_the_fallback_agent_takes_over(project):
     env = fake_claude(project, SCRIPT)
     said = project.gsd("auto", "--exec", "exit 75", env=env).err
     assert "claude takes over" in said and project.ran == ["01-01", "01-verifier"]
+
+
+@pytest.mark.parametrize(
+    "failure", ["exit 2", """echo '{"type": "result", "is_error": true, "result": "402"}'"""]
+)
+def test_a_fallback_that_cannot_work_is_tried_once(project, failure):
+    start(project, fallback_agent="claude", max_attempts=2, max_wait=0.1)
+    twist(project, "if once down; then exit 75; fi")
+    project.gsd("auto", *AGENT, env=fake_claude(project, failure))
+    assert len(project.noted("argv").splitlines()) == 1 and project.ran[-1] == "01-verifier"
 
 
 def test_auto_goes_only_as_far_as_it_is_told(project):
