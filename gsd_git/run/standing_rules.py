@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from gsd_git.agents.access import command_patterns
 from gsd_git.agents.runtime import Launch
-from gsd_git.agents.runtimes.common import command_patterns
 from gsd_git.model import Unit
 from gsd_git.planning.files import Files, find
 from gsd_git.project.context import Context

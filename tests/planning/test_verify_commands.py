@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gsd_git import Launch
-from gsd_git.agents.runtimes.common import command_patterns
+from gsd_git.agents.access import command_patterns
 from gsd_git.model import Plan
 from gsd_git.planning.dotgsd.tasks import says_how_to_verify, task_text
 from gsd_git.planning.files import DiskFiles

@@ -1,55 +1,12 @@
 """Claude Code."""
 
 import json
-from collections.abc import Iterable, Iterator
 
-from gsd_git.agents.runtime import Launch, Report, Runtime
+from gsd_git.agents import access
+from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
-from gsd_git.agents.runtimes.common import (
-    Json,
-    event_in,
-    inner,
-    last_event,
-    tool_call,
-    total,
-)
+from gsd_git.agents.streams.claude import ClaudeStream
 from gsd_git.model import WEB
-from gsd_git.wording import one_line
-
-
-class ClaudeStream(Runtime):
-    """A program whose output is Claude Code's `stream-json`."""
-
-    _token_kinds: tuple[str, ...] = ("input_tokens", "output_tokens")
-
-    def describe(self, line: str) -> str | None:
-        event = event_in(line)
-        if not event:
-            return line
-        if event.get("subtype") == "api_retry":
-            return f"the API answered {event.get('error_status')}; trying again"
-        if event["type"] == "result":
-            return _error(event)
-        descriptions = [_describe_block(block) for block in _blocks(event)]
-        return "\n".join(text for text in descriptions if text) or None
-
-    def report(self, lines: Iterable[str]) -> Report:
-        lines = list(lines)
-        result = last_event(lines, "result")
-        refused = [
-            tool_call(denial.get("tool_name"), inner(denial, "tool_input"))
-            for denial in result.get("permission_denials") or ()
-            if isinstance(denial, dict)
-        ]
-        cost = result.get("total_cost_usd")
-        return Report(
-            error=_error(result),
-            refused=refused,
-            cost_usd=cost if isinstance(cost, int | float) else None,
-            tokens=total(inner(result, "usage"), *self._token_kinds) or None,
-            resets_at=_reset_time(lines),
-            tool_errors=common.lasting_errors(_mcp_calls(map(event_in, lines))),
-        )
 
 
 class Claude(ClaudeStream):
@@ -65,7 +22,7 @@ class Claude(ClaudeStream):
         if launch.full_access:
             allow = ["Bash"]
         else:
-            allow = [f"Bash({pattern})" for pattern in common.command_patterns(launch)]
+            allow = [f"Bash({pattern})" for pattern in access.command_patterns(launch)]
         allow += [f"mcp__{server.name}" for server in launch.mcp.servers]
         deny = ["Bash(git push)", "Bash(git push *)"]
         if WEB in launch.tools or launch.full_access:
@@ -98,49 +55,3 @@ class Claude(ClaudeStream):
     def interview(self, launch: Launch) -> list[str]:
         words = common.opening_words(launch)
         return [self.program, words, *self._options(launch), f"--add-dir={launch.scratch}"]
-
-
-def _blocks(event: Json) -> list[Json]:
-    content = inner(event, "message").get("content")
-    if not isinstance(content, list):
-        return []
-    return [block for block in content if isinstance(block, dict)]
-
-
-def _mcp_calls(events: Iterable[Json]) -> Iterator[tuple[object, object]]:
-    names: dict[str, str] = {}
-    for event in events:
-        for server in event.get("mcp_servers") or ():
-            if isinstance(server, dict) and server.get("status") == "failed":
-                yield str(server.get("name")), "the server did not start"
-        for block in _blocks(event):
-            if str(block.get("name")).startswith("mcp__"):
-                names[str(block.get("id"))] = block["name"]
-            elif name := names.get(str(block.get("tool_use_id"))):
-                yield name, common.text_of(block.get("content")) if block.get("is_error") else None
-
-
-def _error(result: Json) -> str | None:
-    # `subtype` says success even when the API failed.
-    if not result.get("is_error"):
-        return None
-    errors = common.text_of(result.get("errors") or [])
-    cause = inner(result, "error").get("message") or result.get("result") or errors
-    cause = cause or result.get("subtype") or "no reason given"
-    status = result.get("api_error_status")
-    return one_line(f"{cause} (HTTP {status})" if status else str(cause))
-
-
-def _reset_time(lines: Iterable[str]) -> float | None:
-    """The same event also tells of a limit that is only near."""
-    limit = inner(last_event(lines, "rate_limit_event"), "rate_limit_info")
-    when = limit.get("resetsAt")
-    return when if limit.get("status") == "rejected" and isinstance(when, int | float) else None
-
-
-def _describe_block(block: Json) -> str | None:
-    if block.get("type") == "tool_use":
-        return tool_call(block.get("name"), inner(block, "input"))
-    if block.get("type") == "tool_result" and block.get("is_error"):
-        return f"  failed: {one_line(str(block.get('content')), 400)}"
-    return str(block.get("text") or "")

@@ -4,17 +4,19 @@ import json
 import re
 from collections.abc import Iterable
 
-from gsd_git.agents.runtime import Launch, Report, Runtime
+from gsd_git.agents import access
+from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
-from gsd_git.agents.runtimes.common import event_in, events_of, inner, last_event, tool_call, total
+from gsd_git.agents.streams.events import (
+    inner,
+)
+from gsd_git.agents.streams.gemini import GeminiStream
 from gsd_git.model import WEB
 from gsd_git.planning import json_file
 from gsd_git.planning.files import DiskFiles, read_text
-from gsd_git.wording import one_line
 
 _SETTINGS = ".gemini/settings.json"
 _COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*+")|//.*|/\*[\s\S]*?\*/""")
-_REFUSALS = ("policy_violation", "tool_not_registered")
 
 
 def _rule(
@@ -34,7 +36,7 @@ def _rule(
     return "[[rule]]\n" + "".join(lines)
 
 
-class Gemini(Runtime):
+class Gemini(GeminiStream):
     name = program = "gemini"
 
     def environment(self, launch: Launch) -> dict[str, str]:
@@ -53,7 +55,7 @@ class Gemini(Runtime):
     def _options(self, launch: Launch) -> list[str]:
         on_the_web = WEB in launch.tools or launch.full_access
         rules = (
-            _rule("allow", 100, "run_shell_command", common.allowed_commands(launch)),
+            _rule("allow", 100, "run_shell_command", access.allowed_commands(launch)),
             _rule("deny", 200, "run_shell_command", ["git push"]),
             _rule("allow" if on_the_web else "deny", 100, ["google_web_search", "web_fetch"]),
             # Leaving plan mode would switch the session to approving everything.
@@ -70,39 +72,3 @@ class Gemini(Runtime):
     def interview(self, launch: Launch) -> list[str]:
         readable = f"--include-directories={launch.scratch}"
         return [self.program, *self._options(launch), readable, "-i", common.opening_words(launch)]
-
-    def describe(self, line: str) -> str | None:
-        event = event_in(line)
-        if not event:
-            return line
-        if event["type"] == "tool_use":
-            return tool_call(event.get("tool_name"), inner(event, "parameters"))
-        if event["type"] == "error":
-            return str(event.get("message"))
-        if error := inner(event, "error").get("message"):
-            return f"  failed: {one_line(str(error), 400)}"
-        return str(event.get("content")) if event.get("role") == "assistant" else None
-
-    def report(self, lines: Iterable[str]) -> Report:
-        lines = list(lines)
-        calls = {event.get("tool_id"): event for event in events_of(lines, "tool_use")}
-        refused = []
-        mcp_calls = []
-        for event in events_of(lines, "tool_result"):
-            call = calls.get(event.get("tool_id"), {})
-            tool = call.get("tool_name")
-            failure = inner(event, "error")
-            if failure.get("type") in _REFUSALS:
-                refused.append(tool_call(tool, inner(call, "parameters")))
-            if str(tool).startswith("mcp_"):
-                mcp_calls.append((tool, failure.get("message")))
-        result = last_event(lines, "result")
-        error = inner(result, "error").get("message")
-        if not error and result.get("status") == "error":
-            error = last_event(lines, "error").get("message") or "no reason given"
-        return Report(
-            error=one_line(str(error)) if error else None,
-            refused=refused,
-            tokens=total(inner(result, "stats"), "total_tokens") or None,
-            tool_errors=common.lasting_errors(mcp_calls),
-        )

@@ -2,9 +2,10 @@
 
 import json
 
+from gsd_git.agents import access
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
-from gsd_git.agents.runtimes.claude import ClaudeStream
+from gsd_git.agents.streams.claude import ClaudeStream
 from gsd_git.model import WEB
 
 
@@ -13,7 +14,7 @@ class Qwen(ClaudeStream):
 
     def environment(self, launch: Launch) -> dict[str, str]:
         # Unattended, it turns its shell off unless a rule names the tool by this very name.
-        allow = [f"run_shell_command({pattern})" for pattern in common.command_patterns(launch)]
+        allow = [f"run_shell_command({pattern})" for pattern in access.command_patterns(launch)]
         if WEB in launch.tools:
             allow += ["web_fetch", "web_search"]
         allow += [f"mcp__{server.name}" for server in launch.mcp.servers]

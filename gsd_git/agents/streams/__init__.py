@@ -1,0 +1,1 @@
+"""Reading what each agent program prints."""

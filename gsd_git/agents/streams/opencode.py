@@ -1,0 +1,68 @@
+"""What OpenCode prints."""
+
+from collections.abc import Iterable
+
+from gsd_git.agents.runtime import Report, Runtime
+from gsd_git.agents.streams.events import (
+    Json,
+    event_in,
+    events_of,
+    inner,
+    last_event,
+    lasting_errors,
+    tool_call,
+    total,
+)
+from gsd_git.wording import one_line
+
+
+class OpenCodeStream(Runtime):
+    def describe(self, line: str) -> str | None:
+        event = event_in(line)
+        if not event:
+            return line
+        if event["type"] == "error":
+            return _error(event)
+        part = inner(event, "part")
+        if event["type"] != "tool_use":
+            return str(part["text"]) if part.get("text") else None
+        state = inner(part, "state")
+        failure = state.get("error")
+        if not failure and inner(state, "metadata").get("exit"):
+            failure = state.get("output")
+        call = tool_call(part.get("tool"), inner(state, "input"))
+        return f"{call}\n  failed: {one_line(str(failure), 400)}" if failure else call
+
+    def report(self, lines: Iterable[str]) -> Report:
+        lines = list(lines)
+        steps = [inner(event, "part") for event in events_of(lines, "step_finish")]
+        costs = [step["cost"] for step in steps if isinstance(step.get("cost"), int | float)]
+        refused = []
+        mcp_calls = []
+        for event in events_of(lines, "tool_use"):
+            tool = inner(event, "part").get("tool")
+            state = inner(event, "part", "state")
+            if "rule which prevents" in str(state.get("error")):
+                refused.append(tool_call(tool, inner(state, "input")))
+            # It names a server's tool `server_tool`.
+            if "_" in str(tool) and tool != "apply_patch":
+                mcp_calls.append((tool, state.get("error")))
+        failure = last_event(lines, "error")
+        return Report(
+            error=_error(failure) if failure else None,
+            refused=refused,
+            cost_usd=sum(costs) or None,
+            tokens=sum(map(_tokens, steps)) or None,
+            tool_errors=lasting_errors(mcp_calls),
+        )
+
+
+def _tokens(step: Json) -> int:
+    cached = total(inner(step, "tokens", "cache"), "read", "write")
+    return total(inner(step, "tokens"), "input", "output") + cached
+
+
+def _error(event: Json) -> str:
+    data = inner(event, "error", "data")
+    status = f" (HTTP {data['statusCode']})" if "statusCode" in data else ""
+    return one_line(f"{data.get('message') or inner(event, 'error').get('name')}{status}")
