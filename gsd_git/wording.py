@@ -11,6 +11,10 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Control characters, bidirectional overrides, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_YES = re.compile(
+    r"(?i)(y|yes|ok(ay)?|p|pass(ed|es)?|(it )?works|(looks )?(good|fine)|lgtm|approved?|"
+    r"accept(ed)?|land( it)?|go ahead)[.!]*"
+)
 _TIME_UNITS = {"year": 31_557_600, "month": 2_629_800, "day": 86_400, "hour": 3600, "minute": 60}
 
 
@@ -22,6 +26,11 @@ def printable(text: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def means_yes(answer: str) -> bool:
+    """Only if that is all it says: "yes, but" asks for a change."""
+    return bool(_YES.fullmatch(answer.strip()))
 
 
 def listing(items: Iterable[str], most: int = 8) -> str:

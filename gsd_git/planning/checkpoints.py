@@ -44,10 +44,17 @@ def question_in(summary: str, plan: str, answered: int) -> str:
     # A heading or a mention of the checkpoint does not yet say what is wanted.
     if re.search(r"[?？؟](?!\w)", text):
         return text
-    return f"{_task(plan, answered)}\n\n{text}".strip()
+    return f"{task_in(plan, answered)}\n\n{text}".strip()
 
 
-def _task(plan: str, answered: int) -> str:
+def begins_with_a_trial(plan: str) -> bool:
+    """Whether its first checkpoint has the person try the work, which has to exist by then."""
+    first = _TASK.search(plan)
+    return bool(first and "human-verify" in first[0].lower())
+
+
+def task_in(plan: str, answered: int) -> str:
+    """The next checkpoint task as plain text, if the plan has any."""
     starts = [match.end() for match in _TASK.finditer(plan)]
     if not starts:
         return ""

@@ -12,11 +12,12 @@ from gsd_git.landing.judge import require_same_history
 from gsd_git.model import Phase, Plan, Progress, Project, Unit
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
-from gsd_git.run import preflight
+from gsd_git.run import answers, preflight
 from gsd_git.run.abandon import give_up
 from gsd_git.run.execute import keep_under_review, new_record
 from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
+from gsd_git.run.questions import answered
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
 from gsd_git.store.holds import Hold, HoldKind
@@ -70,6 +71,8 @@ class Pipeline:
             if answer:
                 for _, record in pairs:
                     record.add_answer(answer)
+            else:
+                answers.pass_on(self._run, project, pairs)
             self._run_state.set_run_request(self._request)
             self._carry_out(project, pairs, self._wave_of(units[0], phases))
             self._end_request(has_more=bool(self._request.goal))
@@ -93,6 +96,8 @@ class Pipeline:
             pairs = [
                 (unit, self._to_retry(unit, known.get(unit.key), fresh=fresh)) for unit in units
             ]
+            if not (fresh or answer or message):
+                answers.pass_on(self._run, project, pairs)
             for _, record in pairs:
                 if answer:
                     record.add_answer(answer)
@@ -103,8 +108,7 @@ class Pipeline:
                 # One of several may have to wait its turn, and the run may end first.
                 if record.held_for is HoldKind.REVIEW or (record.held_for and len(units) > 1):
                     record.send_back()
-            # In serial mode one of them may still have the checkout.
-            pairs.sort(key=lambda pair: pair[1].branch != context.repo.branch())
+            pairs = self._checkout_first(pairs)
             # An interrupted wave keeps its own request, which covers this plan too.
             is_own_request = not self._by_hand and self._run_state.run_request is None
             if is_own_request:
@@ -138,14 +142,18 @@ class Pipeline:
             session.land([record for _, record in pairs], None)
         return [of_record(context, record, waiting[record.key]) for _, record in pairs]
 
-    def resume(self) -> list[Outcome]:
-        """Land what had finished, go on with what had not, then do the rest of what was asked."""
+    def resume(self, phase: str | None = None) -> list[Outcome]:
+        """Land what had finished, go on with what had not, then do the rest of what was asked.
+
+        What has been answered goes on too, or with `phase`, only that phase's.
+        """
         with self._session.open("resume"):
             request = self._run_state.run_request
             project, found = self._read_statuses(request.phases if request else ())
             unlanded = unlanded_work(self._context, project)
             if cut_short := [(unit, record) for unit, record in unlanded if record.was_cut_short]:
                 self._finish_wave(project, cut_short, found)
+            self._go_on_with_answers([phase] if phase else None)
             outcomes = (
                 self._run_waves(request) if request and request.phases else self._outcomes([])
             )
@@ -184,6 +192,9 @@ class Pipeline:
         """Until the request is met, or nothing more can start."""
         while True:
             self._triage_if_asked()
+            if self._context.store.answers:
+                phases = load_project(self._context).phases
+                self._go_on_with_answers([p.id for p in phases if p.folder in request.phases])
             project, every = self._read_statuses(request.phases)
             found = {
                 folder: [each for each in phase if request.covers(folder, each.wave)]
@@ -217,6 +228,30 @@ class Pipeline:
             [unit] = units_for(context, TRIAGER, None, values)
             if unit.key not in context.store.unlanded():
                 self._carry_out(load_project(context), self._new_work([unit]), None)
+
+    def _go_on_with_answers(self, phase_ids: Collection[str] | None) -> None:
+        context = self._context
+        if self._by_hand or not context.store.answers or not self._run.may_go_on:
+            return
+        context.files.refresh()
+        project, to_run = load_project(context), []
+        for question, text in answered(context, project, phase_ids):
+            if question.record and question.is_landed_by(text):
+                self._touched[question.unit.key] = question.record
+                self._announce([(question.unit, question.record)], None)
+                answers.land(self._session, project, question, question.record, text)
+            else:
+                to_run.append(question)
+        if to_run and self._run.may_go_on:
+            preflight.require_committed(context, project, [each.unit for each in to_run])
+            pairs = [(each.unit, each.record or new_record(context, each.unit)) for each in to_run]
+            answers.pass_on(self._run, project, pairs)
+            self._carry_out(project, self._checkout_first(pairs), None)
+
+    def _checkout_first(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """In serial mode one of them may still have the checkout."""
+        branch = self._context.repo.branch()
+        return sorted(pairs, key=lambda pair: pair[1].branch != branch)
 
     def _may_start(self, project: Project, plans: list[Plan], request: RunRequest) -> bool:
         context, events = self._context, self._run.events
@@ -291,10 +326,8 @@ class Pipeline:
                 session.gather(project, unit, record)
             else:
                 to_run.append((unit, record))
-        # In serial mode one of them may still have the checkout.
-        to_run.sort(key=lambda pair: pair[1].branch != self._context.repo.branch())
         if to_run:
-            session.work(project, to_run, self._agents)
+            session.work(project, self._checkout_first(to_run), self._agents)
         self._land(pairs, wave)
 
     def _announce(self, pairs: Sequence[Pair], wave: int | None) -> None:

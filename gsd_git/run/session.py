@@ -184,7 +184,9 @@ class Session:
             run.hold(record, Hold.because(f"it could not be collected: {error}", HoldKind.LAND))
         return None
 
-    def land(self, records: Sequence[WorkRecord], wave: int | None) -> None:
+    def land(
+        self, records: Sequence[WorkRecord], wave: int | None, *, accept: bool = False
+    ) -> None:
         run = self.run
         guard_stashes(run, go_on=True)
         if run.stashed_paths:
@@ -200,7 +202,7 @@ class Session:
                 events=run.events,
                 stop=run.stop,
                 roles=known_roles(run.host),
-                judge=Judge(self.context, run.host, run.secrets, self.accept),
+                judge=Judge(self.context, run.host, run.secrets, self.accept or accept),
                 checker=self.checker,
                 worktrees=self.worktrees,
                 hold=run.hold,

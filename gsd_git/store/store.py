@@ -7,6 +7,7 @@ from threading import Event
 
 from gsd_git.model import Unit
 from gsd_git.storage import digest, is_draft, locked
+from gsd_git.store.answers import Answers
 from gsd_git.store.attempts import Attempts
 from gsd_git.store.copies import Copies
 from gsd_git.store.record_file import JsonRecordFile
@@ -131,6 +132,7 @@ class RootStore(Store):
         self.checkout_lock = RunLock(self._lock_path(f"checkout-{digest(os.fspath(checkout))}"))
         self.run_state = RunState(self._folder / "runs" / self.scope)
         self.transactions = Transactions(self._folder / "transactions" / self.scope)
+        self.answers = Answers(self._folder / "answers" / self.scope)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
         self.target_runs = self._folder / "checks" / f"{self.scope}.json"
         # These two are not kept by branch, since a run may move the checkout to a phase's own.

@@ -114,6 +114,16 @@ class Facts:
         """The slice that closed last, if the roadmap has not been looked at since."""
         return _unassessed(self._context, self._files, self.project)
 
+    @cached_property
+    def answered(self) -> Sequence[str]:
+        """The ids of the units whose questions have answers that no run has taken up."""
+        if not self._context.store.answers:
+            return []
+        from gsd_git.run.questions import answered
+
+        found = answered(self._context, self.project, [self._named.id] if self._named else None)
+        return [question.unit.id for question, _ in found]
+
     def values_for(self, role: "Role") -> dict[str, str]:
         context = self._context
         return role.values_when_asked(self._files, context.layout, self.config, self.phase)

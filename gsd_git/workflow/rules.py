@@ -13,6 +13,7 @@ from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase, Unit
 from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.run.outcome import ways_on
+from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 from gsd_git.workflow.facts import Facts
 from gsd_git.workflow.position import next_for_plans, waiting
@@ -57,16 +58,23 @@ def _resume(facts: Facts) -> Step | None:
     return Step(f"{listing(ids)} did not get to the end", kind=Kind.RESUME) if ids else None
 
 
+def _answered(facts: Facts) -> Step | None:
+    ids = facts.answered
+    return Step(f"you have answered {listing(ids)}", kind=Kind.RESUME) if ids else None
+
+
 def _repair(facts: Facts) -> Step | None:
-    if not facts.config.node_repair:
-        return None
     for unit, record in facts.unlanded:
-        has_checkpoint = unit.plan and unit.plan.needs_person
-        has_attempts = facts.attempts.get(unit.key, 0) < facts.config.max_attempts
-        is_for_agent = record.held_for and record.hold and record.hold.is_for_agent
-        if is_for_agent and has_attempts and not has_checkpoint:
+        if is_to_repair(facts, unit, record):
             return Step(f"it is held: {record.reason}", kind=Kind.RETRY, units=[unit])
     return None
+
+
+def is_to_repair(facts: Facts, unit: Unit, record: WorkRecord) -> bool:
+    is_unanswered = unit.plan and unit.plan.needs_person and not record.answers
+    has_attempts = facts.attempts.get(unit.key, 0) < facts.config.max_attempts
+    is_for_agent = record.held_for and record.hold and record.hold.is_for_agent
+    return bool(facts.config.node_repair and is_for_agent and has_attempts and not is_unanswered)
 
 
 def _held_role(facts: Facts) -> Step | None:
@@ -348,6 +356,7 @@ def _done(facts: Facts) -> Step:
 
 RULES = (
     Rule("resume", _resume),
+    Rule("answered", _answered),
     Rule("repair", _repair),
     Rule("held", _held_role),
     Rule("hook", _hook),

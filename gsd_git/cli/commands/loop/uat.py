@@ -17,10 +17,10 @@ from gsd_git.errors import Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.planning.uat_file import Result
+from gsd_git.wording import means_yes
 from gsd_git.workflow.gaps import require_built, require_open_to_fixes
 from gsd_git.workflow.uat import Uat
 
-_PASS = re.compile(r"(?i)(p|pass(ed|es)?|y|yes|ok(ay)?|works|it works|good|fine|looks good)[.!]*")
 _SKIP = re.compile(r"(?i)(?:s|skip|skipped)(?:[.!]*|\s*[:,-]\s*(.*))", re.S)
 _FAIL = re.compile(r"(?i)(f|fail(ed|s)?|n|no)[.!]*")
 _DOUBTFUL = re.compile(r"(?i)(pass(ed)?|ok(ay)?|yes|skip(ped)?|looks (good|fine))\b|[ -~]{1,4}$")
@@ -138,7 +138,7 @@ def _ask() -> tuple[Result, str] | None:
     """None if the person leaves. There is no default, so that Enter passes nothing."""
     question = "pass, skip, or what happened"
     while (said := menu.read_line(question)) is not None and not _QUIT.fullmatch(said):
-        if _PASS.fullmatch(said):
+        if means_yes(said):
             return Result.PASS, ""
         if skipping := _SKIP.fullmatch(said):
             return Result.SKIPPED, skipping[1] or ""
