@@ -94,6 +94,9 @@ def run_pipeline(
         output.say_json({"plans": [outcome_json(outcome) for outcome in outcomes]})
     else:
         say_outcomes(outcomes)
+        if session.run.account.agent_runs:
+            # The lines above say what waits.
+            output.tell_all(session.run.account.lines(()))
     if session.run.stop.is_set():
         raise Interrupted
     if session.run.state.run_request and agents:

@@ -16,7 +16,7 @@ from gsd_git.git.run import current_run
 from gsd_git.git.scanning import Scanner
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
-from gsd_git.model import Project, Unit
+from gsd_git.model import Event, Project, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events, Listener
 from gsd_git.project.locks import owning_checkout, owning_root
@@ -24,6 +24,7 @@ from gsd_git.project.mcp.servers import ServerFile
 from gsd_git.project.secrets import load_secrets
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.redaction import Secrets, redacted
+from gsd_git.run.account import Account
 from gsd_git.run.discarded import clear_ref, discarded_refs
 from gsd_git.store import privacy
 from gsd_git.store.holds import Hold, HoldKind, Reason
@@ -35,12 +36,24 @@ _NEARLY_FULL = 256 << 20
 
 class Run:
     def __init__(
-        self, context: Context, host: Host, listener: Listener, stop: threading.Event
+        self,
+        context: Context,
+        host: Host,
+        listener: Listener,
+        stop: threading.Event,
+        account: Account | None = None,
     ) -> None:
         """Whoever owns the process sets `stop`, on Ctrl-C or for any other reason."""
         self.context = context
         self.host = host
-        self.events = Events(context.store.journal, host, listener)
+        # A command that moves between branches has several runs, and one account.
+        self.account = account or Account()
+
+        def listen(event: Event) -> None:
+            self.account.add(event)
+            listener(event)
+
+        self.events = Events(context.store.journal, host, listen)
         self.id = self.events.run_id
         self.stop = stop
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.
