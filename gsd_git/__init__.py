@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gsd_git.model import Candidate, Event, Phase, Plan
     from gsd_git.workflow.facts import Facts
     from gsd_git.workflow.forge import Forge, PullRequest
+    from gsd_git.workflow.notifications import Notification
     from gsd_git.workflow.rules import Rule
     from gsd_git.workflow.steps import Step
 
@@ -21,6 +22,7 @@ __all__ = [
     "Forge",
     "GsdError",
     "Launch",
+    "Notification",
     "Phase",
     "Plan",
     "PullRequest",
@@ -40,6 +42,7 @@ _HOMES = (
     "agents.role",
     "workflow.steps",
     "workflow.rules",
+    "workflow.notifications",
 )
 
 

@@ -183,6 +183,21 @@ class Host:
         ticket = self._ask("gsd_ticket", lambda answer: one_line(answer) or None, plan=plan)
         return one_line(str(ticket)) if ticket else None
 
+    @property
+    def has_answer_plugin(self) -> bool:
+        return bool(self._manager.hook.gsd_answer.get_hookimpls())
+
+    def answer(self, notification: object) -> str | None:
+        """Empty if there is none yet, and None if none is to be expected."""
+
+        def read(answer: object) -> str:
+            if not isinstance(answer, str):
+                raise TypeError("an answer must be text")
+            return answer
+
+        answers = self._ask("gsd_answer", read, notification=notification) or []
+        return max(answers, key=lambda answer: bool(answer.strip()), default=None)
+
     def objections(self, candidate: Candidate) -> list[str]:
         """A plugin that fails objects too, since the team may rely on it."""
 

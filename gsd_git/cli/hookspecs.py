@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gsd_git.agents.role import Role
     from gsd_git.agents.runtime import Runtime
     from gsd_git.workflow.forge import Forge
+    from gsd_git.workflow.notifications import Notification
     from gsd_git.workflow.rules import Rule
 
 hookspec = pluggy.HookspecMarker(NAMESPACE)
@@ -45,6 +46,10 @@ class Hooks(Protocol):
     @hookspec
     def gsd_before_land(self, candidate: Candidate) -> str | None:
         """A reason to hold this plan. Raising holds it too."""
+
+    @hookspec
+    def gsd_answer(self, notification: "Notification") -> str | None:
+        """A person's answer. An empty one has `auto` wait for it, and None does not."""
 
     @hookspec
     def gsd_event(self, event: Event) -> None:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from gsd_git.cli import completers, menu, options, output
+from gsd_git.cli.render.notifications import account_json, say_account
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
 from gsd_git.cli.render.steps import say_step, step_json
@@ -28,6 +29,7 @@ from gsd_git.workflow.advice import Advice, advise, state_of_run
 from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.loop import Goal, Loop
+from gsd_git.workflow.notifications import Notification, notifications
 from gsd_git.workflow.steps import Kind, Step
 
 _UNPROVEN = ("gaps_found", "human_needed")
@@ -107,20 +109,28 @@ class Invocation:
         waiting = self.waiting(step, goal.phase)
         outcomes = list((self._unreported | {each.id: each for each in waiting}).values())
         self._unreported = {}
+        left = self._left(step) if goal.command == "auto" else []
         if self.as_json:
             answer = {
                 "plans": [outcome_json(outcome) for outcome in outcomes],
                 "reached": reached,
                 "next": step_json(step, self.hint(step)),
                 "cost_usd": loop.spent,
+                "account": account_json(loop.account, left),
             }
             output.say_json(answer)
         else:
             say_outcomes(outcomes)
+            if goal.command == "auto" or loop.account.agent_runs:
+                say_account(loop.account, left)
             say_step(step, self.hint(step))
         if loop.stop.is_set():
             raise Interrupted
         return reached
+
+    def _left(self, step: Step) -> list[Notification]:
+        """What waits for the person, beyond what the step itself says."""
+        return [each for each in notifications(self.context, self.host) if each.text != step.why]
 
     def waiting(self, step: Step, phase: str | None = None) -> list[Outcome]:
         """If a person is needed, the work that waits for their review or their answer."""
@@ -185,6 +195,7 @@ class Invocation:
             loop = Loop(context, self.host, listener, stop, agents, not self.no_check)
             if before:
                 loop.outcomes, loop.spent = before.outcomes, before.spent
+                loop.account = before.account
             step, reached = loop.run(goal)
         self.context = loop.context
         return loop, step, reached

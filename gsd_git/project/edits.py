@@ -3,13 +3,13 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
-from gsd_git.git.run import GitError
+from gsd_git.git.run import GitError, current_run
 from gsd_git.guards.scripts import ALREADY_HANDLED
 from gsd_git.paths import PathSet, lineage
 from gsd_git.planning.files import Files
@@ -35,7 +35,10 @@ def edit_planning(
 @contextmanager
 def editing(context: Context, command: str) -> Iterator[None]:
     # Edits wait for one another, and for another workstream's landing, but never for a run.
-    with context.store.locked("state"), owning_root(context, command):
+    holder = context.store.run_lock.holder()
+    is_own_run = holder and holder.run and holder.run == current_run.get()
+    owning = nullcontext() if is_own_run else owning_root(context, command)
+    with context.store.locked("state"), owning:
         if context.repo.branch() != context.target:
             raise GsdError(f"the checkout is not on {context.target}", "Switch back to it first.")
         require_finished(context)

@@ -15,6 +15,7 @@ from gsd_git.planning.derivation import is_closed
 from gsd_git.project.context import Context
 from gsd_git.project.events import Listener
 from gsd_git.project.loading import load_project
+from gsd_git.run.account import Account
 from gsd_git.run.branching import on_branch, switch_for
 from gsd_git.run.execute import keep_under_review
 from gsd_git.run.outcome import Outcome
@@ -24,7 +25,9 @@ from gsd_git.run.session import Session
 from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
 from gsd_git.workflow.advice import due_step, with_units
+from gsd_git.workflow.answers import Listening
 from gsd_git.workflow.facts import Facts, read_facts
+from gsd_git.workflow.notifications import notifications
 from gsd_git.workflow.providers import Providers
 from gsd_git.workflow.steps import Kind, Step, wait
 
@@ -50,18 +53,21 @@ class Goal:
     words: str = ""
     # The last phase to work on. Those before it are taken one at a time.
     to: str | None = None
+    # When only answers could let it go on, it waits for them.
+    waits: bool = False
 
     @classmethod
     def resumed(cls, stored: Mapping[str, Any]) -> "Goal":
         """The reverse of `to_resume`."""
         kept = (stored["command"], stored["ends_at"], stored["without"], stored["phase"])
-        return cls(*kept, words=stored.get("words", ""), to=stored.get("to"))
+        newer = {key: stored[key] for key in ("words", "to", "waits") if key in stored}
+        return cls(*kept, **newer)
 
     @property
     def to_resume(self) -> dict[str, Any] | None:
         """None if it is a single step, which a record says enough about."""
         kept = {"ends_at": list(self.ends_at), "without": list(self.without), "phase": self.phase}
-        newer = {"words": self.words, "to": self.to}
+        newer = {"words": self.words, "to": self.to, "waits": self.waits}
         return None if self.most_steps else {"command": self.command, **kept, **newer}
 
 
@@ -114,10 +120,15 @@ class Loop:
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     spent: float = 0
     steps: int = 0
+    account: Account = field(default_factory=Account)
 
     @cached_property
     def _providers(self) -> Providers:
         return Providers(self.agents)
+
+    @cached_property
+    def _listening(self) -> Listening:
+        return Listening()
 
     def run(self, goal: Goal) -> tuple[Step, bool]:
         """The step at which it stopped, and whether the goal was reached."""
@@ -137,20 +148,28 @@ class Loop:
                         raise
                     # What has been done so far is still to be reported.
                     return wait(error.message, phase=step.phase), False
-            run = Run(self.context, self.host, self.listener, self.stop)
+            run = Run(self.context, self.host, self.listener, self.stop, self.account)
             run.budget = self.context.config.budget_usd - self.spent
             session = Session(run, check=self.check)
             with session.open(goal.command):
                 ending = self._run_on_this_branch(session, goal)
-                if ending and ending[0].kind is Kind.WAIT and not run.stop.is_set():
-                    run.events.emit("waiting", message=ending[0].why)
-                if ending and ending[0].kind is Kind.WAIT and ending[0].phase:
-                    keep_under_review(self.context, ending[0].phase.plans)
+                if ending:
+                    self._end(run, goal, ending[0])
                 if run.may_go_on and (self.steps or (ending and ending[1])):
                     run.state.set_run_request(kept)
             self.spent += run.spent
             if ending:
                 return ending
+
+    def _end(self, run: Run, goal: Goal, step: Step) -> None:
+        if step.kind is Kind.WAIT and not run.stop.is_set():
+            run.events.emit("waiting", message=step.why)
+        if step.kind is Kind.WAIT and step.phase:
+            keep_under_review(self.context, step.phase.plans)
+        if goal.command == "auto":
+            waiting = [(each.id, each.text) for each in notifications(self.context, self.host)]
+            ending = f"{'Stopped' if step.kind is Kind.WAIT else 'Done'}: {step.why}"
+            run.events.emit("account", message="\n".join([*self.account.lines(waiting), ending]))
 
     def _tell(self, message: str) -> None:
         self.listener(Event("switched", message=message))
@@ -162,7 +181,11 @@ class Loop:
             if goal.first:
                 rule, step, goal.first = "asked", goal.first, None
             else:
+                self._listening.look(run, asks_plugins=goal.command == "auto")
                 rule, step = choose(context, self.host, goal)
+                needs_person = step.kind is Kind.WAIT and goal.command == "auto"
+                if needs_person and self._listening.wait(run, is_told_to=goal.waits):
+                    continue
                 if self._is_at_end(goal, rule, step):
                     is_stuck = any(each.is_stuck for each in self.outcomes.values())
                     return step, step.kind is Kind.DONE or not is_stuck
@@ -175,7 +198,7 @@ class Loop:
             run.is_on_fallback = self._providers.is_on_fallback
             run.events.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
             found = self._carry_out(
-                Pipeline(session, self._providers.agent_for, goal.to_resume), step
+                Pipeline(session, self._providers.agent_for, goal.to_resume), step, goal
             )
             self.outcomes |= {outcome.id: outcome for outcome in found}
             self.steps += 1
@@ -204,10 +227,10 @@ class Loop:
             state.set_run_request(request)
         return wait("the run was paused", "resume")
 
-    def _carry_out(self, pipeline: Pipeline, step: Step) -> list[Outcome]:
+    def _carry_out(self, pipeline: Pipeline, step: Step, goal: Goal) -> list[Outcome]:
         answer = None if step.role else step.values.get("answer")
         if step.kind is Kind.RESUME:
-            return pipeline.resume()
+            return pipeline.resume(goal.phase)
         if step.kind is Kind.RETRY:
             return pipeline.retry(step.units[:1], answer=answer, message=step.values.get("message"))
         if step.kind is Kind.LAND:

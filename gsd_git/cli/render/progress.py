@@ -9,7 +9,7 @@ from gsd_git.cli import output
 from gsd_git.git.repo import Repo
 from gsd_git.host import Host
 from gsd_git.model import Event
-from gsd_git.wording import listing
+from gsd_git.wording import listing, one_line
 
 
 def narrate(event: Event) -> str | None:
@@ -20,6 +20,10 @@ def narrate(event: Event) -> str | None:
             return f"warning: {event.message}"
         case "request_applied" | "switched" | "provider_wait":
             return event.message
+        case "answer_wait":
+            return event.message
+        case "answered":
+            return f"{event.plan} is answered: {one_line(event.message)}"
         case "step_started":
             return f"> {event.message}"
         case "wave_started" if data["wave"] is not None:

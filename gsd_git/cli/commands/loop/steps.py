@@ -39,9 +39,12 @@ def next_(call: Invocation, dry_run: bool, skip_research: bool) -> None:
 @options.skip_research
 @click.option("--to", metavar="PHASE", shell_complete=completers.phases, help="Stop after it.")
 @click.option("--only", metavar="PHASE", shell_complete=completers.phases, help="Do no other.")
-def auto(call: Invocation, skip_research: bool, to: str | None, only: str | None) -> None:
+@click.option("--wait", is_flag=True, help="When only an answer can help, wait for one.")
+def auto(
+    call: Invocation, skip_research: bool, to: str | None, only: str | None, wait: bool
+) -> None:
     """Go on until the milestone is done, or a person is needed."""
-    goal = Goal("auto", without=RESEARCH_RULES if skip_research else ())
+    goal = Goal("auto", without=RESEARCH_RULES if skip_research else (), waits=wait)
     if to is not None and only is not None:
         raise click.UsageError("Use only one of --to and --only.")
     if to is not None:

@@ -1,0 +1,55 @@
+"""`notifications` and `answer`."""
+
+import click
+
+from gsd_git.cli import completers, options, output
+from gsd_git.cli.permissions import read_only
+from gsd_git.cli.render.notifications import notification_json, say_notifications
+from gsd_git.host import Host
+from gsd_git.run.outcome import command
+from gsd_git.workflow import answers
+from gsd_git.workflow.notifications import UAT
+from gsd_git.workflow.notifications import notifications as waiting
+
+
+@read_only
+@click.command()
+@options.workstream
+@options.as_json
+@click.pass_obj
+def notifications(host: Host, ws: str | None, as_json: bool) -> None:
+    """List all that waits for a person: questions, reviews, held plans and phases to try."""
+    context = options.open_context(ws, to_read=True)
+    found = waiting(context, host)
+    if as_json:
+        output.say_json({"notifications": [notification_json(each) for each in found]})
+    else:
+        say_notifications(found, context.planning.workstream)
+
+
+@click.command()
+@click.argument("name", metavar="ID", shell_complete=completers.plans)
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@options.workstream
+@options.as_json
+@click.pass_obj
+def answer(host: Host, name: str, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
+    """Answer something that `notifications` lists, even while a run goes on.
+
+    "yes" by itself agrees. Other words go to the agent. A run takes the answer up after its
+    present step; if there is none, `resume` or `auto` does.
+    """
+    context = options.open_context(ws)
+    found, notes = answers.answer(context, host, name, " ".join(words))
+    holder = context.store.run_lock.holder()
+    is_taken_up = bool(holder and holder.command == "auto")
+    way_on = command(context.planning.workstream, "auto" if found.kind == UAT else "resume")
+    output.tell_all(notes)
+    if as_json:
+        output.say_json(
+            {"id": found.id, "kind": found.kind, "next": None if is_taken_up else way_on}
+        )
+    elif is_taken_up:
+        output.say(f"{found.id} is answered, and {holder} will go on with it.")
+    else:
+        output.say(f"{found.id} is answered.\nNext: {way_on}")
