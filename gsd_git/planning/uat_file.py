@@ -209,11 +209,17 @@ class UatFile:
         self._document.append([title, f"expected: {expected}", f"result: {result}"], body)
 
     def _set_result(self, number: int, lines: list[str]) -> None:
+        """Earlier words stay as a quotation, unless they also stand elsewhere, as in a gap."""
         fields = self._fields(self._sections()[number][1])
-        outdated = ("result", "reported", "severity", "reason", "blocked_by")
-        old = {line for key in outdated for line in fields.get(key, ())}
+        words = ("reported", "reason", "blocked_by")
+        earlier = [self._value(fields[key]) for key in words if key in fields]
+        old = {line for key in ("result", "severity", *words) for line in fields.get(key, ())}
         self._document.delete(old)
         self._document.insert(min(old), lines)
+        for text in earlier:
+            if _quoted(text)[1:-1] not in self._document.text():
+                body = self._sections()[number][1].body
+                self._document.append(_as_quotation(f"Earlier: {text}"), body)
 
     def _add_gap(self, step: UatStep, said: str, plans: int) -> None:
         body = self._section("Gaps").body

@@ -96,6 +96,17 @@ def test_upstreams_file_is_taken_up_where_it_was_left_and_keeps_its_other_lines(
         ]
         and "[testing complete]" in text
     )
+    assert read_uat(Report(text, "UAT.md")).has_passed and "Earlier: server" in text
+
+
+def test_a_new_answer_keeps_the_words_of_an_earlier_one():
+    file = UatFile(THEIRS, "UAT.md")
+    file.record(1, Result.ISSUE, "lukewarm", plans=1)
+    file.record(2, Result.SKIPPED, "no cup", plans=1)
+    for number in (1, 2):
+        file.record(number, Result.PASS, plans=2)
+    text = file.text(NOW, {})
+    assert [text.count(words) for words in ("cold", "lukewarm", "no cup")] == [1, 1, 1]
     assert read_uat(Report(text, "UAT.md")).has_passed
 
 
