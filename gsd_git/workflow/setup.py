@@ -56,7 +56,9 @@ def repository_for(start: Path) -> Repo | None:
     try:
         repo = Repo.open(start)
     except NoRepository:
-        has_git_folder = any((folder / ".git").exists() for folder in (start, *start.parents))
+        # Codex's sandbox leaves empty ones behind.
+        gits = (folder / ".git" for folder in (start, *start.parents))
+        has_git_folder = any(each.is_file() or any(each.glob("*")) for each in gits)
         if has_git_folder or (start / "HEAD").exists():
             raise  # It is one that git will not use, and says why.
         return None

@@ -55,6 +55,14 @@ def test_init_refuses_home_and_system_folders(place):
         repository_for(Path(place).expanduser().resolve())
 
 
+def test_an_empty_git_folder_above_is_no_repository_but_a_broken_one_is_named(folder):
+    (folder.scratch / ".git").mkdir()
+    assert repository_for(folder.path) is None
+    (folder.scratch / ".git/config").touch()
+    with pytest.raises(InputError, match="not a git repository"):
+        repository_for(folder.path)
+
+
 def test_init_never_overwrites(project):
     project.write(".planning/config.json", '{"project_code": "OLD"}')
     project.sh("git mv .planning/STATE.md .planning/state.md")
