@@ -21,8 +21,7 @@ def pass_on(run: Run, project: Project, pairs: Sequence[Pair]) -> None:
             record.add_answer(text)
         elif not means_yes(text):
             record.add_message(text)
-        if record.held_for:  # So that `resume` starts it, if the run ends before its turn.
-            record.send_back()
+        record.send_back()  # So that `resume` starts it, if the run ends before its turn.
         _mark_taken(run, question, key, text)
 
 

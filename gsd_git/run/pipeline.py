@@ -106,7 +106,7 @@ class Pipeline:
                 elif message:
                     record.add_message(message)
                 # One of several may have to wait its turn, and the run may end first.
-                if record.held_for is HoldKind.REVIEW or (record.held_for and len(units) > 1):
+                if record.held_for is HoldKind.REVIEW or len(units) > 1:
                     record.send_back()
             pairs = self._checkout_first(pairs)
             # An interrupted wave keeps its own request, which covers this plan too.
@@ -122,7 +122,8 @@ class Pipeline:
         """With no units named, all that are prepared, waiting or held."""
         context, session = self._context, self._session
         with session.open("land"):
-            project, known = load_project(context), context.store.unlanded()
+            project, records = load_project(context), context.store.unlanded()
+            known = {key: record for key, record in records.items() if record.attempt.number}
             for unit in units:
                 if unit.key not in known:
                     has_landed = unit.plan and unit.plan.finished
@@ -324,8 +325,10 @@ class Pipeline:
         for unit, record in pairs:
             if record.attempt.finished:
                 session.gather(project, unit, record)
-            else:
-                to_run.append((unit, record))
+                continue
+            if not record.attempt.number:
+                record.move_base(self._context.tip())
+            to_run.append((unit, record))
         if to_run:
             session.work(project, self._checkout_first(to_run), self._agents)
         self._land(pairs, wave)

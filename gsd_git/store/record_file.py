@@ -39,9 +39,10 @@ class JsonRecordFile:
             raise GsdError(f"{self._path} is damaged", hint) from error
 
     def write(self, record: WorkRecord) -> None:
-        """The file exists from the first attempt until it is deleted."""
+        """The file exists from the first attempt, or the first hold, until it is deleted."""
         values = _encode(record)
-        if record.attempt.number and not self._is_deleted and values != self._written:
+        has_begun = record.attempt.number or record.state is State.HELD
+        if has_begun and not self._is_deleted and values != self._written:
             write_json(self._path, values)
             self._written = values
 

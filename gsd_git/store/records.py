@@ -171,6 +171,9 @@ class WorkRecord:
 
     def start(self, agent: Agent | None, checkout: Path, services: Services) -> None:
         """A new attempt, by this agent or else by a person. The checkout may have been moved."""
+        if self.hold and not self.attempt.number:  # There is no earlier attempt to speak of.
+            left = [each for each in self.hold.reasons if each.kind is not HoldKind.RESUME]
+            vars(self)["hold"] = Hold(*left) if left else None
         attempt = self.attempt._replace(
             number=self.attempt.number + 1,
             agent=agent or self.attempt.agent,
@@ -204,8 +207,10 @@ class WorkRecord:
         """Until its next attempt starts, it counts as cut short, so `resume` would start that."""
         earlier = self.hold.reasons if self.hold else ()
         kept = [each for each in earlier if each.kind not in (HoldKind.REVIEW, HoldKind.RESUME)]
+        why = "it was sent back" if self.attempt.number else "it has yet to start"
         self._save(
-            hold=Hold(Reason("it was sent back", HoldKind.RESUME), *kept),
+            state=State.HELD,
+            hold=Hold(Reason(why, HoldKind.RESUME), *kept),
             attempt=self.attempt._replace(finished=False),
             shown=self.shown._replace(notes=self.earlier_notes),
         )

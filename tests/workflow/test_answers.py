@@ -189,3 +189,26 @@ def test_a_price_that_was_not_reported_is_not_taken_for_nothing(costs, said):
 def test_only_a_plain_yes_agrees():
     assert all(map(means_yes, ("yes", " Approved! ", "LGTM", "ok.")))
     assert not any(map(means_yes, ("no", "yes, but", "not ok", "yes\nno", "ok?", "")))
+
+
+def test_an_answer_outlasts_a_run_that_ends_before_its_turn(project):
+    project.config(parallelization=False)
+    for id in ("01-01", "01-02"):
+        project.plan(id, autonomous=False)
+    project.commit()
+    for id in ("01-01", "01-02"):
+        project.gsd("answer", id, f"Words for {id}")
+    project.gsd("resume", *project.agent("exit 75"), code=1)
+    assert project.ran == ["01-01"]
+    project.gsd("resume", *project.agent())
+    assert all(f"- Words for {id}" in project.prompt(id) for id in ("01-01", "01-02"))
+
+
+def test_a_message_outlasts_a_fresh_start_that_never_got_its_turn(project):
+    project.config(parallelization=False)
+    project.plans("01-01", "01-02")
+    project.wave("exit 3", code=1)
+    again = ("retry", "--fresh", "01-01", "01-02", "-m", "Mind the gap")
+    project.gsd(*again, *project.agent("exit 75"), code=1)
+    project.gsd("resume", *project.agent())
+    assert "Mind the gap" in project.prompt("01-02")
