@@ -224,8 +224,9 @@ def test_the_tutorials_plugin_and_ours_build_install_run_and_can_be_switched_off
 
 
 def test_our_plugins_use_only_the_public_api():
-    texts = "".join(file.read_text() for file in ROOT.glob("plugins/*/gsd_git_*.py"))
-    assert set(re.findall(r"(?:from|import) (gsd_git\S*)", texts)) == {"gsd_git"}
+    files = [*ROOT.glob("plugins/*/gsd_git_*.py"), *ROOT.glob("plugins/*/gsd_git_*/*.py")]
+    texts = "".join(file.read_text() for file in files)
+    assert set(re.findall(r"(?:from|import) (gsd_git\b\S*)", texts)) == {"gsd_git"}
 
 
 ROLE = """
