@@ -3,13 +3,22 @@
 import html
 
 # Discord takes 2,000 characters.
-LONGEST = 1800
+_LONGEST = 1800
+_CUT = "…\n(Cut short. `git gsd notifications` has it all.)\n"
+
+
+def _fitted(text: str) -> str:
+    """The last of several lines is kept, since it says how to answer, or how a run has ended."""
+    if len(text) <= _LONGEST:
+        return text
+    last = text.rpartition("\n")[2][:400] if "\n" in text else ""
+    return text[: _LONGEST - len(_CUT + last)] + _CUT + last
 
 
 def for_slack(text: str) -> dict[str, object]:
-    return {"text": html.escape(text[:LONGEST], quote=False), "mrkdwn": False}
+    return {"text": html.escape(_fitted(text), quote=False), "mrkdwn": False}
 
 
 def for_discord(text: str) -> dict[str, object]:
-    fenced = "```\n" + text[:LONGEST].replace("```", "'''") + "\n```"
+    fenced = "```\n" + _fitted(text).replace("```", "'''") + "\n```"
     return {"content": fenced, "allowed_mentions": {"parse": []}}
