@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from textwrap import indent
 
 from gsd_git.model import Unit
 from gsd_git.planning.relocation import relocate
-from gsd_git.wording import one_line
+from gsd_git.wording import printable
 
 _ROLES = Path(__file__).with_name("roles")
 # The frame around a role's prompt, the parts that roles share, and each layout's file formats.
@@ -186,7 +187,9 @@ def _commands(commands: Sequence[str]) -> str:
 def _checkpoints(work: Assignment) -> str:
     if not (work.unit.plan and work.unit.plan.needs_person):
         return ""
-    said = "".join(f"\n   - {one_line(answer, 4000)}" for answer in work.answers)
+    said = "".join(
+        f"\n   - {indent(printable(answer), ' ' * 5).lstrip()}" for answer in work.answers
+    )
     return (
         "\n   At an unanswered checkpoint, commit, and write the summary with `status: paused`"
         "\n   and exactly what the person must look at or decide. "
