@@ -14,6 +14,7 @@ from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
 from gsd_git.model import Project, Summary, Unit
 from gsd_git.paths import PathSet
+from gsd_git.planning.checkpoints import answers_needed
 from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
 from gsd_git.planning.markdown.mentions import mentioned
 from gsd_git.planning.summaries import read_summary
@@ -128,8 +129,8 @@ class Submission:
         """An agent cannot pass one by itself, whatever its summary says."""
         if not (self.unit.plan and self.unit.plan.needs_person and self.summary):
             return False
-        is_answered = self.record.answers or self.record.by_hand
-        return not is_answered or self.summary.status == "paused"
+        is_answered = len(self.record.answers) >= answers_needed(self.plan_text)
+        return not (is_answered or self.record.by_hand) or self.summary.status == "paused"
 
     @cached_property
     def claims_to_be_done(self) -> bool:

@@ -47,6 +47,10 @@ def question_in(summary: str, plan: str, answered: int) -> str:
     return f"{task_in(plan, answered)}\n\n{text}".strip()
 
 
+def answers_needed(plan: str) -> int:
+    return max(len(_TASK.findall(plan)), 1)
+
+
 def begins_with_a_trial(plan: str) -> bool:
     """Whether its first checkpoint has the person try the work, which has to exist by then."""
     first = _TASK.search(plan)
