@@ -82,7 +82,11 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry("auto", "steps", "Go on until a person is needed", "--agent codex", "--to 4 --wait"),
         Entry("notifications", "notifications", "List what waits for you", "--json"),
         Entry(
-            "answer", "notifications", "Answer it, from any terminal", "03-02 Use SQLite", "03 yes"
+            "answer",
+            "notifications",
+            "Answer it, from any terminal",
+            "03-02 'Use SQLite'",
+            "03 yes",
         ),
         Entry(
             "discuss-phase",

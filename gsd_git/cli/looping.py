@@ -109,7 +109,7 @@ class Invocation:
         waiting = self.waiting(step, goal.phase)
         outcomes = list((self._unreported | {each.id: each for each in waiting}).values())
         self._unreported = {}
-        left = self._left(step) if goal.command == "auto" else []
+        left = self._left(step, goal.phase) if goal.command == "auto" else []
         if self.as_json:
             answer = {
                 "plans": [outcome_json(outcome) for outcome in outcomes],
@@ -128,9 +128,11 @@ class Invocation:
             raise Interrupted
         return reached
 
-    def _left(self, step: Step) -> list[Notification]:
+    def _left(self, step: Step, phase: str | None) -> list[Notification]:
         """What waits for the person, beyond what the step itself says."""
-        return [each for each in notifications(self.context, self.host) if each.text != step.why]
+        return [
+            each for each in notifications(self.context, self.host, phase) if each.text != step.why
+        ]
 
     def waiting(self, step: Step, phase: str | None = None) -> list[Outcome]:
         """If a person is needed, the work that waits for their review or their answer."""

@@ -36,6 +36,6 @@ def land(
 
 
 def _mark_taken(run: Run, question: Question, key: str, text: str) -> None:
-    run.context.store.answers.remove(key)
+    run.context.store.answers.remove(question.unit.id)
     run.context.store.attempts.forget(question.unit.key)
     run.events.emit("answered", question.unit.id, text, key=key)

@@ -130,6 +130,12 @@ class Pipeline:
                     state = "has already landed" if has_landed else "has no work to land"
                     raise InputError(f"{unit.id} {state}", _SEE_STATUS)
             named = {unit.key for unit in units} or known.keys()
+            for question, text in () if units else answered(context, project):
+                if question.record and not question.is_landed_by(text):
+                    named = set(named) - {question.unit.key}
+                    self._run.events.warn(
+                        f"{question.unit.id} is left: your answer is for its agent"
+                    )
             if skip_waiting:
                 named = {key for key in named if known[key].held_for is not HoldKind.REVIEW}
             pairs = [pair for pair in unlanded_work(context, project) if pair[0].key in named]
@@ -138,6 +144,7 @@ class Pipeline:
                 is_offered = record.held_for is HoldKind.REVIEW or record.state is State.PREPARED
                 if units or is_offered or (session.accept and not record.was_cut_short):
                     record.update(record.review._replace(is_approved=True))
+                context.store.answers.remove(record.unit_id)
             self._announce(pairs, None)
             waiting = {record.key: session.gather(project, unit, record) for unit, record in pairs}
             session.land([record for _, record in pairs], None)
@@ -154,7 +161,7 @@ class Pipeline:
             unlanded = unlanded_work(self._context, project)
             if cut_short := [(unit, record) for unit, record in unlanded if record.was_cut_short]:
                 self._finish_wave(project, cut_short, found)
-            self._go_on_with_answers([phase] if phase else None)
+            self._go_on_with_answers([phase] if phase else None, may_start=False)
             outcomes = (
                 self._run_waves(request) if request and request.phases else self._outcomes([])
             )
@@ -195,7 +202,8 @@ class Pipeline:
             self._triage_if_asked()
             if self._context.store.answers:
                 phases = load_project(self._context).phases
-                self._go_on_with_answers([p.id for p in phases if p.folder in request.phases])
+                ids = [phase.id for phase in phases if phase.folder in request.phases]
+                self._go_on_with_answers(ids, may_start=True)
             project, every = self._read_statuses(request.phases)
             found = {
                 folder: [each for each in phase if request.covers(folder, each.wave)]
@@ -230,13 +238,16 @@ class Pipeline:
             if unit.key not in context.store.unlanded():
                 self._carry_out(load_project(context), self._new_work([unit]), None)
 
-    def _go_on_with_answers(self, phase_ids: Collection[str] | None) -> None:
+    def _go_on_with_answers(self, phase_ids: Collection[str] | None, *, may_start: bool) -> None:
+        """Only with `may_start` are plans begun, since they may need a review or a branch first."""
         context = self._context
         if self._by_hand or not context.store.answers or not self._run.may_go_on:
             return
         context.files.refresh()
         project, to_run = load_project(context), []
         for question, text in answered(context, project, phase_ids):
+            if not self._run.may_go_on or not (question.record or may_start):
+                continue
             if question.record and question.is_landed_by(text):
                 self._touched[question.unit.key] = question.record
                 self._announce([(question.unit, question.record)], None)
@@ -339,6 +350,8 @@ class Pipeline:
         self._run.events.emit("wave_started", plans=ids, wave=wave, phase=phases)
 
     def _carry_out(self, project: Project, pairs: Sequence[Pair], wave: int | None) -> None:
+        for unit, _ in pairs:  # Any that has not been passed on is outdated from here.
+            self._context.store.answers.remove(unit.id)
         self._announce(pairs, wave)
         self._session.work(project, pairs, self._agents)
         self._land(pairs, wave)

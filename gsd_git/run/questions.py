@@ -101,5 +101,6 @@ def answered(
     return [
         (each, text)
         for each in questions(context, project, phases)
-        if (text := answers.get(each.key)) and (phase_ids is None or each.unit.phase in phase_ids)
+        if (text := answers.get(each.unit.id, each.key))
+        and (phase_ids is None or each.unit.phase in phase_ids)
     ]

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from gsd_git.storage import read_json, write_json
+from gsd_git.storage import digest, read_json, write_json
 
 
 class Answers:
-    """Each is kept by its question's key, so it can never answer a later question."""
+    """One for each unit or phase, by its id. It holds only for the question that has this key."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -14,12 +14,16 @@ class Answers:
     def __bool__(self) -> bool:
         return any(self._folder.glob("*.json"))
 
-    def add(self, key: str, text: str) -> None:
+    def _path(self, id: str) -> Path:
+        return self._folder / f"{digest(id)}.json"
+
+    def add(self, id: str, key: str, text: str) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_json(self._folder / f"{key}.json", {"text": text})
+        write_json(self._path(id), {"id": id, "key": key, "text": text})
 
-    def get(self, key: str) -> str | None:
-        return (read_json(self._folder / f"{key}.json") or {}).get("text")
+    def get(self, id: str, key: str) -> str | None:
+        stored = read_json(self._path(id)) or {}
+        return stored["text"] if stored.get("key") == key else None
 
-    def remove(self, key: str) -> None:
-        (self._folder / f"{key}.json").unlink(missing_ok=True)
+    def remove(self, id: str) -> None:
+        self._path(id).unlink(missing_ok=True)

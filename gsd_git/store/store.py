@@ -132,13 +132,13 @@ class RootStore(Store):
         self.checkout_lock = RunLock(self._lock_path(f"checkout-{digest(os.fspath(checkout))}"))
         self.run_state = RunState(self._folder / "runs" / self.scope)
         self.transactions = Transactions(self._folder / "transactions" / self.scope)
-        self.answers = Answers(self._folder / "answers" / self.scope)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
         self.target_runs = self._folder / "checks" / f"{self.scope}.json"
-        # These two are not kept by branch, since a run may move the checkout to a phase's own.
+        # These three are not kept by branch, since a run may move the checkout to a phase's own.
         counts = self._folder / "attempts" / f"{digest(root)}.json"
         self.attempts = Attempts(counts, self._lock_path("attempts"))
         self.requests = Requests(self._folder / "requests" / digest(os.fspath(checkout), root))
+        self.answers = Answers(self._folder / "answers" / digest(os.fspath(checkout), root))
 
     def records(self) -> list[WorkRecord]:
         here = (self._target, self._root)

@@ -2,15 +2,19 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
 from gsd_git.planning.uat_file import Result
 from gsd_git.project.context import Context
 from gsd_git.project.loading import find_unit, load_project
+from gsd_git.run.outcome import command
 from gsd_git.run.run import Run
 from gsd_git.store.run_lock import Busy
+from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import listing, means_yes, one_line, printable
 from gsd_git.workflow.notifications import UAT, Notification, notifications
 from gsd_git.workflow.uat import LONGEST_REPORT, Uat
@@ -50,14 +54,14 @@ def _named(context: Context, waiting: list[Notification], name: str) -> Notifica
 def _leave(context: Context, notification: Notification, text: str) -> None:
     if len(text) > LONGEST_REPORT:
         raise InputError(f"an answer may have up to {LONGEST_REPORT:,} characters")
-    if not (text := printable(text).strip()):
+    if not (text := printable("\n".join(text.splitlines())).strip()):
         raise InputError("an answer cannot be empty", notification.how)
-    context.store.answers.add(notification.key, text)
+    context.store.answers.add(notification.id, notification.key, text)
 
 
 def _record_trial(context: Context, host: Host, notification: Notification) -> list[str]:
     """As `uat` would. Raises Busy if another's run has the files."""
-    text = context.store.answers.get(notification.key) or ""
+    text = context.store.answers.get(notification.id, notification.key) or ""
     session = Uat(context, host, context.layout.find_phase(load_project(context), notification.id))
     session.require_free()
     if means_yes(text):
@@ -67,7 +71,7 @@ def _record_trial(context: Context, host: Host, notification: Notification) -> l
     else:
         session.record(None, Result.ISSUE, text)
     notes = session.finish()
-    context.store.answers.remove(notification.key)
+    context.store.answers.remove(notification.id)
     return notes
 
 
@@ -77,17 +81,18 @@ class Listening:
     def __init__(self) -> None:
         self._taken = Counter[str]()
         self._settled: set[str] = set()
+        self.has_waited = False
 
-    def look(self, run: Run, *, asks_plugins: bool = True) -> bool:
+    def look(self, run: Run, phase: str | None, *, asks_plugins: bool = True) -> bool:
         """Whether a plugin has put a question to someone, and expects their answer."""
         context, is_expected = run.context, False
         asks_plugins &= run.host.has_answer_plugin
         if not run.may_go_on or not (asks_plugins or context.store.answers):
             return False
-        for each in notifications(context, run.host):
+        for each in notifications(context, run.host, phase):
             if asks_plugins and each.how and not each.answer:
                 is_expected |= self._ask_plugins(run, each)
-            if each.kind == UAT and (text := context.store.answers.get(each.key)):
+            if each.kind == UAT and (text := context.store.answers.get(each.id, each.key)):
                 for note in _record_trial(context, run.host, each):
                     run.events.warn(note)
                 run.events.emit("answered", each.id, text, key=each.key)
@@ -107,34 +112,46 @@ class Listening:
                 run.events.warn(f"a plugin's answer to {id} is not taken: {error.message}")
         return text is not None
 
-    def wait(self, run: Run, *, is_told_to: bool) -> bool:
-        """When nothing else is left to do. True once there may be something."""
+    def wait(self, run: Run, phase: str | None, request: RunRequest, *, is_told_to: bool) -> bool:
+        """When nothing else is left to do. True once there may be something.
+
+        `request` is for `resume`, if the run is paused or killed meanwhile.
+        """
         context, until = run.context, time.time() + run.context.config.max_wait
         if not (is_told_to or run.host.has_answer_plugin or context.store.answers):
             return False
-        waiting = {each.key: each.id for each in notifications(context, run.host) if each.how}
+        waiting = [each for each in notifications(context, run.host, phase) if each.how]
         has_said = False
         while waiting and run.may_go_on:
-            is_expected = self.look(run)
-            now = {each.key: each.answer for each in notifications(context, run.host)}
+            is_expected = self.look(run, phase)
+            now = {each.key: each.answer for each in notifications(context, run.host, phase)}
             # An answer that no rule takes up must not wake the loop again and again.
-            earlier, self._settled = self._settled, {key for key in waiting if now.get(key, True)}
+            earlier = self._settled
+            self._settled = {each.key for each in waiting if now.get(each.key, True)}
             if self._settled - earlier:
                 return True
             if not (is_expected or is_told_to) or time.time() >= until:
                 break
             if not has_said:
-                ids, has_said = listing(waiting.values()), True
-                message = f"Waiting for an answer to {ids}. `git gsd notifications` says more."
-                run.events.emit("answer_wait", message=message, until=until)
-            _sleep(run, [key for key in waiting if key not in self._settled], until)
+                self.has_waited = has_said = True
+                run.state.set_run_request(request)
+                _say_waiting(run, waiting, until)
+            _sleep(run, [each for each in waiting if each.key not in self._settled], until)
         return False
 
 
-def _sleep(run: Run, keys: list[str], until: float) -> None:
+def _say_waiting(run: Run, waiting: Sequence[Notification], until: float) -> None:
+    ids = listing(each.id for each in waiting)
+    more = command(run.context.planning.workstream, "notifications")
+    end = datetime.fromtimestamp(until)
+    message = f"Waiting for an answer to {ids}, until {end:%a %H:%M}. See `{more}`."
+    run.events.emit("answer_wait", message=message, until=until)
+
+
+def _sleep(run: Run, waiting: Sequence[Notification], until: float) -> None:
     """An answer from a terminal ends it early, since looking for one costs next to nothing."""
-    until = min(until, time.time() + _SECONDS_BETWEEN_ASKS)
-    while (
-        time.time() < until and run.may_go_on and not any(map(run.context.store.answers.get, keys))
-    ):
+    answers, until = run.context.store.answers, min(until, time.time() + _SECONDS_BETWEEN_ASKS)
+    while time.time() < until and run.may_go_on:
+        if any(answers.get(each.id, each.key) for each in waiting):
+            return
         run.stop.wait(0.2)

@@ -67,7 +67,7 @@ def role_step(context: Context, host: Host, role: Role, phase_name: str | None) 
     phase = None
     if role.scope.has_phase:
         phase = pick_phase(context, host, phase_name, built=role.scope is Scope.CLOSED_PHASE)
-    without = ("answered", "held", "repair", "hook", "audit", "diagnose")
+    without = ("answered", "checkpoint", "held", "repair", "hook", "audit", "diagnose")
     goal = Goal("dispatch", phase=phase.id if phase else None, without=without)
     _, due = choose(context, host, goal, capped=False)
     if due.role is role:

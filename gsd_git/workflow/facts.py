@@ -62,13 +62,15 @@ class Facts:
         scheduler = Scheduler(project, is_owned)
         statuses = {phase.id: plan_statuses(phase, scheduler, records) for phase in phases}
         waves = {id: next_wave(each, attended=False) for id, each in statuses.items()}
+        answered = _answered(context, project, named)
         overrides = inbox.active_overrides(files, root)
 
         def unheeded(phase: Phase) -> list[inbox.Item]:
             return [item for item in overrides if phase.id not in item.heeded_by]
 
         def urgency(phase: Phase) -> _Urgency:
-            return _urgency(phase, is_steered=bool(unheeded(phase)), has_wave=bool(waves[phase.id]))
+            has_wave = bool(waves[phase.id]) or any(unit.phase == phase.id for unit in answered)
+            return _urgency(phase, is_steered=bool(unheeded(phase)), has_wave=has_wave)
 
         phases.sort(key=urgency)
         self.project, self.config = project, context.config
@@ -77,6 +79,13 @@ class Facts:
         together = [each for each in phases if each is phase or urgency(each) is _Urgency.TO_BUILD]
         self.plan_statuses = statuses[phase.id] if phase else []
         self.unlanded = _unlanded(context, self.roles, project, named) if records else []
+        # Units whose questions have answers: those with work so far, and the phase's with none.
+        self.answered = [unit for unit in answered if unit.key in records]
+        self.answered_to_start = [
+            unit
+            for unit in answered
+            if unit.key not in records and phase and unit.phase == phase.id
+        ]
         self.attempts = context.store.attempts.counts()
         self.faults = preflight.faults(context.layout, files, project, phase.plans if phase else [])
         # The plans that can start now, in this phase and in slices that can run beside it.
@@ -114,16 +123,6 @@ class Facts:
         """The slice that closed last, if the roadmap has not been looked at since."""
         return _unassessed(self._context, self._files, self.project)
 
-    @cached_property
-    def answered(self) -> Sequence[str]:
-        """The ids of the units whose questions have answers that no run has taken up."""
-        if not self._context.store.answers:
-            return []
-        from gsd_git.run.questions import answered
-
-        found = answered(self._context, self.project, [self._named.id] if self._named else None)
-        return [question.unit.id for question, _ in found]
-
     def values_for(self, role: "Role") -> dict[str, str]:
         context = self._context
         return role.values_when_asked(self._files, context.layout, self.config, self.phase)
@@ -139,6 +138,14 @@ class Facts:
 
         hooks = due_hooks(self._context, self.roles, self._files, self.project)
         return [step for step in hooks if not self._named or step.phase == self._named]
+
+
+def _answered(context: Context, project: Project, named: Phase | None) -> list[Unit]:
+    if not context.store.answers:
+        return []
+    from gsd_git.run.questions import answered
+
+    return [each.unit for each, _ in answered(context, project, [named.id] if named else None)]
 
 
 def _unblocked(project: Project, phases: list[Phase]) -> list[Phase]:

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from gsd_git.agents.runtime import Runtime
-from gsd_git.errors import GsdError
+from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
 from gsd_git.model import Event
 from gsd_git.planning.derivation import is_closed
@@ -33,6 +33,7 @@ from gsd_git.workflow.steps import Kind, Step, wait
 
 # What only `next` and `auto` do, since the other commands are about one thing.
 _ASIDES = ("triage", "job", "reassess")
+_PAUSED = wait("the run was paused", "resume")
 
 
 @dataclass
@@ -155,7 +156,7 @@ class Loop:
                 ending = self._run_on_this_branch(session, goal)
                 if ending:
                     self._end(run, goal, ending[0])
-                if run.may_go_on and (self.steps or (ending and ending[1])):
+                if run.may_go_on and (self._has_begun or (ending and ending[1])):
                     run.state.set_run_request(kept)
             self.spent += run.spent
             if ending:
@@ -167,7 +168,8 @@ class Loop:
         if step.kind is Kind.WAIT and step.phase:
             keep_under_review(self.context, step.phase.plans)
         if goal.command == "auto":
-            waiting = [(each.id, each.text) for each in notifications(self.context, self.host)]
+            found = notifications(self.context, self.host, goal.phase)
+            waiting = [(each.id, each.text) for each in found if each.text != step.why]
             ending = f"{'Stopped' if step.kind is Kind.WAIT else 'Done'}: {step.why}"
             run.events.emit("account", message="\n".join([*self.account.lines(waiting), ending]))
 
@@ -181,11 +183,7 @@ class Loop:
             if goal.first:
                 rule, step, goal.first = "asked", goal.first, None
             else:
-                self._listening.look(run, asks_plugins=goal.command == "auto")
-                rule, step = choose(context, self.host, goal)
-                needs_person = step.kind is Kind.WAIT and goal.command == "auto"
-                if needs_person and self._listening.wait(run, is_told_to=goal.waits):
-                    continue
+                rule, step = self._choose(run, goal)
                 if self._is_at_end(goal, rule, step):
                     is_stuck = any(each.is_stuck for each in self.outcomes.values())
                     return step, step.kind is Kind.DONE or not is_stuck
@@ -193,21 +191,49 @@ class Loop:
                 return obstacle, False
             if rule != "asked" and step.starts_work and switch_for(context, step.phase):
                 return None
-            if rule == "triage":
-                context.store.requests.take(TRIAGE)
-            run.is_on_fallback = self._providers.is_on_fallback
-            run.events.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
-            found = self._carry_out(
-                Pipeline(session, self._providers.agent_for, goal.to_resume), step, goal
-            )
-            self.outcomes |= {outcome.id: outcome for outcome in found}
-            self.steps += 1
-            if goal.command == "auto":
-                self._providers.after_step(
-                    run, has_landed=any(each.outcome == "landed" for each in found)
-                )
+            try:
+                found = self._take(session, goal, rule, step)
+            except InputError as error:
+                if not self._has_begun:
+                    raise
+                # What has been done so far is still to be reported.
+                return wait(f"{error.message}. {error.hint or ''}".strip(), goal.command), False
             if run.may_go_on and not any(each.outcome == "landed" or each.branch for each in found):
                 return wait(f"{step.name} could not start", "status"), False
+
+    def _take(self, session: Session, goal: Goal, rule: str, step: Step) -> list[Outcome]:
+        run = session.run
+        if rule == "triage":
+            run.context.store.requests.take(TRIAGE)
+        run.is_on_fallback = self._providers.is_on_fallback
+        run.events.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
+        pipeline = Pipeline(session, self._providers.agent_for, goal.to_resume)
+        found = self._carry_out(pipeline, step, goal)
+        self.outcomes |= {outcome.id: outcome for outcome in found}
+        self.steps += 1
+        if goal.command == "auto":
+            has_landed = any(each.outcome == "landed" for each in found)
+            self._providers.after_step(run, has_landed=has_landed)
+        return found
+
+    def _choose(self, run: Run, goal: Goal) -> tuple[str, Step]:
+        """With what a person has answered meanwhile. `auto` may wait for that."""
+        listening, is_auto = self._listening, goal.command == "auto"
+        while True:
+            listening.look(run, goal.phase, asks_plugins=is_auto)
+            rule, step = choose(run.context, self.host, goal)
+            if step.kind is not Kind.WAIT or not is_auto:
+                return rule, step
+            if not listening.wait(run, goal.phase, self._request(goal), is_told_to=goal.waits):
+                is_cut_short = listening.has_waited and (run.stop.is_set() or run.is_paused)
+                return rule, _PAUSED if is_cut_short else step
+
+    def _request(self, goal: Goal) -> RunRequest:
+        return RunRequest.of(self.context.config, check=self.check, goal=goal.to_resume)
+
+    @property
+    def _has_begun(self) -> bool:
+        return bool(self.steps) or self._listening.has_waited
 
     def _is_at_end(self, goal: Goal, rule: str, step: Step) -> bool:
         has_done_enough = goal.most_steps is not None and self.steps >= goal.most_steps
@@ -223,9 +249,8 @@ class Loop:
             return None
         state = run.context.store.run_state
         if goal.to_resume and not state.run_request:
-            request = RunRequest.of(run.context.config, check=self.check, goal=goal.to_resume)
-            state.set_run_request(request)
-        return wait("the run was paused", "resume")
+            state.set_run_request(self._request(goal))
+        return _PAUSED
 
     def _carry_out(self, pipeline: Pipeline, step: Step, goal: Goal) -> list[Outcome]:
         answer = None if step.role else step.values.get("answer")

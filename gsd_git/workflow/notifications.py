@@ -12,6 +12,7 @@ from gsd_git.run.outcome import command, ways_on
 from gsd_git.run.questions import Asks, Question, questions
 from gsd_git.storage import digest
 from gsd_git.store.holds import HoldKind
+from gsd_git.store.records import State
 from gsd_git.workflow.advice import due_step
 from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.position import open_phases
@@ -22,7 +23,7 @@ from gsd_git.workflow.uat import Uat
 UAT = "uat"
 _HOW = {
     Asks.QUESTION: "Your answer goes to the agent.",
-    Asks.START: 'Answer "yes" to start it. It asks again when there is something to try.',
+    Asks.START: "Any answer starts it. It asks again when there is something to try.",
     Asks.REVIEW: 'Answer "yes" to land it, or tell the agent what to change.',
     Asks.ACCEPT: 'Answer "yes" to accept that and land it, or tell the agent what to change.',
     Asks.LAND: 'Answer "yes" to try landing it again, or tell the agent what to change.',
@@ -49,25 +50,40 @@ class Notification(NamedTuple):
     command: str
     # If one was given, and no run has taken it up yet.
     answer: str | None = None
+    # Output that shows why it is held.
+    evidence: str = ""
 
 
-def notifications(context: Context, host: Host) -> list[Notification]:
-    facts = read_facts(context, host)
+def notifications(context: Context, host: Host, only: str | None = None) -> list[Notification]:
+    """With `only`, those of that phase."""
+    facts = read_facts(context, host, only)
     holder = context.store.run_lock.holder()
-    phases = open_phases(facts.project, context.config)
+    ids = {only} if only else {phase.id for phase in open_phases(facts.project, context.config)}
+    phases = [
+        phase for phase in facts.project.phases if phase.id in {*ids, only or phase_of_run(context)}
+    ]
+    rule, step = due_step(context, host, facts)
+    # Plans that are about to be rewritten may ask something else then.
+    settled = [p for p in phases if p is not step.phase or rule not in ("replan", "review")]
     found = [
         _of_question(context, each)
-        for each in questions(context, facts.project, phases)
+        for each in questions(context, facts.project, settled)
         if not _is_moot(facts, each)
         and not (holder and holder.command == "auto" and _is_for_auto(facts, each))
     ]
     found += _of_stopped_work(context, facts, is_running=bool(holder))
     found += [_of_trial(context, host, phase) for phase in phases if _is_to_try(facts, phase)]
-    if not found and not holder:
-        _, step = due_step(context, host, facts)
-        if step.kind is Kind.WAIT:
-            found.append(_of_step(context, step))
+    is_at_work = holder and any(record.state is State.RUNNING for _, record in facts.unlanded)
+    is_listed = any(each.id in step.command for each in found)
+    if step.kind is Kind.WAIT and not is_at_work and not is_listed:
+        found.append(_of_step(context, step))
     return found
+
+
+def phase_of_run(context: Context) -> str | None:
+    """The one that a running or interrupted command keeps to, if it does."""
+    request = context.store.run_state.run_request
+    return request.goal["phase"] if request and request.goal else None
 
 
 def _is_moot(facts: Facts, question: Question) -> bool:
@@ -81,11 +97,16 @@ def _is_for_auto(facts: Facts, question: Question) -> bool:
 
 
 def _of_question(context: Context, question: Question) -> Notification:
-    id, record = question.unit.id, question.record
+    id, record, text = question.unit.id, question.record, question.text
     words = "retry" if question.asks is Asks.HELD else "dispatch"
     if record:
         words = ways_on(record)[0].words
-    return _notification(context, id, question.asks, question.text, question.key, words, id)
+    if record and record.needs_review and question.asks in (Asks.ACCEPT, Asks.LAND):
+        diff = command(context.planning.workstream, "diff", id)
+        text += f"\nTo land it is also to approve all of its change, which `{diff}` shows."
+    found = _notification(context, id, question.asks, text, question.key, words, id)
+    hold = record.hold if record and not record.question else None
+    return found._replace(evidence=hold.evidence if hold else "")
 
 
 def _of_stopped_work(context: Context, facts: Facts, *, is_running: bool) -> Iterator[Notification]:
@@ -134,5 +155,5 @@ def _notification(
         checkout=context.repo.path,
         target=context.target,
         command=command(context.planning.workstream, *words),
-        answer=context.store.answers.get(key),
+        answer=context.store.answers.get(id, key),
     )

@@ -59,7 +59,7 @@ def _resume(facts: Facts) -> Step | None:
 
 
 def _answered(facts: Facts) -> Step | None:
-    ids = facts.answered
+    ids = [unit.id for unit in facts.answered]
     return Step(f"you have answered {listing(ids)}", kind=Kind.RESUME) if ids else None
 
 
@@ -209,6 +209,14 @@ def _review(facts: Facts) -> Step | None:
         f"Fix them and run `git gsd dispatch plan-checker {phase.id}`, or run them as they are"
     )
     return wait(why, "execute-phase", phase.id, phase=phase)
+
+
+def _checkpoint(facts: Facts) -> Step | None:
+    units = facts.answered_to_start
+    if not units or facts.faults:
+        return None
+    why, command = "you have answered it", ("dispatch", units[0].id)
+    return Step(why, phase=facts.phase, kind=Kind.WAVE, units=units, command=command)
 
 
 def _execute(facts: Facts) -> Step | None:
@@ -370,6 +378,7 @@ RULES = (
     Rule("plan", _plan),
     Rule("replan", _replan),
     Rule("review", _review),
+    Rule("checkpoint", _checkpoint),
     Rule("execute", _execute),
     Rule("audit", _audit),
     Rule("diagnose", _diagnose),

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Preloaded, wait_until
+from harness import PHASE, Preloaded, wait_until
 from scripted_roles import AGENT, QUICK, SCRIPT, fake_claude, twist
 
 from gsd_git.model import Event
@@ -212,3 +212,61 @@ def test_a_message_outlasts_a_fresh_start_that_never_got_its_turn(project):
     project.gsd(*again, *project.agent("exit 75"), code=1)
     project.gsd("resume", *project.agent())
     assert "Mind the gap" in project.prompt("01-02")
+
+
+def test_an_answered_plan_starts_on_its_phases_branch_and_stops_at_its_next_checkpoint(project):
+    project.config(QUICK, git={"branching_strategy": "phase"})
+    project.plan("01-01", autonomous=False, body=DECISION + TRIAL)
+    project.commit()
+    before, long = project.tip, "Like this:\n  indented\n" + "word " * 1000 + "The end"
+    project.gsd("answer", "01-01", long)
+    project.gsd("resume", *project.agent(), code=1)
+    assert "Open it" in listed(project)["01-01"]["text"]
+    assert "       indented\n" in project.prompt("01-01") and "The end" in project.prompt("01-01")
+    project.gsd("answer", "01-01", "yes")
+    project.gsd("resume", *project.agent("finish again"))
+    assert project.has("01-01.txt") and project.tip == before
+
+
+def test_an_answer_does_not_get_a_plan_past_its_review(project):
+    start(project)
+    project.plan("01-01", autonomous=False, body=DECISION)
+    project.commit()
+    project.gsd("answer", "01-01", "SQLite")
+    project.write(f"{PHASE}/01-PLAN-REVIEW.md", "---\nstatus: issues_found\nround: 3\n---\n")
+    project.commit()
+    project.gsd("auto", *AGENT, code=1)
+    assert project.ran == [] and kinds(project) == {"01": "decision"}
+
+
+def test_land_with_no_name_leaves_what_was_sent_back(project):
+    project.plans("01-01", "01-02")
+    project.wave(None, "--review", code=1)
+    project.gsd("answer", "01-01", "No, rename it")
+    assert project.land().outcomes == {"01-02": "landed"}
+
+
+def test_an_answer_that_was_overruled_does_not_come_back_after_an_undo(project):
+    project.plan("01-01", autonomous=False)
+    project.commit()
+    project.gsd("answer", "01-01", "Postgres")
+    project.gsd("dispatch", "01-01", "--answer", "SQLite", *project.agent())
+    project.gsd("undo", "--yes")
+    assert listed(project)["01-01"]["answer"] is None
+
+
+def test_a_wait_keeps_to_its_phase_and_is_resumed_with_its_options_after_a_kill(project):
+    project.config(QUICK)
+    project.plan("01-01", autonomous=False)
+    project.plan("02-01", autonomous=False, folder=".planning/phases/02-extras")
+    project.commit()
+    running = Preloaded(project, ["auto", "--only", "2", "--wait", "--review", *AGENT])
+    wait_until(lambda: "02-01" in listed(project))
+    assert "will go on" not in project.gsd("answer", "01-01", "Red").out
+    running.process.kill()
+    running.result()
+    project.gsd("answer", "02-01", "Blue")
+    running = Preloaded(project, ["resume"])
+    wait_until(lambda: kinds(project).get("02-01") == "review")
+    project.gsd("stop")
+    assert "Next: git gsd resume" in running.result(130).out and project.ran == ["02-01"]

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 from gsd_git.cli import output
+from gsd_git.cli.render.outcomes import EVIDENCE_LINES
 from gsd_git.run.account import Account
 from gsd_git.run.outcome import command
 from gsd_git.wording import one_line
 from gsd_git.workflow.notifications import Notification
 
 
-def say_notifications(found: Sequence[Notification], workstream: str | None) -> None:
+def say_notifications(
+    found: Sequence[Notification], workstream: str | None, *, is_running: bool
+) -> None:
     if not found:
         output.say("Nothing waits for you.")
     for number, each in enumerate(found):
@@ -18,13 +21,16 @@ def say_notifications(found: Sequence[Notification], workstream: str | None) -> 
         output.say(f"{each.id} ({each.kind})")
         for line in each.text.splitlines():
             output.say(output.wrapped(line, "  | ").rstrip() or "  |")
+        for line in each.evidence.strip("\n").splitlines()[-EVIDENCE_LINES:]:
+            output.say(f"  |   {line}".rstrip())
         if each.answer:
             output.say(f"  You have answered: {one_line(each.answer)}")
             continue
         if each.how:
             output.say(output.wrapped(each.how, "  "))
             output.say(f"  run:    {command(workstream, 'answer TEXT', each.id)}")
-        output.say(f"  {'or: ' if each.how else 'run:'}    {each.command}")
+        if not (each.how and is_running):  # The run would refuse it.
+            output.say(f"  {'or: ' if each.how else 'run:'}    {each.command}")
 
 
 def notification_json(notification: Notification) -> dict[str, object]:
@@ -32,6 +38,7 @@ def notification_json(notification: Notification) -> dict[str, object]:
         "id": notification.id,
         "kind": notification.kind,
         "text": notification.text,
+        "evidence": notification.evidence,
         "how": notification.how or None,
         "command": notification.command,
         "answer": notification.answer,

@@ -6,7 +6,7 @@ from gsd_git.cli import output
 from gsd_git.cli.render.gates import gate_facts, gate_json
 from gsd_git.run.outcome import Outcome
 
-_EVIDENCE_LINES = 12
+EVIDENCE_LINES = 12
 _LABEL_WIDTH = 8
 
 
@@ -25,7 +25,7 @@ def say_outcomes(outcomes: Sequence[Outcome]) -> None:
 def evidence_lines(outcome: Outcome) -> list[str]:
     """The end of it. A question is among the details, where it is never cut."""
     evidence = outcome.evidence.replace(outcome.question or "", "").strip("\n")
-    return [f"  | {line}".rstrip() for line in evidence.splitlines()[-_EVIDENCE_LINES:]]
+    return [f"  | {line}".rstrip() for line in evidence.splitlines()[-EVIDENCE_LINES:]]
 
 
 def say_details(outcome: Outcome, indent: str) -> None:

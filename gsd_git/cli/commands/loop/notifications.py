@@ -8,8 +8,11 @@ from gsd_git.cli.render.notifications import notification_json, say_notification
 from gsd_git.host import Host
 from gsd_git.run.outcome import command
 from gsd_git.workflow import answers
-from gsd_git.workflow.notifications import UAT
+from gsd_git.workflow.advice import due_step
+from gsd_git.workflow.facts import read_facts
 from gsd_git.workflow.notifications import notifications as waiting
+from gsd_git.workflow.notifications import phase_of_run
+from gsd_git.workflow.steps import Kind
 
 
 @read_only
@@ -24,7 +27,8 @@ def notifications(host: Host, ws: str | None, as_json: bool) -> None:
     if as_json:
         output.say_json({"notifications": [notification_json(each) for each in found]})
     else:
-        say_notifications(found, context.planning.workstream)
+        is_running = bool(context.store.run_lock.holder())
+        say_notifications(found, context.planning.workstream, is_running=is_running)
 
 
 @click.command()
@@ -37,13 +41,18 @@ def answer(host: Host, name: str, words: tuple[str, ...], ws: str | None, as_jso
     """Answer something that `notifications` lists, even while a run goes on.
 
     "yes" by itself agrees. Other words go to the agent. A run takes the answer up after its
-    present step; if there is none, `resume` or `auto` does.
+    present step. If there is none, the next run does.
     """
     context = options.open_context(ws)
     found, notes = answers.answer(context, host, name, " ".join(words))
     holder = context.store.run_lock.holder()
-    is_taken_up = bool(holder and holder.command == "auto")
-    way_on = command(context.planning.workstream, "auto" if found.kind == UAT else "resume")
+    phase = phase_of_run(context)
+    is_its_own = not phase or any(each.id == found.id for each in waiting(context, host, phase))
+    is_taken_up = bool(holder and holder.command == "auto" and is_its_own)
+    _, step = due_step(context, host, read_facts(context, host))
+    way_on = command(
+        context.planning.workstream, *(("auto",) if step.kind is Kind.WAIT else step.command)
+    )
     output.tell_all(notes)
     if as_json:
         output.say_json(

@@ -7,6 +7,7 @@ from gsd_git.host import Host
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.renamed_target import follow_renames
 from gsd_git.workflow.loop import Goal
+from gsd_git.workflow.rules import RULES
 
 
 @click.command()
@@ -24,7 +25,7 @@ def resume(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Go on with a run that was paused, stopped or killed.
+    """Go on with a run that was paused, stopped or killed, and with what you have answered.
 
     It uses the agent and the options that the run had.
     """
@@ -36,10 +37,14 @@ def resume(
     context = options.with_agent_flags(context, agent, script, False, timeout)
 
     check = run_request.check if run_request else True
-    if run_request and run_request.goal:
+    goal = Goal.resumed(run_request.goal) if run_request and run_request.goal else None
+    if not run_request and context.store.answers:
+        others = {rule.name for rule in RULES} - {"resume", "answered", "checkpoint"}
+        goal = Goal("resume", ends_at=sorted(others))
+    if goal:
         call = Invocation(host, ws, agent, script, timeout, no_check=not check, as_json=as_json)
         call.context = context
-        call.finish(Goal.resumed(run_request.goal))
+        call.finish(goal)
     context = with_access_choice(context, host)
     outcomes = run_pipeline(
         context, host, agents_for(context, host), Pipeline.resume, check=check, as_json=as_json
