@@ -1,0 +1,1 @@
+"""Merging two sides' changes to dependencies: manifests by key, and lock files by their tool."""

@@ -1,0 +1,62 @@
+"""Merging one manifest by key. The result is read back, and has to say what both sides meant."""
+
+from codecs import BOM_UTF8
+from contextlib import suppress
+
+from gsd_git.landing.dependencies import go_mod, pieces
+from gsd_git.landing.dependencies.syntax import json_pieces, toml_pieces
+from gsd_git.landing.dependencies.values import Conflict, Manifest, require_agreement
+
+MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod")
+
+
+def merge_manifest(
+    name: str, base: bytes, ours: bytes, theirs: bytes, by_git: bytes | None
+) -> bytes:
+    """`by_git` is git's merge of the lines, if that was clean. Raises Conflict."""
+    sides = (base, ours, theirs)
+    try:
+        texts = [as_text(side) for side in sides]
+        if name == "go.mod":
+            text = go_mod.merge(*texts)
+        else:
+            text = _merge(name, texts, None if by_git is None else as_text(by_git))
+    except (ValueError, RecursionError) as error:
+        if by_git is None:
+            raise Conflict from error
+        return by_git
+    if by_git is not None and text == as_text(by_git):
+        return by_git
+    has_mark = pieces.changed(*(side.startswith(BOM_UTF8) for side in sides))
+    is_crlf = pieces.changed(*map(has_crlf, sides))
+    return (BOM_UTF8 if has_mark else b"") + text.replace(
+        "\n", "\r\n" if is_crlf else "\n"
+    ).encode()
+
+
+def has_crlf(content: bytes) -> bool:
+    """On every line. Mixed line endings are left as they are."""
+    return 0 < content.count(b"\n") == content.count(b"\r\n")
+
+
+def as_text(content: bytes) -> str:
+    return (content.replace(b"\r\n", b"\n") if has_crlf(content) else content).decode("utf-8-sig")
+
+
+def _merge(name: str, texts: list[str], by_git: str | None) -> str:
+    manifest = Manifest(name)
+    base, ours, theirs = map(manifest.read, texts)
+    require_agreement(*map(manifest.dependencies, (base, ours, theirs)))
+    if by_git is not None:
+        # Lines that merge cleanly can still name a thing twice.
+        with suppress(ValueError):
+            merged, *sides = map(manifest.places, (manifest.read(by_git), ours, theirs))
+            if merged <= sides[0] | sides[1]:
+                return by_git
+    wanted = manifest.merge(base, ours, theirs)
+    cut = json_pieces if name.endswith(".json") else toml_pieces
+    text = str(pieces.merge(cut(texts[0]) if texts[0] else None, cut(texts[1]), cut(texts[2])))
+    with suppress(ValueError):
+        if manifest.read(text) == wanted:
+            return text
+    raise Conflict
