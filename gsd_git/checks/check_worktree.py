@@ -60,15 +60,18 @@ class CheckWorktree:
             if failure := run_teardown(self._context, self.repo.path, env, self.log, mark):
                 self._events.warn(f"after the check, {failure}")
 
-    def _set_up(self, commit: str, setup: str | None) -> Ran | None:
-        """As in a fresh clone: nothing that an earlier setup or check made may sway this one."""
+    def reset(self, commit: str) -> list[str]:
+        """As a fresh clone, so that no earlier run can sway the next. Returns the copied files."""
         tree = self.repo
         self._set_up_tree = None
         left = fill(tree, commit)
         # Cargo knows when its own output is stale, and starting over would cost minutes.
         stale = [path for path in left if not (tree.path / path / ".rustc_info.json").exists()]
         ignored.delete(tree.path, stale)
-        copied = self._pool.populate(tree, commit)
+        return self._pool.populate(tree, commit)
+
+    def _set_up(self, commit: str, setup: str | None) -> Ran | None:
+        tree, copied = self.repo, self.reset(commit)
         if setup:
             with keeping_shared_hooks(tree, self._events.warn):
                 ran = self._run_setup(setup)

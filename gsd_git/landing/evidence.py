@@ -20,7 +20,7 @@ def evidence_for(
     context: Context, checks: TrialChecks | None, trial: TrialMerge, work: VettedWork
 ) -> Evidence:
     """The trial has passed, or with no `checks`, is not checked."""
-    notes = [*work.remarks, *_must_haves(context, trial, work)]
+    notes = [*work.remarks, *trial.repairs[work], *_must_haves(context, trial, work)]
     if checks is None:
         return Evidence((), NO_CHECK if work.unit.writes else None, notes)
     result = checks.own_results(work, checks.check(trial, list(trial.merged)))

@@ -15,6 +15,7 @@ from gsd_git.guards import commit_messages
 from gsd_git.landing import transaction
 from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
+from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import evidence_for
 from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
@@ -43,6 +44,7 @@ class Landing:
     roles: Roles
     judge: Judge
     checker: Checker
+    relocker: Relocker
     worktrees: Worktrees
     hold: Callable[[WorkRecord, Hold], None]
     # False for `--no-check`.
@@ -81,7 +83,7 @@ class Landing:
         context.files.refresh()
         tip = context.tip()
         works = self._vet(records, tip)
-        merger = Merger(context, self.roles, tip, works, datetime.now().astimezone())
+        merger = Merger(context, self.roles, self.relocker, tip, works, datetime.now().astimezone())
         checks = None
         if self.check:
             checks = TrialChecks(context, merger, self.checker, accept=self.judge.accept)

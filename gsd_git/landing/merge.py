@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from gsd_git.agents.registry import Roles
 from gsd_git.git.objects import Entry
 from gsd_git.git.run import git
+from gsd_git.landing.dependencies.merging import merge_commits
+from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.name_clashes import new_clashes
 from gsd_git.landing.tracking import landing_patch
@@ -26,6 +29,13 @@ class TrialMerge:
     merged: dict[VettedWork, str] = field(default_factory=dict)
     conflicts: dict[VettedWork, Hold] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # What code did to merge each plan, beyond what git does.
+    repairs: dict[VettedWork, list[str]] = field(default_factory=dict)
+
+
+class _Step(NamedTuple):
+    commit: str
+    repairs: list[str]
 
 
 def trial_ref(context: Context) -> str:
@@ -39,14 +49,21 @@ def unpin(context: Context) -> None:
 
 class Merger:
     def __init__(
-        self, context: Context, roles: Roles, tip: str, order: Sequence[VettedWork], now: datetime
+        self,
+        context: Context,
+        roles: Roles,
+        relocker: Relocker,
+        tip: str,
+        order: Sequence[VettedWork],
+        now: datetime,
     ) -> None:
         self._context = context
         self._objects = context.repo.objects
         self._roles = roles
+        self._relocker = relocker
         self._order = order
         self._now = now
-        self._steps: dict[tuple[str, VettedWork], str | Hold] = {}
+        self._steps: dict[tuple[str, VettedWork], _Step | Hold] = {}
         self._drafts = {work.permitted for work in order}
         self.tip = tip
 
@@ -60,7 +77,8 @@ class Merger:
             if isinstance(result := self._steps[step], Hold):
                 trial.conflicts[work] = result
             else:
-                trial.commit, trial.merged[work] = result, self._objects.tree_id(result)
+                trial.commit, trial.repairs[work] = result
+                trial.merged[work] = self._objects.tree_id(trial.commit)
         if trial.merged:
             self._add_state(trial)
             self._drafts.add(trial.commit)
@@ -77,21 +95,24 @@ class Merger:
         pinned = self._objects.draft_commit(self.tip, sorted(self._drafts))
         git(self._context.repo.path, "update-ref", trial_ref(self._context), pinned)
 
-    def _merge(self, trial: TrialMerge, work: VettedWork) -> str | Hold:
+    def _merge(self, trial: TrialMerge, work: VettedWork) -> _Step | Hold:
         objects, ours, unit = self._objects, trial.commit, work.unit
-        tree, conflicts = self._context.repo.merge_trees(ours, work.permitted)
+        merge = merge_commits(self._context.repo, ours, work.permitted)
         # Git follows renames, which can carry a change into an owned path after all.
-        changes = objects.changes(ours, tree)
+        changes = objects.changes(ours, merge.tree)
         settled = {each.path: each.old for each in changes if work.ownership.forbids(each.path)}
         if work.summary:
             settled[unit.output] = work.summary
-        if conflicts is not None and (not conflicts or set(conflicts) - settled.keys()):
-            paths = [path for path in conflicts if path not in settled]
+        if not merge.conflicts_outside(settled):
+            self._relocker.relock(merge, on_start=self.pin)
+        if merge.conflicts_outside(settled):
+            paths = [path for path in merge.conflicts or () if path not in settled]
             rivals = [other.unit.id for other in trial.merged if self._touches(other, paths)]
-            return Hold.because(
+            text = (
                 f"it conflicts with {listing(rivals) or self._context.target} in {listing(paths)}"
             )
-        tree = objects.edit(tree, settled)
+            return Hold.because(merge.with_causes(text), evidence=merge.output)
+        tree = objects.edit(merge.tree, settled)
         added = [each.path for each in changes if each.old is None]
         # A clash that it has with the target alone has been accepted.
         if clashes := new_clashes(objects, tree, added, [ours, work.submission.names_with_target]):
@@ -101,7 +122,7 @@ class Merger:
                 f"it and {listing(rivals) or self._context.target} add names that differ only in "
                 f"case: {listing(map(' and '.join, clashes))}"
             )
-        return objects.draft_commit(tree, [ours, work.permitted])
+        return _Step(objects.draft_commit(tree, [ours, work.permitted]), merge.notes)
 
     def _touches(self, work: VettedWork, paths: Sequence[str]) -> bool:
         base, head = work.submission.base, work.submission.head

@@ -17,6 +17,8 @@ from gsd_git.host import Host
 from gsd_git.landing import transaction
 from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
+from gsd_git.landing.dependencies.merging import merge_commits
+from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.restoring import Restoring, restoring
 from gsd_git.landing.reversals import Reversal, reversals, role_reversals
@@ -53,7 +55,7 @@ class Undo:
             current = [each for id in ids for each in role_reversals(context, id)]
             if [*current, *reversals(context, project, plans)] != list(wanted):
                 raise GsdError("that work has changed since the preview", "Run this again.")
-            drafts = _reverted(context, tip, wanted)
+            drafts = _reverted(context, Relocker(context, self.checker.worktree), tip, wanted)
             restored = restoring(context, wanted)
             restored.contents.update(dict.fromkeys(_outputs_outside_git(context, plans)))
             before = context.files.at(tip)
@@ -181,16 +183,19 @@ def _outputs_outside_git(context: Context, plans: Sequence[Plan]) -> list[str]:
     return [path for path in present if not context.files.is_on_target(path)]
 
 
-def _reverted(context: Context, tip: str, wanted: Sequence[Reversal]) -> list[str]:
+def _reverted(
+    context: Context, relocker: Relocker, tip: str, wanted: Sequence[Reversal]
+) -> list[str]:
     """A draft commit for each reversal, each on top of the last."""
     drafts = [tip]
     for reversal in wanted:
-        tree = _tree_without(context, drafts[-1], reversal) if reversal.commits else drafts[-1]
-        drafts.append(context.repo.objects.draft_commit(tree, [drafts[-1]]))
+        now = drafts[-1]
+        tree = _tree_without(context, relocker, now, reversal) if reversal.commits else now
+        drafts.append(context.repo.objects.draft_commit(tree, [now]))
     return drafts[1:]
 
 
-def _tree_without(context: Context, now: str, reversal: Reversal) -> str:
+def _tree_without(context: Context, relocker: Relocker, now: str, reversal: Reversal) -> str:
     """A role's state commit is left alone if later work has built on it."""
     objects, plan, landing = context.repo.objects, reversal.unit.plan, reversal.commits[-1]
     before = landing.parents[0]
@@ -198,11 +203,15 @@ def _tree_without(context: Context, now: str, reversal: Reversal) -> str:
         # A merge of "now" and "before the landing", with "after the landing" as their base.
         base = objects.draft_commit(after.id, [])
         ours, theirs = (objects.draft_commit(tree, [base]) for tree in (now, before))
-        tree, conflicts = context.repo.merge_trees(ours, theirs)
-        if conflicts is None or (plan and conflicts == [plan.summary_path]):
+        merge = merge_commits(context.repo, ours, theirs)
+        summary = [plan.summary_path] if plan else []
+        if not merge.conflicts_outside(summary):
+            relocker.relock(merge)
+        if not merge.conflicts_outside(summary):
             outputs = _outputs_of(context, plan) if plan else []
-            return objects.edit(tree, {path: objects.entry(before, path) for path in outputs})
+            return objects.edit(merge.tree, {path: objects.entry(before, path) for path in outputs})
+    text = f"cannot undo {reversal.unit.id}: later commits changed {listing(merge.conflicts or ())}"
     raise GsdError(
-        f"cannot undo {reversal.unit.id}: later commits changed {listing(conflicts or ())}",
+        f"{merge.with_causes(text)}\n{merge.output}".rstrip(),
         f"Undo the later work first, or run `git revert -m 1 {landing.id[:12]}`.",
     )

@@ -8,7 +8,7 @@ from gsd_git.agents.roles.roadmapper import ROADMAPPER
 from gsd_git.agents.runtime import Runtime, ShellCommand
 from gsd_git.checks.check import check_at, find_check
 from gsd_git.config import Config
-from gsd_git.errors import GsdError
+from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import blanking_hooks
@@ -21,6 +21,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.project.secrets import load_secrets
 from gsd_git.run.briefing import brief
+from gsd_git.run.catch_up import Relock, catch_up
 from gsd_git.run.launch import kind_of, run_agent, runner_for
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
@@ -28,7 +29,6 @@ from gsd_git.store import logs
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import Agent, WorkRecord, WorktreeState, slug
 from gsd_git.worktrees import outputs
-from gsd_git.worktrees.catch_up import catch_up
 from gsd_git.worktrees.collect import collect
 from gsd_git.worktrees.services import setup_mark
 from gsd_git.worktrees.slots import start_in_free_slot
@@ -77,7 +77,13 @@ class Execution:
     """One attempt at a unit. With no runtime, it is only prepared, for a person."""
 
     def __init__(
-        self, run: Run, worktree: Worktree, project: Project, unit: Unit, runtime: Runtime | None
+        self,
+        run: Run,
+        worktree: Worktree,
+        project: Project,
+        unit: Unit,
+        runtime: Runtime | None,
+        relock: Relock,
     ) -> None:
         self._run = run
         self._context = run.context
@@ -86,6 +92,7 @@ class Execution:
         self._project = project
         self._unit = unit
         self._runtime = runtime
+        self._relock = relock
 
     def carry_out(self, *, hand_on: bool) -> None:
         """Leaves the record prepared, held, or still running and ready to be judged.
@@ -110,6 +117,8 @@ class Execution:
                 worktree.hand_on()
         except Hold as hold:
             self._hold(hold)
+        except Interrupted:
+            self._hold(Hold.because("the run was interrupted", HoldKind.RESUME))
         except (GsdError, OSError) as error:
             self._hold(Hold.because(f"it could not be run: {error}"))
         else:
@@ -155,7 +164,7 @@ class Execution:
         load_secrets(context, tree)
         clean.block_for_plan(tree)
         if record.attempt.number > 1:
-            news = catch_up(context, tree, record, unit, trailers)
+            news = catch_up(context, tree, record, unit, trailers, self._relock)
             check = find_check(files, context.planning.project_dir, context.config)
         else:
             news, check = "", check_at(context, record.base)

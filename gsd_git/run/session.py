@@ -13,6 +13,8 @@ from gsd_git.checks.documents import is_document
 from gsd_git.checks.proof import proof_of
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.repo import BRANCHES
+from gsd_git.landing.dependencies.merging import Merge
+from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.judge import Judge
 from gsd_git.landing.landing import Landing
 from gsd_git.landing.merge import unpin
@@ -127,13 +129,17 @@ class Session:
         worktrees = [self.worktrees.of(record) for _, record in pairs]
         for number, (unit, _) in enumerate(pairs):
             runtime = agents(unit.role) if agents else None
-            execution = Execution(run, worktrees[number], project, unit, runtime)
+            execution = Execution(run, worktrees[number], project, unit, runtime, self._relock)
             jobs.append(partial(execution.carry_out, hand_on=number < handing_on))
         self.worktrees.reserve_for(record for _, record in pairs)
         if agents:
             self._watch.start()
         in_checkout = any(worktree.is_checkout for worktree in worktrees)
         self._run_jobs(jobs, 1 if in_checkout else self.context.config.jobs)
+
+    def _relock(self, merge: Merge) -> None:
+        with self.context.store.locked("landing", self.run.stop):
+            Relocker(self.context, self.checker.worktree).relock(merge)
 
     def _run_jobs(self, jobs: Sequence[Callable[[], None]], at_once: int) -> None:
         def start(job: Callable[[], None]) -> None:
@@ -204,6 +210,7 @@ class Session:
                 roles=known_roles(run.host),
                 judge=Judge(self.context, run.host, run.secrets, self.accept or accept),
                 checker=self.checker,
+                relocker=Relocker(self.context, self.checker.worktree),
                 worktrees=self.worktrees,
                 hold=run.hold,
                 check=self.check,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from gsd_git.checks.detect import cargo, go, node, others, python, task_runners
+from gsd_git.checks.detect import cargo, go, node, others, python, python_environments, task_runners
 from gsd_git.checks.detect.folder import Folder, Found, Tree
 from gsd_git.checks.detect.parts import needed_by_scripts, parts_of
 from gsd_git.checks.gate import Gate
@@ -38,6 +38,13 @@ def detect(files: Files, project_dir: str, *, has_own_setup: bool = False) -> De
         (*own.gates, *(gate for gate in above.gates if gate.name not in names)),
         (*own.covered, *(gate for gate in above.gates if gate.name in names), *above.covered),
     )
+
+
+def lock_command(files: Files, folder: str, lock: str) -> str | None:
+    """What brings this lock file up to date, in its folder, with no needless upgrade."""
+    here = Tree(files, folder, has_own_setup=False).folder(folder)
+    commands = (each.lock_commands(here) for each in (node, python_environments, cargo, go))
+    return next((each[lock] for each in commands if lock in each), None)
 
 
 def _has_tests(detected: Detected) -> bool:

@@ -22,5 +22,10 @@ def find(folder: Folder) -> list[Found]:
     return [Found("cargo", (), gates)]
 
 
+def lock_commands(folder: Folder) -> dict[str, str]:
+    # With `--workspace`, it leaves every other package at the version that is locked.
+    return {"Cargo.lock": "cargo update --workspace"} if "Cargo.toml" in folder.names else {}
+
+
 def _is_workspace(folder: Folder) -> bool:
     return "workspace" in table(folder.parsed("Cargo.toml"))

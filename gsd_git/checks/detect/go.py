@@ -19,6 +19,13 @@ def find(folder: Folder) -> list[Found]:
     return [Found(f"go in {folder.path}", (), gates)]
 
 
+def lock_commands(folder: Folder) -> dict[str, str]:
+    # `tidy` does not read go.work, and without `-e` would stop at an import of another member.
+    is_member = any(folder in members(root) for root in (folder, *folder.above()))
+    command = "go mod tidy -e" if is_member else "go mod tidy"
+    return {"go.sum": command} if "go.mod" in folder.names else {}
+
+
 def members(root: Folder) -> list[Folder]:
     uses = (_USE.fullmatch(line.strip()) for line in root.text("go.work").split("\n"))
     return root.matching(use[1] or use[2] for use in uses if use)

@@ -13,23 +13,41 @@ class _Manager(NamedTuple):
     install: str
     # It leaves no lock file behind, for an agent to commit.
     install_without_lock: str
+    # It brings the lock file up to date, and runs no package's scripts.
+    lock: str | None = None
 
 
 _MANAGERS = {
     "pnpm": _Manager(
-        ("pnpm-lock.yaml",), "pnpm install --frozen-lockfile", "pnpm install --no-lockfile"
+        ("pnpm-lock.yaml",),
+        "pnpm install --frozen-lockfile",
+        "pnpm install --no-lockfile",
+        "pnpm install --lockfile-only --ignore-scripts"
+        " --no-frozen-lockfile --no-prefer-frozen-lockfile",
     ),
     "yarn": _Manager(
-        ("yarn.lock",), "yarn install --frozen-lockfile", "yarn install --no-lockfile"
+        ("yarn.lock",),
+        "yarn install --frozen-lockfile",
+        "yarn install --no-lockfile",
+        # Without `--force`, it would not tidy a lock file that has all that it needs.
+        "yarn install --ignore-scripts --non-interactive --force",
     ),
     "bun": _Manager(
         ("bun.lock", "bun.lockb"), "bun install --frozen-lockfile", "bun install --no-save"
     ),
     "npm": _Manager(
-        ("npm-shrinkwrap.json", "package-lock.json"), "npm ci", "npm install --no-package-lock"
+        ("npm-shrinkwrap.json", "package-lock.json"),
+        "npm ci",
+        "npm install --no-package-lock",
+        "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
     ),
 }
-_YARN_BERRY = _Manager(("yarn.lock",), "yarn install --immutable", "yarn install --no-immutable")
+_YARN_BERRY = _Manager(
+    ("yarn.lock",),
+    "yarn install --immutable",
+    "yarn install --no-immutable",
+    "yarn install --mode=update-lockfile --no-immutable",
+)
 _HIDE_MODULES = (
     "find . -name node_modules -type d -prune -exec sh -c 'echo \\* > \"$0/.gitignore\"' {} \\;"
 )
@@ -103,9 +121,21 @@ def _is_berry(root: Folder) -> bool:
     return ".yarnrc.yml" in root.names or "\n__metadata:" in root.text("yarn.lock")
 
 
-def _setup(root: Folder) -> tuple[str, ...]:
+def _commands(root: Folder) -> _Manager:
     name = root.once(_manager)
-    manager = _YARN_BERRY if name == "yarn" and _is_berry(root) else _MANAGERS[name]
+    return _YARN_BERRY if name == "yarn" and _is_berry(root) else _MANAGERS[name]
+
+
+def lock_commands(folder: Folder) -> dict[str, str]:
+    manager = _commands(node_workspaces.root_of(folder))
+    in_use = [name for name in manager.locks if name in folder.names][:1]
+    return (
+        dict.fromkeys(in_use, manager.lock) if manager.lock and folder.paths("package.json") else {}
+    )
+
+
+def _setup(root: Folder) -> tuple[str, ...]:
+    manager = _commands(root)
     package = table(root.parsed("package.json"))
     has_needs = root.once(node_workspaces.members) or any(map(package.get, node_workspaces.NEEDS))
     if root.paths(*manager.locks):

@@ -17,6 +17,11 @@ _POETRY_HERE = (
     "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_PATH=.venv"
     " POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry"
 )
+# Poetry 1 upgrades everything without an option that Poetry 2 refuses.
+_POETRY_LOCK = (
+    "POETRY_VIRTUALENVS_IN_PROJECT=true poetry lock --no-interaction"
+    " $(case $(poetry --version) in (*'version 1.'*) echo --no-update;; esac)"
+)
 
 
 class Environment(NamedTuple):
@@ -39,6 +44,11 @@ def environment(folder: Folder, tools: set[str]) -> Environment:
     if "poetry.lock" in folder.names or poetry.keys() & {"name", "dependencies", "group"}:
         return _poetry(folder, missing)
     return _pip(folder, missing)
+
+
+def lock_commands(folder: Folder) -> dict[str, str]:
+    commands = {"uv.lock": "uv lock", "poetry.lock": _POETRY_LOCK}
+    return commands if "pyproject.toml" in folder.names else {}
 
 
 def uv_members(root: Folder) -> dict[Folder, None]:

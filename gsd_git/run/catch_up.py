@@ -1,23 +1,32 @@
 """Merging the target into a held plan's branch before its agent goes on."""
 
+from collections.abc import Callable
+
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git, nul_separated
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
+from gsd_git.landing.dependencies.manifests import MANIFESTS
+from gsd_git.landing.dependencies.merging import Merge, merge_commits
 from gsd_git.model import Unit
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 
+Relock = Callable[[Merge], None]
+
 
 def catch_up(
-    context: Context, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers
+    context: Context, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers, relock: Relock
 ) -> str:
     """Returns what the agent is to be told. A conflict is left in progress."""
     tip, target = context.tip(), context.target
+    left = ""
     if not tree.operation() and not tree.is_ancestor(tip, tree.head()):
+        # Before the worktree is touched, so that an interruption leaves it as it was.
+        by_code = _merge_dependencies(context.repo, tip, tree.head(), relock)
         options = ("--no-ff", "--no-commit", "--no-autostash", "--no-verify-signatures")
         merged = git(tree.path, "merge", *options, tip, config={"rerere.enabled": "false"}, ok=None)
         if not tree.operation():
@@ -25,7 +34,10 @@ def catch_up(
         record.move_base(tip)
         _take_owned_files(tree, tip, ownership_in(context.planning, unit))
         _merge_filtered_files(tree)
-        if not tree.conflicts():
+        if by_code:
+            tree.with_paths("checkout", "-q", by_code.tree, paths=by_code.written)
+            left = _left_to_do(by_code)
+        if not tree.conflicts() and not left:
             what = "merge the target for a retry"
             message = commit_messages.message(context.config, "chore", unit.id, what, [trailers])
             git(tree.path, "commit", "-q", "--file=-", stdin=message, terminal=True)
@@ -34,9 +46,30 @@ def catch_up(
         return (
             f"A {operation} with the latest {target} is in progress. Conflicts: "
             f"{listing(tree.conflicts(), 50) or 'none left'}. Resolve them so that both sides' "
-            f"intent survives, `git add` the files, and conclude the {operation} first."
+            f"intent survives, `git add` the files, and conclude the {operation} first.{left}"
         )
     return ""
+
+
+def _merge_dependencies(repo: Repo, tip: str, head: str, relock: Relock) -> Merge | None:
+    if not repo.merge_base(tip, head):
+        return None
+    merge = merge_commits(repo, tip, head)
+    if merge.locks and not any(path.endswith(MANIFESTS) for path in merge.conflicts or ()):
+        relock(merge)
+    return merge
+
+
+def _left_to_do(merge: Merge) -> str:
+    """Git may show no conflict in these files."""
+    lines = [f"Settle this too: {cause}." for cause in merge.causes]
+    lines += [merge.output] if merge.output else []
+    lines += [
+        f"{lock.path} now has the versions of both sides. Do not edit it: once the manifests are "
+        f"right, run `{lock.command}` in its folder, and `git add` it."
+        for lock in merge.locks
+    ]
+    return "".join(f"\n{line}" for line in lines)
 
 
 def _take_owned_files(tree: Repo, tip: str, ownership: Ownership) -> None:
