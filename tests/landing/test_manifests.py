@@ -188,11 +188,11 @@ LOCKS = {
 @pytest.mark.parametrize("name", LOCKS)
 def test_a_tool_starts_from_the_versions_of_both_sides(name):
     def lock(**versions):
-        return "top:\n" + "".join(LOCKS[name].format(*pair) for pair in versions.items())
+        return "top:\n" + "".join("\n" + LOCKS[name].format(*pair) for pair in versions.items())
 
     base = lock(lowered="1.5", dropped="1.0")
     ours = lock(lowered="1.5", both="1.9", a="1.0")
     theirs = lock(lowered="1.4", dropped="1.0", both="1.10", b="1.0")
 
     wanted = lock(lowered="1.4", both="1.10", a="1.0", dropped="1.0", b="1.0")
-    assert with_both_sides(name, base, ours, theirs) == wanted
+    assert with_both_sides(name, base, ours, theirs) == wanted.replace("\n\n", "\n")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from gsd_git.landing.dependencies.pieces import changed
+from gsd_git.landing.dependencies.pieces import changed, numbered
 
 _Table = dict[str, Any]
 
@@ -41,6 +41,8 @@ def _merge(base: _Table, ours: _Table, theirs: _Table) -> _Table:
             merged[key] = changed(old, one, other)
         elif _are_tables(one, other) and _version(one) == _version(other):
             merged[key] = _merge(old if isinstance(old, dict) else {}, one, other)
+        elif _are_tables(one) != _are_tables(other):  # The other one is empty.
+            merged[key] = one if _are_tables(one) else other
         else:
             is_ours = newer(_version(one), _version(other)) == _version(one)
             merged[key] = one if is_ours else other
@@ -80,19 +82,20 @@ def _text(table: _Table) -> str:
 
 def _blocks(text: str, start: str) -> list[str]:
     """Each begins with a line that matches `start`, and ends with a line's end."""
-    return [each.rstrip("\n") + "\n" for each in re.split(rf"(?m)^(?={start})", text) if each]
+    blocks = re.split(rf"(?m)^(?={start})", text)
+    return [block.rstrip("\n") + "\n" for block in blocks if block.strip()]
 
 
 def _pnpm(text: str, depth: int = 0) -> _Table:
-    table: _Table = {}
-    for block in _blocks(text, "  " * depth + r"\S"):
+    """By its indentation. A YAML library would not write each value back as pnpm spelt it."""
+    entries: list[tuple[str, object]] = []
+    for block in _blocks(text, "  " * depth + r"[^\s:]"):
         head, _, body = block.partition("\n")
         key = head.strip().partition(": ")[0].removesuffix(":")
-        if head.endswith(":") and depth < 6:
-            table[key] = {"": f"{head}\n", **_pnpm(body, depth + 1)}
-        else:
-            table[key] = block
-    return table
+        is_table = head.endswith(":") and depth < 6
+        entries.append((key, {"": f"{head}\n", **_pnpm(body, depth + 1)} if is_table else block))
+    # The file may have several documents, with the same keys.
+    return {key + " " * count: each for (key, count), each in numbered(entries).items()}
 
 
 def _yarn(text: str) -> _Table:
