@@ -45,7 +45,7 @@ test-upstream: .venv/has-test .tools/upstream/installed
 test-managers: .venv/has-test .tools/managers/installed
 	$(BIN)/pytest -q -n auto -m managers
 
-# Detected commands with the real package managers. Needs npm, cargo, micromamba and a package index.
+# Detected commands and lock files with the real tools. Needs npm, cargo, micromamba and a package index.
 test-detection: .venv/has-test .tools/detection/installed
 	$(BIN)/pytest -q -n auto -m detection
 
