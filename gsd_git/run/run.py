@@ -164,7 +164,9 @@ class Run:
         """Sees to what this run leaves, and to what a killed one or an older release left."""
         context, began = self.context, time.time()
         is_overdue = privacy.close_folders(context.store) or bool(self.state.open_run)
-        settled = {} if is_overdue else discarded_refs(context)
+        settled: dict[str, str] = {}
+        with suppress(GsdError):  # One damaged branch must not stop every command.
+            settled = {} if is_overdue else discarded_refs(context)
         try:
             yield
         finally:
