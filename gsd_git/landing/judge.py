@@ -9,6 +9,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
+from gsd_git.landing.damage import damage_to
 from gsd_git.landing.rewrite import head_to_land
 from gsd_git.landing.rules import HOLD_RULES, weakened_tests
 from gsd_git.landing.submission import Submission
@@ -102,11 +103,12 @@ class Judge:
             raise Hold.because(f"{record.unit_key} is no longer on {context.target}", HoldKind.LAND)
         head = context.repo.resolve(BRANCHES + record.branch)
         if head is None:
-            raise Hold.because(f"its branch {record.branch} is gone", HoldKind.FRESH)
+            gone = Hold.because(f"its branch {record.branch} is gone", HoldKind.FRESH)
+            raise damage_to(context, record) or gone
         require_same_history(context, record, head, tip)
         base = context.repo.merge_base(tip, head)
         if base is None:
-            raise Hold.because(
+            raise damage_to(context, record) or Hold.because(
                 f"its branch shares no history with {context.target}", HoldKind.FRESH
             )
         return Submission(context, self.host, self.secrets, tip, project, unit, record, base, head)

@@ -11,10 +11,12 @@ from gsd_git.checks.checker import Checker
 from gsd_git.config import Config
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import InTheWay
+from gsd_git.git.run import GitError
 from gsd_git.guards import commit_messages
 from gsd_git.landing import transaction
 from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
+from gsd_git.landing.damage import damage_to
 from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import evidence_for
 from gsd_git.landing.judge import Judge, VettedWork
@@ -142,6 +144,10 @@ class Landing:
                 works.append(self.judge.vet(record, tip, project))
             except Hold as hold:
                 self.hold(record, hold)
+            except GitError:
+                if not (damage := damage_to(context, record)):
+                    raise
+                self.hold(record, damage)
         return works
 
     def _commit(

@@ -2,6 +2,7 @@
 
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES
+from gsd_git.landing.damage import damage_to
 from gsd_git.model import Unit
 from gsd_git.run.discarded import clear_ref
 from gsd_git.run.run import Run
@@ -12,6 +13,14 @@ from gsd_git.worktrees.worktree import Worktree
 def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
     """All of it stays under its ref, except that secrets move to the rescue folder."""
     record = worktree.record
+    # Nothing can be saved on top of lost objects, so its files stay where they are.
+    if damage_to(run.context, record) and not (worktree.is_checkout and worktree.open()):
+        worktree.tear_down()
+        run.context.store.attempts.forget(record.unit_key)
+        place = record.worktree.path or record.branch
+        run.events.warn(f"what is left of the damaged work on {record.unit_id} stays in {place}")
+        record.forget()
+        return
     if unit and (tree := worktree.open()):
         worktree.save_work(tree, unit)
     worktree.tear_down()

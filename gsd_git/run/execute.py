@@ -14,6 +14,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import blanking_hooks
 from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
+from gsd_git.landing.damage import damage_to
 from gsd_git.model import SHELL, Plan, Progress, Project, Unit
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.planning.plan_digest import plan_digest
@@ -120,7 +121,8 @@ class Execution:
         except Interrupted:
             self._hold(Hold.because("the run was interrupted", HoldKind.RESUME))
         except (GsdError, OSError) as error:
-            self._hold(Hold.because(f"it could not be run: {error}"))
+            damage = damage_to(self._context, self._record)
+            self._hold(damage or Hold.because(f"it could not be run: {error}"))
         else:
             self._run.events.emit("plan_finished", self._unit.id)
 

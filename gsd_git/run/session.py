@@ -13,6 +13,7 @@ from gsd_git.checks.documents import is_document
 from gsd_git.checks.proof import proof_of
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.repo import BRANCHES
+from gsd_git.landing.damage import damage_to
 from gsd_git.landing.dependencies.merging import Merge
 from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.judge import Judge
@@ -187,7 +188,8 @@ class Session:
         except Hold as hold:
             run.hold(record, hold)
         except (GsdError, OSError) as error:
-            run.hold(record, Hold.because(f"it could not be collected: {error}", HoldKind.LAND))
+            failure = Hold.because(f"it could not be collected: {error}", HoldKind.LAND)
+            run.hold(record, damage_to(self.context, record) or failure)
         return None
 
     def land(
