@@ -23,6 +23,7 @@ from gsd_git.project.ownership import ownership_in
 from gsd_git.project.secrets import load_secrets
 from gsd_git.run.briefing import brief
 from gsd_git.run.catch_up import Relock, catch_up
+from gsd_git.run.feedback import keep_reason
 from gsd_git.run.launch import kind_of, run_agent, runner_for
 from gsd_git.run.run import Run
 from gsd_git.storage import replace_file
@@ -128,6 +129,8 @@ class Execution:
 
     def _hold(self, hold: Hold) -> None:
         worktree, is_saved = self._worktree, True
+        if hold.kind is HoldKind.RESUME:
+            keep_reason(self._record)
         try:
             if tree := worktree.open():
                 worktree.save_work(tree, self._unit)

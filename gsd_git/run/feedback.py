@@ -2,7 +2,19 @@
 
 from textwrap import indent
 
+from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import WorkRecord
+
+
+def keep_reason(record: WorkRecord) -> None:
+    """For a retry that is cut short, as by a usage limit. The next still has that fault to mend."""
+    reasons = record.hold.reasons if record.hold else ()
+    kept = [
+        f"{each.text}\n{indent(each.evidence, '      ')}".rstrip()
+        for each in reasons
+        if each.kind is HoldKind.RETRY
+    ]
+    record.update(record.shown._replace(notes=[*record.shown.notes, *kept]))
 
 
 def feedback(record: WorkRecord) -> str:
