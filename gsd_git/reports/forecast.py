@@ -11,6 +11,7 @@ from gsd_git.errors import GsdError
 from gsd_git.git.ignored import has_cache_name
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.snapshot import snapshot_tree
+from gsd_git.landing.dependencies.merging import merge_commits
 from gsd_git.paths import PathSet, overlap
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
@@ -125,7 +126,7 @@ def _last_written(tree: Repo, paths: Sequence[str]) -> float:
 
 def _conflicts(trial: Repo, one: WorkSoFar, other: WorkSoFar) -> list[str] | None:
     ours, theirs = (trial.objects.draft_commit(side.tree, [side.head]) for side in (one, other))
-    _, paths = trial.merge_trees(ours, theirs)
+    paths = merge_commits(trial, ours, theirs, trial.merge_base(one.head, other.head)).conflicts
     if paths is None:
         return None
     # Git renames a file that is in a folder's way, after the commit that it is from.

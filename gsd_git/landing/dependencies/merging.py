@@ -55,11 +55,11 @@ class Merge:
         return f"{text}: {one_line('; '.join(self.causes), 1000)}" if self.causes else text
 
 
-def merge_commits(repo: Repo, ours: str, theirs: str) -> Merge:
-    """It runs no package manager."""
+def merge_commits(repo: Repo, ours: str, theirs: str, base: str | None = None) -> Merge:
+    """It runs no package manager. A repository on trial cannot find their `base` by itself."""
     objects = repo.objects
     merge = Merge(ours, theirs, *repo.merge_trees(ours, theirs))
-    contested = _changed_by_both(repo, ours, theirs)
+    contested = _changed_by_both(repo, ours, theirs, base)
     for path, sides in contested.items():
         if posixpath.basename(path) in MANIFESTS:
             _merge_manifest(objects, merge, path, sides)
@@ -76,13 +76,15 @@ def merge_commits(repo: Repo, ours: str, theirs: str) -> Merge:
     return merge
 
 
-def _changed_by_both(repo: Repo, ours: str, theirs: str) -> dict[str, list[bytes]]:
+def _changed_by_both(
+    repo: Repo, ours: str, theirs: str, base: str | None
+) -> dict[str, list[bytes]]:
     """Manifests and lock files, as the base and each side have them. Git may see no conflict."""
     objects, found = repo.objects, {}
     for change in objects.changes(ours, theirs):
         if posixpath.basename(change.path) not in (*MANIFESTS, *LOCKS):
             continue
-        base = repo.merge_base(ours, theirs)
+        base = base or repo.merge_base(ours, theirs)
         old, *new = sides = (base and objects.entry(base, change.path), change.old, change.new)
         if all(new) and old not in new and all(side.is_file for side in sides if side):
             found[change.path] = [objects.blob(side.id) if side else b"" for side in sides]
@@ -106,6 +108,6 @@ def _merge_manifest(objects: Objects, merge: Merge, path: str, sides: list[bytes
 def _starting_point(name: str, sides: list[bytes]) -> bytes:
     try:
         text = with_both_sides(name, *map(as_text, sides))
+        return text.replace("\n", "\r\n" if has_crlf(sides[1]) else "\n").encode()
     except (ValueError, RecursionError):
         return sides[1]
-    return text.replace("\n", "\r\n" if has_crlf(sides[1]) else "\n").encode()
