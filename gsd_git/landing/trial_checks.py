@@ -1,5 +1,6 @@
 """The checks of trial merges: which gates each is held to, and what they show."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -13,9 +14,13 @@ from gsd_git.checks.proof import proof_of
 from gsd_git.checks.required import Permission, required_check
 from gsd_git.checks.test_files import is_test
 from gsd_git.checks.verdict import CheckResult
+from gsd_git.git.objects import Change
+from gsd_git.landing.dependencies.manifests import only_adds_dependencies
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
-from gsd_git.planning.files import TreeFiles
+from gsd_git.landing.submission import Submission
+from gsd_git.paths import lineage
+from gsd_git.planning.files import TreeFiles, join
 from gsd_git.project.context import Context
 
 OWN_VERSION = "its own version of "
@@ -72,11 +77,20 @@ class TrialChecks:
         others = self._merger.merge(
             other for other in trial.merged if set(paths).isdisjoint(self.unnamed_changes(other))
         )
-        locks = [lock for path in paths for lock in lock_files_of(path)]
+        locks = [lock for path in paths for lock in self._nearest_locks(path)]
         earlier = {path: objects.entry(others.commit, path) for path in (*paths, *locks)}
         commit = self._merger.variant(trial, earlier)
         what = f"{work.unit.id} with {self._context.target}'s tests and settings"
         return self._check(commit, list(trial.merged), [work], what, 2)
+
+    def _nearest_locks(self, manifest: str) -> list[str]:
+        """A workspace's lock file is in a folder above."""
+        folder, name = posixpath.split(manifest)
+        nearest_first = [lock_files_of(join(above, name)) for above in (*lineage(folder), "")]
+        for locks in nearest_first:
+            if any(self._objects.entry(self._tip, lock) for lock in locks):
+                return locks
+        return nearest_first[0]
 
     def _check(
         self,
@@ -128,6 +142,7 @@ class TrialChecks:
             path = change.path
             if change.old and change.new:
                 counts = is_test(path) or is_settings_file(path) or path in scripts
+                counts = counts and not _only_adds_dependencies(work.submission, change)
             else:
                 # Settings in a new folder are those of new code.
                 folder = self._objects.entry(self._tip, path.rpartition("/")[0])
@@ -135,3 +150,9 @@ class TrialChecks:
             if counts:
                 found.append(path)
         return found
+
+
+def _only_adds_dependencies(work: Submission, change: Change) -> bool:
+    """That weakens no gate, and the work could not be expected to pass without them."""
+    name = change.path.rpartition("/")[2]
+    return only_adds_dependencies(name, work.text(change.old), work.text(change.new))

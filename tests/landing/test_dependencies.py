@@ -82,6 +82,24 @@ def test_plans_that_each_add_one_land_together_and_can_be_undone(project):
     assert list(locked(project, "web")) == ["zebra"]
 
 
+def test_a_member_of_a_workspace_need_not_name_its_manifest(project):
+    project.write("package-lock.json", "old\n")
+    project.write("a/package.json", '{"dependencies": {"old": "1"}}')
+    project.write("b/package.json", "{}")
+    project.check(
+        'grep -q "$(cat package-lock.json)" a/package.json'
+        " && { test ! -e 01-02.txt || grep -q needed b/package.json; }",
+        setup_command="true",
+    )
+    project.plans("01-01", "01-02")
+    swaps = "sed -i.bak s/old/new/ */package.json *.json; commit a/package.json package-lock.json"
+    needs = """put b/package.json '{"dependencies": {"needed": "1"}}'"""
+
+    result = project.wave({"01-01": f"{swaps}; work; finish", "01-02": f"{needs}; work; finish"})
+
+    assert result.outcomes == {"01-01": "landed", "01-02": "landed"}
+
+
 def test_two_versions_go_to_the_agent_with_a_lock_file_that_it_can_use(project):
     start(project, "01-01", "01-02")
     result = project.wave({"01-01": adds("a@1"), "01-02": adds("a@2; npm add b@1")}, code=1)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gsd_git.landing.dependencies.locks import with_both_sides
-from gsd_git.landing.dependencies.manifests import merge_manifest
+from gsd_git.landing.dependencies.manifests import merge_manifest, only_adds_dependencies
 from gsd_git.landing.dependencies.syntax import json_pieces, toml_pieces
 from gsd_git.landing.dependencies.values import Conflict
 
@@ -174,6 +174,15 @@ def test_a_clean_merge_of_lines_is_kept_unless_it_names_a_thing_twice():
     assert merged("Cargo.toml", *lists) == lists[-1]
     lists = [DEPENDS % each for each in ("'m'", "'a', 'm'", "'m', 'A'", "'a', 'm', 'A'")]
     assert merged("pyproject.toml", *lists) == DEPENDS % "'m', 'a'"
+
+
+@pytest.mark.parametrize(("name", "write"), WRITERS[::3] + WRITERS[-1:])
+def test_adding_a_dependency_is_told_from_other_changes(name, write):
+    old, new = write({"ant": "1"}), write({"ant": "1", "bee": "1"})
+    assert only_adds_dependencies(name, old, new)
+    assert not only_adds_dependencies(name, new, old)
+    renamed = new.replace("name", "nom").replace("module m", "module n").replace("ant", "any")
+    assert not only_adds_dependencies(name, old, renamed)
 
 
 LOCKS = {

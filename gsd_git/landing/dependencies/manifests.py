@@ -34,6 +34,21 @@ def merge_manifest(
     ).encode()
 
 
+def only_adds_dependencies(name: str, old: str, new: str) -> bool:
+    if name not in MANIFESTS:
+        return False
+    if name == "go.mod":
+        # One that is added may raise the versions of others.
+        before, after = go_mod.read(old), go_mod.read(new)
+        added = go_mod.modules(new) - go_mod.modules(old)
+        sources = {key.replace("require", "replace", 1) for key in added}
+        return {key for key, _ in before.items() ^ after.items()} <= go_mod.modules(new) | sources
+    with suppress(ValueError, RecursionError):
+        manifest = Manifest(name)
+        return manifest.only_adds_dependencies(manifest.read(old), manifest.read(new))
+    return False
+
+
 def has_crlf(content: bytes) -> bool:
     """On every line. Mixed line endings are left as they are."""
     return 0 < content.count(b"\n") == content.count(b"\r\n")

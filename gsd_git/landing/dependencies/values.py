@@ -24,7 +24,7 @@ _SECTIONS = {
     "pyproject.toml": (
         *("project.dependencies", "project.optional-dependencies.*", "dependency-groups.*"),
         *("tool.uv.dev-dependencies", "tool.poetry.dependencies", "tool.poetry.dev-dependencies"),
-        "tool.poetry.group.*.dependencies",
+        *("tool.poetry.group.*.dependencies", "tool.uv.sources"),
     ),
 }
 # Lists in which the order means nothing. Any other list is one value.
@@ -81,6 +81,11 @@ class Manifest:
 
     def places(self, values: Any) -> set[Path]:
         return {path for path, _ in self._entries(values)}
+
+    def only_adds_dependencies(self, old: Any, new: Any) -> bool:
+        before, after = dict(self._entries(old)), dict(self._entries(new))
+        added = {path for path in after.keys() - before.keys() if self._is_section(path[:-1])}
+        return before == {path: each for path, each in after.items() if path not in added}
 
     def dependencies(self, values: Any) -> Dependencies:
         found: Dependencies = {}
