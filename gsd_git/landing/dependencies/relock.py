@@ -1,5 +1,6 @@
 """Having the package manager make a merge's lock files again, in the worktree of the check."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Hashable
@@ -100,7 +101,7 @@ class Relocker:
         context = self._context
         found = Scanner(context.repo, load_secrets(context), context.tip()).find(content)
         # One that a side has brought was accepted, or it would not have come this far.
-        kinds = [kind for value, kind in found.items() if value.encode() not in before]
+        kinds = [kind for value, kind in found.items() if os.fsencode(value) not in before]
         if set(_PASSWORD_IN_URL.findall(content)) - set(_PASSWORD_IN_URL.findall(before)):
             kinds.append("an address with a password")
         return next(iter(kinds), None)
