@@ -223,3 +223,16 @@ def test_three_plans_land_with_the_versions_that_they_locked(
     project.gsd("undo", "01-01", "--yes")
 
     assert versions(project, lock) == {"first": 0, "carol": 2, **OF_BRAVO}
+
+
+def test_go_keeps_a_module_that_nothing_imports_yet(project, registry):
+    project.write("go.mod", GO["go.mod"])
+    project.plans("01-01", "01-02")
+    end = "commit go.* *.go; work; finish"
+    unused = f"go get example.com/carol; echo package top >a.go; {end}"
+
+    result = project.wave({"01-01": f"{GO_GET.replace('NAME', 'alpha')}; {end}", "01-02": unused})
+
+    assert [gate["result"] for gate in result.plans["01-02"]["gates"]] == ["passed", "passed"]
+    assert all(name in project.read("go.mod") for name in ("alpha", "carol"))
+    assert "carol" in project.read("go.sum")
