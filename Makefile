@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo docs test lint bench test-agents test-gh test-upstream test-managers test-detection test-new-git test-crash
+.PHONY: demo docs test lint bench test-agents test-gh test-upstream test-managers test-detection test-new-git test-crash test-soak
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -28,6 +28,10 @@ docs: .venv/has-package
 # Every crash point, where `make test` takes a sample, and a long run of the state machine.
 test-crash: .venv/has-test
 	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/run/test_crash.py tests/run/test_invariants.py
+
+# `auto` over thirty plans, with limits, outages, flaky tests, lock files and hung agents. Needs npm.
+test-soak: .venv/has-test
+	$(BIN)/pytest -q -n auto -m soak
 
 # The real agent CLIs against a scripted model, with no network but loopback. Needs Linux and npm.
 test-agents: .venv/has-test .tools/agents/installed

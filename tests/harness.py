@@ -124,8 +124,8 @@ class Running:
         env = {**os.environ, **env}
         self.process = subprocess.Popen(argv, cwd=cwd, env=env, start_new_session=True, **pipes)
 
-    def result(self, code=None):
-        out, err = self.process.communicate(timeout=240)
+    def result(self, code=None, timeout=240):
+        out, err = self.process.communicate(timeout=timeout)
         return checked(Result(self.process.returncode, os.fsdecode(out), os.fsdecode(err)), code)
 
 
