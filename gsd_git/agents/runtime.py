@@ -1,16 +1,17 @@
 """Running an agent program, and reading what it says."""
 
 import json
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gsd_git.agents.mcp.handover import Handover
-from gsd_git.agents.outages import PROVIDER_DOWN, UNAVAILABLE, outage_in
+from gsd_git.agents.outages import PROVIDER_DOWN, UNAVAILABLE, error_line, outage_in
+from gsd_git.agents.resets import stated_reset
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.store import logs
-from gsd_git.wording import one_line
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,18 @@ class Report:
     ended: Ended = field(default_factory=Ended)
     # When the provider's limit ends, in seconds since 1970, if it said so.
     resets_at: float | None = None
+    made_at: float = field(default_factory=time.time, compare=False, repr=False)
 
     @property
     def outage(self) -> str | None:
         """A failure that is not the plan's, and that the next agent would meet too."""
         found = outage_in(self.error or "")
         return found.name if found else None
+
+    @property
+    def back_at(self) -> float | None:
+        """When the provider said that it would be back, in whichever way."""
+        return self.resets_at or stated_reset(self.error or "", self.made_at)
 
 
 class Runtime(ABC):
@@ -97,7 +104,7 @@ class Runtime(ABC):
         """With no key at all, some programs stop before their first event."""
         if any(line.startswith("{") for line in output):
             return None
-        last_words = one_line(" ".join(filter(None, map(self.describe, output[-3:]))))
+        last_words = error_line(" ".join(filter(None, map(self.describe, output[-3:]))))
         # What it cannot connect to as it starts may be anything, such as an MCP server.
         return last_words if outage_in(last_words) not in (None, PROVIDER_DOWN) else None
 

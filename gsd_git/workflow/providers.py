@@ -99,7 +99,7 @@ class Providers:
 def _failure_in(reports: Sequence[Report]) -> _Failure:
     outages = filter(None, (outage_in(report.error or "") for report in reports))
     can_pass = all(outage.can_pass for outage in outages)
-    return _Failure(reports[0], can_pass, max(report.resets_at or 0 for report in reports))
+    return _Failure(reports[0], can_pass, max(report.back_at or 0 for report in reports))
 
 
 def _count_down(run: Run, report: Report, until: float) -> bool:

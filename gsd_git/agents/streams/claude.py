@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from gsd_git.agents.outages import error_line
 from gsd_git.agents.runtime import Report, Runtime
 from gsd_git.agents.streams.events import (
     Json,
@@ -26,7 +27,7 @@ class ClaudeStream(Runtime):
         if not event:
             return line
         if event.get("subtype") == "api_retry":
-            return f"the API answered {event.get('error_status')}; trying again"
+            return _retry(event)
         if event["type"] == "result":
             return _error(event)
         descriptions = [_describe_block(block) for block in _blocks(event)]
@@ -41,12 +42,16 @@ class ClaudeStream(Runtime):
             if isinstance(denial, dict)
         ]
         cost = result.get("total_cost_usd")
+        error, limit = _error(result), _limit_reached(lines)
+        if limit and not result:
+            error = "the usage limit is reached"
+        resets_at = limit.get("resetsAt")
         return Report(
-            error=_error(result),
+            error=error,
             refused=refused,
             cost_usd=cost if isinstance(cost, int | float) else None,
             tokens=total(inner(result, "usage"), *self._token_kinds) or None,
-            resets_at=_reset_time(lines),
+            resets_at=resets_at if isinstance(resets_at, int | float) else None,
             tool_errors=lasting_errors(_mcp_calls(map(event_in, lines))),
         )
 
@@ -73,20 +78,30 @@ def _mcp_calls(events: Iterable[Json]) -> Iterator[tuple[object, object]]:
 
 def _error(result: Json) -> str | None:
     # `subtype` says success even when the API failed.
+    said = result.get("result")
     if not result.get("is_error"):
-        return None
+        # Some releases of Qwen Code give the error as their answer, and exit with 0.
+        return error_line(said) if str(said).startswith("[API Error: ") else None
     errors = text_of(result.get("errors") or [])
-    cause = inner(result, "error").get("message") or result.get("result") or errors
+    if str(result.get("subtype")).startswith("error_max_"):  # `said` would be the model's words.
+        return error_line(errors or result["subtype"])
+    cause = inner(result, "error").get("message") or said or errors
     cause = cause or result.get("subtype") or "no reason given"
-    status = result.get("api_error_status")
-    return one_line(f"{cause} (HTTP {status})" if status else str(cause))
+    return error_line(cause, result.get("api_error_status"))
 
 
-def _reset_time(lines: Iterable[str]) -> float | None:
-    """The same event also tells of a limit that is only near."""
+def _retry(event: Json) -> str:
+    status = event.get("error_status")
+    cause = f"the API answered with status {status}" if status else "cannot connect to the API"
+    delay = event.get("retry_delay_ms")
+    seconds = delay / 1000 if isinstance(delay, int | float) else 0
+    return f"{cause}; retrying in {seconds:.0f} s"
+
+
+def _limit_reached(lines: Iterable[str]) -> Json:
+    """The same event also tells of one that is only near, or that extra usage covers."""
     limit = inner(last_event(lines, "rate_limit_event"), "rate_limit_info")
-    when = limit.get("resetsAt")
-    return when if limit.get("status") == "rejected" and isinstance(when, int | float) else None
+    return limit if limit.get("status") == "rejected" and not limit.get("isUsingOverage") else {}
 
 
 def _describe_block(block: Json) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gsd_git.agents.outages import error_line
 from gsd_git.agents.runtime import Report, Runtime
 from gsd_git.agents.streams.events import (
     Json,
@@ -35,7 +36,7 @@ class CodexStream(Runtime):
         lines = list(lines)
         # Plain `error` events are also sent for retries that then succeed.
         failure = last_event(lines, "turn.failed")
-        error = one_line(str(inner(failure, "error").get("message"))) if failure else None
+        error = error_line(inner(failure, "error").get("message")) if failure else None
         usages = (inner(event, "usage") for event in events_of(lines, "turn.completed"))
         tokens = sum(total(usage, "input_tokens", "output_tokens") for usage in usages)
         items = (inner(event, "item") for event in events_of(lines, "item.completed"))

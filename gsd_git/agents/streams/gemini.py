@@ -1,7 +1,9 @@
 """What Gemini CLI prints."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
+from gsd_git.agents.outages import error_line
 from gsd_git.agents.runtime import Report, Runtime
 from gsd_git.agents.streams.events import (
     event_in,
@@ -15,6 +17,7 @@ from gsd_git.agents.streams.events import (
 from gsd_git.wording import one_line
 
 _REFUSALS = ("policy_violation", "tool_not_registered")
+_GAVE_UP = "\nError when talking to Gemini API"
 
 
 class GeminiStream(Runtime):
@@ -48,8 +51,15 @@ class GeminiStream(Runtime):
         if not error and result.get("status") == "error":
             error = last_event(lines, "error").get("message") or "no reason given"
         return Report(
-            error=one_line(str(error)) if error else None,
+            error=error_line(error, _status(lines)) if error else None,
             refused=refused,
             tokens=total(inner(result, "stats"), "total_tokens") or None,
             tool_errors=lasting_errors(mcp_calls),
         )
+
+
+def _status(lines: Sequence[str]) -> str | None:
+    """Its events leave that out, but it prints the whole error beside them."""
+    _, gave_up, printed = "\n".join(["", *lines]).rpartition(_GAVE_UP)
+    found = re.search(r"^  status: (\d{3})\b", printed, re.M)
+    return found[1] if gave_up and found else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gsd_git.agents.outages import error_line
 from gsd_git.agents.runtime import Report, Runtime
 from gsd_git.agents.streams.events import (
     Json,
@@ -59,10 +60,13 @@ class OpenCodeStream(Runtime):
 
 def _tokens(step: Json) -> int:
     cached = total(inner(step, "tokens", "cache"), "read", "write")
-    return total(inner(step, "tokens"), "input", "output") + cached
+    return total(inner(step, "tokens"), "input", "output", "reasoning") + cached
 
 
 def _error(event: Json) -> str:
     data = inner(event, "error", "data")
-    status = f" (HTTP {data['statusCode']})" if "statusCode" in data else ""
-    return one_line(f"{data.get('message') or inner(event, 'error').get('name')}{status}")
+    error = error_line(
+        data.get("message") or inner(event, "error").get("name"), data.get("statusCode")
+    )
+    delay = str(inner(data, "responseHeaders").get("retry-after"))
+    return f"{error}; retry after {delay} s" if delay.isdecimal() else error
