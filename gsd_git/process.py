@@ -57,6 +57,8 @@ class ProcessRunner:
     programs: Sequence[Path] = ()
     # Seconds after which a program that shows no sign of work is ended. Zero is never.
     idle_timeout: float = 0
+    # Asked several times a second. The program is ended if it says so.
+    is_in_vain: Callable[[], bool] = lambda: False
 
     def run(
         self,
@@ -107,6 +109,8 @@ class ProcessRunner:
         if not has_exited and idleness.has_passed_limit:
             failure = f"printed, changed and computed nothing for {self.idle_timeout:g} s"
             return Ended(code, failure, was_killed=True)
+        if not has_exited and self.is_in_vain():
+            return Ended(code, "waited in vain for its provider", was_killed=True)
         if not has_exited:
             return Ended(code, f"timed out after {self.timeout:g} s", was_killed=True)
         return _exited(code)
@@ -147,7 +151,7 @@ class ProcessRunner:
         while waiter.is_alive():
             if self.stop.is_set() or self._is_flooded(start) or time.monotonic() > deadline:
                 break
-            if idleness.look():
+            if self.is_in_vain() or idleness.look():
                 break
             mask.advance()
             self.meanwhile()

@@ -9,6 +9,8 @@ from gsd_git.wording import one_line
 
 # By which an `--exec` agent says so. It is EX_TEMPFAIL.
 UNAVAILABLE = 75
+# Added to the error of a program that we ended as it waited for its provider.
+STILL_RETRYING = "the agent was stopped while it waited to try again"
 
 
 class Outage(NamedTuple):
@@ -34,8 +36,9 @@ _SIGNS = (
     ),
     (
         NO_CREDIT,
-        rf"{_STATUS}402\b|credit balance|out of (usage credits|extra usage|credit)|credits are depleted"
-        r"|insufficient[ _](credits?|balance|funds)|payment required|spend(ing)? (cap|limit)",
+        rf"{_STATUS}402\b|credit balance|out of (usage credits|extra usage|credit)"
+        r"|credits are depleted|insufficient[ _](credits?|balance|funds)|payment required"
+        r"|spend(ing)? (cap|limit)",
     ),
     (BAD_KEY, rf"{_STATUS}401\b|api key (not valid|expired)"),
     # Google and Alibaba word their limits as OpenAI words an empty account.
@@ -61,6 +64,7 @@ _SIGNS = (
         r"|request timed out|idle timeout|waiting for network|error sending request"
         r"|ECONN(REFUSED|RESET)|ENOTFOUND|ETIMEDOUT|EAI_AGAIN",
     ),
+    (LIMIT, STILL_RETRYING),
 )
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gsd_git.agents.mcp.handover import Handover
-from gsd_git.agents.outages import PROVIDER_DOWN, UNAVAILABLE, error_line, outage_in
+from gsd_git.agents.outages import PROVIDER_DOWN, STILL_RETRYING, UNAVAILABLE, error_line, outage_in
 from gsd_git.agents.resets import stated_reset
+from gsd_git.agents.retries import Retries
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.store import logs
 
@@ -76,6 +77,8 @@ class Report:
 
 
 class Runtime(ABC):
+    # Seconds for which it is left to retry a failed request by itself.
+    patience: float = 240
     # What `--agent` calls it, and the program that must be on PATH.
     name: str
     program: str
@@ -93,9 +96,16 @@ class Runtime(ABC):
             runner.run_on_terminal(argv or self.command(launch), stdin=stdin, env=env)
             return Report()
         start = runner.log.stat().st_size
+        patience = min(self.patience, runner.idle_timeout or self.patience)
+        retries = Retries(runner.log, patience, self.retrying_after)
+        runner = replace(runner, is_in_vain=retries.are_in_vain)
         ended = runner.run(self.command(launch), stdin=launch.prompt, env=env)
         output = logs.tail(runner.log, start, logs.REPORTED)
         report = replace(self.report(output), ended=ended)
+        is_cut_off = ended.was_killed and not ended.was_stopped
+        if is_cut_off and (error := self.unprinted_error(output) or retries.error):
+            error = f"{error_line(error)} ({STILL_RETRYING})"
+            return replace(report, error=error, resets_at=retries.until)
         if ended.code > 0 and not ended.was_killed and not report.error:
             return replace(report, error=self._outage_at_start(output))
         return report
@@ -104,7 +114,7 @@ class Runtime(ABC):
         """With no key at all, some programs stop before their first event."""
         if any(line.startswith("{") for line in output):
             return None
-        last_words = error_line(" ".join(filter(None, map(self.describe, output[-3:]))))
+        last_words = error_line(" ".join([*filter(None, map(self.describe, output[-20:]))][-3:]))
         # What it cannot connect to as it starts may be anything, such as an MCP server.
         return last_words if outage_in(last_words) not in (None, PROVIDER_DOWN) else None
 
@@ -133,6 +143,14 @@ class Runtime(ABC):
     def report(self, lines: Iterable[str]) -> Report:
         """`lines` is the end of the output."""
         return Report()
+
+    def retrying_after(self, line: str, error: str) -> str:
+        """The provider's error that it is retrying, if any. `error` is that before this line."""
+        return ""
+
+    def unprinted_error(self, lines: Sequence[str]) -> str | None:
+        """The error that it was retrying when it was ended, if it keeps that somewhere else."""
+        return None
 
 
 class ShellCommand(Runtime):

@@ -33,6 +33,12 @@ class ClaudeStream(Runtime):
         descriptions = [_describe_block(block) for block in _blocks(event)]
         return "\n".join(text for text in descriptions if text) or None
 
+    def retrying_after(self, line: str, error: str) -> str:
+        event = event_in(line)
+        if event.get("subtype") == "api_retry":
+            return _retry(event)
+        return error if event.get("type") in (None, "system", "rate_limit_event") else ""
+
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
         result = last_event(lines, "result")

@@ -32,6 +32,12 @@ class CodexStream(Runtime):
         said = item.get("text") or event.get("message") or inner(event, "error").get("message")
         return str(said) if said else None
 
+    def retrying_after(self, line: str, error: str) -> str:
+        event = event_in(line)
+        if event.get("type") == "error" and str(event.get("message")).startswith("Reconnecting"):
+            return str(event["message"])
+        return "" if event else error
+
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
         # Plain `error` events are also sent for retries that then succeed.

@@ -33,6 +33,11 @@ class GeminiStream(Runtime):
             return f"  failed: {one_line(str(error), 400)}"
         return str(event.get("content")) if event.get("role") == "assistant" else None
 
+    def retrying_after(self, line: str, error: str) -> str:
+        if found := re.match(r"Attempt \d+ failed(?: with status \d+)?", line):
+            return found[0]
+        return "" if event_in(line) else error
+
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
         calls = {event.get("tool_id"): event for event in events_of(lines, "tool_use")}

@@ -1,5 +1,6 @@
 """What OpenCode prints."""
 
+import re
 from collections.abc import Iterable
 
 from gsd_git.agents.outages import error_line
@@ -16,12 +17,22 @@ from gsd_git.agents.streams.events import (
 )
 from gsd_git.wording import one_line
 
+_LOGGED = re.compile(r"timestamp=\S+ level=")
+# A request, or its failure. Small ones are for titles, and nothing waits for them.
+_REQUEST = re.compile(
+    r'timestamp=\S+ level=\w+ run=\S+ message=(?:stream|"stream error") .*? small=false\b'
+    r'(?:.*? error[.\w]*="?(?:AI_\w+: )?((?:[^"\\]|\\.)+))?'
+)
+
 
 class OpenCodeStream(Runtime):
+    # It logs each new request, so a longer silence is a sleep for as long as the provider asked.
+    patience = 75
+
     def describe(self, line: str) -> str | None:
         event = event_in(line)
         if not event:
-            return line
+            return None if _LOGGED.match(line) else line
         if event["type"] == "error":
             return _error(event)
         part = inner(event, "part")
@@ -33,6 +44,12 @@ class OpenCodeStream(Runtime):
             failure = state.get("output")
         call = tool_call(part.get("tool"), inner(state, "input"))
         return f"{call}\n  failed: {one_line(str(failure), 400)}" if failure else call
+
+    def retrying_after(self, line: str, error: str) -> str:
+        """Its events say nothing of that, but its log does."""
+        if request := _REQUEST.match(line):
+            return request[1] or ""
+        return "" if event_in(line) else error
 
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
