@@ -33,7 +33,8 @@ class OpenCode(OpenCodeStream):
         return {_CONFIG: json.dumps(config)}
 
     def command(self, launch: Launch) -> list[str]:
-        return [self.program, "run", "--format", "json", *common.own_model(launch)]
+        # Only its log shows that it is sleeping through a limit.
+        return [self.program, "run", "--format", "json", "--print-logs", *common.own_model(launch)]
 
     def interview(self, launch: Launch) -> list[str]:
         return [self.program, *common.own_model(launch), "--prompt", common.opening_words(launch)]

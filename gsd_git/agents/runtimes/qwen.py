@@ -5,11 +5,11 @@ import json
 from gsd_git.agents import access
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
-from gsd_git.agents.streams.claude import ClaudeStream
+from gsd_git.agents.streams.qwen import QwenStream
 from gsd_git.model import WEB
 
 
-class Qwen(ClaudeStream):
+class Qwen(QwenStream):
     name = program = "qwen"
 
     def environment(self, launch: Launch) -> dict[str, str]:
@@ -23,7 +23,9 @@ class Qwen(ClaudeStream):
         permissions = {"allow": allow, "deny": ["run_shell_command(git push *)"]}
         values = {"permissions": permissions, "mcpServers": launch.mcp.entries("httpUrl")}
         settings.write_text(json.dumps(values))
-        return {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(settings)}
+        # Otherwise it sleeps through a limit without a word.
+        tell = {} if launch.is_interview else {"QWEN_CODE_UNATTENDED_RETRY": "1"}
+        return {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(settings), **tell}
 
     def _options(self, launch: Launch) -> list[str]:
         return [
