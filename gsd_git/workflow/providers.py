@@ -1,5 +1,6 @@
 """Keeping `auto` going when the provider fails: with the fallback agent, or after a wait."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +17,9 @@ from gsd_git.wording import clock, timestamp
 _FIRST_WAIT, _LONGEST_WAIT = 2, 600
 # The provider's clock is not ours.
 _AFTER_RESET = 2
+# How often work that gets further, yet does not land, earns the whole of `max_wait` again.
+_MOST_RENEWALS = 3
+_YEAR = 365 * 86_400
 
 
 class _Failure(NamedTuple):
@@ -32,8 +36,12 @@ class Providers:
         self.is_on_fallback = False
         # Since work last landed. A failure's key says whether it was the fallback agent's.
         self._failures: dict[bool, _Failure] = {}
+        self._usual_is_back_at = math.inf
         self._waited = 0.0
         self._back_off = _FIRST_WAIT
+        self._renewals = 0
+        # The states in which work that was cut short has been seen.
+        self._trees: set[str] = set()
 
     def agent_for(self, role: str) -> Runtime:
         return self._fallback if self._fallback and self.is_on_fallback else self._usual(role)
@@ -41,20 +49,36 @@ class Providers:
     def after_step(self, run: Run, *, has_landed: bool) -> None:
         """Lets the run go on, if an outage paused it and there is a way to."""
         if has_landed:
-            self._failures, self._waited, self._back_off = {}, 0, _FIRST_WAIT
+            self._failures, self._renewals = {}, 0
+        if has_landed or not run.outages:
+            self._waited, self._back_off = 0, _FIRST_WAIT
         if not run.outages:
             if self.is_on_fallback and not has_landed:  # The agent may be at fault, not the plan.
                 self._failures[True], self.is_on_fallback = _Failure(Report(), False), False
+            if time.time() > self._usual_is_back_at:
+                self._usual_is_back_at, self.is_on_fallback = math.inf, False
             return
         if _is_told_to_stop(run) or run.spent >= run.budget:
             return
-        self._failures[self.is_on_fallback] = _failure_in(run.outages)
+        self._renew_if_further(run)
+        failure = self._failures[self.is_on_fallback] = _failure_in(run.outages)
+        if not self.is_on_fallback:
+            self._usual_is_back_at = failure.resets_at or math.inf
         other = not self.is_on_fallback
         if other not in self._failures and (self.is_on_fallback or self._take_fallback(run)):
             self.is_on_fallback = other
             run.go_on()
         elif self._wait_for_either(run):
             run.go_on()
+
+    def _renew_if_further(self, run: Run) -> None:
+        """A long plan may use up a second allowance in one night."""
+        repo, records = run.context.repo, run.context.store.unlanded().values()
+        saved = (repo.resolve(record.ref) for record in records if record.was_cut_short)
+        trees = set(map(repo.objects.tree_id, filter(None, saved)))
+        if self._waited and trees - self._trees and self._renewals < _MOST_RENEWALS:
+            self._waited, self._renewals = 0, self._renewals + 1
+        self._trees |= trees
 
     def _wait_for_either(self, run: Run) -> bool:
         """For the one that is back first. Where neither has said when, they take turns."""
@@ -63,7 +87,8 @@ class Providers:
         hopeful = [each for each in turns if each in failures and failures[each].can_pass]
         if not hopeful:
             return False
-        self.is_on_fallback = min(hopeful, key=lambda each: failures[each].resets_at)
+        now = time.time()
+        self.is_on_fallback = min(hopeful, key=lambda each: max(now, failures[each].resets_at))
         return self._wait(run, failures[self.is_on_fallback])
 
     def _take_fallback(self, run: Run) -> bool:
@@ -84,12 +109,15 @@ class Providers:
         resets_at = failure.resets_at
         left = run.context.config.max_wait - self._waited
         seconds = min(self._back_off, left)
-        if resets_at > time.time():
-            seconds = resets_at - time.time() + _AFTER_RESET
-            if resets_at - time.time() > left:
+        if (stated := resets_at - time.time()) > 0:
+            if stated > left:
                 run.events.warn(f"the limit ends at {timestamp(resets_at)}, past workflow.max_wait")
                 return False
+            # A provider that asks for a second each time is not asked every second.
+            seconds = max(seconds, stated + _AFTER_RESET)
         if left <= 0:
+            if self._waited:
+                run.events.warn(f"{failure.report.outage} has outlasted workflow.max_wait")
             return False
         self._waited += seconds
         self._back_off = min(2 * self._back_off, _LONGEST_WAIT)
@@ -99,7 +127,8 @@ class Providers:
 def _failure_in(reports: Sequence[Report]) -> _Failure:
     outages = filter(None, (outage_in(report.error or "") for report in reports))
     can_pass = all(outage.can_pass for outage in outages)
-    return _Failure(reports[0], can_pass, max(report.back_at or 0 for report in reports))
+    last = max(reports, key=lambda report: report.back_at or 0)
+    return _Failure(last, can_pass, min(last.back_at or 0, time.time() + _YEAR))
 
 
 def _count_down(run: Run, report: Report, until: float) -> bool:
