@@ -26,6 +26,8 @@ MOST_OUTPUT = 256 << 20
 _KEPT_OUTPUT = 1 << 20
 # Started on demand, and then shared by all of the person's programs.
 _SHARED_DAEMONS = ("gpg-agent", "keyboxd", "scdaemon", "dirmngr", "ssh-agent")
+# Agent programs that use several percent of a core while they only wait.
+_RESTLESS = ("codex", "opencode")
 # SIGINT comes first because hook managers put hidden edits back when they get it.
 _ESCALATION = ((signal.SIGINT, 1.5), (signal.SIGTERM, 1.5), (signal.SIGKILL, 5.0))
 
@@ -202,7 +204,10 @@ def _cpu_time(mark: str) -> float:
     seconds = 0.0
     for process in _find(_MARK, mark):
         with suppress(psutil.Error):
-            seconds += sum(process.cpu_times()[:4])
+            times = process.cpu_times()
+            seconds += times.children_user + times.children_system
+            if Path(process.exe()).stem not in _RESTLESS:
+                seconds += times.user + times.system
     return seconds
 
 
