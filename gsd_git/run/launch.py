@@ -50,6 +50,7 @@ def run_agent(
     ended = report.ended
     if report.outage and not ended.was_stopped:
         run.outages.append(report)
+        run.pause()  # Now, since another plan could start while this one's work is saved.
         raise Hold.because(f"the agent met {report.outage}: {report.error}", HoldKind.RESUME)
     if ended.failure or report.error:
         reason = f"the agent {ended.failure or 'failed'}"
