@@ -23,6 +23,7 @@ from gsd_git.run.outcome import command
 from gsd_git.run.plan_status import PlanStatus, Status, plan_statuses
 from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.run_state import ProviderWait
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
 from gsd_git.workflow.advice import Advice, advise, state_of_run
@@ -49,6 +50,7 @@ class ProjectStatus:
     other_units: list[WorkRecord] = field(default_factory=list)
     # As `state_of_run` gives it.
     run: str | None = None
+    provider_wait: ProviderWait | None = None
     # Units whose run was killed, and whose agents work on.
     orphans: list[str] = field(default_factory=list)
 
@@ -123,6 +125,8 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
     if context and not upstream_problems:
         status.other_units = [record for record in records.values() if record.role_unit]
         status.run = state_of_run(context, project)
+        if status.run == "live":
+            status.provider_wait = context.store_of_run.run_state.provider_wait
         if status.run == "recoverable" or not status.archived:
             with _as_problem(status):
                 facts = Facts(context, host, files, project)

@@ -1,5 +1,6 @@
 """What a run leaves on disk while it works, so that others can pause, stop or resume it."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gsd_git.config import Config
 from gsd_git.storage import read_json, write_json
+from gsd_git.wording import clock
 
 
 class RunRequest(NamedTuple):
@@ -47,6 +49,19 @@ class RunRequest(NamedTuple):
         return replace(config, parallel=True, max_agents=self.jobs, plan_timeout=self.timeout)
 
 
+class ProviderWait(NamedTuple):
+    # As in "a rate limit".
+    outage: str
+    error: str
+    # In seconds since 1970.
+    until: float
+
+    def __str__(self) -> str:
+        left = max(0, self.until - time.time())
+        end = time.strftime("%H:%M" if left < 86_400 else "%F %H:%M", time.localtime(self.until))
+        return f"Waiting out {self.outage}: {clock(left + 0.5)} to go, until {end}. {self.error}"
+
+
 class RunState:
     def __init__(self, stem: Path) -> None:
         self._stem = stem
@@ -72,6 +87,14 @@ class RunState:
 
     def open(self, run: str) -> None:
         write_json(self._path("open"), {"run": run})
+
+    @property
+    def provider_wait(self) -> ProviderWait | None:
+        wait = (read_json(self._path("open")) or {}).get("wait")
+        return ProviderWait(*wait) if wait else None
+
+    def set_provider_wait(self, wait: ProviderWait | None) -> None:
+        write_json(self._path("open"), {"run": self.open_run, "wait": wait})
 
     def close(self) -> None:
         for kind in ("open", "pause"):

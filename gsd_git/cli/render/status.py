@@ -34,6 +34,8 @@ def say_status(status: ProjectStatus) -> None:
     _say_open(status)
     if status.run:
         output.say(_RUNS[status.run])
+    if status.provider_wait:
+        output.say(str(status.provider_wait))
     for note in status.notes:
         output.say(f"note: {note}")
     for problem in status.problems:
@@ -167,6 +169,7 @@ def status_json(status: ProjectStatus) -> dict[str, object]:
         "milestones": [milestone_json(milestone) for milestone in status.milestones],
         "open": [_open_json(item) for item in status.open],
         "run": status.run,
+        "provider_wait": status.provider_wait._asdict() if status.provider_wait else None,
         "units": [
             {
                 "id": record.unit_id,

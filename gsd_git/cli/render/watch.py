@@ -43,7 +43,7 @@ def _print_changes_until_over(watcher: Watcher, console: Console, *, as_json: bo
         if live.is_over and not shown and number < 2:
             continue  # A run that was started at the same moment has not taken its lock yet.
         rows = [(row.id, row.state, row.commits, row.last) for row in live.rows]
-        latest = (rows, live.conflicts, live.is_over)
+        latest = (rows, live.conflicts, live.is_over, live.project_status.provider_wait)
         if latest == shown:
             continue
         if as_json:
@@ -101,6 +101,8 @@ def _warnings(live: LiveStatus) -> Iterator[str]:
 
 def _remarks(live: LiveStatus) -> Iterator[str]:
     status = live.project_status
+    if status.provider_wait:
+        yield str(status.provider_wait)
     if live.is_over:
         where = " here" if live.elsewhere else ""
         advice = f" Next: {status.next}" if status.next else ""
@@ -116,8 +118,10 @@ def _remarks(live: LiveStatus) -> Iterator[str]:
 
 
 def _as_json(live: LiveStatus) -> dict[str, object]:
+    wait = live.project_status.provider_wait
     return {
         "run": live.project_status.run,
+        "provider_wait": wait._asdict() if wait else None,
         "cost_usd": live.cost_usd,
         "plans": [
             {
