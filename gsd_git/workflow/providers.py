@@ -10,9 +10,11 @@ from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.agents.outages import outage_in
 from gsd_git.agents.runtime import Report, Runtime
 from gsd_git.errors import InputError
+from gsd_git.redaction import redacted
 from gsd_git.run.run import Run
 from gsd_git.run.session import Agents
-from gsd_git.wording import clock, timestamp
+from gsd_git.store.run_state import ProviderWait
+from gsd_git.wording import timestamp
 
 _FIRST_WAIT, _LONGEST_WAIT = 2, 600
 # The provider's clock is not ours.
@@ -133,15 +135,12 @@ def _failure_in(reports: Sequence[Report]) -> _Failure:
 
 def _count_down(run: Run, report: Report, until: float) -> bool:
     """By the wall clock, which goes on while a laptop sleeps."""
-    next_word = 0.0
-    while (left := until - time.time()) > 0:
-        if _is_told_to_stop(run):
-            return False
-        if time.time() >= next_word:
-            message = f"Waiting out {report.outage}: {clock(left + 0.5)} to go. {report.error}"
-            run.events.emit("provider_wait", message=message, until=until)
-            next_word = time.time() + max(left / 4, 60)
+    wait = ProviderWait(report.outage or "", redacted(report.error or ""), until)
+    run.state.set_provider_wait(wait)
+    run.events.emit("provider_wait", message=str(wait), **wait._asdict())
+    while (left := until - time.time()) > 0 and not _is_told_to_stop(run):
         run.stop.wait(min(left, 0.5))
+    run.state.set_provider_wait(None)
     return not _is_told_to_stop(run)
 
 

@@ -1,6 +1,7 @@
 """What `auto` does by itself when nobody is there, and what it leaves to a person."""
 
 import json
+import time
 
 import pytest
 from harness import Running, wait_until, write_script
@@ -81,6 +82,8 @@ def test_a_wait_for_a_reset_can_be_stopped(project):
     log = project.scratch / "said"
     running = Running(["sh", "-c", f"exec git-gsd auto --agent claude 2>{log}"], project.path, env)
     wait_until(lambda: log.exists() and "Waiting out a rate limit: " in log.read_text())
+    wait = project.gsd("status", "--json").json["provider_wait"]
+    assert wait["outage"] == "a rate limit" and 2900 < wait["until"] - time.time() < 3100
     project.gsd("stop")
     running.result(130)
     assert len(project.noted("argv").splitlines()) == 1

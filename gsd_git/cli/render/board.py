@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import Self
 
 from rich.console import Console, Group
@@ -14,6 +15,7 @@ from rich.text import Text
 from gsd_git.cli.output import COLOURS
 from gsd_git.model import Event
 from gsd_git.reports.activity import Activities, Activity
+from gsd_git.store.run_state import ProviderWait
 from gsd_git.wording import clock, dollars, one_line, printable
 
 # By the width below which each is left out.
@@ -66,6 +68,7 @@ class Board:
     def __init__(self, activities: Activities, narrate: Callable[[Event], str | None]) -> None:
         self._activities = activities
         self._narrate = narrate
+        self._wait: ProviderWait | None = None
         self._console = Console(stderr=True)
         self._live = Live(
             console=self._console,
@@ -84,7 +87,9 @@ class Board:
             self._live.stop()
 
     def update(self, event: Event) -> None:
-        if line := self._narrate(event):
+        if event.kind == "provider_wait":
+            self._wait = ProviderWait(*itemgetter(*ProviderWait._fields)(event.data))
+        elif line := self._narrate(event):
             style = "yellow" if event.kind == "warning" else ""
             with suppress(OSError):
                 self._console.print(Text(printable(line), style), soft_wrap=True)
@@ -94,4 +99,8 @@ class Board:
         rows = self._activities.wave
         for row in rows:
             self._activities.look(row, time.time())
-        return table_of(rows, self._console.width, self._console.height - 1)
+        width, height = self._console.width, self._console.height - 1
+        if not self._wait or self._wait.until < time.time():
+            return table_of(rows, width, height)
+        countdown = Text(one_line(str(self._wait), width), "yellow")
+        return Group(table_of(rows, width, height - 1), countdown)
