@@ -60,7 +60,8 @@ def start(project, **workflow):
 
 def test_auto_waits_out_an_outage_and_uses_no_attempt(project):
     start(project)
-    twist(project, "if once down; then exit 75; fi")
+    goes_on = '[ "$GSD_ROLE" = verifier ] || rm half.txt'
+    twist(project, f"if once down; then echo half >half.txt; exit 75; fi; {goes_on}")
     said = project.gsd("auto", *AGENT).err
     assert "Waiting out an outage: 0:02 to go" in said
     assert project.ran == ["01-01", "01-01", "01-verifier"]
@@ -71,6 +72,13 @@ def test_it_pauses_when_it_has_waited_long_enough(project):
     twist(project, "exit 75")
     assert "Next: git gsd resume" in project.gsd("auto", *AGENT, code=1).out
     assert project.ran == ["01-01", "01-01"]
+
+
+def test_what_a_run_cost_before_its_limit_counts_against_the_budget(project):
+    start(project, budget_usd=1)
+    result = {"type": "result", "is_error": True, "result": "Usage limit", "total_cost_usd": 2}
+    env = fake_claude(project, f"echo '{json.dumps(result)}'")
+    assert "$2.00 is spent" in project.gsd("auto", "--agent", "claude", env=env, code=1).out
 
 
 def test_a_wait_for_a_reset_can_be_stopped(project):
