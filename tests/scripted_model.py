@@ -1,6 +1,6 @@
 """A stand-in for four model APIs, on loopback, that plays back tool calls.
 
-A step is a shell command, or `{"tool": arguments}` for a tool of an MCP server.
+A step is a shell command, `{"tool": arguments}` for a tool of an MCP server, or a Refusal.
 """
 
 import json
@@ -8,8 +8,20 @@ import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 DONE = "All done."
+# Of the 100 tokens that each request is said to have.
+CACHED = 60
+
+
+class Refusal(NamedTuple):
+    status: int
+    error: dict
+    headers: dict | None = None
+
+
+BAD_KEY = Refusal(401, {"type": "authentication_error", "code": 401, "message": "invalid api key"})
 
 
 def _values(value):
@@ -48,7 +60,7 @@ def _anthropic(request, command, step):
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": DONE}
-    usage = {"input_tokens": 100, "output_tokens": 10}
+    usage = {"input_tokens": 100 - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": 10}
     message = {"id": f"msg_{step}", "type": "message", "role": "assistant", "content": []}
     yield {
         "type": "message_start",
@@ -76,6 +88,7 @@ def _responses(request, command, step):
             **({"namespace": namespace} if namespace else {}),
         }
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    usage["input_tokens_details"] = {"cached_tokens": CACHED}
     yield {"type": "response.created", "response": {"id": f"r{step}"}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": f"r{step}", "usage": usage}}
@@ -86,6 +99,7 @@ def _gemini(request, command, step):
     call = {"functionCall": {"name": name, "args": arguments}}
     content = {"role": "model", "parts": [call if command else {"text": DONE}]}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    usage["cachedContentTokenCount"] = CACHED
     yield {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
 
 
@@ -104,6 +118,7 @@ def _chat(request, command, step):
     yield {**chunk, "choices": [{"index": 0, "delta": delta}]}
     ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if command else "stop"}
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    usage["prompt_tokens_details"] = {"cached_tokens": CACHED}
     yield {**chunk, "choices": [ending], "usage": usage}
 
 
@@ -119,10 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.server.script is None:
-            error = {"type": "authentication_error", "code": 401, "message": "invalid api key"}
-            return self._send(
-                401, "application/json", json.dumps({"type": "error", "error": error})
-            )
+            return self._refuse(BAD_KEY)
         conversation = [request.get(key) for key in ("messages", "input", "contents")]
         results = list(filter(_is_tool_result, _values(conversation)))
         prompt = "\n".join(value for value in _values(conversation) if isinstance(value, str))
@@ -130,6 +142,8 @@ class _Handler(BaseHTTPRequestHandler):
         if commands:
             self.server.requests.append(request)
         command = commands[len(results)] if len(results) < len(commands) else None
+        if isinstance(command, Refusal):
+            return self._refuse(command)
         api = next(api for ending, api in APIS.items() if ending in self.path)
         text = ""
         for event in api(request, command, len(results)):
@@ -137,8 +151,14 @@ class _Handler(BaseHTTPRequestHandler):
             text += f"data: {json.dumps(event)}\n\n"
         return self._send(200, "text/event-stream", text + "data: [DONE]\n\n" * (api is _chat))
 
-    def _send(self, status, kind, text):
+    def _refuse(self, refusal):
+        body = json.dumps({"type": "error", "error": refusal.error})
+        self._send(refusal.status, "application/json", body, refusal.headers)
+
+    def _send(self, status, kind, text, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
