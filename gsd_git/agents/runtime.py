@@ -38,6 +38,11 @@ class Launch:
     project_dir: str = ""
     # It talks to the person, and has the terminal to itself.
     is_interview: bool = False
+    # The person's own working tree, which has their settings for the program.
+    checkout: Path | None = None
+    # The port that is the agent's own, and the files that its plan lists.
+    port: int = 0
+    plan_files: Sequence[str] = ()
 
     @property
     def prompt(self) -> Path:
@@ -82,6 +87,8 @@ class Runtime(ABC):
     # What `--agent` calls it, and the program that must be on PATH.
     name: str
     program: str
+    # Which of an MCP server's "tools" and "cwd" it can pass on to the program.
+    mcp_settings: tuple[str, ...] = ()
 
     @abstractmethod
     def command(self, launch: Launch) -> list[str]:
@@ -133,6 +140,10 @@ class Runtime(ABC):
         """Why it leaves out any of these servers."""
         return []
 
+    def warnings(self, launch: Launch) -> list[str]:
+        """What the program will not let this agent do, though the work may need it."""
+        return []
+
     def label(self) -> str:
         return self.name
 
@@ -158,6 +169,7 @@ class ShellCommand(Runtime):
 
     name = "exec"
     program = "sh"
+    mcp_settings = ("tools", "cwd")
 
     def __init__(self, script: str) -> None:
         self.script = script
