@@ -83,6 +83,12 @@ def simple_commands(pipelines: Sequence[Pipeline]) -> list[Command]:
     return [c for pipeline in every_pipeline(pipelines) for c in pipeline.commands if not c.inner]
 
 
+def every_command(text: str) -> list[Command]:
+    """The simple ones, in `$(…)` too."""
+    scanner = _Scanner(text, 0)
+    return simple_commands(scanner.pipelines() + scanner.substituted)
+
+
 def _unquoted(word: str) -> str:
     if len(word) > 1000 or not re.search(r"""['"\\]""", word):  # shlex is slow on long words.
         return word
@@ -96,6 +102,7 @@ class _Scanner:
     def __init__(self, text: str, start: int) -> None:
         self.text = text
         self.at = start
+        self.substituted: list[Pipeline] = []
         self._depth = 0
         # The words that end the here-documents which start after this line.
         self._awaited: list[str] = []
@@ -230,7 +237,8 @@ class _Scanner:
             self._brackets()
         elif self.text.startswith(("$(", "<(", ">("), self.at):
             self.at += 2
-            self.pipelines(")")
+            inner = self.pipelines(")")
+            self.substituted += inner
         else:
             return bool(self._take(_BACKTICKS))
         return True
