@@ -37,11 +37,13 @@ class LinkedWorktree(Worktree):
         context, record = self.context, self.record
         tree = self.open() or self._take_from_pool()
         state = record.worktree
-        documents = set(context.files.documents_outside_git())
+        instructions = self._pool.instructions(tree)
+        documents = {*context.files.documents_outside_git(), *instructions}
         if documents and state.ready_ns:
             documents -= set(ignored.written_since(tree, state.never_commit, state.ready_ns))
         ignored.copy_in(context.repo, tree, documents)
-        never_commit = sorted({*state.never_commit, *context.files.paths_outside_git()})
+        outside_git = context.files.paths_outside_git()
+        never_commit = sorted({*state.never_commit, *outside_git, *instructions})
         record.update(state._replace(never_commit=never_commit))
         return tree
 

@@ -17,6 +17,7 @@ from gsd_git.git.run import git
 from gsd_git.project.context import Context
 from gsd_git.storage import replace_file
 from gsd_git.store.records import slug
+from gsd_git.worktrees.instructions import untracked_instructions
 from gsd_git.worktrees.location import worktree_folder
 
 
@@ -71,6 +72,15 @@ class Pool:
         wanted = [path for path in self._included if not tree.objects.entry(commit, path)]
         ignored.copy_in(self._context.repo, tree, wanted)
         return wanted
+
+    @cached_property
+    def _instructions(self) -> list[str]:
+        return untracked_instructions(self._context.repo)
+
+    def instructions(self, tree: Repo) -> list[str]:
+        """Those of the checkout that an agent's worktree is to have copies of."""
+        head = tree.head() if self._instructions else ""
+        return [path for path in self._instructions if not tree.objects.entry(head, path)]
 
     def claim(self, worktree: Repo, unit_id: str) -> None:
         linked_worktrees.set_lock_reason(worktree, f"git gsd: plan {slug(unit_id)}")
