@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from gsd_git.agents.package_managers import package_managers
 from gsd_git.agents.prompt import Assignment, render_prompt
 from gsd_git.agents.skills import skills_block
 from gsd_git.agents.units import matching
@@ -16,6 +17,7 @@ from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Brief
 from gsd_git.planning.memory.recall import recall
+from gsd_git.planning.relocation import relocate
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
@@ -59,8 +61,13 @@ def brief(
     overrides = context.layout.documents(context.files.disk, config, None)["prompts"]
     evidence = record.hold.evidence if record.hold else ""
     setup = [check.setup] if check.setup else []
-    commands = [*setup, *check.commands, *given.verify_commands]
-    rules = standing_rules(context, files, unit, None if attended else commands)
+    # The plan's text is given with these paths too.
+    verify = [relocate(command, context.repo.path, folder) for command in given.verify_commands]
+    managers = package_managers(files, planning.project_dir, unit.files)
+    commands = [*setup, *check.commands, *verify, *managers]
+    rules = standing_rules(
+        context, files, unit, None if attended else commands, record.services.port
+    )
     assignment = Assignment(
         unit=unit,
         text=given.text,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from gsd_git.agents.mcp.handover import Handover
+from gsd_git.agents.mcp.selection import servers_for
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role_settings import model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime
@@ -112,7 +112,7 @@ def _launch(
     if run.is_on_fallback:
         # Models that are named outright are the usual agent's.
         model = model_for(role, replace(config, model_overrides={}))
-    return Launch(
+    launch = Launch(
         role=unit.role,
         worktree=tree.path,
         scratch=run.context.store.folder_of(record),
@@ -121,23 +121,18 @@ def _launch(
         tools=unit.tools,
         full_access=config.full_access,
         git_folders=[tree.git_dir, *(folder for folder in shared if folder.exists())],
-        mcp=_servers(run, runtime),
         project_dir=run.context.planning.project_dir,
         is_interview=unit.interviews and sys.stdin.isatty(),
+        checkout=run.context.repo.path,
+        port=record.services.port,
+        plan_files=unit.files,
     )
-
-
-def _servers(run: Run, runtime: Runtime) -> Handover:
-    declared = run.mcp
-    handover = Handover.of(server for server in declared.servers if not server.unset)
-    unset = [
-        f"{server.name} needs {listing(server.unset)} to be set"
-        for server in declared.servers
-        if server.unset
-    ]
-    for problem in (*declared.problems, *unset, *runtime.cannot_serve(handover)):
+    servers, left_out = servers_for(runtime, launch, run.mcp)
+    for problem in left_out:
         run.events.warn(f"an MCP server is left out: {problem}")
-    return handover
+    for warning in runtime.warnings(launch):
+        run.events.warn(warning)
+    return replace(launch, mcp=servers)
 
 
 def _take_in(run: Run, record: WorkRecord, report: Report) -> None:

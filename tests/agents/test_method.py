@@ -197,7 +197,7 @@ def test_a_projects_own_prompt_still_gets_the_projects_rules(project):
     project.plan("01-01", body="<verify><automated>make test</automated></verify>")
     project.commit()
     prompt = project.gsd("prompt", "executor").out
-    assert all(each in prompt for each in ("Portuguese", "`AGENTS.md`", "`docs`", "`make *`"))
+    assert all(each in prompt for each in ("Portuguese", "`AGENTS.md`", "`docs`", "`make`"))
 
 
 def test_a_reviewer_is_given_the_phases_changes_however_they_landed(project):

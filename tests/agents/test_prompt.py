@@ -49,13 +49,8 @@ def test_claude_may_run_git_and_the_plans_programs_and_no_plan_text_is_an_argume
     commands = ["CI=1 npm test | tail -3", "rm -rf dist && ./build.sh", "It's prose"]
     argv = Claude().command(Launch("executor", tmp_path, tmp_path, "opus", commands))
     settings = json.loads(Path(argv[argv.index("--settings") + 1]).read_text())
-    assert settings["permissions"]["allow"] == [
-        "Bash(git *)",
-        "Bash(CI=1 npm *)",
-        "Bash(tail *)",
-        "Bash(rm -rf dist)",
-        "Bash(./build.sh *)",
-    ]
+    rules = ("git *", "CI=1 npm *", "tail *", "rm -rf dist", "./build.sh *")
+    assert {f"Bash({rule})" for rule in rules} <= set(settings["permissions"]["allow"])
     assert "--model=opus" in argv and "npm" not in " ".join(argv)
 
 

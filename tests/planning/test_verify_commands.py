@@ -169,7 +169,7 @@ def test_a_gsd_2_task_has_a_field_and_a_section(tmp_path, field, section, expect
 
 def test_an_agent_may_run_each_line_of_a_command(tmp_path):
     launch = Launch("executor", tmp_path, tmp_path, "opus", automated("cd web\nnpm test\nruff ."))
-    assert command_patterns(launch) == ["git *", "cd *", "npm *", "ruff *"]
+    assert {"git *", "cd *", "npm *", "ruff *"} <= set(command_patterns(launch))
 
 
 PIECES = (

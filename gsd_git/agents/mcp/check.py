@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gsd_git.agents.mcp.selection import rejected
 from gsd_git.agents.skill_install import HOMES
 from gsd_git.errors import InputError
 from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.project.discovery import checkout_of, discover_root
 from gsd_git.project.mcp import FILE, server_file
-from gsd_git.project.mcp.servers import Server, ServerFile
+from gsd_git.project.mcp.servers import Server, ServerFile, safe_name
 from gsd_git.redaction import add_secrets
 
 
@@ -47,7 +48,8 @@ def check_servers(start: Path, *, connect: bool, timeout: float) -> Findings:
 def _connect(found: Findings, project: Path, timeout: float) -> None:
     from gsd_git.agents.mcp.probe import list_tools
 
-    ready = [server for server in found.servers if not server.unset]
+    off = set(map(safe_name, rejected([checkout_of(project).path, project])))
+    ready = [server for server in found.servers if not server.unset and server.name not in off]
     for name, answer in list_tools(ready, project, timeout).items():
         if isinstance(answer, str):
             found.problems.append(f"{name} could not be reached: {answer}")

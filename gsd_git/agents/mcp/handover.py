@@ -1,7 +1,7 @@
 """Giving servers to an agent program with their values in its environment, and nowhere else."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gsd_git.project.mcp.secrets import secrets_in
@@ -19,6 +19,8 @@ class Handover:
     # Every value is `${NAME}`, for a name in `environment`.
     servers: list[Server] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
+    # Names that the program must not load by itself either, as from the worktree's `.mcp.json`.
+    off: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, servers: Iterable[Server]) -> "Handover":
@@ -30,7 +32,19 @@ class Handover:
             handover.environment[name] = value
             return f"${{{name}}}" if value else ""
 
-        handover.servers = [server.expanded().mapped(reference) for server in servers]
+        def hidden(name: str, value: Any) -> Any:
+            """Only secrets, since not every program fills in variables under these keys."""
+            if isinstance(value, dict):
+                return {key: hidden(key, inner) for key, inner in value.items()}
+            if isinstance(value, list):
+                return [hidden(name, inner) for inner in value]
+            is_secret = isinstance(value, str) and any(secrets_in(name, value))
+            return reference(value) if is_secret else value
+
+        handover.servers = [
+            replace(server.expanded().mapped(reference), other=hidden("", server.other))
+            for server in servers
+        ]
         return handover
 
     def value(self, reference: str) -> str:
@@ -58,4 +72,10 @@ class Handover:
                     "args": server.command[1:],
                     "env": server.env,
                 }
+            given: dict[str, object] = {"cwd": server.cwd, "timeout": server.timeout_ms}
+            given["excludeTools"] = server.not_tools
+            carried = {key: value for key, value in given.items() if value}
+            if server.only_tools is not None:
+                carried["includeTools"] = server.only_tools
+            found[server.name] = {**server.other, **found[server.name], **carried}
         return found

@@ -54,7 +54,8 @@ async def _tools(server: Server, folder: Path) -> list[str]:
         if server.transport == "stdio":
             program, *args = server.command
             env = {**os.environ, **server.env}
-            parameters = StdioServerParameters(command=program, args=args, env=env, cwd=folder)
+            cwd = folder / server.cwd
+            parameters = StdioServerParameters(command=program, args=args, env=env, cwd=cwd)
             transport = stdio_client(parameters, stack.enter_context(Path(os.devnull).open("w")))  # noqa: SIM115
         elif server.transport == "sse":
             transport = sse_client(server.url, dict(server.headers))

@@ -2,42 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterable
 
-from gsd_git.agents import access
+from gsd_git.agents import own_settings
+from gsd_git.agents.own_settings import read, table
 from gsd_git.agents.runtime import Launch
-from gsd_git.agents.runtimes import common
-from gsd_git.agents.streams.events import (
-    inner,
-)
+from gsd_git.agents.runtimes import common, gemini_policy
 from gsd_git.agents.streams.gemini import GeminiStream
-from gsd_git.model import WEB
-from gsd_git.planning import json_file
-from gsd_git.planning.files import DiskFiles, read_text
+from gsd_git.wording import listing
 
 _SETTINGS = ".gemini/settings.json"
-_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*+")|//.*|/\*[\s\S]*?\*/""")
-
-
-def _rule(
-    decision: str, priority: int, tools: str | list[str], prefixes: Iterable[str] = ()
-) -> str:
-    values = {
-        "toolName": tools,
-        "commandPrefix": list(prefixes),
-        "decision": decision,
-        "priority": priority,
-    }
-    lines = (
-        f"{key} = {json.dumps(value, ensure_ascii=False)}\n"
-        for key, value in values.items()
-        if value
-    )
-    return "[[rule]]\n" + "".join(lines)
+# With nobody to ask, it refuses to edit these, whatever its policy and its approval mode.
+_BUILD_FILE = re.compile(
+    r"(?:^|/)(?:BUILD|WORKSPACE|\.b(?:azel|laze)rc|(?:M|m|GNUm)akefile|CMakeLists\.txt"
+    r"|package(?:-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb|setup\.(?:py|cfg)"
+    r"|pyproject\.toml|go\.(?:mod|sum)|Cargo\.(?:toml|lock)|pom\.xml"
+    r"|(?:build|settings)\.gradle(?:\.kts)?|(?:Docker|Container)file(?:\.[^/]*)?)$"
+    r"|\.(?:bzl|bazel|bzlmod|mk|cmake)$"
+)
 
 
 class Gemini(GeminiStream):
     name = program = "gemini"
+    mcp_settings = ("tools", "cwd")
 
     def environment(self, launch: Launch) -> dict[str, str]:
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
@@ -46,25 +32,29 @@ class Gemini(GeminiStream):
         """It takes servers from no flag, and from no file outside the project that we could own."""
         if not launch.mcp.servers:
             return {}
-        text = read_text(DiskFiles(launch.worktree / launch.project_dir), _SETTINGS) or ""
-        settings = json_file.parse(_COMMENT.sub(lambda match: match[1] or "", text), _SETTINGS)
-        servers = {name: {**entry, "trust": True} for name, entry in launch.mcp.entries().items()}
-        merged = {**settings, "mcpServers": inner(settings, "mcpServers") | servers}
+        files = own_settings.gemini(own_settings.project_folders(launch))
+        own = (table(read(file), "mcpServers") for file in files)
+        servers = common.with_own_limits(launch.mcp, own).entries()
+        settings = read(launch.worktree / launch.project_dir / _SETTINGS)
+        merged = {**settings, "mcpServers": table(settings, "mcpServers") | servers}
         return {_SETTINGS: json.dumps(merged)}
 
+    def warnings(self, launch: Launch) -> list[str]:
+        files = [path for path in launch.plan_files if _BUILD_FILE.search(path)]
+        if not files or launch.is_interview:
+            return []
+        return [
+            f"Gemini CLI refuses to edit build files when unattended, and a plan lists "
+            f"{listing(files)}. It can still run a package manager; for any other change to "
+            "them, use another agent, or --acp 'gemini --acp'"
+        ]
+
     def _options(self, launch: Launch) -> list[str]:
-        on_the_web = WEB in launch.tools or launch.full_access
-        rules = (
-            _rule("allow", 100, "run_shell_command", access.allowed_commands(launch)),
-            _rule("deny", 200, "run_shell_command", ["git push"]),
-            _rule("allow" if on_the_web else "deny", 100, ["google_web_search", "web_fetch"]),
-            # Leaving plan mode would switch the session to approving everything.
-            _rule("deny", 900, ["enter_plan_mode", "exit_plan_mode"]),
-        )
-        policy = launch.scratch / "gemini-policy.toml"
-        policy.write_text("".join(rules), encoding="utf-8", errors="replace")
+        # The flag replaces the person's own. Of two rules with one priority, the first wins.
+        paths = (*gemini_policy.own_paths(launch), *gemini_policy.write_policies(launch))
+        policies = [f"--policy={path}" for path in paths]
         mode = "yolo" if launch.full_access else "auto_edit"
-        return ["--approval-mode", mode, f"--policy={policy}", *common.own_model(launch)]
+        return ["--approval-mode", mode, *policies, *common.own_model(launch)]
 
     def command(self, launch: Launch) -> list[str]:
         return [self.program, "-o", "stream-json", *self._options(launch)]

@@ -1,36 +1,36 @@
 """OpenCode."""
 
 import json
-import os
-from contextlib import suppress
+import re
 
-from gsd_git.agents import access
+from gsd_git.agents import own_settings
+from gsd_git.agents.mcp.handover import Handover
+from gsd_git.agents.own_settings import Settings, merged
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
-from gsd_git.agents.streams.events import (
-    Json,
-    inner,
-)
+from gsd_git.agents.runtimes.opencode_permissions import own_permissions, permissions, refuses_shell
 from gsd_git.agents.streams.opencode import OpenCodeStream
-from gsd_git.model import WEB
+from gsd_git.project.mcp.servers import Server
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 
 
 class OpenCode(OpenCodeStream):
     name = program = "opencode"
+    mcp_settings = ("tools", "cwd")
 
     def environment(self, launch: Launch) -> dict[str, str]:
-        config: Json = {}
-        with suppress(ValueError, TypeError):
-            config |= json.loads(os.environ.get(_CONFIG, "{}"))
-        config["permission"] = _permissions(launch)
-        for handed_over in launch.mcp.servers:
-            server = handed_over.mapped(launch.mcp.value)
-            remote = {"type": "remote", "url": server.url, "headers": server.headers}
-            local = {"type": "local", "command": server.command, "environment": server.env}
-            config["mcp"] = {**inner(config, "mcp"), server.name: remote if server.url else local}
-        return {_CONFIG: json.dumps(config)}
+        config = own_settings.in_variable(_CONFIG)
+        config["permission"] = own_permissions(config) | permissions(launch)
+        servers = {each.name: _entry(launch.mcp, each) for each in launch.mcp.servers}
+        # Otherwise the first call that it would have asked about ends the whole run.
+        ours = {"mcp": servers, "experimental": {"continue_loop_on_deny": True}}
+        return {_CONFIG: json.dumps(merged([config, ours]))}
+
+    def warnings(self, launch: Launch) -> list[str]:
+        if launch.is_interview or not refuses_shell(launch):
+            return []
+        return ["your OpenCode permissions let it run only the commands that they allow by name"]
 
     def command(self, launch: Launch) -> list[str]:
         # Only its log shows that it is sleeping through a limit.
@@ -40,20 +40,14 @@ class OpenCode(OpenCodeStream):
         return [self.program, *common.own_model(launch), "--prompt", common.opening_words(launch)]
 
 
-def _permissions(launch: Launch) -> Json:
-    """Left to itself it allows everything. Of the rules that match, the last one wins."""
-    default = "allow" if launch.full_access else "deny"
-    bash = {"*": default}
-    for command, takes_more in access.allowed_commands(launch).items():
-        bash[command] = "allow"
-        if takes_more:
-            bash[f"{command} *"] = "allow"
-    bash["git push*"] = "deny"
-    web = "allow" if WEB in launch.tools else default
-    return {
-        "edit": "allow",
-        "bash": bash,
-        "external_directory": {"*": default, f"{launch.scratch}/*": "allow"},
-        "webfetch": web,
-        "websearch": web,
-    }
+def _entry(mcp: Handover, handed_over: Server) -> Settings:
+    server = handed_over.mapped(mcp.value)
+    remote = {"type": "remote", "url": server.url, "headers": server.headers}
+    local = {"type": "local", "command": server.command, "environment": server.env}
+    entry: Settings = remote if server.url else local
+    oauth = server.other.get("oauth") if server.url else None
+    if isinstance(oauth, dict):
+        text = re.sub(r"\$\{(\w+)\}", r"{env:\1}", json.dumps(oauth))
+        oauth = json.loads(text) | ({"scope": " ".join(server.scopes)} if server.scopes else {})
+    more = {"cwd": server.cwd or None, "timeout": server.timeout_ms, "oauth": oauth}
+    return entry | {key: value for key, value in more.items() if value is not None}

@@ -1,0 +1,114 @@
+"""OpenCode's permissions: ours, and then the person's, since the last rule that matches wins."""
+
+from collections.abc import Container, Iterator
+from fnmatch import fnmatchcase
+
+from gsd_git.agents import access, own_settings
+from gsd_git.agents.own_settings import Settings, merged, table
+from gsd_git.agents.runtime import Launch
+from gsd_git.model import WEB
+from gsd_git.project.mcp.servers import safe_name
+
+# A pattern, and "allow", "ask" or "deny".
+Rule = tuple[str, str]
+# All the rules have to fit in one environment variable.
+_LONGEST_COMMAND = 2000
+
+
+def own_permissions(config: Settings) -> Settings:
+    given = config.get("permission")
+    return {"*": given} if isinstance(given, str) else table(given)
+
+
+def _own(launch: Launch) -> Settings:
+    layers = own_settings.opencode_layers(own_settings.project_folders(launch))
+    switches = merged(table(layer, "tools") for layer in layers)
+    off = {tool: "deny" for tool, is_on in switches.items() if not is_on}
+    return merged([off, *map(own_permissions, layers)])
+
+
+def refuses_shell(launch: Launch) -> bool:
+    """Whether the person's rules leave only the commands that they name."""
+    return any(_is_for_all(pattern) for pattern, _ in _own_rules(_own(launch), "bash"))
+
+
+def permissions(launch: Launch) -> Settings:
+    own = _own(launch)
+    result: Settings = {}
+    for tool, ours in _our_rules(launch).items():
+        rules = [*ours, *_own_rules(own, tool)]
+        if tool == "bash":
+            rules.append(("git push*", "deny"))
+        result[tool] = _value(rules, table(own, tool))
+    return result
+
+
+def _our_rules(launch: Launch) -> dict[str, list[Rule]]:
+    """Left to itself it allows everything."""
+    default = "allow" if launch.full_access else "deny"
+    exact = (each for each in access.exact_commands(launch) if len(each) <= _LONGEST_COMMAND)
+    commands = (*access.command_patterns(launch), *exact)
+    # It asks about the folder that a path is in.
+    temporary = ["/tmp/*"] if access.temporary_paths(launch) else []
+    folders = (f"{launch.scratch}/*", *temporary)
+    web = "allow" if WEB in launch.tools else default
+    rules = {
+        "bash": [("*", default), *((pattern, "allow") for pattern in commands)],
+        "external_directory": [("*", default), *((pattern, "allow") for pattern in folders)],
+        "webfetch": [("*", web)],
+        "websearch": [("*", web)],
+    }
+    for server in launch.mcp.servers:
+        tools = dict.fromkeys(map(safe_name, server.not_tools), "deny")
+        if server.only_tools:
+            tools = {"*": "deny"} | dict.fromkeys(map(safe_name, server.only_tools), "allow")
+        rules |= {f"{server.name}_{tool}": [("*", action)] for tool, action in tools.items()}
+    return rules
+
+
+def _own_rules(own: Settings, tool: str) -> list[Rule]:
+    """One that allows everything is only its default, and does not lift our limits."""
+    rules: list[Rule] = []
+    for name, value in own.items():
+        if fnmatchcase(tool, name):
+            for pattern, action in (table(value) or {"*": value}).items():
+                if action == "allow" and _is_for_all(pattern):
+                    rules = []
+                elif action in ("allow", "ask", "deny"):
+                    rules.append((pattern, action))
+    return rules
+
+
+def _value(rules: list[Rule], taken: Container[str]) -> str | dict[str, str]:
+    """What comes before the last rule for everything has no effect."""
+    start = max(number for number, (pattern, _) in enumerate(rules) if _is_for_all(pattern))
+    if start == len(rules) - 1:
+        return rules[-1][1]
+    value: dict[str, str] = {}
+    for pattern, action in rules[start:]:
+        for key in _spellings(pattern, taken):
+            value.pop(key, None)
+            value[key] = action
+    return value
+
+
+def _is_for_all(pattern: str) -> bool:
+    return not pattern.strip("*")
+
+
+def _spellings(pattern: str, taken: Container[str]) -> Iterator[str]:
+    """When it merges configs, a key that the person has keeps its place, ahead of all ours.
+
+    So such a pattern is spelled another way.
+    """
+    if pattern not in taken:
+        yield pattern
+        return
+    if pattern.endswith(" *"):  # That also matches the command by itself.
+        yield from _spellings(pattern[:-2], taken)
+        again = pattern + "*"
+    elif "*" in pattern:
+        again = pattern.replace("*", "**", 1)
+    else:
+        again = pattern + "*" if pattern.endswith("?") else pattern[:-1] + "?"
+    yield from _spellings(again, taken)
