@@ -29,7 +29,7 @@ assert glob.glob("01-*.txt")
 @pytest.fixture
 def project(project, monkeypatch):
     """Not in the temporary folder, which Codex's sandbox leaves writable anyway."""
-    folder = Path(tempfile.mkdtemp(dir=TOOLS))
+    folder = Path(tempfile.mkdtemp(dir="/var/tmp"))
     shutil.copytree(project.path, folder / "repo")
     shutil.copytree(project.scratch / "home", folder / "home")
     monkeypatch.setenv("HOME", str(folder / "home"))
