@@ -113,6 +113,8 @@ def read(file: Path) -> Settings:
         text = file.read_text(encoding="utf-8-sig", errors="replace")
     except (FileNotFoundError, NotADirectoryError):
         return {}
+    except OSError as error:
+        raise InputError(f"your rules in {file} cannot be read: {error.strerror}") from error
     return parse(text, str(file))
 
 

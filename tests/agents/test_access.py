@@ -124,6 +124,8 @@ def test_settings_that_cannot_be_read_are_not_passed_over(launch, write):
     write("checkout/.claude/settings.local.json", '{"permissions": {"deny": [')
     with pytest.raises(InputError, match=r"settings\.local\.json cannot be read"):
         claude_settings(launch)
+    with pytest.raises(InputError, match="cannot be read"):
+        own_settings.read(launch.checkout)
     text = '{"a": "x//y,]", /* b */ "c": [{env:C},], // d\r\n}'
     assert own_settings.parse(text, "x") == {"a": "x//y,]", "c": [None]}
 
