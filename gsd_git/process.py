@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Event, Thread
+from typing import Protocol
 
 import psutil
 
@@ -42,6 +43,15 @@ class Ended:
     was_killed: bool = False
 
 
+class Dialogue(Protocol):
+    """Talks to a program over its stdin and stdout, while it runs."""
+
+    def begin(self, process: "subprocess.Popen[bytes]") -> None: ...
+
+    def end(self) -> None:
+        """The last word, before the program is sent any signal."""
+
+
 @dataclass(frozen=True)
 class ProcessRunner:
     """Runs programs in one folder, with a time limit, until `stop` is set."""
@@ -69,6 +79,7 @@ class ProcessRunner:
         stdin: Path = Path(os.devnull),
         env: Mapping[str, str] | None = None,
         leave_running: bool = False,
+        dialogue: Dialogue | None = None,
     ) -> Ended:
         """Output goes straight to the end of the log, so its size costs us no memory.
 
@@ -82,8 +93,8 @@ class ProcessRunner:
                     executable=self._executable(argv, env),
                     cwd=self.cwd,
                     env={**self._environment(env), _MARK: self.mark},
-                    stdin=source,
-                    stdout=output,
+                    stdin=subprocess.PIPE if dialogue else source,
+                    stdout=subprocess.PIPE if dialogue else output,
                     stderr=output,
                     start_new_session=True,
                 )
@@ -94,8 +105,12 @@ class ProcessRunner:
         idleness = Idleness(self.idle_timeout, self.log, self.cwd, partial(_cpu_time, self.mark))
         mask = Mask(self.log, start)
         try:
+            if dialogue:
+                dialogue.begin(process)
             has_exited = self._wait(process, start, mask, idleness)
         finally:
+            if dialogue:
+                dialogue.end()
             if not has_exited or not leave_running:
                 end_processes(self.mark, process.pid)
         code = process.wait()
