@@ -25,6 +25,8 @@ _CLOSERS = {"(": ")", "{": "}", "if": "fi", "for": "done", "while": "done", "unt
 # What stands between these is not read, since `|`, `<` and `)` mean other things there.
 _UNREAD = {"[[": re.compile(r"\s\]\]"), "case": re.compile(r"[\s;]esac\b")}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_SUBSTITUTES = re.compile(r"\$\(|`")
+_LITERAL = re.compile(r"""(?s)\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*'""")
 
 
 class NotShell(ValueError):
@@ -37,18 +39,22 @@ class Command(NamedTuple):
     # As written, without redirections. A block has only the word that opens it, such as `for`.
     words: list[str]
     inner: list["Pipeline"]
+    # Each operator, with the word that follows it.
+    redirections: list[tuple[str, str]]
+    # What is in its `$(…)` and `<(…)`.
+    substituted: list["Pipeline"]
 
     @property
     def argv(self) -> list[str]:
         """Without quotes, or the variables that are set before the program."""
         first = next((n for n, word in enumerate(self.words) if not _ASSIGNMENT.match(word)), None)
-        return [] if first is None else [_unquoted(word) for word in self.words[first:]]
+        return [] if first is None else [unquoted(word) for word in self.words[first:]]
 
     @property
     def program(self) -> str:
         """Without its folder. Empty if the command only sets variables."""
         word = next((word for word in self.words if not _ASSIGNMENT.match(word)), "")
-        return _unquoted(word).rpartition("/")[2]
+        return unquoted(word).rpartition("/")[2]
 
 
 class Pipeline(NamedTuple):
@@ -63,6 +69,15 @@ class Pipeline(NamedTuple):
 def parse(text: str) -> list[Pipeline]:
     """Those at the top level."""
     return _Scanner(text, 0).pipelines()
+
+
+def parse_strictly(text: str) -> list[Pipeline]:
+    """Raises NotShell also if a command could hide in a part that is not read."""
+    scanner = _Scanner(text, 0)
+    pipelines = scanner.pipelines()
+    if scanner.may_have_missed:
+        raise NotShell("a part of it is not read")
+    return pipelines
 
 
 def parse_line(text: str, start: int) -> tuple[list[Pipeline], int]:
@@ -85,11 +100,16 @@ def simple_commands(pipelines: Sequence[Pipeline]) -> list[Command]:
 
 def every_command(text: str) -> list[Command]:
     """The simple ones, in `$(…)` too."""
-    scanner = _Scanner(text, 0)
-    return simple_commands(scanner.pipelines() + scanner.substituted)
+    return simple_commands(with_substituted(parse(text)))
 
 
-def _unquoted(word: str) -> str:
+def with_substituted(pipelines: Sequence[Pipeline]) -> list[Pipeline]:
+    """These, and then those of every `$(…)` within them."""
+    commands = (command for each in every_pipeline(pipelines) for command in each.commands)
+    return [*pipelines, *(each for c in commands for each in with_substituted(c.substituted))]
+
+
+def unquoted(word: str) -> str:
     if len(word) > 1000 or not re.search(r"""['"\\]""", word):  # shlex is slow on long words.
         return word
     try:
@@ -102,10 +122,12 @@ class _Scanner:
     def __init__(self, text: str, start: int) -> None:
         self.text = text
         self.at = start
-        self.substituted: list[Pipeline] = []
+        # Those of the command that is being read.
+        self._substituted: list[Pipeline] = []
         self._depth = 0
         # The words that end the here-documents which start after this line.
         self._awaited: list[str] = []
+        self.may_have_missed = False
 
     def pipelines(self, closer: str = "") -> list[Pipeline]:
         self._depth += 1
@@ -155,6 +177,8 @@ class _Scanner:
     def _command(self) -> Command:
         self._take(_BLANKS)
         start = self.at
+        outer, self._substituted = self._substituted, []
+        redirections = []
         if self._take(_FUNCTION):
             self._go_on()
             opener, inner = "function", self._block()[1]
@@ -165,13 +189,14 @@ class _Scanner:
         while True:
             self._take(_BLANKS)
             if operator := self._take(_REDIRECTION):
-                self._redirection(operator)
+                redirections.append((operator, self._redirection(operator)))
             elif not opener and (word := self._word()):
                 words.append(word)
             elif end == start:
                 raise NotShell("a command is missing")
             else:
-                return Command(start, end, words, inner)
+                substituted, self._substituted = self._substituted, outer
+                return Command(start, end, words, inner, redirections, substituted)
             end = self.at
 
     def _block(self) -> tuple[str, list[Pipeline]]:
@@ -182,7 +207,7 @@ class _Scanner:
         elif opener in _UNREAD:
             if not (closing := _UNREAD[opener].search(self.text, self.at)):
                 raise NotShell(f"`{opener}` is not closed")
-            self.at = closing.end()
+            self.at, self.may_have_missed = closing.end(), True
         elif opener in _CLOSERS:
             self._take(_KEYWORD)
             if opener == "for":
@@ -203,17 +228,19 @@ class _Scanner:
         if self.text.startswith(";", self.at):
             self.at += 1
 
-    def _redirection(self, operator: str) -> None:
+    def _redirection(self, operator: str) -> str:
         self._take(_BLANKS)
         if not (target := self._word()):
             raise NotShell(f"nothing follows `{operator}`")
         if operator.lstrip("0123456789") in ("<<", "<<-"):
-            self._awaited.append(_unquoted(target))
+            self._awaited.append(target)
+        return target
 
     def _word(self) -> str:
         start = self.at
         while True:
-            self._take(_PLAIN)
+            if "${" in (plain := self._take(_PLAIN)) and re.search("[(`]", _LITERAL.sub("", plain)):
+                self.may_have_missed = True
             if self.text.startswith('"', self.at):
                 self._double_quotes()
             elif self.text.startswith("(", self.at) and self.text[self.at - 1 : self.at] == "=":
@@ -238,14 +265,16 @@ class _Scanner:
         elif self.text.startswith(("$(", "<(", ">("), self.at):
             self.at += 2
             inner = self.pipelines(")")
-            self.substituted += inner
+            self._substituted += inner
+        elif self._take(_BACKTICKS):
+            self.may_have_missed = True
         else:
-            return bool(self._take(_BACKTICKS))
+            return False
         return True
 
     def _brackets(self) -> None:
         """Past arithmetic or a list of values."""
-        depth = 0
+        depth, self.may_have_missed = 0, True
         for bracket in re.compile(r"[()]").finditer(self.text, self.at):
             depth += 1 if bracket[0] == "(" else -1
             if not depth:
@@ -257,10 +286,13 @@ class _Scanner:
         if not self.text.startswith("\n", self.at):
             return False
         self.at += 1
-        for word in self._awaited:
+        for written in self._awaited:
+            word = unquoted(written)
             ending = re.compile(rf"(?m)^\t*{re.escape(word)}$\n?").search(self.text, self.at)
             if not ending:
                 raise NotShell("a here-document is not closed")
+            if word == written and _SUBSTITUTES.search(self.text, self.at, ending.start()):
+                self.may_have_missed = True
             self.at = ending.end()
         self._awaited = []
         return True
