@@ -12,13 +12,13 @@ from gsd_git.planning.shell_text import Command, NotShell, every_command
 
 # For roles with a shell, and only on paths within the worktree.
 FILE_COMMANDS = ("cd", "chmod", "cp", "mkdir", "mv", "rm", "rmdir", "touch")
-_READING = ("cat", "cut", "diff", "grep", "head", "ls", "pwd", "sort", "tail", "wc", "which")
-_EVERYDAY = (*_READING, "[", "echo", "false", "kill", "printf", "sleep", "test", "true")
-_SHELLS = ("bash", "dash", "sh", "zsh")
+READING = ("cat", "cut", "diff", "grep", "head", "ls", "pwd", "sort", "tail", "wc", "which")
+_EVERYDAY = (*READING, "[", "echo", "false", "kill", "printf", "sleep", "test", "true")
+SHELLS = ("bash", "dash", "sh", "zsh")
 _WRAPPERS = ("command", "env", "exec", "nice", "nohup", "time", "timeout", "xargs")
 # Allowing one of these with any arguments would allow everything, or reach other machines.
 _EXACT_ONLY = frozenset(
-    (*FILE_COMMANDS, *_SHELLS, *_WRAPPERS, ".", "eval", "export", "source", "sudo", "trap")
+    (*FILE_COMMANDS, *SHELLS, *_WRAPPERS, ".", "eval", "export", "source", "sudo", "trap")
 ) | {"curl", "docker", "rsync", "scp", "ssh", "wget"}
 _PROGRAM = re.compile(r"[\w./+-]+|\[\[?")
 _MOST_WRAPPED = 4
@@ -111,7 +111,7 @@ def _wrapped(text: str, command: Command) -> Iterator[str]:
         subject, _, branches = text.removeprefix("case").removesuffix("esac").partition(" in")
         yield f"test {subject}"
         yield from (branch.partition(")")[2] for branch in branches.split(";;"))
-    elif command.program in _SHELLS and arguments[1:] and re.fullmatch(r"-\w*c", arguments[0]):
+    elif command.program in SHELLS and arguments[1:] and re.fullmatch(r"-\w*c", arguments[0]):
         yield arguments[1]
     elif command.program in _WRAPPERS:
         words = command.words[len(command.words) - len(arguments) :]

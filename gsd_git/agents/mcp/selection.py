@@ -17,7 +17,7 @@ def servers_for(
 ) -> tuple[Handover, list[str]]:
     """Also says why any are left out."""
     folders = own_settings.project_folders(launch)
-    off = [*rejected(folders), *_off_in(runtime.name, folders)] if declared.servers else []
+    off = [*rejected(folders), *_off_in(runtime.label(), folders)] if declared.servers else []
     given, problems = [], [*declared.problems]
     for server in declared.servers:
         if any(_is_named(server.name, name) for name in off) or server.only_tools == []:
@@ -48,16 +48,16 @@ def rejected(folders: Sequence[Path]) -> list[str]:
 
 
 def _off_in(program: str, folders: Sequence[Path]) -> list[str]:
-    """Those that are turned off for this program alone."""
-    if program == "codex":
+    """Those that are turned off for this program alone. It may be a whole command."""
+    if "codex" in program:
         return _not_enabled(own_settings.codex_config(folders).get("mcp_servers"))
-    if program == "opencode":
+    if "opencode" in program:
         return _not_enabled(merged(own_settings.opencode_layers(folders)).get("mcp"))
-    if program == "gemini":
+    if "gemini" in program:
         switches = read(own_settings.gemini_home() / "mcp-server-enablement.json")
         excluded = listed(map(read, own_settings.gemini(folders)), "mcp", "excluded")
         return excluded + _not_enabled(switches)
-    if program == "qwen":
+    if "qwen" in program:
         return listed(map(read, own_settings.qwen(folders)), "mcp", "excluded")
     return []
 

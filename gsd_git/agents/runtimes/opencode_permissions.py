@@ -1,6 +1,6 @@
 """OpenCode's permissions: ours, and then the person's, since the last rule that matches wins."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from gsd_git.agents import access, own_settings
@@ -32,10 +32,12 @@ def refuses_shell(launch: Launch) -> bool:
     return any(_is_for_all(pattern) for pattern, _ in _own_rules(_own(launch), "bash"))
 
 
-def permissions(launch: Launch) -> Settings:
+def permissions(launch: Launch, asks_for: Sequence[str] = ()) -> Settings:
+    """With `asks_for`, it asks before it uses those tools, in place of following our rules."""
     own = _own(launch)
     result: Settings = {}
-    for tool, ours in _our_rules(launch).items():
+    asking = {tool: [("*", "ask")] for tool in asks_for}
+    for tool, ours in (asking or _our_rules(launch)).items():
         rules = [*ours, *_own_rules(own, tool)]
         if tool == "bash":
             rules.append(("git push*", "deny"))
