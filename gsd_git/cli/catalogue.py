@@ -50,6 +50,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "--dry-run",
             "3 --all --jobs 2",
             "--exec 'my-agent --unattended'",
+            "--acp 'gemini --acp'",
             "--manual",
             "--review",
         ),

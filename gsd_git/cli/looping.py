@@ -50,6 +50,7 @@ class Invocation:
     ws: str | None = None
     agent: str | None = None
     script: str | None = None
+    acp: str | None = None
     timeout: float | None = None
     no_check: bool = False
     as_json: bool = False
@@ -61,7 +62,9 @@ class Invocation:
     @functools.cached_property
     def context(self) -> Context:
         context = options.open_context(self.ws)
-        return options.with_agent_flags(context, self.agent, self.script, False, self.timeout)
+        return options.with_agent_flags(
+            context, self.agent, self.script, self.acp, False, self.timeout
+        )
 
     def phase(self, name: str | None, *, built: bool = False) -> Phase:
         """As its own branch has it, if that has work which the present one lacks."""
@@ -178,7 +181,9 @@ class Invocation:
         if not request.review:  # Then it says only whether that run had a terminal.
             config = replace(config, review_roadmap=context.config.review_roadmap)
         context = context.with_config(config)
-        return options.with_agent_flags(context, self.agent, self.script, False, self.timeout)
+        return options.with_agent_flags(
+            context, self.agent, self.script, self.acp, False, self.timeout
+        )
 
     def _run(self, goal: Goal, before: Loop | None = None) -> tuple[Loop, Step, bool]:
         """`before` is this command's run up to a review."""
@@ -189,6 +194,8 @@ class Invocation:
             require_terminal_for_interview()
         context = with_access_choice(context, self.host)
         agents = before.agents if before else agents_for(context, self.host)
+        if interviews and first and first.role:
+            agents(first.role.name)  # One that cannot do it is refused before the run starts.
         # An agent that talks to the person has the terminal to itself.
         display = (
             nullcontext(plain) if interviews else progress(context.repo, context.target, self.host)
@@ -220,7 +227,7 @@ def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(host: Host, /, **given: Any) -> None:
-            shared = ("ws", "agent", "script", "timeout", "no_check", "as_json")
+            shared = ("ws", "agent", "script", "acp", "timeout", "no_check", "as_json")
             keys = [*shared, *given.keys() & {"review"}]
             keys += ["yes"] if name in _MAKE_ROADMAPS else []
             function(Invocation(host, **{key: given.pop(key) for key in keys}), **given)
@@ -235,6 +242,7 @@ def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
             options.workstream,
             options.no_check,
             options.timeout,
+            options.acp,
             options.script,
             options.agent,
         ):

@@ -25,6 +25,7 @@ agent = click.option(
 script = click.option(
     "--exec", "script", metavar="CMD", help="Run this shell command as the agent; prompt on stdin."
 )
+acp = click.option("--acp", metavar="CMD", help="Run this Agent Client Protocol agent.")
 manual = click.option(
     "--manual", is_flag=True, help="Only prepare worktrees and prompts; finish with `land`."
 )
@@ -70,15 +71,20 @@ def open_context(ws: str | None, *, to_read: bool = False) -> Context:
 
 
 def with_agent_flags(
-    context: Context, agent: str | None, script: str | None, manual: bool, timeout: float | None
+    context: Context,
+    agent: str | None,
+    script: str | None,
+    acp: str | None,
+    manual: bool,
+    timeout: float | None,
 ) -> Context:
-    if sum((agent is not None, script is not None, manual)) > 1:
-        raise click.UsageError("Use only one of --agent, --exec and --manual.")
-    if agent == "" or (script is not None and not script.strip()):
-        raise click.UsageError("--agent and --exec cannot be empty.")
+    if sum((agent is not None, script is not None, acp is not None, manual)) > 1:
+        raise click.UsageError("Use only one of --agent, --exec, --acp and --manual.")
+    if agent == "" or any(each is not None and not each.strip() for each in (script, acp)):
+        raise click.UsageError("--agent, --exec and --acp cannot be empty.")
     config = context.config
-    if agent or script:
-        config = replace(config, agent=agent, agent_command=script, role_agents={})
+    if agent or script or acp:
+        config = replace(config, agent=agent, agent_command=script, acp_command=acp, role_agents={})
     return context.with_config(replace(config, plan_timeout=timeout or config.plan_timeout))
 
 

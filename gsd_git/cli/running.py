@@ -7,13 +7,15 @@ from dataclasses import replace
 
 import click
 
-from gsd_git.agents.choice import choose_runtime, known_runtimes
+from gsd_git.agents.acp.runtime import AcpAgent
+from gsd_git.agents.choice import choose_runtime, known_runtimes, require_acp
+from gsd_git.agents.registry import known_roles
 from gsd_git.agents.runtime import Runtime
 from gsd_git.cli import output
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
 from gsd_git.cli.signals import stop_on_signals
-from gsd_git.errors import Interrupted
+from gsd_git.errors import InputError, Interrupted
 from gsd_git.git.run import git
 from gsd_git.host import Host
 from gsd_git.project.context import Context
@@ -27,9 +29,16 @@ from gsd_git.wording import printable
 def agents_for(context: Context, host: Host) -> Agents:
     """Each agent is named before it first starts."""
     named: set[str] = set()
+    if context.config.acp_command:
+        require_acp()
 
     def choose(role: str) -> Runtime:
         runtime = choose_runtime(context.config, known_runtimes(host), role)
+        if isinstance(runtime, AcpAgent) and known_roles(host)[role].interviews:
+            raise InputError(
+                "an ACP agent cannot hold an interview",
+                "Use --agent NAME for it, or give TEXT or --brief FILE instead.",
+            )
         if runtime.label() not in named:
             named.add(runtime.label())
             # Click would write past the live table, and leave a copy of it on the screen.
@@ -51,7 +60,7 @@ def ready_agents(context: Context, host: Host, *roles: str) -> tuple[Context, Ag
 def with_access_choice(context: Context, host: Host) -> Context:
     """Asks once. The answer is kept in the person's git config, so no repository can give it."""
     if (
-        context.config.agent_command
+        (context.config.agent_command and not context.config.acp_command)
         or not output.can_ask()
         or context.repo.settings(r"^gsd\.access$")
     ):

@@ -43,6 +43,8 @@ def resolve(layers: Iterable[Layer], personal: Mapping[str, str]) -> tuple[Confi
         if "agent" in changes:
             # A later layer's choice of agent beats an earlier layer's command.
             changes.setdefault("agent_command", None)
+        if "agent" in changes or changes.get("agent_command"):
+            changes.setdefault("acp_command", None)
         config = replace(before, **changes)
         for name in names:
             if name not in sources or getattr(before, name) != getattr(config, name):

@@ -87,6 +87,7 @@ class Config:
     agent: str | None = _setting(None, read_label, "workflow.agent")
     runtime: str | None = _setting(None, read_label, "runtime")
     agent_command: str | None = _setting(None, read_text, "workflow.agent_command")
+    acp_command: str | None = _setting(None, read_text, "workflow.acp_command")
     setup_command: str | None = _setting(None, read_text, "workflow.setup_command")
     teardown_command: str | None = _setting(None, read_text, "workflow.teardown_command")
     build_command: str | None = _setting(None, read_text, "workflow.build_command")

@@ -105,12 +105,13 @@ def _odd(key: str, value: object) -> str:
 
 def _overridden(each: _Written, applied: Sequence[_Written], config: Config) -> str:
     field, read = KEYS[each.key]
-    if field == "agent" and config.agent_command:
-        field = "agent_command"
+    command = "acp_command" if config.acp_command else "agent_command"
+    if field in ("agent", "agent_command") and field != command and getattr(config, command):
+        field = command
     elif read(each.value) == getattr(config, field):
         return ""
-    elif field == "agent_command" and not config.agent_command:
-        field = "agent"
+    elif field in ("agent_command", "acp_command") and not getattr(config, field):
+        field = command if getattr(config, command) else "agent"
     rivals = [other for other in applied if KEYS[other.key][0] == field and other != each]
     return f"{rivals[-1].name} in {rivals[-1].layer.source} overrides it" if rivals else ""
 

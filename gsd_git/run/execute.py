@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from gsd_git.agents.choice import choice_of
 from gsd_git.agents.roles.roadmapper import ROADMAPPER
-from gsd_git.agents.runtime import Runtime, ShellCommand
+from gsd_git.agents.runtime import Runtime
 from gsd_git.checks.check import check_at, find_check
 from gsd_git.config import Config
 from gsd_git.errors import GsdError, Interrupted
@@ -148,8 +149,7 @@ class Execution:
             self._worktree.tear_down()
         agent = None
         if runtime:
-            is_command = isinstance(runtime, ShellCommand)
-            agent = Agent(command=runtime.label()) if is_command else Agent(name=runtime.name)
+            agent = Agent(*choice_of(runtime))
         mark = store.review_mark(record.unit_key)
         if mark.exists() or _is_to_be_reviewed(self._context.config, self._unit):
             record.update(record.review._replace(is_wanted=True))

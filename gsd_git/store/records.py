@@ -29,7 +29,7 @@ class State(StrEnum):
 
 
 class Agent(NamedTuple):
-    """A runtime's name, or else a shell command."""
+    """A runtime's name, or else a shell command, or `acp` with its command."""
 
     name: str | None = None
     command: str | None = None

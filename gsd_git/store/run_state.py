@@ -26,13 +26,17 @@ class RunRequest(NamedTuple):
     goal: Mapping[str, Any] | None = None
     review: bool = False
     review_roadmap: bool | None = None
+    acp_command: str | None = None
 
     @classmethod
     def of(cls, config: Config, *, check: bool, goal: Mapping[str, Any] | None) -> "RunRequest":
         agent = (config.agent, config.agent_command)
         request = cls(check, *agent, config.jobs, config.plan_timeout, config.role_agents)
         return request._replace(
-            goal=goal, review=config.review, review_roadmap=config.review_roadmap
+            goal=goal,
+            review=config.review,
+            review_roadmap=config.review_roadmap,
+            acp_command=config.acp_command,
         )
 
     def covers(self, folder: str | None, wave: int | None) -> bool:
@@ -41,7 +45,11 @@ class RunRequest(NamedTuple):
 
     def applied_to(self, config: Config) -> Config:
         config = replace(
-            config, agent=self.agent, agent_command=self.agent_command, role_agents=self.role_agents
+            config,
+            agent=self.agent,
+            agent_command=self.agent_command,
+            acp_command=self.acp_command,
+            role_agents=self.role_agents,
         )
         config = replace(
             config, review=self.review or config.review, review_roadmap=self.review_roadmap
@@ -122,6 +130,7 @@ def _encode(run_request: RunRequest) -> dict[str, Any]:
         "check": run_request.check,
         "agent": run_request.agent,
         "agent_command": run_request.agent_command,
+        "acp_command": run_request.acp_command,
         "jobs": run_request.jobs,
         "timeout": run_request.timeout,
         "role_agents": run_request.role_agents,
@@ -137,6 +146,7 @@ def _decode(values: dict[str, Any]) -> RunRequest:
         check=values["check"],
         agent=values["agent"],
         agent_command=values["agent_command"],
+        acp_command=values.get("acp_command"),
         jobs=values["jobs"],
         timeout=values["timeout"],
         role_agents=values["role_agents"],

@@ -97,6 +97,7 @@ class Providers:
         config = run.context.config
         if not config.fallback_agent:
             return False
+        config = replace(config, acp_command=None)
         config = replace(config, agent=config.fallback_agent, agent_command=None, role_agents={})
         try:
             self._fallback = choose_runtime(config, known_runtimes(run.host))

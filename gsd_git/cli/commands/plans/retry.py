@@ -1,7 +1,6 @@
-from dataclasses import replace
-
 import click
 
+from gsd_git.agents.choice import with_choice
 from gsd_git.cli import completers, options
 from gsd_git.cli.running import exit_for, ready_agents, run_pipeline
 from gsd_git.errors import InputError
@@ -26,6 +25,7 @@ from gsd_git.wording import printable
 @options.manual
 @options.agent
 @options.script
+@options.acp
 @options.timeout
 @options.no_check
 @options.workstream
@@ -39,6 +39,7 @@ def retry(
     manual: bool,
     agent: str | None,
     script: str | None,
+    acp: str | None,
     timeout: float | None,
     no_check: bool,
     ws: str | None,
@@ -51,17 +52,16 @@ def retry(
     if not all(map(str.strip, messages)):
         raise click.UsageError("-m cannot be empty.")
     context = options.open_context(ws)
-    context = options.with_agent_flags(context, agent, script, manual, timeout)
+    context = options.with_agent_flags(context, agent, script, acp, manual, timeout)
     message = printable("\n\n".join(messages)).strip()
     units = list({unit.key: unit for unit in (find_unit(context, name) for name in names)}.values())
     if manual and len(units) > 1 and not context.config.use_worktrees:
         raise InputError("the checkout can be prepared for only one plan at a time", "Name one.")
     known = context.store.unlanded()
     record = next((known[unit.key] for unit in units if unit.key in known), None)
-    if record and not (context.config.agent or context.config.agent_command):
-        earlier = record.attempt.agent
-        config = replace(context.config, agent=earlier.name, agent_command=earlier.command)
-        context = context.with_config(config)
+    config = context.config
+    if record and not (config.agent or config.agent_command or config.acp_command):
+        context = context.with_config(with_choice(config, *record.attempt.agent))
     agents = None
     if not manual:
         context, agents = ready_agents(context, host, *(unit.role for unit in units))

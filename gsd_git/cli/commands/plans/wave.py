@@ -30,6 +30,7 @@ from gsd_git.workflow.position import current_phases, open_phases, passed_over, 
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
 @options.agent
 @options.script
+@options.acp
 @options.timeout
 @options.no_check
 @options.workstream
@@ -45,6 +46,7 @@ def wave(
     jobs: int | None,
     agent: str | None,
     script: str | None,
+    acp: str | None,
     timeout: float | None,
     no_check: bool,
     ws: str | None,
@@ -54,7 +56,7 @@ def wave(
     if manual and to_the_end:
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
     context = options.open_context(ws)
-    context = options.with_agent_flags(context, agent, script, manual, timeout)
+    context = options.with_agent_flags(context, agent, script, acp, manual, timeout)
     if review is not None:
         context = context.with_config(replace(context.config, review=review))
     if jobs:

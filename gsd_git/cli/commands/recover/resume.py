@@ -13,6 +13,7 @@ from gsd_git.workflow.rules import RULES
 @click.command()
 @options.agent
 @options.script
+@options.acp
 @options.timeout
 @options.workstream
 @options.as_json
@@ -21,6 +22,7 @@ def resume(
     host: Host,
     agent: str | None,
     script: str | None,
+    acp: str | None,
     timeout: float | None,
     ws: str | None,
     as_json: bool,
@@ -34,7 +36,7 @@ def resume(
     run_request = context.store.run_state.run_request
     if run_request:
         context = context.with_config(run_request.applied_to(context.config))
-    context = options.with_agent_flags(context, agent, script, False, timeout)
+    context = options.with_agent_flags(context, agent, script, acp, False, timeout)
 
     check = run_request.check if run_request else True
     goal = Goal.resumed(run_request.goal) if run_request and run_request.goal else None
@@ -42,7 +44,9 @@ def resume(
         others = {rule.name for rule in RULES} - {"resume", "answered", "checkpoint"}
         goal = Goal("resume", ends_at=sorted(others))
     if goal:
-        call = Invocation(host, ws, agent, script, timeout, no_check=not check, as_json=as_json)
+        call = Invocation(
+            host, ws, agent, script, acp, timeout, no_check=not check, as_json=as_json
+        )
         call.context = context
         call.finish(goal)
     context = with_access_choice(context, host)
