@@ -28,7 +28,7 @@ from gsd_git.store.store import Store
 
 _SYSTEM_FOLDERS = re.compile(
     r"(/private)?/(Applications|Library|Users|Volumes|home|media|mnt|opt|root|run|srv|tmp|var|var/\w+)"
-    r"|(/private)?/(System|bin|boot|dev|etc|lib\w*|proc|sbin|sys)(/.*)?"
+    r"|(/private)?/(System|bin|boot|dev(?!/shm/)|etc|lib\w*|proc|sbin|sys)(/.*)?"
     r"|/usr(?!(/local)?/(src|home)/)(/.*)?"
 )
 _CODE_VARIABLE = re.compile(

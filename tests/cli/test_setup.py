@@ -48,7 +48,7 @@ def test_from_an_empty_folder_to_a_landed_wave(folder):
     assert "Phase: 1 — User Auth" in folder.read(".planning/STATE.md")
 
 
-@pytest.mark.parametrize("place", ["~", "~/..", "/", "/etc", "/usr/bin", "/tmp"])
+@pytest.mark.parametrize("place", ["~", "~/..", "/", "/etc", "/usr/bin", "/tmp", "/dev/shm"])
 def test_init_refuses_home_and_system_folders(place):
     """Asked of the function, so that a fault here could never write to such a folder."""
     with pytest.raises(InputError, match="home or system folder"):
