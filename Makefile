@@ -9,7 +9,7 @@ demo: .venv/has-package
 
 # One worker more than there are cores, since tests also wait for the disk and for their agents.
 test: .venv/has-test
-	$(BIN)/pytest -q -n $$(($$(getconf _NPROCESSORS_ONLN) + 1))
+	$(BIN)/pytest -q --in-memory -n $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

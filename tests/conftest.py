@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import preloaded
@@ -25,6 +26,31 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 TOOLS = """awk basename bash cat chmod cmp cp cut date dirname env expr find git grep head kill ln
 ls make mkdir mktemp mv readlink rm rmdir sed sh sleep sort ssh-keygen tail tee touch tr true uname
 wc xargs"""
+MEMORY = "/dev/shm"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--in-memory",
+        action="store_true",
+        help=f"keep the tests' files in {MEMORY} if it can hold them, unless TMPDIR is set",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--in-memory") and "TMPDIR" not in os.environ and is_usable(MEMORY):
+        folder = tempfile.TemporaryDirectory(dir=MEMORY, ignore_cleanup_errors=True)
+        os.environ["TMPDIR"] = tempfile.tempdir = folder.name
+        config.add_cleanup(folder.cleanup)
+
+
+def is_usable(folder):
+    """macOS has none, and a container's is often small, or runs no programs."""
+    return (
+        os.access(folder, os.W_OK)
+        and shutil.disk_usage(folder).free > 3 << 30
+        and not os.statvfs(folder).f_flag & os.ST_NOEXEC
+    )
 
 
 @pytest.fixture(scope="session")
@@ -39,18 +65,29 @@ def tools(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def git_template(tmp_path_factory):
+    """With one sample hook, where git's own would give every repository more than a dozen."""
+    folder = tmp_path_factory.mktemp("git-template")
+    write_script(folder / "hooks/pre-commit.sample", "exit 1")
+    (folder / "info").mkdir()
+    (folder / "info/exclude").write_text("# Lines that start with '#' are comments.\n")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def outside_environment():
     """For the few tests that install packages."""
     return dict(os.environ)
 
 
 @pytest.fixture(autouse=True)
-def sealed(outside_environment, tools, tmp_path, monkeypatch):
+def sealed(outside_environment, tools, git_template, tmp_path, monkeypatch):
     """A home of its own, no system config, and nothing inherited."""
     home = tmp_path / "home"
     home.mkdir()
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        f"templateDir = {git_template}\n"
         # Or each commit would start another git, and wait for the disk.
         "[maintenance]\nauto = false\n[core]\nfsync = none\n"
     )
@@ -71,8 +108,11 @@ def sealed(outside_environment, tools, tmp_path, monkeypatch):
 
 @pytest.fixture
 def quick_start(sealed, tmp_path, monkeypatch):
-    """For scripts that run `git gsd` many times, with no terminal and no signals."""
+    """For scripts and installed hooks that run `git gsd` often, with no terminal and no signals."""
     write_script(tmp_path / "quick/git-gsd", preloaded.stand_in())
+    other_uses = f'[ "$1 $2 $3" = "-P -m gsd_git" ] || exec "{sys.executable}" "$@"'
+    write_script(tmp_path / "quick-python", f"{other_uses}\nshift 3; {preloaded.stand_in()}")
+    monkeypatch.setenv("STAND_IN_PYTHON", str(tmp_path / "quick-python"))
     monkeypatch.setenv("PATH", str(tmp_path / "quick"), prepend=os.pathsep)
 
 

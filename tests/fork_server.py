@@ -64,6 +64,7 @@ def become_the_command(connection):
     os.environ.update(env)
     tempfile.tempdir = None
     os.fsync = lambda _: None  # No test cuts the power, and waiting for the disk is slow.
+    sys.executable = env.get("STAND_IN_PYTHON", sys.executable)
     sys.argv = ["git-gsd", *args]
     sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     if before:

@@ -3,8 +3,10 @@
 import json
 import os
 import pty
+import re
 import select
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -77,11 +79,18 @@ def wait_until(condition):
         time.sleep(0.03)
 
 
+def _start_on(terminal, script, cwd):
+    if re.fullmatch(r"git gsd( [\w./-]+)*", script):  # It needs no shell, so it can be forked.
+        job = (script.split()[2:], cwd, dict(os.environ), [terminal] * 3, preloaded.take_terminal)
+        return preloaded.Fork(preloaded.server()[0], *job)
+    start = "import os, sys; os.login_tty(0); os.execvp('sh', ['sh', '-ec', sys.argv[1]])"
+    return subprocess.Popen([sys.executable, "-ISc", start, script], cwd=cwd, stdin=terminal)
+
+
 def in_terminal(project, script, answers=None, code=0):
     """Run a script on a terminal of its own, typing each answer once its question shows."""
     ours, theirs = pty.openpty()
-    start = "import os, sys; os.login_tty(0); os.execvp('sh', ['sh', '-ec', sys.argv[1]])"
-    process = subprocess.Popen(["python3", "-c", start, script], cwd=project.path, stdin=theirs)
+    process = _start_on(theirs, script, project.path)
     os.close(theirs)
     pending, screen, seen = list((answers or {}).items()), b"", 0
     with suppress(OSError):

@@ -5,12 +5,9 @@ import pickle
 import select
 import signal
 import socket
-import subprocess
 import sys
-import tempfile
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 _ENV = {name: os.environ[name] for name in os.environ.keys() & {"PYTHONPATH"}}
 
@@ -18,6 +15,11 @@ _ENV = {name: os.environ[name] for name in os.environ.keys() & {"PYTHONPATH"}}
 @cache
 def server():
     """Its address, and its process."""
+    # Here, since each run of the stand-in would wait for them.
+    import subprocess
+    import tempfile
+    from pathlib import Path
+
     # A socket's path must be short.
     address = f"{tempfile.mkdtemp(prefix='gsd-tests-', dir='/tmp')}/socket"
     with socket.socket(socket.AF_UNIX) as listener:
@@ -65,6 +67,12 @@ class Fork:
 
     def kill(self):
         self.send_signal(signal.SIGKILL)
+
+
+def take_terminal():
+    """As `before`, when the streams are a terminal."""
+    os.login_tty(0)
+    sys.stdout.reconfigure(line_buffering=True)
 
 
 def stand_in():

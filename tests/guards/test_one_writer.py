@@ -1,12 +1,12 @@
 """Ownership by lock."""
 
 import pytest
-from harness import STATE, Running
+from harness import STATE, Preloaded
 
 PAUSED = "signal started; await go; work; finish"
 
 
-def test_while_a_run_holds_the_lock_nobody_else_commits_its_state(project):
+def test_while_a_run_holds_the_lock_nobody_else_commits_its_state(project, quick_start):
     project.write(".planning/workstreams/web/STATE.md", STATE)
     project.plans("01-01")
     project.gsd("hooks", "install")
@@ -46,7 +46,7 @@ def test_workstreams_run_side_by_side_and_take_turns_to_land(project):
     def start(name):
         script = f'echo $GSD_SLOT >>"$SCRATCH/slots"; signal {name}; await api; await web'
         agent = project.agent(f"{script}; put {name}.txt x; finish")
-        return Running(["git-gsd", "wave", "--ws", name, *agent], project.path, {})
+        return Preloaded(project, ["wave", "--ws", name, *agent])
 
     for wave in [start("api"), start("web")]:
         wave.result(0)
@@ -64,7 +64,7 @@ def test_twenty_processes_racing_to_update_state_lose_no_update(project, commit_
     project.write(".planning/ROADMAP.md", "".join(f"### Phase {n}: Part\n\n" for n in numbers))
     project.commit()
 
-    racers = [Running(["git-gsd", "ticket", str(n), f"PAY-{n}"], project.path, {}) for n in numbers]
+    racers = [Preloaded(project, ["ticket", n, f"PAY-{n}"]) for n in numbers]
     for racer in racers:
         racer.result(0)
 

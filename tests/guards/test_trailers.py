@@ -20,7 +20,7 @@ def project(project):
 
 
 @pytest.fixture(params=["agent", "person"])
-def committer(request, project, prepare):
+def committer(request, project, prepare, quick_start):
     """Makes a working tree in which commits are threaded."""
 
     def committer():
@@ -169,7 +169,7 @@ def test_a_ticket_in_a_name_is_never_guessed(name, pattern, ticket):
     assert ticket_in_name(name, Config(project_code="PAY", ticket_pattern=pattern)) == ticket
 
 
-def test_a_persons_commit_gets_no_invented_ticket(project):
+def test_a_persons_commit_gets_no_invented_ticket(project, quick_start):
     project.plans("01-01")
     project.gsd("hooks", "install")
     commit(project, "-m", "fix(api): mentions 01-01 in passing")
@@ -261,7 +261,7 @@ def test_ticket_changes_nothing_when_refused_and_never_commits_the_users_edits(p
     assert project.dirt == " M .planning/ROADMAP.md"
 
 
-def test_amending_the_scope_moves_a_commit_to_the_other_plan(project):
+def test_amending_the_scope_moves_a_commit_to_the_other_plan(project, quick_start):
     project.plan("01-02", ticket="PAY-2")
     project.plans("01-01")
     project.gsd("hooks", "install")

@@ -140,7 +140,7 @@ def test_steering_has_the_open_plans_rewritten_once_and_becomes_a_decision(proje
 
 
 @both_layouts
-def test_the_loop_sorts_a_persons_captures_and_acts_on_them(project):
+def test_the_loop_sorts_a_persons_captures_and_acts_on_them(project, quick_start):
     project.config(QUICK)
     project.plans("01-01")
     # The scripted triager takes a capture's first word as its class.

@@ -138,7 +138,7 @@ def test_a_phase_is_told_from_text(project):
         phase_and_text(context, ["one"])
 
 
-def test_words_and_a_skip_outlast_a_pause_and_reach_each_round(project):
+def test_words_and_a_skip_outlast_a_pause_and_reach_each_round(project, quick_start):
     project.config()
     project.commit()
     twist(project, 'once paused && (cd "$CHECKOUT"; GSD_ROLE= git gsd pause); true')

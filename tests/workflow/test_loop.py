@@ -402,7 +402,7 @@ def test_a_milestone_is_archived_under_its_stated_version(project):
     assert project.git("tag") == "v0.3.0" and project.has(".planning/milestones/v0.3.0-ROADMAP.md")
 
 
-def test_resume_goes_on_towards_the_goal_of_the_command_that_was_paused(project):
+def test_resume_goes_on_towards_the_goal_of_the_command_that_was_paused(project, quick_start):
     project.plan("01-02", wave=2)
     project.plans("01-01")
     twist(project, '[ "$GSD_PLAN_ID" != 01-01 ] || (cd "$CHECKOUT"; GSD_ROLE= git gsd pause)')

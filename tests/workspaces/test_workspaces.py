@@ -49,7 +49,7 @@ def fleet(tmp_path):
     return fleet
 
 
-def test_the_fleet_walkthrough(fleet):
+def test_the_fleet_walkthrough(fleet, quick_start):
     fleet.source("admin-dashboard").sh("git rm -rq .planning; git commit -qm 'no GSD yet'")
     assert "[3/3]" in fleet.create(repos=",".join(NAMES)).err
     for name in NAMES:
