@@ -38,7 +38,8 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path)
         if path is None:
             repo.update_ref(BRANCHES + branch, new, old, why)
         else:
-            _fast_forward(Repo.open(path), branch, old, new, why, marker)
+            checkout = repo if path == repo.path else Repo.open(path)
+            _fast_forward(checkout, branch, old, new, why, marker)
     except GitError as error:
         now = tip()
         if not repo.is_ancestor(new, now):

@@ -1,6 +1,7 @@
 """A copy of some commits that leaves some paths as they were. The originals are not touched."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gsd_git.git.branches import write_commit
@@ -96,8 +97,9 @@ def copies_on(repo: Repo, tip: str, head: str) -> dict[str, str]:
     return found
 
 
-def _read(repo: Repo, base: str, head: str) -> list[Original]:
-    """Parents first."""
+@lru_cache(maxsize=64)
+def _read(repo: Repo, base: str, head: str) -> Sequence[Original]:
+    """Parents first. `base` and `head` are commit ids, so the answer lasts."""
     options = ("-z", "--topo-order", "--reverse", "--no-show-signature")
     form = ("--date=raw", "--encoding=UTF-8", f"--format={_FORMAT}")
     fields = git(repo.path, "log", *options, *form, f"{base}..{head}", "--").fields

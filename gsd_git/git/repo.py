@@ -38,6 +38,12 @@ def _merge_base(common_dir: Path, one: str, other: str) -> str | None:
     return git(common_dir, "merge-base", one, other, env=env, ok=(0, 1)).line or None
 
 
+@lru_cache(maxsize=256)
+def _independent(common_dir: Path, commits: frozenset[str]) -> str:
+    env = {"GIT_DIR": str(common_dir)}
+    return git(common_dir, "merge-base", "--independent", *commits, env=env).out
+
+
 def is_branch_name(name: str) -> bool:
     is_ref = not git(Path("/"), "check-ref-format", BRANCHES + name, ok=None).code
     return is_ref and name != "HEAD" and not name.startswith("-")
@@ -179,6 +185,10 @@ class Repo:
     def merge_base(self, one: str, other: str) -> str | None:
         return one if one == other else _merge_base(self.common_dir, *sorted((one, other)))
 
+    def independent(self, commits: Iterable[str]) -> list[str]:
+        """Those of these commit ids that no other one leads back to."""
+        return _independent(self.common_dir, frozenset(commits)).split()
+
     def count_commits(self, base: str, head: str) -> int:
         return int(git(self.path, "rev-list", "--count", f"{base}..{head}", "--", ok=None).out or 0)
 
@@ -233,8 +243,12 @@ class Repo:
 
     def is_ignored(self, path: str) -> bool:
         """False for a tracked file, whatever the rules say."""
-        args = ("check-ignore", "-z", "--stdin")
-        return bool(git(self.path, *args, stdin=nul_separated([f"./{path}"]), ok=(0, 1)).out)
+        return bool(self.ignored_among([path]))
+
+    def ignored_among(self, paths: Iterable[str]) -> set[str]:
+        listed = nul_separated(f"./{path}" for path in paths)
+        found = git(self.path, "check-ignore", "-z", "--stdin", stdin=listed, ok=(0, 1)).fields
+        return {path.removeprefix("./") for path in found}
 
     def operation(self) -> str | None:
         """The merge, rebase or the like that is under way in this working tree."""

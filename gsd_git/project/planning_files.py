@@ -1,6 +1,6 @@
 """A project's planning files, of which some are in git and some are only in the checkout."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.paths import PathSet, lineage
@@ -33,9 +33,14 @@ class PlanningFiles:
         return not self._commit_docs or (self._repo.path / self._layout.planning.home).is_symlink()
 
     def is_outside_git(self, path: str) -> bool:
-        if path not in self._is_ignored:
-            self._is_ignored[path] = self._all_outside_git or self._repo.is_ignored(path)
+        self._look_up([path])
         return self._is_ignored[path]
+
+    def _look_up(self, paths: Iterable[str]) -> None:
+        """Git is asked once, however many they are."""
+        if new := [path for path in paths if path not in self._is_ignored]:
+            ignored = set(new) if self._all_outside_git else self._repo.ignored_among(new)
+            self._is_ignored |= {path: path in ignored for path in new}
 
     def paths_outside_git(self) -> list[str]:
         """Files and folders that exist now."""
@@ -78,6 +83,7 @@ class PlanningFiles:
         """The tree with the part of the patch that belongs in git."""
         objects = self._repo.objects
         entries = {}
+        self._look_up(patch.files)
         for path, content in patch.files.items():
             if not self.is_outside_git(path):
                 new, old = objects.write_file(content), objects.entry(tree, path)

@@ -115,7 +115,7 @@ def keep(
     rest = {commit for commit in (previous, branch, *others) if commit and commit != head}
     # Nearly always they are HEAD's own line of commits, which is seen without asking git.
     rest -= repo.objects.first_parents(head, until=record.base)
-    tips = git(repo.path, "merge-base", "--independent", head, *rest).out.split() if rest else []
+    tips = repo.independent([head, *rest]) if rest else []
     parents = [head, *(tip for tip in tips if tip != head)]
     wanted = repo.objects.tree_id(tree or head)
     if previous and tips == [previous] and (not tree or repo.objects.tree_id(previous) == wanted):
