@@ -67,13 +67,13 @@ def test_in_serial_mode_the_checkout_is_guarded_while_the_agent_runs(project, ch
     project.sh("git clean -n", code=128 if chosen else 0)
 
 
-@pytest.mark.parametrize("command", ["stash", "stash -u", "stash push -- shared.txt"])
-def test_stashing_is_refused_and_the_edits_stay(plan_tree, command):
+def test_stashing_is_refused_and_the_edits_stay(plan_tree):
     plan_tree.sh("echo edit >shared.txt; touch new.txt")
-    result = plan_tree.sh(f"git {command}", code=None)
-    assert result.code and "the stash is shared" in result.err
-    assert (plan_tree.read("shared.txt"), plan_tree.has("new.txt")) == ("edit\n", True)
-    assert plan_tree.git("stash", "list") == ""
+    for command in ("stash", "stash -u", "stash push -- shared.txt"):
+        result = plan_tree.sh(f"git {command}", code=None)
+        assert result.code and "the stash is shared" in result.err, command
+        assert (plan_tree.read("shared.txt"), plan_tree.has("new.txt")) == ("edit\n", True)
+        assert plan_tree.git("stash", "list") == ""
 
 
 @pytest.mark.parametrize("theft", ["stash drop", "stash pop", "stash clear"])
@@ -124,30 +124,28 @@ def test_everyday_git_still_works(project, plan_tree):
     assert len(project.git("stash", "list").splitlines()) == 1
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        "echo x >>.planning/STATE.md",
-        "rm .planning/ROADMAP.md",
-        "git mv .planning/STATE.md notes.md",
-        "echo '{}' >.planning/config.json",
-        f"echo x >>{PHASE}/01-02-PLAN.md",
-        f"echo x >>{PHASE}/01-01-PLAN.md",
-        f"echo x >{PHASE}/01-02-SUMMARY.md",
-        "mkdir -p .planning/workstreams/web; echo x >.planning/workstreams/web/state.md",
-        "mkdir .gsd; echo x >.gsd/STATE.md",
-        "echo x >WORKSPACE.md",
-    ],
-)
-def test_a_commit_that_touches_an_owned_path_is_refused(plan_tree, change):
+OWNED_CHANGES = [
+    "echo x >>.planning/STATE.md",
+    "rm .planning/ROADMAP.md",
+    "git mv .planning/STATE.md notes.md",
+    "echo '{}' >.planning/config.json",
+    f"echo x >>{PHASE}/01-02-PLAN.md",
+    f"echo x >>{PHASE}/01-01-PLAN.md",
+    f"echo x >{PHASE}/01-02-SUMMARY.md",
+    "mkdir -p .planning/workstreams/web; echo x >.planning/workstreams/web/state.md",
+    "mkdir .gsd; echo x >.gsd/STATE.md",
+    "echo x >WORKSPACE.md",
+]
+
+
+def test_a_commit_that_touches_an_owned_path_is_refused(plan_tree):
     head = plan_tree.git("rev-parse", "HEAD")
-    plan_tree.sh(f"{change}; git add -A")
-    for commit in (
-        "commit -m x",
-        "commit --no-verify -m x",
-        "--literal-pathspecs commit --amend -m x",
-    ):
-        assert "only the orchestrator writes" in plan_tree.sh(f"git {commit}", code=1).err
+    commits = ("commit -m x", "commit --no-verify -m x", "--literal-pathspecs commit --amend -m x")
+    for change in OWNED_CHANGES:
+        plan_tree.sh(f"git reset -q --hard; {change}; git add -A")
+        for commit in commits:
+            refusal = plan_tree.sh(f"git {commit}", code=1).err
+            assert "only the orchestrator writes" in refusal, change
     assert plan_tree.git("rev-parse", "HEAD") == head
 
 

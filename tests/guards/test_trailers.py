@@ -92,25 +92,20 @@ def test_an_empty_message_or_an_untouched_template_still_aborts(committer):
     assert trailers(tree) == TRAILERS
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
+def test_the_message_is_otherwise_left_as_it_was(committer):
+    tree = committer()
+    for text in (
         "#12 fix(01-01): a subject that looks like a comment",
         f"{SUBJECT}\n\n---\n\nA rule, `$(touch x)` and \\n stay.",
         f"{SUBJECT}\n\nstd::vector was copied here",
         f"{SUBJECT}\n\nhttps://example.invalid/12",
         f"{SUBJECT}\n\nTicket: was closed too early, so\nthis reopens it.\n\nMore.",
         f"{SUBJECT}\n\nCo-authored-by: Test <test@example.invalid>",
-    ],
-)
-def test_the_message_is_otherwise_left_as_it_was(committer, text):
-    tree = committer()
-    commit(tree, "-m", text)
-    assert message(tree).startswith(text)
-    assert trailers(tree).endswith(TRAILERS) or (text[0], trailers(tree)) == (
-        "#",
-        "GSD-Project: PAY",
-    )
+    ):
+        commit(tree, "-m", text)
+        found = trailers(tree)
+        assert message(tree).startswith(text)
+        assert found.endswith(TRAILERS) or (text[0], found) == ("#", "GSD-Project: PAY"), text
     assert not tree.has("x")
 
 

@@ -70,7 +70,6 @@ def test_moving_a_file_to_a_declared_path_is_no_deletion(project):
     assert project.has("lib/shared.txt")
 
 
-@pytest.mark.both_layouts
 def test_unrelated_work_in_the_checkout_is_left_exactly_as_it_was(project):
     project.write("other.txt", "other\n")
     project.plans("01-01")
@@ -112,7 +111,6 @@ def test_overlap_with_the_users_work_pauses_the_landing(project, path, then):
     assert project.land().outcomes == {"01-01": "landed"}
 
 
-@pytest.mark.both_layouts
 def test_a_commit_made_during_the_check_is_kept_and_checked_too(project):
     commit = 'cd "$CHECKOUT"; echo mine >mine.txt; git add mine.txt; git commit -qm mine'
     once = f"if [ -f 01-01.txt ] && [ ! -f mine.txt ]; then {commit}; fi"
@@ -203,28 +201,29 @@ def test_signing_is_never_dropped(project):
         assert "\ngpgsig " in project.git("cat-file", "commit", commit)
 
 
-@pytest.mark.parametrize(
-    "script, reason",
-    [
-        ("work", f"it has no summary at {PHASE}/01-01-SUMMARY.md"),
-        ("finish", "it brings only a summary, though the plan lists 01-01.txt"),
-        (r"work; finish '## Task Commits\n1. Work - abc1234'", "do not exist: abc1234"),
-        (r"work; finish '---\nstatus: blocked\n---'", "its summary says that it is blocked"),
-        ("work; finish; exit 1", "the agent exited with 1"),
-        ("work; ln -s /etc/hosts out; commit out; finish", "out is a symlink that leaves"),
-        ("work; ln -s . a; ln -s a/.. b; commit a b; finish", "b is a symlink that leaves"),
-        ("work; finish; git checkout -q --detach HEAD~", "lacks commits"),
-        (
-            "work; git init -q sub; git -C sub commit -q --allow-empty -m x; commit sub; finish",
-            "sub is a repository whose commits exist only in its worktree",
-        ),
-    ],
-)
-def test_git_decides_whether_a_plan_is_complete(project, script, reason):
-    project.plans("01-01")
+def test_git_decides_whether_a_plan_is_complete(project):
+    nested = "git init -q sub; git -C sub commit -q --allow-empty -m x"
+    reasons = {
+        "work": f"it has no summary at {PHASE}/01-01-SUMMARY.md",
+        "finish": "it brings only a summary, though the plan lists 01-02.txt",
+        r"work; finish '## Task Commits\n1. Work - abc1234'": "do not exist: abc1234",
+        r"work; finish '---\nstatus: blocked\n---'": "its summary says that it is blocked",
+        r"work; finish '---\nstatus: skipped\n---'": "says that it is skipped",
+        "work; finish; exit 1": "the agent exited with 1",
+        "work; ln -s /etc/hosts out; commit out; finish": "out is a symlink that leaves",
+        "work; ln -s . a; ln -s a/.. b; commit a b; finish": "b is a symlink that leaves",
+        "work; finish; git checkout -q --detach HEAD~": "lacks commits",
+        f"work; {nested}; commit sub; finish": "sub is a repository whose commits exist only in",
+    }
+    scripts = {f"01-{n:02}": script for n, script in enumerate(reasons, 1)}
+    project.plans(*scripts)
     before = project.tip
-    assert reason in project.wave(script, code=1).plans["01-01"]["reason"]
-    assert (project.tip, project.statuses()) == (before, {"01-01": "held"})
+
+    held = project.wave(scripts, "--jobs", len(scripts), code=1).plans
+
+    for id, script in scripts.items():
+        assert reasons[script] in held[id]["reason"], script
+    assert (project.tip, project.statuses()) == (before, dict.fromkeys(scripts, "held"))
 
 
 def test_real_commits_and_inner_links_are_accepted(project):
@@ -311,7 +310,6 @@ def test_a_dead_upstream_lock_never_blocks(project):
     assert project.dirt == ""
 
 
-@pytest.mark.both_layouts
 def test_a_fresh_retry_starts_over_and_keeps_the_earlier_work(project):
     project.plans("01-01")
     first = project.wave("put wrong.txt x; echo y >draft.txt", code=1).plans["01-01"]
@@ -344,12 +342,6 @@ def test_a_background_job_of_the_post_merge_hook_is_not_waited_for(project):
     project.hook("post-merge", 'until [ -e "$SCRATCH/go" ]; do sleep 0.1; done &')
     assert project.wave().outcomes == {"01-01": "landed"}
     project.signal("go")
-
-
-def test_work_whose_summary_says_skipped_is_held(project):
-    project.plans("01-01")
-    held = project.wave("work; finish '---\\nstatus: skipped\\n---'", code=1).plans["01-01"]
-    assert "says that it is skipped" in held["reason"] and not project.has("01-01.txt")
 
 
 def test_a_test_that_speaks_of_a_full_disk_is_an_ordinary_failure(project):

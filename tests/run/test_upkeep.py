@@ -95,22 +95,28 @@ def test_doctor_shows_problems_and_fixes_only_the_safe_ones(project):
 REVIEW = "summary '---\\nstatus: clean\\n---'"
 
 
-@pytest.mark.parametrize(
-    "command, script, is_freed",
-    [
-        ("code-review", REVIEW, True),
-        ("wave", "echo made >01-01.txt; summary", True),
-        ("wave", "work; echo staged >>01-01.txt; git add 01-01.txt; summary", True),
-        ("code-review", f"echo stray >notes.txt; {REVIEW}", False),
-        ("wave", "echo first >01-01.txt; git add .; echo second >01-01.txt; summary", False),
-        ("wave", "put draft.txt x; git reset -q --hard HEAD~; work; summary", False),
-    ],
-)
-def test_a_ref_is_freed_once_all_that_its_snapshots_hold_has_landed(
-    project, command, script, is_freed
-):
+def test_a_plans_ref_is_freed_once_all_that_its_snapshots_hold_has_landed(project):
+    freed = {
+        "01-01": "echo made >01-01.txt; summary",
+        "01-02": "work; echo staged >>01-02.txt; git add 01-02.txt; summary",
+    }
+    kept = {
+        "01-03": "echo first >01-03.txt; git add .; echo second >01-03.txt; summary",
+        "01-04": "put draft.txt x; git reset -q --hard HEAD~; work; summary",
+    }
+    project.plans(*freed, *kept)
+    plans = project.wave(freed | kept).plans
+
+    assert len(project.gsd("cleanup", "--yes", "--json").json["keep"]) == len(kept)
+
+    refs = project.git("for-each-ref", "--format=%(refname)", "refs/gsd").split()
+    assert refs == [plans[id]["ref"] for id in kept]
+
+
+@pytest.mark.parametrize("first, is_freed", [("true", True), ("echo stray >notes.txt", False)])
+def test_a_roles_ref_is_freed_likewise(project, first, is_freed):
     project.plans("01-01")
-    project.gsd(command, "1", *project.agent(script))
+    project.gsd("code-review", "1", *project.agent(f"{first}; {REVIEW}"))
 
     kept = project.gsd("cleanup", "--yes", "--json").json["keep"]
 

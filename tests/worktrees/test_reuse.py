@@ -1,11 +1,17 @@
 """Which worktrees go on to another plan."""
 
+from gsd_git.run import session
+
+
+def every_wave_is_wide():
+    session._WIDE = 1
+
 
 def test_a_wide_wave_does_not_hand_on_a_worktree_with_a_nested_repository(project):
-    project.plans(*(f"01-{n:02}" for n in range(1, 10)))
+    project.plans("01-01", "01-02", "01-03")
     nested = "git init -q lab; git -C lab commit -q --allow-empty -m experiment"
 
-    project.wave({"01-01": f"work; finish; {nested}"}, "--jobs", "1")
+    project.wave({"01-01": f"work; finish; {nested}"}, "--jobs", "1", before=every_wave_is_wide)
 
     [kept] = project.worktrees
     assert project.git("log", "--format=%s", cwd=f"{kept}/lab") == "experiment"
