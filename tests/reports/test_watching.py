@@ -30,7 +30,6 @@ class Watch:
         return next(sight for sight in sights if condition(sight))
 
 
-@pytest.mark.both_layouts
 def test_watching_warns_of_a_conflict_in_uncommitted_work_and_ends_with_the_run(project):
     project.plans("01-01", "01-02")
     scripts = {

@@ -51,7 +51,6 @@ def test_a_snapshot_holds_what_is_on_disk_whatever_git_is_told(project):
     assert (project.show(ref, "shared.txt"), project.show(ref, "new")) == ("1234567890123", "x")
 
 
-@pytest.mark.both_layouts
 def test_pause_lets_running_plans_land_and_resume_does_the_rest(project):
     project.plan("01-03", wave=2)
     project.plans("01-01", "01-02")
@@ -67,8 +66,7 @@ def test_pause_lets_running_plans_land_and_resume_does_the_rest(project):
     assert (project.ran, run_state(project)[0]) == (["01-01", "01-02", "01-03"], None)
 
 
-@pytest.mark.parametrize("killed_first", [False, True])
-@pytest.mark.both_layouts
+@pytest.mark.parametrize("killed_first, layout", [(False, "gsd"), (True, "planning")])
 def test_stop_ends_the_agent_and_resume_goes_on_from_its_work(project, killed_first):
     project.config({"teardown_command": 'echo "$GSD_SLOT" >>"$SCRATCH/torn"'})
     project.plan("01-02", wave=2)

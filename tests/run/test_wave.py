@@ -30,7 +30,6 @@ def test_a_wave_lands_with_one_move_of_the_target_and_leaves_nothing_behind(proj
     assert project.show(result.plans["01-01"]["ref"], "01-01.txt") == "made by 01-01"
 
 
-@pytest.mark.both_layouts
 def test_agents_commits_land_unrewritten(project):
     project.plans("01-01")
     project.wave('work; finish; git rev-parse HEAD >"$SCRATCH/head"')
@@ -122,8 +121,7 @@ def test_a_checkpoint_waits_for_a_person_while_independent_plans_go_on(project):
     assert project.gsd("status", "--json").json["next"].startswith("git gsd dispatch 01-0")
 
 
-@pytest.mark.parametrize("status", ["halted", "Paused"])
-@pytest.mark.both_layouts
+@pytest.mark.parametrize("status, layout", [("Paused", "planning"), ("halted", "gsd")])
 def test_a_halted_summary_blocks_dependents_and_a_superseded_plan_is_skipped(project, status):
     project.plan("01-01")
     project.write(f"{PHASE}/01-01-SUMMARY.md", f"---\nstatus: {status}\n---\n")

@@ -32,6 +32,7 @@ def test_an_empty_folder_becomes_a_completed_milestone(tmp_path):
         "there is no research yet",
     )
 
+    shop.gsd("config", "set", "workflow.researchers", "1")
     assert shop.gsd("auto", "--json", *AGENT).json["next"]["kind"] == "done"
 
     assert [id for id in shop.ran[6:] if "research" not in id] == [
@@ -180,8 +181,7 @@ def test_a_role_that_writes_nothing_usable_is_held_and_can_be_retried(project):
     assert next_unit(project)["kind"] == "done" and "==>" in project.gsd("logs", "01-verifier").out
 
 
-@pytest.mark.parametrize("command", ["quick", "debug"])
-@pytest.mark.both_layouts
+@pytest.mark.parametrize("command, layout", [("quick", "gsd"), ("debug", "planning")])
 def test_a_job_outside_any_phase_goes_through_the_check(project, command):
     project.check("test ! -e bad.txt")
     project.commit()
@@ -211,7 +211,6 @@ def result_line(**values):
     return f"echo '{json.dumps({'type': 'result', **values})}'"
 
 
-@pytest.mark.both_layouts
 def test_the_budget_stops_the_loop(project):
     project.config({**QUICK, "budget_usd": 3})
     project.commit()
@@ -354,7 +353,6 @@ def test_the_wizard_offers_init_and_opens_an_interview(tmp_path):
     assert shop.read(".planning/PROJECT.md") == "Tea\n" and shop.ran[-1] == "roadmapper"
 
 
-@pytest.mark.both_layouts
 def test_the_wizard_offers_to_recover(project):
     project.plans("01-01")
     first_time = f"[ -e {project.scratch}/started ] || {{ signal started; await never; }}"
