@@ -44,6 +44,8 @@ ROADMAP = """\
 | 1. Core | 0/3 | Not started |
 | 2. Extras | 0/0 | Not started |
 """
+# For pip, which would otherwise ask a package index for its own newest version.
+OFFLINE = ("--no-index", "--no-deps", "--no-build-isolation")
 # What an agent's script can call. Left to itself, the agent does `work; finish`.
 AGENT_LIBRARY = """\
 set -e

@@ -8,6 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from harness import OFFLINE
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -33,7 +35,7 @@ def installed_files(site):
 
 def test_installed_from_a_wheel_or_git_it_runs_the_demo(project, outside_environment, this_project):
     def pip(*args):
-        command = [sys.executable, "-m", "pip", *args, "-q", "--no-deps", "--no-build-isolation"]
+        command = [sys.executable, "-m", "pip", *args, "-q", *OFFLINE]
         subprocess.run(command, env=outside_environment, check=True)
 
     site, from_git = project.scratch / "site", project.scratch / "from-git"

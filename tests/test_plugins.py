@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import OFFLINE
 
 ROOT = Path(__file__).parents[1]
 EVERY_HOOK = """
@@ -204,7 +205,7 @@ def test_the_tutorials_plugin_and_ours_build_install_run_and_can_be_switched_off
     for name, text in re.findall(r"(?ms)^`([\w.]+)` [^\n]*:\n\n```\w+\n(.*?)```", tutorial):
         (source / name).write_text(text)
     assert "1 passed" in project.run("python3", "-m", "pytest", "-q", cwd=source).out
-    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-compile", *OFFLINE]
     ours = (ROOT / "plugins" / name for name in ("github", "notify"))
     subprocess.run([*pip, "--target", site, source, *ours], env=outside_environment, check=True)
     env = {"PYTHONPATH": str(site)}
