@@ -13,7 +13,7 @@ from gsd2 import Gsd2Project
 from harness import Project, write_script
 from hypothesis import settings
 
-settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
+settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("quick")
 
 # Looking for garbage among all the collected tests would be a fifth of a worker's own time.

@@ -55,6 +55,7 @@ roadmapper)
     if [ -d .gsd ]; then slices; exit; fi
     first=$(sed -n 's/.*number new phases from \([0-9]*\).*/\1/p' "$SCRATCH/prompt-$GSD_PLAN_ID")
     for n in "$first" $((first + 1)); do
+        [ -z "${one_phase-}" ] || [ "$n" = "$first" ] || break
         boxes="$boxes- [ ] **Phase $n: Part $n**\n"
         sections="$sections### Phase $n: Part $n\n**Goal**: It works\n**Requirements**: CORE-0$n\n\n"
         rows="$rows| $n. Part $n | 0/0 | Not started | - |\n"

@@ -8,6 +8,8 @@ from harness import Project, write_script
 SCRIPT = f"sh {Path(__file__).with_name('roles_agent.sh')}"
 AGENT = ("--exec", SCRIPT)
 QUICK = {"research": False, "plan_check": False}
+# A twist for a whole loop whose subject is neither the stumbles nor the way to a second phase.
+SHORT_WAY = "one_phase=1; once() { false; }"
 
 
 def twist(project, script):

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import pytest
 from harness import Project
+from scripted_roles import SHORT_WAY, twist
 
 from gsd_git.cli import builtin, catalogue
 from gsd_git.cli.main import gsd
@@ -65,6 +66,7 @@ def test_the_loops_example_runs_from_an_empty_folder(tmp_path):
     shop = Project(tmp_path / "shop", tmp_path)
     agent = f"sh {ROOT}/tests/roles_agent.sh"
     shop.git("config", "--global", "gsd.agentCommand", agent)
+    twist(shop, SHORT_WAY)
     shop.sh(examples("loop.md")[0])
     assert shop.git("tag") == "v1.0"
 

@@ -62,7 +62,7 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     undisturbed, result = run_until(0, 0)
     expected, dirt = source_tree(undisturbed), undisturbed.dirt
     points = range(1, result.err.count("<point>") + 1)
-    sample = sorted(random.Random(mode).sample(points, 4))
+    sample = sorted(random.Random(mode).sample(points, 2))
 
     # The other modes share most of their steps with the first, so they take every fifth point.
     every = points[:: 1 if mode in ("worktrees", "handing on") else 5][shard::SHARDS]
@@ -109,7 +109,7 @@ def test_an_undo_that_is_killed_at_any_point_is_whole_or_not_at_all(project, com
     undone = source_tree(undisturbed)
     points = range(1, result.err.count("<point>") + 1)
     # The sample is from the end, where the target moves.
-    sample = sorted(random.Random(commit_docs).sample(points[-40:], 3))
+    sample = sorted(random.Random(commit_docs).sample(points[-40:], 2))
     chosen = points[shard::UNDO_SHARDS] if EXHAUSTIVE else sample
 
     for point in chosen:

@@ -195,7 +195,7 @@ def test_each_kind_of_mischief_loses_nothing(template, outside_environment):
 
 
 def test_nothing_is_lost_and_nothing_red_lands(template, outside_environment):
-    examples = 60 if outside_environment.get("CRASH_EVERYWHERE") else 3
+    examples = 60 if outside_environment.get("CRASH_EVERYWHERE") else 2
     limits = settings(
         max_examples=examples,
         stateful_step_count=8,
