@@ -123,14 +123,15 @@ class ProcessRunner:
         if is_flooded:
             failure = f"printed more than the limit of {MOST_OUTPUT >> 20} MiB"
             return Ended(code, failure, was_killed=not has_exited)
-        if not has_exited and idleness.has_passed_limit:
-            failure = f"printed, changed and computed nothing for {self.idle_timeout:g} s"
-            return Ended(code, failure, was_killed=True)
-        if not has_exited and self.is_in_vain():
-            return Ended(code, "waited in vain for its provider", was_killed=True)
-        if not has_exited:
-            return Ended(code, f"timed out after {self.timeout:g} s", was_killed=True)
-        return _exited(code)
+        return _exited(code) if has_exited else Ended(code, self._why(idleness), was_killed=True)
+
+    def _why(self, idleness: Idleness) -> str:
+        """Of a program that we have ended."""
+        if idleness.has_passed_limit:
+            return f"printed, changed and computed nothing for {self.idle_timeout:g} s"
+        if self.is_in_vain():
+            return "waited in vain for its provider"
+        return f"timed out after {self.timeout:g} s"
 
     def run_on_terminal(
         self, argv: Sequence[str], *, stdin: Path | None, env: Mapping[str, str]
