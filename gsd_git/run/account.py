@@ -44,6 +44,8 @@ class Account:
         ]
 
     def _cost(self) -> str:
+        if not self.agent_runs:
+            return "nothing, since no agent ran"
         runs = f"{counted(self.agent_runs, 'agent run')} in {clock(self.seconds)}"
         runs += f", {self.tokens:,} tokens" if self.tokens else ""
         if unknown := self.agent_runs - len(self.costs):
