@@ -1,14 +1,14 @@
 """What the commands that start a run have in common: its agents, its progress and its outcomes."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 import click
 
 from gsd_git.agents.acp.runtime import AcpAgent
-from gsd_git.agents.choice import choose_runtime, known_runtimes, require_acp
+from gsd_git.agents.choice import choose_runtime, known_runtimes, require_acp, with_choice
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.runtime import Runtime
 from gsd_git.cli import output
@@ -23,6 +23,7 @@ from gsd_git.run.outcome import Outcome
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Agents, Session
+from gsd_git.store.records import WorkRecord
 from gsd_git.wording import printable
 
 
@@ -55,6 +56,15 @@ def ready_agents(context: Context, host: Host, *roles: str) -> tuple[Context, Ag
     for role in roles:
         agents(role)
     return context, agents
+
+
+def with_last_agent(context: Context, records: Sequence[WorkRecord]) -> Context:
+    """Unless one is named, work goes on with the agent that it had, and not another vendor's."""
+    config = context.config
+    last = next((each.attempt.agent for each in records if any(each.attempt.agent)), None)
+    if not last or config.agent or config.agent_command or config.acp_command:
+        return context
+    return context.with_config(with_choice(config, *last))
 
 
 def with_access_choice(context: Context, host: Host) -> Context:

@@ -244,6 +244,8 @@ def test_land_with_no_name_leaves_what_was_sent_back(project):
     project.wave(None, "--review", code=1)
     project.gsd("answer", "01-01", "No, rename it")
     assert project.land().outcomes == {"01-02": "landed"}
+    project.gsd("resume", code=1)  # With the agent that it had.
+    assert "> No, rename it" in project.prompt("01-01")
 
 
 def test_an_answer_that_was_overruled_does_not_come_back_after_an_undo(project):

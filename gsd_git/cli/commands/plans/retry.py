@@ -1,8 +1,7 @@
 import click
 
-from gsd_git.agents.choice import with_choice
 from gsd_git.cli import completers, options
-from gsd_git.cli.running import exit_for, ready_agents, run_pipeline
+from gsd_git.cli.running import exit_for, ready_agents, run_pipeline, with_last_agent
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.project.loading import find_unit
@@ -58,10 +57,7 @@ def retry(
     if manual and len(units) > 1 and not context.config.use_worktrees:
         raise InputError("the checkout can be prepared for only one plan at a time", "Name one.")
     known = context.store.unlanded()
-    record = next((known[unit.key] for unit in units if unit.key in known), None)
-    config = context.config
-    if record and not (config.agent or config.agent_command or config.acp_command):
-        context = context.with_config(with_choice(config, *record.attempt.agent))
+    context = with_last_agent(context, [known[u.key] for u in units if u.key in known])
     agents = None
     if not manual:
         context, agents = ready_agents(context, host, *(unit.role for unit in units))

@@ -2,9 +2,17 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.looping import Invocation
-from gsd_git.cli.running import agents_for, exit_for, run_pipeline, with_access_choice
+from gsd_git.cli.running import (
+    agents_for,
+    exit_for,
+    run_pipeline,
+    with_access_choice,
+    with_last_agent,
+)
 from gsd_git.host import Host
+from gsd_git.project.loading import load_project
 from gsd_git.run.pipeline import Pipeline
+from gsd_git.run.questions import answered
 from gsd_git.run.renamed_target import follow_renames
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.rules import RULES
@@ -43,6 +51,8 @@ def resume(
     if not run_request and context.store.answers:
         others = {rule.name for rule in RULES} - {"resume", "answered", "checkpoint"}
         goal = Goal("resume", ends_at=sorted(others))
+        found = answered(context, load_project(context))
+        context = with_last_agent(context, [q.record for q, _ in found if q.record])
     if goal:
         call = Invocation(
             host, ws, agent, script, acp, timeout, no_check=not check, as_json=as_json
