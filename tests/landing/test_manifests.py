@@ -140,6 +140,27 @@ CARGO = "[dependencies]\n%s\n"
             *("go.mod", "require (\n\t%s\n)\n", "a v1.2.0 // indirect", "a v1.10.0 // indirect"),
             *("a v1.9.0 // indirect", "a v1.10.0 // indirect"),
         ),
+        ("go.mod", "go %s\n", "1.9", "1.23.0", "1.22", "1.23.0"),
+        *(
+            ("Cargo.toml", CARGO, base, ours, theirs, "a = { version = '2', features = ['x'] }")
+            for base, ours, theirs in (
+                ("", "a = '2'", "a = { version = '2', features = ['x'] }"),
+                ("a = '1'", "a = { version = '1', features = ['x'] }", "a = '2'"),
+            )
+        ),
+        (
+            *("package.json", '{"exports": {".": 1%s}}', "", ', "./z": 1', ', "./a": 1'),
+            ', "./z": 1, "./a": 1',
+        ),
+        (
+            *("package.json", "{%s}", '"a":{"m":1}', '"a":{"m":1,"z":1}'),
+            '\n "a": {\n  "b": 1,\n  "m": 1\n }\n',
+            '\n "a": {\n  "b": 1,\n  "m": 1,\n  "z": 1\n }\n',
+        ),
+        (
+            *("package.json", '{\n "a": {%s}\n}', '"m": 1', '"m": 1, "z": 1'),
+            *('\n  "b": 1,\n  "m": 1\n ', '\n  "b": 1,\n  "m": 1,\n  "z": 1\n '),
+        ),
     ],
 )
 def test_what_merges(name, template, base, ours, theirs, wanted):
@@ -161,7 +182,23 @@ def test_what_merges(name, template, base, ours, theirs, wanted):
             *('{"devDependencies": {"a": "1"}}', "a is in dependencies on one side"),
         ),
         ("package.json", "{}", "{", '{"a": 1}', "^$"),
-        ("go.mod", "go 1.20", "go 1.21", "go 1.22", "both change go"),
+        ("go.mod", "go 1.21", "go 1.20", "go 1.22", "both change go"),
+        *(
+            ("Cargo.toml", "", CARGO % "a = '1'", CARGO % f"a = {{version = '1', {key}}}", "differ")
+            for key in ("optional = true", "default-features = false")
+        ),
+        ("Cargo.toml", CARGO % "a = '1'", CARGO % "a = '1' # keep", CARGO % "", "# keep"),
+        ("go.mod", "require a v1", "require a v1 // keep", "", "keep"),
+        ("Cargo.toml", "[lib]", "[lib] # one\na = 1", "[lib] # two\nb = 1", "# two"),
+        (
+            "pyproject.toml",
+            *(DEPENDS % a for a in ("'a>1'", "'a[x]>1'", "'a>2'")),
+            "dependencies.a",
+        ),
+        (
+            *("package.json", '{"exports": {}}', '{"exports": {"default": "d"}}'),
+            *('{"exports": {"require": "r"}}', "the order matters"),
+        ),
     ],
 )
 def test_what_conflicts(name, base, ours, theirs, cause):

@@ -1,5 +1,6 @@
 """Merging go.mod, which is both a manifest and a list of locked versions."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,6 +22,10 @@ def modules(text: str) -> set[str]:
     return {key for key in read(text) if key.startswith(_REQUIRE)}
 
 
+def comments(text: str) -> set[str]:
+    return {each.strip() for each in re.findall(r"//(?: indirect;?)?(.*)", text)} - {""}
+
+
 def merge(base: str, ours: str, theirs: str) -> str:
     """Raises Conflict."""
     sides = [read(text) for text in (base, ours, theirs)]
@@ -35,6 +40,8 @@ def merge(base: str, ours: str, theirs: str) -> str:
 def _merge(key: str, base: str | None, ours: str | None, theirs: str | None) -> str | None:
     if ours == theirs or base in (ours, theirs):
         return pieces.changed(base, ours, theirs)
+    if key in ("go", "toolchain") and ours and theirs and _rises(base or "", ours, theirs):
+        return newer(ours, theirs)
     if not key.startswith(_REQUIRE):
         raise Conflict(f"both change {key}")
     name, left = key.removeprefix(_REQUIRE), [side for side in (ours, theirs) if side]
@@ -46,6 +53,11 @@ def _merge(key: str, base: str | None, ours: str | None, theirs: str | None) -> 
     if len(left) == 1:
         raise Conflict(f"{name} is changed on one side and removed on the other")
     raise Conflict(f"{name} is {ours} on one side and {theirs} on the other")
+
+
+def _rises(old: str, *new: str) -> bool:
+    old, *versions = (each.removesuffix(_INDIRECT) for each in (old, *new))
+    return not old or all(newer(old, each) == each for each in versions)
 
 
 def _pieces(text: str) -> Piece:

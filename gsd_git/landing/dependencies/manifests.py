@@ -1,10 +1,12 @@
 """Merging one manifest by key. The result is read back, and has to say what both sides meant."""
 
+import json
+import re
 from codecs import BOM_UTF8
 from contextlib import suppress
 
 from gsd_git.landing.dependencies import go_mod, pieces
-from gsd_git.landing.dependencies.syntax import json_pieces, toml_pieces
+from gsd_git.landing.dependencies.syntax import json_pieces, toml_comments, toml_pieces
 from gsd_git.landing.dependencies.values import Conflict, Manifest, require_agreement
 
 MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod")
@@ -27,6 +29,7 @@ def merge_manifest(
         return by_git
     if by_git is not None and text == as_text(by_git):
         return by_git
+    _require_comments(name, text, *texts)
     has_mark = pieces.changed(*(side.startswith(BOM_UTF8) for side in sides))
     is_crlf = pieces.changed(*map(has_crlf, sides))
     return (BOM_UTF8 if has_mark else b"") + text.replace(
@@ -70,8 +73,37 @@ def _merge(name: str, texts: list[str], by_git: str | None) -> str:
                 return by_git
     wanted = manifest.merge(base, ours, theirs)
     cut = json_pieces if name.endswith(".json") else toml_pieces
+    texts = _indented_alike(texts) if name.endswith(".json") else texts
     text = str(pieces.merge(cut(texts[0]) if texts[0] else None, cut(texts[1]), cut(texts[2])))
-    with suppress(ValueError):
-        if manifest.read(text) == wanted:
-            return text
-    raise Conflict
+    try:
+        lost = manifest.differences(manifest.read(text), wanted)
+    except ValueError:
+        raise Conflict(f"the two sides write the same part of {name} in different ways") from None
+    if lost:
+        raise Conflict(f"both change {', '.join(lost)}")
+    return text
+
+
+def _indented_alike(texts: list[str]) -> list[str]:
+    """If one side has spread JSON over several lines, the other's entries must fit in."""
+    indents = [re.search(r"\n([ \t]+)", text) for text in texts]
+    indent = indents[1] or indents[2]
+    if indents[0] or not indent:
+        return texts
+    return [
+        json.dumps(json.loads(text), indent=indent[1], ensure_ascii=False)
+        + "\n" * text.endswith("\n")
+        if text and "\n" not in text.strip()
+        else text
+        for text in texts
+    ]
+
+
+def _require_comments(name: str, merged: str, base: str, *sides: str) -> None:
+    """Raises Conflict if a comment that a side has written would be lost."""
+    comments = go_mod.comments if name == "go.mod" else toml_comments
+    for side in sides:
+        for comment in sorted(comments(side) - comments(base) - comments(merged)):
+            # Two on one line are joined.
+            if comment not in merged:
+                raise Conflict(f"one side changes the line on which the other writes `{comment}`")

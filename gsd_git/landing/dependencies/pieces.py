@@ -1,6 +1,7 @@
 """A manifest's text as nested pieces, which are merged by key and keep their spelling."""
 
 import heapq
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -79,19 +80,35 @@ def merge(base: Piece | None, ours: Piece, theirs: Piece) -> Piece:
     """Where values conflict, ours is taken: the caller has to read the result and compare."""
     space = changed(base.space, ours.space, theirs.space) if base else ours.space
     base = base or Piece("", None, "", [])
+    table = ours if ours.inner else theirs
+    if table.text.endswith("{") and len({str(base), str(ours), str(theirs)}) == 3:
+        base, ours, theirs = (_as_table(side, table) for side in (base, ours, theirs))
     remark = _remark(base, ours, theirs)
     if ours.inner is None or theirs.inner is None:
         return replace(theirs if str(ours) == str(base) else ours, space=space, remark=remark)
     # An empty list says nothing of how a full one should look.
     one, other = ours if ours.inner else theirs, theirs if theirs.inner else ours
+    # A list on one line and a list on several have no layout in between.
+    is_tall = ["\n" in side.first_space for side in (base, one, other)]
+    if is_tall[1] != is_tall[2]:
+        one = other = other if is_tall[0] == is_tall[1] else one
     layout = {
         name: changed(getattr(base, name), getattr(one, name), getattr(other, name))
         for name in ("text", "end", "first_space", "usual_space", "has_last_comma")
     }
-    inner = _merge_lists(*(_by_key(side) for side in (base, ours, theirs)))
+    is_sorted = ours.text.endswith("[") or bool(re.search("dependencies$|sources$", ours.key))
+    inner = _merge_lists(_by_key(base), _by_key(ours), _by_key(theirs), is_sorted=is_sorted)
     if not inner and ours.has_commas:
         layout["end"] = layout["end"].lstrip()
     return replace(ours, space=space, remark=remark, inner=inner, **layout)
+
+
+def _as_table(piece: Piece, like: Piece) -> Piece:
+    """`a = "1"` is short for `a = { version = "1" }`."""
+    if piece.inner is not None:
+        return piece
+    version = Piece("version", None, f"version = {piece.text.partition('=')[2].strip()}")
+    return replace(like, inner=[version], remark=piece.remark)
 
 
 def _remark(base: Piece, ours: Piece, theirs: Piece) -> str:
@@ -105,10 +122,10 @@ def _by_key(piece: Piece) -> dict[Key, Piece]:
 
 
 def _merge_lists(
-    base: dict[Key, Piece], ours: dict[Key, Piece], theirs: dict[Key, Piece]
+    base: dict[Key, Piece], ours: dict[Key, Piece], theirs: dict[Key, Piece], *, is_sorted: bool
 ) -> list[Piece]:
     merged = []
-    for key in _order(base, ours, theirs):
+    for key in _order(base, ours, theirs, is_sorted=is_sorted):
         piece = ours.get(key) or theirs[key]
         if key in ours and key in theirs:
             merged.append(merge(base.get(key), piece, theirs[key]))
@@ -116,13 +133,15 @@ def _merge_lists(
             merged.append(piece)
         # A section goes with its last entry, but the other side may have added one.
         elif piece.inner:
-            added = _merge_lists(_by_key(base[key]), _by_key(piece), {})
+            added = _merge_lists(_by_key(base[key]), _by_key(piece), {}, is_sorted=False)
             if not all(each.is_comment for each in added):
                 merged.append(replace(piece, inner=added))
     return merged
 
 
-def _order(base: dict[Key, Piece], ours: dict[Key, Piece], theirs: dict[Key, Piece]) -> list[Key]:
+def _order(
+    base: dict[Key, Piece], ours: dict[Key, Piece], theirs: dict[Key, Piece], *, is_sorted: bool
+) -> list[Key]:
     """That of the side which moved things. What one side has alone stays behind its neighbour."""
     both = ours.keys() & theirs.keys()
     has_moved = [key for key in ours if key in both and key in base] != [
@@ -136,7 +155,7 @@ def _order(base: dict[Key, Piece], ours: dict[Key, Piece], theirs: dict[Key, Pie
         one, other = our_runs[shared], their_runs[shared]
         # Sorted lists stay sorted, but nothing may come between a comment and its entry.
         has_comment = any(pieces[key].is_comment for key in (*one, *other))
-        order += [*one, *other] if has_comment else heapq.merge(one, other)
+        order += heapq.merge(one, other) if is_sorted and not has_comment else [*one, *other]
     return order
 
 

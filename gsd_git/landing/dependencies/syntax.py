@@ -26,6 +26,10 @@ def requirement(text: str) -> tuple[str, str, str]:
     return python_name(found[1]), ",".join(sorted(versions.split(","))), marker
 
 
+def toml_comments(text: str) -> set[str]:
+    return {each.strip() for each in re.findall(rf"(?s){_STRING}|(#[^\n]*)", text) if each}
+
+
 def json_pieces(text: str) -> Piece:
     reader = _Reader(text)
     top = reader.value("", "", reader.take(r"\s*"))

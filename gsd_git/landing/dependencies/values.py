@@ -32,6 +32,8 @@ _SETS = frozenset(
     ("members", "workspaces", "features", "extras", "bundleDependencies", "bundledDependencies")
 ) | {"onlyBuiltDependencies"}
 _NOT_THE_VERSION = ("features", "default-features", "extras", "optional", "workspace")
+# What it means to leave these out of a dependency.
+_DEFAULTS = {"default-features": True, "optional": False, "workspace": False}
 # JSON has a null of its own.
 _ABSENT: Any = object()
 
@@ -62,6 +64,8 @@ class Manifest:
 
     def _keyed(self, value: Any, path: Path) -> Any:
         is_python = self._name == "pyproject.toml" and self._is_section(path)
+        if isinstance(value, str) and self._name.endswith(".toml") and self._is_section(path[:-1]):
+            return {"version": value}
         if isinstance(value, dict):
             spell = python_name if is_python else str
             return _table((spell(key), self._keyed(v, (*path, key))) for key, v in value.items())
@@ -81,6 +85,10 @@ class Manifest:
 
     def places(self, values: Any) -> set[Path]:
         return {path for path, _ in self._entries(values)}
+
+    def differences(self, one: Any, other: Any) -> list[str]:
+        ours, theirs = dict(self._entries(one)), dict(self._entries(other))
+        return [".".join(path) for path in ours | theirs if ours.get(path) != theirs.get(path)]
 
     def only_adds_dependencies(self, old: Any, new: Any) -> bool:
         before, after = dict(self._entries(old)), dict(self._entries(new))
@@ -103,12 +111,24 @@ class Manifest:
             sides = [{} if side is _ABSENT else side for side in sides]
         if not all(isinstance(side, dict) for side in sides):
             raise Conflict(f"both change {'.'.join(path)}")
+        if base is _ABSENT and self._is_section(path[:-1]):
+            for key, default in _DEFAULTS.items():
+                if ours.get(key, default) != theirs.get(key, default):
+                    raise Conflict(f"both add {path[-1]}, but differ on `{key}`")
+        if path[:1] in (("exports",), ("imports",)) and _both_add_conditions(*sides):
+            raise Conflict(f"both add to {'.'.join(path)}, where the order matters")
         kept = {}
         for key in sides[1] | sides[2]:
             old, one, other = (side.get(key, _ABSENT) for side in sides)
             if (merged := self.merge(old, one, other, (*path, key))) is not _ABSENT:
                 kept[key] = merged
         return kept if kept or _ABSENT not in (ours, theirs) else _ABSENT
+
+
+def _both_add_conditions(base: Iterable[str], *sides: Iterable[str]) -> bool:
+    """Node takes the first condition that fits. Paths, which start with . or #, have no order."""
+    one, other = ({key for key in side if key[:1] not in ".#"}.difference(base) for side in sides)
+    return bool(one - other and other - one)
 
 
 def _table(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
