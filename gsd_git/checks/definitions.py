@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from gsd_git.checks.gate import Gate
 from gsd_git.checks.shell import scripts_run_by
 from gsd_git.checks.test_files import is_test
+from gsd_git.paths import lineage
 from gsd_git.planning.files import Files, join
 
 # Wherever they stand, these say which checks there are, or what counts as passing them.
@@ -54,6 +55,14 @@ def is_lock_file(path: str) -> bool:
 def lock_files_of(path: str) -> list[str]:
     folder, name = posixpath.split(path)
     return [join(folder, lock) for lock in _LOCK_FILES.get(name, ())]
+
+
+def nearest_locks(files: Files, manifest: str) -> list[str]:
+    """Where its lock file may be. A workspace's is in a folder above."""
+    folder, name = posixpath.split(manifest)
+    nearest_first = [lock_files_of(join(above, name)) for above in (*lineage(folder), "")]
+    found = (locks for locks in nearest_first if any(files.read(p) is not None for p in locks))
+    return next(found, nearest_first[0])
 
 
 class Definition:

@@ -1,13 +1,12 @@
 """The checks of trial merges: which gates each is held to, and what they show."""
 
-import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 from gsd_git.checks.check import Check, check_at
 from gsd_git.checks.checker import Checker
-from gsd_git.checks.definitions import Definition, is_settings_file, lock_files_of
+from gsd_git.checks.definitions import Definition, is_settings_file, nearest_locks
 from gsd_git.checks.documents import gates_that_could_see
 from gsd_git.checks.gate import Gate
 from gsd_git.checks.proof import proof_of
@@ -19,8 +18,7 @@ from gsd_git.landing.dependencies.manifests import only_adds_dependencies
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
 from gsd_git.landing.submission import Submission
-from gsd_git.paths import lineage
-from gsd_git.planning.files import TreeFiles, join
+from gsd_git.planning.files import TreeFiles
 from gsd_git.project.context import Context
 
 OWN_VERSION = "its own version of "
@@ -77,20 +75,12 @@ class TrialChecks:
         others = self._merger.merge(
             other for other in trial.merged if set(paths).isdisjoint(self.unnamed_changes(other))
         )
-        locks = [lock for path in paths for lock in self._nearest_locks(path)]
+        files = TreeFiles(objects, self._tip)
+        locks = [lock for path in paths for lock in nearest_locks(files, path)]
         earlier = {path: objects.entry(others.commit, path) for path in (*paths, *locks)}
         commit = self._merger.variant(trial, earlier)
         what = f"{work.unit.id} with {self._context.target}'s tests and settings"
         return self._check(commit, list(trial.merged), [work], what, 2)
-
-    def _nearest_locks(self, manifest: str) -> list[str]:
-        """A workspace's lock file is in a folder above."""
-        folder, name = posixpath.split(manifest)
-        nearest_first = [lock_files_of(join(above, name)) for above in (*lineage(folder), "")]
-        for locks in nearest_first:
-            if any(self._objects.entry(self._tip, lock) for lock in locks):
-                return locks
-        return nearest_first[0]
 
     def _check(
         self,

@@ -206,7 +206,7 @@ def _tree_without(context: Context, relocker: Relocker, now: str, reversal: Reve
         merge = merge_commits(context.repo, ours, theirs)
         summary = [plan.summary_path] if plan else []
         if not merge.conflicts_outside(summary):
-            relocker.relock(merge)
+            relocker.relock(merge, is_undo=True)
         if not merge.conflicts_outside(summary):
             outputs = _outputs_of(context, plan) if plan else []
             return objects.edit(merge.tree, {path: objects.entry(before, path) for path in outputs})

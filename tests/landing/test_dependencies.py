@@ -26,7 +26,10 @@ else:
 new = {"version": "1.0.0" if sys.argv[1] == "add" else "1.9.0"}
 lock = {"packages": {name: locked.get(name, new) for name in wanted}}
 if os.path.exists(".npmrc"):
-    lock["registry"] = open(".npmrc").read()
+    os.environ["NPM_REGISTRY"] = open(".npmrc").read()
+    print("fetching from", os.environ["NPM_REGISTRY"])
+if "NPM_REGISTRY" in os.environ:
+    lock["registry"] = os.environ["NPM_REGISTRY"]
 open("package-lock.json", "w").write(json.dumps(lock, indent=2) + "\\n")
 """
 
@@ -100,6 +103,18 @@ def test_a_member_of_a_workspace_need_not_name_its_manifest(project):
     assert result.outcomes == {"01-01": "landed", "01-02": "landed"}
 
 
+def test_a_lock_file_that_one_side_made_gets_what_the_other_needs(project):
+    project.write("package.json", '{"dependencies": {}}')
+    project.plans("01-01", "01-02", "01-03")
+    locks = """put package-lock.json '{"packages": {}}'; """ + adds("a@1")
+    needs = """put package.json '{"dependencies": {"b": "1"}}'; work; finish"""
+    other = """put package.json '{"dependencies": {}, "x": 1}'; work; finish"""
+
+    project.wave({"01-01": locks, "01-02": needs, "01-03": other}, "--no-check")
+
+    assert locked(project) == {"a": "1.0.0", "b": "1.9.0"} and len(relocks(project)) == 1
+
+
 def test_two_versions_go_to_the_agent_with_a_lock_file_that_it_can_use(project):
     start(project, "01-01", "01-02")
     result = project.wave({"01-01": adds("a@1"), "01-02": adds("a@2; npm add b@1")}, code=1)
@@ -126,12 +141,14 @@ def test_a_tool_that_fails_or_leaks_holds_the_plan_and_a_retry_finds_it_merged(p
     project.gsd("diff", "01-02")
     assert len(relocks(project)) == 1
 
-    project.write(".npmrc", "https://me:hunter2hunter2@registry.invalid/")
-    result = project.land("--no-check", code=1)
-    assert "wrote an address with a password" in result.plans["01-02"]["reason"]
-    assert "hunter2" not in result.out + result.err + project.git("log", "--all", "-p")
+    env = {"NPM_REGISTRY": "https://registry.invalid/hunter2/"}
+    result = project.land("--no-check", code=1, env=env)
+    assert "a registry that neither side names" in result.plans["01-02"]["reason"]
 
-    (project.path / ".npmrc").unlink()
+    # The agents did without it, and so can the merge.
+    project.write(".npmrc", "https://me:hunter2hunter2@registry.invalid/")
     project.retry("01-02", "npm ci")
+    assert "hunter2" not in result.out + result.err + project.git("log", "--all", "-p")
+    assert not [log for log in project.path.glob(".git/**/*.log") if "hunter2" in log.read_text()]
     assert "has been merged into your branch" in project.prompt("01-02")
     assert list(locked(project)) == ["a", "b", "zebra"]

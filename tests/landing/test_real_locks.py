@@ -16,6 +16,8 @@ import pytest
 from harness import Project
 from real_tools import TOOLS, real_tools  # noqa: F401
 
+from gsd_git.landing.dependencies import locked
+
 pytestmark = pytest.mark.detection
 # Each package, with what it needs.
 PACKAGES = {"first": [], "alpha": ["shared"], "bravo": ["shared", "deeper"], "carol": []}
@@ -223,6 +225,45 @@ def test_three_plans_land_with_the_versions_that_they_locked(
     project.gsd("undo", "01-01", "--yes")
 
     assert versions(project, lock) == {"first": 0, "carol": 2, **OF_BRAVO}
+
+
+def test_npm_keeps_both_versions_that_the_sides_put_in_one_place(project, registry):
+    registry._npm("shared", "0.5.0", [])
+    project.write("package.json", '{"name": "top"}')
+    project.write(".gitignore", "node_modules\n")
+    project.sh("npm install")
+    project.plans("01-01", "01-02")
+    end = "commit package*.json; work; finish"
+    scripts = {"01-01": f"npm install shared@0.5.0; {end}", "01-02": f"npm install alpha; {end}"}
+    project.check("false", setup_command="true")
+    project.wave(scripts, code=1)
+    registry._npm("shared", "0.5.9", [])
+    registry.publish("1.1.0")
+
+    project.land("--no-check")
+
+    assert locked.versions("package-lock.json", project.read("package-lock.json")) == {
+        "alpha": {"1.0.0"},
+        "shared": {"0.5.0", "1.0.0"},
+    }
+    project.sh("npm ci --ignore-scripts; npm ls --all")
+
+
+def test_uv_does_without_settings_that_would_put_a_token_in_the_lock_file(project, registry):
+    (registry.path / "t0ken").symlink_to("python")
+    index = '[[%sindex]]\nurl = "%s"\ndefault = true\n'
+    project.write("pyproject.toml", PYTHON % "top" + index % ("tool.uv.", f"{registry.url}/python"))
+    project.write(".gitignore", ".venv\nuv.toml\n")
+    project.sh("uv lock")
+    project.plans("01-01", "01-02")
+    project.write("uv.toml", f'[[index]]\nurl = "{registry.url}/t0ken"\n')
+    adds = "UV_FROZEN=0 uv add %s; commit pyproject.toml uv.lock; work; finish"
+
+    scripts = {"01-01": adds % "alpha", "01-02": adds % "carol"}
+    result = project.wave(scripts, "--no-check", env={"UV_FROZEN": "1"})
+
+    assert list(locked.versions("uv.lock", project.read("uv.lock"))) == ["alpha", "carol", "shared"]
+    assert "t0ken" not in result.out + project.git("log", "--all", "-p")
 
 
 def test_go_keeps_a_module_that_nothing_imports_yet(project, registry):

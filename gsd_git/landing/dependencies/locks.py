@@ -3,11 +3,13 @@
 It keeps what it finds locked, and drops what nothing needs. So this may hold too much.
 """
 
+import copy
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
+from gsd_git.landing.dependencies import npm_tree
 from gsd_git.landing.dependencies.pieces import changed, numbered
 
 _Table = dict[str, Any]
@@ -23,13 +25,29 @@ def newer(one: str, other: str) -> str:
     return max(one, other, key=order)
 
 
-def with_both_sides(name: str, base: str, ours: str, theirs: str) -> str:
+def with_both_sides(
+    name: str, base: str, ours: str, theirs: str, strayed: Collection[str] = ()
+) -> str:
+    """`strayed` are the packages whose versions the tool got wrong at the first try."""
     if name == "go.sum":
         return "".join(sorted({f"{line}\n" for line in f"{ours}\n{theirs}".split("\n") if line}))
     if name.endswith(".json"):
-        return _npm(base, ours, theirs)
-    read = _READERS[name]
-    return _text(_merge(read(base), read(ours), read(theirs)))
+        return _npm(base, ours, theirs, strayed)
+    sides = [_READERS[name](text) for text in (base, ours, theirs)]
+    merged = _merge(*sides)
+    if strayed:
+        _drop_removed(merged, *sides)
+    text = _text(merged)
+    # Poetry writes this when it has no packages.
+    return text.replace("package = []\n", "", 1) if "[[package]]" in text else text
+
+
+def _drop_removed(merged: _Table, base: _Table, ours: _Table, theirs: _Table) -> None:
+    for key in base.keys() & merged.keys():
+        if key not in ours or key not in theirs:
+            del merged[key]
+        elif _are_tables(*(tables := [side[key] for side in (merged, base, ours, theirs)])):
+            _drop_removed(*tables)
 
 
 def _merge(base: _Table, ours: _Table, theirs: _Table) -> _Table:
@@ -60,18 +78,20 @@ def _version(entry: Any) -> str:
     return found[0] if found else str(entry)
 
 
-def _npm(base: str, ours: str, theirs: str) -> str:
+def _npm(base: str, ours: str, theirs: str, strayed: Collection[str]) -> str:
     try:
         old, one, other = (dict(json.loads(text or "{}")) for text in (base, ours, theirs))
     except (ValueError, TypeError):
         return ours
-    merged = _merge(old, one, other)
+    merged = copy.deepcopy(_merge(old, one, other))
     before, *after = packages = [side.get("packages") for side in (old, one, other)]
     if _are_tables(*packages):
         # npm would go on using a nested copy that one side has done away with.
         for path in set(before or ()) - set(after[0] or ()).intersection(after[1] or ()):
             if "/node_modules/" in path:
                 merged["packages"].pop(path, None)
+    if strayed:
+        npm_tree.nest(merged["packages"], [side or {} for side in packages], strayed)
     indent = re.search(r"\n([ \t]+)", ours)
     return json.dumps(merged, indent=indent[1] if indent else None, ensure_ascii=False) + "\n"
 
@@ -122,6 +142,11 @@ def _packages(text: str, kind: Callable[[str], str] = lambda version: "") -> _Ta
 
 
 def _cargo(text: str) -> _Table:
+    """Cargo leaves out the version of what a package needs while there is only one of it."""
+    only = dict(re.findall(r'(?m)^name = "(.*)"\nversion = "(.*)"', text))
+    text = re.sub(
+        r'(?m)^ "(\S+)",$', lambda m: f' "{m[1]} {only[m[1]]}",' if m[1] in only else m[0], text
+    )
     return _packages(text, lambda version: re.sub(r"^([0.]*\d*).*", r"\1", version))
 
 

@@ -52,6 +52,16 @@ def only_adds_dependencies(name: str, old: str, new: str) -> bool:
     return False
 
 
+def changes_dependencies(name: str, old: bytes, new: bytes) -> bool:
+    with suppress(ValueError, RecursionError):
+        before, after = as_text(old), as_text(new)
+        if name == "go.mod":
+            return go_mod.read(before) != go_mod.read(after)
+        manifest = Manifest(name)
+        return manifest.needs(manifest.read(before)) != manifest.needs(manifest.read(after))
+    return False
+
+
 def has_crlf(content: bytes) -> bool:
     """On every line. Mixed line endings are left as they are."""
     return 0 < content.count(b"\n") == content.count(b"\r\n")

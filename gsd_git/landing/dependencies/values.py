@@ -86,6 +86,9 @@ class Manifest:
     def places(self, values: Any) -> set[Path]:
         return {path for path, _ in self._entries(values)}
 
+    def needs(self, values: Any) -> dict[Path, Any]:
+        return {path: each for path, each in self._entries(values) if self._is_section(path[:-1])}
+
     def differences(self, one: Any, other: Any) -> list[str]:
         ours, theirs = dict(self._entries(one)), dict(self._entries(other))
         return [".".join(path) for path in ours | theirs if ours.get(path) != theirs.get(path)]
@@ -97,9 +100,8 @@ class Manifest:
 
     def dependencies(self, values: Any) -> Dependencies:
         found: Dependencies = {}
-        for path, each in self._entries(values):
-            if self._is_section(path[:-1]):
-                found.setdefault(path[-1].partition(";")[0], set()).add((path[:-1], _version(each)))
+        for path, each in self.needs(values).items():
+            found.setdefault(path[-1].partition(";")[0], set()).add((path[:-1], _version(each)))
         return found
 
     def merge(self, base: Any, ours: Any, theirs: Any, path: Path = ()) -> Any:
