@@ -25,7 +25,10 @@ _SETTINGS_FILES = """
     pom.xml build.gradle* settings.gradle* *.sln *.slnx *.csproj .rspec mix.exs package.swift
 """
 _LOCK_FILES = {
-    "package.json": ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"),
+    "package.json": (
+        *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"),
+        *("bun.lock", "bun.lockb"),
+    ),
     "pyproject.toml": ("uv.lock", "poetry.lock", "pixi.lock"),
     "pixi.toml": ("pixi.lock",),
     "Cargo.toml": ("Cargo.lock",),

@@ -14,6 +14,7 @@ from gsd_git.checks.required import Permission, required_check
 from gsd_git.checks.test_files import is_test
 from gsd_git.checks.verdict import CheckResult
 from gsd_git.git.objects import Change
+from gsd_git.landing.dependencies import locked
 from gsd_git.landing.dependencies.manifests import only_adds_dependencies
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
@@ -132,7 +133,7 @@ class TrialChecks:
             path = change.path
             if change.old and change.new:
                 counts = is_test(path) or is_settings_file(path) or path in scripts
-                counts = counts and not _only_adds_dependencies(work.submission, change)
+                counts = counts and not _only_adds_dependencies(work.submission, change, files)
             else:
                 # Settings in a new folder are those of new code.
                 folder = self._objects.entry(self._tip, path.rpartition("/")[0])
@@ -142,7 +143,10 @@ class TrialChecks:
         return found
 
 
-def _only_adds_dependencies(work: Submission, change: Change) -> bool:
+def _only_adds_dependencies(work: Submission, change: Change, target: TreeFiles) -> bool:
     """That weakens no gate, and the work could not be expected to pass without them."""
     name = change.path.rpartition("/")[2]
-    return only_adds_dependencies(name, work.text(change.old), work.text(change.new))
+    in_use: set[str] = set()
+    for lock in nearest_locks(target, change.path):
+        in_use.update(locked.versions(lock.rpartition("/")[2], locked.text_of(target.read(lock))))
+    return only_adds_dependencies(name, work.text(change.old), work.text(change.new), in_use)

@@ -222,6 +222,38 @@ def test_adding_a_dependency_is_told_from_other_changes(name, write):
     assert not only_adds_dependencies(name, old, renamed)
 
 
+NODE = '{"dependencies": {"run": "1"}, "devDependencies": {%s}}'
+SOURCES = DEPENDS % "'run'" + "[tool.uv.sources]\n%s"
+REQUIRE = "require run v1.9.0\n%s"
+
+
+@pytest.mark.parametrize(
+    ("name", "template", "added", "is_ordinary"),
+    [
+        ("package.json", NODE, '"run": "file:x"', False),
+        ("package.json", NODE, '"run": "0.1"', False),
+        ("package.json", NODE, '"run": "1"', True),
+        ("package.json", NODE, '"in-lock": "npm:other@1"', False),
+        ("package.json", NODE, '"in-lock": "^2 || ~3.1"', True),
+        ("package.json", NODE, '"new": "file:x"', True),
+        ("pyproject.toml", SOURCES, "Run = { path = 'x' }", False),
+        ("pyproject.toml", SOURCES, "run = { workspace = true }", False),
+        ("pyproject.toml", SOURCES, "In_Lock = { index = 'x' }", False),
+        ("pyproject.toml", SOURCES, "new = { path = 'x' }", True),
+        ("pyproject.toml", DEPENDS, "'in_lock @ file:///x'", False),
+        ("pyproject.toml", DEPENDS, "'in_lock[x]>=1'", True),
+        ("Cargo.toml", CARGO, "in-lock = { path = 'x' }", False),
+        ("Cargo.toml", CARGO, "in-lock.workspace = true", True),
+        ("go.mod", REQUIRE, "require run v1.0.0", False),
+        ("go.mod", REQUIRE, "require run v1.10.0\nrequire in-lock v1", True),
+        ("go.mod", REQUIRE, "require in-lock v1\nreplace in-lock => ./x", False),
+    ],
+)
+def test_replacing_a_package_is_not_adding_one(name, template, added, is_ordinary):
+    old, new = template % "", template % added
+    assert only_adds_dependencies(name, old, new, ["run", "in-lock"]) == is_ordinary
+
+
 LOCKS = {
     "pnpm-lock.yaml": "  {0}:\n    version: {1}\n",
     "yarn.lock": '{0}@*:\n  version "{1}"\n',

@@ -1,7 +1,7 @@
 """Merging go.mod, which is both a manifest and a list of locked versions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from gsd_git.landing.dependencies import pieces
@@ -20,6 +20,15 @@ def read(text: str) -> dict[str, str]:
 
 def modules(text: str) -> set[str]:
     return {key for key in read(text) if key.startswith(_REQUIRE)}
+
+
+def only_adds_modules(old: str, new: str, locked: Collection[str]) -> bool:
+    before, after = read(old), read(new)
+    added = {key.removeprefix(_REQUIRE) for key in modules(new) - modules(old)}
+    sources = {f"replace {name}" for name in added.difference(locked)}
+    # One that is added may raise the versions of others.
+    raised = {key for key in modules(new) if _rises(before.get(key, ""), after[key])}
+    return {key for key, _ in before.items() ^ after.items()} <= raised | sources
 
 
 def comments(text: str) -> set[str]:

@@ -34,6 +34,10 @@ _PUBLIC = re.compile(
 )
 
 
+def text_of(content: bytes | None) -> str:
+    return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
 def versions(name: str, text: str) -> Versions:
     is_npm = name.endswith(".json")
     pairs = _of_npm(text) if is_npm else re.findall(_PACKAGE.get(name, "(?!)"), text, re.M)

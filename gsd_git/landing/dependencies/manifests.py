@@ -3,6 +3,7 @@
 import json
 import re
 from codecs import BOM_UTF8
+from collections.abc import Collection
 from contextlib import suppress
 
 from gsd_git.landing.dependencies import go_mod, pieces
@@ -37,18 +38,14 @@ def merge_manifest(
     ).encode()
 
 
-def only_adds_dependencies(name: str, old: str, new: str) -> bool:
-    if name not in MANIFESTS:
-        return False
+def only_adds_dependencies(name: str, old: str, new: str, locked: Collection[str] = ()) -> bool:
+    """And none stands in for a package that is in use. `locked` are those in the lock file."""
     if name == "go.mod":
-        # One that is added may raise the versions of others.
-        before, after = go_mod.read(old), go_mod.read(new)
-        added = go_mod.modules(new) - go_mod.modules(old)
-        sources = {key.replace("require", "replace", 1) for key in added}
-        return {key for key, _ in before.items() ^ after.items()} <= go_mod.modules(new) | sources
-    with suppress(ValueError, RecursionError):
-        manifest = Manifest(name)
-        return manifest.only_adds_dependencies(manifest.read(old), manifest.read(new))
+        return go_mod.only_adds_modules(old, new, locked)
+    if name in MANIFESTS:
+        with suppress(ValueError, RecursionError):
+            manifest = Manifest(name)
+            return manifest.only_adds_dependencies(manifest.read(old), manifest.read(new), locked)
     return False
 
 

@@ -74,10 +74,10 @@ class Relocker:
         # Go chooses the same versions wherever it starts.
         if not lock.sides or name == "go.sum":
             return made
-        base, *sides = (locked.versions(name, _text(side)) for side in lock.sides)
+        base, *sides = (locked.versions(name, locked.text_of(side)) for side in lock.sides)
 
         def unwanted(files: dict[str, bytes]) -> dict[str, str]:
-            now = locked.versions(name, _text(files[lock.path]))
+            now = locked.versions(name, locked.text_of(files[lock.path]))
             # Later work may need a version that the undone plan has brought.
             return locked.unwanted_versions(now, {} if is_undo else base, *sides)
 
@@ -128,7 +128,7 @@ class Relocker:
         for path, content in made.items():
             if kind := self._secret_in(content, b"".join((given.read(path) or b"", *lock.sides))):
                 raise Hold.because(f"`{lock.command}` wrote {kind} into {path}")
-        if locked.has_new_registry(_text(made[lock.path]), self._in_git(merge, lock)):
+        if locked.has_new_registry(locked.text_of(made[lock.path]), self._in_git(merge, lock)):
             raise Hold.because(f"`{lock.command}` used a registry that neither side names")
         return {path: each for path, each in made.items() if each or given.read(path)}
 
@@ -138,7 +138,7 @@ class Relocker:
         paths = {lock.path, *_above(lock.path, _READ_BY_TOOLS)}
         paths.update(path for path in changed if path.endswith(MANIFESTS))
         sides = [TreeFiles(self._objects, side) for side in (merge.ours, merge.theirs)]
-        return [_text(side.read(path) or b"") for side, path in product(sides, paths)]
+        return [locked.text_of(side.read(path)) for side, path in product(sides, paths)]
 
     def _read(self, path: str, before: bytes) -> bytes:
         """As git would store it, with the line endings that it had."""
@@ -156,10 +156,6 @@ class Relocker:
         if set(_PASSWORD_IN_URL.findall(content)) - set(_PASSWORD_IN_URL.findall(before)):
             kinds.append("an address with a password")
         return next(iter(kinds), None)
-
-
-def _text(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
 def _above(path: str, names: Iterable[str]) -> list[str]:

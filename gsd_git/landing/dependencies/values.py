@@ -1,8 +1,9 @@
 """What package.json, pyproject.toml and Cargo.toml say, and the three-way merge of that."""
 
 import json
+import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from gsd_git.checks.detect.node_workspaces import NEEDS
@@ -32,6 +33,7 @@ _SETS = frozenset(
     ("members", "workspaces", "features", "extras", "bundleDependencies", "bundledDependencies")
 ) | {"onlyBuiltDependencies"}
 _NOT_THE_VERSION = ("features", "default-features", "extras", "optional", "workspace")
+_SOURCES = ("path", "git", "url", "file", "source", "registry", "package")
 # What it means to leave these out of a dependency.
 _DEFAULTS = {"default-features": True, "optional": False, "workspace": False}
 # JSON has a null of its own.
@@ -93,9 +95,18 @@ class Manifest:
         ours, theirs = dict(self._entries(one)), dict(self._entries(other))
         return [".".join(path) for path in ours | theirs if ours.get(path) != theirs.get(path)]
 
-    def only_adds_dependencies(self, old: Any, new: Any) -> bool:
+    def only_adds_dependencies(self, old: Any, new: Any, locked: Collection[str]) -> bool:
         before, after = dict(self._entries(old)), dict(self._entries(new))
         added = {path for path in after.keys() - before.keys() if self._is_section(path[:-1])}
+        listed, in_lock = self.dependencies(old), set(map(python_name, locked))
+        for path in added:
+            name, version = path[-1].partition(";")[0], _version(after[path])
+            known = {version for _, version in listed.get(name, ())}
+            # A second mention can override the first, and a source what is locked.
+            if known and (path[-2] == "sources" or version not in {"", *known}):
+                return False
+            if not known and python_name(name) in in_lock and _has_source(path, after[path]):
+                return False
         return before == {path: each for path, each in after.items() if path not in added}
 
     def dependencies(self, values: Any) -> Dependencies:
@@ -156,6 +167,13 @@ def _version(entry: Any) -> str:
     if isinstance(entry, dict):
         entry = " ".join(str(entry[key]) for key in sorted(entry) if key not in _NOT_THE_VERSION)
     return "" if entry == "*" else str(entry)
+
+
+def _has_source(path: Path, entry: Any) -> bool:
+    """Whether it is anything but the registry's package of that name."""
+    table = entry if isinstance(entry, dict) else {"version": entry}
+    is_place = re.search(r"[:/@]|^\.|\.t(ar|gz)$", str(table.get("version")))
+    return path[-2] == "sources" or bool(is_place or table.keys() & _SOURCES)
 
 
 def require_agreement(base: Dependencies, ours: Dependencies, theirs: Dependencies) -> None:
