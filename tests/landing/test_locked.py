@@ -58,6 +58,8 @@ def test_a_tool_may_not_overrule_a_side(base, ours, theirs, made, wrong):
         ('source = { registry = "https://r.invalid/simple" }', False),
         ('resolved "https://r.invalid/@s/b/-/b-2.tgz#0a"', False),
         ('"resolved": "https://registry.npmjs.org/b/-/b-2.tgz",', False),
+        ('"resolved": "https://r.invalid/b/b-2.tgz",', False),
+        ('"resolved": "https://r.invalid/t0ken/b-2.tgz",', True),
         ('"url": "https://sponsors.invalid/b"', False),
         ('{ url = "https://files.invalid/b.whl" },', False),
     ],

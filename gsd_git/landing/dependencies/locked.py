@@ -27,6 +27,7 @@ _NAMES_NO_REGISTRY = re.compile(
 # What follows the registry in the address of one package.
 _OF_PACKAGE = re.compile(
     r"(/@[^/]++)?/[^/]++/-/(@[^/]++/)?[^/?]++(?![^?])|/download/@[^?]*+|\?(rev|branch|tag)=.*"
+    r"|(/(?P<name>[^/]++)(?=/(?P=name)-))?/[^/?]*\.tgz$"
 )
 _PUBLIC = re.compile(
     r"https://(registry\.npmjs\.org|registry\.yarnpkg\.com|pypi\.org/simple|index\.crates\.io"
