@@ -22,6 +22,7 @@ migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress 
 queue list | report | restore
 ship | ship 1 --draft | skills list | status | ticket | ticket 1 | todo list | trace x
 uat | uat --list | undo --dry-run | wave --dry-run | workspace status | workstreams list
+notifications
 """
 REFUSED = """
 auto | cleanup | cleanup --abandon x | code-review | complete-milestone | config set x y | debug x
@@ -36,7 +37,7 @@ ship --branch= | ship --code-only | ship --open | skills install | skills uninst
 steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | verify-work | wave
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
 workstreams switch x | todo add x | todo done x | uat --fail x | uat --step 1 --pass
-audit-milestone | validate-phase
+audit-milestone | validate-phase | answer x y
 """
 CASES = {
     line.strip(): table is ALLOWED

@@ -22,6 +22,8 @@ NOT_PINNED = dict.fromkeys(
         "config set",
         "diff",
         "restore",
+        "answer",
+        "notifications",
         "todo add",
         "todo done",
         "todo list",
