@@ -37,7 +37,9 @@ class ClaudeStream(Runtime):
         event = event_in(line)
         if event.get("subtype") == "api_retry":
             return _retry(event)
-        return error if event.get("type") in (None, "system", "rate_limit_event") else ""
+        # Other `system` events, such as a count of its thinking, show that it has got through.
+        says_nothing = event.get("type") in (None, "rate_limit_event")
+        return error if says_nothing or event.get("subtype") == "status" else ""
 
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
