@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gsd_git.model import Project
+from gsd_git.project.loading import load_project
 from gsd_git.run.questions import Asks, Question, answered
 from gsd_git.run.run import Run
 from gsd_git.run.session import Pair, Session
@@ -25,13 +26,11 @@ def pass_on(run: Run, project: Project, pairs: Sequence[Pair]) -> None:
         _mark_taken(run, question, key, text)
 
 
-def land(
-    session: Session, project: Project, question: Question, record: WorkRecord, text: str
-) -> None:
+def land(session: Session, question: Question, record: WorkRecord, text: str) -> None:
     """By itself, since what is accepted for one unit is not accepted for another."""
     _mark_taken(session.run, question, question.key, text)
     record.update(record.review._replace(is_approved=True))
-    session.gather(project, question.unit, record)
+    session.gather(load_project(session.context), question.unit, record)
     session.land([record], None, accept=question.asks is Asks.ACCEPT)
 
 

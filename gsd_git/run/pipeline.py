@@ -17,7 +17,7 @@ from gsd_git.run.abandon import give_up
 from gsd_git.run.execute import keep_under_review, new_record
 from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
-from gsd_git.run.questions import answered
+from gsd_git.run.questions import Question, answered
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
 from gsd_git.store.holds import Hold, HoldKind
@@ -156,12 +156,15 @@ class Pipeline:
         What has been answered goes on too, or with `phase`, only that phase's.
         """
         with self._session.open("resume"):
-            request = self._run_state.run_request
+            request, phase_ids = self._run_state.run_request, [phase] if phase else None
+            if not request and self._request.goal:
+                self._run_state.set_run_request(self._request)
+            self._land_agreed(phase_ids)  # First, since it needs no provider.
             project, found = self._read_statuses(request.phases if request else ())
             unlanded = unlanded_work(self._context, project)
             if cut_short := [(unit, record) for unit, record in unlanded if record.was_cut_short]:
                 self._finish_wave(project, cut_short, found)
-            self._go_on_with_answers([phase] if phase else None, may_start=False)
+            self._run_answered(phase_ids, may_start=False)
             outcomes = (
                 self._run_waves(request) if request and request.phases else self._outcomes([])
             )
@@ -203,7 +206,8 @@ class Pipeline:
             if self._context.store.answers:
                 phases = load_project(self._context).phases
                 ids = [phase.id for phase in phases if phase.folder in request.phases]
-                self._go_on_with_answers(ids, may_start=True)
+                self._land_agreed(ids)
+                self._run_answered(ids, may_start=True)
             project, every = self._read_statuses(request.phases)
             found = {
                 folder: [each for each in phase if request.covers(folder, each.wave)]
@@ -238,25 +242,33 @@ class Pipeline:
             if unit.key not in context.store.unlanded():
                 self._carry_out(load_project(context), self._new_work([unit]), None)
 
-    def _go_on_with_answers(self, phase_ids: Collection[str] | None, *, may_start: bool) -> None:
-        """Only with `may_start` are plans begun, since they may need a review or a branch first."""
+    def _answered(self, phase_ids: Collection[str] | None) -> list[tuple[Question, str]]:
         context = self._context
         if self._by_hand or not context.store.answers or not self._run.may_go_on:
-            return
+            return []
         context.files.refresh()
-        project, to_run = load_project(context), []
-        for question, text in answered(context, project, phase_ids):
-            if not self._run.may_go_on or not (question.record or may_start):
-                continue
-            if question.record and question.is_landed_by(text):
-                self._touched[question.unit.key] = question.record
-                self._announce([(question.unit, question.record)], None)
-                answers.land(self._session, project, question, question.record, text)
-            else:
-                to_run.append(question)
-        if to_run and self._run.may_go_on:
-            preflight.require_committed(context, project, [each.unit for each in to_run])
-            pairs = [(each.unit, each.record or new_record(context, each.unit)) for each in to_run]
+        return answered(context, load_project(context), phase_ids)
+
+    def _land_agreed(self, phase_ids: Collection[str] | None) -> None:
+        """The answers are read again after each, since one can be changed during a check."""
+        while due := [pair for pair in self._answered(phase_ids) if pair[0].is_landed_by(pair[1])]:
+            question, text = due[0]
+            assert question.record
+            self._touched[question.unit.key] = question.record
+            self._announce([(question.unit, question.record)], None)
+            answers.land(self._session, question, question.record, text)
+
+    def _run_answered(self, phase_ids: Collection[str] | None, *, may_start: bool) -> None:
+        """Only with `may_start` are plans begun, since they may need a review or a branch first."""
+        context = self._context
+        if due := [
+            each
+            for each, text in self._answered(phase_ids)
+            if (each.record or may_start) and not each.is_landed_by(text)
+        ]:
+            project = load_project(context)
+            preflight.require_committed(context, project, [each.unit for each in due])
+            pairs = [(each.unit, each.record or new_record(context, each.unit)) for each in due]
             answers.pass_on(self._run, project, pairs)
             self._carry_out(project, self._checkout_first(pairs), None)
 

@@ -17,9 +17,13 @@ class Answers:
     def _path(self, id: str) -> Path:
         return self._folder / f"{digest(id)}.json"
 
-    def add(self, id: str, key: str, text: str) -> None:
+    def add(self, id: str, key: str, text: str, *, by_plugin: bool = False) -> None:
+        """A plugin's answer never replaces one that was typed here."""
+        stored = read_json(self._path(id)) or {}
+        if by_plugin and stored.get("key") == key and not stored["by_plugin"]:
+            return
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_json(self._path(id), {"id": id, "key": key, "text": text})
+        write_json(self._path(id), {"id": id, "key": key, "text": text, "by_plugin": by_plugin})
 
     def get(self, id: str, key: str) -> str | None:
         stored = read_json(self._path(id)) or {}

@@ -29,7 +29,7 @@ def answer(context: Context, host: Host, name: str, text: str) -> tuple[Notifica
     found = _named(context, notifications(context, host), name)
     if not found.how:
         raise InputError(f"words cannot settle this: {found.text}", f"Run `{found.command}`.")
-    _leave(context, found, text)
+    context.store.answers.add(found.id, found.key, _as_text(found, text))
     notes = [f"It replaces your earlier answer: {found.answer}"] if found.answer else []
     if found.kind == UAT:
         with suppress(Busy):
@@ -51,12 +51,12 @@ def _named(context: Context, waiting: list[Notification], name: str) -> Notifica
     raise InputError(f"{one_line(name, 60)} does not wait for an answer", hint)
 
 
-def _leave(context: Context, notification: Notification, text: str) -> None:
+def _as_text(notification: Notification, text: str) -> str:
     if len(text) > LONGEST_REPORT:
         raise InputError(f"an answer may have up to {LONGEST_REPORT:,} characters")
     if not (text := printable("\n".join(text.splitlines())).strip()):
         raise InputError("an answer cannot be empty", notification.how)
-    context.store.answers.add(notification.id, notification.key, text)
+    return text
 
 
 def _record_trial(context: Context, host: Host, notification: Notification) -> list[str]:
@@ -90,7 +90,7 @@ class Listening:
         if not run.may_go_on or not (asks_plugins or context.store.answers):
             return False
         for each in notifications(context, run.host, phase):
-            if asks_plugins and each.how and not each.answer:
+            if asks_plugins and each.how:  # Until an answer is taken up, it can be taken back.
                 is_expected |= self._ask_plugins(run, each)
             if each.kind == UAT and (text := context.store.answers.get(each.id, each.key)):
                 for note in _record_trial(context, run.host, each):
@@ -100,16 +100,18 @@ class Listening:
 
     def _ask_plugins(self, run: Run, notification: Notification) -> bool:
         id = notification.id
-        if self._taken[id] >= _MOST_ANSWERS:
+        if self._taken[id] >= _MOST_ANSWERS and not notification.answer:
             run.events.warn(f"{id} has had {_MOST_ANSWERS} answers from plugins, and takes no more")
             return False
         text = run.host.answer(notification)
-        if text and text.strip():
-            self._taken[id] += 1
-            try:
-                _leave(run.context, notification, text)
-            except GsdError as error:
-                run.events.warn(f"a plugin's answer to {id} is not taken: {error.message}")
+        try:
+            new = _as_text(notification, text) if text and text.strip() else notification.answer
+        except GsdError as error:
+            run.events.warn(f"a plugin's answer to {id} is not taken: {error.message}")
+        else:
+            if new and new != notification.answer:
+                self._taken[id] += not notification.answer
+                run.context.store.answers.add(id, notification.key, new, by_plugin=True)
         return text is not None
 
     def wait(self, run: Run, phase: str | None, request: RunRequest, *, is_told_to: bool) -> bool:

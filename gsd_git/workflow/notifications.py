@@ -53,6 +53,10 @@ class Notification(NamedTuple):
     # Output that shows why it is held.
     evidence: str = ""
 
+    @property
+    def why(self) -> str:
+        return "it is answered, and the next run goes on with it" if self.answer else self.text
+
 
 def notifications(context: Context, host: Host, only: str | None = None) -> list[Notification]:
     """With `only`, those of that phase."""
@@ -75,7 +79,8 @@ def notifications(context: Context, host: Host, only: str | None = None) -> list
     found += [_of_trial(context, host, phase) for phase in phases if _is_to_try(facts, phase)]
     is_at_work = holder and any(record.state is State.RUNNING for _, record in facts.unlanded)
     is_listed = any(each.id in step.command for each in found)
-    if step.kind is Kind.WAIT and not is_at_work and not is_listed:
+    is_done = only and facts.phase and facts.phase.status == "complete"
+    if step.kind is Kind.WAIT and not (is_at_work or is_listed or is_done):
         found.append(_of_step(context, step))
     return found
 

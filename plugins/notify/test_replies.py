@@ -82,13 +82,15 @@ def question(auto, chat):
     return chat.posts[0][0]
 
 
-def test_a_reply_is_taken_once_and_the_thread_is_told(auto, chat, question):
+def test_a_reply_can_be_taken_back_until_the_thread_is_told(auto, chat, question):
     assert chat.posts[0][1].startswith(
         "shop (main): 01-02 is waiting for you: Which port?\n\nThe agent goes on with your answer."
     )
     assert auto.ask() == ""
     chat.say(chat.bob, f"<@{chat.bot}> 8080", question)
-    assert [auto.ask(), auto.ask()] == ["8080", ""]
+    assert [auto.ask(), auto.ask()] == ["8080", "8080"]
+    chat.say(chat.ann, "wait, no", question)
+    assert auto.ask() == "8080\nwait, no"
     auto.emit("answered", "01-02", "8080", key="aa")
     assert [post[1:] for post in chat.posts[1:]] == [("Taken for 01-02: 8080", question)]
 

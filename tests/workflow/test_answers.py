@@ -8,6 +8,7 @@ from scripted_roles import AGENT, QUICK, SCRIPT, fake_claude, twist
 
 from gsd_git.model import Event
 from gsd_git.run.account import Account
+from gsd_git.store.answers import Answers
 from gsd_git.wording import means_yes
 
 ASK = "Which database?"
@@ -120,11 +121,11 @@ def test_what_cannot_be_answered_is_refused(project):
 def test_auto_waits_when_told_to_and_a_phase_is_tried_by_an_answer(project):
     start(project, verifier=False)
     project.plans("01-01")
-    running = Preloaded(project, ["auto", "--wait", *AGENT])
+    running = Preloaded(project, ["auto", "--only", "1", "--wait", *AGENT])
     wait_until(lambda: kinds(project) == {"01": "uat"})
     project.gsd("answer", "1", "looks good")
-    assert "Done: every phase is complete" in running.result(0).out
-    assert project.dirt == ""
+    said = running.result(0).out
+    assert "Done: phase 01 is complete" in said and "Waiting" not in said and project.dirt == ""
 
 
 def test_any_other_answer_about_a_phase_is_a_failure(project):
@@ -272,3 +273,30 @@ def test_a_wait_keeps_to_its_phase_and_is_resumed_with_its_options_after_a_kill(
     wait_until(lambda: kinds(project).get("02-01") == "review")
     project.gsd("stop")
     assert "Next: git gsd resume" in running.result(130).out and project.ran == ["02-01"]
+
+
+def test_a_yes_can_be_taken_back_while_other_work_is_checked(project):
+    project.check(f"[ ! -e {project.scratch}/slow ] || sh {project.scratch}/slow")
+    project.plans("01-01", "01-02")
+    project.wave(None, "--review", code=1)
+    project.write("shared.txt", "The target has moved, so the check runs again.")
+    project.commit()
+    for id in ("01-01", "01-02"):
+        project.gsd("answer", id, "yes")
+    waits = 'touch "$SCRATCH/started"; until [ -e "$SCRATCH/go" ]; do sleep 0.05; done'
+    (project.scratch / "slow").write_text(waits)
+    running = Preloaded(project, ["resume", "--json", *project.agent("finish again")])
+    wait_until((project.scratch / "started").exists)
+    project.gsd("answer", "01-02", "No, wait")
+    project.signal("go")
+    assert running.result(1).outcomes == {"01-01": "landed", "01-02": "waiting"}
+    assert "> No, wait" in project.prompt("01-02")
+
+
+def test_a_plugin_can_change_its_own_answer_but_not_a_typed_one(tmp_path):
+    answers = Answers(tmp_path / "answers")
+    said = []
+    for text, by_plugin in (("yes", True), ("no", True), ("typed", False), ("yes", True)):
+        answers.add("01-01", "key", text, by_plugin=by_plugin)
+        said.append(answers.get("01-01", "key"))
+    assert said == ["yes", "no", "typed", "typed"] and not answers.get("01-01", "other")

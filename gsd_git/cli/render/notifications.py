@@ -47,7 +47,7 @@ def notification_json(notification: Notification) -> dict[str, object]:
 
 def say_account(account: Account, waiting: Sequence[Notification]) -> None:
     output.say()
-    for line in account.lines((each.id, each.text) for each in waiting):
+    for line in account.lines((each.id, each.why) for each in waiting):
         label, _, text = line.partition(" ")
         output.say(output.wrapped(text.lstrip(), f"{label:<9}"))
 

@@ -24,7 +24,7 @@ class _Question:
     read_at: float = float("-inf")
     replies: list[str] = field(default_factory=list)
     is_read_to_end: bool = False
-    was_answered_here: bool = False
+    given: str = ""
     is_deleted: bool = False
 
 
@@ -65,10 +65,9 @@ class Questions:
             return None
         if not (question and question.replies and question.is_read_to_end):
             return ""
-        # Together, so that a "yes" which was taken back does not count as one.
-        replies, question.replies = question.replies, []
-        question.was_answered_here = True
-        return "\n".join(dict.fromkeys(replies))
+        # All so far, so that a "yes" which was taken back does not count as one.
+        question.given = "\n".join(dict.fromkeys(question.replies))
+        return question.given
 
     def close(self, key: str, id: str, answer: str) -> None:
         """The message is kept until now, so that a run which is killed loses no reply."""
@@ -76,7 +75,7 @@ class Questions:
         message = self._posted.message(key)
         self._posted.remove(key)
         if message and not self.has_stopped:
-            is_ours = question and question.was_answered_here
+            is_ours = question and question.given
             said = f"Taken for {id}: {answer}" if is_ours else f"{id} was answered elsewhere."
             self._channel.post(said, reply_to=message)
 
