@@ -169,7 +169,7 @@ class Loop:
             keep_under_review(self.context, step.phase.plans)
         if goal.command == "auto":
             found = notifications(self.context, self.host, goal.phase)
-            waiting = [(each.id, each.text) for each in found if each.text != step.why]
+            waiting = [(each.id, each.why) for each in found if each.text != step.why]
             ending = f"{'Stopped' if step.kind is Kind.WAIT else 'Done'}: {step.why}"
             run.events.emit("account", message="\n".join([*self.account.lines(waiting), ending]))
 
@@ -213,7 +213,10 @@ class Loop:
         self.steps += 1
         if goal.command == "auto":
             has_landed = any(each.outcome == "landed" for each in found)
-            self._providers.after_step(run, has_landed=has_landed)
+            records = run.context.store.unlanded().values()
+            ids = {each.id for each in found}
+            has_worked = has_landed or any(r.attempt.finished and r.unit_id in ids for r in records)
+            self._providers.after_step(run, has_landed=has_landed, has_worked=has_worked)
         return found
 
     def _choose(self, run: Run, goal: Goal) -> tuple[str, Step]:

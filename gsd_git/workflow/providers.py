@@ -48,14 +48,17 @@ class Providers:
     def agent_for(self, role: str) -> Runtime:
         return self._fallback if self._fallback and self.is_on_fallback else self._usual(role)
 
-    def after_step(self, run: Run, *, has_landed: bool) -> None:
-        """Lets the run go on, if an outage paused it and there is a way to."""
+    def after_step(self, run: Run, *, has_landed: bool, has_worked: bool) -> None:
+        """Lets the run go on, if an outage paused it and there is a way to.
+
+        `has_worked` says that an agent got to its end, whatever became of its work.
+        """
         if has_landed:
             self._failures, self._renewals = {}, 0
         if has_landed or not run.outages:
             self._waited, self._back_off = 0, _FIRST_WAIT
         if not run.outages:
-            if self.is_on_fallback and not has_landed:  # The agent may be at fault, not the plan.
+            if self.is_on_fallback and not has_worked:  # The agent may be at fault, not the plan.
                 self._failures[True], self.is_on_fallback = _Failure(Report(), False), False
             if time.time() > self._usual_is_back_at:
                 self._usual_is_back_at, self.is_on_fallback = math.inf, False

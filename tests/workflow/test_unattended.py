@@ -115,6 +115,18 @@ def test_a_fallback_that_cannot_work_is_tried_once(project, failure):
     assert len(project.noted("argv").splitlines()) == 1 and project.ran[-1] == "01-verifier"
 
 
+def test_a_fallback_whose_work_is_held_repairs_it(project):
+    start(project, fallback_agent="claude", max_attempts=2, max_wait=0)
+    twist(project, "if once stuck; then verdict blocked; exit; fi")
+    project.gsd("auto", "--exec", "exit 75", env=fake_claude(project, SCRIPT))
+    assert project.ran == ["01-01", "01-01", "01-verifier"]
+
+
+def test_thinking_shows_that_a_retry_has_got_through():
+    events = ({"type": "system", "subtype": kind} for kind in ("status", "thinking_tokens"))
+    assert [Claude().retrying_after(json.dumps(each), "529") for each in events] == ["529", ""]
+
+
 def test_auto_goes_only_as_far_as_it_is_told(project):
     project.config(QUICK)
     roadmap = "".join(f"- [ ] **Phase {number}: Part**\n" for number in (1, 2, 3, 4))
