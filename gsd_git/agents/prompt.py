@@ -16,7 +16,7 @@ _PARTS = Path(__file__).with_name("prompts")
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 _UNATTENDED = (
-    "Nobody can answer questions. If you cannot go on without a person (a credential, a change "
+    "Nobody can answer while you run. If you cannot go on without a person (a credential, a change "
     "of architecture, a tool that is refused), commit what is sound and write a blocked summary. "
     "Put your question in its `reason`, which is what the person is shown."
 )
@@ -175,7 +175,7 @@ def _role_values(work: Assignment) -> dict[str, str]:
         "manner": (
             "Once the file is written, tell the person to quit this session."
             if unit.interviews
-            else "Nobody can answer questions: decide, and note what you assumed."
+            else "Nobody can answer while you run: decide, and note what you assumed."
         ),
     }
 
@@ -193,7 +193,11 @@ def _checkpoints(work: Assignment) -> str:
     return (
         "\n   At an unanswered checkpoint, commit, and write the summary with `status: paused`"
         "\n   and exactly what the person must look at or decide. "
-        + (f"Their answers so far, in order:{said}" if said else "There is no answer yet.")
+        + (
+            f"Their answers, one to each checkpoint in turn:{said}"
+            if said
+            else "There is no answer yet."
+        )
     )
 
 
