@@ -143,6 +143,11 @@ class Unit:
         globs = Globs(stars_only(file).replace("**/", "*") for file in self.files if "*" in file)
         return [path for path in paths if path in named or path in globs]
 
+    def asked_for(self, paths: Sequence[str]) -> list[str]:
+        """The same, and those that a job's request names."""
+        declared, request = set(self.declared(paths)), self.values.get("request", "")
+        return [path for path in paths if path in declared or path in request]
+
 
 class OpenItem(NamedTuple):
     """Something that is still to be settled, such as a gap, a finding or a todo."""

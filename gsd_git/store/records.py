@@ -66,6 +66,11 @@ class WorktreeState(NamedTuple):
     # Settings files for the agent's program, each with what was there, and whether they still are.
     replaced_settings: Mapping[str, str | None] = {}
     has_agent_settings: bool = False
+    # What we wrote in those, and where any that was a link led.
+    written_settings: Mapping[str, str] = {}
+    replaced_links: Mapping[str, str] = {}
+    # Its copies of the person's instructions for agents, each with a digest of what it was given.
+    instructions: Mapping[str, str] = {}
     # It has landed, and the worktree stays on purpose.
     kept: bool = False
 
