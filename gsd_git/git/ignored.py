@@ -90,6 +90,12 @@ def copy_in(checkout: Repo, worktree: Repo, paths: Iterable[str]) -> None:
                 copy_on_write(source, copy)
 
 
+def real_path(root: Path, path: str) -> str:
+    """With its links followed. It starts with `../` if they lead out of `root`."""
+    real = os.path.relpath(os.path.realpath(root / path), root)
+    return {".": "", "..": "../"}.get(real, real)
+
+
 def _stamp(file: Path) -> tuple[int, int]:
     status = file.stat()
     return status.st_size, status.st_mtime_ns

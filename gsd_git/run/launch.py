@@ -43,7 +43,8 @@ def run_agent(
     run.events.emit("agent_started", unit.id, runtime.label(), **facts)
     with worktree.while_agent_runs(unit), _noticing_stray_summary(run.context, record, unit):
         launch = _launch(run, tree, record, unit, runtime, commands)
-        install_settings(run.context, tree, record, runtime.files(launch))
+        for problem in install_settings(run.context, tree, record, unit, runtime.files(launch)):
+            run.events.warn(f"{runtime.name} goes without the project's MCP servers: {problem}")
         report = runtime.run(launch, runner)
     _take_in(run, record, report)
 

@@ -105,7 +105,7 @@ class Worktree(ABC):
     def save_work(self, tree: Repo, unit: Unit) -> str:
         """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
         record = self.record
-        restore_settings(tree, record)
+        restore_settings(self.context, tree, record)
         self._set_outputs_aside(tree, unit)
         head = self.snapshot(tree)
         with suppress(FileNotFoundError):  # It may have printed a key that is only now known.

@@ -48,6 +48,7 @@ HOLD_RULES = (
     HoldRule(conflict_markers.added_markers, can_be_accepted=True),
     HoldRule(letter_case.clashing_names, can_be_accepted=True),
     HoldRule(left_out.ignored_work, can_be_accepted=True),
+    HoldRule(left_out.dropped_settings, can_be_accepted=True),
     HoldRule(left_out.uncommitted_work, can_be_accepted=True),
     HoldRule(summary.only_a_summary, can_be_accepted=True),
     HoldRule(deletions.unmentioned_deletions, can_be_accepted=True),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gsd_git.git.caches import Caches
 from gsd_git.landing.submission import Submission
-from gsd_git.store.holds import Reason
+from gsd_git.store.holds import HoldKind, Reason
 
 # Meant to be ignored, so no reason to hold a plan.
 _LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
@@ -23,6 +23,14 @@ def ignored_work(work: Submission) -> Iterator[Reason]:
     if paths:
         lead = "git ignores files that it wrote for the plan:"
         yield Reason.about(lead, paths, evidence="If they belong in git, fix the ignore rule.")
+
+
+def dropped_settings(work: Submission) -> Iterator[Reason]:
+    """An earlier attempt had our settings in a file that its plan has come to list."""
+    replaced = work.record.worktree.replaced_settings
+    if paths := work.unit.declared(path for path in replaced if path in work.dropped):
+        lead = "its changes cannot be told from the settings that its agent was given in"
+        yield Reason.about(lead, paths, HoldKind.FRESH)
 
 
 def uncommitted_work(work: Submission) -> Iterator[Reason]:
