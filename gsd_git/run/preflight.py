@@ -37,6 +37,8 @@ def require_committed(context: Context, project: Project, units: Sequence[Unit])
     status = repo.status()
     if not context.config.use_worktrees:
         _require_clean_checkout(context, status)
+    else:
+        _require_instructions_in_git(context, units)
     needed = _needed(context, project, units, status.uncommitted)
     paths = [
         path for path in status.uncommitted if path in needed and not files.is_outside_git(path)
@@ -54,6 +56,29 @@ def require_committed(context: Context, project: Project, units: Sequence[Unit])
                 f"{source} is not a file on {context.target}; is it in a link or a submodule?",
                 "Set commit_docs to false to have plans copied to the agents.",
             )
+
+
+def _require_instructions_in_git(context: Context, units: Sequence[Unit]) -> None:
+    """An agent gets only a copy of any other, and no change to that can land."""
+    from gsd_git.git.ignored import real_path
+    from gsd_git.worktrees import instructions
+
+    listed = {path: unit.id for unit in units for path in unit.files}
+    if not any(map(instructions.is_instruction, listed)):
+        return
+    root, found = context.repo.path, instructions.untracked_instructions(context.repo)
+    is_local = instructions.LOCAL_SETTINGS.search
+    copied = {path for path, link in found.items() if not link and not is_local(path)}
+    faulty = [
+        f"{path} ({id})"
+        for path, id in listed.items()
+        if path in copied or real_path(root, path) in copied
+    ]
+    if faulty:
+        raise InputError(
+            f"plans are to change files of yours that git does not have: {listing(faulty)}",
+            "Commit them first, with `git add -f` if they are ignored, or take them off the plans.",
+        )
 
 
 def _require_clean_checkout(context: Context, status: GitStatus) -> None:

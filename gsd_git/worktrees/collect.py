@@ -2,6 +2,7 @@
 
 import os
 
+from gsd_git.git import ignored
 from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import GitError, git
@@ -49,6 +50,7 @@ def collect(
     caches = Caches(tree.path, unit)
     # A file with a secret is not in the snapshot, and has a note of its own.
     kept = {change.path for change in tree.objects.changes(head, tree.resolve(record.ref) or head)}
+    kept -= record.worktree.replaced_settings.keys()
     left = [path for path in record.uncommitted.in_snapshot if path in kept and path not in caches]
     if left:
         record.note(f"left uncommitted, and kept in {record.ref}: {listing(left)}")
@@ -84,6 +86,9 @@ def _forgotten(worktree: Worktree, tree: Repo, unit: Unit) -> list[str]:
     uncommitted, ownership = record.uncommitted.in_snapshot, ownership_in(context.planning, unit)
     caches = Caches(tree.path, unit)
     declared = unit.declared(path for path in uncommitted if path not in caches)
+    # What it writes to a listed link changes the file that the link leads to.
+    targets = {ignored.real_path(tree.path, path) for path in unit.files}.difference(unit.files)
+    declared += [path for path in uncommitted if path in targets and path not in caches]
     forgotten = {path for path in declared if not ownership.forbids(path)}
     if unit.output in uncommitted and not context.files.is_outside_git(unit.output):
         forgotten.add(unit.output)

@@ -17,7 +17,7 @@ from gsd_git.store.records import State, WorkRecord
 from gsd_git.store.replaced import content_of
 from gsd_git.store.transactions import FileChange
 from gsd_git.wording import listing
-from gsd_git.worktrees import outputs
+from gsd_git.worktrees import instruction_copies, outputs
 from gsd_git.worktrees.pool import Pool, fill
 from gsd_git.worktrees.worktree import Worktree
 
@@ -37,14 +37,14 @@ class LinkedWorktree(Worktree):
         context, record = self.context, self.record
         tree = self.open() or self._take_from_pool()
         state = record.worktree
-        instructions = self._pool.instructions(tree)
-        documents = {*context.files.documents_outside_git(), *instructions}
+        documents = set(context.files.documents_outside_git())
         if documents and state.ready_ns:
             documents -= set(ignored.written_since(tree, state.never_commit, state.ready_ns))
         ignored.copy_in(context.repo, tree, documents)
         outside_git = context.files.paths_outside_git()
-        never_commit = sorted({*state.never_commit, *outside_git, *instructions})
+        never_commit = sorted({*state.never_commit, *outside_git})
         record.update(state._replace(never_commit=never_commit))
+        instruction_copies.refresh(context, tree, record, self._pool.instructions)
         return tree
 
     def _take_from_pool(self) -> Repo:
@@ -56,7 +56,9 @@ class LinkedWorktree(Worktree):
         self._put_back_uncommitted(tree)
         # Only now is it whole. Until it is claimed, a recovery takes it for a spare.
         record.update(
-            record.worktree._replace(path=str(tree.path), ready_ns=0, never_commit=copied)
+            record.worktree._replace(
+                path=str(tree.path), ready_ns=0, never_commit=copied, instructions={}
+            )
         )
         self._pool.claim(tree, record.unit_id)
         return tree
@@ -107,6 +109,7 @@ class LinkedWorktree(Worktree):
         plan_hooks.remove(tree)
         self._pool.give_back(tree)
         ignored.delete(tree.path, copies)
+        instruction_copies.remove(tree, record)
         record.update(record.worktree._replace(path=None))
         record.update(left._replace(in_snapshot=()))
         self._pool.reuse(tree)
@@ -154,6 +157,7 @@ class LinkedWorktree(Worktree):
                 f"moved files that git does not keep to {folder}: {listing(originals)}"
             )
         ignored.delete(tree.path, copies)
+        instruction_copies.remove(tree, self.record)
 
     def _written_outside_git(
         self, tree: Repo, checked_in: Path | None = None
@@ -166,11 +170,15 @@ class LinkedWorktree(Worktree):
         homes = [self.context.repo.path, self.context.store.outputs(record)]
         homes += [checked_in] if checked_in else []
         written = ignored.written_since(tree, record.worktree.never_commit, since)
+        edited = instruction_copies.edited(self.context, tree, record)
+        as_given = record.worktree.instructions.keys() - edited
         copies, originals = [], []
         for path in sorted(
             {*written, *ignored.newer(tree.path, record.uncommitted.ignored, since)}
         ):
-            if any(_is_same_file(tree.path / path, home / path) for home in homes):
+            if path in as_given or any(
+                _is_same_file(tree.path / path, home / path) for home in homes
+            ):
                 copies.append(path)
             else:
                 originals.append(path)

@@ -32,6 +32,7 @@ class Pool:
 
     def reserve(self, count: int) -> None:
         """Add worktrees before any agent starts: git commands can trip over a half-made one."""
+        vars(self).pop("instructions", None)  # Each wave looks for them anew.
         while len(self._unused) + len(self._warm) < count:
             self._unused.append(self._add())
 
@@ -74,13 +75,8 @@ class Pool:
         return wanted
 
     @cached_property
-    def _instructions(self) -> list[str]:
+    def instructions(self) -> dict[str, str | None]:
         return untracked_instructions(self._context.repo)
-
-    def instructions(self, tree: Repo) -> list[str]:
-        """Those of the checkout that an agent's worktree is to have copies of."""
-        head = tree.head() if self._instructions else ""
-        return [path for path in self._instructions if not tree.objects.entry(head, path)]
 
     def claim(self, worktree: Repo, unit_id: str) -> None:
         linked_worktrees.set_lock_reason(worktree, f"git gsd: plan {slug(unit_id)}")

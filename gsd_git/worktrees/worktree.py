@@ -19,7 +19,7 @@ from gsd_git.redaction.mask import Mask
 from gsd_git.store.records import Services, WorkRecord
 from gsd_git.store.transactions import FileChange
 from gsd_git.wording import listing
-from gsd_git.worktrees import outputs, saving
+from gsd_git.worktrees import instruction_copies, outputs, saving
 from gsd_git.worktrees.agent_settings import restore_settings
 from gsd_git.worktrees.services import run_teardown, setup_mark, slot_variables
 
@@ -116,7 +116,9 @@ class Worktree(ABC):
         shared = tree.merge_base(self.context.tip(), head)
         if shared and tree.is_ancestor(record.base, shared):
             record.move_base(shared)
-        record.update(record.uncommitted._replace(ignored=self._ignored_work(tree, unit, head)))
+        copies = unit.asked_for(instruction_copies.edited(self.context, tree, record))
+        left_out = [*self._ignored_work(tree, unit, head), *copies]
+        record.update(record.uncommitted._replace(ignored=left_out))
         return head
 
     def _ignored_work(self, tree: Repo, unit: Unit, head: str) -> list[str]:

@@ -21,7 +21,7 @@ def test_instructions_skills_and_settings_are_found_and_nothing_else(project):
 
     found = untracked_instructions(Repo.open(project.path))
 
-    assert found == sorted([*wanted, ".claude/skills/api/SKILL.md"])
+    assert found == {**dict.fromkeys(wanted), ".claude/skills/api": "kept/api"}
 
 
 def test_they_reach_each_agent_and_neither_the_check_nor_a_commit(project):

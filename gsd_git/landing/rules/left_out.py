@@ -1,15 +1,12 @@
 """Work that would not land, because it is not in any commit."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from gsd_git.git.caches import Caches
 from gsd_git.landing.submission import Submission
 from gsd_git.store.holds import HoldKind, Reason
-
-# Meant to be ignored, so no reason to hold a plan.
-_LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
+from gsd_git.worktrees.instructions import LOCAL_SETTINGS
 
 
 def ignored_work(work: Submission) -> Iterator[Reason]:
@@ -18,9 +15,13 @@ def ignored_work(work: Submission) -> Iterator[Reason]:
     paths = [
         path
         for path in work.record.uncommitted.ignored
-        if not _LOCAL_SETTINGS.search(path) and (path in named or path not in caches)
+        if not LOCAL_SETTINGS.search(path) and (path in named or path not in caches)
     ]
-    if paths:
+    copies = work.record.worktree.instructions
+    if yours := [path for path in paths if path in copies]:
+        lead = "it changed its copies of files of yours that git does not have:"
+        yield Reason.about(lead, yours, evidence="If they belong in git, commit yours and retry.")
+    if paths := [path for path in paths if path not in copies]:
         lead = "git ignores files that it wrote for the plan:"
         yield Reason.about(lead, paths, evidence="If they belong in git, fix the ignore rule.")
 
