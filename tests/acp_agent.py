@@ -35,13 +35,13 @@ def update(kind, /, **values):
     )
 
 
-def run(command):
+def run(command, options=OPTIONS):
     call = {"toolCallId": command}
     update("tool_call", **call, title="Shell", kind="execute", rawInput={"command": command})
     send(
         id="ask",
         method="session/request_permission",
-        params={"sessionId": "s", "toolCall": call, "options": OPTIONS},
+        params={"sessionId": "s", "toolCall": call, "options": options},
     )
     is_allowed = receive()["result"]["outcome"].get("optionId") == "allow_once"
     if is_allowed:
@@ -53,6 +53,8 @@ def turn(steps):
     for kind, value in steps:
         if kind == "run":
             run(value)
+        elif kind == "run always":
+            run(value, OPTIONS[::2])
         elif kind == "say":
             update("agent_message_chunk", content={"type": "text", "text": value})
         elif kind == "update":

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import dropwhile
+from pathlib import Path
 
 from gsd_git.agents.runtime import Launch
 from gsd_git.model import SHELL
@@ -81,6 +82,12 @@ def temporary_paths(launch: Launch) -> list[str]:
     """The only paths outside the worktree that it may write: those that its commands name."""
     found = re.findall(r"(?<![\w./-])/tmp/[\w-][\w.-]*", "\n".join(scripts(launch)))
     return list(dict.fromkeys(found))
+
+
+def own_folders(launch: Launch) -> list[Path]:
+    """Its worktree, and the person's planning folder if that is a link."""
+    planning = (launch.worktree / launch.project_dir / name for name in (".planning", ".gsd"))
+    return [launch.worktree, *(each.resolve() for each in planning if each.is_symlink())]
 
 
 def scripts(launch: Launch) -> list[str]:

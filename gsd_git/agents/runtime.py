@@ -3,7 +3,7 @@
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -43,6 +43,8 @@ class Launch:
     # The port that is the agent's own, and the files that its plan lists.
     port: int = 0
     plan_files: Sequence[str] = ()
+    # Our own variables in its environment, such as GSD_OUTPUT.
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def prompt(self) -> Path:

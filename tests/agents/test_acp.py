@@ -210,3 +210,9 @@ def test_it_gets_the_servers_that_it_can_take_the_model_and_the_mode_that_asks(a
     assert report.tool_errors == ["old: this agent takes no sse server"]
     assert agent.heard("session/set_mode")[0]["modeId"] == "default"
     assert [each["value"] for each in agent.heard("session/set_config_option")] == ["maker/big"]
+
+
+def test_always_is_never_chosen_and_the_refusal_says_why(agent):
+    [refused] = agent.will([["run always", "git status"], ["say", "No?"]]).run().refused
+    assert refused.startswith('git status (the agent offers no "allow once"')
+    assert 'refused (the agent offers no "allow once"' in agent.log.read_text()

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from gsd_git.agents.acp.calls import merged
 from gsd_git.agents.acp.permissions import allows
 from gsd_git.agents.mcp.handover import Handover
 from gsd_git.agents.runtime import Launch
@@ -31,6 +32,11 @@ ALLOWED = [
     "export PORT=$GSD_PORT; npm start &",
     "curl -fsS -X POST -d '{}' -o /dev/null http://localhost:4100/a?b=1",
     'curl "127.0.0.1:$GSD_PORT/health"',
+    'cat "$GSD_PLAN" >"${GSD_OUTPUT}"; touch f$GSD_PLAN_ID.txt',
+    'bash -c "touch $GSD_PLAN_ID"',
+    "echo hi >/dev/stderr",
+    "set -euo pipefail; npm test || exit 1",
+    "grep -v / src/a.txt | grep -A 2 -E 'a{1}b{2}c{3}' | grep -e .. -e / | cut -d / -f 1",
     VERIFY,
     "rm -f /tmp/built 2>&1",
 ]
@@ -70,6 +76,14 @@ REFUSED = [
     "touch .GIT/config",
     "cp -t/etc src/a.txt",
     "cp --target-directory=/etc src/a.txt",
+    'rm -r "$GSD_PLAN/../.."',
+    "GSD_PLAN=..; rm -r $GSD_PLAN",
+    "cat $GSD_PLANS",
+    "set",
+    "grep -e x ../outside/file",
+    "grep -f ../outside/file src/a.txt",
+    "grep -A 2 x ../outside/file",
+    "grep {x,../outside/file}",
     "cd",
     "cd -",
     "cd .. && git status",
@@ -104,7 +118,9 @@ def launch(tmp_path):
         file.touch()
     (tree / "link").symlink_to(tmp_path / "outside")
     servers = Handover.of([Server("db", "stdio", ["serve"])])
-    return Launch("executor", tree, tmp_path, commands=["npm ci", VERIFY], mcp=servers, port=4100)
+    ours = {"GSD_PLAN": f"{tree}/it's.md", "GSD_OUTPUT": f'{tree}/a "b"', "GSD_PLAN_ID": "01-01"}
+    more = {"mcp": servers, "port": 4100, "variables": ours}
+    return Launch("executor", tree, tmp_path, commands=["npm ci", VERIFY], **more)
 
 
 def may_run(command, launch, **more):
@@ -158,6 +174,38 @@ def test_files_have_to_be_in_the_worktree(launch, kind):
     for path in ("../tree2/a", "link/new", "link/../new", ".git", "src/.git/config", "a\0"):
         assert answers(path) == {False}, path
     assert not allows({"kind": kind}, launch)
+
+
+def test_arguments_may_be_text(launch):
+    def answer(given):
+        return allows(merged({"kind": "execute"}, {"title": "ls", "rawInput": given}), launch)
+
+    assert answer("git status") and answer('{"command": "git status"}') and answer(["git", "log"])
+    assert not (answer("make") or answer('{"command": "make"}') or answer('{"command'))
+    assert allows({"kind": "execute", "title": "Run `git status`"}, launch)
+
+
+def test_a_file_tools_command_is_not_the_shells(launch):
+    def answer(command, path):
+        return allows({"kind": "read", "rawInput": {"command": command, "path": path}}, launch)
+
+    assert answer("view", "src/a.txt")
+    assert not answer("view", "../outside/file") and not answer("make all", "src")
+
+
+def test_a_search_pattern_stays_in_the_worktree(launch):
+    def answer(pattern, title="Find"):
+        return allows({"kind": "search", "title": title, "rawInput": {"pattern": pattern}}, launch)
+
+    assert all(map(answer, ["**/*.py", f"{launch.worktree}/src/*", "/api/users", ".*x", "~\0"]))
+    assert not any(map(answer, ["/etc/*", "../outside/*", "~/*", "link/**"]))
+    assert answer("/etc/", title="grep")
+
+
+def test_a_planning_folder_that_is_a_link_is_its_own(launch):
+    (launch.worktree / ".planning").symlink_to(launch.scratch / "outside")
+    assert may_run("echo done >.planning/SUMMARY.md", launch)
+    assert not may_run("echo done >.planning/../SUMMARY.md", launch)
 
 
 def test_the_web_is_for_roles_that_have_it(launch):

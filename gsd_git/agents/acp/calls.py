@@ -1,8 +1,10 @@
 """What a tool call is about. Each agent says so in a way of its own."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 
 from gsd_git.agents.streams.events import Json, inner, text_of
 
@@ -17,8 +19,19 @@ def objects(values: Json, name: str) -> list[Json]:
 
 def merged(call: Json, update: Json) -> Json:
     """A request for permission may leave out, or leave empty, what an update has said."""
-    arguments = inner(call, "rawInput") | inner(update, "rawInput")
-    return call | {key: value for key, value in update.items() if value} | {"rawInput": arguments}
+    known = call | {key: value for key, value in update.items() if value}
+    return known | {"rawInput": inner(call, "rawInput") | _arguments(known)}
+
+
+def _arguments(call: Json) -> Json:
+    """They may come as JSON in a string, or be only the command."""
+    given = call.get("rawInput")
+    if isinstance(given, str) and given.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given)
+    if isinstance(given, dict):
+        return given
+    return {"command": given} if given and call.get("kind") == "execute" else {}
 
 
 def command_of(call: Json) -> str:
@@ -28,9 +41,14 @@ def command_of(call: Json) -> str:
         return shlex.join(map(str, command))
     if command and isinstance(more := arguments.get("args"), list):
         return f"{command} {shlex.join(map(str, more))}"
+    if call.get("kind") != "execute":
+        # A file tool's `command` is a word of its own, such as "view".
+        return (
+            "" if not command or (str(command).isidentifier() and paths_of(call)) else str(command)
+        )
     # Gemini CLI gives no arguments.
-    is_in_title = call.get("kind") == "execute" and not arguments
-    return str(command or (call.get("title", "") if is_in_title else ""))
+    title = "" if arguments else str(call.get("title", ""))
+    return str(command or re.sub(r"\ARun `([^`]*)`\Z", r"\1", title))
 
 
 def folder_of(call: Json) -> str:
@@ -45,6 +63,14 @@ def paths_of(call: Json) -> list[str]:
     places = (*objects(call, "locations"), *objects(call, "content"), inner(call, "rawInput"))
     named = (value for each in places for key, value in each.items() if _PATH_KEY.fullmatch(key))
     return [path for path in named if path and isinstance(path, str)]
+
+
+def searched_by(call: Json) -> list[str]:
+    """What comes before the first wildcard of each of its patterns for file names."""
+    is_for_text = str(call.get("title")).lower().startswith("grep")
+    keys = ("glob", "include", *(() if is_for_text else ("pattern",)))
+    patterns = filter(None, map(inner(call, "rawInput").get, keys))
+    return [re.split(r"[*?[{]", str(pattern))[0] for pattern in patterns]
 
 
 def output_of(call: Json) -> str:

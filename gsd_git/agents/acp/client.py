@@ -24,6 +24,7 @@ TIME_TO_START = 60
 _TIME_TO_CANCEL, _TIME_TO_EXIT = 3, 1
 _MOST_PROMPTS = 20
 _GO_ON = "That call is not allowed, and nobody is here to ask. Go on with your work without it."
+_NOT_ONCE = 'the agent offers no "allow once", and "always" could change your settings'
 _STOP_REASONS = {
     "refusal": "the model declined to go on",
     "max_tokens": "the model ran out of tokens",
@@ -168,9 +169,10 @@ class Client:
         self.transcript.show(call)
         # The first of each kind. A choice that is remembered would change the person's settings.
         options = {each.get("kind"): each for each in reversed(objects(request, "options"))}
-        option = options.get("allow_once") if permissions.allows(call, self._launch) else None
+        is_allowed = permissions.allows(call, self._launch)
+        option = options.get("allow_once") if is_allowed else None
         if not option:
-            self.transcript.refuse(call)
+            self.transcript.refuse(call, _NOT_ONCE if is_allowed else "")
             option = options.get("reject_once")
         if not option:
             return {"outcome": "cancelled"}

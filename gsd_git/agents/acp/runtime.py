@@ -38,6 +38,8 @@ class AcpAgent(Runtime):
     def run(self, launch: Launch, runner: ProcessRunner) -> Report:
         from gsd_git.agents.acp.client import Client
 
+        ours = {name: value for name, value in runner.env.items() if name.startswith("GSD_")}
+        launch = replace(launch, variables=ours)
         start = runner.log.stat().st_size
         client = Client(launch, runner)
         ended = runner.run(self.command(launch), env=self.environment(launch), dialogue=client)

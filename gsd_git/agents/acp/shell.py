@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gsd_git.agents import access
-from gsd_git.agents.acp.shell_paths import Refused, is_inside, literal, paths_for
+from gsd_git.agents.acp.shell_paths import Refused, filled_in, is_inside, literal, paths_for
 from gsd_git.agents.runtime import Launch
 from gsd_git.planning.shell_text import (
     Command,
@@ -24,6 +24,10 @@ _CURL_FLAGS = re.compile(r"-[fiILsSv]+|--(fail|include|silent|show-error|retry-c
 _CURL_VALUES = re.compile(r"-[fiILsSv]*[dHmwX]|--(data|header|json|max-time|request|retry)")
 # These change which program a name stands for, or turn off the guards.
 _STEERING = re.compile(r"(PATH|CDPATH|HOME|ENV|BASH_ENV|(LD|DYLD|GIT|GSD)_\w+)\+?=")
+_STREAM = re.compile(r"/dev/(std(in|out|err)|fd/[012])")
+_SHELL_OPTION = re.compile(r"[-+][euvxE]*o?|errexit|nounset|pipefail|xtrace")
+_TEXT_OPTIONS = {"cut": r"-d|--delimiter", "grep": r"-[A-Za-z]*[ABCem]|--regexp"}
+_ONE_WORD = re.compile(r"""(?s)(?:[^'"\\$*?[{]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""")
 _MOST_FOLDERS = 16
 
 
@@ -32,7 +36,7 @@ def may_run(script: str, folder: Path, launch: Launch) -> bool:
         _Judge(launch).script(script, {folder})
     except (Refused, ValueError, RecursionError):
         return False
-    return is_inside(folder, launch.worktree)
+    return is_inside(folder, launch)
 
 
 def pushes(script: str) -> bool:
@@ -62,6 +66,19 @@ def _is_push(words: Sequence[str]) -> bool:
         else:
             awaits_subcommand = os.path.basename(word) == "git"
     return False
+
+
+def _without_text(program: str, operands: Sequence[str]) -> Iterator[str]:
+    """A pattern or a delimiter names no file, unless the shell may make several words of it."""
+    gives_pattern = re.compile(r"-[A-Za-z]*[ef]|--regexp|--file(=|$)").match
+    awaits_pattern = program == "grep" and not any(map(gives_pattern, operands))
+    is_value = False
+    for word in operands:
+        is_pattern = awaits_pattern and not is_value and not word.startswith("-")
+        if not ((is_value or is_pattern) and _ONE_WORD.fullmatch(word)):
+            yield word
+        awaits_pattern = awaits_pattern and not is_pattern
+        is_value = not is_value and bool(re.fullmatch(_TEXT_OPTIONS.get(program, ""), word))
 
 
 class _Judge:
@@ -95,14 +112,14 @@ class _Judge:
         self._pipelines(command.substituted, folders)
         for operator, target in command.redirections:
             is_stream = operator.endswith("&") and re.fullmatch(r"\d+|-", target)
-            if not (is_stream or "<<" in operator):
-                self._own(paths_for(target, folders))
+            if not (is_stream or _STREAM.fullmatch(unquoted(target)) or "<<" in operator):
+                self._own(self._paths(target, folders))
         if command.inner:
             return self._block(command, folders)
         if command.argv[:1] == ["cd"]:
             if len(command.words) != 2 or command.argv[1].startswith("-"):
                 raise Refused
-            return self._own(paths_for(command.words[1], folders))
+            return self._own(self._paths(command.words[1], folders))
         if " ".join(command.words) not in self._exact:
             self._program(command, folders)
         return folders
@@ -123,14 +140,17 @@ class _Judge:
         if any(map(_STEERING.match, variables)):
             is_allowed = " ".join(words[: first + 1]) in self._open
         elif program in (*access.READING, *access.file_commands(self._launch)):
-            is_allowed = all(self._is_own_file(program, word, folders) for word in operands)
+            files = _without_text(program, operands)
+            is_allowed = all(self._is_own_file(program, word, folders) for word in files)
+        elif program == "set":
+            is_allowed = bool(operands) and all(map(_SHELL_OPTION.fullmatch, operands))
         elif re.sub(r"^(/usr)?/bin/", "", program) in access.SHELLS and len(operands) == 2:
             is_allowed = bool(re.fullmatch(r"-[elu]*c", operands[0]))
-            self.script(literal(operands[1]), folders)
+            self.script(literal(filled_in(operands[1], self._launch.variables)), folders)
         elif program == "curl":
             is_allowed = self._calls_own_port(operands, folders)
         else:
-            is_allowed = program in ("", "export", *self._open)
+            is_allowed = program in ("", ":", "exit", "export", "wait", *self._open)
         if not is_allowed:
             raise Refused
 
@@ -140,7 +160,7 @@ class _Judge:
             word = option[1]
         elif unquoted(word).startswith("-") and re.search(r"/|\.\.", word):  # As in `-t/etc`.
             return takes_text
-        paths = paths_for(word, folders)
+        paths = self._paths(word, folders)
         self._own(set(filter(os.path.exists, paths)) if takes_text else paths)
         return program != "rm" or self._launch.worktree.resolve() not in paths
 
@@ -151,16 +171,19 @@ class _Judge:
             if _CURL_VALUES.fullmatch(word):
                 next(words, None)
             elif re.fullmatch(r"-[fiILsSv]*o", word):
-                self._own(paths_for(next(words, ""), folders))
+                self._own(self._paths(next(words, ""), folders))
             elif not _CURL_FLAGS.fullmatch(word):
                 address = unquoted(word).replace("${GSD_PORT}", "$GSD_PORT")
                 if not re.fullmatch(rf"(http://)?({own})([/?][^\s$]*)?", address):
                     return False
         return bool(own)
 
+    def _paths(self, word: str, folders: set[Path]) -> set[Path]:
+        return paths_for(filled_in(word, self._launch.variables), folders)
+
     def _own(self, paths: set[Path]) -> set[Path]:
         for path in paths:
             is_named = any(map(path.is_relative_to, self._elsewhere))
-            if not (is_named or is_inside(path, self._launch.worktree)):
+            if not (is_named or is_inside(path, self._launch)):
                 raise Refused
         return paths

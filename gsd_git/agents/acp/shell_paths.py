@@ -4,12 +4,16 @@ import glob
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from gsd_git.agents import access
+from gsd_git.agents.runtime import Launch
 
 _LITERAL = re.compile(
     r"""(?s)(?:[^'"\\$(]|\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?![\w{(\[@*#?!$-]))*+")*+"""
 )
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _LONGEST_WORD, _LONGEST_PATH, _MOST_BRACES = 100_000, 500, 2
 
@@ -18,13 +22,26 @@ class Refused(Exception):
     pass
 
 
-def is_inside(path: Path, worktree: Path) -> bool:
+def is_inside(path: Path, launch: Launch) -> bool:
     """With links and `..` resolved. Git's own files are no part of a worktree."""
     try:
-        parts = Path(os.path.realpath(path)).relative_to(os.path.realpath(worktree)).parts
+        real = Path(os.path.realpath(path))
     except ValueError:
         return False
-    return ".git" not in map(str.lower, parts)
+    return any(
+        real.is_relative_to(top) and ".git" not in map(str.lower, real.relative_to(top).parts)
+        for top in map(os.path.realpath, access.own_folders(launch))
+    )
+
+
+def filled_in(word: str, variables: Mapping[str, str]) -> str:
+    """With the values of these variables, as they would be written within double quotes."""
+
+    def value(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        return re.sub(r'["\\]', r"\\\g<0>", variables[name]) if name in variables else match[0]
+
+    return word if re.search(r"['\\]", word) else _VARIABLE.sub(value, word)
 
 
 def literal(word: str) -> str:

@@ -82,9 +82,10 @@ class Transcript:
             self._shown.add(id)
             self.say(self._title(call))
 
-    def refuse(self, call: Json) -> None:
-        self._refused[str(call.get("toolCallId"))] = self._title(call)
-        self.say("  refused")
+    def refuse(self, call: Json, cause: str = "") -> None:
+        because = cause and f" ({cause})"
+        self._refused[str(call.get("toolCallId"))] = self._title(call) + because
+        self.say(f"  refused{because}")
 
     def end_turn(self, answer: Json) -> None:
         self._tokens["by turn"] += total(inner(answer, "usage"), "totalTokens")

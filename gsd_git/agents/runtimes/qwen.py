@@ -96,9 +96,6 @@ def _denied(launch: Launch, own: list[str]) -> list[str]:
     shell = [rule.partition("(")[2] for rule in own if _SHELL_RULE.match(rule)]
     deny += [f"Bash({word} {rest}" for word in _KEYWORDS if word in starts for rest in shell]
     # It holds `rm`, `mv`, redirections and the like to its rules for edits.
-    # The person's planning folder may be a link.
-    planning = (launch.worktree / launch.project_dir / name for name in (".planning", ".gsd"))
-    own_folders = (launch.worktree, *(each.resolve() for each in planning if each.is_symlink()))
-    writable = (*map(str, own_folders), "/dev", *access.temporary_paths(launch))
+    writable = (*map(str, access.own_folders(launch)), "/dev", *access.temporary_paths(launch))
     paths = (re.sub(r"[^\w/.-]", "?", path[1:]) for path in writable)
     return [*deny, f"Edit(//!({'|'.join(f'{path}|{path}/**/*' for path in paths)}))"]
