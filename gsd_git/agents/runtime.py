@@ -69,6 +69,8 @@ class Report:
     ended: Ended = field(default_factory=Ended)
     # When the provider's limit ends, in seconds since 1970, if it said so.
     resets_at: float | None = None
+    # It turned out to be a program that needs other settings, and has done nothing yet.
+    run_instead: "Runtime | None" = None
     made_at: float = field(default_factory=time.time, compare=False, repr=False)
 
     @property
@@ -148,6 +150,10 @@ class Runtime(ABC):
 
     def label(self) -> str:
         return self.name
+
+    def whose_settings(self) -> str:
+        """Text that names the program whose own settings apply, as far as that is known."""
+        return self.label()
 
     def describe(self, line: str) -> str | None:
         """A line of output as a person should see it, or None to hide it."""

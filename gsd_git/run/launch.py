@@ -22,7 +22,7 @@ from gsd_git.store import logs
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
-from gsd_git.worktrees.agent_settings import install_settings
+from gsd_git.worktrees.agent_settings import install_settings, restore_settings
 from gsd_git.worktrees.environment import with_environment
 from gsd_git.worktrees.services import slot_variables
 from gsd_git.worktrees.worktree import Worktree
@@ -42,10 +42,14 @@ def run_agent(
     facts = {"runtime": runtime.name, "worktree": str(tree.path), "log_start": start}
     run.events.emit("agent_started", unit.id, runtime.label(), **facts)
     with worktree.while_agent_runs(unit), _noticing_stray_summary(run.context, record, unit):
-        launch = _launch(run, tree, record, unit, runtime, commands)
-        for problem in install_settings(run.context, tree, record, unit, runtime.files(launch)):
-            run.events.warn(f"{runtime.name} goes without the project's MCP servers: {problem}")
-        report = runtime.run(launch, runner)
+        report = Report(run_instead=runtime)
+        while report.run_instead:
+            runtime = report.run_instead
+            restore_settings(run.context, tree, record)
+            launch = _launch(run, tree, record, unit, runtime, commands)
+            for problem in install_settings(run.context, tree, record, unit, runtime.files(launch)):
+                run.events.warn(f"{runtime.name} goes without the project's MCP servers: {problem}")
+            report = runtime.run(launch, runner)
     _take_in(run, record, report)
 
     ended = report.ended

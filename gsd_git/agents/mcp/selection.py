@@ -17,7 +17,11 @@ def servers_for(
 ) -> tuple[Handover, list[str]]:
     """Also says why any are left out."""
     folders = own_settings.project_folders(launch)
-    off = [*rejected(folders), *_off_in(runtime.label(), folders)] if declared.servers else []
+    off = (
+        [*rejected(folders), *_off_in(runtime.whose_settings(), folders)]
+        if declared.servers
+        else []
+    )
     given, problems = [], [*declared.problems]
     for server in declared.servers:
         if any(_is_named(server.name, name) for name in off) or server.only_tools == []:
