@@ -51,10 +51,11 @@ def run(command, options=OPTIONS):
 
 def turn(steps):
     for kind, value in steps:
-        if kind == "run":
-            run(value)
-        elif kind == "run always":
-            run(value, OPTIONS[::2])
+        if kind.startswith("run"):
+            run(value, OPTIONS[::2] if kind == "run always" else OPTIONS)
+        elif kind.startswith("fs/"):
+            send(id="file", method=kind, params={"sessionId": "s", **value})
+            receive()
         elif kind == "say":
             update("agent_message_chunk", content={"type": "text", "text": value})
         elif kind == "update":

@@ -216,3 +216,19 @@ def test_always_is_never_chosen_and_the_refusal_says_why(agent):
     [refused] = agent.will([["run always", "git status"], ["say", "No?"]]).run().refused
     assert refused.startswith('git status (the agent offers no "allow once"')
     assert 'refused (the agent offers no "allow once"' in agent.log.read_text()
+
+
+def test_files_are_read_and_written_for_it_within_the_worktree(agent):
+    inside, outside = agent.folder / "tree/new/a", agent.folder / "outside"
+    steps = [["fs/write_text_file", {"path": str(inside), "content": "1\r\né\r\n3"}]]
+    steps += [["fs/read_text_file", {"path": str(inside), "line": 2, "limit": 1}]]
+    steps += [["fs/read_text_file", {"path": path}] for path in ("missing", "new", "../log")]
+    steps += [["fs/write_text_file", {"path": str(outside), "content": ""}]]
+
+    report = agent.will(steps).run()
+
+    heard = map(json.loads, Path(f"{agent.file}.heard").read_text().splitlines())
+    answers = [each.get("result", "error") for each in heard if each.get("id") == "file"]
+    assert answers == [{}, {"content": "é\r\n"}, *["error"] * 4]
+    assert inside.read_bytes() == "1\r\né\r\n3".encode() and not outside.exists()
+    assert len(report.refused) == 2 and report.error is None

@@ -10,9 +10,10 @@ from acp import PROTOCOL_VERSION, RequestError, schema
 from acp.connection import Connection
 from pydantic import ValidationError
 
-from gsd_git.agents.acp import permissions, settings
+from gsd_git.agents.acp import files, permissions, settings
 from gsd_git.agents.acp.calls import objects
 from gsd_git.agents.acp.pipes import LONGEST_LINE, Pipes
+from gsd_git.agents.acp.programs import KNOWN, OpenCode, Program, named_in
 from gsd_git.agents.acp.transcript import Transcript
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.streams.events import Json, inner
@@ -45,8 +46,14 @@ class _Failure(Exception):
 class Client:
     """It talks in a thread of its own, while the runner watches the process."""
 
-    def __init__(self, launch: Launch, runner: ProcessRunner) -> None:
+    def __init__(
+        self, launch: Launch, runner: ProcessRunner, program: Program, is_guess: bool
+    ) -> None:
         self._launch, self._mark = launch, runner.mark
+        self._program, self._is_guess = program, is_guess
+        # The program that it says it is, if it was started with another's settings.
+        self.is_really = ""
+        self._own_limit = program.why_nothing_is_approved()
         self._must_end = Event()
         self._session: Json = {}
         self._awaited = "initialize"
@@ -129,7 +136,15 @@ class Client:
         version = schema.InitializeResponse.model_validate(agent).protocol_version
         if version != PROTOCOL_VERSION:
             raise _Failure(f"it speaks version {version} of ACP, not {PROTOCOL_VERSION}")
-        servers, self.transcript.servers_left_out = settings.servers_for(agent, launch)
+        name = inner(agent, "agentInfo").get("name")
+        known_as = named_in(str(name))
+        if known_as and self._is_guess and not isinstance(self._program, KNOWN[known_as]):
+            self.is_really = known_as
+            self.transcript.say(
+                one_line(f"It is {name}, so it starts again with settings for that.")
+            )
+            raise _Failure
+        servers, self.transcript.servers_left_out = settings.servers_for(agent, self._program)
         folder = str(launch.worktree / launch.project_dir)
         session = await self._ask("session/new", cwd=folder, mcpServers=servers)
         self._session = {"sessionId": schema.NewSessionResponse.model_validate(session).session_id}
@@ -158,9 +173,25 @@ class Client:
             self.transcript.take(inner(values, "update"))
         elif method == "session/request_permission":
             return {"outcome": self._decide(values)}
+        elif method in (files.READ, files.WRITE):
+            return self._serve(method, values)
         elif not is_notification:
             raise RequestError.method_not_found(method)
         return None
+
+    def _serve(self, method: str, request: Json) -> Json:
+        # It only tells of an edit that it is making by itself at the same time.
+        if method == files.WRITE and isinstance(self._program, OpenCode):
+            return {}
+        kind = "edit" if method == files.WRITE else "read"
+        file = self._launch.worktree / self._launch.project_dir / str(request.get("path"))
+        call: Json = {"toolCallId": f"{kind} {file}", "kind": kind, "title": kind}
+        call["rawInput"] = {"path": str(file)}
+        if not permissions.allows(call, self._launch):
+            self.transcript.show(call)
+            self.transcript.refuse(call)
+            raise RequestError.invalid_params({"reason": "that is outside your worktree"})
+        return files.serve(method, file, request)
 
     def _decide(self, request: Json) -> Json:
         if self._must_end.is_set():
@@ -170,9 +201,10 @@ class Client:
         # The first of each kind. A choice that is remembered would change the person's settings.
         options = {each.get("kind"): each for each in reversed(objects(request, "options"))}
         is_allowed = permissions.allows(call, self._launch)
-        option = options.get("allow_once") if is_allowed else None
+        cause = self._own_limit or ("" if "allow_once" in options else _NOT_ONCE)
+        option = options["allow_once"] if is_allowed and not cause else None
         if not option:
-            self.transcript.refuse(call, _NOT_ONCE if is_allowed else "")
+            self.transcript.refuse(call, cause if is_allowed else "")
             option = options.get("reject_once")
         if not option:
             return {"outcome": "cancelled"}

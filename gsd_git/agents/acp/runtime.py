@@ -1,39 +1,38 @@
 """`--acp CMD`."""
 
-import json
 from dataclasses import replace
 
-from gsd_git.agents import own_settings
+from gsd_git.agents.acp.programs import KNOWN, Program, named_in
 from gsd_git.agents.runtime import Launch, Report, Runtime
-from gsd_git.agents.runtimes.opencode_permissions import own_permissions, permissions
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.store import logs
-
-_OPENCODE = "OPENCODE_CONFIG_CONTENT"
-_ASKED_FOR = ("bash", "edit", "external_directory", "webfetch", "websearch")
 
 
 class AcpAgent(Runtime):
     name = "acp"
     program = "sh"
 
-    def __init__(self, script: str) -> None:
-        self.script = script
+    def __init__(self, script: str, said_to_be: str = "") -> None:
+        """The command gives a first guess at the program, and its own word settles it."""
+        self.script, self._is_guess = script, not said_to_be
+        self._known_as = said_to_be or named_in(script)
+        self._program = KNOWN.get(self._known_as, Program)
+        self.mcp_settings = ("tools",) if self._program.takes_limited_servers else ()
 
     def command(self, launch: Launch) -> list[str]:
         return ["sh", "-c", self.script]
 
     def environment(self, launch: Launch) -> dict[str, str]:
-        """What the protocol cannot say. Which program this is shows only once it has started."""
-        config = own_settings.in_variable(_OPENCODE)
-        # OpenCode has no mode that asks.
-        config["permission"] = own_permissions(config) | permissions(launch, _ASKED_FOR)
-        return {
-            _OPENCODE: json.dumps(config),
-            # In a new folder Gemini CLI would start no MCP server, and Qwen Code would not wait.
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            "QWEN_CODE_LEGACY_MCP_BLOCKING": "1",
-        }
+        return self._program(launch).environment()
+
+    def files(self, launch: Launch) -> dict[str, str]:
+        return self._program(launch).files()
+
+    def warnings(self, launch: Launch) -> list[str]:
+        return self._program(launch).warnings()
+
+    def whose_settings(self) -> str:
+        return self._known_as
 
     def run(self, launch: Launch, runner: ProcessRunner) -> Report:
         from gsd_git.agents.acp.client import Client
@@ -41,9 +40,11 @@ class AcpAgent(Runtime):
         ours = {name: value for name, value in runner.env.items() if name.startswith("GSD_")}
         launch = replace(launch, variables=ours)
         start = runner.log.stat().st_size
-        client = Client(launch, runner)
+        client = Client(launch, runner, self._program(launch), self._is_guess)
         ended = runner.run(self.command(launch), env=self.environment(launch), dialogue=client)
         report = client.transcript.report(client.error)
+        if client.is_really and not ended.was_stopped:
+            return Report(run_instead=AcpAgent(self.script, client.is_really))
         if client.has_ended_it:
             return replace(report, ended=Ended())
         if ended.was_killed:

@@ -3,20 +3,25 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from gsd_git.agents.acp.calls import objects
+from gsd_git.agents.acp.programs import Program
 from gsd_git.agents.role import TIERS
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.streams.events import Json, inner
 
 
-def servers_for(agent: Json, launch: Launch) -> tuple[list[Json], list[str]]:
+def servers_for(agent: Json, program: Program) -> tuple[list[Json], list[str]]:
     """From its answer to `initialize`: the servers that it takes, and why it takes no others."""
     taken: list[Json] = []
     left_out = []
-    for handed_over in launch.mcp.servers:
-        server = handed_over.mapped(launch.mcp.value)
+    for handed_over in program.mcp.servers:
+        server = handed_over.mapped(program.mcp.value)
+        if server.limits_tools:
+            if not program.takes_limited_servers:
+                left_out.append(f"{server.name}: the protocol cannot pass on your list of tools")
+            continue
         if server.command:
-            program, *args = server.command
-            entry: Json = {"command": program, "args": args, "env": _pairs(server.env)}
+            command, *args = server.command
+            entry: Json = {"command": command, "args": args, "env": _pairs(server.env)}
         elif inner(agent, "agentCapabilities", "mcpCapabilities").get(server.transport):
             entry = {"type": server.transport, "url": server.url, "headers": _pairs(server.headers)}
         else:

@@ -4,7 +4,7 @@ import json
 import re
 
 from gsd_git.agents import own_settings
-from gsd_git.agents.own_settings import read, table
+from gsd_git.agents.own_settings import Settings, read, table
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common, gemini_policy
 from gsd_git.agents.streams.gemini import GeminiStream
@@ -29,15 +29,7 @@ class Gemini(GeminiStream):
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def files(self, launch: Launch) -> dict[str, str]:
-        """It takes servers from no flag, and from no file outside the project that we could own."""
-        if not launch.mcp.servers:
-            return {}
-        files = own_settings.gemini(own_settings.project_folders(launch))
-        own = (table(read(file), "mcpServers") for file in files)
-        servers = common.with_own_limits(launch.mcp, own).entries()
-        settings = read(launch.worktree / launch.project_dir / _SETTINGS)
-        merged = {**settings, "mcpServers": table(settings, "mcpServers") | servers}
-        return {_SETTINGS: json.dumps(merged)}
+        return settings_file(launch, {})
 
     def warnings(self, launch: Launch) -> list[str]:
         files = [path for path in launch.plan_files if _BUILD_FILE.search(path)]
@@ -62,3 +54,15 @@ class Gemini(GeminiStream):
     def interview(self, launch: Launch) -> list[str]:
         readable = f"--include-directories={launch.scratch}"
         return [self.program, *self._options(launch), readable, "-i", common.opening_words(launch)]
+
+
+def settings_file(launch: Launch, more: Settings) -> dict[str, str]:
+    """It takes servers from no flag, and from no file outside the project that we could own."""
+    if not (launch.mcp.servers or more):
+        return {}
+    files = own_settings.gemini(own_settings.project_folders(launch))
+    own = (table(read(file), "mcpServers") for file in files)
+    servers = common.with_own_limits(launch.mcp, own).entries()
+    settings = read(launch.worktree / launch.project_dir / _SETTINGS)
+    merged = {**settings, **more, "mcpServers": table(settings, "mcpServers") | servers}
+    return {_SETTINGS: json.dumps(merged)}

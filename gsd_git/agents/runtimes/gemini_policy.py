@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gsd_git.agents import access, own_settings
@@ -13,7 +13,7 @@ from gsd_git.agents.runtimes.common import toml
 from gsd_git.model import WEB
 
 _SHELL = "run_shell_command"
-_LOWEST, _HIGHEST = 0, 999
+_LOWEST, _CONFIRMATION_REQUIRED, _HIGHEST = 0, 350, 999
 # It skips a rule whose pattern is much longer.
 _LONGEST_PREFIX = 600
 _MOST_PATHS = 3
@@ -31,25 +31,55 @@ def own_paths(launch: Launch) -> list[Path]:
 def write_policies(launch: Launch) -> list[Path]:
     """In two files, since it skips the whole of one that has a mistake in it."""
     files = {"gemini-own.toml": _own_refusals(launch), "gemini-policy.toml": _our_rules(launch)}
-    for name, rules in files.items():
-        tables = (
-            "[[rule]]\n" + "".join(f"{key} = {toml(value)}\n" for key, value in rule.items())
-            for rule in rules
-        )
-        text = "".join(tables) or "rule = []\n"
-        (launch.scratch / name).write_text(text, encoding="utf-8", errors="replace")
-    return [launch.scratch / name for name in files]
+    return [_write(launch.scratch / name, rules) for name, rules in files.items()]
+
+
+def without_asking(launch: Launch) -> Settings:
+    """Settings with which it denies what the person's rules ask about, with no flag."""
+    own = [read(file) for file in own_settings.gemini(own_settings.project_folders(launch))]
+    paths = own_paths(launch)
+    asking = [*_refusals_in(paths, "ask_user")]
+    for tool in listed(own, "tools", "confirmationRequired"):
+        asking.append({"toolName": tool, "priority": _CONFIRMATION_REQUIRED})
+    # Each has to outrank the rule that it stands for. Above the highest there is only the admin's.
+    top = [rule for rule in asking if rule["priority"] not in range(_HIGHEST)]
+    raised = [rule | {"priority": rule["priority"] + 1} for rule in asking if rule not in top]
+    admin = listed(own, "adminPolicyPaths")
+    settings: Settings = {}
+    for key, earlier, name, rules in (
+        ("policyPaths", paths, "gemini-own.toml", _own_refusals(launch)),
+        ("policyPaths", paths, "gemini-asks.toml", raised),
+        ("adminPolicyPaths", admin, "gemini-top.toml", top),
+    ):
+        if denials := [rule | {"decision": "deny"} for rule in rules]:
+            file = _write(launch.scratch / name, denials)
+            settings[key] = [*settings.get(key, map(str, earlier)), str(file)]
+    return settings
+
+
+def _write(file: Path, rules: Iterable[Settings]) -> Path:
+    tables = (
+        "[[rule]]\n" + "".join(f"{key} = {toml(value)}\n" for key, value in rule.items())
+        for rule in rules
+    )
+    file.write_text("".join(tables) or "rule = []\n", encoding="utf-8", errors="replace")
+    return file
 
 
 def _own_refusals(launch: Launch) -> Iterator[Settings]:
     """The project's and extensions' policies would rank below ours. They get to allow nothing."""
     folders = [folder / ".gemini/policies" for folder in own_settings.project_folders(launch)]
     folders += sorted(own_settings.gemini_home().glob("extensions/*/policies"))
-    for file in (file for folder in folders for file in sorted(folder.glob("*.toml"))):
-        rules = read(file).get("rule")
-        for rule in rules if isinstance(rules, list) else ():
-            if at(rule, "decision") in ("deny", "ask_user"):
-                yield {"priority": _LOWEST} | rule
+    return _refusals_in(folders, "deny", "ask_user")
+
+
+def _refusals_in(paths: Iterable[Path], *decisions: str) -> Iterator[Settings]:
+    for path in paths:
+        for file in [path] if path.is_file() else sorted(path.glob("*.toml")):
+            rules = read(file).get("rule")
+            for rule in rules if isinstance(rules, list) else ():
+                if at(rule, "decision") in decisions:
+                    yield {"priority": _LOWEST} | rule
 
 
 def _our_rules(launch: Launch) -> Iterator[Settings]:

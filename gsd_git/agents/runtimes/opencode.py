@@ -12,7 +12,7 @@ from gsd_git.agents.runtimes.opencode_permissions import own_permissions, permis
 from gsd_git.agents.streams.opencode import OpenCodeStream
 from gsd_git.project.mcp.servers import Server
 
-_CONFIG = "OPENCODE_CONFIG_CONTENT"
+CONFIG = "OPENCODE_CONFIG_CONTENT"
 
 
 class OpenCode(OpenCodeStream):
@@ -20,12 +20,12 @@ class OpenCode(OpenCodeStream):
     mcp_settings = ("tools", "cwd")
 
     def environment(self, launch: Launch) -> dict[str, str]:
-        config = own_settings.in_variable(_CONFIG)
+        config = own_settings.in_variable(CONFIG)
         config["permission"] = own_permissions(config) | permissions(launch)
         servers = {each.name: _entry(launch.mcp, each) for each in launch.mcp.servers}
         # Otherwise the first call that it would have asked about ends the whole run.
         ours = {"mcp": servers, "experimental": {"continue_loop_on_deny": True}}
-        return {_CONFIG: json.dumps(merged([config, ours]))}
+        return {CONFIG: json.dumps(merged([config, ours]))}
 
     def warnings(self, launch: Launch) -> list[str]:
         if launch.is_interview or not refuses_shell(launch):

@@ -32,9 +32,28 @@ def refuses_shell(launch: Launch) -> bool:
     return any(_is_for_all(pattern) for pattern, _ in _own_rules(_own(launch), "bash"))
 
 
+def without_asking(launch: Launch) -> Settings:
+    """A config with the person's rules, in which those that ask deny."""
+    layers = own_settings.opencode_layers(own_settings.project_folders(launch))
+    agents = merged(table(layer, "agent") for layer in layers)
+    by_agent = {name: own_permissions(table(agents, name)) for name in agents}
+    return {
+        "permission": _denying(_own(launch)),
+        "agent": {name: {"permission": _denying(own)} for name, own in by_agent.items() if own},
+    }
+
+
+def _denying(rules: Settings) -> Settings:
+    return {
+        key: _denying(value) if isinstance(value, dict) else "deny" if value == "ask" else value
+        for key, value in rules.items()
+        if value
+    }
+
+
 def permissions(launch: Launch, asks_for: Sequence[str] = ()) -> Settings:
     """With `asks_for`, it asks before it uses those tools, in place of following our rules."""
-    own = _own(launch)
+    own = _denying(_own(launch)) if asks_for else _own(launch)
     result: Settings = {}
     asking = {tool: [("*", "ask")] for tool in asks_for}
     for tool, ours in (asking or _our_rules(launch)).items():

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import dropwhile
 
 from gsd_git.agents import access, own_settings
-from gsd_git.agents.own_settings import listed, merged, read, table
+from gsd_git.agents.own_settings import Settings, listed, merged, read, table
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.streams.qwen import QwenStream
@@ -24,24 +24,15 @@ class Qwen(QwenStream):
     mcp_settings = ("tools", "cwd")
 
     def environment(self, launch: Launch) -> dict[str, str]:
-        """Only in the system's settings does a server outrank the worktree's `.mcp.json`."""
         own = [read(file) for file in own_settings.qwen(own_settings.project_folders(launch))]
         system = read(own_settings.qwen_system())
-        own_servers = (table(settings, "mcpServers") for settings in own)
-        servers = common.with_own_limits(launch.mcp, own_servers).entries("httpUrl")
-        excluded = [*listed(own, "mcp", "excluded"), *launch.mcp.off]
-        ours = {"mcpServers": servers, "mcp": {"excluded": excluded}}
-        ours["permissions"] = {
+        permissions = {
             "allow": [*listed([system], "permissions", "allow"), *_allowed(launch)],
             "ask": listed(own, "permissions", "ask"),
             "deny": _denied(launch, listed(own, "permissions", "deny")),
         }
-        settings = launch.scratch / "qwen-settings.json"
-        settings.write_text(json.dumps(merged([system, ours])))
         return {
-            "QWEN_CODE_SYSTEM_SETTINGS_PATH": str(settings),
-            # It would look for these beside our file.
-            "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(own_settings.qwen_defaults()),
+            **system_settings(launch, own, permissions),
             # Otherwise it sleeps through a limit without a word.
             **({} if launch.is_interview else {"QWEN_CODE_UNATTENDED_RETRY": "1"}),
         }
@@ -59,6 +50,21 @@ class Qwen(QwenStream):
     def interview(self, launch: Launch) -> list[str]:
         readable = f"--include-directories={launch.scratch}"
         return [self.program, *self._options(launch), readable, "-i", common.opening_words(launch)]
+
+
+def system_settings(launch: Launch, own: list[Settings], permissions: Settings) -> dict[str, str]:
+    """Gives the variables that name them. Only there does a server outrank `.mcp.json`."""
+    own_servers = (table(settings, "mcpServers") for settings in own)
+    servers = common.with_own_limits(launch.mcp, own_servers).entries("httpUrl")
+    excluded = [*listed(own, "mcp", "excluded"), *launch.mcp.off]
+    ours = {"mcpServers": servers, "mcp": {"excluded": excluded}, "permissions": permissions}
+    settings = launch.scratch / "qwen-settings.json"
+    settings.write_text(json.dumps(merged([read(own_settings.qwen_system()), ours])))
+    return {
+        "QWEN_CODE_SYSTEM_SETTINGS_PATH": str(settings),
+        # It would look for these beside our file.
+        "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(own_settings.qwen_defaults()),
+    }
 
 
 def _allowed(launch: Launch) -> list[str]:
