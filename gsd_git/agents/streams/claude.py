@@ -37,9 +37,9 @@ class ClaudeStream(Runtime):
         event = event_in(line)
         if event.get("subtype") == "api_retry":
             return _retry(event)
-        # Other `system` events, such as a count of its thinking, show that it has got through.
-        says_nothing = event.get("type") in (None, "rate_limit_event")
-        return error if says_nothing or event.get("subtype") == "status" else ""
+        if event.get("subtype") == "thinking_tokens":  # It has got through.
+            return ""
+        return error if event.get("type") in (None, "system", "rate_limit_event") else ""
 
     def report(self, lines: Iterable[str]) -> Report:
         lines = list(lines)
