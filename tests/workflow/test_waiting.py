@@ -47,12 +47,12 @@ class Night:
         """Says whether the run goes on."""
         self.tree = str(next(self.trees)) if got_further else self.tree
         self.outages = [Report(error, resets_at=resets_in and self.now + resets_in)]
-        self.providers.after_step(self, has_landed=False)
+        self.providers.after_step(self, has_landed=False, has_worked=False)
         return not self.outages
 
     def succeed(self, *, has_landed=True):
         self.outages = []
-        self.providers.after_step(self, has_landed=has_landed)
+        self.providers.after_step(self, has_landed=has_landed, has_worked=has_landed)
 
 
 @pytest.mark.parametrize("between", ["landed", "held", "got further", "nothing"])
