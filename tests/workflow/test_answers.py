@@ -102,7 +102,7 @@ def test_dispatch_takes_up_an_answer_that_was_left(project):
     project.plan("01-01", autonomous=False)
     project.commit()
     [id] = listed(project)
-    project.gsd("answer", id, "Make it blue")
+    project.gsd("answer", id, "- Make it blue")
     project.gsd("dispatch", id, *project.agent())
     assert "- Make it blue" in project.prompt("01-01") and project.has("01-01.txt")
 

@@ -5,6 +5,7 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
 from gsd_git.cli.render.notifications import notification_json, say_notifications
+from gsd_git.cli.words import words_argument
 from gsd_git.host import Host
 from gsd_git.run.outcome import command
 from gsd_git.workflow import answers
@@ -33,7 +34,7 @@ def notifications(host: Host, ws: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("name", metavar="ID", shell_complete=completers.plans)
-@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@words_argument("TEXT", required=True)
 @options.workstream
 @options.as_json
 @click.pass_obj
