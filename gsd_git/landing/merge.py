@@ -42,6 +42,12 @@ def trial_ref(context: Context) -> str:
     return f"{REFS}trial/{context.store.scope}"
 
 
+def pin(context: Context, drafts: Iterable[str]) -> None:
+    """Keep them reachable. A check takes long, and `git gc` may run meanwhile."""
+    pinned = context.repo.objects.draft_commit(context.tip(), sorted(drafts))
+    git(context.repo.path, "update-ref", trial_ref(context), pinned)
+
+
 def unpin(context: Context) -> None:
     if pinned := context.repo.resolve(trial_ref(context)):
         context.repo.delete_ref(trial_ref(context), pinned)
@@ -91,9 +97,7 @@ class Merger:
         return draft
 
     def pin(self) -> None:
-        """Keep every draft reachable. A check takes long, and `git gc` may run meanwhile."""
-        pinned = self._objects.draft_commit(self.tip, sorted(self._drafts))
-        git(self._context.repo.path, "update-ref", trial_ref(self._context), pinned)
+        pin(self._context, self._drafts)
 
     def _merge(self, trial: TrialMerge, work: VettedWork) -> _Step | Hold:
         objects, ours, unit = self._objects, trial.commit, work.unit
