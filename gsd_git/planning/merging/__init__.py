@@ -1,0 +1,1 @@
+"""Merging planning files by what they mean."""
