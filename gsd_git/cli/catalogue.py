@@ -260,6 +260,9 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry("completion", "completion", "Print a shell's completion script", "bash"),
         Entry("complete", "completion", HIDDEN),
     ),
+    Group("Teams", "teams"): (
+        Entry("sync", "sync", "Bring in what your team has pushed", "origin/main", "--no-fetch"),
+    ),
 }
 ENTRIES = {entry.name: entry for entries in GROUPS.values() for entry in entries}
 # Upstream's names for what goes by another here.

@@ -24,6 +24,7 @@ NOT_PINNED = dict.fromkeys(
         "restore",
         "answer",
         "notifications",
+        "sync",
         "todo add",
         "todo done",
         "todo list",
