@@ -112,3 +112,25 @@ def test_every_link_leads_to_a_page_and_a_heading():
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text())
             anchors = {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
             assert not anchor or anchor in anchors, (page.name, name, anchor)
+
+
+def test_the_teams_page_runs_beside_a_teammate(project):
+    project.plan("02-01", folder=".planning/phases/02-extras")
+    project.plans("01-01")
+    remote, other = project.scratch / "remote.git", project.scratch / "other"
+    project.git("config", "--global", "gsd.agentCommand", f"sh {ROOT}/tests/roles_agent.sh")
+    twist(project, SHORT_WAY)
+    project.sh(f"git init -q --bare {remote}; git remote add origin {remote}")
+    project.sh(f"git push -qu origin main; git clone -q {remote} {other}")
+    install, build, bring_in, afterwards = examples("teams.md")
+
+    project.sh(install + build)
+    project.sh("git gsd wave 1; git gsd decide 'Prices are cents'; git push -q", cwd=other)
+    project.sh(bring_in)
+    # The forge knows nothing of git gsd.
+    button = "git fetch -q; git merge --squash origin/PAY-202-export; git commit -qm 'Export (#2)'"
+    project.sh(f"{button}; git push -q", cwd=other)
+
+    assert "Export (#2)" in project.sh(afterwards).out
+    assert re.search("D002 .*Exports are CSV", project.read(".planning/DECISIONS.md"))
+    assert project.statuses() == {"01-01": "done", "02-01": "done"}
