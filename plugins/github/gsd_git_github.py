@@ -8,17 +8,48 @@ from functools import cache
 
 from gsd_git import Forge, GsdError, Plan, PullRequest, hookimpl
 
-_REMOTE = re.compile(
-    r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?"
-)
+_NAME = r"(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
+_HOST = r"(?:(?P<user>[^@/]+)@)?(?P<host>\w[\w.+-]*)"
+_URL = re.compile(rf"(?P<scheme>[\w+]+)://{_HOST}(?::\d+)?/{_NAME}")
+_SCP_LIKE = re.compile(rf"{_HOST}:/?{_NAME}")
 _ISSUE = re.compile(r"(\w[\w.-]*/[\w.-]+)?#(\d+)")
 
 
+def _output(*argv: str) -> str:
+    """Empty if it fails."""
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        return subprocess.check_output(
+            argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, text=True, timeout=10
+        ).strip()
+    return ""
+
+
+def _behind_alias(host: str, user: str | None) -> str:
+    """The host that git's ssh would go to. `-G` only prints the settings."""
+    command = os.environ.get("GIT_SSH_COMMAND") or _output("git", "config", "core.sshCommand")
+    ssh = ["sh", "-c", f'{command} "$@"', "ssh"] if command else [os.environ.get("GIT_SSH", "ssh")]
+    login = ["-l", user] if user and re.fullmatch(r"\w[\w.-]*", user) else []
+    found = re.search(r"^hostname (.+)", _output(*ssh, "-G", *login, "--", host), re.M)
+    return found[1] if found else host
+
+
+def _github(host: str) -> str | None:
+    """The name by which `gh` knows it."""
+    host = host.lower().removesuffix(".")
+    if host in ("github.com", "ssh.github.com"):
+        return "github.com"
+    return host if host == os.environ.get("GH_HOST", "").lower() else None
+
+
 def _repository(url: str) -> tuple[str, str] | None:
-    """The host, and `owner/name`."""
-    match = _REMOTE.fullmatch(url)
-    if match and match[1].lower() in ("github.com", os.environ.get("GH_HOST")):
-        return match[1].lower(), match[2]
+    """The host, and `owner/name`. If `insteadOf` leads to a mirror, the address itself counts."""
+    for address in dict.fromkeys([_output("git", "ls-remote", "--get-url", "--", url), url]):
+        if match := _URL.fullmatch(address) or _SCP_LIKE.fullmatch(address):
+            host = _github(match["host"])
+            if not host and "ssh" in match.groupdict().get("scheme", "ssh"):
+                host = _github(_behind_alias(match["host"], match["user"]))
+            if host:
+                return host, match["name"]
     return None
 
 
@@ -84,8 +115,7 @@ class GitHub(Forge):
 
 @cache
 def _origin() -> tuple[str, str] | None:
-    found = subprocess.run(["git", "config", "remote.origin.url"], capture_output=True, text=True)
-    return _repository(found.stdout.strip())
+    return _repository(_output("git", "config", "remote.origin.url"))
 
 
 @hookimpl
