@@ -7,8 +7,6 @@ from typing import Any
 from gsd_git.agents.roles.triager import TRIAGER, triage_values
 from gsd_git.agents.units import units_for
 from gsd_git.errors import GsdError, InputError
-from gsd_git.git.repo import BRANCHES
-from gsd_git.landing.judge import require_same_history
 from gsd_git.model import Phase, Plan, Progress, Project, Unit
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
@@ -20,7 +18,7 @@ from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_b
 from gsd_git.run.questions import Question, answered
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
-from gsd_git.store.holds import Hold, HoldKind
+from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State, WorkRecord
 from gsd_git.store.requests import TRIAGE
 from gsd_git.store.run_state import RunRequest
@@ -91,7 +89,7 @@ class Pipeline:
         with self._session.open("retry"):
             project, known = load_project(context), context.store.unlanded()
             for unit in units:
-                self._require_retriable(unit, known.get(unit.key), fresh=fresh)
+                self._require_retriable(unit, known.get(unit.key))
             preflight.require_committed(context, project, units)
             pairs = [
                 (unit, self._to_retry(unit, known.get(unit.key), fresh=fresh)) for unit in units
@@ -298,13 +296,11 @@ class Pipeline:
         # One that this run has landed must not run again, whatever the files say.
         return not any(plan.path in self._touched for plan in plans)
 
-    def _require_retriable(self, unit: Unit, record: WorkRecord | None, *, fresh: bool) -> None:
+    def _require_retriable(self, unit: Unit, record: WorkRecord | None) -> None:
         progress = unit.plan.progress if unit.plan else Progress.PENDING
         if record is None and progress is not Progress.HALTED:
             state = "not held" if progress is Progress.PENDING else "finished"
             raise InputError(f"{unit.id} is {state}", _SEE_STATUS)
-        if record and not fresh:
-            self._require_same_history(record)
 
     def _to_retry(self, unit: Unit, record: WorkRecord | None, *, fresh: bool) -> WorkRecord:
         if record and not fresh:
@@ -317,14 +313,6 @@ class Pipeline:
             for answer in record.answers:
                 new.add_message(f"{_OLD_ANSWER}\n{answer}")
         return new
-
-    def _require_same_history(self, record: WorkRecord) -> None:
-        context = self._context
-        head = context.repo.resolve(BRANCHES + record.branch) or record.base
-        try:
-            require_same_history(context, record, head, context.tip())
-        except Hold as hold:
-            raise GsdError(hold.text, f"{hold.evidence} Or use --fresh to start again.") from hold
 
     def _finish_wave(self, project: Project, cut_short: list[Pair], found: Statuses) -> None:
         """With the plans of the same wave that never started, so that it still lands as one."""
