@@ -198,7 +198,9 @@ class Loop:
                     raise
                 # What has been done so far is still to be reported.
                 return wait(f"{error.message}. {error.hint or ''}".strip(), goal.command), False
-            if run.may_go_on and not any(each.outcome == "landed" or each.branch for each in found):
+            if run.may_go_on and not any(
+                each.outcome in ("landed", "done") or each.branch for each in found
+            ):
                 return wait(f"{step.name} could not start", "status"), False
 
     def _take(self, session: Session, goal: Goal, rule: str, step: Step) -> list[Outcome]:
