@@ -55,6 +55,8 @@ class Pins:
         if not pinned:
             return {}
         present, new = self._entries(), self._pinned(f"{self._prefix}new/")
+        # Git leaves one when a pull cannot put the edits back, and tells the person to drop it.
+        new |= {id: subject for id, subject in pinned.items() if subject.endswith(": autostash")}
         gone = {
             id: subject
             for id, subject in pinned.items()
