@@ -23,6 +23,11 @@ class InTheWay(GsdError):
     """The branch did not move, and nothing else changed."""
 
 
+class BeingRebased(InTheWay):
+    def __init__(self, branch: str) -> None:
+        super().__init__(f"{branch} is being rebased", "Finish the rebase first, or abort it.")
+
+
 def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path) -> bool:
     """False if the branch is no longer at `old`. `marker` exists while files are being changed."""
 
@@ -30,7 +35,7 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path)
         return repo.resolve(BRANCHES + branch) or old
 
     if linked_worktrees.being_rebased(repo, branch):
-        raise InTheWay(f"{branch} is being rebased")
+        raise BeingRebased(branch)
     if tip() != old:
         return False
     path = linked_worktrees.checked_out_at(repo, branch)

@@ -47,7 +47,8 @@ class Rewrite:
         """
         repo, objects = self._repo, self._repo.objects
         copies: dict[str, str] = {}
-        for commit, originals, people, message in self.commits:
+        for original in self.commits:
+            commit, originals, _, message = original
             parents = list(dict.fromkeys(copies.get(parent, parent) for parent in originals))
             source = self._before(commit, originals if len(originals) > 1 else parents)
             entries = {path: objects.entry(source, path) if source else None for path in paths}
@@ -58,9 +59,8 @@ class Rewrite:
             if is_empty and (flatten or self._can_go(commit, originals[0], parents[0])):
                 copies[commit] = parents[0]
             elif (tree, parents) != (objects.tree_id(commit), originals) or commit in messages:
-                env = dict(zip(_PEOPLE, people, strict=True))
                 message = messages.get(commit, message)
-                copies[commit] = write_commit(repo, tree, parents, message, env)
+                copies[commit] = write_copy(repo, original, tree, parents, message)
         return copies.get(self._head, self._head)
 
     def _before(self, commit: str, parents: Sequence[str]) -> str | None:
@@ -76,6 +76,10 @@ class Rewrite:
         if tree_of(commit) == tree_of(old_parent):
             return False
         return commit != self._head or not self._repo.is_ancestor(new_parent, self._base)
+
+
+def write_copy(repo: Repo, of: Original, tree: str, parents: Sequence[str], message: str) -> str:
+    return write_commit(repo, tree, parents, message, dict(zip(_PEOPLE, of.people, strict=True)))
 
 
 def copies_on(repo: Repo, tip: str, head: str) -> dict[str, str]:

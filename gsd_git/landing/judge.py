@@ -9,6 +9,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
 from gsd_git.host import Host
+from gsd_git.landing.carry import Carry, Relock
 from gsd_git.landing.damage import damage_to
 from gsd_git.landing.rewrite import head_to_land
 from gsd_git.landing.rules import HOLD_RULES, weakened_tests
@@ -52,6 +53,7 @@ class Judge:
     host: Host
     secrets: Secrets
     accept: bool
+    relock: Relock
 
     def vet(self, record: WorkRecord, tip: str, project: Project) -> VettedWork:
         """`tip` and `project` are the target's. Raises Hold, with every reason that there is."""
@@ -105,25 +107,35 @@ class Judge:
         if head is None:
             gone = Hold.because(f"its branch {record.branch} is gone", HoldKind.FRESH)
             raise damage_to(context, record) or gone
-        require_same_history(context, record, head, tip)
+        copies = self._carry_over(record, project, unit, tip, head)
+        head = copies.get(head, head)
         base = context.repo.merge_base(tip, head)
         if base is None:
             raise damage_to(context, record) or Hold.because(
                 f"its branch shares no history with {context.target}", HoldKind.FRESH
             )
-        return Submission(context, self.host, self.secrets, tip, project, unit, record, base, head)
-
-
-def require_same_history(context: Context, record: WorkRecord, head: str, tip: str) -> None:
-    if not context.repo.is_ancestor(record.base, tip) and context.repo.is_ancestor(
-        record.base, head
-    ):
-        raise Hold.because(
-            f"{context.target} was rewritten since it started, and merging would undo that",
-            HoldKind.FRESH,
-            f"To keep the work, run `git rebase --onto {tip[:12]} {record.base[:12]}` on "
-            f"{record.branch}, then `git gsd land`.",
+        return Submission(
+            context, self.host, self.secrets, tip, project, unit, record, base, head, copies
         )
+
+    def _carry_over(
+        self, record: WorkRecord, project: Project, unit: Unit, tip: str, head: str
+    ) -> dict[str, str]:
+        """Only the copies land. Its branch and its worktree stay as they are."""
+        target = self.context.target
+        carry = Carry.of(self.context, record, unit, tip, head, self.relock)
+        if not carry:
+            return {}
+        if carry.has_conflict:
+            text = f"it conflicts with {target} in {listing(carry.conflicts)}"
+            raise Hold.because(carry.merge.with_causes(text), evidence=carry.merge.output)
+        copies = carry.copy(TicketResolver.of(self.context, self.host).of_unit(project, unit))
+        for note in (
+            f"{target} was rewritten, so its commits were carried over",
+            *carry.merge.notes,
+        ):
+            record.note(note)
+        return copies
 
 
 def _add_notes(work: Submission) -> None:

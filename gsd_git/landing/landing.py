@@ -1,5 +1,6 @@
 """Landing finished work: judge, merge, check, hold what is at fault, and move the target once."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,10 +11,12 @@ from gsd_git.agents.registry import Roles
 from gsd_git.checks.checker import Checker
 from gsd_git.config import Config
 from gsd_git.errors import GsdError, Interrupted
-from gsd_git.git.branches import InTheWay
+from gsd_git.git.branches import BeingRebased, InTheWay
+from gsd_git.git.linked_worktrees import being_rebased
 from gsd_git.git.run import GitError
 from gsd_git.guards import commit_messages
 from gsd_git.landing import transaction
+from gsd_git.landing.carry import with_new_ids
 from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.damage import damage_to
@@ -21,8 +24,10 @@ from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import evidence_for
 from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
+from gsd_git.landing.pulled import was_pulled
 from gsd_git.landing.selection import Selector
 from gsd_git.landing.trial_checks import TrialChecks
+from gsd_git.model import Progress, Project
 from gsd_git.process import threads
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
@@ -31,11 +36,13 @@ from gsd_git.redaction import redacted
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import State, WorkRecord
-from gsd_git.store.transactions import Move, Transaction
+from gsd_git.store.transactions import FileChange, Move, Transaction
 from gsd_git.wording import listing
 from gsd_git.worktrees.manager import Worktrees
 
 _TRIES = 5
+# Long enough for a `pull --rebase` that meets no conflict.
+_REBASE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,8 @@ class Landing:
         except Interrupted:
             obstacle = Hold.because("the run was interrupted before it could land", HoldKind.RESUME)
         except InTheWay as error:
-            obstacle = Hold.because(error.message, HoldKind.LAND, error.hint or "")
+            kind = HoldKind.RESUME if isinstance(error, BeingRebased) else HoldKind.LAND
+            obstacle = Hold.because(error.message, kind, error.hint or "")
         except (GsdError, OSError) as error:
             obstacle = Hold.because(f"it could not be landed: {error}", HoldKind.LAND)
         except Hold as hold:
@@ -82,6 +90,7 @@ class Landing:
     def _attempt(self, records: Sequence[WorkRecord], wave: int | None) -> bool:
         """False if the target moved meanwhile."""
         context = self.context
+        self._wait_for_rebase()
         context.files.refresh()
         tip = context.tip()
         works = self._vet(records, tip)
@@ -93,6 +102,7 @@ class Landing:
         else:
             trial = merger.merge(works)
             faults = trial.conflicts
+        self._wait_for_rebase()
         if context.tip() != tip:
             return False
         if trial.merged and records[0].needs_review:
@@ -113,9 +123,16 @@ class Landing:
             raise Interrupted
         return self._move_target(tip, commit, trial)
 
+    def _wait_for_rebase(self) -> None:
+        """Until it ends, what the target will be is not known."""
+        target, deadline = self.context.target, time.monotonic() + _REBASE_SECONDS
+        while being_rebased(self.context.repo, target):
+            if time.monotonic() > deadline or self.stop.wait(0.05):
+                raise BeingRebased(target)
+
     def _hold_for_review(self, work: VettedWork) -> None:
         record = work.record
-        record.update(record.review._replace(head=work.submission.head))
+        record.update(record.review._replace(head=work.submission.branch_head))
         self.hold(record, Hold.because("it is ready for your review", HoldKind.REVIEW))
 
     def _attempt_apart(self, faults: Mapping[VettedWork, Hold], wave: int | None) -> bool:
@@ -131,7 +148,8 @@ class Landing:
     def _note_changes_since_review(self, work: VettedWork) -> None:
         repo, seen = self.context.repo, work.record.review.head
         if seen and repo.resolve(seen):
-            changed = {change.path for change in repo.objects.changes(seen, work.submission.head)}
+            changes = repo.objects.changes(seen, work.submission.branch_head)
+            changed = {change.path for change in changes}
             if paths := [path for path in work.submission.paths if path in changed]:
                 work.record.note(f"changed since it was ready for review: {listing(paths)}")
 
@@ -140,6 +158,9 @@ class Landing:
         project = context.layout.load(context.files.at(tip), context.config)
         works = []
         for record in records:
+            if self._is_needless(record, tip, project):
+                self._set_aside(record)
+                continue
             try:
                 works.append(self.judge.vet(record, tip, project))
             except Hold as hold:
@@ -149,6 +170,18 @@ class Landing:
                     raise
                 self.hold(record, damage)
         return works
+
+    def _is_needless(self, record: WorkRecord, tip: str, project: Project) -> bool:
+        plan, repo = project.plan_at(record.unit_key), self.context.repo
+        if not plan or plan.progress is not Progress.DONE or record.has_stray_summary:
+            return False
+        summary = repo.objects.entry(tip, plan.summary_path)
+        return bool(summary) and was_pulled(repo, tip, plan.summary_path)
+
+    def _set_aside(self, record: WorkRecord) -> None:
+        record.note(f"a pull brought it in finished, so ours did not land. It is in {record.ref}")
+        record.close_as_needless()
+        self.worktrees.of(record).retire()
 
     def _commit(
         self, tip: str, trial: TrialMerge, evidence: Mapping[VettedWork, Evidence], wave: int | None
@@ -171,7 +204,9 @@ class Landing:
         records = [work.record for work in trial.merged]
         ids = [record.unit_id for record in records]
         files = [change for record in records for change in context.store.file_changes(record)]
-        move = Move(str(context.repo.path), context.target, tip, commit, files)
+        move = Move(
+            str(context.repo.path), context.target, tip, commit, _citing_copies(files, trial)
+        )
         landing = Transaction(f"land {listing(ids)}", [move], landed=[r.key for r in records])
         notes = transaction.commit(context, self.roles, landing, records)
         if notes is None:
@@ -198,6 +233,17 @@ class Landing:
 
 def _running(records: Sequence[WorkRecord]) -> list[WorkRecord]:
     return [record for record in records if record.state is State.RUNNING]
+
+
+def _citing_copies(files: Sequence[FileChange], trial: TrialMerge) -> list[FileChange]:
+    """For a summary outside git, whose commits were carried over."""
+    copies = {work.unit.output: work.submission.copies for work in trial.merged}
+    return [
+        each._replace(
+            content=each.content and with_new_ids(each.content, copies.get(each.path, {}))
+        )
+        for each in files
+    ]
 
 
 def _note(record: WorkRecord, evidence: Evidence) -> None:

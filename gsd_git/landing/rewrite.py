@@ -7,6 +7,7 @@ none may hold a change that landing drops.
 from collections.abc import Sequence
 
 from gsd_git.git.filtering import Original, Rewrite
+from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError, git
 from gsd_git.guards.commit_messages import Trailers, missing_from, with_trailers
 from gsd_git.landing.submission import Submission
@@ -32,7 +33,7 @@ def _new_messages(
     work: Submission, commits: Sequence[Original], trailers: Trailers
 ) -> dict[str, str]:
     lacking = [commit for commit in commits if missing_from(commit.message, trailers)]
-    own = _own_commits(work) if lacking else set()
+    own = on_no_other_branch(work.context.repo, work.tip, work.head) if lacking else set()
     return {
         commit.id: message
         for commit in lacking
@@ -41,9 +42,9 @@ def _new_messages(
     }
 
 
-def _own_commits(work: Submission) -> set[str]:
-    """Not those of another branch that it merged."""
+def on_no_other_branch(repo: Repo, tip: str, head: str) -> set[str]:
+    """The commits of `tip..head`, but not those of another branch that it merged."""
     ours = f"{PLAN_BRANCHES}*"
     others = (f"--exclude={ours}", "--branches", f"--exclude=*/{ours}", "--remotes", "--tags")
-    listed = git(work.context.repo.path, "rev-list", work.head, "--not", work.tip, *others, "--")
+    listed = git(repo.path, "rev-list", head, "--not", tip, *others, "--")
     return set(listed.out.split())

@@ -1,7 +1,7 @@
 """A unit's finished work as git shows it, for the rules to look at."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gsd_git.checks.proof import text_asked
@@ -37,6 +37,12 @@ class Submission:
     # The work is `base..head`.
     base: str
     head: str
+    # If it was carried over a rewritten target, the copy of each commit on its branch, head first.
+    copies: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def branch_head(self) -> str:
+        return next(iter(self.copies), self.head)
 
     @cached_property
     def ownership(self) -> Ownership:

@@ -1,29 +1,33 @@
 """Merging the target into a held plan's branch before its agent goes on."""
 
-from collections.abc import Callable
-
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git, nul_separated
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.guards.ownership import Ownership
+from gsd_git.landing.carry import Carry, Relock
 from gsd_git.landing.dependencies.manifests import MANIFESTS
 from gsd_git.landing.dependencies.merging import Merge, merge_commits
 from gsd_git.model import Unit
-from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
-from gsd_git.store.records import WorkRecord
+from gsd_git.run.carry_over import carry_over
 from gsd_git.wording import listing
+from gsd_git.worktrees.worktree import Worktree
 
-Relock = Callable[[Merge], None]
 
-
-def catch_up(
-    context: Context, tree: Repo, record: WorkRecord, unit: Unit, trailers: Trailers, relock: Relock
-) -> str:
+def catch_up(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers, relock: Relock) -> str:
     """Returns what the agent is to be told. A conflict is left in progress."""
+    context, record = worktree.context, worktree.record
     tip, target = context.tip(), context.target
     left = ""
+    if not tree.operation() and (
+        carry := Carry.of(context, record, unit, tip, tree.head(), relock)
+    ):
+        news = carry_over(carry, worktree, tree, trailers)
+        if not tree.operation():
+            return news
+        _merge_filtered_files(tree)
+        left = f"{_left_to_do(carry.merge)}\n{news}"
     if not tree.operation() and not tree.is_ancestor(tip, tree.head()):
         # Before the worktree is touched, so that an interruption leaves it as it was.
         by_code = _merge_dependencies(context.repo, tip, tree.head(), relock)

@@ -15,6 +15,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import blanking_hooks
 from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
+from gsd_git.landing.carry import Relock
 from gsd_git.landing.damage import damage_to
 from gsd_git.model import SHELL, Plan, Progress, Project, Unit
 from gsd_git.planning.files import DiskFiles, encode
@@ -23,7 +24,8 @@ from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.project.secrets import load_secrets
 from gsd_git.run.briefing import brief
-from gsd_git.run.catch_up import Relock, catch_up
+from gsd_git.run.carry_over import carry_over_branch
+from gsd_git.run.catch_up import catch_up
 from gsd_git.run.feedback import keep_reason
 from gsd_git.run.launch import kind_of, run_agent, runner_for
 from gsd_git.run.run import Run
@@ -105,9 +107,10 @@ class Execution:
         worktree = self._worktree
         self._start()
         try:
-            tree = worktree.enter()
             trailers = self._run.trailers(self._project, self._unit)
-            commands = self._prepare(tree, trailers)
+            news = carry_over_branch(worktree, self._unit, trailers, self._relock)
+            tree = worktree.enter()
+            commands = self._prepare(tree, trailers, news)
             if self._runtime is None:
                 self._record.leave_for_person()
                 self._run.events.emit("plan_prepared", self._unit.id)
@@ -162,17 +165,17 @@ class Execution:
             "plan_started", record.unit_id, attempt=number, log=log, branch=record.branch
         )
 
-    def _prepare(self, tree: Repo, trailers: Trailers) -> list[str]:
+    def _prepare(self, tree: Repo, trailers: Trailers, news: str) -> list[str]:
         """Returns the commands that the agent is expected to run."""
         context, record, unit = self._context, self._record, self._unit
         files = DiskFiles(tree.path)
         load_secrets(context, tree)
         clean.block_for_plan(tree)
         if record.attempt.number > 1:
-            news = catch_up(context, tree, record, unit, trailers, self._relock)
+            news += catch_up(self._worktree, tree, unit, trailers, self._relock)
             check = find_check(files, context.planning.project_dir, context.config)
         else:
-            news, check = "", check_at(context, record.base)
+            check = check_at(context, record.base)
         try:
             self._set_up(tree, self._worktree.setup_command(check.setup), trailers)
         except Hold as hold:

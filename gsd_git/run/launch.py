@@ -13,6 +13,7 @@ from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards import agent_config
+from gsd_git.landing.pulled import was_pulled
 from gsd_git.model import Unit
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project.context import Context
@@ -77,7 +78,8 @@ def _noticing_stray_summary(context: Context, record: WorkRecord, unit: Unit) ->
     after = context.repo.resolve(target)
     if not (unit.plan and before and after):
         return
-    if objects.entry(after, unit.output) not in (None, objects.entry(before, unit.output)):
+    is_new = objects.entry(after, unit.output) not in (None, objects.entry(before, unit.output))
+    if is_new and not was_pulled(context.repo, after, unit.output):
         record.note(f"a summary for it was committed on {context.target}, and counts for nothing")
         record.note_stray_summary()
 

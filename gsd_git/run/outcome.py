@@ -14,7 +14,7 @@ from gsd_git.store.records import State, WorkRecord
 
 class Outcome(NamedTuple):
     id: str
-    # landed, held, waiting or prepared
+    # landed, held, waiting or prepared; or done, if a pull brought the plan in finished
     outcome: str
     reason: str | None = None
     notes: Sequence[str] = ()
@@ -101,6 +101,8 @@ def of_record(context: Context, record: WorkRecord, reason: str | None = None) -
     """`reason` says why prepared work is not ready."""
     folder = record.folder(context.repo)
     ref = record.ref if context.repo.resolve(record.ref) else None
+    if record.is_needless:
+        return Outcome(record.unit_id, "done", None, record.notes, folder, ref)
     if record.state is State.LANDED:
         landed = Outcome(
             record.unit_id, "landed", None, record.notes, folder, ref, gates=record.gates

@@ -6,6 +6,7 @@ from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards.shared_hooks import restore_after_kill
 from gsd_git.landing import transaction
 from gsd_git.landing.merge import unpin
+from gsd_git.landing.pulled import was_pulled
 from gsd_git.model import Plan, Progress, Unit
 from gsd_git.process import end_processes, end_run
 from gsd_git.project.locks import state_locked
@@ -39,7 +40,9 @@ def recover(run: Run, worktrees: Worktrees) -> None:
             worktree.retire()
         elif record.state is State.RUNNING:
             _hold_interrupted(run, worktree, unit, was_stopped=record in stopped)
-        elif unit and unit.plan and _is_settled(worktree, unit.plan):
+            if not (unit and was_pulled(context.repo, context.tip(), unit.output)):
+                continue
+        if unit and unit.plan and _is_settled(worktree, unit.plan):
             worktree.retire()
             run.events.warn(
                 f"{unit.id} was finished some other way; its held work stays in {record.ref}"

@@ -16,6 +16,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.landing.damage import damage_to
 from gsd_git.landing.dependencies.merging import Merge
 from gsd_git.landing.dependencies.relock import Relocker
+from gsd_git.landing.dropped import start_of
 from gsd_git.landing.judge import Judge
 from gsd_git.landing.landing import Landing
 from gsd_git.landing.merge import unpin
@@ -205,14 +206,16 @@ class Session:
             self._watch.start()  # The check runs what the agents wrote.
         self._watch.before_landing()
         if ready:
+            relocker = Relocker(self.context, self.checker.worktree)
+            accept = self.accept or accept
             landing = Landing(
                 context=self.context,
                 events=run.events,
                 stop=run.stop,
                 roles=known_roles(run.host),
-                judge=Judge(self.context, run.host, run.secrets, self.accept or accept),
+                judge=Judge(self.context, run.host, run.secrets, accept, relocker.relock),
                 checker=self.checker,
-                relocker=Relocker(self.context, self.checker.worktree),
+                relocker=relocker,
                 worktrees=self.worktrees,
                 hold=run.hold,
                 check=self.check,
@@ -253,5 +256,5 @@ def _has_only_notes(context: Context, record: WorkRecord) -> bool:
     if not (unit and unit.writes and head):
         return False
     notes = PathSet([context.planning.root, unit.output])
-    base = repo.merge_base(context.tip(), head) or record.base
+    base = start_of(context, record, context.tip(), head)
     return all(change.path in notes for change in repo.objects.changes(base, head))

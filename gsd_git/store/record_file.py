@@ -109,6 +109,7 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "stashed_paths": record.stashed_paths,
         "secret_places": record.secret_places,
         "stray_summary": record.has_stray_summary,
+        "unmerged": record.unmerged,
         "notes": list(record.notes),
         "gates": [_encode_gate(gate) for gate in record.gates],
         "landing": record.landing,
@@ -172,6 +173,7 @@ def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
         stashed_paths=values["stashed_paths"],
         secret_places=[Place(*each) for each in values.get("secret_places", ())],
         has_stray_summary=values.get("stray_summary", False),
+        unmerged=values.get("unmerged", {}),
         notes=values["notes"],
         gates=[_decode_gate(gate) for gate in values.get("gates", ())],
         landing=values["landing"],
@@ -194,6 +196,9 @@ def _encode_hold(hold: Hold | None) -> dict[str, Any]:
 def _decode_hold(values: dict[str, Any]) -> Hold | None:
     if values["reason"] is None:
         return None
+    if values["reason"].endswith(" was rewritten since it started, and merging would undo that"):
+        # Release 0.1.0 left that to a person.
+        return Hold.because("its target was rewritten before it could land", HoldKind.RESUME)
     reasons = [
         Reason(each["reason"], HoldKind(each["remedy"]), each["evidence"])
         for each in values.get("reasons", [values])

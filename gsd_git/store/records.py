@@ -159,6 +159,10 @@ class WorkRecord:
     secret_places: Sequence[Place] = ()
     # A summary for it reached the target, past the guards, while its agent ran.
     has_stray_summary: bool = False
+    # Paths that conflicted when it was carried over a rewrite, each with the commit to be merged.
+    unmerged: Mapping[str, str] = field(default_factory=dict)
+    # A pull brought its plan in finished, so it was closed without landing. This is not stored.
+    is_needless: bool = False
     notes: list[str] = field(default_factory=list)
     # What the latest check of it showed.
     gates: Sequence[GateResult] = ()
@@ -224,6 +228,10 @@ class WorkRecord:
         """It has landed, or has been given up."""
         self._save(state=State.LANDED, services=Services(is_set_up=self.services.is_set_up))
 
+    def close_as_needless(self) -> None:
+        vars(self)["is_needless"] = True
+        self.close()
+
     def forget(self) -> None:
         self.file.delete()
 
@@ -239,6 +247,9 @@ class WorkRecord:
 
     def move_base(self, commit: str) -> None:
         self._save(base=commit)
+
+    def carry_over(self, base: str, unmerged: Mapping[str, str]) -> None:
+        self._save(base=base, unmerged=unmerged)
 
     def settle_target(self) -> None:
         """Once all that was stored under the target's former name has been moved."""

@@ -143,7 +143,7 @@ def test_landing_pauses_while_the_target_is_being_rebased(project):
     project.signal("go")
     assert wave.result(1).plans["01-01"]["reason"] == "main is being rebased"
     project.git("rebase", "--continue")
-    project.land()
+    assert project.gsd("resume", "--json").outcomes == {"01-01": "landed"}
 
 
 def test_commits_that_the_user_took_off_the_target_do_not_come_back(project):
@@ -154,12 +154,7 @@ def test_commits_that_the_user_took_off_the_target_do_not_come_back(project):
     project.git("reset", "-q", "--hard", "HEAD~")
     project.signal("go")
 
-    held = wave.result(1).plans["01-01"]
-
-    assert "main was rewritten" in held["reason"]
-    project.retry("01-01", code=1)
-    project.sh(held["evidence"].split("`")[1], cwd=held["worktree"])
-    project.land()
+    assert "main was rewritten" in wave.result(0).notes("01-01")
     assert project.has("01-01.txt") and "mistake" not in project.subjects()
 
 
@@ -324,7 +319,8 @@ def test_a_commit_that_a_retry_merged_and_the_user_then_dropped_does_not_come_ba
     project.commit("mistake")
     project.retry("01-01", "work; finish; exit 1", code=1)
     project.git("reset", "-q", "--hard", "HEAD~")
-    assert "main was rewritten" in project.land(code=1).plans["01-01"]["reason"]
+    project.land()
+    assert "mistake" not in project.subjects()
 
 
 def test_a_retry_does_not_pass_over_an_uncommitted_edit_to_the_plan(project):

@@ -17,6 +17,7 @@ from gsd_git.landing.rules import (
     rewritten_plan,
     summary,
     unencrypted,
+    unmerged,
     weakened_tests,
 )
 from gsd_git.landing.submission import Submission
@@ -46,6 +47,7 @@ HOLD_RULES = (
     HoldRule(rewritten_plan.plan_has_changed, can_be_accepted=True),
     HoldRule(unencrypted.unencrypted, can_be_accepted=True),
     HoldRule(conflict_markers.added_markers, can_be_accepted=True),
+    HoldRule(unmerged.merge_given_up, can_be_accepted=True),
     HoldRule(letter_case.clashing_names, can_be_accepted=True),
     HoldRule(left_out.ignored_work, can_be_accepted=True),
     HoldRule(left_out.dropped_settings, can_be_accepted=True),
