@@ -14,6 +14,7 @@ from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.guards.commit_messages import LANDING, PLAN_FILE
 from gsd_git.host import Host
 from gsd_git.landing.check_trailers import evidence_in
+from gsd_git.landing.dropped import start_of
 from gsd_git.landing.submission import Submission
 from gsd_git.model import Unit
 from gsd_git.paths import PathSet
@@ -65,7 +66,7 @@ def change_of(context: Context, host: Host, unit: Unit) -> Iterator[UnitChange]:
 def _unlanded(context: Context, host: Host, unit: Unit, record: WorkRecord) -> UnitChange:
     repo, objects, tip = context.repo, context.repo.objects, context.tip()
     head = repo.resolve(BRANCHES + record.branch) or repo.resolve(record.ref) or record.base
-    base = repo.merge_base(tip, head) or record.base
+    base = start_of(context, record, tip, head)
     outputs = {each.path: each.content for each in context.store.file_changes(record)}
     notes = list(record.notes)
     if (folder := record.folder(repo)) and Path(folder, ".git").exists():
