@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gsd_git.git import ignored
+from gsd_git.git.linked_worktrees import being_rebased
 from gsd_git.git.log import read_log
+from gsd_git.git.reflog import steps_since
 from gsd_git.git.repo import BRANCHES
 from gsd_git.guards.commit_messages import PLAN_FILE
 from gsd_git.guards.safety_copy import SafetyCopy, discard
@@ -17,6 +19,7 @@ from gsd_git.guards.safety_copy.listing import Listing, list_checkout
 from gsd_git.guards.safety_copy.part import Difference
 from gsd_git.guards.safety_copy.refs import Refs
 from gsd_git.guards.stashes import Pins
+from gsd_git.landing.pulled import is_pull
 from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.run.run import Run
@@ -69,34 +72,55 @@ class CheckoutWatch:
         if not self._copy:
             return
         self._copy.forget_unchanged(context.files.documents_outside_git())
-        then = self._copy.contents.parts[Refs.kind].get(BRANCHES + context.target)
-        if then and (count := self._commits_gained(then, context.tip())):
+        ref = BRANCHES + context.target
+        then = self._copy.contents.parts[Refs.kind].get(ref)
+        if then and (count := self._commits_gained(ref, then, context.tip())):
             self._run.events.warn(
                 f"{context.target} gained {counted(count, 'commit')} during the wave. {_WHOSE}"
             )
 
-    def _commits_gained(self, then: str, now: str) -> int:
-        """Other than by a landing, which another workstream may have made meanwhile."""
-        if then == now:
-            return 0
-        gained = read_log(self._context.repo, "--first-parent", f"{then}..{now}")
-        return sum(not commit.values(PLAN_FILE) for commit in gained)
+    def _commits_gained(self, ref: str, then: str, now: str) -> int:
+        """Other than from a remote, or by a landing, which another workstream may have made."""
+        repo = self._context.repo
+        made = [
+            commit
+            for old, move in steps_since(repo, ref, then, now)
+            if not is_pull(repo, old, move)
+            for commit in read_log(repo, "--first-parent", move.new, "--not", old, "--remotes")
+        ]
+        return sum(not commit.values(PLAN_FILE) for commit in made)
+
+    def _pulled_paths(self, copy: SafetyCopy) -> set[str]:
+        """A pull with `--autostash` changes these even where the person has edited them."""
+        repo, ref = self._context.repo, BRANCHES + self._context.target
+        then, now = copy.contents.parts[Refs.kind].get(ref), repo.resolve(ref)
+        steps = steps_since(repo, ref, then, now) if then and now else []
+        pulls = [(old, move.new) for old, move in steps if is_pull(repo, old, move)]
+        return {change.path for pull in pulls for change in repo.objects.changes(*pull)}
 
     def finish(self) -> None:
         copy, before = self._copy, self._listing
         self._copy = self._listing = None
         if not copy:
             return
-        found = [each for each in copy.differences() if not self._is_progress(copy, each)]
+        if being_rebased(copy.repo, self._context.target):
+            self._copy = copy  # The checkout is halfway, and its edits may be stashed.
+            return
+        pulled = self._pulled_paths(copy)
+        found = [
+            each
+            for each in copy.differences()
+            if not self._is_progress(copy, each) and (each.has_vanished or each.name not in pulled)
+        ]
         if found:
             self._report(copy.keep(found), found)
         else:
             discard(copy.repo, copy.stored)
         if before:
-            self._report_uncopied(before)
+            self._report_uncopied(before, pulled)
 
     def _is_progress(self, copy: SafetyCopy, difference: Difference) -> bool:
-        """Whether it is what landings do, ours or another workstream's."""
+        """Whether it is what pulls and landings do, ours or another workstream's."""
         context, name = self._context, difference.name
         if difference.has_vanished:
             return False
@@ -105,9 +129,14 @@ class CheckoutWatch:
             is_own = context.planning.workstream and name in PathSet([context.planning.root])
             return is_workstreams and not is_own and context.files.is_outside_git(name)
         then, now = copy.contents.parts[Refs.kind][name], context.repo.resolve(name)
-        if not now or not name.startswith(BRANCHES) or not context.repo.is_ancestor(then, now):
+        if not now or not name.startswith(BRANCHES):
             return False
-        return name == BRANCHES + context.target or not self._commits_gained(then, now)
+        if not context.repo.is_ancestor(then, now) and not all(
+            is_pull(context.repo, old, move) or context.repo.is_ancestor(old, move.new)
+            for old, move in steps_since(context.repo, name, then, now)
+        ):
+            return False
+        return name == BRANCHES + context.target or not self._commits_gained(name, then, now)
 
     def _report(self, kept: SafetyCopy, found: Sequence[Difference]) -> None:
         command, warn = f"git gsd restore {kept.stored.name}", self._run.events.warn
@@ -130,14 +159,14 @@ class CheckoutWatch:
                 f"If that was not you, `{command}` changes it back."
             )
 
-    def _report_uncopied(self, before: Listing) -> None:
+    def _report_uncopied(self, before: Listing, pulled: set[str]) -> None:
         context, warn = self._context, self._run.events.warn
         repo = context.repo
         tops = (f"{folder}/{name}" for folder, names in before.too_large.items() for name in names)
         if gone := [path for path in tops if not os.path.lexists(repo.path / path)]:
             warn(f"vanished during the wave, from a folder too large to copy: {listing(gone)}")
         if context.config.use_worktrees:
-            known = PathSet([*before.status.uncommitted, *before.status.ignored])
+            known = PathSet([*before.status.uncommitted, *before.status.ignored, *pulled])
             dirty = (path for path in repo.status().uncommitted if path not in known)
             if new := [path for path in dirty if not _is_ours(context, path)]:
                 warn(f"files in your checkout changed during the wave: {listing(new)}. {_WHOSE}")
