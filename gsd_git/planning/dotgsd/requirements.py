@@ -88,7 +88,7 @@ def with_status(text: str, ids: Collection[str], *, met: bool) -> str:
     _set_status_cells(document, {entry.id for entry in moving}, new)
     if section := document.section(old):
         _move(document, [entry for entry in moving if entry.heading.line in section.body], new)
-    _update_totals(document)
+    update_totals(document)
     return document.text()
 
 
@@ -116,7 +116,7 @@ def _move(document: Document, entries: list[Entry], status: str) -> None:
         add_entry(document, status, block)
 
 
-def _update_totals(document: Document) -> None:
+def update_totals(document: Document) -> None:
     statuses = [entry.status for entry in requirements_in(document)]
     total = re.compile(r"(?i)- (?P<status>active|validated)(?: requirements)?: *(?P<value>\d+)\s*$")
     for line, match in document.matches(total):

@@ -1,0 +1,116 @@
+"""A three-way merge of Markdown, in which tracking values and added items do not conflict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gsd_git.planning.merging.additions import Additions, words
+from gsd_git.planning.merging.changes import Change, compare
+from gsd_git.planning.merging.lines import Line, lines_in
+from gsd_git.planning.merging.values import Conflict, Values
+
+
+class Markers(NamedTuple):
+    size: int
+    # Ours, the base and theirs.
+    labels: tuple[str, str, str]
+
+    def around(self, conflict: Conflict) -> str:
+        ending = next(line.ending for line in (*conflict.ours, *conflict.theirs))
+        ours, theirs = ("".join(line.text + line.ending for line in side) for side in conflict)
+        return (
+            f"{'<' * self.size} {self.labels[0]}{ending}{ours}{'=' * self.size}{ending}"
+            f"{theirs}{'>' * self.size} {self.labels[2]}{ending}"
+        )
+
+
+@dataclass
+class _Stretch:
+    """Lines of the base, with each side's changes to them."""
+
+    start: int
+    stop: int
+    changes: tuple[list[Change], list[Change]] = field(default_factory=lambda: ([], []))
+
+
+def merge_text(kind: str, texts: Sequence[str], markers: Markers) -> tuple[str, bool]:
+    """`texts` are the base, ours and theirs. Also says whether there is a conflict."""
+    base, ours, theirs = (lines_in(text, kind) for text in texts)
+    merged = list(_Merge(kind, base, ours, theirs).lines())
+    pieces = (
+        markers.around(each) if isinstance(each, Conflict) else each.text + each.ending
+        for each in merged
+    )
+    return "".join(pieces), any(isinstance(each, Conflict) for each in merged)
+
+
+class _Merge:
+    def __init__(self, kind: str, base: list[Line], ours: list[Line], theirs: list[Line]) -> None:
+        self._base = base
+        self._sides = compare(base, ours), compare(base, theirs)
+        self._values = Values(base, ours, theirs, is_state=kind == "STATE")
+        self._additions = Additions(self._values, is_newest_first=kind == "MILESTONES")
+
+    def lines(self) -> Iterator[Line | Conflict]:
+        ours, theirs = self._sides
+        done = 0
+        for stretch in [*self._stretches(), _Stretch(len(self._base), len(self._base))]:
+            for n in range(done, stretch.start):
+                yield self._values.merged(self._base[n], ours.kept[n], theirs.kept[n])
+            yield from self._merged(stretch)
+            done = stretch.stop
+
+    def _stretches(self) -> list[_Stretch]:
+        found: list[_Stretch] = []
+        changes = [(each, side) for side in (0, 1) for each in self._sides[side].changes]
+        for change, side in sorted(changes, key=lambda each: each[0][:2]):
+            if not (found and self._collides(found[-1], change, side)):
+                found.append(_Stretch(change.start, change.stop))
+            found[-1].stop = max(found[-1].stop, change.stop)
+            found[-1].changes[side].append(change)
+        return found
+
+    def _collides(self, stretch: _Stretch, change: Change, side: int) -> bool:
+        if change.start != stretch.stop or not stretch.changes[1 - side]:
+            return change.start < stretch.stop
+        if stretch.start == change.stop:  # Both only added.
+            return True
+        other = stretch.changes[1 - side][-1]
+        # As in git, neighbouring changes to prose are for a person to look at.
+        if all("prose" in self._kinds(each) for each in (other, change)):
+            return True
+        # What is added to the end of a section must not outlive it.
+        is_gone = "title" in self._kinds(other) and not other.lines
+        added = [line.kind for line in change.lines if line.kind != "blank"]
+        return is_gone and change.start == change.stop and added[:1] not in ([], ["title"])
+
+    def _kinds(self, change: Change) -> set[str]:
+        """Of its lines, up to the first title."""
+        kinds: set[str] = set()
+        for lines in (self._base[change.start : change.stop], change.lines):
+            for line in lines:
+                if not line.is_placeholder:
+                    kinds.add(line.kind)
+                if line.kind == "title":
+                    break
+        return kinds
+
+    def _merged(self, stretch: _Stretch) -> Sequence[Line | Conflict]:
+        start, stop = stretch.start, stretch.stop
+        old = self._base[start:stop]
+        ours, theirs = (self._sides[n].between(start, stop, stretch.changes[n]) for n in (0, 1))
+        if words(ours) == words(theirs):
+            return self._additions.alike(ours, theirs)
+        if words(old) in (words(ours), words(theirs)):
+            return theirs if words(old) == words(ours) else ours
+        is_reworded = any(
+            side.kept[n].words != self._base[n].words
+            for side in self._sides
+            for n in range(start, stop)
+            if n in side.kept
+        )
+        if not is_reworded and not any(each.lines for side in stretch.changes for each in side):
+            return []  # Each line was taken out by one side or the other.
+        if all(line.is_placeholder for line in old):
+            return self._additions.united(ours, theirs)
+        return [Conflict(ours, theirs)]
