@@ -15,6 +15,7 @@ from gsd_git.wording import listing
 
 if TYPE_CHECKING:
     from gsd_git.planning.derivation import Occasion
+    from gsd_git.planning.namesakes import Clash, Namesake
 
 # A phase's documents, each with how its file's name ends.
 OF_A_PHASE = {
@@ -256,6 +257,14 @@ class Layout(Protocol):
         """To a milestone, which may be `active` or `backlog`. Also gives its id there."""
 
     def renumber_phase(self, files: Files, config: Config, phase: Phase, number: str) -> Patch: ...
+
+    def clashes(self, files: Files, config: Config) -> Sequence["Clash"]:
+        """The numbers that more than one phase has."""
+
+    def part_phase(
+        self, files: Files, config: Config, clash: "Clash", phase: "Namesake", number: str
+    ) -> Patch:
+        """Give one of those phases another number. What only names the number stays as it is."""
 
     def close_gaps(
         self, files: Files, config: Config, begun: Collection[str]

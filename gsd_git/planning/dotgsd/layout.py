@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
@@ -31,6 +32,9 @@ from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, Plannin
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.storage import digest
 from gsd_git.wording import listing
+
+if TYPE_CHECKING:
+    from gsd_git.planning.namesakes import Clash, Namesake
 
 SCRATCH = (
     *("gsd.db*", "auto.lock", "metrics.json", "completed-units*.json", "state-manifest.json"),
@@ -361,6 +365,20 @@ class DotGsd:
 
     def renumber_phase(self, files: Files, config: Config, phase: Phase, number: str) -> Patch:
         raise InputError(*_NO_NUMBERS)
+
+    def clashes(self, files: Files, config: Config) -> Sequence["Clash"]:
+        from gsd_git.planning.dotgsd import parting
+
+        parent = paths.milestones_folder(files, self.planning.root)
+        return [c for each in paths.milestone_folders(files, parent) for c in parting.clashes(each)]
+
+    def part_phase(
+        self, files: Files, config: Config, clash: "Clash", phase: "Namesake", number: str
+    ) -> Patch:
+        from gsd_git.planning.dotgsd import parting
+
+        milestone = paths.milestone_folder(files, self.planning.root, phase.id.partition("/")[0])
+        return parting.part(milestone, clash, phase, number)
 
     def close_gaps(
         self, files: Files, config: Config, begun: Collection[str]

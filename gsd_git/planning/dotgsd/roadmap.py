@@ -42,14 +42,20 @@ class Roadmap:
         self.document = Document(text)
         self.slices: dict[str, Slice] = {}
         self.repeated: list[str] = []
+        # Each box, row and heading by itself, for when two slices have one id.
+        self.mentions: list[Slice] = []
         self._read_boxes()
         for table in self.document.tables:
             self._read_rows(table)
         self._read_sections()
+        self._by_id: dict[str, list[Slice]] = {}
+        for each in self.mentions:
+            self._by_id.setdefault(key(each.id), []).append(each)
 
     def _read_boxes(self) -> None:
         for line, match in self.document.matches(_BOX):
             found = self._entry(match, match["title"])
+            self.mentions[-1].box = line
             if found.box is None:
                 found.box = line
             else:
@@ -63,6 +69,7 @@ class Roadmap:
             if cells and (row := _NAMED.match(cells[0])):
                 next_cell = cells[1] if len(cells) > 1 else ""
                 self._entry(row, row["title"] or next_cell).rows.append((table, line))
+                self.mentions[-1].rows.append((table, line))
 
     def _read_sections(self) -> None:
         """A heading adds a slice only to a roadmap that has no boxes or rows."""
@@ -72,12 +79,20 @@ class Roadmap:
             if named and (not is_listed or key(named["id"]) in self.slices):
                 found = self._entry(named, named["title"])
                 found.section = found.section or heading
+                self.mentions[-1].section = heading
 
     def _entry(self, match: re.Match[str], title: str) -> Slice:
         found = self.slices.setdefault(key(match["id"]), Slice(match["id"].capitalize()))
         name = re.split(r"(?<!\\)\*\*|`(?:risk:|depends:|\[)", _DONE.sub("", title))[0]
-        found.title = found.title or one_line(from_markdown(name), 100)
+        self.mentions.append(Slice(found.id, one_line(from_markdown(name), 100)))
+        found.title = found.title or self.mentions[-1].title
         return found
+
+    def namesakes(self, slice: Slice) -> list[str]:
+        """Their titles, if it is listed more than once: as a box, or else in one table."""
+        found = [each for each in self._by_id[key(slice.id)] if _place(each) == _place(slice)]
+        titles = sorted({each.title for each in found})
+        return titles if len(titles) > 1 and _place(slice) is not None else []
 
     def _cells(self, slice: Slice, *wanted: str) -> Iterator[tuple[Table, int, int, str]]:
         for table, line in slice.rows:
@@ -211,3 +226,8 @@ class Roadmap:
             document.append(lines, section.body)
         else:
             document.append(["## Slices", "", *lines])
+
+
+def _place(slice: Slice) -> str | int | None:
+    """The list that it is in."""
+    return "boxes" if slice.box is not None else slice.rows[0][0].header if slice.rows else None

@@ -74,7 +74,8 @@ class Tracker:
         milestone, _, id = phase.id.partition("/")
         for path in paths.roadmaps(paths.milestone_folder(self._files, self._root, milestone)):
             roadmap = Roadmap(self._text(path))
-            if entry := roadmap.slices.get(key(id)):
+            # A tick on the wrong one of two slices with one id would close it for good.
+            if (entry := roadmap.slices.get(key(id))) and not roadmap.namesakes(entry):
                 roadmap.set_done(entry, done)
                 if roadmap.document.text() != self._text(path):
                     self.notes.append(f"{path}: {phase.id} has a summary, but is not ticked")

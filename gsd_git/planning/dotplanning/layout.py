@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from gsd_git.planning.derivation import Occasion
     from gsd_git.planning.dotplanning.phase_edits import PhaseEdits
     from gsd_git.planning.dotplanning.recorder import Recorder
+    from gsd_git.planning.namesakes import Clash, Namesake
 
 
 @dataclass(eq=False, repr=False)
@@ -276,6 +277,18 @@ class DotPlanning:
 
     def renumber_phase(self, files: Files, config: Config, phase: Phase, number: str) -> Patch:
         return self._edits(files, config).renumber(phase, number)
+
+    def clashes(self, files: Files, config: Config) -> Sequence["Clash"]:
+        from gsd_git.planning.dotplanning import documents, parting
+
+        roadmap = documents.roadmap_of(files, self.planning.root)
+        free = self.next_phase_number(files, config)
+        return list(parting.clashes(roadmap, self.load(files, config), free))
+
+    def part_phase(
+        self, files: Files, config: Config, clash: "Clash", phase: "Namesake", number: str
+    ) -> Patch:
+        return self._edits(files, config).part(clash, phase, number)
 
     def close_gaps(
         self, files: Files, config: Config, begun: Collection[str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Project
-from gsd_git.planning.dotplanning import documents, names, references, roadmap_edits
+from gsd_git.planning.dotplanning import documents, names, parting, references, roadmap_edits
 from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
 from gsd_git.planning.dotplanning.milestone_queue import current_milestone, stated_version
 from gsd_git.planning.dotplanning.outline import indent
@@ -26,6 +26,7 @@ from gsd_git.planning.dotplanning.titles import ACTIVE, BACKLOG, SHIPPED, versio
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import Patch, PhaseChange
 from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.namesakes import Clash, Namesake
 from gsd_git.wording import as_markdown, listing, one_line
 
 
@@ -274,7 +275,12 @@ class PhaseEdits:
         roadmap = self._roadmap()
         holders = {each.milestone for each in roadmap.numbered(phase.id)}
         self._text = renumbering.roadmap(roadmap, holders - {self._milestone(roadmap, source)})
+        self._put_renumbered(entry, renumbering, number, target)
+        return self._finish(renumbering.patch(self.root))
 
+    def _put_renumbered(
+        self, entry: Entry, renumbering: Renumbering, number: str, target: str
+    ) -> None:
         def rewritten(lines: list[str]) -> list[str]:
             return [line.replace(" (BACKLOG)", "") for line in renumbering.entry(lines)]
 
@@ -285,9 +291,8 @@ class PhaseEdits:
             target,
             in_range=True,
         )
-        return self._finish(renumbering.patch(self.root))
 
-    def renumber(self, phase: Phase, number: str) -> Patch:
+    def _free_number(self, phase: Phase, number: str) -> str:
         self._require_numbers()
         if not re.fullmatch(names.NUMBER, number):
             raise InputError(f"{number} is not a phase's number", "Give one such as 4 or 4.1.")
@@ -300,6 +305,40 @@ class PhaseEdits:
             raise InputError(
                 f"phase {phase.id} is in the backlog", "Use `git gsd phase move` first."
             )
+        return number
+
+    def part(self, clash: Clash, namesake: Namesake, number: str) -> Patch:
+        """As `renumber`, but only in the folder and the lines that are this phase's own."""
+        phases = self.project.phases
+        alike = next(each for each in phases if each.id == namesake.id and not each.shipped)
+        bare = replace(alike, name=namesake.title, folder=None, plans=())
+        phase = next((p for p in phases if p.folder and p.folder == namesake.folder), bare)
+        number, milestone = self._free_number(phase, number), self._milestone_of(phase)
+        alone = replace(self.project, phases=(phase,))
+        renumbering = Renumbering(self.files, self.config, alone, {phase.id: number})
+        roadmap = self._roadmap()
+        mentions = parting.mentions_of(roadmap, clash, namesake)
+        requirements = parting.requirements_of(roadmap, mentions, phase)
+        if mentions:
+            entry = roadmap_edits.entry_of(roadmap, phase, mentions)
+            self._text = roadmap_edits.without_mentions(roadmap, mentions)
+            self._put_renumbered(entry, renumbering, number, milestone)
+        patch = renumbering.patch(self.root)
+        if path := find(self.files, self.root, "REQUIREMENTS.md"):
+            text = parting.with_rows_moved(
+                read_text(self.files, path) or "", requirements, renumbering
+            )
+            patch.files.pop(path, None)
+            patch.files |= Patch.of(self.files, {path: text}).files
+        patch.notes += [
+            f"Phase {each.id} depends on phase {phase.id}, which is no longer {namesake.title}"
+            for each in phases
+            if phase.id in (each.depends_on or ()) and each.id != phase.id
+        ]
+        return self._finish(patch)
+
+    def renumber(self, phase: Phase, number: str) -> Patch:
+        number, milestone = self._free_number(phase, number), self._milestone_of(phase)
         low, high = sorted(map(names.order, (phase.id, number)))
         if any(low < names.order(each.id) < high for each in self.project.phases):
             return self._place(phase, number, milestone, milestone)

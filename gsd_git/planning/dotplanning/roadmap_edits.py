@@ -91,8 +91,8 @@ def _end_of(roadmap: Roadmap, body: range) -> int:
     return end
 
 
-def entry_of(roadmap: Roadmap, phase: Phase) -> Entry:
-    document, mentions = roadmap.document, roadmap.all_of(phase)
+def entry_of(roadmap: Roadmap, phase: Phase, mentions: Sequence[Mention] = ()) -> Entry:
+    document, mentions = roadmap.document, mentions or roadmap.all_of(phase)
     entry = Entry(phase.id, next((each.name for each in mentions if each.name), phase.name))
     for mention in mentions:
         lines = [document.lines[number] for number in lines_of(roadmap, mention)]
@@ -109,10 +109,16 @@ def entry_of(roadmap: Roadmap, phase: Phase) -> Entry:
 
 
 def without(roadmap: Roadmap, phases: Iterable[Phase], also: Iterable[int] = ()) -> str:
+    return without_mentions(roadmap, [m for phase in phases for m in roadmap.all_of(phase)], also)
+
+
+def without_mentions(
+    roadmap: Roadmap, mentions: Iterable[Mention], also: Iterable[int] = ()
+) -> str:
     """A section takes the blank line above it along."""
     document = roadmap.document
     numbers = set(also)
-    for mention in (each for phase in phases for each in roadmap.all_of(phase)):
+    for mention in mentions:
         numbers.update(lines_of(roadmap, mention))
         if mention.part and mention.line and not document.lines[mention.line - 1].strip():
             numbers.add(mention.line - 1)

@@ -4,11 +4,13 @@ A tick on a phase is also evidence, since a person may have made it. So only `re
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
 from gsd_git.model import Phase, Progress
 from gsd_git.planning.derivation import Findings
+from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.grouping import Mention
 from gsd_git.planning.dotplanning.roadmap import Roadmap
@@ -60,6 +62,10 @@ def patch_roadmap(
 ) -> None:
     """`touched` are the ids of those that have just been worked on."""
     _set_plan_boxes(roadmap, phases, findings)
+    # A tick on the wrong one of two phases with one number would close it for good.
+    counts = Counter(names.key(phase.id) for phase in phases)
+    counts.update(names.key(each.id) for each, _ in roadmap.doubled() if not each.table)
+    phases = [phase for phase in phases if counts[names.key(phase.id)] == 1]
     for phase in phases:
         # The lines of a phase that was closed with plans left over are its owner's record.
         if phase.id in touched or not (phase.closed_in_roadmap and phase.unfinished):

@@ -1,5 +1,6 @@
 """What is left to do once every file has been merged, and the whole tree can be seen."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -25,7 +26,20 @@ def clashing_phases(
     layout: Layout, config: Config, merged: Files, unpublished: Files
 ) -> list[tuple[str, str]]:
     """For each number that two phases have: what to say, and the arguments that would part them."""
-    return []
+    found: list[tuple[str, str]] = []
+    if not (clashes := layout.clashes(merged, config)):
+        return found
+    own = layout.load(unpublished, config).phases
+    titles = dict(
+        zip((each.id for each in own), layout.phase_titles(unpublished, own), strict=True)
+    )
+    for count, clash in enumerate(clashes):
+        id = clash.phases[0].id
+        moving = clash.meant_by(titles.get(id, ""))
+        both = " and ".join(f'"{each.title}"' for each in clash.phases)
+        arguments = ["phase", "renumber", moving.name, str(clash.free + count)]
+        found.append((f"Two phases have the number {id}: {both}.", shlex.join(arguments)))
+    return found
 
 
 def _references(planning: PlanningRoot, merged: Files, base: Files, unpublished: Files) -> Patch:
