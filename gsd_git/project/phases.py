@@ -195,6 +195,8 @@ def renumber_phases(
         layout, config = context.layout, context.config
         if name is None:
             found, patch = layout.close_gaps(files, config, _begun(context, load_project(context)))
+        elif parted := _parted(context, files, name, number):
+            found, patch = parted
         else:
             _, phase = _not_begun(context, name, "its number is in commits and has to stay")
             found, patch = {phase.id: number}, layout.renumber_phase(files, config, phase, number)
@@ -205,6 +207,20 @@ def renumber_phases(
 
     notes = edit_planning(context, "phase", change).notes
     return numbers, notes
+
+
+def _parted(
+    context: Context, files: Files, name: str, number: str
+) -> tuple[dict[str, str], Patch] | None:
+    """Of two phases with one number, one has to move even if both have been worked on."""
+    for clash in context.layout.clashes(files, context.config):
+        if phase := clash.named(name):
+            patch = context.layout.part_phase(files, context.config, clash, phase, number)
+            return {phase.name: number}, patch
+        if clash.has_number(name):
+            choices = " or ".join(f'"{each.name}"' for each in clash.phases)
+            raise InputError(f"two phases have the number {name}", f"Name one of them: {choices}.")
+    return None
 
 
 def approve_phase(context: Context, host: "Host", phase: Phase) -> list[str]:

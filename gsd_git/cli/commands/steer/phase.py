@@ -138,7 +138,8 @@ def move(host: Host, name: str, to: str | None, after: str | None, ws: str | Non
 def renumber(host: Host, name: str | None, number: str | None, ws: str | None) -> None:
     """Give a phase that has not started another number.
 
-    With no phase, those after the last that has started get whole numbers in a row.
+    With no phase, those after the last that has started get whole numbers in a row. Of two
+    phases with one number, name one by its folder or its title. That one may have started.
     """
     if name is not None and number is None:
         raise click.UsageError("Give the phase's new number too.")
