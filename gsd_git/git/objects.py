@@ -113,6 +113,11 @@ class Objects:
     def blob(self, id: str) -> bytes:
         return self._get(id).read_raw()
 
+    def text(self, entry: Entry | None) -> str:
+        """Empty for anything but a text file."""
+        content = self.blob(entry.id) if entry and entry.is_file else b""
+        return "" if b"\0" in content[:8000] else content.decode("utf-8-sig", errors="replace")
+
     def changes(self, old: str | None, new: str) -> list[Change]:
         """What differs, path by path. A rename is a deletion and an addition."""
         found: list[Change] = []

@@ -92,9 +92,7 @@ class Submission:
         return [change.path for change in self.changes]
 
     def text(self, entry: Entry | None) -> str:
-        """Empty for anything but a text file."""
-        content = self.context.repo.objects.blob(entry.id) if entry and entry.is_file else b""
-        return "" if b"\0" in content[:8000] else content.decode("utf-8-sig", errors="replace")
+        return self.context.repo.objects.text(entry)
 
     @cached_property
     def names_with_target(self) -> str:

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gsd_git.checks.test_files import is_fixture, is_test
 from gsd_git.checks.test_syntax import syntax_of
+from gsd_git.git.objects import Change
+from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.landing.submission import Submission
 from gsd_git.planning.markdown.document import Document
@@ -14,32 +16,39 @@ from gsd_git.store.holds import HoldKind, Reason
 # A line of `=` is not enough, since it also underlines a heading.
 _MARKER = re.compile(r"(?m)^(?:<{7}|>{7})(?: [^\r\n]*)?(?=\r?$)")
 _DOCUMENTS = (".md", ".mdx", ".markdown")
+ADDS_MARKERS = "it adds conflict markers to"
 
 
 def added_markers(work: Submission) -> Iterator[Reason]:
-    marked = {c.path: text for c in work.changes if _MARKER.search(text := work.text(c.new))}
+    if paths := dict(newly_marked(work.context.repo, work.changes, work.tip, work.head)):
+        evidence = "If they are there on purpose, `git gsd land --accept` lands it."
+        yield Reason.about(ADDS_MARKERS, paths, HoldKind.RETRY, evidence)
+
+
+def newly_marked(
+    repo: Repo, changes: Sequence[Change], tip: str, head: str
+) -> Iterator[tuple[str, int]]:
+    """Each path, with the line of a new marker. `changes` are those of `tip..head`."""
+    read = repo.objects.text
+    marked = {c.path: text for c in changes if _MARKER.search(text := read(c.new))}
     if not marked:
         return
-    before = {c.path: c.old for c in work.changes if c.old}
+    before = {c.path: c.old for c in changes if c.old}
     # A new file may be one of these, moved.
-    moved = Counter(m for c in work.changes if not c.new for m in _MARKER.findall(work.text(c.old)))
-    merged = _changed_by_merges(work)
-    paths = []
+    moved = Counter(m for c in changes if not c.new for m in _MARKER.findall(read(c.old)))
+    merged = _changed_by_merges(repo, tip, head)
     for path, text in marked.items():
-        had = Counter(_MARKER.findall(work.text(before[path]))) if path in before else moved
+        had = Counter(_MARKER.findall(read(before[path]))) if path in before else moved
         added = Counter(_MARKER.findall(text)) - had
         if added and (path in merged or added.keys() & _outside_examples(path, text)):
-            paths.append(path)
-    if paths:
-        evidence = "If they are there on purpose, `git gsd land --accept` lands it."
-        yield Reason.about("it adds conflict markers to", paths, HoldKind.RETRY, evidence)
+            first = next(match for match in _MARKER.finditer(text) if match[0] in added)
+            yield path, text.count("\n", 0, first.start()) + 1
 
 
-def _changed_by_merges(work: Submission) -> set[str]:
+def _changed_by_merges(repo: Repo, tip: str, head: str) -> set[str]:
     """Where a conflict may really have been, even amid an example."""
     options = ("--merges", "-c", "--name-only", "-z", "--format=", "--no-show-signature")
-    found = git(work.context.repo.path, "log", *options, f"{work.tip}..{work.head}", "--")
-    return set(found.fields)
+    return set(git(repo.path, "log", *options, f"{tip}..{head}", "--").fields)
 
 
 def _outside_examples(path: str, text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """What is the person's, or secret, must not be in any of its commits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from gsd_git.git.scanning import Leak, Scanner, paths_added
 from gsd_git.landing.submission import Submission
@@ -14,6 +14,7 @@ IN_HISTORY = (
     "A later commit that removes it does not help, since the earlier one would land too. "
     "Start again, or rewrite the commits."
 )
+HOLDS_SECRETS = "its history holds"
 _TEST_FOLDER = re.compile(r"(?i)(?:^|/)_*(?:tests?|specs?|fixtures?|testdata)_*/")
 
 
@@ -43,7 +44,8 @@ def _planning_files(work: Submission) -> set[str]:
 
 def secrets(work: Submission) -> Iterator[Reason]:
     scanner = Scanner(work.context.repo, work.secrets, work.tip)
-    leaks = [leak for leak in scanner.in_commits(work.head) if not _is_test_key(work, leak)]
+    found = scanner.in_commits(work.head)
+    leaks = [leak for leak in found if not is_test_key(leak, work.unit.files)]
     if not leaks:
         return
     # Each is named where it first appears, so that accepting one never covers another.
@@ -53,12 +55,12 @@ def secrets(work: Submission) -> Iterator[Reason]:
         for leak in first.values()
     }
     advice = f"{IN_HISTORY} If it is no secret, `git gsd land --accept` lands it."
-    yield Reason.about("its history holds", sorted(places), HoldKind.FRESH, advice)
+    yield Reason.about(HOLDS_SECRETS, sorted(places), HoldKind.FRESH, advice)
 
 
-def _is_test_key(work: Submission, leak: Leak) -> bool:
+def is_test_key(leak: Leak, listed: Container[str | None]) -> bool:
     """A new key, in a file that the plan lists among its tests' data."""
-    is_listed = leak.kind == PRIVATE_KEY and leak.path in work.unit.files
+    is_listed = leak.kind == PRIVATE_KEY and leak.path in listed
     return is_listed and bool(_TEST_FOLDER.search(leak.path or ""))
 
 
