@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable
 
@@ -23,8 +24,15 @@ COLOURS = {
 }
 
 
+def is_on_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
 def _write(text: str, *, err: bool, word: str = "", colour: str | None = None) -> None:
     text = printable(text)
+    if is_on_github():
+        # Its runner obeys a line that begins with `::`, or that has `##[` anywhere.
+        text = re.sub(r"(?m)^([^\S\n]*)::", r"\1: :", text).replace("##[", "## [")
     if word and colour and not os.environ.get("NO_COLOR"):
         text = text.replace(word, click.style(word, fg=colour), 1)
     click.echo(text, err=err)
@@ -56,7 +64,8 @@ def fail(error: GsdError) -> None:
 
 def say_json(value: object, *, on_one_line: bool = False) -> None:
     text = json.dumps(value, indent=None if on_one_line else 2)
-    click.echo(redacted(text, spelt=lambda secret: json.dumps(secret)[1:-1]))
+    text = redacted(text, spelt=lambda secret: json.dumps(secret)[1:-1])
+    click.echo(text.replace("##[", r"##\u005b") if is_on_github() else text)
 
 
 def wrapped(text: str, lead: str = "") -> str:
