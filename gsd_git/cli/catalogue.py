@@ -262,6 +262,13 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
     ),
     Group("Teams", "teams"): (
         Entry("sync", "sync", "Bring in what your team has pushed", "origin/main", "--no-fetch"),
+        Entry(
+            "ci",
+            "ci",
+            "Check a range of commits, as for a pull request",
+            "origin/main..HEAD",
+            "origin/main..HEAD --verify",
+        ),
     ),
 }
 ENTRIES = {entry.name: entry for entries in GROUPS.values() for entry in entries}

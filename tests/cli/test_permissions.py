@@ -12,7 +12,7 @@ from gsd_git.cli.main import gsd
 from gsd_git.cli.permissions import guarded
 
 ALLOWED = """
-capture | capture x | check
+capture | capture x | check | ci x
 cleanup --dry-run | complete | completion bash | config get x | config list
 decide | decide --why= | demo | diff x | doctor
 graph | guard | history | hook commit-msg FILE | hook lint

@@ -19,6 +19,7 @@ NOT_PINNED = dict.fromkeys(
         "audit-milestone",
         "validate-phase",
         "check",
+        "ci",
         "config set",
         "diff",
         "restore",

@@ -1,0 +1,1 @@
+"""What a range of commits brought, read from git alone."""
