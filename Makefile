@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo docs test lint bench test-agents test-gh test-upstream test-managers test-detection test-new-git test-crash test-soak
+.PHONY: demo docs test lint bench test-agents test-gh test-actionlint test-upstream test-managers test-detection test-new-git test-crash test-soak
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -40,6 +40,10 @@ test-agents: .venv/has-test .tools/agents/installed
 # The GitHub plugin with the real gh, against a stand-in API. Needs Linux and micromamba.
 test-gh: .venv/has-test .tools/gh/bin/gh
 	unshare --net --map-root-user $(BIN)/pytest -q -m gh
+
+# The manual's job for GitHub Actions, with the real actionlint. Needs micromamba.
+test-actionlint: .venv/has-test .tools/actionlint/bin/actionlint
+	$(BIN)/pytest -q -m actionlint
 
 # Upstream GSD's own reader on the files that we write. Needs npm.
 test-upstream: .venv/has-test .tools/upstream/installed
@@ -94,5 +98,5 @@ $(BIN)/python .tools/bench/bin/python:
 	$(NPM_INSTALL) $(@D)/berry @yarnpkg/cli-dist@4
 	@touch $@
 
-.tools/git/bin/git .tools/gh/bin/gh:
+.tools/git/bin/git .tools/gh/bin/gh .tools/actionlint/bin/actionlint:
 	micromamba create -q -y -p "$(CURDIR)/.tools/$(@F)" -c conda-forge $(@F)
