@@ -178,7 +178,10 @@ class Layout(Protocol):
 
     def requirements(self, files: Files) -> list[Requirement]: ...
 
-    def next_phase_number(self, files: Files, config: Config) -> int: ...
+    def taken_ids(self, files: Files, config: Config) -> list[str]:
+        """The numbered ids that are in use. Another branch's can be given as `taken` below."""
+
+    def next_phase_number(self, files: Files, config: Config, taken: Sequence[str] = ()) -> int: ...
 
     def plan_flaws(self, files: Files, project: Project, phase: Phase) -> list[str]:
         """What code can tell is wrong with a phase's plans."""
@@ -200,7 +203,9 @@ class Layout(Protocol):
     def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
         """In queue order."""
 
-    def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
+    def add_milestone(
+        self, files: Files, project: Project, brief: str, taken: Sequence[str] = ()
+    ) -> tuple[str, Patch]:
         """At the end of the queue. Also gives its id."""
 
     def park(self, files: Files, project: Project, milestone: Milestone, marker: str) -> Patch: ...
@@ -241,7 +246,13 @@ class Layout(Protocol):
     def set_config(self, files: Files, key: str, value: object) -> Patch: ...
 
     def add_phase(
-        self, files: Files, config: Config, name: str, goal: str | None, after: Phase | None
+        self,
+        files: Files,
+        config: Config,
+        name: str,
+        goal: str | None,
+        after: Phase | None,
+        taken: Sequence[str] = (),
     ) -> tuple[str, Patch]:
         """At the end, or else between `after` and the next. Also gives the new phase's id."""
 

@@ -29,11 +29,12 @@ def roadmap_of(milestone: Folder, name: str = "") -> tuple[str, Roadmap]:
 
 
 def add_slice(
-    milestone: Folder, name: str, goal: str | None, after: Phase | None
+    milestone: Folder, name: str, goal: str | None, after: Phase | None, taken: Sequence[str]
 ) -> tuple[str, Patch]:
     """It takes the next number wherever it goes. What followed `after` now follows it."""
     path, roadmap = roadmap_of(milestone)
-    id = roadmap.new_id(milestone.slice_ids)
+    others = (each.partition("/")[2] for each in taken if each.startswith(f"{milestone.id}/"))
+    id = roadmap.new_id([*milestone.slice_ids, *others])
     listed = list(roadmap.slices.values())
     previous = roadmap.slices.get(key(after.id.partition("/")[2])) if after else None
     if previous:

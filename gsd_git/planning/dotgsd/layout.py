@@ -240,7 +240,11 @@ class DotGsd:
     def requirements(self, files: Files) -> list[Requirement]:
         return documents.requirements(files, self.planning.root)
 
-    def next_phase_number(self, files: Files, config: Config) -> int:
+    def taken_ids(self, files: Files, config: Config) -> list[str]:
+        project = self.load(files, config)
+        return [*(each.id for each in project.milestones), *(each.id for each in project.phases)]
+
+    def next_phase_number(self, files: Files, config: Config, taken: Sequence[str] = ()) -> int:
         return 1  # Each milestone counts its slices afresh.
 
     def plan_flaws(self, files: Files, project: Project, phase: Phase) -> list[str]:
@@ -291,8 +295,10 @@ class DotGsd:
     def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
         return project.milestones
 
-    def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
-        folder = paths.next_milestone(files, self.planning.root)
+    def add_milestone(
+        self, files: Files, project: Project, brief: str, taken: Sequence[str] = ()
+    ) -> tuple[str, Patch]:
+        folder = paths.next_milestone(files, self.planning.root, taken)
         return folder.id, Patch({folder.at("CONTEXT"): encode(brief)})
 
     def _marker(self, files: Files, milestone: Milestone) -> str:
@@ -346,11 +352,17 @@ class DotGsd:
         )
 
     def add_phase(
-        self, files: Files, config: Config, name: str, goal: str | None, after: Phase | None
+        self,
+        files: Files,
+        config: Config,
+        name: str,
+        goal: str | None,
+        after: Phase | None,
+        taken: Sequence[str] = (),
     ) -> tuple[str, Patch]:
         if after and not after.in_milestone and not after.backlog:
             raise InputError(f"{after.milestone} is complete", "Use `git gsd phase add`.")
-        return edits.add_slice(self._milestone(files, after), name, goal, after)
+        return edits.add_slice(self._milestone(files, after), name, goal, after, taken)
 
     def remove_phase(self, files: Files, config: Config, phase: Phase) -> Patch:
         return edits.remove_slice(self._milestone(files, phase), phase)

@@ -1,6 +1,7 @@
 """Where each file is, under any of the names that GSD 2 has used, or where it would go."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -113,10 +114,11 @@ def milestone_folders(files: Files, parent: str) -> list[Folder]:
     return [Folder(files, join(parent, id), "M" + id[1:]) for id in ids]
 
 
-def next_milestone(files: Files, root: str) -> Folder:
+def next_milestone(files: Files, root: str, also_taken: Sequence[str] = ()) -> Folder:
     parent = milestones_folder(files, root)
     taken = milestone_folders(files, parent) + milestone_folders(files, join(parent, "_archived"))
-    id = f"M{max((number(folder.id) for folder in taken), default=0) + 1:03}"
+    ids = [*(folder.id for folder in taken), *also_taken]
+    id = f"M{max(map(number, ids), default=0) + 1:03}"
     return Folder(files, join(parent, id), id)
 
 

@@ -135,7 +135,7 @@ class DotPlanning:
 
         return documents.requirements(files, self.planning.root)
 
-    def _taken_ids(self, files: Files, config: Config) -> list[str]:
+    def taken_ids(self, files: Files, config: Config) -> list[str]:
         from gsd_git.planning.dotplanning import queue_edits
 
         loader = Loader(files, self.planning, config)
@@ -145,10 +145,10 @@ class DotPlanning:
         own = [phase.id for phase in phases if (phase.folder or f"{root}/").startswith(f"{root}/")]
         return [*own, *queue_edits.phase_ids(files, root)]
 
-    def next_phase_number(self, files: Files, config: Config) -> int:
+    def next_phase_number(self, files: Files, config: Config, taken: Sequence[str] = ()) -> int:
         from gsd_git.planning.dotplanning import documents
 
-        return documents.next_number(self._taken_ids(files, config))
+        return documents.next_number([*self.taken_ids(files, config), *taken])
 
     def plan_flaws(self, files: Files, project: Project, phase: Phase) -> list[str]:
         from gsd_git.planning.dotplanning import documents
@@ -181,7 +181,9 @@ class DotPlanning:
     def milestones(self, files: Files, project: Project) -> Sequence[Milestone]:
         return milestone_queue.milestones(files, self.planning, project)
 
-    def add_milestone(self, files: Files, project: Project, brief: str) -> tuple[str, Patch]:
+    def add_milestone(
+        self, files: Files, project: Project, brief: str, taken: Sequence[str] = ()
+    ) -> tuple[str, Patch]:
         from gsd_git.planning.dotplanning import queue_edits
 
         return queue_edits.add(files, self.planning, project, brief)
@@ -253,16 +255,22 @@ class DotPlanning:
         after = json_file.with_value(before, path, key, value)
         return Patch({} if after == before else {path: encode(after)})
 
-    def _edits(self, files: Files, config: Config) -> "PhaseEdits":
+    def _edits(self, files: Files, config: Config, taken: Sequence[str] = ()) -> "PhaseEdits":
         from gsd_git.planning.dotplanning.phase_edits import PhaseEdits
 
-        project, taken = self.load(files, config), self._taken_ids(files, config)
+        project, taken = self.load(files, config), [*self.taken_ids(files, config), *taken]
         return PhaseEdits(files, self.planning.root, config, project, taken)
 
     def add_phase(
-        self, files: Files, config: Config, name: str, goal: str | None, after: Phase | None
+        self,
+        files: Files,
+        config: Config,
+        name: str,
+        goal: str | None,
+        after: Phase | None,
+        taken: Sequence[str] = (),
     ) -> tuple[str, Patch]:
-        return self._edits(files, config).add(name, goal, after)
+        return self._edits(files, config, taken).add(name, goal, after)
 
     def remove_phase(self, files: Files, config: Config, phase: Phase) -> Patch:
         return self._edits(files, config).remove(phase)
