@@ -63,8 +63,9 @@ def _reporting(write: Callable[P, T]) -> Callable[P, T]:
 class Objects:
     """Wherever a method takes a `tree`, the id of a commit serves too."""
 
-    def __init__(self, worktree: Path, common_dir: Path) -> None:
-        self._worktree = worktree
+    def __init__(self, worktree: Path, common_dir: Path, *, may_fetch: bool = True) -> None:
+        """Without `may_fetch`, an object that a partial clone lacks is a KeyError."""
+        self._worktree, self._may_fetch = worktree, may_fetch
         # Opening the repository itself fails under reftable; its object store alone does not.
         self._store = pygit2.Repository()
         self._store.set_odb(pygit2.Odb(str(common_dir / "objects")))
@@ -72,7 +73,7 @@ class Objects:
         self._tree = lru_cache(maxsize=64)(self._read_tree)
 
     def _get(self, id: str) -> pygit2.Object:
-        if id not in self._store:
+        if self._may_fetch and id not in self._store:
             git(self._worktree, "cat-file", "-e", id)  # A partial clone fetches it now.
         return self._store[id]
 
