@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import NamedTuple
 
 from gsd_git.errors import GsdError
 from gsd_git.git import linked_worktrees
@@ -67,6 +68,30 @@ def source_ref(repo: Repo, member: Member) -> str | None:
     if Path(member.source).is_dir():
         return _target_of(Path(member.source), "HEAD")
     return _target_of(linked_worktrees.paths(repo)[0], "HEAD")
+
+
+class Upstream(NamedTuple):
+    """The remote branch that a member's source branch tracks."""
+
+    # The repository that has the source branch.
+    folder: Path
+    remote: str
+    ref: str
+
+    @property
+    def commit(self) -> str | None:
+        return git(self.folder, "rev-parse", "-q", "--verify", self.ref, ok=None).line or None
+
+
+def upstream_of(repo: Repo, member: Member, source: str) -> Upstream | None:
+    folder = repo.path
+    if is_clone(repo):
+        folder, source = Path(member.source), BRANCHES + short(source).removeprefix("origin/")
+    if not (folder.is_absolute() and folder.is_dir()):
+        return None
+    form = "--format=%(refname) %(upstream) %(upstream:remotename)"
+    ref, *tracked = git(folder, "for-each-ref", form, source, ok=None).line.split(" ", 2)
+    return Upstream(folder, tracked[1], tracked[0]) if ref == source and all(tracked) else None
 
 
 def _target_of(folder: Path, symbolic_ref: str) -> str | None:

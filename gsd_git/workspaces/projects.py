@@ -22,7 +22,7 @@ from gsd_git.wording import as_markdown, counted, one_line
 from gsd_git.workflow.setup import has_planning
 from gsd_git.workspaces import manifest
 from gsd_git.workspaces.manifest import Member, Workspace
-from gsd_git.workspaces.members import Broken, open_member, short, source_ref
+from gsd_git.workspaces.members import Broken, open_member, short, source_ref, upstream_of
 
 
 def populate(repo: Repo, source: Path | None) -> None:
@@ -109,6 +109,10 @@ def view(workspace: Workspace, member: Member, *, planning_only: bool = False) -
         found.dirty = len(repo.status().uncommitted)
         if (source := source_ref(repo, member)) and repo.resolve(source):
             found.source_branch = short(source)
+            upstream = upstream_of(repo, member, source)
+            # `sync` follows the upstream too, so its commits are not the member's own.
+            if upstream and (commit := upstream.commit) and repo.count_commits(source, commit):
+                source = source if repo.count_commits(commit, source) else commit
             found.ahead = repo.count_commits(source, "HEAD")
             found.behind = repo.count_commits("HEAD", source)
     phases = []

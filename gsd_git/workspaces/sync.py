@@ -1,4 +1,7 @@
-"""Bringing a member up to date with its source branch. A merge is whole before anything moves."""
+"""Bringing a member up to date with its source branch, and with what that tracks.
+
+A merge is whole before anything moves.
+"""
 
 from collections.abc import Callable
 
@@ -6,10 +9,21 @@ from gsd_git.errors import GsdError
 from gsd_git.git.branches import advance, write_commit
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
+from gsd_git.git.urls import without_credentials
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
 from gsd_git.workspaces.manifest import Member
-from gsd_git.workspaces.members import SOURCE_KEY, is_clone, short, source_ref
+from gsd_git.workspaces.members import (
+    SOURCE_KEY,
+    Upstream,
+    is_clone,
+    short,
+    source_ref,
+    upstream_of,
+)
+
+# A clone calls its source `origin`, so it needs a name of its own for what the source tracks.
+_OF_SOURCE = "refs/remotes/source/upstream"
 
 
 def sync(repo: Repo, member: Member, describe: Callable[[str], str]) -> str:
@@ -26,21 +40,46 @@ def sync(repo: Repo, member: Member, describe: Callable[[str], str]) -> str:
             f"its source branch{named} cannot be found",
             f"Name one there with: git config branch.{member.branch}.{SOURCE_KEY} {BRANCHES}main",
         )
-    ours = repo.head()
-    behind = repo.count_commits(ours, theirs)
-    if not behind:
-        return f"up to date with {short(source)}"
-    new = theirs
-    if not repo.is_ancestor(ours, theirs):
-        tree, conflicts = repo.merge_trees(ours, theirs)
-        if conflicts is not None:
-            raise GsdError(
-                f"{short(source)} conflicts with it in {listing(conflicts)}; nothing was merged",
-                f"To resolve that by hand, run there: git merge {short(source)}",
-            )
-        message = describe(f"Merge branch '{short(source)}' into {member.branch}")
-        new = write_commit(repo, tree, [ours, theirs], message)
+    tips, warning = {short(source): theirs}, ""
+    if upstream := upstream_of(repo, member, source):
+        warning = _fetch(repo, upstream)
+        if commit := upstream.commit:
+            name = _OF_SOURCE if is_clone(repo) else upstream.ref
+            # First, so that a source branch which only lags behind it needs no merge of its own.
+            tips = {short(name): commit} | tips
+    ours = new = repo.head()
+    took = []
+    for name, commit in tips.items():
+        if behind := repo.count_commits(new, commit):
+            took.append(f"{counted(behind, 'commit')} from {name}")
+            new = _merged(repo, new, commit, name, member.branch, describe)
+    if not took:
+        return f"up to date with {short(source)}{warning}"
     marker = Store(repo.common_dir).move_marker(member.branch)
     if not advance(repo, member.branch, ours, new, "workspace sync", marker):
         raise GsdError("it gained a commit just now", "Run this again.")
-    return f"took {counted(behind, 'commit')} from {short(source)}"
+    return f"took {' and '.join(took)}{warning}"
+
+
+def _fetch(repo: Repo, upstream: Upstream) -> str:
+    """Gives a warning if the remote is out of reach. What was fetched before is still of use."""
+    args = ("fetch", "--quiet", "--", upstream.remote)
+    has_failed = git(upstream.folder, *args, ok=None, terminal=True).code
+    if is_clone(repo) and upstream.commit:
+        git(repo.path, "fetch", "--quiet", "origin", f"+{upstream.ref}:{_OF_SOURCE}", terminal=True)
+    return f"; {without_credentials(upstream.remote)} could not be fetched" if has_failed else ""
+
+
+def _merged(
+    repo: Repo, ours: str, theirs: str, name: str, branch: str, describe: Callable[[str], str]
+) -> str:
+    if repo.is_ancestor(ours, theirs):
+        return theirs
+    tree, conflicts = repo.merge_trees(ours, theirs)
+    if conflicts is not None:
+        raise GsdError(
+            f"{name} conflicts with it in {listing(conflicts)}; nothing was merged",
+            f"To resolve that by hand, run there: git merge {name}",
+        )
+    message = describe(f"Merge branch '{name}' into {branch}")
+    return write_commit(repo, tree, [ours, theirs], message)
