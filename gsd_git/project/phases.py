@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gsd_git.errors import GsdError, InputError
@@ -13,6 +14,7 @@ from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch, PhaseChange
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
+from gsd_git.project.elsewhere import with_free_id
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.wording import listing, one_line
@@ -35,7 +37,8 @@ def add_phase(
     def change(files: Files) -> tuple[Patch, str]:
         nonlocal new_id
         previous = None if after is None else _phase_in(context, files, after)
-        new_id, patch = context.layout.add_phase(files, context.config, name, goal, previous)
+        add = partial(context.layout.add_phase, files, context.config, name, goal, previous)
+        new_id, patch = with_free_id(context, files, add)
         resolver = TicketResolver.of(context, host)
         message = resolver.message(f"phase-{new_id}", "add the phase", one_line(name, 100))
         return _with_state(context, files, patch), message

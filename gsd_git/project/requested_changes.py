@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.model import Milestone, Phase, Project
@@ -16,6 +16,7 @@ from gsd_git.planning.memory.paths import CAPTURES, DECISIONS, OVERRIDES
 from gsd_git.planning.memory.registers import Entry
 from gsd_git.planning.todos import Todos
 from gsd_git.project.context import Context
+from gsd_git.project.elsewhere import with_free_id
 from gsd_git.project.loading import load_project
 from gsd_git.store.records import State
 from gsd_git.store.requests import Request
@@ -195,7 +196,8 @@ class RequestedChange:
         name = queue_order.title_of(brief)
         if any(each.name.lower() == name.lower() for each in self._open):
             raise InputError(f"a milestone named {name} is in the queue already")
-        id, patch = self.context.layout.add_milestone(self.files, self._project, brief)
+        add = partial(self.context.layout.add_milestone, self.files, self._project, brief)
+        id, patch = with_free_id(self.context, self.files, add)
         return patch, f"queue milestone {id}"
 
     def _reorder(self, names: list[str]) -> Change:
