@@ -49,6 +49,8 @@ class Plan:
     # A GSD 2 task may have no file at `path`, and be only an entry in this one.
     listed_in: str | None = None
     waits_because: str | None = None
+    # Another branch that has finished it. Only what decides whether to run it looks that up.
+    finished_on: str | None = None
     # From its summary: the day, if it gives one, and its waivers and doubts.
     completed_on: str = ""
     open: tuple["OpenItem", ...] = ()

@@ -21,9 +21,11 @@ from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
 from gsd_git.project.context import Context
+from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project
 from gsd_git.run.branching import on_branch
 from gsd_git.run.outcome import Outcome, command, of_waiting_work
+from gsd_git.run.preflight import notes_on_being_behind
 from gsd_git.store.holds import HoldKind
 from gsd_git.workflow.advice import Advice, advise, state_of_run
 from gsd_git.workflow.asked import pick_phase
@@ -188,6 +190,9 @@ class Invocation:
     def _run(self, goal: Goal, before: Loop | None = None) -> tuple[Loop, Step, bool]:
         """`before` is this command's run up to a review."""
         context = self._with_review(self._as_stopped_run(goal))
+        if not before and goal.command in ("next", "auto", "execute-phase"):
+            for note in notes_on_being_behind(context, Fetched(context)):
+                output.tell(f"note: {note}")
         first = goal.first
         interviews = first and any(each and each.interviews for each in (first.role, *first.units))
         if interviews:

@@ -15,6 +15,7 @@ from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.project import upstream
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
+from gsd_git.project.fetched import Branch, Fetched
 from gsd_git.project.loading import load_project
 from gsd_git.project.open_items import open_items
 from gsd_git.project.ownership import ownership_in
@@ -43,6 +44,8 @@ class ProjectStatus:
     in_hand: list[Phase] = field(default_factory=list)
     milestones: Sequence[Milestone] = ()
     open: Sequence[OpenItem] = ()
+    # The upstream and the base, each with how many of its commits the target lacks.
+    behind: dict[Branch, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     advice: Advice | None = None
@@ -107,6 +110,12 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
     if context and discovery.is_elsewhere:
         files = context.files.current()
     project = load_project(context, files) if context else layout.load(files, config)
+    fetched = Fetched(context) if context else None
+    if context and fetched:
+        with _as_problem(status):
+            project = preflight.with_other_branches(context, project, fetched)
+        status.behind = fetched.behind
+        status.notes += preflight.notes_on_being_behind(context, fetched)
     records = context.store.unlanded() if context else {}
     scheduler = Scheduler(project, ownership_in(planning).forbids)
     status.phases = [(phase, plan_statuses(phase, scheduler, records)) for phase in project.phases]
@@ -122,14 +131,14 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
     status.problems += [*upstream_problems, *dict.fromkeys([*project.problems, *faults])]
     status.notes += [*upstream_notes, *_notes_on_plans(discovery, project, status.current)]
     # While upstream is in charge, nothing of ours can run.
-    if context and not upstream_problems:
+    if context and fetched and not upstream_problems:
         status.other_units = [record for record in records.values() if record.role_unit]
         status.run = state_of_run(context, project)
         if status.run == "live":
             status.provider_wait = context.store_of_run.run_state.provider_wait
         if status.run == "recoverable" or not status.archived:
             with _as_problem(status):
-                facts = Facts(context, host, files, project)
+                facts = Facts(context, host, files, project, fetched)
                 status.advice = advise(context, host, facts, status.run)
     if status.run == "recoverable":
         _add_orphans(status, records.values())
@@ -160,6 +169,8 @@ def _notes_on_plans(discovery: Discovery, project: Project, current: Phase | Non
             f"closed phases have plans with no summary: {listing(skipped)}. "
             "They run only when named, as in `git gsd wave PHASE`."
         )
+    for branch, plans in preflight.by_other_branch(project.plans).items():
+        yield f"{branch} has finished {listing(plan.id for plan in plans)}"
     if discovery.repo:
         yield from _unlisted_work(discovery, project, discovery.repo)
     if current and current.awaits_review:

@@ -155,7 +155,12 @@ def of_plan_status(context: Context, found: PlanStatus) -> Outcome:
         ways = [(command(workstream, _RETRY.words, plan.id), _RETRY.when)]
         return Outcome(plan.id, "held", found.reason, next=ways)
     ways = []
-    if found.at_checkpoint:
+    if plan.finished_on:
+        ways = [
+            (command(workstream, "sync", plan.finished_on), "to bring that work in"),
+            (command(workstream, "dispatch", plan.id), "to run it here even so"),
+        ]
+    elif found.at_checkpoint:
         ways = [
             (
                 command(workstream, "dispatch", plan.id),

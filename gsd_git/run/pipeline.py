@@ -8,6 +8,7 @@ from gsd_git.agents.roles.triager import TRIAGER, triage_values
 from gsd_git.agents.units import units_for
 from gsd_git.errors import GsdError, InputError
 from gsd_git.model import Phase, Plan, Progress, Project, Unit
+from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import answers, preflight
@@ -45,8 +46,13 @@ class Pipeline:
         self._request = RunRequest.of(session.context.config, check=session.check, goal=goal)
         # What this command has worked on, by each unit's key.
         self._touched: dict[str, WorkRecord] = {}
+        self._again = False
 
-    def wave(self, phases: Sequence[Phase], *, to_the_end: bool) -> list[Outcome]:
+    def wave(
+        self, phases: Sequence[Phase], *, to_the_end: bool, again: bool = False
+    ) -> list[Outcome]:
+        """With `again`, also plans that another branch has finished."""
+        self._again = again
         with self._session.open("wave"):
             project, found = self._read_statuses([phase.folder for phase in phases])
             last_waves: dict[str, int | None] = dict.fromkeys(found)
@@ -174,6 +180,8 @@ class Pipeline:
         context = self._context
         context.files.refresh()
         project, records = load_project(context), context.store.unlanded()
+        if not self._again:
+            project = preflight.with_other_branches(context, project, Fetched(context))
         scheduler = Scheduler(project, ownership_in(context.planning).forbids)
         return project, {
             phase.folder or "": plan_statuses(phase, scheduler, records)

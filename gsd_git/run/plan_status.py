@@ -102,6 +102,8 @@ def _obstacle(
     placement: Placement, earlier: Mapping[str, PlanStatus], first_stuck: PlanStatus | None
 ) -> str | None:
     plan = placement.plan
+    if plan.finished_on:
+        return f"it is finished on {plan.finished_on}"
     if plan.waits_because:
         return plan.waits_because
     if plan.unplanned_phases:

@@ -1,6 +1,7 @@
-"""Stopping before any agent is paid, on what is known to fail later."""
+"""Stopping before any agent is paid, on what is known to fail later or to be done already."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from gsd_git.errors import InputError
 from gsd_git.git.repo import GitStatus
@@ -9,7 +10,53 @@ from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.memory.paths import memory_paths
 from gsd_git.project.context import Context
-from gsd_git.wording import listing
+from gsd_git.project.fetched import Fetched
+from gsd_git.run.outcome import command
+from gsd_git.wording import counted, listing
+
+
+def with_other_branches(context: Context, project: Project, fetched: Fetched) -> Project:
+    """Its plans say where else they are finished, and so wait."""
+    if all(plan.finished for plan in project.plans) or not fetched.unmerged:
+        return project
+    from gsd_git.project.elsewhere import Elsewhere
+
+    found = Elsewhere(context, fetched).finished(project)
+    for phase in project.phases:
+        if any(plan.path in found for plan in phase.plans) and has_own_branch(context, phase):
+            for plan in phase.plans:
+                found.pop(plan.path, None)
+    return project.with_plans(lambda plan: replace(plan, finished_on=found.get(plan.path)))
+
+
+def has_own_branch(context: Context, phase: Phase) -> bool:
+    """Then the checkout goes there first, and what is left to do is decided there."""
+    if context.config.branching_strategy == "none":
+        return False
+    from gsd_git.run.branching import switch_for
+
+    switch = switch_for(context, phase)
+    return bool(switch and not switch.start)
+
+
+def by_other_branch(plans: Iterable[Plan]) -> dict[str, list[Plan]]:
+    """Those that are finished on one."""
+    found: dict[str, list[Plan]] = {}
+    for plan in plans:
+        if plan.finished_on:
+            found.setdefault(plan.finished_on, []).append(plan)
+    return found
+
+
+def notes_on_being_behind(context: Context, fetched: Fetched) -> list[str]:
+    notes: list[str] = []
+    for branch, count in fetched.behind.items():
+        # By itself, `sync` takes the first of them.
+        sync = command(context.planning.workstream, "sync", *([branch.name] if notes else []))
+        notes.append(
+            f"{context.target} is {counted(count, 'commit')} behind {branch.name}: `{sync}`"
+        )
+    return notes
 
 
 def faults(layout: Layout, files: Files, project: Project, plans: Sequence[Plan]) -> list[str]:

@@ -92,7 +92,7 @@ def plan_step(context: Context, host: Host, name: str, answer: str | None) -> St
     values = {"answer": answer} if answer else {}
     if unit.key in context.store.unlanded():
         return Step(ASKED, kind=Kind.RETRY, units=[unit], values=values)
-    facts = read_facts(context, host, unit.phase)
+    facts = read_facts(context, host, unit.phase, again=True)
     found = next(each for each in facts.plan_statuses if each.plan.path == unit.key)
     if found.status is not Status.PENDING and not found.at_checkpoint:
         reason = f": {found.reason}" if found.reason else ""

@@ -11,6 +11,7 @@ from gsd_git.planning.files import Files
 from gsd_git.planning.memory import inbox
 from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.project.context import Context
+from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
@@ -24,6 +25,7 @@ from gsd_git.workflow.steps import MOST_ROUNDS, Step
 if TYPE_CHECKING:
     from gsd_git.agents.registry import Roles
     from gsd_git.agents.role import Role
+    from gsd_git.project.elsewhere import Elsewhere
 
 
 class _Urgency(IntEnum):
@@ -36,11 +38,19 @@ class _Urgency(IntEnum):
     NEEDS_PERSON = auto()
 
 
-def read_facts(context: Context, host: Host, phase_id: str | None = None) -> "Facts":
-    """About the phase that is named, or else the one in hand."""
+def read_facts(
+    context: Context, host: Host, phase_id: str | None = None, *, again: bool = False
+) -> "Facts":
+    """About the phase that is named, or else the one in hand.
+
+    With `again`, plans that another branch has finished do not wait.
+    """
     context.files.refresh()
     files = context.files.current()
-    return Facts(context, host, files, load_project(context, files), phase_id)
+    project, fetched = load_project(context, files), Fetched(context)
+    if not again:
+        project = preflight.with_other_branches(context, project, fetched)
+    return Facts(context, host, files, project, fetched, phase_id)
 
 
 class Facts:
@@ -52,9 +62,11 @@ class Facts:
         host: Host | None,
         files: Files,
         project: Project,
+        fetched: Fetched,
         phase_id: str | None = None,
     ) -> None:
         self._context, self._host, self._files = context, host, files
+        self._fetched = fetched
         self._named = named = project.phase_with_id(phase_id) if phase_id else None
         root, records = context.planning.root, context.store.unlanded()
         phases = _unblocked(project, [named] if named else open_phases(project, context.config))
@@ -111,7 +123,23 @@ class Facts:
 
     @cached_property
     def first_phase(self) -> int:
-        return self._context.layout.next_phase_number(self._files, self.config)
+        taken = self._elsewhere.taken_ids(self._files) if self._fetched.unmerged else {}
+        ids = [id for each in taken.values() for id in each]
+        return self._context.layout.next_phase_number(self._files, self.config, ids)
+
+    @cached_property
+    def planned_on(self) -> str | None:
+        """Another branch that has plans for the phase, which has none here."""
+        context, phase = self._context, self.phase
+        if not phase or not self._fetched.unmerged or preflight.has_own_branch(context, phase):
+            return None
+        return self._elsewhere.planned_on(self._files, phase)
+
+    @cached_property
+    def _elsewhere(self) -> "Elsewhere":
+        from gsd_git.project.elsewhere import Elsewhere
+
+        return Elsewhere(self._context, self._fetched)
 
     @cached_property
     def parked(self) -> Sequence[str]:

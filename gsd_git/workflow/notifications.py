@@ -16,7 +16,7 @@ from gsd_git.store.records import State
 from gsd_git.workflow.advice import due_step
 from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.position import open_phases
-from gsd_git.workflow.rules import is_to_repair
+from gsd_git.workflow.rules import finished_elsewhere, is_to_repair
 from gsd_git.workflow.steps import Kind, Step
 from gsd_git.workflow.uat import Uat
 
@@ -77,8 +77,9 @@ def notifications(context: Context, host: Host, only: str | None = None) -> list
     ]
     found += _of_stopped_work(context, facts, is_running=bool(holder))
     found += [_of_trial(context, host, phase) for phase in phases if _is_to_try(facts, phase)]
+    found += [_of_step(context, each) for phase in phases for each in finished_elsewhere(phase)]
     is_at_work = holder and any(record.state is State.RUNNING for _, record in facts.unlanded)
-    is_listed = any(each.id in step.command for each in found)
+    is_listed = any(each.id in step.command or each.text == step.why for each in found)
     is_done = only and facts.phase and facts.phase.status == "complete"
     if step.kind is Kind.WAIT and not (is_at_work or is_listed or is_done):
         found.append(_of_step(context, step))

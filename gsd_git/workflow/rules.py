@@ -4,7 +4,7 @@ Nothing here touches a file. All that a rule may know is in `Facts`.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase, Unit
 from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.run.outcome import ways_on
+from gsd_git.run.preflight import by_other_branch
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 from gsd_git.workflow.facts import Facts
@@ -71,6 +72,8 @@ def _repair(facts: Facts) -> Step | None:
 
 
 def is_to_repair(facts: Facts, unit: Unit, record: WorkRecord) -> bool:
+    if unit.plan and unit.plan.finished_on:
+        return False
     is_unanswered = unit.plan and unit.plan.needs_person and not record.answers
     has_attempts = facts.attempts.get(unit.key, 0) < facts.config.max_attempts
     is_for_agent = record.held_for and record.hold and record.hold.is_for_agent
@@ -134,6 +137,17 @@ def _project_research(facts: Facts) -> Step | None:
     if facts.phase is None and _has_no_phases(facts):
         return _research(facts, ROLES["project-researcher"])
     return None
+
+
+def _planned_elsewhere(facts: Facts) -> Step | None:
+    phase = facts.phase
+    if not phase or not _is_unplanned(phase) or not facts.planned_on:
+        return None
+    why = (
+        f"phase {phase.id} is planned on {facts.planned_on}. "
+        f"Bring that in, or plan it here too with `git gsd dispatch planner {phase.id}`"
+    )
+    return wait(why, "sync", facts.planned_on, phase=phase)
 
 
 def _phase_research(facts: Facts) -> Step | None:
@@ -231,6 +245,8 @@ def _execute(facts: Facts) -> Step | None:
         units = [Unit.of(each.plan) for each in facts.ready]
         return Step("its next wave is ready", phase=phase, kind=Kind.WAVE, units=units)
     stuck, command = next_for_plans(facts.plan_statuses)
+    if not command and (steps := finished_elsewhere(phase)):
+        return steps[0]
     why = f"{stuck.plan.id} is {stuck.status}: {stuck.reason}"
     return Step(
         why,
@@ -239,6 +255,19 @@ def _execute(facts: Facts) -> Step | None:
         units=[Unit.of(stuck.plan)],
         command=command or ("status",),
     )
+
+
+def finished_elsewhere(phase: Phase) -> list[Step]:
+    """One for each branch that has finished some of its plans."""
+    steps = []
+    for branch, plans in by_other_branch(phase.plans).items():
+        why = (
+            f"{branch} has finished {listing(plan.id for plan in plans)}. "
+            f"Bring that in, or run it here too with `git gsd dispatch {plans[0].id}`"
+        )
+        step = wait(why, "sync", branch, phase=phase)
+        steps.append(replace(step, units=[Unit.of(plan) for plan in plans]))
+    return steps
 
 
 def _audit(facts: Facts) -> Step | None:
@@ -374,6 +403,7 @@ RULES = (
     Rule("project-research", _project_research),
     Rule("roadmap", _roadmap),
     Rule("reassess", _reassess),
+    Rule("planned-elsewhere", _planned_elsewhere),
     Rule("phase-research", _phase_research),
     Rule("plan", _plan),
     Rule("replan", _replan),

@@ -1,7 +1,7 @@
 """Where the project is, as text and as JSON."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gsd_git.cli import output
 from gsd_git.cli.render.outcomes import say_details, with_reason
@@ -9,6 +9,7 @@ from gsd_git.cli.render.steps import say_step
 from gsd_git.cli.render.tables import fitted
 from gsd_git.model import Milestone, OpenItem, Phase
 from gsd_git.project.context import Context
+from gsd_git.project.fetched import Branch
 from gsd_git.reports.project_status import ProjectStatus
 from gsd_git.run.outcome import command, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus
@@ -164,6 +165,7 @@ def status_json(status: ProjectStatus) -> dict[str, object]:
         "workstream": status.workstream,
         "archived": status.archived,
         "target": context.target if context else None,
+        "behind": behind_json(status.behind),
         "current_phase": status.current.id if status.current else None,
         "phases": [_phase_json(context, phase, plans) for phase, plans in status.phases],
         "milestones": [milestone_json(milestone) for milestone in status.milestones],
@@ -184,6 +186,10 @@ def status_json(status: ProjectStatus) -> dict[str, object]:
         "next": status.next,
         "why": status.advice.step.why if status.advice else None,
     }
+
+
+def behind_json(behind: Mapping[Branch, int]) -> list[dict[str, object]]:
+    return [{"branch": branch.name, "commits": count} for branch, count in behind.items()]
 
 
 def _open_json(item: OpenItem) -> dict[str, object]:
@@ -220,6 +226,7 @@ def _plan_json(context: Context | None, status: PlanStatus) -> dict[str, object]
         "wave": status.wave,
         "depends_on": plan.depends_on,
         "reason": status.reason,
+        "finished_on": plan.finished_on,
         "worktree": record.folder(context.repo) if record and context else None,
         "ref": record.ref if record else None,
         **_waiting_json(context, record),

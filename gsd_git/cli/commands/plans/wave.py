@@ -10,6 +10,7 @@ from gsd_git.errors import GsdError
 from gsd_git.host import Host
 from gsd_git.model import Phase, Project
 from gsd_git.project.context import Context
+from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project
 from gsd_git.reports.schedule import Preview, preview_wave
 from gsd_git.run import preflight
@@ -26,6 +27,7 @@ from gsd_git.workflow.position import current_phases, open_phases, passed_over, 
 @click.option(
     "--review/--no-review", default=None, help="Have work that passes wait for `git gsd land`."
 )
+@click.option("--again", is_flag=True, help="Also run plans that another branch has finished.")
 @options.manual
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
 @options.agent
@@ -42,6 +44,7 @@ def wave(
     to_the_end: bool,
     dry_run: bool,
     review: bool | None,
+    again: bool,
     manual: bool,
     jobs: int | None,
     agent: str | None,
@@ -64,7 +67,8 @@ def wave(
 
     if not dry_run:
         context = _where_work_stands(context, phase_name)
-    project = load_project(context)
+    project, fetched = load_project(context), Fetched(context)
+    output.tell_all(f"note: {note}" for note in preflight.notes_on_being_behind(context, fetched))
     phases = _phases(context, project, phase_name)
     if not phases or not phases[0].unfinished:
         where = f"phase {phases[0].id}" if phases else "the project"
@@ -74,6 +78,8 @@ def wave(
         return
     _require_ready(context, project, phases)
     if dry_run:
+        project = project if again else preflight.with_other_branches(context, project, fetched)
+        phases = project.phases_of(phase.plans[0] for phase in phases)
         preview = preview_wave(context, host, project, phases, manual=manual, check=not no_check)
         if (switch := switch_for(context, phases[0])) and not switch.start:
             output.warn(switch.why)
@@ -87,7 +93,7 @@ def wave(
         context,
         host,
         agents,
-        lambda pipeline: pipeline.wave(phases, to_the_end=to_the_end),
+        lambda pipeline: pipeline.wave(phases, to_the_end=to_the_end, again=again),
         check=not no_check,
         as_json=as_json,
     )
