@@ -1,8 +1,10 @@
 """A person's changes to slices and milestones."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
@@ -26,6 +28,19 @@ def roadmap_of(milestone: Folder, name: str = "") -> tuple[str, Roadmap]:
     path = existing[0] if existing else milestone.at("ROADMAP")
     empty = f"# {milestone.id}: {as_markdown(name)}".rstrip() + "\n"
     return path, Roadmap(read_text(milestone.files, path) or empty)
+
+
+def taken_ids(files: Files, root: str) -> Iterator[str]:
+    """Milestones' and slices'. It is asked of many branches, so it reads no task."""
+    for milestone in paths.milestone_folders(files, paths.milestones_folder(files, root)):
+        yield milestone.id
+        listed = (_slices_in(files.read(path) or b"") for path in paths.roadmaps(milestone))
+        yield from (f"{milestone.id}/{id}" for id in chain(milestone.slice_ids, *listed))
+
+
+@lru_cache(maxsize=256)
+def _slices_in(roadmap: bytes) -> list[str]:
+    return [each.id for each in Roadmap(roadmap.decode(errors="replace")).slices.values()]
 
 
 def add_slice(

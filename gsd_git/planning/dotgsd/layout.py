@@ -241,8 +241,7 @@ class DotGsd:
         return documents.requirements(files, self.planning.root)
 
     def taken_ids(self, files: Files, config: Config) -> list[str]:
-        project = self.load(files, config)
-        return [*(each.id for each in project.milestones), *(each.id for each in project.phases)]
+        return list(edits.taken_ids(files, self.planning.root))
 
     def next_phase_number(self, files: Files, config: Config, taken: Sequence[str] = ()) -> int:
         return 1  # Each milestone counts its slices afresh.
