@@ -98,11 +98,3 @@ class Fetched:
             apart = (f"--no-merged={commit}" for commit in known)
             others = self._list(*apart, "--sort=-committerdate", f"--count={MOST_BRANCHES}")
         return [*self.behind, *filter(is_other, others)]
-
-
-def branch_to_sync(context: Context) -> str | None:
-    """The full ref that `sync` brings in when it is given none."""
-    fetched = Fetched(context)
-    upstream = fetched.upstream
-    found = upstream if upstream and fetched.commits_behind(upstream) else fetched.base or upstream
-    return found.ref if found else None

@@ -6,7 +6,7 @@ from scripted_roles import AGENT, QUICK, next_unit
 
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import discover
-from gsd_git.project.fetched import Fetched, branch_to_sync
+from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project
 from gsd_git.run.preflight import with_other_branches
 
@@ -118,19 +118,15 @@ def test_odd_branches_and_clones_give_no_error_and_fetch_nothing(project):
         assert finished(project, project.scratch / name) == []
 
 
-def test_sync_takes_the_upstream_while_behind_it_and_then_the_base(project):
-    assert branch_to_sync(context_of(project.path)) is None
+def test_status_says_how_far_behind_the_upstream_and_the_base_it_is(project):
     project.sh(f"{TRACK}; git branch topic; git push -qu origin topic")
     on(project, "main", "touch a")
     on(project, "topic", "touch b")
     project.git("switch", "-q", "topic")
-    assert branch_to_sync(context_of(project.path)) == "refs/remotes/origin/topic"
     assert project.gsd("status", "--json").json["notes"] == [
         "topic is 1 commit behind origin/topic: `git gsd sync`",
         "topic is 1 commit behind origin/main: `git gsd sync origin/main`",
     ]
-    project.git("merge", "-q", "origin/topic")
-    assert branch_to_sync(context_of(project.path)) == "refs/remotes/origin/main"
 
 
 @pytest.mark.both_layouts
