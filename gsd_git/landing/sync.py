@@ -13,10 +13,10 @@ from gsd_git.git import ignored
 from gsd_git.guards import commit_messages
 from gsd_git.host import Host
 from gsd_git.landing import transaction
-from gsd_git.landing.branch_merge import Clash, clashes, config_in, merge_branch, settled
+from gsd_git.landing.branch_merge import Clash, clashes, config_in, merge_planning, settled
 from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
-from gsd_git.landing.dependencies.merging import Merge
+from gsd_git.landing.dependencies.merging import Merge, merge_commits
 from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.merge import pin, unpin
@@ -105,22 +105,22 @@ class Sync:
             # Its commits stay as they are, or a protected branch could never be caught up with.
             merge = Merge(done.new, branch.commit, repo.objects.tree_id(branch.commit), None)
             done.new = branch.commit
-            done.outside_git |= context.files.part_outside_git(settled(context, merge))
+            patch = settled(repo, merge, context.files.at(merge.tree))
         else:
             merge = self._merge(done.new, branch)
-            patch = settled(context, merge)
+            patch = settled(repo, merge, context.files.at(merge.tree))
             tree = context.files.tree_with(merge.tree, patch)
             done.new = branch.draft = repo.objects.draft_commit(tree, [done.new, branch.commit])
-            done.outside_git |= context.files.part_outside_git(patch)
             done.notes += [*merge.notes, *patch.notes]
+        done.outside_git |= context.files.part_outside_git(patch)
         pin(context, [done.new])
         done.incoming.append(branch)
 
     def _merge(self, ours: str, branch: Incoming) -> Merge:
         context = self.context
-        merge = merge_branch(context.repo, ours, branch.commit)
+        merge = merge_planning(context.repo, merge_commits(context.repo, ours, branch.commit))
         # First, since another number may also settle the conflicts.
-        if found := list(clashes(context, merge)):
+        if found := list(clashes(context.repo, merge)):
             raise PhasesClash(found)
         if merge.conflicts is None:
             Relocker(context, self.checker.worktree).relock(merge)
@@ -141,7 +141,7 @@ class Sync:
         context = self.context
         what = f"{context.target} with {listing(each.name for each in done.incoming)}"
         # The team may have changed its gates, or removed tests, and has reviewed that itself.
-        config = config_in(context, context.layout, context.files.at(done.new))
+        config = config_in(context.repo, context.layout, context.files.at(done.new))
         own = replace(check_at(context.with_config(config), done.new), may_lose_tests=True)
         result = self.checker.check(done.new, own, done.old, what)
         if result.failure:

@@ -1,4 +1,4 @@
-"""Fetching, and finding the branches that `sync` brings in. Nothing else here uses the network."""
+"""Fetching, and finding the branches that `sync` brings in."""
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import BRANCHES

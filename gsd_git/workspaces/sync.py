@@ -10,6 +10,9 @@ from gsd_git.git.branches import advance, write_commit
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.urls import without_credentials
+from gsd_git.landing.branch_merge import clashes, plain_merge, settled
+from gsd_git.planning.files import TreeFiles
+from gsd_git.run.outcome import command
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
 from gsd_git.workspaces.manifest import Member
@@ -75,11 +78,18 @@ def _merged(
 ) -> str:
     if repo.is_ancestor(ours, theirs):
         return theirs
-    tree, conflicts = repo.merge_trees(ours, theirs)
-    if conflicts is not None:
+    if not repo.merge_base(ours, theirs):
+        raise GsdError(f"{name} shares no history with it; nothing was merged")
+    merge = plain_merge(repo, ours, theirs)
+    if clash := next(clashes(repo, merge), None):
+        way_on = command(clash.workstream, clash.arguments)
+        raise GsdError(f"{clash.text}; nothing was merged", f"Run there: {way_on}")
+    if merge.conflicts is not None:
         raise GsdError(
-            f"{name} conflicts with it in {listing(conflicts)}; nothing was merged",
+            f"{name} conflicts with it in {listing(merge.conflicts)}; nothing was merged",
             f"To resolve that by hand, run there: git merge {name}",
         )
     message = describe(f"Merge branch '{name}' into {branch}")
-    return write_commit(repo, tree, [ours, theirs], message)
+    for path, content in settled(repo, merge, TreeFiles(repo.objects, merge.tree)).files.items():
+        merge.write(repo.objects, path, content)
+    return write_commit(repo, merge.tree, [ours, theirs], message)

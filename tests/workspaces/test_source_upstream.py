@@ -1,5 +1,7 @@
 """`workspace sync` follows what the source's branch tracks."""
 
+import re
+
 import pytest
 from harness import Project
 
@@ -25,5 +27,8 @@ def test_sync_takes_the_upstream_and_the_sources_own_commits(project, strategy):
     assert (view["ahead"], view["behind"]) == (0, 0)
 
     project.sh("touch ours; git add ours; git commit -qm ours; rm -rf $SCRATCH/o")
+    project.gsd("decide", "In the source")
+    member.gsd("decide", "In the workspace")
     assert "origin could not be fetched" in member.gsd("workspace", "sync").out
     assert member.has("ours") and member.has("theirs")
+    assert re.search("D001 .*source.*\n. D002 .*workspace", member.read(".planning/DECISIONS.md"))
