@@ -8,7 +8,7 @@ from gsd_git.planning.merging.lines import Line
 from gsd_git.planning.merging.values import Conflict, Values, by_number
 
 Block = Sequence[Line]
-Merged = list[Line | Conflict]
+Outcome = list[Line | Conflict]
 
 
 class Additions:
@@ -16,7 +16,7 @@ class Additions:
         self._values = values
         self._is_newest_first = is_newest_first
 
-    def united(self, ours: Block, theirs: Block) -> Merged:
+    def united(self, ours: Block, theirs: Block) -> Outcome:
         """First what goes on with the section that is open there, and then the new sections."""
         if not ours or not theirs:
             return [*ours, *theirs]
@@ -29,24 +29,28 @@ class Additions:
         sections = self._in_order(our_rest, their_rest, _title, self._section)
         return [*self.united(our_lead, their_lead), *sections]
 
-    def alike(self, ours: Block, theirs: Block) -> Merged:
+    def alike(self, ours: Block, theirs: Block) -> Outcome:
         """Lines that differ at most in their tracking values."""
         return [self._values.merged(None, *pair) for pair in zip(ours, theirs, strict=True)]
 
-    def _section(self, ours: Block, theirs: Block) -> Merged:
+    def _section(self, ours: Block, theirs: Block) -> Outcome:
         """One that both have added."""
         if ours[0].kind != theirs[0].kind:
             ours, theirs = (side[side[0].kind == "blank" :] for side in (ours, theirs))
         at = 1 + (ours[0].kind == "blank")
         return [*self.alike(ours[:at], theirs[:at]), *self.united(ours[at:], theirs[at:])]
 
-    def _items(self, ours: Block, theirs: Block) -> Merged:
+    def _items(self, ours: Block, theirs: Block) -> Outcome:
         mine, other = _items(ours), _items(theirs)
         first = _shared(mine, other)
         last = _shared(mine[first:][::-1], other[first:][::-1])
         own = [side[first : len(side) - last] for side in (mine, other)]
         before = self.alike(_flat(mine[:first]), _flat(other[:first]))
         after = self.alike(_flat(mine[len(mine) - last :]), _flat(other[len(other) - last :]))
+        # One side may still have the `TBD` in whose place the other has something.
+        filled = [side for side in own if not all(map(_is_placeholder, side))]
+        if len(filled) == 1 and all(own):
+            return [*before, *_flat(filled[0]), *after]
         if all(any(item[0].kind == "prose" for item in side) for side in own):
             return [*before, Conflict(_flat(own[0]), _flat(own[1])), *after]
         listed = [list(takewhile(lambda item: item[0].kind == "item", side)) for side in own]
@@ -59,12 +63,14 @@ class Additions:
         ours: list[Block],
         theirs: list[Block],
         key: Callable[[Block], tuple[str, ...]],
-        both: Callable[[Block, Block], Merged],
-    ) -> Merged:
+        both: Callable[[Block, Block], Outcome],
+    ) -> Outcome:
         """By number, as far as each side's own order allows. What both have comes once."""
+        if words(_flat(ours)) == words(_flat(theirs)):
+            return self.alike(_flat(ours), _flat(theirs))
         mine, other = ({key(block): block for block in reversed(side)} for side in (ours, theirs))
         sides = sorted((ours, theirs), key=lambda side: words(_flat(side)))
-        found: Merged = []
+        found: Outcome = []
         for block in heapq.merge(*sides, key=_number, reverse=self._is_newest_first):
             pair = mine.get(key(block)), other.get(key(block))
             if (
@@ -90,6 +96,10 @@ def _shared(ours: Sequence[Block], theirs: Sequence[Block]) -> int:
     """How many they begin with that are the same."""
     pairs = zip(map(words, ours), map(words, theirs), strict=False)
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _is_placeholder(item: Block) -> bool:
+    return all(line.is_placeholder for line in item)
 
 
 def _head(block: Block) -> Line:

@@ -61,11 +61,12 @@ def _by_meaning(kind: str, saved: Sequence[str], own: int, markers: Markers) -> 
     texts = [form.opened(text) for text in saved]
     texts[0], texts[own] = ids.without_clashes(kind, texts[0], texts[3 - own], texts[own])
     if kind == "REQUIREMENTS":
-        text, has_conflict = merge_requirements(texts, markers)
+        text, has_conflict = merge_requirements(texts, own, markers)
     else:
-        text, has_conflict = merge_text(kind, texts, markers)
+        text, has_conflict = merge_text(kind, texts, own, markers)
     # Git may line the sides up in another way, and find no conflict.
-    if has_conflict and not (plain := _by_git(list(map(encode, texts)), markers)).has_conflict:
+    contents = [encode(texts[side]) for side in (0, 3 - own, own)]
+    if has_conflict and not (plain := _by_git(contents, markers)).has_conflict:
         text, has_conflict = plain.content.decode(errors="surrogateescape"), False
     if not (form.is_ended or has_conflict):
         text = text.removesuffix("\n").removesuffix("\r")

@@ -5,7 +5,11 @@ import re
 from collections.abc import Collection, Mapping
 
 _ID = re.compile(r"(?<![\w/])(?<![A-Za-z]-)[DKPLR]\d{1,9}\b")
-_ENTRY = r"(?m)^(?:[ \t]*\||#{{1,6}} |[-*+] )[ \t*]*([{}]\d{{1,9}})[ \t*]*(?:[|:—–]|- )(.*)"
+# Outside a table, `P1` is more likely to be a priority.
+_ENTRY = (
+    r"(?m)^(?:[ \t]*\||(?:#{{1,6}}|[-*+]) (?=\**.\d\d\d))"
+    r"[ \t*]*([{}]\d{{1,9}})[ \t*]*(?:[|:—–]|- )(.*)"
+)
 # A requirement's row in a table of progress only refers to it.
 _ENTRIES = {
     "DECISIONS": re.compile(_ENTRY.format("D")),

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from gsd_git.planning.dotplanning import names
+from gsd_git.planning.dotplanning.state_fields import find_field
 from gsd_git.planning.markdown.document import Document
+from gsd_git.planning.markdown.frontmatter import Frontmatter
 
 # The files that are merged by meaning, each by the last word of its name.
 REGISTERS = ("DECISIONS", "KNOWLEDGE")
@@ -14,10 +16,8 @@ KINDS = ("STATE", "ROADMAP", "REQUIREMENTS", "PROJECT", "MILESTONES", "QUEUE", *
 SLICE_PLAN = "PLAN"
 
 _TITLE = re.compile(r" {0,3}(#{1,6})\s|(?i:(?:\*\*|<summary>)\W{0,8}Phase \d)")
-_ITEM = re.compile(r"\s*(?:[-*+] |\|(?![\s|:-]*--[\s|:-]*$))|\d{1,3}[.)] \W{0,8}(?:x\] )?\W*Phase")
-_FIELD = re.compile(
-    r"(?P<lead>[\s|*-]{0,9}(?P<label>[A-Za-z][\w -]{0,30})\*{0,2}(?::\*{0,2}| \|) *)"
-)
+_ITEM = re.compile(r"\s*(?:[-*+] |\|(?![\s|:-]*+$))|\d{1,3}[.)] \W{0,8}(?:x\] )?\W*Phase")
+_FIELD = re.compile(r"(?:[\s|*-]{0,9}(?P<label>[A-Za-z][\w -]{0,30})\*{0,2}(?::\*{0,2}| \|) *)")
 _NUMBERED = re.compile(
     r"[\W_]{0,12}(?:(?<=\[)[xX]\]\W{1,5})?(?i:(?:Phase|Plan|Slice|Override:) )?"
     r"(?P<id>(?:[A-Z][A-Z\d]{0,20}-){0,3}[A-Za-z]{0,2}\d(?:[\dT:./-]{0,30}\d)?)"
@@ -27,7 +27,7 @@ _MARKED = re.compile(r"(\s*[-*+] )([✅🔄⬜⏸🚧📋]\ufe0f?)( .*)")
 _AFTER_A_BOX = re.compile(
     r"(?i)(?: \(\d+/\d+ plans?\))?(?: \(completed:? [\d-]+\)| [—–-] completed [\d-]+)? ?$"
 )
-_FOOTER = re.compile(r"(?i)([*_]{0,2}(?:roadmap )?(?:last updated|updated(?=:))[*:]* ?)(.*)")
+_FOOTER = re.compile(r"(?i)([*_]{0,2}(?:roadmap )?(?:last )?updated(?=\**:| \d)[*:]* ?)(.*)")
 _UPDATED = re.compile(r"(See: .*\(updated )([\d-]+)(.*)")
 _COUNT = re.compile(
     r"(?i)(?:\d+/)?(?:\d+|\[?TBD\]?|To be planned)(?: plans?\b)?(?: complete\b| executed)?"
@@ -41,20 +41,19 @@ _TRACKING_CELL = re.compile(
     r"|completed?|done|active|validated|verified|executed|plans?)\b|(?<=[\d ])(?:min|[hms])\b)*+"
 )
 _PLACEHOLDER = re.compile(
-    r"(?i)[\W_]*+(?:(?:none|nothing|no \w+(?: \w+)?)(?: yet)?"
-    r"|(?:[\d.-]++\W+)?TBD(?: \(run .*)?)?[\W_]*"
+    r"(?i)[\W_]*+(?:(?:none|nothing)(?: yet)?(?: . ship to validate)?|no \w+(?: \w+)? yet"
+    r"|(?:[\d.-]++\W+)?TBD(?: \(run .*)?)[\W_]*|\|(?: *+[-—]? *+\|)+"
 )
-_STATE_SECTION = re.compile(
-    r"(?i)\W*(current|session|project reference|progress|performance|next action)"
+_POSITION = (
+    *(f"{lead}{label}" for lead in ("", "Current ") for label in ("Phase", "Phase name", "Plan")),
+    *("Status", "Current Status", "Current focus", "Total Plans in Phase"),
+    *("Active Milestone", "Active Slice", "Active Task"),
 )
-_POSITION = re.compile(
-    r"(current )?(phase|plan|status)( name)?|current focus|total plans in phase"
-    r"|active (milestone|slice|task)"
-)
+_KEY = re.compile(r"[^:]+: *(?P<value>.*)")
 _STATE_VALUE = re.compile(
     r"last (activity( desc(ription)?)?|session|updated|date|completed.*|\d+ plans)|stopped at"
-    r"|paused at|resume file|progress|percent|(total|completed) .*|average duration|trend"
-    r"|next( action| step)?|requirements status|state head"
+    r"|paused at|resume file|progress|percent|(total|completed) (phases|plans.*|execution time)"
+    r"|average duration|trend|requirements status|state head"
 )
 _INBOX_VALUE = re.compile(r"status|scope|classification|resolved|executed|planned-for")
 
@@ -104,57 +103,72 @@ def kind_of(path: str) -> str | None:
 
 def lines_in(text: str, kind: str) -> list[Line]:
     """`text` ends with a line ending, and has no BOM."""
-    return list(_read(Document(text), re.findall(r"\r\n|\n|\r", text), kind))
-
-
-def _read(document: Document, endings: list[str], kind: str) -> Iterator[Line]:
+    document = Document(text)
     columns: dict[int, list[str]] = {}
     for table in document.tables:
         columns |= dict.fromkeys(table.rows, document.columns(table))
-    title = ""
-    is_state = kind == "STATE"
-    for number, (text, ending) in enumerate(zip(document.lines, endings, strict=False)):
-        whole = (Part(text),)
-        id = numbered["id"] if (numbered := _NUMBERED.match(text)) else ""
-        if number not in document.prose:
-            yield Line(whole, ending, "item" if _ITEM.match(text[:200]) and id else "prose")
-        elif not text.strip():
-            yield Line(whole, ending, "blank")
-        elif heading := _TITLE.match(text):
-            if heading[1] == "##":
-                title = text.strip("# ").lower()
-                # Other sections may have a `Status:` of a person's own.
-                is_state = kind == "STATE" and bool(_STATE_SECTION.match(title))
-            yield Line(_with_range(text) or whole, ending, "title", id)
-        else:
-            field = None if id and not text.startswith("- v") else _FIELD.match(text)
-            label = field["label"].strip().lower().replace("_", " ") if field else ""
-            if is_state and title == "next action" and not _ITEM.match(text):
-                is_alone = not "".join(document.lines[number + 1 : number + 2]).strip()
-                if is_alone and document.lines[number - 1].startswith("#"):
-                    yield Line((Part("", False), Part(text, True)), ending, "item", title, True)
-                    continue
-            is_position = is_state and bool(_POSITION.fullmatch(label)) and text.count("|") < 4
-            is_value = (
-                _INBOX_VALUE.fullmatch(label)
-                if kind in INBOXES
-                else is_position or (is_state and _STATE_VALUE.fullmatch(label))
-            )
-            if field and is_value:
-                parts = Part(field["lead"]), Part(text[field.end() :], True)
-                yield Line(parts, ending, "item", label, is_position)
-                continue
-            found = _parts(text, columns.get(number), id, field, kind)
-            is_item = found or _ITEM.match(text) or (kind in INBOXES and label == "rationale")
-            yield Line(found or whole, ending, "item" if is_item else "prose", id or label)
+    positions = dict(_positions(document)) if kind == "STATE" else {}
+    found = []
+    for number, ending in enumerate(re.findall(r"\r\n|\n|\r", text)):
+        line = document.lines[number]
+        if number in positions:
+            label, match = positions[number]
+            found.append(Line(_around(match, "value"), ending, "item", label, is_position=True))
+        elif number in document.prose:
+            found.append(_line(line, ending, kind, columns.get(number)))
+        else:  # Code, a comment, or a line that is too long to read.
+            id = _id_in(line) if line.startswith("|") else ""
+            found.append(Line((Part(line),), ending, "item" if id else "prose", id))
+    return found
+
+
+def _positions(document: Document) -> Iterator[tuple[int, tuple[str, re.Match[str]]]]:
+    """Other sections of STATE.md may have a `Status:` of a person's own."""
+    front = Frontmatter(document, "STATE.md")
+    for label in _POSITION:
+        if found := find_field(document, front, label):
+            yield found[0], (label.lower(), found[1])
+        key = label.lower().replace(" ", "_")
+        for number, match in document.matches(_KEY, front.lines_of(key)[:1]):
+            yield number, (key, match)
+    if section := document.section("next action"):
+        filled = list(document.matches(re.compile(r"(?P<value>.*\w.*)"), section.body))
+        if len(filled) == 1:
+            yield filled[0][0], ("next action", filled[0][1])
+
+
+def _id_in(text: str) -> str:
+    return found["id"] if (found := _NUMBERED.match(text)) else ""
+
+
+def _around(match: re.Match[str], group: str | int) -> tuple[Part, ...]:
+    """The line, of which this group is a tracking value."""
+    text, (start, end) = match.string, match.span(group)
+    return Part(text[:start]), Part(text[start:end], True), Part(text[end:])
+
+
+def _line(text: str, ending: str, kind: str, columns: list[str] | None) -> Line:
+    whole, id = (Part(text),), _id_in(text)
+    if not text.strip():
+        return Line(whole, ending, "blank")
+    if _TITLE.match(text):
+        return Line(_with_range(text) or whole, ending, "title", id)
+    field = _FIELD.match(text)
+    label = field["label"].strip().lower().replace("_", " ") if field else ""
+    values = _INBOX_VALUE if kind in INBOXES else _STATE_VALUE if kind == "STATE" else None
+    if field and values and values.fullmatch(label) and text.count("|") < 4:
+        return Line((Part(field[0]), Part(text[field.end() :], True)), ending, "item", label)
+    parts = _parts(text, columns, id, field, kind)
+    is_item = parts or _ITEM.match(text) or (kind in INBOXES and label == "rationale")
+    return Line(parts or whole, ending, "item" if is_item else "prose", id or label)
 
 
 def _parts(
     text: str, columns: list[str] | None, id: str, field: re.Match[str] | None, kind: str
 ) -> tuple[Part, ...]:
-    """None, if it is all a person's words."""
+    """Empty if it is all a person's words."""
     if found := _FOOTER.match(text):
-        return Part(found[1]), Part(found[2], True)
+        return _around(found, 2)
     if kind in REGISTERS:
         return ()
     if columns and text.lstrip().startswith("|"):
@@ -168,12 +182,13 @@ def _parts(
         )
     if id and (box := _BOX.match(text)):
         end = found.start() if (found := _AFTER_A_BOX.search(box[3])) else None
-        return Part(box[1]), Part(box[2], True), Part(box[3][:end]), Part(box[3][end:], True)
+        words = _with_range(box[3][:end]) or (Part(box[3][:end]),)
+        return Part(box[1]), Part(box[2], True), *words, Part(box[3][end:], True)
     if kind == "STATE" and (found := _UPDATED.match(text) or _MARKED.match(text)):
-        return Part(found[1]), Part(found[2], True), Part(found[3])
+        return _around(found, 2)
     count = field and _TOTALS.fullmatch(field["label"]) and _COUNT.match(text, field.end())
     if count:
-        return Part(text[: count.start()]), Part(count[0], True), Part(text[count.end() :])
+        return _around(count, 0)
     return _with_range(text) if kind == "ROADMAP" and _ITEM.match(text) else ()
 
 
@@ -182,4 +197,4 @@ def _with_range(text: str) -> tuple[Part, ...]:
     found = re.search(r"(?i)\bv\d|milestone", text[:40]) and names.PHASE_LIST.search(text)
     if not found or found["word"].lower() != "phases":
         return ()
-    return Part(text[: found.start()]), Part(found[0], True), Part(text[found.end() :])
+    return _around(found, 0)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
-from gsd_git.planning.merging.additions import Additions, words
+from gsd_git.planning.merging.additions import Additions, Outcome, words
 from gsd_git.planning.merging.changes import Change, compare
 from gsd_git.planning.merging.lines import Line, lines_in
 from gsd_git.planning.merging.values import Conflict, Values
@@ -33,15 +34,50 @@ class _Stretch:
     changes: tuple[list[Change], list[Change]] = field(default_factory=lambda: ([], []))
 
 
-def merge_text(kind: str, texts: Sequence[str], markers: Markers) -> tuple[str, bool]:
-    """`texts` are the base, ours and theirs. Also says whether there is a conflict."""
-    base, ours, theirs = (lines_in(text, kind) for text in texts)
-    merged = list(_Merge(kind, base, ours, theirs).lines())
+def merge_text(kind: str, texts: Sequence[str], own: int, markers: Markers) -> tuple[str, bool]:
+    """`texts` are the base, ours and theirs, and `own` is which of them is unpublished.
+
+    Also says whether there is a conflict.
+    """
+    sides = [lines_in(text, kind) for text in texts]
+    merged = _without_repeats(list(_Merge(kind, *sides).lines()), sides, own)
     pieces = (
         markers.around(each) if isinstance(each, Conflict) else each.text + each.ending
         for each in merged
     )
     return "".join(pieces), any(isinstance(each, Conflict) for each in merged)
+
+
+def _place(change: Change) -> tuple[int, int, bool, tuple[str, ...]]:
+    """For sorting. What goes on with a section comes before a new one."""
+    return change.start, change.stop, _begins_a_section(change), words(change.lines)
+
+
+def _begins_a_section(change: Change) -> bool:
+    return next((line.kind for line in change.lines if line.kind != "blank"), "title") == "title"
+
+
+def _without_repeats(merged: Outcome, sides: Sequence[Sequence[Line]], own: int) -> Outcome:
+    """A rebase after a squash brings items that are there already, but in another order."""
+    old = set(words(sides[0]))
+    published = {key for key, line in _placed_items(sides[3 - own]) if line.words not in old}
+    again = {id(line) for key, line in _placed_items(sides[own]) if key in published}
+    items = list(_placed_items([each for each in merged if isinstance(each, Line)]))
+    present = {key for key, line in items if id(line) not in again}
+    repeated = {id(line) for key, line in items if id(line) in again and key in present}
+    return [each for each in merged if id(each) not in repeated]
+
+
+def _placed_items(lines: Sequence[Line]) -> Iterator[tuple[tuple[str, ...], Line]]:
+    """Each item of one line, with its words after the titles that it is under."""
+    titles: list[Line] = []
+    under: tuple[str, ...] = ()
+    for line, following in zip_longest(lines, lines[1:]):
+        if line.kind == "title":
+            titles = [*(each for each in titles if each.level < line.level), line]
+            under = words(titles)
+        elif line.kind == "item" and not any(n and n.text[:1].isspace() for n in (line, following)):
+            yield (*under, line.words), line
 
 
 class _Merge:
@@ -63,7 +99,7 @@ class _Merge:
     def _stretches(self) -> list[_Stretch]:
         found: list[_Stretch] = []
         changes = [(each, side) for side in (0, 1) for each in self._sides[side].changes]
-        for change, side in sorted(changes, key=lambda each: each[0][:2]):
+        for change, side in sorted(changes, key=lambda each: _place(each[0])):
             if not (found and self._collides(found[-1], change, side)):
                 found.append(_Stretch(change.start, change.stop))
             found[-1].stop = max(found[-1].stop, change.stop)
@@ -81,8 +117,7 @@ class _Merge:
             return True
         # What is added to the end of a section must not outlive it.
         is_gone = "title" in self._kinds(other) and not other.lines
-        added = [line.kind for line in change.lines if line.kind != "blank"]
-        return is_gone and change.start == change.stop and added[:1] not in ([], ["title"])
+        return is_gone and change.start == change.stop and not _begins_a_section(change)
 
     def _kinds(self, change: Change) -> set[str]:
         """Of its lines, up to the first title."""
@@ -111,6 +146,6 @@ class _Merge:
         )
         if not is_reworded and not any(each.lines for side in stretch.changes for each in side):
             return []  # Each line was taken out by one side or the other.
-        if all(line.is_placeholder for line in old):
+        if all(line.is_placeholder or line.kind == "blank" for line in old):
             return self._additions.united(ours, theirs)
         return [Conflict(ours, theirs)]

@@ -8,7 +8,7 @@ from gsd_git.planning.merging.markdown import Markers, merge_text
 from gsd_git.planning.merging.values import by_number, changed
 
 
-def merge_requirements(texts: Sequence[str], markers: Markers) -> tuple[str, bool]:
+def merge_requirements(texts: Sequence[str], own: int, markers: Markers) -> tuple[str, bool]:
     """Those that have moved are taken out, merged one by one, and put where they now belong."""
     documents = [Document(text) for text in texts]
     base, ours, theirs = sides = [_filed(document) for document in documents]
@@ -18,7 +18,7 @@ def merge_requirements(texts: Sequence[str], markers: Markers) -> tuple[str, boo
         if len({side[id][0] for side in sides}) > 1
     ]
     if not moved:
-        return merge_text("REQUIREMENTS", texts, markers)
+        return merge_text("REQUIREMENTS", texts, own, markers)
     blocks: dict[str, list[str]] = {id: [] for id in moved}
     for document, side in zip(documents, sides, strict=True):
         for id in moved:
@@ -26,11 +26,13 @@ def merge_requirements(texts: Sequence[str], markers: Markers) -> tuple[str, boo
         above = (side[id][1].start - 1 for id in moved)
         blanks = {n for n in above if not document.lines[n].strip()}
         document.delete({*blanks, *(n for id in moved for n in side[id][1])})
-    text, has_conflict = merge_text("REQUIREMENTS", [each.text() for each in documents], markers)
+    text, has_conflict = merge_text(
+        "REQUIREMENTS", [each.text() for each in documents], own, markers
+    )
     merged = Document(text)
     arriving: dict[str, list[str]] = {}
     for id in moved:
-        block, is_in_conflict = merge_text("REQUIREMENTS", blocks[id], markers)
+        block, is_in_conflict = merge_text("REQUIREMENTS", blocks[id], own, markers)
         status = changed(base[id][0], ours[id][0], theirs[id][0])
         arriving.setdefault(status, []).extend(["", *block.split("\n")[:-1]])
         has_conflict |= is_in_conflict

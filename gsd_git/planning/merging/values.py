@@ -41,7 +41,8 @@ class Values:
     def merged(self, base: Line | None, ours: Line, theirs: Line) -> Line | Conflict:
         sides = ours, theirs
         ending = changed(base.ending, ours.ending, theirs.ending) if base else ours.ending
-        if self._later is not None and self._both_moved and ours.is_position and theirs.is_position:
+        is_position = ours.is_position and theirs.is_position and ours.words == theirs.words
+        if self._later is not None and self._both_moved and is_position:
             # A phase from one side with a plan from the other would be true of neither.
             return sides[self._later]._replace(ending=ending)
         if ours.text == theirs.text or (base and base.text in (ours.text, theirs.text)):
