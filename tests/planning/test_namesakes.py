@@ -6,9 +6,11 @@ import pytest
 
 from gsd_git.config import Config
 from gsd_git.planning.discovery import layout_for
+from gsd_git.planning.dotplanning.parting import with_title_left
 from gsd_git.planning.files import DiskFiles, EditedFiles
 from gsd_git.planning.merging.files import merge_file
 from gsd_git.planning.merging.settle import clashing_phases, settle
+from gsd_git.planning.namesakes import Clash, Namesake
 
 BUILT = {
     "planning": {
@@ -59,3 +61,11 @@ def test_the_unpublished_phase_moves_with_all_that_is_its_own(project, layout):
     if layout == "planning":
         rows = project.read(".planning/REQUIREMENTS.md")
         assert "| OUT-01 | Phase 3 | Pending |\n| PAY-01 | Phase 4 | Complete |" in rows
+
+
+def test_the_state_names_the_phase_that_keeps_the_number():
+    billing, export = Namesake("03", "Billing"), Namesake("03", "Export")
+    text = with_title_left(
+        "Phase: 3 (Billing)\n- Billing is hard\n", Clash([billing, export], 4), billing
+    )
+    assert text == "Phase: 3 (Export)\n- Billing is hard\n"

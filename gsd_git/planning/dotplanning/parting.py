@@ -1,5 +1,6 @@
 """Finding the phases that share a number, and what in the files is each one's own."""
 
+import re
 from collections.abc import Iterator
 
 from gsd_git.model import Phase, Project
@@ -59,3 +60,10 @@ def with_rows_moved(text: str, keys: set[str], renumbering: Renumbering) -> str:
             cell = renumbering.cell("phase", row.cells["phase"])
             register.document.set_cell(row.table, row.line, list(row.cells).index("phase"), cell)
     return register.document.text()
+
+
+def with_title_left(text: str, clash: Clash, moved: Namesake) -> str:
+    """STATE.md may be at that number, which now means the other phase."""
+    title = next(each.title for each in clash.phases if each != moved)
+    field = r"(?im)^[ *|-]*(?:current[ _])?(?:phase|focus)(?:[ _]name)?\** ?[:|].*"
+    return re.sub(field, lambda line: line[0].replace(moved.title, title), text)

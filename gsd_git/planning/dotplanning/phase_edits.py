@@ -330,6 +330,9 @@ class PhaseEdits:
             )
             patch.files.pop(path, None)
             patch.files |= Patch.of(self.files, {path: text}).files
+        if path := find(self.files, self.root, "STATE.md"):
+            text = parting.with_title_left(read_text(self.files, path) or "", clash, namesake)
+            patch.files |= Patch.of(self.files, {path: text}).files
         patch.notes += [
             f"Phase {each.id} depends on phase {phase.id}, which is no longer {namesake.title}"
             for each in phases

@@ -37,7 +37,13 @@ def clashing_phases(
         id = clash.phases[0].id
         moving = clash.meant_by(titles.get(id, ""))
         both = " and ".join(f'"{each.title}"' for each in clash.phases)
-        arguments = ["phase", "renumber", moving.name, str(clash.free + count)]
+        number = clash.free + count
+        arguments = [
+            "phase",
+            "renumber",
+            moving.name,
+            f"S{number:02}" if "/" in id else str(number),
+        ]
         found.append((f"Two phases have the number {id}: {both}.", shlex.join(arguments)))
     return found
 
