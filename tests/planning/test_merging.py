@@ -137,7 +137,7 @@ class Clone:
 
     def steer(self, text):
         before = self.text("OVERRIDES.md")
-        stamp = f"2030-01-01T00:00:0{before.count('## Override')}"
+        stamp = f"2030-01-01T00:00:00.{sum(text.encode()) * 10 + int(text[-1])}"
         self.write("OVERRIDES.md", inbox.with_override(before, stamp, text, "none"))
 
     def capture(self, text):
@@ -336,6 +336,20 @@ def test_a_requirement_that_moves_when_it_is_met_takes_the_other_sides_edit_alon
     theirs = with_status(REQUIREMENTS.replace("Export", "Print"), ["R002"], met=True)
     expected = with_status(REQUIREMENTS.replace("Export", "Print"), ["R002", "R003"], met=True)
     assert merged("REQUIREMENTS.md", REQUIREMENTS, ours, theirs) == expected
+
+
+def test_a_capture_that_both_triaged_keeps_both_reasons():
+    base = inbox.with_capture(None, "CAP-0000000a", "Faster?", "2030-01-01", "")
+    ours, theirs = (
+        inbox.with_fields(
+            base,
+            "CAP-0000000a",
+            {"Status": "resolved", "Classification": kind, "Rationale": why, "Resolved": day},
+        )
+        for kind, why, day in (("note", "Idle", "2030-01-02"), ("defer", "Later", "2030-01-03"))
+    )
+    text = merged("CAPTURES.md", base, ours, theirs)
+    assert "Idle" in text and "Later" in text and text.count("**Resolved:**") == 1
 
 
 def test_settings_merge_by_key():

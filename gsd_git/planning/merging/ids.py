@@ -17,7 +17,6 @@ _ENTRIES = {
     "REQUIREMENTS": re.compile(r"(?m)^#{2,6} (R\d{1,9})\b(.*)"),
 }
 WITH_IDS = tuple(_ENTRIES)
-_OVERRIDE = re.compile(r"(?m)^(## Override: [^\r\n]*)(\s+\*\*Change:[^\r\n]*)")
 
 
 def _entries(kind: str, text: str) -> dict[str, str]:
@@ -55,8 +54,6 @@ def without_clashes(kind: str, base: str, published: str, unpublished: str) -> t
 
     The base needs them during a rebase, where it has what an earlier commit has already lost.
     """
-    if kind == "OVERRIDES":
-        return _overrides_apart(base, published), _overrides_apart(unpublished, published)
     if kind not in _ENTRIES:
         return base, unpublished
     old, fixed, own = (_entries(kind, text) for text in (base, published, unpublished))
@@ -83,21 +80,3 @@ def _rewritten(text: str, ids: Mapping[str, str], shared: Collection[str]) -> st
         line if line.rstrip("\r\n") in shared and not line.startswith("#") else with_ids(line, ids)
         for line in lines
     )
-
-
-def _overrides_apart(text: str, published: str) -> str:
-    """An override's id is its time, which two that were made in one second share."""
-    known = _OVERRIDE.findall(published)
-    pairs, taken = set(known), {title for title, _ in known}
-    given = {(re.sub(r" \(\d+\)$", "", title), change): title for title, change in known}
-
-    def apart(match: re.Match[str]) -> str:
-        title, change = match[1], match[2]
-        if (title, change) in pairs or title not in taken:
-            return match[0]
-        stamp = re.sub(r" \(\d+\)$", "", title)
-        titles = (f"{stamp} ({number})" for number in itertools.count(2))
-        free = (each for each in titles if each not in taken and each not in text)
-        return (given.get((stamp, change)) or next(free)) + change
-
-    return _OVERRIDE.sub(apart, text)
