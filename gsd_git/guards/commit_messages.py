@@ -16,9 +16,12 @@ PROJECT, PLAN, TICKET = "GSD-Project", "GSD-Plan", "Ticket"
 PLAN_FILE = "GSD-Plan-File"
 # The commit that a landing was made on, which its merges share; and the merge that a commit undoes.
 LANDING, UNDOES = "GSD-Landing", "GSD-Undoes"
-# On the commits that land the work of a role other than the executor: its record's key.
+# On the commits of a role other than the executor, and those that land them: its record's key.
 WORK = "GSD-Work"
-_ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES, WORK)
+CHECK, NOTE = "GSD-Check", "GSD-Check-Note"
+# On the state commit, which a rebase keeps: how many commits each unit had, and then its checks.
+LANDED, LANDED_CHECK, LANDED_NOTE = "GSD-Landed", "GSD-Landed-Check", "GSD-Landed-Note"
+ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES, WORK)
 _PLACEHOLDER = re.compile(r"(\(\{scope\}\)|: \{description\}|\{\w+\})")
 _PARTS = {
     "{type}": "[A-Za-z]+",
@@ -42,7 +45,7 @@ class Trailers:
 
     @property
     def lines(self) -> list[str]:
-        pairs = zip(_ORDER, astuple(self), strict=True)
+        pairs = zip(ORDER, astuple(self), strict=True)
         return [f"{key}: {one_line(value, 4096)}" for key, value in pairs if value]
 
 
@@ -81,7 +84,7 @@ def message(
     """For a commit of our own."""
     all_trailers = list(all_trailers)
     lines = dict.fromkeys(line for trailers in all_trailers for line in trailers.lines)
-    ordered = sorted(lines, key=lambda line: _ORDER.index(_key(line)))
+    ordered = sorted(lines, key=lambda line: ORDER.index(_key(line)))
     # A commit for several plans has room in its subject for one ticket.
     lead = next((trailers for trailers in all_trailers if trailers.ticket), all_trailers[0])
     parts = (subject(config, lead, kind, scope, what), body, "\n".join([*ordered, *more_trailers]))
