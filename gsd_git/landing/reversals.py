@@ -1,104 +1,225 @@
-"""Finding the landings that an undo would take back, and what depends on them."""
+"""What an undo of some work would take back, and what depends on that."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gsd_git.errors import InputError
-from gsd_git.git.log import Commit, read_log
-from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES, WORK
+from gsd_git.guards.commit_messages import LANDING, PLAN, WORK
 from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.project.context import Context
+from gsd_git.project.history import MERGE_OF_ROLE, Entry, Landed, Shape, history_of
 from gsd_git.project.ownership import ownership_in
 from gsd_git.store.replaced import Replaced, content_of, fingerprint, place_of, replaced_by_landings
 from gsd_git.wording import listing
 
+# What comes before the role's name in the id of its work.
+_PHASE = re.compile(r"(?i)^(?:[ms]?\d[\w.]*-)+")
+
 
 @dataclass(frozen=True)
-class Reversal:
+class Work:
+    """Something that has landed, and is still in effect."""
+
     unit: Unit
-    # Newest first: its merge, and before that any state commit that is a role's alone.
-    # A role whose work is all outside git has none.
-    commits: list[Commit]
-    paths: list[str]
-    # The planning files outside git that it changed, other than a plan's summary and owned files.
-    outside_git: list[str]
+    # A plan's path, or the record's key of a role's work.
+    key: str
+    # None if it made no commit, or none is left that says so.
+    landed: Landed | None = field(compare=False)
+    # This checkout's note of its landing.
     replaced: Replaced | None = field(compare=False)
 
     @property
-    def landing(self) -> str | None:
-        return self.commits[-1].id if self.commits else None
+    def can_be_undone(self) -> bool:
+        if self.landed:
+            # A shallow clone may have cut its parent off.
+            is_known = self.landed.shape is not Shape.UNKNOWN and self.landed.commits[-1].parent
+            return bool(is_known) and not self.landed.is_moved
+        return bool(self.replaced and not self.unit.plan and not self.replaced.made_commits)
+
+    @property
+    def squash(self) -> Entry | None:
+        return self.landed.commits[0] if self.landed and self.landed.shape is Shape.SQUASH else None
 
 
-def role_reversals(context: Context, name: str | None = None) -> list[Reversal]:
-    """The last landing of the work with this id, or of this role, or else of any but a plan."""
-    place, found = place_of(context.repo.git_dir, context.planning.root), list[Reversal]()
-    for replaced in reversed(replaced_by_landings(context.store)):
-        unit = replaced.role_unit(place)
-        if not unit or name not in (None, unit.id, unit.role):
-            continue
-        if found and (last := found[0].replaced) and not replaced.landed_with(last):
-            break
-        if (reversal := _role_reversal(context, unit, replaced)).paths:
-            found.append(reversal)
-    return found
+@dataclass(frozen=True)
+class Reversal:
+    work: Work
+    # The commit that holds it, or the last of several. Work that is all outside git may have none.
+    landing: str | None
+    # The trees before and after each stretch of it, newest first.
+    spans: list[tuple[str, str]]
+    paths: list[str]
+    # The planning files outside git that it changed, other than a plan's summary and owned files.
+    outside_git: list[str]
+
+    @property
+    def unit(self) -> Unit:
+        return self.work.unit
+
+    @property
+    def replaced(self) -> Replaced | None:
+        return self.work.replaced
 
 
-def _role_reversal(context: Context, unit: Unit, replaced: Replaced) -> Reversal:
-    repo, ownership = context.repo, ownership_in(context.planning, unit)
-    commits = read_log(repo, "-F", f"--grep={WORK}: {replaced.folder.name}", context.tip())
-    changes = repo.objects.changes(commits[-1].parents[0], commits[0].id) if commits else ()
-    # State files that have moved on since belong to later work.
-    outside_git = [
-        path
-        for path, written in replaced.written.items()
-        if not ownership.forbids(path) or written == fingerprint(content_of(repo.path / path))
-    ]
-    paths = [*(change.path for change in changes), *outside_git]
-    return Reversal(unit, commits, paths, outside_git, replaced)
+class Reversals:
+    def __init__(self, context: Context, project: Project) -> None:
+        self.context = context
+        self.project = project
+        self.history = history_of(context)
+        # Newest first.
+        self.notes = replaced_by_landings(context.store)[::-1]
 
+    @cached_property
+    def plans(self) -> dict[str, Work]:
+        """By path, since other milestones and workstreams use the same ids."""
+        notes: dict[str | None, list[Replaced]] = {}
+        for each in self.notes:
+            notes.setdefault(each.plan_path, []).append(each)
+        found = {}
+        for plan in (each for each in self.project.plans if each.progress is Progress.DONE):
+            landed = self.history.of_plan(plan)
+            # The trailer still says what it first landed on when the commit has been rewritten.
+            onto = (landed.value(LANDING) if landed else None) or ""
+            own = notes.get(plan.path, [])
+            note = next((each for each in own if each.onto.startswith(onto)), None)
+            if own and note is not own[0] and self.context.files.is_outside_git(plan.summary_path):
+                # The merge is of an earlier plan at this path, and no summary in git shows that.
+                landed, note = None, own[0]
+            found[plan.path] = Work(Unit.of(plan), plan.path, landed, note)
+        return found
 
-def reversals(context: Context, project: Project, plans: Sequence[Plan] | None) -> list[Reversal]:
-    """Newest first. With no plans named, those of the last landing."""
-    done = {plan.path: plan for plan in project.plans if plan.progress is Progress.DONE}
-    log = read_log(
-        context.repo, "--extended-regexp", f"--grep=^({LANDING}|{UNDOES}): ", context.tip()
-    )
-    undone = {id for commit in log for id in commit.values(UNDOES)}
-    # By path, since other milestones and workstreams use the same ids. The last landing counts.
-    latest: dict[str, Commit] = {}
-    for commit in log:
-        if commit.values(LANDING):
-            for path in commit.values(PLAN_FILE):
-                latest.setdefault(path, commit)
-    landed = {path: c for path, c in latest.items() if path in done and c.id not in undone}
+    @cached_property
+    def roles(self) -> dict[str, Work]:
+        """Newest first, and this checkout's before any other's."""
+        context, history = self.context, self.history
+        place, found = place_of(context.repo.git_dir, context.planning.root), {}
+        for note in self.notes:
+            key, unit = note.folder.name, note.role_unit(place)
+            if unit and not history.is_undone(key):
+                landed = history.of_work(key)
+                is_lost = note.made_commits and context.files.current().read(unit.output)
+                if landed or is_lost or (note.written and not note.made_commits):
+                    found[key] = Work(unit, key, landed, note)
+        noted = {note.folder.name for note in self.notes}
+        for key in history.work_keys:
+            landed = None if key in found else history.of_work(key)
+            if landed and self._is_ours(landed, is_noted_elsewhere=key in noted):
+                id, named = key.rpartition("-")[0], MERGE_OF_ROLE.search(landed.commits[0].subject)
+                unit = Unit(id, "", key, named[1] if named else _PHASE.sub("", id), "")
+                found[key] = Work(unit, key, landed, None)
+        return found
 
-    if plans is None:
-        last = next((commit.values(LANDING) for commit in landed.values()), None)
-        wanted = {path for path, commit in landed.items() if commit.values(LANDING) == last}
-    else:
-        wanted = {plan.path for plan in plans}
-        if unknown := [plan.id for plan in plans if plan.path not in landed]:
+    def _is_ours(self, landed: Landed, *, is_noted_elsewhere: bool) -> bool:
+        """Not another workstream's or project's."""
+        paths = [path for entry in landed.commits for path in self.history.paths(entry)]
+        documents = [path for path in paths if {".planning", ".gsd"} & {*path.split("/")}]
+        return any(map(self.is_in_root, documents)) or not (documents or is_noted_elsewhere)
+
+    def is_in_root(self, path: str) -> bool:
+        root = self.context.planning.root
+        return path.startswith(f"{root}/") and not path.startswith(f"{root}/workstreams/")
+
+    def of_plans(self, plans: Sequence[Plan]) -> list[Work]:
+        known = {path for path, work in self.plans.items() if work.can_be_undone}
+        if unknown := [plan.id for plan in plans if plan.path not in known]:
             raise InputError(
                 f"git gsd has no landing of {listing(unknown)} to undo",
                 "Use `git revert` on the skip, or on the commits that `git gsd trace PLAN` lists.",
             )
-    kept = replaced_by_landings(context.store)
-    return [
-        _reversal(context, done[path], commit, kept)
-        for path, commit in landed.items()
-        if path in wanted
-    ]
+        return [self.plans[plan.path] for plan in plans]
+
+    def of_role(self, name: str) -> list[Work]:
+        """The last landing of the work with this id, or of this role."""
+        named = [
+            each
+            for each in self.roles.values()
+            if name in (each.unit.id, each.unit.role)
+            # Another clone's job is known only by its id, which begins with its role.
+            or (not each.replaced and each.unit.role.startswith(f"{name}-"))
+        ]
+        found = [each for each in named if landed_together(named[0], each)]
+        return found if all(each.can_be_undone for each in found) else []
+
+    def reversing(self, works: Sequence[Work]) -> list[Reversal]:
+        """Newest first, once each."""
+
+        def place(work: Work) -> int:
+            return work.landed.commits[0].place if work.landed else -1
+
+        return [self._reversal(work, works) for work in sorted(_once(works), key=place)]
+
+    def _reversal(self, work: Work, wanted: Sequence[Work]) -> Reversal:
+        context, unit, landed = self.context, work.unit, work.landed
+        objects = context.repo.objects
+        spans = list(_spans(landed.commits)) if landed else []
+        if work.squash:
+            spans = [self._without_documents(*spans[0], wanted)]
+        paths = [change.path for span in spans for change in objects.changes(*span)]
+        written = work.replaced.written if work.replaced else {}
+        if unit.plan:
+            forbids = ownership_in(context.planning).forbids
+            outside_git = [path for path in written if not forbids(path)]
+            if work.squash and objects.entry(work.squash.id, unit.output):
+                paths.append(unit.output)
+        else:
+            # State files that have moved on since belong to later work.
+            forbids = ownership_in(context.planning, unit).forbids
+            outside_git = [
+                path
+                for path, content in written.items()
+                if not forbids(path) or content == fingerprint(content_of(context.repo.path / path))
+            ]
+            if state := own_state(work):
+                paths += self.history.paths(state)
+        landing = landed.commits[0].id if landed else None
+        return Reversal(work, landing, spans, [*dict.fromkeys(paths), *outside_git], outside_git)
+
+    def _without_documents(self, old: str, new: str, wanted: Sequence[Work]) -> tuple[str, str]:
+        """A squash also holds the plans themselves and the state files, which have to stay."""
+        objects, planning = self.context.repo.objects, self.context.planning
+        changes = [c for c in objects.changes(old, new) if c.path.startswith(f"{planning.home}/")]
+        paths, own = [change.path for change in changes], set[str]()
+        for unit in (each.unit for each in wanted if each.squash and each.squash.id == new):
+            forbids = ownership_in(planning, unit).forbids
+            own.update(p for p in unit.declared(paths) if not forbids(p))
+            if unit.plan:
+                own.discard(unit.output)
+            else:
+                own.update(path for path in paths if not forbids(path))
+        return objects.edit(old, {c.path: c.new for c in changes if c.path not in own}), new
 
 
-def _reversal(context: Context, plan: Plan, landing: Commit, kept: list[Replaced]) -> Reversal:
-    paths = [change.path for change in context.repo.objects.changes(landing.parents[0], landing.id)]
-    # The trailer still says what it first landed on when the commit has been rewritten.
-    onto = landing.values(LANDING)[0]
-    own = (each for each in reversed(kept) if each.is_of(plan.path, onto))
-    replaced, ownership = next(own, None), ownership_in(context.planning)
-    written = replaced.written if replaced else {}
-    outside_git = [p for p in written if p != plan.summary_path and not ownership.forbids(p)]
-    return Reversal(Unit.of(plan), [landing], [*paths, *outside_git], outside_git, replaced)
+def _once(works: Sequence[Work]) -> list[Work]:
+    return list({work.key: work for work in works}.values())
+
+
+def _spans(commits: Sequence[Entry]) -> Iterator[tuple[str, str]]:
+    after = commits[0].id
+    for entry, older in zip(commits, [*commits[1:], None], strict=True):
+        if entry.parent and not (older and older.id == entry.parent):
+            yield entry.parent, after
+            after = older.id if older else ""
+
+
+def own_state(work: Work) -> Entry | None:
+    """A state commit that follows from one role's work alone is undone with it."""
+    state = work.landed.state if work.landed and not work.unit.plan else None
+    return state if state and state.values(WORK) == [work.key] and not state.values(PLAN) else None
+
+
+def landed_together(one: Work, other: Work) -> bool:
+    if one.replaced and other.replaced:
+        return one.replaced.landed_with(other.replaced)
+    if not (one.landed and other.landed):
+        return one is other
+    if one.landed.state or other.landed.state or one.squash or other.squash:
+        return one.landed.newest is other.landed.newest
+    # Two clones may land on one commit, so that alone does not make one landing.
+    newest, onto = (one.landed.newest, other.landed.newest), one.landed.value(LANDING)
+    is_same_base = onto is not None and onto == other.landed.value(LANDING)
+    return one is other or (is_same_base and newest[0].commit.author == newest[1].commit.author)
 
 
 def dependents(project: Project, plans: Sequence[Plan]) -> list[Plan]:

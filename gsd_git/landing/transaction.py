@@ -90,12 +90,11 @@ def _finish(
         moves = [move._replace(files=()) for move in transaction.moves]
         store.transactions.write(replace(transaction, moves=moves))
     for record in records:
-        replaced = Replaced(store, record.key)
-        if record.role_unit:
-            place = place_of(context.repo.git_dir, context.planning.root)
-            replaced.set_role_landing(record.role_unit, place, transaction.name)
-        else:
-            replaced.set_landing(record.unit_key, first.old)
+        place = place_of(context.repo.git_dir, context.planning.root)
+        unit, has_moved = record.role_unit or record.unit_key, first.new != first.old
+        Replaced(store, record.key).set_landing(
+            unit, place, transaction.name, first.old, commits=has_moved
+        )
         shutil.rmtree(store.outputs(record), ignore_errors=True)
     for key in transaction.undone_work:
         Replaced(store, key).set_undone()

@@ -21,7 +21,7 @@ from gsd_git.landing.dependencies.merging import merge_commits
 from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.restoring import Restoring, restoring
-from gsd_git.landing.reversals import Reversal, reversals, role_reversals
+from gsd_git.landing.reversals import Reversal, Reversals, own_state
 from gsd_git.model import Plan, Project, Unit
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.memory import learning
@@ -51,9 +51,10 @@ class Undo:
         context, plans = self.context, [each.unit.plan for each in wanted if each.unit.plan]
         with context.store.locked("landing", self.stop):
             tip, project = context.tip(), load_project(context)
-            ids = [each.unit.id for each in wanted if not each.unit.plan]
-            current = [each for id in ids for each in role_reversals(context, id)]
-            if [*current, *reversals(context, project, plans)] != list(wanted):
+            known = Reversals(context, project)
+            works = known.plans | known.roles
+            current = [works[each.work.key] for each in wanted if each.work.key in works]
+            if known.reversing(current) != list(wanted):
                 raise GsdError("that work has changed since the preview", "Run this again.")
             drafts = _reverted(context, Relocker(context, self.checker.worktree), tip, wanted)
             restored = restoring(context, wanted)
@@ -72,7 +73,7 @@ class Undo:
             tree = context.files.tree_with(drafts[-1], memory.then(patch))
             final = context.repo.objects.draft_commit(tree, [drafts[-1]])
             evidence, commit = Evidence(), tip
-            if any(each.commits for each in wanted):
+            if any(each.landing for each in wanted):
                 evidence = self._check(final, tip, [each.unit for each in wanted])
                 commit = self._commit(project, tip, wanted, drafts, final, evidence)
             if self.stop.is_set():
@@ -113,11 +114,12 @@ class Undo:
         try:
             for reversal, draft in zip(wanted, drafts, strict=True):
                 unit, plan = reversal.unit, reversal.unit.plan
-                if not reversal.commits:
+                if not reversal.landing:
                     continue
                 plan_file = plan.path if plan else None
                 all_trailers.append(replace(resolver.of_unit(project, unit), plan_file=plan_file))
-                trailers = [replace(all_trailers[-1], undoes=reversal.landing)]
+                work = None if plan else reversal.work.key
+                trailers = [replace(all_trailers[-1], undoes=reversal.landing, work=work)]
                 message = commit_messages.message(
                     config,
                     "revert",
@@ -187,31 +189,41 @@ def _reverted(
     context: Context, relocker: Relocker, tip: str, wanted: Sequence[Reversal]
 ) -> list[str]:
     """A draft commit for each reversal, each on top of the last."""
-    drafts = [tip]
+    objects, drafts, seen = context.repo.objects, [tip], set[tuple[str, str]]()
     for reversal in wanted:
-        now = drafts[-1]
-        tree = _tree_without(context, relocker, now, reversal) if reversal.commits else now
-        drafts.append(context.repo.objects.draft_commit(tree, [now]))
+        tree = drafts[-1]
+        # The plans of one squash share its change.
+        for span in (each for each in reversal.spans if each not in seen):
+            seen.add(span)
+            tree = _tree_without(context, relocker, tree, reversal, span)
+        if reversal.work.landed and (plan := reversal.unit.plan):
+            before = reversal.work.landed.commits[-1].parent or tip
+            outputs = _outputs_of(context, plan)
+            tree = objects.edit(tree, {path: objects.entry(before, path) for path in outputs})
+        drafts.append(objects.draft_commit(tree, [drafts[-1]]))
     return drafts[1:]
 
 
-def _tree_without(context: Context, relocker: Relocker, now: str, reversal: Reversal) -> str:
+def _tree_without(
+    context: Context, relocker: Relocker, now: str, reversal: Reversal, span: tuple[str, str]
+) -> str:
     """A role's state commit is left alone if later work has built on it."""
-    objects, plan, landing = context.repo.objects, reversal.unit.plan, reversal.commits[-1]
-    before = landing.parents[0]
-    for after in reversal.commits:
+    objects, plan, state = context.repo.objects, reversal.unit.plan, own_state(reversal.work)
+    summary = [plan.summary_path] if plan else []
+    before, after = span
+    for end in [state.id, after] if state and state.parent == after else [after]:
         # A merge of "now" and "before the landing", with "after the landing" as their base.
-        base = objects.draft_commit(after.id, [])
+        base = objects.draft_commit(end, [])
         ours, theirs = (objects.draft_commit(tree, [base]) for tree in (now, before))
         merge = merge_commits(context.repo, ours, theirs)
-        summary = [plan.summary_path] if plan else []
         if not merge.conflicts_outside(summary):
             relocker.relock(merge, is_undo=True)
         if not merge.conflicts_outside(summary):
-            outputs = _outputs_of(context, plan) if plan else []
-            return objects.edit(merge.tree, {path: objects.entry(before, path) for path in outputs})
+            return merge.tree
     text = f"cannot undo {reversal.unit.id}: later commits changed {listing(merge.conflicts or ())}"
+    commits = reversal.work.landed.commits if reversal.work.landed else []
+    ids = " ".join(entry.id[:12] for entry in commits)
     raise GsdError(
         f"{merge.with_causes(text)}\n{merge.output}".rstrip(),
-        f"Undo the later work first, or run `git revert -m 1 {landing.id[:12]}`.",
+        f"Undo the later work first, or run `git revert -m 1 {ids}`.",
     )

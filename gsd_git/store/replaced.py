@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from gsd_git.model import Unit
 from gsd_git.storage import read_json, replace_file, unused_name, write_json
@@ -47,12 +47,25 @@ class Replaced:
         return Unit(**landing["role"]) if landing.get("place") == place else None
 
     def landed_with(self, other: "Replaced") -> bool:
-        return bool(self._values["landing"]["name"] == other._values["landing"]["name"])
+        one, two = self._values["landing"], other._values["landing"]
+        return bool(one.get("name", self.onto) == two.get("name", other.onto))
 
-    def is_of(self, unit_key: str, onto: str) -> bool:
-        """Whether that unit landed on top of that commit, whose id may be a short one."""
-        landing = self._values["landing"]
-        return bool(landing and landing["unit"] == unit_key and landing["onto"].startswith(onto))
+    @property
+    def plan_path(self) -> str | None:
+        return cast(str | None, self._values["landing"]["unit"])
+
+    @property
+    def onto(self) -> str:
+        """The commit that it landed on top of."""
+        return str(self._values["landing"].get("onto", ""))
+
+    @property
+    def made_commits(self) -> bool:
+        return bool(self._values["landing"].get("commits"))
+
+    @property
+    def time_ns(self) -> int:
+        return self._note.stat().st_mtime_ns
 
     def earlier(self, path: str) -> bytes | None:
         return content_of(self.folder / path)
@@ -70,15 +83,18 @@ class Replaced:
         files[path] = fingerprint(after)
         write_json(self._note, self._values)
 
-    def set_landing(self, unit_key: str, onto: str) -> None:
-        if self.written:
-            self._values["landing"] = {"unit": unit_key, "onto": onto}
-            write_json(self._note, self._values)
+    def set_landing(
+        self, unit: Unit | str, place: str, name: str, onto: str, *, commits: bool
+    ) -> None:
+        """`unit` is a role's, or a plan's path.
 
-    def set_role_landing(self, unit: Unit, place: str, name: str) -> None:
-        """It is noted even if nothing was replaced, since `undo` finds the work by this."""
-        role = {key: getattr(unit, key) for key in _OF_UNIT}
-        self._values["landing"] = {"unit": None, "role": role, "place": place, "name": name}
+        It is noted even if nothing was replaced, since `undo` knows by this what landed last here.
+        """
+        landing: dict[str, Any] = {"unit": unit, "name": name, "onto": onto, "commits": commits}
+        if isinstance(unit, Unit):
+            role = {key: getattr(unit, key) for key in _OF_UNIT}
+            landing |= {"unit": None, "role": role, "place": place}
+        self._values["landing"] = landing
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_json(self._note, self._values)
 

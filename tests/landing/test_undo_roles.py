@@ -23,7 +23,7 @@ def test_files_outside_git_come_back_and_a_later_edit_is_kept(project):
     assert "`git gsd undo roadmapper`" in accept_a_rewrite(project, in_git=False).out
     tip = project.git("rev-parse", "HEAD")
     project.write(ROADMAP, "mine\n")
-    assert "`git gsd undo roadmapper`" in project.gsd("undo", "--yes", code=1).err
+    assert "Undo roadmapper" in project.gsd("undo", "--dry-run").out
     assert ROADMAP in project.gsd("undo", "roadmapper", code=2).out
 
     project.gsd("undo", "roadmapper", "--yes")

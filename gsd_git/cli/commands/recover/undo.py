@@ -8,9 +8,10 @@ from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.running import new_session
 from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
-from gsd_git.landing.reversals import Reversal, dependents, reversals, role_reversals
-from gsd_git.model import Plan, Progress, Project
-from gsd_git.project.context import Context
+from gsd_git.landing.last_landing import last_landing
+from gsd_git.landing.reversals import Reversal, Reversals, Work, dependents
+from gsd_git.landing.squashes import require_whole_squashes
+from gsd_git.model import Plan, Progress
 from gsd_git.project.loading import load_project, require_finished
 from gsd_git.wording import listing
 
@@ -26,6 +27,7 @@ from gsd_git.wording import listing
     help="Every landed plan of this phase.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be undone, and stop.")
+@click.option("--whole", is_flag=True, help="Also take back whatever else a squash commit holds.")
 @options.yes
 @options.no_check
 @options.workstream
@@ -36,12 +38,13 @@ def undo(
     names: tuple[str, ...],
     phase_name: str | None,
     dry_run: bool,
+    whole: bool,
     yes: bool,
     no_check: bool,
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Take back the last wave, some plans, a phase or a role's work, with new commits.
+    """Take back the last landing, some plans, a phase or a role's work, with new commits.
 
     NAME is a plan, or the id or role of other landed work, such as roadmapper. Plans are reopened,
     and can run again.
@@ -51,12 +54,11 @@ def undo(
     context = options.open_context(ws)
     require_finished(context)
     project = load_project(context)
-    wanted = _wanted(context, project, names, phase_name, known_roles(host))
+    known = Reversals(context, project)
+    wanted = known.reversing(_wanted(known, names, phase_name, known_roles(host)))
     if not wanted:
-        if last := role_reversals(context):
-            hint = f"`git gsd undo {last[0].unit.role}` takes back the last work of that role."
-            raise GsdError("there is no plan to undo", hint)
         raise GsdError("there is no landing to undo")
+    require_whole_squashes(known, wanted, whole=whole)
     affected = dependents(project, [each.unit.plan for each in wanted if each.unit.plan])
 
     show = output.tell if as_json else output.say
@@ -65,7 +67,7 @@ def undo(
     notes = []
     if not dry_run:
         question = f"Add commits to {context.target} that undo this?"
-        has_commits = any(each.commits for each in wanted)
+        has_commits = any(each.landing for each in wanted)
         output.confirm(question if has_commits else "Put those files back as they were?", yes=yes)
         with new_session(context, host, check=not no_check) as session:
             notes = session.undo(wanted)
@@ -88,25 +90,26 @@ def undo(
 
 
 def _wanted(
-    context: Context, project: Project, names: tuple[str, ...], phase_name: str | None, roles: Roles
-) -> list[Reversal]:
+    known: Reversals, names: tuple[str, ...], phase_name: str | None, roles: Roles
+) -> list[Work]:
+    layout, project = known.context.layout, known.project
     if phase_name is not None:
-        phase = context.layout.find_phase(project, phase_name)
-        return reversals(context, project, [p for p in phase.plans if p.progress is Progress.DONE])
+        phase = layout.find_phase(project, phase_name)
+        return known.of_plans([plan for plan in phase.plans if plan.progress is Progress.DONE])
     if not names:
-        return reversals(context, project, None)
-    by_name = {name: role_reversals(context, name) for name in names}
+        return last_landing(known)
+    by_name = {name: known.of_role(name) for name in names}
     if missing := [name for name in names if name in roles.names and not by_name[name]]:
         raise InputError(f"git gsd has no landing of {listing(missing)} to undo")
-    of_roles = {each.unit.id: each for found in by_name.values() for each in found}
-    plans = [context.layout.find_plan(project, name) for name in names if not by_name[name]]
-    return [*of_roles.values(), *reversals(context, project, plans)]
+    plans = [layout.find_plan(project, name) for name in names if not by_name[name]]
+    return [*(work for found in by_name.values() for work in found), *known.of_plans(plans)]
 
 
 def _preview(wanted: list[Reversal], affected: list[Plan]) -> Iterator[str]:
     for reversal in wanted:
         yield f"Undo {reversal.unit.id} {reversal.unit.title}".rstrip()
-        where = f"in {reversal.landing[:9]}" if reversal.landing else "outside git"
+        kind = "the squash " if reversal.work.squash else ""
+        where = f"in {kind}{reversal.landing[:9]}" if reversal.landing else "outside git"
         yield f"  landed {where}, and changed {listing(reversal.paths)}"
     if landed := [plan.id for plan in affected if plan.finished]:
         yield f"Plans that depend on this have landed, and stay: {listing(landed, 30)}"
