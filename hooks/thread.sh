@@ -34,7 +34,7 @@ gsd_thread() (
     subject=
     for line in $text; do
         case $line in
-        'Signed-off-by: '* | 'GSD-Project: '* | 'GSD-Plan: '*) ;;
+        'Signed-off-by: '* | 'GSD-Project: '* | 'GSD-Plan: '* | 'GSD-Work: '*) ;;
         'Ticket: '*' '*) subject=$line && break ;;
         'Ticket: '*) ;;
         *[![:space:]]*) subject=$line && break ;;
@@ -42,7 +42,7 @@ gsd_thread() (
     done
     if [ -z "$subject" ]; then
         # An emptied message aborts the commit. Trailers must not stand in for a message.
-        case $text in *'GSD-Project: '* | *'GSD-Plan: '*) : >"$file" ;; esac
+        case $text in *'GSD-Project: '* | *'GSD-Plan: '* | *'GSD-Work: '*) : >"$file" ;; esac
         exit 0
     fi
     [ -z "$gsd_template" ] || gsd_reshape_subject
@@ -57,7 +57,7 @@ gsd_place_trailers() {
         function key(s) { return substr(s, 1, index(s, ":")) }
         function end_paragraph(   i) {
             for (i = 1; i <= size && all_trailers && paragraphs; i++)
-                if (line[at[i]] ~ /^(GSD-Project|GSD-Plan|Ticket): /) ours[at[i]] = 1
+                if (line[at[i]] ~ /^(GSD-Project|GSD-Plan|Ticket|GSD-Work): /) ours[at[i]] = 1
                 else { last = at[i]; in_block = 1 }
             if (size && !(all_trailers && paragraphs)) { last = at[size]; in_block = 0 }
             paragraphs += size > 0
@@ -78,8 +78,8 @@ gsd_place_trailers() {
             end_paragraph()
             count = split(ENVIRON["GIVEN"], given, "\n")
             for (i = 1; i <= count; i++) replaces[key(given[i])] = given[i]
-            split("GSD-Project: GSD-Plan: Ticket:", order, " ")
-            for (k = 1; k <= 3; k++)
+            split("GSD-Project: GSD-Plan: Ticket: GSD-Work:", order, " ")
+            for (k = 1; k <= 4; k++)
                 if (order[k] in replaces) add(replaces[order[k]])
                 else for (i = 1; i <= NR; i++)
                     if (i in ours && key(line[i]) == order[k]) add(trimmed(line[i]))

@@ -63,7 +63,7 @@ class Judge:
         if reasons:
             raise Hold(*reasons)
         context, unit = self.context, work.unit
-        trailers = TicketResolver.of(context, self.host).of_unit(project, unit)
+        trailers = TicketResolver.of(context, self.host).of_unit(project, unit, record.key)
         summary = None
         if unit.plan:
             trailers = replace(trailers, plan_file=unit.plan.path)

@@ -37,11 +37,12 @@ class TicketResolver(NamedTuple):
         ticket = self._ticket_of(plan, project.phase_of(plan))
         return Trailers(self.config.project_code, plan.id, ticket)
 
-    def of_unit(self, project: Project, unit: Unit) -> Trailers:
+    def of_unit(self, project: Project, unit: Unit, key: str | None = None) -> Trailers:
+        """`key` is its record's, by which a role's commits are found after a rebase."""
         if unit.plan:
             return self.of_plan(project, unit.plan)
         ticket = self._ticket_of(unit.for_plugins, project.phase_with_id(unit.phase))
-        return Trailers(self.config.project_code, None, ticket)
+        return Trailers(self.config.project_code, None, ticket, work=key)
 
     def _ticket_of(self, plan: Plan, phase: Phase | None) -> str | None:
         in_files = plan.ticket or self.ticket(phase)[0]

@@ -107,7 +107,7 @@ class Execution:
         worktree = self._worktree
         self._start()
         try:
-            trailers = self._run.trailers(self._project, self._unit)
+            trailers = self._run.trailers(self._project, self._unit, self._record)
             news = carry_over_branch(worktree, self._unit, trailers, self._relock)
             tree = worktree.enter()
             commands = self._prepare(tree, trailers, news)

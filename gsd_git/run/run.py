@@ -144,8 +144,8 @@ class Run:
             shutil.disk_usage(folder).free < _NEARLY_FULL for folder in folders if folder.is_dir()
         )
 
-    def trailers(self, project: Project, unit: Unit) -> Trailers:
-        return TicketResolver.of(self.context, self.host).of_unit(project, unit)
+    def trailers(self, project: Project, unit: Unit, record: WorkRecord) -> Trailers:
+        return TicketResolver.of(self.context, self.host).of_unit(project, unit, record.key)
 
     @contextmanager
     def in_charge(self, command: str) -> Iterator[None]:

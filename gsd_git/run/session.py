@@ -180,7 +180,7 @@ class Session:
         try:
             try:
                 if tree:
-                    collect(worktree, tree, unit, run.trailers(project, unit), reviewed)
+                    collect(worktree, tree, unit, run.trailers(project, unit, record), reviewed)
             finally:
                 worktree.tear_down()
             worktree.leave(discard=False)
