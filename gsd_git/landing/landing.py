@@ -13,11 +13,12 @@ from gsd_git.config import Config
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import BeingRebased, InTheWay
 from gsd_git.git.linked_worktrees import being_rebased
+from gsd_git.git.log import read_log
 from gsd_git.git.run import GitError
 from gsd_git.guards import commit_messages
 from gsd_git.landing import transaction
 from gsd_git.landing.carry import with_new_ids
-from gsd_git.landing.check_trailers import as_trailers
+from gsd_git.landing.check_trailers import as_state_trailers, as_trailers
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.damage import damage_to
 from gsd_git.landing.dependencies.relock import Relocker
@@ -196,7 +197,7 @@ class Landing:
                 message = _merge_message(context.config, work, tip, evidence[work])
                 writer.commit(tree, message, merging)
         if writer.would_change(trial.commit):
-            writer.commit(trial.commit, _state_message(context.config, list(trial.merged), wave))
+            writer.commit(trial.commit, _state_message(context, tip, evidence, wave))
         return writer.head
 
     def _move_target(self, tip: str, commit: str, trial: TrialMerge) -> bool:
@@ -258,23 +259,24 @@ def _merge_message(config: Config, work: VettedWork, tip: str, evidence: Evidenc
         # The plans of one landing share this trailer, by which `undo` finds them.
         what, trailers = "merge plan", replace(work.trailers, landing=tip[:12])
     else:
-        what, trailers = (
-            f"merge the {unit.role}'s work",
-            replace(work.trailers, work=work.record.key),
-        )
+        what, trailers = f"merge the {unit.role}'s work", work.trailers
     return commit_messages.message(
         config, "chore", unit.commit_scope, what, [trailers], unit.title, as_trailers(evidence)
     )
 
 
-def _state_message(config: Config, works: Sequence[VettedWork], wave: int | None) -> str:
+def _state_message(
+    context: Context, tip: str, evidence: Mapping[VettedWork, Evidence], wave: int | None
+) -> str:
+    works = list(evidence)
     names = dict.fromkeys(work.unit.id if work.unit.plan else work.unit.role for work in works)
     after = listing(names, 4) if wave is None else f"wave {wave}"
     phase = works[-1].unit.phase
     scope = f"phase-{phase}" if phase else "project"
     trailers = [work.trailers for work in works]
-    if len(works) == 1 and not works[0].unit.plan:
-        trailers = [replace(trailers[0], work=works[0].record.key)]
-    return commit_messages.message(
-        config, "docs", scope, f"update tracking after {after}", trailers
-    )
+    landed = []
+    for work, found in evidence.items():
+        commits = read_log(context.repo, "--no-merges", f"{tip}..{work.head}")
+        landed += as_state_trailers(work.trailers.work or work.unit.key, len(commits), found)
+    what = f"update tracking after {after}"
+    return commit_messages.message(context.config, "docs", scope, what, trailers, "", landed)
