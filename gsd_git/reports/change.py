@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.caches import Caches
-from gsd_git.git.log import read_log
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.snapshot import snapshot_tree
-from gsd_git.guards.commit_messages import LANDING, PLAN_FILE
 from gsd_git.host import Host
-from gsd_git.landing.check_trailers import evidence_in
+from gsd_git.landing.check_trailers import evidence_among
 from gsd_git.landing.dropped import start_of
 from gsd_git.landing.submission import Submission
 from gsd_git.model import Unit
@@ -21,6 +19,7 @@ from gsd_git.paths import PathSet
 from gsd_git.planning.files import DiskFiles, Files, read_text
 from gsd_git.planning.summaries import gist, read_summary
 from gsd_git.project.context import Context
+from gsd_git.project.history import Shape, history_of
 from gsd_git.project.loading import load_project
 from gsd_git.project.secrets import load_secrets
 from gsd_git.run.outcome import Outcome, of_record
@@ -118,13 +117,17 @@ def _landed(context: Context, unit: Unit) -> UnitChange:
     hint = "`git gsd status` says what to run."
     if not (unit.plan and unit.plan.finished):
         raise GsdError(f"{unit.id} has no work to show", hint)
-    log = read_log(context.repo, f"--grep=^{LANDING}: ", context.tip())
-    commit = next((c for c in log if c.parents and unit.key in c.values(PLAN_FILE)), None)
-    if commit is None:
+    landed = history_of(context).of_plan(unit.plan)
+    if not landed or landed.shape is Shape.UNKNOWN:
         hint = f"`git gsd trace {unit.id}` looks for its commits."
         raise GsdError(f"{unit.id} is finished, but {context.target} has no landing of it", hint)
-    evidence = evidence_in(commit) or Evidence()
-    notes = [*evidence.remarks, f"it landed as {commit.id[:12]}"]
+    evidence, last = evidence_among(landed.blocks) or Evidence(), landed.commits[0]
+    notes = [*evidence.remarks, f"it landed as {last.id[:12]}"]
+    if landed.shape is Shape.SQUASH:
+        notes.append("that is a squash, which may hold other work too")
     outcome = Outcome(unit.id, "landed", notes=notes, gates=evidence.gates)
-    files = context.files.at(commit.id)
-    return UnitChange(unit, outcome, context.repo, commit.parents[0], commit.id, files)
+    # Other work may lie between its commits, so only the files that they changed are compared.
+    objects, first = context.repo.objects, landed.commits[-1].parent or last.id
+    paths = {path for entry in landed.commits for path in history_of(context).paths(entry)}
+    new = objects.edit(first, {path: objects.entry(last.id, path) for path in paths})
+    return UnitChange(unit, outcome, context.repo, first, new, context.files.at(last.id))

@@ -11,6 +11,7 @@ from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.memory.registers import in_summary
 from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.planning.summaries import gist, goal_in
+from gsd_git.project.claims import tickets_of
 from gsd_git.project.context import Context
 from gsd_git.project.periods import Period
 from gsd_git.project.ticket_resolver import TicketResolver
@@ -36,7 +37,7 @@ def describe(
     base: str,
 ) -> tuple[str, str]:
     """The title and the body. `title_of` looks a ticket up."""
-    layout, project = context.layout, period.project
+    layout = context.layout
     files = context.files.at(context.tip())
     milestone = period.archive.version if period.archive else phase.milestone
     accepted = accepted_in(files, layout.planning, milestone) if milestone else []
@@ -44,8 +45,7 @@ def describe(
         files = period.archive._replace(files=files)
     done = [plan for plan in phase.plans if plan.progress is Progress.DONE]
     summaries = {plan.id: read_text(files, plan.summary_path) or "" for plan in done}
-    each_ticket = (resolver.of_plan(project, plan).ticket for plan in done)
-    tickets = list(dict.fromkeys(ticket for ticket in each_ticket if ticket))
+    tickets = list(dict.fromkeys(tickets_of(period, resolver, done).values()))
     sections = {
         "Changes": [_plan_line(plan, gist(summaries[plan.id]) or plan.title) for plan in done],
         "Not done": [

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git import linked_worktrees
 from gsd_git.git.filtering import Rewrite
+from gsd_git.git.merged import is_merged
 from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
 from gsd_git.git.run import git
 from gsd_git.git.urls import without_credentials
@@ -128,7 +129,7 @@ def make_branch(
     if code_only:
         homes = [join(context.planning.project_dir, home) for home in (".planning", ".gsd")]
         head = Rewrite(repo, start, head).without(homes, flatten=True)
-    if repo.is_ancestor(head, start):
+    if is_merged(repo, head, start):
         hint = "Name another with --base, or `git branch NAME COMMIT` where the work began."
         raise InputError(f"{base} has all of this already", hint)
     old = repo.resolve(BRANCHES + name)

@@ -8,6 +8,7 @@ from gsd_git.cli.render.report.page import OPENING, Page
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.landing.check_trailers import recorded
+from gsd_git.project.claims import tickets_of
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.project.periods import Period, periods
@@ -72,13 +73,12 @@ def _page(context: Context, host: Host) -> Page:
 
 def _page_of(period: Period, name: str, status: ProjectStatus, resolver: TicketResolver) -> Page:
     context, project, files = period.context, period.project, period.files
-    tickets = {plan.path: resolver.of_plan(project, plan).ticket for plan in project.plans}
     return Page(
         name=name,
         status=status,
         titles=context.layout.phase_titles(files, [phase for phase, _ in status.phases]),
         requirements=context.layout.requirements(files),
-        tickets={path: ticket for path, ticket in tickets.items() if ticket},
+        tickets=tickets_of(period, resolver, project.plans),
         evidence=recorded(context, project.plans, period.closed_by),
         closed_at=period.closed_at,
     )
