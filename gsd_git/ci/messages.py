@@ -9,8 +9,7 @@ from textwrap import dedent
 from gsd_git.ci.commit_range import CommitRange
 from gsd_git.git.log import Commit
 from gsd_git.git.run import git
-from gsd_git.guards.commit_messages import LANDING, PLAN_FILE, UNDOES, WORK
-from gsd_git.landing.check_trailers import CHECK, NOTE
+from gsd_git.guards.commit_messages import CHECK, LANDING, NOTE, PLAN_FILE, UNDOES, WORK
 
 ACCEPTED = "Accepted: "
 _TRAILER = re.compile(r"(?m)^(GSD-[\w-]+): (.*(?:\n .+)*)")

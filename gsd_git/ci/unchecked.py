@@ -8,8 +8,8 @@ from gsd_git.ci.findings import Finding
 from gsd_git.ci.messages import ACCEPTED, Messages
 from gsd_git.ci.trees import Finished
 from gsd_git.errors import InputError
-from gsd_git.guards.commit_messages import PLAN, PLAN_FILE, UNDOES
-from gsd_git.landing.check_trailers import NOTE, evidence_in
+from gsd_git.guards.commit_messages import NOTE, PLAN, PLAN_FILE, UNDOES
+from gsd_git.landing.check_trailers import evidence_in
 from gsd_git.landing.evidence import NO_TESTS
 from gsd_git.planning.summaries import read_summary
 from gsd_git.store.evidence import Evidence, Result
