@@ -1,18 +1,26 @@
 """What a range's commit messages record. A squash has several records, anywhere in its message."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from textwrap import dedent
 
 from gsd_git.ci.commit_range import CommitRange
 from gsd_git.git.log import Commit
 from gsd_git.git.run import git
-from gsd_git.guards.commit_messages import CHECK, LANDING, NOTE, PLAN_FILE, UNDOES, WORK
+from gsd_git.guards.commit_messages import (
+    CHECK,
+    LANDED,
+    LANDED_CHECK,
+    LANDED_NOTE,
+    LANDING,
+    NOTE,
+    PLAN_FILE,
+    UNDOES,
+    WORK,
+)
+from gsd_git.guards.quoted_trailers import Block, blocks_in
 
 ACCEPTED = "Accepted: "
-_TRAILER = re.compile(r"(?m)^(GSD-[\w-]+): (.*(?:\n .+)*)")
 
 
 class Messages:
@@ -26,23 +34,26 @@ class Messages:
         for entry in git(span.repo.path, "log", *options, f"{span.base}..{span.head}", "--").fields:
             id, parents, subject, body = entry.replace("\r\n", "\n").split("\n", 3)
             commit = Commit(id, parents.split(), subject, {})
-            records = [replace(commit, trailers=each) for each in _trailers_in(body)]
-            for record in records:
+            records = [_record(commit, each) for each in blocks_in(f"{subject}\n{body}")]
+            for record in reversed(records):
                 for key, values in record.trailers.items():
                     commit.trailers.setdefault(key, []).extend(values)
             self.commits.append(commit)
-            # `git merge --squash` lists the newest first, and a forge the oldest.
-            self.records += records if "\n    GSD-" in body else reversed(records)
+            self.records += records
 
     @cached_property
     def landings(self) -> dict[str, Commit]:
         """The last record of landing or undoing each unit, by its plan's path or its key."""
-        found: dict[str, Commit] = {}
+        by_unit: dict[str, list[Commit]] = {}
         for record in self.records:
-            if any(map(record.values, (LANDING, UNDOES, CHECK, NOTE))):
+            if any(map(record.values, (LANDING, LANDED, UNDOES, CHECK, NOTE))):
                 keys = record.values(PLAN_FILE) or record.values(WORK) or [record.id]
-                found.setdefault(keys[0], record)
-        return found
+                by_unit.setdefault(keys[0], []).append(record)
+        # A state commit only repeats the merge before it, which a rebase drops.
+        return {
+            key: older[0] if last.values(LANDED) and older and older[0].values(LANDING) else last
+            for key, (last, *older) in by_unit.items()
+        }
 
     @cached_property
     def plan_files(self) -> set[str]:
@@ -71,11 +82,14 @@ class Messages:
         return False
 
 
-def _trailers_in(body: str) -> Iterator[dict[str, list[str]]]:
-    """Ours, for each paragraph that has some."""
-    for paragraph in re.split(r"\n[ \t]*\n", body):
-        found: dict[str, list[str]] = {}
-        for key, value in _TRAILER.findall(dedent(paragraph)):
-            found.setdefault(key.lower(), []).append(" ".join(value.split()))
-        if found:
-            yield found
+def _record(commit: Commit, block: Block) -> Commit:
+    """What a state commit repeats of a landing is given the keys that the landing had."""
+    if LANDED in block:
+        key = block[LANDED][0].partition(" ")[2]
+        block = {
+            LANDED: block[LANDED],
+            PLAN_FILE if key.lower().endswith(".md") else WORK: [key],
+            CHECK: block.get(LANDED_CHECK, []),
+            NOTE: block.get(LANDED_NOTE, []),
+        }
+    return replace(commit, trailers={key.lower(): values for key, values in block.items()})

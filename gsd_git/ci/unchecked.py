@@ -20,7 +20,7 @@ _NO_RECORD = "has no record of a check"
 def recorded_doubts(messages: Messages) -> Iterator[Finding]:
     for record in reversed(messages.landings.values()):
         plan, path = (next(iter(record.values(key)), None) for key in (PLAN, PLAN_FILE))
-        name = plan or f"commit {record.id[:12]}"
+        name = plan or (path or "").rpartition("/")[2] or f"commit {record.id[:12]}"
         name = f"the undoing of {name}" if record.values(UNDOES) else name
         evidence = evidence_in(record) or Evidence(notes=record.values(NOTE))
         for kind, text in _doubts(evidence):

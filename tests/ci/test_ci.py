@@ -58,7 +58,8 @@ def test_our_own_work_passes_as_it_is_and_rewritten(project):
     assert (failures(project), notes(project)) == ([], [("waived", "2")])
     project.sh("git checkout -q --detach main; git rebase -qf base")
     assert failures(project) == []
-    assert notes(project) == [("unchecked", "1"), ("unchecked", "2"), ("waived", "2")]
+    [note] = project.gsd("ci", "base..HEAD", "--json").json["notes"]
+    assert note["kind"] == "waived" and "01-02" in note["text"]
 
     project.git("checkout", "-q", "main")
     append(project, PLAN, "And more.\n")
