@@ -77,9 +77,8 @@ def with_range(roadmap: Roadmap, milestone: RoadmapMilestone, id: str, *, has_it
     """The text, with this phase in or out of the ranges in the milestone's titles."""
     document = roadmap.document
     own = {names.key(each.id) for each in roadmap.mentions if each.milestone is milestone}
-    keys = set(members(milestone.spans, own)) - {names.key(id)} | (
-        {names.key(id)} if has_it else set()
-    )
+    keys = set(members(milestone.spans, own))
+    keys = {*keys, *own, names.key(id)} if has_it else keys - {names.key(id)}
     if has_it == any(names.covers(span, id) for span in milestone.spans):
         return document.text()
     new = _phases(keys) if keys else "no phases yet"
