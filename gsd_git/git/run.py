@@ -42,6 +42,10 @@ _EVENTS = (
     "commit-msg",
     "post-commit",
 )
+# Git's own merge of a text file, as a merge driver's command. A status over 128 would be fatal.
+PLAIN_MERGE = "git merge-file -q --marker-size=%L -L ours -L base -L theirs %A %O %B || exit 1"
+# Our own merges come out the same, and as fast, whether or not our merge driver is installed.
+_DRIVER_OFF = {"merge.gsd.driver": PLAIN_MERGE}
 _HOOKS_OFF = {"core.hooksPath": os.devnull} | {f"hook.{name}.enabled": "false" for name in _EVENTS}
 
 # Everything that a run starts has its id in this variable, so that it can be found after a kill.
@@ -115,7 +119,7 @@ def git(
     Hooks are off unless asked for. Git runs in a session of its own, so that Ctrl-C cannot
     stop it halfway through a checkout, unless it needs the `terminal` to ask for a passphrase.
     """
-    settings = {} if hooks else _HOOKS_OFF
+    settings = {} if hooks else _HOOKS_OFF | _DRIVER_OFF
     argv = ["git", "-C", str(cwd)]
     for key, value in {**settings, **(config or {})}.items():
         argv += ["-c", f"{key}={value}"]
