@@ -59,7 +59,13 @@ class PendingCommit:
         found = (git(self.repo.path, *options, side, "--", env=self._index) for side in sides)
         return set.intersection(*(set(result.fields) for result in found))
 
+    @property
+    def _is_squash(self) -> bool:
+        return (self.repo.git_dir / "SQUASH_MSG").exists()
+
     def ownership_refusal(self) -> str | None:
+        if self.repo.operation() in ("merge", "cherry-pick") or self._is_squash:
+            return None  # Git has merged those files, and the person has not edited them.
         for holder in Store(self.repo.common_dir).holders():
             paths = sorted(self.changed.intersection(holder.state_paths))
             if paths and holder.target == self.repo.branch():
