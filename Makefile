@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo docs test lint bench test-agents test-gh test-actionlint test-upstream test-managers test-detection test-new-git test-crash test-soak
+.PHONY: demo docs test lint bench test-agents test-gh test-actionlint test-upstream test-managers test-detection test-new-git test-crash test-soak test-teams
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -32,6 +32,10 @@ test-crash: .venv/has-test
 # `auto` over thirty plans, with limits, outages, flaky tests, lock files and hung agents. Needs npm.
 test-soak: .venv/has-test
 	$(BIN)/pytest -q -n auto -m soak
+
+# Every way to merge, and three clones in seeded orders. TEAM_SEEDS says how many.
+test-teams: .venv/has-test
+	$(BIN)/pytest -q -n auto -m teams
 
 # The real agent CLIs against a scripted model, with no network but loopback. Needs Linux and npm.
 test-agents: .venv/has-test .tools/agents/installed

@@ -13,6 +13,8 @@ gsd() (
     # With no editor, prepare-commit-msg has already seen the final message.
     [ "$hook" != commit-msg ] || [ "${GIT_EDITOR-}" != : ] || exit 0
     # shellcheck source=/dev/null
+    [ ! -r "$scripts/merging.sh" ] || { . "$scripts/merging.sh" && gsd_note_merge; }
+    # shellcheck source=/dev/null
     if [ -r "$scripts/recall.sh" ] && [ -x "$python" ] && . "$scripts/recall.sh" && gsd_recall "$1"; then
         . "$scripts/thread.sh" && gsd_thread "$@"
     elif [ -x "$python" ]; then

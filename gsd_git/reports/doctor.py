@@ -12,7 +12,8 @@ from gsd_git.agents.choice import choose_runtime, known_runtimes
 from gsd_git.config import Config
 from gsd_git.errors import GsdError, InputError
 from gsd_git.guards import install
-from gsd_git.guards.install import HOOKS, Health
+from gsd_git.guards.install import Health
+from gsd_git.guards.repo_hooks import install_hooks, merging_status
 from gsd_git.guards.scripts import project_hooks
 from gsd_git.host import Host
 from gsd_git.planning.files import Files
@@ -73,13 +74,18 @@ def _agent(config: Config, host: Host) -> Iterator[Finding]:
 
 
 def _hooks(context: Context) -> Iterator[Finding]:
-    folder = project_hooks(context.repo).resolve()
-    for name, health in install.status(context.repo, folder).items():
+    repo = context.repo
+    folder = project_hooks(repo).resolve()
+
+    def reinstall() -> None:
+        install_hooks(repo, shared=install.was_installed(folder))
+
+    for name, health in (install.status(repo, folder) | merging_status(repo)).items():
         if health is Health.BYPASSED:
             yield Finding("hooks", f"{name}: {health}", "Run `git gsd hooks install`.")
-        elif health not in (Health.INSTALLED, Health.MISSING):
-            remedy = f"install {' and '.join(HOOKS)} again, keeping what is there"
-            yield Finding("hooks", f"{name}: {health}", remedy, partial(install.install, folder))
+        elif health.is_problem:
+            remedy = "install the hooks and the merge driver again, keeping what is there"
+            yield Finding("hooks", f"{name}: {health}", remedy, reinstall)
 
 
 def _journal(context: Context) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ capture | capture x | check | ci x
 cleanup --dry-run | complete | completion bash | config get x | config list
 decide | decide --why= | demo | diff x | doctor
 graph | guard | history | hook commit-msg FILE | hook lint
+hook attributes | hook merge a b c 7 d e f g | hook settle
 hook mcp-secrets | hook ownership | hook prepare-commit-msg FILE | hook trailers FILE | hooks status
 knowledge | knowledge --kind lesson | list-workspaces | logs | mcp check | mcp serve
 migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress | prompt x | queue

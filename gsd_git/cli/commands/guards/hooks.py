@@ -6,15 +6,16 @@ import click
 from gsd_git.cli import options, output
 from gsd_git.cli.permissions import read_only
 from gsd_git.guards import install as installation
+from gsd_git.guards import pre_commit
 from gsd_git.guards.install import Health
-from gsd_git.guards.repo_hooks import Installation, install_hooks, uninstall_hooks
+from gsd_git.guards.repo_hooks import Installation, install_hooks, merging_status, uninstall_hooks
 from gsd_git.guards.scripts import project_hooks
 from gsd_git.project.discovery import checkout_of
 
 
 @click.group()
 def hooks() -> None:
-    """Hooks for your own commits: trailers, and one writer for the state files.
+    """Hooks for your own commits: trailers, one writer, and merging planning files.
 
     Plan worktrees need none of this; they are always guarded.
     """
@@ -23,7 +24,7 @@ def hooks() -> None:
 @hooks.command()
 @click.option("--shared", is_flag=True, help="Allow a hooks folder that other repositories use.")
 def install(shared: bool) -> None:
-    """Install them. Hooks that are there keep running."""
+    """Install them and the merge driver. Hooks that are there keep running."""
     say_installation(install_hooks(checkout_of(Path.cwd()), shared=shared))
 
 
@@ -50,14 +51,26 @@ def status(as_json: bool) -> None:
     """Say whether they are in place and can run. Exits 1 if they were installed and do not."""
     repo = checkout_of(Path.cwd())
     folder = project_hooks(repo).resolve()
-    found = installation.status(repo, folder)
-    has_problem = bool(set(found.values()) - {Health.INSTALLED, Health.MISSING})
+    found, merging = installation.status(repo, folder), merging_status(repo)
+    ids = [id for stage in pre_commit.STAGES for id in pre_commit.our_ids(repo, folder / stage)]
+    ids = list(dict.fromkeys(ids))
     if as_json:
-        output.say_json({"folder": str(folder), "hooks": found})
+        facts = {"folder": str(folder), "hooks": found, "merging": merging, "pre_commit": ids}
+        output.say_json(facts)
     else:
         output.say(f"Hooks are in {folder}")
-        for name, health in found.items():
-            output.say(f"  {name}: {health}")
-        if set(found.values()) != {Health.INSTALLED}:
+        _say_each(found)
+        if ids:
+            output.say(f"  pre-commit runs {', '.join(ids)}")
+        output.say("Merging planning files")
+        _say_each(merging)
+        if not all(health.works for health in found.values()):
             output.say("Next: git gsd hooks install")
-    sys.exit(has_problem)
+        elif not all(health.works for health in merging.values()):
+            output.say("`git gsd hooks install` would add the merge driver and its hooks.")
+    sys.exit(any(health.is_problem for health in (found | merging).values()))
+
+
+def _say_each(found: dict[str, Health]) -> None:
+    for name, health in found.items():
+        output.say(f"  {name}: {health}")
