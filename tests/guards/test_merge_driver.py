@@ -51,10 +51,10 @@ def slow(*values):
 @pytest.mark.parametrize(
     "script",
     [
-        "git merge --no-edit main",
+        slow("git merge --no-edit main"),
         "git rebase main",
-        "git switch -q main; git merge --squash side; git commit -m squashed",
-        "git switch -q main; git cherry-pick main..side",
+        slow("git switch -q main; git merge --squash side; git commit -m squashed"),
+        slow("git switch -q main; git cherry-pick main..side"),
         slow("git switch -q main; git merge --no-edit side"),
         slow("git switch -q main; git cherry-pick side~"),
         slow("git rebase --apply main"),
@@ -93,6 +93,18 @@ def test_a_conflict_in_prose_stays_one_and_is_settled_once_concluded(forked, com
     assert_settled(forked)
 
 
+@pytest.mark.teams
+def test_branches_that_have_merged_each_other_merge_again(forked):
+    forked.sh("git tag old; git merge --no-edit main; git switch -q main; git merge --no-edit old")
+    for branch in ("main", "side"):
+        row = f"| D003 | today | code | Later on {branch} |"
+        forked.sh(f"git switch -q {branch}; echo '{row}' >>{DECISIONS}; git commit -qam later")
+    forked.sh("git merge --no-edit main")
+    assert_settled(forked)
+    assert forked.read(DECISIONS).endswith("on main |\n| D004 | today | code | Later on side |\n")
+
+
+@pytest.mark.teams
 def test_an_abandoned_merge_and_a_fast_forward_add_nothing(forked):
     forked.sh("git switch -q main; git merge --squash side; git commit || git reset -q --hard")
     forked.sh("git commit --allow-empty -m mine; git switch -qc ahead")
@@ -100,7 +112,8 @@ def test_an_abandoned_merge_and_a_fast_forward_add_nothing(forked):
     assert SETTLED not in forked.subjects()
 
 
-@pytest.mark.parametrize("command", ["rebase", slow("merge --no-edit")])
+@pytest.mark.teams
+@pytest.mark.parametrize("command", ["rebase", "merge --no-edit"])
 def test_a_file_with_uncommitted_edits_waits_for_the_next_commit(forked, command):
     summary = f"{PHASE}/01-02-SUMMARY.md"
     said = forked.sh(f"echo mine >>{summary}; git {command} --autostash main").err
@@ -138,7 +151,7 @@ def test_a_refused_commit_leaves_the_patch_staged(forked):
     assert_settled(forked)
 
 
-@pytest.mark.parametrize("python", ["exit 0", "exit 1", None])
+@pytest.mark.parametrize("python", ["exit 0", slow("exit 1"), slow(None)])
 def test_without_us_git_merges_and_no_side_is_taken(forked, tools, python):
     stand_in, bare = forked.scratch / "quick-python", forked.scratch / "bare"
     shutil.copytree(tools, bare, symlinks=True, ignore=shutil.ignore_patterns("git-gsd"))
@@ -218,3 +231,25 @@ def test_the_side_that_fewer_have_seen_gives_way(project: Project, on, fetched, 
     repo = Repo.open(project.path)
     other = repo.resolve("main" if on == "side" else "side")
     assert unpublished_side(repo, repo.head(), other) == expected
+
+
+@pytest.mark.teams
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_a_workstream_in_a_subfolder_is_settled_in_git_or_outside(quick_start, project, is_ignored):
+    home, root = "my app/.planning", "my app/.planning/workstreams/w"
+    project.plans("01-01", "01-02", "01-03")
+    project.write(".gitignore", "ROADMAP.md\n" if is_ignored else "")
+    project.sh(f"mkdir -p '{home}/workstreams'; mv .planning '{root}'")
+    project.commit()
+    project.git("branch", "side")
+    for branch, id in (("main", "01-01"), ("side", "01-02")):
+        project.git("switch", "-q", branch)
+        project.write(f"{root}/phases/01-core/{id}-SUMMARY.md", "# Done\n\nSee D001.\n")
+        project.write(f"{home}/DECISIONS.md", f"{TABLE}| D001 | today | code | By {id} |\n")
+        project.commit()
+    project.gsd("hooks", "install")
+
+    assert "out of date" not in project.sh("git rebase main").err
+
+    assert "See D002." in project.show("HEAD", f"{root}/phases/01-core/01-02-SUMMARY.md")
+    assert "| 2/3 |" in project.read(f"{root}/ROADMAP.md") and project.dirt == ""

@@ -30,6 +30,7 @@ def install(shared: bool) -> None:
 
 def say_installation(done: Installation) -> None:
     output.say(f"{'Installed' if done.changed else 'Already installed'} in {done.folder}")
+    output.say("Plain `git merge`, `rebase` and `pull` now merge planning files by meaning.")
     for name in done.chained:
         output.say(f"Your own {name} hook still runs.")
 
