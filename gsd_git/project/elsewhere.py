@@ -6,7 +6,7 @@ from itertools import islice
 from posixpath import basename, dirname
 from typing import NamedTuple
 
-from gsd_git.errors import InputError
+from gsd_git.errors import GsdError, InputError
 from gsd_git.git.objects import Objects
 from gsd_git.git.run import git
 from gsd_git.model import Phase, Plan, Progress, Project
@@ -74,6 +74,17 @@ class Elsewhere:
                 if self._never_here(branch, {path: path for path in sources}):
                     return branch.name
         return None
+
+    def has_another(self, id: str, title: str) -> bool:
+        """Whether some branch has a different phase with this number."""
+        layout = self._context.layout
+        for branch, _ in self._changed(lambda _: True):
+            with suppress(GsdError):
+                files = self._files(branch.commit)
+                same = [phase for phase in self._load(files).phases if phase.id == id]
+                if set(layout.phase_titles(files, same)) - {title}:
+                    return True
+        return False
 
     def taken_ids(self, files: Files) -> dict[str, set[str]]:
         """By branch, the ids of its phases and milestones that these files lack."""

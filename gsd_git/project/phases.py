@@ -12,9 +12,11 @@ from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Phase, Project
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch, PhaseChange
+from gsd_git.planning.namesakes import Clash, Namesake
 from gsd_git.project.context import Context
 from gsd_git.project.edits import edit_planning
-from gsd_git.project.elsewhere import with_free_id
+from gsd_git.project.elsewhere import Elsewhere, with_free_id
+from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.wording import listing, one_line
@@ -198,7 +200,9 @@ def renumber_phases(
         layout, config = context.layout, context.config
         if name is None:
             found, patch = layout.close_gaps(files, config, _begun(context, load_project(context)))
-        elif parted := _parted(context, files, name, number):
+        elif parted := _parted(context, files, name, number) or _made_way(
+            context, files, name, number
+        ):
             found, patch = parted
         else:
             _, phase = _not_begun(context, name, "its number is in commits and has to stay")
@@ -224,6 +228,26 @@ def _parted(
             choices = " or ".join(f'"{each.name}"' for each in clash.phases)
             raise InputError(f"two phases have the number {name}", f"Name one of them: {choices}.")
     return None
+
+
+def _made_way(
+    context: Context, files: Files, name: str, number: str
+) -> tuple[dict[str, str], Patch] | None:
+    """The same before the merge, where the other phase is still on a fetched branch."""
+    layout, config = context.layout, context.config
+    project = layout.load(files, config)
+    titles = [title.casefold() for title in layout.phase_titles(files, project.phases)]
+    if name.casefold() in titles:
+        phase = project.phases[titles.index(name.casefold())]
+    else:
+        phase = layout.find_phase(project, name)
+    [title] = layout.phase_titles(files, [phase])
+    if not Elsewhere(context, Fetched(context)).has_another(phase.id, title):
+        return None
+    if not phase.milestone:
+        return {phase.id: number}, layout.renumber_phase(files, config, phase, number)
+    own = Namesake(phase.id, title)
+    return {phase.id: number}, layout.part_phase(files, config, Clash([own], 1), own, number)
 
 
 def approve_phase(context: Context, host: "Host", phase: Phase) -> list[str]:
