@@ -20,6 +20,7 @@ from gsd_git.landing.dependencies.merging import Merge, merge_commits
 from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.merge import pin, unpin
+from gsd_git.landing.squashed import with_squashed_parent
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.ticket_resolver import TicketResolver
@@ -118,7 +119,8 @@ class Sync:
 
     def _merge(self, ours: str, branch: Incoming) -> Merge:
         context = self.context
-        merge = merge_planning(context.repo, merge_commits(context.repo, ours, branch.commit))
+        theirs = with_squashed_parent(context.repo, ours, branch.commit)
+        merge = merge_planning(context.repo, merge_commits(context.repo, ours, theirs))
         # First, since another number may also settle the conflicts.
         if found := list(clashes(context.repo, merge)):
             raise PhasesClash(found)
