@@ -6,7 +6,7 @@ from gsd_git.git.run import git
 from gsd_git.git.urls import without_credentials
 from gsd_git.landing.sync import Incoming
 from gsd_git.project.context import Context
-from gsd_git.project.fetched import REMOTES, Fetched
+from gsd_git.project.fetched import REMOTES, Branch, Fetched
 from gsd_git.wording import one_line
 
 
@@ -39,7 +39,9 @@ def incoming(context: Context, revision: str | None) -> list[Incoming]:
         found = git(context.repo.path, *args, ok=None)
         if found.code:
             raise InputError(f"there is no branch or commit {one_line(revision, 80)}")
-        name = _full_name(context, revision).removeprefix(REMOTES).removeprefix(BRANCHES)
+        ref = _full_name(context, revision)
+        _require_not_forced(context, ref)
+        name = ref.removeprefix(REMOTES).removeprefix(BRANCHES)
         return [Incoming(name or found.line[:12], found.line)]
     fetched = Fetched(context)
     branches = dict.fromkeys(filter(None, (fetched.upstream, fetched.base)))
@@ -48,7 +50,38 @@ def incoming(context: Context, revision: str | None) -> list[Incoming]:
             f"{context.target} has no upstream, and no base branch to bring in",
             "Name a branch, as in `git gsd sync origin/main`.",
         )
+    for each in branches:
+        _require_not_forced(context, each.ref)
+    if fetched.upstream and fetched.upstream != fetched.base:
+        _require_not_rewritten(context, fetched.upstream)
     return [Incoming(each.name, each.commit) for each in branches]
+
+
+def _require_not_forced(context: Context, ref: str) -> None:
+    """A merge would bring back what a forced push has taken out, such as a secret."""
+    if ref.startswith(REMOTES) and (old := _dropped(context, ref, context.tip())):
+        name = ref.removeprefix(REMOTES)
+        raise GsdError(
+            f"{name} was rewritten, and {context.target} still has commits that it has dropped",
+            f"Nothing was changed. Move your own over with `git rebase --onto {name} {old[:12]}`.",
+        )
+
+
+def _require_not_rewritten(context: Context, upstream: Branch) -> None:
+    tip, name = context.tip(), upstream.name
+    is_behind = context.repo.is_ancestor(tip, upstream.commit)
+    if not is_behind and _dropped(context, BRANCHES + context.target, upstream.commit):
+        raise GsdError(
+            f"you have rewritten {context.target}, and {name} would bring the old commits back",
+            f"Run `git push --force-with-lease` first, or if you want them, `git gsd sync {name}`.",
+        )
+
+
+def _dropped(context: Context, ref: str, other: str) -> str | None:
+    """The newest commit that the ref once had and has no longer, if `other` descends from it."""
+    old = git(context.repo.path, "merge-base", "--fork-point", ref, other, ok=None).line
+    now = context.repo.resolve(ref)
+    return old if old and now and not context.repo.is_ancestor(old, now) else None
 
 
 def _full_name(context: Context, revision: str) -> str:

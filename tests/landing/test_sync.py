@@ -1,6 +1,9 @@
 """`sync`, between two clones of one bare repository."""
 
+import re
+
 import pytest
+from scripted_roles import AGENT, QUICK
 
 
 @pytest.fixture
@@ -91,16 +94,52 @@ def test_a_real_conflict_or_an_edit_in_the_way_changes_nothing(clones):
     assert (ours.tip, ours.dirt) == (before, "") and "by Us" in ours.read(".planning/STATE.md")
 
 
-def test_two_phases_with_one_number_are_offered_another(clones):
+@pytest.mark.both_layouts
+def test_a_built_phase_whose_number_was_taken_meanwhile_is_offered_another(clones, layout):
     ours, theirs = clones
-    theirs.gsd("phase", "add", "Search")
-    ours.gsd("phase", "add", "Export")
+    for clone, name in ((theirs, "Search"), (ours, "Export")):
+        clone.config(QUICK)
+        clone.commit()
+        clone.gsd("phase", "add", name)
+        clone.gsd("dispatch", "planner", "3", *AGENT)
     push(theirs)
+    is_built = layout == "planning"  # A slice would wait for the one before it.
+    if is_built:
+        ours.gsd("wave", "3", "--no-check", *ours.agent())
     [way] = ours.gsd("sync", "--json", code=1).json["next"]
     ours.sh(way)
     ours.gsd("sync")
-    roadmap = ours.read(".planning/ROADMAP.md")
-    assert "Phase 3: Search" in roadmap and "Phase 4: Export" in roadmap
+    statuses = ours.statuses()
+    assert statuses["03-01"] != "done" and (statuses["04-01"] == "done") == is_built
+    ours.gsd("ci", "origin/main..HEAD")
+
+
+def test_work_that_was_squashed_is_known_again_so_an_undo_stays_undone(clones):
+    ours, theirs = clones
+    ours.git("switch", "-qc", "feature")
+    ours.wave()
+    ours.git("push", "-qu", "origin", "feature")
+    theirs.sh("git fetch -q; git merge -q --squash origin/feature; git commit -qm 'Core (#1)'")
+    push(theirs, "later.txt")
+    ours.gsd("undo", "01-01", "--yes")
+    ours.write("01-02.txt", "changed since\n")
+    ours.commit()
+    ours.gsd("sync")
+    assert ours.statuses() == {"01-01": "pending", "01-02": "done"} and ours.has("later.txt")
+    assert not ours.has("01-01.txt") and ours.read("01-02.txt") == "changed since\n"
+
+
+def test_commits_that_a_rewrite_has_dropped_do_not_come_back(clones):
+    ours, theirs = clones
+    push(theirs, "leak.txt")
+    ours.gsd("sync")
+    theirs.sh("git reset -q --hard HEAD~; git commit -q --allow-empty -m safe; git push -qf")
+    way = re.search("`(git rebase .*)`", ours.gsd("sync", code=1).err)[1]
+    ours.sh(f"{way}; git switch -qc mine; touch a; git add a; git commit -qm a")
+    ours.sh("git push -qu origin mine; git commit -q --amend -m reworded")
+    assert "you have rewritten mine" in ours.gsd("sync", code=1).err
+    ours.sh("git push -q --force-with-lease")
+    assert "already has" in ours.gsd("sync").out and not ours.has("leak.txt")
 
 
 def test_what_cannot_be_brought_in_is_named(project):
