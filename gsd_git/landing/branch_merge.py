@@ -65,13 +65,17 @@ def clashes(repo: Repo, merge: Merge) -> Iterator[Clash]:
             yield Clash(text, arguments, layout.planning.workstream)
 
 
-def settled(repo: Repo, merge: Merge, merged: Files) -> Patch:
+def settled(repo: Repo, merge: Merge, merged: Files, *, references: bool = True) -> Patch:
     """What makes every planning tree that the merge has changed true again."""
     base = TreeFiles(repo.objects, _merge_base(repo, merge.ours, merge.theirs))
     ours, patch = TreeFiles(repo.objects, merge.ours), Patch()
     for layout in _changed(repo, merge):
         files = patch.applied_to(merged)
-        patch = patch.then(settle(layout, config_in(repo, layout, files), files, base, ours))
+        config = config_in(repo, layout, files)
+        if references:
+            patch = patch.then(settle(layout, config, files, base, ours))
+        else:
+            patch = patch.then(layout.update_state(files, layout.load(files, config)))
     return patch
 
 

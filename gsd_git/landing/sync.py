@@ -52,6 +52,8 @@ class Incoming:
     count: int = 0
     # A draft commit of the merge. None where the target only has to move forward.
     draft: str | None = None
+    # The same, before references followed the ids that were renumbered.
+    before_references: str = ""
 
 
 @dataclass
@@ -112,6 +114,7 @@ class Sync:
             patch = settled(repo, merge, context.files.at(merge.tree))
             tree = context.files.tree_with(merge.tree, patch)
             done.new = branch.draft = repo.objects.draft_commit(tree, [done.new, branch.commit])
+            branch.before_references = self._before_references(merge)
             done.notes += [*merge.notes, *patch.notes]
         done.outside_git |= context.files.part_outside_git(patch)
         pin(context, [done.new])
@@ -137,6 +140,11 @@ class Sync:
             f"{merge.with_causes(text)}\n{merge.output}".rstrip(), hint, merge.conflicts
         )
 
+    def _before_references(self, merge: Merge) -> str:
+        context = self.context
+        patch = settled(context.repo, merge, context.files.at(merge.tree), references=False)
+        return context.files.tree_with(merge.tree, patch)
+
     def _check(self, done: Synced) -> Evidence:
         if not self.check:
             return Evidence(skipped=NO_CHECK)
@@ -157,10 +165,11 @@ class Sync:
         return Evidence(result.gates, None if result.is_checked else NO_TESTS, notes)
 
     def _commit(self, done: Synced) -> str:
-        """Real commits for the drafts. Only the last tree was checked, so only it says so."""
+        """Real commits for the drafts. Only the last merge was checked, so only it says so."""
         context = self.context
         writer = CommitWriter(context, self.checker.worktree, done.old, done.new)
-        trailers = [TicketResolver.of(context, self.host).of_phase()]
+        resolver = TicketResolver.of(context, self.host)
+        trailers = [resolver.of_phase()]
         for each in done.incoming:
             if each.draft is None:
                 writer.head = each.commit
@@ -170,7 +179,11 @@ class Sync:
             message = commit_messages.message(
                 context.config, "chore", "sync", what, trailers, "", evidence
             )
-            writer.commit(each.draft, message, [each.commit])
+            writer.commit(each.before_references, message, [each.commit])
+            # In a commit of their own, since a later rebase would drop the merge.
+            if writer.would_change(each.draft):
+                what = "follow the renumbered ids"
+                writer.commit(each.draft, resolver.message("sync", what))
         return writer.head
 
     def _move_target(self, done: Synced, began: int) -> None:

@@ -149,3 +149,17 @@ def test_what_cannot_be_brought_in_is_named(project):
     assert "shares no history" in project.gsd("sync", apart, code=2).err
     project.git("remote", "add", "origin", project.scratch / "gone")
     assert "--no-fetch" in project.gsd("sync", code=1).err
+
+
+def test_a_renumbered_reference_outlasts_a_later_rebase(clones):
+    ours, theirs = clones
+    theirs.gsd("decide", "Use SQLite")
+    push(theirs)
+    ours.gsd("hooks", "install")
+    ours.gsd("decide", "Rank by date")
+    ours.write(".planning/notes.md", "Ranking is D001.\n")
+    ours.commit()
+    ours.gsd("sync")
+    push(theirs, "later.txt")
+    ours.git("pull", "-q", "--rebase")
+    assert ours.read(".planning/notes.md") == "Ranking is D002.\n"
