@@ -9,8 +9,9 @@ from gsd_git.ci.findings import Finding
 from gsd_git.ci.messages import Messages
 from gsd_git.ci.trees import Finished, Side, Tree
 from gsd_git.errors import InputError
-from gsd_git.guards.commit_messages import LANDING
-from gsd_git.planning.files import Files
+from gsd_git.git.run import git
+from gsd_git.guards.commit_messages import LANDED, LANDING, UNDOES
+from gsd_git.planning.files import Files, TreeFiles
 from gsd_git.planning.plan_digest import plan_digest
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
@@ -20,7 +21,7 @@ class FinishedPlans:
     """What became of those that the base had finished, and which the range finished."""
 
     def __init__(self, span: CommitRange, messages: Messages, tree: Tree) -> None:
-        self._messages, self._tree = messages, tree
+        self._span, self._messages, self._tree = span, messages, tree
         self._home = tree.context.planning.home
         # The range's new and changed planning files, by their text.
         self._written: dict[tuple[str, ...], list[str]] = {}
@@ -35,18 +36,16 @@ class FinishedPlans:
         for old in tree.before.finished.values():
             known.update(self._follow(old))
         self.new = [each for path, each in tree.after.finished.items() if path not in known]
-        self.failures += self._edited_since_landing()
+        self.failures += [*self._edited_since_landing(), *self._deleted_since_landing()]
 
     def _follow(self, old: Finished) -> list[str]:
         """Where it is now, if it is still the same finished plan."""
         plan, after = old.plan, self._tree.after
-        if old.path in self._messages.plan_files:
-            return self._moved_to(old)  # It was undone, or its path is another plan's now.
         now = after.finished.get(old.path)
         edited = self._edited(old, now) if now else None
         if now and not edited:
-            return [old.path]
-        if moved := self._moved_to(old):
+            return [] if old.path in self._messages.undone else [old.path]
+        if (moved := self._moved_to(old)) or self._was_taken_back(old):
             return moved
         summary = old.where(plan.summary_path)
         is_there = after.files.read(old.where(plan.source)) is not None
@@ -59,6 +58,20 @@ class FinishedPlans:
         path = edited or (summary if has_summary else old.where(plan.source))
         self.failures.append(self._failure(old, path, "edited" if is_there else "deleted"))
         return [old.path]
+
+    def _was_taken_back(self, old: Finished) -> bool:
+        """It was undone or reopened, and may have landed anew."""
+        if not (last := self._messages.last_about.get(old.path)):
+            return False
+        repo, summary = self._span.repo, old.plan.summary_path
+        since = ("--ancestry-path", "--full-history", f"{last.id}..{self._span.head}", "--")
+        paths = (f":(literal){path}" for path in (old.plan.source, summary))
+        # A branch that was squashed into the base still has the commits that led to its record.
+        for commit in (last.id, *git(repo.path, "rev-list", *since, *paths).out.split()):
+            if not self._edited(old, Finished(old.plan, TreeFiles(repo.objects, commit))):
+                return False
+        was_open = (not repo.objects.entry(commit, summary) for commit in self._span.commits)
+        return old.path in self._messages.undone or any(was_open)
 
     def _edited(self, old: Finished, now: Finished) -> str | None:
         """The path of its plan or its summary, if that says something else."""
@@ -94,10 +107,22 @@ class FinishedPlans:
         """Of those that the range finished. Their summaries are the range's own to correct."""
         for now in self.new:
             landing = self._messages.landings.get(now.path)
-            if landing and landing.values(LANDING):
+            if landing and (landing.values(LANDING) or landing.values(LANDED)):
                 then = Finished(now.plan, Side(self._tree.context, landing.id).files)
                 if then.files.read(now.plan.source) and not self._is_same_plan(then, now):
                     yield self._failure(then, now.plan.source, "edited")
+
+    def _deleted_since_landing(self) -> Iterator[Finding]:
+        """Of those that the range finished. One that was changed as it moved is gone too."""
+        tree, objects = self._tree, self._span.repo.objects
+        for path, last in self._messages.last_about.items():
+            is_ours = path.startswith(f"{tree.context.planning.root}/")
+            is_gone = is_ours and tree.after.files.read(path) is None
+            if is_gone and not last.values(UNDOES) and path not in tree.before.finished:
+                text = _text(TreeFiles(objects, last.id), path)
+                is_lost = text and _likeness(path, text) not in self._written
+                if is_lost and (old := Side(tree.context, last.id).finished.get(path)):
+                    yield self._failure(old, path, "deleted")
 
     def _failure(self, old: Finished, path: str, what: str) -> Finding:
         text = f"{old.plan.id} is finished, and its record was {what}"

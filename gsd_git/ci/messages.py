@@ -31,10 +31,12 @@ class Messages:
         # Both are newest first. A commit has the trailers of all its records.
         self.commits: list[Commit] = []
         self.records: list[Commit] = []
+        self._texts: dict[str, str] = {}
         for entry in git(span.repo.path, "log", *options, f"{span.base}..{span.head}", "--").fields:
             id, parents, subject, body = entry.replace("\r\n", "\n").split("\n", 3)
             commit = Commit(id, parents.split(), subject, {})
-            records = [_record(commit, each) for each in blocks_in(f"{subject}\n{body}")]
+            self._texts[id] = f"{subject}\n{body}"
+            records = [_record(commit, each) for each in blocks_in(self._texts[id])]
             for record in reversed(records):
                 for key, values in record.trailers.items():
                     commit.trailers.setdefault(key, []).extend(values)
@@ -56,9 +58,19 @@ class Messages:
         }
 
     @cached_property
-    def plan_files(self) -> set[str]:
-        """The plans that landed or were undone. This outlasts a rebase, which drops merges."""
-        return {path for commit in self.commits for path in commit.values(PLAN_FILE)}
+    def last_about(self) -> dict[str, Commit]:
+        """The last commit that landed or undid each plan, by its path."""
+        return {path: each for each in reversed(self.commits) for path in each.values(PLAN_FILE)}
+
+    @cached_property
+    def undone(self) -> set[str]:
+        undos = (record for record in self.records if record.values(UNDOES))
+        return {path for record in undos for path in record.values(PLAN_FILE)}
+
+    def saying(self, words: str) -> str | None:
+        """The last commit whose message has them. A squash quotes the subjects of its commits."""
+        said = re.compile(rf"{re.escape(words)}(?![\w.]?\w)")
+        return next((id for id, text in self._texts.items() if said.search(text)), None)
 
     @cached_property
     def _accepted(self) -> list[tuple[str, Commit]]:
