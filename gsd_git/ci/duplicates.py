@@ -8,7 +8,7 @@ from contextlib import suppress
 from gsd_git.ci.findings import Finding
 from gsd_git.ci.trees import Side, Tree
 from gsd_git.errors import InputError
-from gsd_git.planning.dotgsd import tasks
+from gsd_git.planning.dotgsd import paths, tasks
 from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import PlanningRoot
@@ -57,6 +57,10 @@ def _key(use: _Use) -> tuple[str, ...]:
 
 def _uses(planning: PlanningRoot, side: Side) -> Iterator[_Use]:
     files = side.files
+    if planning.layout == "gsd":
+        # Dependencies and commands go by the number alone, whatever follows it.
+        for each in side.project.milestones:
+            yield "milestones", f"M{paths.number(each.id):03}", "", each.folder or "", None
     for phase in side.project.phases:
         yield from (("plans", plan.id, phase.folder or "", plan.path, None) for plan in phase.plans)
         if planning.layout == "gsd" and phase.folder:
