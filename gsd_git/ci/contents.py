@@ -1,23 +1,16 @@
-"""Secrets and conflict markers, by the rules that hold a plan's work."""
+"""Secrets, by the rules that hold a plan's work."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from gsd_git.ci.commit_range import CommitRange
 from gsd_git.ci.findings import Finding
 from gsd_git.ci.messages import Messages
 from gsd_git.ci.trees import Tree
 from gsd_git.git.scanning import Leak, Scanner, values_at
-from gsd_git.landing.rules.conflict_markers import ADDS_MARKERS, newly_marked
 from gsd_git.landing.rules.leaks import HOLDS_SECRETS, is_test_key
 from gsd_git.project.secrets import load_secrets
 from gsd_git.redaction import Secrets, add_secrets
-
-
-def conflict_markers(span: CommitRange, messages: Messages) -> Iterator[Finding]:
-    for path, line in newly_marked(span.repo, span.changes, span.base, span.head):
-        if not messages.accepts(ADDS_MARKERS, path, path):
-            yield Finding("conflict_markers", "it has conflict markers", path, line)
 
 
 def secrets(span: CommitRange, messages: Messages, trees: Sequence[Tree]) -> list[Finding]:

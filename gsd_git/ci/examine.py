@@ -1,10 +1,12 @@
 """All that is asked of a range."""
 
 from gsd_git.ci import contents, unchecked
+from gsd_git.ci.closed_phases import closed_without_work
 from gsd_git.ci.commit_range import NOTHING, CommitRange
 from gsd_git.ci.duplicates import duplicate_ids
 from gsd_git.ci.findings import Finding, Report
 from gsd_git.ci.finished_plans import FinishedPlans
+from gsd_git.ci.markers import conflict_markers
 from gsd_git.ci.messages import Messages
 from gsd_git.ci.state import stale_state
 from gsd_git.ci.trailers import missing_trailers
@@ -17,9 +19,10 @@ def examine(span: CommitRange, workstream: str | None, verifier: Verifier | None
     """With no `verifier`, nothing that the repository names is run."""
     trees, messages = planning_trees(span, workstream), Messages(span)
     failures = contents.secrets(span, messages, trees)
-    failures += contents.conflict_markers(span, messages)
+    conflicts, notes = conflict_markers(span, messages)
+    failures += conflicts
     failures += missing_trailers(span, messages, trees)
-    notes = list(unchecked.recorded_doubts(messages))
+    notes += unchecked.recorded_doubts(messages)
     verified: list[tuple[str, GateResult]] = []
     known: set[str] = set()
     for tree in trees:
@@ -27,8 +30,9 @@ def examine(span: CommitRange, workstream: str | None, verifier: Verifier | None
             continue
         plans = FinishedPlans(span, messages, tree)
         known.update(each.plan.id for each in plans.new)
-        wrong, lagging = stale_state(span, tree)
-        failures += [*plans.failures, *wrong, *duplicate_ids(tree)]
+        closed = closed_without_work(span, messages, tree)
+        wrong, lagging = stale_state(span, tree, closed)
+        failures += [*plans.failures, *closed.values(), *wrong, *duplicate_ids(tree)]
         notes += [*unchecked.without_record(messages, plans.new), *plans.notes, *lagging]
         if verifier and plans.new and not tree.context.config.plan_verify:
             notes.append(Finding("verify", "nothing was run: the base turns plan_verify off"))

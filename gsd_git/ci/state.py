@@ -1,13 +1,13 @@
 """State files that the range has left at odds with the plans, summaries and verdicts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from gsd_git.ci.commit_range import CommitRange
 from gsd_git.ci.findings import Finding
-from gsd_git.ci.trees import Side, Tree
+from gsd_git.ci.trees import Tree
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.git.scanning import ignored_at
@@ -24,17 +24,25 @@ class _WrongLine(NamedTuple):
     corrected: str
 
 
-def stale_state(span: CommitRange, tree: Tree) -> tuple[list[Finding], list[Finding]]:
+def stale_state(
+    span: CommitRange, tree: Tree, not_closed: Container[str]
+) -> tuple[list[Finding], list[Finding]]:
     """Failures, and notes on counts that only lag behind plans that were added since."""
     before, after = tree.before, tree.after
-    patch = _corrections(tree, after.files, after.project)
+    # The other files are not to follow a tick that is itself wrong.
+    phases = (
+        replace(phase, closed_in_roadmap=False) if phase.id in not_closed else phase
+        for phase in after.project.phases
+    )
+    project = replace(after.project, phases=tuple(phases))
+    patch = _corrections(tree, after.files, project)
     if not patch.corrected or tree.context.planning.archived or _lacks_evidence(span, tree):
         return [], []
     old = _corrections(tree, before.files, before.project)
     failures, notes = list[Finding](), list[Finding]()
     for path in patch.files:
         if faults := list(_new_faults(tree, path, old, patch)):
-            then = _corrections(tree, after.files, _without_later_plans(span, after, path))
+            then = _corrections(tree, after.files, _without_later_plans(span, project, path))
             is_wrong = any(_new_faults(tree, path, old, then))
             (failures if is_wrong else notes).extend(faults)
     return failures, notes
@@ -104,13 +112,13 @@ def _line_about(text: str, files: Files, path: str, wrong: list[_WrongLine]) -> 
     return next(iter(numbers or [line.number for line in wrong]), None)
 
 
-def _without_later_plans(span: CommitRange, after: Side, path: str) -> Project:
+def _without_later_plans(span: CommitRange, project: Project, path: str) -> Project:
     """Without the unfinished ones that were added after the range last wrote this file."""
     commits = f"{span.base}..{span.head}"
     last = git(span.repo.path, "rev-list", "-1", commits, "--", f":(literal){path}").line
     entry, then = span.repo.objects.entry, last or span.start
     phases = (
         replace(phase, plans=tuple(p for p in phase.plans if p.finished or entry(then, p.source)))
-        for phase in after.project.phases
+        for phase in project.phases
     )
-    return replace(after.project, phases=tuple(phases))
+    return replace(project, phases=tuple(phases))

@@ -10,6 +10,7 @@ from gsd_git.git.repo import Repo
 TOKEN = "ghp_" + "Zq7Lm2Xw9Rt4" * 3
 MARKED = "one\n<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
 PLAN, SUMMARY = (f"{PHASE}/01-01-{kind}.md" for kind in ("PLAN", "SUMMARY"))
+MILESTONE = ".gsd/milestones/M001"
 TABLE = "| # | Decision |\n|---|---|\n| D001 | Tea |\n"
 
 
@@ -61,10 +62,18 @@ def test_our_own_work_passes_as_it_is_and_rewritten(project):
     [note] = project.gsd("ci", "base..HEAD", "--json").json["notes"]
     assert note["kind"] == "waived" and "01-02" in note["text"]
 
-    project.git("checkout", "-q", "main")
-    append(project, PLAN, "And more.\n")
-    project.commit()
-    assert failures(project) == ["finished_plan"]
+    project.sh(
+        """
+        git tag rebased; git checkout -q base; git merge -q --squash main; git commit -qm Squash
+        git tag squash; git checkout -q --detach main; git merge -q --no-edit squash
+        git tag went-on
+        """
+    )
+    assert failures(project, "squash..") == []
+    for base, head in (("base", "main"), ("base", "rebased"), ("squash", "went-on")):
+        for script in (f"echo More >>{PLAN}", f"rm {PLAN} {SUMMARY}"):
+            project.sh(f"git checkout -q --detach {head}; {script}; git commit -qam edit")
+            assert "finished_plan" in failures(project, f"{base}.."), (head, script)
 
 
 def test_what_was_accepted_passes_and_covers_nothing_later(project):
@@ -80,6 +89,8 @@ def test_what_was_accepted_passes_and_covers_nothing_later(project):
 
     project.sh("git reset -q --hard HEAD^; git tag -f base")
     project.gsd("undo", "--yes")
+    append(project, PLAN, "Try it another way.\n")
+    project.commit()
     assert failures(project) == []
 
 
@@ -125,6 +136,56 @@ def test_state_is_blamed_only_where_the_range_made_it_wrong(stale):
     stale.write(".planning/ROADMAP.md", ROADMAP.replace("0/3", "3/3"))
     stale.commit()
     assert failures(stale) == ["state"]
+
+
+@pytest.mark.both_layouts
+def test_a_phase_is_closed_by_its_work_or_by_skip(project, layout):
+    roadmap = ".planning/ROADMAP.md" if layout == "planning" else f"{MILESTONE}/M001-ROADMAP.md"
+    first, second = ("Phase 1", "Phase 2") if layout == "planning" else ("S01", "S02")
+    project.plan("01-01")
+    project.write(roadmap, f"# Roadmap\n\n- [ ] **{first}: Core**\n- [ ] **{second}: Later**\n")
+    project.commit()
+    project.git("tag", "base")
+    project.write(roadmap, project.read(roadmap).replace("[ ]", "[x]"))
+    project.commit()
+    found = [(each.kind, each.path, each.line) for each in report_on(project).failures]
+    assert found == [("closed_phase", roadmap, 3), ("closed_phase", roadmap, 4)]
+
+    project.write(roadmap, project.read(roadmap).replace("2: Later", "3: Later"))
+    project.commit()
+    assert failures(project, "HEAD^..") == []
+    assert "closed_phase" not in failures(project, f"{'0' * 40}..")
+
+    project.git("reset", "-q", "--hard", "base")
+    for name in (first, second):
+        project.gsd("skip", "--phase", name.removeprefix("Phase "))
+    assert failures(project) == []
+
+
+def test_a_conflict_in_a_code_block_is_told_from_an_example(project):
+    real = MARKED.replace("ours", "HEAD")
+    project.write("README.md", "# Tool\n")
+    project.commit()
+    for name, text in {
+        "README": f"# Tool\n```\n{real}```\n",
+        "install": f"```sh\n{real}```\n",
+        "lesson": f"A conflict looks like this.\n```sh\n{real}```\n",
+        "made-up": f"```sh\n{MARKED}```\n",
+        "shown": f"```diff\n{real}```\n",
+    }.items():
+        project.write(f"{name}.md", text)
+    project.commit()
+    report = report_on(project, "HEAD^..")
+    assert [each.path for each in report.failures] == ["README.md", "install.md"]
+    assert [each.path for each in report.notes] == ["lesson.md", "made-up.md", "shown.md"]
+
+
+@pytest.mark.parametrize("layout", ["gsd"])
+def test_two_milestones_may_not_share_a_number(project):
+    for name, kinds in (("M002-other", []), ("M001-other", ["duplicate_id"])):
+        project.write(f".gsd/milestones/{name}/CONTEXT.md", "# Other\n")
+        project.commit()
+        assert failures(project, "HEAD^..") == kinds
 
 
 @pytest.mark.parametrize(

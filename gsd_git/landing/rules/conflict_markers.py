@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from gsd_git.checks.test_files import is_fixture, is_test
 from gsd_git.checks.test_syntax import syntax_of
@@ -15,20 +16,26 @@ from gsd_git.store.holds import HoldKind, Reason
 
 # A line of `=` is not enough, since it also underlines a heading.
 _MARKER = re.compile(r"(?m)^(?:<{7}|>{7})(?: [^\r\n]*)?(?=\r?$)")
-_DOCUMENTS = (".md", ".mdx", ".markdown")
+DOCUMENTS = (".md", ".mdx", ".markdown")
 ADDS_MARKERS = "it adds conflict markers to"
 
 
+class Marked(NamedTuple):
+    path: str
+    # That of the first new marker.
+    line: int
+    may_be_example: bool
+
+
 def added_markers(work: Submission) -> Iterator[Reason]:
-    if paths := dict(newly_marked(work.context.repo, work.changes, work.tip, work.head)):
+    marked = newly_marked(work.context.repo, work.changes, work.tip, work.head)
+    if paths := [each.path for each in marked if not each.may_be_example]:
         evidence = "If they are there on purpose, `git gsd land --accept` lands it."
         yield Reason.about(ADDS_MARKERS, paths, HoldKind.RETRY, evidence)
 
 
-def newly_marked(
-    repo: Repo, changes: Sequence[Change], tip: str, head: str
-) -> Iterator[tuple[str, int]]:
-    """Each path, with the line of a new marker. `changes` are those of `tip..head`."""
+def newly_marked(repo: Repo, changes: Sequence[Change], tip: str, head: str) -> Iterator[Marked]:
+    """`changes` are those of `tip..head`."""
     read = repo.objects.text
     marked = {c.path: text for c in changes if _MARKER.search(text := read(c.new))}
     if not marked:
@@ -39,10 +46,10 @@ def newly_marked(
     merged = _changed_by_merges(repo, tip, head)
     for path, text in marked.items():
         had = Counter(_MARKER.findall(read(before[path]))) if path in before else moved
-        added = Counter(_MARKER.findall(text)) - had
-        if added and (path in merged or added.keys() & _outside_examples(path, text)):
+        if added := Counter(_MARKER.findall(text)) - had:
             first = next(match for match in _MARKER.finditer(text) if match[0] in added)
-            yield path, text.count("\n", 0, first.start()) + 1
+            is_real = path in merged or added.keys() & _outside_examples(path, text)
+            yield Marked(path, text.count("\n", 0, first.start()) + 1, not is_real)
 
 
 def _changed_by_merges(repo: Repo, tip: str, head: str) -> set[str]:
@@ -55,7 +62,7 @@ def _outside_examples(path: str, text: str) -> list[str]:
     """A manual's code block, a fixture or a string in a test may show them on purpose."""
     if is_fixture(path):
         return []
-    if path.lower().endswith(_DOCUMENTS):
+    if path.lower().endswith(DOCUMENTS):
         document = Document(text)
         text = "\n".join(document.lines[number] for number in document.prose)
     elif is_test(path) and (syntax := syntax_of(path)):
