@@ -51,7 +51,7 @@ def test_a_commit_that_the_agent_merged_and_the_user_then_dropped_does_not_come_
     project.wave(f"{mistake}; git merge -q main; work; finish; exit 1", code=1)
     project.git("reset", "-q", "--hard", "HEAD~")
 
-    assert project.land(code=1).outcomes == {"01-01": "held"}
+    assert project.land().outcomes == {"01-01": "landed"}
     assert "mistake" not in project.subjects()
 
 
