@@ -44,11 +44,11 @@ class Logged(NamedTuple):
     files: list[tuple[str | None, str | None]]
 
 
-def read_messages(repo: Repo, pathspec: str, *args: str) -> Iterator[Logged]:
+def read_messages(repo: Repo, pathspecs: list[str], *args: str) -> Iterator[Logged]:
     """Every commit, each before its parents, with what it did to the files that match."""
     every = ("--full-history", "--sparse", "--root", "--no-follow", "--format=%H %P%n%ae%n%B")
     files = ("--name-status", "--find-renames", "--no-relative")
-    fields = iter(git(repo.path, "log", *_OPTIONS, *every, *files, *args, "--", pathspec).fields)
+    fields = iter(git(repo.path, "log", *_OPTIONS, *every, *files, *args, "--", *pathspecs).fields)
     commit = None
     for field in fields:
         status = field.lstrip("\n")

@@ -33,7 +33,7 @@ def last_landing(known: Reversals) -> list[Work]:
     rivals = [each for each in rest if _may_be_newer(known, each, latest, newer)]
     if not latest.replaced and not _is_by_me(known, latest):
         rivals += [each for each in rest if _is_by_me(known, each)][-1:]
-    strangers = list(_strangers(known, newer))
+    strangers = list(_strangers(known, last, newer))
     if rivals or strangers:
         raise _unsure([*(each.unit.id for each in (*last, *rivals)), *strangers])
     if lost := [each.unit.id for each in last if not each.can_be_undone]:
@@ -109,10 +109,11 @@ def _may_be_newer(known: Reversals, work: Work, latest: Work, newer: dict[str, E
     return file.is_file() and file.stat().st_mtime_ns > since
 
 
-def _strangers(known: Reversals, newer: dict[str, Entry]) -> Iterator[str]:
+def _strangers(known: Reversals, last: Sequence[Work], newer: dict[str, Entry]) -> Iterator[str]:
     """Newer work that is no finished plan's or role's that we know of."""
     context = known.context
     summaries = {plan.summary_path for plan in known.project.plans}
+    summaries |= {work.unit.output for work in last}
     for entry in newer.values():
         if entry.values(WORK):
             continue

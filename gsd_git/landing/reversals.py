@@ -1,7 +1,7 @@
 """What an undo of some work would take back, and what depends on that."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -37,6 +37,10 @@ class Work:
             is_known = self.landed.shape is not Shape.UNKNOWN and self.landed.commits[-1].parent
             return bool(is_known) and not self.landed.is_moved
         return bool(self.replaced and not self.unit.plan and not self.replaced.made_commits)
+
+    @property
+    def commits(self) -> list[Entry]:
+        return self.landed.commits if self.landed else []
 
     @property
     def squash(self) -> Entry | None:
@@ -154,14 +158,14 @@ class Reversals:
         context, unit, landed = self.context, work.unit, work.landed
         objects = context.repo.objects
         spans = list(_spans(landed.commits)) if landed else []
-        if work.squash:
-            spans = [self._without_documents(*spans[0], wanted)]
+        if work.squash or self._has_state_folded_in(work):
+            spans = [self._without_documents(*span, sharing(work, wanted)) for span in spans]
         paths = [change.path for span in spans for change in objects.changes(*span)]
         written = work.replaced.written if work.replaced else {}
         if unit.plan:
             forbids = ownership_in(context.planning).forbids
             outside_git = [path for path in written if not forbids(path)]
-            if work.squash and objects.entry(work.squash.id, unit.output):
+            if landed and objects.entry(landed.commits[0].id, unit.output):
                 paths.append(unit.output)
         else:
             # State files that have moved on since belong to later work.
@@ -176,12 +180,19 @@ class Reversals:
         landing = landed.commits[0].id if landed else None
         return Reversal(work, landing, spans, [*dict.fromkeys(paths), *outside_git], outside_git)
 
-    def _without_documents(self, old: str, new: str, wanted: Sequence[Work]) -> tuple[str, str]:
+    def _has_state_folded_in(self, work: Work) -> bool:
+        """As `fixup` does in a rebase, which leaves no sign in the message."""
+        forbids = ownership_in(self.context.planning, work.unit).forbids
+        paths = (path for entry in work.commits for path in self.history.paths(entry))
+        is_rebased = work.landed and work.landed.shape is Shape.COMMITS
+        return bool(work.unit.plan and is_rebased and any(map(forbids, paths)))
+
+    def _without_documents(self, old: str, new: str, works: Sequence[Work]) -> tuple[str, str]:
         """A squash also holds the plans themselves and the state files, which have to stay."""
         objects, planning = self.context.repo.objects, self.context.planning
         changes = [c for c in objects.changes(old, new) if c.path.startswith(f"{planning.home}/")]
         paths, own = [change.path for change in changes], set[str]()
-        for unit in (each.unit for each in wanted if each.squash and each.squash.id == new):
+        for unit in (each.unit for each in works):
             forbids = ownership_in(planning, unit).forbids
             own.update(p for p in unit.declared(paths) if not forbids(p))
             if unit.plan:
@@ -189,6 +200,11 @@ class Reversals:
             else:
                 own.update(path for path in paths if not forbids(path))
         return objects.edit(old, {c.path: c.new for c in changes if c.path not in own}), new
+
+
+def sharing(work: Work, works: Iterable[Work]) -> list[Work]:
+    """Those that have a commit in common with it."""
+    return [each for each in works if not set(work.commits).isdisjoint(each.commits)]
 
 
 def _once(works: Sequence[Work]) -> list[Work]:

@@ -30,6 +30,11 @@ from gsd_git.project.ownership import ownership_in
 # All of a role's commits have the same trailers, so ours are told apart by their subjects.
 MERGE_OF_ROLE = re.compile(r"merge the (\S+)'s work")
 STATE_SUBJECT = "update tracking after"
+# What a quick or a debug job leaves, in any project. The job's id ends with the name in it.
+JOB_NOTES = re.compile(
+    r"(?i)(?:^|/)\.(?:planning|gsd)/(?:workstreams/[^/]+/)?"
+    r"(?:quick/([^/]+)/[^/]*SUMMARY|debug/([^/]+))\.md$"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +126,8 @@ def _history(context: Context, tip: str, closed_by: str | None) -> "History":
 
 
 def read_entries(context: Context, *args: str) -> Iterator[Entry]:
-    summaries = f":(icase){literal(context.planning.home)}/*SUMMARY*.md"
+    home, names = literal(context.planning.home), ("*SUMMARY*", "debug/*", "*/debug/*")
+    summaries = [f":(icase){home}/{name}.md" for name in names]
     for place, commit in enumerate(read_messages(context.repo, summaries, *args)):
         yield Entry(place, commit)
 
@@ -200,7 +206,9 @@ class History:
             return Shape.COMMITS, _own(plan, entries, self._with_summary(own, plan), states)
         if adding:
             return self._without_own_trailer(plan, entries, self._with_summary(adding, plan))
-        if self._holds(self._tip, plan.summary_path):
+        # The walk does not see the summaries of another folder's project.
+        is_seen = plan.path.startswith(f"{self._context.planning.home}/")
+        if is_seen and self._holds(self._tip, plan.summary_path):
             return Shape.UNKNOWN, []
         return _outside_git(plan, entries, states)
 
@@ -266,10 +274,20 @@ class History:
             # All that it wrote is outside git, or else its own commits have no trailer.
             is_whole = f"0 {key}" in state.values(LANDED)
             shape, commits = (Shape.LANDING if is_whole else Shape.UNKNOWN), [state]
+        elif earlier := self._squashed_before(key, entries[-1]):
+            shape, commits = Shape.UNKNOWN, [earlier]
         else:
             shape, commits = Shape.SQUASH, entries[-1:]
         quoting = [*commits, *filter(None, [state])]
         return Landed(shape, commits, state, list(blocks_of(quoting, None, key)))
+
+    def _squashed_before(self, key: str, squash: Entry) -> Entry | None:
+        """A second squash of a branch lists the jobs of the first again, without their changes."""
+        if any(are_notes_of(key, path) for path in self.paths(squash)):
+            return None
+        older = (each for each in self.entries.values() if each.place > squash.place)
+        adding = (e for e in older for _, new in e.commit.files if new and are_notes_of(key, new))
+        return next(adding, None)
 
     def is_undone(self, key: str) -> bool:
         entries = self.mentioning(key)
@@ -330,6 +348,11 @@ def _outside_git(
     return Shape.SQUASH, [e for e in squashes if plan.path in (e.values(PLAN_FILE) or [plan.path])][
         -1:
     ]
+
+
+def are_notes_of(key: str, path: str) -> bool:
+    notes = JOB_NOTES.search(path)
+    return bool(notes and key.rpartition("-")[0].endswith(f"-{notes[1] or notes[2]}"))
 
 
 def summary_beside(plan_path: str) -> str:
