@@ -16,6 +16,7 @@ from gsd_git.git.run import git
 from gsd_git.guards.commit_messages import LANDING, PLAN, PLAN_FILE, PROJECT, TICKET
 from gsd_git.guards.quoted_trailers import Block
 from gsd_git.landing.check_trailers import evidence_among, evidence_in, recorded
+from gsd_git.landing.dropped import dropped_commits
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.discovery import layouts_holding
 from gsd_git.project.claims import tickets_of
@@ -163,8 +164,9 @@ class Tracer:
             if is_outside_git or objects.entry(entry.id, plan.source):
                 found.append(entry.id)
         record = None if period.archive else self._records.get(plan.path)
-        if record and context.repo.resolve(BRANCHES + record.branch):
-            found += (c.id for c in self._log(f"{self._tip}..{BRANCHES}{record.branch}"))
+        if record and (head := context.repo.resolve(BRANCHES + record.branch)):
+            dropped = set(dropped_commits(context, record, self._tip, head))
+            found += (c.id for c in self._log(f"{self._tip}..{head}") if c.id not in dropped)
         return found
 
     def _of_ticket(self, name: str) -> Trace:
@@ -213,7 +215,14 @@ class Tracer:
         if repo.is_ancestor(commit.id, self._tip):
             return []
         heads = ((path, repo.resolve(BRANCHES + r.branch)) for path, r in self._records.items())
-        return [path for path, head in heads if head and repo.is_ancestor(commit.id, head)]
+        return [
+            path
+            for path, head in heads
+            if head
+            and repo.is_ancestor(commit.id, head)
+            and commit.id
+            not in dropped_commits(self._context, self._records[path], self._tip, head)
+        ]
 
     def _origins(self, period: Period, plans: list[Plan]) -> list[Origin]:
         project, found = period.project, []
