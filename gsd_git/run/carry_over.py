@@ -1,5 +1,6 @@
 """Moving a held unit's branch onto a rewritten target before its agent goes on."""
 
+import os
 from collections.abc import Mapping
 
 from gsd_git.git.repo import BRANCHES, Repo
@@ -65,6 +66,11 @@ def carry_over(carry: Carry, worktree: Worktree, tree: Repo, trailers: Trailers)
 
 def _merge_files(carry: Carry, tree: Repo) -> list[str]:
     """Into the index and the working tree alone. Gives the paths that had uncommitted edits."""
+    # A carry that was killed has left its markers, which would be merged as if they were edits.
+    marker = os.fsencode(f"\n>>>>>>> {carry.context.target}")
+    files = (path for path in tree.conflicts() if (tree.path / path).is_file())
+    marked = [path for path in files if marker in (tree.path / path).read_bytes()]
+    tree.with_paths("checkout", "-q", "--ours", paths=marked)
     edited = tree.status().tracked
     git(tree.path, "add", "--update")
     ours = tree.objects.draft_commit(git(tree.path, "write-tree").line, [carry.head])
