@@ -102,7 +102,9 @@ def _rest_of(known: Reversals, reversal: Reversal, own: Sequence[Work]) -> list[
         unlisted = [p for p in unlisted if not any(p in (paths or ()) for paths in as_landed)]
         if None in as_landed:
             # With nothing to compare with, a commit is its own unless there is a sign of folding.
-            is_alone = (listed and not others) if squash else work.landed and work.landed.state
+            is_alone = bool(work.landed and work.landed.state)
+            if squash and listed and not others:
+                is_alone = {*squash.values(PLAN)} <= {unit.id for unit in units}
             home = f"{known.context.planning.home}/"
             unlisted = [] if is_alone else [p for p in unlisted if not p.startswith(home)]
     if not squash or unlisted:

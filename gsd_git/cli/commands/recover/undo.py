@@ -100,7 +100,10 @@ def _wanted(
         return last_landing(known)
     by_name = {name: known.of_role(name) for name in names}
     if missing := [name for name in names if name in roles.names and not by_name[name]]:
-        raise InputError(f"git gsd has no landing of {listing(missing)} to undo")
+        raise InputError(
+            f"git gsd has no landing of {listing(missing)} to undo",
+            "If it was squashed under a bare title, take the work back by hand.",
+        )
     plans = [layout.find_plan(project, name) for name in names if not by_name[name]]
     return [*(work for found in by_name.values() for work in found), *known.of_plans(plans)]
 
