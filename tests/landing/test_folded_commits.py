@@ -65,3 +65,14 @@ def test_trace_of_held_work_leaves_out_what_the_target_has_dropped(project):
 
     assert "(01-01)" in shown and "dropped" not in shown
     assert not project.gsd("trace", dropped, "--json").plans
+
+
+def test_held_work_waits_for_a_plan_that_it_needs_and_that_was_reset_away(project):
+    project.plan("01-02", wave=2, depends_on=["01-01"])
+    project.plans("01-01")
+    start = project.tip
+    project.wave()
+    project.wave(None, "--review", code=None)
+    project.git("reset", "-q", "--hard", start)
+
+    assert "main no longer has: 01-01" in project.land("01-02", code=1).out

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gsd_git.landing.rules import (
     conflict_markers,
     deletions,
+    dependencies,
     forced,
     leaks,
     left_out,
@@ -45,6 +46,7 @@ HOLD_RULES = (
     HoldRule(leaks.stashed_changes, can_be_accepted=True),
     HoldRule(other_branches.commits_of_others, can_be_accepted=True),
     HoldRule(rewritten_plan.plan_has_changed, can_be_accepted=True),
+    HoldRule(dependencies.no_longer_finished, can_be_accepted=True),
     HoldRule(unencrypted.unencrypted, can_be_accepted=True),
     HoldRule(conflict_markers.added_markers, can_be_accepted=True),
     HoldRule(unmerged.merge_given_up, can_be_accepted=True),
