@@ -124,3 +124,17 @@ def test_only_the_ids_of_copied_commits_are_replaced():
     assert with_new_ids(text, {old: new}) == (
         f"`0123456`, {new}\r\nabcdef13 xabcdef1 abcdef".encode()
     )
+
+
+def test_the_markers_of_a_carry_that_was_killed_are_not_merged_again(project):
+    with_mistake(project, "01-01")
+    project.wave("work; put shared.txt ours; finish", "--review", code=1)
+    project.sh("echo theirs >shared.txt; git commit -qa --amend -m again")
+    worktree = project.gsd("path", "01-01").out.strip()
+    project.sh("git merge -q main || git merge --quit", cwd=worktree)
+
+    once = "test $(grep -c '^<<<<<<<' shared.txt) = 1"
+    project.retry("01-01", f"{once}; echo both >shared.txt; git commit -qa --no-edit", code=1)
+
+    project.land()
+    assert project.read("shared.txt") == "both\n"
