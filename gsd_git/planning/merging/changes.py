@@ -45,6 +45,11 @@ def compare(base: Sequence[Line], side: Sequence[Line]) -> Changes:
     return Changes(changes, {n: side[m] for n, m in pairs.items()})
 
 
+def in_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
+    """For each that has stayed, its new place by its old one."""
+    return dict(_common(_differences(old, new), len(old)))
+
+
 def _differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
     codes: dict[Hashable, int] = {}
     texts = (
