@@ -19,9 +19,9 @@ from gsd_git.git.run import GitError, git
 from gsd_git.guards import merge_driver
 from gsd_git.guards.scripts import ALREADY_HANDLED
 from gsd_git.planning.discovery import layouts_holding
-from gsd_git.planning.files import TreeFiles
+from gsd_git.planning.files import DiskFiles, TreeFiles
 from gsd_git.planning.layout import Layout, Patch
-from gsd_git.planning.merging.settle import clashing_phases, settle
+from gsd_git.planning.merging.settle import Sides, clashing_phases, settle
 from gsd_git.project import upstream
 from gsd_git.project.context import DETACHED, Context
 from gsd_git.project.discovery import Discovery, record_at
@@ -140,8 +140,12 @@ def _settle(repo: Repo, host: "Host", merge: _Merge, layout: Layout, said: list[
     context = Context(repo, target, layout, config)
     upstream.require_adopted(context)
     files = context.files.at(head)
-    base, unpublished = TreeFiles(objects, merge.base), TreeFiles(objects, merge.unpublished)
-    patch = settle(layout, config, files, base, unpublished)
+    base, published, unpublished, *stashed = (
+        TreeFiles(objects, id)
+        for id in (merge.base, merge.published, merge.unpublished, *_autostashes(repo))
+    )
+    sides = Sides(base, published, unpublished, [DiskFiles(repo.path), *stashed])
+    patch = settle(layout, config, files, sides)
     said += patch.notes
     edited = _edited(repo)
     blocked = sorted(patch.files.keys() & edited)
@@ -162,12 +166,16 @@ def _settle(repo: Repo, host: "Host", merge: _Merge, layout: Layout, said: list[
     return not blocked
 
 
-def _edited(repo: Repo) -> set[str]:
-    """Also what `--autostash` has put away, and is about to put back."""
+def _autostashes(repo: Repo) -> list[str]:
+    """What `--autostash` has put away, and is about to put back."""
     files = (repo.git_dir / name / "autostash" for name in ("rebase-merge", "rebase-apply"))
     names = ["MERGE_AUTOSTASH", *(file.read_text().strip() for file in files if file.exists())]
+    return list(filter(None, map(repo.resolve, names)))
+
+
+def _edited(repo: Repo) -> set[str]:
     found = set(repo.status().uncommitted)
-    for stash in filter(None, map(repo.resolve, names)):
+    for stash in _autostashes(repo):
         before = repo.resolve(f"{stash}^")
         found |= {change.path for change in repo.objects.changes(before, stash)}
     return found

@@ -9,10 +9,10 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.landing.dependencies.merging import Merge
 from gsd_git.planning.discovery import layouts_holding
-from gsd_git.planning.files import Files, TreeFiles
+from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.merging.files import merge_file
-from gsd_git.planning.merging.settle import clashing_phases, settle
+from gsd_git.planning.merging.settle import Sides, clashing_phases, settle
 from gsd_git.project.discovery import Discovery
 
 
@@ -68,12 +68,13 @@ def clashes(repo: Repo, merge: Merge) -> Iterator[Clash]:
 def settled(repo: Repo, merge: Merge, merged: Files, *, references: bool = True) -> Patch:
     """What makes every planning tree that the merge has changed true again."""
     base = TreeFiles(repo.objects, _merge_base(repo, merge.ours, merge.theirs))
-    ours, patch = TreeFiles(repo.objects, merge.ours), Patch()
+    ours, theirs = (TreeFiles(repo.objects, id) for id in (merge.ours, merge.theirs))
+    sides, patch = Sides(base, theirs, ours, [DiskFiles(repo.path)]), Patch()
     for layout in _changed(repo, merge):
         files = patch.applied_to(merged)
         config = config_in(repo, layout, files)
         if references:
-            patch = patch.then(settle(layout, config, files, base, ours))
+            patch = patch.then(settle(layout, config, files, sides))
         else:
             patch = patch.then(layout.update_state(files, layout.load(files, config)))
     return patch

@@ -15,7 +15,7 @@ from gsd_git.planning.dotgsd.requirements import with_status
 from gsd_git.planning.files import DiskFiles, EditedFiles
 from gsd_git.planning.memory import inbox, registers
 from gsd_git.planning.merging.files import merge_file
-from gsd_git.planning.merging.settle import settle
+from gsd_git.planning.merging.settle import Sides, settle
 
 CONFIG = Config()
 STATE = """\
@@ -157,12 +157,13 @@ class Clone:
             assert one == merge_file(path, old, own, mine, unpublished="ours")
             assert merge_file(path, old, one.content, one.content, unpublished="ours") == one
             result.contents[path] = one.content
-        result.contents |= result.settled(base, unpublished).files
-        assert not result.settled(base, unpublished).files
+        result.contents |= result.settled(base, self, unpublished).files
+        assert not result.settled(base, self, unpublished).files
         return result
 
-    def settled(self, base, unpublished):
-        return settle(self.layout, CONFIG, self.files, base.files, unpublished.files)
+    def settled(self, base, published, unpublished):
+        sides = Sides(base.files, published.files, unpublished.files)
+        return settle(self.layout, CONFIG, self.files, sides)
 
 
 STEPS = st.lists(
@@ -328,7 +329,7 @@ def test_only_the_unpublished_sides_own_references_follow():
     result = ann.merged_with(base, bob)
     assert "- Ann chose D001\n- Bob chose D002\n- Bob chose D003\n" in result.text("STATE.md")
     note = ".planning/DECISIONS.md: D001 is now D002, D002 is now D003"
-    assert result.settled(base, bob).notes == [note]
+    assert result.settled(base, ann, bob).notes == [note]
 
 
 def test_a_requirement_that_moves_when_it_is_met_takes_the_other_sides_edit_along():

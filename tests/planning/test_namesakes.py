@@ -9,7 +9,7 @@ from gsd_git.planning.discovery import layout_for
 from gsd_git.planning.dotplanning.parting import with_title_left
 from gsd_git.planning.files import DiskFiles, EditedFiles
 from gsd_git.planning.merging.files import merge_file
-from gsd_git.planning.merging.settle import clashing_phases, settle
+from gsd_git.planning.merging.settle import Sides, clashing_phases, settle
 from gsd_git.planning.namesakes import Clash, Namesake
 
 BUILT = {
@@ -42,7 +42,8 @@ def test_the_unpublished_phase_moves_with_all_that_is_its_own(project, layout):
         EditedFiles(base, ours | theirs | {roadmap: text.content}),
         EditedFiles(base, theirs),
     )
-    merged.update(settle(tree, config, merged, base, unpublished).files)
+    sides = Sides(base, EditedFiles(base, ours), unpublished)
+    merged.update(settle(tree, config, merged, sides).files)
     assert tree.load(merged, config).problems
     ((sentence, arguments),) = clashing_phases(tree, config, merged, unpublished)
     assert '"Billing" and "Export"' in sentence

@@ -1,21 +1,31 @@
 """What is left to do once every file has been merged, and the whole tree can be seen."""
 
 import shlex
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch, PlanningRoot
 from gsd_git.planning.merging import ids
+from gsd_git.planning.merging.references import followed, mentioned
 from gsd_git.wording import listing
 
 
-def settle(layout: Layout, config: Config, merged: Files, base: Files, unpublished: Files) -> Patch:
-    """`unpublished` is that side's tree before the merge or rebase, and `base` the merge base."""
-    patch = _references(layout.planning, merged, base, unpublished)
+class Sides(NamedTuple):
+    """The trees as they were before the merge or rebase."""
+
+    base: Files
+    published: Files
+    unpublished: Files
+    # Where the person's uncommitted edits are. They are only read.
+    edits: Sequence[Files] = ()
+
+
+def settle(layout: Layout, config: Config, merged: Files, sides: Sides) -> Patch:
+    patch = _references(layout.planning, merged, sides)
     files = patch.applied_to(merged)
     state = layout.update_state(files, layout.load(files, config))
     # What a person has worded in their own way is for `doctor` to bring up, and not each merge.
@@ -48,39 +58,40 @@ def clashing_phases(
     return found
 
 
-def _references(planning: PlanningRoot, merged: Files, base: Files, unpublished: Files) -> Patch:
-    by_file: dict[str, dict[str, str]] = {}
+def _references(planning: PlanningRoot, merged: Files, sides: Sides) -> Patch:
+    def versions(path: str) -> Iterator[str]:
+        return (_text(files, path) for files in (*sides[:3], merged))
+
+    new: dict[str, str] = {}
+    notes = []
     for kind in ids.WITH_IDS:
         folder = planning.root if kind == "REQUIREMENTS" else planning.home
-        if path := find(merged, folder, f"{kind}.md"):
-            by_file[path] = ids.renumbering(kind, _text(unpublished, path), _text(merged, path))
-    new = {old: id for found in by_file.values() for old, id in found.items()}
+        path = find(merged, folder, f"{kind}.md")
+        if path and (found := ids.renumbering(kind, *versions(path))):
+            new |= found
+            moves = (f"{old} is now {id or 'another entry'}" for old, id in found.items())
+            notes.append(f"{path}: {listing(moves, 30)}")
     if not new:
         return Patch()
     texts = {}
-    for path in _markdown_in(unpublished, planning.home):
-        old = set(_text(base, path).splitlines())
-        own = [line for line in _text(unpublished, path).splitlines() if line not in old]
-        # A file's own ids were changed when it was merged.
-        changes = [(ids.with_ids(n, by_file.get(path, {})), ids.with_ids(n, new)) for n in own]
-        if text := _text(merged, path):
-            texts[path] = _with_lines(text, [pair for pair in changes if pair[0] != pair[1]])
+    for path in _markdown_in(merged, planning.home):
+        if mentioned(new, _text(merged, path)):
+            texts[path], doubts = followed(new, *versions(path))
+            notes += _to_check(path, [f"{id} in line {n}" for n, id in doubts])
+    for files in sides.edits:
+        for path in _markdown_in(files, planning.home):
+            if mentioned(new, text := _text(files, path)):
+                known = {line for each in versions(path) for line in each.splitlines()}
+                own = "\n".join(line for line in text.splitlines() if line not in known)
+                notes += _to_check(path, [f"the uncommitted {id}" for id in mentioned(new, own)])
     patch = Patch.of(merged, texts)
-    patch.notes += [_note(path, found) for path, found in by_file.items() if found]
+    patch.notes += notes
     return patch
 
 
-def _note(path: str, new: Mapping[str, str]) -> str:
-    return f"{path}: {listing((f'{old} is now {id}' for old, id in new.items()), 30)}"
-
-
-def _with_lines(text: str, changes: list[tuple[str, str]]) -> str:
-    """If it has the new lines already it is left, or D001 would go on from D002 to D003."""
-    if Counter(new for _, new in changes) <= Counter(text.splitlines()):
-        return text
-    wanted = dict(changes)
-    pairs = zip(text.splitlines(), text.splitlines(keepends=True), strict=True)
-    return "".join(wanted.get(line, line) + whole[len(line) :] for line, whole in pairs)
+def _to_check(path: str, mentions: list[str]) -> list[str]:
+    what = listing(dict.fromkeys(mentions), 30)
+    return [f"{path}: not renumbered, so check what is meant by {what}"] if mentions else []
 
 
 def _text(files: Files, path: str) -> str:
