@@ -26,7 +26,7 @@ def _command() -> str:
     return (
         f"python={python}; "
         'if [ -x "$python" ]; then set -- "$python" -P -m gsd_git; else set -- git-gsd; fi; '
-        '"$@" hook merge %O %A %B %L %P %X %S %Y; '
+        'command -v "$1" >/dev/null && "$@" hook merge %O %A %B %L %P %X %S %Y; '
         f"case $? in {MERGED}) exit 0;; {CONFLICT}) exit 1;; esac; "
         f"echo git gsd: leaving %P to git >&2; {PLAIN_MERGE}"
     )
