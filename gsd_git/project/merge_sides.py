@@ -1,11 +1,17 @@
 """Which side of a person's merge gives way, where both have taken one id."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from gsd_git.config import load_config
+from gsd_git.errors import InputError
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
+from gsd_git.planning.discovery import layouts_holding
+from gsd_git.planning.files import TreeFiles
+from gsd_git.project.discovery import Discovery
 
 Side = Literal["ours", "theirs"]
 _USUAL_MAINS = ("main", "master")
@@ -26,7 +32,8 @@ def unpublished_side(repo: Repo, ours: str, theirs: str) -> Side:
     listed = git(repo.path, "for-each-ref", form, BRANCHES, "refs/remotes/").out
     tips = dict(line.split(" ") for line in listed.split("\n") if line)
     remote = [ref for ref in tips if not ref.startswith(BRANCHES)]
-    mains = [ref for ref in remote if ref.split("/", 3)[-1] in ("HEAD", *_USUAL_MAINS)]
+    names = _base_branches(repo, ours, theirs) or ("HEAD", *_USUAL_MAINS)
+    mains = [ref for ref in remote if ref.split("/", 3)[-1] in names]
     for refs in (mains, remote):
         known = [tips[ref] for ref in refs]
         ours_seen, theirs_seen = (
@@ -38,7 +45,18 @@ def unpublished_side(repo: Repo, ours: str, theirs: str) -> Side:
         if ours_seen and refs is mains:
             return "ours"
     is_local_branch = any(id == theirs and ref.startswith(BRANCHES) for ref, id in tips.items())
-    return "theirs" if is_local_branch and repo.branch() in _USUAL_MAINS else "ours"
+    return "theirs" if is_local_branch and repo.branch() in names else "ours"
+
+
+def _base_branches(repo: Repo, ours: str, theirs: str) -> tuple[str, ...]:
+    """As `ours` sets them, so that the driver and the hook after it agree."""
+    found = []
+    for layout in layouts_holding(change.path for change in repo.objects.changes(ours, theirs)):
+        personal = Discovery(repo.path, repo, None, layout).personal_settings()
+        with suppress(InputError):
+            layers = layout.config_layers(TreeFiles(repo.objects, ours))
+            found.append(load_config(layers, personal).base_branch)
+    return tuple(filter(None, found))
 
 
 def _has_own_commits_in(repo: Repo, side: str, other: str, tips: list[str]) -> bool:
