@@ -8,6 +8,7 @@ from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.state_fields import find_field
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.merging import forms
 
 # The files that are merged by meaning, each by the last word of its name.
 REGISTERS = ("DECISIONS", "KNOWLEDGE")
@@ -27,7 +28,6 @@ _MARKED = re.compile(r"(\s*[-*+] )([✅🔄⬜⏸🚧📋]\ufe0f?)( .*)")
 _AFTER_A_BOX = re.compile(
     r"(?i)(?: \(\d+/\d+ plans?\))?(?: \(completed:? [\d-]+\)| [—–-] completed [\d-]+)? ?$"
 )
-_FOOTER = re.compile(r"(?i)([*_]{0,2}(?:roadmap )?(?:last )?updated(?=\**:| \d)[*:]* ?)(.*)")
 _UPDATED = re.compile(r"(See: .*\(updated )([\d-]+)(.*)")
 _COUNT = re.compile(
     r"(?i)(?:\d+/)?(?:\d+|\[?TBD\]?|To be planned)(?: plans?\b)?(?: complete\b| executed)?"
@@ -55,6 +55,7 @@ _STATE_VALUE = re.compile(
     r"|paused at|resume file|progress|percent|(total|completed) (phases|plans.*|execution time)"
     r"|average duration|trend|requirements status|state head"
 )
+_PEOPLES_SECTION = re.compile(r"(?i)\b(?:blocker|concern|decision|todo|note|risk|question)s?\b")
 _INBOX_VALUE = re.compile(r"status|scope|classification|resolved|executed|planned-for")
 
 
@@ -80,7 +81,7 @@ class Line(NamedTuple):
     @property
     def words(self) -> str:
         """What is left without its tracking values."""
-        return "".join(part.text for part in self.parts if not part.is_tracking)
+        return "".join(part.text for part in self.parts if not part.is_tracking) or self.name
 
     @property
     def level(self) -> int:
@@ -107,13 +108,12 @@ def lines_in(text: str, kind: str) -> list[Line]:
     columns: dict[int, list[str]] = {}
     for table in document.tables:
         columns |= dict.fromkeys(table.rows, document.columns(table))
-    positions = dict(_positions(document)) if kind == "STATE" else {}
+    fields = dict(_state_fields(document)) if kind == "STATE" else {}
     found = []
     for number, ending in enumerate(re.findall(r"\r\n|\n|\r", text)):
         line = document.lines[number]
-        if number in positions:
-            label, match = positions[number]
-            found.append(Line(_around(match, "value"), ending, "item", label, is_position=True))
+        if number in fields:
+            found.append(fields[number]._replace(ending=ending))
         elif number in document.prose:
             found.append(_line(line, ending, kind, columns.get(number)))
         else:  # Code, a comment, or a line that is too long to read.
@@ -122,19 +122,40 @@ def lines_in(text: str, kind: str) -> list[Line]:
     return found
 
 
-def _positions(document: Document) -> Iterator[tuple[int, tuple[str, re.Match[str]]]]:
-    """Other sections of STATE.md may have a `Status:` of a person's own."""
+def _state_fields(document: Document) -> Iterator[tuple[int, Line]]:
+    """Other sections of STATE.md may have a `Status:` or a `Progress:` of a person's own."""
     front = Frontmatter(document, "STATE.md")
+    sections = (
+        h.body for h in document.headings if h.level > 1 and _PEOPLES_SECTION.search(h.text)
+    )
+    peoples = {number for body in sections for number in body}
+    for number, match in document.matches(re.compile(_FIELD.pattern + "(?P<value>.*)")):
+        label = _label(match)
+        if _STATE_VALUE.fullmatch(label) and number not in peoples and match[0].count("|") < 4:
+            yield number, _state_field(label, match)
     for label in _POSITION:
         if found := find_field(document, front, label):
-            yield found[0], (label.lower(), found[1])
+            yield found[0], _state_field(label.lower(), found[1], is_position=True)
         key = label.lower().replace(" ", "_")
         for number, match in document.matches(_KEY, front.lines_of(key)[:1]):
-            yield number, (key, match)
+            yield number, _state_field(label.lower(), match, is_position=True)._replace(name=key)
     if section := document.section("next action"):
         filled = list(document.matches(re.compile(r"(?P<value>.*\w.*)"), section.body))
         if len(filled) == 1:
-            yield filled[0][0], ("next action", filled[0][1])
+            yield filled[0][0], _state_field("next action", filled[0][1])
+
+
+def _state_field(label: str, match: re.Match[str], *, is_position: bool = False) -> Line:
+    before, value, after = _around(match, "value")
+    if forms.is_tracking_in_state(label, value.text):
+        return Line((before, value, after), "", "item", label, is_position)
+    pieces = forms.MEASURE.split(value.text) if label == "progress" else [value.text]
+    parts = (Part(piece, bool(n % 2)) for n, piece in enumerate(pieces))
+    return Line((before, *parts, after), "", "item", label)
+
+
+def _label(field: re.Match[str]) -> str:
+    return field["label"].strip().lower().replace("_", " ")
 
 
 def _id_in(text: str) -> str:
@@ -154,10 +175,11 @@ def _line(text: str, ending: str, kind: str, columns: list[str] | None) -> Line:
     if _TITLE.match(text):
         return Line(_with_range(text) or whole, ending, "title", id)
     field = _FIELD.match(text)
-    label = field["label"].strip().lower().replace("_", " ") if field else ""
-    values = _INBOX_VALUE if kind in INBOXES else _STATE_VALUE if kind == "STATE" else None
-    if field and values and values.fullmatch(label) and text.count("|") < 4:
-        return Line((Part(field[0]), Part(text[field.end() :], True)), ending, "item", label)
+    label = _label(field) if field else ""
+    if field and kind in INBOXES and _INBOX_VALUE.fullmatch(label):
+        value = text[field.end() :]
+        both = Part(field[0]), Part(value, forms.is_tracking_in_inbox(value))
+        return Line(both, ending, "item", label)
     parts = _parts(text, columns, id, field, kind)
     is_item = parts or _ITEM.match(text) or (kind in INBOXES and label == "rationale")
     return Line(parts or whole, ending, "item" if is_item else "prose", id or label)
@@ -167,7 +189,7 @@ def _parts(
     text: str, columns: list[str] | None, id: str, field: re.Match[str] | None, kind: str
 ) -> tuple[Part, ...]:
     """Empty if it is all a person's words."""
-    if found := _FOOTER.match(text):
+    if found := forms.FOOTER.match(text):
         return _around(found, 2)
     if kind in REGISTERS:
         return ()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from gsd_git.planning.dotplanning import names, references
-from gsd_git.planning.merging.lines import Line, Part
+from gsd_git.planning.markdown.document import BOM
+from gsd_git.planning.merging.lines import Line, Part, lines_in
 
 T = TypeVar("T")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?)?")
@@ -26,6 +27,13 @@ def by_number(text: str) -> list[str]:
     return [piece.zfill(12) if piece.isdigit() else piece for piece in re.split(r"(\d+)", text)]
 
 
+def with_words_of(before: str, derived: str) -> str:
+    """STATE.md as it was derived, but with each line that a person had worded as it was before."""
+    old, new = (lines_in(text.removeprefix(BOM) + "\n", "STATE") for text in (before, derived))
+    lines = (b if a.words == b.words else a for a, b in zip(old, new, strict=True))
+    return BOM * before.startswith(BOM) + "".join(each.text + each.ending for each in lines)[:-1]
+
+
 class Values:
     """`is_state` takes whatever both sides changed from the side that was active last."""
 
@@ -34,9 +42,9 @@ class Values:
     ) -> None:
         self._later = int(_activity(theirs) > _activity(ours)) if is_state else None
         old, *new = (
-            [each.text for each in side if each.is_position] for side in (base, ours, theirs)
+            {each.text for each in side if each.is_position} for side in (base, ours, theirs)
         )
-        self._both_moved = old not in new
+        self._both_moved = all(side - old for side in new)
 
     def merged(self, base: Line | None, ours: Line, theirs: Line) -> Line | Conflict:
         sides = ours, theirs
