@@ -11,6 +11,7 @@ from gsd_git.planning.files import Files, find, join, read_text
 from gsd_git.planning.layout import Layout, Patch, PlanningRoot
 from gsd_git.planning.merging import ids
 from gsd_git.planning.merging.references import followed, mentioned
+from gsd_git.planning.merging.values import with_words_of
 from gsd_git.wording import listing
 
 
@@ -28,6 +29,10 @@ def settle(layout: Layout, config: Config, merged: Files, sides: Sides) -> Patch
     patch = _references(layout.planning, merged, sides)
     files = patch.applied_to(merged)
     state = layout.update_state(files, layout.load(files, config))
+    if (path := find(files, layout.planning.root, "STATE.md")) and path in state.files:
+        text = with_words_of(_text(files, path), _text(state.applied_to(files), path))
+        del state.files[path]
+        state.files |= Patch.of(files, {path: text}).files
     # What a person has worded in their own way is for `doctor` to bring up, and not each merge.
     return patch.then(Patch(state.files, corrected=state.corrected))
 
