@@ -68,3 +68,49 @@ def test_prose_that_only_looks_like_a_field_conflicts(name, text):
     sides = [text.format(word) for word in ("nothing", "billing", "search")]
     result = merged(name, *sides, conflict=True)
     assert "billing" in result and "search" in result
+
+
+LISTS = "# P\n\n## Must\n\n- A\n- B\n\n## Never\n\n- C\n\n## End\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "added", "instead"),
+    [
+        ("- B\n", "  - but this\n", ""),
+        ("- B\n", "\n  but this\n", ""),
+        ("- B\n", "but this\n", ""),
+        ("- B\n", "  - but this\n", "- Other\n"),
+        ("\n## Never\n\n- C\n", "\n### Cards\n\n- but this\n", ""),
+        ("\n## Never\n\n- C\n", "- but this\n", ""),
+        ("\n## Never\n\n- C\n", "- but this\n", "\n## Soon\n\n- D\n"),
+    ],
+)
+def test_what_is_added_under_something_that_is_gone_conflicts(old, added, instead):
+    sides = LISTS.replace(old, old + added), LISTS.replace(old, instead)
+    text = merged("PROJECT.md", LISTS, *sides, conflict=True)
+    assert (old + added).strip() in text.partition("<<<<<<<")[2].partition("=======")[0]
+
+
+@pytest.mark.parametrize("more", ["  wrapped\n", "wrapped\n", "  - sub\n", "\n  A paragraph.\n"])
+@pytest.mark.parametrize("bullet", ["- Analytics\n", "- 2FA\n", "- z\n  - y\n"])
+def test_what_goes_on_with_a_bullet_stays_with_it(more, bullet):
+    def after_b(text):
+        return LISTS.replace("- B\n", f"- B\n{text}")
+
+    assert merged("PROJECT.md", LISTS, after_b(more), after_b(bullet)) == after_b(more + bullet)
+    both = merged("PROJECT.md", LISTS, after_b(f"- 1st\n{more}"), after_b(bullet))
+    assert f"- 1st\n{more}" in both and bullet in both
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (("- B\n", ""), ("- A\n", "- A\n  - sub\n")),
+        (("- B\n", ""), ("\n\n## Never", "\n- New\n\n## Never")),
+        (("## Must", "## Should"), ("- B\n", "- B\n- New\n")),
+        (("\n## Never\n\n- C\n", ""), ("## End", "## New\n\n- D\n\n## End")),
+    ],
+)
+def test_an_addition_beside_what_is_gone_is_no_conflict(ours, theirs):
+    text = merged("PROJECT.md", LISTS, LISTS.replace(*ours), LISTS.replace(*theirs))
+    assert text == LISTS.replace(*theirs).replace(*ours)

@@ -22,7 +22,10 @@ class Additions:
             return [*ours, *theirs]
         levels = [line.level for line in (*ours, *theirs) if line.kind == "title"]
         if not levels:
-            return self._items(ours, theirs)
+            # What goes on with the bullet above must come before any new bullet.
+            depth = min(line.depth for line in (*ours, *theirs))
+            (our_lead, *mine), (their_lead, *other) = _items(ours, depth), _items(theirs, depth)
+            return [*self.united(our_lead, their_lead), *self._items(mine, other)]
         (our_lead, *our_rest), (their_lead, *their_rest) = (
             _sections(side, min(levels)) for side in (ours, theirs)
         )
@@ -40,8 +43,7 @@ class Additions:
         at = 1 + (ours[0].kind == "blank")
         return [*self.alike(ours[:at], theirs[:at]), *self.united(ours[at:], theirs[at:])]
 
-    def _items(self, ours: Block, theirs: Block) -> Outcome:
-        mine, other = _items(ours), _items(theirs)
+    def _items(self, mine: list[Block], other: list[Block]) -> Outcome:
         first = _shared(mine, other)
         last = _shared(mine[first:][::-1], other[first:][::-1])
         own = [side[first : len(side) - last] for side in (mine, other)]
@@ -125,10 +127,9 @@ def _sections(lines: Block, level: int) -> list[Block]:
     return list(_cut(lines, [0, *starts]))
 
 
-def _items(lines: Block) -> list[Block]:
-    """Each line, with whatever is indented beneath it."""
-    starts = [n for n, line in enumerate(lines) if not (n and line.text[:1].isspace())]
-    return list(_cut(lines, starts))
+def _items(lines: Block, depth: int) -> list[Block]:
+    """What comes before the first line of this depth, and then each, with what belongs to it."""
+    return list(_cut(lines, [0, *(n for n, line in enumerate(lines) if line.depth == depth)]))
 
 
 def _cut(lines: Block, starts: list[int]) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import DiffOption
 
-from gsd_git.planning.merging.lines import Line
+from gsd_git.planning.merging.lines import Line, parents
 
 
 class Change(NamedTuple):
@@ -21,6 +21,8 @@ class Changes(NamedTuple):
     changes: list[Change]
     # The side's version of each other line of the base, by its place there.
     kept: dict[int, Line]
+    # The titles and bullets of the base under which it has put lines, and where the last is.
+    built_on: dict[int, int]
 
     def between(self, start: int, stop: int, changes: Sequence[Change]) -> list[Line]:
         """What the side has for these lines of the base, given its changes to them."""
@@ -37,12 +39,13 @@ def compare(base: Sequence[Line], side: Sequence[Line]) -> Changes:
     for old, new in spans:
         _pair_the_rest(base, side, old, new, pairs)
     _put_blanks_first(base, side, pairs)
-    changes = [
-        change
-        for old, new in _gaps(pairs, len(base), len(side))
-        for change in _split(base, old, side[new.start : new.stop])
-    ]
-    return Changes(changes, {n: side[m] for n, m in pairs.items()})
+    gaps = list(_gaps(pairs, len(base), len(side)))
+    changes = [each for old, new in gaps for each in _split(base, old, side[new.start : new.stop])]
+    above, in_base = parents(side), {m: n for n, m in pairs.items()}
+    built_on = {
+        in_base[above[m]]: old.stop for old, new in gaps for m in new if above.get(m) in in_base
+    }
+    return Changes(changes, {n: side[m] for n, m in pairs.items()}, built_on)
 
 
 def in_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:

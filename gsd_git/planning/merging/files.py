@@ -13,7 +13,7 @@ from gsd_git.planning.files import decode, encode
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.planning.merging import ids, json_files
 from gsd_git.planning.merging.lines import SLICE_PLAN, kind_of
-from gsd_git.planning.merging.markdown import Markers, merge_text
+from gsd_git.planning.merging.markdown import Markers, conflicts_in_meaning, merge_text
 from gsd_git.planning.merging.requirements import merge_requirements
 from gsd_git.planning.merging.values import changed
 
@@ -66,7 +66,8 @@ def _by_meaning(kind: str, saved: Sequence[str], own: int, markers: Markers) -> 
         text, has_conflict = merge_text(kind, texts, own, markers)
     # Git may line the sides up in another way, and find no conflict.
     contents = [encode(texts[side]) for side in (0, 3 - own, own)]
-    if has_conflict and not (plain := _by_git(contents, markers)).has_conflict:
+    is_in_doubt = has_conflict and not conflicts_in_meaning(kind, texts)
+    if is_in_doubt and not (plain := _by_git(contents, markers)).has_conflict:
         text, has_conflict = plain.content.decode(errors="surrogateescape"), False
     if not (form.is_ended or has_conflict):
         text = text.removesuffix("\n").removesuffix("\r")

@@ -1,7 +1,7 @@
 """A planning file as lines, each of which knows its tracking values from a person's words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from gsd_git.planning.dotplanning import names
@@ -15,6 +15,9 @@ REGISTERS = ("DECISIONS", "KNOWLEDGE")
 INBOXES = ("CAPTURES", "OVERRIDES")
 KINDS = ("STATE", "ROADMAP", "REQUIREMENTS", "PROJECT", "MILESTONES", "QUEUE", *REGISTERS, *INBOXES)
 SLICE_PLAN = "PLAN"
+# Depths: a title has its level, and other lines go on from there by their indent.
+MARGIN = 8
+WRAPPED = 1000
 
 _TITLE = re.compile(r" {0,3}(#{1,6})\s|(?i:(?:\*\*|<summary>)\W{0,8}Phase \d)")
 _ITEM = re.compile(r"\s*(?:[-*+] |\|(?![\s|:-]*+$))|\d{1,3}[.)] \W{0,8}(?:x\] )?\W*Phase")
@@ -23,6 +26,7 @@ _NUMBERED = re.compile(
     r"[\W_]{0,12}(?:(?<=\[)[xX]\]\W{1,5})?(?i:(?:Phase|Plan|Slice|Override:) )?"
     r"(?P<id>(?:[A-Z][A-Z\d]{0,20}-){0,3}[A-Za-z]{0,2}\d(?:[\dT:./-]{0,30}\d)?)"
 )
+_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
 _BOX = re.compile(r"(\s*(?:[-*+]|\d+\.) \[)([ xX])(\] .*)")
 _MARKED = re.compile(r"(\s*[-*+] )([✅🔄⬜⏸🚧📋]\ufe0f?)( .*)")
 _AFTER_A_BOX = re.compile(
@@ -73,6 +77,8 @@ class Line(NamedTuple):
     name: str = ""
     # Whether it is one of the lines that together say where the work is.
     is_position: bool = False
+    # It belongs to the nearest title or bullet above it that is less deep.
+    depth: int = MARGIN
 
     @property
     def text(self) -> str:
@@ -87,6 +93,10 @@ class Line(NamedTuple):
     def level(self) -> int:
         """Of a title. One in bold is below any heading."""
         return len(self.text.lstrip()) - len(self.text.lstrip().lstrip("#")) or 7
+
+    @property
+    def is_bullet(self) -> bool:
+        return bool(_BULLET.match(self.text))
 
     @property
     def is_placeholder(self) -> bool:
@@ -119,6 +129,39 @@ def lines_in(text: str, kind: str) -> list[Line]:
         else:  # Code, a comment, or a line that is too long to read.
             id = _id_in(line) if line.startswith("|") else ""
             found.append(Line((Part(line),), ending, "item" if id else "prose", id))
+    return _with_depths(found)
+
+
+def _with_depths(lines: list[Line]) -> list[Line]:
+    """A blank line goes with what follows it."""
+    for n, line in enumerate(lines):
+        text = line.text.expandtabs(4)
+        indent = len(text) - len(text.lstrip())
+        is_in_a_bullet = n and (lines[n - 1].is_bullet or lines[n - 1].depth == WRAPPED)
+        goes_on = indent or (text[:1].isalnum() and not _FIELD.match(text))
+        is_wrapped = is_in_a_bullet and goes_on and line.kind == "prose" and not line.is_bullet
+        if line.kind != "blank":
+            depth = WRAPPED if is_wrapped else MARGIN + min(indent, 99)
+            lines[n] = line._replace(depth=line.level if line.kind == "title" else depth)
+    for n in reversed(range(len(lines) - 1)):
+        if lines[n].kind == "blank":
+            lines[n] = lines[n]._replace(depth=max(MARGIN, lines[n + 1].depth))
+    return lines
+
+
+def parents(lines: Sequence[Line]) -> dict[int, int]:
+    """For each line that belongs to a title or a bullet, where that is."""
+    found: dict[int, int] = {}
+    above: list[int] = []
+    for n, line in enumerate(lines):
+        if line.kind == "blank":
+            continue
+        while above and lines[above[-1]].depth >= line.depth:
+            above.pop()
+        if above:
+            found[n] = above[-1]
+        if line.kind == "title" or line.is_bullet:
+            above.append(n)
     return found
 
 

@@ -6,8 +6,8 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from gsd_git.planning.merging.additions import Additions, Outcome, words
-from gsd_git.planning.merging.changes import Change, compare
-from gsd_git.planning.merging.lines import Line, lines_in
+from gsd_git.planning.merging.changes import Change, Changes, compare
+from gsd_git.planning.merging.lines import Line, lines_in, parents
 from gsd_git.planning.merging.values import Conflict, Values
 
 
@@ -18,7 +18,7 @@ class Markers(NamedTuple):
 
     def around(self, conflict: Conflict) -> str:
         ending = next(line.ending for line in (*conflict.ours, *conflict.theirs))
-        ours, theirs = ("".join(line.text + line.ending for line in side) for side in conflict)
+        ours, theirs = ("".join(line.text + line.ending for line in side) for side in conflict[:2])
         return (
             f"{'<' * self.size} {self.labels[0]}{ending}{ours}{'=' * self.size}{ending}"
             f"{theirs}{'>' * self.size} {self.labels[2]}{ending}"
@@ -32,6 +32,7 @@ class _Stretch:
     start: int
     stop: int
     changes: tuple[list[Change], list[Change]] = field(default_factory=lambda: ([], []))
+    has_orphans: bool = False
 
 
 def merge_text(kind: str, texts: Sequence[str], own: int, markers: Markers) -> tuple[str, bool]:
@@ -46,6 +47,11 @@ def merge_text(kind: str, texts: Sequence[str], own: int, markers: Markers) -> t
         for each in merged
     )
     return "".join(pieces), any(isinstance(each, Conflict) for each in merged)
+
+
+def conflicts_in_meaning(kind: str, texts: Sequence[str]) -> bool:
+    merged = _Merge(kind, *(lines_in(text, kind) for text in texts)).lines()
+    return any(isinstance(each, Conflict) and each.is_of_meaning for each in merged)
 
 
 def _place(change: Change) -> tuple[int, int, bool, tuple[str, ...]]:
@@ -99,12 +105,30 @@ class _Merge:
     def _stretches(self) -> list[_Stretch]:
         found: list[_Stretch] = []
         changes = [(each, side) for side in (0, 1) for each in self._sides[side].changes]
+        # What is added under a title or a bullet must not outlive it.
+        reach = [self._orphans(*self._sides), self._orphans(*self._sides[::-1])]
+        until = -1
         for change, side in sorted(changes, key=lambda each: _place(each[0])):
-            if not (found and self._collides(found[-1], change, side)):
+            if not (found and (change.start <= until or self._collides(found[-1], change, side))):
                 found.append(_Stretch(change.start, change.stop))
             found[-1].stop = max(found[-1].stop, change.stop)
             found[-1].changes[side].append(change)
+            found[-1].has_orphans |= change.start <= until
+            until = max(
+                [until, *(reach[side].get(n, -1) for n in range(change.start, change.stop))]
+            )
         return found
+
+    def _orphans(self, side: Changes, other: Changes) -> dict[int, int]:
+        """Of what the other has built on, that which this side has taken out."""
+        above = parents(self._base)
+        filled = {at for n, at in above.items() if not self._base[n].is_placeholder}
+        staying = {*side.kept, *(at for n, at in above.items() if n in side.kept)}
+        for change in side.changes:  # A title with nothing under it may only have been reworded.
+            if any(line.kind == "title" for line in change.lines):
+                lines = range(change.start, change.stop)
+                staying |= {n for n in lines if self._base[n].kind == "title" and n not in filled}
+        return {n: at for n, at in other.built_on.items() if n not in staying}
 
     def _collides(self, stretch: _Stretch, change: Change, side: int) -> bool:
         if change.start != stretch.stop or not stretch.changes[1 - side]:
@@ -115,9 +139,9 @@ class _Merge:
         # As in git, neighbouring changes to prose are for a person to look at.
         if all("prose" in self._kinds(each) for each in (other, change)):
             return True
-        # What is added to the end of a section must not outlive it.
-        is_gone = "title" in self._kinds(other) and not other.lines
-        return is_gone and change.start == change.stop and not _begins_a_section(change)
+        # A line must not come to belong to a bullet of the other side's.
+        depth = change.lines[0].depth if change.lines else 0
+        return any(line.is_bullet and line.depth < depth for line in other.lines)
 
     def _kinds(self, change: Change) -> set[str]:
         """Of its lines, up to the first title."""
@@ -148,4 +172,4 @@ class _Merge:
             return []  # Each line was taken out by one side or the other.
         if all(line.is_placeholder or line.kind == "blank" for line in old):
             return self._additions.united(ours, theirs)
-        return [Conflict(ours, theirs)]
+        return [Conflict(ours, theirs, stretch.has_orphans)]

@@ -15,6 +15,8 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?)?")
 class Conflict(NamedTuple):
     ours: Sequence[Line]
     theirs: Sequence[Line]
+    # It lies in what the lines mean, so it stands even if git can merge them.
+    is_of_meaning: bool = False
 
 
 def changed(base: T, ours: T, theirs: T) -> T:
