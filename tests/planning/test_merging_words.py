@@ -114,3 +114,24 @@ def test_what_goes_on_with_a_bullet_stays_with_it(more, bullet):
 def test_an_addition_beside_what_is_gone_is_no_conflict(ours, theirs):
     text = merged("PROJECT.md", LISTS, LISTS.replace(*ours), LISTS.replace(*theirs))
     assert text == LISTS.replace(*theirs).replace(*ours)
+
+
+@pytest.mark.parametrize("place", ["- B\n", "- C\n"])
+@pytest.mark.parametrize("entry", ["- [ ] **AUTH-02**: {}\n  - more\n", "- **AUTH-02**: {}\n"])
+def test_one_id_for_two_requirements_conflicts_wherever_they_are(entry, place):
+    ours = LISTS.replace("- B\n", "- B\n" + entry.format("logout"))
+    theirs = LISTS.replace(place, place + entry.format("SSO"))
+    text = merged("REQUIREMENTS.md", LISTS, ours, theirs, conflict=True)
+    assert f"<<<<<<< ours\n{entry.format('logout')}=======" in text
+    assert f"=======\n{entry.format('SSO')}>>>>>>>" in text
+    merged("REQUIREMENTS.md", LISTS, ours, theirs.replace("-02", "-03"))
+
+
+@pytest.mark.parametrize("old", ["", "- [ ] TBD\n", "- [ ] 01-01: TBD\n"])
+def test_one_id_for_two_plans_conflicts_within_a_phase_only(old):
+    base, plan = "### Phase 1: A\n\nPlans:\n", "- [ ] 01-01-PLAN.md — {}\n"
+    sides = [base + plan.format(words) for words in "xy"]
+    text = merged("ROADMAP.md", base + old, *sides, conflict=True)
+    assert f"{plan.format('x')}=======\n{plan.format('y')}" in text
+    merged("ROADMAP.md", base + old, sides[0], sides[0].replace("[ ]", "[x]"))
+    merged("ROADMAP.md", "", sides[0], sides[1].replace(": A", ": B"))

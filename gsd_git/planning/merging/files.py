@@ -66,7 +66,7 @@ def _by_meaning(kind: str, saved: Sequence[str], own: int, markers: Markers) -> 
         text, has_conflict = merge_text(kind, texts, own, markers)
     # Git may line the sides up in another way, and find no conflict.
     contents = [encode(texts[side]) for side in (0, 3 - own, own)]
-    is_in_doubt = has_conflict and not conflicts_in_meaning(kind, texts)
+    is_in_doubt = has_conflict and not conflicts_in_meaning(kind, texts, own)
     if is_in_doubt and not (plain := _by_git(contents, markers)).has_conflict:
         text, has_conflict = plain.content.decode(errors="surrogateescape"), False
     if not (form.is_ended or has_conflict):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gsd_git.planning.merging.additions import Additions, Outcome, words
 from gsd_git.planning.merging.changes import Change, Changes, compare
+from gsd_git.planning.merging.duplicates import with_duplicates_marked
 from gsd_git.planning.merging.lines import Line, lines_in, parents
 from gsd_git.planning.merging.values import Conflict, Values
 
@@ -40,8 +41,7 @@ def merge_text(kind: str, texts: Sequence[str], own: int, markers: Markers) -> t
 
     Also says whether there is a conflict.
     """
-    sides = [lines_in(text, kind) for text in texts]
-    merged = _without_repeats(list(_Merge(kind, *sides).lines()), sides, own)
+    merged = _outcome(kind, texts, own)
     pieces = (
         markers.around(each) if isinstance(each, Conflict) else each.text + each.ending
         for each in merged
@@ -49,9 +49,15 @@ def merge_text(kind: str, texts: Sequence[str], own: int, markers: Markers) -> t
     return "".join(pieces), any(isinstance(each, Conflict) for each in merged)
 
 
-def conflicts_in_meaning(kind: str, texts: Sequence[str]) -> bool:
-    merged = _Merge(kind, *(lines_in(text, kind) for text in texts)).lines()
+def conflicts_in_meaning(kind: str, texts: Sequence[str], own: int) -> bool:
+    merged = _outcome(kind, texts, own)
     return any(isinstance(each, Conflict) and each.is_of_meaning for each in merged)
+
+
+def _outcome(kind: str, texts: Sequence[str], own: int) -> Outcome:
+    sides = [lines_in(text, kind) for text in texts]
+    merged = _without_repeats(list(_Merge(kind, *sides).lines()), sides, own)
+    return with_duplicates_marked(kind, merged, sides)
 
 
 def _place(change: Change) -> tuple[int, int, bool, tuple[str, ...]]:
