@@ -12,7 +12,7 @@ from gsd_git.planning.discovery import layouts_holding
 from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.merging.files import merge_file
-from gsd_git.planning.merging.settle import Sides, clashing_phases, settle
+from gsd_git.planning.merging.settle import Sides, clashing_phases, derived_state, settle
 from gsd_git.project.discovery import Discovery
 
 
@@ -76,7 +76,7 @@ def settled(repo: Repo, merge: Merge, merged: Files, *, references: bool = True)
         if references:
             patch = patch.then(settle(layout, config, files, sides))
         else:
-            patch = patch.then(layout.update_state(files, layout.load(files, config)))
+            patch = patch.then(derived_state(layout, config, files))
     return patch
 
 

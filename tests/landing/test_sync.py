@@ -163,3 +163,15 @@ def test_a_renumbered_reference_outlasts_a_later_rebase(clones):
     push(theirs, "later.txt")
     ours.git("pull", "-q", "--rebase")
     assert ours.read(".planning/notes.md") == "Ranking is D002.\n"
+
+
+def test_a_persons_own_status_outlasts_a_sync_and_passes_ci(clones):
+    ours, theirs = clones
+    words = "Status: Blocked, since legal has not signed off"
+    state = theirs.read(".planning/STATE.md").replace("Status: Ready to execute", words)
+    push(theirs, ".planning/STATE.md", state)
+    ours.wave()
+    ours.gsd("sync")
+    assert words in ours.read(".planning/STATE.md")
+    assert ours.subjects("-1") == ["chore(sync): merge origin/main"]
+    ours.gsd("ci", "origin/main..HEAD")

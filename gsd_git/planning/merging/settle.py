@@ -27,14 +27,18 @@ class Sides(NamedTuple):
 
 def settle(layout: Layout, config: Config, merged: Files, sides: Sides) -> Patch:
     patch = _references(layout.planning, merged, sides)
-    files = patch.applied_to(merged)
+    return patch.then(derived_state(layout, config, patch.applied_to(merged)))
+
+
+def derived_state(layout: Layout, config: Config, files: Files) -> Patch:
+    """It leaves a person's own words in STATE.md."""
     state = layout.update_state(files, layout.load(files, config))
     if (path := find(files, layout.planning.root, "STATE.md")) and path in state.files:
         text = with_words_of(_text(files, path), _text(state.applied_to(files), path))
         del state.files[path]
         state.files |= Patch.of(files, {path: text}).files
     # What a person has worded in their own way is for `doctor` to bring up, and not each merge.
-    return patch.then(Patch(state.files, corrected=state.corrected))
+    return Patch(state.files, corrected=state.corrected)
 
 
 def clashing_phases(
