@@ -62,7 +62,7 @@ def slow(*values):
         slow("git merge --no-commit main; git commit --no-verify --no-edit"),
         slow("git switch -q --detach; git merge --no-edit main"),
         slow("cd .planning; git merge --no-edit main"),
-        slow("git switch -q main; git worktree add ../a side; git -C ../a rebase main;"
+        slow("git switch -q main; git worktree add $SCRATCH/a side; git -C $SCRATCH/a rebase main;"
              "git merge side"),
         slow("git rebase -x false main || git rebase --continue || git rebase --continue"),
     ],
