@@ -21,8 +21,9 @@ from gsd_git.store.records import State
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
 from gsd_git.workflow.facts import Facts
+from gsd_git.workflow.plugin_rules import plugin_rules
 from gsd_git.workflow.position import current_phases
-from gsd_git.workflow.rules import next_step, plugin_rules
+from gsd_git.workflow.rules import next_step
 from gsd_git.workflow.steps import Kind, Step, wait
 
 # A hook can skip these, and the loop goes on without them.

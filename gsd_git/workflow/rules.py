@@ -5,11 +5,9 @@ Nothing here touches a file. All that a rule may know is in `Facts`.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import TYPE_CHECKING
 
-from gsd_git.errors import GsdError, InputError
-from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
+from gsd_git.errors import InputError
 from gsd_git.model import OpenItem, Phase, Unit
 from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.run.outcome import ways_on
@@ -421,24 +419,6 @@ RULES = (
     Rule("open", _open),
     Rule("done", _done),
 )
-
-
-@cache
-def plugin_rules(host: Host) -> list[Rule]:
-    return host.gather("gsd_rules", lambda rules: [_guarded(rule) for rule in rules])
-
-
-def _guarded(rule: Rule) -> Rule:
-    def decide(facts: Facts) -> Step | None:
-        try:
-            return rule.decide(facts)
-        except PLUGIN_FAILURES as error:
-            # To go on without it could skip a gate that the team relies on.
-            raise GsdError(f"rule {rule.name} failed: {describe_failure(error)}") from error
-
-    if rule.before not in (own.name for own in RULES):
-        raise ValueError(f"{rule.name} goes before {rule.before}, which is no rule")
-    return Rule(rule.name, decide, rule.before)
 
 
 def next_step(
