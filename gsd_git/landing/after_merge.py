@@ -28,6 +28,7 @@ from gsd_git.project.discovery import Discovery, record_at
 from gsd_git.project.merge_sides import unpublished_side
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.storage import replace_file
+from gsd_git.store.replaced import Replaced, content_of
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
@@ -150,7 +151,9 @@ def _settle(repo: Repo, host: "Host", merge: _Merge, layout: Layout, said: list[
     edited = _edited(repo)
     blocked = sorted(patch.files.keys() & edited)
     free = Patch({path: text for path, text in patch.files.items() if path not in edited})
+    replaced = Replaced(context.store, f"state-merge-{head[:12]}")
     for path, text in context.files.part_outside_git(free).items():
+        replaced.keep(path, content_of(repo.path / path), text)
         replace_file(repo.path / path, text)
     tree = context.files.tree_with(head, free)
     if changed := [change.path for change in objects.changes(head, tree)]:

@@ -253,3 +253,17 @@ def test_a_workstream_in_a_subfolder_is_settled_in_git_or_outside(quick_start, p
 
     assert "See D002." in project.show("HEAD", f"{root}/phases/01-core/01-02-SUMMARY.md")
     assert "| 2/3 |" in project.read(f"{root}/ROADMAP.md") and project.dirt == ""
+
+
+def test_a_state_file_outside_git_is_copied_before_a_merge_updates_it(project):
+    project.sh(f"git rm -q --cached {STATE}; echo STATE.md >>.gitignore")
+    project.plans("01-01")
+    project.gsd("hooks", "install")
+    before = project.read(STATE)
+    project.sh("git switch -qc side; echo done >.planning/phases/01-core/01-01-SUMMARY.md")
+    project.sh("git add -A; git commit -qm built; git switch -q main")
+    project.gsd("decide", "Use SQLite")
+    project.write(STATE, before)
+    project.git("merge", "-q", "--no-edit", "side")
+    [copy] = project.path.glob(f".git/gsd/replaced/state-merge-*/{STATE}")
+    assert copy.read_text() == before != project.read(STATE)
