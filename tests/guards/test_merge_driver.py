@@ -163,7 +163,7 @@ def test_without_us_git_merges_and_no_side_is_taken(forked, tools, python):
 
 
 def test_our_own_merges_and_ordinary_commits_start_no_python(forked):
-    forked.git("commit", "--allow-empty", "-m", "first")
+    # With no note to recall, the hook for trailers starts it, which shows that a start is seen.
     write_script(forked.scratch / "quick-python", 'echo "$5" >>"$SCRATCH/started"')
     assert DECISIONS in Repo.open(forked.path).merge_trees("main", "side")[1]
     forked.sh("git commit --allow-empty -m mine; git commit --allow-empty --amend -m again")
