@@ -209,7 +209,7 @@ class Landing:
             str(context.repo.path), context.target, tip, commit, _citing_copies(files, trial)
         )
         landing = Transaction(f"land {listing(ids)}", [move], landed=[r.key for r in records])
-        notes = transaction.commit(context, self.roles, landing, records)
+        notes = transaction.commit(self.roles, [transaction.Part(context, landing, records)])
         if notes is None:
             return False
         for record in records:

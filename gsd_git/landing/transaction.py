@@ -3,12 +3,14 @@
 Everything after the first move can be done twice, so recovery simply does it again.
 """
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from gsd_git.agents.registry import Roles
 from gsd_git.errors import GsdError
@@ -30,13 +32,36 @@ from gsd_git.store.transactions import FileChange, Move, Transaction
 Notes = dict[str, list[str]]
 
 
-def commit(
-    context: Context, roles: Roles, transaction: Transaction, records: Sequence[WorkRecord] = ()
-) -> Notes | None:
-    """Its first move is of the context's target, and `records` are those that land with it.
+class Part(NamedTuple):
+    """One repository's share of a change."""
 
-    None if the target is not where it was expected. Then, as after InTheWay, nothing has changed.
+    context: Context
+    # Its move is of the context's target.
+    transaction: Transaction
+    # Those that land with it.
+    records: Sequence[WorkRecord] = ()
+
+
+def new_change_id() -> str:
+    return os.urandom(6).hex()
+
+
+def commit(roles: Roles, parts: Sequence[Part]) -> Notes | None:
+    """The moves are made in the order given.
+
+    None if a target is not where it was expected. Then, as after InTheWay, nothing has changed.
     """
+    notes = Notes()
+    for part in parts:
+        if (found := _commit(roles, *part)) is None:
+            return None
+        notes |= found
+    return notes
+
+
+def _commit(
+    roles: Roles, context: Context, transaction: Transaction, records: Sequence[WorkRecord]
+) -> Notes | None:
     transactions = context.store.transactions
     for record in records:
         record.save_notes()

@@ -153,7 +153,7 @@ class Undo:
         files = [change._replace(rescue=rescue) for change in changes]
         move = Move(str(context.repo.path), context.target, tip, commit, files)
         undoing = Transaction(f"undo {listing(ids)}", [move], undone=plans, undone_work=work)
-        notes = transaction.commit(context, known_roles(self.host), undoing)
+        notes = transaction.commit(known_roles(self.host), [transaction.Part(context, undoing)])
         if notes is None:
             raise GsdError(f"{context.target} has moved meanwhile", "Run this again.")
         context.store.attempts.forget(*(each.unit.key for each in wanted if not each.unit.plan))

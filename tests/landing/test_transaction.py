@@ -72,7 +72,7 @@ def test_once_the_first_move_is_made_recovery_makes_the_others(project):
     project.write(".git/refs/heads/other.lock", "")
 
     with pytest.raises(GsdError):
-        transaction.commit(context, Roles({}), Transaction("move both", moves))
+        transaction.commit(Roles({}), [transaction.Part(context, Transaction("move both", moves))])
     assert (project.tip, project.git("rev-parse", "other")) == (new, old)
     (project.path / ".git/refs/heads/other.lock").unlink()
     project.gsd("resume", *project.agent())
