@@ -18,10 +18,12 @@ PLAN_FILE = "GSD-Plan-File"
 LANDING, UNDOES = "GSD-Landing", "GSD-Undoes"
 # On the commits of a role other than the executor, and those that land them: its record's key.
 WORK = "GSD-Work"
+# On the commits that one landing or undo makes in several repositories: an id that they share.
+CHANGE = "GSD-Change"
 CHECK, NOTE = "GSD-Check", "GSD-Check-Note"
 # On the state commit, which a rebase keeps: how many commits each unit had, and then its checks.
 LANDED, LANDED_CHECK, LANDED_NOTE = "GSD-Landed", "GSD-Landed-Check", "GSD-Landed-Note"
-ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES, WORK)
+ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES, WORK, CHANGE)
 _PLACEHOLDER = re.compile(r"(\(\{scope\}\)|: \{description\}|\{\w+\})")
 _PARTS = {
     "{type}": "[A-Za-z]+",
@@ -42,6 +44,7 @@ class Trailers:
     landing: str | None = None
     undoes: str | None = None
     work: str | None = None
+    change: str | None = None
 
     @property
     def lines(self) -> list[str]:

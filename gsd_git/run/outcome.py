@@ -52,6 +52,10 @@ _WAYS_ON = {
     HoldKind.FRESH: [WayOn("retry --fresh", "to start again")],
     HoldKind.ANSWER: [WayOn("dispatch --answer TEXT", "to have the agent go on with your answer")],
     HoldKind.ACCEPT: [WayOn("land --accept", "if that is intended"), _RETRY],
+    HoldKind.GROUP: [
+        WayOn("workspace land", "once the other members' work is ready"),
+        WayOn("retry", "to have the agent make it pass alone"),
+    ],
     HoldKind.LAND: [WayOn("land", "once that is sorted out")],
     HoldKind.NO_CHECK: [
         WayOn("land", "once the target passes"),
@@ -86,13 +90,13 @@ def ways_on(record: WorkRecord) -> list[WayOn]:
 def command(workstream: str | None, words: str, *names: str) -> str:
     """A `git gsd` command that can be pasted into a shell."""
     verb, *options = words.split()
-    if verb == "resume":  # It goes on with all of them.
+    if verb in ("resume", "workspace"):  # They go on with all of them.
         arguments = options
     elif verb == "cleanup":  # The name is the value of its option.
         arguments = [*options, *names]
     else:
         arguments = [*names, *options]
-    if workstream:
+    if workstream and verb != "workspace":
         arguments.append(f"--ws={workstream}")
     return shlex.join(["git", "gsd", verb, *arguments])
 

@@ -25,6 +25,8 @@ class HoldKind(StrEnum):
     PLUGIN = "plugin"
     # It may be intended.
     ACCEPT = "accept"
+    # It can land only together with work in another member of its workspace.
+    GROUP = "group"
     # Something other than the work is in the way.
     LAND = "land"
     NO_CHECK = "no-check"
