@@ -122,7 +122,8 @@ def workstreams(_: click.Context) -> Names:
 
 @_completer
 def workspaces(_: click.Context) -> Names:
-    from gsd_git.workspaces import manifest, registry
+    from gsd_git.project import manifest
+    from gsd_git.workspaces import registry
 
     for folder in registry.folders(Path.cwd()):
         with suppress(GsdError):

@@ -1,8 +1,10 @@
 """What a command acts on: a checkout, its target branch, and one planning tree."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
@@ -13,6 +15,9 @@ from gsd_git.project.mcp import server_file
 from gsd_git.project.planning_files import PlanningFiles
 from gsd_git.redaction import add_secrets
 from gsd_git.store.store import RootStore
+
+if TYPE_CHECKING:
+    from gsd_git.project.manifest import Workspace
 
 # Stands for the target where a command only reads. No branch can have this name.
 DETACHED = "HEAD"
@@ -55,6 +60,28 @@ class Context:
     @property
     def planning(self) -> PlanningRoot:
         return self.layout.planning
+
+    @cached_property
+    def workspace(self) -> "Workspace | None":
+        """The one that the checkout is a member of."""
+        folder = self.repo.path
+        if (folder.parent / "WORKSPACE.md").is_file():
+            from gsd_git.project import manifest
+
+            with suppress(InputError):  # Other projects have files of that name.
+                workspace = manifest.read(folder.parent)
+                if any(member.name == folder.name for member in workspace.members):
+                    return workspace
+        return None
+
+    @property
+    def place(self) -> str:
+        """Its folder among the repositories that land together. Empty if it is their top."""
+        return self.repo.path.name if self.workspace else ""
+
+    def full_name(self, id: str) -> str:
+        """As other members name one of its plans, such as `api:03-01`."""
+        return f"{self.place}:{id}" if self.place else id
 
     @property
     def mcp_file(self) -> Path:

@@ -48,6 +48,8 @@ class Workspace:
     path: Path
     strategy: str
     members: tuple[Member, ...]
+    # A shell command that every landing has to pass, in the folder that holds the members.
+    check: str | None = None
 
     def folder(self, member: Member) -> Path:
         return self.path / member.name

@@ -14,9 +14,10 @@ from gsd_git.git import filter_state
 from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
 from gsd_git.git.run import GitError, git
 from gsd_git.git.urls import without_credentials
+from gsd_git.project import manifest
+from gsd_git.project.manifest import Member, Workspace
 from gsd_git.wording import listing, one_line, slugify
-from gsd_git.workspaces import manifest, registry
-from gsd_git.workspaces.manifest import Member, Workspace
+from gsd_git.workspaces import registry
 from gsd_git.workspaces.members import BASE_KEY, SOURCE_KEY, START_KEY
 from gsd_git.workspaces.sources import Source
 

@@ -8,7 +8,7 @@ from gsd_git.errors import GsdError
 from gsd_git.git import linked_worktrees
 from gsd_git.git.repo import BRANCHES, NoRepository, Repo
 from gsd_git.git.run import git
-from gsd_git.workspaces.manifest import NAME, Member, Workspace
+from gsd_git.project.manifest import NAME, Member, Workspace
 
 # Kept with the branch in git config. It is not the branch's upstream, so no push goes to it.
 SOURCE_KEY = "gsdSource"

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gsd_git.errors import InputError
-from gsd_git.workspaces import manifest
-from gsd_git.workspaces.manifest import Workspace
+from gsd_git.project import manifest
+from gsd_git.project.manifest import Workspace
 from gsd_git.workspaces.members import Broken, open_member
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gsd_git.errors import GsdError
 from gsd_git.git.run import clean_environment
 from gsd_git.git.urls import without_credentials
-from gsd_git.workspaces.manifest import Member, Workspace
+from gsd_git.project.manifest import Member, Workspace
 from gsd_git.workspaces.members import open_member
 from gsd_git.workspaces.projects import MemberView, live_work, merge_message, view, write_status
 from gsd_git.workspaces.sync import sync

@@ -13,15 +13,15 @@ from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.planning.discovery import root_layout, timelines
 from gsd_git.planning.files import DiskFiles
+from gsd_git.project import manifest
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import apply_patch
+from gsd_git.project.manifest import Member, Workspace
 from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.store.records import State
 from gsd_git.store.store import Store
 from gsd_git.wording import as_markdown, counted, one_line
 from gsd_git.workflow.setup import has_planning
-from gsd_git.workspaces import manifest
-from gsd_git.workspaces.manifest import Member, Workspace
 from gsd_git.workspaces.members import Broken, open_member, short, source_ref, upstream_of
 
 

@@ -4,10 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from gsd_git.errors import InputError
+from gsd_git.project import manifest
+from gsd_git.project.manifest import Workspace
 from gsd_git.storage import data_folder, locked, read_json, write_json
 from gsd_git.wording import listing
-from gsd_git.workspaces import manifest
-from gsd_git.workspaces.manifest import Workspace
 
 
 def usual_folder() -> Path:

@@ -14,11 +14,12 @@ from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.git.submodules import all_ignored, has_unpushed
 from gsd_git.paths import PathSet
+from gsd_git.project import manifest
+from gsd_git.project.manifest import Member, Workspace
 from gsd_git.storage import REFS, data_folder
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing, slugify
-from gsd_git.workspaces import manifest, registry
-from gsd_git.workspaces.manifest import Member, Workspace
+from gsd_git.workspaces import registry
 from gsd_git.workspaces.members import (
     BASE_KEY,
     START_KEY,

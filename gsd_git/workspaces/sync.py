@@ -12,10 +12,10 @@ from gsd_git.git.run import git
 from gsd_git.git.urls import without_credentials
 from gsd_git.landing.branch_merge import clashes, plain_merge, settled
 from gsd_git.planning.files import TreeFiles
+from gsd_git.project.manifest import Member
 from gsd_git.run.outcome import command
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing
-from gsd_git.workspaces.manifest import Member
 from gsd_git.workspaces.members import (
     SOURCE_KEY,
     Upstream,

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from gsd_git.cli import output
 from gsd_git.cli.render.tables import say_table
+from gsd_git.project.manifest import Workspace
 from gsd_git.wording import ago, timestamp
-from gsd_git.workspaces.manifest import Workspace
 from gsd_git.workspaces.overview import Overview
 from gsd_git.workspaces.parallel import SyncResult
 from gsd_git.workspaces.projects import MemberView

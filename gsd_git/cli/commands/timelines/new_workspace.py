@@ -5,9 +5,9 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.render.workspaces import workspace_json
+from gsd_git.project.manifest import Member
 from gsd_git.workspaces import sources
 from gsd_git.workspaces.create import Request, create
-from gsd_git.workspaces.manifest import Member
 from gsd_git.workspaces.projects import populate, write_status
 
 

@@ -5,9 +5,9 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.errors import GsdError, InputError
+from gsd_git.project.manifest import Workspace
 from gsd_git.wording import printable
 from gsd_git.workspaces import registry
-from gsd_git.workspaces.manifest import Workspace
 from gsd_git.workspaces.projects import unfinished_work
 from gsd_git.workspaces.remove import caches_in, obstacles, remove
 

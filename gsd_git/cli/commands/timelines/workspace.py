@@ -12,8 +12,8 @@ from gsd_git.cli.render.workspaces import member_json, say_members, say_sync, sy
 from gsd_git.errors import Interrupted
 from gsd_git.git.repo import NoRepository
 from gsd_git.project.discovery import checkout_of
+from gsd_git.project.manifest import Member, Workspace
 from gsd_git.workspaces import registry
-from gsd_git.workspaces.manifest import Member, Workspace
 from gsd_git.workspaces.parallel import run_in_all, sync_all, view_all
 
 _NAME = click.argument("name", shell_complete=completers.workspaces, required=False)
