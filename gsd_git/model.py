@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +24,17 @@ class Progress(StrEnum):
     HALTED = "halted"
     DONE = "done"
     SKIPPED = "skipped"
+
+
+class Reference(NamedTuple):
+    """A plan or a phase in a member of a workspace, as it is written: `api:03-01`."""
+
+    # Empty for the plan's own project.
+    member: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.member}:{self.id}" if self.member else self.id
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,15 @@ class Plan:
     # From its summary: the day, if it gives one, and its waivers and doubts.
     completed_on: str = ""
     open: tuple["OpenItem", ...] = ()
+    # The entries of its `depends_on` that name a member. `depends_on` above has only the others.
+    member_dependencies: tuple[Reference, ...] = ()
+    lands_with: tuple[Reference, ...] = ()
+    # Those of them that keep it from starting. `waits_because` says so in words.
+    waits_for: tuple[str, ...] = ()
+
+    @property
+    def references(self) -> tuple[Reference, ...]:
+        return (*self.member_dependencies, *self.lands_with)
 
     @property
     def source(self) -> str:
@@ -280,6 +299,8 @@ class Project:
     milestone_doubt: str | None = None
     # Its audit found gaps, and plans have landed since.
     is_audit_due: bool = False
+    # Finished work that is archived, or has lost its plans. It is good only for looking names up.
+    history: tuple[Phase, ...] = ()
 
     @property
     def plans_done(self) -> int:
@@ -316,7 +337,7 @@ class Project:
             pending += [other for other in needed if other.path not in reached]
             reached.update({other.path: other for other in needed})
         faults = [error for plan in reached.values() for error in plan.errors]
-        for cycle in islice(_cycles(graph), _MOST_CYCLES):
+        for cycle in cycles(graph):
             chain = " -> ".join(reached[path].id for path in cycle)
             faults.append(f"{cycle[0]}: depends_on makes a cycle: {chain}")
         return faults
@@ -353,9 +374,9 @@ class Project:
         return list({phase.folder: phase for phase in found}.values())
 
 
-def _cycles(graph: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
-    """No two share a node."""
-    while True:
+def cycles(graph: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
+    """The first few. No two share a node."""
+    for _ in range(_MOST_CYCLES):
         try:
             return TopologicalSorter(graph).prepare()
         except CycleError as error:

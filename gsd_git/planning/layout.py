@@ -137,6 +137,9 @@ class Layout(Protocol):
 
     def find_plan(self, project: Project, name: str) -> Plan: ...
 
+    def look_up(self, project: Project, name: str) -> Sequence[Plan | Phase] | None:
+        """What another member means by a name. It is empty if archived, and None if unknown."""
+
     def brief(self, files: Files, plan: Plan) -> Brief: ...
 
     def is_scratch(self, path: str) -> bool:

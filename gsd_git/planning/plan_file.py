@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.model import OpenItem, Plan, Progress, Summary
+from gsd_git.model import OpenItem, Plan, Progress, Reference, Summary
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -18,6 +18,8 @@ from gsd_git.planning.verdicts.words import status_word
 from gsd_git.wording import one_line
 
 _NO_DEPENDENCY = ("none", "n/a", "-")
+# What stands before a colon is a member, unless it begins as an id does: `03-01 (for: x)`.
+_MEMBER = re.compile(r"(?i)(?!(?:plan|phase|[\d.-]+)[\s:]|[^\s:]{0,200}\d\s)([^:/]+):(?!//)")
 _CHECKPOINT = re.compile(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
 
 
@@ -69,11 +71,14 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
     declared = _items(front, "files_modified") + _items(front, "files_deleted")
     paths = [declared_path(entry, project_dir) for entry in declared]
     ticket = front.text(config.ticket_field)
+    needed = [reference(entry) for entry in plan_names(front, "depends_on")]
     return replace(
         plan,
         title=_title(document, front),
         declared_wave=None if wave is None else int(wave),
-        depends_on=tuple(d for d in _items(front, "depends_on") if d.lower() not in _NO_DEPENDENCY),
+        depends_on=tuple(each.id for each in needed if not each.member),
+        member_dependencies=tuple(each for each in needed if each.member),
+        lands_with=tuple(map(reference, plan_names(front, "lands_with"))),
         states_dependencies="depends_on" in front,
         files=tuple(dict.fromkeys(path for path in paths if path)),
         requirements=tuple(_items(front, "requirements")),
@@ -88,8 +93,22 @@ def _closes_gaps(front: Frontmatter) -> bool:
 
 
 def _items(front: Frontmatter, key: str) -> list[str]:
+    return _split(front.texts(key))
+
+
+def plan_names(front: Frontmatter, key: str) -> list[str]:
+    return [name for name in _split(front.names_in(key)) if name.lower() not in _NO_DEPENDENCY]
+
+
+def reference(entry: str) -> Reference:
+    found = _MEMBER.match(entry)
+    if not found:
+        return Reference("", entry)
+    return Reference(one_line(found[1]), one_line(entry[found.end() :]))
+
+
+def _split(values: list[str]) -> list[str]:
     """A list, which people also write as `a, b` without the brackets."""
-    values = front.texts(key)
     return re.split(r",\s+", values[0]) if len(values) == 1 and "(" not in values[0] else values
 
 

@@ -13,6 +13,16 @@ from gsd_git.store.transactions import Move, Transaction
 
 
 def load_project(context: Context, files: Files | None = None) -> Project:
+    """Its plans say which of other members' plans they wait for."""
+    project = load_alone(context, files)
+    if not any(plan.references and not plan.finished for plan in project.plans):
+        return project
+    from gsd_git.project.member_plans import MemberIndex
+
+    return MemberIndex([(context, project)], load_alone).with_waits(context.place)
+
+
+def load_alone(context: Context, files: Files | None = None) -> Project:
     """A summary that is not on the target does not finish a plan that is unlanded or undone."""
     files = files or context.files.current()
     project = context.layout.load(files, context.config)

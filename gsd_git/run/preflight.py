@@ -70,6 +70,15 @@ def faults(layout: Layout, files: Files, project: Project, plans: Sequence[Plan]
     return found
 
 
+def faults_across_members(context: Context, project: Project, plans: Sequence[Plan]) -> list[str]:
+    """This may open every member, so what runs in all of them asks `WorkspacePlans` once."""
+    if not any(plan.references and not plan.finished for plan in project.plans):
+        return []
+    from gsd_git.project.workspace_plans import WorkspacePlans
+
+    return WorkspacePlans([(context, project)]).faults_of(context.place, plans)
+
+
 def require_sound(context: Context, project: Project, phases: Sequence[Phase]) -> None:
     plans = [plan for phase in phases for plan in phase.plans]
     if found := faults(context.layout, context.files.current(), project, plans):

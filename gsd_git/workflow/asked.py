@@ -94,7 +94,9 @@ def plan_step(context: Context, host: Host, name: str, answer: str | None) -> St
         return Step(ASKED, kind=Kind.RETRY, units=[unit], values=values)
     facts = read_facts(context, host, unit.phase, again=True)
     found = next(each for each in facts.plan_statuses if each.plan.path == unit.key)
-    if found.status is not Status.PENDING and not found.at_checkpoint:
+    # Outside the workspace, only the person can tell whether other members' plans are finished.
+    is_vouched_for = found.plan.waits_for and not (context.workspace or found.plan.unplanned_phases)
+    if found.status is not Status.PENDING and not (found.at_checkpoint or is_vouched_for):
         reason = f": {found.reason}" if found.reason else ""
         raise InputError(f"{unit.id} is {found.status}{reason}")
     if found.after:

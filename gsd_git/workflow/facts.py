@@ -50,7 +50,10 @@ def read_facts(
     project, fetched = load_project(context, files), Fetched(context)
     if not again:
         project = preflight.with_other_branches(context, project, fetched)
-    return Facts(context, host, files, project, fetched, phase_id)
+    facts = Facts(context, host, files, project, fetched, phase_id)
+    if facts.phase and not facts.faults:
+        facts.faults = preflight.faults_across_members(context, project, facts.phase.plans)
+    return facts
 
 
 class Facts:

@@ -77,11 +77,14 @@ class DotGsd:
         root = self.planning.root
         return paths.milestone_folder(files, root, id) if id else paths.next_milestone(files, root)
 
-    def _only(self, kind: str, name: str, project: Project, ids: list[str]) -> str:
+    def _matching(self, name: str, project: Project, ids: list[str]) -> list[str]:
         """Without its milestone, a name means the active one's."""
         found = matching(ids, f"S{name}" if name.isdigit() else name)
         active = f"{project.active.id}/" if project.active else ""
-        found = [id for id in found if id.startswith(active)] or found
+        return [id for id in found if id.startswith(active)] or found
+
+    def _only(self, kind: str, name: str, project: Project, ids: list[str]) -> str:
+        found = self._matching(name, project, ids)
         if len(found) > 1:
             raise InputError(f"{kind} {name} is ambiguous: {listing(found)}")
         if not found:
@@ -95,6 +98,21 @@ class DotGsd:
     def find_plan(self, project: Project, name: str) -> Plan:
         plans = {plan.id: plan for plan in project.plans}
         return plans[self._only("task", name, project, list(plans))]
+
+    def look_up(self, project: Project, name: str) -> Sequence[Plan | Phase] | None:
+        named: dict[str, Sequence[Plan | Phase]] = {
+            each.id: [phase for phase in project.phases if phase.milestone == each.id]
+            or [Phase(each.id, each.name, closed_in_roadmap=each.status == "complete")]
+            for each in project.milestones
+        }
+        named |= {phase.id: [phase] for phase in project.phases}
+        named |= {plan.id: [plan] for plan in project.plans}
+        if found := self._matching(name, project, list(named)):
+            return named[found[0]] if len(found) == 1 else None
+        # An earlier milestone may have been archived.
+        numbers = [paths.number(each.id) for each in project.milestones]
+        wanted = paths.number(name) if re.match(r"(?i)M\d", name) else 0
+        return [] if wanted not in numbers and 0 < wanted < max(numbers, default=0) else None
 
     def brief(self, files: Files, plan: Plan) -> Brief:
         folder = paths.slice_folder(files, self.planning.root, plan.phase)

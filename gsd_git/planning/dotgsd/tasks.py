@@ -164,7 +164,9 @@ def _with_sections(files: Files, plan: Plan, in_list: list[str], project_dir: st
         and not any("*" in path for path in (*paths(inputs), *declared))
     )
     front = Frontmatter(document, plan.path)
-    is_placed = any(name in front for name in ("wave", "depends_on", "legacy_id"))
+    # Naming only other members' plans says nothing of its place among its own slice's.
+    is_ordered = "depends_on" in front and bool(plan.depends_on or not plan.member_dependencies)
+    is_placed = is_ordered or "wave" in front or "legacy_id" in front
     return _Loaded(replace(plan, files=declared), paths(inputs) if is_plain else None, is_placed)
 
 

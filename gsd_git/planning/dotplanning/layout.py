@@ -63,6 +63,12 @@ class DotPlanning:
             raise InputError(f"there is no plan {name}", "`git gsd status` lists the plans.")
         return found[0]
 
+    def look_up(self, project: Project, name: str) -> Sequence[Plan | Phase] | None:
+        live, past = Index(project.phases), Index(project.history)
+        if found := live.plans(name) or live.phases(name):
+            return found
+        return [] if past.plans(name) or past.phases(name) else None
+
     def brief(self, files: Files, plan: Plan) -> Brief:
         from gsd_git.planning.markdown import plan_text, verify
 

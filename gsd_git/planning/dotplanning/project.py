@@ -74,11 +74,14 @@ class Loader:
         phases, problems = needs.applied(self._path)
         in_doubt = doubt(self._files, self._planning.root, self._roadmap)
         self._problems += [*problems, *filter(None, [in_doubt])]
-        resolver = Resolver(phases, [*self._history, *archived])
+        history = (*self._history, *archived)
+        resolver = Resolver(phases, history)
         resolved = [
             replace(phase, plans=tuple(map(resolver.resolve, phase.plans))) for phase in phases
         ]
-        project = Project(tuple(resolved), tuple(self._problems), milestone_doubt=in_doubt)
+        project = Project(
+            tuple(resolved), tuple(self._problems), milestone_doubt=in_doubt, history=history
+        )
         for path in audits_of_milestone(self._files, self._planning.root):
             from gsd_git.planning.verdicts.milestone import with_audit
 

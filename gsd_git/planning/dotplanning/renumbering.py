@@ -16,9 +16,11 @@ from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import rewrite_value, set_key
+from gsd_git.planning.plan_file import plan_names, reference
 from gsd_git.wording import one_line
 
-_WORD = re.compile(r"(?<![\w.+-])[\w.+-]*[\w+]")
+# After a name and a colon, a word is another member's.
+_WORD = re.compile(r"(?<![\w.+-])(?<!\w:)[\w.+-]*[\w+]")
 _PLAN_IN_A_LINE = re.compile(rf"(?i)(\[[ x]\] [`*\[]*|\bplans? )({names.NUMBER})(?=-\d\d?\b)")
 _HEADING = re.compile(r"(?i)#+\W+phase \d")
 _OWN_NUMBER = re.compile(
@@ -194,7 +196,8 @@ class Renumbering:
         for path in {*plans, *(path for path in self._moves if path.lower().endswith(".md"))}:
             document = Document(read_text(self._files, path) or "")
             front = Frontmatter(document, path)
-            entries = front.texts("depends_on") if path in plans else []
+            keys = ("depends_on", "lands_with") if path in plans else ()
+            named = {key: plan_names(front, key) for key in keys}
             body = range(front.span.stop, len(document.lines))
             title = next((each.line for each in document.headings if each.line in body), None)
             for number in body:
@@ -206,9 +209,9 @@ class Renumbering:
                     document.lines[number] = self._prose(line, new_path, is_code=is_code)
             if path in self._moves:
                 rewrite_value(document, front.lines_of("phase"), self._phase_value)
-            entries = re.split(r",\s+", entries[0]) if len(entries) == 1 else entries
-            if (new := [self._dependency(plans[path], each) for each in entries]) != entries:
-                set_key(document, front, "depends_on", new)
+            for key, entries in named.items():
+                if (new := [self._dependency(plans[path], each) for each in entries]) != entries:
+                    set_key(document, Frontmatter(document, path), key, new)
             yield path, document.text()
 
     def _phase_value(self, value: str) -> str:
@@ -217,6 +220,8 @@ class Renumbering:
         return self._names.get(value) or (self._renamed(value, found[0]) if is_ours else value)
 
     def _dependency(self, plan: Plan, entry: str) -> str:
+        if reference(entry).member:
+            return entry
         if self._index.with_id(f"{plan.phase}-{entry}") and f"{plan.phase}-{entry}" != plan.id:
             return entry
         if found := self._index.plans(entry):

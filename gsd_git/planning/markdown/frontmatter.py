@@ -124,6 +124,12 @@ class Frontmatter:
         except yaml.YAMLError as error:
             raise self.error(key, "not valid YAML; put quotes around each value") from error
 
+    def names_in(self, key: str) -> list[str]:
+        """As `texts`, but with `api: 03-01`, which YAML takes for a mapping, as one item."""
+        if key not in self or ":" not in self._source(self.lines_of(key)):
+            return self.texts(key)
+        return _joined(self.nested(key) or [])
+
     def sentences(self, key: str) -> list[str]:
         """A list of prose, in which a colon or a stray quote is only text."""
         source = self._source(self.lines_of(key)) if key in self else ""
@@ -143,6 +149,14 @@ class Frontmatter:
         if len(values) > 1:
             raise self.error(key, "must be one value, not a list")
         return values[0] if values else None
+
+
+def _joined(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{key}:{item}" for key in value for item in _joined(value[key]) or [""]]
+    if isinstance(value, list):
+        return [item for each in value for item in _joined(each)]
+    return [] if value.strip() in _NOTHING else [value.strip()]
 
 
 @lru_cache(maxsize=1024)

@@ -224,7 +224,9 @@ class Migration:
         if "depends_on" in Frontmatter(Document(text), plan.path):
             values["depends_on"] = [
                 ids[id] for id in (*plan.depends_on, *plan.unplanned_phases) if id in ids
-            ]
+            ] + list(map(str, plan.member_dependencies))
+        if any(not each.member for each in plan.lands_with):
+            values["lands_with"] = [ids.get(str(each), str(each)) for each in plan.lands_with]
         try:
             return stamped(text, values)
         except InputError:  # Its frontmatter never closes, which did not matter once it was done.

@@ -6,7 +6,7 @@ from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render.preview import preview_json, say_preview
 from gsd_git.cli.running import exit_for, ready_agents, run_pipeline
-from gsd_git.errors import GsdError
+from gsd_git.errors import GsdError, InputError
 from gsd_git.host import Host
 from gsd_git.model import Phase, Project
 from gsd_git.project.context import Context
@@ -135,6 +135,9 @@ def _require_ready(context: Context, project: Project, phases: list[Phase]) -> N
     if first.on_hold:
         raise GsdError(f"{first.id} cannot start: {first.on_hold}", "See `git gsd queue`.")
     preflight.require_sound(context, project, phases)
+    plans = [plan for phase in phases for plan in phase.plans]
+    if faults := preflight.faults_across_members(context, project, plans):
+        raise InputError("\n".join(faults), "Nothing was started.")
     for phase in phases:
         if phase.plan_review in ("pending", "issues_found"):
             output.warn(f"the plans of phase {phase.id} have not passed their review")
