@@ -1,4 +1,4 @@
-"""The worktree in which checks run. No agent has used it."""
+"""The worktree in which one repository's checks run. No agent has used it."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from gsd_git.checks.leaks import ways_to_checkout
 from gsd_git.checks.runner import UNATTENDED, GateRunner
 from gsd_git.errors import Interrupted
 from gsd_git.git import ignored
-from gsd_git.guards import agent_config
+from gsd_git.git.repo import Repo
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project.context import Context
@@ -33,32 +33,30 @@ class Ran(NamedTuple):
 class CheckWorktree:
     """Used only during a run's turn to land."""
 
-    def __init__(self, context: Context, pool: Pool, events: Events, stop: Event) -> None:
-        self._context = context
+    def __init__(
+        self,
+        context: Context,
+        repo: Repo,
+        pool: Pool,
+        events: Events,
+        stop: Event,
+        log: Path,
+        guards: Mapping[str, str],
+    ) -> None:
+        self.context = context
+        self.repo = repo
+        self.log = log
         self._pool = pool
         self._events = events
         self._stop = stop
+        self._guards = guards
         self._set_up_tree: str | None = None
+        self._copied: list[str] = []
         self._has_looked_for_leaks = False
         self._port = 0
-        self.repo = pool.take()
-        self._guards = agent_config.for_check(self.repo)
-        self.log = context.store.check_log
-        self.log.unlink(missing_ok=True)
 
     def is_set_up_for(self, commit: str) -> bool:
         return self._set_up_tree == self.repo.objects.tree_id(commit)
-
-    @contextmanager
-    def holding(self, commit: str, setup: str | None) -> Iterator[Ran | None]:
-        """Gives how setup failed, if it did. What setup starts runs until the block ends."""
-        self._port = free_port(self._context.store)
-        try:
-            yield self._set_up(commit, setup)
-        finally:
-            env, mark = slot_variables(0, self._port), self._mark("setup")
-            if failure := run_teardown(self._context, self.repo.path, env, self.log, mark):
-                self._events.warn(f"after the check, {failure}")
 
     def reset(self, commit: str) -> list[str]:
         """As a fresh clone, so that no earlier run can sway the next. Returns the copied files."""
@@ -68,37 +66,48 @@ class CheckWorktree:
         # Cargo knows when its own output is stale, and starting over would cost minutes.
         stale = [path for path in left if not (tree.path / path / ".rustc_info.json").exists()]
         ignored.delete(tree.path, stale)
-        return self._pool.populate(tree, commit)
+        self._copied = self._pool.populate(tree, commit)
+        return self._copied
 
-    def _set_up(self, commit: str, setup: str | None) -> Ran | None:
-        tree, copied = self.repo, self.reset(commit)
+    @contextmanager
+    def set_up(self, setup: str | None) -> Iterator[Ran | None]:
+        """Just after `reset`. Gives how it failed, if so. What it starts runs until the end."""
+        self._port = free_port(self.context.store)
+        try:
+            yield self._set_up(setup)
+        finally:
+            env, mark = slot_variables(0, self._port), self._mark("setup")
+            if failure := run_teardown(self.context, self.repo.path, env, self.log, mark):
+                self._events.warn(f"after the check, {failure}")
+
+    def _set_up(self, setup: str | None) -> Ran | None:
+        tree, commit = self.repo, self.repo.head()
         if setup:
             with keeping_shared_hooks(tree, self._events.warn):
                 ran = self._run_setup(setup)
             if ran.ended.failure:
                 return ran
-        if not self._has_looked_for_leaks and (setup or copied or os.getenv("VIRTUAL_ENV")):
+        if not self._has_looked_for_leaks and (setup or self._copied or os.getenv("VIRTUAL_ENV")):
             self._has_looked_for_leaks = True
-            for way in ways_to_checkout(self._context.repo.path, tree):
+            for way in ways_to_checkout(self.context.repo.path, tree):
                 self._events.warn(f"the check may be testing your checkout's code, since {way}")
         self._set_up_tree = tree.objects.tree_id(commit)
         return None
 
     def _run_setup(self, command: str) -> Ran:
-        title, timeout = f"{command} (for the check)", self._context.config.plan_timeout
+        title, timeout = f"{command} (for the check)", self.context.config.plan_timeout
         return self.run("setup", title, ["sh", "-c", command], self._project_folder, timeout)
 
-    def run_gate(self, gate: Gate, what: str) -> GateRun:
-        process = self._process(
-            "check", self._project_folder, self._context.config.test_gate_timeout
-        )
+    def run_gate(self, gate: Gate, what: str, folder: Path | None = None) -> GateRun:
+        timeout = self.context.config.test_gate_timeout
+        process = self._process("check", folder or self._project_folder, timeout)
         with self._putting_back() if gate.name == "lint" else nullcontext():
-            return GateRunner(self._context, self.repo, process).run(gate, what)
+            return GateRunner(self.context, self.repo, process).run(gate, what)
 
     @contextmanager
     def for_proof(self, outputs: Mapping[str, bytes]) -> Iterator[None]:
         """For one plan's verify commands, which were written for its own worktree."""
-        context, tree = self._context, self.repo
+        context, tree = self.context, self.repo
         with keeping_shared_hooks(tree, self._events.warn), self._putting_back():
             documents = list(context.files.documents_outside_git())
             ignored.copy_in(context.repo, tree, documents)
@@ -130,7 +139,7 @@ class CheckWorktree:
 
     @property
     def _project_folder(self) -> Path:
-        return self.repo.path / self._context.planning.project_dir
+        return self.repo.path / self.context.planning.project_dir
 
     def _mark(self, kind: str) -> str:
-        return f"{self._events.run_id}-{kind}"
+        return self.context.full_name(f"{self._events.run_id}-{kind}")

@@ -7,6 +7,9 @@ from gsd_git.checks.runners import TestReport
 from gsd_git.process import Ended
 from gsd_git.store.evidence import Result
 
+# Stands for the folder that holds a workspace's members, where its own check runs.
+ROOT = "/"
+
 
 @dataclass(frozen=True)
 class Gate:
@@ -20,6 +23,8 @@ class Gate:
     declared_in: tuple[str, ...] = ()
     # The steps of the tree's setup that it needs.
     setup: tuple[str, ...] = ()
+    # The place of the repository that it runs in, or ROOT.
+    place: str = ""
     # The rest is for a verify command. Its plan's earlier ones, whose output it may need.
     after: tuple[str, ...] = ()
     # What the work wrote to planning files outside git.

@@ -24,7 +24,10 @@ def proof_of(
     gates = []
     for number, command in enumerate(commands):
         reasons = (why for given, why in (waived or {}).items() if is_same_command(command, given))
-        gates.append(Gate(VERIFY, command, after=commands[:number], waiver=next(reasons, None)))
+        waiver = next(reasons, None)
+        gates.append(
+            Gate(VERIFY, command, place=context.place, after=commands[:number], waiver=waiver)
+        )
     return gates
 
 

@@ -1,10 +1,10 @@
 """From a gate's runs, and its runs on the target, to its result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gsd_git.checks.check import Check
-from gsd_git.checks.gate import Gate, GateRun
+from gsd_git.checks.gate import ROOT, Gate, GateRun
 from gsd_git.checks.runners import new_failures
 from gsd_git.checks.runs import Runs
 from gsd_git.store.evidence import VERIFY, GateResult, Result
@@ -45,6 +45,29 @@ class CheckResult:
     @property
     def without_proof(self) -> "CheckResult":
         return self.only(gate for gate in self.by_gate if gate.name != VERIFY)
+
+    def of_place(self, place: str) -> "CheckResult":
+        return self.only(gate for gate in self.by_gate if gate.place == place)
+
+    def excusing(self, places: Container[str]) -> "CheckResult":
+        """A failure that these repositories had already counts as known."""
+        known = {
+            gate: each._replace(
+                result=Result.KNOWN, is_inherited=False, detail=f"{each.detail}, as it did before"
+            )
+            for gate, each in self.by_gate.items()
+            if each.is_inherited and gate.place in places
+        }
+        return CheckResult({**self.by_gate, **known})
+
+    def seen_from(self, place: str) -> "CheckResult":
+        """Another repository's gates get names such as `web:test`."""
+        others = {
+            gate: each._replace(name=f"{'-'.join(gate.place.split()) or '.'}:{each.name}")
+            for gate, each in self.by_gate.items()
+            if gate.place not in (place, ROOT)
+        }
+        return CheckResult({**self.by_gate, **others})
 
     def only(self, gates: Iterable[Gate]) -> "CheckResult":
         return CheckResult({gate: self.by_gate[gate] for gate in gates if gate in self.by_gate})

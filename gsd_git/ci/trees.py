@@ -30,6 +30,10 @@ class ContextAt(Context):
     def tip(self) -> str:
         return self.commit
 
+    @cached_property
+    def workspace(self) -> None:
+        """The answer is the same in every clone."""
+
 
 class Finished(NamedTuple):
     """A finished plan, and the files in which its paths hold."""

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 
 from gsd_git.checks.check import Check, check_at
-from gsd_git.checks.check_worktree import CheckWorktree
+from gsd_git.checks.check_trees import CheckTrees
 from gsd_git.checks.checker import Checker
 from gsd_git.checks.proof import proof_of
 from gsd_git.checks.verdict import SETUP
@@ -73,8 +73,10 @@ class Verifier:
         with _scratch_repository(base.repo) as scratch:
             context = _ScratchContext(base.repo, DETACHED, base.layout, base.config, head, scratch)
             events = Events(context.store.journal, self.host, self.listener)
-            worktree = CheckWorktree(context, _ScratchPool(context), events, self.stop)
-            result = Checker(context, worktree, events).check(head, check, head, "the head")
+            checker = Checker(
+                CheckTrees({context: _ScratchPool(context)}, events, self.stop), events
+            )
+            result = checker.check_alone(context, head, check, head, "the head")
         for gate, found in result.by_gate.items():
             if gate.name == SETUP:
                 yield proofs[0][0], found._replace(before=None)

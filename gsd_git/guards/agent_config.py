@@ -30,9 +30,10 @@ _NO_CLEAN = (
 Settings = Iterable[tuple[str, str]]
 
 
-def for_check(tree: Repo) -> dict[str, str]:
-    """The variables for commands that run unlanded code."""
-    return _variables(_write(tree, "no-push-anywhere", _no_push(tree)))
+def for_check(*trees: Repo) -> dict[str, str]:
+    """The variables for commands that run unlanded code in any of these."""
+    settings = [setting for tree in trees for setting in _no_push(tree)]
+    return _variables(_write(trees[0], "no-push-anywhere", settings))
 
 
 def for_agent(tree: Repo, identity: Settings) -> dict[str, str]:

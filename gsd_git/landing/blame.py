@@ -2,9 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import combinations, islice
 from typing import TypeVar
 
 T = TypeVar("T")
+# The search for allies ends there, and what it has not found stays held.
+_MOST_CHECKS, _MOST_SETS = 20, 10_000
 
 
 def find_faults(items: Sequence[T], passes: Callable[[list[T]], bool]) -> dict[T, list[T]]:
@@ -28,6 +31,20 @@ def find_faults(items: Sequence[T], passes: Callable[[list[T]], bool]) -> dict[T
                 good.append(item)
                 del faults[item]
     return faults
+
+
+def find_allies(
+    faults: Sequence[T], passes: Callable[[list[T]], bool], may_help: Callable[[T, T], bool]
+) -> list[T]:
+    """Items that fail apart and pass together, as the halves of one change do.
+
+    The likeliest sets are tried first: all but one, then two, then all but two, and so on.
+    """
+    count = len(faults)
+    sizes = sorted(range(2, count + 1), key=lambda size: (min(count - size, size - 1), -size))
+    sets = (list(each) for size in sizes for each in combinations(faults, size))
+    likely = (each for each in islice(sets, _MOST_SETS) if any(may_help(each[0], o) for o in each))
+    return next(filter(passes, islice(likely, _MOST_CHECKS + count)), [])
 
 
 def _first_bad(good: list[T], rest: list[T], passes: Callable[[list[T]], bool]) -> int:

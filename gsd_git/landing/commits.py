@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from gsd_git.checks.check import check_at
-from gsd_git.checks.check_worktree import CheckWorktree
+from gsd_git.checks.check_trees import CheckTrees
 from gsd_git.git.branches import write_commit
 from gsd_git.git.run import GitError, git
 from gsd_git.guards import configured_hooks
@@ -17,9 +17,9 @@ from gsd_git.store.holds import Hold, HoldKind
 class CommitWriter:
     """Adds commits on top of `head`, on the way to the tree of the draft commit `final`."""
 
-    def __init__(self, context: Context, worktree: CheckWorktree, head: str, final: str) -> None:
+    def __init__(self, context: Context, trees: CheckTrees, head: str, final: str) -> None:
         self._context = context
-        self._worktree = worktree
+        self._trees = trees
         self._final = final
         self._hooks = project_hooks(context.repo)
         self._has_hook = os.access(self._hooks / "commit-msg", os.X_OK) or bool(
@@ -44,11 +44,13 @@ class CommitWriter:
 
     def _after_hook(self, message: str) -> str:
         """It runs away from the checkout, where a hook manager would move the user's edits."""
-        context, worktree = self._context, self._worktree
+        context = self._context
         if not self._has_hook:
             return message
+        worktree = self._trees.for_tools(context)
         if not worktree.is_set_up_for(self._final):
-            with worktree.holding(self._final, check_at(context, self._final).setup):
+            worktree.reset(self._final)
+            with worktree.set_up(check_at(context, self._final).setup):
                 pass  # The hook needs what setup installs, and none of what it starts.
         file = worktree.repo.git_dir / "COMMIT_EDITMSG"
         file.write_bytes(os.fsencode(message))

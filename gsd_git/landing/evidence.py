@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from gsd_git.checks.definitions import Definition
 from gsd_git.checks.must_haves import check_must_haves
+from gsd_git.checks.verdict import CheckResult
+from gsd_git.landing.joint_merge import JointMerge
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.merge import TrialMerge
 from gsd_git.landing.trial_checks import OWN_VERSION, TrialChecks
@@ -17,20 +19,21 @@ NO_CHECK, NO_TESTS = "--no-check", "no tests were found"
 
 
 def evidence_for(
-    context: Context, checks: TrialChecks | None, trial: TrialMerge, work: VettedWork
+    work: VettedWork, joint: JointMerge, checks: TrialChecks | None, result: CheckResult
 ) -> Evidence:
-    """The trial has passed, or with no `checks`, is not checked."""
+    """`result` is of the whole trial. With no `checks`, that is not checked."""
+    context, place, trial = work.context, work.place, joint.of[work.place]
     notes = [*work.remarks, *trial.repairs[work], *_must_haves(context, trial, work)]
     if checks is None:
         return Evidence((), NO_CHECK if work.unit.writes else None, notes)
-    result = checks.own_results(work, checks.check(trial, list(trial.merged)))
+    result = checks.own_results(work, result)
     if any(not gate.is_inherited for gate in result.failed):
         raise Hold.because(f"the check fails: {result.failure}", evidence=result.output)
     notes += [gate.detail for gate in result.gates if gate.detail]
-    required = checks.required(trial.commit, *trial.merged)
-    if gone := [each for each in checks.of_target.commands if each not in required.commands]:
+    required = checks.required(place, trial.commit, *trial.merged)
+    if gone := [each for each in checks.of_target(place).commands if each not in required.commands]:
         # Only the unit that dropped a gate records that.
-        kept = checks.required(work.permitted, work).commands
+        kept = checks.required(place, work.permitted, work).commands
         notes += [f"`{command}` is no longer a gate" for command in gone if command not in kept]
     if changed := checks.changed_checks(work):
         notes.append(f"changed tests or files that define gates: {listing(changed, 20)}")
@@ -53,7 +56,7 @@ def _changed_steps(context: Context, checks: TrialChecks, work: VettedWork) -> I
     """A reviewer should see at once that `npm test` has become `exit 0`."""
     objects, project_dir = context.repo.objects, context.planning.project_dir
     before, after = (TreeFiles(objects, tree) for tree in (work.submission.base, work.permitted))
-    for gate in checks.of_target.gates:
+    for gate in checks.of_target(work.place).gates:
         old, new = (Definition(files, project_dir, gate).steps for files in (before, after))
         if lost := [f"`{step}`" for step in old if step not in new]:
             yield f"`{gate.command}` no longer runs {listing(lost, 4)}"

@@ -41,6 +41,18 @@ class VettedWork:
     # For the landing's commit message: what was accepted, and which tests the plan let it weaken.
     remarks: tuple[str, ...] = ()
 
+    @property
+    def context(self) -> Context:
+        return self.submission.context
+
+    @property
+    def place(self) -> str:
+        return self.context.place
+
+    @property
+    def name(self) -> str:
+        return self.context.full_name(self.unit.id)
+
     @cached_property
     def head(self) -> str:
         """The commit to merge. It may have to be made and signed, so ask only when landing."""

@@ -80,7 +80,7 @@ class Sync:
     def sync(self, branches: Sequence[Incoming]) -> Synced:
         """In this order. Nothing changes unless all of them can come in."""
         context = self.context
-        with context.store.locked("landing", self.stop):
+        with self.checker.trees.turn():
             done = Synced(context.tip(), context.tip())
             began = ignored.file_time_after_now(context.repo)
             try:
@@ -128,7 +128,7 @@ class Sync:
         if found := list(clashes(context.repo, merge)):
             raise PhasesClash(found)
         if merge.conflicts is None:
-            Relocker(context, self.checker.worktree).relock(merge)
+            Relocker(context, self.checker.trees).relock(merge)
         if merge.conflicts is None:
             return merge
         text = f"{branch.name} conflicts with {context.target} in {listing(merge.conflicts, 20)}"
@@ -153,7 +153,7 @@ class Sync:
         # The team may have changed its gates, or removed tests, and has reviewed that itself.
         config = config_in(context.repo, context.layout, context.files.at(done.new))
         own = replace(check_at(context.with_config(config), done.new), may_lose_tests=True)
-        result = self.checker.check(done.new, own, done.old, what)
+        result = self.checker.check_alone(context, done.new, own, done.old, what)
         if result.failure:
             is_old = all(gate.is_inherited for gate in result.failed)
             raise GsdError(
@@ -167,7 +167,7 @@ class Sync:
     def _commit(self, done: Synced) -> str:
         """Real commits for the drafts. Only the last merge was checked, so only it says so."""
         context = self.context
-        writer = CommitWriter(context, self.checker.worktree, done.old, done.new)
+        writer = CommitWriter(context, self.checker.trees, done.old, done.new)
         resolver = TicketResolver.of(context, self.host)
         trailers = [resolver.of_phase()]
         for each in done.incoming:

@@ -1,14 +1,15 @@
 """The checks of trial merges: which gates each is held to, and what they show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from gsd_git.checks.check import Check, check_at
+from gsd_git.checks.check_trees import Tree
 from gsd_git.checks.checker import Checker
 from gsd_git.checks.definitions import Definition, is_settings_file, nearest_locks
 from gsd_git.checks.documents import gates_that_could_see
-from gsd_git.checks.gate import Gate
+from gsd_git.checks.gate import ROOT, Gate
 from gsd_git.checks.proof import proof_of
 from gsd_git.checks.required import Permission, required_check
 from gsd_git.checks.test_files import is_test
@@ -16,38 +17,49 @@ from gsd_git.checks.verdict import CheckResult
 from gsd_git.git.objects import Change
 from gsd_git.landing.dependencies import locked
 from gsd_git.landing.dependencies.manifests import only_adds_dependencies
+from gsd_git.landing.joint_merge import JointMerge, JointMerger
 from gsd_git.landing.judge import VettedWork
-from gsd_git.landing.merge import Merger, TrialMerge
 from gsd_git.landing.submission import Submission
+from gsd_git.paths import PathSet
 from gsd_git.planning.files import TreeFiles
-from gsd_git.project.context import Context
+from gsd_git.store.evidence import WORKSPACE
 
 OWN_VERSION = "its own version of "
 
 
 class TrialChecks:
-    def __init__(self, context: Context, merger: Merger, checker: Checker, *, accept: bool) -> None:
-        self._context = context
-        self._objects = context.repo.objects
+    def __init__(
+        self,
+        merger: JointMerger,
+        checker: Checker,
+        workspace_checks: Sequence[str],
+        *,
+        accept: bool,
+    ) -> None:
         self._merger = merger
         self._checker = checker
+        self._contexts = checker.trees.contexts
         self._accept = accept
-        self._tip = merger.tip
-        self.of_target = check_at(context, merger.tip)
+        self._tips = merger.tips
+        self._workspace = tuple(Gate(WORKSPACE, command) for command in workspace_checks)
         self.proof = cache(self._proof)
         self.required = cache(self._required)
 
+    def of_target(self, place: str) -> Check:
+        return check_at(self._contexts[place], self._tips[place])
+
     def _proof(self, work: VettedWork) -> list[Gate]:
         summary = work.submission.summary if work.unit.plan else None
-        proof = proof_of(self._context, self._tip, work.unit, summary.waived if summary else None)
+        waived = summary.waived if summary else None
+        proof = proof_of(work.context, self._tips[work.place], work.unit, waived)
         outputs = tuple((path, text) for path, text in work.outputs.items() if text is not None)
         return [replace(gate, outputs=outputs) for gate in proof]
 
-    def _required(self, commit: str, *works: VettedWork) -> Check:
-        own = check_at(self._context, commit)
-        if set(self.of_target.commands) <= set(own.commands):
+    def _required(self, place: str, commit: str, *works: VettedWork) -> Check:
+        own, of_target = check_at(self._contexts[place], commit), self.of_target(place)
+        if set(of_target.commands) <= set(own.commands):
             return own
-        return required_check(own, self.of_target, [self._permission(work) for work in works])
+        return required_check(own, of_target, [self._permission(work) for work in works])
 
     def _permission(self, work: VettedWork) -> Permission:
         submission = work.submission
@@ -56,56 +68,79 @@ class TrialChecks:
 
     def run_proof_on_target(self, works: Sequence[VettedWork]) -> None:
         """It has been done already, unless the work is an earlier run's or the target has moved."""
-        if proof := [replace(gate, outputs=()) for work in works for gate in self.proof(work)]:
+        proof: dict[str, list[Gate]] = {}
+        for work in works:
+            for gate in self.proof(work):
+                proof.setdefault(work.place, []).append(replace(gate, outputs=()))
+        if proof:
             self._merger.pin()
-            self._checker.check_target(self._tip, proof)
+            self._checker.check_targets(self._tips, proof)
 
     def check(
-        self, trial: TrialMerge, proving: Sequence[VettedWork] = (), *, tries: int = 2
+        self, trial: JointMerge, proving: Sequence[VettedWork] = (), *, tries: int = 2
     ) -> CheckResult:
-        """The project's gates, and the proof of some of the units."""
-        what = " + ".join(work.unit.id for work in trial.merged)
-        return self._check(trial.commit, list(trial.merged), proving, what, tries)
+        """Every repository's gates, the workspace's, and the proof of some of the units."""
+        what = " + ".join(work.name for work in trial.merged)
+        return self._check(trial.commits, trial.merged, proving, what, tries)
 
     def check_restored(
-        self, trial: TrialMerge, work: VettedWork, paths: Sequence[str]
+        self, trial: JointMerge, work: VettedWork, paths: Sequence[str]
     ) -> CheckResult:
         """As if no work had changed these files without saying so."""
-        objects = self._objects
+        place, objects = work.place, work.context.repo.objects
+        merger, own = self._merger.of[place], trial.of[place]
         # Two that make the same change must not vouch for each other.
-        others = self._merger.merge(
-            other for other in trial.merged if set(paths).isdisjoint(self.unnamed_changes(other))
+        others = merger.merge(
+            other for other in own.merged if set(paths).isdisjoint(self.unnamed_changes(other))
         )
-        files = TreeFiles(objects, self._tip)
+        files = TreeFiles(objects, self._tips[place])
         locks = [lock for path in paths for lock in nearest_locks(files, path)]
         earlier = {path: objects.entry(others.commit, path) for path in (*paths, *locks)}
-        commit = self._merger.variant(trial, earlier)
-        what = f"{work.unit.id} with {self._context.target}'s tests and settings"
-        return self._check(commit, list(trial.merged), [work], what, 2)
+        commits = {**trial.commits, place: merger.variant(own, earlier)}
+        what = f"{work.name} with {work.context.target}'s tests and settings"
+        return self._check(commits, trial.merged, [work], what, 2)
 
     def _check(
         self,
-        commit: str,
+        commits: Mapping[str, str],
         works: Sequence[VettedWork],
         proving: Sequence[VettedWork],
         what: str,
         tries: int,
     ) -> CheckResult:
-        check = self.required(commit, *works)
-        changed = [change.path for change in self._objects.changes(self._tip, commit)]
-        gates = gates_that_could_see(self._context, commit, check.gates, changed)
-        proof = [gate for work in proving for gate in self.proof(work)]
-        if proof:
-            gates = [gate for gate in check.gates if gate in gates or gate.name == "build"]
-        edits_tests = any(c.old and is_test(c.path) for w in works for c in w.submission.changes)
-        removes_tests = any(work.submission.weakened_tests for work in works)
-        check = replace(check, gates=(*gates, *proof), may_lose_tests=edits_tests or removes_tests)
+        changed = {place: self._changed(place, commit) for place, commit in commits.items()}
+        # Nothing tells what of one repository another reads, except that it is not the plans.
+        beyond_planning = {
+            place
+            for place, paths in changed.items()
+            if not all(map(PathSet([self._contexts[place].planning.home]).__contains__, paths))
+        }
+        trees = {}
+        for place, commit in commits.items():
+            own = [work for work in works if work.place == place]
+            check, context = self.required(place, commit, *own), self._contexts[place]
+            gates = list(check.gates)
+            if beyond_planning <= {place}:
+                gates = gates_that_could_see(context, commit, gates, changed[place])
+            proof = [gate for work in proving if work.place == place for gate in self.proof(work)]
+            if proof:
+                gates = [gate for gate in check.gates if gate in gates or gate.name == "build"]
+            check = replace(check, gates=(*gates, *proof), may_lose_tests=_may_lose_tests(own))
+            trees[place] = Tree(commit, check)
+        if self._workspace and beyond_planning:
+            trees[ROOT] = Tree("", Check(gates=self._workspace))
         pin = self._merger.pin
-        return self._checker.check(commit, check, self._tip, what, tries=tries, on_start=pin)
+        result = self._checker.check(trees, self._tips, what, tries=tries, on_start=pin)
+        return result.excusing(commits.keys() - {work.place for work in works})
+
+    def _changed(self, place: str, commit: str) -> list[str]:
+        changes = self._contexts[place].repo.objects.changes(self._tips[place], commit)
+        return [change.path for change in changes]
 
     def own_results(self, work: VettedWork, result: CheckResult) -> CheckResult:
-        """Those of the project's gates, and of its proof."""
-        return result.only([*result.without_proof.by_gate, *self.proof(work)])
+        """Those of the gates, and of its proof. Another repository's are named after it."""
+        found = result.only([*result.without_proof.by_gate, *self.proof(work)])
+        return found.seen_from(work.place)
 
     def unnamed_changes(self, work: VettedWork) -> list[str]:
         """The tests and gates' files that it changes, of which nobody has said a word."""
@@ -123,8 +158,9 @@ class TrialChecks:
 
     def changed_checks(self, work: VettedWork) -> list[str]:
         """The tests that it edits, and the files defining gates that it edits or adds."""
-        files, project_dir = TreeFiles(self._objects, self._tip), self._context.planning.project_dir
-        gates = [*self.of_target.gates, *self.proof(work)]
+        objects, tip = work.context.repo.objects, self._tips[work.place]
+        files, project_dir = TreeFiles(objects, tip), work.context.planning.project_dir
+        gates = [*self.of_target(work.place).gates, *self.proof(work)]
         if not gates:
             return []
         scripts = {path for gate in gates for path in Definition(files, project_dir, gate).scripts}
@@ -136,11 +172,16 @@ class TrialChecks:
                 counts = counts and not _only_adds_dependencies(work.submission, change, files)
             else:
                 # Settings in a new folder are those of new code.
-                folder = self._objects.entry(self._tip, path.rpartition("/")[0])
+                folder = objects.entry(tip, path.rpartition("/")[0])
                 counts = bool(change.new and folder and is_settings_file(path))
             if counts:
                 found.append(path)
         return found
+
+
+def _may_lose_tests(works: Sequence[VettedWork]) -> bool:
+    edits_tests = any(c.old and is_test(c.path) for work in works for c in work.submission.changes)
+    return edits_tests or any(work.submission.weakened_tests for work in works)
 
 
 def _only_adds_dependencies(work: Submission, change: Change, target: TreeFiles) -> bool:

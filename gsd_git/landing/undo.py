@@ -49,14 +49,14 @@ class Undo:
     def undo(self, wanted: Sequence[Reversal]) -> list[str]:
         """Returns notes. Nothing changes unless all of it can be done."""
         context, plans = self.context, [each.unit.plan for each in wanted if each.unit.plan]
-        with context.store.locked("landing", self.stop):
+        with self.checker.trees.turn():
             tip, project = context.tip(), load_project(context)
             known = Reversals(context, project)
             works = known.plans | known.roles
             current = [works[each.work.key] for each in wanted if each.work.key in works]
             if known.reversing(current) != list(wanted):
                 raise GsdError("that work has changed since the preview", "Run this again.")
-            drafts = _reverted(context, Relocker(context, self.checker.worktree), tip, wanted)
+            drafts = _reverted(context, Relocker(context, self.checker.trees), tip, wanted)
             restored = restoring(context, wanted)
             restored.contents.update(dict.fromkeys(_outputs_outside_git(context, plans)))
             before = context.files.at(tip)
@@ -87,7 +87,7 @@ class Undo:
         context, what = self.context, f"without {listing(unit.id for unit in units)}"
         # Gates and tests may be among what is undone, so the tree is held only to its own.
         own = replace(check_at(context, commit), may_lose_tests=True)
-        result = self.checker.check(commit, own, tip, f"{context.target} {what}")
+        result = self.checker.check_alone(context, commit, own, tip, f"{context.target} {what}")
         result = result.only(
             gate for gate, each in result.by_gate.items() if each.detail != NO_TESTS_LEFT
         )
@@ -109,7 +109,7 @@ class Undo:
         evidence: Evidence,
     ) -> str:
         config, resolver = self.context.config, TicketResolver.of(self.context, self.host)
-        writer = CommitWriter(self.context, self.checker.worktree, tip, final)
+        writer = CommitWriter(self.context, self.checker.trees, tip, final)
         all_trailers = []
         try:
             for reversal, draft in zip(wanted, drafts, strict=True):

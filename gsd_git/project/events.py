@@ -17,8 +17,10 @@ Listener = Callable[[Event], None]
 class Events:
     """Any thread may send one. They arrive one at a time."""
 
-    def __init__(self, journal_file: Path, host: Host, listener: Listener) -> None:
-        self.run_id = os.urandom(6).hex()
+    def __init__(
+        self, journal_file: Path, host: Host, listener: Listener, run_id: str | None = None
+    ) -> None:
+        self.run_id = run_id or os.urandom(6).hex()
         self._journal: Path | None = journal_file
         self._host = host
         self._listener = listener
@@ -38,11 +40,11 @@ class Events:
                     self._journal = None
                     self.warn(f"the rest of this run is left out of the history: {error}")
 
-    def warn(self, message: str) -> None:
+    def warn(self, message: str, **data: object) -> None:
         """Once for each message."""
         if message not in self._warned:
             self._warned.add(message)
-            self.emit("warning", message=message)
+            self.emit("warning", None, message, **data)
 
     def _append(self, path: Path, event: Event) -> None:
         try:

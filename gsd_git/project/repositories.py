@@ -1,6 +1,6 @@
 """The repositories that are checked, and land, together."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import Repo
@@ -27,11 +27,13 @@ def member_context(workspace: Workspace, member: Member) -> Context:
     return Context.at(found, found.config())
 
 
-def siblings(context: Context, warn: Callable[[str], None]) -> list[Context]:
+def siblings(
+    context: Context, warn: Callable[[str], None], *, but: Container[str] = ()
+) -> list[Context]:
     """The other members of its workspace, as far as they can be opened."""
     workspace, found = context.workspace, []
     for member in workspace.members if workspace else ():
-        if workspace and member.name != context.place:
+        if workspace and member.name != context.place and member.name not in but:
             try:
                 found.append(member_context(workspace, member))
             except GsdError as error:

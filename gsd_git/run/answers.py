@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from gsd_git.model import Project
 from gsd_git.project.loading import load_project
+from gsd_git.run import batches
+from gsd_git.run.batches import Batch
 from gsd_git.run.questions import Asks, Question, answered
 from gsd_git.run.run import Run
 from gsd_git.run.session import Pair, Session
@@ -30,8 +32,10 @@ def land(session: Session, question: Question, record: WorkRecord, text: str) ->
     """By itself, since what is accepted for one unit is not accepted for another."""
     _mark_taken(session.run, question, question.key, text)
     record.update(record.review._replace(is_approved=True))
-    session.gather(load_project(session.context), question.unit, record)
-    session.land([record], None, accept=question.asks is Asks.ACCEPT)
+    project = load_project(session.context)
+    session.gather(project, question.unit, record)
+    batch = Batch(session, project, [(question.unit, record)])
+    batches.land([batch], accept=question.asks is Asks.ACCEPT)
 
 
 def _mark_taken(run: Run, question: Question, key: str, text: str) -> None:

@@ -1,6 +1,6 @@
 """`wave`, `retry`, `land` and `resume`. They differ only in where they enter the pipeline."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,8 +11,9 @@ from gsd_git.model import Phase, Plan, Progress, Project, Unit
 from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.project.ownership import ownership_in
-from gsd_git.run import answers, preflight
+from gsd_git.run import answers, batches, preflight
 from gsd_git.run.abandon import give_up
+from gsd_git.run.batches import Batch
 from gsd_git.run.execute import keep_under_review, new_record
 from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
@@ -22,7 +23,7 @@ from gsd_git.run.session import Agents, Pair, Session
 from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State, WorkRecord
 from gsd_git.store.requests import TRIAGE
-from gsd_git.store.run_state import RunRequest
+from gsd_git.store.run_state import RunRequest, WorkspaceRequest
 from gsd_git.wording import listing
 
 # The plans of some phases, by each phase's folder.
@@ -35,35 +36,51 @@ class Pipeline:
     """With no agents, plans are prepared for a person and left live."""
 
     def __init__(
-        self, session: Session, agents: Agents | None, goal: Mapping[str, Any] | None = None
+        self,
+        session: Session,
+        agents: Agents | None,
+        goal: Mapping[str, Any] | None = None,
+        workspace: WorkspaceRequest | None = None,
     ) -> None:
-        self._session = session
+        self.session = session
         self._run = session.run
         self._context = session.context
         self._run_state = session.context.store.run_state
         self._agents = agents
         self._by_hand = agents is None
-        self._request = RunRequest.of(session.context.config, check=session.check, goal=goal)
+        request = RunRequest.of(session.context.config, check=session.check, goal=goal)
+        self._request = request._replace(workspace=workspace)
         # What this command has worked on, by each unit's key.
         self._touched: dict[str, WorkRecord] = {}
         self._again = False
+        # Why work that was prepared by hand is not ready to land, by each record's key.
+        self._not_ready: dict[str, str | None] = {}
+        # The plans that were asked for, and whether any could start, when that was last looked at.
+        self._asked: list[PlanStatus] = []
+        self._has_more = False
 
     def wave(
         self, phases: Sequence[Phase], *, to_the_end: bool, again: bool = False
     ) -> list[Outcome]:
-        """With `again`, also plans that another branch has finished."""
+        with self.session.open("wave"):
+            return self._run_waves(self.request_for(phases, to_the_end=to_the_end, again=again))
+
+    def request_for(self, phases: Sequence[Phase], *, to_the_end: bool, again: bool) -> RunRequest:
+        """With `again`, also for plans that another branch has finished."""
         self._again = again
-        with self._session.open("wave"):
-            project, found = self._read_statuses([phase.folder for phase in phases])
-            last_waves: dict[str, int | None] = dict.fromkeys(found)
-            if not to_the_end and (ready := self._ready(found)):
-                last_waves = {project.phase_of(each.plan).folder or "": each.wave for each in ready}
-            return self._run_waves(self._request._replace(phases=last_waves))
+        project, found = self._read_statuses([phase.folder for phase in phases])
+        last_waves: dict[str, int | None] = dict.fromkeys(found)
+        if not to_the_end and (ready := self._ready(found)):
+            last_waves = {project.phase_of(each.plan).folder or "": each.wave for each in ready}
+        elif not to_the_end and self._request.workspace:
+            # What another member lands meanwhile may free a plan, which is for the next wave.
+            last_waves = dict.fromkeys(found, -1)
+        return self._request._replace(phases=last_waves)
 
     def dispatch(self, units: Sequence[Unit], answer: str | None = None) -> list[Outcome]:
         """These plans, or these pieces of one role's work, as one wave."""
         context = self._context
-        with self._session.open("dispatch"):
+        with self.session.open("dispatch"):
             project = load_project(context)
             unlanded = {record.unit_id for record in context.store.unlanded().values()}
             if busy := [unit.id for unit in units if unit.id in unlanded]:
@@ -78,9 +95,9 @@ class Pipeline:
             else:
                 answers.pass_on(self._run, project, pairs)
             self._run_state.set_run_request(self._request)
-            self._carry_out(project, pairs, self._wave_of(units[0], phases))
+            self._run_now(project, pairs, self._wave_of(units[0], phases))
             self._end_request(has_more=bool(self._request.goal))
-        return self._outcomes([])
+        return self.outcomes()
 
     def retry(
         self,
@@ -92,7 +109,7 @@ class Pipeline:
     ) -> list[Outcome]:
         """As one wave. The person's `message` is an answer only for a plan that waits for one."""
         context = self._context
-        with self._session.open("retry"):
+        with self.session.open("retry"):
             project, known = load_project(context), context.store.unlanded()
             for unit in units:
                 self._require_retriable(unit, known.get(unit.key))
@@ -112,66 +129,76 @@ class Pipeline:
                 # One of several may have to wait its turn, and the run may end first.
                 if record.held_for is HoldKind.REVIEW or len(units) > 1:
                     record.send_back()
-            pairs = self._checkout_first(pairs)
             # An interrupted wave keeps its own request, which covers this plan too.
             is_own_request = not self._by_hand and self._run_state.run_request is None
             if is_own_request:
                 self._run_state.set_run_request(self._request)
-            self._carry_out(project, pairs, None)
+            self._run_now(project, pairs, None)
             if is_own_request:
                 self._end_request(has_more=bool(self._request.goal))
-        return self._outcomes([])
+        return self.outcomes()
 
     def land(self, units: Sequence[Unit], *, skip_waiting: bool = False) -> list[Outcome]:
         """With no units named, all that are prepared, waiting or held."""
-        context, session = self._context, self._session
-        with session.open("land"):
-            project, records = load_project(context), context.store.unlanded()
-            known = {key: record for key, record in records.items() if record.attempt.number}
-            for unit in units:
-                if unit.key not in known:
-                    has_landed = unit.plan and unit.plan.finished
-                    state = "has already landed" if has_landed else "has no work to land"
-                    raise InputError(f"{unit.id} {state}", _SEE_STATUS)
-            named = {unit.key for unit in units} or known.keys()
-            for question, text in () if units else answered(context, project):
-                if question.record and not question.is_landed_by(text):
-                    named = set(named) - {question.unit.key}
-                    self._run.events.warn(
-                        f"{question.unit.id} is left: your answer is for its agent"
-                    )
-            if skip_waiting:
-                named = {key for key in named if known[key].held_for is not HoldKind.REVIEW}
-            pairs = [pair for pair in unlanded_work(context, project) if pair[0].key in named]
-            for _, record in pairs:
-                # Held work that is only swept up with the rest has yet to be reviewed.
-                is_offered = record.held_for is HoldKind.REVIEW or record.state is State.PREPARED
-                if units or is_offered or (session.accept and not record.was_cut_short):
-                    record.update(record.review._replace(is_approved=True))
-                context.store.answers.remove(record.unit_id)
-            self._announce(pairs, None)
-            waiting = {record.key: session.gather(project, unit, record) for unit, record in pairs}
-            session.land([record for _, record in pairs], None)
-        return [of_record(context, record, waiting[record.key]) for _, record in pairs]
+        with self.session.open("land"):
+            batches.land([self.to_land(units, skip_waiting=skip_waiting)])
+        return self.outcomes()
+
+    def to_land(self, units: Sequence[Unit], *, skip_waiting: bool = False) -> Batch:
+        context, session = self._context, self.session
+        project, records = load_project(context), context.store.unlanded()
+        known = {key: record for key, record in records.items() if record.attempt.number}
+        for unit in units:
+            if unit.key not in known:
+                has_landed = unit.plan and unit.plan.finished
+                state = "has already landed" if has_landed else "has no work to land"
+                raise InputError(f"{unit.id} {state}", _SEE_STATUS)
+        named = {unit.key for unit in units} or known.keys()
+        for question, text in () if units else answered(context, project):
+            if question.record and not question.is_landed_by(text):
+                named = set(named) - {question.unit.key}
+                self._run.events.warn(f"{question.unit.id} is left: your answer is for its agent")
+        if skip_waiting:
+            named = {key for key in named if known[key].held_for is not HoldKind.REVIEW}
+        pairs = [pair for pair in unlanded_work(context, project) if pair[0].key in named]
+        for _, record in pairs:
+            # Held work that is only swept up with the rest has yet to be reviewed.
+            is_offered = record.held_for is HoldKind.REVIEW or record.state is State.PREPARED
+            if units or is_offered or (session.accept and not record.was_cut_short):
+                record.update(record.review._replace(is_approved=True))
+        return self._batch(project, pairs, [], None)
+
+    def with_held_halves(self, batch: Batch | None) -> Batch | None:
+        """Adds the work that waits for another member's, since that may be coming now."""
+        context = self._context
+        if not any(each.held_for is HoldKind.GROUP for each in context.store.unlanded().values()):
+            return batch
+        batch = batch or Batch(self.session, load_project(context), ())
+        taken = {unit.key for unit, _ in batch.pairs}
+        held = [
+            (unit, record)
+            for unit, record in unlanded_work(context, batch.project)
+            if record.held_for is HoldKind.GROUP and unit.key not in taken
+        ]
+        self._take_on(held)
+        for unit, record in held:
+            self.session.gather(batch.project, unit, record)
+        return batch._replace(pairs=[*held, *batch.pairs])
 
     def resume(self, phase: str | None = None) -> list[Outcome]:
         """Land what had finished, go on with what had not, then do the rest of what was asked.
 
         What has been answered goes on too, or with `phase`, only that phase's.
         """
-        with self._session.open("resume"):
+        with self.session.open("resume"):
             request, phase_ids = self._run_state.run_request, [phase] if phase else None
             if not request and self._request.goal:
                 self._run_state.set_run_request(self._request)
             self._land_agreed(phase_ids)  # First, since it needs no provider.
-            project, found = self._read_statuses(request.phases if request else ())
-            unlanded = unlanded_work(self._context, project)
-            if cut_short := [(unit, record) for unit, record in unlanded if record.was_cut_short]:
-                self._finish_wave(project, cut_short, found)
+            if batch := self.cut_short():
+                _carry_out(batch)
             self._run_answered(phase_ids, may_start=False)
-            outcomes = (
-                self._run_waves(request) if request and request.phases else self._outcomes([])
-            )
+            outcomes = self._run_waves(request) if request and request.phases else self.outcomes()
             if self._run.may_go_on:
                 self._run_state.set_run_request(None)
         return outcomes
@@ -207,36 +234,45 @@ class Pipeline:
 
     def _run_waves(self, request: RunRequest) -> list[Outcome]:
         """Until the request is met, or nothing more can start."""
-        while True:
-            self._triage_if_asked()
-            if self._context.store.answers:
-                phases = load_project(self._context).phases
-                ids = [phase.id for phase in phases if phase.folder in request.phases]
-                self._land_agreed(ids)
-                self._run_answered(ids, may_start=True)
-            project, every = self._read_statuses(request.phases)
-            found = {
-                folder: [each for each in phase if request.covers(folder, each.wave)]
-                for folder, phase in every.items()
-            }
-            ready = self._ready(found)
-            plans = [each.plan for each in ready]
-            if not ready or not self._run.may_go_on or (self._by_hand and self._touched):
-                break
-            if not self._may_start(project, plans, request):
-                break
-            if not self._by_hand:
-                self._run_state.set_run_request(request)
-            self._carry_out(
-                project, self._new_work([Unit.of(plan) for plan in plans]), ready[0].wave
-            )
-        self._end_request(has_more=bool(ready))
-        statuses = list(chain(*found.values()))
-        keep_under_review(self._context, (each.plan for each in statuses))
-        for each in statuses:
+        while batch := self.next_wave(request):
+            _carry_out(batch)
+        return self.end_waves()
+
+    def next_wave(self, request: RunRequest, also: Container[str] = ()) -> Batch | None:
+        """`also` has the paths of plans that are wanted whatever their wave."""
+        self._triage_if_asked()
+        if self._context.store.answers:
+            phases = load_project(self._context).phases
+            ids = [phase.id for phase in phases if phase.folder in request.phases]
+            self._land_agreed(ids)
+            self._run_answered(ids, may_start=True)
+        project, every = self._read_statuses(request.phases)
+        found = {
+            folder: [s for s in phase if request.covers(folder, s.wave) or s.plan.path in also]
+            for folder, phase in every.items()
+        }
+        ready = self._ready(found)
+        self._asked, self._has_more = list(chain(*found.values())), bool(ready)
+        if not ready or not self._run.may_go_on or (self._by_hand and self._started):
+            return None
+        if not self._may_start(project, [each.plan for each in ready], request):
+            return None
+        self.keep(request)
+        pairs = self._new_work([Unit.of(each.plan) for each in ready])
+        return self._batch(project, pairs, pairs, ready[0].wave)
+
+    def keep(self, request: RunRequest) -> None:
+        """For `resume`."""
+        if not self._by_hand:
+            self._run_state.set_run_request(request)
+
+    def end_waves(self) -> list[Outcome]:
+        self._end_request(has_more=self._has_more)
+        keep_under_review(self._context, (each.plan for each in self._asked))
+        for each in self._asked:
             if each.at_checkpoint and not self._by_hand:
                 self._run.events.emit("waiting", each.plan.id, each.reason or "")
-        return self._outcomes(statuses)
+        return self.outcomes()
 
     def _triage_if_asked(self) -> None:
         context = self._context
@@ -246,7 +282,7 @@ class Pipeline:
         if values:
             [unit] = units_for(context, TRIAGER, None, values)
             if unit.key not in context.store.unlanded():
-                self._carry_out(load_project(context), self._new_work([unit]), None)
+                self._run_now(load_project(context), self._new_work([unit]), None)
 
     def _answered(self, phase_ids: Collection[str] | None) -> list[tuple[Question, str]]:
         context = self._context
@@ -262,7 +298,7 @@ class Pipeline:
             assert question.record
             self._touched[question.unit.key] = question.record
             self._announce([(question.unit, question.record)], None)
-            answers.land(self._session, question, question.record, text)
+            answers.land(self.session, question, question.record, text)
 
     def _run_answered(self, phase_ids: Collection[str] | None, *, may_start: bool) -> None:
         """Only with `may_start` are plans begun, since they may need a review or a branch first."""
@@ -276,7 +312,7 @@ class Pipeline:
             preflight.require_committed(context, project, [each.unit for each in due])
             pairs = [(each.unit, each.record or new_record(context, each.unit)) for each in due]
             answers.pass_on(self._run, project, pairs)
-            self._carry_out(project, self._checkout_first(pairs), None)
+            self._run_now(project, pairs, None)
 
     def _checkout_first(self, pairs: Sequence[Pair]) -> list[Pair]:
         """In serial mode one of them may still have the checkout."""
@@ -297,12 +333,12 @@ class Pipeline:
             preflight.require_sound(context, project, phases)
             preflight.require_committed(context, project, [Unit.of(plan) for plan in to_run])
         except InputError as error:
-            if not self._touched:
+            if not self._started:
                 raise
             events.warn(error.message)
             return False
         # One that this run has landed must not run again, whatever the files say.
-        return not any(plan.path in self._touched for plan in plans)
+        return not any(plan.path in self._started for plan in plans)
 
     def _require_retriable(self, unit: Unit, record: WorkRecord | None) -> None:
         progress = unit.plan.progress if unit.plan else Progress.PENDING
@@ -315,16 +351,24 @@ class Pipeline:
             return record
         new = new_record(self._context, unit)
         if record:
-            give_up(self._run, self._session.worktrees.of(record), unit)
+            give_up(self._run, self.session.worktrees.of(record), unit)
             new.update(record.review._replace(head=None))
+            if record.workspace_check:
+                new.set_workspace_check(record.workspace_check)
             # As an answer, it would pass the new work's checkpoint unasked.
             for answer in record.answers:
                 new.add_message(f"{_OLD_ANSWER}\n{answer}")
         return new
 
-    def _finish_wave(self, project: Project, cut_short: list[Pair], found: Statuses) -> None:
+    def cut_short(self) -> Batch | None:
         """With the plans of the same wave that never started, so that it still lands as one."""
-        session = self._session
+        request = self._run_state.run_request
+        project, found = self._read_statuses(request.phases if request else ())
+        cut_short = [
+            pair for pair in unlanded_work(self._context, project) if pair[1].was_cut_short
+        ]
+        if not cut_short:
+            return None
         keys = {unit.key for unit, _ in cut_short}
         begun = {
             each.plan.phase: each.wave for each in chain(*found.values()) if each.plan.path in keys
@@ -338,36 +382,41 @@ class Pipeline:
         order = {plan.path: number for number, plan in enumerate(project.plans)}
         pairs = cut_short + self._new_work(unstarted)
         pairs.sort(key=lambda pair: order.get(pair[0].key, 0))
-        wave = next(iter(begun.values()), None)
-        self._announce(pairs, wave)
-        to_run = []
-        for unit, record in pairs:
-            if record.attempt.finished:
-                session.gather(project, unit, record)
-                continue
+        to_run = [pair for pair in pairs if not pair[1].attempt.finished]
+        for _, record in to_run:
             if not record.attempt.number:
                 record.move_base(self._context.tip())
-            to_run.append((unit, record))
-        if to_run:
-            session.work(project, self._checkout_first(to_run), self._agents)
-        self._land(pairs, wave)
+        return self._batch(project, pairs, to_run, next(iter(begun.values()), None))
 
     def _announce(self, pairs: Sequence[Pair], wave: int | None) -> None:
         phases = listing(dict.fromkeys(unit.phase for unit, _ in pairs))
         ids = [unit.id for unit, _ in pairs]
         self._run.events.emit("wave_started", plans=ids, wave=wave, phase=phases)
 
-    def _carry_out(self, project: Project, pairs: Sequence[Pair], wave: int | None) -> None:
-        for unit, _ in pairs:  # Any that has not been passed on is outdated from here.
+    def _batch(
+        self, project: Project, pairs: Sequence[Pair], to_run: Sequence[Pair], wave: int | None
+    ) -> Batch:
+        """The work of those that are not to run is collected now."""
+        self._take_on(pairs)
+        for unit, _ in pairs:  # Any answer that has not been passed on is outdated from here.
             self._context.store.answers.remove(unit.id)
         self._announce(pairs, wave)
-        self._session.work(project, pairs, self._agents)
-        self._land(pairs, wave)
+        running = {unit.key for unit, _ in to_run}
+        for unit, record in pairs:
+            if unit.key not in running:
+                self._not_ready[record.key] = self.session.gather(project, unit, record)
+        to_run = self._checkout_first(to_run)
+        return Batch(self.session, project, pairs, to_run, self._agents, wave)
 
-    def _land(self, pairs: Sequence[Pair], wave: int | None) -> None:
-        started = {unit.key: record for unit, record in pairs if record.attempt.number}
-        self._touched |= started
-        self._session.land(list(started.values()), wave)
+    def _take_on(self, pairs: Sequence[Pair]) -> None:
+        workspace = self._request.workspace
+        for unit, record in pairs:
+            self._touched[unit.key] = record
+            if workspace and workspace.check:
+                record.set_workspace_check(workspace.check)
+
+    def _run_now(self, project: Project, pairs: Sequence[Pair], wave: int | None) -> None:
+        _carry_out(self._batch(project, pairs, pairs, wave))
 
     def _end_request(self, *, has_more: bool) -> None:
         """Unless `resume` has something left to do."""
@@ -377,14 +426,21 @@ class Pipeline:
         if self._run.may_go_on or not has_more:
             self._run_state.set_run_request(None)
 
-    def _outcomes(self, found: Sequence[PlanStatus]) -> list[Outcome]:
-        context = self._context
-        outcomes = [of_record(context, record) for record in self._touched.values()]
-        others = [
-            each for each in found if not each.plan.finished and each.plan.path not in self._touched
-        ]
-        if self._by_hand and any(each.is_prepared for each in found):
+    @property
+    def _started(self) -> dict[str, WorkRecord]:
+        return {key: record for key, record in self._touched.items() if record.attempt.number}
+
+    def outcomes(self) -> list[Outcome]:
+        context, started = self._context, self._started
+        outcomes = [of_record(context, r, self._not_ready.get(r.key)) for r in started.values()]
+        others = [s for s in self._asked if not s.plan.finished and s.plan.path not in started]
+        if self._by_hand and any(each.is_prepared for each in self._asked):
             # Asking again for a wave that is prepared shows it again.
             prepared = [each.record for each in others if each.record and each.is_prepared]
             return outcomes + [of_record(context, record) for record in prepared]
         return outcomes + [of_plan_status(context, each) for each in others]
+
+
+def _carry_out(batch: Batch) -> None:
+    batches.work([batch])
+    batches.land([batch])

@@ -42,8 +42,12 @@ class Run:
         listener: Listener,
         stop: threading.Event,
         account: Account | None = None,
+        id: str | None = None,
     ) -> None:
-        """Whoever owns the process sets `stop`, on Ctrl-C or for any other reason."""
+        """Whoever owns the process sets `stop`, on Ctrl-C or for any other reason.
+
+        The runs of one command in several members share an `id`, which marks all that they start.
+        """
         self.context = context
         self.host = host
         # A command that moves between branches has several runs, and one account.
@@ -53,7 +57,7 @@ class Run:
             self.account.add(event)
             listener(event)
 
-        self.events = Events(context.store.journal, host, listen)
+        self.events = Events(context.store.journal, host, listen, id)
         self.id = self.events.run_id
         self.stop = stop
         # Paths in stashes that vanished. An agent that popped one may have committed its changes.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 # The name of the gates that are a plan's own verify commands.
 VERIFY = "verify"
+# And of a workspace's own check.
+WORKSPACE = "workspace"
 
 
 class Result(StrEnum):

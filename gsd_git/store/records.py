@@ -164,6 +164,8 @@ class WorkRecord:
     # A pull brought its plan in finished, so it was closed without landing. This is not stored.
     is_needless: bool = False
     notes: list[str] = field(default_factory=list)
+    # The command that `workspace wave --check` gave, which holds for it until it lands.
+    workspace_check: str | None = None
     # What the latest check of it showed.
     gates: Sequence[GateResult] = ()
     # The commit that release 0.1.0 was moving the target to, if it was killed just then.
@@ -244,6 +246,9 @@ class WorkRecord:
 
     def set_gates(self, gates: Sequence[GateResult]) -> None:
         self._save(gates=gates)
+
+    def set_workspace_check(self, command: str) -> None:
+        self._save(workspace_check=command)
 
     def move_base(self, commit: str) -> None:
         self._save(base=commit)

@@ -11,6 +11,13 @@ from gsd_git.storage import read_json, write_json
 from gsd_git.wording import clock
 
 
+class WorkspaceRequest(NamedTuple):
+    """Every member that a workspace command works in has it."""
+
+    # From `--check`.
+    check: str | None = None
+
+
 class RunRequest(NamedTuple):
     """What was asked for. It stays until that has been done."""
 
@@ -27,6 +34,7 @@ class RunRequest(NamedTuple):
     review: bool = False
     review_roadmap: bool | None = None
     acp_command: str | None = None
+    workspace: WorkspaceRequest | None = None
 
     @classmethod
     def of(cls, config: Config, *, check: bool, goal: Mapping[str, Any] | None) -> "RunRequest":
@@ -138,6 +146,7 @@ def _encode(run_request: RunRequest) -> dict[str, Any]:
         "goal": run_request.goal,
         "review": run_request.review,
         "review_roadmap": run_request.review_roadmap,
+        "workspace": run_request.workspace and {"check": run_request.workspace.check},
     }
 
 
@@ -154,4 +163,5 @@ def _decode(values: dict[str, Any]) -> RunRequest:
         goal=values["goal"],
         review=values.get("review", False),
         review_roadmap=values.get("review_roadmap"),
+        workspace=WorkspaceRequest(asked["check"]) if (asked := values.get("workspace")) else None,
     )

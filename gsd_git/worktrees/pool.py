@@ -41,9 +41,12 @@ class Pool:
         folder = worktree_folder(context)
         if not (folder / ".gitignore").exists():
             replace_file(folder / ".gitignore", b"*\n")  # The folder may be inside the checkout.
+        return self.add(folder / f"wt-{os.urandom(4).hex()}", self._spare_reason)
+
+    def add(self, path: Path, lock_reason: str) -> Repo:
+        context = self._context
         with context.store.locked("worktrees"):
-            path = folder / f"wt-{os.urandom(4).hex()}"
-            tree = linked_worktrees.add_empty(context.repo, path, context.tip(), self._spare_reason)
+            tree = linked_worktrees.add_empty(context.repo, path, context.tip(), lock_reason)
         filter_state.share(context.repo.git_dir, tree)
         self._opened[tree.path] = tree
         return tree

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
-from gsd_git.checks.check_worktree import CheckWorktree
+from gsd_git.checks.check_trees import CheckTrees
 from gsd_git.git import ignored
 from gsd_git.git.run import git
 from gsd_git.git.scanning import Scanner
@@ -34,10 +34,10 @@ _PASSWORD_IN_URL = re.compile(rb"https?://(?!git@)([^\s/@\"']{1,999}+)@")
 class Relocker:
     """Used only during a run's turn to land. A tool is not asked the same thing twice."""
 
-    def __init__(self, context: Context, worktree: CheckWorktree) -> None:
+    def __init__(self, context: Context, trees: CheckTrees) -> None:
         self._context = context
         self._objects = context.repo.objects
-        self._worktree = worktree
+        self._trees = trees
         self._start = context.tip()
         self._answers: dict[Hashable, dict[str, bytes] | Hold] = {}
 
@@ -104,7 +104,7 @@ class Relocker:
             raise
 
     def _run_with(self, merge: Merge, lock: Lock, start: str, own: list[str]) -> dict[str, bytes]:
-        context, worktree = self._context, self._worktree
+        context, worktree = self._context, self._trees.for_tools(self._context)
         folder, name = posixpath.split(lock.path)
         worktree.reset(self._objects.draft_commit(start, [merge.ours, merge.theirs]))
         ignored.copy_in(context.repo, worktree.repo, own)
@@ -142,7 +142,7 @@ class Relocker:
 
     def _read(self, path: str, before: bytes) -> bytes:
         """As git would store it, with the line endings that it had."""
-        tree = self._worktree.repo
+        tree = self._trees.of[self._context.place].repo
         if not (tree.path / path).is_file():
             return b""
         content = self._objects.blob(git(tree.path, "hash-object", "-w", "--", path).line)

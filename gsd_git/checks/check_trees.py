@@ -1,0 +1,142 @@
+"""Where checks run: a worktree of each repository, laid out as the checkouts are."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple
+
+from gsd_git.checks.check import Check, check_at
+from gsd_git.checks.check_worktree import CheckWorktree, Ran
+from gsd_git.checks.gate import ROOT, Gate, GateRun
+from gsd_git.errors import GsdError
+from gsd_git.git import ignored, linked_worktrees
+from gsd_git.guards import agent_config
+from gsd_git.project.context import Context
+from gsd_git.project.events import Events
+from gsd_git.project.repositories import in_lock_order, siblings
+from gsd_git.project.secrets import load_secrets
+from gsd_git.storage import digest, replace_file
+from gsd_git.worktrees.location import worktree_folder
+from gsd_git.worktrees.pool import Pool
+from gsd_git.worktrees.root_files import copy_root_files
+
+
+class Tree(NamedTuple):
+    commit: str
+    check: Check
+
+
+# By place. ROOT has a check, and no commit.
+Trees = Mapping[str, Tree]
+
+
+class CheckTrees:
+    """Used only during a run's turn to land. `pools` has those of the run's own repositories."""
+
+    def __init__(self, pools: Mapping[Context, Pool], events: Events, stop: Event) -> None:
+        self._lead = lead = next(iter(pools))
+        self._stop = stop
+        self._is_filled = False
+        own = {context.place for context in pools}
+        others = siblings(lead, events.warn, but=own)
+        every = {**pools, **{context: Pool(context) for context in others}}
+        if lead.workspace:
+            self.root = _folder(lead)
+            if problems := remove_check_trees(lead):  # A killed run has left them.
+                raise GsdError(problems[0])
+            replace_file(self.root.parent / ".gitignore", b"*\n")
+            repos = [pool.add(self.root / c.place, _reason(lead)) for c, pool in every.items()]
+        else:
+            repos = [pools[lead].take()]
+            self.root = repos[0].path
+        for context in pools:
+            context.store.check_log.unlink(missing_ok=True)
+        for context in others:
+            load_secrets(context)
+        guards = agent_config.for_check(*repos)
+        self.of: dict[str, CheckWorktree] = {}
+        for (context, pool), repo in zip(every.items(), repos, strict=True):
+            log = (context if context in pools else lead).store.check_log
+            self.of[context.place] = CheckWorktree(context, repo, pool, events, stop, log, guards)
+        self.contexts = {place: worktree.context for place, worktree in self.of.items()}
+
+    def tips(self) -> dict[str, str]:
+        return {place: context.tip() for place, context in self.contexts.items()}
+
+    def at(self, commits: Mapping[str, str]) -> dict[str, Tree]:
+        """Each with its own check."""
+        return {
+            place: Tree(commit, check_at(self.contexts[place], commit))
+            for place, commit in commits.items()
+        }
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Runs that share a repository take turns to check and land, so they share one slot."""
+        stores = {
+            each.repo.common_dir: each.store for each in in_lock_order(self.contexts.values())
+        }
+        with ExitStack() as stack:
+            for store in stores.values():
+                stack.enter_context(store.locked("landing", self._stop))
+            yield
+
+    @contextmanager
+    def holding(self, trees: Trees) -> Iterator[dict[str, Ran]]:
+        """Gives each setup that failed. All have their files first, as one may install another."""
+        self._reset({place: trees[place].commit for place in self.of})
+        with ExitStack() as stack:
+            ran = {
+                place: stack.enter_context(worktree.set_up(trees[place].check.setup))
+                for place, worktree in self.of.items()
+            }
+            yield {place: failure for place, failure in ran.items() if failure}
+
+    def for_tools(self, context: Context) -> CheckWorktree:
+        """For a package manager or a hook, which may need the others to be there."""
+        if len(self.of) > 1 and not self._is_filled:
+            self._reset(self.tips())
+        return self.of[context.place]
+
+    def _reset(self, commits: Mapping[str, str]) -> None:
+        if workspace := self._lead.workspace:
+            names = [path.name for path in self.root.iterdir() if path.name not in self.of]
+            ignored.delete(self.root, names)
+            copy_root_files(workspace, self.root)
+        for place, commit in commits.items():
+            self.of[place].reset(commit)
+        self._is_filled = True
+
+    def run_gate(self, place: str, gate: Gate, what: str) -> GateRun:
+        if place == ROOT:
+            return self.of[self._lead.place].run_gate(gate, what, self.root)
+        return self.of[place].run_gate(gate, f"in {place}, {what}" if place else what)
+
+
+def remove_check_trees(context: Context) -> list[str]:
+    """Those of a workspace, also after a kill. Returns what went wrong."""
+    if not (context.workspace and (folder := _folder(context)).exists()):
+        return []
+    try:
+        for each in (context, *siblings(context, lambda _: None)):
+            for path in linked_worktrees.locked_for(each.repo, _reason(context)):
+                Pool(each).remove(path)
+        shutil.rmtree(folder)
+    except (GsdError, OSError) as error:
+        return [f"could not remove {folder}: {error}"]
+    return []
+
+
+def _folder(lead: Context) -> Path:
+    return worktree_folder(lead) / f"check-{_key(lead)}"
+
+
+def _reason(lead: Context) -> str:
+    return f"git gsd: check ({_key(lead)})"
+
+
+def _key(lead: Context) -> str:
+    """Only the holder of one run lock uses it."""
+    return digest(str(lead.repo.path), lead.store.scope)

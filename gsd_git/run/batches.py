@@ -1,0 +1,127 @@
+"""The two steps that every command shares, work and then land, in one repository or in several."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, suppress
+from functools import partial
+from threading import Semaphore
+from typing import NamedTuple
+
+from gsd_git.agents.registry import known_roles
+from gsd_git.checks.documents import is_document
+from gsd_git.checks.proof import proof_of
+from gsd_git.errors import Interrupted
+from gsd_git.landing.landing import Landing
+from gsd_git.landing.member import Member
+from gsd_git.model import Project, Unit
+from gsd_git.process import threads
+from gsd_git.project.context import Context
+from gsd_git.run.session import Agents, Job, Pair, Session
+from gsd_git.store.records import WorkRecord
+
+
+class Batch(NamedTuple):
+    """One repository's units that land together."""
+
+    session: Session
+    project: Project
+    pairs: Sequence[Pair]
+    # Those of them that have yet to be worked on, and by whom. None stands for a person.
+    to_run: Sequence[Pair] = ()
+    agents: Agents | None = None
+    wave: int | None = None
+
+    @property
+    def started(self) -> list[WorkRecord]:
+        return [record for _, record in self.pairs if record.attempt.number]
+
+
+def work(batches: Sequence[Batch]) -> None:
+    if not (batches := [batch for batch in batches if batch.to_run]):
+        return
+    first, before = batches[0].session, []
+    if any(batch.agents for batch in batches):
+        _ = first.checker  # Its worktrees are taken first, so no agent has had them.
+        before = [partial(_check_targets, batches)] if first.check else []
+    jobs = [batch.session.jobs(batch.project, batch.to_run, batch.agents) for batch in batches]
+    jobs[0][:0] = before
+    # Each repository keeps to its own limit, and all together to the highest of them.
+    turns = Semaphore(max(batch.session.context.config.jobs for batch in batches))
+
+    def start(job: Job) -> None:
+        with turns:
+            if all(session.run.may_go_on for session in first.together):
+                job()
+
+    futures: list[Future[None]] = []
+    with ExitStack() as stack:
+        for batch, own in zip(batches, jobs, strict=True):
+            in_place = any(record.worktree.in_place for _, record in batch.to_run)
+            pool = stack.enter_context(
+                threads(1 if in_place else batch.session.context.config.jobs)
+            )
+            futures += [pool.submit(start, job) for job in own]
+        # Python runs signal handlers only in this thread, and only when it wakes.
+        while wait(futures, timeout=0.1).not_done:
+            for batch in batches:
+                batch.session.watch.look()
+    for future in futures:
+        future.result()
+
+
+def _check_targets(batches: Sequence[Batch]) -> None:
+    """While the agents work, so that their results have something to be compared with."""
+    session = batches[0].session
+    tips, proof = session.checker.trees.tips(), {}
+    for batch in batches:
+        context, units = batch.session.context, [unit for unit, _ in batch.to_run]
+        gates = [gate for unit in units for gate in proof_of(context, tips[context.place], unit)]
+        if gates or any(_may_change_code(context, unit) for unit in units):
+            proof[context.place] = gates
+    if not proof:
+        return
+    with suppress(Interrupted), session.checker.trees.turn():
+        if failure := session.checker.check_targets(tips, proof).failure:
+            session.run.events.warn(
+                f"{session.context.target} fails the check before any plan has run: {failure}. "
+                "`git gsd logs --check` has the output.",
+                of_all=True,
+            )
+
+
+def _may_change_code(context: Context, unit: Unit) -> bool:
+    if unit.plan and unit.files:
+        return not all(is_document(context, path) for path in unit.files)
+    return bool(unit.writes)
+
+
+def land(batches: Sequence[Batch], *, accept: bool = False) -> None:
+    """Afterwards each unit that was ready has landed, or is held."""
+    ready = [batch.session.before_landing(batch.started) for batch in batches]
+    if any(ready):
+        first = batches[0].session
+        accept, roles = accept or first.accept, known_roles(first.run.host)
+        offer = {
+            batch.session.as_member(batch.wave, accept=accept): records
+            for batch, records in zip(batches, ready, strict=True)
+            if records
+        }
+        waiting = _to_review(offer)
+        for to_review in (False, True):
+            parts = {m: [r for r in rs if (r in waiting) == to_review] for m, rs in offer.items()}
+            if parts := {member: records for member, records in parts.items() if records}:
+                landing = Landing(
+                    first.run.stop, roles, first.checker, first.check, accept, to_review
+                )
+                landing.land(parts)
+    for batch, records in zip(batches, ready, strict=True):
+        batch.session.after_landing(was_tried=bool(records))
+
+
+def _to_review(offer: Mapping[Member, Sequence[WorkRecord]]) -> set[WorkRecord]:
+    """What lands in several members is one change, so a review of a part holds the whole."""
+    records = [record for own in offer.values() for record in own]
+    waiting = {record for record in records if record.needs_review}
+    if waiting and len(offer) > 1:
+        return {record for record in records if not record.review.is_approved}
+    return waiting
