@@ -6,17 +6,14 @@ from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import writes_if
 from gsd_git.cli.render.preview import preview_json, say_preview
 from gsd_git.cli.running import exit_for, ready_agents, run_pipeline
-from gsd_git.errors import GsdError, InputError
+from gsd_git.cli.waves import phases_to_run, require_ready, where_work_stands
 from gsd_git.host import Host
-from gsd_git.model import Phase, Project
 from gsd_git.project.context import Context
 from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project
 from gsd_git.reports.schedule import Preview, preview_wave
 from gsd_git.run import preflight
 from gsd_git.run.branching import on_branch, switch_for
-from gsd_git.wording import listing
-from gsd_git.workflow.position import current_phases, open_phases, passed_over, waiting
 
 
 @writes_if(lambda dry_run, **_: not dry_run)
@@ -66,17 +63,17 @@ def wave(
         context = context.with_config(replace(context.config, parallel=True, max_agents=jobs))
 
     if not dry_run:
-        context = _where_work_stands(context, phase_name)
+        context = where_work_stands(context, phase_name)
     project, fetched = load_project(context), Fetched(context)
     output.tell_all(f"note: {note}" for note in preflight.notes_on_being_behind(context, fetched))
-    phases = _phases(context, project, phase_name)
+    phases = phases_to_run(context, project, phase_name)
     if not phases or not phases[0].unfinished:
         where = f"phase {phases[0].id}" if phases else "the project"
         output.tell(f"Nothing to run: {where} has no unfinished plans.")
         if as_json:
             output.say_json({"waves" if dry_run else "plans": []})
         return
-    _require_ready(context, project, phases)
+    require_ready(context, project, phases)
     if dry_run:
         project = project if again else preflight.with_other_branches(context, project, fetched)
         phases = project.phases_of(phase.plans[0] for phase in phases)
@@ -98,49 +95,6 @@ def wave(
         as_json=as_json,
     )
     exit_for(outcomes)
-
-
-def _where_work_stands(context: Context, name: str | None) -> Context:
-    """The phase's own branch may have plans, or have finished some, that the present one lacks."""
-    while context.config.branching_strategy != "none":
-        project, config = load_project(context), context.config
-        phases = [context.layout.find_phase(project, name)] if name else []
-        phases += current_phases(project, config, context.store.unlanded())
-        phases += open_phases(project, config)
-        moved = on_branch(context, phases[0] if phases else None, output.tell, to_read=True)
-        if moved is context:
-            break
-        context = moved
-    return context
-
-
-def _phases(context: Context, project: Project, name: str | None) -> list[Phase]:
-    if name is not None:
-        return [context.layout.find_phase(project, name)]
-    phases = current_phases(project, context.config, context.store.unlanded())
-    if skipped := [phase.id for phase in passed_over(project) if phase not in phases]:
-        output.tell(
-            f"note: passing over plans in closed phases {listing(skipped)}; name one to run it"
-        )
-    if not phases and (stuck := waiting(project)):
-        raise GsdError(
-            f"phase {stuck[0].id} cannot start: {stuck[0].waits_because}",
-            f"`git gsd next` goes on in order, and `git gsd wave {stuck[0].id}` runs it anyway.",
-        )
-    return phases
-
-
-def _require_ready(context: Context, project: Project, phases: list[Phase]) -> None:
-    first = phases[0]
-    if first.on_hold:
-        raise GsdError(f"{first.id} cannot start: {first.on_hold}", "See `git gsd queue`.")
-    preflight.require_sound(context, project, phases)
-    plans = [plan for phase in phases for plan in phase.plans]
-    if faults := preflight.faults_across_members(context, project, plans):
-        raise InputError("\n".join(faults), "Nothing was started.")
-    for phase in phases:
-        if phase.plan_review in ("pending", "issues_found"):
-            output.warn(f"the plans of phase {phase.id} have not passed their review")
 
 
 def _show(preview: Preview, context: Context, as_json: bool) -> None:
