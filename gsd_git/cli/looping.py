@@ -202,9 +202,7 @@ class Invocation:
         if interviews and first and first.role:
             agents(first.role.name)  # One that cannot do it is refused before the run starts.
         # An agent that talks to the person has the terminal to itself.
-        display = (
-            nullcontext(plain) if interviews else progress(context.repo, context.target, self.host)
-        )
+        display = nullcontext(plain) if interviews else progress([context], self.host)
         with display as listener, stop_on_signals() as stop:
             loop = Loop(context, self.host, listener, stop, agents, not self.no_check)
             if before:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import cache
 
 import click
 
@@ -29,7 +30,6 @@ from gsd_git.wording import printable
 
 def agents_for(context: Context, host: Host) -> Agents:
     """Each agent is named before it first starts."""
-    named: set[str] = set()
     if context.config.acp_command:
         require_acp()
 
@@ -40,13 +40,16 @@ def agents_for(context: Context, host: Host) -> Agents:
                 "an ACP agent cannot hold an interview",
                 "Use --agent NAME for it, or give TEXT or --brief FILE instead.",
             )
-        if runtime.label() not in named:
-            named.add(runtime.label())
-            # Click would write past the live table, and leave a copy of it on the screen.
-            print(printable(f"Agent: {runtime.label()}"), file=sys.stderr)
+        _name_once(runtime.label())
         return runtime
 
     return choose
+
+
+@cache
+def _name_once(agent: str) -> None:
+    # Click would write past the live table, and leave a copy of it on the screen.
+    print(printable(f"Agent: {agent}"), file=sys.stderr)
 
 
 def ready_agents(context: Context, host: Host, *roles: str) -> tuple[Context, Agents]:
@@ -92,7 +95,7 @@ def new_session(
     context: Context, host: Host, *, check: bool = True, accept: bool = False, live: bool = True
 ) -> Iterator[Session]:
     """It shows its progress, with `live` as a table, and stops on Ctrl-C."""
-    shown = progress(context.repo, context.target, host) if live else nullcontext(plain)
+    shown = progress([context], host) if live else nullcontext(plain)
     with shown as listener, stop_on_signals() as stop:
         yield Session(Run(context, host, listener, stop), check=check, accept=accept)
 

@@ -1,13 +1,14 @@
 """What each plan of a run is doing now, from the run's events and what the plans have on disk."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gsd_git.agents.runtime import Runtime
-from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.repo import BRANCHES
 from gsd_git.model import Event
+from gsd_git.project.context import Context
 from gsd_git.store import logs
 
 _STATES = {
@@ -52,9 +53,10 @@ class Activity:
 
 
 class Activities:
-    def __init__(self, repo: Repo, target: str, runtimes: Mapping[str, Runtime]) -> None:
-        self._repo = repo
-        self._target = target
+    def __init__(self, contexts: Sequence[Context], runtimes: Mapping[str, Runtime]) -> None:
+        """With several contexts, plans go by their full names."""
+        self._contexts = {context.place: context for context in contexts}
+        self._has_ended = True
         self._runtimes = runtimes
         self._known: dict[str, Activity] = {}
         self._wave: list[str] = []
@@ -71,7 +73,11 @@ class Activities:
         data = event.data
         if event.kind == "wave_started" and isinstance(plans := data["plans"], list):
             self._known |= {plan: Activity(plan) for plan in plans}
-            self._wave = plans
+            # Each member of a workspace announces its own part of the wave.
+            self._wave = [*(() if self._has_ended else self._wave), *plans]
+            self._has_ended = False
+        elif event.kind == "wave_ended":
+            self._has_ended = True
         elif event.kind == "check_started":
             log = Path(str(data["log"]))
             self._known[_CHECK] = Activity(_CHECK, "checking", started=when, log=log)
@@ -107,7 +113,9 @@ class Activities:
         if not row.looked or (row.is_active and now - row.looked >= 1):
             row.looked = now
             if row.branch and row.state != "landed":
-                commits = self._repo.count_commits(BRANCHES + self._target, BRANCHES + row.branch)
+                context = self._context_of(row)
+                target, branch = BRANCHES + context.target, BRANCHES + row.branch
+                commits = context.repo.count_commits(target, branch)
                 if row.commits not in (None, commits):
                     row.last_change = now
                 # Once the target has moved, none is ahead of it.
@@ -117,6 +125,9 @@ class Activities:
         if row.is_active and row.started:
             row.seconds = now - row.started
             row.idle = max(0, now - max(row.started, row.last_change))
+
+    def _context_of(self, row: Activity) -> Context:
+        return self._contexts.get(row.id.partition(":")[0]) or next(iter(self._contexts.values()))
 
     def _read_log(self, row: Activity) -> None:
         if not row.log or (status := row.log.stat()).st_size == row.log_size:

@@ -39,7 +39,7 @@ class Watcher:
     def __init__(self, context: Context, host: Host, runtimes: Mapping[str, Runtime]) -> None:
         self._host = host
         self._context = context
-        self._activities = Activities(context.repo, context.target, runtimes)
+        self._activities = Activities([context], runtimes)
         self._forecaster = Forecaster(context)
         self._run: str | None = None
         self._read_until = 0.0

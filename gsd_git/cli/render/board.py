@@ -52,7 +52,7 @@ def table_of(rows: Sequence[Activity], width: int, height: int) -> Group:
 
 def _cells(row: Activity) -> dict[str, Text | str]:
     return {
-        "PLAN": Text(one_line(row.id, 24)),
+        "PLAN": Text(one_line(row.id, 32)),
         "STATE": Text(row.state, COLOURS.get(row.state, "")),
         "TIME": clock(row.seconds),
         "IDLE": clock(row.idle),

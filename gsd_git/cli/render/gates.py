@@ -3,13 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from gsd_git.cli import output
-from gsd_git.store.evidence import VERIFY, Evidence, GateResult
+from gsd_git.store.evidence import VERIFY, Evidence, GateResult, Result
 from gsd_git.wording import one_line
+
+_MOST_ELSEWHERE = 3
 
 
 def gate_facts(gates: Sequence[GateResult]) -> Iterator[tuple[str, str]]:
     """Labelled lines: one for the project's gates, and one for each verify command."""
     results = dict.fromkeys(f"{gate.name} {gate.result}" for gate in gates if gate.name != VERIFY)
+    elsewhere = [each for each in results if ":" in each and each.endswith(f" {Result.PASSED}")]
+    if len(elsewhere) > _MOST_ELSEWHERE:
+        results = dict.fromkeys(each for each in results if each not in elsewhere)
+        results[f"{len(elsewhere)} gates of other repositories passed"] = None
     if results:
         yield "check", ", ".join(results)
     for gate in gates:

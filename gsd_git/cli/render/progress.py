@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from gsd_git.cli import output
-from gsd_git.git.repo import Repo
 from gsd_git.host import Host
 from gsd_git.model import Event
+from gsd_git.project.context import Context
 from gsd_git.wording import listing, one_line
 
 
@@ -56,8 +56,20 @@ def plain(event: Event) -> None:
             output.tell(line)
 
 
+def in_member(context: Context, event: Event) -> Event:
+    """As a command that works in several members shows it."""
+    data, message = dict(event.data), event.message
+    if isinstance(plans := data.get("plans"), list):
+        data["plans"] = [context.full_name(plan) for plan in plans]
+    if event.kind == "target_moved":
+        message = f"{message} in {context.place}"
+    elif event.kind in ("warning", "request_applied") and not data.get("of_all"):
+        message = f"{context.place}: {message}"
+    return Event(event.kind, event.plan and context.full_name(event.plan), message, data)
+
+
 @contextmanager
-def progress(repo: Repo, target: str, host: Host) -> Iterator[Callable[[Event], None]]:
+def progress(contexts: Sequence[Context], host: Host) -> Iterator[Callable[[Event], None]]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield plain
         return
@@ -65,5 +77,5 @@ def progress(repo: Repo, target: str, host: Host) -> Iterator[Callable[[Event], 
     from gsd_git.cli.render.board import Board
     from gsd_git.reports.activity import Activities
 
-    with Board(Activities(repo, target, known_runtimes(host)), narrate) as board:
+    with Board(Activities(contexts, known_runtimes(host)), narrate) as board:
         yield board.update
