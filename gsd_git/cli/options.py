@@ -15,6 +15,9 @@ from gsd_git.wording import printable
 workstream = click.option(
     "--ws", metavar="NAME", shell_complete=completers.workstreams, help="The workstream to use."
 )
+workspace_name = click.option(
+    "--name", shell_complete=completers.workspaces, help="The workspace, if you are not in it."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 agent = click.option(
     "--agent",

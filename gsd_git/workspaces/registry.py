@@ -4,7 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gsd_git.errors import InputError
+from gsd_git.git.repo import NoRepository
 from gsd_git.project import manifest
+from gsd_git.project.discovery import checkout_of
 from gsd_git.project.manifest import Workspace
 from gsd_git.storage import data_folder, locked, read_json, write_json
 from gsd_git.wording import listing
@@ -69,6 +71,15 @@ def find(start: Path, name: str | None) -> Workspace:
     raise InputError(
         cause, "`git gsd list-workspaces` shows them; `git gsd new-workspace` makes one."
     )
+
+
+def find_from_here(name: str | None) -> Workspace:
+    """A plan's worktree counts as its checkout."""
+    start = Path.cwd()
+    if not name:
+        with suppress(NoRepository):
+            start = checkout_of(start).path
+    return find(start, name)
 
 
 def _names(folder: Path) -> list[str]:

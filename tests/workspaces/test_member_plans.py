@@ -193,7 +193,9 @@ def test_outside_the_workspace_a_plan_waits_but_can_be_dispatched(project):
 
 def test_renumbering_leaves_other_members_ids_alone(project):
     front = "depends_on:\n  - api: 01-01\n  - 01-01\nlands_with: [web:01-01, 01-03]"
-    project.write(path_of("01-02"), f"---\n{front}\n---\nSee 01-01-PLAN.md, and api:01-01-PLAN.md.\n")
+    project.write(
+        path_of("01-02"), f"---\n{front}\n---\nSee 01-01-PLAN.md, and api:01-01-PLAN.md.\n"
+    )
     project.plans("01-01", "01-03")
 
     project.gsd("phase", "renumber", "1", "5")

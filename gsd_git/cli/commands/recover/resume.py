@@ -42,6 +42,11 @@ def resume(
     context = options.open_context(ws)
     follow_renames(context)
     run_request = context.store.run_state.run_request
+    if context.workspace and run_request and run_request.workspace:
+        from gsd_git.cli.commands.timelines.workspace_runs import resume_workspace
+
+        resume_workspace(context.workspace, host, agent, script, acp, timeout, as_json)
+        return
     if run_request:
         context = context.with_config(run_request.applied_to(context.config))
     context = options.with_agent_flags(context, agent, script, acp, False, timeout)

@@ -2,17 +2,15 @@ import signal
 import sys
 import threading
 from collections import deque
-from pathlib import Path
 
 import click
 
 from gsd_git.cli import completers, options, output
+from gsd_git.cli.commands.timelines import workspace_runs
 from gsd_git.cli.permissions import read_only
 from gsd_git.cli.render.workspaces import member_json, say_members, say_sync, sync_json
 from gsd_git.errors import Interrupted
-from gsd_git.git.repo import NoRepository
-from gsd_git.project.discovery import checkout_of
-from gsd_git.project.manifest import Member, Workspace
+from gsd_git.project.manifest import Member
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.parallel import run_in_all, sync_all, view_all
 
@@ -25,12 +23,8 @@ def workspace() -> None:
     """Work across the members of a workspace: the one you are in, or one that you name."""
 
 
-def _find(name: str | None) -> Workspace:
-    try:
-        start = checkout_of(Path.cwd()).path
-    except NoRepository:
-        start = Path.cwd()
-    return registry.find(Path.cwd() if name else start, name)
+for _command in (workspace_runs.wave, workspace_runs.land, workspace_runs.resume):
+    workspace.add_command(_command)
 
 
 @read_only
@@ -39,7 +33,7 @@ def _find(name: str | None) -> Workspace:
 @options.as_json
 def status(name: str | None, as_json: bool) -> None:
     """Show each member's branch, changes, phase and held plans."""
-    found = _find(name)
+    found = registry.find_from_here(name)
     views = view_all(found)
     if as_json:
         members = [member_json(each) for each in views]
@@ -54,7 +48,7 @@ def status(name: str | None, as_json: bool) -> None:
 @options.as_json
 def sync(name: str | None, as_json: bool) -> None:
     """Bring each member up to date with the branch that it came from."""
-    results = sync_all(_find(name))
+    results = sync_all(registry.find_from_here(name))
     if as_json:
         output.say_json({"members": [sync_json(result) for result in results]})
     else:
@@ -64,15 +58,13 @@ def sync(name: str | None, as_json: bool) -> None:
 
 
 @workspace.command("exec", context_settings={"allow_interspersed_args": False})
-@click.option(
-    "--name", shell_complete=completers.workspaces, help="The workspace, if you are not in it."
-)
+@options.workspace_name
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Members at a time.")
 @options.as_json
 @click.argument("words", metavar="-- CMD...", nargs=-1, required=True)
 def exec_(name: str | None, jobs: int | None, as_json: bool, words: tuple[str, ...]) -> None:
     """Run a command in every member at once. A single word is run by the shell."""
-    found = _find(name)
+    found = registry.find_from_here(name)
     argv = ["sh", "-c", words[0]] if len(words) == 1 else list(words)
     width = max((len(member.name) for member in found.members), default=0)
     last_lines = {member: deque[str](maxlen=_LINES_IN_JSON) for member in found.members}
