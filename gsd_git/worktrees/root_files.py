@@ -11,6 +11,7 @@ from gsd_git.git.copying import copy_on_write
 from gsd_git.git.ignored import has_cache_name
 from gsd_git.project import manifest
 from gsd_git.project.manifest import Workspace
+from gsd_git.worktrees.location import default_parent
 
 _MOST_PATHS, _MOST_BYTES = 2000, 32 << 20
 # `worktree_dir` may be in the workspace.
@@ -34,9 +35,10 @@ def copy_root_files(workspace: Workspace, folder: Path) -> None:
 
 
 def _root_files(workspace: Workspace) -> Iterator[Path]:
-    """Other repositories and caches are left out, and no link is followed."""
+    """Other repositories, caches and our worktrees are left out, and no link is followed."""
     known = {manifest.NAME, *(member.name for member in workspace.members)}
     pending = deque(path for path in sorted(workspace.path.iterdir()) if path.name not in known)
+    ours = default_parent().resolve()
     for _ in range(_MOST_PATHS):
         if not pending:
             return
@@ -45,5 +47,7 @@ def _root_files(workspace: Workspace) -> Iterator[Path]:
             continue
         if path.is_symlink() or not path.is_dir():
             yield path
+        elif ours.is_relative_to(path.resolve()):
+            continue
         elif os.access(path, os.R_OK | os.X_OK) and not (path / ".git").exists():
             pending += sorted(path.iterdir())
