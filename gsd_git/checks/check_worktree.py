@@ -72,7 +72,7 @@ class CheckWorktree:
     @contextmanager
     def set_up(self, setup: str | None) -> Iterator[Ran | None]:
         """Just after `reset`. Gives how it failed, if so. What it starts runs until the end."""
-        self._port = free_port(self.context.store)
+        self._port = free_port(self.context)
         try:
             yield self._set_up(setup)
         finally:

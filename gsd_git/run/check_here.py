@@ -44,7 +44,7 @@ def check_here(
     if record and record.state in (State.RUNNING, State.PREPARED):
         env = slot_variables(record.services.slot, record.services.port)
     else:
-        env = slot_variables(0, free_port(context.store))
+        env = slot_variables(0, free_port(context))
 
     runs = Runs()
     with TemporaryDirectory(prefix="gsd-check-") as scratch:

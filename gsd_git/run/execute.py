@@ -157,7 +157,7 @@ class Execution:
         if mark.exists() or _is_to_be_reviewed(self._context.config, self._unit):
             record.update(record.review._replace(is_wanted=True))
             mark.unlink(missing_ok=True)
-        start_in_free_slot(store, record, agent, self._context.repo.path)
+        start_in_free_slot(self._context, record, agent)
         if runtime:
             store.attempts.add(record.unit_key, 1)
         number, log = record.attempt.number, str(store.log(record))
