@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
+from gsd_git.errors import GsdError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
@@ -12,6 +13,7 @@ from gsd_git.git.scanning import value_in, values_at
 from gsd_git.project.context import Context
 from gsd_git.project.mcp import FILE
 from gsd_git.project.mcp.servers import ServerFile
+from gsd_git.project.members import other_members
 from gsd_git.project.secret_files import secrets_of
 from gsd_git.redaction import Secrets, add_secrets
 
@@ -27,8 +29,20 @@ def load_secrets(context: Context, tree: Repo | None = None) -> Secrets:
     With `tree`, no other work is looked at than that which is there.
     """
     with _loading:
-        key = (context.repo.path / context.planning.project_dir, context.target)
-        return _projects.setdefault(key, _ProjectSecrets()).load(context, tree)
+        return _projects.setdefault(_key(context), _ProjectSecrets()).load(context, tree)
+
+
+def load_with_siblings(context: Context) -> Secrets:
+    """Also those of the other members of its workspace, whose files its agents can read."""
+    for member in other_members(context).values():
+        if _key(member) not in _projects:
+            with suppress(GsdError):
+                load_secrets(member)
+    return load_secrets(context)
+
+
+def _key(context: Context) -> tuple[Path, str]:
+    return context.repo.path / context.planning.project_dir, context.target
 
 
 class _ProjectSecrets:
@@ -53,7 +67,8 @@ class _ProjectSecrets:
         else:
             found = self._read(repo.path, self._paths, by_agent=not context.config.use_worktrees)
             sources = self._secrets.sources
-        found = self._of_work(context, tree) | found
+        shared = _of_members.setdefault(context.workspace.path, {}) if context.workspace else {}
+        found = shared | self._of_work(context, tree) | found
         new = frozenset(Secrets(found).values) - self._values
         # One that the target has is a default that everybody shares, and a plan may name it.
         unshared = new - values_at(repo.path, context.tip(), new)
@@ -61,6 +76,8 @@ class _ProjectSecrets:
         if unshared or self._secrets is None:
             self._secrets = Secrets({value: found[value] for value in unshared} | sources)
             add_secrets(self._secrets.values)
+            for value, source in self._secrets.sources.items():
+                shared.setdefault(value, f"../{context.place}/{source}")
         return self._secrets
 
     def _of_work(self, context: Context, tree: Repo | None) -> dict[str, str]:
@@ -94,6 +111,8 @@ class _ProjectSecrets:
 
 
 _projects: dict[tuple[Path, str], _ProjectSecrets] = {}
+# For each workspace, the secrets of those members that have been loaded.
+_of_members: dict[Path, dict[str, str]] = {}
 _loading = Lock()
 
 

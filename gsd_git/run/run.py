@@ -21,7 +21,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.events import Events, Listener
 from gsd_git.project.locks import owning_checkout, owning_root
 from gsd_git.project.mcp.servers import ServerFile
-from gsd_git.project.secrets import load_secrets
+from gsd_git.project.secrets import load_secrets, load_with_siblings
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.redaction import Secrets, redacted
 from gsd_git.run.account import Account
@@ -65,7 +65,7 @@ class Run:
         self.state = context.store.run_state
         # Read once, so that no agent can change it for the next.
         self.mcp = ServerFile(context.mcp_file)
-        load_secrets(context)
+        load_with_siblings(context)
         self._paused = False
         # Those of agents whose provider failed, since the run last went on.
         self.outages: list[Report] = []
