@@ -191,6 +191,11 @@ if [ -x "$gsd_here/configured/$gsd_hook" ]; then
     export GSD_HOOK_FILE="$gsd_project"
     gsd_project=$gsd_here/configured/$gsd_hook
 fi
+# The project's hooks are not for another repository.
+if [ -n "$gsd_elsewhere" ] && gsd_now=$(git rev-parse --path-format=absolute --git-common-dir) &&
+    [ "$gsd_now" != "$gsd_common" ]; then
+    gsd_common=$gsd_now gsd_project=
+fi
 # In serial mode this is the person's checkout, and a run that was killed could not lift the guards.
 if gsd_is_person && ! kill -0 "$gsd_orchestrator" 2>/dev/null &&
     gsd_now=$(git symbolic-ref -q HEAD) && [ "$gsd_now" != "$gsd_branch" ]; then

@@ -1,8 +1,8 @@
-"""Git settings that follow one program wherever it goes in the repository, and bind nobody else.
+"""Git settings that follow one program wherever it goes in the repository or its workspace.
 
 They travel in GIT_CONFIG_PARAMETERS, which git reads last. So they also beat the blank
-core.hooksPath that Gemini CLI puts in GIT_CONFIG_COUNT. Other repositories, such as those that a
-project's tests make, are not affected.
+core.hooksPath that Gemini CLI puts in GIT_CONFIG_COUNT. They bind nobody else, and other
+repositories, such as those that a project's tests make, are not affected.
 """
 
 import os
@@ -36,11 +36,12 @@ def for_check(*trees: Repo) -> dict[str, str]:
     return _variables(_write(trees[0], "no-push-anywhere", settings))
 
 
-def for_agent(tree: Repo, identity: Settings) -> dict[str, str]:
+def for_agent(tree: Repo, identity: Settings, siblings: Iterable[Repo] = ()) -> dict[str, str]:
     """The variables for this tree's agent. `identity` holds even if an agent sets another."""
     hooks = ("core.hooksPath", str(plan_hooks.hooks_for_elsewhere(tree)))
     elsewhere = str(_write(tree, "hooks-elsewhere", [hooks, *identity]))
     no_clean = str(_write(tree, "no-clean", [_NO_CLEAN]))
+    no_push = str(_write(tree, "no-push", [_NO_PUSH]))
     settings = [
         *_no_push(tree),
         *((include_in(other), no_clean) for other in git_dirs(tree) if other != tree.git_dir),
@@ -49,6 +50,12 @@ def for_agent(tree: Repo, identity: Settings) -> dict[str, str]:
         *(
             (include_in(tree.common_dir, each), elsewhere)
             for each in ("", "/worktrees/*", "/modules/")
+        ),
+        *(
+            (include_in(folder, below), file)
+            for folder in sorted({each.common_dir for each in siblings} - {tree.common_dir})
+            for below in ("", "/")
+            for file in (no_push, no_clean, elsewhere)
         ),
         (include_in(tree.git_dir), str(worktree_config.folder(tree) / Part.PLAN)),
     ]

@@ -17,6 +17,7 @@ from gsd_git.landing.pulled import was_pulled
 from gsd_git.model import Unit
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project.context import Context
+from gsd_git.project.members import other_members
 from gsd_git.project.unit_hooks import model_from_hooks
 from gsd_git.run.run import Run
 from gsd_git.store import logs
@@ -35,7 +36,8 @@ def run_agent(
     """Raises Hold unless the agent gets to its end."""
     record = worktree.record
     runner = with_environment(runner_for(run, tree, record, record.key), tree.path)
-    guards = agent_config.for_agent(tree, run.context.repo.identity.items())
+    siblings = (member.repo for member in other_members(run.context).values())
+    guards = agent_config.for_agent(tree, run.context.repo.identity.items(), siblings)
     env = {**_variables(tree, unit), **guards, **runner.env}
     runner = replace(runner, env=env, meanwhile=_snapshotter(worktree, tree))
     runner = replace(runner, idle_timeout=run.context.config.idle_timeout)
