@@ -56,7 +56,7 @@ link={_LINK}
 "$BASH" -c "${{2//$link/$folder/tree}}"
 """
 # Worktrees are kept in a folder that has the checkout's name and a digest.
-_WORKTREE = re.compile(r"/(?P<name>[^/]+)-[0-9a-f]{8}/wt-[0-9a-f]{8}$")
+_WORKTREE = re.compile(r"/(?P<name>[^/]+)-[0-9a-f]{8}/wt-[0-9a-f]{8}(?:/(?P<member>[^/]+))?$")
 _PATH = re.compile(r"(?<![\w./~})-])(?=((?:~|\$HOME)?/[^\n;&|]{1,400}))")
 
 
@@ -209,8 +209,9 @@ def _relocated(planned: str, given: str) -> Iterator[str]:
     """The command as its prompt had it, if `given` shows where the agent worked."""
     for folder in _folders(given):
         if match := _WORKTREE.search(folder):
-            named = (f for f in _folders(planned) if slug(Path(f).name) == match["name"])
-            yield relocate(planned, Path(next(named, f"/{match['name']}")), Path(folder))
+            name = slug(match["member"] or match["name"])
+            named = (f for f in _folders(planned) if slug(Path(f).name) == name)
+            yield relocate(planned, Path(next(named, f"/{name}")), Path(folder))
         elif os.path.exists(f"{folder}/.git"):  # It worked in the checkout.
             yield relocate(planned, Path(folder), Path(folder))
 

@@ -28,12 +28,27 @@ def relocate(text: str, checkout: Path, worktree: Path, *, written_as: str = "")
         ((match["quoted"] or match["bare"]).rstrip("/."), bool(match["cd"]))
         for match in _PATH.finditer(text)
     )
-    found = (_root(path, is_cd, checkout, worktree) for path, is_cd in islice(paths, _MOST_PATHS))
+    here, roots = written_as or str(worktree), {}
+    workspace = checkout.parent if _has_siblings(checkout, worktree) else None
+    above = f"{written_as}/.." if written_as else str(worktree.parent)
+    if workspace:
+        roots = dict.fromkeys((str(worktree.parent), *_spellings(workspace)), above)
+    for path, is_cd in islice(paths, _MOST_PATHS):
+        if workspace and (top := _start_that_is(workspace, path.split("/"))):
+            roots |= {top: above, f"{top}/{checkout.name}": here}
+        elif top := _root(path, is_cd, checkout, worktree):
+            roots[top] = here
     # The worktree may be inside the checkout, and a path to it must not be moved twice.
-    roots = {str(worktree), *_spellings(checkout), *filter(None, found)}
+    roots |= dict.fromkeys((str(worktree), *_spellings(checkout)), here)
     either = "|".join(map(re.escape, sorted(roots, key=len, reverse=True)))
     pattern = rf"{_START}(?:{either})(?![\w-]|\.\w)"
-    return re.sub(pattern, lambda _: written_as or str(worktree), text)
+    return re.sub(pattern, lambda match: roots[match[0]], text)
+
+
+def _has_siblings(checkout: Path, worktree: Path) -> bool:
+    """Whether the folder around the worktree stands for the root of a workspace."""
+    is_copy = worktree != checkout and worktree.name == checkout.name
+    return is_copy and (checkout.parent / "WORKSPACE.md").is_file()
 
 
 def _spellings(checkout: Path) -> list[str]:
