@@ -31,6 +31,7 @@ from gsd_git.run.run import Run
 from gsd_git.run.session import Session
 from gsd_git.store import journal
 from gsd_git.wording import counted
+from gsd_git.worktrees import siblings
 from gsd_git.worktrees.manager import Worktrees
 
 AREAS = ("git", "config", "agent", "plans", "state", "hooks", "locks", "leftovers", "journal")
@@ -127,6 +128,9 @@ def _runs(context: Context, host: Host) -> Iterator[Finding]:
             "remove them",
             tidy,
         )
+    for path in siblings.unused_copies(context):
+        remove = partial(siblings.remove_copy, context, path)
+        yield Finding("leftovers", f"no agent uses the copy in {path}", "remove it", remove)
     for record in context.store.unlanded().values():
         if record.worktree.path and not Path(record.worktree.path).exists():
             remedy = f"`git gsd retry {record.unit_id}` goes on from {record.ref}."

@@ -15,6 +15,7 @@ from gsd_git.project.loading import load_project
 from gsd_git.storage import REFS
 from gsd_git.store.records import PLAN_BRANCHES, State
 from gsd_git.wording import counted, listing
+from gsd_git.worktrees import siblings
 from gsd_git.worktrees.manager import Worktrees
 from gsd_git.worktrees.saving import holds_nothing_else, snapshot_without_secrets
 from gsd_git.worktrees.worktree import Worktree
@@ -42,6 +43,9 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
         found.append(
             Leftover(f"spare worktree {path}", paths, partial(worktrees.pool.remove, path))
         )
+    for path in siblings.unused_copies(context):
+        paths, free = (path,) if path.exists() else (), partial(siblings.remove_copy, context, path)
+        found.append(Leftover(f"unused copy {path}", paths, free))
     return [*found, *_refs(context), *_files(context)]
 
 

@@ -30,6 +30,7 @@ from gsd_git.workspaces.members import (
     short,
     source_ref,
 )
+from gsd_git.worktrees import siblings
 
 
 def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> list[str]:
@@ -102,7 +103,8 @@ def _working_tree_losses(repo: Repo, member: Member) -> Iterator[str]:
 def _clone_losses(repo: Repo, member: Member) -> Iterator[str]:
     if stashes := git(repo.path, "stash", "list").out.count("\n"):
         yield f"{stashes} in its stash"
-    if others := linked_worktrees.paths(repo)[1:]:
+    copies = siblings.copies_in(repo)
+    if others := [path for path in linked_worktrees.paths(repo)[1:] if path not in copies]:
         yield f"other worktrees depend on it: {listing(map(str, others))}"
     if names := list(_only_here(repo, member)):
         yield f"commits that exist only there, on {listing(names)}"
@@ -152,6 +154,7 @@ def remove(workspace: Workspace) -> Iterator[str]:
     """Only for a workspace without `obstacles`. Yields notes on what was kept, as it goes."""
     label = f"workspace-{slugify(workspace.name)}-{datetime.now():%Y%m%d-%H%M%S}"
     present = _present(workspace)
+    yield from siblings.remove_all(workspace)
     for member in workspace.members:
         if member in present:
             yield from _remove_member(open_member(workspace, member), member, label)
