@@ -19,13 +19,17 @@ from gsd_git.planning.layout import Brief
 from gsd_git.planning.memory.recall import recall
 from gsd_git.planning.relocation import relocate
 from gsd_git.project.context import Context
+from gsd_git.project.members import other_members
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
 from gsd_git.run.background import background
 from gsd_git.run.feedback import feedback
+from gsd_git.run.siblings import held_work
 from gsd_git.run.standing_rules import standing_rules
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.records import WorkRecord
+from gsd_git.wording import listing
+from gsd_git.worktrees import links
 
 _EARLIER_SUMMARIES = 12
 
@@ -83,7 +87,7 @@ def brief(
         subject=partial(commit_messages.subject, config, trailers),
         commit_summary=not context.files.is_outside_git(unit.output),
         attended=attended,
-        guidance=rules + memory + _instructions(config) + skills,
+        guidance=rules + _siblings(context, unit, folder) + memory + _instructions(config) + skills,
         background=background(context, project, unit, files, check),
         hooked=partial(hooked, role=unit.role, config=config, id=position),
         override=read_text(context.files.disk, f"{overrides}/{unit.role}.md"),
@@ -122,6 +126,28 @@ def _landings(context: Context, project: Project, unit: Unit) -> str:
         f"- {plan.id}: {line}"
         for plan in phase.plans
         for line in evidence.get(plan.path, Evidence()).lines
+    )
+
+
+def _siblings(context: Context, unit: Unit, folder: Path) -> str:
+    has_copies = context.config.use_worktrees and (links.linked_to(folder) or not folder.exists())
+    names = list(other_members(context))
+    if not names or not (has_copies or folder == context.repo.path):
+        return ""
+    up = "/".join([".."] * (1 + len(Path(context.planning.project_dir).parts)))
+    text = (
+        "\n## The other repositories\n\n"
+        f"This workspace also has {listing((f'`{up}/{name}`' for name in names), 100)}. "
+        "They are there to be read. Other plans change them: nothing that you write there lands, "
+        "so say in your output what one of them lacks.\n"
+    )
+    if held := held_work(context, unit) if has_copies else []:
+        text += (
+            "\nThey include this work, which will land along with yours. Read its summaries:\n\n"
+        )
+    return text + "".join(
+        f"- {place}:{plan.id}, in `{folder.parent / place / plan.summary_path}`\n"
+        for place, plan, _ in held
     )
 
 

@@ -5,7 +5,7 @@ Changes are named and never undone, since they may be the person's own. Stashes 
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from gsd_git.git import ignored
@@ -22,26 +22,77 @@ from gsd_git.guards.stashes import Pins
 from gsd_git.landing.pulled import is_pull
 from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
+from gsd_git.project.members import other_members
 from gsd_git.run.run import Run
+from gsd_git.storage import digest
 from gsd_git.wording import counted, listing
+from gsd_git.worktrees.siblings import end_wave
 
 _WHOSE = "If that was not you, an agent reached outside its worktree."
+_STASH_IS_BACK = "a stash of yours vanished during the wave, and is back"
 _MOST_NAMED = 8
 
 
 class CheckoutWatch:
-    """Its copy stays on disk until it has been compared, so the next run does that after a kill."""
+    """Over the run's own checkout, and those of the other members that no run is watching."""
 
     def __init__(self, run: Run) -> None:
-        self._run = run
         self._context = run.context
-        self._stored = run.context.store.copies.of_run(run.context.store.scope)
+        self._warn = run.events.warn
+        self._own = _Watch(run.context, run.context.store.scope, self._warn)
+        self._siblings: list[_SiblingWatch] = []
+
+    def _of_siblings(self) -> list["_SiblingWatch"]:
+        members = other_members(self._context).values()
+        return [_SiblingWatch(member, self._context, self._warn) for member in members]
+
+    def pick_up(self) -> None:
+        """Where an earlier run left off."""
+        self._own.pick_up()
+        for watch in self._of_siblings():
+            watch.pick_up()
+        self.finish()
+
+    def start_for_person(self) -> None:
+        """Work by hand may take days, in which the other members go their own ways."""
+        self._own.start()
+
+    def start(self) -> None:
+        self._own.start()
+        self._siblings = self._siblings or [w for w in self._of_siblings() if not w.has_own_run]
+        for watch in self._siblings:
+            watch.start()
+
+    def look(self) -> None:
+        for watch in (self._own, *self._siblings):
+            watch.look()
+
+    def before_landing(self) -> None:
+        self._own.before_landing()
+
+    def finish(self) -> None:
+        siblings, self._siblings = self._siblings, []
+        for watch in (self._own, *siblings):
+            watch.finish()
+        for note in end_wave(self._context):
+            self._warn(note)
+
+
+class _Watch:
+    """Its copy stays on disk until it has been compared, so the next run does that after a kill."""
+
+    def __init__(self, context: Context, scope: str, warn: Callable[[str], None]) -> None:
+        self._context = context
+        self._scope = scope
+        self._warn = warn
+        self._git = "git"
+        self._stored = context.store.copies.of_run(scope)
         self._copy: SafetyCopy | None = None
         self._listing: Listing | None = None
         self._stash: str | None = None
 
     def pick_up(self) -> None:
-        """Where an earlier run left off. Copies that have expired go."""
+        """Copies that have expired go."""
         context = self._context
         repo = context.repo
         for store in (*context.former_stores, context.store):
@@ -63,7 +114,7 @@ class CheckoutWatch:
         repo = self._context.repo
         stash, before = repo.resolve("refs/stash"), self._stash
         if stash and stash != before:
-            Pins(repo, self._context.store.scope).pin_new()
+            Pins(repo, self._scope).pin_new()
         self._stash = stash
 
     def before_landing(self) -> None:
@@ -75,7 +126,7 @@ class CheckoutWatch:
         ref = BRANCHES + context.target
         then = self._copy.contents.parts[Refs.kind].get(ref)
         if then and (count := self._commits_gained(ref, then, context.tip())):
-            self._run.events.warn(
+            self._warn(
                 f"{context.target} gained {counted(count, 'commit')} during the wave. {_WHOSE}"
             )
 
@@ -139,7 +190,7 @@ class CheckoutWatch:
         return name == BRANCHES + context.target or not self._commits_gained(name, then, now)
 
     def _report(self, kept: SafetyCopy, found: Sequence[Difference]) -> None:
-        command, warn = f"git gsd restore {kept.stored.name}", self._run.events.warn
+        command, warn = f"{self._git} gsd restore {kept.stored.name}", self._warn
         if lost := [each.label for each in found if not each.has_copy]:
             warn(f"written over during the wave, with no room for a copy: {listing(lost)}")
         found = [each for each in found if each.has_copy]
@@ -160,7 +211,7 @@ class CheckoutWatch:
             )
 
     def _report_uncopied(self, before: Listing, pulled: set[str]) -> None:
-        context, warn = self._context, self._run.events.warn
+        context, warn = self._context, self._warn
         repo = context.repo
         tops = (f"{folder}/{name}" for folder, names in before.too_large.items() for name in names)
         if gone := [path for path in tops if not os.path.lexists(repo.path / path)]:
@@ -170,6 +221,44 @@ class CheckoutWatch:
             dirty = (path for path in repo.status().uncommitted if path not in known)
             if new := [path for path in dirty if not _is_ours(context, path)]:
                 warn(f"files in your checkout changed during the wave: {listing(new)}. {_WHOSE}")
+
+
+class _SiblingWatch(_Watch):
+    """For the run in `owner`. The member may get a run of its own at any time."""
+
+    def __init__(self, member: Context, owner: Context, warn: Callable[[str], None]) -> None:
+        scope = digest(str(owner.repo.path), owner.store.scope)
+        super().__init__(member, scope, lambda text: warn(f"in {member.place}: {text}"))
+        self._git = shlex.join(["git", "-C", str(member.repo.path)])
+
+    @property
+    def has_own_run(self) -> bool:
+        return bool(self._context.store.run_lock.holder())
+
+    def pick_up(self) -> None:
+        self._copy = SafetyCopy.open(self._context.repo, self._stored)
+        self.finish()
+
+    def start(self) -> None:
+        if not self._copy:
+            super().start()
+            Pins(self._context.repo, self._scope).pin()
+
+    def finish(self) -> None:
+        if not self._copy:
+            return
+        for subject in Pins(self._context.repo, self._scope).restore():
+            self._warn(f"{_STASH_IS_BACK}: {subject}")
+        self.before_landing()
+        super().finish()
+
+    def _is_progress(self, copy: SafetyCopy, difference: Difference) -> bool:
+        """A run of its own changes its planning files outside git."""
+        store = self._context.store
+        journal = store.journal.parent.glob(f"{store.journal.name}*")
+        has_run = any(file.stat().st_mtime > copy.contents.taken for file in journal)
+        is_planning = difference.name in PathSet(self._context.files.paths_outside_git())
+        return (has_run and is_planning) or super()._is_progress(copy, difference)
 
 
 def _list(context: Context) -> Listing:
@@ -203,7 +292,7 @@ def guard_stashes(run: Run, *, go_on: bool) -> None:
     context = run.context
     pins = Pins(context.repo, context.store.scope)
     for subject, paths in pins.restore().items():
-        run.events.warn(f"a stash of yours vanished during the wave, and is back: {subject}")
+        run.events.warn(f"{_STASH_IS_BACK}: {subject}")
         run.stashed_paths.update(paths)
     if go_on:
         pins.pin()

@@ -29,6 +29,7 @@ from gsd_git.run.catch_up import catch_up
 from gsd_git.run.feedback import keep_reason
 from gsd_git.run.launch import kind_of, run_agent, runner_for
 from gsd_git.run.run import Run
+from gsd_git.run.siblings import with_siblings
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
 from gsd_git.store.holds import Hold, HoldKind
@@ -110,7 +111,8 @@ class Execution:
             trailers = self._run.trailers(self._project, self._unit, self._record)
             news = carry_over_branch(worktree, self._unit, trailers, self._relock)
             tree = worktree.enter()
-            commands = self._prepare(tree, trailers, news)
+            with with_siblings(self._run, self._unit, tree.path):
+                commands = self._prepare(tree, trailers, news)
             if self._runtime is None:
                 self._record.leave_for_person()
                 self._run.events.emit("plan_prepared", self._unit.id)

@@ -109,7 +109,7 @@ class Session:
         guard_stashes(run, go_on=bool(by_hand))
         self.watch.finish()
         if any(not record.worktree.in_place for record in by_hand):
-            self.watch.start()
+            self.watch.start_for_person()
         for problem in (*self.worktrees.pool.remove_spares(), *remove_check_trees(self.context)):
             run.events.warn(problem)
         run.events.emit(

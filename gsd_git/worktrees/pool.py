@@ -7,6 +7,7 @@ ever reset or removed.
 import os
 import re
 import threading
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from gsd_git.git.run import git
 from gsd_git.project.context import Context
 from gsd_git.storage import replace_file
 from gsd_git.store.records import slug
+from gsd_git.worktrees import links
 from gsd_git.worktrees.instructions import untracked_instructions
 from gsd_git.worktrees.location import worktree_folder
 
@@ -29,6 +31,7 @@ class Pool:
         self._warm: list[Repo] = []
         self._taking = threading.Lock()
         self._opened: dict[Path, Repo | None] = {}
+        self._notes: list[str] = []
 
     def reserve(self, count: int) -> None:
         """Add worktrees before any agent starts: git commands can trip over a half-made one."""
@@ -41,7 +44,8 @@ class Pool:
         folder = worktree_folder(context)
         if not (folder / ".gitignore").exists():
             replace_file(folder / ".gitignore", b"*\n")  # The folder may be inside the checkout.
-        return self.add(folder / f"wt-{os.urandom(4).hex()}", self._spare_reason)
+        # In a workspace, the other members go next to it.
+        return self.add(folder / f"wt-{os.urandom(4).hex()}" / context.place, self._spare_reason)
 
     def add(self, path: Path, lock_reason: str) -> Repo:
         context = self._context
@@ -87,10 +91,13 @@ class Pool:
     def give_back(self, worktree: Repo) -> None:
         """The caller has saved everything in it."""
         git(worktree.path, "update-ref", "--no-deref", "HEAD", worktree.head())
+        self._notes += links.unlink(self._context, worktree.path)
         linked_worktrees.set_lock_reason(worktree, self._spare_reason)
 
     def reuse(self, worktree: Repo) -> None:
         """One that has been given back."""
+        if self._context.workspace and not links.has_own_folder(worktree.path):
+            return
         # A used worktree must look new, and these would carry over.
         if not worktree.operation() and not (worktree.git_dir / "index.lock").exists():
             self._warm.append(worktree)
@@ -99,7 +106,7 @@ class Pool:
         return linked_worktrees.locked_for(self._context.repo, self._spare_reason)
 
     def remove_spares(self) -> list[str]:
-        """Also those that an earlier run left when it was killed. Returns what went wrong."""
+        """Also those that an earlier run left when it was killed. Returns warnings."""
         self._unused, self._warm = [], []
         problems = []
         for path in self.spares():
@@ -107,11 +114,16 @@ class Pool:
                 self.remove(path)
             except GsdError as error:
                 problems.append(f"could not remove {path}: {error.message}")
-        return problems
+        notes, self._notes = self._notes, []
+        return notes + problems
 
     def remove(self, path: Path) -> None:
         with self._context.store.locked("worktrees"):
             linked_worktrees.remove(self._context.repo, path)
+        if links.has_own_folder(path):
+            self._notes += links.unlink(self._context, path)
+            with suppress(OSError):
+                path.parent.rmdir()
 
 
 def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:

@@ -30,7 +30,7 @@ def test_halves_that_need_each_other_land_as_one_change_and_a_bad_plan_does_not(
     api, web = map(change_ids, two.members.values())
     assert len(api) == 2 and set(api) == set(web) and len(set(web)) == 1
     assert [each.dirt for each in two.members.values()] == ["", ""]
-    assert len(two.members["web"].worktrees) == 1  # The member itself.
+    assert len(two.members["web"].worktrees) == 2  # The member, and the held plan's copy of it.
 
 
 def test_a_change_that_one_client_lacks_lands_nowhere_until_that_has_its_plan(tmp_path):
