@@ -46,7 +46,7 @@ def _call(request, step, shell, arguments):
     [(wanted, arguments)] = step.items()
     for group in (value for value in _values(request["tools"]) if isinstance(value, dict)):
         for tool in group.get("tools", [group]):
-            if str(tool.get("name")).endswith(wanted):
+            if re.search(rf"(?<![a-z]){wanted}$", str(tool.get("name"))):
                 return tool["name"], None if tool is group else group["name"], arguments
     # Some programs only list these by name, until one is called.
     listed = re.search(rf"mcp__\w+__{wanted}\b", json.dumps(request))

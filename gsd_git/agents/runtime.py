@@ -45,6 +45,8 @@ class Launch:
     plan_files: Sequence[str] = ()
     # Our own variables in its environment, such as GSD_OUTPUT.
     variables: Mapping[str, str] = field(default_factory=dict)
+    # In a workspace, the folder around the worktree, and the one to which the links there lead.
+    readable: Sequence[Path] = ()
 
     @property
     def prompt(self) -> Path:

@@ -24,6 +24,7 @@ from gsd_git.store import logs
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
+from gsd_git.worktrees import links
 from gsd_git.worktrees.agent_settings import install_settings, restore_settings
 from gsd_git.worktrees.environment import with_environment
 from gsd_git.worktrees.services import slot_variables
@@ -135,6 +136,7 @@ def _launch(
         checkout=run.context.repo.path,
         port=record.services.port,
         plan_files=unit.files,
+        readable=links.readable_folders(tree.path),
     )
     servers, left_out = servers_for(runtime, launch, run.mcp)
     for problem in left_out:

@@ -51,18 +51,19 @@ def npm_and_curl(project, outside_environment, monkeypatch):  # noqa: F811
 
 
 def play(project, agent, steps, prepare=dict):  # noqa: F811
-    """Gives the result, and each step's answer. `{port}` and `{folder}` are filled in."""
+    """Gives the result, and each step's answer. `{port}`, `{folder}` and `{around}` are set."""
 
     def script(prompt):
         port = "".join(re.findall(r"Your port is (\d+)", prompt)[:1])
         folder = re.search(r"checked out there:\s+(\S+)", prompt)[1]
-        return json.loads(json.dumps(steps).replace("{port}", port).replace("{folder}", folder))
+        text = json.dumps(steps).replace("{port}", port).replace("{folder}", folder)
+        return json.loads(text.replace("{around}", os.path.dirname(folder)))
 
     with scripted_model(script) as server:
         env = pointed_at(server, agent) | prepare()
         options = ("--agent", agent, "--json", "--timeout", 120)
         result = project.gsd("wave", *options, env=env, code=None)
-    assert server.requests, project.gsd("logs", "01-01").out + result.out
+    assert server.requests, project.gsd("logs", "01-01", code=None).out + result.out + result.err
     last = [server.requests[-1].get(key) for key in ("messages", "input", "contents")]
     answers = [json.dumps(value) for value in _values(last) if _is_tool_result(value)]
     assert len(answers) == len(steps), project.gsd("logs", "01-01").out

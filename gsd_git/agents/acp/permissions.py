@@ -17,7 +17,8 @@ def allows(call: Json, launch: Launch) -> bool:
     if launch.full_access or kind == "think":
         return True
     start = launch.worktree / launch.project_dir
-    are_inside = all(is_inside(start / path, launch) for path in paths)
+    to_read = kind in ("read", "search")
+    are_inside = all(is_inside(start / path, launch, to_read=to_read) for path in paths)
     if kind in ("edit", "delete", "move"):
         return bool(paths) and are_inside
     if kind != "execute" and calls.is_of_server(call, (each.name for each in launch.mcp.servers)):
@@ -25,11 +26,11 @@ def allows(call: Json, launch: Launch) -> bool:
     if command:
         return shell.may_run(command, start / calls.folder_of(call), launch)
     # A search that names neither a path nor a pattern may be one of the web.
-    if kind in ("read", "search") and (paths or "pattern" in inner(call, "rawInput")):
+    if to_read and (paths or "pattern" in inner(call, "rawInput")):
         # A pattern such as `/api/users` is no path. The home folder is as far outside as the root.
         folder = start / next(iter(paths), "")
         searched = (folder / re.sub(r"^~(?=/)", "/", each) for each in calls.searched_by(call))
         return are_inside and all(
-            is_inside(each, launch) for each in searched if os.path.exists(each)
+            is_inside(each, launch, to_read=True) for each in searched if os.path.exists(each)
         )
     return kind in ("fetch", "search") and WEB in launch.tools

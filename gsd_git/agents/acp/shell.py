@@ -141,7 +141,10 @@ class _Judge:
             is_allowed = " ".join(words[: first + 1]) in self._open
         elif program in (*access.READING, *access.file_commands(self._launch)):
             files = _without_text(program, operands)
-            is_allowed = all(self._is_own_file(program, word, folders) for word in files)
+            # `sort -o` writes.
+            writes = program == "sort" and any(re.match(r"-\w*o|--o", word) for word in argv)
+            to_read = program in access.READING and not writes
+            is_allowed = all(self._is_own_file(program, word, folders, to_read) for word in files)
         elif program == "set":
             is_allowed = bool(operands) and all(map(_SHELL_OPTION.fullmatch, operands))
         elif re.sub(r"^(/usr)?/bin/", "", program) in access.SHELLS and len(operands) == 2:
@@ -154,14 +157,14 @@ class _Judge:
         if not is_allowed:
             raise Refused
 
-    def _is_own_file(self, program: str, word: str, folders: set[Path]) -> bool:
+    def _is_own_file(self, program: str, word: str, folders: set[Path], to_read: bool) -> bool:
         takes_text = program in ("cut", "grep")
         if option := re.match(r"(?s)--[\w-]+=(.*)", word):
             word = option[1]
         elif unquoted(word).startswith("-") and re.search(r"/|\.\.", word):  # As in `-t/etc`.
             return takes_text
         paths = self._paths(word, folders)
-        self._own(set(filter(os.path.exists, paths)) if takes_text else paths)
+        self._own(set(filter(os.path.exists, paths)) if takes_text else paths, to_read)
         return program != "rm" or self._launch.worktree.resolve() not in paths
 
     def _calls_own_port(self, operands: Sequence[str], folders: set[Path]) -> bool:
@@ -181,9 +184,9 @@ class _Judge:
     def _paths(self, word: str, folders: set[Path]) -> set[Path]:
         return paths_for(filled_in(word, self._launch.variables), folders)
 
-    def _own(self, paths: set[Path]) -> set[Path]:
+    def _own(self, paths: set[Path], to_read: bool = False) -> set[Path]:
         for path in paths:
             is_named = any(map(path.is_relative_to, self._elsewhere))
-            if not (is_named or is_inside(path, self._launch)):
+            if not (is_named or is_inside(path, self._launch, to_read=to_read)):
                 raise Refused
         return paths

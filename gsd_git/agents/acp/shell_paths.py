@@ -22,15 +22,16 @@ class Refused(Exception):
     pass
 
 
-def is_inside(path: Path, launch: Launch) -> bool:
+def is_inside(path: Path, launch: Launch, *, to_read: bool = False) -> bool:
     """With links and `..` resolved. Git's own files are no part of a worktree."""
     try:
         real = Path(os.path.realpath(path))
     except ValueError:
         return False
+    folders = (*access.own_folders(launch), *(launch.readable if to_read else ()))
     return any(
         real.is_relative_to(top) and ".git" not in map(str.lower, real.relative_to(top).parts)
-        for top in map(os.path.realpath, access.own_folders(launch))
+        for top in map(os.path.realpath, folders)
     )
 
 

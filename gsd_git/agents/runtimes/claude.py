@@ -1,7 +1,9 @@
 """Claude Code."""
 
 import json
+import re
 import shlex
+from pathlib import Path
 
 from gsd_git.agents import access, own_settings
 from gsd_git.agents.own_settings import Settings, listed, read
@@ -58,6 +60,8 @@ def _settings(launch: Launch) -> Settings:
     exact = access.exact_commands(launch)
     rules = [f"Bash({pattern})" for pattern in (*access.command_patterns(launch), *exact)]
     allow = ["Bash"] if launch.full_access else rules
+    # As additional directories they could be written too.
+    allow += [f"Read(/{_literal(folder)}/**)" for folder in launch.readable]
     deny = ["Bash(git push)", "Bash(git push *)", *listed(own, "permissions", "deny")]
     for server in launch.mcp.servers:
         name = f"mcp__{server.name}"
@@ -73,6 +77,10 @@ def _settings(launch: Launch) -> Settings:
         "disabledMcpjsonServers": list(dict.fromkeys([*launch.mcp.off, *rejected])),
         "deniedMcpServers": [{"serverName": name} for name in off if name == safe_name(name)],
     }
+
+
+def _literal(path: Path) -> str:
+    return re.sub(r"[][*?\\]", r"\\\g<0>", str(path))
 
 
 def _approving_scripts(launch: Launch) -> Settings:

@@ -46,7 +46,8 @@ class Gemini(GeminiStream):
         paths = (*gemini_policy.own_paths(launch), *gemini_policy.write_policies(launch))
         policies = [f"--policy={path}" for path in paths]
         mode = "yolo" if launch.full_access else "auto_edit"
-        return ["--approval-mode", mode, *policies, *common.own_model(launch)]
+        readable = [f"--include-directories={folder}" for folder in launch.readable]
+        return ["--approval-mode", mode, *policies, *readable, *common.own_model(launch)]
 
     def command(self, launch: Launch) -> list[str]:
         return [self.program, "-o", "stream-json", *self._options(launch)]

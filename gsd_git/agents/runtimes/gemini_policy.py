@@ -97,11 +97,31 @@ def _our_rules(launch: Launch) -> Iterator[Settings]:
         yield {"toolName": "*", "mcpName": server.name, **allow}
     yield {"toolName": "activate_skill", **allow}
     deny = {"decision": "deny", "priority": _HIGHEST}
+    for start in _starts_beside(launch):  # It can write in every folder that it is given to read.
+        pattern = f'"file_path":"{start}'
+        yield {"toolName": ["write_file", "replace"], "argsPattern": pattern, **deny}
     on_the_web = WEB in launch.tools or launch.full_access
     yield {"toolName": ["google_web_search", "web_fetch"], **(allow if on_the_web else deny)}
     yield {"toolName": _SHELL, "commandPrefix": ["git push"], **deny}
     # Leaving plan mode would switch the session to approving everything.
     yield {"toolName": ["enter_plan_mode", "exit_plan_mode"], **deny}
+
+
+def _starts_beside(launch: Launch) -> Iterator[str]:
+    """Regexes for paths that lead to what is next to its worktree."""
+    if launch.readable:
+        around, copies = launch.readable
+        up = os.path.relpath(around, launch.worktree / launch.project_dir)
+        # It has no lookahead, so each way to differ from the worktree's name is spelled out.
+        own = f"{launch.worktree.name}/"
+        other = "|".join(f"{_in_json(own[:n])}[^{_escaped(own[n])}]" for n in range(len(own)))
+        for folder in (around, up, f"./{up}", launch.worktree / ".."):
+            yield f"{_in_json(folder)}/(?:{other})"
+        yield f"{_in_json(copies)}/"
+
+
+def _in_json(path: Path | str) -> str:
+    return _escaped(json.dumps(str(path), ensure_ascii=False)[1:-1])
 
 
 def _start_of(command: str) -> str:
@@ -119,7 +139,7 @@ def _file_rules(launch: Launch) -> Iterator[tuple[str, str]]:
     command = f"(?:{'|'.join(access.FILE_COMMANDS)})"
     quote = r"""(?:|'|\\")"""
     yield rf"{command} [^;&|>\x00]*(?:[$`]|\.\.(?:[/ ;&|'\\]|\x22))", "deny"
-    top = _escaped(json.dumps(str(launch.worktree), ensure_ascii=False)[1:-1])
+    top = _in_json(launch.worktree)
     path = rf"""{quote}(?:{top}|{top}/[^ ;&|>\x00]*|[^ /~'\\;&|>][^ ;&|>\x00]*){quote}"""
     yield command + rf"(?:| +{path})" * _MOST_PATHS + r' *(?:"\x00|[;&|>])', "allow"
     yield rf"{command}(?:| [^;&|>\x00]*) {quote}[/~]", "deny"

@@ -1,5 +1,6 @@
 """OpenCode's permissions: ours, and then the person's, since the last rule that matches wins."""
 
+import os
 from collections.abc import Container, Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -67,11 +68,11 @@ def permissions(launch: Launch, asks_for: Sequence[str] = ()) -> Settings:
 def _our_rules(launch: Launch) -> dict[str, list[Rule]]:
     """Left to itself it allows everything."""
     default = "allow" if launch.full_access else "deny"
-    exact = (each for each in access.exact_commands(launch) if len(each) <= _LONGEST_COMMAND)
+    exact = [each for each in access.exact_commands(launch) if len(each) <= _LONGEST_COMMAND]
     commands = (*access.command_patterns(launch), *exact)
     # It asks about the folder that a path is in.
     temporary = ["/tmp/*"] if access.temporary_paths(launch) else []
-    folders = (f"{launch.scratch}/*", *temporary)
+    folders = (f"{launch.scratch}/*", *temporary, *(f"{each}/*" for each in launch.readable))
     web = "allow" if WEB in launch.tools else default
     rules = {
         "bash": [("*", default), *((pattern, "allow") for pattern in commands)],
@@ -79,12 +80,30 @@ def _our_rules(launch: Launch) -> dict[str, list[Rule]]:
         "webfetch": [("*", web)],
         "websearch": [("*", web)],
     }
+    if launch.readable and not launch.full_access:
+        # It can write in every folder that it is given to read. Edits are named from the top.
+        rules["edit"] = [("*", "allow"), ("../*", "deny")]
+        rules["bash"] += [*_not_beside(launch), *((pattern, "allow") for pattern in exact)]
     for server in launch.mcp.servers:
         tools = dict.fromkeys(map(safe_name, server.not_tools), "deny")
         if server.only_tools:
             tools = {"*": "deny"} | dict.fromkeys(map(safe_name, server.only_tools), "allow")
         rules |= {f"{server.name}_{tool}": [("*", action)] for tool, action in tools.items()}
     return rules
+
+
+def _not_beside(launch: Launch) -> Iterator[Rule]:
+    """They are few however many the members are, since it lists them all in each refusal."""
+    around, copies = launch.readable
+    up = os.path.relpath(around, launch.worktree / launch.project_dir)
+    for command in access.file_commands(launch):
+        yield f"{command} *{around}/*", "deny"
+        yield f"{command} *{launch.worktree}*", "allow"
+        yield f"{command} *{copies}*", "deny"
+        if command == "cd":  # Going from one of its own folders to the next is common.
+            yield from ((f"cd {up}/{name}*", "deny") for name in sorted(os.listdir(copies)))
+        else:
+            yield f"{command} *{up}/*", "deny"
 
 
 def _own_rules(own: Settings, tool: str) -> list[Rule]:

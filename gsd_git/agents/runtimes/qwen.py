@@ -73,9 +73,14 @@ def _allowed(launch: Launch) -> list[str]:
     patterns = [each.replace("$GSD_PORT", "/") for each in access.command_patterns(launch)]
     # Unattended, it turns its shell off unless a rule names the tool by this very name.
     allow = [f"run_shell_command({pattern})" for pattern in dict.fromkeys([*patterns, *pieces])]
+    allow += [f"Read(//{_pattern(str(folder))}/**)" for folder in launch.readable]
     if WEB in launch.tools:
         allow += ["web_fetch", "web_search"]
     return allow + [f"mcp__{server.name}" for server in launch.mcp.servers]
+
+
+def _pattern(path: str) -> str:
+    return re.sub(r"[^\w/.-]", "?", path[1:])
 
 
 def _pieces(script: str) -> Iterator[str]:
@@ -103,5 +108,5 @@ def _denied(launch: Launch, own: list[str]) -> list[str]:
     deny += [f"Bash({word} {rest}" for word in _KEYWORDS if word in starts for rest in shell]
     # It holds `rm`, `mv`, redirections and the like to its rules for edits.
     writable = (*map(str, access.own_folders(launch)), "/dev", *access.temporary_paths(launch))
-    paths = (re.sub(r"[^\w/.-]", "?", path[1:]) for path in writable)
+    paths = map(_pattern, writable)
     return [*deny, f"Edit(//!({'|'.join(f'{path}|{path}/**/*' for path in paths)}))"]
