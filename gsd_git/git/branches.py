@@ -1,5 +1,6 @@
 """Moving a branch from the commit that was expected, without overwriting anyone's work."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -7,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored, linked_worktrees
-from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.repo import BRANCHES, Repo, ref_of
 from gsd_git.git.run import GitError, git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.liveness import is_git_working_in
-from gsd_git.paths import PathSet
+from gsd_git.paths import PathSet, lineage
 from gsd_git.storage import read_json, write_json
 from gsd_git.wording import listing
 
@@ -32,19 +33,16 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path)
     """False if the branch is no longer at `old`. `marker` exists while files are being changed."""
 
     def tip() -> str:
-        return repo.resolve(BRANCHES + branch) or old
+        return repo.resolve(ref_of(branch)) or old
 
-    if linked_worktrees.being_rebased(repo, branch):
-        raise BeingRebased(branch)
-    if tip() != old:
+    if not _is_at(repo, branch, old):
         return False
-    path = linked_worktrees.checked_out_at(repo, branch)
+    checkout = _checkout_of(repo, branch)
     try:
-        if path is None:
-            repo.update_ref(BRANCHES + branch, new, old, why)
-        else:
-            checkout = repo if path == repo.path else Repo.open(path)
+        if checkout:
             _fast_forward(checkout, branch, old, new, why, marker)
+        else:
+            repo.update_ref(ref_of(branch), new, old, why)
     except GitError as error:
         now = tip()
         if not repo.is_ancestor(new, now):
@@ -56,16 +54,59 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path)
     return True
 
 
-def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str, marker: Path) -> None:
+def _is_at(repo: Repo, branch: str, commit: str) -> bool:
+    if linked_worktrees.being_rebased(repo, branch):
+        raise BeingRebased(branch)
+    return repo.resolve(ref_of(branch)) in (commit, None)
+
+
+def _checkout_of(repo: Repo, branch: str) -> Repo | None:
+    if branch in ("HEAD", repo.branch()):
+        return repo
+    path = linked_worktrees.checked_out_at(repo, branch)
+    return Repo.open(path) if path else None
+
+
+def _require_no_operation(checkout: Repo) -> None:
     if operation := checkout.operation():
         raise InTheWay(f"a {operation} is under way in {checkout.path}")
-    # Git would refuse most of these itself, but it restores a file that the user has deleted.
-    incoming = PathSet(change.path for change in checkout.objects.changes(old, new))
-    if overlap := [path for path in checkout.status().uncommitted if path in incoming]:
+
+
+def _require_none(checkout: Repo, edited: Sequence[str]) -> None:
+    if edited:
         raise InTheWay(
-            f"it would overwrite your uncommitted changes to {listing(overlap)}",
+            f"it would overwrite your uncommitted changes to {listing(edited)}",
             f"Commit them, or move them away, in {checkout.path}.",
         )
+
+
+def _edits_in_the_way(checkout: Repo, old: str, new: str) -> list[str]:
+    changes, status = checkout.objects.changes(old, new), checkout.status(ignored=True)
+    incoming = PathSet(change.path for change in changes)
+    folders = {folder for change in changes for folder in lineage(change.path)}
+    found = [p for p in (*status.uncommitted, *status.ignored) if p in incoming or p in folders]
+    ignored_folders = PathSet(path for path in status.ignored if path.endswith("/"))
+    added = (each.path for each in changes if not each.old and each.path in ignored_folders)
+    found += [path for path in added if os.path.lexists(checkout.path / path)]
+    # Only the index says which commit a submodule has here. Its own files are not touched.
+    if links := {change.path for change in changes if _is_link(change)}.intersection(found):
+        links -= _staged(checkout)
+    return [path for path in found if path not in links]
+
+
+def _is_link(change: "Change") -> bool:
+    return all(side and side.is_submodule for side in (change.old, change.new))
+
+
+def _staged(checkout: Repo) -> set[str]:
+    args = ("diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", "HEAD", "--")
+    return set(git(checkout.path, *args).fields)
+
+
+def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str, marker: Path) -> None:
+    _require_no_operation(checkout)
+    # Git would refuse most of these itself, but it restores a file that the user has deleted.
+    _require_none(checkout, _edits_in_the_way(checkout, old, new))
     # A default such as `-s ours` would turn this into nothing. `-c` cannot name a key with `=`.
     defaults = {} if "=" in branch else {f"branch.{branch}.mergeOptions": ""}
     write_json(marker, {"checkout": str(checkout.path), "old": old, "new": new})
@@ -119,7 +160,8 @@ def _roll_back(checkout: Repo, old: str, new: str) -> None:
     ours = [
         path
         for path, change in changes.items()
-        if _is_written_by_git(objects, change, objects.entry(on_disk, path))
+        if not _is_link(change)
+        and _is_written_by_git(objects, change, objects.entry(on_disk, path))
     ]
     checkout.with_paths("reset", "-q", old, paths=changes)
     added = [path for path in ours if changes[path].old is None]

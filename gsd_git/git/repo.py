@@ -44,6 +44,11 @@ def _independent(common_dir: Path, commits: frozenset[str]) -> str:
     return git(common_dir, "merge-base", "--independent", *commits, env=env).out
 
 
+def ref_of(branch: str) -> str:
+    """`HEAD` stands for whatever is checked out, on a branch or not."""
+    return branch if branch == "HEAD" else BRANCHES + branch
+
+
 def is_branch_name(name: str) -> bool:
     is_ref = not git(Path("/"), "check-ref-format", BRANCHES + name, ok=None).code
     return is_ref and name != "HEAD" and not name.startswith("-")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gsd_git.errors import GsdError
-from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.repo import Repo, ref_of
 from gsd_git.model import EXECUTOR_NAME, Plan, Progress, Project, Unit
 from gsd_git.paths import PathSet
 from gsd_git.planning.files import Files
@@ -61,7 +61,7 @@ def transactions_to_finish(context: Context) -> list[Transaction]:
 
 
 def is_made(repo: Repo, move: Move) -> bool:
-    new, tip = repo.resolve(move.new), repo.resolve(BRANCHES + move.branch)
+    new, tip = repo.resolve(move.new), repo.resolve(ref_of(move.branch))
     if not new or not tip:
         return False
     if repo.is_ancestor(new, tip):
