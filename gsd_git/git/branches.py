@@ -54,6 +54,46 @@ def advance(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path)
     return True
 
 
+def can_advance(repo: Repo, branch: str, old: str, new: str) -> bool:
+    """What `advance` would give or raise, as far as that can be seen without changing anything."""
+    if not _is_at(repo, branch, old) or not repo.resolve(ref_of(branch)):
+        return False
+    if new != old:
+        checkout = _checkout_of(repo, branch)
+        _require_unlocked(repo, branch, checkout)
+        if checkout:
+            _require_no_operation(checkout)
+            _require_none(checkout, _edits_in_the_way(checkout, old, new))
+    return True
+
+
+def retreat(repo: Repo, branch: str, old: str, new: str, why: str, marker: Path) -> list[str]:
+    """Put a branch that is at `new` back at `old`. Raises GitError if it has moved on.
+
+    Files that the person has edited since stay as they are. Gives those.
+    """
+    if not _is_at(repo, branch, new):
+        raise InTheWay(f"{branch} has moved")
+    checkout = _checkout_of(repo, branch)
+    _require_unlocked(repo, branch, checkout)
+    if not checkout:
+        repo.update_ref(ref_of(branch), old, new, why)
+        return []
+    _require_no_operation(checkout)
+    edited = _edits_in_the_way(checkout, new, old)
+    _require_none(checkout, sorted(_staged(checkout).intersection(edited)))
+    write_json(marker, {"checkout": str(checkout.path), "old": old, "new": new, "edited": edited})
+    try:
+        # The ref goes first. The checkout is then as a fast-forward that was cut off leaves it.
+        checkout.update_ref(ref_of(branch), old, new, why)
+    except GitError:
+        marker.unlink()
+        raise
+    _roll_back(checkout, old, new, edited)
+    marker.unlink()
+    return edited
+
+
 def _is_at(repo: Repo, branch: str, commit: str) -> bool:
     if linked_worktrees.being_rebased(repo, branch):
         raise BeingRebased(branch)
@@ -65,6 +105,17 @@ def _checkout_of(repo: Repo, branch: str) -> Repo | None:
         return repo
     path = linked_worktrees.checked_out_at(repo, branch)
     return Repo.open(path) if path else None
+
+
+def _locks(repo: Repo, branch: str, checkout: Repo | None) -> list[Path]:
+    names = ("index", "HEAD", "ORIG_HEAD")
+    own = [checkout.git_dir / f"{name}.lock" for name in names] if checkout else []
+    return [*own, repo.common_dir / f"{BRANCHES}{branch}.lock"]
+
+
+def _require_unlocked(repo: Repo, branch: str, checkout: Repo | None) -> None:
+    if lock := next(filter(os.path.exists, _locks(repo, branch, checkout)), None):
+        raise InTheWay(f"git has left the lock {lock}", "If no git is at work there, delete it.")
 
 
 def _require_no_operation(checkout: Repo) -> None:
@@ -136,18 +187,19 @@ def _fast_forward(checkout: Repo, branch: str, old: str, new: str, why: str, mar
 def repair(repo: Repo, branch: str, marker: Path) -> None:
     """After git itself was killed while updating the checkout, put that back as it was."""
     move = read_json(marker)
-    if move and Path(move["checkout"]).is_dir():
-        checkout = Repo.open(Path(move["checkout"]))
-        if not is_git_working_in(checkout.path):
-            own = (checkout.git_dir / f"{name}.lock" for name in ("index", "HEAD", "ORIG_HEAD"))
-            for lock in (*own, repo.common_dir / f"{BRANCHES}{branch}.lock"):
-                with suppress(FileNotFoundError, NotADirectoryError):
-                    lock.unlink()
-        _roll_back(checkout, move["old"], move["new"])
+    if move:
+        # The folder may have been moved since.
+        path = Path(move["checkout"])
+        if checkout := Repo.open(path) if path.is_dir() else _checkout_of(repo, branch):
+            if not is_git_working_in(checkout.path):
+                for lock in _locks(repo, branch, checkout):
+                    with suppress(FileNotFoundError, NotADirectoryError):
+                        lock.unlink()
+            _roll_back(checkout, move["old"], move["new"], move.get("edited", ()))
     marker.unlink(missing_ok=True)
 
 
-def _roll_back(checkout: Repo, old: str, new: str) -> None:
+def _roll_back(checkout: Repo, old: str, new: str, edited: Sequence[str] = ()) -> None:
     """Only what git had written. A file that the person has edited since stays."""
     if checkout.head() != old:
         return
@@ -157,10 +209,11 @@ def _roll_back(checkout: Repo, old: str, new: str) -> None:
     if not changes:
         return
     on_disk = snapshot_tree(checkout, PathSet(dirty - changes.keys())).tree
+    theirs, folders = PathSet(edited), {folder for path in edited for folder in lineage(path)}
     ours = [
         path
         for path, change in changes.items()
-        if not _is_link(change)
+        if not (_is_link(change) or path in theirs or path in folders)
         and _is_written_by_git(objects, change, objects.entry(on_disk, path))
     ]
     checkout.with_paths("reset", "-q", old, paths=changes)

@@ -20,6 +20,8 @@ LANDING, UNDOES = "GSD-Landing", "GSD-Undoes"
 WORK = "GSD-Work"
 # On the commits that one landing or undo makes in several repositories: an id that they share.
 CHANGE = "GSD-Change"
+# On a commit that reverts one repository's share of such a change: the last commit of that share.
+TAKES_BACK = "GSD-Takes-Back"
 CHECK, NOTE = "GSD-Check", "GSD-Check-Note"
 # On the state commit, which a rebase keeps: how many commits each unit had, and then its checks.
 LANDED, LANDED_CHECK, LANDED_NOTE = "GSD-Landed", "GSD-Landed-Check", "GSD-Landed-Note"

@@ -1,35 +1,28 @@
-"""The one way in which the target moves: write it down, move the refs, then do what follows.
+"""The one way in which targets move: write it down, move them all, then do what follows.
 
-Everything after the first move can be done twice, so recovery simply does it again.
+If one of several cannot move, the others are taken back. settling.py does either after a kill.
 """
 
 import os
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 from gsd_git.agents.registry import Roles
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored
-from gsd_git.git.branches import InTheWay, advance
-from gsd_git.git.repo import Repo
-from gsd_git.landing.tracking import landing_patch
-from gsd_git.planning.layout import Patch
+from gsd_git.git.branches import InTheWay, advance, can_advance
+from gsd_git.git.run import current_run
+from gsd_git.landing.finishing import Notes, finish
+from gsd_git.landing.taking_back import take_back
+from gsd_git.liveness import this_process
 from gsd_git.project.context import Context
-from gsd_git.project.loading import is_made
+from gsd_git.project.loading import is_made, require_settled, resume_words
 from gsd_git.project.locks import state_locked
-from gsd_git.storage import replace_file
+from gsd_git.project.repositories import in_lock_order
 from gsd_git.store.records import WorkRecord
-from gsd_git.store.replaced import Replaced, content_of, place_of
-from gsd_git.store.store import Store
-from gsd_git.store.transactions import FileChange, Move, Transaction
-
-# What the person should know of files that were set aside, by the name of their rescue folder.
-Notes = dict[str, list[str]]
+from gsd_git.store.transactions import Joint, Share, Transaction, Unsettled
 
 
 class Part(NamedTuple):
@@ -47,140 +40,169 @@ def new_change_id() -> str:
 
 
 def commit(roles: Roles, parts: Sequence[Part]) -> Notes | None:
-    """The moves are made in the order given.
+    """All of the moves, in the order given, or none.
 
-    None if a target is not where it was expected. Then, as after InTheWay, nothing has changed.
+    None if a target is not where it was expected. Then, as after InTheWay, no move stands.
+    Raises Unsettled if a move can be taken back only by a person.
     """
-    notes = Notes()
-    for part in parts:
-        if (found := _commit(roles, *part)) is None:
-            return None
-        notes |= found
-    return notes
-
-
-def _commit(
-    roles: Roles, context: Context, transaction: Transaction, records: Sequence[WorkRecord]
-) -> Notes | None:
-    transactions = context.store.transactions
-    for record in records:
+    parts = _joined(parts)
+    for record in (record for part in parts for record in part.records):
         record.save_notes()
-    with state_locked(context):
-        transactions.write(transaction)
-        try:
-            has_moved = _make(context.repo, transaction.moves[0], transaction.why)
-        except InTheWay:
-            transactions.remove(transaction)
-            raise
-        if not has_moved:
-            transactions.remove(transaction)
+    with all_locked(part.context for part in parts):
+        for part in parts:
+            require_settled(part.context)
+        if len(parts) > 1 and not can_make_all(parts):
             return None
-        return _finish(context, roles, transaction, records)
+        try:
+            return finish_all(roles, parts) if _write_and_make(parts) else None
+        except (GsdError, OSError):
+            _give_up(parts)
+            raise
 
 
 def recover(context: Context, roles: Roles, records: Sequence[WorkRecord]) -> Iterator[str]:
-    """Finish those that have happened, and drop the others. Gives lines for the person."""
+    """Of those in one repository alone, finish any that has happened, and drop the others.
+
+    Gives lines for the person.
+    """
     for transaction in context.store.unfinished_transactions():
-        if not is_made(context.repo, transaction.moves[0]):
+        if transaction.joint:
+            continue
+        if not is_made(context.repo, transaction.move):
             context.store.transactions.remove(transaction)
-            if context.tip() != transaction.moves[0].old:
+            if context.tip() != transaction.move.old:
                 yield f"an earlier run began `{transaction.why}`, which is not on {context.target}"
             continue
         own = [record for record in records if record.key in transaction.landed]
         with state_locked(context):
-            notes = _finish(context, roles, transaction, own)
+            notes = finish_all(roles, [Part(context, transaction, own)])
         yield f"finished what an earlier run had begun: {transaction.why}"
         yield from chain(*notes.values())
 
 
-def _make(repo: Repo, move: Move, why: str) -> bool:
-    marker = Store(repo.common_dir).move_marker(move.branch)
-    return move.new == move.old or advance(repo, move.branch, move.old, move.new, why, marker)
+@contextmanager
+def all_locked(contexts: Iterable[Context]) -> Iterator[None]:
+    """As `state_locked`. Worktrees of one repository share our lock, and not upstream's."""
+    ordered = in_lock_order(contexts)
+    with ExitStack() as stack:
+        for store in {each.repo.common_dir: each.store for each in ordered}.values():
+            stack.enter_context(store.locked("state"))
+        for each in ordered:
+            stack.enter_context(each.layout.state_lock(each.repo.path))
+        yield
 
 
-def _finish(
-    context: Context, roles: Roles, transaction: Transaction, records: Sequence[WorkRecord]
-) -> Notes:
-    store, notes = context.store, Notes()
-    first, *others = transaction.moves
-    _change_files(context.repo, first, notes)
-    for move in others:
-        repo = Repo.open(Path(move.checkout))
-        if not is_made(repo, move) and not _make(repo, move, transaction.why):
-            where = f"{move.branch} in {repo.path}"
-            raise GsdError(f"cannot finish `{transaction.why}`, since {where} has moved")
-        _change_files(repo, move, notes)
-    if any(move.files for move in transaction.moves):
-        # From here on these files may change again, and must not be put back as they are now.
-        moves = [move._replace(files=()) for move in transaction.moves]
-        store.transactions.write(replace(transaction, moves=moves))
-    for record in records:
-        place = place_of(context.repo.git_dir, context.planning.root)
-        unit, has_moved = record.role_unit or record.unit_key, first.new != first.old
-        Replaced(store, record.key).set_landing(
-            unit, place, transaction.name, first.old, commits=has_moved
-        )
-        shutil.rmtree(store.outputs(record), ignore_errors=True)
-    for key in transaction.undone_work:
-        Replaced(store, key).set_undone()
-    context.files.refresh()
-    _update_state(context, roles, records, transaction)
-    for record in records:
-        record.close()
-    store.transactions.remove(transaction)
+def _joined(parts: Sequence[Part]) -> Sequence[Part]:
+    if len(parts) < 2:
+        return parts
+    shares = [
+        Share(_place(context), context.planning, own.name, own.move._replace(files=()))
+        for context, own, _ in parts
+    ]
+    joint = Joint(shares, this_process(), current_run.get())
+    return [part._replace(transaction=replace(part.transaction, joint=joint)) for part in parts]
+
+
+def _place(context: Context) -> str:
+    return context.place or context.repo.path.name
+
+
+@contextmanager
+def _naming(part: Part) -> Iterator[None]:
+    """Says in which of the repositories it went wrong."""
+    try:
+        yield
+    except GsdError as error:
+        if part.transaction.joint:
+            error.message = f"in {_place(part.context)}, {error.message}"
+            error.args = (error.message,)
+        raise
+
+
+def can_make_all(parts: Sequence[Part]) -> bool:
+    """Raises InTheWay."""
+
+    def can_make(part: Part) -> bool:
+        move = part.transaction.move
+        with _naming(part):
+            return can_advance(part.context.repo, move.branch, move.old, move.new)
+
+    return all(map(can_make, parts))
+
+
+def make(part: Part) -> bool:
+    """Raises InTheWay."""
+    repo, move, why = part.context.repo, part.transaction.move, part.transaction.why
+    marker = part.context.store.move_marker(move.branch)
+    with _naming(part):
+        return move.new == move.old or advance(repo, move.branch, move.old, move.new, why, marker)
+
+
+def _write_and_make(parts: Sequence[Part]) -> bool:
+    try:
+        for part in parts:
+            part.context.store.transactions.write(part.transaction)
+        has_moved = all(map(make, parts))
+    except (GsdError, OSError) as error:
+        # Whether a move that is alone was made is otherwise left for recovery to find out.
+        if isinstance(error, InTheWay) or len(parts) > 1:
+            reverse_all(parts)
+        raise
+    if not has_moved:
+        reverse_all(parts)
+    return has_moved
+
+
+def finish_all(roles: Roles, parts: Sequence[Part]) -> Notes:
+    """Once all have moved."""
+    notes = Notes()
+    # Each has to know that before the first forgets the change.
+    for part in [_marked_as_made(part) for part in parts]:
+        with _naming(part):
+            for name, lines in finish(part.context, roles, part.transaction, part.records).items():
+                notes.setdefault(name, []).extend(lines)
+    _forget(parts)
     return notes
 
 
-def _change_files(repo: Repo, move: Move, notes: Notes) -> None:
-    for change in move.files:
-        if note := _change_file(repo, change):
-            notes.setdefault(change.rescue, []).append(note)
+def _marked_as_made(part: Part) -> Part:
+    if not (joint := part.transaction.joint):
+        return part
+    marked = replace(part.transaction, joint=joint._replace(is_made=True))
+    part.context.store.transactions.write(marked)
+    return part._replace(transaction=marked)
 
 
-def _change_file(repo: Repo, change: FileChange) -> str | None:
-    """Says where the text that was there has gone, if there was any."""
-    store, path = Store(repo.common_dir), change.path
-    replaced, rescued = Replaced(store, change.rescue), store.rescued / change.rescue
-    before = content_of(repo.path / path)
-    is_known = before in (None, change.content, replaced.earlier(path))
-    was_edited = not is_known and (repo.path / path).stat().st_ctime_ns >= change.since_ns
-    replaced.keep(path, before, change.content)
-    if before is not None and (was_edited or change.content is None):
-        ignored.move_out(repo.path, [path], rescued)
-    if change.content is None:
-        edit = ", which had changed meanwhile" if was_edited else ""
-        return None if before is None else f"removed {path}{edit}; a copy is in {rescued}"
-    replace_file(repo.path / path, change.content)
-    if was_edited:
-        return f"replaced {path}, which had changed meanwhile; that version is in {rescued}"
-    if replaced.earlier(path) in (None, change.content):
-        return None
-    return f"replaced {path}; the text that it had is in {replaced.folder}"
+def reverse_all(parts: Sequence[Part]) -> list[str]:
+    """Take back the moves that were made, and forget the change. Gives lines for the person."""
+    keys = [key for part in parts for key in part.transaction.landed]
+    lines = []
+    for part in (each for each in reversed(parts) if each.transaction.joint):
+        place, why = _place(part.context), part.transaction.why
+        try:
+            notes = take_back(part.context, part.transaction, keys)
+        except GsdError as error:
+            then = f"Then run `git gsd {resume_words(part.context)}`."
+            raise Unsettled(
+                f"`{why}` has to be taken back in {place}, since another repository could not "
+                f"follow, but {error.message}",
+                f"{error.hint or 'See to that.'} {then}",
+            ) from error
+        lines += [f"in {place}, {note}" for note in notes]
+    _forget(parts)
+    return lines
 
 
-def _update_state(
-    context: Context, roles: Roles, landed: Sequence[WorkRecord], transaction: Transaction
-) -> None:
-    """State files outside git are patched as they are now, so no edit made meanwhile is lost."""
+def _forget(parts: Sequence[Part]) -> None:
+    for part in parts:
+        part.context.store.transactions.remove(part.transaction)
 
-    def write(patch: Patch) -> None:
-        # What follows from one role's work alone is undone with it.
-        is_own = len(landed) == 1 and landed[0].role_unit
-        replaced = Replaced(context.store, landed[0].key if is_own else f"state-{transaction.name}")
-        for path, content in context.files.part_outside_git(patch).items():
-            replaced.keep(path, content_of(context.repo.path / path), content)
-            replace_file(context.repo.path / path, content)
 
-    undone = transaction.undone
-    if not undone and not context.files.paths_outside_git():
-        return
-    files, now = context.files.at(context.tip()), datetime.now().astimezone()
-    project = context.layout.load(files, context.config)
-    if units := [unit for record in landed if (unit := record.unit_in(project))]:
-        write(landing_patch(context, roles, files, units, now))
-    if plans := [plan for path in undone if (plan := project.plan_at(path))]:
-        write(context.layout.record_reopening(files, context.config, plans, now))
-        # The roles that come after these plans start afresh too.
-        folders = [phase.folder for phase in project.phases_of(plans)]
-        folders += [milestone.folder for milestone in project.milestones]
-        context.store.attempts.forget(*undone, *(f"{folder}#" for folder in folders))
+def _give_up(parts: Sequence[Part]) -> None:
+    """What is left of a joint change counts as cut off at once, though this process goes on."""
+    for context, own, _ in (each for each in parts if each.transaction.joint):
+        with suppress(GsdError, OSError):
+            for left in context.store.transactions.read():
+                if left.joint and left.name == own.name:
+                    joint = left.joint._replace(owner=None, run=None)
+                    context.store.transactions.write(replace(left, joint=joint))

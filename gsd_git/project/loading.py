@@ -9,7 +9,9 @@ from gsd_git.paths import PathSet
 from gsd_git.planning.files import Files
 from gsd_git.project.context import Context
 from gsd_git.store.records import WorkRecord
-from gsd_git.store.transactions import Move, Transaction
+from gsd_git.store.store import Store
+from gsd_git.store.transactions import Move, Transaction, Unsettled
+from gsd_git.wording import listing
 
 
 def load_project(context: Context, files: Files | None = None) -> Project:
@@ -57,7 +59,38 @@ def _with_skips(context: Context, files: Files, project: Project) -> Project:
 def transactions_to_finish(context: Context) -> list[Transaction]:
     """Those that have moved the target, and have not done all that follows from that."""
     found = context.store.unfinished_transactions()
-    return [each for each in found if is_made(context.repo, each.moves[0])]
+    return [each for each in found if _has_happened(context.repo, each)]
+
+
+def _has_happened(repo: Repo, transaction: Transaction) -> bool:
+    return transaction.joint.is_made if transaction.joint else is_made(repo, transaction.move)
+
+
+def unsettled(repo: Repo, branch: str | None) -> list[Transaction]:
+    """This checkout's shares of changes to several repositories that were cut off."""
+    return [
+        each
+        for each in Store(repo.common_dir).all_transactions()
+        if each.joint and (each.move.branch == branch or each.move.checkout == str(repo.path))
+        if not each.joint.is_live
+    ]
+
+
+def about_unsettled(repo: Repo, branch: str | None) -> str | None:
+    for each in unsettled(repo, branch):
+        places = listing(share.place for share in each.joint.shares) if each.joint else ""
+        return f"`{each.why}` was cut off, as part of one change to {places}"
+    return None
+
+
+def resume_words(context: Context) -> str:
+    """Of the command that settles a change to several repositories."""
+    return "workspace resume" if context.workspace else "resume"
+
+
+def require_settled(context: Context) -> None:
+    if about := about_unsettled(context.repo, context.target):
+        raise Unsettled(about, f"Run `git gsd {resume_words(context)}` first.")
 
 
 def is_made(repo: Repo, move: Move) -> bool:
@@ -76,11 +109,13 @@ def require_finished(context: Context, *, can_recover: bool = False) -> None:
 
     With `can_recover`, the caller is about to finish those of its own target.
     """
+    if context.workspace or not can_recover:
+        require_settled(context)
     root = PathSet([context.planning.root])
     for transaction in context.store.all_transactions():
-        move = transaction.moves[0]
+        move = transaction.move
         is_own = move.branch == context.target
-        if move.checkout != str(context.repo.path) or (is_own and can_recover):
+        if transaction.joint or move.checkout != str(context.repo.path) or (is_own and can_recover):
             continue
         paths = [change.path for change in move.files]
         paths += [path for path in transaction.undone if context.files.is_outside_git(path)]

@@ -7,6 +7,7 @@ from gsd_git.guards.shared_hooks import restore_after_kill
 from gsd_git.landing import transaction
 from gsd_git.landing.merge import unpin
 from gsd_git.landing.pulled import was_pulled
+from gsd_git.landing.settling import settle
 from gsd_git.model import Plan, Progress, Unit
 from gsd_git.process import end_processes, end_run
 from gsd_git.project.locks import state_locked
@@ -24,11 +25,14 @@ def recover(run: Run, worktrees: Worktrees) -> None:
     """We hold the run lock, so a record that says it is running has lost its orchestrator."""
     context = run.context
     follow_renames(context)
+    roles = known_roles(run.host)
+    for line in settle(context, roles):
+        run.events.warn(line)
     records = [record for record in context.store.records() if not record.worktree.kept]
     running = [record for record in records if record.state is State.RUNNING]
     stopped = [record for record in running if end_processes(record.key)]
     _clear_up_after_kill(run, worktrees)
-    for line in transaction.recover(context, known_roles(run.host), records):
+    for line in transaction.recover(context, roles, records):
         run.events.warn(line)
     if not records:
         return

@@ -56,9 +56,8 @@ def _move(old: Context, new: Context, records: Sequence[WorkRecord]) -> None:
         unpin(old)
         old.store.run_state.move_to(new.store.run_state)
         for transaction in old.store.transactions.read():
-            first, *others = transaction.moves
-            moves = [first._replace(branch=new.target), *others]
-            new.store.transactions.write(replace(transaction, moves=moves))
+            move = transaction.move._replace(branch=new.target)
+            new.store.transactions.write(replace(transaction, moves=[move]))
             old.store.transactions.remove(transaction)
         if (marker := old.store.move_marker(old.target)).exists():
             marker.replace(new.store.move_marker(new.target))

@@ -63,7 +63,7 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "checkout": record.checkout,
         "target": record.former_target or record.target,
         "named_at": record.named_at,
-        "place": _encode_root(record.planning),
+        "place": encode_root(record.planning),
         "base": record.base,
         "state": record.state,
         **_encode_hold(record.hold),
@@ -134,7 +134,7 @@ def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:
         target=target,
         named_at=named_at,
         former_target=None if target == values["target"] else values["target"],
-        planning=_decode_root(values["place"]),
+        planning=decode_root(values["place"]),
         base=values["base"],
         state=State(values["state"]),
         hold=_decode_hold(values),
@@ -236,7 +236,7 @@ def _decode_gate(values: dict[str, Any]) -> GateResult:
     return GateResult(values["name"], values["command"], result, before, values["seconds"])
 
 
-def _encode_root(planning: PlanningRoot) -> dict[str, Any]:
+def encode_root(planning: PlanningRoot) -> dict[str, Any]:
     return {
         "layout": planning.layout,
         "project_dir": planning.project_dir,
@@ -247,7 +247,7 @@ def _encode_root(planning: PlanningRoot) -> dict[str, Any]:
     }
 
 
-def _decode_root(values: dict[str, Any]) -> PlanningRoot:
+def decode_root(values: dict[str, Any]) -> PlanningRoot:
     return PlanningRoot(
         layout=values["layout"],
         project_dir=values["project_dir"],

@@ -3,13 +3,6 @@
 import pytest
 from harness import PHASE, Running
 
-from gsd_git.agents.registry import Roles
-from gsd_git.errors import GsdError
-from gsd_git.landing import transaction
-from gsd_git.project.context import Context
-from gsd_git.project.discovery import discover
-from gsd_git.store.transactions import FileChange, Move, Transaction
-
 SUMMARY = f"{PHASE}/01-01-SUMMARY.md"
 
 
@@ -56,29 +49,6 @@ def test_what_the_person_wrote_after_the_kill_survives_the_rest_of_the_landing(p
     assert "- [x] 01-01" in project.read(".planning/ROADMAP.md")
     [kept] = project.path.glob(f".git/gsd/rescued/*/{SUMMARY}")
     assert kept.read_text() == "By hand\n" and "had changed meanwhile" in said
-
-
-def test_once_the_first_move_is_made_recovery_makes_the_others(project):
-    old = project.tip
-    project.git("branch", "other")
-    new = project.git("commit-tree", "-p", old, "-m", "next", f"{old}^{{tree}}")
-    files = [FileChange(".planning/NOTE.md", b"caf\xe9\r\n", "notes")]
-    moves = [
-        Move(str(project.path), "main", old, new),
-        Move(str(project.path), "other", old, new, files),
-    ]
-    found = discover(project.path, None)
-    context = Context.at(found, found.config())
-    project.write(".git/refs/heads/other.lock", "")
-
-    with pytest.raises(GsdError):
-        transaction.commit(Roles({}), [transaction.Part(context, Transaction("move both", moves))])
-    assert (project.tip, project.git("rev-parse", "other")) == (new, old)
-    (project.path / ".git/refs/heads/other.lock").unlink()
-    project.gsd("resume", *project.agent())
-
-    assert project.git("rev-parse", "other") == new
-    assert (project.path / ".planning/NOTE.md").read_bytes() == b"caf\xe9\r\n"
 
 
 def test_a_plan_whose_summary_cannot_be_delivered_is_not_run_again(project):
