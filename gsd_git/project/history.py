@@ -13,10 +13,12 @@ from functools import cached_property, lru_cache
 from gsd_git.git.log import Logged, read_messages
 from gsd_git.globs import literal
 from gsd_git.guards.commit_messages import (
+    CHANGE,
     LANDED,
     LANDING,
     PLAN,
     PLAN_FILE,
+    TAKES_BACK,
     TICKET,
     UNDOES,
     WORK,
@@ -143,7 +145,13 @@ class History:
         # By each plan's id, plan's path, summary's path and work's key that they mention.
         self._mentions: dict[str, list[Entry]] = {}
         self.entries: dict[str, Entry] = {}
+        taken_back: set[str] = set()
         for entry in read_entries(context, tip):
+            # A change that other repositories could not follow counts as never made.
+            if TAKES_BACK in entry.commit.message and entry.has(TAKES_BACK):
+                taken_back.update(entry.values(CHANGE))
+            if taken_back and not taken_back.isdisjoint(entry.values(CHANGE)):
+                continue
             self.entries[entry.id], commit = entry, entry.commit
             names = {path for pair in commit.files for path in pair if path}
             if "GSD-" in commit.message:
