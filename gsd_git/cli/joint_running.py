@@ -18,6 +18,7 @@ from gsd_git.model import Event
 from gsd_git.planning.discovery import NoProject
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import discover
+from gsd_git.project.loading import require_settled
 from gsd_git.project.manifest import Workspace
 from gsd_git.project.repositories import in_lock_order
 from gsd_git.project.secrets import load_secrets
@@ -43,6 +44,7 @@ def open_projects(workspace: Workspace) -> list[Context]:
             contexts.append(context := Context.at(found, found.config()))
             if not context.workspace:
                 raise InputError("it is a link, and not a folder in the workspace")
+            require_settled(context)
             load_secrets(context)
     return contexts
 

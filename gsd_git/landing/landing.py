@@ -25,6 +25,7 @@ from gsd_git.redaction import redacted
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.transactions import Unsettled
 from gsd_git.wording import listing
 
 _TRIES = 5
@@ -57,8 +58,10 @@ class Landing:
             obstacle = Hold.because(f"{targets} kept moving", HoldKind.LAND)
         except Interrupted:
             obstacle = Hold.because("the run was interrupted before it could land", HoldKind.RESUME)
-        except InTheWay as error:
-            kind = HoldKind.RESUME if isinstance(error, BeingRebased) else HoldKind.LAND
+        except (InTheWay, Unsettled) as error:
+            kind = (
+                HoldKind.RESUME if isinstance(error, (BeingRebased, Unsettled)) else HoldKind.LAND
+            )
             obstacle = Hold.because(error.message, kind, error.hint or "")
         except (GsdError, OSError) as error:
             obstacle = Hold.because(f"it could not be landed: {error}", HoldKind.LAND)

@@ -17,10 +17,11 @@ from gsd_git.landing.check_trailers import as_state_trailers, as_trailers
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.damage import damage_to
 from gsd_git.landing.dependencies.relock import Relocker
+from gsd_git.landing.finishing import Notes
 from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import TrialMerge
 from gsd_git.landing.pulled import was_pulled
-from gsd_git.landing.transaction import Notes, Part
+from gsd_git.landing.transaction import Part
 from gsd_git.model import Progress, Project
 from gsd_git.process import threads
 from gsd_git.project.context import Context

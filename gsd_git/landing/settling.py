@@ -5,12 +5,13 @@ lacks it and none has the mark, it either never began or has been taken back.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 
 from gsd_git.agents.registry import Roles
+from gsd_git.errors import InputError
 from gsd_git.git import branches
 from gsd_git.git.branches import InTheWay
 from gsd_git.git.repo import Repo, ref_of
@@ -29,6 +30,8 @@ from gsd_git.process import end_run
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.loading import resume_words, unsettled
+from gsd_git.project.manifest import Workspace
+from gsd_git.project.repositories import member_context
 from gsd_git.storage import remove_drafts
 from gsd_git.store.store import Store
 from gsd_git.store.transactions import Joint, Share, Transaction, Unsettled
@@ -42,6 +45,15 @@ def settle(context: Context, roles: Roles) -> list[str]:
     """
     found = unsettled(context.repo, context.target)
     return [line for own in found if own.joint for line in _settle(context, roles, own, own.joint)]
+
+
+def settle_workspace(workspace: Workspace, roles: Roles) -> Iterator[str]:
+    for member in workspace.members:
+        try:
+            context = member_context(workspace, member)
+        except InputError:
+            continue  # If it has a share in a change, the others say that it is missing.
+        yield from settle(context, roles)
 
 
 def _settle(context: Context, roles: Roles, own: Transaction, joint: Joint) -> list[str]:

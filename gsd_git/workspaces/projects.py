@@ -16,6 +16,7 @@ from gsd_git.planning.files import DiskFiles
 from gsd_git.project import manifest
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import apply_patch
+from gsd_git.project.loading import about_unsettled
 from gsd_git.project.manifest import Member, Workspace
 from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.store.records import State
@@ -58,7 +59,9 @@ def live_work(repo: Repo) -> list[str]:
     store, branch = Store(repo.common_dir), repo.branch()
     mine = [record for record in store.all_records() if record.checkout == str(repo.path)]
     targets = {branch, *(record.target for record in mine)}
+    cut_off = about_unsettled(repo, branch)
     return [
+        *([f"{cut_off}; run `git gsd workspace resume`"] if cut_off else []),
         *(f"{holder} is running" for holder in store.holders() if holder.target in targets),
         *(f"{r.unit_id} is being worked on by hand" for r in mine if r.state is State.PREPARED),
     ]

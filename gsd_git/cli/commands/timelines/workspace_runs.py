@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import click
 
+from gsd_git.agents.registry import known_roles
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.joint_running import open_projects, run_joint
 from gsd_git.cli.permissions import writes_if
@@ -13,6 +14,7 @@ from gsd_git.cli.running import agents_for, exit_for, ready_agents, with_access_
 from gsd_git.cli.waves import phases_to_run, require_ready, where_work_stands
 from gsd_git.errors import InputError
 from gsd_git.host import Host
+from gsd_git.landing.settling import settle_workspace
 from gsd_git.model import Phase, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.fetched import Fetched
@@ -245,6 +247,7 @@ def resume_workspace(
     timeout: float | None,
     as_json: bool,
 ) -> None:
+    output.tell_all(settled := list(settle_workspace(workspace, known_roles(host))))
     contexts, agents, asked = [], {}, []
     for context in open_projects(workspace):
         follow_renames(context)
@@ -273,6 +276,6 @@ def resume_workspace(
         check=any(each.check for each in asked) or not asked,
         as_json=as_json,
     )
-    if not outcomes:
+    if not outcomes and not settled:
         output.tell("Nothing is left to resume.")
     exit_for(outcomes)
