@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 
+from gsd_git.landing import settling, transaction
 from gsd_git.run import session
 
 EFFECTS = ("subprocess.Popen", "os.rename", "os.remove", "os.rmdir", "sqlite3.connect")
@@ -41,3 +42,20 @@ def kill_at(point):
 def kill_in_a_wide_wave(point):
     session._WIDE = 1
     kill_at(point)
+
+
+def kill_in_transaction(point):
+    """The points are counted from when a transaction first begins, or is first settled."""
+    has_begun = []
+
+    def counting_from(function):
+        def begin(*args):
+            if not has_begun:
+                has_begun.append(True)
+                kill_at(point)
+            return function(*args)
+
+        return begin
+
+    transaction.commit = counting_from(transaction.commit)
+    settling._settle = counting_from(settling._settle)
