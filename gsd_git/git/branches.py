@@ -216,10 +216,11 @@ def _roll_back(checkout: Repo, old: str, new: str, edited: Sequence[str] = ()) -
         if not (_is_link(change) or path in theirs or path in folders)
         and _is_written_by_git(objects, change, objects.entry(on_disk, path))
     ]
-    checkout.with_paths("reset", "-q", old, paths=changes)
     added = [path for path in ours if changes[path].old is None]
     ignored.delete(checkout.path, [path for path in added if not (checkout.path / path).is_dir()])
-    checkout.with_paths("restore", paths=[path for path in ours if changes[path].old])
+    checkout.with_paths("reset", "-q", old, paths=changes)
+    # Not those outside a sparse checkout, which `restore` would refuse.
+    checkout.with_paths("restore", paths=set(checkout.status().tracked).intersection(ours))
 
 
 def _is_written_by_git(objects: "Objects", change: "Change", now: "Entry | None") -> bool:

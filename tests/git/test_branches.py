@@ -49,3 +49,21 @@ def test_a_submodule_that_is_at_its_new_commit_already_is_not_an_edit(project):
     assert advance(project.path, "main", old, new)
 
     assert project.tip == new and project.has("lib/notes")
+
+
+@pytest.mark.parametrize("setting", ["config core.autocrlf true", "sparse-checkout set .planning"])
+def test_every_kind_of_change_is_taken_back(project, setting):
+    project.sh("mkdir d o; echo 1 | tee d/x f o/a o/b e; ln -s f l; git add .; git commit -qm a")
+    old, new = commit_aside(
+        project,
+        "rm -r d f l o/b; mkdir f; echo 2 | tee d f/y o/a o/c x.secret >/dev/null;"
+        "chmod +x e; ln -s e l; git add -Af .",
+    )
+    project.git(*setting.split())
+    repo, listing = Repo.open(project.path), "find . -path ./.git -prune -o -print | sort"
+    before = project.sh(listing).out
+    assert advance(project.path, "main", old, new)
+
+    assert branches.retreat(repo, "main", old, new, "test", repo.git_dir / "marker") == []
+
+    assert (project.tip, project.dirt, project.sh(listing).out) == (old, "", before)
