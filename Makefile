@@ -27,7 +27,8 @@ docs: .venv/has-package
 
 # Every crash point, where `make test` takes a sample, and a long run of the state machine.
 test-crash: .venv/has-test
-	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/run/test_crash.py tests/run/test_invariants.py
+	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/run/test_crash.py tests/run/test_invariants.py \
+		tests/landing/test_joint_transaction.py tests/workspaces/test_joint_crash.py
 
 # `auto` over thirty plans, with limits, outages, flaky tests, lock files and hung agents. Needs npm.
 test-soak: .venv/has-test

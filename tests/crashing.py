@@ -45,7 +45,10 @@ def kill_in_a_wide_wave(point):
 
 
 def kill_in_transaction(point):
-    """The points are counted from when a transaction first begins, or is first settled."""
+    """The points are counted from when a transaction first begins, or is first settled.
+
+    With point 0, a line also says where each ends.
+    """
     has_begun = []
 
     def counting_from(function):
@@ -53,7 +56,9 @@ def kill_in_transaction(point):
             if not has_begun:
                 has_begun.append(True)
                 kill_at(point)
-            return function(*args)
+            result = function(*args)
+            os.write(2, b"" if point else b"<end>\n")
+            return result
 
         return begin
 

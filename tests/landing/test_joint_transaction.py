@@ -1,16 +1,19 @@
 """One transaction over several repositories, given its parts directly."""
 
+import itertools
 import os
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from crashing import kill_at
 from harness import Project
 
 from gsd_git.agents.registry import Roles
 from gsd_git.git.branches import InTheWay
 from gsd_git.git.lookup import lookup_in
+from gsd_git.git.run import current_run
 from gsd_git.landing.settling import settle
 from gsd_git.landing.transaction import Part, commit
 from gsd_git.project.context import Context
@@ -28,6 +31,24 @@ def context_of(project):
     found = discover(project.path, None)
     found.target = found.target or "HEAD"
     return Context.at(found, found.config())
+
+
+def is_killed(job, point=None):
+    """It is done in a process of its own, as part of a run."""
+    if not (pid := os.fork()):
+        code = 1
+        try:
+            lookup_in.cache_clear()
+            current_run.set(os.urandom(6).hex())
+            if point:
+                kill_at(point)
+            job()
+            code = 0
+        finally:
+            os._exit(code)
+    status = os.waitpid(pid, 0)[1]
+    assert status in (0, signal.SIGKILL)
+    return bool(status)
 
 
 class Change:
@@ -61,19 +82,16 @@ class Change:
         member.hook("post-merge", f'rm "$0"; unset GIT_DIR GIT_WORK_TREE; {script}')
 
     def kill_once_moved(self, member):
-        if not (pid := os.fork()):
-            try:
-                lookup_in.cache_clear()
-                self.once_moved(member, f"kill -9 {os.getpid()}")
-                self.commit()
-            finally:
-                os._exit(1)
-        assert os.waitpid(pid, 0)[1] == signal.SIGKILL
+        def commit():
+            self.once_moved(member, f"kill -9 {os.getpid()}")
+            self.commit()
+
+        assert is_killed(commit)
 
     @property
     def moved(self):
         """Those that have the change. Nothing may be left to settle."""
-        assert not list(self.root.glob("*/.git/gsd/transactions/*/*"))
+        assert not list(self.root.glob("*/.git/gsd/transactions/*/*.json"))
         present = [member for member in self.members if member.path.exists()]
         for member in present:
             assert member.has("src/new.txt") == member.has(NOTE) != member.has("gone.txt")
@@ -260,3 +278,52 @@ def test_a_submodule_is_taken_back_with_its_parent_and_any_run_settles_the_two(c
     assert project.gsd("status", "--json").json["next"] == "git gsd resume"
     assert "finished what an earlier run" in project.gsd("resume", *project.agent()).err
     assert project.tip == move.new and lib.has(NOTE) and lib.has("mine.txt")
+
+
+def test_a_kill_inside_the_checkout_leaves_no_half_of_it(change):
+    def commit():
+        kill = f"rm .git/info/attributes; kill -9 {os.getpid()} $PPID"
+        change.web.write(".git/info/attributes", "new.txt filter=kill\n")
+        change.web.git("config", "filter.kill.smudge", kill)
+        change.commit()
+
+    assert is_killed(commit)
+    assert change.web.has(".git/index.lock") and not change.web.has("gone.txt")
+    change.cli.sh(MINE)
+
+    settle(context_of(change.cli), ROLES)
+
+    assert change.moved == [] and not change.web.dirt and not change.web.has(".git/index.lock")
+
+
+@pytest.mark.parametrize("killed", ["commit", "recovery"])
+@pytest.mark.parametrize(
+    "meddling",
+    ["true", f"cd ../cli; {MINE}", f"{MINE}; cd ../cli; {MINE}"],
+    ids=["nothing", "a commit", "two commits"],
+)
+def test_a_kill_at_any_point_leaves_all_or_none(change, killed, meddling):
+    """The suite takes one point; `make test-crash` takes all."""
+    api, saved = change.api, change.root.with_name("saved")
+    api.sh("git branch gsd-plan/work next; echo draft >draft.txt")
+    if killed == "recovery":
+        change.kill_once_moved(api)
+        api.sh(meddling)
+    else:
+        change.once_moved(api, meddling)
+    shutil.copytree(change.root, saved)
+    job = change.commit if killed == "commit" else lambda: settle(context_of(change.web), ROLES)
+
+    for point in itertools.count(1) if os.environ.get("CRASH_EVERYWHERE") else [110]:
+        if not is_killed(job, point):
+            break
+        assert not is_killed(lambda: [settle(context_of(each), ROLES) for each in change.members])
+
+        assert change.moved in ([], list(NAMES)), point
+        assert [each.dirt for each in change.members] == ["?? draft.txt", "", ""], point
+        for each in change.members:
+            assert each.has("mine.txt") == (": mine" in each.read(".git/logs/HEAD")), point
+        api.git("merge", "-q", "--no-edit", "gsd-plan/work")
+        assert api.has("src/new.txt"), point
+        shutil.rmtree(change.root)
+        shutil.copytree(saved, change.root)

@@ -81,8 +81,10 @@ def killed_copies(three, command, meddling, shard, seed):
 
     undisturbed, result = run_until(0, None)
     expected, points = end_state(undisturbed), range(1, result.err.count("<point>") + 1)
-    # The sample is from the start, where the targets move.
-    chosen = points[shard::SHARDS] if EXHAUSTIVE else random.Random(seed).sample(points[40:80], 1)
+    own = result.err.partition("<end>")[0].count("<point>")
+    # What comes after the transaction is as in one repository, so it takes every twentieth point.
+    every = [*points[:own], *points[own::20]][shard::SHARDS]
+    chosen = every if EXHAUSTIVE else random.Random(seed).sample(points[own // 2 : own], 1)
     for point in chosen:
         copy, _ = run_until(point, None)
         where = f"killed at point {point} of {len(points)}"
@@ -101,7 +103,7 @@ def killed_copies(three, command, meddling, shard, seed):
         assert resumed.code == 0, f"{where}\n{resumed.out}{resumed.err}"
         assert len(set(copy.fields.values())) == 1, where
         for each in copy.members.values():
-            assert each.has("mine.txt") == (" commit: mine" in each.git("reflog")), where
+            assert each.has("mine.txt") == (": mine" in each.git("reflog")), where
         yield copy, expected, where
         shutil.rmtree(copy.path)
 
