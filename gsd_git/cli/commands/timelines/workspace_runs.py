@@ -31,7 +31,7 @@ from gsd_git.workspaces import registry
 from gsd_git.workspaces.joint import JointPipeline, naming
 
 _NAME = click.argument("name", shell_complete=completers.workspaces, required=False)
-_CHECK = click.option(
+check_option = click.option(
     "--check",
     "command",
     metavar="CMD",
@@ -43,7 +43,7 @@ _CHECK = click.option(
 @click.command()
 @_NAME
 @click.option("--all", "to_the_end", is_flag=True, help="Go on to the end of each member's phase.")
-@_CHECK
+@check_option
 @click.option("--dry-run", is_flag=True, help="Show the schedule and the commands; run nothing.")
 @click.option(
     "--review/--no-review", default=None, help="Have work that passes wait for `workspace land`."
@@ -76,7 +76,7 @@ def wave(
     """Run every member's next wave, check them together, and land them as one change."""
     if manual and to_the_end:
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
-    request, workspace = _request(command, no_check), registry.find_from_here(name)
+    request, workspace = request_for(command, no_check), registry.find_from_here(name)
     members = []
     for context in open_projects(workspace):
         context = options.with_agent_flags(context, agent, script, acp, manual, timeout)
@@ -111,7 +111,7 @@ def wave(
     exit_for(outcomes)
 
 
-def _request(command: str | None, no_check: bool) -> WorkspaceRequest:
+def request_for(command: str | None, no_check: bool) -> WorkspaceRequest:
     if command is not None and (no_check or not command.strip()):
         raise click.UsageError("--check needs a command, and cannot go with --no-check.")
     return WorkspaceRequest(command)
@@ -166,7 +166,7 @@ def _preview(
 @click.command()
 @click.argument("names", metavar="[MEMBER:PLAN]...", nargs=-1)
 @options.workspace_name
-@_CHECK
+@check_option
 @click.option("--accept", is_flag=True, help="Allow what a hold has shown and may be intended.")
 @options.no_check
 @options.as_json
@@ -184,10 +184,10 @@ def land(
 
     With plans named, only those, and work that waits for another member's.
     """
-    request, contexts = _request(command, no_check), open_projects(registry.find_from_here(name))
+    request, contexts = request_for(command, no_check), open_projects(registry.find_from_here(name))
     units: dict[str, list[Unit]] = {}
     for full_name in names:
-        context, id = _member_of(contexts, full_name)
+        context, id = member_of(contexts, full_name)
         with naming(context.place):
             units.setdefault(context.place, []).append(find_unit(context, id))
     outcomes = run_joint(
@@ -205,7 +205,7 @@ def land(
     exit_for(outcomes)
 
 
-def _member_of(contexts: Sequence[Context], full_name: str) -> tuple[Context, str]:
+def member_of(contexts: Sequence[Context], full_name: str) -> tuple[Context, str]:
     member, _, id = full_name.partition(":")
     for context in contexts:
         if id and context.place.lower() == member.lower():
