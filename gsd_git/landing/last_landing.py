@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from gsd_git.errors import GsdError
 from gsd_git.git.run import git
 from gsd_git.guards.commit_messages import WORK
-from gsd_git.landing.reversals import Reversals, Work, landed_together
+from gsd_git.landing.reversals import Reversals, Work, landed_together, undo_command
+from gsd_git.project.context import Context
 from gsd_git.project.history import MERGE_OF_ROLE, Entry
 from gsd_git.wording import listing
 
@@ -18,13 +19,7 @@ _REPORTERS = (
 
 def last_landing(known: Reversals) -> list[Work]:
     """Empty if nothing has landed. Raises GsdError if it cannot be sure."""
-    works = [*known.plans.values(), *known.roles.values()]
-    but_reports = [each for each in works if not _is_report(known, each)]
-    latest = _last_here(known, but_reports) or _last_in_history(but_reports)
-    if latest and latest.unit.plan:
-        works = but_reports
-    else:
-        latest = _last_here(known, works) or _last_in_history(works)
+    latest, works = latest_work(known)
     if not latest:
         return []
     last = [each for each in works if landed_together(latest, each)]
@@ -35,13 +30,23 @@ def last_landing(known: Reversals) -> list[Work]:
         rivals += [each for each in rest if _is_by_me(known, each)][-1:]
     strangers = list(_strangers(known, last, newer))
     if rivals or strangers:
-        raise _unsure([*(each.unit.id for each in (*last, *rivals)), *strangers])
+        raise unsure(known.context, [*(each.unit.id for each in (*last, *rivals)), *strangers])
     if lost := [each.unit.id for each in last if not each.can_be_undone]:
         raise GsdError(
             f"the last work is {listing(lost, 30)}, and history does not say which commits it made",
             "Use `git revert` on them, or name other work to undo.",
         )
     return last
+
+
+def latest_work(known: Reversals) -> tuple[Work | None, list[Work]]:
+    """What seems to have landed last, and all the work that it is to be compared with."""
+    works = known.works
+    but_reports = [each for each in works if not _is_report(known, each)]
+    latest = _last_here(known, but_reports) or _last_in_history(but_reports)
+    if latest and latest.unit.plan:
+        return latest, but_reports
+    return _last_here(known, works) or _last_in_history(works), works
 
 
 def _is_report(known: Reversals, work: Work) -> bool:
@@ -51,10 +56,11 @@ def _is_report(known: Reversals, work: Work) -> bool:
     return not any(map(known.history.changes_code, commits))
 
 
-def _unsure(candidates: Iterable[str]) -> GsdError:
+def unsure(context: Context, candidates: Iterable[str]) -> GsdError:
+    command = undo_command(context, ["MEMBER:PLAN" if context.workspace else "PLAN"])
     return GsdError(
         f"cannot be sure what landed last. It may be any of {listing(candidates, 30)}",
-        "Name what to undo, as in `git gsd undo PLAN`.",
+        f"Name what to undo, as in `{command}`.",
     )
 
 
@@ -67,7 +73,7 @@ def _last_here(known: Reversals, works: Sequence[Work]) -> Work | None:
         path = note.plan_path or ""
         is_gone = known.is_in_root(path) and not known.project.plan_at(path)
         if is_gone and known.context.files.is_outside_git(path):
-            raise _unsure([path, *(each.unit.id for each in works)])
+            raise unsure(known.context, [path, *(each.unit.id for each in works)])
     return None
 
 

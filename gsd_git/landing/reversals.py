@@ -1,12 +1,13 @@
 """What an undo of some work would take back, and what depends on that."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import shlex
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from gsd_git.errors import InputError
-from gsd_git.guards.commit_messages import LANDING, PLAN, WORK
+from gsd_git.guards.commit_messages import CHANGE, LANDING, PLAN, PLAN_FILE, WORK
 from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.history import MERGE_OF_ROLE, Entry, Landed, Shape, history_of
@@ -41,6 +42,16 @@ class Work:
     @property
     def commits(self) -> list[Entry]:
         return self.landed.commits if self.landed else []
+
+    @property
+    def change(self) -> str | None:
+        """The id of its landing, if that moved several repositories."""
+        entries = [self.landed.newest, *self.commits] if self.landed else []
+        # A squash may also quote other work's trailers, and those of an earlier landing.
+        for block in (block for entry in entries for block in entry.blocks):
+            if self.key in (*block.get(PLAN_FILE, ()), *block.get(WORK, ())):
+                return next(iter(block.get(CHANGE, ())), None)
+        return None
 
     @property
     def squash(self) -> Entry | None:
@@ -115,6 +126,10 @@ class Reversals:
                 found[key] = Work(unit, key, landed, None)
         return found
 
+    @property
+    def works(self) -> list[Work]:
+        return [*self.plans.values(), *self.roles.values()]
+
     def _is_ours(self, landed: Landed, *, is_noted_elsewhere: bool) -> bool:
         """Not another workstream's or project's."""
         paths = [path for entry in landed.commits for path in self.history.paths(entry)]
@@ -133,6 +148,18 @@ class Reversals:
                 "Use `git revert` on the skip, or on the commits that `git gsd trace PLAN` lists.",
             )
         return [self.plans[plan.path] for plan in plans]
+
+    def named(self, names: Sequence[str], roles: Container[str]) -> list[Work]:
+        """Each name is a plan, or the id or the role of other work."""
+        by_name = {name: self.of_role(name) for name in names}
+        if missing := [name for name in names if name in roles and not by_name[name]]:
+            raise InputError(
+                f"git gsd has no landing of {listing(missing)} to undo",
+                "If it was squashed under a bare title, take the work back by hand.",
+            )
+        layout = self.context.layout
+        plans = [layout.find_plan(self.project, name) for name in names if not by_name[name]]
+        return [*(work for found in by_name.values() for work in found), *self.of_plans(plans)]
 
     def of_role(self, name: str) -> list[Work]:
         """The last landing of the work with this id, or of this role."""
@@ -200,6 +227,11 @@ class Reversals:
             else:
                 own.update(path for path in paths if not forbids(path))
         return objects.edit(old, {c.path: c.new for c in changes if c.path not in own}), new
+
+
+def undo_command(context: Context, full_names: Iterable[str]) -> str:
+    words = ["workspace", "undo"] if context.workspace else ["undo"]
+    return shlex.join(["git", "gsd", *words, *full_names])
 
 
 def sharing(work: Work, works: Iterable[Work]) -> list[Work]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from gsd_git.errors import GsdError
 from gsd_git.guards.commit_messages import PLAN, PLAN_FILE, WORK
 from gsd_git.guards.quoted_trailers import listed_commits
-from gsd_git.landing.reversals import Reversal, Reversals, Work, sharing
+from gsd_git.landing.reversals import Reversal, Reversals, Work, sharing, undo_command
 from gsd_git.model import Progress
 from gsd_git.planning.files import read_text
 from gsd_git.project.history import JOB_NOTES, MERGE_OF_ROLE, Entry, are_notes_of, read_entries
@@ -32,9 +32,10 @@ def require_whole_squashes(known: Reversals, wanted: Sequence[Reversal], *, whol
         what = f'commit {commit.id[:9]} ("{commit.subject}")'
         if others := _others(known, work, own):
             ids = sorted(each.unit.id for each in (*own, *others))
+            command = undo_command(known.context, map(known.context.full_name, ids))
             raise GsdError(
                 f"{what} is a squash of {listing(ids, len(ids))}, which cannot be parted",
-                f"`git gsd undo {' '.join(ids)}` undoes them together.",
+                f"`{command}` undoes them together.",
             )
         if notes := _others_notes(known, work, own):
             raise GsdError(
@@ -134,8 +135,7 @@ def _of_others(
     known: Reversals, squash: Entry, listed: list[str], own: Sequence[Work]
 ) -> Iterator[str]:
     """A second squash of a branch also lists what the first one took, which does not count."""
-    works = (*known.plans.values(), *known.roles.values())
-    before = [each for each in works if each.commits and each.commits[0].place > squash.place]
+    before = [each for each in known.works if each.commits and each.commits[0].place > squash.place]
     marks = {f"{PLAN}: {e.unit.id}" if e.unit.plan else f"{WORK}: {e.key}" for e in (*own, *before)}
     marks |= {f"{PLAN}: {each.unit.id}" for each in own}
     keys = {f"{PLAN_FILE}: {each.key}" for each in (*own, *before)}

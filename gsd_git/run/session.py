@@ -16,8 +16,6 @@ from gsd_git.landing.dropped import start_of
 from gsd_git.landing.judge import Judge
 from gsd_git.landing.member import Member
 from gsd_git.landing.merge import unpin
-from gsd_git.landing.reversals import Reversal
-from gsd_git.landing.undo import Undo
 from gsd_git.model import Project, Unit
 from gsd_git.paths import PathSet
 from gsd_git.project import steering
@@ -190,13 +188,6 @@ class Session:
         self.watch.finish()
         self._apply_requests()
         self.run.events.emit("wave_ended", checkout=str(self.context.repo.path))
-
-    def undo(self, wanted: Sequence[Reversal]) -> list[str]:
-        """Returns notes."""
-        run = self.run
-        with self.open("undo"):
-            undo = Undo(self.context, run.host, run.events, run.stop, self.checker, self.check)
-            return undo.undo(wanted)
 
 
 def _has_only_notes(context: Context, record: WorkRecord) -> bool:

@@ -23,7 +23,7 @@ migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress 
 queue list | report | restore
 ship | ship 1 --draft | skills list | status | ticket | ticket 1 | todo list | trace x
 uat | uat --list | undo --dry-run | wave --dry-run | workspace status | workstreams list
-notifications
+notifications | workspace undo --dry-run
 """
 REFUSED = """
 auto | cleanup | cleanup --abandon x | code-review | complete-milestone | config set x y | debug x
@@ -39,6 +39,7 @@ steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | ve
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
 workstreams switch x | todo add x | todo done x | uat --fail x | uat --step 1 --pass
 audit-milestone | validate-phase | answer x y | sync
+workspace undo
 """
 CASES = {
     line.strip(): table is ALLOWED

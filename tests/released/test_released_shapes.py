@@ -30,6 +30,7 @@ NOT_PINNED = dict.fromkeys(
         "todo done",
         "todo list",
         "uat",
+        "workspace undo",
     ],
     "It is newer.",
 )

@@ -6,7 +6,7 @@ from collections import deque
 import click
 
 from gsd_git.cli import completers, options, output
-from gsd_git.cli.commands.timelines import workspace_runs
+from gsd_git.cli.commands.timelines import workspace_runs, workspace_undo
 from gsd_git.cli.permissions import read_only
 from gsd_git.cli.render.workspaces import member_json, say_members, say_sync, sync_json
 from gsd_git.errors import Interrupted
@@ -25,6 +25,7 @@ def workspace() -> None:
 
 for _command in (workspace_runs.wave, workspace_runs.land, workspace_runs.resume):
     workspace.add_command(_command)
+workspace.add_command(workspace_undo.undo)
 
 
 @read_only
