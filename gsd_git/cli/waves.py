@@ -4,7 +4,7 @@ from gsd_git.cli import output
 from gsd_git.errors import GsdError, InputError
 from gsd_git.model import Phase, Project
 from gsd_git.project.context import Context
-from gsd_git.project.loading import load_project
+from gsd_git.project.loading import load_project, require_finished
 from gsd_git.run import preflight
 from gsd_git.run.branching import on_branch
 from gsd_git.wording import listing
@@ -13,6 +13,7 @@ from gsd_git.workflow.position import current_phases, open_phases, passed_over, 
 
 def where_work_stands(context: Context, name: str | None) -> Context:
     """The phase's own branch may have plans, or have finished some, that the present one lacks."""
+    require_finished(context, can_recover=True)  # Until then, plans may only seem to be done.
     while context.config.branching_strategy != "none":
         project, config = load_project(context), context.config
         phases = [context.layout.find_phase(project, name)] if name else []

@@ -13,10 +13,10 @@ from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.memory import inbox
 from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.project import upstream
-from gsd_git.project.context import Context
+from gsd_git.project.context import DETACHED, Context
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.fetched import Branch, Fetched
-from gsd_git.project.loading import load_project
+from gsd_git.project.loading import about_unsettled, load_project, resume_words
 from gsd_git.project.open_items import open_items
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
@@ -130,6 +130,8 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
     faults = preflight.faults(layout, files, project, list(project.plans))
     status.problems += [*upstream_problems, *dict.fromkeys([*project.problems, *faults])]
     status.notes += [*upstream_notes, *_notes_on_plans(discovery, project, status.current)]
+    with _as_problem(status):
+        status.problems += _cut_off(discovery, config)
     # While upstream is in charge, nothing of ours can run.
     if context and fetched and not upstream_problems:
         status.other_units = [record for record in records.values() if record.role_unit]
@@ -152,6 +154,13 @@ def _as_problem(status: ProjectStatus) -> Iterator[None]:
     except GsdError as error:
         if error.message not in status.problems:
             status.problems.append(error.message)
+
+
+def _cut_off(discovery: Discovery, config: Config) -> Iterator[str]:
+    """Also where HEAD is detached, so that there is no advice."""
+    if discovery.repo and (about := about_unsettled(discovery.repo, discovery.target)):
+        context = Context(discovery.repo, discovery.target or DETACHED, discovery.layout, config)
+        yield f"{about}. `git gsd {resume_words(context)}` settles it."
 
 
 def _steering(files: Files, root: str, context: Context | None) -> Iterator[str]:

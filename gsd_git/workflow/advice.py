@@ -11,7 +11,7 @@ from gsd_git.planning.files import join
 from gsd_git.planning.layout import folder_in
 from gsd_git.planning.verdicts.kinds import AUDITS
 from gsd_git.project.context import Context
-from gsd_git.project.loading import about_unsettled, resume_words, transactions_to_finish, unsettled
+from gsd_git.project.loading import resume_words, transactions_to_finish, unsettled
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run.outcome import command
 from gsd_git.run.plan_status import Status, plan_statuses
@@ -41,8 +41,9 @@ class Advice(NamedTuple):
 def advise(context: Context, host: Host | None, facts: Facts, run: str | None) -> Advice:
     """`run` is what `state_of_run` gives. Without a host, plugins' rules are not asked."""
     rule, step = due_step(context, host, facts)
-    if run and (about := about_unsettled(context.repo, context.target)):
-        rule, step = "resume", Step(about, kind=Kind.RESUME, command=(resume_words(context),))
+    if run and unsettled(context.repo, context.target):
+        why = "a change to several repositories was cut off"
+        rule, step = "resume", Step(why, kind=Kind.RESUME, command=(resume_words(context),))
     elif run == "live":
         step = wait("a run is under way", "logs -f", phase=step.phase)
     elif run == "recoverable" and step.kind is not Kind.RESUME:

@@ -15,6 +15,7 @@ from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase
 from gsd_git.planning.files import join
 from gsd_git.project.context import Context
+from gsd_git.project.loading import require_settled
 from gsd_git.project.open_items import is_shipped
 from gsd_git.project.periods import Period, periods, places_for
 from gsd_git.store.records import slug
@@ -76,6 +77,7 @@ def find_remote(repo: Repo, host: Host, name: str) -> Remote:
 
 def phase_to_ship(context: Context, name: str | None) -> tuple[Period, Phase]:
     """The one named, or else the last in which a plan has landed."""
+    require_settled(context)
     every = periods(context)
     latest = ((period, phase) for period in every for phase in reversed(period.project.phases))
     for period, phase in [_named(context, every, name)] if name else latest:

@@ -18,8 +18,10 @@ from gsd_git.landing.settling import settle
 from gsd_git.landing.transaction import Part, commit
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import discover
+from gsd_git.project.locks import state_locked
 from gsd_git.store.transactions import FileChange, Move, Transaction, Unsettled
 
+EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
 NAMES = ("api", "web", "cli")
 NOTE = ".planning/note.secret"
 ROLES = Roles({})
@@ -186,10 +188,11 @@ def test_what_only_a_person_can_take_back_blocks_every_member_until_they_have(ch
         change.commit()
 
     status = change.cli.gsd("status", "--json").json
-    assert status["next"] == "git gsd workspace resume" and "api, web" in status["why"]
+    assert status["next"] == "git gsd workspace resume" and "api, web" in status["problems"][0]
     change.cli.sh("mkdir -p .planning/workstreams/other/phases")
-    for command in (["land"], ["phase", "add", "More"], ["phase", "add", "More", "--ws", "other"]):
-        assert "`git gsd workspace resume`" in change.cli.gsd(*command, code=1).err
+    for command in ("wave --manual", "land", "ship", "phase add More --ws other", "workspace sync"):
+        refused = change.cli.gsd(*command.split(), code=1)
+        assert "`git gsd workspace resume`" in refused.err + refused.out
     shutil.rmtree(change.cli.path / ".planning/workstreams")
     with pytest.raises(Unsettled, match="cut off"):
         commit(ROLES, [change.part(change.cli)])
@@ -314,10 +317,16 @@ def test_a_kill_at_any_point_leaves_all_or_none(change, killed, meddling):
     shutil.copytree(change.root, saved)
     job = change.commit if killed == "commit" else lambda: settle(context_of(change.web), ROLES)
 
-    for point in itertools.count(1) if os.environ.get("CRASH_EVERYWHERE") else [110]:
+    def recover():
+        for context in map(context_of, change.members):
+            settle(context, ROLES)
+            with state_locked(context):  # As a run does, to clear the locks of a dead one.
+                pass
+
+    for point in itertools.count(1) if EXHAUSTIVE else [110]:
         if not is_killed(job, point):
             break
-        assert not is_killed(lambda: [settle(context_of(each), ROLES) for each in change.members])
+        assert not is_killed(recover)
 
         assert change.moved in ([], list(NAMES)), point
         assert [each.dirt for each in change.members] == ["?? draft.txt", "", ""], point
