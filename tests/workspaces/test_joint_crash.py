@@ -17,9 +17,9 @@ from services import RENAME, Services
 EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
 SHARDS = 4 if EXHAUSTIVE else 1
 only_in_full = pytest.mark.skipif(not EXHAUSTIVE, reason="`make test-crash` runs it")
-NAMES = ("api", "web", "admin")
+NAMES = ("api", "cli", "web")
 MINE = "echo mine >mine.txt; git add mine.txt; git commit -qm mine mine.txt"
-# What the person does once admin has moved, which is the first of them.
+# What the person does once api has moved, which is the first of them.
 MEDDLING = {
     "nothing": "",
     "a commit": f"cd ../web; {MINE}",
@@ -49,7 +49,7 @@ def copy_of(three, name):
 
 def meddle(three, script):
     if script:
-        three.members["admin"].hook("post-merge", f'rm "$0"; unset GIT_DIR GIT_WORK_TREE; {script}')
+        three.members["api"].hook("post-merge", f'rm "$0"; unset GIT_DIR GIT_WORK_TREE; {script}')
 
 
 def end_state(three):
@@ -127,17 +127,44 @@ def test_a_landing_that_is_killed_at_any_point_lands_everywhere(tmp_path, mode, 
         assert set(copy.fields.values()) == {"full_name"} and len(copy.ran) == 3, where
 
 
+@pytest.mark.parametrize("shard", range(SHARDS))
+@pytest.mark.parametrize("mode", ["in git", "outside git"])
+@only_in_full
+def test_an_undo_that_is_killed_at_any_point_is_everywhere_or_nowhere(tmp_path, mode, shard):
+    three = make(tmp_path, mode)
+    three.wave(RENAME)
+    landed, command = end_state(three), ("workspace", "undo", "--yes")
+
+    for copy, undone, where in killed_copies(three, command, "nothing", shard, mode):
+        assert end_state(copy) in (landed, undone) and landed != undone, where
+
+
+@only_in_full
+def test_an_undo_that_was_reverted_can_be_made_again(tmp_path):
+    three = make(tmp_path)
+    three.wave(RENAME)
+    meddle(three, MEDDLING["two commits"])
+
+    assert "has moved" in three.gsd("workspace", "undo", "--yes", code=1).err
+    assert set(three.fields.values()) == {"full_name"}
+    assert three.members["api"].statuses() == {"01-01": "done"}
+
+    three.gsd("workspace", "undo", "--yes")
+    assert set(three.fields.values()) == {"name"} and three.members["api"].has("mine.txt")
+
+
 def test_commits_at_the_last_moment_are_kept_and_the_change_lands_on_top_of_them(tmp_path):
     three = make(tmp_path)
-    admin, web = three.members["admin"], three.members["web"]
+    api, web = three.members["api"], three.members["web"]
     meddle(three, MEDDLING["two commits"])
 
     assert set(three.wave(RENAME).outcomes.values()) == {"landed"}
 
     assert set(three.fields.values()) == {"full_name"} and len(three.ran) == 3
-    assert admin.has("mine.txt") and web.has("mine.txt")
-    assert "revert(project): take back land 01-01" in admin.subjects()
-    assert admin.statuses() == {"01-01": "done"}
+    assert api.has("mine.txt") and web.has("mine.txt")
+    assert "revert(project): take back land 01-01" in api.subjects()
+    three.gsd("workspace", "undo", "--yes")
+    assert set(three.fields.values()) == {"name"} and api.has("mine.txt")
 
 
 def test_an_edit_at_the_last_moment_holds_every_member_and_is_named(tmp_path):
@@ -147,6 +174,6 @@ def test_an_edit_at_the_last_moment_holds_every_member_and_is_named(tmp_path):
 
     held = three.wave(RENAME, code=1).plans
 
-    assert three.tips == before and three.fields == {"api": "name", "web": "mine", "admin": "name"}
+    assert three.tips == before and three.fields == {"api": "name", "web": "mine", "cli": "name"}
     assert all(plan["reason"].startswith("in web, it would overwrite") for plan in held.values())
     assert not list(three.path.glob("*/.planning/phases/*/*SUMMARY.md"))
