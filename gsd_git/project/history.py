@@ -148,7 +148,7 @@ class History:
         taken_back: set[str] = set()
         for entry in read_entries(context, tip):
             # A change that other repositories could not follow counts as never made.
-            if TAKES_BACK in entry.commit.message and entry.has(TAKES_BACK):
+            if f"\n{TAKES_BACK}: " in entry.commit.message and not entry.is_squash:
                 taken_back.update(entry.values(CHANGE))
             if taken_back and not taken_back.isdisjoint(entry.values(CHANGE)):
                 continue
