@@ -228,6 +228,15 @@ def test_a_move_that_was_rebased_after_the_kill_is_still_taken_back(change):
     assert change.moved == [] and change.api.has("mine.txt")
 
 
+def test_it_is_taken_back_if_a_commit_to_move_to_has_been_pruned(change):
+    change.kill_once_moved(change.api)
+    change.cli.sh("git branch -qD next; git reflog expire --expire=now --all; git prune")
+
+    settle(context_of(change.web), ROLES)
+
+    assert change.moved == []
+
+
 def test_a_member_that_is_away_is_waited_for_until_it_is_given_up(change):
     change.kill_once_moved(change.web)
     away = change.api.path.rename(change.root.with_name("away"))
