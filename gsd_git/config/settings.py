@@ -52,6 +52,10 @@ def _read_commands(value: object) -> str | list[str]:
     return list(filter(None, read_texts(value))) if isinstance(value, list) else read_text(value)
 
 
+def _read_folders(value: object) -> list[str]:
+    return read_texts(value) if isinstance(value, list) else read_comma_list(value)
+
+
 _read_profile = one_of("quality", "balanced", "budget", "adaptive", "inherit")
 # The words of upstream's older `depth`.
 _DEPTHS = {"quick": "coarse", "comprehensive": "fine"}
@@ -74,6 +78,7 @@ class Config:
         None, read_label, "project_code", strictly=read_project_code
     )
     commit_docs: bool = _setting(True, read_boolean, "planning.commit_docs", "commit_docs")
+    sub_repos: Sequence[str] = _setting((), _read_folders, "sub_repos", "planning.sub_repos")
     model_profile: str = _setting("balanced", _read_profile, "profile", "model_profile")
     model_overrides: Mapping[str, str] = _by_role(read_role_names, "model_overrides", read_label)
     mode: str | None = _setting(None, read_label, "mode")

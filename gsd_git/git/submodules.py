@@ -2,10 +2,25 @@
 
 import shutil
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
+
+
+def declared(repo: Repo, tree: str) -> list[str]:
+    """The paths in `.gitmodules` at which the tree points at a commit."""
+    if not (file := repo.objects.entry(tree, ".gitmodules")):
+        return []
+    entries = {path: repo.objects.entry(tree, path) for path in _paths_in(repo.path, file.id)}
+    return [path for path, entry in entries.items() if entry and entry.is_submodule]
+
+
+@lru_cache(maxsize=256)
+def _paths_in(root: Path, blob: str) -> list[str]:
+    asked = ("config", "-z", f"--blob={blob}", "--get-regexp", r"^submodule\..*\.path$")
+    return [field.partition("\n")[2].rstrip("/") for field in git(root, *asked, ok=None).fields]
 
 
 def _recorded(root: Path) -> dict[str, str]:
