@@ -1,7 +1,9 @@
 """A tree's check: its setup command, then its gates."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from gsd_git.checks.detect import Detected, detect
 from gsd_git.checks.gate import Gate
@@ -9,7 +11,9 @@ from gsd_git.checks.gates import FINDERS, test
 from gsd_git.checks.gates.commands import as_one
 from gsd_git.checks.gates.tree import ProjectTree
 from gsd_git.config import Config
-from gsd_git.planning.files import Files, TreeFiles
+from gsd_git.git import submodules
+from gsd_git.planning.files import DiskFiles, Files, NestedFiles, TreeFiles
+from gsd_git.project.children import Child, sub_repos
 from gsd_git.project.context import Context
 
 
@@ -59,5 +63,31 @@ def check_at(context: Context, commit: str) -> Check:
 
 @lru_cache(maxsize=64)
 def _check_of_tree(context: Context, tree: str) -> Check:
-    files = TreeFiles(context.repo.objects, tree)
-    return find_check(files, context.planning.project_dir, context.config)
+    return _check_in(context, TreeFiles(context.repo.objects, tree))
+
+
+def check_on_disk(context: Context, folder: Path) -> Check:
+    """Of the working tree there, without its children, which have checks of their own."""
+    inner = [child.path for child in sub_repos(context)]
+    inner += submodules.declared(context.repo, context.tip())
+    nothing = DiskFiles(Path(os.devnull))
+    return _check_in(context, NestedFiles(DiskFiles(folder), dict.fromkeys(inner, nothing)))
+
+
+def _check_in(context: Context, files: Files) -> Check:
+    """What is detected in a child gives way to the commands that the project has set."""
+    check = find_check(files, context.planning.project_dir, context.config)
+    if not isinstance(context, Child):
+        return check
+    config = context.top.config
+    if config.test_command:
+        return Check()
+    own = {
+        "build": config.build_command,
+        "lint": config.lint_command,
+        "typecheck": config.typecheck_command,
+    }
+    gates = [gate for gate in check.gates if not own.get(gate.name)]
+    if config.setup_command:
+        return Check(None, tuple(replace(gate, setup=()) for gate in gates))
+    return replace(check, gates=tuple(gates))

@@ -29,12 +29,14 @@ def has_cache_name(path: str) -> bool:
     return any(name in _REGENERATED or name.endswith(".egg-info") for name in path.split("/"))
 
 
-def included(checkout: Repo) -> list[str]:
-    """The untracked files that `.worktreeinclude` lists."""
-    if not (checkout.path / INCLUDE_FILE).is_file():
+def included(checkout: Repo, more: Iterable[str] = ()) -> list[str]:
+    """The untracked files that `.worktreeinclude` lists, or that `more` patterns match."""
+    patterns = [f"--exclude={pattern}" for pattern in more]
+    if (checkout.path / INCLUDE_FILE).is_file():
+        patterns.append(f"--exclude-from={INCLUDE_FILE}")
+    if not patterns:
         return []
-    options = ("-z", "--others", "--ignored", f"--exclude-from={INCLUDE_FILE}")
-    listed = git(checkout.path, "ls-files", *options).fields
+    listed = git(checkout.path, "ls-files", "-z", "--others", "--ignored", *patterns).fields
     # A name that ends in `/` is another repository, or one of our own worktrees.
     return [path for path in listed if not path.endswith("/")]
 

@@ -43,6 +43,13 @@ def remove(repo: Repo, path: Path) -> None:
     git(repo.path, "worktree", "remove", "--force", "--force", str(path))
 
 
+def remove_remains(repo: Repo, path: Path) -> None:
+    """The same if it is registered at all, even if an earlier removal was cut off."""
+    if is_registered(repo, path):
+        shutil.rmtree(path, ignore_errors=True)
+        remove(repo, path)
+
+
 def git_dirs(repo: Repo) -> list[Path]:
     return [repo.common_dir, *sorted((repo.common_dir / "worktrees").glob("*"))]
 

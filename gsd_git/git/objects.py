@@ -42,6 +42,15 @@ class Entry(NamedTuple):
         return self.mode == FileMode.COMMIT
 
 
+def link_to(commit: str) -> Entry:
+    """As a submodule is recorded."""
+    return Entry(FileMode.COMMIT, commit)
+
+
+def folder_of(tree: str) -> Entry:
+    return Entry(FileMode.TREE, tree)
+
+
 @dataclass(frozen=True)
 class Change:
     path: str

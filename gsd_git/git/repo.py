@@ -110,14 +110,18 @@ class Repo:
         return Objects(self.path, self.scratch or self.common_dir)
 
     @contextmanager
-    def on_trial(self) -> Iterator["Repo"]:
-        """The same, except that `objects`, snapshots and `merge_trees` leave nothing behind."""
+    def on_trial(self, others: Iterable["Repo"] = ()) -> Iterator["Repo"]:
+        """The same, except that `objects`, snapshots and `merge_trees` leave nothing behind.
+
+        They can also read the objects of `others`.
+        """
         from tempfile import TemporaryDirectory
 
         with TemporaryDirectory(prefix="gsd-trial-") as folder:
             alternates = Path(folder, "objects/info/alternates")
             alternates.parent.mkdir(parents=True)
-            alternates.write_bytes(bytes(self.common_dir / "objects"))
+            stores = (bytes(each.common_dir / "objects") for each in (self, *others))
+            alternates.write_bytes(b"\n".join(stores))
             yield replace(self, scratch=Path(folder))
 
     @property

@@ -94,7 +94,8 @@ def snapshot_tree(
         # Git lists a folder, with `/`, only when it is a repository of its own.
         nested = [path.rstrip("/") for path in differing if path.endswith("/")]
         unsaved = [path for path in nested if path not in never_commit]
-        unsaved += [path for path in submodules if _has_own_work(root / path)]
+        moved = [path for path in submodules if path in differing and (root / path).is_dir()]
+        unsaved += [path for path in submodules if path in moved or _has_own_work(root / path)]
 
         skipped = {*nested, *submodules}
         paths = [

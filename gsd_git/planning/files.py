@@ -62,6 +62,26 @@ class TreeFiles(NamedTuple):
         return self.objects.blob(found.id) if found and found.is_file else None
 
 
+class NestedFiles(NamedTuple):
+    """`outer`, except that some of its folders are read from elsewhere."""
+
+    outer: Files
+    inner: Mapping[str, Files]
+
+    def source_of(self, path: str) -> tuple[Files, str]:
+        folder = next((step for step in lineage(path) if step in self.inner), None)
+        return (self.inner[folder], path[len(folder) + 1 :]) if folder else (self.outer, path)
+
+    def names(self, folder: str) -> dict[str, bool]:
+        source, rest = self.source_of(folder)
+        steps = (step.rpartition("/") for path in self.inner for step in lineage(path))
+        return source.names(rest) | {name: True for above, _, name in steps if above == folder}
+
+    def read(self, path: str) -> bytes | None:
+        source, rest = self.source_of(path)
+        return source.read(rest)
+
+
 class EditedFiles:
     """`base` as it would be after some changes, where None removes a file. Nothing is written."""
 

@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
-from gsd_git.git import submodules
-from gsd_git.git.repo import BRANCHES, NoRepository, Repo
+from gsd_git.git import ignored, submodules
+from gsd_git.git.repo import BRANCHES, NoRepository, Repo, ref_of
 from gsd_git.model import Unit
 from gsd_git.paths import PathSet, lineage
 from gsd_git.planning.discovery import layout_for
 from gsd_git.planning.files import join
 from gsd_git.project.context import DETACHED, Context
+from gsd_git.store.holds import Hold
+from gsd_git.store.records import ChildRecord, WorkRecord
 
 if TYPE_CHECKING:
     from gsd_git.project.manifest import Workspace
@@ -47,11 +49,16 @@ class Child(Context):
     @property
     def top(self) -> Context:
         """The one that has the plans."""
-        return self.parent.top if isinstance(self.parent, Child) else self.parent
+        return top_of(self.parent)
 
     @property
     def path_from_top(self) -> str:
         return str(self.repo.path.relative_to(self.top.repo.path))
+
+    @property
+    def is_declared(self) -> bool:
+        """In its parent's `.gitmodules`, as one of `sub_repos` may be too."""
+        return self.path in submodules.declared(self.parent.repo, self.parent.tip())
 
     def link_in(self, tree: str) -> str | None:
         """The commit that this tree of the parent's points at."""
@@ -60,6 +67,16 @@ class Child(Context):
 
     def tip(self) -> str:
         return (self.is_submodule and self.link_in(self.parent.tip())) or super().tip()
+
+    @property
+    def has_tip(self) -> bool:
+        """After a pull, a submodule's copy lacks it until `git submodule update`."""
+        link = self.link_in(self.parent.tip()) if self.is_submodule else None
+        return bool(self.repo.resolve(link or ref_of(self.target)))
+
+    def as_copy(self) -> "Child":
+        """With the tip at which the person's copy is."""
+        return replace(self, is_submodule=False)
 
     def share_of(self, unit: Unit) -> Unit:
         """The unit, with only the paths that are in here, and named from here."""
@@ -76,22 +93,89 @@ class Child(Context):
         return tuple(found)
 
 
-def children(context: Context) -> list[Child]:
-    """Those just below it that can be opened. `faults` says what is wrong with the others."""
-    found = {}
-    for entry in context.config.sub_repos:
-        with suppress(InputError):
-            if child := _sub_repo(context, entry):
-                found[child.path] = child
+def top_of(context: Context) -> Context:
+    return context.top if isinstance(context, Child) else context
+
+
+def inside(context: Context, hold: Hold) -> Hold:
+    """It says which child it is about, if any."""
+    return hold.inside(context.path_from_top) if isinstance(context, Child) else hold
+
+
+def is_within(place: str, outer: str) -> bool:
+    """Whether it is that place, or one of its children."""
+    return not outer or place in PathSet([outer])
+
+
+def children(context: Context, named_in: str | None = None) -> list[Child]:
+    """Those just below it that can be opened. `faults` says what is wrong with the others.
+
+    With `named_in`, only the submodules whose folders that text has, since there may be many.
+    """
+    found = {child.path: child for child in sub_repos(context)}
     for path in submodules.declared(context.repo, context.tip()):
-        if path not in found and (repo := _open(context.repo.path / path)):
+        is_wanted = named_in is None or f"{path}/" in named_in
+        if is_wanted and path not in found and (repo := _open(context.repo.path / path)):
             found[path] = _child(context, path, repo, is_submodule=True)
     return list(found.values())
 
 
-def descendants(context: Context) -> list[Child]:
-    """Its children and theirs, each after its parent."""
-    return [each for child in children(context) for each in (child, *descendants(child))]
+def sub_repos(context: Context) -> list[Child]:
+    """Without any that is a submodule on no branch, which is like any other submodule."""
+    found = {}
+    for entry in context.config.sub_repos:
+        with suppress(InputError):
+            if (child := _sub_repo(context, entry)) and not child.is_submodule:
+                found[child.path] = child
+    return list(found.values())
+
+
+def listed_repositories(context: Context) -> dict[str, Repo]:
+    """Those of `sub_repos` by their paths, in whatever state they are."""
+    top, project_dir = context.repo.path, context.planning.project_dir
+    paths = (sub_repo_path(top, project_dir, entry) for entry in context.config.sub_repos)
+    return {path: repo for path in paths if path != "." and (repo := _open(top / path))}
+
+
+def descendants(context: Context, named_in: str | None = None) -> list[Child]:
+    """Its children and theirs, each after its parent, as far as they have their tips."""
+    found = children(context, named_in)
+    below = {child: descendants(child, named_in) for child in found if child.has_tip}
+    return [each for child, inner in below.items() for each in (child, *inner)]
+
+
+def recorded_children(context: Context, record: WorkRecord) -> list[tuple[Child, ChildRecord]]:
+    """Those that this work has a share in, with the targets that it began on."""
+    found = []
+    for path, own in record.children.items():
+        if repo := _open(context.repo.path / path):
+            child = _child(context, path, repo, is_submodule=own.target == DETACHED)
+            # A branch that is gone has most likely been renamed.
+            if not child.is_submodule and repo.resolve(BRANCHES + own.target):
+                child = replace(child, target=own.target)
+            found.append((child, own))
+    return found
+
+
+def recorded_descendants(context: Context, record: WorkRecord) -> list[tuple[Child, ChildRecord]]:
+    pairs = recorded_children(context, record)
+    return [each for pair in pairs for each in (pair, *recorded_descendants(*pair))]
+
+
+def included_files(child: Child) -> list[str]:
+    """Those that its own `.worktreeinclude` lists, or the project's."""
+    file, inside = child.top.repo.path / ignored.INCLUDE_FILE, f"{child.path_from_top}/"
+    patterns = []
+    for line in (
+        os.fsdecode(file.read_bytes()).lstrip("\ufeff").splitlines() if file.is_file() else ()
+    ):
+        sign, pattern = ("!", line[1:].strip()) if line.startswith("!") else ("", line.strip())
+        if pattern.lstrip("/").startswith(inside):
+            patterns.append(f"{sign}/{pattern.lstrip('/').removeprefix(inside)}")
+        elif pattern.startswith("**/") or "/" not in pattern.rstrip("/"):
+            patterns.append(sign + pattern)
+    patterns = [each for each in patterns if each.strip("!/") and not each.startswith("#")]
+    return ignored.included(child.repo, patterns)
 
 
 def faults(context: Context) -> Iterator[str]:

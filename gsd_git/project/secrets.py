@@ -1,6 +1,8 @@
 """A project's secrets: those of `.mcp.json`, `.env` and the files that `.worktreeinclude` lists."""
 
 import re
+from collections import ChainMap
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -10,6 +12,7 @@ from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.git.scanning import value_in, values_at
+from gsd_git.project.children import Child, included_files, recorded_descendants, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.mcp import FILE
 from gsd_git.project.mcp.servers import ServerFile
@@ -29,7 +32,17 @@ def load_secrets(context: Context, tree: Repo | None = None) -> Secrets:
     With `tree`, no other work is looked at than that which is there.
     """
     with _loading:
-        return _projects.setdefault(_key(context), _ProjectSecrets()).load(context, tree)
+        own = _projects.setdefault(_key(context), _ProjectSecrets()).load(context, tree)
+    below = [] if tree else [load_secrets(child).sources for child in _children_at_work(context)]
+    return Secrets(ChainMap(own.sources, *below)) if any(below) else own
+
+
+def _children_at_work(context: Context) -> Iterable[Child]:
+    found = sub_repos(context)
+    if not isinstance(context, Child) and (context.repo.path / ".gitmodules").exists():
+        records = context.store.records()
+        found += [child for each in records for child, _ in recorded_descendants(context, each)]
+    return {child.place: child.as_copy() for child in found}.values()
 
 
 def load_with_siblings(context: Context) -> Secrets:
@@ -62,6 +75,8 @@ class _ProjectSecrets:
             # An agent can read these where they are, even if it is given no copy.
             beside = (repo.path / context.planning.project_dir).glob(".env*")
             paths = self._paths | {str(file.relative_to(repo.path)) for file in beside}
+            if isinstance(context, Child):
+                paths.update(included_files(context))
             found = self._read(repo.path, paths)
             sources = dict.fromkeys(ServerFile(context.mcp_file).secrets, FILE)
         else:

@@ -4,6 +4,7 @@ from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES
 from gsd_git.landing.damage import damage_to
 from gsd_git.model import Unit
+from gsd_git.project.children import recorded_descendants
 from gsd_git.run.discarded import clear_ref
 from gsd_git.run.run import Run
 from gsd_git.store.holds import Hold
@@ -31,9 +32,14 @@ def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
     run.context.store.attempts.forget(record.unit_key)
     earlier = len(record.notes)
     record.note(f"the earlier work on {record.unit_id} stays in {record.ref}")
+    shares = recorded_descendants(run.context, record)
+    for child, own in shares:
+        if child.repo.resolve(record.ref) not in (None, own.base):
+            own.note(f"its work stays in {record.ref}")
     worktree.retire()
     for note in record.notes[earlier:]:
         run.events.warn(note)
-    for ref in (record.ref, BRANCHES + record.branch):
-        if cleared := clear_ref(run.context, ref):
-            run.events.warn(cleared)
+    for context in (run.context, *(child.as_copy() for child, _ in shares)):
+        for ref in (record.ref, BRANCHES + record.branch):
+            if cleared := clear_ref(context, ref):
+                run.events.warn(cleared)

@@ -30,7 +30,7 @@ def carry_over_branch(worktree: Worktree, unit: Unit, trailers: Trailers, relock
     if not carry or carry.has_conflict:
         return ""
     saving.keep(context.repo, record, head)
-    return _move_branch(carry, carry.copy(trailers))
+    return _move_branch(carry, context.repo, carry.copy(trailers))
 
 
 def carry_over(carry: Carry, worktree: Worktree, tree: Repo, trailers: Trailers) -> str:
@@ -49,7 +49,7 @@ def carry_over(carry: Carry, worktree: Worktree, tree: Repo, trailers: Trailers)
     gone = [path for path, entry in carry.settled.items() if not entry and path in settled]
     tree.with_paths("rm", "-q", "--force", "--ignore-unmatch", paths=gone)
     is_unfinished = carry.has_conflict or carry.merge.locks or tree.conflicts()
-    news = _move_branch(carry, copies)
+    news = _move_branch(carry, tree, copies)
     if (summary := tree.path / carry.unit.output).is_file():
         replace_file(summary, with_new_ids(summary.read_bytes(), copies))
     if not is_unfinished:
@@ -84,10 +84,10 @@ def _merge_files(carry: Carry, tree: Repo) -> list[str]:
     return edited
 
 
-def _move_branch(carry: Carry, copies: Mapping[str, str]) -> str:
+def _move_branch(carry: Carry, repo: Repo, copies: Mapping[str, str]) -> str:
     context, record = carry.context, carry.record
     unmerged = [*still_unmerged(context.repo, record, carry.tip), *carry.conflicts]
-    context.repo.update_ref(BRANCHES + record.branch, copies[carry.head], carry.head, "carry over")
+    repo.update_ref(BRANCHES + record.branch, copies[carry.head], carry.head, "carry over")
     record.carry_over(carry.tip, dict.fromkeys(unmerged, carry.tip))
     if (summary := context.store.outputs(record) / carry.unit.output).is_file():
         replace_file(summary, with_new_ids(summary.read_bytes(), copies))

@@ -1,5 +1,6 @@
 """Merging the target into a held plan's branch before its agent goes on."""
 
+from gsd_git.git import submodules
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git, nul_separated
 from gsd_git.guards import commit_messages
@@ -9,16 +10,46 @@ from gsd_git.landing.carry import Carry, Relock
 from gsd_git.landing.dependencies.manifests import MANIFESTS
 from gsd_git.landing.dependencies.merging import Merge, merge_commits
 from gsd_git.model import Unit
+from gsd_git.project.context import DETACHED
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run.carry_over import carry_over
+from gsd_git.store.records import ChildRecord
 from gsd_git.wording import listing
 from gsd_git.worktrees.worktree import Worktree
 
 
 def catch_up(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers, relock: Relock) -> str:
     """Returns what the agent is to be told. A conflict is left in progress."""
+    news = [_catch_up(worktree, tree, unit, trailers, relock)]
+    for child, child_tree in worktree.open_descendants():
+        with child.naming_itself():
+            told = _catch_up_child(child, child_tree, child.share_of(unit), trailers)
+        child.copy_refs(child_tree)
+        news.append(told and f"In {child_tree.path.relative_to(tree.path)}: {told}")
+    return "\n".join(filter(None, news))
+
+
+def _catch_up_child(child: Worktree, tree: Repo, unit: Unit, trailers: Trailers) -> str:
+    record, tip, head = child.record, child.context.tip(), tree.head()
+    if tip == record.base and not tree.operation():
+        return ""
+    if isinstance(record, ChildRecord) and head == record.moved_to:
+        record.move_base(tip)
+        return f"Other work has moved it to {tip}. Check that {head} is still the right commit."
+    # With no commits of its own, it needs no merge.
+    if head == record.base and not git(tree.path, "reset", "-q", "--keep", tip, ok=None).code:
+        record.move_base(tip)
+        return ""
+    # Its agent is told how to make a lock file again.
+    return _catch_up(child, tree, unit, trailers, lambda merge: None)
+
+
+def _catch_up(
+    worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers, relock: Relock
+) -> str:
     context, record = worktree.context, worktree.record
-    tip, target = context.tip(), context.target
+    tip = context.tip()
+    target = "commit of the submodule" if record.target == DETACHED else context.target
     left = ""
     if not tree.operation() and (
         carry := Carry.of(context, record, unit, tip, tree.head(), relock)
@@ -37,6 +68,7 @@ def catch_up(worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers, rel
             return f"Merge {target} yourself, since this failed:\n{merged.err}"
         record.move_base(tip)
         _take_owned_files(tree, tip, ownership_in(context.planning, unit))
+        _settle_submodules(worktree, tree, tip)
         _merge_filtered_files(tree)
         if by_code:
             tree.with_paths("checkout", "-q", by_code.tree, paths=by_code.written)
@@ -83,6 +115,19 @@ def _take_owned_files(tree: Repo, tip: str, ownership: Ownership) -> None:
     on_target = {path for path in owned if tree.objects.entry(tip, path)}
     tree.with_paths("checkout", "-q", tip, paths=on_target)
     tree.with_paths("rm", "-q", "--force", paths=owned - on_target)
+
+
+def _settle_submodules(worktree: Worktree, tree: Repo, tip: str) -> None:
+    """Landing says what a child's link points at. Other submodules follow the merge."""
+    own, head = worktree.record.children, tree.head()
+    tree.with_paths("reset", "-q", tip, paths=own)
+    links = submodules.declared(tree, tip)
+    moved = {
+        path for path in links if tree.objects.entry(head, path) != tree.objects.entry(tip, path)
+    }
+    if moved and not worktree.is_checkout:
+        in_use = {*own, *worktree.record.uncommitted.unsaved}
+        submodules.populate(worktree.context.repo.path, tree.path, in_use | (set(links) - moved))
 
 
 def _merge_filtered_files(tree: Repo) -> None:

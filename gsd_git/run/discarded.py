@@ -7,6 +7,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
 from gsd_git.git.scanning import Scanner, ignored_at, paths_added
 from gsd_git.paths import PathSet
+from gsd_git.project.children import Child, top_of
 from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import REFS, make_private
@@ -19,7 +20,7 @@ def discarded_refs(context: Context) -> dict[str, str]:
     options = ("--format=%(refname) %(objectname)", f"--no-merged={context.tip()}")
     listed = git(context.repo.path, "for-each-ref", *options, *patterns).out.split()
     refs = dict(zip(listed[::2], listed[1::2], strict=True))
-    records = context.store.all_records()
+    records = top_of(context).store.all_records()
     live = {record.key for record in records if record.state is not State.LANDED}
     # A branch that no record vouches for may have been taken over by the person.
     branches = {BRANCHES + record.branch for record in records}
@@ -32,7 +33,7 @@ def holds_secrets(context: Context, ref: str) -> bool:
     if not commit:
         return False
     base = _base_of(context, commit)
-    leaks = Scanner(context.repo, load_secrets(context), base).in_commits(commit)
+    leaks = Scanner(context.repo, load_secrets(top_of(context)), base).in_commits(commit)
     return any(leaks) or bool(_outside_git(context, base, commit))
 
 
@@ -48,22 +49,25 @@ def clear_ref(context: Context, ref: str) -> str | None:
     git(repo.path, "bundle", "create", "-q", str(bundle), ref, f"^{base}")
     make_private(bundle)
 
-    tree, _ = Scanner(repo, load_secrets(context), base).take_out(base, commit)
+    tree, _ = Scanner(repo, load_secrets(top_of(context)), base).take_out(base, commit)
     tree = objects.edit(tree, dict.fromkeys(_outside_git(context, base, commit)))
     rest = base
     if tree != objects.tree_id(base):
         rest = objects.draft_commit(tree, [base], "The work, without its secrets\n")
     repo.update_ref(ref, rest, commit, "take out secrets")
     git(repo.path, "reflog", "expire", "--expire=all", ref, ok=None)
+    where = f" in {context.path_from_top}" if isinstance(context, Child) else ""
     return (
-        f"{ref} held secrets, or files that stay out of git, so it now has only the other files. "
-        f"`git fetch {shlex.quote(str(bundle))} {ref}` brings back all of its commits."
+        f"{ref}{where} held secrets, or files that stay out of git, so it now has only the other "
+        f"files. `git fetch {shlex.quote(str(bundle))} {ref}` brings back all of its commits."
     )
 
 
 def _base_of(context: Context, commit: str) -> str:
     """Its newest commit that a branch of the person's has. The work may be another target's."""
-    others = (f"--exclude={PLAN_BRANCHES}*", "--branches")
+    others = [f"--exclude={PLAN_BRANCHES}*", "--branches"]
+    if isinstance(context, Child):  # It may be on no branch, or have been moved to a remote's.
+        others += ("--remotes", context.tip())
     listed = git(context.repo.path, "rev-list", "--boundary", commit, "--not", *others, "--").out
     edges = [line[1:] for line in listed.split() if line.startswith("-")]
     if not edges:

@@ -1,13 +1,15 @@
 """Taking one unit from nothing to finished work: its worktree, its setup, its prompt, its agent."""
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
 
 from gsd_git.agents.choice import choice_of
 from gsd_git.agents.roles.roadmapper import ROADMAPPER
 from gsd_git.agents.runtime import Runtime
-from gsd_git.checks.check import check_at, find_check
+from gsd_git.checks.check import Check, check_at, check_on_disk
 from gsd_git.config import Config
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git import ignored
@@ -39,6 +41,8 @@ from gsd_git.worktrees.collect import collect
 from gsd_git.worktrees.services import setup_mark
 from gsd_git.worktrees.slots import start_in_free_slot
 from gsd_git.worktrees.worktree import Worktree
+
+Trees = Sequence[tuple[Worktree, Repo]]
 
 
 def new_record(context: Context, unit: Unit) -> WorkRecord:
@@ -111,6 +115,7 @@ class Execution:
             trailers = self._run.trailers(self._project, self._unit, self._record)
             news = carry_over_branch(worktree, self._unit, trailers, self._relock)
             tree = worktree.enter()
+            worktree.enter_children(self._unit)
             with with_siblings(self._run, self._unit, tree.path):
                 commands = self._prepare(tree, trailers, news)
             if self._runtime is None:
@@ -171,18 +176,24 @@ class Execution:
         """Returns the commands that the agent is expected to run."""
         context, record, unit = self._context, self._record, self._unit
         files = DiskFiles(tree.path)
-        load_secrets(context, tree)
-        clean.block_for_plan(tree)
+        trees = [(self._worktree, tree), *self._worktree.open_descendants()]
+        for worktree, each in trees:
+            load_secrets(worktree.context, each)
+            clean.block_for_plan(each)
         if record.attempt.number > 1:
             news += catch_up(self._worktree, tree, unit, trailers, self._relock)
-            check = find_check(files, context.planning.project_dir, context.config)
+            check = check_on_disk(context, tree.path)
         else:
             check = check_at(context, record.base)
+        setups = [self._worktree.setup_command(check.setup)]
+        in_children = [self._check_in(child, each) for child, each in trees[1:]]
+        setups += [each.setup for each in in_children]
         try:
-            self._set_up(tree, self._worktree.setup_command(check.setup), trailers)
+            self._set_up(trees, setups, trailers)
         except Hold as hold:
             # Its own commits may be the cause, as with a stale lock file. Then it has to fix them.
-            if hold.kind is HoldKind.RESUME or not tree.count_commits(record.base, tree.head()):
+            own = (each.count_commits(w.record.base, each.head()) for w, each in trees)
+            if hold.kind is HoldKind.RESUME or not any(own):
                 raise
             news += f"\n\nIn your folder, {hold.text}:\n{hold.evidence}"
 
@@ -211,41 +222,56 @@ class Execution:
             self._run.events.warn(warning)
         replace_file(context.store.prompt(record), encode(briefing.prompt))
         record.update(record.attempt._replace(started_ns=ignored.file_time_after_now(tree)))
-        return briefing.commands
+        theirs = (command for each in in_children for command in (each.setup, *each.commands))
+        return [*briefing.commands, *filter(None, theirs)]
 
-    def _set_up(self, tree: Repo, command: str | None, trailers: Trailers) -> None:
-        """Afterwards the guards are on, even if setup failed."""
-        plan_hooks.suspend(tree)
+    def _check_in(self, child: Worktree, tree: Repo) -> Check:
+        """Empty for a plan that lists only files elsewhere."""
+        share = child.share_of(self._unit)
+        if self._unit.plan and self._unit.files and not share.files:
+            return Check()
+        return check_on_disk(child.context, tree.path)
+
+    def _set_up(self, trees: Trees, commands: Sequence[str | None], trailers: Trailers) -> None:
+        """One command for each tree. Afterwards the guards are on, even if setup failed."""
+        for _, tree in trees:
+            plan_hooks.suspend(tree)
         self._record.update(self._record.services._replace(is_set_up=True))
         # Setup cannot be expected to read a manifest that has conflict markers in it.
-        if not command or SHELL not in self._unit.tools or tree.operation():
-            self._guard(tree, trailers)
-            return
-        with self._worktree.during_setup(tree):
+        may_run = SHELL in self._unit.tools and not any(tree.operation() for _, tree in trees)
+        due = [(*pair, c) for pair, c in zip(trees, commands, strict=True) if c and may_run]
+        with ExitStack() as stack:
+            for worktree, tree in trees if due else ():
+                stack.enter_context(worktree.during_setup(tree))
             try:
-                self._run_setup(tree, command)
+                for worktree, tree, command in reversed(due):  # A parent may need its children's.
+                    with worktree.naming_itself():
+                        folder = tree.path / worktree.context.planning.project_dir
+                        self._run_setup(tree, folder, command)
             finally:
-                self._guard(tree, trailers)
+                for worktree, tree in trees:
+                    self._guard(worktree, tree, trailers)
 
-    def _run_setup(self, tree: Repo, command: str) -> None:
+    def _run_setup(self, tree: Repo, folder: Path, command: str) -> None:
         runner = runner_for(self._run, tree, self._record, setup_mark(self._record))
         start = logs.begin(runner.log, "setup", command)
         self._run.events.emit("setup_started", self._unit.id, command)
-        ended = runner.run(["sh", "-c", command], leave_running=True)
+        ended = replace(runner, cwd=folder).run(["sh", "-c", command], leave_running=True)
         if ended.failure:
             reason = f"setup (`{command}`) {ended.failure}"
             raise Hold.because(reason, kind_of(ended), logs.excerpt(runner.log, start))
 
-    def _guard(self, tree: Repo, trailers: Trailers) -> None:
-        context, record = self._context, self._record
+    def _guard(self, worktree: Worktree, tree: Repo, trailers: Trailers) -> None:
+        context, record = worktree.context, worktree.record
+        worktree.after_setup(tree)
         if not record.worktree.ready_ns:
             record.update(record.worktree._replace(ready_ns=ignored.file_time_after_now(tree)))
         rules = plan_hooks.Rules(
             context.target,
             record.branch,
-            ownership_in(context.planning, self._unit),
+            ownership_in(context.planning, worktree.share_of(self._unit)),
             commit_messages.script_settings(context.config, trailers),
-            record.worktree.never_commit,
+            [*record.worktree.never_commit, *record.children],
         )
         plan_hooks.install(context.repo, tree, rules)
         if self._runtime is None and blanking_hooks():

@@ -1,7 +1,7 @@
 """What runs have left behind: what can be freed, and what has to stay."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,11 @@ from gsd_git.git import linked_worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.model import Unit
+from gsd_git.project.children import descendants
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.storage import REFS
-from gsd_git.store.records import PLAN_BRANCHES, State
+from gsd_git.store.records import PLAN_BRANCHES, State, WorkRecord
 from gsd_git.wording import counted, listing
 from gsd_git.worktrees import siblings
 from gsd_git.worktrees.manager import Worktrees
@@ -46,30 +47,40 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     for path in siblings.unused_copies(context):
         paths, free = (path,) if path.exists() else (), partial(siblings.remove_copy, context, path)
         found.append(Leftover(f"unused copy {path}", paths, free))
-    return [*found, *_refs(context), *_files(context)]
+    records = context.store.all_records()
+    found += _refs(context, records, "")
+    for child in descendants(context):
+        found += (*_refs(child, records, f" in {child.path_from_top}"), *_rescued(child))
+    return [*found, *_files(context), *_rescued(context)]
 
 
 def _of_worktree(worktree: Worktree) -> Leftover:
-    repo, record = worktree.context.repo, worktree.record
+    record = worktree.record
     what = f"{record.unit_id} in {record.worktree.path or record.branch}"
     if record.state is not State.LANDED:
         return Leftover(what, why=f"it is {record.state}, and has not landed")
     tree = None if worktree.is_checkout else worktree.open()
-    if tree:
-        snapshot, _ = snapshot_without_secrets(tree, record)
-        saved = repo.resolve(record.ref) or tree.head()
-        if snapshot.unsaved:
-            return Leftover(what, why=f"git cannot hold {listing(snapshot.unsaved)}")
-        is_as_it_landed = snapshot.tree in map(repo.objects.tree_id, (saved, tree.head()))
-        if not is_as_it_landed or not repo.is_ancestor(tree.head(), saved):
-            return Leftover(what, why="it has been worked in since its last snapshot")
+    for each in [(worktree, tree), *worktree.open_descendants()] if tree else ():
+        if why := _why_it_stays(*each):
+            return Leftover(what, why=why)
     free = partial(worktree.retire, even_if_kept=True)
     return Leftover(f"worktree of {what}", (tree.path,) if tree else (), free)
 
 
-def _refs(context: Context) -> Iterator[Leftover]:
+def _why_it_stays(worktree: Worktree, tree: Repo) -> str | None:
+    record = worktree.record
+    snapshot, _ = snapshot_without_secrets(tree, record)
+    saved = tree.resolve(record.ref) or tree.head()
+    if unsaved := [path for path in snapshot.unsaved if path not in record.children]:
+        return f"git cannot hold {listing(unsaved)}"
+    is_as_it_landed = snapshot.tree in map(tree.objects.tree_id, (saved, tree.head()))
+    if not is_as_it_landed or not tree.is_ancestor(tree.head(), saved):
+        return "it has been worked in since its last snapshot"
+    return None
+
+
+def _refs(context: Context, records: Sequence[WorkRecord], where: str) -> Iterator[Leftover]:
     repo, tip = context.repo, context.tip()
-    records = context.store.all_records()
     in_use = {ref for record in records for ref in (record.ref, BRANCHES + record.branch)}
     merged = _listed(repo, f"--merged={tip}")
     landed = {}
@@ -84,10 +95,10 @@ def _refs(context: Context) -> Iterator[Leftover]:
         if is_spent:
             landed[ref] = commit
         else:
-            yield Leftover(ref, why=f"it has work that is not on {context.target}")
+            yield Leftover(ref + where, why=f"it has work that is not on {context.target}")
     if landed:
         script = "".join(f"delete {ref} {commit}\n" for ref, commit in landed.items())
-        what = f"{counted(len(landed), 'ref')} whose commits are all on {context.target}"
+        what = f"{counted(len(landed), 'ref')}{where} whose commits are all on {context.target}"
         yield Leftover(what, free=partial(git, repo.path, "update-ref", "--stdin", stdin=script))
 
 
@@ -104,6 +115,10 @@ def _files(context: Context) -> Iterator[Leftover]:
     folders = [store.unit_folder(Unit.of(plan)) for plan in done]
     if logs := tuple(folder for folder in folders if folder.exists()):
         yield Leftover(f"logs of {counted(len(logs), 'landed plan')}", logs, partial(_remove, logs))
+
+
+def _rescued(context: Context) -> Iterator[Leftover]:
+    store = context.store
     if store.rescued.exists() and any(store.rescued.iterdir()):
         yield Leftover(str(store.rescued), why="these may be the only copies; delete them yourself")
 

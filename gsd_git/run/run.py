@@ -17,6 +17,7 @@ from gsd_git.git.scanning import Scanner
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
 from gsd_git.model import Event, Project, Unit
+from gsd_git.project.children import sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events, Listener
 from gsd_git.project.locks import owning_checkout, owning_root
@@ -179,5 +180,9 @@ class Run:
                 for ref, _ in sorted(discarded_refs(context).items() - settled.items()):
                     if note := clear_ref(context, ref):
                         self.events.warn(note)
+                for child in sub_repos(context):
+                    for ref in discarded_refs(child):
+                        if note := clear_ref(child, ref):
+                            self.events.warn(note)
             except (GsdError, OSError) as error:
                 self.events.warn(f"could not look for secrets in what is left: {error}")

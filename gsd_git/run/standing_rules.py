@@ -7,6 +7,7 @@ from gsd_git.agents.mcp.selection import rejected
 from gsd_git.agents.runtime import Launch
 from gsd_git.model import Unit
 from gsd_git.planning.files import Files, find
+from gsd_git.project.children import descendants
 from gsd_git.project.context import Context
 from gsd_git.project.mcp.servers import ServerFile, safe_name
 from gsd_git.wording import listing, one_line
@@ -23,6 +24,7 @@ def standing_rules(
 ) -> str:
     """`commands` is None if a person is to start the agent, with whatever tools they choose."""
     rules = [_instruction_files(context, files), _language(context.config.response_language)]
+    rules.append(_children(context, unit))
     if unit.phase or unit.role.startswith("milestone-"):
         rules.append(_PRECEDENCE)
     if commands is not None:
@@ -39,6 +41,25 @@ def _instruction_files(context: Context, files: Files) -> str:
         f"Read {names}, and follow the project's conventions there. On what you may write, commit "
         "or run, this prompt has the last word."
     )
+
+
+def _children(context: Context, unit: Unit) -> str:
+    paths = [
+        child.path_from_top
+        for child in descendants(context, " ".join(unit.files))
+        if not child.is_submodule or child.share_of(unit).files
+    ]
+    names = listing((f"`{one_line(path)}/`" for path in paths), 50)
+    rule = names and (
+        f"These folders are git repositories of their own: {names}. Search each by name, since "
+        "tools may pass over them, and `cd` into it to run git. Name files from the top, as usual."
+    )
+    if rule and unit.writes:
+        rule += (
+            " Commit a change in the repository that has the file, and stay on the branch that it "
+            "is on. Do not add the folder itself to a commit: all of your work lands together."
+        )
+    return rule
 
 
 def _language(language: str | None) -> str:

@@ -55,6 +55,11 @@ class Reason(NamedTuple):
         parts = tuple(f"{lead} {name}" for name in names)
         return cls(f"{lead} {', '.join(names)}", kind, evidence, parts)
 
+    def inside(self, child: str) -> "Reason":
+        """One about the child at this path."""
+        parts = tuple(f"in {child}: {part}" for part in self.parts)
+        return self._replace(text=f"in {child}: {self.text}", parts=parts)
+
 
 def parts_in(text: str) -> list[str]:
     """The parts of a reason of which only the text was kept, as release 0.1.0 did."""
@@ -73,6 +78,9 @@ class Hold(Exception):
     @classmethod
     def because(cls, text: str, kind: HoldKind = HoldKind.RETRY, evidence: str = "") -> "Hold":
         return cls(Reason(text, kind, evidence))
+
+    def inside(self, child: str) -> "Hold":
+        return Hold(*(reason.inside(child) for reason in self.reasons))
 
     @property
     def kind(self) -> HoldKind:

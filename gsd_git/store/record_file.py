@@ -1,5 +1,6 @@
 """A work record as JSON. The keys are format 1's, whatever the attributes are called."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from gsd_git.store.holds import Hold, HoldKind, Reason, parts_in
 from gsd_git.store.records import (
     Agent,
     Attempt,
+    ChildRecord,
     Review,
     Services,
     Shown,
@@ -33,7 +35,7 @@ class JsonRecordFile:
     def read(self) -> WorkRecord | None:
         values = read_json(self._path)
         try:
-            return None if values is None else _decode(self, values)
+            return None if values is None else _add_children(_decode(self, values), values)
         except (KeyError, TypeError, ValueError) as error:
             hint = f"Move it away. Work stays in {REFS}."
             raise GsdError(f"{self._path} is damaged", hint) from error
@@ -114,7 +116,53 @@ def _encode(record: WorkRecord) -> dict[str, Any]:
         "notes": list(record.notes),
         "gates": [_encode_gate(gate) for gate in record.gates],
         "landing": record.landing,
+        **({"children": _encode_children(record)} if record.children else {}),
     }
+
+
+def _encode_children(record: WorkRecord) -> dict[str, Any]:
+    return {
+        path: {
+            "checkout": child.checkout,
+            "target": child.target,
+            "base": child.base,
+            "is_clone": child.is_clone,
+            "moved_to": child.moved_to,
+            "worktree": child.worktree.path,
+            "private": child.worktree.never_commit,
+            "ready_ns": child.worktree.ready_ns,
+            "instructions": child.worktree.instructions,
+            "uncommitted": child.uncommitted.in_snapshot,
+            "unsaved": child.uncommitted.unsaved,
+            "ignored_work": child.uncommitted.ignored,
+            "unmerged": child.unmerged,
+            "children": _encode_children(child),
+        }
+        for path, child in record.children.items()
+    }
+
+
+def _add_children(record: WorkRecord, stored: dict[str, Any]) -> WorkRecord:
+    children = {}
+    for path, values in stored.get("children", {}).items():
+        where = (values["checkout"], values["target"], values["base"])
+        child = replace(
+            ChildRecord.of(record, path, *where, is_clone=values["is_clone"]),
+            moved_to=values["moved_to"],
+            worktree=WorktreeState(
+                path=values["worktree"],
+                never_commit=values["private"],
+                ready_ns=values["ready_ns"],
+                instructions=values["instructions"],
+            ),
+            uncommitted=Uncommitted(
+                values["uncommitted"], values["unsaved"], values["ignored_work"]
+            ),
+            unmerged=values["unmerged"],
+        )
+        children[path] = _add_children(child, values)
+    vars(record)["children"] = children
+    return record
 
 
 def _decode(file: JsonRecordFile, values: dict[str, Any]) -> WorkRecord:

@@ -173,6 +173,8 @@ class WorkRecord:
     # When the target had the name that is stored, and that name if it has been renamed since.
     named_at: int = field(default_factory=lambda: int(time.time()))
     former_target: str | None = None
+    # Its shares in the project's children, by their paths.
+    children: Mapping[str, "ChildRecord"] = field(default_factory=dict)
 
     def _save(self, **changes: object) -> None:
         vars(self).update(changes)
@@ -244,6 +246,13 @@ class WorkRecord:
     ) -> None:
         self._save(**{_FIELD_OF[type(part)]: part})
 
+    def add_child(
+        self, path: str, *, checkout: Path, target: str, base: str, is_clone: bool
+    ) -> "ChildRecord":
+        child = ChildRecord.of(self, path, str(checkout), target, base, is_clone=is_clone)
+        self._save(children={**self.children, path: child})
+        return child
+
     def set_gates(self, gates: Sequence[GateResult]) -> None:
         self._save(gates=gates)
 
@@ -289,6 +298,11 @@ class WorkRecord:
         self._save()
 
     # What follows from the rest.
+
+    @property
+    def top(self) -> "WorkRecord":
+        """The unit's own, which alone has its state."""
+        return self
 
     @property
     def branch(self) -> str:
@@ -358,6 +372,48 @@ class WorkRecord:
         if self.worktree.in_place and checkout.branch() == self.branch:
             return self.checkout
         return self.worktree.path
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ChildRecord(WorkRecord):
+    """A unit's share in a child, where its branch and its ref have the same names."""
+
+    parent: WorkRecord
+    path: str
+    # Its working tree is a clone of the person's copy, and not a linked worktree.
+    is_clone: bool
+    # The commit of its remote's that a submodule was moved to. Any work of its own comes after.
+    moved_to: str | None = None
+
+    @classmethod
+    def of(
+        cls, parent: WorkRecord, path: str, checkout: str, target: str, base: str, *, is_clone: bool
+    ) -> "ChildRecord":
+        unit = (parent.key, parent.unit_id, parent.unit_key, parent.role, parent.phase)
+        return cls(
+            *(parent.file, *unit, parent.role_unit, checkout, target, parent.planning, base),
+            parent=parent,
+            path=path,
+            is_clone=is_clone,
+        )
+
+    @property
+    def top(self) -> WorkRecord:
+        return self.parent.top
+
+    def _save(self, **changes: object) -> None:
+        vars(self).update(changes)
+        self.parent._save()
+
+    def note_move(self, commit: str | None) -> None:
+        self._save(moved_to=commit)
+
+    def note(self, text: str) -> None:
+        self.parent.note(f"in {self.path}: {text}")
+
+    def forget(self) -> None:
+        others = {path: each for path, each in self.parent.children.items() if each is not self}
+        self.parent._save(children=others)
 
 
 _FIELD_OF = {

@@ -22,8 +22,31 @@ def collect(
 
     `reviewed` is its snapshot from when it began to wait. What differs is the person's own work.
     """
-    record = worktree.record
-    head = worktree.save_work(tree, unit)
+    seen = {
+        child.context.place: child.context.repo.resolve(child.record.ref)
+        for child, _ in (worktree.open_descendants() if reviewed else ())
+    }
+    worktree.save_work(tree, unit)
+    # Nothing is committed for a plan with no summary.
+    places = (tree.path, worktree.context.store.outputs(worktree.record))
+    is_done = not unit.plan or any((place / unit.output).is_file() for place in places)
+    for child, child_tree in reversed(worktree.open_descendants()):
+        snapshot = reviewed and (seen.get(child.context.place) or child.record.base)
+        with child.naming_itself():
+            _collect(child, child_tree, child.share_of(unit), trailers, snapshot, is_done=is_done)
+    _collect(worktree, tree, unit, trailers, reviewed, is_done=is_done)
+
+
+def _collect(
+    worktree: Worktree,
+    tree: Repo,
+    unit: Unit,
+    trailers: Trailers,
+    reviewed: str | None,
+    *,
+    is_done: bool,
+) -> None:
+    record, head = worktree.record, tree.head()
     if operation := tree.operation():
         conflicts = f": {listing(tree.conflicts())}" if tree.conflicts() else ""
         raise Hold.because(f"a {operation} is unfinished{conflicts}")
@@ -42,11 +65,13 @@ def collect(
 
     edited = _edited_since(worktree, tree, unit, reviewed) if reviewed else []
     tracked = [path for path in edited if tree.objects.entry(head, path)]
-    if forgotten := sorted({*_forgotten(worktree, tree, unit), *tracked}):
+    own = _forgotten(worktree, tree, unit) if is_done else []
+    if forgotten := sorted({*own, *tracked}):
         _commit(worktree, tree, unit, trailers, forgotten)
         head = worktree.snapshot(tree)
     if (branch := tree.resolve(ref)) != head:
         tree.update_ref(ref, head, branch, "collect")
+        worktree.copy_refs(tree)
     caches = Caches(tree.path, unit)
     # A file with a secret is not in the snapshot, and has a note of its own.
     kept = {change.path for change in tree.objects.changes(head, tree.resolve(record.ref) or head)}
@@ -78,11 +103,8 @@ def _rename_back(tree: Repo, ref: str) -> None:
 
 
 def _forgotten(worktree: Worktree, tree: Repo, unit: Unit) -> list[str]:
-    """Uncommitted files that are its own. Nothing is committed for a plan with no summary."""
+    """Uncommitted files that are its own."""
     context, record = worktree.context, worktree.record
-    places = (tree.path, context.store.outputs(record))
-    if unit.plan and not any((place / unit.output).is_file() for place in places):
-        return []
     uncommitted, ownership = record.uncommitted.in_snapshot, ownership_in(context.planning, unit)
     caches = Caches(tree.path, unit)
     declared = unit.declared(path for path in uncommitted if path not in caches)

@@ -103,16 +103,34 @@ class LinkedWorktree(Worktree):
         caches = Caches(tree.path)
         if left.unsaved or left.removed or not all(path in caches for path in left.in_snapshot):
             return
+        if not self._hand_children_on():
+            return
         copies, originals = self._written_outside_git(tree)
         if originals:
             return
         plan_hooks.remove(tree)
-        self._pool.give_back(tree)
+        self._give_back(tree)
         ignored.delete(tree.path, copies)
         instruction_copies.remove(tree, record)
         record.update(record.worktree._replace(path=None))
         record.update(left._replace(in_snapshot=()))
         self._pool.reuse(tree)
+
+    def _give_back(self, tree: Repo) -> None:
+        self._pool.give_back(tree)
+
+    def _hand_children_on(self) -> bool:
+        """Whether none is left inside it."""
+        for child in self.children:
+            child.hand_on()
+        return not self.open_descendants()
+
+    def _retire_children(self, checked_in: Path | None, *, even_if_kept: bool) -> bool:
+        """Whether none is left inside it."""
+        for child in self.children:
+            folder = child.context.repo.path.relative_to(self.context.repo.path)
+            child.retire(checked_in=checked_in and checked_in / folder, even_if_kept=even_if_kept)
+        return not self.children
 
     def retire(
         self,
@@ -122,22 +140,25 @@ class LinkedWorktree(Worktree):
         even_if_kept: bool = False,
     ) -> None:
         record = self.record
-        may_be_late = record.state is State.LANDED and not even_if_kept
+        may_be_late = record.top.state is State.LANDED and not even_if_kept
         with self._retiring():
             tree = self.open()
             if tree:
                 saved = tree.resolve(record.ref)
-                head = self.snapshot(tree)
+                head = self._save(tree)
                 plan_hooks.remove(tree)
                 is_late = may_be_late and self._note_late_work(saved, head)
                 if unsaved := record.uncommitted.unsaved:
                     record.note(f"kept its worktree, for {listing(unsaved)}")
                 is_wanted = not (self.context.config.cleanup_worktrees or even_if_kept)
-                if unsaved or is_late or is_wanted:
+                is_empty = self._retire_children(checked_in, even_if_kept=even_if_kept)
+                if unsaved or is_late or is_wanted or not is_empty:
                     record.update(record.worktree._replace(kept=True))
                     return
                 self._rescue(tree, checked_in, landed)
-                self._pool.give_back(tree)
+                self._give_back(tree)
+            elif not self._retire_children(None, even_if_kept=even_if_kept):
+                return
             self._drop_registration()
             # Git lets only one working tree have a branch, and ours has just let go of it.
             self._release(is_checked_out=not tree and self._is_checked_out())

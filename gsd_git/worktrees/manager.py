@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from gsd_git.project.context import Context
 from gsd_git.store.records import WorkRecord
 from gsd_git.worktrees.in_place import InPlaceWorktree
-from gsd_git.worktrees.linked import LinkedWorktree
+from gsd_git.worktrees.nested import ParentWorktree
 from gsd_git.worktrees.pool import Pool
 from gsd_git.worktrees.worktree import Worktree
 
@@ -18,7 +18,7 @@ class Worktrees:
     def of(self, record: WorkRecord) -> Worktree:
         if record.worktree.in_place:
             return InPlaceWorktree(self._context, record)
-        return LinkedWorktree(self._context, record, self.pool)
+        return ParentWorktree(self._context, record, self.pool)
 
     def reserve_for(self, records: Iterable[WorkRecord]) -> None:
         states = [record.worktree for record in records]

@@ -7,6 +7,7 @@ ever reset or removed.
 import os
 import re
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,8 @@ from gsd_git.errors import GsdError
 from gsd_git.git import filter_state, ignored, linked_worktrees, submodules
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
+from gsd_git.paths import lineage
+from gsd_git.project.children import listed_repositories, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.storage import replace_file
 from gsd_git.store.records import slug
@@ -23,10 +26,14 @@ from gsd_git.worktrees.instructions import untracked_instructions
 from gsd_git.worktrees.location import worktree_folder
 
 
+def spare_reason(context: Context) -> str:
+    return f"git gsd: spare ({context.store.scope})"
+
+
 class Pool:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._spare_reason = f"git gsd: spare ({context.store.scope})"
+        self._spare_reason = spare_reason(context)
         self._unused: list[Repo] = []
         self._warm: list[Repo] = []
         self._taking = threading.Lock()
@@ -70,13 +77,18 @@ class Pool:
             choices = self._warm or self._unused
             return choices.pop() if choices else self._add()
 
+    def renew(self, worktree: Repo) -> Repo:
+        """One that it gave, before it is filled again."""
+        return worktree
+
     @cached_property
     def _included(self) -> list[str]:
         return ignored.included(self._context.repo)
 
     def populate(self, tree: Repo, commit: str) -> list[str]:
         """Give it submodules, and the included files. Returns those."""
-        submodules.populate(self._context.repo.path, tree.path)
+        own = [child.path for child in sub_repos(self._context)]
+        submodules.populate(self._context.repo.path, tree.path, but=own)
         wanted = [path for path in self._included if not tree.objects.entry(commit, path)]
         ignored.copy_in(self._context.repo, tree, wanted)
         return wanted
@@ -118,6 +130,8 @@ class Pool:
         return notes + problems
 
     def remove(self, path: Path) -> None:
+        for inner, repo in listed_repositories(self._context).items():
+            linked_worktrees.remove_remains(repo, path / inner)
         with self._context.store.locked("worktrees"):
             linked_worktrees.remove(self._context.repo, path)
         if links.has_own_folder(path):
@@ -126,8 +140,13 @@ class Pool:
                 path.parent.rmdir()
 
 
-def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
-    """Make a spare worktree hold exactly this commit. Returns the ignored paths, which stay."""
+def fill(
+    worktree: Repo, commit: str, branch: str | None = None, inner: Collection[str] = ()
+) -> list[str]:
+    """Make a spare worktree hold exactly this commit. Returns the ignored paths, which stay.
+
+    The working trees at the paths `inner` are left alone.
+    """
     was_used = (worktree.git_dir / "index").exists()
     if was_used:
         _forget_flags(worktree)
@@ -139,8 +158,9 @@ def fill(worktree: Repo, commit: str, branch: str | None = None) -> list[str]:
     status = worktree.status(ignored=True)
     # Python trusts bytecode whose source has the same size and second, and ours may.
     bytecode = [path for path in status.ignored if path.endswith(("__pycache__/", ".pyc"))]
-    ignored.delete(worktree.path, status.untracked + bytecode)
-    return status.ignored
+    spared = {f"{folder}/" for path in inner for folder in lineage(path)}
+    ignored.delete(worktree.path, [p for p in status.untracked + bytecode if p not in spared])
+    return [path for path in status.ignored if path not in spared]
 
 
 def _forget_flags(worktree: Repo) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
+from pathlib import Path
 
 from gsd_git.git.filtering import copies_on
 from gsd_git.git.log import read_log
@@ -18,18 +19,17 @@ from gsd_git.redaction import hidden, redacted
 from gsd_git.redaction.mask import pieces
 from gsd_git.storage import make_private
 from gsd_git.store.records import WorkRecord
-from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
 # The subjects of the commits that we make here.
 _SNAPSHOT, _STAGED = "Snapshot of ", "Staged"
 
 
-def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str]) -> str:
+def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str], rescued: Path) -> str:
     """Also notes what is uncommitted, and what git cannot hold. Returns HEAD."""
     never_commit = PathSet(record.worktree.never_commit)
     snapshot, withheld = snapshot_without_secrets(tree, record)
-    _rescue(tree, record, withheld)
+    _rescue(rescued, record, withheld)
     head = tree.head()
     changed = {change.path for change in tree.objects.changes(head, snapshot.tree)}
     uncommitted = [path for path in sorted(changed) if path not in never_commit]
@@ -38,7 +38,7 @@ def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str]) -> str:
     staged = None if is_as_staged else _staged_only(tree, head, snapshot.tree, never_commit)
     for draft in (unstaged_before_hook(tree), staged):
         if draft:
-            others.append(_fit_to_keep(tree, record, head, draft))
+            others.append(_fit_to_keep(tree, record, head, draft, rescued))
     keep(tree, record, head, snapshot.tree if uncommitted else head, others)
     left = sorted({*uncommitted, *withheld})
     record.update(record.uncommitted._replace(in_snapshot=left, unsaved=snapshot.unsaved))
@@ -65,18 +65,18 @@ def snapshot_without_secrets(tree: Repo, record: WorkRecord) -> tuple[Snapshot, 
     return replace(snapshot, tree=clean), staged | on_disk
 
 
-def _fit_to_keep(tree: Repo, record: WorkRecord, head: str, draft: str) -> str:
+def _fit_to_keep(tree: Repo, record: WorkRecord, head: str, draft: str, rescued: Path) -> str:
     """The draft commit, or one like it that has no secret."""
     clean, withheld = Scanner(tree, hidden(), record.base).take_out(head, draft)
     if not withheld:
         return draft
-    _rescue(tree, record, withheld)
+    _rescue(rescued, record, withheld)
     return tree.objects.draft_commit(clean, [head], f"{_STAGED}\n")
 
 
-def _rescue(tree: Repo, record: WorkRecord, files: Mapping[str, bytes]) -> None:
+def _rescue(rescued: Path, record: WorkRecord, files: Mapping[str, bytes]) -> None:
     """Each version is kept once, as a snapshot would have kept it."""
-    folder = Store(tree.common_dir).rescue_folder(record) / "with-secrets"
+    folder = rescued / "with-secrets"
     for path, content in files.items():
         copy = folder / sha256(content).hexdigest()[:8] / path
         if not copy.exists() or copy.stat().st_size != len(content):

@@ -13,9 +13,11 @@ from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import Unit
 from gsd_git.paths import PathSet
 from gsd_git.process import end_processes
+from gsd_git.project.children import inside
 from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets
 from gsd_git.redaction.mask import Mask
+from gsd_git.store.holds import Hold
 from gsd_git.store.records import Services, WorkRecord
 from gsd_git.store.transactions import FileChange
 from gsd_git.wording import listing
@@ -64,6 +66,27 @@ class Worktree(ABC):
 
     # Steps that only one kind of worktree needs.
 
+    @property
+    def children(self) -> Sequence["Worktree"]:
+        """Those of the project's children that the unit has a share in."""
+        return ()
+
+    def enter_children(self, unit: Unit) -> None:
+        """Once it has been entered."""
+
+    def share_of(self, unit: Unit) -> Unit:
+        """The unit, with its paths as they are named in this repository."""
+        return unit
+
+    def _save_children(self, unit: Unit, head: str) -> None:
+        """`head` is this one's own."""
+
+    def after_setup(self, tree: Repo) -> None:
+        """Before the guards go on."""
+
+    def copy_refs(self, tree: Repo) -> None:
+        """To the person's repository, after the unit's branch has been moved."""
+
     def while_agent_runs(self, unit: Unit) -> AbstractContextManager[None]:
         return nullcontext()
 
@@ -91,6 +114,24 @@ class Worktree(ABC):
 
     # What both do alike.
 
+    def open_descendants(self) -> list[tuple["Worktree", Repo]]:
+        """Its children and theirs, each after its parent and with its working tree."""
+        trees = ((child, child.open()) for child in self.children)
+        return [
+            each
+            for child, tree in trees
+            if tree
+            for each in ((child, tree), *child.open_descendants())
+        ]
+
+    @contextmanager
+    def naming_itself(self) -> Iterator[None]:
+        """A hold says which child it is about."""
+        try:
+            yield
+        except Hold as hold:
+            raise inside(self.context, hold) from None
+
     def note_given(self, tree: Repo, unit: Unit) -> None:
         """Just before the agent starts, so that it can be told later which it has removed."""
         listed = unit.declared(self.context.files.documents_outside_git())
@@ -99,27 +140,38 @@ class Worktree(ABC):
 
     def snapshot(self, tree: Repo) -> str:
         """Returns HEAD."""
+        return self._save(tree)
+
+    def _save(self, tree: Repo) -> str:
+        """This working tree alone, without its children."""
         load_secrets(self.context, tree)
-        return saving.save(tree, self.record, self._dropped_commits(tree))
+        rescued = self.context.store.rescue_folder(self.record)
+        return saving.save(tree, self.record, self._dropped_commits(tree), rescued)
 
     def save_work(self, tree: Repo, unit: Unit) -> str:
         """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
         record = self.record
         restore_settings(self.context, tree, record)
         self._set_outputs_aside(tree, unit)
-        head = self.snapshot(tree)
+        head = self._save(tree)
+        self._note_what_is_left(tree, unit, head)
+        self._save_children(unit, head)
         with suppress(FileNotFoundError):  # It may have printed a key that is only now known.
             Mask(self.context.store.log(record)).finish()
+        return head
+
+    def _note_what_is_left(self, tree: Repo, unit: Unit, head: str) -> None:
+        record = self.record
         if unstaged := unstaged_before_hook(tree):
             record.note(f"its unstaged edits from before a pre-commit hook are in {unstaged[:12]}")
         # It may have merged the target, and must not bring those commits back if they are dropped.
-        shared = tree.merge_base(self.context.tip(), head)
+        tip = tree.resolve(self.context.tip())
+        shared = tip and tree.merge_base(tip, head)
         if shared and tree.is_ancestor(record.base, shared):
             record.move_base(shared)
         copies = unit.asked_for(instruction_copies.edited(self.context, tree, record))
         left_out = [*self._ignored_work(tree, unit, head), *copies]
         record.update(record.uncommitted._replace(ignored=left_out))
-        return head
 
     def _ignored_work(self, tree: Repo, unit: Unit, head: str) -> list[str]:
         """Files that it lists and has written, and that git ignores."""
@@ -127,7 +179,9 @@ class Worktree(ABC):
         if all(entry and entry.is_file for entry in entries):
             return []
         state, caches = self.record.worktree, Caches(tree.path, unit)
-        is_not_work = PathSet([*state.never_commit, self.context.planning.home])
+        is_not_work = PathSet(
+            [*state.never_commit, *self.record.children, self.context.planning.home]
+        )
         tops = (top.rstrip("/") for top in tree.status(ignored=True).ignored)
         named = [top for top in tops if caches.is_named(top) and top not in is_not_work]
         listed = unit.declared(caches.files_outside(named))

@@ -68,19 +68,6 @@ def test_submodules_are_there_for_agents_and_the_check(project):
     assert (project.worktrees, project.dirt) == ([], "")
 
 
-def test_commits_in_a_submodule_hold_the_plan_or_keep_its_worktree(project):
-    add_submodule(project)
-    project.plans("01-01", "01-02")
-    inside = "git -C lib commit -q --allow-empty -m precious; work"
-    result = project.wave(
-        {"01-01": f"{inside}; commit lib; finish", "01-02": f"{inside}; finish"}, code=1
-    )
-    assert result.outcomes == {"01-01": "held", "01-02": "landed"}
-    project.gsd("cleanup", "--yes")
-    for plan in result.plans.values():
-        assert project.git("log", "-1", "--format=%s", cwd=f"{plan['worktree']}/lib") == "precious"
-
-
 @pytest.mark.parametrize(
     "options",
     ["--depth=1", "--filter=blob:none --sparse", "--filter=tree:0", "--ref-format=reftable"],

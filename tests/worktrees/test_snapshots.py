@@ -41,11 +41,10 @@ def test_giving_up_keeps_later_commits_on_a_branch_whose_worktree_was_deleted(pr
     assert commit in project.git("rev-list", held["ref"])
 
 
-def test_uncommitted_edits_in_a_submodule_keep_the_worktree(project):
+def test_uncommitted_edits_in_a_submodule_are_kept_in_the_persons_copy(project):
     project.sh("""git clone -q . "$SCRATCH/lib"
         git -c protocol.file.allow=always submodule -q add "$SCRATCH/lib" lib""")
     project.plans("01-01", "01-02")
     plans = project.wave({"01-01": "echo edited >lib/shared.txt; work; finish"}).plans
-    kept = plans["01-01"]["worktree"]
-    assert project.worktrees == [kept]
-    assert project.read(f"{kept}/lib/shared.txt") == "edited\n"
+    assert project.worktrees == []
+    assert project.git("-C", "lib", "show", f"{plans['01-01']['ref']}:shared.txt") == "edited"
