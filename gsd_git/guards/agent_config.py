@@ -6,9 +6,10 @@ repositories, such as those that a project's tests make, are not affected.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from gsd_git.git import submodules
 from gsd_git.git.linked_worktrees import git_dirs
 from gsd_git.git.repo import Repo
 from gsd_git.guards import plan_hooks, worktree_config
@@ -30,20 +31,27 @@ _NO_CLEAN = (
 Settings = Iterable[tuple[str, str]]
 
 
-def for_check(*trees: Repo) -> dict[str, str]:
+def for_check(*trees: Repo, children: Iterable[Repo] = ()) -> dict[str, str]:
     """The variables for commands that run unlanded code in any of these."""
     settings = [setting for tree in trees for setting in _no_push(tree)]
+    file = str(_write(trees[0], "no-push", [_NO_PUSH]))
+    settings += [(include_in(child.common_dir, "/"), file) for child in children]
     return _variables(_write(trees[0], "no-push-anywhere", settings))
 
 
-def for_agent(tree: Repo, identity: Settings, siblings: Iterable[Repo] = ()) -> dict[str, str]:
-    """The variables for this tree's agent. `identity` holds even if an agent sets another."""
+def for_agent(
+    tree: Repo, identity: Settings, siblings: Iterable[Repo] = (), inner: Sequence[Repo] = ()
+) -> dict[str, str]:
+    """The variables for this tree's agent. `identity` holds even if an agent sets another.
+
+    `inner` has the working trees of its children, whose copies are among `siblings`.
+    """
     hooks = ("core.hooksPath", str(plan_hooks.hooks_for_elsewhere(tree)))
     elsewhere = str(_write(tree, "hooks-elsewhere", [hooks, *identity]))
     no_clean = str(_write(tree, "no-clean", [_NO_CLEAN]))
     no_push = str(_write(tree, "no-push", [_NO_PUSH]))
     settings = [
-        *_no_push(tree),
+        *(setting for each in (tree, *inner) for setting in _no_push(each)),
         *((include_in(other), no_clean) for other in git_dirs(tree) if other != tree.git_dir),
         (include_in(tree.common_dir, "/modules/"), no_clean),
         # The plan's own submodules are further down, in its worktree's git dir.
@@ -57,15 +65,25 @@ def for_agent(tree: Repo, identity: Settings, siblings: Iterable[Repo] = ()) -> 
             for below in ("", "/")
             for file in (no_push, no_clean, elsewhere)
         ),
-        (include_in(tree.git_dir), str(worktree_config.folder(tree) / Part.PLAN)),
+        *(
+            (include_in(each.git_dir), str(_write(each, "identity", each.identity.items())))
+            for each in inner
+        ),
+        *(
+            (include_in(each.git_dir), str(worktree_config.folder(each) / part))
+            for each in (tree, *inner)
+            for part in (Part.PLAN, Part.CLEAN)
+        ),
     ]
     return _variables(_write(tree, "agent", settings))
 
 
 def _no_push(tree: Repo) -> Settings:
-    """Submodules' git dirs are below the repository's too."""
+    """Submodules' git dirs are below the repository's too, or in their own folders."""
     file = str(_write(tree, "no-push", [_NO_PUSH]))
-    return [(include_in(tree.common_dir, below), file) for below in ("", "/")]
+    clones = [include_in(tree.path / path, "/") for path in submodules.declared(tree, tree.head())]
+    own = [include_in(tree.common_dir, below) for below in ("", "/")]
+    return [(key, file) for key in (*own, *clones)]
 
 
 def _write(tree: Repo, name: str, settings: Settings) -> Path:

@@ -13,7 +13,7 @@ from gsd_git.git.linked_worktrees import being_rebased
 from gsd_git.git.log import read_log
 from gsd_git.git.reflog import steps_since
 from gsd_git.git.repo import BRANCHES
-from gsd_git.guards.commit_messages import PLAN_FILE
+from gsd_git.guards.commit_messages import CHANGE, PLAN_FILE
 from gsd_git.guards.safety_copy import SafetyCopy, discard
 from gsd_git.guards.safety_copy.listing import Listing, list_checkout
 from gsd_git.guards.safety_copy.part import Difference
@@ -21,6 +21,7 @@ from gsd_git.guards.safety_copy.refs import Refs
 from gsd_git.guards.stashes import Pins
 from gsd_git.landing.pulled import is_pull
 from gsd_git.paths import PathSet
+from gsd_git.project.children import sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.members import other_members
 from gsd_git.run.run import Run
@@ -43,7 +44,7 @@ class CheckoutWatch:
         self._siblings: list[_SiblingWatch] = []
 
     def _of_siblings(self) -> list["_SiblingWatch"]:
-        members = other_members(self._context).values()
+        members = [*other_members(self._context).values(), *sub_repos(self._context)]
         return [_SiblingWatch(member, self._context, self._warn) for member in members]
 
     def pick_up(self) -> None:
@@ -139,7 +140,7 @@ class _Watch:
             if not is_pull(repo, old, move)
             for commit in read_log(repo, "--first-parent", move.new, "--not", old, "--remotes")
         ]
-        return sum(not commit.values(PLAN_FILE) for commit in made)
+        return sum(not (commit.values(PLAN_FILE) or commit.values(CHANGE)) for commit in made)
 
     def _pulled_paths(self, copy: SafetyCopy) -> set[str]:
         """A pull with `--autostash` changes these even where the person has edited them."""
@@ -263,11 +264,11 @@ class _SiblingWatch(_Watch):
 
 def _list(context: Context) -> Listing:
     repo, files = context.repo, context.files
-    agents: list[str] = []
+    agents = [child.path for child in sub_repos(context)]  # Each is watched by itself.
     if not context.config.use_worktrees:
         # What an agent may write in place is saved with its work.
         records = context.store.unlanded().values()
-        agents = [path for record in records for path in record.uncommitted.in_snapshot]
+        agents += [path for record in records for path in record.uncommitted.in_snapshot]
         agents += files.paths_outside_git()
     is_agents = PathSet(agents).__contains__
 

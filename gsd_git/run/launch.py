@@ -5,17 +5,20 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from gsd_git.agents.mcp.selection import servers_for
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role_settings import model_for
 from gsd_git.agents.runtime import Launch, Report, Runtime
 from gsd_git.errors import GsdError
+from gsd_git.git import submodules
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.guards import agent_config
 from gsd_git.landing.pulled import was_pulled
 from gsd_git.model import Unit
 from gsd_git.process import Ended, ProcessRunner
+from gsd_git.project.children import sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.members import other_members
 from gsd_git.project.unit_hooks import model_from_hooks
@@ -37,8 +40,10 @@ def run_agent(
     """Raises Hold unless the agent gets to its end."""
     record = worktree.record
     runner = with_environment(runner_for(run, tree, record, record.key), tree.path)
-    siblings = (member.repo for member in other_members(run.context).values())
-    guards = agent_config.for_agent(tree, run.context.repo.identity.items(), siblings)
+    members = (run.context, *other_members(run.context).values())
+    others = (each.repo for member in members for each in (member, *sub_repos(member)))
+    inner = [each for _, each in worktree.open_descendants()]
+    guards = agent_config.for_agent(tree, run.context.repo.identity.items(), others, inner)
     env = {**_variables(tree, unit), **guards, **runner.env}
     runner = replace(runner, env=env, meanwhile=_snapshotter(worktree, tree))
     runner = replace(runner, idle_timeout=run.context.config.idle_timeout)
@@ -50,7 +55,7 @@ def run_agent(
         while report.run_instead:
             runtime = report.run_instead
             restore_settings(run.context, tree, record)
-            launch = _launch(run, tree, record, unit, runtime, commands)
+            launch = _launch(run, tree, inner, record, unit, runtime, commands)
             for problem in install_settings(run.context, tree, record, unit, runtime.files(launch)):
                 run.events.warn(f"{runtime.name} goes without the project's MCP servers: {problem}")
             report = runtime.run(launch, runner)
@@ -114,10 +119,15 @@ def _variables(tree: Repo, unit: Unit) -> dict[str, str]:
 
 
 def _launch(
-    run: Run, tree: Repo, record: WorkRecord, unit: Unit, runtime: Runtime, commands: Sequence[str]
+    run: Run,
+    tree: Repo,
+    inner: Sequence[Repo],
+    record: WorkRecord,
+    unit: Unit,
+    runtime: Runtime,
+    commands: Sequence[str],
 ) -> Launch:
     config, role = run.context.config, known_roles(run.host)[unit.role]
-    shared = [tree.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs")]
     model = model_from_hooks(unit, config) or model_for(role, config)
     if run.is_on_fallback:
         # Models that are named outright are the usual agent's.
@@ -130,7 +140,7 @@ def _launch(
         commands=commands,
         tools=unit.tools,
         full_access=config.full_access,
-        git_folders=[tree.git_dir, *(folder for folder in shared if folder.exists())],
+        git_folders=_git_folders(tree, inner),
         project_dir=run.context.planning.project_dir,
         is_interview=unit.interviews and sys.stdin.isatty(),
         checkout=run.context.repo.path,
@@ -144,6 +154,16 @@ def _launch(
     for warning in runtime.warnings(launch):
         run.events.warn(warning)
     return replace(launch, mcp=servers)
+
+
+def _git_folders(tree: Repo, inner: Sequence[Repo]) -> list[Path]:
+    """Those that a commit writes to, in the tree or in a child."""
+    found = []
+    for each in (tree, *inner):
+        shared = (each.common_dir / name for name in ("objects", "refs", "logs", "reftable", "lfs"))
+        clones = (each.path / path / ".git" for path in submodules.declared(each, each.head()))
+        found += [each.git_dir, *(folder for folder in (*shared, *clones) if folder.is_dir())]
+    return list(dict.fromkeys(found))
 
 
 def _take_in(run: Run, record: WorkRecord, report: Report) -> None:
