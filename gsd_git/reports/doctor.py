@@ -19,6 +19,7 @@ from gsd_git.host import Host
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.planning.markdown.document import Document
+from gsd_git.project.children import faults
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import edit_planning
@@ -60,6 +61,7 @@ def examine(discovery: Discovery, host: Host) -> list[Finding]:
     except InputError as error:
         return [Finding("git", error.message, error.hint)]
     found += [Finding("plans", problem) for problem in read_status(discovery).problems]
+    found += [Finding("config", fault) for fault in faults(context)]
     found += [*_agent(config, host), *_hooks(context), *_journal(context)]
     # A live run is changing these, and owns them.
     if not context.store.run_lock.holder():

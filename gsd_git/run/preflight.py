@@ -88,6 +88,10 @@ def require_sound(context: Context, project: Project, phases: Sequence[Phase]) -
 def require_committed(context: Context, project: Project, units: Sequence[Unit]) -> None:
     """Worktrees start from the last commit, and a landing patches the committed state files."""
     repo, files = context.repo, context.files
+    if units:
+        from gsd_git.run.child_preflight import require_children
+
+        require_children(context, units)
     if not units or repo.branch() != context.target:
         return
     status = repo.status()
