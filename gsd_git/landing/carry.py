@@ -48,7 +48,8 @@ class Carry:
         target = objects.draft_commit(tip, [tip, *repo.independent(dropped)])
         merge = merge_commits(repo, target, head)
         owned = filter(ownership_in(context.planning, unit).forbids, merge.conflicts or ())
-        settled = {path: objects.entry(tip, path) for path in owned}
+        links = record.children.keys() & set(merge.conflicts or ())
+        settled = {path: objects.entry(tip, path) for path in (*owned, *links)}
         if unit.plan and unit.output in (merge.conflicts or ()):
             settled[unit.output] = objects.entry(head, unit.output)
         if not merge.conflicts_outside(settled):

@@ -1,7 +1,7 @@
 """A unit's finished work as git shows it, for the rules to look at."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
 from gsd_git.checks.proof import text_asked
@@ -18,10 +18,11 @@ from gsd_git.planning.checkpoints import answers_needed
 from gsd_git.planning.files import EditedFiles, Files, TreeFiles, read_text
 from gsd_git.planning.markdown.mentions import mentioned
 from gsd_git.planning.summaries import read_summary
+from gsd_git.project.children import Child
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.redaction import Secrets
-from gsd_git.store.records import WorkRecord
+from gsd_git.store.records import ChildRecord, WorkRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,10 @@ class Submission:
     head: str
     # If it was carried over a rewritten target, the copy of each commit on its branch, head first.
     copies: Mapping[str, str] = field(default_factory=dict)
+    # The commit of its remote's that a submodule is to be moved to, before any work of its own.
+    moved_to: str | None = None
+    # Its shares in the project's children, each after its parent's.
+    shares: list["ChildSubmission"] = field(default_factory=list)
 
     @property
     def branch_head(self) -> str:
@@ -73,7 +78,15 @@ class Submission:
             self.ownership.forbids(path)
             or path in self.outside_git
             or path in self.record.worktree.replaced_settings
+            or self.is_link_to_child(path)
         )
+
+    def is_link_to_child(self, path: str) -> bool:
+        """Landing writes those itself. But the work may remove a submodule."""
+        entry = self.context.repo.objects.entry
+        if path not in self.record.children:
+            return False
+        return bool(entry(self.head, path) or not entry(self.base, path))
 
     @cached_property
     def permitted(self) -> str:
@@ -90,6 +103,14 @@ class Submission:
     @property
     def paths(self) -> list[str]:
         return [change.path for change in self.changes]
+
+    def from_top(self, path: str) -> str:
+        """As its plan would name the path."""
+        return path
+
+    @property
+    def paths_with_children(self) -> list[str]:
+        return [*self.paths, *(path for share in self.shares for path in share.paths_from_top)]
 
     def text(self, entry: Entry | None) -> str:
         return self.context.repo.objects.text(entry)
@@ -167,10 +188,61 @@ class Submission:
         return self._named_in(text, paths)
 
     def _named_in(self, text: str, paths: Iterable[str]) -> set[str]:
-        return mentioned(text, paths, lambda: self._every_file, self.context.planning.project_dir)
+        def every_file() -> list[str]:
+            inner = (share.from_top(path) for share in self.shares for path in share._every_file)
+            return [*self._every_file, *inner]
+
+        return mentioned(text, paths, every_file, self.context.planning.project_dir)
 
     @cached_property
     def _every_file(self) -> list[str]:
         """Before the work or after it."""
         listed = git(self.context.repo.path, "ls-tree", "-rz", "--name-only", self.base)
         return [*listed.fields, *self.paths]
+
+
+@dataclass(frozen=True, eq=False)
+class ChildSubmission(Submission):
+    """The part of the work that is in one child. Its plan and summary name paths from the top."""
+
+    context: Child
+    record: ChildRecord
+    _: KW_ONLY
+    whole: Submission
+
+    def from_top(self, path: str) -> str:
+        return f"{self.context.path_from_top}/{path}"
+
+    @property
+    def has_work(self) -> bool:
+        """Commits that change nothing count, unless that is because their changes are dropped."""
+        return bool(self.paths_from_top) or (self.head != self.base and not self.dropped)
+
+    @property
+    def paths_from_top(self) -> list[str]:
+        moved = [self.context.path_from_top] if self.moved_to else []
+        return [*moved, *map(self.from_top, self.paths)]
+
+    @cached_property
+    def outputs(self) -> dict[str, bytes | None]:
+        return {}
+
+    @cached_property
+    def outside_git(self) -> PathSet:
+        return PathSet(())
+
+    @cached_property
+    def claims_to_be_done(self) -> bool:
+        return self.whole.claims_to_be_done
+
+    @cached_property
+    def plan_text(self) -> str:
+        return self.whole.plan_text
+
+    def named_in_plan(self, paths: Iterable[str]) -> set[str]:
+        own = {self.from_top(path): path for path in paths}
+        return {own[path] for path in self.whole.named_in_plan(own)}
+
+    def named_in_summary(self, paths: Iterable[str]) -> set[str]:
+        own = {self.from_top(path): path for path in paths}
+        return {own[path] for path in self.whole.named_in_summary(own)}
