@@ -1,7 +1,7 @@
 """Where checks run: a worktree of each repository, laid out as the checkouts are."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Event
@@ -13,6 +13,7 @@ from gsd_git.checks.gate import ROOT, Gate, GateRun
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored, linked_worktrees
 from gsd_git.guards import agent_config
+from gsd_git.project.children import Child, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.repositories import in_lock_order, siblings
@@ -55,12 +56,30 @@ class CheckTrees:
             context.store.check_log.unlink(missing_ok=True)
         for context in others:
             load_secrets(context)
-        guards = agent_config.for_check(*repos)
+        inner = [child.repo for context in every for child in sub_repos(context)]
+        guards = agent_config.for_check(*repos, children=inner)
         self.of: dict[str, CheckWorktree] = {}
         for (context, pool), repo in zip(every.items(), repos, strict=True):
             log = (context if context in pools else lead).store.check_log
             self.of[context.place] = CheckWorktree(context, repo, pool, events, stop, log, guards)
-        self.contexts = {place: worktree.context for place, worktree in self.of.items()}
+        self.members = list(every)
+        self.contexts: dict[str, Context] = {}
+        self.include(())
+
+    def include(self, changed: Iterable[Child]) -> None:
+        """Every sub_repo is a place, and so are these children. Parents come first."""
+        wanted = {child.place: child for child in changed}
+        wanted |= {child.place: child for member in self.members for child in sub_repos(member)}
+        earlier, self.of = self.of, {member.place: self.of[member.place] for member in self.members}
+        for place, child in sorted(wanted.items()):
+            known = earlier.get(place)
+            if known and not child.is_submodule and known.context.target == child.target:
+                self.of[place] = known
+            elif child.parent.place in self.of:
+                self.of[place] = self.of[child.parent.place].for_child(child)
+                self._is_filled = False
+        self.contexts.clear()
+        self.contexts |= {place: worktree.context for place, worktree in self.of.items()}
 
     def tips(self) -> dict[str, str]:
         return {place: context.tip() for place, context in self.contexts.items()}
@@ -90,7 +109,8 @@ class CheckTrees:
         with ExitStack() as stack:
             ran = {
                 place: stack.enter_context(worktree.set_up(trees[place].check.setup))
-                for place, worktree in self.of.items()
+                # A parent's setup may need its children's.
+                for place, worktree in sorted(self.of.items(), key=lambda pair: -_depth(pair[1]))
             }
             yield {place: failure for place, failure in ran.items() if failure}
 
@@ -127,6 +147,10 @@ def remove_check_trees(context: Context) -> list[str]:
     except (GsdError, OSError) as error:
         return [f"could not remove {folder}: {error}"]
     return []
+
+
+def _depth(worktree: CheckWorktree) -> int:
+    return len(worktree.repo.path.parts)
 
 
 def _folder(lead: Context) -> Path:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -15,10 +16,12 @@ from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
 from gsd_git.process import Ended, ProcessRunner
+from gsd_git.project.children import Child, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
+from gsd_git.worktrees.child_pool import pool_for
 from gsd_git.worktrees.pool import Pool, fill
 from gsd_git.worktrees.services import run_teardown, slot_variables
 from gsd_git.worktrees.slots import free_port
@@ -55,14 +58,20 @@ class CheckWorktree:
         self._has_looked_for_leaks = False
         self._port = 0
 
+    def for_child(self, child: Child) -> "CheckWorktree":
+        """Inside this one. It is made when it is first reset."""
+        pool = pool_for(child, self.repo.path, is_clone=child.is_declared)
+        to_be = replace(child.repo, path=self.repo.path / child.path)
+        return CheckWorktree(child, to_be, pool, self._events, self._stop, self.log, self._guards)
+
     def is_set_up_for(self, commit: str) -> bool:
-        return self._set_up_tree == self.repo.objects.tree_id(commit)
+        return self._set_up_tree == self.context.repo.objects.tree_id(commit)
 
     def reset(self, commit: str) -> list[str]:
         """As a fresh clone, so that no earlier run can sway the next. Returns the copied files."""
-        tree = self.repo
+        tree = self.repo = self._pool.renew(self.repo)
         self._set_up_tree = None
-        left = fill(tree, commit)
+        left = fill(tree, commit, inner=[child.path for child in sub_repos(self.context)])
         # Cargo knows when its own output is stale, and starting over would cost minutes.
         stale = [path for path in left if not (tree.path / path / ".rustc_info.json").exists()]
         ignored.delete(tree.path, stale)
@@ -142,4 +151,5 @@ class CheckWorktree:
         return self.repo.path / self.context.planning.project_dir
 
     def _mark(self, kind: str) -> str:
-        return self.context.full_name(f"{self._events.run_id}-{kind}")
+        mark = f"{self._events.run_id}-{kind}"
+        return f"{self.context.place}:{mark}" if self.context.place else mark

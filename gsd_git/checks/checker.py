@@ -10,6 +10,7 @@ from gsd_git.checks.check_trees import CheckTrees, Tree, Trees
 from gsd_git.checks.gate import ROOT, Gate, GateRun
 from gsd_git.checks.runs import Runs, recall_pass, remember_pass, remember_target
 from gsd_git.checks.verdict import CheckResult, results_of
+from gsd_git.project.children import Child
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.storage import digest
@@ -89,7 +90,7 @@ class Checker:
                 for place in places
             }
 
-        what = listing(dict.fromkeys(context.target for context in self._contexts.values()))
+        what = listing(dict.fromkeys(context.target for context in self.trees.members))
         result = self._settle(trees, places, what, judge, 2, lambda: None)
         for place in places:
             if place != ROOT and trees[place].check.gates:
@@ -103,6 +104,7 @@ class Checker:
         ids = {
             place: context.repo.objects.tree_id(trees[place].commit)
             for place, context in self._contexts.items()
+            if not _is_in_parent(context, trees)
         }
         return ids[""] if list(ids) == [""] else digest(*chain(*sorted(ids.items())))
 
@@ -194,6 +196,13 @@ class Checker:
             has_output = gate.name not in ("lint", "typecheck") and not runs.shared_with(gate)
             if gate.name == "build" or (leads_to_one and has_output):
                 self.trees.run_gate(place, gate, what)
+
+
+def _is_in_parent(context: Context, trees: Trees) -> bool:
+    """Whether it is a submodule at the commit that its parent's tree points at."""
+    if not (isinstance(context, Child) and context.is_submodule):
+        return False
+    return context.link_in(trees[context.parent.place].commit) == trees[context.place].commit
 
 
 def _has_failed(tree: Tree, runs: Runs) -> bool:

@@ -7,6 +7,7 @@ from gsd_git.checks.check import Check
 from gsd_git.checks.gate import ROOT, Gate, GateRun
 from gsd_git.checks.runners import new_failures
 from gsd_git.checks.runs import Runs
+from gsd_git.project.children import is_within
 from gsd_git.store.evidence import VERIFY, GateResult, Result
 from gsd_git.wording import listing, one_line
 
@@ -47,7 +48,8 @@ class CheckResult:
         return self.only(gate for gate in self.by_gate if gate.name != VERIFY)
 
     def of_place(self, place: str) -> "CheckResult":
-        return self.only(gate for gate in self.by_gate if gate.place == place)
+        """With its children's."""
+        return self.only(gate for gate in self.by_gate if is_within(gate.place, place))
 
     def excusing(self, places: Container[str]) -> "CheckResult":
         """A failure that these repositories had already counts as known."""

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from gsd_git.git.objects import link_to
 from gsd_git.landing.groups import Groups
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.merge import Merger, TrialMerge
+from gsd_git.project.children import Child, inside
 from gsd_git.store.holds import Hold
 
 
@@ -32,20 +34,41 @@ class JointMerger:
         incomplete: dict[VettedWork, Hold] = {}
         while True:
             by_place: dict[str, list[VettedWork]] = {}
-            for work in works:
-                if work not in incomplete:
-                    by_place.setdefault(work.place, []).append(work)
+            for part in (part for work in works if work not in incomplete for part in work.parts):
+                by_place.setdefault(part.place, []).append(part)
             trials = {place: self.of[place].merge(own) for place, own in by_place.items()}
             conflicts = {
                 w: hold for trial in trials.values() for w, hold in trial.conflicts.items()
             }
-            merged = [work for trial in trials.values() for work in trial.merged]
-            if not (found := self.groups.incomplete(merged)):
+            merged = [
+                w for trial in trials.values() for w in trial.merged if w.record.top is w.record
+            ]
+            if not (found := self._first_in_part(conflicts) or self.groups.incomplete(merged)):
                 break
             incomplete |= found
         trials = {place: trial for place, trial in trials.items() if trial.merged}
+        self._link(trials)
         commits = {**self.tips, **{place: trial.commit for place, trial in trials.items()}}
         return JointMerge(trials, commits, merged, incomplete | conflicts)
+
+    def _first_in_part(self, conflicts: Mapping[VettedWork, Hold]) -> dict[VettedWork, Hold]:
+        """The first that merges only in some repositories. Others may clash with it alone."""
+        in_order = (work for merger in self.of.values() for work in merger.order)
+        for work in in_order if conflicts else ():
+            if work.shares and (failed := [part for part in work.parts if part in conflicts]):
+                holds = (inside(part.context, conflicts[part]) for part in failed)
+                return {work: Hold(*(reason for hold in holds for reason in hold.reasons))}
+        return {}
+
+    def _link(self, trials: Mapping[str, TrialMerge]) -> None:
+        """Point each parent at its children's trials, the innermost first."""
+        for place in sorted(trials, reverse=True):
+            child = next(iter(trials[place].merged)).context
+            if isinstance(child, Child) and child.link_in(
+                (outer := trials[child.parent.place]).commit
+            ):
+                link = {child.path: link_to(trials[place].commit)}
+                outer.commit = self.of[child.parent.place].variant(outer, link)
 
     def pin(self) -> None:
         for merger in self.of.values():

@@ -12,6 +12,7 @@ from gsd_git.checks.verdict import CheckResult
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import BeingRebased, InTheWay
 from gsd_git.landing import transaction
+from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import evidence_for
 from gsd_git.landing.groups import Groups
 from gsd_git.landing.joint_merge import JointMerge, JointMerger
@@ -20,6 +21,7 @@ from gsd_git.landing.member import Member
 from gsd_git.landing.merge import Merger
 from gsd_git.landing.selection import Faults, Selector
 from gsd_git.landing.trial_checks import TrialChecks
+from gsd_git.project.children import recorded_descendants
 from gsd_git.project.loading import transactions_to_finish
 from gsd_git.redaction import redacted
 from gsd_git.store.evidence import Evidence
@@ -80,14 +82,16 @@ class Landing:
     def _attempt(self, offer: Offer) -> bool:
         """False if a target moved meanwhile."""
         members = {member.context.place: member for member in offer}
+        trees = self.checker.trees
+        pairs = ((member.context, record) for member in offer for record in offer[member])
+        trees.include(c for pair in pairs for c, _ in recorded_descendants(*pair) if c.has_tip)
         tips = self._tips(offer)
-        now, mergers, works = datetime.now().astimezone(), {}, []
-        for place, member in members.items():
-            own = member.vet(offer[member], tips[place])
-            context = member.context
-            mergers[place] = Merger(context, self.roles, member.relocker, tips[place], own, now)
-            works += own
-        merger = JointMerger(tips, mergers, Groups(self.checker.trees.contexts.values(), works))
+        works = [
+            work for p, member in members.items() for work in member.vet(offer[member], tips[p])
+        ]
+        merger = JointMerger(
+            tips, self._mergers(members, tips, works), Groups(trees.members, works)
+        )
         checks, result = None, CheckResult()
         if self.check:
             commands = _workspace_checks(works)
@@ -112,6 +116,20 @@ class Landing:
             _note(work.record, found)
             _note_changes_since_review(work)
         return not trial.merged or self._move_targets(members, tips, trial, evidence)
+
+    def _mergers(
+        self, members: Mapping[str, Member], tips: Mapping[str, str], works: Sequence[VettedWork]
+    ) -> dict[str, Merger]:
+        trees, now, mergers = self.checker.trees, datetime.now().astimezone(), {}
+        by_place: dict[str, list[VettedWork]] = {place: [] for place in members}
+        for part in (part for work in works for part in work.parts):
+            by_place.setdefault(part.place, []).append(part)
+        for place, own in by_place.items():
+            member = members.get(place)
+            context = member.context if member else trees.contexts[place]
+            relocker = member.relocker if member else Relocker(context, trees)
+            mergers[place] = Merger(context, self.roles, relocker, tips[place], own, now)
+        return mergers
 
     def _tips(self, offer: Offer) -> dict[str, str]:
         for member in offer:
@@ -139,17 +157,26 @@ class Landing:
         evidence: Mapping[VettedWork, Evidence],
     ) -> bool:
         change = transaction.new_change_id() if len(trial.of) > 1 else None
+        children = {
+            place: member.commit_in_children(tips, trial, evidence, change)
+            for place, member in members.items()
+            if place in trial.of
+        }
         parts = {
-            place: members[place].commit(tips[place], own, evidence, change)
-            for place, own in trial.of.items()
+            place: members[place].commit(tips[place], trial.of[place], evidence, change, inner)
+            for place, inner in children.items()
         }
         files = {place: members[place].file_changes(part.records) for place, part in parts.items()}
         if self.stop.is_set():
             raise Interrupted
-        notes = transaction.commit(self.roles, list(parts.values()))
+        # A child moves before its parent points at it.
+        first = [child.part for inner in children.values() for child in inner if child.part]
+        notes = transaction.commit(self.roles, [*first, *parts.values()])
         if notes is None:
             return False
         for place, part in parts.items():
+            for child in children[place]:
+                child.finish(part.records)
             members[place].after_move(part, trial.of[place], notes, files[place])
         return True
 

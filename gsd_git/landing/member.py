@@ -10,20 +10,24 @@ from gsd_git.config import Config
 from gsd_git.git.branches import BeingRebased
 from gsd_git.git.linked_worktrees import being_rebased
 from gsd_git.git.log import read_log
+from gsd_git.git.objects import Entry
 from gsd_git.git.run import GitError
 from gsd_git.guards import commit_messages
 from gsd_git.landing.carry import with_new_ids
 from gsd_git.landing.check_trailers import as_state_trailers, as_trailers
+from gsd_git.landing.child_landing import ChildLanding, commit_in_child, head_with, links_after
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.damage import damage_to
 from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.finishing import Notes
+from gsd_git.landing.joint_merge import JointMerge
 from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import TrialMerge
 from gsd_git.landing.pulled import was_pulled
 from gsd_git.landing.transaction import Part
 from gsd_git.model import Progress, Project
 from gsd_git.process import threads
+from gsd_git.project.children import Child
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.store.evidence import Evidence
@@ -86,25 +90,57 @@ class Member:
         record.close_as_needless()
         self.worktrees.of(record).retire()
 
+    def commit_in_children(
+        self,
+        tips: Mapping[str, str],
+        joint: JointMerge,
+        evidence: Mapping[VettedWork, Evidence],
+        change: str | None,
+    ) -> list[ChildLanding]:
+        """The innermost first."""
+        works, config = joint.of[self.context.place].merged, self.context.config
+        messages = {
+            share: _merge_message(config, share, tips[share.place], evidence[work], change)
+            for work in works
+            for share in work.shares
+        }
+        why, done = f"land {listing(work.unit.id for work in works)}", list[ChildLanding]()
+        for place in sorted({share.place for share in messages}, reverse=True):
+            child = self.trees.contexts[place]
+            assert isinstance(child, Child)
+            trial = joint.of[place]
+            done.append(commit_in_child(child, self.trees, tips[place], trial, done, messages, why))
+        return done
+
     def commit(
         self,
         tip: str,
         trial: TrialMerge,
         evidence: Mapping[VettedWork, Evidence],
         change: str | None,
+        children: Sequence[ChildLanding],
     ) -> Part:
         """Real commits for the trees that were checked, and the move to them."""
         context = self.context
         writer = CommitWriter(context, self.trees, tip, trial.commit)
+        links, heads = dict[str, Entry](), dict[VettedWork, str]()
         for work, tree in trial.merged.items():
-            merging = [] if context.repo.is_ancestor(work.head, tip) else [work.head]
+            links |= (own_links := links_after(work, children, tree))
+            tree = context.repo.objects.edit(tree, links)
+            heads[work] = head = head_with(work, own_links, self.trees, trial.commit)
+            merging = [] if context.repo.is_ancestor(head, tip) else [head]
             # `undo` finds a plan by its commit, so it gets one even if all it wrote is outside git.
-            if merging or writer.would_change(tree) or (work.unit.plan and work.outputs):
+            if (
+                merging
+                or writer.would_change(tree)
+                or (work.unit.plan and work.outputs)
+                or work.shares
+            ):
                 message = _merge_message(context.config, work, tip, evidence[work], change)
                 writer.commit(tree, message, merging)
-        if writer.would_change(trial.commit):
+        if writer.would_change(final := context.repo.objects.edit(trial.commit, links)):
             own = {work: evidence[work] for work in trial.merged}
-            writer.commit(trial.commit, _state_message(context, tip, own, self.wave, change))
+            writer.commit(final, _state_message(context, tip, heads, own, self.wave, change))
         records = [work.record for work in trial.merged]
         files = _citing_copies(self.file_changes(records), trial)
         move = Move(str(context.repo.path), context.target, tip, writer.head, files)
@@ -168,6 +204,7 @@ def _merge_message(
 def _state_message(
     context: Context,
     tip: str,
+    heads: Mapping[VettedWork, str],
     evidence: Mapping[VettedWork, Evidence],
     wave: int | None,
     change: str | None,
@@ -180,7 +217,7 @@ def _state_message(
     trailers = [replace(work.trailers, change=change) for work in works]
     landed = []
     for work, found in evidence.items():
-        commits = read_log(context.repo, "--no-merges", f"{tip}..{work.head}")
+        commits = read_log(context.repo, "--no-merges", f"{tip}..{heads[work]}")
         landed += as_state_trailers(work.trailers.work or work.unit.key, len(commits), found)
     what = f"update tracking after {after}"
     return commit_messages.message(context.config, "docs", scope, what, trailers, "", landed)

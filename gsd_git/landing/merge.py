@@ -13,6 +13,7 @@ from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.name_clashes import new_clashes
 from gsd_git.landing.tracking import landing_patch
+from gsd_git.project.children import Child
 from gsd_git.project.context import Context
 from gsd_git.storage import REFS
 from gsd_git.store.holds import Hold
@@ -53,6 +54,21 @@ def unpin(context: Context) -> None:
         context.repo.delete_ref(trial_ref(context), pinned)
 
 
+def start_for(work: VettedWork, ours: str) -> str | None:
+    """What it is merged onto: `ours`, unless it moves a submodule. None if the two moves clash."""
+    repo, moved_to = work.context.repo, work.submission.moved_to
+    if not moved_to:
+        return ours
+    if ours == work.record.base or repo.is_ancestor(ours, moved_to):
+        return moved_to
+    is_forward = repo.is_ancestor(work.record.base, moved_to)
+    return (
+        ours
+        if not work.is_only_a_move or (is_forward and repo.is_ancestor(moved_to, ours))
+        else None
+    )
+
+
 class Merger:
     def __init__(
         self,
@@ -67,7 +83,7 @@ class Merger:
         self._objects = context.repo.objects
         self._roles = roles
         self._relocker = relocker
-        self._order = order
+        self.order = order
         self._now = now
         self._steps: dict[tuple[str, VettedWork], _Step | Hold] = {}
         self._drafts = {work.permitted for work in order}
@@ -76,7 +92,7 @@ class Merger:
     def merge(self, works: Iterable[VettedWork]) -> TrialMerge:
         """Always in plan order, so that the same plans give the same tree."""
         trial = TrialMerge(self.tip)
-        for work in sorted(works, key=self._order.index):
+        for work in sorted(works, key=self.order.index):
             step = (trial.commit, work)
             if step not in self._steps:
                 self._steps[step] = self._merge(trial, work)
@@ -86,7 +102,8 @@ class Merger:
                 trial.commit, trial.repairs[work] = result
                 trial.merged[work] = self._objects.tree_id(trial.commit)
         if trial.merged:
-            self._add_state(trial)
+            if not isinstance(self._context, Child):
+                self._add_state(trial)
             self._drafts.add(trial.commit)
         return trial
 
@@ -100,7 +117,12 @@ class Merger:
         pin(self._context, self._drafts)
 
     def _merge(self, trial: TrialMerge, work: VettedWork) -> _Step | Hold:
-        objects, ours, unit = self._objects, trial.commit, work.unit
+        objects, ours, unit = self._objects, start_for(work, trial.commit), work.unit
+        if ours is None:
+            others = listing(other.unit.id for other in trial.merged) or "other work"
+            return Hold.because(f"it and {others} move the submodule to different commits")
+        if work.is_only_a_move:
+            return _Step(ours, [])
         merge = merge_commits(self._context.repo, ours, work.permitted)
         # Git follows renames, which can carry a change into an owned path after all.
         changes = objects.changes(ours, merge.tree)

@@ -42,7 +42,8 @@ class Selector:
         gates = result.without_proof
         red = {gate.place for gate, each in gates.by_gate.items() if each.is_inherited}
         # Plans and reports are how a red target gets fixed, so it does not hold them back.
-        code = [w for w in trial.merged if w.place in red and not self._is_only_documents(w, gates)]
+        on_red = (w for w in trial.merged if any(part.place in red for part in w.parts))
+        code = [work for work in on_red if not self._is_only_documents(work, gates)]
         if code:
             return self._on_red_target(code, trial.merged, result)
         if _fails(gates):
@@ -74,6 +75,8 @@ class Selector:
     def _is_only_documents(self, work: VettedWork, gates: CheckResult) -> bool:
         if gates.of_place(work.place).failed[0].name == SETUP and self._checks.proof(work):
             return False  # Its proof could not run.
+        if work.shares:
+            return False
         paths = work.submission.paths
         return not work.unit.writes or all(is_document(work.context, path) for path in paths)
 
@@ -167,9 +170,10 @@ class Selector:
     def _weakening(self, trial: JointMerge, result: CheckResult) -> Faults:
         """Work that passes only because it changed a test or a gate, and does not say so."""
         faults = {}
-        for work in trial.merged:
-            unnamed = self._checks.unnamed_changes(work)
-            if unnamed and (restored := self._checks.check_restored(trial, work, unnamed)).failed:
+        for work, part in ((each, part) for each in trial.merged for part in each.parts):
+            paths = self._checks.unnamed_changes(part)
+            if paths and (restored := self._checks.check_restored(trial, work, part, paths)).failed:
+                unnamed = [part.submission.from_top(path) for path in paths]
                 text = (
                     f"it passes only with {OWN_VERSION}{', '.join(unnamed)}, which neither "
                     f"plan nor summary names: with {work.context.target}'s, {restored.failure}"

@@ -19,9 +19,10 @@ from gsd_git.landing.dependencies import locked
 from gsd_git.landing.dependencies.manifests import only_adds_dependencies
 from gsd_git.landing.joint_merge import JointMerge, JointMerger
 from gsd_git.landing.judge import VettedWork
-from gsd_git.landing.submission import Submission
+from gsd_git.landing.submission import ChildSubmission, Submission
 from gsd_git.paths import PathSet
 from gsd_git.planning.files import TreeFiles
+from gsd_git.project.children import Child
 from gsd_git.store.evidence import WORKSPACE
 
 OWN_VERSION = "its own version of "
@@ -84,10 +85,10 @@ class TrialChecks:
         return self._check(trial.commits, trial.merged, proving, what, tries)
 
     def check_restored(
-        self, trial: JointMerge, work: VettedWork, paths: Sequence[str]
+        self, trial: JointMerge, work: VettedWork, part: VettedWork, paths: Sequence[str]
     ) -> CheckResult:
-        """As if no work had changed these files without saying so."""
-        place, objects = work.place, work.context.repo.objects
+        """As if no work had changed these files, where `part` of it is, without saying so."""
+        place, objects = part.place, part.context.repo.objects
         merger, own = self._merger.of[place], trial.of[place]
         # Two that make the same change must not vouch for each other.
         others = merger.merge(
@@ -115,12 +116,18 @@ class TrialChecks:
             for place, paths in changed.items()
             if not all(map(PathSet([self._contexts[place].planning.home]).__contains__, paths))
         }
-        trees = {}
+        parts = [part for work in works for part in work.parts]
+        trees: dict[str, Tree] = {}
         for place, commit in commits.items():
-            own = [work for work in works if work.place == place]
+            own = [part for part in parts if part.place == place]
             check, context = self.required(place, commit, *own), self._contexts[place]
             gates = list(check.gates)
-            if beyond_planning <= {place}:
+            if isinstance(context, Child):
+                if not changed[place]:  # It is set up only for its parent's sake.
+                    is_needed = trees[context.parent.place].check.gates or self._workspace
+                    trees[place] = Tree(commit, Check(check.setup if is_needed else None))
+                    continue
+            elif beyond_planning <= {place}:
                 gates = gates_that_could_see(context, commit, gates, changed[place])
             proof = [gate for work in proving if work.place == place for gate in self.proof(work)]
             if proof:
@@ -131,7 +138,7 @@ class TrialChecks:
             trees[ROOT] = Tree("", Check(gates=self._workspace))
         pin = self._merger.pin
         result = self._checker.check(trees, self._tips, what, tries=tries, on_start=pin)
-        return result.excusing(commits.keys() - {work.place for work in works})
+        return result.excusing(commits.keys() - {part.place for part in parts})
 
     def _changed(self, place: str, commit: str) -> list[str]:
         changes = self._contexts[place].repo.objects.changes(self._tips[place], commit)
@@ -153,15 +160,25 @@ class TrialChecks:
         return [path for path in changed if path not in named]
 
     def accepted_changes(self, work: VettedWork) -> list[str]:
-        shown = work.record.shown.reasons if self._accept else ()
-        return [path for path in work.submission.paths if OWN_VERSION + path in shown]
+        shown = work.record.top.shown.reasons if self._accept else ()
+        submission = work.submission
+        return [
+            path for path in submission.paths if OWN_VERSION + submission.from_top(path) in shown
+        ]
 
     def changed_checks(self, work: VettedWork) -> list[str]:
         """The tests that it edits, and the files defining gates that it edits or adds."""
         objects, tip = work.context.repo.objects, self._tips[work.place]
         files, project_dir = TreeFiles(objects, tip), work.context.planning.project_dir
-        gates = [*self.of_target(work.place).gates, *self.proof(work)]
-        if not gates:
+        gates, submission = [*self.of_target(work.place).gates], work.submission
+        if isinstance(submission, ChildSubmission):
+            # The project's own commands may run its tests.
+            top = submission.context.top
+            is_checked = gates or self.of_target(top.place).gates
+            is_checked = is_checked or proof_of(top, self._tips[top.place], submission.whole.unit)
+        else:
+            is_checked = gates = [*gates, *self.proof(work)]
+        if not is_checked:
             return []
         scripts = {path for gate in gates for path in Definition(files, project_dir, gate).scripts}
         found = []
@@ -180,8 +197,9 @@ class TrialChecks:
 
 
 def _may_lose_tests(works: Sequence[VettedWork]) -> bool:
-    edits_tests = any(c.old and is_test(c.path) for work in works for c in work.submission.changes)
-    return edits_tests or any(work.submission.weakened_tests for work in works)
+    parts = [part.submission for work in works for part in work.parts]
+    edits_tests = any(c.old and is_test(c.path) for part in parts for c in part.changes)
+    return edits_tests or any(part.weakened_tests for part in parts)
 
 
 def _only_adds_dependencies(work: Submission, change: Change, target: TreeFiles) -> bool:

@@ -10,6 +10,7 @@ from gsd_git.landing.pulled import was_pulled
 from gsd_git.landing.settling import settle
 from gsd_git.model import Plan, Progress, Unit
 from gsd_git.process import end_processes, end_run
+from gsd_git.project.children import descendants
 from gsd_git.project.locks import state_locked
 from gsd_git.run.plan_status import INTERRUPTED
 from gsd_git.run.renamed_target import follow_renames
@@ -60,7 +61,8 @@ def _clear_up_after_kill(run: Run, worktrees: Worktrees) -> None:
         for warning in restore_after_kill(context.repo):
             run.events.warn(warning)
         worktrees.pool.remove_spares()
-        unpin(context)
+        for each in (context, *descendants(context)):
+            unpin(each)
     marker = context.store.move_marker(context.target)
     if killed or marker.exists():
         # Taking upstream's locks also clears those that the dead run held.

@@ -19,6 +19,7 @@ from gsd_git.landing.merge import unpin
 from gsd_git.model import Project, Unit
 from gsd_git.paths import PathSet
 from gsd_git.project import steering
+from gsd_git.project.children import recorded_descendants, top_of
 from gsd_git.project.context import Context
 from gsd_git.project.loading import require_finished, transactions_to_finish
 from gsd_git.run.checkout_watch import CheckoutWatch, guard_stashes
@@ -181,7 +182,9 @@ class Session:
 
     def after_landing(self, *, was_tried: bool) -> None:
         if was_tried:
-            unpin(self.context)
+            for context in self.checker.trees.contexts.values():
+                if top_of(context) is self.context:
+                    unpin(context)
             if transactions_to_finish(self.context):
                 # Until it is finished, the planning files do not show what has landed.
                 self.run.pause()
@@ -196,6 +199,9 @@ def _has_only_notes(context: Context, record: WorkRecord) -> bool:
     head = repo.resolve(BRANCHES + record.branch)
     if not (unit and unit.writes and head):
         return False
+    for child, own in recorded_descendants(context, record):
+        if child.repo.resolve(BRANCHES + own.branch) not in (None, own.base):
+            return False
     notes = PathSet([context.planning.root, unit.output])
     base = start_of(context, record, context.tip(), head)
     return all(change.path in notes for change in repo.objects.changes(base, head))
