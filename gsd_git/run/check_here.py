@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 
-from gsd_git.checks.check import Check, check_at, find_check
+from gsd_git.checks.check import Check, check_at, check_on_disk
 from gsd_git.checks.gate import GateRun
 from gsd_git.checks.proof import proof_of, text_asked
 from gsd_git.checks.required import Permission, required_check
@@ -21,6 +21,7 @@ from gsd_git.planning.files import DiskFiles, TreeFiles
 from gsd_git.planning.markdown.mentions import mentioned
 from gsd_git.planning.summaries import read_summary
 from gsd_git.process import ProcessRunner
+from gsd_git.project.children import Child, recorded_descendants, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import record_at
 from gsd_git.project.loading import load_project
@@ -34,7 +35,7 @@ def check_here(
     context: Context, here: Repo, stop: Event, on_start: Callable[[str], None], *, setup: bool
 ) -> CheckResult:
     """It writes nothing of ours, since an agent's sandbox may allow only its own worktree."""
-    check = find_check(DiskFiles(here.path), context.planning.project_dir, context.config)
+    check = check_on_disk(context, here.path)
     on_target = Runs()
     record = record_at(here, here.branch())
     unit = record.unit_in(load_project(context)) if record else None
@@ -46,6 +47,40 @@ def check_here(
     else:
         env = slot_variables(0, free_port(context))
 
+    result = _run(context, here, check, on_target, env, stop, on_start, setup=setup)
+    by_gate = dict(result.by_gate)
+    for child in _children_at_work(context, record):
+        if not (folder := here.path / child.path_from_top).joinpath(".git").exists():
+            continue
+        own = check_on_disk(child, folder)
+        found = _run(child, Repo.open(folder), own, Runs(), env, stop, on_start, setup=setup)
+        by_gate |= {replace(g, place=child.path_from_top): r for g, r in found.by_gate.items()}
+    return CheckResult(by_gate).seen_from("")
+
+
+def _children_at_work(context: Context, record: WorkRecord | None) -> list[Child]:
+    """Those that a unit has changed. With no unit, every sub_repo."""
+    if not record:
+        return sub_repos(context)
+    found = []
+    for child, own in recorded_descendants(context, record):
+        if (folder := own.worktree.path) and Path(folder, ".git").exists():
+            tree = Repo.open(Path(folder))
+            found += [child] if tree.head() != own.base or tree.status().uncommitted else []
+    return found
+
+
+def _run(
+    context: Context,
+    here: Repo,
+    check: Check,
+    on_target: Runs,
+    env: dict[str, str],
+    stop: Event,
+    on_start: Callable[[str], None],
+    *,
+    setup: bool,
+) -> CheckResult:
     runs = Runs()
     with TemporaryDirectory(prefix="gsd-check-") as scratch:
         process = ProcessRunner(

@@ -7,7 +7,7 @@ from gsd_git.cli import options, output
 from gsd_git.cli.permissions import open_to_agents
 from gsd_git.cli.render.gates import gate_json, say_results
 from gsd_git.cli.signals import stop_on_signals
-from gsd_git.git.repo import Repo
+from gsd_git.project.discovery import working_tree_at
 from gsd_git.run.check_here import check_here
 from gsd_git.wording import one_line
 
@@ -24,7 +24,7 @@ def check(setup: bool, ws: str | None, as_json: bool) -> None:
     """
     context = options.open_context(ws, to_read=True)
     with stop_on_signals() as stop:
-        result = check_here(context, Repo.open(Path.cwd()), stop, _announce, setup=setup)
+        result = check_here(context, working_tree_at(Path.cwd()), stop, _announce, setup=setup)
     if as_json:
         output.say_json({"gates": [gate_json(gate) for gate in result.gates]})
     else:
