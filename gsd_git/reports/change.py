@@ -1,6 +1,6 @@
 """The change that a unit would land, or has landed, as two trees. Nothing is left behind."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.caches import Caches
+from gsd_git.git.objects import Entry, folder_of, link_to
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.host import Host
@@ -18,13 +19,15 @@ from gsd_git.model import Unit
 from gsd_git.paths import PathSet
 from gsd_git.planning.files import DiskFiles, Files, read_text
 from gsd_git.planning.summaries import gist, read_summary
+from gsd_git.project.child_history import merges_in_children
+from gsd_git.project.children import Child, descendants, recorded_descendants
 from gsd_git.project.context import Context
 from gsd_git.project.history import Shape, history_of
 from gsd_git.project.loading import load_project
 from gsd_git.project.secrets import load_secrets
 from gsd_git.run.outcome import Outcome, of_record
 from gsd_git.store.evidence import Evidence
-from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.records import ChildRecord, State, WorkRecord
 from gsd_git.wording import listing
 from gsd_git.worktrees.outputs import changed_documents
 
@@ -56,9 +59,11 @@ class UnitChange(NamedTuple):
 
 @contextmanager
 def change_of(context: Context, host: Host, unit: Unit) -> Iterator[UnitChange]:
-    with context.repo.on_trial() as repo:
+    record = context.store.unlanded().get(unit.key)
+    shares = recorded_descendants(context, record) if record else []
+    others = [_repo_of(*share) for share in shares] or [each.repo for each in descendants(context)]
+    with context.repo.on_trial(others) as repo:
         context = replace(context, repo=repo)
-        record = context.store.unlanded().get(unit.key)
         yield _unlanded(context, host, unit, record) if record else _landed(context, unit)
 
 
@@ -80,7 +85,16 @@ def _unlanded(context: Context, host: Host, unit: Unit, record: WorkRecord) -> U
             outputs |= {path: DiskFiles(Path(folder)).read(path) for path in written + removed}
     before = {path: context.files.disk.read(path) for path in outputs}
     secrets, project = load_secrets(context), load_project(context)
-    permitted = Submission(context, host, secrets, tip, project, unit, record, base, head).permitted
+    work = Submission(context, host, secrets, tip, project, unit, record, base, head)
+    permitted = work.permitted
+    old, new = base, permitted
+    for child, own in recorded_descendants(context, record):
+        sides, left = _in_child(work, child, own)
+        old, new = _with_child(context, child, (old, new), sides)
+        if left and not any(note.startswith(f"in {child.path}: left") for note in notes):
+            notes.append(
+                f"uncommitted in {child.path_from_top}, and would not land: {listing(left)}"
+            )
 
     def tree_with(tree: str, files: Mapping[str, bytes | None]) -> str:
         entries = {
@@ -91,8 +105,32 @@ def _unlanded(context: Context, host: Host, unit: Unit, record: WorkRecord) -> U
     outcome = of_record(context, record)._replace(notes=notes)
     if record.state is State.RUNNING and not record.is_abandoned:
         outcome = outcome._replace(outcome="running", reason=None, evidence="", next=())
-    old, new = tree_with(base, before), tree_with(permitted, outputs)
+    old, new = tree_with(old, before), tree_with(new, outputs)
     return UnitChange(unit, outcome, repo, old, new, context.files.at(permitted, outputs))
+
+
+def _repo_of(child: Child, record: ChildRecord) -> Repo:
+    """A clone may have commits that were made since its last snapshot."""
+    folder = record.worktree.path
+    return Repo.open(Path(folder)) if folder and Path(folder, ".git").exists() else child.repo
+
+
+def _in_child(
+    whole: Submission, child: Child, record: ChildRecord
+) -> tuple[tuple[Entry, Entry], list[str]]:
+    """The child's folder before and after, and the uncommitted paths that would not land."""
+    unit, tip, left = child.share_of(whole.unit), child.tip(), list[str]()
+    repo = replace(_repo_of(child, record), scratch=whole.context.repo.scratch)
+    head = repo.resolve(BRANCHES + record.branch) or repo.resolve(record.ref) or record.base
+    if head == record.moved_to:
+        return (link_to(record.base), link_to(head)), left
+    context = replace(child, repo=repo)
+    base = record.moved_to or start_of(context, record, tip, head)
+    if repo.path != child.repo.path:
+        head, left = _with_uncommitted(repo, repo.path, unit, record, head)
+    work = replace(whole, context=context, tip=tip, unit=unit, record=record, base=base, head=head)
+    tree_id = repo.objects.tree_id
+    return (folder_of(tree_id(base)), folder_of(tree_id(work.permitted))), left
 
 
 def _with_uncommitted(
@@ -103,10 +141,11 @@ def _with_uncommitted(
     snapshot = snapshot_tree(replace(tree, scratch=repo.scratch), never_commit).tree
     changes = repo.objects.changes(tree.head(), snapshot)
     edits = {change.path: change.new for change in changes if change.path not in never_commit}
+    edits = {path: entry for path, entry in edits.items() if path not in record.children}
     caches = Caches(folder, unit)
     paths = [path for path in edits if path not in caches]
     own = {*unit.declared(paths), unit.output}
-    if reviewed := record.reviewed_snapshot(repo):
+    if reviewed := record.top.reviewed_snapshot(repo):
         since = (change.path for change in repo.objects.changes(reviewed, snapshot))
         own.update(path for path in since if repo.objects.entry(head, path))
     edited = repo.objects.edit(head, {path: edits[path] for path in paths if path in own})
@@ -130,4 +169,14 @@ def _landed(context: Context, unit: Unit) -> UnitChange:
     objects, first = context.repo.objects, landed.commits[-1].parent or last.id
     paths = {path for entry in landed.commits for path in history_of(context).paths(entry)}
     new = objects.edit(first, {path: objects.entry(last.id, path) for path in paths})
+    for child, merge in merges_in_children(context, unit.plan, last.id).items():
+        sides = (folder_of(objects.tree_id(each)) for each in (merge.parents[0], merge.id))
+        first, new = _with_child(context, child, (first, new), sides)
     return UnitChange(unit, outcome, context.repo, first, new, context.files.at(last.id))
+
+
+def _with_child(
+    context: Context, child: Child, trees: Iterable[str], sides: Iterable[Entry]
+) -> list[str]:
+    edit, path = context.repo.objects.edit, child.path_from_top
+    return [edit(tree, {path: side}) for tree, side in zip(trees, sides, strict=True)]
