@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
 from gsd_git.worktrees import links
+from gsd_git.worktrees.child_pool import commits_to_show
 from gsd_git.worktrees.siblings import link_worktree
 
 
@@ -106,7 +108,8 @@ class _Version:
 
     @property
     def key(self) -> str:
-        return " ".join((self.tip, *(head for _, head in self._heads)))
+        inner = chain(*commits_to_show(self.member, self.held).values())
+        return " ".join((self.tip, *(head for _, head in self._heads), *inner))
 
     def commit(self) -> str:
         commit = self.tip

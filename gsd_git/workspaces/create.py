@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from gsd_git.wording import listing, one_line, slugify
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.members import BASE_KEY, SOURCE_KEY, START_KEY
 from gsd_git.workspaces.sources import Source
+from gsd_git.workspaces.sub_repos import sub_repos_in
 
 _AT_ONCE = 8
 _NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)[^\W_](?:[\w.-]{0,98}\w)?")
@@ -47,6 +48,8 @@ class _Job:
     source_ref: str | None = None
     is_new_branch: bool = True
     started: bool = field(default=False, init=False)
+    # For the repositories that its `sub_repos` lists.
+    inner: list["_Job"] = field(default_factory=list)
 
     @property
     def member(self) -> Member:
@@ -116,6 +119,11 @@ def _plan(request: Request, source: Source, folder: Path) -> _Job:
     path = Path(source.location)
     if git(path, "rev-parse", "-q", "--verify", "HEAD", ok=None).code:
         raise InputError(f"{path} has no commits yet")
+    for child in sub_repos_in(path):
+        # In a linked worktree, `git submodule update` would break the source's submodule.
+        how = replace(request, strategy="clone") if child.is_declared else request
+        inner = Source(f"{source.name}/{child.path}", str(child.repo.path), is_local=True)
+        job.inner.append(_plan(how, inner, folder))
     if not job.is_clone:
         job.source_ref = git(path, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).line or None
         form = "--format=%(refname) %(worktreepath)"
@@ -153,6 +161,9 @@ def _make(job: _Job, request: Request) -> None:
         cause = without_credentials(error.stderr if isinstance(error, GitError) else str(error))
         raise GsdError(f"{job.source.name}: {cause}", "Nothing was made.") from error
     request.report(job.member)
+    for inner in job.inner:
+        inner.folder.parent.mkdir(parents=True, exist_ok=True)
+        _make(inner, replace(request, populate=lambda *_: None, report=lambda _: None))
 
 
 def _add_worktree(job: _Job) -> None:
@@ -182,6 +193,8 @@ def _clone(job: _Job) -> None:
 
 
 def _undo(job: _Job) -> None:
+    for inner in (each for each in job.inner if each.started):
+        _undo(inner)
     if not job.is_clone:
         source = Path(job.source.location)
         git(source, "worktree", "remove", "--force", "--force", str(job.folder), ok=None)

@@ -30,6 +30,7 @@ from gsd_git.workspaces.members import (
     short,
     source_ref,
 )
+from gsd_git.workspaces.sub_repos import inner_members, sub_repos_in
 from gsd_git.worktrees import siblings
 
 
@@ -40,7 +41,7 @@ def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> l
     found = []
     if strays := sorted(os.path.relpath(file, workspace.path) for file in _files_in(others)):
         found.append(f"stray files in {workspace.path}: {listing(strays)}")
-    for member in _present(workspace):
+    for member in _with_inner(workspace, _present(workspace)):
         try:
             repo = open_member(workspace, member)
         except Broken as error:
@@ -62,6 +63,10 @@ def _present(workspace: Workspace) -> list[Member]:
     """A link in a member's place leads to something that is not ours."""
     folders = ((member, workspace.folder(member)) for member in workspace.members)
     return [member for member, folder in folders if folder.exists() and not folder.is_symlink()]
+
+
+def _with_inner(workspace: Workspace, members: list[Member]) -> list[Member]:
+    return [each for member in members for each in (*inner_members(workspace, member), member)]
 
 
 def _is_in_source(repo: Repo, member: Member, path: str) -> bool:
@@ -91,8 +96,9 @@ def _working_tree_losses(repo: Repo, member: Member) -> Iterator[str]:
     on_disk = {change.path for change in repo.objects.changes(repo.head(), snapshot.tree)}
     if changed := sorted({*on_disk, *git_status.tracked} - copies):
         yield f"uncommitted changes: {listing(changed)}"
-    if snapshot.unsaved:
-        yield f"nested repositories or unreadable files: {listing(snapshot.unsaved)}"
+    inner = [child.path for child in sub_repos_in(repo.path)] if snapshot.unsaved else []
+    if unsaved := [path for path in snapshot.unsaved if path not in inner]:
+        yield f"nested repositories or unreadable files: {listing(unsaved)}"
     # A submodule that was deinitialised keeps its commits here.
     for head in (repo.git_dir / "modules").rglob("HEAD"):
         folder = head.parent
@@ -157,7 +163,8 @@ def remove(workspace: Workspace) -> Iterator[str]:
     yield from siblings.remove_all(workspace)
     for member in workspace.members:
         if member in present:
-            yield from _remove_member(open_member(workspace, member), member, label)
+            for each in _with_inner(workspace, [member]):
+                yield from _remove_member(open_member(workspace, each), each, label)
         elif workspace.folder(member).is_symlink():
             workspace.folder(member).unlink()
         elif member.strategy != "clone" and Path(member.source).is_dir():

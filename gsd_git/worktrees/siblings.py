@@ -21,6 +21,7 @@ from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import digest, locked, read_json, replace_file, write_json
 from gsd_git.store.records import WorkRecord, slug
 from gsd_git.worktrees import links
+from gsd_git.worktrees.child_pool import show_children
 from gsd_git.worktrees.location import default_parent
 from gsd_git.worktrees.pool import Pool, fill
 from gsd_git.worktrees.root_files import copy_root_files
@@ -171,6 +172,7 @@ def _copy(version: Version, path: Path) -> str:
     tree = pool.add(path, _LOCK_REASON)
     fill(tree, commit)
     pool.populate(tree, commit)
+    show_children(member, tree, version.held)
     member.files.refresh()
     ignored.copy_in(member.repo, tree, member.files.documents_outside_git())
     for record in version.held:
