@@ -271,7 +271,10 @@ class Execution:
             record.branch,
             ownership_in(context.planning, worktree.share_of(self._unit)),
             commit_messages.script_settings(context.config, trailers),
-            [*record.worktree.never_commit, *record.children],
+            [
+                *record.worktree.never_commit,
+                *(p for p, c in record.children.items() if not c.is_clone),
+            ],
         )
         plan_hooks.install(context.repo, tree, rules)
         if self._runtime is None and blanking_hooks():

@@ -57,6 +57,8 @@ class ParentWorktree(LinkedWorktree):
     def _save(self, tree: Repo) -> str:
         head = super()._save(tree)
         self._take_on_changed_submodules(tree, head)
+        for child in self.children:
+            child.end_if_removed(head)
         own, left = {child.context.path for child in self.children}, self.record.uncommitted
         in_snapshot = [path for path in left.in_snapshot if path not in own]
         unsaved = [path for path in left.unsaved if path not in own]
@@ -128,6 +130,12 @@ class ChildWorktree(ParentWorktree):
         if self.record.parent.worktree.path:
             self._pool.remove(self._parent_folder / self.context.path)
         super()._release(is_checked_out=is_checked_out and self._is_checked_out())
+
+    def end_if_removed(self, parent_head: str) -> None:
+        """The work may remove a submodule, or put plain files in its place."""
+        was_linked = self.context.link_in(self.record.parent.base)
+        if was_linked and not self.context.link_in(parent_head) and not self.open():
+            super()._release(is_checked_out=False)
 
     def follow_link(self, tree: Repo, parent_head: str) -> None:
         """If the agent moved it only by what its parent points at."""

@@ -172,3 +172,17 @@ def test_abandoned_work_stays_in_the_persons_copy(project):
     [ref] = lib.git("for-each-ref", "--format=%(refname)", "refs/gsd").split()
     assert (lib.show(ref, "a.txt"), lib.show(ref, "app.txt")) == ("precious", "draft")
     assert_tidy(project, lib)
+
+
+@slow
+def test_a_plan_puts_plain_files_in_its_place(project):
+    add_submodule(project)
+    project.check("grep vendored lib/app.txt")
+    project.plan("01-01", files=["lib/app.txt", "lib", ".gitmodules"])
+    project.commit()
+    remove = "git rm -q --cached lib .gitmodules; rm -rf lib .gitmodules"
+    result = project.wave(f"{remove}; mkdir lib; put lib/app.txt vendored; finish", code=1)
+    assert "lib/app.txt" in result.plans["01-01"]["evidence"]  # The copy is in the way.
+    project.sh("rm -rf lib; mkdir lib")
+    project.land("01-01")
+    assert (project.read("lib/app.txt"), project.worktrees) == ("vendored\n", [])
