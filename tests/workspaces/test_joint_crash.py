@@ -1,6 +1,6 @@
 """A change to three repositories that is killed, or meets the person's work, as it lands.
 
-The suite takes a sample of the points; `make test-crash` takes all.
+The suite takes the worst case alone; `make test-crash` takes every point.
 """
 
 import os
@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 from crashing import kill_in_transaction
 from gsd2 import Gsd2Project
-from harness import Project
+from harness import Project, Running
 from services import RENAME, Services
 
 EXHAUSTIVE = bool(os.environ.get("CRASH_EVERYWHERE"))
@@ -71,7 +71,7 @@ def end_state(three):
     }
 
 
-def killed_copies(three, command, meddling, shard, seed):
+def killed_copies(three, command, meddling, shard):
     """Each after a kill and `workspace resume`, with the state that an undisturbed run leaves."""
 
     def run_until(point, code):
@@ -83,9 +83,7 @@ def killed_copies(three, command, meddling, shard, seed):
     expected, points = end_state(undisturbed), range(1, result.err.count("<point>") + 1)
     own = result.err.partition("<end>")[0].count("<point>")
     # What comes after the transaction is as in one repository, so it takes every twentieth point.
-    every = [*points[:own], *points[own::20]][shard::SHARDS]
-    chosen = every if EXHAUSTIVE else random.Random(seed).sample(points[own // 2 : own], 1)
-    for point in chosen:
+    for point in [*points[:own], *points[own::20]][shard::SHARDS]:
         copy, _ = run_until(point, None)
         where = f"killed at point {point} of {len(points)}"
         if len(set(copy.fields.values())) > 1:
@@ -113,16 +111,17 @@ def killed_copies(three, command, meddling, shard, seed):
     "mode, meddling",
     [
         ("in git", "nothing"),
-        pytest.param("gsd", "nothing", marks=only_in_full),
-        pytest.param("outside git", "a commit", marks=only_in_full),
-        pytest.param("in git", "two commits", marks=only_in_full),
+        ("gsd", "nothing"),
+        ("outside git", "a commit"),
+        ("in git", "two commits"),
     ],
 )
+@only_in_full
 def test_a_landing_that_is_killed_at_any_point_lands_everywhere(tmp_path, mode, meddling, shard):
     three = make(tmp_path, mode)
     command = ("workspace", "wave", *three.agent(RENAME))
 
-    for copy, expected, where in killed_copies(three, command, meddling, shard, mode):
+    for copy, expected, where in killed_copies(three, command, meddling, shard):
         assert end_state(copy) == expected, where
         assert set(copy.fields.values()) == {"full_name"} and len(copy.ran) == 3, where
 
@@ -135,7 +134,7 @@ def test_an_undo_that_is_killed_at_any_point_is_everywhere_or_nowhere(tmp_path, 
     three.wave(RENAME)
     landed, command = end_state(three), ("workspace", "undo", "--yes")
 
-    for copy, undone, where in killed_copies(three, command, "nothing", shard, mode):
+    for copy, undone, where in killed_copies(three, command, "nothing", shard):
         assert end_state(copy) in (landed, undone) and landed != undone, where
 
 
@@ -153,6 +152,7 @@ def test_an_undo_that_was_reverted_can_be_made_again(tmp_path):
     assert set(three.fields.values()) == {"name"} and three.members["api"].has("mine.txt")
 
 
+@only_in_full
 def test_commits_at_the_last_moment_are_kept_and_the_change_lands_on_top_of_them(tmp_path):
     three = make(tmp_path)
     api, web = three.members["api"], three.members["web"]
@@ -167,6 +167,7 @@ def test_commits_at_the_last_moment_are_kept_and_the_change_lands_on_top_of_them
     assert set(three.fields.values()) == {"name"} and api.has("mine.txt")
 
 
+@only_in_full
 def test_an_edit_at_the_last_moment_holds_every_member_and_is_named(tmp_path):
     three = make(tmp_path, "outside git")
     before = three.tips
@@ -177,3 +178,16 @@ def test_an_edit_at_the_last_moment_holds_every_member_and_is_named(tmp_path):
     assert three.tips == before and three.fields == {"api": "name", "web": "mine", "cli": "name"}
     assert all(plan["reason"].startswith("in web, it would overwrite") for plan in held.values())
     assert not list(three.path.glob("*/.planning/phases/*/*SUMMARY.md"))
+
+
+def test_resume_lands_it_all_after_a_kill_and_commits_on_both_sides_of_it(tmp_path):
+    three = make(tmp_path)
+    meddle(three, MEDDLING["two commits"] + '; kill -9 "$(cat "$SCRATCH/pid")"')
+    start = ["sh", "-c", 'echo $$ >"$SCRATCH/pid"; exec git-gsd "$@"', "sh", "workspace", "wave"]
+    Running([*start, *three.agent(RENAME)], three.path, {}).result(-9)
+    assert three.fields == {"api": "full_name", "cli": "name", "web": "name"}
+
+    assert "took back" in three.gsd("workspace", "resume").err
+
+    assert set(three.fields.values()) == {"full_name"} and len(three.ran) == 3
+    assert three.members["api"].has("mine.txt") and three.members["web"].has("mine.txt")
