@@ -34,7 +34,7 @@ def finish(
             notes.setdefault(change.rescue, []).append(note)
     if move.files:
         # From here on these files may change again, and must not be put back as they are now.
-        store.transactions.write(replace(transaction, moves=[move._replace(files=())]))
+        store.transactions.write(replace(transaction, move=move._replace(files=())))
     for record in records:
         place = place_of(context.repo.git_dir, context.planning.root)
         unit, has_moved = record.role_unit or record.unit_key, move.new != move.old

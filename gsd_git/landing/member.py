@@ -145,7 +145,7 @@ class Member:
         files = _citing_copies(self.file_changes(records), trial)
         move = Move(str(context.repo.path), context.target, tip, writer.head, files)
         why = f"land {listing(record.unit_id for record in records)}"
-        return Part(context, Transaction(why, [move], landed=[r.key for r in records]), records)
+        return Part(context, Transaction(why, move, landed=[r.key for r in records]), records)
 
     def file_changes(self, records: Sequence[WorkRecord]) -> list[FileChange]:
         return [each for record in records for each in self.context.store.file_changes(record)]
@@ -154,7 +154,7 @@ class Member:
         self, part: Part, trial: TrialMerge, notes: Notes, files: Sequence[FileChange]
     ) -> None:
         """`files` are the changes outside git as its agents wrote them."""
-        context, records, [move] = self.context, part.records, part.transaction.moves
+        context, records, move = self.context, part.records, part.transaction.move
         for record in records:
             for note in notes.get(record.key, ()):
                 record.note(note)

@@ -72,7 +72,7 @@ class Reverts:
         files = [each._replace(rescue=rescue) for each in self._changes]
         move = Move(str(context.repo.path), context.target, tip, commit, files)
         why = f"undo {listing(each.unit.id for each in wanted)}"
-        return Part(context, Transaction(why, [move], undone=plans, undone_work=work))
+        return Part(context, Transaction(why, move, undone=plans, undone_work=work))
 
     def _write(self, host: Host, evidence: Evidence, change: str | None) -> str:
         config, resolver = self.context.config, TicketResolver.of(self.context, host)

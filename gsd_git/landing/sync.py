@@ -193,7 +193,7 @@ class Sync:
         files = [FileChange(path, text, rescue, began) for path, text in done.outside_git.items()]
         move = Move(str(context.repo.path), context.target, done.old, done.new, files)
         why = f"sync {listing(each.name for each in done.incoming)}"
-        part = transaction.Part(context, Transaction(why, [move]))
+        part = transaction.Part(context, Transaction(why, move))
         notes = transaction.commit(known_roles(self.host), [part])
         if notes is None:
             raise GsdError(f"{context.target} has moved meanwhile", "Run this again.")

@@ -115,7 +115,7 @@ class Undo:
             raise GsdError(text.rstrip(), "Nothing was changed.") from hold
 
     def _after_move(self, part: transaction.Part, undone: Sequence[Reversal]) -> None:
-        context, [move] = part.context, part.transaction.moves
+        context, move = part.context, part.transaction.move
         events, ids = self.events[context], [each.unit.id for each in undone]
         context.store.attempts.forget(*(each.unit.key for each in undone if not each.unit.plan))
         events.emit("target_moved", message=context.target, old=move.old, new=move.new, plans=ids)

@@ -57,7 +57,7 @@ def _move(old: Context, new: Context, records: Sequence[WorkRecord]) -> None:
         old.store.run_state.move_to(new.store.run_state)
         for transaction in old.store.transactions.read():
             move = transaction.move._replace(branch=new.target)
-            new.store.transactions.write(replace(transaction, moves=[move]))
+            new.store.transactions.write(replace(transaction, move=move))
             old.store.transactions.remove(transaction)
         if (marker := old.store.move_marker(old.target)).exists():
             marker.replace(new.store.move_marker(new.target))

@@ -157,7 +157,7 @@ class RootStore(Store):
             if record.landing and record.state is State.RUNNING and record.key not in known:
                 files = self.file_changes(record)
                 move = Move(record.checkout, record.target, record.base, record.landing, files)
-                older.append(Transaction(f"land {record.unit_id}", [move], landed=[record.key]))
+                older.append(Transaction(f"land {record.unit_id}", move, landed=[record.key]))
         return older + written
 
     def unit_folder(self, unit: Unit) -> Path:

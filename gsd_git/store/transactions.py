@@ -75,7 +75,7 @@ class Transaction:
 
     # For the reflog, as in "land 01-01".
     why: str
-    moves: Sequence[Move]
+    move: Move
     # The keys of the records whose work lands, and the paths of the plans that are undone.
     landed: Sequence[str] = ()
     undone: Sequence[str] = ()
@@ -83,10 +83,6 @@ class Transaction:
     # The keys of the records of other roles' work that is undone.
     undone_work: Sequence[str] = ()
     joint: Joint | None = None
-
-    @property
-    def move(self) -> Move:
-        return self.moves[0]
 
 
 class Transactions:
@@ -129,7 +125,7 @@ def _decode(name: str, values: dict[str, Any]) -> Transaction:
     [move] = map(_decode_move, values["moves"])
     work = values.get("undone_work", ())
     joint = _decode_joint(values["joint"]) if "joint" in values else None
-    return Transaction(values["why"], [move], values["landed"], values["undone"], name, work, joint)
+    return Transaction(values["why"], move, values["landed"], values["undone"], name, work, joint)
 
 
 def _encode_move(move: Move) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class Change:
     def part(self, member):
         context, files = context_of(member), [FileChange(NOTE, b"caf\xe9\r\n", "notes")]
         move = Move(str(member.path), context.target, self.old, self.new, files)
-        return Part(context, Transaction("land it", [move], landed=["work"]))
+        return Part(context, Transaction("land it", move, landed=["work"]))
 
     def commit(self):
         return commit(ROLES, [self.part(member) for member in self.members])
@@ -277,7 +277,7 @@ def test_a_submodule_is_taken_back_with_its_parent_and_any_run_settles_the_two(c
     lib.write("mine.txt", "mine\n")
 
     def commit_with(*others):
-        parent = Part(context_of(project), Transaction("land it", [move]))
+        parent = Part(context_of(project), Transaction("land it", move))
         return commit(ROLES, [change.part(lib), parent, *map(change.part, others)])
 
     change.once_moved(project, f"cd {change.web.path}; {MINE}")
