@@ -81,7 +81,7 @@ def commit_in_child(
     move = Move(str(repo.path), child.target, old, new)
     # A branch that is somewhere else may be there on purpose.
     can_follow = (old == tip or not repo.branch()) and repo.is_ancestor(old, new)
-    part = Part(child.as_copy(), Transaction(why, [move])) if can_follow else None
+    part = Part(child.as_copy(), Transaction(why, move)) if can_follow else None
     is_published = any(new == share.submission.moved_to for share in trial.merged)
     return ChildLanding(child, after, new, part, old == tip, is_published)
 
