@@ -27,6 +27,7 @@ from gsd_git.redaction import redacted
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import State, WorkRecord
+from gsd_git.store.replaced import ChangeNote, Replaced
 from gsd_git.store.transactions import Unsettled
 from gsd_git.wording import listing
 
@@ -167,6 +168,9 @@ class Landing:
             for place, inner in children.items()
         }
         files = {place: members[place].file_changes(part.records) for place, part in parts.items()}
+        for work in trial.merged:
+            note = ChangeNote(change, list(parts), []) if change else None
+            Replaced(work.context.store, work.record.key).set_change(note)
         if self.stop.is_set():
             raise Interrupted
         # A child moves before its parent points at it.

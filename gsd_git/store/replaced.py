@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from gsd_git.model import Unit
 from gsd_git.storage import read_json, replace_file, unused_name, write_json
@@ -17,6 +17,15 @@ def content_of(file: Path) -> bytes | None:
 
 def fingerprint(content: bytes | None) -> str | None:
     return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+class ChangeNote(NamedTuple):
+    """Of a landing that moved several repositories. History may lose what its trailers say."""
+
+    id: str
+    members: list[str]
+    # The children that this unit changed, by their paths from the top of the project.
+    children: list[str]
 
 
 class Replaced:
@@ -64,6 +73,11 @@ class Replaced:
         return bool(self._values["landing"].get("commits"))
 
     @property
+    def change(self) -> ChangeNote | None:
+        values = self._values.get("change")
+        return ChangeNote(*(values[key] for key in ChangeNote._fields)) if values else None
+
+    @property
     def time_ns(self) -> int:
         return self._note.stat().st_mtime_ns
 
@@ -97,6 +111,13 @@ class Replaced:
         self._values["landing"] = landing
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_json(self._note, self._values)
+
+    def set_change(self, change: ChangeNote | None) -> None:
+        """Before each try to land."""
+        if change != self.change:
+            self._values["change"] = change and change._asdict()
+            self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_json(self._note, self._values)
 
     def set_undone(self) -> None:
         self._values["landing"] = None
