@@ -12,7 +12,14 @@ from gsd_git.model import Plan, Progress, Project, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.history import MERGE_OF_ROLE, Entry, Landed, Shape, history_of
 from gsd_git.project.ownership import ownership_in
-from gsd_git.store.replaced import Replaced, content_of, fingerprint, place_of, replaced_by_landings
+from gsd_git.store.replaced import (
+    ChangeNote,
+    Replaced,
+    content_of,
+    fingerprint,
+    place_of,
+    replaced_by_landings,
+)
 from gsd_git.wording import listing
 
 # What comes before the role's name in the id of its work.
@@ -49,9 +56,16 @@ class Work:
         entries = [self.landed.newest, *self.commits] if self.landed else []
         # A squash may also quote other work's trailers, and those of an earlier landing.
         for block in (block for entry in entries for block in entry.blocks):
-            if self.key in (*block.get(PLAN_FILE, ()), *block.get(WORK, ())):
+            if self.key in block.get(PLAN_FILE, ()):
                 return next(iter(block.get(CHANGE, ())), None)
-        return None
+            if self.key in block.get(WORK, ()) and CHANGE in block:
+                return block[CHANGE][0]
+        return self.replaced.change.id if self.replaced and self.replaced.change else None
+
+    @property
+    def change_note(self) -> ChangeNote | None:
+        note = self.replaced.change if self.replaced else None
+        return note if note and note.id == self.change else None
 
     @property
     def squash(self) -> Entry | None:

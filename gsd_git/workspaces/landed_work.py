@@ -3,7 +3,7 @@
 A project that is in no workspace is its only member.
 """
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
@@ -109,8 +109,8 @@ class LandedWork:
                     "which has been undone by hand or is no longer among the plans",
                     hint,
                 )
-        if len(places) < 2:
-            raise GsdError(f"change {id} also moved a repository whose half cannot be found", hint)
+        if absent := self._absent(found, places):
+            raise GsdError(f"change {id} also moved {absent}, where it cannot be found", hint)
         unknown = {p: [work for work in own if not work.can_be_undone] for p, own in found.items()}
         if names := self.names(unknown):
             raise GsdError(
@@ -118,6 +118,12 @@ class LandedWork:
                 "Nothing was changed. Take that back with `git revert`, then name the other plans.",
             )
         return found
+
+    def _absent(self, found: Works, places: Collection[str]) -> str:
+        """Where else a change must be, which these places have."""
+        if note := next((w.change_note for p in found for w in found[p] if w.change_note), None):
+            return listing(member for member in note.members if member and member not in places)
+        return "another repository" if len(places) < 2 else ""
 
     def with_groups(self, works: Works) -> Works:
         """And the landed plans that `lands_with` ties to them."""
