@@ -33,13 +33,37 @@ class ChildLanding:
     # It is only moved to a commit that its remote has.
     is_published: bool
 
+    @classmethod
+    def to(
+        cls, child: Child, tip: str, after: Mapping[str, str], why: str, *, is_published: bool
+    ) -> "ChildLanding":
+        """From `tip` to the last commit of `after`."""
+        repo, new = child.repo, [*after.values()][-1]
+        old = repo.head() if child.is_submodule else tip
+        if child.is_submodule:
+            submodules.keep(repo, new)
+        move = Move(str(repo.path), child.target, old, new)
+        # A branch that is somewhere else may be there on purpose.
+        can_follow = (old == tip or not repo.branch()) and repo.is_ancestor(old, new)
+        part = Part(child.as_copy(), Transaction(why, move)) if can_follow else None
+        return cls(child, after, new, part, old == tip, is_published)
+
     def finish(self, records: Sequence[WorkRecord]) -> None:
         """Once all has moved. Notes what the person is to know."""
+        child, notes = self.child, self.follow()
+        if not child.link_in(child.parent.tip()):
+            notes.insert(0, f"it landed in {child.path_from_top} too")
+        for record in (each for each in records if each.key in self.after):
+            for note in notes:
+                record.note(note)
+
+    def follow(self) -> list[str]:
+        """Bring along a copy that the transaction could not. Gives notes."""
         child, repo = self.child, self.child.repo
         path, run = child.path_from_top, shlex.join(["git", "-C", child.path_from_top])
         if not self.part and self.was_at_tip:
             git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "--detach", self.new, ok=None)
-        notes = [f"it landed in {path} too"] if not child.link_in(child.parent.tip()) else []
+        notes = []
         if not self.part and repo.head() != self.new:
             notes.append(
                 f"your copy of {path} was at another commit, and stays there: "
@@ -50,9 +74,7 @@ class ChildLanding:
                 f"push {path} first, since nobody else has the commit that is now pointed at: "
                 f"`{run} push origin {self.new[:12]}:refs/heads/{repo.branch() or 'BRANCH'}`"
             )
-        for record in (each for each in records if each.key in self.after):
-            for note in notes:
-                record.note(note)
+        return notes
 
 
 def commit_in_child(
@@ -75,15 +97,8 @@ def commit_in_child(
         if merging or writer.would_change(tree):
             writer.commit(tree, messages[share], merging)
         after[share.record.key] = writer.head
-    new, old = writer.head, repo.head() if child.is_submodule else tip
-    if child.is_submodule:
-        submodules.keep(repo, new)
-    move = Move(str(repo.path), child.target, old, new)
-    # A branch that is somewhere else may be there on purpose.
-    can_follow = (old == tip or not repo.branch()) and repo.is_ancestor(old, new)
-    part = Part(child.as_copy(), Transaction(why, move)) if can_follow else None
-    is_published = any(new == share.submission.moved_to for share in trial.merged)
-    return ChildLanding(child, after, new, part, old == tip, is_published)
+    is_published = any(writer.head == share.submission.moved_to for share in trial.merged)
+    return ChildLanding.to(child, tip, after, why, is_published=is_published)
 
 
 def links_after(work: VettedWork, children: Sequence[ChildLanding], tree: str) -> Links:

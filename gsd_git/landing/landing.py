@@ -21,7 +21,7 @@ from gsd_git.landing.member import Member
 from gsd_git.landing.merge import Merger
 from gsd_git.landing.selection import Faults, Selector
 from gsd_git.landing.trial_checks import TrialChecks
-from gsd_git.project.children import recorded_descendants
+from gsd_git.project.children import Child, recorded_descendants
 from gsd_git.project.loading import transactions_to_finish
 from gsd_git.redaction import redacted
 from gsd_git.store.evidence import Evidence
@@ -169,7 +169,7 @@ class Landing:
         }
         files = {place: members[place].file_changes(part.records) for place, part in parts.items()}
         for work in trial.merged:
-            note = ChangeNote(change, list(parts), []) if change else None
+            note = ChangeNote(change, list(parts), _sub_repos_of(work)) if change else None
             Replaced(work.context.store, work.record.key).set_change(note)
         if self.stop.is_set():
             raise Interrupted
@@ -190,6 +190,11 @@ def _running(offer: Offer) -> Offer:
         member: [record for record in records if record.state is State.RUNNING]
         for member, records in offer.items()
     }
+
+
+def _sub_repos_of(work: VettedWork) -> list[str]:
+    children = (share.context for share in work.shares)
+    return [each.path for each in children if isinstance(each, Child) and not each.is_submodule]
 
 
 def _workspace_checks(works: Sequence[VettedWork]) -> list[str]:

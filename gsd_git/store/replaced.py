@@ -24,8 +24,8 @@ class ChangeNote(NamedTuple):
 
     id: str
     members: list[str]
-    # The children that this unit changed, by their paths from the top of the project.
-    children: list[str]
+    # The paths of those that this unit changed. A submodule's link says that by itself.
+    sub_repos: list[str]
 
 
 class Replaced:
