@@ -85,8 +85,8 @@ def _reversals(landed: LandedWork, works: Works, *, whole: bool) -> Wanted:
     wanted = {}
     for place in (each for each in landed.contexts if works.get(each)):
         known = landed.of(place)
-        wanted[known.context] = known.reversing(works[place])
         with within(place):
+            wanted[known.context] = known.reversing(works[place])
             require_whole_squashes(known, wanted[known.context], whole=whole)
     if not wanted:
         raise GsdError("there is no landing to undo")

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from gsd_git.errors import GsdError
 from gsd_git.git.run import git
 from gsd_git.guards.commit_messages import WORK
-from gsd_git.landing.reversals import Reversals, Work, landed_together, undo_command
+from gsd_git.landing.reversals import Reversals, landed_together, undo_command
+from gsd_git.landing.work import Work
 from gsd_git.project.context import Context
 from gsd_git.project.history import MERGE_OF_ROLE, Entry
 from gsd_git.wording import listing

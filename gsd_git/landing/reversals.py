@@ -2,18 +2,20 @@
 
 import re
 import shlex
-from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from gsd_git.errors import InputError
-from gsd_git.guards.commit_messages import CHANGE, LANDING, PLAN, PLAN_FILE, WORK
+from gsd_git.guards.commit_messages import LANDING, PLAN, WORK
+from gsd_git.landing.shares import Share, shares_of
+from gsd_git.landing.work import Span, Work, spans_of
 from gsd_git.model import Plan, Progress, Project, Unit
+from gsd_git.project.children import Child, descendants
 from gsd_git.project.context import Context
 from gsd_git.project.history import MERGE_OF_ROLE, Entry, Landed, Shape, history_of
 from gsd_git.project.ownership import ownership_in
 from gsd_git.store.replaced import (
-    ChangeNote,
     Replaced,
     content_of,
     fingerprint,
@@ -27,61 +29,18 @@ _PHASE = re.compile(r"(?i)^(?:[ms]?\d[\w.]*-)+")
 
 
 @dataclass(frozen=True)
-class Work:
-    """Something that has landed, and is still in effect."""
-
-    unit: Unit
-    # A plan's path, or the record's key of a role's work.
-    key: str
-    # None if it made no commit, or none is left that says so.
-    landed: Landed | None = field(compare=False)
-    # This checkout's note of its landing.
-    replaced: Replaced | None = field(compare=False)
-
-    @property
-    def can_be_undone(self) -> bool:
-        if self.landed:
-            # A shallow clone may have cut its parent off.
-            is_known = self.landed.shape is not Shape.UNKNOWN and self.landed.commits[-1].parent
-            return bool(is_known) and not self.landed.is_moved
-        return bool(self.replaced and not self.unit.plan and not self.replaced.made_commits)
-
-    @property
-    def commits(self) -> list[Entry]:
-        return self.landed.commits if self.landed else []
-
-    @property
-    def change(self) -> str | None:
-        """The id of its landing, if that moved several repositories."""
-        entries = [self.landed.newest, *self.commits] if self.landed else []
-        # A squash may also quote other work's trailers, and those of an earlier landing.
-        for block in (block for entry in entries for block in entry.blocks):
-            if self.key in block.get(PLAN_FILE, ()):
-                return next(iter(block.get(CHANGE, ())), None)
-            if self.key in block.get(WORK, ()) and CHANGE in block:
-                return block[CHANGE][0]
-        return self.replaced.change.id if self.replaced and self.replaced.change else None
-
-    @property
-    def change_note(self) -> ChangeNote | None:
-        note = self.replaced.change if self.replaced else None
-        return note if note and note.id == self.change else None
-
-    @property
-    def squash(self) -> Entry | None:
-        return self.landed.commits[0] if self.landed and self.landed.shape is Shape.SQUASH else None
-
-
-@dataclass(frozen=True)
 class Reversal:
     work: Work
     # The commit that holds it, or the last of several. Work that is all outside git may have none.
     landing: str | None
-    # The trees before and after each stretch of it, newest first.
-    spans: list[tuple[str, str]]
+    # Newest first.
+    spans: list[Span]
+    # With those in children.
     paths: list[str]
     # The planning files outside git that it changed, other than a plan's summary and owned files.
     outside_git: list[str]
+    # In the project's children, each after its parent's.
+    shares: list[Share]
 
     @property
     def unit(self) -> Unit:
@@ -139,6 +98,10 @@ class Reversals:
                 unit = Unit(id, "", key, named[1] if named else _PHASE.sub("", id), "")
                 found[key] = Work(unit, key, landed, None)
         return found
+
+    @cached_property
+    def children(self) -> list[Child]:
+        return descendants(self.context)
 
     @property
     def works(self) -> list[Work]:
@@ -198,10 +161,12 @@ class Reversals:
     def _reversal(self, work: Work, wanted: Sequence[Work]) -> Reversal:
         context, unit, landed = self.context, work.unit, work.landed
         objects = context.repo.objects
-        spans = list(_spans(landed.commits)) if landed else []
+        spans = spans_of(landed.commits) if landed else []
         if work.squash or self._has_state_folded_in(work):
             spans = [self._without_documents(*span, sharing(work, wanted)) for span in spans]
         paths = [change.path for span in spans for change in objects.changes(*span)]
+        shares = shares_of(context, self.children, work, spans)
+        paths += (path for share in shares for path in share.paths)
         written = work.replaced.written if work.replaced else {}
         if unit.plan:
             forbids = ownership_in(context.planning).forbids
@@ -219,7 +184,9 @@ class Reversals:
             if state := own_state(work):
                 paths += self.history.paths(state)
         landing = landed.commits[0].id if landed else None
-        return Reversal(work, landing, spans, [*dict.fromkeys(paths), *outside_git], outside_git)
+        return Reversal(
+            work, landing, spans, [*dict.fromkeys(paths), *outside_git], outside_git, shares
+        )
 
     def _has_state_folded_in(self, work: Work) -> bool:
         """As `fixup` does in a rebase, which leaves no sign in the message."""
@@ -255,14 +222,6 @@ def sharing(work: Work, works: Iterable[Work]) -> list[Work]:
 
 def _once(works: Sequence[Work]) -> list[Work]:
     return list({work.key: work for work in works}.values())
-
-
-def _spans(commits: Sequence[Entry]) -> Iterator[tuple[str, str]]:
-    after = commits[0].id
-    for entry, older in zip(commits, [*commits[1:], None], strict=True):
-        if entry.parent and not (older and older.id == entry.parent):
-            yield entry.parent, after
-            after = older.id if older else ""
 
 
 def own_state(work: Work) -> Entry | None:

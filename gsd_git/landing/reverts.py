@@ -1,168 +1,135 @@
-"""One repository's side of an undo: the tree without the work, and the commits that lead there."""
+"""One repository's reverts: first as drafts, which are checked, and then as real commits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from gsd_git.checks.check_trees import CheckTrees
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored
-from gsd_git.guards import commit_messages
-from gsd_git.host import Host
-from gsd_git.landing.check_trailers import as_trailers
+from gsd_git.git.objects import Entry, link_to
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.dependencies.merging import merge_commits
 from gsd_git.landing.dependencies.relock import Relocker
-from gsd_git.landing.restoring import Restoring, restoring
-from gsd_git.landing.reversals import Reversal, Reversals, own_state
-from gsd_git.landing.transaction import Part
+from gsd_git.landing.reversals import Reversal, own_state
+from gsd_git.landing.work import Span
 from gsd_git.model import Plan
-from gsd_git.planning.layout import Patch
-from gsd_git.planning.memory import learning
+from gsd_git.project.children import Child
 from gsd_git.project.context import Context
-from gsd_git.project.loading import load_alone
-from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.project.unit_hooks import files_after
-from gsd_git.store.evidence import Evidence
-from gsd_git.store.transactions import FileChange, Move, Transaction
 from gsd_git.wording import listing
+
+# A commit for each piece of work, by its key.
+Commits = Mapping[str, str]
 
 
 class Reverts:
-    """Raises GsdError if the work cannot be taken out of `tip`. It changes nothing."""
+    """Raises GsdError if the work cannot be taken out of `tip`. It moves no ref."""
 
     def __init__(
-        self, context: Context, trees: CheckTrees, tip: str, wanted: Sequence[Reversal]
+        self,
+        context: Context,
+        trees: CheckTrees,
+        tip: str,
+        wanted: Sequence[Reversal],
+        inner: Sequence["Reverts"],
     ) -> None:
-        self.context, self._trees, self._tip, self.wanted = context, trees, tip, wanted
-        self._project = project = load_alone(context)
-        known = Reversals(context, project)
-        works = known.plans | known.roles
-        current = [works[each.work.key] for each in wanted if each.work.key in works]
-        if known.reversing(current) != list(wanted):
-            raise GsdError("that work has changed since the preview", "Run this again.")
-        self._drafts = drafts = _reverted(context, Relocker(context, trees), tip, wanted)
-        plans = [each.unit.plan for each in wanted if each.unit.plan]
-        restored = restoring(context, wanted)
-        restored.contents.update(dict.fromkeys(_outputs_outside_git(context, plans)))
-        before = context.files.at(tip)
-        memory = Patch.of(before, learning.withdrawn(before, context.planning, project, plans))
-        restored.contents.update(context.files.part_outside_git(memory))
-        self._changes = _file_changes(context, restored)
-        files, patch = context.files.at(drafts[-1], restored.contents), Patch()
-        if plans:
-            now = datetime.now().astimezone()
-            patch = context.layout.record_reopening(files, context.config, plans, now)
-        self.notes = [*restored.notes, *patch.notes]
-        # What the target will hold. Work that is all outside git leaves it where it is.
-        self.final = tip
-        if any(each.landing for each in wanted):
-            tree = context.files.tree_with(drafts[-1], memory.then(patch))
-            self.final = context.repo.objects.draft_commit(tree, [drafts[-1]])
+        """`inner` has those of its own children, among others."""
+        self.context, self.tip = context, tip
+        self._relocker = Relocker(context, trees)
+        self._children = {
+            each: each.context
+            for each in inner
+            if isinstance(each.context, Child) and each.context.parent.place == context.place
+        }
+        self._wanted: list[Reversal] = []
+        self._seen: set[Span] = set()
+        # Commits that a submodule was at before, and simply goes back to.
+        self.earlier: set[str] = set()
+        self.drafts: dict[str, str] = {}
+        self.commits: dict[str, str] = {}
+        self.last_draft = tip
+        for reversal in wanted:
+            if not isinstance(context, Child):
+                self._add(reversal)
+            for share in (each for each in reversal.shares if each.child.place == context.place):
+                [*_, (before, _)] = spans = share.spans
+                work = replace(reversal.work, landed=share.landed)
+                own = replace(reversal, work=work, landing=spans[0][1], spans=spans)
+                is_last_move = share.is_only_a_move and spans == [(before, self.last_draft)]
+                self._add(own, before if is_last_move else None)
 
-    def commit(self, host: Host, evidence: Evidence, change: str | None) -> Part:
-        """Real commits for the tree that was checked, and the move to them. Raises Hold."""
-        context, wanted, tip = self.context, self.wanted, self._tip
-        commit = tip if self.final == tip else self._write(host, evidence, change)
-        plans = [each.unit.key for each in wanted if each.unit.plan]
-        work = [
-            each.replaced.folder.name for each in wanted if each.replaced and not each.unit.plan
-        ]
-        rescue = f"undone-{work[0] if work else commit[:12]}"
-        files = [each._replace(rescue=rescue) for each in self._changes]
-        move = Move(str(context.repo.path), context.target, tip, commit, files)
-        why = f"undo {listing(each.unit.id for each in wanted)}"
-        return Part(context, Transaction(why, move, undone=plans, undone_work=work))
+    def _add(self, reversal: Reversal, earlier: str | None = None) -> None:
+        if earlier:
+            self.earlier.add(earlier)
+        self._wanted.append(reversal)
+        self.drafts[reversal.work.key] = self.last_draft = earlier or self._draft(reversal)
 
-    def _write(self, host: Host, evidence: Evidence, change: str | None) -> str:
-        config, resolver = self.context.config, TicketResolver.of(self.context, host)
-        writer = CommitWriter(self.context, self._trees, self._tip, self.final)
-        all_trailers = []
-        for reversal, draft in zip(self.wanted, self._drafts, strict=True):
-            unit, plan = reversal.unit, reversal.unit.plan
-            if not reversal.landing:
-                continue
-            own = resolver.of_unit(self._project, unit)
-            all_trailers.append(replace(own, plan_file=plan.path if plan else None, change=change))
-            work = None if plan else reversal.work.key
-            message = commit_messages.message(
-                config,
-                "revert",
-                unit.commit_scope,
-                "undo plan" if plan else f"undo the {unit.role}'s work",
-                [replace(all_trailers[-1], undoes=reversal.landing, work=work)],
-                unit.title,
-                as_trailers(evidence),
-            )
-            writer.commit(draft, message)
-        if writer.would_change(self.final):
-            scope, what = f"phase-{self.wanted[-1].unit.phase}", "update tracking after undo"
-            message = commit_messages.message(config, "docs", scope, what, all_trailers)
-            writer.commit(self.final, message)
-        return writer.head
+    def _draft(self, reversal: Reversal) -> str:
+        context, objects, tree = self.context, self.context.repo.objects, self.last_draft
+        # The plans of one squash share its change.
+        for span in (each for each in reversal.spans if each not in self._seen):
+            self._seen.add(span)
+            tree = self._tree_without(tree, reversal, self._without_links(*span))
+        if reversal.work.landed and (plan := reversal.unit.plan) and not isinstance(context, Child):
+            before = reversal.work.landed.commits[-1].parent or self.tip
+            outputs = outputs_of(context, plan)
+            tree = objects.edit(tree, {path: objects.entry(before, path) for path in outputs})
+        tree = objects.edit(tree, self._links(reversal, tree, lambda each: each.drafts))
+        return objects.draft_commit(tree, [self.last_draft])
+
+    def _without_links(self, before: str, after: str) -> Span:
+        """They go forward to the children's reverts, so that later work there stays."""
+        links = {
+            child.path: link_to(link)
+            for child in self._children.values()
+            if child.link_in(before) and (link := child.link_in(after))
+        }
+        return self.context.repo.objects.edit(before, links), after
+
+    def _links(
+        self, reversal: Reversal, tree: str, commits_of: Callable[["Reverts"], Commits]
+    ) -> dict[str, Entry]:
+        return {
+            child.path: link_to(commit)
+            for reverts, child in self._children.items()
+            if (commit := commits_of(reverts).get(reversal.work.key)) and child.link_in(tree)
+        }
+
+    def _tree_without(self, now: str, reversal: Reversal, span: Span) -> str:
+        """A role's state commit is left alone if later work has built on it."""
+        context, plan, state = self.context, reversal.unit.plan, own_state(reversal.work)
+        objects, summary = context.repo.objects, [plan.summary_path] if plan else []
+        before, after = span
+        for end in [state.id, after] if state and state.parent == after else [after]:
+            # A merge of "now" and "before the landing", with "after the landing" as their base.
+            base = objects.draft_commit(end, [])
+            ours, theirs = (objects.draft_commit(tree, [base]) for tree in (now, before))
+            merge = merge_commits(context.repo, ours, theirs)
+            if not merge.conflicts_outside(summary):
+                self._relocker.relock(merge, is_undo=True)
+            if not merge.conflicts_outside(summary):
+                return merge.tree
+        name, where = context.full_name(reversal.unit.id), context.place and f" in {context.place}"
+        text = f"cannot undo {name}: later commits{where} changed {listing(merge.conflicts or ())}"
+        ids = " ".join(entry.id[:12] for entry in reversal.work.commits) or after[:12]
+        raise GsdError(
+            f"{merge.with_causes(text)}\n{merge.output}".rstrip(),
+            f"Undo the later work first, or run `git revert -m 1 {ids}`{where}.",
+        )
+
+    def write(self, writer: CommitWriter, message: Callable[[Reversal], str]) -> dict[str, Entry]:
+        """After its children's. Gives the links to those. Raises Hold."""
+        links: dict[str, Entry] = {}
+        for reversal in (each for each in self._wanted if each.landing):
+            draft = self.drafts[reversal.work.key]
+            links |= self._links(reversal, draft, lambda each: each.commits)
+            if draft in self.earlier:
+                writer.head, links = draft, {}
+            else:
+                writer.commit(self.context.repo.objects.edit(draft, links), message(reversal))
+            self.commits[reversal.work.key] = writer.head
+        return links
 
 
-def _file_changes(context: Context, restored: Restoring) -> list[FileChange]:
-    """An edit that is made from now on, during the check, is noticed too."""
-    now = ignored.file_time_after_now(context.repo) if restored.contents else 0
-    return [
-        FileChange(path, content, "", 0 if path in restored.edited else now)
-        for path, content in restored.contents.items()
-        if not context.files.is_on_target(path) or context.files.is_outside_git(path)
-    ]
-
-
-def _outputs_of(context: Context, plan: Plan) -> list[str]:
+def outputs_of(context: Context, plan: Plan) -> list[str]:
     """Without their reports, post-unit hooks run again when the plan has."""
     return [plan.summary_path, *files_after(plan, context.config)]
-
-
-def _outputs_outside_git(context: Context, plans: Sequence[Plan]) -> list[str]:
-    paths = [path for plan in plans for path in _outputs_of(context, plan)]
-    present = [path for path in paths if (context.repo.path / path).exists()]
-    return [path for path in present if not context.files.is_on_target(path)]
-
-
-def _reverted(
-    context: Context, relocker: Relocker, tip: str, wanted: Sequence[Reversal]
-) -> list[str]:
-    """A draft commit for each reversal, each on top of the last."""
-    objects, drafts, seen = context.repo.objects, [tip], set[tuple[str, str]]()
-    for reversal in wanted:
-        tree = drafts[-1]
-        # The plans of one squash share its change.
-        for span in (each for each in reversal.spans if each not in seen):
-            seen.add(span)
-            tree = _tree_without(context, relocker, tree, reversal, span)
-        if reversal.work.landed and (plan := reversal.unit.plan):
-            before = reversal.work.landed.commits[-1].parent or tip
-            outputs = _outputs_of(context, plan)
-            tree = objects.edit(tree, {path: objects.entry(before, path) for path in outputs})
-        drafts.append(objects.draft_commit(tree, [drafts[-1]]))
-    return drafts[1:]
-
-
-def _tree_without(
-    context: Context, relocker: Relocker, now: str, reversal: Reversal, span: tuple[str, str]
-) -> str:
-    """A role's state commit is left alone if later work has built on it."""
-    objects, plan, state = context.repo.objects, reversal.unit.plan, own_state(reversal.work)
-    summary = [plan.summary_path] if plan else []
-    before, after = span
-    for end in [state.id, after] if state and state.parent == after else [after]:
-        # A merge of "now" and "before the landing", with "after the landing" as their base.
-        base = objects.draft_commit(end, [])
-        ours, theirs = (objects.draft_commit(tree, [base]) for tree in (now, before))
-        merge = merge_commits(context.repo, ours, theirs)
-        if not merge.conflicts_outside(summary):
-            relocker.relock(merge, is_undo=True)
-        if not merge.conflicts_outside(summary):
-            return merge.tree
-    name, where = context.full_name(reversal.unit.id), context.place and f" in {context.place}"
-    text = f"cannot undo {name}: later commits changed {listing(merge.conflicts or ())}"
-    commits = reversal.work.landed.commits if reversal.work.landed else []
-    ids = " ".join(entry.id[:12] for entry in commits)
-    raise GsdError(
-        f"{merge.with_causes(text)}\n{merge.output}".rstrip(),
-        f"Undo the later work first, or run `git revert -m 1 {ids}`{where}.",
-    )

@@ -9,10 +9,19 @@ from collections.abc import Iterator, Sequence
 from gsd_git.errors import GsdError
 from gsd_git.guards.commit_messages import PLAN, PLAN_FILE, WORK
 from gsd_git.guards.quoted_trailers import listed_commits
-from gsd_git.landing.reversals import Reversal, Reversals, Work, sharing, undo_command
+from gsd_git.landing.reversals import Reversal, Reversals, sharing, undo_command
+from gsd_git.landing.shares import Share
+from gsd_git.landing.work import Work
 from gsd_git.model import Progress
 from gsd_git.planning.files import read_text
-from gsd_git.project.history import JOB_NOTES, MERGE_OF_ROLE, Entry, are_notes_of, read_entries
+from gsd_git.project.history import (
+    JOB_NOTES,
+    MERGE_OF_ROLE,
+    Entry,
+    Shape,
+    are_notes_of,
+    read_entries,
+)
 from gsd_git.project.ownership import ownership_in
 from gsd_git.wording import listing
 
@@ -48,6 +57,36 @@ def require_whole_squashes(known: Reversals, wanted: Sequence[Reversal], *, whol
                 f"{what} {kind}, and undoing it would also take back {listing(rest, 30)}",
                 "Add --whole if that may go too, or else take the work back by hand.",
             )
+    for reversal in wanted:
+        for share in reversal.shares:
+            _require_whole_in_child(known, share, wanted, whole=whole)
+
+
+def _require_whole_in_child(
+    known: Reversals, share: Share, wanted: Sequence[Reversal], *, whole: bool
+) -> None:
+    if not share.landed or share.landed.shape is not Shape.SQUASH:
+        return
+    [squash], works = share.landed.commits, [each.work for each in wanted]
+    what = f'commit {squash.id[:9]} ("{squash.subject}") in {share.child.path} is a squash'
+    ids = {*squash.values(PLAN), *(key.rpartition("-")[0] for key in squash.values(WORK))}
+    if not ids <= {each.unit.id for each in works}:
+        command = undo_command(known.context, map(known.context.full_name, sorted(ids)))
+        raise GsdError(
+            f"{what} of {listing(sorted(ids), len(ids))}, which cannot be parted",
+            f"`{command}` undoes them together.",
+        )
+    listed = listed_commits(squash.commit.message)
+    others = [text for text in listed if f"{PLAN}: " not in text and f"{WORK}: " not in text]
+    rest = ['"' + text.partition("\n")[0] + '"' for text in others]
+    if not listed:
+        declared = {path for each in works for path in each.unit.declared(share.paths)}
+        rest = [path for path in share.paths if path not in declared]
+    if rest and not whole:
+        raise GsdError(
+            f"{what}, and undoing it would also take back {listing(rest, 30)}",
+            "Add --whole if that may go too, or else take the work back by hand.",
+        )
 
 
 def _others(known: Reversals, work: Work, own: Sequence[Work]) -> list[Work]:

@@ -14,10 +14,12 @@ from gsd_git.checks.verdict import NO_TESTS_LEFT, CheckResult
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.host import Host
 from gsd_git.landing import transaction
+from gsd_git.landing.child_landing import ChildLanding
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
+from gsd_git.landing.project_undo import ProjectUndo
 from gsd_git.landing.reversals import Reversal
-from gsd_git.landing.reverts import Reverts
 from gsd_git.paths import PathSet
+from gsd_git.project.children import Child
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.store.evidence import WORKSPACE, Evidence
@@ -41,26 +43,30 @@ class Undo:
     def undo(self, wanted: Wanted) -> list[str]:
         """Returns notes. Nothing changes anywhere unless all of it can be done."""
         trees = self.checker.trees
+        reversals = (each for own in wanted.values() for each in own)
+        trees.include(share.child for each in reversals for share in each.shares)
         with trees.turn():
             tips = trees.tips()
-            reverts = [Reverts(each, trees, tips[each.place], own) for each, own in wanted.items()]
-            finals = {each.context.place: each.final for each in reverts}
-            changed = {place: final for place, final in finals.items() if final != tips[place]}
+            undos = [ProjectUndo(each, trees, tips, own) for each, own in wanted.items()]
+            changed = {place: final for each in undos for place, final in each.finals.items()}
             result = self._check(tips, changed, wanted) if changed and self.check else CheckResult()
-            change = transaction.new_change_id() if len(reverts) > 1 else None
-            parts = [self._commit(each, result, change) for each in reverts]
+            change = transaction.new_change_id() if max(len(undos), len(changed)) > 1 else None
+            made = [self._commit(each, result, change) for each in undos]
             if self.stop.is_set():
                 raise Interrupted
+            # A child moves before its parent points at it.
+            parts = [child.part for children, _ in made for child in children if child.part]
+            parts += (part for _, part in made)
             roles = known_roles(self.host)
             moved = transaction.commit(roles, parts) if trees.tips() == tips else None
             if moved is None:
-                targets = listing(dict.fromkeys(each.target for each in trees.contexts.values()))
+                targets = listing(dict.fromkeys(each.target for each in trees.members))
                 raise GsdError(f"{targets} has moved meanwhile", "Run this again.")
-            for part in parts:
-                self._after_move(part, wanted[part.context])
-        notes = self._evidence(result).remarks if changed else []
-        for each in reverts:
-            notes += (_within(each.context, note) for note in each.notes)
+            notes = self._evidence(result).remarks if changed else []
+            for undo, (children, part) in zip(undos, made, strict=True):
+                own = [*undo.notes, *(note for child in children for note in child.follow())]
+                notes += (_within(undo.context, note) for note in own)
+                self._after_move(part, undo.wanted)
         return [*notes, *chain(*moved.values())]
 
     def _check(
@@ -73,7 +79,7 @@ class Undo:
             if place in changed:
                 # Gates and tests may be among what is undone, so a tree is held only to its own.
                 trees[place] = Tree(commit, replace(check, may_lose_tests=True))
-            elif not is_code:
+            elif not is_code or isinstance(self.checker.trees.contexts[place], Child):
                 trees[place] = Tree(commit, Check(check.setup))
         if self.workspace_check and is_code:
             trees[ROOT] = Tree("", Check(gates=(Gate(WORKSPACE, self.workspace_check),)))
@@ -105,13 +111,13 @@ class Undo:
         return Evidence(result.gates, None if result.is_checked else NO_TESTS, notes)
 
     def _commit(
-        self, reverts: Reverts, result: CheckResult, change: str | None
-    ) -> transaction.Part:
-        evidence = self._evidence(result.seen_from(reverts.context.place))
+        self, undo: ProjectUndo, result: CheckResult, change: str | None
+    ) -> tuple[list[ChildLanding], transaction.Part]:
+        evidence = self._evidence(result.seen_from(undo.context.place))
         try:
-            return reverts.commit(self.host, evidence, change)
+            return undo.commit(self.host, evidence, change)
         except Hold as hold:
-            text = f"{_within(reverts.context, hold.text)}\n{hold.evidence}"
+            text = f"{_within(undo.context, hold.text)}\n{hold.evidence}"
             raise GsdError(text.rstrip(), "Nothing was changed.") from hold
 
     def _after_move(self, part: transaction.Part, undone: Sequence[Reversal]) -> None:

@@ -11,7 +11,8 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.git.run import git
 from gsd_git.guards.commit_messages import CHANGE, PLAN_FILE, UNDOES, WORK
 from gsd_git.landing.last_landing import last_landing, latest_work, unsure
-from gsd_git.landing.reversals import Reversals, Work, dependents, undo_command
+from gsd_git.landing.reversals import Reversals, dependents, undo_command
+from gsd_git.landing.work import Work
 from gsd_git.model import Progress
 from gsd_git.project.context import Context
 from gsd_git.project.history import History
@@ -122,8 +123,10 @@ class LandedWork:
     def _absent(self, found: Works, places: Collection[str]) -> str:
         """Where else a change must be, which these places have."""
         if note := next((w.change_note for p in found for w in found[p] if w.change_note), None):
-            return listing(member for member in note.members if member and member not in places)
-        return "another repository" if len(places) < 2 else ""
+            absent = [member for member in note.members if member not in places]
+            return listing(absent) if len(note.members) > 1 else ""
+        is_alone = len(places) < 2 and not any(self.of(place).children for place in places)
+        return "another repository" if is_alone else ""
 
     def with_groups(self, works: Works) -> Works:
         """And the landed plans that `lands_with` ties to them."""
@@ -138,6 +141,9 @@ class LandedWork:
         return found
 
     def require_one_member(self, place: str, last: Sequence[Work]) -> None:
+        """Refuses a landing that is half of a change."""
+        if any(work.change_note and len(work.change_note.members) == 1 for work in last):
+            return
         change = next((work.change for work in last if work.change), None)
         found = self.of_change(change) if change else {}
         if change and (others := self.names({p: own for p, own in found.items() if p != place})):

@@ -8,7 +8,7 @@ from gsd_git.cli.commands.timelines.workspace_runs import check_option, member_o
 from gsd_git.cli.joint_running import open_projects
 from gsd_git.cli.permissions import writes_if
 from gsd_git.host import Host
-from gsd_git.landing.reversals import Work
+from gsd_git.landing.work import Work
 from gsd_git.project.loading import require_finished
 from gsd_git.workspaces import registry
 from gsd_git.workspaces.joint import naming
