@@ -57,10 +57,7 @@ def run_undo(
 
     notes = []
     if not dry_run:
-        targets = (
-            each.target if seen_from is not None else f"{each.target} in {each.place}"
-            for each in wanted
-        )
+        targets = (each.place if seen_from is None else each.target for each in wanted)
         question = f"Add commits to {listing(targets)} that undo this?"
         has_commits = any(each.landing for _, each in pairs)
         output.confirm(question if has_commits else "Put those files back as they were?", yes=yes)
