@@ -1,6 +1,5 @@
 """What a command acts on: a checkout, its target branch, and one planning tree."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -63,15 +62,12 @@ class Context:
 
     @cached_property
     def workspace(self) -> "Workspace | None":
-        """The one that the checkout is a member of."""
+        """The one that the checkout is a member of. A broken manifest is an InputError."""
         folder = self.repo.path
         if (folder.parent / "WORKSPACE.md").is_file():
             from gsd_git.project import manifest
 
-            with suppress(InputError):  # Other projects have files of that name.
-                workspace = manifest.read(folder.parent)
-                if any(member.name == folder.name for member in workspace.members):
-                    return workspace
+            return manifest.workspace_of(folder)
         return None
 
     @property

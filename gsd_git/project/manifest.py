@@ -8,11 +8,13 @@ import html
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
 from gsd_git.errors import InputError
+from gsd_git.planning.markdown.document import Document
+from gsd_git.project import manifest_check
 from gsd_git.storage import data_folder, digest, locked, replace_file
 
 NAME = "WORKSPACE.md"
@@ -30,8 +32,12 @@ Strategy: {strategy}
 | Repo | Source | Branch | Strategy |
 |------|--------|--------|----------|
 {rows}
-## Notes
+{check}## Notes
 """
+
+
+class NoManifest(InputError):
+    """Other projects have files of that name."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,41 @@ def _text(folder: Path) -> str:
 
 
 def read(folder: Path) -> Workspace:
-    text = _text(folder).removeprefix("\ufeff")
+    text = _text(folder)
+    return _with_check(_parse(folder, text), text)
+
+
+def is_in(folder: Path) -> bool:
+    """Even a broken one."""
+    try:
+        return (folder / NAME).is_file() and bool(_parse(folder, _text(folder)))
+    except InputError as error:
+        return not isinstance(error, NoManifest)
+
+
+def workspace_of(checkout: Path) -> Workspace | None:
+    """By the file beside it. That is an error if it is broken, and may be this checkout's."""
+    text = _text(checkout.parent)
+    try:
+        workspace = _parse(checkout.parent, text)
+    except NoManifest:
+        return None
+    is_member = any(member.name == checkout.name for member in workspace.members)
+    return _with_check(workspace, text) if is_member else None
+
+
+def _with_check(workspace: Workspace, text: str) -> Workspace:
+    check = manifest_check.read_check(workspace.path / NAME, Document(text))
+    return replace(workspace, check=check)
+
+
+def _parse(folder: Path, text: str) -> Workspace:
+    text = text.removeprefix("\ufeff")
+    if "# Workspace:" not in text and "# Workspace:" in text.replace("\0", ""):
+        raise InputError(f"{folder / NAME} is not UTF-8", "Save it as UTF-8.")
+    title = re.search(r"(?im)^# Workspace: *(\S.*)", text)
+    strategy = re.search(r"(?im)^Strategy: *(\w+)", text)
+    error = InputError if title and strategy else NoManifest
     members: list[Member] = []
     header: list[str] | None = None
     for line in text.splitlines():
@@ -77,16 +117,12 @@ def read(folder: Path) -> Workspace:
             columns = ("repo", "source", "branch", "strategy")
             members.append(Member(*(row.get(column, "") for column in columns)))
     if header is None:
-        raise InputError(
-            f"{folder / NAME} has no table of members (Repo, Source, Branch, Strategy)"
-        )
+        raise error(f"{folder / NAME} has no table of members (Repo, Source, Branch, Strategy)")
     for member in members:
         if member.name in ("", ".", "..") or re.search("[/\0]", member.name):
-            raise InputError(
+            raise error(
                 f"{folder / NAME}: {member.name!r} is not the name of a folder in the workspace"
             )
-    title = re.search(r"(?im)^# Workspace: *(\S.*?)\s*$", text)
-    strategy = re.search(r"(?im)^Strategy: *(\w+)", text)
     name = _unescape(title[1]) if title else folder.name
     return Workspace(name, folder, strategy[1].lower() if strategy else "unknown", tuple(members))
 
@@ -102,7 +138,10 @@ def _unescape(cell: str) -> str:
 
 def write_new(workspace: Workspace, today: date) -> None:
     rows = "".join(_row(member) for member in workspace.members)
-    text = _NEW.format(name=workspace.name, today=today, strategy=workspace.strategy, rows=rows)
+    check = manifest_check.section(workspace.check) if workspace.check else ""
+    text = _NEW.format(
+        name=workspace.name, today=today, strategy=workspace.strategy, rows=rows, check=check
+    )
     replace_file(workspace.path / NAME, os.fsencode(text))
 
 

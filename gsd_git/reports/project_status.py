@@ -16,7 +16,7 @@ from gsd_git.project import upstream
 from gsd_git.project.context import DETACHED, Context
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.fetched import Branch, Fetched
-from gsd_git.project.loading import about_unsettled, load_project, resume_words
+from gsd_git.project.loading import about_unsettled, load_alone, load_project, resume_words
 from gsd_git.project.open_items import open_items
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run import preflight
@@ -38,6 +38,8 @@ class ProjectStatus:
     workstream: str | None = None
     archived: bool = False
     context: Context | None = None
+    # Its name as a member of a workspace.
+    place: str = ""
     phases: list[tuple[Phase, list[PlanStatus]]] = field(default_factory=list)
     current: Phase | None = None
     # The current phase, and slices that run beside it.
@@ -109,7 +111,7 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
     files: Files = DiskFiles(discovery.top)
     if context and discovery.is_elsewhere:
         files = context.files.current()
-    project = load_project(context, files) if context else layout.load(files, config)
+    project = _load(status, context, files) if context else layout.load(files, config)
     fetched = Fetched(context) if context else None
     if context and fetched:
         with _as_problem(status):
@@ -145,6 +147,13 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
     if status.run == "recoverable":
         _add_orphans(status, records.values())
     return status
+
+
+def _load(status: ProjectStatus, context: Context, files: Files) -> Project:
+    with _as_problem(status):
+        status.place = context.place  # This reads the manifest, which may be broken.
+        return load_project(context, files)
+    return load_alone(context, files)
 
 
 @contextmanager

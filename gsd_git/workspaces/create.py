@@ -36,6 +36,7 @@ class Request:
     # Gets a new member's repository, and its source's folder if that is on this machine.
     populate: Callable[[Repo, Path | None], None]
     report: Callable[[Member], None]
+    check: str | None = None
 
 
 @dataclass
@@ -63,7 +64,7 @@ def create(request: Request) -> Workspace:
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     members = tuple(job.member for job in jobs)
-    workspace = Workspace(request.name, folder, request.strategy, members)
+    workspace = Workspace(request.name, folder, request.strategy, members, request.check)
     try:
         # Whoever makes this file first has the folder.
         (folder / manifest.NAME).touch(exist_ok=False)

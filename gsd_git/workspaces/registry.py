@@ -30,13 +30,7 @@ def remember(folder: Path, *, wanted: bool = True) -> None:
 
 
 def around(start: Path) -> Path | None:
-    """Other projects have files of that name, so one that is not a manifest is passed over."""
-    for folder in (start, *start.parents):
-        if (folder / manifest.NAME).is_file():
-            with suppress(InputError):
-                manifest.read(folder)
-                return folder
-    return None
+    return next(filter(manifest.is_in, (start, *start.parents)), None)
 
 
 def require_not_a_workspace(folder: Path) -> None:

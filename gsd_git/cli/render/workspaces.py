@@ -17,6 +17,7 @@ def workspace_json(workspace: Workspace) -> dict[str, object]:
         "name": workspace.name,
         "path": str(workspace.path),
         "strategy": workspace.strategy,
+        "check": workspace.check,
         "members": [
             {
                 "name": member.name,
@@ -27,6 +28,13 @@ def workspace_json(workspace: Workspace) -> dict[str, object]:
             for member in workspace.members
         ],
     }
+
+
+def say_heading(workspace: Workspace) -> None:
+    output.say(f"Workspace {workspace.name} in {workspace.path}")
+    if workspace.check:
+        output.say("Check: " + workspace.check.strip().replace("\n", "\n       "))
+    output.say()
 
 
 def say_overviews(overviews: Sequence[Overview], aliases: Mapping[str, str]) -> None:
@@ -57,6 +65,7 @@ def overview_json(overview: Overview) -> dict[str, object]:
         "name": workspace.name,
         "path": str(workspace.path),
         "strategy": workspace.strategy,
+        "check": workspace.check,
         "repos": [member.name for member in workspace.members],
         "last_activity": timestamp(overview.last_activity),
         "problems": [

@@ -22,14 +22,25 @@ from gsd_git.workspaces.projects import populate, write_status
 )
 @click.option("--branch", help="The members' branch. The default is workspace/NAME.")
 @click.option("--path", type=click.Path(path_type=Path), help="In place of ~/gsd-workspaces/NAME.")
+@click.option(
+    "--check", metavar="CMD", help="What every landing must pass, run beside the members."
+)
 @options.as_json
 def new_workspace(
-    name: str, repos: str, strategy: str, branch: str | None, path: Path | None, as_json: bool
+    name: str,
+    repos: str,
+    strategy: str,
+    branch: str | None,
+    path: Path | None,
+    check: str | None,
+    as_json: bool,
 ) -> None:
     """Put several repositories side by side, each with its own planning."""
     found = [sources.resolve(Path.cwd(), part.strip()) for part in repos.split(",") if part.strip()]
     if not found:
         raise click.UsageError("--repos names no repository.")
+    if check is not None and not check.strip():
+        raise click.UsageError("--check cannot be empty.")
     counter = itertools.count(1)
 
     def report(member: Member) -> None:
@@ -38,7 +49,7 @@ def new_workspace(
         )
 
     folder = path.expanduser() if path else None
-    workspace = create(Request(name, found, strategy, branch, folder, populate, report))
+    workspace = create(Request(name, found, strategy, branch, folder, populate, report, check))
     write_status(workspace, list(workspace.members))
     if as_json:
         output.say_json(workspace_json(workspace))
