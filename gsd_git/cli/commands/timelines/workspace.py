@@ -8,7 +8,14 @@ import click
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.commands.timelines import workspace_runs, workspace_undo
 from gsd_git.cli.permissions import read_only
-from gsd_git.cli.render.workspaces import member_json, say_members, say_sync, sync_json
+from gsd_git.cli.render.workspaces import (
+    member_json,
+    say_heading,
+    say_members,
+    say_sync,
+    sync_json,
+    workspace_json,
+)
 from gsd_git.errors import Interrupted
 from gsd_git.project.manifest import Member
 from gsd_git.workspaces import registry
@@ -38,9 +45,9 @@ def status(name: str | None, as_json: bool) -> None:
     views = view_all(found)
     if as_json:
         members = [member_json(each) for each in views]
-        output.say_json({"name": found.name, "path": str(found.path), "members": members})
+        output.say_json({**workspace_json(found), "members": members})
     else:
-        output.say(f"Workspace {found.name} in {found.path}\n")
+        say_heading(found)
         say_members(views)
 
 
