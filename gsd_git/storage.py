@@ -15,6 +15,8 @@ from gsd_git.errors import GsdError, Interrupted
 FORMAT = 1
 REFS = f"refs/gsd/v{FORMAT}/"
 _DRAFT = ".gsd-draft"
+# The checkouts whose plans or work this process has changed. A workspace's manifest follows them.
+changed_checkouts: set[Path] = set()
 
 
 def replace_file(path: Path, content: bytes) -> None:

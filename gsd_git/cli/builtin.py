@@ -2,17 +2,28 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsd_git.cli import catalogue
+from gsd_git.cli import catalogue, output
 from gsd_git.cli.hookspecs import Hooks
+from gsd_git.errors import GsdError
 from gsd_git.host import Host, hookimpl
 from gsd_git.model import Event
+from gsd_git.storage import changed_checkouts
 
 if TYPE_CHECKING:
     from gsd_git.agents.role import Role
     from gsd_git.agents.runtime import Runtime
+
+_MOMENTS = (
+    "step_started",
+    "agent_started",
+    "check_started",
+    "plan_held",
+    "wave_ended",
+    "answer_wait",
+    "provider_wait",
+)
 
 
 def new_host(warn: Callable[[str], None]) -> Host:
@@ -41,7 +52,18 @@ def gsd_roles() -> "list[Role]":
 
 @hookimpl
 def gsd_event(event: Event) -> None:
-    if event.kind == "wave_ended":
-        from gsd_git.workspaces.projects import update_manifest
+    if event.kind in _MOMENTS:
+        update_manifests()
 
-        update_manifest(Path(str(event.data["checkout"])))
+
+def update_manifests() -> None:
+    """At the end of every command, and before a run does anything that takes long."""
+    changed = list(changed_checkouts)
+    changed_checkouts.difference_update(changed)
+    if beside_one := [each for each in changed if (each.parent / "WORKSPACE.md").is_file()]:
+        from gsd_git.workspaces.status_lines import follow
+
+        try:
+            follow(beside_one)
+        except (GsdError, OSError) as error:
+            output.warn(f"WORKSPACE.md could not be updated: {error}")

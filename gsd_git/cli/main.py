@@ -100,6 +100,8 @@ class _Commands(click.Group):
             failure = GsdError(str(error), hint if is_full else None)
         except GsdError as error:
             failure = error
+        finally:
+            builtin.update_manifests()
         output.fail(failure)
         sys.exit(failure.exit_code)
 

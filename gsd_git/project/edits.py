@@ -17,7 +17,7 @@ from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
 from gsd_git.project.loading import require_finished
 from gsd_git.project.locks import owning_root
-from gsd_git.storage import replace_file
+from gsd_git.storage import changed_checkouts, replace_file
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
@@ -85,6 +85,7 @@ def apply_patch(
         elif paths := [*written, *moved, *arriving]:
             _commit(repo, list(dict.fromkeys(paths)), message, hooks, undo)
         undo.pop_all()
+    changed_checkouts.add(repo.path)
 
 
 def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:

@@ -7,6 +7,7 @@ from gsd_git.errors import InputError
 from gsd_git.liveness import this_process
 from gsd_git.project import upstream
 from gsd_git.project.context import Context
+from gsd_git.storage import changed_checkouts
 from gsd_git.store.run_lock import Holder
 
 ADOPTING = "migrate --adopt"
@@ -27,11 +28,15 @@ def owning_root(context: Context, command: str, run: str | None = None) -> Itera
         yield
 
 
-def holding_run_lock(
-    context: Context, command: str, run: str | None = None
-) -> AbstractContextManager[None]:
+@contextmanager
+def holding_run_lock(context: Context, command: str, run: str | None = None) -> Iterator[None]:
     what = f"{context.planning.root} on {context.target}"
-    return context.store.run_lock.held_by(_holder(context, command, run), what)
+    with context.store.run_lock.held_by(_holder(context, command, run), what):
+        changed_checkouts.add(context.repo.path)
+        try:
+            yield
+        finally:
+            changed_checkouts.add(context.repo.path)
 
 
 def owning_checkout(context: Context, command: str) -> AbstractContextManager[None]:

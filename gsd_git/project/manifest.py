@@ -7,9 +7,11 @@ our status is a list, and a space in a cell is written as a character reference.
 import html
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
+from functools import cached_property
 from pathlib import Path
 
 from gsd_git.errors import InputError
@@ -20,7 +22,7 @@ from gsd_git.storage import data_folder, digest, locked, replace_file
 NAME = "WORKSPACE.md"
 _LARGEST = 4 * 1024 * 1024
 _STATUS_HEADING = "## Status"
-_STATUS_LINE = re.compile(r"(- \*\*.*?\*\*: ).*\(updated [\d: -]+\)")
+_STATUS_LINE = re.compile(r"(?P<label>- \*\*[^*]*\*\*: )(?P<status>.*) \(updated [\d: -]+\)")
 _NEW = """\
 # Workspace: {name}
 
@@ -59,6 +61,19 @@ class Workspace:
 
     def folder(self, member: Member) -> Path:
         return self.path / member.name
+
+    def spelled(self, written: str) -> str:
+        """A member's name as the manifest has it, whatever its letter case."""
+        return self._spellings.get(written) or self._spellings.get(_plain(written), written)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        names = [member.name for member in self.members]
+        return {_plain(name): name for name in names} | {name: name for name in names}
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _text(folder: Path) -> str:
@@ -150,32 +165,44 @@ def _row(member: Member) -> str:
     return f"| {' | '.join(_escape(cell) for cell in cells)} |\n"
 
 
-def set_status(folder: Path, describe: Callable[[], Mapping[str, str]]) -> None:
-    """`describe` gives Markdown for each member whose line is to change. No other line does."""
+def set_status(workspace: Workspace, describe: Callable[[str, str], str | None]) -> None:
+    """`describe` gets a member's name and status, and gives the new one in Markdown, if any."""
+    folder = workspace.path
     with locked(data_folder() / "locks" / digest(str(folder.resolve()))):
-        statuses = describe()
-        text = _text(folder)
-        newline = "\r\n" if "\r\n" in text else "\n"
-        lines = text.split(newline)
-        for name, status in statuses.items():
-            _set_line(lines, f"- **{_escape(name)}**: ", status)
-        replace_file(folder / NAME, newline.join(lines).encode(errors="surrogateescape"))
+        old = _statuses(Document(_text(folder)))
+        new = {}
+        for member in workspace.members:
+            label = f"- **{_escape(member.name)}**: "
+            before = old[label][1]["status"] if label in old else ""
+            if (status := describe(member.name, before)) and status != before:
+                new[label] = f"{label}{status} (updated {datetime.now():%F %H:%M})"
+        if new:
+            document = Document(_text(folder))  # A person may have saved it meanwhile.
+            _set_lines(document, new)
+            replace_file(folder / NAME, document.text().encode(errors="surrogateescape"))
 
 
-def _set_line(lines: list[str], label: str, status: str) -> None:
+def _statuses(document: Document) -> dict[str, tuple[int, re.Match[str]]]:
+    """By the label that each begins with."""
+    found = {}
+    if _STATUS_HEADING in document.lines:
+        for number in range(document.lines.index(_STATUS_HEADING) + 1, len(document.lines)):
+            if document.lines[number].startswith("#"):
+                break
+            if match := _STATUS_LINE.match(document.lines[number]):
+                found[match["label"]] = number, match
+    return found
+
+
+def _set_lines(document: Document, new: Mapping[str, str]) -> None:
+    lines = document.lines
     if _STATUS_HEADING not in lines:
         at = lines.index("## Notes") if "## Notes" in lines else len(lines)
-        gap = [""] if lines[at - 1] else []
-        lines[at:at] = [*gap, _STATUS_HEADING, "", ""]
-    start = lines.index(_STATUS_HEADING) + 1
-    last_status = start
-    for number in range(start, len(lines)):
-        if lines[number].startswith("#"):
-            break
-        if match := _STATUS_LINE.match(lines[number]):
-            if match[1] == label:
-                # What a person has added at the end of the line stays.
-                lines[number] = label + status + lines[number][match.end() :]
-                return
-            last_status = number
-    lines.insert(last_status + 1, label + status)
+        document.insert(at, [*([""] if lines[at - 1] else []), _STATUS_HEADING, "", ""])
+    old = _statuses(document)
+    for label in new.keys() & old.keys():
+        number, match = old[label]
+        # What a person has added at the end of the line stays.
+        lines[number] = new[label] + lines[number][match.end() :]
+    last = max((number for number, _ in old.values()), default=lines.index(_STATUS_HEADING) + 1)
+    document.insert(min(last + 1, len(lines)), [new[label] for label in new if label not in old])

@@ -1,6 +1,5 @@
 """Looking up what a plan names in other members of its workspace, and whether it has to wait."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -46,7 +45,6 @@ class MemberIndex:
         self._workspace = next((each.workspace for each, _ in self.loaded.values()), None)
         members = self._workspace.members if self._workspace else ()
         self._members = {member.name: member for member in members}
-        self._spellings = {_plain(name): name for name in self._members}
         self._found: dict[Reference, list[MemberPlan]] = {}
         self._held: dict[str, set[str]] = {}
 
@@ -54,10 +52,12 @@ class MemberIndex:
         """By a plan in this place. Outside a workspace, members' plans cannot be looked up."""
         found = []
         for member, id in names:
-            if member and not self._workspace:
+            if not member:
+                member = place
+            elif self._workspace:
+                member = self._workspace.spelled(member)
+            else:
                 continue
-            if member not in self._members:
-                member = self._spellings.get(_plain(member), member or place)
             if (name := Reference(member, id)) not in self._found:
                 self._found[name] = [MemberPlan(member, plan) for plan in self._look_up(name)]
             found += self._found[name]
@@ -133,7 +133,3 @@ def _waiting(plan: Plan, names: list[str], why: str) -> Plan:
     if not names:
         return plan
     return replace(plan, waits_for=tuple(names), waits_because=plan.waits_because or why)
-
-
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

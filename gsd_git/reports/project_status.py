@@ -8,7 +8,7 @@ from gsd_git.config import Config
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.host import Host
-from gsd_git.model import Milestone, OpenItem, Phase, Project
+from gsd_git.model import Milestone, OpenItem, Phase, Plan, Project
 from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.memory import inbox
 from gsd_git.planning.memory.paths import CAPTURES
@@ -92,9 +92,35 @@ class ProjectStatus:
 
     @property
     def blocked(self) -> list[PlanStatus]:
-        """Held plans, and those that wait for a person."""
-        every = (each for _, found in self.phases for each in found)
-        return [each for each in every if each.status is Status.HELD or each.at_checkpoint]
+        """Held plans, and those that wait for a person or for another member's."""
+        return [
+            each
+            for _, found in self.phases
+            for each in found
+            if each.status is Status.HELD
+            or each.at_checkpoint
+            or (each.is_stuck and (each.record or each.plan.waits_for))
+        ]
+
+    @property
+    def unfinished(self) -> list[Plan]:
+        return [plan for phase, _ in self.phases for plan in phase.unfinished]
+
+    @property
+    def held(self) -> list[str]:
+        """The ids of plans, and of other roles' work."""
+        plans = [each.plan.id for each in self.blocked if each.record or each.status is Status.HELD]
+        return plans + [record.unit_id for record in self.other_units if record.held_for]
+
+    @property
+    def blockers(self) -> list[str]:
+        """All that stands in the way, one line each."""
+        return [
+            *(["a run that did not get to its end"] if self.run == "recoverable" else []),
+            *(f"{each.plan.id} {each.status}: {each.reason}" for each in self.blocked),
+            *(f"{r.unit_id} {r.status}: {r.reason}" for r in self.other_units if r.held_for),
+            *self.problems,
+        ]
 
 
 def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus:

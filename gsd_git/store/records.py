@@ -13,7 +13,7 @@ from gsd_git.liveness import is_running, this_process
 from gsd_git.model import Project, Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.redaction import Place
-from gsd_git.storage import REFS
+from gsd_git.storage import REFS, changed_checkouts
 from gsd_git.store.evidence import Evidence, GateResult
 from gsd_git.store.holds import Hold, HoldKind, Reason
 
@@ -179,6 +179,7 @@ class WorkRecord:
     def _save(self, **changes: object) -> None:
         vars(self).update(changes)
         self.file.write(self)
+        changed_checkouts.add(Path(self.checkout))
 
     # From one state to another.
 
@@ -238,6 +239,7 @@ class WorkRecord:
 
     def forget(self) -> None:
         self.file.delete()
+        changed_checkouts.add(Path(self.checkout))
 
     # What is learnt along the way.
 

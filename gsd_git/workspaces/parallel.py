@@ -12,8 +12,9 @@ from gsd_git.errors import GsdError
 from gsd_git.git.run import clean_environment
 from gsd_git.git.urls import without_credentials
 from gsd_git.project.manifest import Member, Workspace
+from gsd_git.storage import changed_checkouts
 from gsd_git.workspaces.members import open_member
-from gsd_git.workspaces.projects import MemberView, live_work, merge_message, view, write_status
+from gsd_git.workspaces.projects import MemberView, live_work, merge_message, view
 from gsd_git.workspaces.sync import sync
 
 # As a shell gives them.
@@ -36,7 +37,7 @@ def view_all(workspace: Workspace) -> list[MemberView]:
 def sync_all(workspace: Workspace) -> list[SyncResult]:
     with ThreadPoolExecutor() as pool:
         results = list(pool.map(partial(_sync, workspace), workspace.members))
-    write_status(workspace, list(workspace.members))
+    changed_checkouts.update(map(workspace.folder, workspace.members))
     return results
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 from gsd_git.config import Config
@@ -13,7 +13,6 @@ from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.planning.discovery import root_layout, timelines
 from gsd_git.planning.files import DiskFiles
-from gsd_git.project import manifest
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import apply_patch
 from gsd_git.project.loading import about_unsettled
@@ -21,7 +20,6 @@ from gsd_git.project.manifest import Member, Workspace
 from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.store.records import State
 from gsd_git.store.store import Store
-from gsd_git.wording import as_markdown, counted, one_line
 from gsd_git.workflow.setup import has_planning
 from gsd_git.workspaces.members import Broken, open_member, short, source_ref, upstream_of
 
@@ -98,6 +96,9 @@ class MemberView:
     total: int = 0
     held: list[str] = field(default_factory=list)
     blockers: list[str] = field(default_factory=list)
+    running: list[str] = field(default_factory=list)
+    # The members that its unfinished plans depend on.
+    builds_on: list[str] = field(default_factory=list)
     problem: str | None = None
     repair: str | None = None
 
@@ -126,36 +127,20 @@ def view(workspace: Workspace, member: Member, *, planning_only: bool = False) -
         done, total = status.counts
         found.done += done
         found.total += total
-        for each in status.blocked:
-            found.blockers.append(f"{label}{each.plan.id} {each.status}: {each.reason}")
-            if not each.at_checkpoint:
-                found.held.append(label + each.plan.id)
-        found.blockers += [label + problem for problem in status.problems]
+        found.held += [label + id for id in status.held]
+        found.blockers += [label + blocker for blocker in status.blockers]
+        found.running += [label + work for work in _running(status)]
+        named = (each.member for plan in status.unfinished for each in plan.member_dependencies)
+        found.builds_on = sorted({*found.builds_on, *map(workspace.spelled, named)})
     found.phase = "; ".join(phases) or None
     return found
 
 
-def write_status(workspace: Workspace, members: list[Member]) -> None:
-    def line(found: MemberView) -> str:
-        blockers = [found.problem] if found.problem else found.blockers
-        shown = ", ".join(one_line(blocker, 120) for blocker in blockers[:5])
-        facts = (
-            f"phase {found.phase}" if found.phase else "no phases yet",
-            f"{found.done} of {counted(found.total, 'plan')} done",
-            f"blocked by {shown}" if blockers else "no blockers",
-        )
-        return f"{'; '.join(map(as_markdown, facts))} (updated {datetime.now():%F %H:%M})"
-
-    def lines() -> dict[str, str]:
-        return {m.name: line(view(workspace, m, planning_only=True)) for m in members}
-
-    manifest.set_status(workspace.path, lines)
-
-
-def update_manifest(checkout: Path) -> None:
-    """Nothing happens unless this checkout is a workspace's member."""
-    if (checkout.parent / manifest.NAME).is_file():
-        with suppress(InputError):
-            workspace = manifest.read(checkout.parent)
-            if members := [member for member in workspace.members if member.name == checkout.name]:
-                write_status(workspace, members)
+def _running(status: ProjectStatus) -> list[str]:
+    if not status.context or status.run != "live":
+        return []
+    store = status.context.store
+    holder = store.run_lock.holder()
+    if holder and holder.command.endswith("undo"):
+        return ["an undo"]
+    return [record.unit_id for record in store.unlanded().values() if record.state is State.RUNNING]

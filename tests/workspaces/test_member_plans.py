@@ -1,54 +1,20 @@
 """Plans that name other members' plans."""
 
 import pytest
-from harness import PHASE, Project
+from harness import PHASE
+from members import three_members
 
 from gsd_git.model import Reference, Unit
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.plan_file import plan_names, reference
-from gsd_git.project import manifest
-from gsd_git.project.loading import load_project
-from gsd_git.project.repositories import member_context
-from gsd_git.project.workspace_plans import WorkspacePlans
 from gsd_git.run.execute import new_record
 from gsd_git.store.holds import Hold, HoldKind
-
-NAMES = ("api", "web", "lib")
-TABLE = "| Repo | Source | Branch | Strategy |\n|---|---|---|---|\n"
-
-
-class Members(Project):
-    """A workspace of clones, made by hand."""
-
-    def __getitem__(self, name):
-        return Project(self.path / name, self.scratch)
-
-    def context(self, name):
-        workspace = manifest.read(self.path)
-        return member_context(workspace, workspace.members[NAMES.index(name)])
-
-    def together(self):
-        return WorkspacePlans.of(map(self.context, NAMES))
-
-    def loaded(self, name):
-        return {plan.id: plan for plan in load_project(self.context(name)).plans}
-
-    def finish(self, name, id):
-        self[name].write(f"{PHASE}/{id}-SUMMARY.md", "# Done\n\nIt is built.\n")
 
 
 @pytest.fixture
 def members(tmp_path):
-    members = Members(tmp_path / "v2", tmp_path)
-    members.write(
-        "WORKSPACE.md", TABLE + "".join(f"| {n} | /{n} | main | clone |\n" for n in NAMES)
-    )
-    for name in NAMES:
-        members.git("init", "-q", name)
-        members[name].plan("01-01")
-        members[name].start()
-    return members
+    return three_members(tmp_path)
 
 
 def path_of(id):

@@ -6,9 +6,10 @@ import click
 from gsd_git.cli import options, output
 from gsd_git.cli.render.workspaces import workspace_json
 from gsd_git.project.manifest import Member
+from gsd_git.storage import changed_checkouts
 from gsd_git.workspaces import sources
 from gsd_git.workspaces.create import Request, create
-from gsd_git.workspaces.projects import populate, write_status
+from gsd_git.workspaces.projects import populate
 
 
 @click.command("new-workspace")
@@ -50,7 +51,7 @@ def new_workspace(
 
     folder = path.expanduser() if path else None
     workspace = create(Request(name, found, strategy, branch, folder, populate, report, check))
-    write_status(workspace, list(workspace.members))
+    changed_checkouts.update(map(workspace.folder, workspace.members))
     if as_json:
         output.say_json(workspace_json(workspace))
     else:
