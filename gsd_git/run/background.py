@@ -23,6 +23,16 @@ _TOOLS = (
 # How many phases a milestone usually has, and how many plans a phase.
 _SIZES = {"coarse": ("two to four", "one to three"), "fine": ("six to ten", "four to eight")}
 _STANDARD = ("four to six", "two to five")
+_MEMBERS = """\
+## The workspace
+
+This repository is the member `{own}` of a workspace. The others are {others}. Each can be read at
+`../NAME`, with its own planning files. A plan changes only its own repository, but its frontmatter
+can name another member's plan, which must exist there, as `NAME:ID`.
+
+- `depends_on: ["{one}:{id}"]` has the plan wait for that one. This does not change its wave.
+- `lands_with: ["{one}:{id}"]` has both land together or not at all. It is for changes that break
+  each other's checks when apart, such as a field that is renamed in a server and in its client."""
 
 
 def background(
@@ -41,6 +51,7 @@ def background(
         "changes": lambda: describe_changes(context, (p for each in phases for p in each.plans)),
         "todos": lambda: _todos(context, files),
         "project_commands": lambda: _commands(check),
+        "other_members": lambda: _other_members(context),
         "installed_tools": _installed_tools,
         "asvs_level": lambda: str(config.asvs_level),
         "blocking_severity": lambda: config.security_block_on or USUAL_BLOCK_ON,
@@ -74,6 +85,19 @@ def _commands(check: Check) -> str:
         "installs pytest, which runs tests written with `unittest` too.",
     )
     return " ".join(sentences)
+
+
+def _other_members(context: Context) -> str:
+    members = context.workspace.members if context.workspace else ()
+    others = [member.name for member in members if member.name != context.place]
+    if not others:
+        return ""
+    return _MEMBERS.format(
+        own=context.place,
+        others=", ".join(f"`{name}`" for name in others),
+        one=others[0],
+        id="M001/S01/T01" if context.planning.layout == "gsd" else "03-01",
+    )
 
 
 def _installed_tools() -> str:
