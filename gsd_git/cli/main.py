@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 
 # Such as `---`, `->`, `-5`, or a quoted sentence that begins with a dash.
 _NO_OPTION = r"-(?!-?$|-?[A-Za-z][\w-]*(=|$))"
+_WORK_AT_A_ROOT = (
+    *("status", "progress", "graph", "report", "ship", "trace"),
+    *("workspace", "new-workspace", "list-workspaces", "remove-workspace"),
+    *("demo", "skills", "plugins", "completion", "complete", "hook"),
+)
 
 
 class _Commands(click.Group):
@@ -54,6 +60,8 @@ class _Commands(click.Group):
             hint = _suggestion(name, ctx.obj.commands)
             raise InputError(f"there is no command {one_line(name, 60)}", hint)
         found, command, rest = super().resolve_command(ctx, args)
+        if not ctx.resilient_parsing and not {"-h", "--help"}.intersection(rest):
+            _require_not_at_root(name)
         return found, command, list(_with_dashes_as_text(command, rest)) if command else rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -104,6 +112,23 @@ class _Commands(click.Group):
             builtin.update_manifests()
         output.fail(failure)
         sys.exit(failure.exit_code)
+
+
+def _require_not_at_root(name: str) -> None:
+    """Or it would fail obscurely, or act on some repository that lies around the workspace."""
+    if name not in catalogue.ENTRIES or name in _WORK_AT_A_ROOT:
+        return
+    from gsd_git.project.discovery import workspace_root
+
+    if root := workspace_root(Path.cwd()):
+        from gsd_git.cli.commands.timelines.workspace import workspace
+
+        hint = (
+            f"Run this in one of its members, or in all: git gsd workspace exec -- git gsd {name}"
+        )
+        if name in workspace.commands:
+            hint = f"Run `git gsd workspace {name}`, or run this in one of its members."
+        raise InputError(f"{root} is a workspace, not a project", hint)
 
 
 def _with_dashes_as_text(command: click.Command, args: list[str]) -> Iterator[str]:

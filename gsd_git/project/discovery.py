@@ -13,6 +13,7 @@ from gsd_git.planning.discovery import (
     NoProject,
     find_planning_root,
     layout_at,
+    layout_in,
     project_folder,
     root_layout,
 )
@@ -78,6 +79,20 @@ def discover_root(start: Path) -> Discovery:
     folder = project_folder(start if start.is_relative_to(repo.path) else repo.path, repo.path)
     layout = root_layout(repo.path, folder)
     return Discovery(repo.path, repo, repo.branch(), layout)
+
+
+def workspace_root(start: Path) -> Path | None:
+    """If `start` is in a workspace, and in none of its members. A repository may lie around it."""
+    for folder in (start, *start.parents):
+        is_repository = os.path.exists(folder / ".git")
+        if os.path.isfile(folder / "WORKSPACE.md") and not (is_repository and layout_in(folder)):
+            from gsd_git.project import manifest
+
+            if manifest.is_in(folder):
+                return folder
+        if is_repository:
+            break
+    return None
 
 
 def checkout_of(start: Path) -> Repo:

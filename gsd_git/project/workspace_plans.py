@@ -17,7 +17,7 @@ class WorkspacePlans:
 
     def __init__(self, given: Iterable[tuple[Context, Project]]) -> None:
         self._index = MemberIndex(given, load_alone)
-        self._given = [
+        self.given = [
             MemberPlan(place, plan)
             for place, (_, project) in self._index.loaded.items()
             for plan in project.plans
@@ -77,12 +77,16 @@ class WorkspacePlans:
         found = self._index.named(own.place, own.plan.member_dependencies)
         return [each for each in found if each.place != own.place]
 
+    def partners(self, own: MemberPlan) -> list[MemberPlan]:
+        """Those that its own `lands_with` names."""
+        return self._index.named(own.place, own.plan.lands_with)
+
     @cached_property
     def groups(self) -> list[list[MemberPlan]]:
         """The plans that `lands_with` ties together, finished or not."""
         ties: dict[str, list[str]] = {}
         for each in self._plans.values():
-            for other in self._index.named(each.place, each.plan.lands_with):
+            for other in self.partners(each):
                 ties.setdefault(each.key, []).append(other.key)
                 ties.setdefault(other.key, []).append(each.key)
         groups = []
@@ -109,7 +113,7 @@ class WorkspacePlans:
     @cached_property
     def _plans(self) -> dict[str, MemberPlan]:
         """Those of the members that were given, and all that they lead to."""
-        return self._reach(self._given, with_finished=True)
+        return self._reach(self.given, with_finished=True)
 
     def _reach(self, start: Iterable[MemberPlan], *, with_finished: bool) -> dict[str, MemberPlan]:
         pending, found = deque(start), {}
@@ -119,7 +123,7 @@ class WorkspacePlans:
                 found[each.key] = each
                 pending += [
                     *self._before(each),
-                    *self._index.named(each.place, each.plan.lands_with),
+                    *self.partners(each),
                 ]
         return found
 

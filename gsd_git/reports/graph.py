@@ -12,11 +12,12 @@ class Node(NamedTuple):
     status: str
     # None in or behind a dependency cycle.
     wave: int | None
-    # These may be in other phases.
+    # These may be in other phases, or in other members of a workspace.
     depends_on: list[str]
     # Plans that go first though it does not depend on them, as when they share a file.
     after: list[str]
     reason: str | None
+    lands_with: Sequence[str] = ()
 
     @property
     def needs(self) -> list[str]:
@@ -35,9 +36,10 @@ def nodes_of(found: Sequence[PlanStatus]) -> list[Node]:
             each.plan.title,
             each.status,
             each.wave,
-            list(each.plan.depends_on),
+            [*each.plan.depends_on, *map(str, each.plan.member_dependencies)],
             [id for id in each.after if id not in each.plan.depends_on],
             each.reason or next(iter(each.notes), None),
+            list(map(str, each.plan.lands_with)),
         )
         for each in found
     ]

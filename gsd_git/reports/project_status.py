@@ -123,8 +123,13 @@ class ProjectStatus:
         ]
 
 
-def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus:
-    """It never fails: what cannot be read becomes a problem. `host` brings plugins' rules."""
+def read_status(
+    discovery: Discovery, host: Host | None = None, *, across: bool = False
+) -> ProjectStatus:
+    """It never fails: what cannot be read becomes a problem. `host` brings plugins' rules.
+
+    With `across`, it follows plans into other members, to find cycles.
+    """
     layout, planning = discovery.layout, discovery.layout.planning
     status = ProjectStatus(planning.layout, planning.workstream, planning.archived)
     status.notes += discovery.notes
@@ -156,6 +161,8 @@ def read_status(discovery: Discovery, host: Host | None = None) -> ProjectStatus
 
     upstream_notes, upstream_problems = upstream.findings(context) if context else ([], [])
     faults = preflight.faults(layout, files, project, list(project.plans))
+    if across and context and status.place:
+        faults += preflight.faults_across_members(context, project, list(project.plans))
     status.problems += [*upstream_problems, *dict.fromkeys([*project.problems, *faults])]
     status.notes += [*upstream_notes, *_notes_on_plans(discovery, project, status.current)]
     with _as_problem(status):

@@ -11,6 +11,7 @@ from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
+from gsd_git.host import Host
 from gsd_git.planning.discovery import root_layout, timelines
 from gsd_git.planning.files import DiskFiles
 from gsd_git.project.discovery import Discovery
@@ -46,11 +47,12 @@ def _copy_untracked(origin: Repo, repo: Repo) -> None:
     ignored.copy_in(origin, repo, [path for path in wanted if not repo.objects.entry(head, path)])
 
 
-def project_statuses(repo: Repo) -> list[ProjectStatus]:
+def project_statuses(repo: Repo, host: Host | None = None) -> list[ProjectStatus]:
     layouts = []
     with suppress(InputError):  # `status` in the member says what its layout is.
         layouts = timelines(repo.path, repo.path) if has_planning(repo.path) else []
-    return [read_status(Discovery(repo.path, repo, repo.branch(), layout)) for layout in layouts]
+    found = (Discovery(repo.path, repo, repo.branch(), layout) for layout in layouts)
+    return [read_status(discovery, host) for discovery in found]
 
 
 def live_work(repo: Repo) -> list[str]:

@@ -47,6 +47,8 @@ def say_graph(nodes: Sequence[Node]) -> None:
 def _notes(node: Node, drawn: Collection[str]) -> Iterator[str]:
     if undrawn := [id for id in node.needs if id not in drawn]:
         yield f"after {', '.join(undrawn)}"
+    if node.lands_with:
+        yield f"lands with {', '.join(node.lands_with)}"
     if node.reason:
         yield node.reason
 
@@ -94,7 +96,8 @@ def _row(dot: str, own: int, lanes: Collection[int], joined: list[int], ended: l
 
 
 def flowchart(nodes: Sequence[Node]) -> Iterator[str]:
-    ids = dict.fromkeys([node.id for node in nodes] + [id for node in nodes for id in node.needs])
+    named = [id for node in nodes for id in (*node.needs, *node.lands_with)]
+    ids = dict.fromkeys([node.id for node in nodes] + named)
     names = {id: f"p{number}" for number, id in enumerate(ids)}
     yield "flowchart LR"
     for number, (wave, members) in enumerate(groupby(nodes, lambda node: node.wave_name)):
@@ -109,6 +112,7 @@ def flowchart(nodes: Sequence[Node]) -> Iterator[str]:
     for node in nodes:
         yield from (f"  {names[id]} --> {names[node.id]}" for id in node.depends_on)
         yield from (f"  {names[id]} -.-> {names[node.id]}" for id in node.after)
+        yield from (f"  {names[id]} ===|lands with| {names[node.id]}" for id in node.lands_with)
     for status, fill in _FILLS.items():
         if any(node.status == status for node in nodes):
             yield f"  classDef {status} fill:{fill},color:#111"
@@ -128,5 +132,6 @@ def node_json(node: Node) -> dict[str, object]:
         "wave": node.wave,
         "depends_on": node.depends_on,
         "after": node.after,
+        "lands_with": node.lands_with,
         "reason": node.reason,
     }

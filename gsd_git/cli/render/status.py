@@ -25,7 +25,7 @@ _RUNS = {
 }
 
 
-def say_status(status: ProjectStatus) -> None:
+def say_status(status: ProjectStatus, *, with_advice: bool = True) -> None:
     _say_heading(status)
     _say_milestones(status)
     _say_phases(status)
@@ -41,7 +41,7 @@ def say_status(status: ProjectStatus) -> None:
         output.say(f"note: {note}")
     for problem in status.problems:
         output.say(f"problem: {problem}")
-    if status.advice:
+    if status.advice and with_advice:
         say_step(status.advice.step, status.advice.command)
 
 
@@ -224,7 +224,8 @@ def _plan_json(context: Context | None, status: PlanStatus) -> dict[str, object]
         "title": plan.title,
         "status": status.status,
         "wave": status.wave,
-        "depends_on": plan.depends_on,
+        "depends_on": [*plan.depends_on, *map(str, plan.member_dependencies)],
+        "lands_with": list(map(str, plan.lands_with)),
         "reason": status.reason,
         "finished_on": plan.finished_on,
         "worktree": record.folder(context.repo) if record and context else None,

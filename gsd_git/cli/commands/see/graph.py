@@ -7,7 +7,7 @@ from gsd_git.cli.permissions import read_only
 from gsd_git.cli.render.graph import flowchart, node_json, say_graph
 from gsd_git.errors import InputError
 from gsd_git.model import Project
-from gsd_git.project.discovery import discover
+from gsd_git.project.discovery import discover, workspace_root
 from gsd_git.reports.graph import nodes_of
 from gsd_git.reports.project_status import read_status
 
@@ -22,6 +22,11 @@ def graph(name: str | None, mermaid: bool, ws: str | None, as_json: bool) -> Non
     """Draw a phase's waves and dependencies. The default is the phase in hand."""
     if mermaid and as_json:
         raise click.UsageError("Use --mermaid or --json, not both.")
+    if root := workspace_root(Path.cwd()):
+        if name is not None:
+            raise InputError(f"{root} is a workspace", "Name a phase in one of its members.")
+        _at_root(root, ws, mermaid=mermaid, as_json=as_json)
+        return
     discovery = discover(Path.cwd(), ws, need_repo=False)
     status = read_status(discovery)
     phases = tuple(phase for phase, _ in status.phases)
@@ -43,3 +48,24 @@ def graph(name: str | None, mermaid: bool, ws: str | None, as_json: bool) -> Non
     else:
         output.say(phase.heading)
         say_graph(nodes)
+
+
+def _at_root(root: Path, ws: str | None, *, mermaid: bool, as_json: bool) -> None:
+    from gsd_git.cli.render.workspace_status import links_json, say_groups
+    from gsd_git.workspaces.graph import workspace_nodes
+    from gsd_git.workspaces.progress import read_workspace
+
+    found = read_workspace(root, None, ws)
+    nodes = workspace_nodes(found)
+    for member in found.members:
+        for problem in member.status.problems:
+            output.warn(f"{member.label}: {problem}")
+    if as_json:
+        plans = [node_json(node) for node in nodes]
+        output.say_json({"workspace": found.workspace.name, "plans": plans, **links_json(found)})
+    elif mermaid:
+        output.say("\n".join(flowchart(nodes)))
+    else:
+        output.say(f"Workspace {found.workspace.name}" + ": no member has plans yet" * (not nodes))
+        say_graph(nodes)
+        say_groups(found)

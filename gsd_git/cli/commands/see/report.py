@@ -10,14 +10,16 @@ from gsd_git.host import Host
 from gsd_git.landing.check_trailers import recorded
 from gsd_git.project.claims import tickets_of
 from gsd_git.project.context import Context
+from gsd_git.project.discovery import workspace_root
 from gsd_git.project.ownership import ownership_in
 from gsd_git.project.periods import Period, periods
+from gsd_git.project.secrets import load_secrets
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.history import read_history
 from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.run.plan_status import plan_statuses
 from gsd_git.run.schedule import Scheduler
-from gsd_git.storage import replace_file
+from gsd_git.storage import data_folder, digest, replace_file
 
 
 @open_to_agents
@@ -37,14 +39,19 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
 
     It prints the page's path.
     """
-    context = options.open_context(ws, to_read=True)
-    content = _page(context, host).html().encode()
+    if root := workspace_root(Path.cwd()):
+        # At the root it would be a stray file, which keeps the workspace from being removed.
+        usual = data_folder() / "reports" / f"{digest(str(root))}.html"
+        content = _workspace_html(root, host, ws).encode()
+    else:
+        context = options.open_context(ws, to_read=True)
+        usual, content = context.store.report, _page(context, host).html().encode()
     if file == Path("-"):
         click.echo(content, nl=False)
         return
     if file and file.exists() and not _is_ours(file):
         raise InputError(f"{file} exists, and is not an earlier report", "Name another file.")
-    file = (file or context.store.report).absolute()
+    file = (file or usual).absolute()
     replace_file(file, content)
     if as_json:
         output.say_json({"path": str(file)})
@@ -52,12 +59,24 @@ def report(host: Host, file: Path | None, ws: str | None, as_json: bool) -> None
         output.say(str(file))
 
 
-def _page(context: Context, host: Host) -> Page:
+def _workspace_html(root: Path, host: Host, ws: str | None) -> str:
+    from gsd_git.cli.render.report.workspace import workspace_html
+    from gsd_git.workspaces.progress import read_workspace
+
+    found, pages = read_workspace(root, host, ws), {}
+    for member in found.members:
+        if context := member.status.context:
+            load_secrets(context)
+            pages[member.label] = _page(context, host, member.status)
+    return workspace_html(found, pages)
+
+
+def _page(context: Context, host: Host, status: ProjectStatus | None = None) -> Page:
     planning = context.planning
     name = (context.repo.path.name, planning.project_dir, planning.workstream)
     resolver = TicketResolver.of(context, host)
     present, *archived = periods(context)
-    status = read_status(context.as_discovery(), host)
+    status = status or read_status(context.as_discovery(), host, across=True)
     page = _page_of(present, " / ".join(part for part in name if part), status, resolver)
     page.runs = [run for run in read_history(context.store) if run.root == planning.root]
     for period in archived:

@@ -21,13 +21,14 @@ def graph(nodes: Sequence[Node]) -> Element:
         for row, node in enumerate(members):
             x, y = corners[node.id] = column * _ACROSS, _TOP + row * _DOWN
             after = f"After {', '.join(node.needs)}" if node.needs else None
+            partners = f"Lands with {', '.join(node.lands_with)}" if node.lands_with else None
             boxes.append(
                 tag(
                     f"div.plan.{node.status}",
                     tag("header", tag("b", node.id), chip(node.status)),
                     tag("p", node.title),
                     style=f"left:{x}px;top:{y}px;width:{_WIDTH}px;height:{_HEIGHT}px",
-                    title="\n".join(line for line in (node.title, after, node.reason) if line),
+                    title="\n".join(filter(None, (node.title, after, partners, node.reason))),
                 )
             )
     lines = (

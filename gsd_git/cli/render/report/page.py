@@ -38,19 +38,10 @@ class Page:
     archived: list["Page"] = field(default_factory=list)
 
     def html(self) -> str:
-        policy = {
-            "http-equiv": "Content-Security-Policy",
-            "content": "default-src 'none'; style-src 'unsafe-inline'",
-        }
-        head = tag(
-            "head",
-            tag("meta", name="generator", content="git gsd"),
-            tag("meta", charset="utf-8"),
-            tag("meta", **policy),
-            tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-            tag("title", self.name),
-            tag("style", Path(__file__).with_name("page.css").read_text()),
-        )
+        where = f"On {self.status.context.target}, " if self.status.context else ""
+        return document(self.name, where, self.sections())
+
+    def sections(self) -> dict[str, list[Child]]:
         sections: dict[str, list[Child]] = {
             "Progress": self._progress(),
             "Open": [self._open()],
@@ -66,18 +57,7 @@ class Page:
                 page._as_shipped(is_unfolded=page is self.archived[0] and not self._plans)
                 for page in self.archived
             ]
-        links = tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections))
-        where = f"On {self.status.context.target}, " if self.status.context else ""
-        body = tag(
-            "body",
-            tag("h1", self.name),
-            tag("p.quiet", where, f"as of {datetime.now():%F %H:%M}"),
-            links,
-        )
-        for name, parts in sections.items():
-            body.append(tag("section", tag("h2", name), *parts, id=name.lower()))
-        page = tag("html", head, body, lang="en")
-        return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
+        return sections
 
     @property
     def _plans(self) -> list[PlanStatus]:
@@ -92,7 +72,7 @@ class Page:
         status = self.status
         done, total = status.counts
         rows = (
-            (phase.id, phase.name, chip(state), _meter(*phase.counts) if plans else None)
+            (phase.id, phase.name, chip(state), meter(*phase.counts) if plans else None)
             for (phase, plans), state in zip(self._phases, phase_states(status), strict=True)
         )
         blocked = (
@@ -225,11 +205,38 @@ class Page:
             (
                 ticket,
                 _ids(plan.id for plan in plans),
-                _meter(sum(plan.finished for plan in plans), len(plans)) if plans else None,
+                meter(sum(plan.finished for plan in plans), len(plans)) if plans else None,
             )
             for ticket, plans in by_ticket.items()
         )
         return table(("Ticket", "Plans", "Done"), rows, empty="No phase or plan has a ticket.")
+
+
+def document(title: str, where: str, sections: Mapping[str, Sequence[Child]]) -> str:
+    policy = {
+        "http-equiv": "Content-Security-Policy",
+        "content": "default-src 'none'; style-src 'unsafe-inline'",
+    }
+    head = tag(
+        "head",
+        tag("meta", name="generator", content="git gsd"),
+        tag("meta", charset="utf-8"),
+        tag("meta", **policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        tag("style", Path(__file__).with_name("page.css").read_text()),
+    )
+    links = tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections))
+    body = tag(
+        "body",
+        tag("h1", title),
+        tag("p.quiet", where, f"as of {datetime.now():%F %H:%M}"),
+        links,
+    )
+    for name, parts in sections.items():
+        body.append(tag("section", tag("h2", name), *parts, id=name.lower()))
+    page = tag("html", head, body, lang="en")
+    return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
 
 
 def _cost_row(label: str, units: Sequence[UnitHistory]) -> tuple[str, ...]:
@@ -248,5 +255,5 @@ def _ids(ids: Iterable[str]) -> Element:
     return tag("span", *(part for id in ids for part in (tag("span.id", id), " ")))
 
 
-def _meter(done: int, total: int) -> Element:
+def meter(done: int, total: int) -> Element:
     return tag("span.meter", tag("progress", value=done, max=total or 1), f" {done}/{total}")
