@@ -1,7 +1,7 @@
 """Which phases a wave is to run, and on which branch."""
 
 from gsd_git.cli import output
-from gsd_git.errors import GsdError, InputError
+from gsd_git.errors import GsdError
 from gsd_git.model import Phase, Project
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project, require_finished
@@ -49,9 +49,6 @@ def require_ready(context: Context, project: Project, phases: list[Phase]) -> No
     if first.on_hold:
         raise GsdError(f"{first.id} cannot start: {first.on_hold}", "See `git gsd queue`.")
     preflight.require_sound(context, project, phases)
-    plans = [plan for phase in phases for plan in phase.plans]
-    if faults := preflight.faults_across_members(context, project, plans):
-        raise InputError("\n".join(faults), "Nothing was started.")
     for phase in phases:
         if phase.plan_review in ("pending", "issues_found"):
             output.warn(f"the plans of phase {phase.id} have not passed their review")

@@ -85,6 +85,14 @@ def require_sound(context: Context, project: Project, phases: Sequence[Phase]) -
         raise InputError("\n".join(found), "Nothing was started.")
 
 
+def require_sound_across_members(
+    context: Context, project: Project, phases: Sequence[Phase]
+) -> None:
+    plans = [plan for phase in phases for plan in phase.plans]
+    if found := faults_across_members(context, project, plans):
+        raise InputError("\n".join(found), "Nothing was started.")
+
+
 def require_committed(context: Context, project: Project, units: Sequence[Unit]) -> None:
     """Worktrees start from the last commit, and a landing patches the committed state files."""
     repo, files = context.repo, context.files

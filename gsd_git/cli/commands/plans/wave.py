@@ -74,6 +74,7 @@ def wave(
             output.say_json({"waves" if dry_run else "plans": []})
         return
     require_ready(context, project, phases)
+    preflight.require_sound_across_members(context, project, phases)
     if dry_run:
         project = project if again else preflight.with_other_branches(context, project, fetched)
         phases = project.phases_of(phase.plans[0] for phase in phases)
