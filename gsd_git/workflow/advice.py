@@ -145,6 +145,8 @@ def _way_out(facts: Facts, step: Step) -> tuple[str, ...]:
     for other in facts.project.dependencies(plan):
         if not other.finished and other.phase != plan.phase:
             return ("wave", other.phase)
+    if plan.waits_for:
+        return ("workspace wave",) if facts.is_member else ("dispatch", plan.id)
     return ("graph",)
 
 

@@ -112,6 +112,11 @@ class Facts:
         self.to_triage = self._to_triage() if captures else None
         self.hooks = self._hooks() if context.config.post_unit_hooks else []
 
+    @property
+    def is_member(self) -> bool:
+        """Of a workspace."""
+        return bool(self._context.workspace)
+
     @cached_property
     def roles(self) -> "Roles":
         from gsd_git.agents.registry import Roles, known_roles
