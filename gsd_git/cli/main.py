@@ -123,9 +123,7 @@ def _require_not_at_root(name: str) -> None:
     if root := workspace_root(Path.cwd()):
         from gsd_git.cli.commands.timelines.workspace import workspace
 
-        hint = (
-            f"Run this in one of its members, or in all: git gsd workspace exec -- git gsd {name}"
-        )
+        hint = "Run this in one of its members, or in all of them with `git gsd workspace exec`."
         if name in workspace.commands:
             hint = f"Run `git gsd workspace {name}`, or run this in one of its members."
         raise InputError(f"{root} is a workspace, not a project", hint)

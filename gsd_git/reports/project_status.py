@@ -113,10 +113,17 @@ class ProjectStatus:
         return plans + [record.unit_id for record in self.other_units if record.held_for]
 
     @property
+    def cut_off(self) -> str | None:
+        """Why `resume` is due, if it is."""
+        if self.advice and self.advice.rule == "resume" and self.run == "recoverable":
+            return self.advice.step.why
+        return "a run did not get to its end" if self.run == "recoverable" else None
+
+    @property
     def blockers(self) -> list[str]:
         """All that stands in the way, one line each."""
         return [
-            *(["a run that did not get to its end"] if self.run == "recoverable" else []),
+            *filter(None, [self.cut_off]),
             *(f"{each.plan.id} {each.status}: {each.reason}" for each in self.blocked),
             *(f"{r.unit_id} {r.status}: {r.reason}" for r in self.other_units if r.held_for),
             *self.problems,

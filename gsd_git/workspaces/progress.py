@@ -93,8 +93,8 @@ class WorkspaceStatus:
 
     def _ways_on(self) -> Iterator[Next]:
         """The most pressing first."""
-        for each in self._where(lambda status: status.run == "recoverable"):
-            yield Next("git gsd workspace resume", f"a run in {each.label} did not get to its end")
+        for each in self._where(lambda status: bool(status.cut_off)):
+            yield Next("git gsd workspace resume", f"in {each.label}, {each.status.cut_off}")
         for each in self._where(lambda status: status.run == "live"):
             yield Next(each.next, f"a run is under way in {each.label}")
         if self.plans.faults():

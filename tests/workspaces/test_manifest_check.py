@@ -106,3 +106,4 @@ def test_it_is_given_at_creation_and_nothing_runs_once_it_is_broken(project):
     (home / manifest.NAME).write_text((home / manifest.NAME).read_text().replace("```sh", ""))
     member = home / project.path.name
     assert "never closed" in project.gsd("status", "--json", cwd=member).json["problems"][0]
+    assert "never closed" in project.wave(cwd=member, code=2).err and not project.ran

@@ -151,7 +151,7 @@ def test_outside_the_workspace_a_plan_waits_but_can_be_dispatched(project):
 
     status = project.gsd("status", "--json").json
 
-    assert status["problems"] == []
+    assert status["problems"] == [] and status["next"] == "git gsd dispatch 01-01"
     assert "in no workspace" in status["phases"][0]["plans"][0]["reason"]
     project.gsd("dispatch", "01-01", *project.agent())
     assert project.has("01-01.txt")
