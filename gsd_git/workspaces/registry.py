@@ -6,7 +6,7 @@ from pathlib import Path
 from gsd_git.errors import InputError
 from gsd_git.git.repo import NoRepository
 from gsd_git.project import manifest
-from gsd_git.project.discovery import checkout_of
+from gsd_git.project.discovery import checkout_of, workspace_root
 from gsd_git.project.manifest import Workspace
 from gsd_git.storage import data_folder, locked, read_json, write_json
 from gsd_git.wording import listing
@@ -72,7 +72,7 @@ def find_from_here(name: str | None) -> Workspace:
     start = Path.cwd()
     if not name:
         with suppress(NoRepository):
-            start = checkout_of(start).path
+            start = workspace_root(start) or checkout_of(start).path
     return find(start, name)
 
 

@@ -32,6 +32,7 @@ def test_it_shows_every_member_even_inside_another_repository(members, tmp_path)
     assert "p0 --> p2" in members.gsd("graph", "--mermaid").out
     assert "&lt;b&gt;Client" in members.gsd("report", "-o", "-").out
     assert "`git gsd workspace land`" in members.gsd("land", code=2).err
+    assert members.gsd("workspace", "status", "--json").json["path"] == str(members.path)
     members.sh("rm -rf api")
     text = members.gsd("status").out
     assert "api is missing" in text and "These land together" in text
