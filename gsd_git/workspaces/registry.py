@@ -33,11 +33,6 @@ def around(start: Path) -> Path | None:
     return next(filter(manifest.is_in, (start, *start.parents)), None)
 
 
-def require_not_a_workspace(folder: Path) -> None:
-    if around(folder) == folder:
-        raise InputError(f"{folder} is a workspace", "Run this in one of its members.")
-
-
 def folders(start: Path) -> list[Path]:
     candidates = [*sorted(usual_folder().glob("*")), *_remembered()]
     if here := around(start):

@@ -20,6 +20,7 @@ from gsd_git.cli.render.outcomes import say_outcomes
 from gsd_git.cli.render.steps import step_line
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.model import Phase, Unit
+from gsd_git.project.discovery import workspace_root
 from gsd_git.run.outcome import of_record
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import counted, listing
@@ -31,7 +32,6 @@ from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.setup import has_planning, repository_for
 from gsd_git.workflow.steps import Kind, Step
-from gsd_git.workspaces import registry
 
 Choices = dict[str, Callable[[], object]]
 _ROADMAP = ("Write the roadmap", ["new-milestone"])
@@ -41,11 +41,10 @@ _ROADMAP = ("Write the roadmap", ["new-milestone"])
 @click.command()
 @click.pass_context
 def wizard(ctx: click.Context) -> None:
-    if not output.can_ask():
+    if not output.can_ask() or workspace_root(Path.cwd()):
         ctx.invoke(status)
         return
     if not has_planning(Path.cwd()):
-        registry.require_not_a_workspace(Path.cwd())
         repository_for(Path.cwd())  # It refuses the home folder and system folders.
         output.confirm(f"{Path.cwd()} has no GSD project. Start one?", yes=False)
         ctx.invoke(init)

@@ -10,7 +10,6 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.git.repo import Repo
 from gsd_git.guards.repo_hooks import are_installed, install_hooks
 from gsd_git.workflow import setup
-from gsd_git.workspaces import registry
 
 
 @click.command()
@@ -32,7 +31,6 @@ def init(
 ) -> None:
     """Set a project up for GSD. No file that exists is changed."""
     start = Path.cwd()
-    registry.require_not_a_workspace(start)
     project = setup.NewProject.at(start if here else _folder_meant(start, yes=yes), kind)
     values = _values(start, template, project.config().project_code or code)
     context, patch = project.write(values, is_teams=template is not None)
