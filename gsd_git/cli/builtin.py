@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gsd_git.agents.runtime import Runtime
 
 _MOMENTS = (
+    "run_started",
     "step_started",
     "agent_started",
     "check_started",
