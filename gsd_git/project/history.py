@@ -142,7 +142,7 @@ class History:
         self._tip = tip
         self._closed_by = closed_by
         self._paths: dict[str, list[str]] = {}
-        # By each plan's id, plan's path, summary's path and work's key that they mention.
+        # By each plan's id or path, summary's path, work's key and change's id that they mention.
         self._mentions: dict[str, list[Entry]] = {}
         self.entries: dict[str, Entry] = {}
         taken_back: set[str] = set()
@@ -155,7 +155,7 @@ class History:
             self.entries[entry.id], commit = entry, entry.commit
             names = {path for pair in commit.files for path in pair if path}
             if "GSD-" in commit.message:
-                names.update(*(entry.values(key) for key in (PLAN, PLAN_FILE, WORK, UNDOES)))
+                names.update(*map(entry.values, (PLAN, PLAN_FILE, WORK, UNDOES, CHANGE)))
             if scope := SCOPE.search(commit.message):
                 names.add(scope[1])
             for name in names:

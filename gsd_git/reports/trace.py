@@ -13,12 +13,22 @@ from gsd_git.git.filtering import copies_on
 from gsd_git.git.log import Commit, read_log
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
-from gsd_git.guards.commit_messages import LANDING, PLAN, PLAN_FILE, PROJECT, TICKET
+from gsd_git.guards.commit_messages import (
+    CHANGE,
+    LANDED,
+    LANDING,
+    PLAN,
+    PLAN_FILE,
+    PROJECT,
+    TICKET,
+    WORK,
+)
 from gsd_git.guards.quoted_trailers import Block
 from gsd_git.landing.check_trailers import evidence_among, evidence_in, recorded
 from gsd_git.landing.dropped import dropped_commits
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.discovery import layouts_holding
+from gsd_git.project.children import Child, descendants
 from gsd_git.project.claims import tickets_of
 from gsd_git.project.commit_rules import SCOPE
 from gsd_git.project.context import Context
@@ -30,9 +40,12 @@ from gsd_git.project.history import (
     read_entries,
     summary_beside,
 )
+from gsd_git.project.joint_changes import change_ids
 from gsd_git.project.periods import Period, periods, places_for
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.evidence import Evidence
+
+_MOST_FOR_A_PATH = 20
 
 
 def _is_landing(commit: Commit) -> bool:
@@ -43,6 +56,22 @@ def _plan_names(commit: Entry) -> list[str]:
     scope = SCOPE.search(commit.subject)
     from_scope = [scope[1]] if scope else []
     return commit.values(PLAN) or from_scope
+
+
+def with_merged(repo: Repo, entries: Iterable[Entry]) -> list[str]:
+    found = []
+    for entry in entries:
+        found.append(entry.id)
+        parents = entry.commit.parents
+        if len(parents) == 2 and entry.values(LANDING):
+            found += (commit.id for commit in read_log(repo, "..".join(parents)))
+    return found
+
+
+def in_order(repo: Repo, commits: Iterable[str]) -> list[Commit]:
+    """Newest first, once each."""
+    ids = "".join(f"{id}\n" for id in dict.fromkeys(commits))
+    return read_log(repo, "--no-walk=sorted", "--stdin", stdin=ids) if ids else []
 
 
 @dataclass(frozen=True)
@@ -65,6 +94,11 @@ class Trace:
     commits: list[Commit] = field(default_factory=list)
     # Of a commit that is no plan's landing, such as a quick job's merge or an undo.
     evidence: Evidence | None = None
+    place: str = ""
+    # The commits in each child, by its place.
+    children: dict[str, list[Commit]] = field(default_factory=dict)
+    # The ids of the joint changes that it is part of.
+    changes: list[str] = field(default_factory=list)
 
 
 class Tracer:
@@ -75,17 +109,112 @@ class Tracer:
         self._project = self._periods[0].project
         self._tip = context.tip()
         self._records = context.store.unlanded()
+        self._children = descendants(context)
 
-    def trace(self, name: str, here: Repo) -> Trace:
+    def trace(self, name: str, here: Repo) -> Trace | None:
         """`here` is the working tree whose HEAD is meant."""
-        context, code = self._context, self._context.config.project_code
+        return self._of_name(name, here) or self.of_change(name) or self._in_children(name)
+
+    def of_path(self, path: str) -> Trace | None:
+        """The last commits that changed it. `path` is from the top of the repository."""
+        context, inside = self._context, path
+        for child in self._children:
+            if f"{path}/".startswith(f"{child.path_from_top}/"):
+                context, inside = child, path[len(child.path_from_top) + 1 :]
+        most = f"--max-count={_MOST_FOR_A_PATH}"
+        args = ("rev-list", most, context.tip(), "--", f":(literal){inside or '.'}")
+        commits = in_order(context.repo, git(context.repo.path, *args).out.split())
+        if isinstance(context, Child):
+            return self._joined("path", [self._of_child_commit(context, c) for c in commits])
+        return self._joined("path", [self._of_commit(commit) for commit in commits])
+
+    def _new(self, kind: str) -> Trace:
+        return Trace(kind, self._context.config.project_code, place=self._context.place)
+
+    def _joined(self, kind: str, traces: list[Trace]) -> Trace | None:
+        found = self._new(kind)
+        found.tickets = list(dict.fromkeys(each for trace in traces for each in trace.tickets))
+        found.changes = list(dict.fromkeys(each for trace in traces for each in trace.changes))
+        by_path = {each.plan.path: each for trace in traces[::-1] for each in trace.origins}
+        found.origins = [by_path[path] for path in sorted(by_path)]
+        for trace in traces:
+            found.commits += trace.commits
+            for place, commits in trace.children.items():
+                found.children.setdefault(place, []).extend(commits)
+        return found if traces else None
+
+    def of_change(self, id: str) -> Trace | None:
+        entries = [e for e in history_of(self._context).mentioning(id) if id in e.values(CHANGE)]
+        commits = in_order(self._context.repo, (entry.id for entry in entries))
+        found = self._joined("change", [self._of_commit(commit) for commit in commits])
+        return replace(found, changes=[id]) if found else None
+
+    def _in_children(self, name: str) -> Trace | None:
+        for child in self._children:
+            if commit := child.repo.resolve(name):
+                return self._of_child_commit(child, read_log(child.repo, "-1", commit)[0])
+        return None
+
+    def _of_child_commit(self, child: Child, commit: Commit) -> Trace:
+        found = replace(self._new("commit"), children={child.place: [commit]})
+        [entry] = read_entries(child, "--no-walk", commit.id)
+        found.tickets, names = list(dict.fromkeys(entry.values(TICKET))), _plan_names(entry)
+        for period in self._periods:
+            for plan in (each for each in period.project.plans if each.id in names):
+                changes = self._changes_among(self._of_plan(period, plan), PLAN, [plan.id])
+                if commit.id in self._of_plan_in(child, period, plan, changes):
+                    found.origins += self._origins(period, [plan])
+                    found.changes += entry.values(CHANGE) or changes
+        return found
+
+    def _of_plans(self, kind: str, plans: list[tuple[Period, list[Plan]]]) -> Trace:
+        found, own = self._new(kind), []
+        in_children: dict[Child, list[str]] = {child: [] for child in self._children}
+        for period, of_period in plans:
+            found.origins += self._origins(period, of_period)
+            for plan in of_period:
+                commits = self._of_plan(period, plan)
+                changes = self._changes_among(commits, PLAN, [plan.id])
+                own += commits
+                found.changes += changes
+                for child, theirs in in_children.items():
+                    theirs += self._of_plan_in(child, period, plan, changes)
+        found.commits = in_order(self._context.repo, own)
+        found.children = {c.place: in_order(c.repo, ids) for c, ids in in_children.items() if ids}
+        return found
+
+    def _changes_among(self, commits: list[str], key: str, values: list[str]) -> list[str]:
+        entries = history_of(self._context).entries
+        return change_ids((entries[id] for id in commits if id in entries), key, values)
+
+    def _of_plan_in(
+        self, child: Child, period: Period, plan: Plan, changes: list[str]
+    ) -> list[str]:
+        """A child has no planning files, so only trailers tell a plan from others with its id."""
+
+        def is_anothers(entry: Entry) -> bool:
+            if ids := change_ids([entry], PLAN, [plan.id]):
+                known = history_of(self._context).mentioning(*ids)
+                if known:
+                    return set(ids).isdisjoint(changes)
+            return plan.path not in (entry.values(PLAN_FILE) or [plan.path])
+
+        mentions = [e for e in history_of(child).mentioning(plan.id) if plan.id in _plan_names(e)]
+        taken = set(with_merged(child.repo, filter(is_anothers, mentions)))
+        found = with_merged(child.repo, (each for each in mentions if each.id not in taken))
+        record = None if period.archive else self._records.get(plan.path)
+        if record and (head := child.repo.resolve(BRANCHES + record.branch)):
+            found += (commit.id for commit in read_log(child.repo, f"{child.tip()}..{head}"))
+        return found
+
+    def _of_name(self, name: str, here: Repo) -> Trace | None:
+        context = self._context
         for period, own_name in places_for(name, self._periods):
             with suppress(InputError):
                 plan = context.layout.find_plan(period.project, own_name)
-                origins = self._origins(period, [plan])
-                tickets = [origin.ticket for origin in origins if origin.ticket]
-                commits = self._in_order(self._of_plan(period, plan))
-                return Trace("plan", code, tickets, origins, commits)
+                found = self._of_plans("plan", [(period, [plan])])
+                found.tickets = [origin.ticket for origin in found.origins if origin.ticket]
+                return found
         commit = here.resolve(name)
         # A branch may be named after its ticket.
         may_be_ticket = not commit or context.repo.resolve(BRANCHES + name)
@@ -93,26 +222,13 @@ class Tracer:
             found = self._of_ticket(name)
             if found.commits or found.origins:
                 return found
-        if commit:
-            return self._of_commit(self._log("-1", commit)[0])
-        raise InputError(f"{name} is no plan, commit or ticket here")
+        return self._of_commit(self._log("-1", commit)[0]) if commit else None
 
-    def _log(self, *args: str, stdin: str = "") -> list[Commit]:
-        return read_log(self._context.repo, *args, stdin=stdin)
+    def _log(self, *args: str) -> list[Commit]:
+        return read_log(self._context.repo, *args)
 
     def _with_merged(self, entries: Iterable[Entry]) -> list[str]:
-        found = []
-        for entry in entries:
-            found.append(entry.id)
-            parents = entry.commit.parents
-            if len(parents) == 2 and entry.values(LANDING):
-                found += (commit.id for commit in self._log("..".join(parents)))
-        return found
-
-    def _in_order(self, commits: list[str]) -> list[Commit]:
-        """Newest first, once each."""
-        ids = "".join(f"{id}\n" for id in dict.fromkeys(commits))
-        return self._log("--no-walk=sorted", "--stdin", stdin=ids) if ids else []
+        return with_merged(self._context.repo, entries)
 
     def _as_landed(self, commit: Commit) -> Commit:
         """A summary may name a commit of which a copy landed."""
@@ -178,15 +294,15 @@ class Tracer:
         entries = history_of(self._context).entries.values()
         mentions = (each for each in entries if name.lower() in each.commit.message.lower())
         commits = self._with_merged(e for e in mentions if any(map(matches, e.values(TICKET))))
-        origins = []
+        plans = []
         for period in self._periods:
             tickets = tickets_of(period, self._resolver, period.project.plans)
-            plans = [plan for plan in period.project.plans if matches(tickets.get(plan.path))]
-            commits += [commit for plan in plans for commit in self._of_plan(period, plan)]
-            origins += self._origins(period, plans)
-        return Trace(
-            "ticket", self._context.config.project_code, [name], origins, self._in_order(commits)
-        )
+            plans.append(
+                (period, [plan for plan in period.project.plans if matches(tickets.get(plan.path))])
+            )
+        found = self._of_plans("ticket", plans)
+        commits += (commit.id for commit in found.commits)
+        return replace(found, tickets=[name], commits=in_order(self._context.repo, commits))
 
     def _of_commit(self, commit: Commit) -> Trace:
         context = self._context
@@ -208,7 +324,23 @@ class Tracer:
         tickets = tickets or [origin.ticket for origin in origins if origin.ticket]
         code = next(iter(source.values(PROJECT)), context.config.project_code)
         own = None if source.values(LANDING) or source.is_squash else evidence_in(commit)
-        return Trace("commit", code, list(dict.fromkeys(tickets)), origins, [commit], own)
+        found = Trace("commit", code, list(dict.fromkeys(tickets)), origins, [commit], own)
+        return replace(found, place=context.place, changes=self._changes_with(source, origins))
+
+    def _changes_with(self, source: Entry, origins: list[Origin]) -> list[str]:
+        """Where no merge has the id, as after a rebase, the commit that landed the work does."""
+        if source.values(CHANGE) or source.values(PLAN_FILE):
+            return source.values(CHANGE)
+        if not (self._context.workspace or self._children):
+            return []
+        history, found = history_of(self._context), []
+        place = history.entries[source.id].place if source.id in history.entries else 0
+        keys = [(PLAN_FILE, origin.plan.path) for origin in origins]
+        for trailer, key in keys + [(WORK, key) for key in source.values(WORK)]:
+            later = [e for e in history.mentioning(key) if e.place < place]
+            landings = [e for e in later if e.values(LANDING) or e.values(LANDED)]
+            found += change_ids(landings[-1:], trailer, [key])
+        return found
 
     def _unlanded(self, commit: Commit) -> list[str]:
         repo = self._context.repo

@@ -4,24 +4,30 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import read_only
-from gsd_git.cli.render.trace import say_trace, trace_json
-from gsd_git.git.repo import Repo
+from gsd_git.cli.render.trace import say_traces, traces_json
+from gsd_git.cli.workspace_root import members_at_root
 from gsd_git.host import Host
-from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.reports.trace import Tracer
+from gsd_git.reports.trace_across import trace_at_root, trace_from
 
 
 @read_only
 @click.command()
-@click.argument("name", metavar="REV|TICKET|PLAN", shell_complete=completers.plans)
+@click.argument("name", metavar="REV|TICKET|PLAN|CHANGE|PATH", shell_complete=completers.plans)
 @options.workstream
 @options.as_json
 @click.pass_obj
 def trace(host: Host, name: str, ws: str | None, as_json: bool) -> None:
-    """Go from a commit to its plan and ticket, or from those to the commits."""
-    context = options.open_context(ws, to_read=True)
-    found = Tracer(context, TicketResolver.of(context, host)).trace(name, Repo.open(Path.cwd()))
-    if as_json:
-        output.say_json(trace_json(found))
+    """Go from a commit or a file to its plan and ticket, or from those to the commits.
+
+    It also shows what landed with them in other repositories.
+    """
+    members = members_at_root(ws, on_fault=output.warn)
+    if members is None:
+        context = options.open_context(ws, to_read=True)
+        traces = trace_from(context, host, name, Path.cwd(), output.warn)
     else:
-        say_trace(found)
+        traces = trace_at_root(members, host, name, Path.cwd())
+    if as_json:
+        output.say_json(traces_json(traces))
+    else:
+        say_traces(traces)
