@@ -30,7 +30,14 @@ class Forge(ABC):
 
     @abstractmethod
     def open(self, request: PullRequest) -> str:
-        """Gives the pull request's address. Raises GsdError."""
+        """Gives the pull request's address, also if it was open already. Raises GsdError."""
+
+    def read_body(self, url: str, address: str) -> str | None:
+        """An open pull request's text. With this and `write_body`, a set's link to each other."""
+        return None
+
+    def write_body(self, url: str, address: str, body: str) -> None:
+        raise NotImplementedError("it has read_body, but no write_body")
 
     def ticket_title(self, url: str, ticket: str) -> str | None:
         return None

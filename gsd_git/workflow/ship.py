@@ -1,6 +1,6 @@
 """Shipping a phase: its branch, the push, and the pull request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from gsd_git.git.urls import without_credentials
 from gsd_git.host import PLUGIN_FAILURES, Host, describe_failure
 from gsd_git.model import OpenItem, Phase
 from gsd_git.planning.files import join
+from gsd_git.project.children import Child
 from gsd_git.project.context import Context
 from gsd_git.project.loading import require_settled
 from gsd_git.project.open_items import is_shipped
@@ -23,10 +24,23 @@ from gsd_git.wording import listing
 from gsd_git.workflow.forge import Forge, PullRequest, forge_for
 
 
+class NothingToShip(InputError):
+    """At a workspace's root, such a member is only left out."""
+
+
 class Branch(NamedTuple):
     name: str
     base: str
-    was_moved: bool
+    # Where it is to be, and where it is now if it exists.
+    head: str
+    old: str | None
+    is_code_only: bool
+
+    def make(self, repo: Repo) -> bool:
+        """Whether it had to be moved."""
+        if self.old != self.head:
+            repo.update_ref(BRANCHES + self.name, self.head, self.old, "ship")
+        return self.old != self.head
 
 
 class Remote(NamedTuple):
@@ -41,8 +55,15 @@ class Remote(NamedTuple):
             return self.forge.ticket_title(self.url, ticket)
 
     def push(self, repo: Repo, branch: str) -> None:
-        refspec = f"{BRANCHES}{branch}:{BRANCHES}{branch}"
-        args = ("push", "-q", "--", self.name, refspec)
+        self._push(repo, BRANCHES + branch, branch)
+
+    def try_push(self, repo: Repo, branch: Branch) -> None:
+        """Finds a remote that cannot be reached, or whose branch has other commits."""
+        options = ("--dry-run", "--no-verify", "--no-recurse-submodules")
+        self._push(repo, branch.head, branch.name, *options)
+
+    def _push(self, repo: Repo, source: str, branch: str, *options: str) -> None:
+        args = ("push", "-q", *options, "--", self.name, f"{source}:{BRANCHES}{branch}")
         pushed = git(repo.path, *args, ok=None, hooks=True, terminal=True)
         if pushed.code:
             cause = without_credentials(pushed.err.strip())
@@ -54,6 +75,15 @@ class Remote(NamedTuple):
         with self._naming_the_forge():
             return self.forge.open(request)
 
+    def edit(self, address: str, change: Callable[[str], str]) -> bool:
+        """False if the forge cannot."""
+        with self._naming_the_forge():
+            if (text := self.forge.read_body(self.url, address)) is None:
+                return False
+            if (new := change(text)) != text:
+                self.forge.write_body(self.url, address, new)
+            return True
+
     @contextmanager
     def _naming_the_forge(self) -> Iterator[None]:
         try:
@@ -64,8 +94,12 @@ class Remote(NamedTuple):
             raise GsdError(f"forge {self.forge.name} failed: {describe_failure(error)}") from error
 
 
+def remote_url(repo: Repo, name: str) -> str | None:
+    return dict(repo.settings(r"^remote\..*\.url$")).get(f"remote.{name}.url")
+
+
 def find_remote(repo: Repo, host: Host, name: str) -> Remote:
-    url = dict(repo.settings(r"^remote\..*\.url$")).get(f"remote.{name}.url")
+    url = remote_url(repo, name)
     if not url:
         raise InputError(f"there is no remote named {name}")
     forge = forge_for(host, url)
@@ -85,7 +119,15 @@ def phase_to_ship(context: Context, name: str | None) -> tuple[Period, Phase]:
         if done:
             return period, phase
     hint = f"Name a closed milestone's phase as {every[1].full_id('PHASE')}." if every[1:] else None
-    raise InputError("no plan has landed, so there is nothing to ship", hint)
+    raise NothingToShip("no plan has landed, so there is nothing to ship", hint)
+
+
+def has_phase(context: Context, name: str | None) -> bool:
+    """To ship."""
+    try:
+        return bool(phase_to_ship(context, name))
+    except InputError:
+        return False
 
 
 def _named(context: Context, every: list[Period], name: str) -> tuple[Period, Phase]:
@@ -113,7 +155,7 @@ def why_not_ready(period: Period, phase: Phase, items: Sequence[OpenItem]) -> st
     return None
 
 
-def make_branch(
+def plan_branch(
     context: Context,
     phase: Phase,
     remote: str,
@@ -122,8 +164,9 @@ def make_branch(
     base: str | None,
     code_only: bool,
 ) -> Branch:
+    """Refuses one that cannot be made, and moves nothing."""
     repo = context.repo
-    base, start = _find_base(repo, remote, base or context.config.base_branch)
+    base, start = _find_base(repo, remote, _given_base(context, base))
     name = name or _default_name(context, phase, base, code_only=code_only)
     if not is_branch_name(name) or name == base or (code_only and name == context.target):
         raise InputError(f"{name} cannot be the branch to ship", "Name another with --branch.")
@@ -133,22 +176,42 @@ def make_branch(
         head = Rewrite(repo, start, head).without(homes, flatten=True)
     if is_merged(repo, head, start):
         hint = "Name another with --base, or `git branch NAME COMMIT` where the work began."
-        raise InputError(f"{base} has all of this already", hint)
+        raise NothingToShip(f"{base} has all of this already", hint)
     old = repo.resolve(BRANCHES + name)
-    if old == head:
-        return Branch(name, base, was_moved=False)
-    if old and (not repo.is_ancestor(old, head) or linked_worktrees.checked_out_at(repo, name)):
+    if (
+        old
+        and old != head
+        and (not repo.is_ancestor(old, head) or linked_worktrees.checked_out_at(repo, name))
+    ):
         raise GsdError(
             f"{name} exists, and is in use or has other commits", "Name another with --branch."
         )
-    repo.update_ref(BRANCHES + name, head, old, "ship")
-    return Branch(name, base, was_moved=True)
+    return Branch(name, base, head, old, code_only)
 
 
 def _default_name(context: Context, phase: Phase, base: str, *, code_only: bool) -> str:
     if code_only:
         return f"gsd/ship-{slug(phase.id)}-code"
-    return f"gsd/ship-{slug(phase.id)}" if context.target == base else context.target
+    # A submodule's copy may be on no branch, or on one that is not where its parent points.
+    is_on_branch = context.repo.resolve(BRANCHES + context.target) == context.tip()
+    return (
+        context.target if is_on_branch and context.target != base else f"gsd/ship-{slug(phase.id)}"
+    )
+
+
+def base_commit(context: Context, remote: str, given: str | None) -> str | None:
+    """None if nothing tells what has been merged: there is no base, or it is the target itself."""
+    try:
+        name, commit = _find_base(context.repo, remote, _given_base(context, given))
+    except InputError:
+        return None
+    is_local = not context.repo.resolve(f"refs/remotes/{remote}/{name}")
+    return None if is_local and name == context.target else commit
+
+
+def _given_base(context: Context, given: str | None) -> str | None:
+    """A child has its parent's config, and may have no such branch."""
+    return given if isinstance(context, Child) else given or context.config.base_branch
 
 
 def base_name(context: Context, remote: str, given: str | None) -> str:

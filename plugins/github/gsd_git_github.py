@@ -102,6 +102,12 @@ class GitHub(Forge):
                 return existing[1]
             raise
 
+    def read_body(self, url: str, address: str) -> str:
+        return _gh("pr", "view", "--json=body", "--jq=.body", "--", address)
+
+    def write_body(self, url: str, address: str, body: str) -> None:
+        _gh("pr", "edit", "--body-file=-", "--", address, stdin=body)
+
     def ticket_title(self, url: str, ticket: str) -> str | None:
         issue = _ISSUE.fullmatch(ticket)
         repository = _repository(url)
@@ -114,8 +120,8 @@ class GitHub(Forge):
 
 
 @cache
-def _origin() -> tuple[str, str] | None:
-    return _repository(_output("git", "config", "remote.origin.url"))
+def _origin(folder: str) -> tuple[str, str] | None:
+    return _repository(_output("git", "-C", folder, "config", "remote.origin.url"))
 
 
 @hookimpl
@@ -128,5 +134,5 @@ def gsd_ticket(plan: Plan) -> str | None:
     """`#12` means another issue in a fork. Commits ask for this, so it uses no network."""
     if not re.fullmatch(r"#\d+", plan.ticket or ""):
         return None
-    origin = _origin()
+    origin = _origin(os.getcwd())
     return f"{origin[1]}{plan.ticket}" if origin else None

@@ -2,14 +2,12 @@ import click
 
 from gsd_git.cli import completers, options, output
 from gsd_git.cli.permissions import writes_if
-from gsd_git.errors import GsdError
+from gsd_git.cli.render.ship import requests_json, say_requests
+from gsd_git.cli.workspace_root import members_at_root
+from gsd_git.errors import InputError
 from gsd_git.host import Host
-from gsd_git.project.loading import load_project
-from gsd_git.project.open_items import open_items
-from gsd_git.project.ticket_resolver import TicketResolver
-from gsd_git.run.branching import work_elsewhere
-from gsd_git.workflow.description import describe
-from gsd_git.workflow.ship import base_name, find_remote, make_branch, phase_to_ship, why_not_ready
+from gsd_git.workflow import pull_requests
+from gsd_git.workflow.shipments import Options
 
 
 def _makes_branch(
@@ -49,42 +47,28 @@ def ship(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Print a pull request's text for a phase, or push and open it."""
+    """Print a pull request's text for a phase, or push and open it.
+
+    At a workspace's root it does so for every member, with the order in which to merge them.
+    """
     makes_branch = _makes_branch(to_open, code_only, branch, dry_run)
     if dry_run:
         output.tell("This is a dry run: no branch is made, and nothing is pushed or opened.")
         to_open, branch = False, None
-    context = options.open_context(ws, to_read=not makes_branch)
-    period, phase = phase_to_ship(context, name)
-    files = context.files.current()
-    items = open_items(context.layout, files, context.config, load_project(context))
-    cause = why_not_ready(period, phase, items)
-    if not cause and not period.archive and (other := work_elsewhere(context, [phase])):
-        cause = f"{other.branch} {other.about}"
-    if cause:
-        if to_open and not draft:
-            raise GsdError(cause, "Finish it with `git gsd next`, or add --draft.")
-        output.warn(cause)
-    remote = find_remote(context.repo, host, remote_name) if to_open else None
-    resolver = TicketResolver.of(context, host)
-    title_of = remote.ticket_title if remote else None
-    into = base_name(context, remote_name, base) if context.config.pr_body_sections else ""
-    title, body = describe(context, resolver, period, phase, items, title_of, into)
-
-    address = None
-    if makes_branch:
-        made = make_branch(context, phase, remote_name, name=branch, base=base, code_only=code_only)
-        branch = made.name
-        if made.was_moved:
-            without = ", without the planning commits" if code_only else ""
-            output.tell(f"Made branch {branch}{without}")
-        if remote:
-            remote.push(context.repo, branch)
-            output.tell(f"Pushed {branch} to {remote.name}")
-            address = remote.open(context.repo, made, title, body, draft=draft)
-    if as_json:
-        output.say_json(
-            {"phase": phase.id, "title": title, "body": body, "branch": branch, "url": address}
-        )
+    asked = Options(name, makes_branch, to_open, draft, code_only, branch, base, remote_name)
+    members = members_at_root(ws, on_fault=_refuse)
+    if members is None:
+        context = options.open_context(ws, to_read=not makes_branch)
+        requests = pull_requests.of_project(context, host, asked, output.warn)
     else:
-        output.say(address or f"{title}\n\n{body}".rstrip())
+        requests = pull_requests.of_workspace(members, host, asked, output.warn)
+    output.tell_all(f"{place} is left out: {why}" for place, why in requests.left_out.items())
+    pull_requests.send(requests, draft=draft, tell=output.tell, warn=output.warn)
+    if as_json:
+        output.say_json(requests_json(requests, at_root=members is not None))
+    else:
+        say_requests(requests, at_root=members is not None)
+
+
+def _refuse(cause: str) -> None:
+    raise InputError(cause, "Nothing was shipped.")
