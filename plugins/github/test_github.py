@@ -59,3 +59,15 @@ def test_errors_and_time_outs_are_named_and_a_second_try_finds_the_first(project
 )
 def test_which_remotes_are_githubs(url, is_ours):
     assert gsd_git_github.GitHub().accepts(url) == is_ours
+
+
+def test_a_text_is_read_and_written_through_gh(tmp_path, monkeypatch):
+    (tmp_path / "gh").write_text(f'{GH}echo "Its text"')
+    (tmp_path / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "home").mkdir(exist_ok=True)
+    forge, address = gsd_git_github.GitHub(), "https://github.com/shop/till/pull/3"
+    assert forge.read_body(URL, address) == "Its text"
+    forge.write_body(URL, address, "New text")
+    assert (tmp_path / "home/gh").read_text().endswith(f"--body-file=-\n--\n{address}\nNew text")
