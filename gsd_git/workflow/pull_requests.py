@@ -68,7 +68,7 @@ class PullRequests:
         before, _, rest = text.partition(_START)
         if _END in rest:
             return before + section + rest.partition(_END)[2]
-        return f"{text.rstrip()}\n\n{section}\n"
+        return f"{section}\n\n{text}"
 
 
 def _shown(place: str) -> str:
