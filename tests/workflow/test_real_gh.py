@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -32,6 +33,13 @@ class Api(BaseHTTPRequestHandler):
         if "createPullRequest" in request["query"]:
             self.server.opened.append(request["variables"]["input"])
             data = {"createPullRequest": {"pullRequest": {"id": "P1", "url": f"{URL}/pull/3"}}}
+        elif "updatePullRequest" in request["query"]:
+            self.server.opened[0]["body"] = request["variables"]["input"]["body"]
+            data = {"updatePullRequest": {}}
+        elif "pullRequest(" in request["query"]:
+            found = {"id": "P1", "number": 3, "body": self.server.opened[0]["body"]}
+            is_whole = "body" in request["query"]
+            data = {"repository": {"pullRequest": found if is_whole else {}}}
         elif "pullRequests" in request["query"]:
             found = {
                 "url": f"{URL}/pull/3",
@@ -76,6 +84,11 @@ def test_it_opens_one_pull_request_and_names_errors_and_time_outs(gsd_project): 
 
         [opened] = server.opened
         assert opened["draft"] and "- shop/till#12 Sell tea" in opened["body"]
+        forge, address = "gsd_git_github.GitHub()", f"{URL!r}, '{URL}/pull/3'"
+        edit = f"{forge}.write_body({address}, {forge}.read_body({address}) + ' More.')"
+        before = opened["body"].strip()
+        project.run(sys.executable, "-c", f"import gsd_git_github; {edit}")
+        assert opened["body"] == f"{before} More."
         server.status = 502
         assert "502" in project.gsd("ship", "--open", "--draft", code=1).err
         server.status, project.env["GSD_GITHUB_TIMEOUT"] = None, "1"
