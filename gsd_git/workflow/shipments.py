@@ -21,6 +21,7 @@ from gsd_git.project.open_items import open_items
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run.branching import work_elsewhere
 from gsd_git.workflow.description import describe
+from gsd_git.workflow.forge import forge_for
 from gsd_git.workflow.ship import (
     Branch,
     NothingToShip,
@@ -134,9 +135,8 @@ def _of_children(
     found, links = [], _moved_links(parent.context, base)
     refuse = _refuse if options.to_open else warn
     for child in children(parent.context):
-        if child.is_submodule and (
-            not child.repo.resolve(child.tip()) or (base and child.path not in links)
-        ):
+        is_unmoved = base and child.path not in links
+        if child.is_submodule and (is_unmoved or not child.repo.resolve(child.tip())):
             continue
         own, link = _options_for(child, options), links.pop(child.path, None)
         shipment = Shipment(child, parent.phase, "", "", remote_url(child.repo, own.remote))
@@ -144,9 +144,10 @@ def _of_children(
         try:
             is_lacking = link and not _is_on_remote(child.repo, link, own)
             is_merged_there = start and is_merged(child.repo, child.tip(), start)
-            is_sent = _has_work(child, parent.phase, options) or (
-                is_lacking and not is_merged_there
-            )
+            is_sent = not is_merged_there and (is_lacking or _has_work(child, parent.phase, own))
+            if is_sent and _is_pushed_by_hand(shipment, host, own):
+                warn(f"{child.path} is pushed, but no plugin opens pull requests there")
+                is_sent = False
             if is_sent:
                 shipment = _with_branch(shipment, host, own)
         except GsdError as error:
@@ -164,6 +165,13 @@ def _of_children(
             "run `git submodule update --init` to get it from there"
         )
     return found
+
+
+def _is_pushed_by_hand(child: Shipment, host: Host, options: Options) -> bool:
+    """A child on a host that has no plugin must not keep its parent from ever being opened."""
+    if not options.to_open or not child.url or forge_for(host, child.url):
+        return False
+    return _is_on_remote(child.context.repo, child.context.tip(), options)
 
 
 def _refuse(cause: str) -> None:
