@@ -16,7 +16,7 @@ from gsd_git.model import Phase
 from gsd_git.project.children import Child, children, descendants
 from gsd_git.project.commit_rules import SCOPE
 from gsd_git.project.context import DETACHED, Context
-from gsd_git.project.loading import load_project
+from gsd_git.project.loading import load_project, require_finished
 from gsd_git.project.open_items import open_items
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.run.branching import work_elsewhere
@@ -76,6 +76,8 @@ def prepare(
     context: Context, host: Host, options: Options, warn: Callable[[str], None], *, is_asked: bool
 ) -> list[Shipment]:
     """The changed children's, and then its own. With `is_asked`, even merged work gets its text."""
+    if options.makes_branch:
+        require_finished(context)  # Or half of a change could be shipped.
     period, phase = phase_to_ship(context, options.phase)
     base = base_commit(context, options.remote, options.base)
     is_done = bool(base and is_merged(context.repo, context.tip(), base))
