@@ -52,6 +52,17 @@ def test_installed_from_a_wheel_or_git_it_runs_the_demo(project, outside_environ
     assert list((project.scratch / "temp").iterdir()) == []
 
 
+def test_the_workspace_demo_refuses_half_of_a_rename_and_lands_the_whole(project):
+    home = set((project.scratch / "home").rglob("*"))
+
+    half, whole = project.gsd("demo", "--workspace").out.split("$ git gsd workspace wave")
+
+    assert "01-01 held: it passes its own gates" in half and 'user["name"]' in half
+    assert "api:01-01 landed" in whole and "web:01-01 landed" in whole
+    assert 'user["full_name"]' in whole and '"full_name": "Guest"' in whole
+    assert set((project.scratch / "home").rglob("*")) == home
+
+
 def test_on_a_terminal_each_plan_has_a_live_row(project):
     project.plans("01-01")
     agent = project.agent(r"work; printf '[bold]thinking\033[2J\n'; await seen; finish")

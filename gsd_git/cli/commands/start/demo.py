@@ -1,10 +1,13 @@
 import os
 import shlex
 import shutil
+import site
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -60,18 +63,62 @@ To start on your own project, go to a repository that has a .planning/ folder, a
   git gsd status            where it is, and what comes next
   git gsd wave --dry-run    what would run
   git gsd wave              build the next wave with your agent, or with --exec CMD"""
+_WORKSPACE_STEPS = (
+    (
+        "An API and its web client are two repositories in one workspace. Each has a plan to\n"
+        "rename a field. The agent is scripted: no model, key or network is used.",
+        "git gsd workspace status",
+        0,
+    ),
+    (
+        "Half of the change is refused. The API passes its own tests, but breaks the client's.",
+        f"git -C api gsd wave {_AGENT}",
+        1,
+    ),
+    ("Both repositories still have the old name.", "grep name api/users.py web/page.py", 0),
+    (
+        "The client's agent finds the API's held work at ../api. The two halves are checked\n"
+        "side by side, and land in one transaction.",
+        f"git gsd workspace wave {_AGENT}",
+        0,
+    ),
+    ("Both have the new name.", "grep name api/users.py web/page.py", 0),
+    ("Their commits carry one id, which `trace` follows.", "git -C web gsd trace 01-01", 0),
+)
+_WORKSPACE_FAREWELL = """
+To start on your own repositories, go to the folder that holds them, and run:
+
+  git gsd new-workspace --name NAME --repos A,B
+  git gsd workspace wave NAME --dry-run"""
+
+
+class _Demo(NamedTuple):
+    folder: str
+    # The scripts that make it, and that play its agent.
+    project: str
+    agent: str
+    steps: Sequence[tuple[str, str, int]]
+    farewell: str
+
+
+_TILL = _Demo("till", "project.sh", "agent.sh", _STEPS, _FAREWELL)
+_SERVICES = _Demo(
+    "names", "services.sh", "services_agent.sh", _WORKSPACE_STEPS, _WORKSPACE_FAREWELL
+)
 
 
 @open_to_agents
 @click.command()
-@click.option("--keep", is_flag=True, help="Leave the demo's repository to look at.")
-def demo(keep: bool) -> None:
+@click.option("--workspace", is_flag=True, help="Watch one change land in two repositories.")
+@click.option("--keep", is_flag=True, help="Leave the demo's files to look at.")
+def demo(workspace: bool, keep: bool) -> None:
     """Watch a small project go through the real pipeline.
 
     The agent is scripted, so this needs no key and no network.
     """
+    shown = _SERVICES if workspace else _TILL
     folder = Path(tempfile.mkdtemp(prefix="gsd-demo-"))
-    project = folder / "till"
+    project = folder / shown.folder
     project.mkdir()
     _put_on_path(folder / "bin")
     inherited = clean_environment().items()
@@ -80,10 +127,14 @@ def demo(keep: bool) -> None:
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_PAGER": "cat",
+        # So that nothing is added to the person's list of workspaces.
+        "HOME": str(folder),
+        "XDG_DATA_HOME": str(folder / "data"),
+        "PYTHONUSERBASE": site.getuserbase(),
         "PATH": f"{folder / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}",
         "DEMO_PAUSE": "0.8" if sys.stderr.isatty() else "0",
-        "DEMO_PROJECT": str(_SCRIPTS / "project.sh"),
-        "SCRIPTED_AGENT": str(_SCRIPTS / "agent.sh"),
+        "DEMO_PROJECT": str(_SCRIPTS / shown.project),
+        "SCRIPTED_AGENT": str(_SCRIPTS / shown.agent),
     }
 
     def run(command: str, expected: int) -> None:
@@ -93,7 +144,7 @@ def demo(keep: bool) -> None:
 
     try:
         run('sh "$DEMO_PROJECT"', 0)
-        for number, (story, command, expected) in enumerate(_STEPS):
+        for number, (story, command, expected) in enumerate(shown.steps):
             if number:
                 output.say()
             output.say("# " + story.replace("\n", "\n# "))
@@ -103,8 +154,8 @@ def demo(keep: bool) -> None:
         if not keep:
             shutil.rmtree(folder)
     if keep:
-        output.say(f"\nThe repository is in {project}")
-    output.say(_FAREWELL)
+        output.say(f"\nThe {'workspace' if workspace else 'repository'} is in {project}")
+    output.say(shown.farewell)
 
 
 def _put_on_path(folder: Path) -> None:
