@@ -24,6 +24,7 @@ queue list | report | restore
 ship | ship 1 --draft | skills list | status | ticket | ticket 1 | todo list | trace x
 uat | uat --list | undo --dry-run | wave --dry-run | workspace status | workstreams list
 notifications | workspace undo --dry-run
+workspace wave --dry-run
 """
 REFUSED = """
 auto | cleanup | cleanup --abandon x | code-review | complete-milestone | config set x y | debug x
@@ -40,6 +41,7 @@ wave --manual | workspace exec x | workspace sync | workstreams complete x | wor
 workstreams switch x | todo add x | todo done x | uat --fail x | uat --step 1 --pass
 audit-milestone | validate-phase | answer x y | sync
 workspace undo
+workspace wave | workspace land | workspace resume
 """
 CASES = {
     line.strip(): table is ALLOWED

@@ -30,7 +30,10 @@ NOT_PINNED = dict.fromkeys(
         "todo done",
         "todo list",
         "uat",
+        "workspace land",
+        "workspace resume",
         "workspace undo",
+        "workspace wave",
     ],
     "It is newer.",
 )
