@@ -1,4 +1,4 @@
-"""The workspace's check in WORKSPACE.md: the one code block under the heading `## Check`."""
+"""The workspace's check in WORKSPACE.md: the code block under `## Workspace check`."""
 
 import re
 from pathlib import Path
@@ -6,13 +6,13 @@ from pathlib import Path
 from gsd_git.errors import InputError
 from gsd_git.planning.markdown.document import Document
 
-_HEADING = re.compile(r"(?i) ?#{1,2} +checks?[\s:#]*$")
+_HEADING = re.compile(r"(?i) ?#{1,2} +workspace +checks?[\s:#]*$")
 # Before the notes, nobody would write this but to give a check.
 _NEAR_MISS = re.compile(r"(?i)[\s#*]{0,20}(workspace )?checks?[\s*]{0,20}(:|$)")
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)$")
 _LATER_HEADINGS = ("## Member Repos", "## Status", "## Notes")
 _HOW = (
-    "Put the command between two lines of ``` under one heading `## Check`. "
+    "Put the command between two lines of ``` under one heading `## Workspace check`. "
     "For no check, delete that section."
 )
 
@@ -22,7 +22,9 @@ def section(command: str) -> str:
     longest = max(map(len, re.findall("`+", command)), default=0)
     fence = "`" * max(3, longest + 1)
     lines = (f"{fence}sh", *Document(command).lines, fence)
-    return "## Check\n\n" + "".join(f"  {line}\n" if line else "\n" for line in lines) + "\n"
+    return (
+        "## Workspace check\n\n" + "".join(f"  {line}\n" if line else "\n" for line in lines) + "\n"
+    )
 
 
 def read_check(file: Path, document: Document) -> str | None:

@@ -22,7 +22,7 @@ PIECES = [
     " ",
     "\t",
     "## Notes",
-    "## Check",
+    "## Workspace check",
     "<!--",
     "é",
     "{x}",
@@ -50,11 +50,21 @@ def test_any_text_comes_back_and_is_no_row_to_upstream(command, is_from_windows)
     ("edit", "check"),
     [
         (lambda text: text.replace("\n  ", "\n").replace("e2e", "a\n  b"), "make a\n  b"),
-        (lambda text: text.replace("## Check\n", "## CHECK:\nIt is slow.\n"), "make e2e"),
-        (lambda text: text.replace("## Check\n", "## Check\n<!--\n```\nx\n```\n-->\n"), "make e2e"),
+        (
+            lambda text: text.replace("## Workspace check\n", "## WORKSPACE CHECK:\nIt is slow.\n"),
+            "make e2e",
+        ),
+        (
+            lambda text: text.replace(
+                "## Workspace check\n", "## Workspace check\n<!--\n```\nx\n```\n-->\n"
+            ),
+            "make e2e",
+        ),
         (lambda text: text + "\nCheck: the login page\n```\nnever closed\n", "make e2e"),
         (
-            lambda text: text.replace("## Check", "<!--\n## Check").replace("## N", "-->\n## N"),
+            lambda text: text.replace("## Workspace check", "<!--\n## Workspace check").replace(
+                "## N", "-->\n## N"
+            ),
             None,
         ),
     ],
@@ -70,9 +80,9 @@ def test_a_person_can_edit_it(tmp_path, edit, check):
         ("make e2e", "", "holds no command"),
         ("  ```sh\n  make e2e\n  ```", "make e2e", "no code blocks"),
         ("## Notes", "```\nmake\n```\n## Notes", "2 code blocks"),
-        ("## Notes", "## Check\n## Notes", "more than one"),
-        ("## Check", "Check: make", "not how a check is given"),
-        ("## Check", "```\n## Check", "inside a code block"),
+        ("## Notes", "## Workspace check\n## Notes", "more than one"),
+        ("## Workspace check", "Check: make", "not how a check is given"),
+        ("## Workspace check", "```\n## Workspace check", "inside a code block"),
         ("| Repo |", "| Rpeo |", "no table of members"),
     ],
 )
@@ -85,7 +95,7 @@ def test_a_doubt_is_an_error_in_the_members(tmp_path, old, new, cause):
 
 
 def test_another_projects_file_of_that_name_is_passed_over(tmp_path):
-    (tmp_path / manifest.NAME).write_text("# Workspace: mine\n\n## Check\n\nThe oven.\n")
+    (tmp_path / manifest.NAME).write_text("# Workspace: mine\n\n## Workspace check\n\nThe oven.\n")
 
     assert manifest.workspace_of(tmp_path / "api") is None and not manifest.is_in(tmp_path)
 
