@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo docs test lint bench test-agents test-gh test-actionlint test-upstream test-managers test-detection test-new-git test-crash test-soak test-teams test-children test-undo
+.PHONY: demo docs test lint bench test-agents test-gh test-actionlint test-upstream test-managers test-detection test-new-git test-crash test-soak test-teams test-repositories
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -38,13 +38,9 @@ test-soak: .venv/has-test
 test-teams: .venv/has-test
 	$(BIN)/pytest -q -n auto -m teams
 
-# More of sub_repos and submodules than `make test` has time for.
-test-children: .venv/has-test
-	$(BIN)/pytest -q -n auto -m children
-
-# More of undoing work in several repositories than `make test` has time for.
-test-undo: .venv/has-test
-	$(BIN)/pytest -q -n auto -m undo
+# More of workspaces, sub_repos and submodules than `make test` has time for.
+test-repositories: .venv/has-test
+	$(BIN)/pytest -q -n auto -m repositories
 
 # The real agent CLIs against a scripted model, with no network but loopback. Needs Linux and npm.
 test-agents: .venv/has-test .tools/agents/installed

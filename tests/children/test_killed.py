@@ -13,7 +13,7 @@ SHARDS = 4
 STEP = 1 if os.environ.get("CRASH_EVERYWHERE") else 61
 
 
-@pytest.mark.children
+@pytest.mark.repositories
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_resume_lands_the_whole_plan_once(project, shard):
     add_submodule(project)

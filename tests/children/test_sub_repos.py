@@ -8,7 +8,7 @@ from gsd_git.project.children import children, faults
 from gsd_git.project.context import Context
 from gsd_git.project.discovery import discover
 
-slow = pytest.mark.children
+slow = pytest.mark.repositories
 CHANGE = within("backend", "put app.txt new")
 
 

@@ -2,7 +2,7 @@ import pytest
 from family import FILE_URLS, add_submodule, assert_tidy, trailers, within
 from harness import Project
 
-slow = pytest.mark.children
+slow = pytest.mark.repositories
 
 
 def assert_safe(project, lib):

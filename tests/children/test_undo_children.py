@@ -5,7 +5,7 @@ from family import add_sub_repo, add_submodule, assert_tidy, trailers, within
 from harness import Project
 from services import Services
 
-slow = pytest.mark.undo
+slow = pytest.mark.repositories
 
 
 def land_two(project, path):

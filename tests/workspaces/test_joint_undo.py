@@ -5,7 +5,7 @@ from gsd2 import Gsd2Project
 from harness import Project
 from services import RENAME, Services
 
-slow = pytest.mark.undo
+slow = pytest.mark.repositories
 RENAMED = {"api": "full_name", "web": "full_name"}
 AS_BEFORE = {"api": "name", "web": "name"}
 
