@@ -16,7 +16,7 @@ from gsd_git.guards import agent_config
 from gsd_git.project.children import Child, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
-from gsd_git.project.repositories import in_lock_order, siblings
+from gsd_git.project.repositories import in_lock_order, other_members
 from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import digest, replace_file
 from gsd_git.worktrees.location import worktree_folder
@@ -41,7 +41,7 @@ class CheckTrees:
         self._stop = stop
         self._is_filled = False
         own = {context.place for context in pools}
-        others = siblings(lead, events.warn, but=own)
+        others = [c for c in other_members(lead, events.warn).values() if c.place not in own]
         every = {**pools, **{context: Pool(context) for context in others}}
         if lead.workspace:
             self.root = _folder(lead)
@@ -140,7 +140,7 @@ def remove_check_trees(context: Context) -> list[str]:
     if not (context.workspace and (folder := _folder(context)).exists()):
         return []
     try:
-        for each in (context, *siblings(context, lambda _: None)):
+        for each in (context, *other_members(context).values()):
             for path in linked_worktrees.locked_for(each.repo, _reason(context)):
                 Pool(each).remove(path)
         shutil.rmtree(folder)

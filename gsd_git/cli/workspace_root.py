@@ -7,18 +7,16 @@ from pathlib import Path
 from gsd_git.errors import GsdError, InputError
 from gsd_git.project import manifest
 from gsd_git.project.context import DETACHED, Context
-from gsd_git.project.discovery import Discovery, discover
+from gsd_git.project.discovery import Discovery, discover, workspace_root
 from gsd_git.project.repositories import member_context
 from gsd_git.project.secrets import load_secrets
-from gsd_git.workspaces import registry
 
 
 def members_at_root(ws: str | None, on_fault: Callable[[str], None]) -> list[Context] | None:
     """None anywhere else. `ws` is used in the members that have such a workstream."""
-    here = Path.cwd()
-    if not (here / manifest.NAME).is_file() or registry.around(here) != here:
+    if not (root := workspace_root(Path.cwd())):
         return None
-    workspace, found, is_ws_used = manifest.read(here), [], False
+    workspace, found, is_ws_used = manifest.read(root), [], False
     for member in workspace.members:
         try:
             folder = member_context(workspace, member).repo.path

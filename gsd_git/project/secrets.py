@@ -16,7 +16,7 @@ from gsd_git.project.children import Child, included_files, recorded_descendants
 from gsd_git.project.context import Context
 from gsd_git.project.mcp import FILE
 from gsd_git.project.mcp.servers import ServerFile
-from gsd_git.project.members import other_members
+from gsd_git.project.repositories import other_members
 from gsd_git.project.secret_files import secrets_of
 from gsd_git.redaction import Secrets, add_secrets
 

@@ -12,7 +12,7 @@ from gsd_git.host import Host
 from gsd_git.project.children import descendants
 from gsd_git.project.context import Context
 from gsd_git.project.joint_changes import JointChange, follow
-from gsd_git.project.repositories import siblings
+from gsd_git.project.repositories import other_members
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.reports.trace import Trace, Tracer, in_order, with_merged
 
@@ -36,9 +36,9 @@ def trace_from(
     here, tracer = Repo.open(start), Tracer(context, TicketResolver.of(context, host))
     found = tracer.trace(name, here) or _of_path(tracer, start / name, here.path)
     if not found:
-        members = [context, *siblings(context, warn)]
+        members = [context, *other_members(context, warn).values()]
         return _with_changes(_among(members, host, name, start, is_root=False), members)
-    members = [context, *siblings(context, warn)] if found.changes else []
+    members = [context, *other_members(context, warn).values()] if found.changes else []
     return _with_changes([found], members)
 
 

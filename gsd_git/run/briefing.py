@@ -19,7 +19,7 @@ from gsd_git.planning.layout import Brief
 from gsd_git.planning.memory.recall import recall
 from gsd_git.planning.relocation import relocate
 from gsd_git.project.context import Context
-from gsd_git.project.members import other_members
+from gsd_git.project.repositories import other_members
 from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
 from gsd_git.run.background import background

@@ -23,7 +23,7 @@ from gsd_git.landing.pulled import is_pull
 from gsd_git.paths import PathSet
 from gsd_git.project.children import sub_repos
 from gsd_git.project.context import Context
-from gsd_git.project.members import other_members
+from gsd_git.project.repositories import other_members
 from gsd_git.run.run import Run
 from gsd_git.storage import digest
 from gsd_git.wording import counted, listing

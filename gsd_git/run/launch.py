@@ -20,7 +20,7 @@ from gsd_git.model import Unit
 from gsd_git.process import Ended, ProcessRunner
 from gsd_git.project.children import sub_repos
 from gsd_git.project.context import Context
-from gsd_git.project.members import other_members
+from gsd_git.project.repositories import other_members
 from gsd_git.project.unit_hooks import model_from_hooks
 from gsd_git.run.run import Run
 from gsd_git.store import logs

@@ -15,7 +15,7 @@ from gsd_git.landing.submission import Submission
 from gsd_git.model import Plan, Unit
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_alone
-from gsd_git.project.members import open_members, other_members
+from gsd_git.project.repositories import open_members, other_members
 from gsd_git.project.workspace_plans import WorkspacePlans
 from gsd_git.run.run import Run
 from gsd_git.store.holds import HoldKind

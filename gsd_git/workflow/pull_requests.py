@@ -12,7 +12,7 @@ from gsd_git.host import Host
 from gsd_git.project.children import Child
 from gsd_git.project.context import DETACHED, Context
 from gsd_git.project.joint_changes import follow
-from gsd_git.project.repositories import siblings
+from gsd_git.project.repositories import other_members
 from gsd_git.wording import as_markdown, listing
 from gsd_git.workflow import merge_order
 from gsd_git.workflow.merge_order import Step
@@ -89,7 +89,7 @@ def of_project(context: Context, host: Host, options: Options, warn: Tell) -> Pu
     needs: dict[str, set[str]] = {name_of(context): set()}
     others = {}
     if context.workspace and (own := _unmerged(context, options)).is_tied:
-        members = {each.place: each for each in siblings(context, warn)}
+        members = other_members(context, warn)
         theirs = (_unmerged(each, options) for each in members.values())
         every = merge_order.needs_of(ties_among([own, *theirs]))
         tied = {context.place, *every[context.place]}

@@ -16,7 +16,7 @@ from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.repo import Repo
 from gsd_git.project.context import Context
 from gsd_git.project.manifest import Workspace
-from gsd_git.project.members import open_members
+from gsd_git.project.repositories import open_members
 from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import digest, locked, read_json, replace_file, write_json
 from gsd_git.store.records import WorkRecord, slug

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from gsd_git.project.context import Context
-from gsd_git.project.members import other_members
+from gsd_git.project.repositories import other_members
 from gsd_git.store.records import Agent, Services, State, WorkRecord
 from gsd_git.store.store import Store
 

@@ -7,7 +7,7 @@ from gsd_git.host import Host
 from gsd_git.landing.last_landing import last_landing
 from gsd_git.model import Progress
 from gsd_git.project.loading import require_finished
-from gsd_git.project.repositories import siblings
+from gsd_git.project.repositories import other_members
 from gsd_git.workspaces.landed_work import LandedWork
 
 
@@ -48,7 +48,7 @@ def undo(
         raise click.UsageError("Name plans or use --phase, not both.")
     context = options.open_context(ws)
     require_finished(context)
-    landed = LandedWork([context, *siblings(context, lambda _: None)])
+    landed = LandedWork([context, *other_members(context).values()])
     known = landed.of(context.place)
     if phase_name is not None:
         phase = context.layout.find_phase(known.project, phase_name)
