@@ -53,7 +53,8 @@ _WAYS_ON = {
     HoldKind.ANSWER: [WayOn("dispatch --answer TEXT", "to have the agent go on with your answer")],
     HoldKind.ACCEPT: [WayOn("land --accept", "if that is intended"), _RETRY],
     HoldKind.GROUP: [
-        WayOn("workspace land", "once the other members' work is ready"),
+        WayOn("workspace wave", "to run the other members' plans, and land them with it"),
+        WayOn("workspace land", "if their work is held too"),
         WayOn("retry", "to have the agent make it pass alone"),
     ],
     HoldKind.LAND: [WayOn("land", "once that is sorted out")],

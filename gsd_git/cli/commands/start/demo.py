@@ -63,6 +63,7 @@ To start on your own project, go to a repository that has a .planning/ folder, a
   git gsd status            where it is, and what comes next
   git gsd wave --dry-run    what would run
   git gsd wave              build the next wave with your agent, or with --exec CMD"""
+_FIELDS = "grep 'name\"' api/users.py web/page.py"
 _WORKSPACE_STEPS = (
     (
         "An API and its web client are two repositories in one workspace. Each has a plan to\n"
@@ -75,14 +76,14 @@ _WORKSPACE_STEPS = (
         f"git -C api gsd wave {_AGENT}",
         1,
     ),
-    ("Both repositories still have the old name.", "grep name api/users.py web/page.py", 0),
+    ("Both repositories still have the old name.", _FIELDS, 0),
     (
         "The client's agent finds the API's held work at ../api. The two halves are checked\n"
         "side by side, and land in one transaction.",
         f"git gsd workspace wave {_AGENT}",
         0,
     ),
-    ("Both have the new name.", "grep name api/users.py web/page.py", 0),
+    ("Both have the new name.", _FIELDS, 0),
     ("Their commits carry one id, which `trace` follows.", "git -C web gsd trace 01-01", 0),
 )
 _WORKSPACE_FAREWELL = """
