@@ -103,7 +103,7 @@ def copy_refs(source: Repo, destination: Repo, refs: Iterable[str]) -> None:
     moved = [ref for ref in refs if source.resolve(ref) not in (None, destination.resolve(ref))]
     if moved:
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        more = ("--no-auto-gc", "--no-prune", "--update-shallow")
+        more = ("--no-auto-gc", "--no-prune", "--update-shallow", "--update-head-ok")
         specs = (f"+{ref}:{ref}" for ref in moved)
         git(destination.path, "fetch", *options, *more, str(source.path), *specs, config=_LOCAL)
 

@@ -168,9 +168,20 @@ class SubmoduleWorktree(ChildWorktree):
         return git(tree.path, "rev-list", "--max-count=500", *others, "--", ok=None).out.split()
 
     def _save(self, tree: Repo) -> str:
+        self._follow_new_ids(tree)
         head = super()._save(tree)
         self.copy_refs(tree)
         return head
+
+    def _follow_new_ids(self, tree: Repo) -> None:
+        """A landing that was taken back gives its commits new ones, in the person's repository."""
+        copy = self.context.repo
+        ours, theirs = tree.resolve(self._branch), copy.resolve(self._branch)
+        if not (ours and theirs) or ours == theirs or not copy.resolve(ours):
+            return
+        is_same_work = copy.objects.tree_id(ours) == copy.objects.tree_id(theirs)
+        if is_same_work and copy.is_ancestor(ours, copy.head()):
+            submodules.copy_refs(copy, tree, [self._branch])
 
     def after_setup(self, tree: Repo) -> None:
         """`git submodule update` takes it off its branch."""

@@ -1,6 +1,6 @@
 import pytest
 from family import FILE_URLS, add_submodule, assert_tidy, trailers, within
-from harness import Project
+from harness import Project, write_script
 
 slow = pytest.mark.repositories
 
@@ -186,3 +186,20 @@ def test_a_plan_puts_plain_files_in_its_place(project):
     project.sh("rm -rf lib; mkdir lib")
     project.land("01-01")
     assert (project.read("lib/app.txt"), project.worktrees) == ("vendored\n", [])
+
+
+@slow
+def test_work_that_was_taken_back_after_a_kill_can_be_merged_into_the_copy_again(project):
+    lib = add_submodule(project, detached=False)
+    project.plan("01-01", files=["lib/app.txt"])
+    project.commit()
+    hook = project.path / ".git/modules/lib/hooks/post-merge"
+    write_script(hook, 'rm "$0"; kill -9 $(cut -d" " -f4 /proc/$PPID/stat)')
+    project.wave(within("lib", "put app.txt new") + "; finish", code=None)
+    lib.sh("echo mine >mine.txt; git add mine.txt; git commit -qm mine")
+    project.sh("echo mine >mine.txt; git add mine.txt; git commit -qm mine")
+
+    project.gsd("resume")
+    lib.git("merge", "-q", "--no-edit", project.git("rev-parse", "HEAD:lib"))
+
+    assert (lib.read("app.txt"), lib.read("mine.txt")) == ("new\n", "mine\n")
