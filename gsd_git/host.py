@@ -177,10 +177,12 @@ class Host:
     def has_ticket_plugin(self) -> bool:
         return bool(self._manager.hook.gsd_ticket.get_hookimpls())
 
-    def ticket(self, plan: Plan) -> str | None:
+    def ticket(self, plan: Plan, checkout: Path) -> str | None:
         if not self.has_ticket_plugin:
             return None
-        ticket = self._ask("gsd_ticket", lambda answer: one_line(answer) or None, plan=plan)
+        ticket = self._ask(
+            "gsd_ticket", lambda answer: one_line(answer) or None, plan=plan, checkout=checkout
+        )
         return one_line(str(ticket)) if ticket else None
 
     @property

@@ -1,6 +1,7 @@
 """What a plugin can implement. docs/plugins.md describes each."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 import pluggy
@@ -40,7 +41,7 @@ class Hooks(Protocol):
         """Hosts on which `ship --open` can open a pull request."""
 
     @hookspec(firstresult=True)
-    def gsd_ticket(self, plan: Plan) -> str | None:
+    def gsd_ticket(self, plan: Plan, checkout: Path) -> str | None:
         """The plan's ticket. The first answer wins over `plan.ticket`, which the files give."""
 
     @hookspec

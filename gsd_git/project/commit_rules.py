@@ -131,7 +131,9 @@ class PendingCommit:
     ) -> Trailers:
         """Those of the plan that `scope` names, if it names one."""
         layout = discovery.layout
-        resolver = TicketResolver(host, config, layout.planning.workstream, self.repo.branch())
+        resolver = TicketResolver(
+            host, config, layout.planning.workstream, self.repo.branch(), self.repo.path
+        )
         trailers = resolver.of_phase()
         if scope:
             project = layout.load(DiskFiles(discovery.top), config)

@@ -1,6 +1,7 @@
 """Finding the ticket for a plan, a phase or a branch. It is never guessed."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gsd_git.config import Config
@@ -19,10 +20,13 @@ class TicketResolver(NamedTuple):
     config: Config
     workstream: str | None
     branch: str | None
+    checkout: Path
 
     @classmethod
     def of(cls, context: Context, host: "Host") -> "TicketResolver":
-        return cls(host, context.config, context.planning.workstream, context.target)
+        return cls(
+            host, context.config, context.planning.workstream, context.target, context.repo.path
+        )
 
     def ticket(self, phase: Phase | None = None) -> tuple[str | None, str | None]:
         """The ticket, and where it comes from."""
@@ -46,7 +50,7 @@ class TicketResolver(NamedTuple):
 
     def _ticket_of(self, plan: Plan, phase: Phase | None) -> str | None:
         in_files = plan.ticket or self.ticket(phase)[0]
-        return self.host.ticket(replace(plan, ticket=in_files)) or in_files
+        return self.host.ticket(replace(plan, ticket=in_files), self.checkout) or in_files
 
     def of_phase(self, phase: Phase | None = None) -> Trailers:
         return Trailers(self.config.project_code, None, self.ticket(phase)[0])

@@ -5,6 +5,7 @@ import re
 import subprocess
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from gsd_git import Forge, GsdError, Plan, PullRequest, hookimpl
 
@@ -130,9 +131,9 @@ def gsd_forges() -> list[Forge]:
 
 
 @hookimpl
-def gsd_ticket(plan: Plan) -> str | None:
+def gsd_ticket(plan: Plan, checkout: Path) -> str | None:
     """`#12` means another issue in a fork. Commits ask for this, so it uses no network."""
     if not re.fullmatch(r"#\d+", plan.ticket or ""):
         return None
-    origin = _origin(os.getcwd())
+    origin = _origin(str(checkout))
     return f"{origin[1]}{plan.ticket}" if origin else None
