@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import combinations
 
 from gsd_git.model import Plan, Project, cycles
+from gsd_git.paths import overlap
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_alone
 from gsd_git.project.member_plans import MemberIndex, MemberPlan
@@ -155,6 +157,22 @@ class WorkspacePlans:
                         f"{key}: lands_with ties {own.name} to {other.name}, "
                         "which has to land before it can start"
                     )
+        for plans in self.groups:
+            yield from _taking_turns([each for each in plans if each.key in graph])
         for cycle in cycles(between):
             chain = " -> ".join(map(name, cycle))
             yield f"{cycle[0]}: lands_with makes a group that waits for itself: {chain}"
+
+
+def _taking_turns(group: Iterable[MemberPlan]) -> Iterator[str]:
+    """Of two plans that share a file, the later starts only once the earlier has landed."""
+    by_place: dict[str, list[MemberPlan]] = {}
+    for each in group:
+        by_place.setdefault(each.place, []).append(each)
+    for first, second in (pair for own in by_place.values() for pair in combinations(own, 2)):
+        code = [path for path in first.plan.files if not path.startswith((".planning/", ".gsd/"))]
+        if overlap(code, second.plan.files):
+            yield (
+                f"{second.key}: lands_with ties {second.name} to {first.name}, "
+                "but they share a file, and so run in turn"
+            )

@@ -171,3 +171,13 @@ def test_renumbering_leaves_other_members_ids_alone(project):
     assert front.texts("depends_on") == ["api:01-01", "05-01"]
     assert front.texts("lands_with") == ["web:01-01", "05-03"]
     assert "See 05-01-PLAN.md, and api:01-01-PLAN.md." in file.read_text()
+
+
+def test_a_group_cannot_have_two_plans_that_take_turns_at_a_file(members):
+    members["api"].plan("01-01", files=["src"])
+    members["api"].plan("01-02", files=["src/a.py"])
+    members["web"].plan("01-01", files=["src"], lands_with=["api:01-01", "api:01-02"])
+
+    [found] = members.together().faults()
+
+    assert "ties api:01-02 to api:01-01, but they share a file" in found
