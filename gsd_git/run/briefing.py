@@ -24,7 +24,7 @@ from gsd_git.project.unit_hooks import hooked
 from gsd_git.redaction import redacted
 from gsd_git.run.background import background
 from gsd_git.run.feedback import feedback
-from gsd_git.run.siblings import held_work
+from gsd_git.run.siblings import HeldWork, held_work
 from gsd_git.run.standing_rules import standing_rules
 from gsd_git.store.evidence import Evidence
 from gsd_git.store.records import WorkRecord
@@ -72,6 +72,7 @@ def brief(
     rules = standing_rules(
         context, files, unit, None if attended else commands, record.services.port
     )
+    siblings, held = _siblings(context, unit, folder)
     assignment = Assignment(
         unit=unit,
         text=given.text,
@@ -79,7 +80,7 @@ def brief(
         checkout=context.repo.path,
         worktree=folder,
         target=context.target,
-        reading=given.reading,
+        reading=[*given.reading, *(f"../{place}/{plan.summary_path}" for place, plan, _ in held)],
         earlier_summaries=_earlier_summaries(project, unit.plan) if unit.plan else [],
         gates=check.commands,
         landings=_landings(context, project, unit),
@@ -87,7 +88,7 @@ def brief(
         subject=partial(commit_messages.subject, config, trailers),
         commit_summary=not context.files.is_outside_git(unit.output),
         attended=attended,
-        guidance=rules + _siblings(context, unit, folder) + memory + _instructions(config) + skills,
+        guidance=rules + siblings + memory + _instructions(config) + skills,
         background=background(context, project, unit, files, check),
         hooked=partial(hooked, role=unit.role, config=config, id=position),
         override=read_text(context.files.disk, f"{overrides}/{unit.role}.md"),
@@ -129,26 +130,25 @@ def _landings(context: Context, project: Project, unit: Unit) -> str:
     )
 
 
-def _siblings(context: Context, unit: Unit, folder: Path) -> str:
+def _siblings(context: Context, unit: Unit, folder: Path) -> tuple[str, list[HeldWork]]:
     has_copies = context.config.use_worktrees and (links.linked_to(folder) or not folder.exists())
     names = list(other_members(context))
     if not names or not (has_copies or folder == context.repo.path):
-        return ""
+        return "", []
     up = "/".join([".."] * (1 + len(Path(context.planning.project_dir).parts)))
     text = (
         "\n## The other repositories\n\n"
         f"This workspace also has {listing((f'`{up}/{name}`' for name in names), 100)}. "
         "They are there to be read. Other plans change them: nothing that you write there lands, "
-        "so say in your output what one of them lacks.\n"
+        "so say in your summary or report what one of them lacks.\n"
     )
     if held := held_work(context, unit) if has_copies else []:
+        plans = listing((f"{place}:{plan.id}" for place, plan, _ in held), 100)
         text += (
-            "\nThey include this work, which will land along with yours. Read its summaries:\n\n"
+            f"\nThey include the work of {plans}, which has not landed. Write yours for it: "
+            "the two are checked together, and yours cannot land without it.\n"
         )
-    return text + "".join(
-        f"- {place}:{plan.id}, in `{folder.parent / place / plan.summary_path}`\n"
-        for place, plan, _ in held
-    )
+    return text, held
 
 
 def _instructions(config: Config) -> str:

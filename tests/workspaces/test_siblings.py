@@ -129,9 +129,9 @@ def test_an_agent_sees_the_held_work_that_its_plan_needs_through_a_chain(members
     seen = web.noted("seen")
     assert seen.startswith("made by 01-01\nmade by 01-01\nlanded since\n")
     assert "01-02.txt" not in seen and "mine" not in seen
-    summaries = re.findall(r"- (\w+):01-01, in `(.*)`", web.prompt("01-01"))
-    assert [name for name, _ in summaries] == ["api", "lib"]
-    assert all(Path(path).is_file() and PHASE in path for _, path in summaries)
+    summaries = re.findall(r"- `(.*/\.\./(\w+)/.*)`", web.prompt("01-01"))
+    assert [name for _, name in summaries] == ["api", "lib"]
+    assert all(Path(path).is_file() and PHASE in path for path, _ in summaries)
 
 
 def test_an_acp_agent_may_read_the_other_members_and_not_write_them(tmp_path):
