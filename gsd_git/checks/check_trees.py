@@ -19,6 +19,7 @@ from gsd_git.project.events import Events
 from gsd_git.project.repositories import in_lock_order, other_members
 from gsd_git.project.secrets import load_secrets
 from gsd_git.storage import digest, replace_file
+from gsd_git.wording import listing
 from gsd_git.worktrees.location import worktree_folder
 from gsd_git.worktrees.pool import Pool
 from gsd_git.worktrees.root_files import copy_root_files
@@ -80,6 +81,15 @@ class CheckTrees:
                 self._is_filled = False
         self.contexts.clear()
         self.contexts |= {place: worktree.context for place, worktree in self.of.items()}
+
+    def require_every_member(self) -> None:
+        """One that could not be opened may be the very one that a change breaks."""
+        members = self._lead.workspace.members if self._lead.workspace else ()
+        if missing := [member.name for member in members if member.name not in self.of]:
+            raise GsdError(
+                f"the check cannot run without {listing(missing)}; "
+                "`git gsd workspace status` says what is wrong"
+            )
 
     def tips(self) -> dict[str, str]:
         return {place: context.tip() for place, context in self.contexts.items()}

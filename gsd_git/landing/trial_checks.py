@@ -116,6 +116,8 @@ class TrialChecks:
             for place, paths in changed.items()
             if not all(map(PathSet([self._contexts[place].planning.home]).__contains__, paths))
         }
+        if beyond_planning:
+            self._checker.trees.require_every_member()
         parts = [part for work in works for part in work.parts]
         trees: dict[str, Tree] = {}
         for place, commit in commits.items():

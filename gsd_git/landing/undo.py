@@ -74,6 +74,8 @@ class Undo:
     ) -> CheckResult:
         """Of every repository. `changed` has the commits that some of them would be at."""
         is_code = any(self._changes_code(p, tips[p], commit) for p, commit in changed.items())
+        if is_code:
+            self.checker.trees.require_every_member()
         trees = self.checker.trees.at({**tips, **changed})
         for place, (commit, check) in trees.items():
             if place in changed:

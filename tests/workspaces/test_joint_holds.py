@@ -1,0 +1,28 @@
+"""What must not land in a workspace, and what must not be held there."""
+
+import pytest
+from services import RENAME, Services
+
+pytestmark = pytest.mark.repositories
+LANDED = {"api:01-01": "landed", "web:01-01": "landed"}
+
+
+@pytest.fixture
+def two(tmp_path):
+    return Services.make(tmp_path, "web")
+
+
+def test_code_neither_lands_nor_is_undone_while_a_member_cannot_be_checked(two):
+    api, web = two.members.values()
+    two.add_plan("api:01-01")
+    two.add_plan("api:01-02", wave=2, files=[])
+    settings = web.read(".planning/config.json")
+    web.write(".planning/config.json", "{")
+
+    assert "cannot run without web" in api.wave(code=1).plans["01-01"]["reason"]
+    web.write(".planning/config.json", settings)
+    assert api.land().outcomes == {"01-01": "landed"}
+
+    web.write(".planning/config.json", "{")
+    assert api.wave("finish").outcomes == {"01-02": "landed"}  # Only its summary.
+    assert "cannot run without web" in api.gsd("undo", "01-01", "--yes", code=1).err
