@@ -51,7 +51,9 @@ class JointPipeline:
                 [
                     pipeline.to_land(units.get(name, ())) if name in units or not units else None
                     for name, pipeline in self._pipelines.items()
-                ]
+                ],
+                # `--no-check` is for the plans that are named, and other work may be known to fail.
+                with_halves=all(session.check for session in self._sessions),
             )
         return {name: pipeline.outcomes() for name, pipeline in self._pipelines.items()}
 
@@ -119,10 +121,10 @@ class JointPipeline:
                     found.setdefault(each.place, set()).add(each.plan.path)
         return found
 
-    def _carry_out(self, found: Sequence[Batch | None]) -> None:
+    def _carry_out(self, found: Sequence[Batch | None], *, with_halves: bool = True) -> None:
         batches.work([batch for batch in found if batch])
         # Only now, since held work is what the agents see in the other members.
-        if self._may_go_on:
+        if with_halves and self._may_go_on:
             pairs = zip(self._pipelines.values(), found, strict=True)
             found = [pipeline.with_held_halves(batch) for pipeline, batch in pairs]
         batches.land([batch for batch in found if batch])

@@ -26,3 +26,12 @@ def test_code_neither_lands_nor_is_undone_while_a_member_cannot_be_checked(two):
     web.write(".planning/config.json", "{")
     assert api.wave("finish").outcomes == {"01-02": "landed"}  # Only its summary.
     assert "cannot run without web" in api.gsd("undo", "01-01", "--yes", code=1).err
+
+
+def test_no_check_for_one_plan_does_not_land_a_half_that_was_not_named(two):
+    two.add_rename("api")
+    two.add_plan("web:01-01")
+    two.wave({"api:*": RENAME, "web:*": "put field.txt other; finish"}, code=1)
+
+    assert two.land("web:01-01", "--no-check").outcomes == {"web:01-01": "landed"}
+    assert two.fields["api"] == "name"
