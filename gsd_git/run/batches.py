@@ -17,6 +17,7 @@ from gsd_git.model import Project, Unit
 from gsd_git.process import threads
 from gsd_git.project.context import Context
 from gsd_git.run.session import Agents, Job, Pair, Session
+from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import WorkRecord
 
 
@@ -108,6 +109,8 @@ def land(batches: Sequence[Batch], *, accept: bool = False) -> None:
         }
         waiting = _to_review(offer)
         for to_review in (False, True):
+            if to_review and waiting and len(offer) > 1:
+                waiting |= _take_up_again(offer)
             parts = {m: [r for r in rs if (r in waiting) == to_review] for m, rs in offer.items()}
             if parts := {member: records for member, records in parts.items() if records}:
                 landing = Landing(
@@ -125,3 +128,12 @@ def _to_review(offer: Mapping[Member, Sequence[WorkRecord]]) -> set[WorkRecord]:
     if waiting and len(offer) > 1:
         return {record for record in records if not record.review.is_approved}
     return waiting
+
+
+def _take_up_again(offer: Mapping[Member, Sequence[WorkRecord]]) -> set[WorkRecord]:
+    """Approved work that has just failed may only lack a half that has yet to be reviewed."""
+    records = (record for own in offer.values() for record in own)
+    failed = {record for record in records if record.held_for in (HoldKind.GROUP, HoldKind.RETRY)}
+    for record in failed:
+        record.take_over()
+    return failed

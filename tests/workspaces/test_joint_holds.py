@@ -35,3 +35,16 @@ def test_no_check_for_one_plan_does_not_land_a_half_that_was_not_named(two):
 
     assert two.land("web:01-01", "--no-check").outcomes == {"web:01-01": "landed"}
     assert two.fields["api"] == "name"
+
+
+def test_a_reviewed_change_lands_after_one_half_was_sent_back(two):
+    two.add_rename("api")
+    two.add_rename("web", depends_on=["api:01-01"])
+    two.wave(RENAME, "--review", code=1)
+    before = two.tips
+
+    two.members["web"].retry("01-01", "put more.txt more; finish", code=1)
+
+    assert set(two.land(code=1).outcomes.values()) == {"waiting"}  # For the new half's review.
+    assert two.tips == before
+    assert two.land().outcomes == LANDED
