@@ -60,13 +60,13 @@ def with_siblings(run: Run, unit: Unit, worktree: Path) -> Iterator[None]:
 
 
 def held_work(context: Context, unit: Unit) -> list[HeldWork]:
-    """In other members: what waits for its group, and is needed by this plan or by such work."""
+    """In other members: what waits for its group or a review, and this plan needs."""
     others = other_members(context) if unit.plan else {}
     held = {
         (name, path): record
         for name, member in others.items()
         for path, record in member.store.unlanded().items()
-        if record.held_for is HoldKind.GROUP
+        if record.held_for in (HoldKind.GROUP, HoldKind.REVIEW)
     }
     if not (held and context.workspace):
         return []

@@ -43,8 +43,9 @@ def test_a_reviewed_change_lands_after_one_half_was_sent_back(two):
     two.wave(RENAME, "--review", code=1)
     before = two.tips
 
-    two.members["web"].retry("01-01", "put more.txt more; finish", code=1)
+    two.members["web"].retry("01-01", 'put seen.txt "$(cat ../api/field.txt)"; finish', code=1)
 
     assert set(two.land(code=1).outcomes.values()) == {"waiting"}  # For the new half's review.
     assert two.tips == before
     assert two.land().outcomes == LANDED
+    assert two.members["web"].read("seen.txt") == "full_name\n"
