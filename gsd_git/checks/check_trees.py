@@ -45,6 +45,9 @@ class CheckTrees:
         others = [c for c in other_members(lead, events.warn).values() if c.place not in own]
         every = {**pools, **{context: Pool(context) for context in others}}
         if lead.workspace:
+            # Setups and gates run in this order, whichever member the run began in.
+            rows = [member.name for member in lead.workspace.members]
+            every = dict(sorted(every.items(), key=lambda pair: rows.index(pair[0].place)))
             self.root = _folder(lead)
             if problems := remove_check_trees(lead):  # A killed run has left them.
                 raise GsdError(problems[0])

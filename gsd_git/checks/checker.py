@@ -175,7 +175,11 @@ class Checker:
             ready = sorted((p for p in trees if p not in failed_setups), key=lambda p: p == ROOT)
             for place in ready:
                 runs[place].setup_failures.clear()
-                gates = [gate for gate in trees[place].check.gates if gate.name != VERIFY]
+                # First, since one repository's tests may use what another builds.
+                builds = [gate for gate in trees[place].check.gates if gate.name == "build"]
+                self._run_in_order(place, builds, counts[place], runs[place], what)
+            for place in ready:
+                gates = [g for g in trees[place].check.gates if g.name not in ("build", VERIFY)]
                 self._run_in_order(place, gates, counts[place], runs[place], what)
             for place in ready:
                 for proof in _proofs(trees[place].check):

@@ -132,7 +132,8 @@ class TrialChecks:
             elif beyond_planning <= {place}:
                 gates = gates_that_could_see(context, commit, gates, changed[place])
             proof = [gate for work in proving if work.place == place for gate in self.proof(work)]
-            if proof:
+            # Another member's gates may use its build, as a proof may.
+            if proof or (beyond_planning and context.workspace):
                 gates = [gate for gate in check.gates if gate in gates or gate.name == "build"]
             check = replace(check, gates=(*gates, *proof), may_lose_tests=_may_lose_tests(own))
             trees[place] = Tree(commit, check)

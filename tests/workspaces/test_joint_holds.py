@@ -49,3 +49,25 @@ def test_a_reviewed_change_lands_after_one_half_was_sent_back(two):
     assert two.tips == before
     assert two.land().outcomes == LANDED
     assert two.members["web"].read("seen.txt") == "full_name\n"
+
+
+@pytest.mark.parametrize("gate", ["test_command", "build_command"])
+def test_a_member_finds_what_another_builds_wherever_the_run_began(two, gate):
+    api, web = two.members.values()
+    api.check("true", build_command="cp field.txt built.txt")
+    web.config({"test_command": "true", gate: "cmp field.txt ../api/built.txt"})
+    two.add_plan("api:01-01", files=["README.md"])
+    two.add_plan("web:01-01")
+
+    assert web.wave().outcomes == {"01-01": "landed"}
+    assert api.wave("put README.md words; finish").outcomes == {"01-01": "landed"}
+
+
+def test_every_build_comes_before_any_test(two):
+    api, web = two.members.values()
+    api.check("test -e ../web/built.txt")
+    web.check("true", build_command="touch built.txt")
+    web.commit()
+    two.add_plan("api:01-01")
+
+    assert two.wave().outcomes == {"api:01-01": "landed"}
