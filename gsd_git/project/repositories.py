@@ -42,6 +42,8 @@ def open_members(workspace: Workspace, warn: Warn = lambda _: None) -> dict[str,
                 known = _opened.get((workspace, member))
                 if not known or known[0] != _head(known[1].repo):
                     context = member_context(workspace, member)
+                    if not context.workspace:
+                        raise InputError("it is a link, and not a folder in the workspace")
                     known = _opened[workspace, member] = _head(context.repo), context
                 found[member.name] = known[1]
             except (GsdError, OSError) as error:

@@ -71,3 +71,14 @@ def test_every_build_comes_before_any_test(two):
     two.add_plan("api:01-01")
 
     assert two.wave().outcomes == {"api:01-01": "landed"}
+
+
+def test_a_member_that_is_a_link_holds_code_and_is_named(two):
+    api, web = two.members.values()
+    two.add_plan("api:01-01")
+    web.path.symlink_to(web.path.rename(two.scratch / "away"))
+
+    result = api.wave(code=1)
+
+    assert "web is left out: it is a link" in result.err
+    assert result.outcomes == {"01-01": "held"}
