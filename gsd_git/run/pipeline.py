@@ -430,6 +430,12 @@ class Pipeline:
     def _started(self) -> dict[str, WorkRecord]:
         return {key: record for key, record in self._touched.items() if record.attempt.number}
 
+    def unfinished(self, phases: Sequence[Phase]) -> list[Outcome]:
+        """Why each of their plans has not landed."""
+        _, found = self._read_statuses([phase.folder for phase in phases])
+        statuses = chain(*found.values())
+        return [of_plan_status(self._context, each) for each in statuses if not each.plan.finished]
+
     def outcomes(self) -> list[Outcome]:
         context, started = self._context, self._started
         outcomes = [of_record(context, r, self._not_ready.get(r.key)) for r in started.values()]

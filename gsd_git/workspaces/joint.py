@@ -37,12 +37,16 @@ class JointPipeline:
 
     def wave(self, phases: Mapping[str, Sequence[Phase]], *, to_the_end: bool) -> Outcomes:
         with self._open("workspace wave"):
-            return self._run_waves(
+            outcomes = self._run_waves(
                 {
                     name: pipeline.request_for(phases[name], to_the_end=to_the_end, again=False)
                     for name, pipeline in self._pipelines.items()
                 }
             )
+            if any(outcomes.values()):
+                return outcomes
+            # Nothing could start, which is no success.
+            return {name: each.unfinished(phases[name]) for name, each in self._pipelines.items()}
 
     def land(self, units: Mapping[str, Sequence[Unit]]) -> Outcomes:
         """With no units named, all that are prepared, waiting or held."""

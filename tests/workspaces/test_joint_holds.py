@@ -82,3 +82,11 @@ def test_a_member_that_is_a_link_holds_code_and_is_named(two):
 
     assert "web is left out: it is a link" in result.err
     assert result.outcomes == {"01-01": "held"}
+
+
+def test_a_wave_in_which_nothing_can_start_says_why_and_fails(two):
+    two.add_plan("api:01-01")
+    two.add_plan("web:01-01", depends_on=["api:01-01"])
+    two.wave("exit 1", code=1)
+
+    assert two.wave(code=1).outcomes == {"api:01-01": "held", "web:01-01": "waiting"}
