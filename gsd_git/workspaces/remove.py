@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
+from gsd_git.checks.check_trees import remove_check_trees
 from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.caches import Caches
 from gsd_git.git.repo import BRANCHES, Repo
@@ -14,6 +15,7 @@ from gsd_git.git.run import git
 from gsd_git.git.snapshot import snapshot_tree
 from gsd_git.git.submodules import all_ignored, has_unpushed
 from gsd_git.paths import PathSet
+from gsd_git.process import end_run
 from gsd_git.project import manifest
 from gsd_git.project.manifest import Member, Workspace
 from gsd_git.storage import REFS, data_folder
@@ -30,8 +32,10 @@ from gsd_git.workspaces.members import (
     short,
     source_ref,
 )
+from gsd_git.workspaces.projects import project_statuses
 from gsd_git.workspaces.sub_repos import inner_members, sub_repos_in
 from gsd_git.worktrees import siblings
+from gsd_git.worktrees.manager import Worktrees
 
 
 def obstacles(workspace: Workspace, live_work: Callable[[Repo], list[str]]) -> list[str]:
@@ -109,8 +113,9 @@ def _working_tree_losses(repo: Repo, member: Member) -> Iterator[str]:
 def _clone_losses(repo: Repo, member: Member) -> Iterator[str]:
     if stashes := git(repo.path, "stash", "list").out.count("\n"):
         yield f"{stashes} in its stash"
-    copies = siblings.copies_in(repo)
-    if others := [path for path in linked_worktrees.paths(repo)[1:] if path not in copies]:
+    of_plans = (record.worktree.path for record in Store(repo.common_dir).all_records())
+    with_work = {*linked_worktrees.of_the_person(repo), *map(Path, filter(None, of_plans))}
+    if others := [path for path in linked_worktrees.paths(repo)[1:] if path in with_work]:
         yield f"other worktrees depend on it: {listing(map(str, others))}"
     if names := list(_only_here(repo, member)):
         yield f"commits that exist only there, on {listing(names)}"
@@ -160,6 +165,8 @@ def remove(workspace: Workspace) -> Iterator[str]:
     """Only for a workspace without `obstacles`. Yields notes on what was kept, as it goes."""
     label = f"workspace-{slugify(workspace.name)}-{datetime.now():%Y%m%d-%H%M%S}"
     present = _present(workspace)
+    for member in present:
+        yield from _clear_dead_runs(open_member(workspace, member))
     yield from siblings.remove_all(workspace)
     for member in workspace.members:
         if member in present:
@@ -176,6 +183,18 @@ def remove(workspace: Workspace) -> Iterator[str]:
     shutil.rmtree(workspace.path)
     registry.remember(workspace.path, wanted=False)
     yield f"{manifest.NAME} is kept in {kept}"
+
+
+def _clear_dead_runs(repo: Repo) -> Iterator[str]:
+    """What they left is in the source repositories, where no later run would look for it."""
+    for context in filter(None, (status.context for status in project_statuses(repo))):
+        state = context.store.run_state
+        if state.open_run:
+            end_run(state.open_run)
+        yield from Worktrees(context).pool.remove_spares()
+        yield from remove_check_trees(context)
+        state.set_run_request(None)
+        state.close()
 
 
 def _remove_member(repo: Repo, member: Member, label: str) -> Iterator[str]:

@@ -1,0 +1,42 @@
+"""What a person may do while a change to several repositories is landing, or after a kill."""
+
+import pytest
+from harness import Project, Running
+from services import RENAME, Services
+
+pytestmark = pytest.mark.repositories
+KILL = 'kill -9 "$(cat "$SCRATCH/pid")"'
+KILL_IF_ASKED = f'if rm "$SCRATCH/kill" 2>/dev/null; then {KILL}; fi'
+
+
+def make(scratch, *options):
+    two = Services.make(scratch, "web", options=options)
+    two.add_rename("api", "web")
+    return two
+
+
+def run_until_killed(two, *words):
+    start = ["sh", "-c", 'echo $$ >"$SCRATCH/pid"; exec git-gsd "$@"', "sh"]
+    Running([*start, *words], two.path, {}).result(-9)
+
+
+def once_api_has_moved(two, script):
+    hooks = Project(two.scratch / "sources/api", two.scratch)
+    hooks.hook("post-merge", f'rm "$0"; unset GIT_DIR GIT_WORK_TREE; {script}')
+
+
+@pytest.mark.parametrize("strategy", ["worktree", "clone"])
+def test_removing_leaves_nothing_of_an_undo_that_was_killed_in_its_check(tmp_path, strategy):
+    two = make(tmp_path, "--strategy", strategy, "--check", KILL_IF_ASKED)
+    two.wave(RENAME, "--no-check")
+    for member in two.members.values() if strategy == "clone" else ():
+        member.git("push", "-q", "origin", "HEAD:refs/heads/kept")
+    (tmp_path / "kill").touch()
+    run_until_killed(two, "workspace", "undo", "--yes")
+
+    two.gsd("remove-workspace", "launch", "--yes")
+
+    for name in two.members:
+        source = Project(tmp_path / "sources" / name, tmp_path)
+        assert len(source.git("worktree", "list").splitlines()) == 1
+        assert not list(source.path.glob(".git/gsd/runs/*"))
