@@ -112,6 +112,9 @@ def find_remote(repo: Repo, host: Host, name: str) -> Remote:
 def phase_to_ship(context: Context, name: str | None) -> tuple[Period, Phase]:
     """The one named, or else the last in which a plan has landed."""
     require_settled(context)
+    if any(each.joint for each in context.store.transactions.read()):
+        # Some of them may have moved and others not.
+        raise GsdError("a change to several repositories is landing", "Run this again afterwards.")
     every = periods(context)
     latest = ((period, phase) for period in every for phase in reversed(period.project.phases))
     for period, phase in [_named(context, every, name)] if name else latest:

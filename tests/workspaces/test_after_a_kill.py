@@ -40,3 +40,13 @@ def test_removing_leaves_nothing_of_an_undo_that_was_killed_in_its_check(tmp_pat
         source = Project(tmp_path / "sources" / name, tmp_path)
         assert len(source.git("worktree", "list").splitlines()) == 1
         assert not list(source.path.glob(".git/gsd/runs/*"))
+
+
+def test_nothing_ships_between_two_moves(tmp_path):
+    two = make(tmp_path)
+    once_api_has_moved(two, 'cd ..; git-gsd ship --dry-run >"$SCRATCH/said" 2>&1')
+
+    two.wave(RENAME)
+
+    assert "several repositories is landing" in (tmp_path / "said").read_text()
+    assert "web: branch" in two.gsd("ship", "--dry-run").out
