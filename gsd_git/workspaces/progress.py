@@ -101,6 +101,9 @@ class WorkspaceStatus:
             yield Next(None, "nothing can start until the plans that name other members are fixed")
         for each in self._where(_can_start):
             yield Next("git gsd workspace wave", f"plans can start in {each.label}")
+        to_land = self._where(lambda status: any(map(_has_only_to_land, status.blocked)))
+        if len(to_land) > 1:  # They may pass only together.
+            yield to_land[0].own_next._replace(command="git gsd workspace land")
         for each in self._where(lambda status: not all(map(_is_for_others, status.blocked))):
             yield each.own_next
         for each in self._where(lambda status: any(plan.record for plan in status.blocked)):
@@ -119,6 +122,10 @@ def _is_for_others(blocked: PlanStatus) -> bool:
     """Whether it is another member that has to act."""
     record = blocked.record
     return record.held_for is HoldKind.GROUP if record else bool(blocked.plan.waits_for)
+
+
+def _has_only_to_land(blocked: PlanStatus) -> bool:
+    return bool(blocked.record and blocked.record.held_for in (HoldKind.LAND, HoldKind.NO_CHECK))
 
 
 def _has_more(status: ProjectStatus) -> bool:

@@ -50,3 +50,12 @@ def test_nothing_ships_between_two_moves(tmp_path):
 
     assert "several repositories is landing" in (tmp_path / "said").read_text()
     assert "web: branch" in two.gsd("ship", "--dry-run").out
+
+
+def test_status_has_halves_that_could_not_move_land_together(tmp_path):
+    two = make(tmp_path)
+    once_api_has_moved(two, "echo mine >../web/field.txt")
+    two.wave(RENAME, code=1)
+    two.members["web"].git("restore", "field.txt")
+
+    assert two.gsd("status", "--json").json["next"] == "git gsd workspace land"
