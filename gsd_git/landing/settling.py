@@ -16,7 +16,7 @@ from gsd_git.git import branches
 from gsd_git.git.branches import InTheWay
 from gsd_git.git.repo import Repo, ref_of
 from gsd_git.git.run import GitError, current_run
-from gsd_git.landing.taking_back import Stage, stage_of
+from gsd_git.landing.taking_back import Stage, is_reverted_by_hand, stage_of
 from gsd_git.landing.transaction import (
     Part,
     all_locked,
@@ -140,7 +140,10 @@ def _complete(parts: Sequence[Part]) -> bool:
     """Make the remaining moves, if some were made and all can be."""
     stages = [stage_of(part.context, part.transaction.move) for part in parts]
     left = [part for part, stage in zip(parts, stages, strict=True) if stage is Stage.NOT_MADE]
-    if Stage.MADE in stages and Stage.REVERTED not in stages:
+    made = [part for part, stage in zip(parts, stages, strict=True) if stage is Stage.MADE]
+    if any(is_reverted_by_hand(part.context, part.transaction.move) for part in made):
+        return False
+    if made and Stage.REVERTED not in stages:
         with suppress(InTheWay, GitError):  # `git gc` may have taken the commits to move to.
             return can_make_all(left) and all(map(make, left))
     return False

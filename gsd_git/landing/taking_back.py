@@ -3,6 +3,7 @@
 All that is asked comes from git, so it can be done again after a kill.
 """
 
+import re
 import time
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -43,6 +44,14 @@ def stage_of(context: Context, move: Move) -> Stage:
     has_changes = repo.objects.tree_id(move.new) != repo.objects.tree_id(move.old)
     is_made = has_ours or (has_changes and is_merged(repo, move.new, tip))
     return Stage.MADE if is_made else Stage.NOT_MADE
+
+
+def is_reverted_by_hand(context: Context, move: Move) -> bool:
+    """Whether `git revert` has since undone any commit of a move that was made."""
+    repo = context.repo
+    since = git(repo.path, "rev-list", "--format=%B", f"{move.new}..{context.tip()}", "--").out
+    reverted = set(re.findall(r"^This reverts commit (\w+)", since, re.MULTILINE))
+    return any(commit.id in reverted for commit in read_log(repo, f"{move.old}..{move.new}"))
 
 
 def take_back(context: Context, transaction: Transaction, keys: Iterable[str]) -> list[str]:

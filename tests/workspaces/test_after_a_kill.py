@@ -59,3 +59,14 @@ def test_status_has_halves_that_could_not_move_land_together(tmp_path):
     two.members["web"].git("restore", "field.txt")
 
     assert two.gsd("status", "--json").json["next"] == "git gsd workspace land"
+
+
+def test_a_half_that_was_reverted_by_hand_is_not_completed(tmp_path):
+    two = make(tmp_path)
+    once_api_has_moved(two, KILL)
+    run_until_killed(two, "workspace", "wave", *two.agent(RENAME))
+    two.members["api"].git("revert", "--no-edit", "-m1", "HEAD^")
+
+    assert "took back" in two.gsd("workspace", "resume").err
+
+    assert set(two.fields.values()) == {"full_name"} and len(two.ran) == 2
