@@ -66,6 +66,7 @@ def test_a_half_that_was_reverted_by_hand_is_not_completed(tmp_path):
     once_api_has_moved(two, KILL)
     run_until_killed(two, "workspace", "wave", *two.agent(RENAME))
     two.members["api"].git("revert", "--no-edit", "-m1", "HEAD^")
+    assert "only part of it" in two.gsd("trace", "api:01-01").err
 
     assert "took back" in two.gsd("workspace", "resume").err
 

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -7,6 +8,8 @@ from gsd_git.cli.permissions import read_only
 from gsd_git.cli.render.trace import say_traces, traces_json
 from gsd_git.cli.workspace_root import members_at_root
 from gsd_git.host import Host
+from gsd_git.project.context import Context
+from gsd_git.project.loading import about_unsettled
 from gsd_git.reports.trace_across import trace_at_root, trace_from
 
 
@@ -24,10 +27,18 @@ def trace(host: Host, name: str, ws: str | None, as_json: bool) -> None:
     members = members_at_root(ws, on_fault=output.warn)
     if members is None:
         context = options.open_context(ws, to_read=True)
+        _warn_if_cut_off([context])
         traces = trace_from(context, host, name, Path.cwd(), output.warn)
     else:
+        _warn_if_cut_off(members)
         traces = trace_at_root(members, host, name, Path.cwd())
     if as_json:
         output.say_json(traces_json(traces))
     else:
         say_traces(traces)
+
+
+def _warn_if_cut_off(contexts: Sequence[Context]) -> None:
+    found = (about_unsettled(each.repo, each.target) for each in contexts)
+    if about := next(filter(None, found), None):
+        output.warn(f"{about}, so only part of it may have landed")
