@@ -60,7 +60,8 @@ class CommitWriter:
         folder, timeout = worktree.repo.path, context.config.test_gate_timeout
         ended, output = worktree.run("commit-msg", subject, argv, folder, timeout)
         if ended.failure:
-            reason = f'the project\'s commit-msg hook {ended.failure} on "{subject}"'
+            whose = context.place or "the project"
+            reason = f'{whose}\'s commit-msg hook {ended.failure} on "{subject}"'
             raise Hold.because(reason, HoldKind.LAND, output)
         edited = git(folder, "stripspace", stdin=os.fsdecode(file.read_bytes())).out
         return _with_trailers_last(edited, message.rstrip().rpartition("\n\n")[2])

@@ -71,3 +71,12 @@ def test_a_half_that_was_reverted_by_hand_is_not_completed(tmp_path):
     assert "took back" in two.gsd("workspace", "resume").err
 
     assert set(two.fields.values()) == {"full_name"} and len(two.ran) == 2
+
+
+def test_a_hook_that_refuses_is_named_with_its_member(tmp_path):
+    two = make(tmp_path)
+    Project(tmp_path / "sources/web", tmp_path).hook("commit-msg", '! grep -q GSD-Change "$1"')
+
+    held = two.wave(RENAME, code=1).plans
+
+    assert held["api:01-01"]["reason"].startswith("web's commit-msg hook")
