@@ -38,7 +38,7 @@ class Leftover:
 
 def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     """Only reads. Each thing is one that a record, a lock reason or a name of ours vouches for."""
-    found = [_of_worktree(worktrees.of(record)) for record in context.store.records()]
+    found = [of_worktree(worktrees.of(record)) for record in context.store.records()]
     for path in worktrees.pool.spares():
         paths = (path,) if path.exists() else ()
         found.append(
@@ -54,7 +54,7 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     return [*found, *_files(context), *_rescued(context)]
 
 
-def _of_worktree(worktree: Worktree) -> Leftover:
+def of_worktree(worktree: Worktree) -> Leftover:
     record = worktree.record
     what = f"{record.unit_id} in {record.worktree.path or record.branch}"
     if record.state is not State.LANDED:

@@ -18,6 +18,7 @@ from gsd_git.paths import PathSet
 from gsd_git.process import end_run
 from gsd_git.project import manifest
 from gsd_git.project.manifest import Member, Workspace
+from gsd_git.run.leftovers import of_worktree
 from gsd_git.storage import REFS, data_folder
 from gsd_git.store.store import Store
 from gsd_git.wording import counted, listing, slugify
@@ -166,7 +167,7 @@ def remove(workspace: Workspace) -> Iterator[str]:
     label = f"workspace-{slugify(workspace.name)}-{datetime.now():%Y%m%d-%H%M%S}"
     present = _present(workspace)
     for member in present:
-        yield from _clear_dead_runs(open_member(workspace, member))
+        yield from _clear_runs(open_member(workspace, member))
     yield from siblings.remove_all(workspace)
     for member in workspace.members:
         if member in present:
@@ -185,13 +186,19 @@ def remove(workspace: Workspace) -> Iterator[str]:
     yield f"{manifest.NAME} is kept in {kept}"
 
 
-def _clear_dead_runs(repo: Repo) -> Iterator[str]:
+def _clear_runs(repo: Repo) -> Iterator[str]:
     """What they left is in the source repositories, where no later run would look for it."""
     for context in filter(None, (status.context for status in project_statuses(repo))):
         state = context.store.run_state
         if state.open_run:
             end_run(state.open_run)
-        yield from Worktrees(context).pool.remove_spares()
+        worktrees = Worktrees(context)
+        for kept in (of_worktree(worktrees.of(record)) for record in context.store.records()):
+            if kept.free:
+                kept.free()
+            else:
+                yield f"{context.place}: {kept.what} stays, since {kept.why}"
+        yield from worktrees.pool.remove_spares()
         yield from remove_check_trees(context)
         state.set_run_request(None)
         state.close()

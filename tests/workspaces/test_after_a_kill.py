@@ -1,5 +1,7 @@
 """What a person may do while a change to several repositories is landing, or after a kill."""
 
+from pathlib import Path
+
 import pytest
 from harness import Project, Running
 from services import RENAME, Services
@@ -80,3 +82,18 @@ def test_a_hook_that_refuses_is_named_with_its_member(tmp_path):
     held = two.wave(RENAME, code=1).plans
 
     assert held["api:01-01"]["reason"].startswith("web's commit-msg hook")
+
+
+def test_removing_frees_kept_worktrees_and_names_those_that_were_worked_in(tmp_path):
+    two = make(tmp_path)
+    for member in two.members.values():
+        member.gsd("config", "set", "workflow.cleanup_worktrees", "false")
+        member.commit()
+    mine = Path(two.wave(RENAME).plans["web:01-01"]["worktree"], "mine.txt")
+    mine.write_text("mine\n")
+
+    said = two.gsd("remove-workspace", "launch", "--yes").err
+
+    assert mine.exists() and str(mine.parent) in said
+    api = Project(tmp_path / "sources/api", tmp_path)
+    assert len(api.git("worktree", "list").splitlines()) == 1
