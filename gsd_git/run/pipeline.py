@@ -168,8 +168,11 @@ class Pipeline:
                 record.update(record.review._replace(is_approved=True))
         return self._batch(project, pairs, [], None)
 
-    def with_held_halves(self, batch: Batch | None) -> Batch | None:
-        """Adds the work that waits for another member's, since that may be coming now."""
+    def with_held_halves(self, batch: Batch | None, only: Container[str] | None) -> Batch | None:
+        """Adds the work that waits for another member's, since that may be coming now.
+
+        `only` has the full names of the plans to choose from.
+        """
         context = self._context
         if not any(each.held_for is HoldKind.GROUP for each in context.store.unlanded().values()):
             return batch
@@ -178,7 +181,9 @@ class Pipeline:
         held = [
             (unit, record)
             for unit, record in unlanded_work(context, batch.project)
-            if record.held_for is HoldKind.GROUP and unit.key not in taken
+            if record.held_for is HoldKind.GROUP
+            and unit.key not in taken
+            and (only is None or context.full_name(unit.id) in only)
         ]
         self._take_on(held)
         for unit, record in held:

@@ -1,6 +1,6 @@
 """`wave`, `land` and `resume` for a whole workspace: each member's pipeline, in step."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
 from gsd_git.errors import GsdError
@@ -55,9 +55,7 @@ class JointPipeline:
                 [
                     pipeline.to_land(units.get(name, ())) if name in units or not units else None
                     for name, pipeline in self._pipelines.items()
-                ],
-                # `--no-check` is for the plans that are named, and other work may be known to fail.
-                with_halves=all(session.check for session in self._sessions),
+                ]
             )
         return {name: pipeline.outcomes() for name, pipeline in self._pipelines.items()}
 
@@ -125,10 +123,22 @@ class JointPipeline:
                     found.setdefault(each.place, set()).add(each.plan.path)
         return found
 
-    def _carry_out(self, found: Sequence[Batch | None], *, with_halves: bool = True) -> None:
+    def _carry_out(self, found: Sequence[Batch | None]) -> None:
         batches.work([batch for batch in found if batch])
         # Only now, since held work is what the agents see in the other members.
-        if with_halves and self._may_go_on:
+        if self._may_go_on:
+            # Held work is known to fail, so with no check it comes only if it is needed.
+            only = None if self._sessions[0].check else self._needed_by(filter(None, found))
             pairs = zip(self._pipelines.values(), found, strict=True)
-            found = [pipeline.with_held_halves(batch) for pipeline, batch in pairs]
+            found = [pipeline.with_held_halves(batch, only) for pipeline, batch in pairs]
         batches.land([batch for batch in found if batch])
+
+    def _needed_by(self, found: Iterable[Batch]) -> set[str]:
+        """Full names, also through chains."""
+        plans, needed = WorkspacePlans.of(session.context for session in self._sessions), set[str]()
+        pending = [(b.session.context.place, unit.key) for b in found for unit, _ in b.pairs]
+        while pending:
+            more = [each for each in plans.needs(*pending.pop()) if each.name not in needed]
+            needed.update(each.name for each in more)
+            pending += [(each.place, each.plan.path) for each in more]
+        return needed

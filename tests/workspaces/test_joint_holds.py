@@ -90,3 +90,13 @@ def test_a_wave_in_which_nothing_can_start_says_why_and_fails(two):
     two.wave("exit 1", code=1)
 
     assert two.wave(code=1).outcomes == {"api:01-01": "held", "web:01-01": "waiting"}
+
+
+def test_a_wave_with_no_check_takes_a_held_half_only_if_one_of_its_plans_needs_it(two):
+    two.add_rename("api")
+    two.add_plan("web:01-02")
+    two.members["api"].wave(RENAME, code=1)
+
+    assert two.wave(None, "--no-check").outcomes == {"web:01-02": "landed"}
+    two.add_rename("web", depends_on=["api:01-01"])
+    assert two.wave(RENAME, "--no-check").outcomes == LANDED
