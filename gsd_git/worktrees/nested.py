@@ -56,6 +56,7 @@ class ParentWorktree(LinkedWorktree):
 
     def _save(self, tree: Repo) -> str:
         head = super()._save(tree)
+        self.copy_refs(tree)  # Its children look for their links in the person's copy.
         self._take_on_changed_submodules(tree, head)
         for child in self.children:
             child.end_if_removed(head)
@@ -169,9 +170,7 @@ class SubmoduleWorktree(ChildWorktree):
 
     def _save(self, tree: Repo) -> str:
         self._follow_new_ids(tree)
-        head = super()._save(tree)
-        self.copy_refs(tree)
-        return head
+        return super()._save(tree)
 
     def _follow_new_ids(self, tree: Repo) -> None:
         """A landing that was taken back gives its commits new ones, in the person's repository."""
