@@ -9,6 +9,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.storage import REFS, replace_file
 
+ALTERNATES = "objects/info/alternates"
 _LOCAL = {"protocol.file.allow": "always"}
 _OF_COMMITS = r"^(user|author|committer|commit|gpg)\."
 
@@ -77,7 +78,7 @@ def clone(source: Path, folder: Path, commit: str) -> None:
 def connect(copy: Repo, folder: Path) -> Repo:
     """Give a clone what a linked worktree would share: objects, identity, hooks and LFS files."""
     tree = Repo.open(folder)
-    alternates, objects = tree.git_dir / "objects/info/alternates", copy.common_dir / "objects"
+    alternates, objects = tree.git_dir / ALTERNATES, copy.common_dir / "objects"
     earlier = alternates.read_bytes() if alternates.exists() else b""
     if bytes(objects) in earlier.splitlines():
         return tree

@@ -33,6 +33,10 @@ class ChildPool(Pool):
         self._opened[folder] = tree
         return tree
 
+    def reopen(self, path: Path) -> Repo | None:
+        """If an agent has replaced the folder, git would find another repository there."""
+        return super().reopen(path) if (path / ".git").is_file() else None
+
     def renew(self, worktree: Repo) -> Repo:
         """It may not have been made yet, or have gone with its parent's files."""
         is_there = (self._folder / ".git").is_file()
@@ -68,7 +72,9 @@ class SubmodulePool(ChildPool):
     def reopen(self, path: Path) -> Repo | None:
         if not (path / ".git").exists():
             return None
-        if path not in self._opened:
+        # An agent may have cloned it anew, and `git submodule deinit` moves its git folder.
+        known = self._opened.get(path)
+        if not known or not (known.git_dir / submodules.ALTERNATES).exists():
             self._opened[path] = submodules.connect(self._child.repo, path)
         return self._opened[path]
 

@@ -27,6 +27,7 @@ def collect(
         for child, _ in (worktree.open_descendants() if reviewed else ())
     }
     worktree.save_work(tree, unit)
+    _require_children(worktree)
     # Nothing is committed for a plan with no summary.
     places = (tree.path, worktree.context.store.outputs(worktree.record))
     is_done = not unit.plan or any((place / unit.output).is_file() for place in places)
@@ -35,6 +36,21 @@ def collect(
         with child.naming_itself():
             _collect(child, child_tree, child.share_of(unit), trailers, snapshot, is_done=is_done)
     _collect(worktree, tree, unit, trailers, reviewed, is_done=is_done)
+
+
+def _require_children(worktree: Worktree) -> None:
+    """The rest of the work must not land without files that took a child's place."""
+    for child in worktree.children:
+        folder = child.record.worktree.path
+        if child.open():
+            _require_children(child)
+        elif folder and os.path.isdir(folder) and os.listdir(folder):
+            with child.naming_itself():
+                raise Hold.because(
+                    "it replaced the folder, so its files there are outside the repository",
+                    evidence="A retry rescues them, and puts the repository back. "
+                    "Change the files in it, and leave its `.git` alone.",
+                )
 
 
 def _collect(

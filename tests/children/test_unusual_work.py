@@ -1,7 +1,7 @@
 """What agents do to a child besides committing in it."""
 
 import pytest
-from family import add_submodule, assert_tidy, within
+from family import FILE_URLS, add_sub_repo, add_submodule, assert_tidy, within
 
 pytestmark = pytest.mark.repositories
 
@@ -16,3 +16,31 @@ def test_an_agent_commits_at_every_level_of_nested_submodules(project):
     project.wave(within("lib", f"{below}; commit inner; put app.txt new") + "; commit lib; finish")
     assert (lib.read("app.txt"), inner.read("app.txt")) == ("new\n", "new\n")
     assert_tidy(project, lib, inner)
+
+
+@pytest.mark.parametrize(
+    ("add", "then"), [(add_submodule, ":"), (add_sub_repo, ":"), (add_sub_repo, "git init -q lib")]
+)
+def test_nothing_lands_if_a_childs_folder_is_replaced(project, add, then):
+    project.config(sub_repos=["lib"] if add is add_sub_repo else [])
+    lib = add(project, "lib")
+    project.plan("01-01", files=["lib/app.txt", "own.txt"])
+    project.commit()
+    replace = f"rm -rf lib; mkdir lib; echo lost >lib/app.txt; {then}"
+    result = project.wave(f"put own.txt 1; {replace}; finish", code=1)
+    assert "in lib: it replaced the folder" in result.out
+    project.retry("01-01", within("lib", "put app.txt new"))
+    [rescued] = (project.path / lib.git("rev-parse", "--absolute-git-dir")).rglob("app.txt")
+    assert (rescued.read_text(), lib.read("app.txt")) == ("lost\n", "new\n")
+    assert_tidy(project, lib)
+
+
+@pytest.mark.parametrize("remove", ["git submodule -q deinit -f lib", "rm -rf lib"])
+def test_an_agent_checks_a_submodule_out_anew(project, remove):
+    lib = add_submodule(project)
+    project.plan("01-01", files=["lib/app.txt"])
+    project.commit()
+    anew = f"{remove}; {FILE_URLS} submodule -q update --init"
+    project.wave(f"{anew}; {within('lib', 'put app.txt new')}; finish")
+    assert lib.read("app.txt") == "new\n"
+    assert_tidy(project, lib)
