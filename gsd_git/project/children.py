@@ -114,7 +114,8 @@ def children(context: Context, named_in: str | None = None) -> list[Child]:
     """
     found = {child.path: child for child in sub_repos(context)}
     for path in submodules.declared(context.repo, context.tip()):
-        is_wanted = named_in is None or f"{path}/" in named_in
+        # A project in a folder of the repository names it from there.
+        is_wanted = named_in is None or f"{posixpath.basename(path)}/" in named_in
         if is_wanted and path not in found and (repo := _open(context.repo.path / path)):
             found[path] = _child(context, path, repo, is_submodule=True)
     return list(found.values())

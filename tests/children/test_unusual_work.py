@@ -2,6 +2,7 @@
 
 import pytest
 from family import FILE_URLS, add_sub_repo, add_submodule, assert_tidy, within
+from harness import Project
 
 pytestmark = pytest.mark.repositories
 
@@ -44,3 +45,14 @@ def test_an_agent_checks_a_submodule_out_anew(project, remove):
     project.wave(f"{anew}; {within('lib', 'put app.txt new')}; finish")
     assert lib.read("app.txt") == "new\n"
     assert_tidy(project, lib)
+
+
+def test_must_haves_see_a_submodule_of_a_project_in_a_folder(project):
+    add_submodule(project, "app/lib")
+    haves = {"artifacts": [{"path": "lib/app.txt", "contains": "new"}]}
+    project.plan("01-01", files=["lib/app.txt"], must_haves=haves)
+    project.sh("mv .planning app/")
+    project.commit()
+    app = Project(project.path / "app", project.scratch)
+    result = app.wave(within("lib", "put app.txt new") + "; finish")
+    assert "must_haves: 1 of 1 met" in result.out
