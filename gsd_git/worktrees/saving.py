@@ -130,9 +130,12 @@ def keep(
 def holds_nothing_else(repo: Repo, commit: str, tip: str) -> bool:
     """Whether all that a ref has beyond `tip` is snapshots of files that were committed later."""
     beyond = read_log(repo, f"{tip}..{commit}")
-    # These landed as copies, with only their trailers added.
-    tree_of, copies = repo.objects.tree_id, copies_on(repo, tip, commit)
-    landed = {id for id, copy in copies.items() if tree_of(id) == tree_of(copy)}
+    # These landed as copies, with their trailers added. Landing writes the links to children.
+    copies = copies_on(repo, tip, commit)
+    landed = {id for id, copy in copies.items() if _only_links_differ(repo, id, copy)}
+    if landed:
+        plain = (each for each in beyond if len(each.parents) == 1)
+        landed |= {each.id for each in plain if _only_links_differ(repo, each.parents[0], each.id)}
     beyond = [each for each in beyond if each.id not in landed]
     ours = {
         each.id for each in beyond if each.subject == _STAGED or each.subject.startswith(_SNAPSHOT)
@@ -148,3 +151,8 @@ def holds_nothing_else(repo: Repo, commit: str, tip: str) -> bool:
             if not any(objects.entry(each, change.path) == change.new for each in later):
                 return False
     return True
+
+
+def _only_links_differ(repo: Repo, old: str, new: str) -> bool:
+    sides = (side for each in repo.objects.changes(old, new) for side in (each.old, each.new))
+    return all(side and side.is_submodule for side in sides)

@@ -56,3 +56,18 @@ def test_must_haves_see_a_submodule_of_a_project_in_a_folder(project):
     app = Project(project.path / "app", project.scratch)
     result = app.wave(within("lib", "put app.txt new") + "; finish")
     assert "must_haves: 1 of 1 met" in result.out
+
+
+def test_cleanup_frees_the_ref_of_landed_work_that_committed_a_link(project):
+    add_submodule(project)
+    project.plans("01-01", "01-02", "01-03")
+    scripts = {
+        "01-01": within("lib", "put one.txt 1") + "; git add lib; work; finish",
+        "01-02": within("lib", "put two.txt 2") + "; commit lib; work; finish",
+        "01-03": within("lib", "put three.txt 3") + "; commit lib; exit 1",
+    }
+    project.wave(scripts, code=1)
+    project.gsd("cleanup", "--abandon", "01-03", "--yes")
+    project.gsd("cleanup", "--yes")
+    [kept] = project.git("for-each-ref", "--format=%(refname)", "refs/gsd/v1/work/").split()
+    assert "01-03" in kept
