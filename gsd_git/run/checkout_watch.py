@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from gsd_git.git import ignored
+from gsd_git.git import ignored, submodules
 from gsd_git.git.linked_worktrees import being_rebased
 from gsd_git.git.log import read_log
 from gsd_git.git.reflog import steps_since
@@ -169,7 +169,15 @@ class _Watch:
         else:
             discard(copy.repo, copy.stored)
         if before:
-            self._report_uncopied(before, pulled)
+            self._report_uncopied(before, pulled | self._former_submodules(copy))
+
+    def _former_submodules(self, copy: SafetyCopy) -> set[str]:
+        """Git leaves the folder of one that a landing has removed or renamed."""
+        repo, ref = self._context.repo, BRANCHES + self._context.target
+        then, now = copy.contents.parts[Refs.kind].get(ref), repo.resolve(ref)
+        if not (then and now):
+            return set()
+        return {*submodules.declared(repo, then)} - {*submodules.declared(repo, now)}
 
     def _is_progress(self, copy: SafetyCopy, difference: Difference) -> bool:
         """Whether it is what pulls and landings do, ours or another workstream's."""

@@ -71,3 +71,13 @@ def test_cleanup_frees_the_ref_of_landed_work_that_committed_a_link(project):
     project.gsd("cleanup", "--yes")
     [kept] = project.git("for-each-ref", "--format=%(refname)", "refs/gsd/v1/work/").split()
     assert "01-03" in kept
+
+
+def test_no_agent_is_blamed_for_the_folder_of_a_removed_submodule(project):
+    lib = add_submodule(project)
+    project.plan("01-01", files=["lib", ".gitmodules"])
+    project.commit()
+    remove = "git rm -q --cached lib; git config -f .gitmodules --remove-section submodule.lib"
+    result = project.wave(f'{remove}; commit .gitmodules; finish; echo x >"{project.path}/stray"')
+    assert "changed during the wave: stray." in result.out + result.err
+    assert lib.read("app.txt") == "old\n"
