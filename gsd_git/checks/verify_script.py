@@ -208,8 +208,9 @@ def _is_same_text(one: str, other: str) -> bool:
 def _relocated(planned: str, given: str) -> Iterator[str]:
     """The command as its prompt had it, if `given` shows where the agent worked."""
     for folder in _folders(given):
-        if match := _WORKTREE.search(folder):
-            name = slug(match["member"] or match["name"])
+        match = _WORKTREE.search(folder)
+        # A member's worktree is a folder further down, which has its name again.
+        if match and slug(match["member"] or match["name"]) == (name := match["name"]):
             named = (f for f in _folders(planned) if slug(Path(f).name) == name)
             yield relocate(planned, Path(next(named, f"/{name}")), Path(folder))
         elif os.path.exists(f"{folder}/.git"):  # It worked in the checkout.
