@@ -81,7 +81,9 @@ def for_agent(
 def _no_push(tree: Repo) -> Settings:
     """Submodules' git dirs are below the repository's too, or in their own folders."""
     file = str(_write(tree, "no-push", [_NO_PUSH]))
-    clones = [include_in(tree.path / path, "/") for path in submodules.declared(tree, tree.head())]
+    head = tree.resolve("HEAD")  # The scratch repository of `ci` has none yet.
+    paths = submodules.declared(tree, head) if head else ()
+    clones = [include_in(tree.path / path, "/") for path in paths]
     own = [include_in(tree.common_dir, below) for below in ("", "/")]
     return [(key, file) for key in (*own, *clones)]
 
