@@ -33,6 +33,7 @@ def test_halves_that_need_each_other_land_as_one_change_and_a_bad_plan_does_not(
     assert len(two.members["web"].worktrees) == 2  # The member, and the held plan's copy of it.
 
 
+@pytest.mark.repositories
 def test_a_change_that_one_client_lacks_lands_nowhere_until_that_has_its_plan(tmp_path):
     three = Services.make(tmp_path, "web", "admin")
     three.add_rename("api", "web")
@@ -61,6 +62,7 @@ def test_a_wave_in_one_member_cannot_break_another(two):
     assert "in web, " in result.plans["01-01"]["reason"] and not change_ids(api)
 
 
+@pytest.mark.repositories
 def test_a_member_that_was_failing_already_holds_no_other(two):
     two.members["web"].check("false")
     two.members["web"].commit()
@@ -78,6 +80,7 @@ def test_a_plan_starts_on_the_held_work_that_it_depends_on_and_lands_with_it(two
     assert two.ran == ["api:01-01", "web:01-01"]
 
 
+@pytest.mark.repositories
 def test_a_dependency_that_lands_alone_frees_a_plan_for_the_next_wave(two):
     two.add_plan("api:01-01")
     two.add_plan("web:01-01", depends_on=["api:01-01"])
@@ -103,6 +106,7 @@ def test_a_group_is_held_whole_even_if_a_part_would_pass(two):
     assert two.land().outcomes == LANDED
 
 
+@pytest.mark.repositories
 def test_the_check_of_a_wave_stays_with_its_work_and_sees_the_files_at_the_root(two):
     two.add_plan("api:01-01")
     two.add_plan("web:01-01")
@@ -120,6 +124,7 @@ def test_the_check_of_a_wave_stays_with_its_work_and_sees_the_files_at_the_root(
     assert landed.plans["web:01-01"]["gates"][-1]["name"] == "workspace"
 
 
+@pytest.mark.repositories
 def test_a_review_in_one_member_holds_the_whole_change(two):
     two.members["api"].check("true", review=True)
     two.add_rename("api", "web")
@@ -138,6 +143,7 @@ def test_cycles_and_unknown_ids_are_refused_before_any_agent_runs(two, needed, f
     assert two.ran == []
 
 
+@pytest.mark.repositories
 def test_resume_in_any_member_goes_on_with_the_whole_wave_and_its_check(two):
     two.add_rename("api")
     two.add_rename("web", depends_on=["api:01-01"])
