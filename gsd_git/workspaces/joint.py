@@ -128,7 +128,8 @@ class JointPipeline:
         # Only now, since held work is what the agents see in the other members.
         if self._may_go_on:
             # Held work is known to fail, so with no check it comes only if it is needed.
-            only = None if self._sessions[0].check else self._needed_by(filter(None, found))
+            is_checked = all(session.check for session in self._sessions)
+            only = None if is_checked else self._needed_by(filter(None, found))
             pairs = zip(self._pipelines.values(), found, strict=True)
             found = [pipeline.with_held_halves(batch, only) for pipeline, batch in pairs]
         batches.land([batch for batch in found if batch])
