@@ -29,7 +29,7 @@ class Rewrite:
         self._repo = repo
         self._base = base
         self._head = head
-        self.commits = _read(repo, base, head)
+        self.commits = commits_between(repo, base, head)
 
     def changed_paths(self) -> set[str]:
         """Those that any commit changed, even if a later one put them back."""
@@ -89,10 +89,10 @@ def copies_on(repo: Repo, tip: str, head: str) -> dict[str, str]:
         return (*commit.people, commit.message.partition("\n")[0])
 
     candidates: dict[tuple[str, ...], list[str]] = {}
-    for commit in _read(repo, head, tip):
+    for commit in commits_between(repo, head, tip):
         candidates.setdefault(mark(commit), []).append(commit.id)
     found, tree_of = {}, repo.objects.tree_id
-    for commit in _read(repo, tip, head):
+    for commit in commits_between(repo, tip, head):
         alike = candidates.get(mark(commit), [])
         if len(alike) > 1:
             alike = [id for id in alike if tree_of(id) == tree_of(commit.id)]
@@ -102,7 +102,7 @@ def copies_on(repo: Repo, tip: str, head: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=64)
-def _read(repo: Repo, base: str, head: str) -> Sequence[Original]:
+def commits_between(repo: Repo, base: str, head: str) -> Sequence[Original]:
     """Parents first. `base` and `head` are commit ids, so the answer lasts."""
     options = ("-z", "--topo-order", "--reverse", "--no-show-signature")
     form = ("--date=raw", "--encoding=UTF-8", f"--format={_FORMAT}")

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
+from gsd_git.git.filtering import commits_between
 from gsd_git.git.objects import Change
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError, git, nul_separated
@@ -36,9 +37,8 @@ class Leak(NamedTuple):
 @lru_cache(maxsize=8)
 def written_between(repo: Repo, tip: str, head: str) -> Written:
     """A merge wrote what none of its parents has."""
-    listed = git(repo.path, "rev-list", "--reverse", "--parents", f"{tip}..{head}", "--").out
     objects, found = repo.objects, []
-    for commit, *parents in map(str.split, listed.splitlines()):
+    for commit, parents, *_ in commits_between(repo, tip, head):
         changes = [
             change
             for change in objects.changes(parents[0] if parents else "", commit)

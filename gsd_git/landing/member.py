@@ -8,8 +8,8 @@ from threading import Event
 from gsd_git.checks.check_trees import CheckTrees
 from gsd_git.config import Config
 from gsd_git.git.branches import BeingRebased
+from gsd_git.git.filtering import commits_between
 from gsd_git.git.linked_worktrees import being_rebased
-from gsd_git.git.log import read_log
 from gsd_git.git.objects import Entry
 from gsd_git.git.run import GitError
 from gsd_git.guards import commit_messages
@@ -217,7 +217,7 @@ def _state_message(
     trailers = [replace(work.trailers, change=change) for work in works]
     landed = []
     for work, found in evidence.items():
-        commits = read_log(context.repo, "--no-merges", f"{tip}..{heads[work]}")
+        commits = [c for c in commits_between(context.repo, tip, heads[work]) if len(c.parents) < 2]
         landed += as_state_trailers(work.trailers.work or work.unit.key, len(commits), found)
     what = f"update tracking after {after}"
     return commit_messages.message(context.config, "docs", scope, what, trailers, "", landed)

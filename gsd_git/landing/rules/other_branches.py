@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gsd_git.git.filtering import commits_between
 from gsd_git.git.log import read_log
 from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
@@ -14,6 +15,11 @@ from gsd_git.store.records import PLAN_BRANCHES
 def commits_of_others(work: Submission) -> Iterator[Reason]:
     """It merged one, or was rebased or reset onto one. A branch made from its own is no matter."""
     repo = work.context.repo
+    own = f"{PLAN}: {work.unit.id}"
+    # Nearly always each ends in its own trailer, which is seen without asking git again.
+    messages = (each.message.rstrip() for each in commits_between(repo, work.tip, work.head))
+    if all(own in message.rpartition("\n\n")[2].split("\n") for message in messages):
+        return
     commits = read_log(repo, f"{work.tip}..{work.head}")
     unmarked = {each.id: each for each in commits if work.unit.id not in each.values(PLAN)}
     # A branch that has any of them has one of the oldest.
