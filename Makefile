@@ -16,9 +16,9 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Beside the peers, then at ten times the size. ROWS="waves status" picks rows. Needs Linux and npm.
+# Beside the peers, then at ten times the size. ROWS="waves status" picks rows. Needs Linux, npm and a package index.
 bench: .tools/managers/installed .tools/upstream/installed .tools/bench/bin/python
-	.tools/bench/bin/python -m pip install -q --disable-pip-version-check .
+	.tools/bench/bin/python -m pip install -q --disable-pip-version-check . uv
 	.tools/bench/bin/python tests/bench $(ROWS)
 
 # The command reference and the man page. A test fails when they are stale.

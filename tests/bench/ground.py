@@ -2,14 +2,26 @@
 
 import os
 import random
+import re
+import shutil
 import statistics
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 TOOLS = Path(__file__).parents[2] / ".tools"
+NETWORK = re.compile(r"(?i)proxy|cert|_ca_|index|^npm_config_")
+# The command's own peak, without that of the git and agent processes that it starts.
+MEASURED = """
+import atexit, re
+from pathlib import Path
+from gsd_git.__main__ import main
+own = lambda: re.search(r"VmHWM:\\s+(\\d+)", Path("/proc/self/status").read_text())[1]
+atexit.register(lambda: Path("~/peak").expanduser().write_text(own()))
+main()
+"""
 # One commit of work and one of the summary, as a real agent makes at the least.
 AGENT = """\
 echo done >"$GSD_PLAN_ID.txt" && git add "$GSD_PLAN_ID.txt" &&
@@ -42,8 +54,14 @@ def seal(home):
         "[user]\nname = Bench\nemail = bench@example.invalid\n"
         "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
     )
-    path = f"{Path(sys.executable).parent}:/usr/bin:/bin"
+    programs = [Path(sys.executable).parent, Path(shutil.which("npm") or "/usr/bin/npm").parent]
+    path = os.pathsep.join([*map(str, programs), "/usr/bin", "/bin"])
+    # What it takes to reach the package registries.
+    kept = {name: value for name, value in os.environ.items() if NETWORK.search(name)}
+    kept.setdefault("NPM_CONFIG_USERCONFIG", os.path.expanduser("~/.npmrc"))
+    (home / "measured.py").write_text(MEASURED)
     os.environ.clear()
+    os.environ.update(kept)
     os.environ.update(HOME=str(home), PATH=path, GIT_CONFIG_NOSYSTEM="1", LC_ALL="C.UTF-8")
     os.environ["AGENT"] = AGENT
 
@@ -113,6 +131,13 @@ class Work:
         taken = time.perf_counter() - start
         sh(self.verify, self.cwd)
         return taken
+
+    def peak_memory(self):
+        """In one more run. Empty for a script that does not call us itself."""
+        if "git gsd" not in self.script:
+            return ""
+        replace(self, script=self.script.replace("git gsd", "python ~/measured.py")).seconds()
+        return f"{int((Path.home() / 'peak').read_text()) * 1024 / 1e6:.0f} MB"
 
 
 def medians(rounds, *works):

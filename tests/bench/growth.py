@@ -5,15 +5,6 @@ import json
 from ground import Work, header, medians, repository, row, sh, shown
 from peers import RESET
 
-# The command's own peak, without that of the git and agent processes that it starts.
-MEASURED = """
-import atexit, os, re, sys
-from pathlib import Path
-from gsd_git.__main__ import main
-own = lambda: re.search(r"VmHWM:\\s+(\\d+)", Path("/proc/self/status").read_text())[1]
-atexit.register(lambda: Path(os.environ["PEAK"]).write_text(own()))
-main()
-"""
 WAVE = 'wave --all --exec "$AGENT"'
 # What is run, what grows, and the repository at each size.
 ROWS = {
@@ -24,15 +15,14 @@ ROWS = {
             for n in (10, 100, 1000)
         },
     ),
-    "landing": (
-        WAVE,
+    "doctor": (
+        "doctor --json || true",
         {
-            f"among {n * 5:,} plans": {"phases": n, "waves": 1, "width": 5, "done": n - 1}
+            f"{n:,} phases": {"phases": n, "waves": 1, "width": 5, "done": n // 2}
             for n in (100, 1000)
         },
     ),
     "width": (WAVE, {f"a wave of {n}": {"files": 3500, "waves": 1, "width": n} for n in (6, 64)}),
-    "files": (WAVE, {f"{n:,} files": {"files": n} for n in (3500, 35000)}),
     "commits": (WAVE, {f"{n:,} commits": {"commits": n} for n in (10_000, 100_000)}),
     "members": (f"workspace {WAVE}", {f"{n} members": {"members": n} for n in (2, 20)}),
 }
@@ -61,17 +51,14 @@ def prepared(path, size):
 
 def report(folder, wanted):
     header("Command", "Size", "Time", "Growth", "Peak memory")
-    (folder / "measured.py").write_text(MEASURED)
     for name, (args, sizes) in ROWS.items():
         if not wanted(name):
             continue
-        paths = [folder / f"{name}{n}" for n in range(len(sizes))]
         works = [
-            Work(f"PEAK={path}.peak python {folder}/measured.py {args}", *prepared(path, size))
-            for path, size in zip(paths, sizes.values(), strict=True)
+            Work(f"git gsd {args}", *prepared(folder / f"{name}{number}", size))
+            for number, size in enumerate(sizes.values())
         ]
         times = medians(3, *works)
-        for size, path, seconds, before in zip(sizes, paths, times, [0, *times], strict=False):
+        for size, work, seconds, before in zip(sizes, works, times, [0, *times], strict=False):
             growth = f"{seconds / before:.1f}×" if before else ""
-            peak = int(path.with_suffix(".peak").read_text()) * 1024 / 1e6
-            row(f"`{args.split(' --')[0]}`", size, shown(seconds), growth, f"{peak:.0f} MB")
+            row(f"`{args.split(' --')[0]}`", size, shown(seconds), growth, work.peak_memory())

@@ -1,11 +1,18 @@
 """Us beside another way of doing the same work. Each gives rounds, then ours and the peer's."""
 
 import json
+import shlex
 import time
+from functools import partial
 
+import real_projects
 from ground import TOOLS, Work, header, medians, repository, row, sh, shown
 
 RESET = "git reset -q --hard start; rm -rf .git/gsd/passed; sync"
+COLD = f"git gsd cleanup --yes; {RESET}"
+BY_HAND = "its gates, once by hand"
+# Lines for below the table.
+NOTES = []
 WAVE = 'git gsd wave --all --exec "$AGENT"'
 PLAIN_WAVE = """
 for n in $(seq -w 16); do
@@ -25,9 +32,35 @@ repos:
 """
 
 
-def waves(folder):
+def waves(folder, before=RESET):
     repo, landed = repository(folder / "repo", files=3500), "test $(ls 01-*.txt | wc -l) = 16"
-    return 5, Work(WAVE, repo, RESET, landed), Work(PLAIN_WAVE, repo, RESET, landed)
+    return 3, Work(WAVE, repo, before, landed), Work(PLAIN_WAVE, repo, RESET, landed)
+
+
+def real_wave(folder, tool):
+    """Each round runs the next wave. By hand, the gates get three new modules each time too."""
+    rounds, repo, by_hand = 3, folder / "repo", folder / "by-hand"
+    gates = real_projects.project(repo, tool, waves=rounds + 4)
+    path = real_projects.counting_installs(folder, tool)
+    wave = f"PATH={path} git gsd wave --exec {shlex.quote(real_projects.AGENT)}"
+    sh(f"{wave}; {wave}", repo)
+    NOTES.append(f"Installs in the first two waves with {tool}: {sh('wc -l <installs', folder)}")
+    sh(f"git clone -q repo by-hand; cd by-hand; {real_projects.KINDS[tool][1]}", folder)
+    more = "for n in 1 2 3; do sh add.sh $$-$n; done"
+    was_checked = "git log -1 --merges | grep 'GSD-Check: test passed'"
+    return rounds, Work(wave, repo, "sync", was_checked), Work(gates, by_hand, f"{more}; sync")
+
+
+def files(folder, **plans):
+    """The round that is not counted warms the pool."""
+    repos = [repository(folder / f"repo{n}", files=n, **plans) for n in (35_000, 3500)]
+    return 3, *(Work(WAVE, repo, RESET, "ls 01-03.txt") for repo in repos)
+
+
+def many_plans(folder):
+    repo = repository(folder / "repo", phases=1000, waves=1, width=5, done=999)
+    status = Work("git gsd status --json >/dev/null", repo, RESET)
+    return 3, Work(WAVE, repo, RESET, "ls 1000-05.txt"), status
 
 
 def commit(cwd, subject="feat: change", trailer=""):
@@ -89,19 +122,35 @@ def workspace(folder):
 
 
 ROWS = {
-    waves: ("16 plans in 4 waves", "plain git", 0.5),
-    plan_commit: ("`git commit` in a plan's worktree", "prek", 0.9),
-    checkout_commit: ("`git commit` in the checkout", "prek", 1.5),
-    first_commit: ("The same, just after planning files changed", "prek", None),
-    status: ("`status --json`, 50 plans", "upstream's `roadmap analyze`", 0.6),
-    workspace: ("`new-workspace`, 8 repositories", "a `git worktree add` loop", 1.0),
+    "npm": (partial(real_wave, tool="npm"), "A later wave of three, npm", BY_HAND, 1.3),
+    "uv": (partial(real_wave, tool="uv"), "A later wave of three, uv", BY_HAND, 1.3),
+    "waves": (partial(waves, before=COLD), "16 plans in 4 waves, first run", "plain git", 0.4),
+    "warm": (waves, "The same, with a warm pool", "plain git", 0.2),
+    "files": (partial(files, waves=1, width=3), "3 plans among 35,000 files", "among 3,500", 2),
+    "files16": (files, "16 plans among 35,000 files", "among 3,500", 2),
+    "plan_commit": (plan_commit, "`git commit` in a plan's worktree", "prek", 0.7),
+    "checkout_commit": (checkout_commit, "`git commit` in the checkout", "prek", 1.5),
+    "first_commit": (first_commit, "The same, just after planning files changed", "prek", 2),
+    "status": (status, "`status --json`, 50 plans", "upstream's `roadmap analyze`", 0.4),
+    "landing": (many_plans, "`wave` among 5,000 plans", "`status` there", 3),
+    "workspace": (workspace, "`new-workspace`, 8 repositories", "a `git worktree add` loop", 1),
 }
 
 
 def report(folder, wanted):
-    header("Work", "git gsd", "Beside", "Its time", "Ratio", "Target")
-    for prepare, (work, peer, target) in ROWS.items():
-        if wanted(prepare.__name__):
-            ours, theirs = medians(*prepare(folder / prepare.__name__))
-            goal = f"{target}×{', missed' * (ours > target * theirs)}" if target else ""
-            row(work, shown(ours), peer, shown(theirs), f"{ours / theirs:.2f}×", goal)
+    header("Work", "git gsd", "Beside", "Its time", "Ratio", "Target", "Peak memory")
+    for name, (prepare, work, peer, target) in ROWS.items():
+        if wanted(name):
+            rounds, *works = prepare(folder / name)
+            ours, theirs = medians(rounds, *works)
+            ratio, goal = ours / theirs, f"{target}×{', missed' * (ours > target * theirs)}"
+            row(
+                work,
+                shown(ours),
+                peer,
+                shown(theirs),
+                f"{ratio:.2f}×",
+                goal,
+                works[0].peak_memory(),
+            )
+    print("", *(note.strip() for note in NOTES), sep="\n")
