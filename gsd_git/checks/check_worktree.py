@@ -21,6 +21,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.storage import replace_file
 from gsd_git.store import logs
+from gsd_git.worktrees import installed
 from gsd_git.worktrees.child_pool import pool_for
 from gsd_git.worktrees.pool import Pool, fill
 from gsd_git.worktrees.services import run_teardown, slot_variables
@@ -72,9 +73,7 @@ class CheckWorktree:
         tree = self.repo = self._pool.renew(self.repo)
         self._set_up_tree = None
         left = fill(tree, commit, inner=[child.path for child in sub_repos(self.context)])
-        # Cargo knows when its own output is stale, and starting over would cost minutes.
-        stale = [path for path in left if not (tree.path / path / ".rustc_info.json").exists()]
-        ignored.delete(tree.path, stale)
+        ignored.delete(tree.path, sorted(set(left) - set(installed.staying(tree, left))))
         self._copied = self._pool.populate(tree, commit)
         return self._copied
 
