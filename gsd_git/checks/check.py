@@ -1,7 +1,7 @@
 """A tree's check: its setup command, then its gates."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,6 +25,8 @@ class Check:
     covered: tuple[Gate, ...] = ()
     # The work was allowed to change tests, so it is no failure if fewer of them pass.
     may_lose_tests: bool = False
+    # What a detected `setup` is made of.
+    steps: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def commands(self) -> list[str]:
@@ -48,7 +50,8 @@ def find_check(files: Files, project_dir: str, config: Config) -> Check:
     running = set(gates)
     covered = tuple(gate for gate in others if gate not in running)
     steps = dict.fromkeys((*detected.setup, *(step for gate in gates for step in gate.setup)))
-    return Check(config.setup_command or " && ".join(steps) or None, gates, covered)
+    setup = config.setup_command or " && ".join(steps) or None
+    return Check(setup, gates, covered, steps=tuple(steps))
 
 
 def _gates_of(tree: ProjectTree) -> tuple[Gate, ...]:

@@ -8,9 +8,11 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+from gsd_git.checks.check import check_at
 from gsd_git.checks.gate import Gate, GateRun
 from gsd_git.checks.leaks import ways_to_checkout
 from gsd_git.checks.runner import UNATTENDED, GateRunner
+from gsd_git.checks.setup import Setup
 from gsd_git.errors import Interrupted
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -90,11 +92,10 @@ class CheckWorktree:
 
     def _set_up(self, setup: str | None) -> Ran | None:
         tree, commit = self.repo, self.repo.head()
-        if setup:
-            with keeping_shared_hooks(tree, self._events.warn):
-                ran = self._run_setup(setup)
-            if ran.ended.failure:
-                return ran
+        with keeping_shared_hooks(tree, self._events.warn) if setup else nullcontext():
+            ran = self._run_setup(setup)
+        if ran.ended.failure:
+            return ran
         if not self._has_looked_for_leaks and (setup or self._copied or os.getenv("VIRTUAL_ENV")):
             self._has_looked_for_leaks = True
             for way in ways_to_checkout(self.context.repo.path, tree):
@@ -102,9 +103,21 @@ class CheckWorktree:
         self._set_up_tree = tree.objects.tree_id(commit)
         return None
 
-    def _run_setup(self, command: str) -> Ran:
-        title, timeout = f"{command} (for the check)", self.context.config.plan_timeout
-        return self.run("setup", title, ["sh", "-c", command], self._project_folder, timeout)
+    def _run_setup(self, setup: str | None) -> Ran:
+        outputs = [""]
+
+        def shell(command: str, folder: Path) -> Ended:
+            title, timeout = f"{command} (for the check)", self.context.config.plan_timeout
+            ran = self.run("setup", title, ["sh", "-c", command], folder, timeout)
+            outputs.append(ran.output)
+            return ran.ended
+
+        mark = self._mark("setup")
+        steps = check_at(self.context, self.repo.head()).steps if setup else ()
+        ended = Setup(self.context, self.repo, self._copied, shell, mark, self._stop).run(
+            setup, steps
+        )
+        return Ran(ended, outputs[-1])
 
     def run_gate(self, gate: Gate, what: str, folder: Path | None = None) -> GateRun:
         timeout = self.context.config.test_gate_timeout
@@ -143,6 +156,8 @@ class CheckWorktree:
 
     def _process(self, kind: str, cwd: Path, timeout: float) -> ProcessRunner:
         env = {**UNATTENDED, **self._guards, **slot_variables(0, self._port)}
+        if kind == "setup":  # Bytecode is kept for the next check only if the install made it.
+            env["UV_COMPILE_BYTECODE"] = "1"
         return ProcessRunner(cwd, env, self.log, timeout, self._stop, self._mark(kind))
 
     @property

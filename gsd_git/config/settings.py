@@ -94,6 +94,7 @@ class Config:
     agent_command: str | None = _setting(None, read_text, "workflow.agent_command")
     acp_command: str | None = _setting(None, read_text, "workflow.acp_command")
     setup_command: str | None = _setting(None, read_text, "workflow.setup_command")
+    setup_inputs: Sequence[str] = _setting((), read_texts, "workflow.setup_inputs")
     teardown_command: str | None = _setting(None, read_text, "workflow.teardown_command")
     build_command: str | None = _setting(None, read_text, "workflow.build_command")
     lint_command: str | None = _setting(None, read_text, "workflow.lint_command")

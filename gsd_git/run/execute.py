@@ -10,6 +10,7 @@ from gsd_git.agents.choice import choice_of
 from gsd_git.agents.roles.roadmapper import ROADMAPPER
 from gsd_git.agents.runtime import Runtime
 from gsd_git.checks.check import Check, check_at, check_on_disk
+from gsd_git.checks.setup import Setup
 from gsd_git.config import Config
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git import ignored
@@ -22,6 +23,7 @@ from gsd_git.landing.damage import damage_to
 from gsd_git.model import SHELL, Plan, Progress, Project, Unit
 from gsd_git.planning.files import DiskFiles, encode
 from gsd_git.planning.plan_digest import plan_digest
+from gsd_git.process import Ended
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.project.secrets import load_secrets
@@ -185,11 +187,10 @@ class Execution:
             check = check_on_disk(context, tree.path)
         else:
             check = check_at(context, record.base)
-        setups = [self._worktree.setup_command(check.setup)]
+        own_check = replace(check, setup=self._worktree.setup_command(check.setup))
         in_children = [self._check_in(child, each) for child, each in trees[1:]]
-        setups += [each.setup for each in in_children]
         try:
-            self._set_up(trees, setups, trailers)
+            self._set_up(trees, [own_check, *in_children], trailers)
         except Hold as hold:
             # Its own commits may be the cause, as with a stale lock file. Then it has to fix them.
             own = (each.count_commits(w.record.base, each.head()) for w, each in trees)
@@ -232,34 +233,44 @@ class Execution:
             return Check()
         return check_on_disk(child.context, tree.path)
 
-    def _set_up(self, trees: Trees, commands: Sequence[str | None], trailers: Trailers) -> None:
-        """One command for each tree. Afterwards the guards are on, even if setup failed."""
+    def _set_up(self, trees: Trees, checks: Sequence[Check], trailers: Trailers) -> None:
+        """One check for each tree. Afterwards the guards are on, even if setup failed."""
         for _, tree in trees:
             plan_hooks.suspend(tree)
         self._record.update(self._record.services._replace(is_set_up=True))
         # Setup cannot be expected to read a manifest that has conflict markers in it.
         may_run = SHELL in self._unit.tools and not any(tree.operation() for _, tree in trees)
-        due = [(*pair, c) for pair, c in zip(trees, commands, strict=True) if c and may_run]
+        due = [(*pair, c if may_run else Check()) for pair, c in zip(trees, checks, strict=True)]
         with ExitStack() as stack:
-            for worktree, tree in trees if due else ():
+            for worktree, tree in trees if any(check.setup for *_, check in due) else ():
                 stack.enter_context(worktree.during_setup(tree))
             try:
-                for worktree, tree, command in reversed(due):  # A parent may need its children's.
+                for worktree, tree, check in reversed(due):  # A parent may need its children's.
                     with worktree.naming_itself():
-                        folder = tree.path / worktree.context.planning.project_dir
-                        self._run_setup(tree, folder, command)
+                        self._run_setup(worktree, tree, check)
             finally:
                 for worktree, tree in trees:
                     self._guard(worktree, tree, trailers)
 
-    def _run_setup(self, tree: Repo, folder: Path, command: str) -> None:
+    def _run_setup(self, worktree: Worktree, tree: Repo, check: Check) -> None:
+        context, state, setup = worktree.context, worktree.record.worktree, check.setup
         runner = runner_for(self._run, tree, self._record, setup_mark(self._record))
-        start = logs.begin(runner.log, "setup", command)
-        self._run.events.emit("setup_started", self._unit.id, command)
-        ended = replace(runner, cwd=folder).run(["sh", "-c", command], leave_running=True)
+        starts = []
+
+        def shell(command: str, folder: Path) -> Ended:
+            starts.append(logs.begin(runner.log, "setup", command))
+            return replace(runner, cwd=folder).run(["sh", "-c", command], leave_running=True)
+
+        if setup:
+            self._run.events.emit("setup_started", self._unit.id, setup)
+        if worktree.is_checkout or state.ready_ns:  # Somebody's work may be among the dependencies.
+            ended = shell(setup, tree.path / context.planning.project_dir) if setup else Ended()
+        else:
+            in_tree = Setup(context, tree, state.never_commit, shell, runner.mark, runner.stop)
+            ended = in_tree.run(setup, check.steps)
         if ended.failure:
-            reason = f"setup (`{command}`) {ended.failure}"
-            raise Hold.because(reason, kind_of(ended), logs.excerpt(runner.log, start))
+            reason = f"setup (`{setup}`) {ended.failure}"
+            raise Hold.because(reason, kind_of(ended), logs.excerpt(runner.log, starts[-1]))
 
     def _guard(self, worktree: Worktree, tree: Repo, trailers: Trailers) -> None:
         context, record = worktree.context, worktree.record

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from gsd_git.checks import stored_installs
 from gsd_git.git import linked_worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
@@ -51,7 +52,7 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     found += _refs(context, records, "")
     for child in descendants(context):
         found += (*_refs(child, records, f" in {child.path_from_top}"), *_rescued(child))
-    return [*found, *_files(context), *_rescued(context)]
+    return [*found, *_installs(context), *_files(context), *_rescued(context)]
 
 
 def of_worktree(worktree: Worktree) -> Leftover:
@@ -107,6 +108,13 @@ def _listed(repo: Repo, *options: str) -> dict[str, str]:
     patterns = (f"{REFS}work/", BRANCHES + PLAN_BRANCHES)
     found = git(repo.path, "for-each-ref", "--format=%(refname) %(objectname)", *options, *patterns)
     return dict(line.rsplit(" ", 1) for line in found.out.splitlines())
+
+
+def _installs(context: Context) -> Iterator[Leftover]:
+    for each in (context, *descendants(context)):
+        if (folder := stored_installs.installs_folder(each)).exists():
+            free = partial(stored_installs.remove_all, each)
+            yield Leftover(f"installed dependencies in {folder}", (folder,), free)
 
 
 def _files(context: Context) -> Iterator[Leftover]:

@@ -100,15 +100,11 @@ def stamps_of(root: Path, paths: Iterable[str]) -> Stamps:
     return stamps
 
 
-def remove_changes(root: Path, installed: Installed) -> set[str]:
-    """Removes all that was added or changed, caches too. Returns the paths that it now lacks."""
+def remove_changes(root: Path, installed: Installed) -> bool:
+    """Removes all that was added or changed, tools' caches too. Says whether the rest is whole."""
     now = stamps_of(root, installed.folders)
-    if changed := [path for path, stamp in now.items() if installed.stamps.get(path) != stamp]:
-        remove(root, changed)
-        gone = PathSet(path for path in changed if path in installed.stamps)
-        if any(path in installed.stamps for path in changed):
-            return {path for path in installed.stamps if path not in now or path in gone}
-    return installed.stamps.keys() - now.keys()
+    remove(root, [path for path, stamp in now.items() if installed.stamps.get(path) != stamp])
+    return installed.stamps.items() <= now.items()
 
 
 def remove(root: Path, paths: Iterable[str]) -> None:

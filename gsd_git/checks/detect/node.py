@@ -134,6 +134,15 @@ def lock_commands(folder: Folder) -> dict[str, str]:
     )
 
 
+def locks(root: Folder) -> tuple[str, ...]:
+    return _commands(root).locks
+
+
+def locked_install(root: Folder) -> str | None:
+    """The command that installs just what its lock file says, if it has one."""
+    return _commands(root).install if root.paths(*locks(root)) else None
+
+
 def _setup(root: Folder) -> tuple[str, ...]:
     manager = _commands(root)
     package = table(root.parsed("package.json"))

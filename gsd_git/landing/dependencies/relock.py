@@ -22,6 +22,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets
 from gsd_git.store.holds import Hold
 from gsd_git.wording import listing
+from gsd_git.worktrees import installed
 
 # These name registries, and people keep them out of git for the tokens in them.
 _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "uv.toml", "poetry.toml", ".cargo/config.toml")
@@ -107,6 +108,7 @@ class Relocker:
         context, worktree = self._context, self._trees.for_tools(self._context)
         folder, name = posixpath.split(lock.path)
         worktree.reset(self._objects.draft_commit(start, [merge.ours, merge.theirs]))
+        installed.discard(worktree.repo)  # A package manager would go by what is installed.
         ignored.copy_in(context.repo, worktree.repo, own)
         argv, timeout = [*_SHELL, lock.command], context.config.test_gate_timeout
         logged = worktree.log.stat().st_size if worktree.log.exists() else 0
