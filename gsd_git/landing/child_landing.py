@@ -12,6 +12,7 @@ from gsd_git.guards import commit_messages
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.merge import TrialMerge, start_for
+from gsd_git.landing.stale_dependencies import stale_dependencies
 from gsd_git.landing.transaction import Part
 from gsd_git.project.children import Child
 from gsd_git.store.records import WorkRecord
@@ -63,7 +64,7 @@ class ChildLanding:
         path, run = child.path_from_top, shlex.join(["git", "-C", child.path_from_top])
         if not self.part and self.was_at_tip:
             git(repo.path, "checkout", "-q", "--no-overwrite-ignore", "--detach", self.new, ok=None)
-        notes = []
+        notes = list(stale_dependencies(child, self.part.transaction.move)) if self.part else []
         if not self.part and repo.head() != self.new:
             notes.append(
                 f"your copy of {path} was at another commit, and stays there: "

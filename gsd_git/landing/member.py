@@ -24,6 +24,7 @@ from gsd_git.landing.joint_merge import JointMerge
 from gsd_git.landing.judge import Judge, VettedWork
 from gsd_git.landing.merge import TrialMerge
 from gsd_git.landing.pulled import was_pulled
+from gsd_git.landing.stale_dependencies import stale_dependencies
 from gsd_git.landing.transaction import Part
 from gsd_git.model import Progress, Project
 from gsd_git.process import threads
@@ -163,7 +164,7 @@ class Member:
         ids = [record.unit_id for record in records]
         facts = {"old": move.old, "new": move.new, "plans": ids}
         self.events.emit("target_moved", None, context.target, **facts)
-        for note in trial.notes:
+        for note in (*trial.notes, *stale_dependencies(context, move)):
             self.events.warn(note)
         folder = self.trees.of[context.place].repo.path
 

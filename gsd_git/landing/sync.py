@@ -21,6 +21,7 @@ from gsd_git.landing.dependencies.relock import Relocker
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.merge import pin, unpin
 from gsd_git.landing.squashed import with_squashed_parent
+from gsd_git.landing.stale_dependencies import stale_dependencies
 from gsd_git.project.context import Context
 from gsd_git.project.events import Events
 from gsd_git.project.ticket_resolver import TicketResolver
@@ -197,7 +198,7 @@ class Sync:
         notes = transaction.commit(known_roles(self.host), [part])
         if notes is None:
             raise GsdError(f"{context.target} has moved meanwhile", "Run this again.")
-        done.notes += chain(*notes.values())
+        done.notes += chain(*notes.values(), stale_dependencies(context, move))
         emit = self.events.emit
         emit("target_moved", message=context.target, old=done.old, new=done.new, plans=[])
         emit("wave_ended", checkout=str(context.repo.path))

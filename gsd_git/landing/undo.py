@@ -18,6 +18,7 @@ from gsd_git.landing.child_landing import ChildLanding
 from gsd_git.landing.evidence import NO_CHECK, NO_TESTS
 from gsd_git.landing.project_undo import ProjectUndo
 from gsd_git.landing.reversals import Reversal
+from gsd_git.landing.stale_dependencies import stale_dependencies
 from gsd_git.paths import PathSet
 from gsd_git.project.children import Child
 from gsd_git.project.context import Context
@@ -65,6 +66,7 @@ class Undo:
             notes = self._evidence(result).remarks if changed else []
             for undo, (children, part) in zip(undos, made, strict=True):
                 own = [*undo.notes, *(note for child in children for note in child.follow())]
+                own += stale_dependencies(undo.context, part.transaction.move)
                 notes += (_within(undo.context, note) for note in own)
                 self._after_move(part, undo.wanted)
         return [*notes, *chain(*moved.values())]
