@@ -69,7 +69,8 @@ class Setup:
             install = install_of(files, self.context.planning.project_dir, step)
             if install and self._are_free(install.outputs, taken):
                 taken += install.outputs
-                if key := self._key(install):
+                can_read = all((self.tree.path / path).is_file() for path in install.inputs)
+                if can_read and (key := self._key(install)):
                     installs[step] = install, key
         self._keep_only([key for _, key in installs.values()])
         for step in steps if installs else [command]:

@@ -317,3 +317,9 @@ def test_only_a_change_to_what_the_checkout_has_installed_is_worth_a_note(npm):
     assert not notes({"package.json": {**PACKAGE, "version": "2"}, "source.js": ""})
     [note] = notes({"package.json": {**PACKAGE, "dependencies": {"dep": "2"}}})
     assert note.startswith("package.json changed") and "`npm ci`" in note
+
+
+def test_links_among_the_patches_that_lead_nowhere_do_not_stop_the_install(npm):
+    npm.project.sh("mkdir patches; ln -s . patches/round; ln -s gone patches/dangling")
+    npm.project.commit()
+    assert [str(npm.set_up())] == npm.installs

@@ -137,9 +137,13 @@ def _needs_own_files(member: Folder) -> bool:
     return bool(has_programs or any(map(_scripts(member).get, _LATER_SCRIPTS)))
 
 
-def _files_in(folder: Folder) -> Iterator[str]:
+def _files_in(folder: Folder, depth: int = 4) -> Iterator[str]:
+    """Only so deep, since links may lead in a circle."""
     for name, is_folder in sorted(folder.names.items()):
-        yield from _files_in(folder.child(name)) if is_folder else folder.paths(name)
+        if is_folder and depth:
+            yield from _files_in(folder.child(name), depth - 1)
+        else:
+            yield join(folder.path, name)
 
 
 def _uv(folder: Folder, command: str) -> Install | None:
