@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+from gsd_git.checks import mypy_cache
 from gsd_git.checks.check import check_at
 from gsd_git.checks.gate import Gate, GateRun
 from gsd_git.checks.leaks import ways_to_checkout
@@ -96,6 +97,7 @@ class CheckWorktree:
             ran = self._run_setup(setup)
         if ran.ended.failure:
             return ran
+        mypy_cache.allow(tree)
         if not self._has_looked_for_leaks and (setup or self._copied or os.getenv("VIRTUAL_ENV")):
             self._has_looked_for_leaks = True
             for way in ways_to_checkout(self.context.repo.path, tree):

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from gsd_git.checks import mypy_cache
 from gsd_git.checks.definitions import Definition
 from gsd_git.checks.gate import Gate, GateRun
 from gsd_git.checks.runners import TestReport, read_report
@@ -38,7 +39,8 @@ class GateRunner:
         reached_end.unlink(missing_ok=True)
         start = logs.begin(process.log, "check", f"{gate.command} ({what})")
         began, began_ns = time.monotonic(), process.log.stat().st_mtime_ns
-        ended = process.run(self._argv(gate, reached_end))
+        env = mypy_cache.variables_for(self.tree, gate)
+        ended = process.run(self._argv(gate, reached_end), env=env)
         if ended.was_stopped:
             raise Interrupted
         seconds = round(time.monotonic() - began, 1)

@@ -4,13 +4,16 @@ import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from threading import Event
 
 import pytest
 from harness import write_script
 
+from gsd_git.checks import mypy_cache
 from gsd_git.checks.check import check_at
 from gsd_git.checks.detect.installs import install_of
+from gsd_git.checks.gate import Gate
 from gsd_git.checks.setup import Setup
 from gsd_git.checks.stored_installs import MOST_COPIES, installs_folder
 from gsd_git.git import ignored
@@ -269,6 +272,7 @@ def test_a_configured_setup_is_skipped_only_if_it_just_installs_its_inputs(npm, 
     assert len(npm.installs) == runs
 
 
+@pytest.mark.repositories
 def test_no_module_from_an_agent_or_an_earlier_test_lets_work_pass(npm):
     project = npm.project
     npm.commit({"test.sh": "for each in *.test; do [ ! -e $each ] || sh $each || exit; done"})
@@ -283,6 +287,13 @@ def test_no_module_from_an_agent_or_an_earlier_test_lets_work_pass(npm):
     assert len(npm.installs) == 1
     assert "installed dependencies" in project.gsd("cleanup", "--yes").out
     assert not installs_folder(npm.context).exists()
+
+
+def test_a_module_that_an_agent_added_is_not_there_for_the_check(npm):
+    npm.commit({"test.sh": "test ! -e 01-01.txt || test -e node_modules/extra.js"})
+    npm.project.plans("01-01")
+    result = npm.project.wave("echo >node_modules/extra.js; work; finish", code=1)
+    assert result.outcomes == {"01-01": "held"} and len(npm.installs) == 1
 
 
 @pytest.mark.repositories
@@ -323,3 +334,26 @@ def test_links_among_the_patches_that_lead_nowhere_do_not_stop_the_install(npm):
     npm.project.sh("mkdir patches; ln -s . patches/round; ln -s gone patches/dangling")
     npm.project.commit()
     assert [str(npm.set_up())] == npm.installs
+
+
+def test_mypys_cache_lasts_unless_it_could_miss_a_change(site):
+    site.commit({"pyproject.toml": "[tool.mypy]", "uv.lock": "version = 1", "app.py": ""})
+    tree = Repo.open(site.set_up())
+    [gate] = check_at(site.context, tree.head()).gates
+    assert not mypy_cache.variables_for(tree, gate)
+    mypy_cache.allow(tree)
+    assert not mypy_cache.variables_for(tree, Gate("test", "pytest"))
+    cache = Path(mypy_cache.variables_for(tree, gate)["MYPY_CACHE_DIR"])
+
+    def lasts(written):
+        cache.mkdir(exist_ok=True)
+        os.utime(cache.with_suffix(".used"), (1000.2, 1000.2))
+        os.utime(tree.path / "app.py", (written, written))
+        mypy_cache.variables_for(tree, gate)
+        return cache.exists()
+
+    assert [lasts(second) for second in (1000.1, 1000.9, 1001.1)] == [True, False, True]
+    site.commit({"uv.lock": "version = 2"})
+    site.set_up()
+    mypy_cache.allow(tree)
+    assert not cache.exists()
