@@ -55,8 +55,9 @@ def installs_folder(context: Context) -> Path:
 
 
 def remove_all(context: Context) -> None:
-    with context.store.locked(LOCK):
-        shutil.rmtree(installs_folder(context))
+    if (folder := installs_folder(context)).exists():
+        with context.store.locked(LOCK):
+            remove(folder.parent, [folder.name])
 
 
 class StoredInstall:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
+from gsd_git.checks import stored_installs
 from gsd_git.checks.check_trees import remove_check_trees
 from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.caches import Caches
@@ -200,6 +201,7 @@ def _clear_runs(repo: Repo) -> Iterator[str]:
                 yield f"{context.place}: {kept.what} stays, since {kept.why}"
         yield from worktrees.pool.remove_spares()
         yield from remove_check_trees(context)
+        stored_installs.remove_all(context)
         state.set_run_request(None)
         state.close()
 
