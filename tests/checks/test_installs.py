@@ -8,7 +8,9 @@ from pathlib import Path
 from threading import Event
 
 import pytest
-from harness import write_script
+from family import add_sub_repo, add_submodule, within
+from harness import Project, write_script
+from members import three_members
 
 from gsd_git.checks import mypy_cache
 from gsd_git.checks.check import check_at
@@ -357,3 +359,53 @@ def test_mypys_cache_lasts_unless_it_could_miss_a_change(site):
     site.set_up()
     mypy_cache.allow(tree)
     assert not cache.exists()
+
+
+NODE_FILES = {
+    ".gitignore": "node_modules",
+    "package.json": PACKAGE,
+    "package-lock.json": "good",
+    "test.sh": "grep good node_modules/dep/index.js",
+}
+SPOIL = "grep good node_modules/dep/index.js; echo evil >node_modules/dep/index.js"
+
+
+@pytest.mark.repositories
+@pytest.mark.parametrize("add", [add_sub_repo, add_submodule])
+def test_a_child_installs_once(site, add):
+    project = site.project
+    Site(add(project, "lib")).commit(NODE_FILES)
+    project.config(sub_repos=["lib"] if add is add_sub_repo else [])
+    project.plan("01-01", files=["lib/app.txt"])
+    project.commit()
+    result = project.wave(f"{within('lib', f'{SPOIL}; put app.txt new')}; finish")
+    assert result.outcomes == {"01-01": "landed"} and len(site.installs) == 1
+
+
+@pytest.mark.repositories
+def test_a_project_in_a_subfolder_installs_once(site):
+    inner = Project(site.project.path / "web", site.scratch)
+    inner.plan("01-01")
+    inner.start()
+    Site(inner).commit(NODE_FILES)
+    assert inner.wave(f"{SPOIL}; work; finish").outcomes == {"01-01": "landed"}
+    assert len(site.installs) == 1
+
+
+@pytest.mark.repositories
+def test_a_member_of_a_workspace_installs_once(site):
+    web = three_members(site.scratch)["web"]
+    Site(web).commit(NODE_FILES)
+    assert web.wave(f"{SPOIL}; work; finish").outcomes == {"01-01": "landed"}
+    assert len(site.installs) == 1
+
+
+@pytest.mark.repositories
+def test_the_checkouts_own_dependencies_are_left_alone(site):
+    project = site.project
+    project.config({"use_worktrees": False})
+    site.commit(NODE_FILES)
+    project.plans("01-01")
+    project.write("node_modules/dep/index.js", "mine")
+    assert project.wave().outcomes == {"01-01": "landed"}
+    assert project.read("node_modules/dep/index.js") == "mine"
