@@ -82,7 +82,9 @@ class Objects:
         self._tree = lru_cache(maxsize=64)(self._read_tree)
 
     def _get(self, id: str) -> pygit2.Object:
-        if self._may_fetch and id not in self._store:
+        if (found := self._store.get(id)) is not None:
+            return found
+        if self._may_fetch:
             git(self._worktree, "cat-file", "-e", id)  # A partial clone fetches it now.
         return self._store[id]
 
@@ -111,7 +113,8 @@ class Objects:
         for name in filter(None, path.split("/")):
             if not found.is_folder or name not in (folder := self._tree(found.id)):
                 return None
-            found = Entry(folder[name].filemode, str(folder[name].id))
+            item = folder[name]
+            found = Entry(item.filemode, str(item.id))
         return found
 
     def entries(self, tree: str) -> dict[str, Entry]:

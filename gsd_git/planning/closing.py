@@ -114,11 +114,12 @@ def _own_requirements(
     ids, cited = {phase.id for phase in phases}, _cited(phases)
     listed = layout.requirements(files)
     if layout.planning.layout == "gsd":
-        from gsd_git.planning.dotgsd.requirements import requirements_in
+        from gsd_git.planning.dotgsd.requirements import owners_by_name, requirements_in
 
         text = _text(files, find(files, layout.planning.root, "REQUIREMENTS.md"))
         entries = requirements_in(Document(text))
-        owned = {each.id for each in entries if ids & set(each.owners_among(project.phases))}
+        owners = owners_by_name(project.phases)
+        owned = {each.id for each in entries if ids & set(each.owners_among(owners))}
     else:
         owned = {each.id for each in listed if each.phase is None or each.phase in ids}
     return [each for each in listed if each.id in owned or _is_among(each, cited)]

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import OpenItem, Plan, Progress, Reference, Summary
 from gsd_git.planning.files import Files, read_text
@@ -24,10 +23,10 @@ _CHECKPOINT = re.compile(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
 
 
 def load_plan(
-    files: Files, plan: Plan, project_dir: str, config: Config, *, has_summary: bool
+    files: Files, plan: Plan, project_dir: str, ticket_field: str, *, has_summary: bool
 ) -> Plan:
     try:
-        plan = _read_plan(files, plan, project_dir, config)
+        plan = _read_plan(files, plan, project_dir, ticket_field)
     except InputError as error:
         plan = replace(plan, errors=(error.message,))
     try:
@@ -50,7 +49,7 @@ def _left_open(plan: Plan, summary: Summary) -> Iterator[OpenItem]:
         yield OpenItem("waiver", plan.phase, path, one_line(text))
 
 
-def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Plan:
+def _read_plan(files: Files, plan: Plan, project_dir: str, ticket_field: str) -> Plan:
     document = Document(read_text(files, plan.path) or "")
     front = Frontmatter(document, plan.path)
     front.require_closed()
@@ -70,7 +69,7 @@ def _read_plan(files: Files, plan: Plan, project_dir: str, config: Config) -> Pl
         raise front.error("autonomous", f"must be true or false, not {one_line(autonomous, 40)}")
     declared = _items(front, "files_modified") + _items(front, "files_deleted")
     paths = [declared_path(entry, project_dir) for entry in declared]
-    ticket = front.text(config.ticket_field)
+    ticket = front.text(ticket_field)
     needed = [reference(entry) for entry in plan_names(front, "depends_on")]
     return replace(
         plan,

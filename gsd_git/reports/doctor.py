@@ -60,7 +60,9 @@ def examine(discovery: Discovery, host: Host) -> list[Finding]:
         context.repo.require_identity()
     except InputError as error:
         return [Finding("git", error.message, error.hint)]
-    found += [Finding("plans", problem) for problem in read_status(discovery).problems]
+    status = read_status(discovery)
+    context = status.context or context  # What was parsed with its config is not parsed again.
+    found += [Finding("plans", problem) for problem in status.problems]
     found += [Finding("config", fault) for fault in faults(context)]
     found += [*_agent(config, host), *_hooks(context), *_journal(context)]
     # A live run is changing these, and owns them.

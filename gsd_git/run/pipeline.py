@@ -68,11 +68,14 @@ class Pipeline:
     def request_for(self, phases: Sequence[Phase], *, to_the_end: bool, again: bool) -> RunRequest:
         """With `again`, also for plans that another branch has finished."""
         self._again = again
+        if to_the_end:
+            folders = (phase.folder or "" for phase in phases if not phase.on_hold)
+            return self._request._replace(phases=dict.fromkeys(folders))
         project, found = self._read_statuses([phase.folder for phase in phases])
         last_waves: dict[str, int | None] = dict.fromkeys(found)
-        if not to_the_end and (ready := self._ready(found)):
+        if ready := self._ready(found):
             last_waves = {project.phase_of(each.plan).folder or "": each.wave for each in ready}
-        elif not to_the_end and self._request.workspace:
+        elif self._request.workspace:
             # What another member lands meanwhile may free a plan, which is for the next wave.
             last_waves = dict.fromkeys(found, -1)
         return self._request._replace(phases=last_waves)

@@ -24,6 +24,7 @@ from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.stamps import new_frontmatter, stamped
 from gsd_git.planning.memory import registers
 from gsd_git.planning.memory.registers import Entry
+from gsd_git.planning.parsed import Parsed
 from gsd_git.wording import as_markdown, one_line, slugify
 
 _CLOSED = ("complete", "done", "closed", "skipped")
@@ -58,7 +59,7 @@ def _in_sequence(rows: list[Row], pattern: str) -> list[Row]:
 
 class Adopter:
     def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
-        self._before = Loader(files, planning, config).load()
+        self._before = Loader(files, planning, config, Parsed()).load()
         self._plans = {plan.id: plan for plan in self._before.plans}
         self._files = EditedFiles(files)
         self._root = planning.root

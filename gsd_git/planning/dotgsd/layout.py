@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +30,7 @@ from gsd_git.planning.files import (
 )
 from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot
 from gsd_git.planning.markdown.stamps import stamped
+from gsd_git.planning.parsed import Parsed
 from gsd_git.storage import digest
 from gsd_git.wording import listing
 
@@ -51,6 +52,7 @@ _IS_SCRATCH = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name 
 @dataclass
 class DotGsd:
     planning: PlanningRoot
+    _parsed: Parsed = field(default_factory=Parsed, init=False, compare=False)
 
     def config_layers(self, files: Files) -> list[Layer]:
         root, found = self.planning.root, []
@@ -64,7 +66,7 @@ class DotGsd:
         return found
 
     def load(self, files: Files, config: Config) -> Project:
-        return Loader(files, self.planning, config).load()
+        return Loader(files, self.planning, config, self._parsed).load()
 
     def _tracker(self, files: Files, config: Config) -> tuple[Project, Tracker]:
         project = self.load(files, config)
@@ -149,9 +151,13 @@ class DotGsd:
     def state_paths(self, files: Files, plans: Sequence[Plan | Unit]) -> list[str]:
         root = self.planning.root
         found = [find(files, root, name) for name in ("STATE.md", "REQUIREMENTS.md")]
-        for id in dict.fromkeys(plan.phase for plan in plans if plan.phase):
-            folder = paths.slice_folder(files, root, id)
-            found += [folder.find("PLAN"), *paths.roadmaps(folder.parent or folder)]
+        slices: dict[str, list[str]] = {}
+        for phase in dict.fromkeys(plan.phase for plan in plans if plan.phase):
+            milestone, _, id = phase.partition("/")
+            slices.setdefault(milestone, []).append(id)
+        for milestone, ids in slices.items():
+            folder = paths.milestone_folder(files, root, milestone)
+            found += [*(folder.slice(id).find("PLAN") for id in ids), *paths.roadmaps(folder)]
         if not plans:
             found += paths.roadmaps(self._milestone(files, None))
         return list(dict.fromkeys(filter(None, found)))
@@ -232,7 +238,7 @@ class DotGsd:
         )
         tracker.texts |= reviews.staled(files, own)
         tracker.texts |= project_file.reopened(files, self.planning, phase.milestone or "")
-        tracker.tick_slice(phase, False)
+        tracker.tick_slices([phase], False)
 
     def _with_state(self, files: Files, config: Config, patch: Patch, occasion: Occasion) -> Patch:
         edited = EditedFiles(files, patch.files)
@@ -302,7 +308,7 @@ class DotGsd:
                 stamped(text, {"status": "skipped"}) if text else bare
             )
         if phase:
-            tracker.tick_slice(phase, True)
+            tracker.tick_slices([phase], True)
         return self._with_state(files, config, tracker.patch(), Occasion(now))
 
     def current_milestone(self, files: Files) -> tuple[str, str]:

@@ -50,10 +50,9 @@ class Folder:
             if found := self.named(f"{stem}{kind}.md"):
                 return found
         if kind in _WITH_SLUGS:
-            slugged = re.compile(
-                rf"(?i){re.escape(short)}-(?!(?:{SLICE}|{TASK}|\d+)-).+-{kind}\.md"
-            )
-            if names := [name for name in self.names if slugged.fullmatch(name)]:
+            slugged = re.compile(rf"(?i)([^-]+)-(?!(?:{SLICE}|{TASK}|\d+)-).+-{kind}\.md")
+            matches = filter(None, map(slugged.fullmatch, self.names))
+            if names := [match[0] for match in matches if match[1].lower() == short.lower()]:
                 return join(self.path, min(names))
         return self.parent._flat.get((key(self.id), kind)) if self.parent else None
 

@@ -12,13 +12,14 @@ from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.dependencies import ID
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.roadmap import Roadmap, Slice
-from gsd_git.planning.dotgsd.tasks import load_tasks, task_files
+from gsd_git.planning.dotgsd.tasks import SliceFiles, in_sequence, load_tasks
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.parsed import Parsed
 from gsd_git.planning.queue_order import in_order, title_of, why_parked
-from gsd_git.planning.reviews import with_reviews
+from gsd_git.planning.reviews import VERDICT_FILES, with_reviews
 from gsd_git.planning.summaries import read_summary, why_not_closed
 from gsd_git.planning.tickets import ticket_in
 from gsd_git.planning.verdicts.milestone import read_validation
@@ -28,7 +29,10 @@ from gsd_git.wording import one_line
 
 
 class Loader:
-    def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
+    def __init__(
+        self, files: Files, planning: PlanningRoot, config: Config, parsed: Parsed
+    ) -> None:
+        self._parsed = parsed
         self._files = files
         self._planning = planning
         self._config = config
@@ -82,7 +86,7 @@ class Loader:
     def _summary(self, folder: Folder, phase: str | None) -> tuple[bool, list[OpenItem]]:
         """Whether it has one that closes it, and what is wrong with one that does not."""
         path = folder.find("SUMMARY")
-        flaw = why_not_closed(self._files, path) if path else ""
+        flaw = self._parsed.get(path, why_not_closed, self._files, path) if path else ""
         # An undo marks a summary as stale, and leaves it as a record.
         if not path or (flaw and Report.at(self._files, path).status() == "stale"):
             return False, []
@@ -183,8 +187,11 @@ class Loader:
     def _slice(self, folder: Folder, milestone: str, is_ticked: bool) -> Phase:
         id = f"{milestone}/{folder.id}"
         config = self._config
+        where = SliceFiles.of(folder)
         try:
-            loaded = load_tasks(folder, id, self._planning.project_dir, config)
+            asked = where, id, self._planning.project_dir, config.ticket_field
+            tasks = self._parsed.get(folder.path, load_tasks, self._files, *asked)
+            loaded = list(in_sequence(tasks, config))
         except InputError as error:
             unread = Plan(
                 f"{id}/T01", id, folder.at("PLAN"), folder.at("SUMMARY"), errors=(error.message,)
@@ -200,11 +207,12 @@ class Loader:
             "",
             folder.path,
             plans,
-            has_summaries=has_work or bool(task_files(folder, "SUMMARY")),
+            has_summaries=has_work or bool(where.summaries),
             ticket=ticket_in(self._value(folder.find("CONTEXT"), config.ticket_field)),
             milestone=milestone,
         )
-        phase = with_reviews(phase, self._files, folder.find, config)
+        verdicts = {kind: folder.find(kind) for kind in VERDICT_FILES}
+        phase = self._parsed.get(folder.path, _reviewed, self._files, phase, verdicts, config)
         is_closed = is_summarised and (is_ticked or not phase.wanting)
         # A slice that is one plan has that plan's summary as its own.
         flaws = [item for item in flaws if all(item.path != plan.summary_path for plan in plans)]
@@ -233,6 +241,10 @@ class Loader:
                 if summary and summary.found_blocker:
                     return plan.id
         return None
+
+
+def _reviewed(files: Files, phase: Phase, verdicts: dict[str, str | None], config: Config) -> Phase:
+    return with_reviews(phase, files, verdicts.get, config)
 
 
 def _with_one_active(milestones: list[Milestone]) -> list[Milestone]:

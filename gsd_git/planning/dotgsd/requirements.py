@@ -27,14 +27,12 @@ class Entry:
     def _owner(self) -> str:
         return next((value for name, value in self.fields.items() if "primary" in name), "")
 
-    def owners_among(self, phases: Sequence[Phase]) -> list[str]:
-        """A slice or a whole milestone. Upstream's migration names only a slice, of the first."""
+    def owners_among(self, owners: Mapping[str, list[str]]) -> list[str]:
+        """A slice or a whole milestone, in what `owners_by_name` gives."""
         if whole := self.requirement.phase:
             return [whole]
-        if slice := re.match(SLICE, self._owner):
-            return [each.id for each in phases if each.id.endswith(f"/{slice[0]}")][:1]
-        milestone = re.match(MILESTONE, self._owner)
-        return [each.id for each in phases if milestone and each.milestone == milestone[0]]
+        name = re.match(f"{SLICE}|{MILESTONE}", self._owner)
+        return owners.get(name[0], []) if name else []
 
     @property
     def requirement(self) -> Requirement:
@@ -44,6 +42,15 @@ class Entry:
         return Requirement(
             self.id, title, is_met, slice[0] if slice else None, self.fields.get("legacy id")
         )
+
+
+def owners_by_name(phases: Sequence[Phase]) -> dict[str, list[str]]:
+    """Upstream's migration names only a slice, which is then of the first milestone to have it."""
+    found: dict[str, list[str]] = {}
+    for phase in phases:
+        found.setdefault(phase.id.rpartition("/")[2], [phase.id])
+        found.setdefault(phase.milestone or "", []).append(phase.id)
+    return found
 
 
 def requirements_in(document: Document) -> list[Entry]:
@@ -78,7 +85,10 @@ def with_status(text: str, ids: Collection[str], *, met: bool) -> str:
     """Only between active and validated. What is deferred or out of scope stays so."""
     document = Document(text)
     old, new = ("active", "validated") if met else ("validated", "active")
-    moving = [each for each in requirements_in(document) if each.id in ids and each.status == old]
+    wanted = set(ids)
+    moving = [
+        each for each in requirements_in(document) if each.id in wanted and each.status == old
+    ]
     if not moving:
         return text
     for entry in moving:
@@ -112,8 +122,8 @@ def _move(document: Document, entries: list[Entry], status: str) -> None:
     if not document.lines[-1]:  # The file keeps its final newline.
         numbers.discard(len(document.lines) - 1)
     document.delete(numbers)
-    for block in blocks:
-        add_entry(document, status, block)
+    if blocks:
+        add_entry(document, status, [line for block in blocks for line in ("", *block)][1:])
 
 
 def update_totals(document: Document) -> None:

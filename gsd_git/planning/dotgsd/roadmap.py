@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from gsd_git.planning.dotgsd.dependencies import dependencies_in
 from gsd_git.planning.dotgsd.paths import SLICE, key, number
@@ -48,6 +47,8 @@ class Roadmap:
         for table in self.document.tables:
             self._read_rows(table)
         self._read_sections()
+        self._ids = [each.id for each in self.slices.values()]
+        self._positions = {name: position for position, name in enumerate(self.slices)}
         self._by_id: dict[str, list[Slice]] = {}
         for each in self.mentions:
             self._by_id.setdefault(key(each.id), []).append(each)
@@ -151,7 +152,7 @@ class Roadmap:
 
     def depends(self, slice: Slice) -> list[str] | None:
         """None if the roadmap does not say. What is not understood is given as it stands."""
-        earlier = [each.id for each in takewhile(lambda s: s is not slice, self.slices.values())]
+        earlier = self._ids[: self._positions.get(key(slice.id))]
         if cells := [cell for *_, cell in self._cells(slice, *_DEPENDS_COLUMNS)]:
             return dependencies_in(cells[0], earlier)
         found = self._depends_line(slice)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from gsd_git.config import Config
 from gsd_git.errors import InputError
@@ -76,18 +77,36 @@ def task_files(folder: Folder, kind: str) -> dict[str, tuple[str, str]]:
     return found
 
 
+class SliceFiles(NamedTuple):
+    """Where a slice's plan and summary are, and those of its tasks."""
+
+    plan: str | None
+    summary: str | None
+    tasks: str
+    plans: dict[str, tuple[str, str]]
+    summaries: dict[str, tuple[str, str]]
+
+    @classmethod
+    def of(cls, folder: Folder) -> "SliceFiles":
+        plans, summaries = task_files(folder, "PLAN"), task_files(folder, "SUMMARY")
+        return cls(folder.find("PLAN"), folder.find("SUMMARY"), folder.tasks, plans, summaries)
+
+
 def load_tasks(
-    folder: Folder, phase: str, project_dir: str, config: Config
-) -> list[tuple[Plan, bool]]:
-    """Each task, and whether it states its own order. An unreadable slice plan is an InputError."""
-    files = folder.files
-    listing = folder.find("PLAN")
+    files: Files, where: SliceFiles, phase: str, project_dir: str, ticket_field: str
+) -> list[_Loaded]:
+    """Not yet put `in_sequence`. An unreadable slice plan is an InputError."""
+    listing, plans, summaries = where.plan, where.plans, where.summaries
     document = Document(read_text(files, listing) or "")
     listed = entries(document)
-    plans = task_files(folder, "PLAN")
-    summaries = task_files(folder, "SUMMARY")
     if listing and not listed and not plans and _is_gsd1_plan(document):
-        return [(_whole_slice(folder, phase, listing, project_dir, config), False)]
+        return [
+            _Loaded(
+                _whole_slice(files, phase, listing, where.summary, project_dir, ticket_field),
+                None,
+                False,
+            )
+        ]
 
     loaded = []
     unlisted = sorted(plans.keys() - listed.keys(), key=lambda name: (number(name), name))
@@ -97,13 +116,13 @@ def load_tasks(
             id, path = plans[name]
         else:
             id = listed[name].id
-            path = join(folder.tasks, f"{id}-PLAN.md")
-        summary = join(folder.tasks, f"{id}-SUMMARY.md")
+            path = join(where.tasks, f"{id}-PLAN.md")
+        summary = join(where.tasks, f"{id}-SUMMARY.md")
         if name in summaries:
             _, summary = summaries[name]
         listed_in = None if name in plans else listing
         plan = Plan(f"{phase}/{id}", phase, path, summary, listed_in=listed_in)
-        plan = load_plan(files, plan, project_dir, config, has_summary=name in summaries)
+        plan = load_plan(files, plan, project_dir, ticket_field, has_summary=name in summaries)
         # As upstream has it, a tick stands in for a summary until the slice has task files.
         if entry and entry.is_ticked and not plans and not summaries:
             plan = replace(plan, progress=Progress.DONE)
@@ -112,19 +131,20 @@ def load_tasks(
             title = entry.title
         in_list = _field(document, entry.lines, "Files") if entry else []
         loaded.append(_with_sections(files, replace(plan, title=title), in_list, project_dir))
-    return list(_in_order(loaded, config))
+    return loaded
 
 
 def _is_gsd1_plan(document: Document) -> bool:
     return any("<objective>" in line or "<task" in line for line in document.lines)
 
 
-def _whole_slice(folder: Folder, phase: str, path: str, project_dir: str, config: Config) -> Plan:
+def _whole_slice(
+    files: Files, phase: str, path: str, summary: str | None, project_dir: str, ticket_field: str
+) -> Plan:
     """A slice planned in GSD 1's way is one plan, which the slice's summary finishes."""
-    summary = folder.find("SUMMARY")
     summary_path = summary or re.sub(r"(?i)PLAN\.md$", "SUMMARY.md", path)
     plan = Plan(f"{phase}/T01", phase, path, summary_path)
-    plan = load_plan(folder.files, plan, project_dir, config, has_summary=bool(summary))
+    plan = load_plan(files, plan, project_dir, ticket_field, has_summary=bool(summary))
     return replace(plan, depends_on=(), declared_wave=None, states_dependencies=True)
 
 
@@ -170,8 +190,11 @@ def _with_sections(files: Files, plan: Plan, in_list: list[str], project_dir: st
     return _Loaded(replace(plan, files=declared), paths(inputs) if is_plain else None, is_placed)
 
 
-def _in_order(loaded: list[_Loaded], config: Config) -> Iterator[tuple[Plan, bool]]:
-    """A task follows those before it, unless both declare what shows that it need not."""
+def in_sequence(loaded: list[_Loaded], config: Config) -> Iterator[tuple[Plan, bool]]:
+    """A task follows those before it, unless both declare what shows that it need not.
+
+    Each comes with whether it states its own order.
+    """
     # The last task that had to follow all before it, and the tasks since.
     barrier: list[str] = []
     since: list[_Loaded] = []

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from itertools import groupby
 
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.derivation import Occasion, derive
@@ -28,6 +30,8 @@ class Tracker:
         self._files = files
         self._root = root
         self._project = project
+        # One folder object for each, since it lists its slices once.
+        self._milestone = cache(partial(paths.milestone_folder, files, root))
         self.texts: dict[str, str] = {}
         self.notes: list[str] = []
 
@@ -41,8 +45,7 @@ class Tracker:
         """Make them all say what is derived from the evidence."""
         for phase in self._project.phases:
             self.tick_tasks(phase, untick=() if phase.closed_in_roadmap else phase.unfinished)
-            if not phase.lacks_summary:
-                self.tick_slice(phase, True)
+        self.tick_slices([phase for phase in self._project.phases if not phase.lacks_summary], True)
         left = self._set_requirements(occasion)
         self._set_state(occasion)
         return replace(self.patch(), notes=left, corrected=self.notes)
@@ -50,7 +53,8 @@ class Tracker:
     def tick_tasks(
         self, phase: Phase, *, untick: Sequence[Plan] = (), tick: Sequence[Plan] = ()
     ) -> None:
-        path = paths.slice_folder(self._files, self._root, phase.id).find("PLAN")
+        milestone, _, id = phase.id.partition("/")
+        path = self._milestone(milestone).slice(id).find("PLAN")
         if not path:
             return
         document = Document(self._text(path))
@@ -70,16 +74,23 @@ class Tracker:
                 self.notes.append(f"{path}: {plan.id} is finished, but not ticked")
         self.texts[path] = document.text()
 
-    def tick_slice(self, phase: Phase, done: bool) -> None:
-        milestone, _, id = phase.id.partition("/")
-        for path in paths.roadmaps(paths.milestone_folder(self._files, self._root, milestone)):
-            roadmap = Roadmap(self._text(path))
+    def tick_slices(self, phases: Sequence[Phase], done: bool) -> None:
+        for milestone, own in groupby(phases, lambda phase: phase.id.partition("/")[0]):
+            ids = [phase.id for phase in own]
+            for path in paths.roadmaps(self._milestone(milestone)):
+                self._tick_in(path, ids, done)
+
+    def _tick_in(self, path: str, ids: Sequence[str], done: bool) -> None:
+        roadmap = Roadmap(self._text(path))
+        for id in ids:
+            entry = roadmap.slices.get(key(id.partition("/")[2]))
             # A tick on the wrong one of two slices with one id would close it for good.
-            if (entry := roadmap.slices.get(key(id))) and not roadmap.namesakes(entry):
+            if entry and not roadmap.namesakes(entry) and roadmap.is_done(entry) != done:
                 roadmap.set_done(entry, done)
-                if roadmap.document.text() != self._text(path):
-                    self.notes.append(f"{path}: {phase.id} has a summary, but is not ticked")
-                    self.texts[path] = roadmap.document.text()
+                if roadmap.is_done(entry) == done:  # A table may have no column for it.
+                    self.notes.append(f"{path}: {id} has a summary, but is not ticked")
+        if roadmap.document.text() != self._text(path):
+            self.texts[path] = roadmap.document.text()
 
     def keep_earlier_ticks(self, phase: Phase, arriving: Sequence[Plan]) -> None:
         """Ticks stop counting once a slice has task files, so those tasks get a summary now."""
@@ -107,8 +118,9 @@ class Tracker:
         project = _citing_present_ids(self._project, entries)
         phases = project.phases
         owned: dict[str, list[str]] = {}
+        owners = requirements.owners_by_name(phases)
         for entry in entries:
-            for owner in entry.owners_among(phases):
+            for owner in entry.owners_among(owners):
                 owned.setdefault(owner, []).append(entry.id)
         is_met = derive(phases, lambda phase: owned.get(phase.id, ())).is_met
         wrong: dict[bool, list[requirements.Entry]] = {True: [], False: []}

@@ -66,6 +66,8 @@ class Resolver:
         errors = list(plan.errors)
         if twins := [other.path for other in self._live.with_id(plan.id) if other is not plan]:
             errors.append(f"{plan.path}: plan id {plan.id} is also used by {', '.join(twins)}")
+        elif not plan.depends_on:
+            return plan
 
         for entry in plan.depends_on:
             if found := self._sibling(plan, entry) or self._live.plans(entry):

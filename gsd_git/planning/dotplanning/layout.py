@@ -5,7 +5,7 @@ What changes files is imported where it is used, so that commands that only read
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot
 from gsd_git.planning.markdown.document import BOM
+from gsd_git.planning.parsed import Parsed
 from gsd_git.wording import listing
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 @dataclass(eq=False, repr=False)
 class DotPlanning:
     planning: PlanningRoot
+    _parsed: Parsed = field(default_factory=Parsed, init=False)
 
     def config_layers(self, files: Files) -> list[Layer]:
         home, root = self.planning.home, self.planning.root
@@ -43,7 +45,7 @@ class DotPlanning:
         return [Layer(path, json_file.parse(read_text(files, path) or "", path)) for path in paths]
 
     def load(self, files: Files, config: Config) -> Project:
-        return Loader(files, self.planning, config).load()
+        return Loader(files, self.planning, config, self._parsed).load()
 
     def find_phase(self, project: Project, name: str) -> Phase:
         found = Index(project.phases).phases(name)
@@ -144,7 +146,7 @@ class DotPlanning:
     def taken_ids(self, files: Files, config: Config) -> list[str]:
         from gsd_git.planning.dotplanning import queue_edits
 
-        loader = Loader(files, self.planning, config)
+        loader = Loader(files, self.planning, config, self._parsed)
         phases = (*loader.load().phases, *loader.archived_phases())
         root = self.planning.root
         # A workstream has numbers of its own.

@@ -46,7 +46,9 @@ def load_plans(
     for path, id in sorted(plan_ids.items(), key=lambda item: (names.order(item[1]), item[0])):
         summary_path = join(folder, summaries.get(path) or names.summary_beside(path))
         plan = Plan(id, phase_id, join(folder, path), summary_path)
-        plans.append(load_plan(files, plan, project_dir, config, has_summary=path in summaries))
+        plans.append(
+            load_plan(files, plan, project_dir, config.ticket_field, has_summary=path in summaries)
+        )
     return plans
 
 

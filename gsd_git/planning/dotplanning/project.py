@@ -19,6 +19,7 @@ from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
+from gsd_git.planning.parsed import Parsed
 from gsd_git.planning.reviews import with_reviews
 from gsd_git.planning.tickets import ticket_in
 from gsd_git.planning.verdicts.report import Report
@@ -28,7 +29,10 @@ _ARCHIVE_DEPTH = 3
 
 
 class Loader:
-    def __init__(self, files: Files, planning: PlanningRoot, config: Config) -> None:
+    def __init__(
+        self, files: Files, planning: PlanningRoot, config: Config, parsed: Parsed
+    ) -> None:
+        self._parsed = parsed
         self._files = files
         self._planning = planning
         self._config = config
@@ -107,38 +111,16 @@ class Loader:
                 if any(names.stem(path, "PLAN") is not None for path in paths):
                     self._problems.append(f"{folder} has plans but no phase number in its name")
                 continue
-            summaries = plans.ids_of(paths, "SUMMARY", parsed.id)
             if self._is_of_another_milestone(parsed):
-                ids = plans.ids_of(paths, "PLAN", parsed.id) | summaries
-                self._set_aside.append(replace(_stub(parsed.id, folder, ids), name=parsed.slug))
+                self._set_aside.append(_archived_phase(self._files, parsed, folder, paths))
                 continue
-            project_dir = self._planning.project_dir
-            found = plans.load_plans(
-                self._files, folder, paths, parsed.id, project_dir, self._config
+            where = folder, paths, parsed, self._planning.project_dir
+            phase, history, problems = self._parsed.get(
+                folder, _read_phase, self._files, *where, self._config
             )
-            self._history.append(_stub("", folder, summaries))
-            phase = Phase(
-                parsed.id,
-                parsed.slug,
-                folder,
-                tuple(found),
-                has_summaries=bool(summaries),
-                summaries_alone=max(0, len(summaries) - len(found)),
-            )
-            own = partial(own_file, phase, paths)
-            ticket = ticket_in(self._value(own("CONTEXT"), self._config.ticket_field))
-            phase = with_reviews(replace(phase, ticket=ticket), self._files, own, self._config)
+            self._history.append(history)
+            self._problems += problems
             yield self._with_roadmap(phase)
-
-    def _value(self, path: str | None, key: str) -> str | None:
-        if path is None:
-            return None
-        try:
-            value = Frontmatter(Document(read_text(self._files, path) or ""), path).text(key)
-        except InputError as error:
-            self._problems.append(error.message)
-            return None
-        return one_line(value) if value else None
 
     def _is_of_another_milestone(self, folder: names.PhaseName) -> bool:
         """Where numbers restart, a folder goes with the phase whose name is most like its own."""
@@ -209,11 +191,49 @@ class Loader:
                 paths = plans.phase_files(self._files, folder)
                 parsed = None if name.endswith("-phases") else self._parse_folder(name, paths)
                 if parsed and paths:
-                    ids = plans.ids_of(paths, "PLAN", parsed.id)
-                    ids |= plans.ids_of(paths, "SUMMARY", parsed.id)
-                    yield replace(_stub(parsed.id, folder, ids), name=parsed.slug)
+                    yield self._parsed.get(
+                        folder, _archived_phase, self._files, parsed, folder, paths
+                    )
                 elif depth < _ARCHIVE_DEPTH:
                     pending.append((folder, depth + 1))
+
+
+def _read_phase(
+    files: Files,
+    folder: str,
+    paths: list[str],
+    name: names.PhaseName,
+    project_dir: str,
+    config: Config,
+) -> tuple[Phase, Phase, tuple[str, ...]]:
+    """The phase as its folder has it, the ids of its summaries as a stub, and problems."""
+    summaries = plans.ids_of(paths, "SUMMARY", name.id)
+    found = plans.load_plans(files, folder, paths, name.id, project_dir, config)
+    phase = Phase(
+        name.id,
+        name.slug,
+        folder,
+        tuple(found),
+        has_summaries=bool(summaries),
+        summaries_alone=max(0, len(summaries) - len(found)),
+    )
+    own = partial(own_file, phase, paths)
+    problems: tuple[str, ...] = ()
+    if path := own("CONTEXT"):
+        try:
+            value = Frontmatter(Document(read_text(files, path) or ""), path).text(
+                config.ticket_field
+            )
+            phase = replace(phase, ticket=ticket_in(one_line(value) if value else None))
+        except InputError as error:
+            problems = (error.message,)
+    return with_reviews(phase, files, own, config), _stub("", folder, summaries), problems
+
+
+def _archived_phase(files: Files, name: names.PhaseName, folder: str, paths: list[str]) -> Phase:
+    """Known by the names of its files alone."""
+    ids = plans.ids_of(paths, "PLAN", name.id) | plans.ids_of(paths, "SUMMARY", name.id)
+    return replace(_stub(name.id, folder, ids), name=name.slug)
 
 
 def _stub(phase_id: str, folder: str, ids: dict[str, str]) -> Phase:

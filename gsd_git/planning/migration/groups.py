@@ -14,6 +14,7 @@ from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.files import Files, find, join
 from gsd_git.planning.layout import Layout, PlanningRoot
+from gsd_git.planning.parsed import Parsed
 from gsd_git.planning.tickets import ticket_in_name
 
 
@@ -66,7 +67,7 @@ def groups_of(files: Files, layout: Layout, config: Config) -> Iterator[Group]:
 
 def _archived_groups(files: Files, planning: PlanningRoot, config: Config) -> Iterator[Group]:
     by_folder: dict[str, list[Phase]] = {}
-    loader = Loader(files, planning, config)
+    loader = Loader(files, planning, config, Parsed())
     loader.load()
     for phase in loader.archived_phases():
         folder = phase.folder or ""
