@@ -39,6 +39,8 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """One piece of work, as its file and its summary describe it."""
+
     id: str
     phase: str
     path: str
@@ -191,6 +193,8 @@ class OpenItem(NamedTuple):
 
 @dataclass(frozen=True)
 class Phase:
+    """Plans that are verified together. In `.gsd/`, it is a slice."""
+
     id: str
     name: str
     folder: str | None = None
@@ -289,6 +293,8 @@ class Milestone(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Project:
+    """All that one planning tree says."""
+
     phases: tuple[Phase, ...] = ()
     problems: tuple[str, ...] = ()
     # In queue order. Empty in a layout that holds one milestone at a time.

@@ -8,7 +8,6 @@ from pathlib import Path
 from gsd_git.errors import InputError
 from gsd_git.planning.dotgsd.paths import MILESTONE
 from gsd_git.planning.dotplanning import workstreams
-from gsd_git.planning.dotplanning.layout import DotPlanning
 from gsd_git.planning.files import DiskFiles, join, path_of
 from gsd_git.planning.layout import Layout, PlanningRoot
 from gsd_git.wording import listing
@@ -107,6 +106,8 @@ def layout_at(planning: PlanningRoot) -> Layout:
         from gsd_git.planning.dotgsd.layout import DotGsd
 
         return DotGsd(planning)
+    from gsd_git.planning.dotplanning.layout import DotPlanning
+
     return DotPlanning(planning)
 
 

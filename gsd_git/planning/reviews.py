@@ -8,7 +8,6 @@ from gsd_git.config import Config
 from gsd_git.model import Phase, Plan, Progress, Project
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.stamps import stamped
-from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.kinds import AUDITS, PLANS_AUDITED
 from gsd_git.planning.verdicts.report import Report
@@ -69,6 +68,8 @@ def plan_flaws(
     project: Project, phase: Phase, wanted: Iterable[str], unverified: Callable[[Plan], list[str]]
 ) -> Iterator[str]:
     """What code can tell is wrong with a phase's plans, before a model is paid to look."""
+    from gsd_git.planning.requirement_ids import cited_by, requirement_key
+
     yield from project.faults(phase.plans)
     live = (plan for plan in phase.plans if plan.progress is not Progress.SKIPPED)
     cited = {id for plan in live for id in cited_by(plan)}

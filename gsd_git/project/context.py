@@ -24,6 +24,8 @@ DETACHED = "HEAD"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Context:
+    """It is frozen, so another target or config takes another one."""
+
     repo: Repo
     target: str
     layout: Layout

@@ -34,6 +34,8 @@ from gsd_git.workflow.position import current_phases, passed_over
 
 @dataclass(eq=False, repr=False)
 class ProjectStatus:
+    """All that `status` shows."""
+
     layout: str
     workstream: str | None = None
     archived: bool = False

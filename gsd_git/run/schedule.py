@@ -10,6 +10,8 @@ from gsd_git.paths import lineage
 
 @dataclass(eq=False, repr=False)
 class Placement:
+    """A plan's wave, and what puts it there."""
+
     plan: Plan
     wave: int
     # Unfinished plans that must land first: its dependencies, and plans with which it shares files.

@@ -34,6 +34,8 @@ _STEERED = "The person has changed course, as the project's memory below says."
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rule:
+    """It gives the step that is due, or None to leave that to later rules."""
+
     name: str
     decide: Callable[[Facts], Step | None]
     # For a plugin's rule: the built-in one that it goes before.

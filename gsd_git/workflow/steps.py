@@ -29,6 +29,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Step:
+    """What is due next, and why."""
+
     why: str
     role: "Role | None" = None
     phase: Phase | None = None

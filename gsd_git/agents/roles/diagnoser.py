@@ -9,12 +9,13 @@ from gsd_git.errors import InputError
 from gsd_git.model import SHELL, Phase
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
-from gsd_git.planning.uat_file import UatFile
 from gsd_git.planning.verdicts.report import Report, labelled_as_written
 
 
 class Diagnoser(Role):
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
+        from gsd_git.planning.uat_file import UatFile
+
         path = output.path_of("uat_results")
         file = UatFile(read_text(output.files, path) or "", path)
         # A failure that was reported meanwhile has not been looked at.
@@ -32,6 +33,8 @@ class Diagnoser(Role):
     def values_when_asked(
         self, files: Files, layout: Layout, config: Config, phase: Phase | None
     ) -> dict[str, str]:
+        from gsd_git.planning.uat_file import UatFile
+
         path = layout.documents(files, config, phase)["uat_results"]
         steps = UatFile(read_text(files, path) or "", path).undiagnosed
         if not steps:

@@ -9,7 +9,6 @@ from gsd_git.model import Phase
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped
-from gsd_git.planning.memory import learning
 from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import listing
 
@@ -67,6 +66,8 @@ def _plans_to_run(output: Output) -> list[str]:
 
 
 def _overrides_heeded(output: Output) -> dict[str, str]:
+    from gsd_git.planning.memory import learning
+
     planning = output.layout.planning
     return learning.heeded(output.files, planning, output.project, output.unit.phase)
 

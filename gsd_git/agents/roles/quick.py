@@ -5,7 +5,6 @@ from datetime import datetime
 
 from gsd_git.agents.role import BUILDER, Output, Role, Scope
 from gsd_git.model import SHELL, WEB
-from gsd_git.planning.memory import learning
 from gsd_git.planning.summaries import gist, read_summary
 
 
@@ -20,6 +19,8 @@ class Job(Role):
         return [*super().found(output), " ".join(causes) or gist(output.text)]
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
+        from gsd_git.planning.memory import learning
+
         if capture := output.unit.values.get("capture"):
             return learning.job_done(output.files, output.layout.planning, capture, now)
         return {}

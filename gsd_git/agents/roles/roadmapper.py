@@ -11,7 +11,6 @@ from gsd_git.planning import reviews
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.document import Document
-from gsd_git.planning.uat_file import UatFile
 from gsd_git.wording import one_line
 
 # A PROJECT.md with one of these is no longer a raw brief.
@@ -41,6 +40,8 @@ class Roadmapper(Role):
 
 class Reassessor(Role):
     def problems(self, output: Output) -> Iterator[str]:
+        from gsd_git.planning.uat_file import UatFile
+
         # It is given a request only when the milestone needs more work.
         needs_work = bool(output.unit.values.get("request"))
         yield from reviews.slice_flaws(output.project, output.before, needs_work=needs_work)

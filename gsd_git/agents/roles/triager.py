@@ -10,7 +10,7 @@ from gsd_git.errors import InputError
 from gsd_git.model import Phase
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Layout
-from gsd_git.planning.memory import inbox, learning
+from gsd_git.planning.memory import inbox
 from gsd_git.planning.memory.paths import CAPTURES
 from gsd_git.wording import listing
 
@@ -33,6 +33,8 @@ class Triager(Role):
             yield f"There is no line such as `{unsorted[0]}: defer - why` for {listing(unsorted)}."
 
     def on_landing(self, output: Output, now: datetime) -> dict[str, str]:
+        from gsd_git.planning.memory import learning
+
         request = output.unit.values["request"]
         verdicts = {
             id: said for id, said in inbox.verdicts_in(output.text).items() if id in request

@@ -30,6 +30,8 @@ _MOST_RANGES, _MOST_ALIKE = 300, 20
 
 @dataclass(eq=False, repr=False)
 class RoadmapMilestone:
+    """A milestone, as all of its titles in the roadmap describe it."""
+
     version: str = ""
     name: str = ""
     state: str | None = None

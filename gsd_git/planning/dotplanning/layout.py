@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False, repr=False)
 class DotPlanning:
+    """The `Layout` of one `.planning/` tree."""
+
     planning: PlanningRoot
     _parsed: Parsed = field(default_factory=Parsed, init=False)
 

@@ -22,6 +22,8 @@ _USUAL = re.compile(r"(?i)phases|phase details|progress|milestones|overview|note
 
 @dataclass(eq=False, repr=False)
 class Part:
+    """A stretch of the roadmap under one title."""
+
     line: int
     level: int
     text: str
