@@ -68,9 +68,10 @@ def without_code(name: str) -> str:
     return re.sub(rf"^{_CODE}-(?=\d)", "", name)
 
 
-def _words(name: str) -> set[str]:
+@lru_cache(maxsize=1 << 12)
+def _words(name: str) -> frozenset[str]:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.lower()))
-    return set(re.findall(r"[^\W_]+", plain))
+    return frozenset(re.findall(r"[^\W_]+", plain))
 
 
 def same_name(one: str, other: str) -> bool:

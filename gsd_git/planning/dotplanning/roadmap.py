@@ -82,6 +82,7 @@ class Roadmap:
         # In a list, with no checkbox.
         self.items: dict[str, list[Mention]] = defaultdict(list)
         self.rows: dict[str, list[Mention]] = defaultdict(list)
+        self._current: dict[str, list[Mention]] = {}
         self._grouping = Grouping(self.document, self.parts, self.part_at)
         self._read_lists()
         self._read_sections()
@@ -192,9 +193,11 @@ class Roadmap:
 
     def current(self, id: str) -> list[Mention]:
         """Numbers may restart. One means the active milestone's phase, if that has it."""
-        found = self.numbered(id)
-        first = min((each.milestone.rank for each in found), default=None)
-        return [each for each in found if each.milestone.rank == first]
+        if id not in self._current:
+            found = self.numbered(id)
+            first = min((each.milestone.rank for each in found), default=None)
+            self._current[id] = [each for each in found if each.milestone.rank == first]
+        return list(self._current[id])
 
     def listed(self) -> list[Mention]:
         """One mention for each number. A progress row alone may be left over from earlier work."""
