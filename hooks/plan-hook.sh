@@ -17,14 +17,14 @@ gsd_refuse() {
     exit 1
 }
 
-# Owned paths whose staged content differs from a commit's.
-gsd_differing() (
+# Owned paths whose staged content differs from a commit's. It takes over the subshell that calls it.
+gsd_differing() {
     set -f
     IFS=$gsd_newline
     unset GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS
     # shellcheck disable=SC2086
     exec git -c core.quotePath=false diff-index --cached --name-only "$1" -- $gsd_owned
-)
+}
 
 gsd_guard_ownership() {
     gsd_paths=$(gsd_differing HEAD) || return 0

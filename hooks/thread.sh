@@ -5,7 +5,24 @@
 #   gsd_template   a form for the subject, or nothing
 #   gsd_conforms   an extended regular expression for subjects that have that form already
 
-gsd_thread() (
+gsd_thread() { gsd_append_trailers "$@" || gsd_rewrite_message "$@"; }
+
+# Most messages come from `-m` and end in prose. They need no program, and no subshell.
+gsd_append_trailers() {
+    [ "${GIT_EDITOR-}" = : ] && [ -n "${2-}" ] && [ -z "$gsd_template" ] || return
+    gsd_last='' gsd_count=0
+    while IFS= read -r gsd_line; do
+        case $gsd_line in *GSD-* | Ticket:* | Signed-off-by:* | *' >8 '*) return 1 ;; esac
+        gsd_last=$gsd_line gsd_count=$((gsd_count + 1))
+    done <"$1"
+    [ -z "$gsd_line" ] || return
+    case $gsd_last in '' | [[:space:]\(]*) return 1 ;; *': '*) [ $gsd_count = 1 ] || return ;; esac
+    # Our own commits have others too, which a hook does not add.
+    case $gsd_trailers in *GSD-Plan-File:* | *GSD-[LUC]*) return 1 ;; esac
+    [ -z "$gsd_trailers" ] || printf '\n%s\n' "$gsd_trailers" >>"$1"
+}
+
+gsd_rewrite_message() (
     file=$1
     newline='
 '
