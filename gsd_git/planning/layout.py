@@ -140,6 +140,9 @@ class Layout(Protocol):
     def look_up(self, project: Project, name: str) -> Sequence[Plan | Phase] | None:
         """What another member means by a name. It is empty if archived, and None if unknown."""
 
+    def ticketless_paths(self, files: Files, project: Project, plans: Collection[Plan]) -> set[str]:
+        """Files whose text bears neither on what a name means, nor on these plans' tickets."""
+
     def brief(self, files: Files, plan: Plan) -> Brief: ...
 
     def is_scratch(self, path: str) -> bool:

@@ -14,13 +14,14 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards import commit_messages, note
 from gsd_git.guards.commit_messages import Trailers
-from gsd_git.model import Progress, Project
-from gsd_git.paths import lineage
-from gsd_git.planning.discovery import layouts_holding, project_folder, timelines
-from gsd_git.planning.files import DiskFiles, Files, TreeFiles
+from gsd_git.model import Plan, Progress, Project
+from gsd_git.planning.discovery import layouts_holding, project_folder
+from gsd_git.planning.files import Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
+from gsd_git.project.commit_grounds import WatchedFiles, grounds_of
 from gsd_git.project.discovery import Discovery, discover, discover_root
 from gsd_git.project.ticket_resolver import TicketResolver
+from gsd_git.store.run_lock import Holder
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
@@ -37,6 +38,8 @@ _FIELDS = {
 }
 _TRAILER = re.compile(rf"(?m)^({'|'.join(_FIELDS)}): (.+)")
 _ANY_TRAILER = re.compile(r"([\w-]+|BREAKING CHANGE): |\(cherry picked from ")
+# Finding one plan by its name looks at them all.
+_MOST_COMPARISONS = 5000
 
 
 @dataclass
@@ -63,12 +66,18 @@ class PendingCommit:
     def _is_squash(self) -> bool:
         return (self.repo.git_dir / "SQUASH_MSG").exists()
 
+    @cached_property
+    def _holders(self) -> list[Holder]:
+        """The runs that land on this branch."""
+        every = Store(self.repo.common_dir).holders()
+        return [holder for holder in every if holder.target == self.repo.branch()]
+
     def ownership_refusal(self) -> str | None:
         if self.repo.operation() in ("merge", "cherry-pick") or self._is_squash:
             return None  # Git has merged those files, and the person has not edited them.
-        for holder in Store(self.repo.common_dir).holders():
+        for holder in self._holders:
             paths = sorted(self.changed.intersection(holder.state_paths))
-            if paths and holder.target == self.repo.branch():
+            if paths:
                 return (
                     f"{holder} is running, and is the only writer of {listing(paths)}.\n"
                     "Commit that once the run has ended. To commit the rest now, first run: "
@@ -109,56 +118,60 @@ class PendingCommit:
         discovery = self._discover()
         if discovery is None:
             return
-        config = discovery.config()
+        files = WatchedFiles(discovery.top)
+        config = load_config(discovery.layout.config_layers(files), discovery.personal_settings())
         scope, said = _read_message(file)
-        if self.repo.operation() in ("rebase", "cherry-pick"):
+        is_copy = self.repo.operation() in ("rebase", "cherry-pick")
+        wants_note = note.is_wanted(scope) and not (
+            said or is_copy or discovery.is_elsewhere or (scope and host.has_ticket_plugin)
+        )
+        if is_copy:
             # These were made elsewhere, perhaps by someone else. Only a squash's repeats go.
             config = Config()
-            trailers = Trailers()
+            found = {scope: Trailers()}
         else:
-            trailers = self._resolve_trailers(host, discovery, config, scope)
+            found = self._resolve_trailers(host, discovery.layout, files, config, scope, wants_note)
+        trailers = found[scope]
         if trailers.plan and said.get(commit_messages.PLAN, trailers.plan) != trailers.plan:
             said = {}  # The subject was amended to name another plan.
         # What the message already says stands: the person typed it, or is amending.
         trailers = replace(trailers, **{_FIELDS[key]: value for key, value in said.items()})
         settings = commit_messages.script_settings(config, trailers, except_keys=said)
         commit_messages.add_to_message(settings, file, source)
-        if not said and not (scope and host.has_ticket_plugin):
-            self._leave_note(discovery, settings, scope, began)
+        if wants_note and (grounds := grounds_of(self.repo, discovery.layout.planning, files)):
+            answers = {key: commit_messages.script_settings(config, found[key]) for key in found}
+            owned = [path for holder in self._holders for path in holder.state_paths]
+            note.leave(answers, owned, grounds, began)
 
     def _resolve_trailers(
-        self, host: "Host", discovery: Discovery, config: Config, scope: str
-    ) -> Trailers:
-        """Those of the plan that `scope` names, if it names one."""
-        layout = discovery.layout
+        self,
+        host: "Host",
+        layout: Layout,
+        files: WatchedFiles,
+        config: Config,
+        scope: str,
+        for_note: bool,
+    ) -> dict[str, Trailers]:
+        """By scope, this one first. A note also answers for other plans of the same phase."""
         resolver = TicketResolver(
             host, config, layout.planning.workstream, self.repo.branch(), self.repo.path
         )
-        trailers = resolver.of_phase()
-        if scope:
-            project = layout.load(DiskFiles(discovery.top), config)
-            with suppress(InputError):
-                trailers = resolver.of_plan(project, layout.find_plan(project, scope))
-        return trailers
-
-    def _leave_note(
-        self, discovery: Discovery, settings: dict[str, str], scope: str, since: float
-    ) -> None:
-        planning = discovery.layout.planning
-        top = self.repo.path
-        # Which workstream is meant depends on the terminal, which a shell cannot cheaply tell.
-        every = timelines(top, top / planning.project_dir, archived=True)
-        if (
-            discovery.is_elsewhere
-            or [each.planning.root for each in every] != [planning.home]
-            or planning.root != planning.home
-        ):
-            return
-        folders = ("", *lineage(os.environ.get("GIT_PREFIX", "").rstrip("/")))
-        others = [top / folder / name for folder in folders for name in (".planning", ".gsd")]
-        if planning.layout == "gsd":
-            others.append(Path.home() / ".gsd")  # The person's own preferences.
-        note.leave(settings, scope, top / planning.home, others, since)
+        found = {scope: resolver.of_phase()}
+        if not scope:
+            return found
+        project = layout.load(files, config)
+        plans: dict[str, Plan] = {}
+        with suppress(InputError):
+            plans[scope] = layout.find_plan(project, scope)
+        if for_note and plans:
+            every = list(project.plans)
+            near = [plan.id for plan in every if plan.phase == plans[scope].phase]
+            for id in near[: _MOST_COMPARISONS // len(every)]:
+                with suppress(InputError):
+                    plans[id] = layout.find_plan(project, id)
+        if for_note:
+            files.paths -= layout.ticketless_paths(files, project, plans.values())
+        return found | {name: resolver.of_plan(project, plan) for name, plan in plans.items()}
 
     def _discover(self) -> Discovery | None:
         """None in a repository without GSD."""

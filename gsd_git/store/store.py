@@ -26,6 +26,7 @@ class Store:
     def __init__(self, common_dir: Path) -> None:
         self._folder = folder = common_dir / "gsd"
         self.journal = folder / "journal.db"
+        self.records_folder = folder / "records"
         self.report = folder / "report.html"
         # For files that may be the only copies. Nothing of ours deletes them.
         self.rescued = folder / "rescued"
@@ -51,7 +52,7 @@ class Store:
         return [holder for holder in found if holder]
 
     def all_records(self) -> list[WorkRecord]:
-        paths = sorted((self._folder / "records").glob("*.json"))
+        paths = sorted(self.records_folder.glob("*.json"))
         found = (JsonRecordFile(path).read() for path in paths)
         return [record for record in found if record]
 
@@ -60,7 +61,7 @@ class Store:
         return [transaction for folder in folders for transaction in Transactions(folder).read()]
 
     def record_file(self, key: str) -> JsonRecordFile:
-        return JsonRecordFile(self._folder / "records" / f"{key}.json")
+        return JsonRecordFile(self.records_folder / f"{key}.json")
 
     def _unit_folder(self, target: str, id: str, path: str) -> Path:
         """For a unit's log and prompt. It outlasts the record."""

@@ -116,6 +116,9 @@ class DotGsd:
         wanted = paths.number(name) if re.match(r"(?i)M\d", name) else 0
         return [] if wanted not in numbers and 0 < wanted < max(numbers, default=0) else None
 
+    def ticketless_paths(self, files: Files, project: Project, plans: Collection[Plan]) -> set[str]:
+        return set()  # Progress decides which milestone a short name is in.
+
     def brief(self, files: Files, plan: Plan) -> Brief:
         folder = paths.slice_folder(files, self.planning.root, plan.phase)
         assert folder.parent

@@ -18,6 +18,7 @@ from gsd_git.planning.dotplanning import milestone_queue, names, plans
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
+from gsd_git.planning.dotplanning.roadmap import shared_roadmap
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
 from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot
 from gsd_git.planning.markdown.document import BOM
@@ -72,6 +73,15 @@ class DotPlanning:
         if found := live.plans(name) or live.phases(name):
             return found
         return [] if past.plans(name) or past.phases(name) else None
+
+    def ticketless_paths(self, files: Files, project: Project, plans: Collection[Plan]) -> set[str]:
+        root = self.planning.root
+        paths = {path for plan in project.plans for path in (plan.path, plan.summary_path)}
+        text = (files.read(path_of(files, root, "ROADMAP.md")) or b"").decode(errors="replace")
+        # The state says only which of the roadmap's milestones is active.
+        if not shared_roadmap(text, milestone_queue.stated_version(files, root)).milestones:
+            paths.add(path_of(files, root, "STATE.md"))
+        return paths - {plan.path for plan in plans}
 
     def brief(self, files: Files, plan: Plan) -> Brief:
         from gsd_git.planning.markdown import plan_text, verify

@@ -9,7 +9,8 @@ from pathlib import Path
 from gsd_git.errors import GsdError
 from gsd_git.storage import replace_file
 
-_SHARED = "active-workstream"
+SHARED = "active-workstream"
+_REUSED = ("tty-", "tmux-pane-")
 # In upstream's order, so that both programs identify a session by the same variable.
 _SESSION_VARIABLES = (
     "GSD_SESSION_KEY",
@@ -49,11 +50,15 @@ def _terminal() -> str | None:
     return psutil.Process().terminal()
 
 
-def _own_pointer(base: Path) -> Path | None:
+def _folder(base: Path) -> Path:
     import tempfile
 
     project = hashlib.sha1(os.fsencode(base.resolve())).hexdigest()[:16]
-    folder = Path(tempfile.gettempdir(), "gsd-workstream-sessions", project)
+    return Path(tempfile.gettempdir(), "gsd-workstream-sessions", project)
+
+
+def _own_pointer(base: Path) -> Path | None:
+    folder = _folder(base)
     if folder.exists() and folder.stat().st_uid != os.getuid():
         raise GsdError(f"{folder} belongs to another user", "Use --ws or GSD_WORKSTREAM.")
     session = _session()
@@ -64,7 +69,7 @@ def _is_from_closed_terminal(pointer: Path) -> bool:
     """Names of terminals and panes are reused. A pointer older than our session is not ours."""
     import psutil
 
-    if not pointer.name.startswith(("tty-", "tmux-pane-")) or not _terminal():
+    if not pointer.name.startswith(_REUSED) or not _terminal():
         return False
     with suppress(psutil.Error):
         # Start times are rounded, and drift against the clock.
@@ -77,7 +82,7 @@ def read(base: Path, *, for_terminal: bool) -> tuple[str, str] | None:
     own = _own_pointer(base) if for_terminal else None
     if own and own.is_file() and _is_from_closed_terminal(own):
         own = None
-    for file, source in ((own, "this terminal's choice"), (base / _SHARED, _SHARED)):
+    for file, source in ((own, "this terminal's choice"), (base / SHARED, SHARED)):
         if file and file.is_file():
             with file.open(encoding="utf-8-sig", errors="replace") as stream:
                 if name := stream.read(400).strip():
@@ -85,18 +90,28 @@ def read(base: Path, *, for_terminal: bool) -> tuple[str, str] | None:
     return None
 
 
+def sources(base: Path) -> tuple[list[Path], list[str], Path | None, bool]:
+    """What `read` goes by: paths, variables, its own pointer, and whether the terminal counts."""
+    variables = ["TMPDIR", "TEMP", "TMP"]
+    if not (folder := _folder(base)).exists():
+        return [base / SHARED, folder], variables, None, False
+    own = _own_pointer(base)
+    variables += [*_SESSION_VARIABLES, "TTY", "SSH_TTY"]
+    return [base / SHARED], variables, own, not own or own.name.startswith(_REUSED)
+
+
 def write(base: Path, name: str) -> bool:
     """False if there is no terminal, so that the shared pointer was set."""
     own = _own_pointer(base)
     if own:
         own.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    replace_file(own or base / _SHARED, os.fsencode(name + "\n"))
+    replace_file(own or base / SHARED, os.fsencode(name + "\n"))
     return own is not None
 
 
 def clear(base: Path, only: str | None = None) -> None:
     """This terminal's pointer and the shared one; with `only`, just those that name it."""
-    for file in (_own_pointer(base), base / _SHARED):
+    for file in (_own_pointer(base), base / SHARED):
         if file is None:
             continue
         with suppress(FileNotFoundError):
