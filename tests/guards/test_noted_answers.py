@@ -115,3 +115,22 @@ def test_appending_trailers_gives_what_rewriting_the_message_would(tmp_path, tex
     script = f'GIT_EDITOR=:\n{assignments(settings)}. "$0" && {calls}'
     subprocess.run(["sh", "-c", script, SCRIPTS / "thread.sh"], cwd=tmp_path, check=True)
     assert (tmp_path / "thread").read_bytes() == (tmp_path / "rewrite_message").read_bytes()
+
+
+@pytest.mark.repositories
+def test_in_the_other_layout_an_answer_holds_until_a_file_that_was_read_changes(project):
+    milestone, subject = ".gsd/milestones/M001", "fix(S01/T01): x"
+    project.write(f"{milestone}/M001-ROADMAP.md", "## Slices\n\n- [ ] **S01: Core**\n")
+    project.write(f"{milestone}/slices/S01/S01-PLAN.md", "## Tasks\n\n- [ ] **T01: One**\n")
+    for ticket in ("PAY-1", "PAY-2"):
+        project.write(f"{milestone}/M001-CONTEXT.md", f"---\nticket: {ticket}\n---\n")
+        assert made(project, subject) == (True, ["M001/S01/T01", ticket])
+        assert made(project, subject) == (False, ["M001/S01/T01", ticket])
+
+
+@pytest.mark.repositories
+def test_a_commit_in_an_editor_starts_python_once(project):
+    env = {"PYTHONPROFILEIMPORTTIME": "1", "GIT_EDITOR": f"echo '{SUBJECT}' >"}
+    said = project.run("git", "commit", "--allow-empty", env=env).err
+    assert said.count("imported package") == 1
+    assert "GSD-Plan: 01-01" in project.git("log", "-1")
