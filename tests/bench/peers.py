@@ -3,7 +3,9 @@
 import json
 import shlex
 import time
+from contextlib import ExitStack
 from functools import partial
+from subprocess import DEVNULL, Popen
 
 import real_projects
 from ground import TOOLS, Work, header, medians, repository, row, sh, shown
@@ -13,6 +15,7 @@ COLD = f"git gsd cleanup --yes; {RESET}"
 BY_HAND = "its gates, once by hand"
 # Lines for below the table.
 NOTES = []
+AFTER_ROW = ExitStack()
 WAVE = 'git gsd wave --all --exec "$AGENT"'
 PLAIN_WAVE = """
 for n in $(seq -w 16); do
@@ -92,9 +95,28 @@ def checkout_commit(folder):
     return 41, commit(hooked(folder), trailer="GSD-Project: PAY"), under_prek(folder)
 
 
-def first_commit(folder):
+def commit_after(folder, change):
     ours = commit(hooked(folder), "fix(01-02): change", "GSD-Plan: 01-02")
-    ours.before += "; touch .planning/config.json"
+    ours.before += f"; {change}"
+    return 21, ours, under_prek(folder)
+
+
+def commit_during_a_run(folder):
+    repo, agent = hooked(folder), f"touch {folder}/started; exec sleep 600"
+    run = Popen(["git-gsd", "wave", "--exec", agent], cwd=repo, stdout=DEVNULL, stderr=DEVNULL)
+    AFTER_ROW.callback(run.wait)
+    AFTER_ROW.callback(run.terminate)
+    sh("until [ -e started ]; do sleep 0.2; done; sleep 3", folder)
+    return 21, commit(repo, trailer="GSD-Project: PAY"), under_prek(folder)
+
+
+def commit_with_workstreams(folder):
+    repo = hooked(folder)
+    sh("mkdir -p workstreams/pay-7; git mv phases *.md workstreams/pay-7", repo / ".planning")
+    sh("git commit -qm move; git gsd workstreams create other", repo)
+    sh("GSD_SESSION_KEY=bench git gsd workstreams switch pay-7; sleep 1.1", repo)
+    ours = commit(repo, trailer="Ticket: PAY-7")
+    ours.script = f"GSD_SESSION_KEY=bench {ours.script}"
     return 21, ours, under_prek(folder)
 
 
@@ -130,7 +152,20 @@ ROWS = {
     "files16": (files, "16 plans among 35,000 files", "among 3,500", 2),
     "plan_commit": (plan_commit, "`git commit` in a plan's worktree", "prek", 0.7),
     "checkout_commit": (checkout_commit, "`git commit` in the checkout", "prek", 1.5),
-    "first_commit": (first_commit, "The same, just after planning files changed", "prek", 2),
+    "state_commit": (
+        partial(commit_after, change="echo x >>.planning/STATE.md"),
+        "The same, just after STATE.md changed",
+        "prek",
+        2,
+    ),
+    "roadmap_commit": (
+        partial(commit_after, change="echo x >>.planning/ROADMAP.md"),
+        "The same, just after ROADMAP.md changed",
+        "prek",
+        2,
+    ),
+    "run_commit": (commit_during_a_run, "The same, during a run", "prek", 2),
+    "workstream_commit": (commit_with_workstreams, "The same, with workstreams", "prek", 2),
     "status": (status, "`status --json`, 50 plans", "upstream's `roadmap analyze`", 0.4),
     "landing": (many_plans, "`wave` among 5,000 plans", "`status` there", 3),
     "workspace": (workspace, "`new-workspace`, 8 repositories", "a `git worktree add` loop", 1),
@@ -141,8 +176,9 @@ def report(folder, wanted):
     header("Work", "git gsd", "Beside", "Its time", "Ratio", "Target", "Peak memory")
     for name, (prepare, work, peer, target) in ROWS.items():
         if wanted(name):
-            rounds, *works = prepare(folder / name)
-            ours, theirs = medians(rounds, *works)
+            with AFTER_ROW:
+                rounds, *works = prepare(folder / name)
+                ours, theirs = medians(rounds, *works)
             ratio, goal = ours / theirs, f"{target}×{', missed' * (ours > target * theirs)}"
             row(
                 work,
