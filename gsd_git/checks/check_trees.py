@@ -142,6 +142,22 @@ class CheckTrees:
             self.of[place].reset(commit)
         self._is_filled = True
 
+    @contextmanager
+    def stopping_on(self, stop: Event) -> Iterator[None]:
+        """Instead of the run's own event, for a check that may be ended while the run goes on."""
+
+        def use(event: Event) -> None:
+            self._stop = event
+            for worktree in self.of.values():
+                worktree.stop_on(event)
+
+        own = self._stop
+        use(stop)
+        try:
+            yield
+        finally:
+            use(own)
+
     def run_gate(self, place: str, gate: Gate, what: str) -> GateRun:
         if place == ROOT:
             return self.of[self._lead.place].run_gate(gate, what, self.root)

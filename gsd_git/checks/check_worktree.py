@@ -127,6 +127,15 @@ class CheckWorktree:
         with self._putting_back() if gate.name == "lint" else nullcontext():
             return GateRunner(self.context, self.repo, process).run(gate, what)
 
+    def run_beside_others(self, gate: Gate, what: str, log: Path) -> GateRun:
+        """With a mark of its own, since all that has its mark is ended with it."""
+        timeout = self.context.config.test_gate_timeout
+        process = self._process(f"check-{log.stem}", self._project_folder, timeout)
+        return GateRunner(self.context, self.repo, replace(process, log=log)).run(gate, what)
+
+    def stop_on(self, stop: Event) -> None:
+        self._stop = stop
+
     @contextmanager
     def for_proof(self, outputs: Mapping[str, bytes]) -> Iterator[None]:
         """For one plan's verify commands, which were written for its own worktree."""

@@ -2,14 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
+from gsd_git.checks.check import Check
 from gsd_git.checks.definitions import Definition
 from gsd_git.checks.gate import Gate
 from gsd_git.git.run import git
 from gsd_git.paths import PathSet
 from gsd_git.planning.files import TreeFiles
 from gsd_git.project.context import Context
+from gsd_git.store.evidence import VERIFY
 
 _ENDINGS = (".md", ".markdown", ".rst", ".adoc")
 # Programs that read prose, or every file.
@@ -44,19 +47,46 @@ def gates_that_could_see(
     tops = (path.removeprefix(f"{project_dir}/").partition("/")[0] for path in changed)
     names = {posixpath.splitext(top)[0] for top in tops}
     globs = {f"*{posixpath.splitext(path)[1]}" for path in changed if path.endswith(_ENDINGS)}
-    if _is_named_in_code(context, commit, names | globs):
+    if _is_named_in_code(context, commit, frozenset(names | globs)):
         return list(gates)
-    files = TreeFiles(context.repo.objects, commit)
     seeing = []
     for gate in gates:
-        text = "\n".join([gate.command, *Definition(files, project_dir, gate).steps])
+        text = _text_of(context, commit, gate)
         if _READS_DOCUMENTS.search(text) or any(name in text for name in names):
             seeing.append(gate)
     # The others need what a build makes.
     return [gate for gate in gates if gate in seeing or (seeing and gate.name == "build")]
 
 
-def _is_named_in_code(context: Context, commit: str, names: set[str]) -> bool:
+def gates_that_read_plans(
+    context: Context, commit: str, check: Check, homes: Iterable[str], *, are_own: bool
+) -> list[Gate]:
+    """Those that the Markdown in these planning folders could sway.
+
+    Another repository's folder is read only by what names it.
+    """
+    names = {posixpath.basename(home) for home in homes}
+
+    def names_one(gate: Gate) -> bool:
+        return any(name in _text_of(context, commit, gate) for name in names)
+
+    gates = [gate for gate in check.gates if gate.name != VERIFY]
+    seeing = [g for g in gates if are_own and _READS_DOCUMENTS.search(_text_of(context, commit, g))]
+    seeing += filter(names_one, gates)
+    # Any gate may use what setup or a build makes of them.
+    if any(gate.name == "build" for gate in seeing) or names_one(Gate("setup", check.setup or "")):
+        return gates
+    in_code = names | {"*.md"} if are_own else names
+    return gates if _is_named_in_code(context, commit, frozenset(in_code)) else seeing
+
+
+def _text_of(context: Context, commit: str, gate: Gate) -> str:
+    files = TreeFiles(context.repo.objects, commit)
+    return "\n".join([gate.command, *Definition(files, context.planning.project_dir, gate).steps])
+
+
+@lru_cache(maxsize=16)
+def _is_named_in_code(context: Context, commit: str, names: frozenset[str]) -> bool:
     patterns = [option for name in sorted(names) for option in ("-e", name)]
     left_out = [f":(exclude,literal){context.planning.home}"]
     left_out += [f":(exclude){pattern}" for pattern in _NOT_READERS]

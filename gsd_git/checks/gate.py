@@ -32,6 +32,11 @@ class Gate:
     # The reason that the summary gives for waiving it.
     waiver: str | None = None
 
+    @property
+    def has_output(self) -> bool:
+        """Whether a later gate may need what it writes."""
+        return self.name not in ("lint", "typecheck")
+
     def result_of(self, ended: Ended) -> Result:
         return Result.FAILED if ended.failure else Result.PASSED
 
@@ -46,3 +51,5 @@ class GateRun(NamedTuple):
     found_no_tests: bool = False
     # Which tests failed, if the output accounts for the whole failure.
     report: TestReport | None = None
+    # Other gates ran beside it, or before their turn.
+    was_among_others: bool = False

@@ -2,9 +2,7 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 
-from gsd_git.checks.check import Check
 from gsd_git.checks.gate import Gate, GateRun
 from gsd_git.checks.runners import TestReport
 from gsd_git.errors import GsdError
@@ -20,6 +18,8 @@ class Runs:
         self.by_key: dict[str, list[GateRun]] = {}
         # Since setup last worked.
         self.setup_failures: list[GateRun] = []
+        # Gates that ran side by side here have changed the tree's files.
+        self.need_plain_order = False
 
     def of(self, gate: Gate) -> list[GateRun]:
         return [*self.shared_with(gate), *self.by_key.get(_key(gate), ())]
@@ -34,47 +34,22 @@ class Runs:
     def has_failed(self, gate: Gate) -> bool:
         return bool(self.of(gate)) and all(run.failure for run in self.of(gate))
 
+    def has_passed(self, gate: Gate) -> bool:
+        return any(not run.failure for run in self.of(gate))
+
     def add(self, gate: Gate, run: GateRun) -> None:
-        self.by_key.setdefault(_key(gate), []).append(run)
+        """A failure beside other gates may be their doing, so it stays only if it comes again."""
+        runs = self.by_key.setdefault(_key(gate), [])
+        last = runs[-1] if runs else run
+        if last.was_among_others and (last.failure, last.report) != (run.failure, run.report):
+            runs.pop()
+        runs.append(run)
 
 
 def _key(gate: Gate) -> str:
     if gate.name == VERIFY:
         return digest(VERIFY, *gate.after, gate.command, repr(gate.outputs))
     return gate.command
-
-
-def _pass_file(context: Context, tree: str, check: Check) -> Path:
-    commands = [gate.command for gate in check.gates if gate.name != VERIFY]
-    key = digest(tree, context.planning.project_dir, check.setup or "", *commands)
-    return context.store.passed_check(key)
-
-
-def remember_pass(context: Context, tree: str, check: Check, runs: Runs) -> None:
-    """If all of the project's gates passed. A failure may be the machine's, so it is tried anew."""
-    ran = {gate.command: runs.of(gate) for gate in check.gates if gate.name != VERIFY}
-    if ran and all(each and not each[-1].failure for each in ran.values()):
-        gates = [
-            {"command": command, "seconds": each[-1].seconds, "flaked": each[0].failure}
-            for command, each in ran.items()
-        ]
-        write_json(_pass_file(context, tree, check), {"gates": gates})
-
-
-def recall_pass(context: Context, tree: str, check: Check, runs: Runs) -> None:
-    file = _pass_file(context, tree, check)
-    if not file.exists():
-        return
-    stored = {}
-    # The file's name says what passed. Release 0.1.0 left it empty.
-    with suppress(GsdError, KeyError, TypeError):
-        stored = {each["command"]: each for each in (read_json(file) or {})["gates"]}
-    for gate in check.gates:
-        if gate.name != VERIFY and not runs.of(gate):
-            values = stored.get(gate.command, {})
-            if values.get("flaked"):
-                runs.add(gate, GateRun(failure=values["flaked"]))
-            runs.add(gate, GateRun(values.get("seconds")))
 
 
 def remember_target(context: Context, tree: str, runs: Runs) -> None:

@@ -37,6 +37,10 @@ class Pins:
         options = ("--sort=committerdate", "--format=%(objectname) %(subject)")
         return _subjects(git(self._repo.path, "for-each-ref", *options, prefix).out)
 
+    def is_one_gone(self) -> bool:
+        pinned = self._pinned(self._prefix)
+        return bool(pinned and pinned.keys() - self._entries().keys())
+
     def _paths(self, id: str) -> list[str]:
         names = ("--name-only", "-z", "--include-untracked", "--no-renames")
         return git(self._repo.path, "stash", "show", *names, id).fields

@@ -87,7 +87,9 @@ class Selector:
         groups = self._groups.among(suspects)
 
         def passes(some: list[Group]) -> bool:
-            return not fails(self._check(list(chain(*some)), proving, tries=1).without_proof)
+            trial = self._merger.merge(chain(*some))
+            result = self._checks.check(trial, proving, tries=1, until_failure=True)
+            return not fails(result.without_proof)
 
         while True:
             faults = _without_allies(groups, find_faults(groups, passes), passes)

@@ -78,11 +78,21 @@ class TrialChecks:
             self._checker.check_targets(self._tips, proof)
 
     def check(
-        self, trial: JointMerge, proving: Sequence[VettedWork] = (), *, tries: int = 2
+        self,
+        trial: JointMerge,
+        proving: Sequence[VettedWork] = (),
+        *,
+        tries: int = 2,
+        until_failure: bool = False,
     ) -> CheckResult:
         """Every repository's gates, the workspace's, and the proof of some of the units."""
         what = " + ".join(work.name for work in trial.merged)
-        return self._check(trial.commits, trial.merged, proving, what, tries)
+        return self._check(trial.commits, trial.merged, proving, what, tries, until_failure)
+
+    def check_early(self, trial: JointMerge) -> None:
+        what = " + ".join(work.name for work in trial.merged)
+        trees = self._trees(trial.commits, trial.merged, ())
+        self._checker.check_early(trees, f"{what}, while others work", self._merger.pin)
 
     def check_restored(
         self, trial: JointMerge, work: VettedWork, part: VettedWork, paths: Sequence[str]
@@ -108,7 +118,17 @@ class TrialChecks:
         proving: Sequence[VettedWork],
         what: str,
         tries: int,
+        until_failure: bool = False,
     ) -> CheckResult:
+        trees, pin = self._trees(commits, works, proving), self._merger.pin
+        result = self._checker.check(
+            trees, self._tips, what, tries=tries, until_failure=until_failure, on_start=pin
+        )
+        return result.excusing(commits.keys() - {p.place for work in works for p in work.parts})
+
+    def _trees(
+        self, commits: Mapping[str, str], works: Sequence[VettedWork], proving: Sequence[VettedWork]
+    ) -> dict[str, Tree]:
         changed = {place: self._changed(place, commit) for place, commit in commits.items()}
         # Nothing tells what of one repository another reads, except that it is not the plans.
         beyond_planning = {
@@ -139,9 +159,7 @@ class TrialChecks:
             trees[place] = Tree(commit, check)
         if self._workspace and beyond_planning:
             trees[ROOT] = Tree("", Check(gates=self._workspace))
-        pin = self._merger.pin
-        result = self._checker.check(trees, self._tips, what, tries=tries, on_start=pin)
-        return result.excusing(commits.keys() - {part.place for part in parts})
+        return trees
 
     def _changed(self, place: str, commit: str) -> list[str]:
         changes = self._contexts[place].repo.objects.changes(self._tips[place], commit)

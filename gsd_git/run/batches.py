@@ -16,9 +16,10 @@ from gsd_git.landing.member import Member
 from gsd_git.model import Project, Unit
 from gsd_git.process import threads
 from gsd_git.project.context import Context
+from gsd_git.run.early_check import EarlyCheck, Finished
 from gsd_git.run.session import Agents, Job, Pair, Session
 from gsd_git.store.holds import HoldKind
-from gsd_git.store.records import WorkRecord
+from gsd_git.store.records import State, WorkRecord
 
 
 class Batch(NamedTuple):
@@ -54,20 +55,43 @@ def work(batches: Sequence[Batch]) -> None:
             if all(session.run.may_go_on for session in first.together):
                 job()
 
-    futures: list[Future[None]] = []
+    # By the record that each works on. The check of the targets has none.
+    futures: dict[WorkRecord | None, Future[None]] = {}
+    early = EarlyCheck(first)
+    is_serial = any(record.worktree.in_place for batch in batches for _, record in batch.to_run)
+    # An early check counts as a job.
+    room = min(batch.session.context.config.jobs for batch in batches)
+    room = room if before and not is_serial else 0
     with ExitStack() as stack:
+        stack.callback(early.stop)
         for batch, own in zip(batches, jobs, strict=True):
             in_place = any(record.worktree.in_place for _, record in batch.to_run)
             pool = stack.enter_context(
                 threads(1 if in_place else batch.session.context.config.jobs)
             )
-            futures += [pool.submit(start, job) for job in own]
+            records = [None] * (len(own) - len(batch.to_run)) + [r for _, r in batch.to_run]
+            futures |= {r: pool.submit(start, job) for r, job in zip(records, own, strict=True)}
         # Python runs signal handlers only in this thread, and only when it wakes.
-        while wait(futures, timeout=0.1).not_done:
+        while busy := wait(futures.values(), timeout=0.1).not_done:
             for batch in batches:
                 batch.session.watch.look()
-    for future in futures:
+            has_room = len(busy) < room and futures[None] not in busy
+            early.look(_finished(batches, futures), has_room=has_room)
+        early.finish(_finished(batches, futures))
+    for future in futures.values():
         future.result()
+
+
+def _finished(
+    batches: Sequence[Batch], futures: Mapping[WorkRecord | None, Future[None]]
+) -> Finished:
+    """The work that only waits to land."""
+    busy = {record for record, future in futures.items() if not future.done()}
+    ready = {
+        batch.session: [r for r in batch.started if r not in busy and r.state is State.RUNNING]
+        for batch in batches
+    }
+    return {session: records for session, records in ready.items() if records}
 
 
 def _check_targets(batches: Sequence[Batch]) -> None:

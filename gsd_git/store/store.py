@@ -134,6 +134,7 @@ class RootStore(Store):
         self.run_state = RunState(self._folder / "runs" / self.scope)
         self.transactions = Transactions(self._folder / "transactions" / self.scope)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
+        self.gate_durations = self._folder / "checks" / "durations.json"
         self.target_runs = self._folder / "checks" / f"{self.scope}.json"
         # These three are not kept by branch, since a run may move the checkout to a phase's own.
         counts = self._folder / "attempts" / f"{digest(root)}.json"
