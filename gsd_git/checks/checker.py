@@ -1,7 +1,7 @@
 """Running the gates of some trees no more often than it takes to be sure of their results."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -109,6 +109,12 @@ class Checker:
             commit, own = trees[place]
             trees[place] = Tree(commit, replace(own, gates=(*own.gates, *gates)))
         return self._check_targets(trees, list(proof))
+
+    def doubt_targets(self, commits: Mapping[str, str], gates: Iterable[Gate]) -> bool:
+        """The next check runs these gates there, if their passes were only carried over."""
+        runs = self._runs_on(self.trees.at(commits))
+        doubted = [runs[gate.place].doubt(gate) for gate in gates if gate.place in runs]
+        return any(doubted)
 
     def _check_targets(self, trees: Trees, places: Sequence[str]) -> CheckResult:
         runs = self._runs_on(trees)

@@ -53,3 +53,5 @@ class GateRun(NamedTuple):
     report: TestReport | None = None
     # Other gates ran beside it, or before their turn.
     was_among_others: bool = False
+    # It was on the same code with other planning files.
+    is_carried_over: bool = False

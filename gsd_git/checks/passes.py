@@ -65,10 +65,11 @@ class Passes:
             with suppress(KeyError, TypeError):
                 each = stored[key]
                 changed = [p for p, id in self._exact.items() if each["trees"][p] != id]
-                if not (runs.of(gate) or (changed and gate in reading(*changed))):
+                is_stale = changed and (gate.command in runs.doubted or gate in reading(*changed))
+                if not (is_stale or runs.of(gate)):
                     if each["flaked"]:
                         runs.add(gate, GateRun(failure=each["flaked"]))
-                    runs.add(gate, GateRun(each["seconds"]))
+                    runs.add(gate, GateRun(each["seconds"], is_carried_over=bool(changed)))
         if self._has_old_mark(place):
             for gate in wanted:
                 if not runs.of(gate):
@@ -78,7 +79,7 @@ class Passes:
         passed = {
             key: {"trees": self._exact, "seconds": ran[-1].seconds, "flaked": ran[0].failure}
             for gate, key in self._keys(place)
-            if (ran := runs.of(gate)) and not ran[-1].failure
+            if (ran := runs.of(gate)) and not (ran[-1].failure or ran[-1].is_carried_over)
         }
         if passed and (stored := self._read(place)) | passed != stored:
             write_json(self._file(place), stored | passed)

@@ -20,6 +20,8 @@ class Runs:
         self.setup_failures: list[GateRun] = []
         # Gates that ran side by side here have changed the tree's files.
         self.need_plain_order = False
+        # The commands that have to pass on this very tree.
+        self.doubted: set[str] = set()
 
     def of(self, gate: Gate) -> list[GateRun]:
         return [*self.shared_with(gate), *self.by_key.get(_key(gate), ())]
@@ -36,6 +38,14 @@ class Runs:
 
     def has_passed(self, gate: Gate) -> bool:
         return any(not run.failure for run in self.of(gate))
+
+    def doubt(self, gate: Gate) -> bool:
+        """Forgets its pass if that was carried over, and says so."""
+        if not any(run.is_carried_over for run in self.of(gate)):
+            return False
+        del self.by_key[gate.command]
+        self.doubted.add(gate.command)
+        return True
 
     def add(self, gate: Gate, run: GateRun) -> None:
         """A failure beside other gates may be their doing, so it stays only if it comes again."""

@@ -75,10 +75,7 @@ class Selector:
     def _is_only_documents(self, work: VettedWork, gates: CheckResult) -> bool:
         if gates.of_place(work.place).failed[0].name == SETUP and self._checks.proof(work):
             return False  # Its proof could not run.
-        if work.shares:
-            return False
-        paths = work.submission.paths
-        return not work.unit.writes or all(is_document(work.context, path) for path in paths)
+        return not _changes_code(work)
 
     def _blame(self, suspects: list[VettedWork], fails: Callable[[CheckResult], bool]) -> Faults:
         """Their gates fail together. The search runs each tree once, and what it finds again."""
@@ -100,6 +97,12 @@ class Selector:
             }
             if all(fails(result.without_proof) for result in again.values()):
                 at_fault = list(chain(*faults))
+                # When no code passes, the machine may have changed since the target did.
+                rest = (work for work in suspects if work not in at_fault)
+                if not any(map(_changes_code, rest)) and any(
+                    map(self._checks.doubt_target, again.values())
+                ):
+                    return self._faults_in(self._merger.merge(suspects))
                 return {
                     work: self._blamed(work, group, beside[group], again[group], at_fault)
                     for group in faults
@@ -198,6 +201,11 @@ class Selector:
         with log.open("a", encoding="utf-8") as file:
             file.write(hold.evidence + "\n")
         return hold
+
+
+def _changes_code(work: VettedWork) -> bool:
+    paths = work.submission.paths if work.unit.writes else ()
+    return bool(work.shares) or not all(is_document(work.context, path) for path in paths)
 
 
 def _without_allies(

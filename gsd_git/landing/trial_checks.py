@@ -23,7 +23,7 @@ from gsd_git.landing.submission import ChildSubmission, Submission
 from gsd_git.paths import PathSet
 from gsd_git.planning.files import TreeFiles
 from gsd_git.project.children import Child
-from gsd_git.store.evidence import WORKSPACE
+from gsd_git.store.evidence import WORKSPACE, Result
 
 OWN_VERSION = "its own version of "
 
@@ -88,6 +88,12 @@ class TrialChecks:
         """Every repository's gates, the workspace's, and the proof of some of the units."""
         what = " + ".join(work.name for work in trial.merged)
         return self._check(trial.commits, trial.merged, proving, what, tries, until_failure)
+
+    def doubt_target(self, result: CheckResult) -> bool:
+        """Whether the target has yet to show that it passes the gates that failed here."""
+        gates = result.without_proof.by_gate
+        failed = [gate for gate, each in gates.items() if each.result is Result.FAILED]
+        return self._checker.doubt_targets(self._tips, failed)
 
     def check_early(self, trial: JointMerge) -> None:
         what = " + ".join(work.name for work in trial.merged)

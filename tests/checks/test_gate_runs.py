@@ -85,6 +85,22 @@ def test_a_verify_command_runs_on_the_target_whose_gates_do_not(project, gates):
     assert runs(project) == {"lint": 1, "test": 1, "proof": 2}
 
 
+@slow
+def test_no_plan_is_blamed_for_a_linter_that_has_become_stricter(project, gates):
+    gates(lint='test ! -e "$SCRATCH/stricter"')
+    result = later_wave(project, ids=("01-02", "01-03"), scripts="signal stricter; work; finish")
+    assert result.outcomes == {"01-02": "landed", "01-03": "landed"}
+    assert [gate["result"] for gate in result.plans["01-02"]["gates"]] == ["known", "passed"]
+
+
+@slow
+def test_the_search_does_not_run_the_targets_gates_again(project, gates):
+    gates(test='echo 01-0?.txt >>"$SCRATCH/tested"; test ! -e bad.txt')
+    result = later_wave(project, ids=("01-02", "01-03"), scripts={"01-03": BAD}, code=1)
+    assert result.outcomes == {"01-02": "landed", "01-03": "held"}
+    assert project.noted("tested").splitlines().count("01-01.txt") == 1
+
+
 @two_cores
 def test_a_linter_runs_beside_the_tests_and_the_log_keeps_them_apart(project, gates):
     def meeting(own, other):
