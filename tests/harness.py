@@ -279,10 +279,16 @@ class Project:
 
     @property
     def worktrees(self):
-        lines = self.git("worktree", "list", "--porcelain").splitlines()
-        return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")][
-            1:
-        ]
+        """Other than the checkout, and those that are kept for the next run."""
+        return [path for path, is_kept in self._linked_worktrees() if not is_kept]
+
+    @property
+    def kept_worktrees(self):
+        return [path for path, is_kept in self._linked_worktrees() if is_kept]
+
+    def _linked_worktrees(self):
+        for entry in self.git("worktree", "list", "--porcelain").split("\n\n")[1:]:
+            yield entry.splitlines()[0].removeprefix("worktree "), "locked git gsd: kept" in entry
 
     def show(self, revision, path):
         return self.git("show", f"{revision}:{path}")

@@ -54,7 +54,7 @@ class CheckTrees:
             replace_file(self.root.parent / ".gitignore", b"*\n")
             repos = [pool.add(self.root / c.place, _reason(lead)) for c, pool in every.items()]
         else:
-            repos = [pools[lead].take()]
+            repos = [pools[lead].take_for_checks()]
             self.root = repos[0].path
         for context in pools:
             context.store.check_log.unlink(missing_ok=True)

@@ -26,7 +26,8 @@ from gsd_git.storage import replace_file
 from gsd_git.store import logs
 from gsd_git.worktrees import installed
 from gsd_git.worktrees.child_pool import pool_for
-from gsd_git.worktrees.pool import Pool, fill
+from gsd_git.worktrees.filling import fill
+from gsd_git.worktrees.pool import Pool
 from gsd_git.worktrees.services import run_teardown, slot_variables
 from gsd_git.worktrees.slots import free_port
 

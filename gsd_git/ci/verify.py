@@ -45,7 +45,7 @@ class _ScratchPool(Pool):
         super().__init__(context)
         self._scratch = context.scratch
 
-    def take(self) -> Repo:
+    def take_for_checks(self) -> Repo:
         return self._scratch
 
 

@@ -25,6 +25,12 @@ def read_count(value: object) -> int:
     return int(str(value))
 
 
+def read_count_or_zero(value: object) -> int:
+    if not re.fullmatch(r"[0-9]{1,6}", str(value)):
+        raise ValueError("a whole number, or zero")
+    return int(str(value))
+
+
 def read_integer(value: object) -> int:
     if not re.fullmatch(r"-?[0-9]{1,15}", str(value)):
         raise ValueError("a whole number")

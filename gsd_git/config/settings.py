@@ -13,6 +13,7 @@ from gsd_git.config.readers import (
     read_comma_list,
     read_commit_template,
     read_count,
+    read_count_or_zero,
     read_dollars,
     read_label,
     read_pattern,
@@ -88,6 +89,7 @@ class Config:
     max_agents: int = _setting(4, read_count, "parallelization.max_concurrent_agents")
     use_worktrees: bool = _setting(True, read_boolean, "workflow.use_worktrees")
     cleanup_worktrees: bool = _setting(True, read_boolean, "workflow.cleanup_worktrees")
+    kept_worktrees: int = _setting(4, read_count_or_zero, "workflow.kept_worktrees")
     worktree_dir: str | None = _setting(None, read_text, "workflow.worktree_dir")
     agent: str | None = _setting(None, read_label, "workflow.agent")
     runtime: str | None = _setting(None, read_label, "runtime")

@@ -14,7 +14,7 @@ from gsd_git.git.submodules import has_unpushed
 from gsd_git.paths import PathSet, lineage
 
 # Each of these can make git take a changed file for unchanged, or refuse to add one.
-_LOOK_AT_THE_DISK = {
+LOOK_AT_THE_DISK = {
     "core.checkStat": "default",
     "core.fsmonitor": "false",
     "core.ignoreStat": "false",
@@ -42,7 +42,7 @@ class _Index:
     def __init__(self, worktree: Repo, file: Path) -> None:
         self._path = worktree.path
         self._env = {"GIT_INDEX_FILE": str(file), **worktree.object_env}
-        self._config = dict(_LOOK_AT_THE_DISK)
+        self._config = dict(LOOK_AT_THE_DISK)
         if worktree.scratch:
             self._config |= {
                 "core.looseCompression": "0",

@@ -17,7 +17,7 @@ from gsd_git.project.loading import load_project
 from gsd_git.storage import REFS
 from gsd_git.store.records import PLAN_BRANCHES, State, WorkRecord
 from gsd_git.wording import counted, listing
-from gsd_git.worktrees import siblings
+from gsd_git.worktrees import kept, siblings
 from gsd_git.worktrees.manager import Worktrees
 from gsd_git.worktrees.saving import holds_nothing_else, snapshot_without_secrets
 from gsd_git.worktrees.worktree import Worktree
@@ -45,6 +45,7 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
         found.append(
             Leftover(f"spare worktree {path}", paths, partial(worktrees.pool.remove, path))
         )
+    found += (_of_kept(worktrees, tree) for tree, _ in kept.all_kept(context.repo))
     for path in siblings.unused_copies(context):
         paths, free = (path,) if path.exists() else (), partial(siblings.remove_copy, context, path)
         found.append(Leftover(f"unused copy {path}", paths, free))
@@ -53,6 +54,14 @@ def find_leftovers(context: Context, worktrees: Worktrees) -> list[Leftover]:
     for child in descendants(context):
         found += (*_refs(child, records, f" in {child.path_from_top}"), *_rescued(child))
     return [*found, *_installs(context), *_files(context), *_rescued(context)]
+
+
+def _of_kept(worktrees: Worktrees, tree: Repo) -> Leftover:
+    what = f"pooled worktree {tree.path}"
+    if kept.is_adopted(tree):
+        return Leftover(what, why="someone has worked in it")
+    paths = (tree.path,) if tree.path.exists() else ()
+    return Leftover(what, paths, partial(worktrees.pool.free, tree))
 
 
 def of_worktree(worktree: Worktree) -> Leftover:

@@ -109,6 +109,7 @@ class Session:
         self.watch.finish()
         if any(not record.worktree.in_place for record in by_hand):
             self.watch.start_for_person()
+        self.worktrees.pool.keep_some()
         for problem in (*self.worktrees.pool.remove_spares(), *remove_check_trees(self.context)):
             run.events.warn(problem)
         run.events.emit(

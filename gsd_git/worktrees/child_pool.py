@@ -12,7 +12,8 @@ from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.project.children import Child, descendants, included_files
 from gsd_git.project.context import Context
 from gsd_git.store.records import WorkRecord
-from gsd_git.worktrees.pool import Pool, fill, spare_reason
+from gsd_git.worktrees.filling import fill
+from gsd_git.worktrees.pool import Pool, spare_reason
 
 
 class ChildPool(Pool):

@@ -18,7 +18,7 @@ from gsd_git.store.replaced import content_of
 from gsd_git.store.transactions import FileChange
 from gsd_git.wording import listing
 from gsd_git.worktrees import instruction_copies, outputs
-from gsd_git.worktrees.pool import Pool, fill
+from gsd_git.worktrees.pool import Pool
 from gsd_git.worktrees.worktree import Worktree
 
 
@@ -51,7 +51,7 @@ class LinkedWorktree(Worktree):
         record, start = self.record, self._start_commit()
         self._drop_registration()
         tree = self._pool.take()
-        fill(tree, start, record.branch)
+        self._pool.fill(tree, start, record.branch)
         copied = ignored.as_folders(self.context.repo, self._pool.populate(tree, start))
         self._put_back_uncommitted(tree)
         # Only now is it whole. Until it is claimed, a recovery takes it for a spare.

@@ -1,28 +1,28 @@
-"""The run's worktrees: made empty, filled, handed back, and removed.
+"""The run's worktrees: made empty, filled, handed back, and kept or removed.
 
 A worktree's lock reason says whether it is spare. Only a spare one, which holds nobody's work, is
 ever reset or removed.
 """
 
 import os
-import re
 import threading
-from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from gsd_git.errors import GsdError
 from gsd_git.git import filter_state, ignored, linked_worktrees, submodules
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
-from gsd_git.paths import lineage
+from gsd_git.process import threads
 from gsd_git.project.children import listed_repositories, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.storage import replace_file
 from gsd_git.store.records import slug
-from gsd_git.worktrees import links
+from gsd_git.worktrees import filling, kept, links
 from gsd_git.worktrees.instructions import untracked_instructions
+from gsd_git.worktrees.kept import Use
 from gsd_git.worktrees.location import worktree_folder
 
 
@@ -36,6 +36,9 @@ class Pool:
         self._spare_reason = spare_reason(context)
         self._unused: list[Repo] = []
         self._warm: list[Repo] = []
+        self._for_checks: list[Repo] = []
+        # Kept ones that nothing has been done to since they were looked over.
+        self._untouched: set[Path] = set()
         self._taking = threading.Lock()
         self._opened: dict[Path, Repo | None] = {}
         self._notes: list[str] = []
@@ -43,8 +46,92 @@ class Pool:
     def reserve(self, count: int) -> None:
         """Add worktrees before any agent starts: git commands can trip over a half-made one."""
         vars(self).pop("instructions", None)  # Each wave looks for them anew.
+        self._unused += self._take_kept(Use.PLANS, count - len(self._unused) - len(self._warm))
         while len(self._unused) + len(self._warm) < count:
-            self._unused.append(self._add())
+            self._unused.insert(0, self._add())
+
+    def take_for_checks(self) -> Repo:
+        """One that no agent has ever had."""
+        [tree] = self._take_kept(Use.CHECKS, 1) or [self._add()]
+        self._for_checks.append(tree)
+        return tree
+
+    def _room_for(self, use: Use) -> int:
+        # In a workspace, a worktree's folder also has the other members and the root's files.
+        most = 0 if self._context.workspace else self._context.config.kept_worktrees
+        return most if use is Use.PLANS else min(most, 1)
+
+    def _kept_for(self, use: Use) -> list[Repo]:
+        return [each.tree for each in kept.all_kept(self._context.repo) if each.use is use]
+
+    @cached_property
+    def _file_settings(self) -> kept.FileSettings:
+        return kept.file_settings(self._context.repo)
+
+    def _take_kept(self, use: Use, count: int) -> list[Repo]:
+        if count <= 0 or not self._room_for(use):
+            return []
+        settings, home = self._file_settings, worktree_folder(self._context).parent
+
+        def is_fit(tree: Repo) -> bool:
+            return tree.path.parent.parent == home and kept.is_as_left(tree, settings)
+
+        taken = []
+        with self._context.store.locked("worktrees"), threads(count) as workers:
+            trees = self._kept_for(use)[:count]
+            for tree, fits in zip(trees, list(workers.map(is_fit, trees)), strict=True):
+                if fits:
+                    linked_worktrees.set_lock_reason(tree, self._spare_reason)
+                    self._opened[tree.path] = tree
+                    self._untouched.add(tree.path)
+                    taken.append(tree)
+                else:
+                    self._discard(tree)
+        return taken
+
+    def _discard(self, tree: Repo) -> None:
+        try:
+            self._notes += kept.discard(tree)
+        except (GsdError, OSError) as error:
+            self._notes.append(f"could not remove {tree.path}: {error}")
+
+    def free(self, tree: Repo) -> None:
+        """A kept one, unless a run has taken it meanwhile."""
+        with self._context.store.locked("worktrees"):
+            if tree in (each.tree for each in kept.all_kept(self._context.repo)):
+                self._discard(tree)
+
+    def keep_some(self) -> None:
+        """At the end of a run, as many as there is room for. The rest are still spare."""
+        context = self._context
+        free = {Use.PLANS: [*self._warm, *reversed(self._unused)], Use.CHECKS: self._for_checks}
+        chosen = [
+            kept.Kept(tree, use)
+            for use, trees in free.items()
+            for tree in trees[: max(0, self._room_for(use) - len(self._kept_for(use)))]
+        ]
+        ready = []
+        if chosen and kept.file_settings(context.repo) == self._file_settings:
+            with threads(context.config.jobs) as workers:
+                ready = list(compress(chosen, workers.map(self._make_ready, chosen)))
+        if context.workspace or not (ready or kept.all_kept(context.repo)):
+            return
+        with context.store.locked("worktrees"):
+            for tree, use in ready:
+                if len(self._kept_for(use)) < self._room_for(use):
+                    linked_worktrees.set_lock_reason(tree, use)
+            for use in Use:  # The setting may have been lowered.
+                for tree in self._kept_for(use)[self._room_for(use) :]:
+                    self._discard(tree)
+
+    def _make_ready(self, each: kept.Kept) -> bool:
+        context = self._context
+        with suppress(GsdError, OSError):  # Then it is removed.
+            with context.store.locked("worktrees"):
+                for inner, repo in listed_repositories(context).items():
+                    linked_worktrees.remove_remains(repo, each.tree.path / inner)
+            return kept.make_ready(each.tree, each.use, context.tip(), self._file_settings)
+        return False
 
     def _add(self) -> Repo:
         context = self._context
@@ -76,6 +163,16 @@ class Pool:
         with self._taking:
             choices = self._warm or self._unused
             return choices.pop() if choices else self._add()
+
+    def fill(self, tree: Repo, commit: str, branch: str) -> None:
+        """One that it has just given."""
+        is_untouched = tree.path in self._untouched
+        self._untouched.discard(tree.path)
+        if is_untouched and filling.filled_with(tree) == commit:
+            # With no commit named, git does not look at the files.
+            git(tree.path, "switch", "-q", "--no-track", "-C", branch)
+        else:
+            filling.fill(tree, commit, branch)
 
     def renew(self, worktree: Repo) -> Repo:
         """One that it gave, before it is filled again."""
@@ -119,7 +216,7 @@ class Pool:
 
     def remove_spares(self) -> list[str]:
         """Also those that an earlier run left when it was killed. Returns warnings."""
-        self._unused, self._warm = [], []
+        self._unused, self._warm, self._for_checks = [], [], []
         problems = []
         for path in self.spares():
             try:
@@ -138,32 +235,3 @@ class Pool:
             self._notes += links.unlink(self._context, path)
             with suppress(OSError):
                 path.parent.rmdir()
-
-
-def fill(
-    worktree: Repo, commit: str, branch: str | None = None, inner: Collection[str] = ()
-) -> list[str]:
-    """Make a spare worktree hold exactly this commit. Returns the ignored paths, which stay.
-
-    The working trees at the paths `inner` are left alone.
-    """
-    was_used = (worktree.git_dir / "index").exists()
-    if was_used:
-        _forget_flags(worktree)
-    head = ["-B", branch] if branch else ["--detach"]
-    git(worktree.path, "checkout", "-q", "--force", "--no-recurse-submodules", *head, commit, "--")
-    if not was_used:
-        return []
-    git(worktree.path, "reflog", "expire", "--expire=all", "HEAD", ok=None)
-    status = worktree.status(ignored=True)
-    # Python trusts bytecode whose source has the same size and second, and ours may.
-    bytecode = [path for path in status.ignored if path.endswith(("__pycache__/", ".pyc"))]
-    spared = {f"{folder}/" for path in inner for folder in lineage(path)}
-    ignored.delete(worktree.path, [p for p in status.untracked + bytecode if p not in spared])
-    return [path for path in status.ignored if path not in spared]
-
-
-def _forget_flags(worktree: Repo) -> None:
-    """Git neither resets nor adds a file that it was told to assume unchanged or to skip."""
-    if re.search(r"\0[^H]", "\0" + git(worktree.path, "ls-files", "-v", "-z").out):
-        git(worktree.path, "read-tree", "HEAD")

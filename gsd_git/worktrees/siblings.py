@@ -22,8 +22,9 @@ from gsd_git.storage import digest, locked, read_json, replace_file, write_json
 from gsd_git.store.records import WorkRecord, slug
 from gsd_git.worktrees import links
 from gsd_git.worktrees.child_pool import show_children
+from gsd_git.worktrees.filling import fill
 from gsd_git.worktrees.location import default_parent
-from gsd_git.worktrees.pool import Pool, fill
+from gsd_git.worktrees.pool import Pool
 from gsd_git.worktrees.root_files import copy_root_files
 from gsd_git.worktrees.sibling_changes import Changes
 
