@@ -132,9 +132,12 @@ def _require_none(checkout: Repo, edited: Sequence[str]) -> None:
 
 
 def _edits_in_the_way(checkout: Repo, old: str, new: str) -> list[str]:
-    changes, status = checkout.objects.changes(old, new), checkout.status(ignored=True)
+    changes = checkout.objects.changes(old, new)
     incoming = PathSet(change.path for change in changes)
     folders = {folder for change in changes for folder in lineage(change.path)}
+    root = checkout.path
+    near = {path for path in folders if (root / path).is_symlink() or not (root / path).is_dir()}
+    status = checkout.status(ignored=True, within=near | {change.path for change in changes})
     found = [p for p in (*status.uncommitted, *status.ignored) if p in incoming or p in folders]
     ignored_folders = PathSet(path for path in status.ignored if path.endswith("/"))
     added = (each.path for each in changes if not each.old and each.path in ignored_folders)

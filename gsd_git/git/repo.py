@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -230,12 +230,14 @@ class Repo:
     def signs_commits(self) -> bool:
         return git(self.path, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).line == "true"
 
-    def status(self, *, ignored: bool = False, within: str = ".") -> GitStatus:
+    def status(self, *, ignored: bool = False, within: str | Collection[str] = ".") -> GitStatus:
+        """Given many paths it covers the whole tree, which is then quicker."""
+        paths = [within] if isinstance(within, str) else within if len(within) <= 100 else ["."]
         entries = git(
             self.path,
             *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
             "--ignored=matching" if ignored else "--ignored=no",
-            *("--", f":(literal){within}"),
+            *("--", *(f":(literal){path}" for path in paths)),
             # Status must not take the index lock from under whoever is working here.
             env={"GIT_OPTIONAL_LOCKS": "0"},
         ).fields
@@ -244,6 +246,12 @@ class Repo:
             untracked=[entry[3:] for entry in entries if entry[0] == "?"],
             ignored=[entry[3:] for entry in entries if entry[0] == "!"],
         )
+
+    def others(self) -> GitStatus:
+        """For what is untracked or ignored. Unlike `status`, it does not look at every file."""
+        # `--killed` adds a folder that has taken a tracked file's place.
+        tops = git(self.path, "ls-files", "-z", "--others", "--killed", "--directory").fields
+        return self.status(ignored=True, within=tops) if tops else GitStatus([], [], [])
 
     def tracked(self, paths: Sequence[str]) -> list[str]:
         """The tracked files at or below these paths."""

@@ -37,7 +37,7 @@ def _recorded(root: Path) -> dict[str, str]:
 
 def all_ignored(repo: Repo) -> Iterator[str]:
     """Ignored paths, with those in submodules, of which git's status says nothing."""
-    yield from repo.status(ignored=True).ignored
+    yield from repo.others().ignored
     for path in _recorded(repo.path):
         if (repo.path / path / ".git").exists() and not (repo.path / path).is_symlink():
             yield from (f"{path}/{each}" for each in all_ignored(Repo.open(repo.path / path)))

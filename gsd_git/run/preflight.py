@@ -102,7 +102,8 @@ def require_committed(context: Context, project: Project, units: Sequence[Unit])
         require_children(context, units)
     if not units or repo.branch() != context.target:
         return
-    status = repo.status()
+    is_only_planning = context.config.use_worktrees and all(unit.plan for unit in units)
+    status = repo.status(within=context.planning.home if is_only_planning else ".")
     if not context.config.use_worktrees:
         _require_clean_checkout(context, status)
     else:

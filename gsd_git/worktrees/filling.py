@@ -74,7 +74,7 @@ def _clear(worktree: Repo, commit: str, branch: str | None, inner: Collection[st
     ignored.delete(root, repositories_in(root, folders.difference(inner)))
     if not others:
         return []
-    status = worktree.status(ignored=True)
+    status = worktree.status(ignored=True, within=others)
     spared = {f"{folder}/" for path in inner for folder in lineage(path)}
     in_use = {folder for path in (*status.ignored, *inner) for folder in lineage(path.rstrip("/"))}
     # The status leaves out empty folders.

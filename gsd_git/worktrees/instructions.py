@@ -31,7 +31,7 @@ def is_instruction(path: str) -> bool:
 
 def untracked_instructions(checkout: Repo) -> dict[str, str | None]:
     """Each with the path that it is to be a link to, or None if it is to be copied."""
-    status, disk = checkout.status(ignored=True), DiskFiles(checkout.path)
+    status, disk = checkout.others(), DiskFiles(checkout.path)
     tops = [path.rstrip("/") for path in (*status.untracked, *status.ignored)]
     folders = filter(_MAY_HOLD_SOME.search, tops)
     inner = [f"{folder}/{name}" for folder in folders for name in disk.names(folder)]
