@@ -37,6 +37,7 @@ from gsd_git.workspaces.members import (
 from gsd_git.workspaces.projects import project_statuses
 from gsd_git.workspaces.sub_repos import inner_members, sub_repos_in
 from gsd_git.worktrees import siblings
+from gsd_git.worktrees.kept import all_kept
 from gsd_git.worktrees.manager import Worktrees
 
 
@@ -199,6 +200,8 @@ def _clear_runs(repo: Repo) -> Iterator[str]:
                 kept.free()
             else:
                 yield f"{context.place}: {kept.what} stays, since {kept.why}"
+        for tree, _ in all_kept(repo) if is_clone(repo) else ():
+            worktrees.pool.free(tree)
         yield from worktrees.pool.remove_spares()
         yield from remove_check_trees(context)
         stored_installs.remove_all(context)

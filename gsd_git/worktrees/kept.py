@@ -20,6 +20,7 @@ from gsd_git.git.caches import Caches
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.guards import worktree_config
+from gsd_git.paths import lineage
 from gsd_git.storage import digest, read_json, write_json
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
@@ -89,9 +90,10 @@ def make_ready(tree: Repo, use: Use, commit: str, settings: FileSettings) -> boo
         ignored.delete(tree.path, [path])
         (tree.path / path).mkdir(parents=True)
     others = filling.unknown_paths(tree) if left else []
-    if others and not staying:  # Empty folders, among those that were ignored.
-        ignored.delete(tree.path, others)
-        others = []
+    in_use = {folder for path in staying for folder in lineage(path.rstrip("/"))}
+    # Empty folders that were among the ignored files.
+    ignored.delete(tree.path, [path for path in others if path.rstrip("/") not in in_use])
+    others = [path for path in others if path.rstrip("/") in in_use]
     write_json(tree.git_dir / _NOTE, {"settings": settings.digest, "others": others})
     return True
 
@@ -105,7 +107,7 @@ def is_as_left(tree: Repo, settings: FileSettings) -> bool:
     try:
         note = read_json(tree.git_dir / _NOTE) or {}
         is_whole = note.get("settings") == settings.digest and _owner(tree) == tree.git_dir
-        return is_whole and not is_adopted(tree) and not _changed(tree)
+        return is_whole and not _has_git_work(tree) and not _changed(tree)
     except (GsdError, OSError, ValueError):
         return False
 
@@ -113,21 +115,27 @@ def is_as_left(tree: Repo, settings: FileSettings) -> bool:
 def is_adopted(tree: Repo) -> bool:
     """Whether someone has used git in it: to switch, commit or stage, or to set a flag."""
     with suppress(GsdError, OSError, ValueError):
-        commit, head = filling.filled_with(tree), tree.resolve("HEAD")
-        if commit and head and head != commit:
-            return True
-        if b"ref: " not in (tree.git_dir / "HEAD").read_bytes() and _has_our_index(tree):
-            return False
-        # `git status` writes the index too, and that is no work.
-        saved = {"GIT_INDEX_FILE": str(tree.git_dir / filling.SAVED / "index")}
-        now, then = (git(tree.path, "ls-files", "-vs", env=env).out for env in ({}, saved))
-        visited = git(tree.path, "rev-list", "-g", "HEAD", "--", ok=None).out.split()
-        return bool(tree.branch() or (now and then and now != then) or {*visited} - {commit})
+        return _has_git_work(tree)
     return False
 
 
-def _has_our_index(tree: Repo) -> bool:
-    return filecmp.cmp(tree.git_dir / "index", tree.git_dir / filling.SAVED / "index")
+def _has_git_work(tree: Repo) -> bool:
+    git_dir, commit = tree.git_dir, filling.filled_with(tree)
+    index, saved = git_dir / "index", git_dir / filling.SAVED / "index"
+
+    def ask(*args: str, index: Path = index) -> str:
+        env = {"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(index)}  # Its folder may be gone.
+        return git(git_dir, *args, env=env, ok=(0, 1)).out
+
+    if commit and tree.resolve(commit) and tree.resolve("HEAD") not in (None, commit):
+        return True
+    if b"ref: " in (git_dir / "HEAD").read_bytes() and ask("symbolic-ref", "-q", "HEAD"):
+        return True
+    if {*ask("rev-list", "-g", "HEAD", "--").split()} - {commit}:
+        return True
+    # `git status` writes the index too, and that is no work.
+    is_ours = filecmp.cmp(index, saved)
+    return not is_ours and ask("ls-files", "-vs") != ask("ls-files", "-vs", index=saved)
 
 
 def _changed(tree: Repo) -> list[str]:
@@ -152,7 +160,7 @@ def discard(tree: Repo) -> Iterator[str]:
     owner = _owner(tree)
     if owner not in (None, tree.git_dir):
         # This repository is a copy, and the folder is the original's.
-        shutil.rmtree(tree.git_dir)
+        _unregister(tree)
     elif is_adopted(tree):
         (tree.git_dir / "locked").unlink()
         yield f"someone has worked in {tree.path}, so it is left to you as an ordinary worktree"
@@ -160,7 +168,12 @@ def discard(tree: Repo) -> Iterator[str]:
         if tree.path.is_dir():
             yield from _rescue(tree, is_damaged=not owner)
             shutil.rmtree(tree.path)
-        shutil.rmtree(tree.git_dir)
+        _unregister(tree)
+
+
+def _unregister(tree: Repo) -> None:
+    (tree.git_dir / "gitdir").unlink()  # From here on, git passes over what a kill may leave.
+    shutil.rmtree(tree.git_dir)
 
 
 def _rescue(tree: Repo, *, is_damaged: bool) -> Iterator[str]:

@@ -71,10 +71,10 @@ class Pool:
     def _take_kept(self, use: Use, count: int) -> list[Repo]:
         if count <= 0 or not self._room_for(use):
             return []
-        settings, home = self._file_settings, worktree_folder(self._context).parent
+        settings = self._file_settings
 
         def is_fit(tree: Repo) -> bool:
-            return tree.path.parent.parent == home and kept.is_as_left(tree, settings)
+            return self._is_at_home(tree) and kept.is_as_left(tree, settings)
 
         taken = []
         with self._context.store.locked("worktrees"), threads(count) as workers:
@@ -88,6 +88,10 @@ class Pool:
                 else:
                     self._discard(tree)
         return taken
+
+    def _is_at_home(self, tree: Repo) -> bool:
+        """Not if it was moved, or if worktrees go elsewhere now."""
+        return tree.path.parent.parent == worktree_folder(self._context).parent
 
     def _discard(self, tree: Repo) -> None:
         try:
@@ -109,6 +113,7 @@ class Pool:
             kept.Kept(tree, use)
             for use, trees in free.items()
             for tree in trees[: max(0, self._room_for(use) - len(self._kept_for(use)))]
+            if self._is_at_home(tree)
         ]
         ready = []
         if chosen and kept.file_settings(context.repo) == self._file_settings:
