@@ -24,7 +24,7 @@ from gsd_git.paths import lineage
 from gsd_git.storage import digest, read_json, write_json
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
-from gsd_git.worktrees import filling
+from gsd_git.worktrees import filling, installed
 
 _NOTE = "gsd-kept.json"
 _OF_FILES = r"^(filter\.|attr\.|core\.(autocrlf|eol|symlinks|attributesfile|ignorecase|precomp))"
@@ -73,18 +73,13 @@ def all_kept(repo: Repo) -> list[Kept]:
     return found
 
 
-def lasting(tree: Repo, use: Use, paths: list[str]) -> list[str]:
-    """Those of a worktree's ignored paths that stay in it from one run to the next."""
-    return []
-
-
-def make_ready(tree: Repo, use: Use, commit: str, settings: FileSettings) -> bool:
-    """Leave nothing in a spare worktree but the commit's files. False if it cannot be kept."""
+def make_ready(tree: Repo, commit: str, settings: FileSettings) -> bool:
+    """Leave only the commit's files and the dependencies in it. False if it cannot be kept."""
     if not filling.filled_with(tree) or _has_filtered_files(tree, settings.filters):
         return False
     ignored.delete(tree.git_dir, [worktree_config.folder(tree).name, "modules"])
     left = filling.fill(tree, commit)
-    staying = lasting(tree, use, left)
+    staying = installed.staying(tree, left)
     ignored.delete(tree.path, sorted({*left} - {*staying}))
     for path in filling.folders_of(tree.common_dir, commit).submodules:
         ignored.delete(tree.path, [path])

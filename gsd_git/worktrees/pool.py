@@ -117,8 +117,9 @@ class Pool:
         ]
         ready = []
         if chosen and kept.file_settings(context.repo) == self._file_settings:
+            trees = [each.tree for each in chosen]
             with threads(context.config.jobs) as workers:
-                ready = list(compress(chosen, workers.map(self._make_ready, chosen)))
+                ready = list(compress(chosen, workers.map(self._make_ready, trees)))
         if context.workspace or not (ready or kept.all_kept(context.repo)):
             return
         with context.store.locked("worktrees"):
@@ -129,13 +130,13 @@ class Pool:
                 for tree in self._kept_for(use)[self._room_for(use) :]:
                     self._discard(tree)
 
-    def _make_ready(self, each: kept.Kept) -> bool:
+    def _make_ready(self, tree: Repo) -> bool:
         context = self._context
         with suppress(GsdError, OSError):  # Then it is removed.
             with context.store.locked("worktrees"):
                 for inner, repo in listed_repositories(context).items():
-                    linked_worktrees.remove_remains(repo, each.tree.path / inner)
-            return kept.make_ready(each.tree, each.use, context.tip(), self._file_settings)
+                    linked_worktrees.remove_remains(repo, tree.path / inner)
+            return kept.make_ready(tree, context.tip(), self._file_settings)
         return False
 
     def _add(self) -> Repo:

@@ -409,3 +409,20 @@ def test_the_checkouts_own_dependencies_are_left_alone(site):
     project.write("node_modules/dep/index.js", "mine")
     assert project.wave().outcomes == {"01-01": "landed"}
     assert project.read("node_modules/dep/index.js") == "mine"
+
+
+@pytest.mark.repositories
+def test_an_environment_that_cannot_move_lasts_from_run_to_run(site):
+    project = site.project
+    site.commit({"pyproject.toml": "[project]", "uv.lock": "version = 1"})
+    project.check("grep -q good .venv/lib/dep.py && test ! -e .venv/lib/evil.py")
+    project.plan("01-02", wave=2)
+    project.plan("01-03", wave=3)
+    project.plans("01-01")
+
+    project.wave()
+    first = site.installs
+    project.wave("work; finish; touch .venv/lib/evil.py")
+    project.wave("test ! -e .venv/lib/evil.py; work; finish")
+
+    assert site.installs == first and sorted(first) == sorted(project.kept_worktrees)

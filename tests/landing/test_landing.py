@@ -1,7 +1,6 @@
 """Merging finished plans, and moving the target."""
 
 import os
-from pathlib import Path
 
 import pytest
 from harness import PHASE, ROADMAP, STATE, wait_until
@@ -309,7 +308,7 @@ def test_a_fresh_retry_starts_over_and_keeps_the_earlier_work(project):
     project.plans("01-01")
     first = project.wave("put wrong.txt x; echo y >draft.txt", code=1).plans["01-01"]
     project.retry("01-01", "test ! -e wrong.txt; work; finish", "--fresh")
-    assert not project.has("wrong.txt") and not Path(first["worktree"]).exists()
+    assert not project.has("wrong.txt") and first["worktree"] not in project.worktrees
     assert project.show(first["ref"], "draft.txt") == "y"
 
 
