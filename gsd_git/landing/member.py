@@ -64,6 +64,8 @@ class Member:
         context = self.context
         context.files.refresh()
         project = context.layout.load(context.files.at(tip), context.config)
+        units = (record.unit_in(project) for record in records)
+        context.files.look_up(unit.output for unit in units if unit)
         works = []
         for record in records:
             if self._is_needless(record, tip, project):

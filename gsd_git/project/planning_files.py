@@ -33,10 +33,10 @@ class PlanningFiles:
         return not self._commit_docs or (self._repo.path / self._layout.planning.home).is_symlink()
 
     def is_outside_git(self, path: str) -> bool:
-        self._look_up([path])
+        self.look_up([path])
         return self._is_ignored[path]
 
-    def _look_up(self, paths: Iterable[str]) -> None:
+    def look_up(self, paths: Iterable[str]) -> None:
         """Git is asked once, however many they are."""
         if new := [path for path in paths if path not in self._is_ignored]:
             ignored = set(new) if self._all_outside_git else self._repo.ignored_among(new)
@@ -83,7 +83,7 @@ class PlanningFiles:
         """The tree with the part of the patch that belongs in git."""
         objects = self._repo.objects
         entries = {}
-        self._look_up(patch.files)
+        self.look_up(patch.files)
         for path, content in patch.files.items():
             if not self.is_outside_git(path):
                 new, old = objects.write_file(content), objects.entry(tree, path)

@@ -122,6 +122,7 @@ class Session:
         # A wide wave would otherwise fill the disk with checkouts that only wait to land.
         handing_on = len(pairs) - self.context.config.jobs if len(pairs) > _WIDE else 0
         jobs: list[Job] = []
+        self.context.files.look_up(unit.output for unit, _ in pairs)
         for number, (unit, record) in enumerate(pairs):
             runtime, worktree = agents(unit.role) if agents else None, self.worktrees.of(record)
             execution = Execution(self.run, worktree, project, unit, runtime, self._relock)
