@@ -90,6 +90,7 @@ def make_ready(tree: Repo, commit: str, settings: FileSettings) -> bool:
     ignored.delete(tree.path, [path for path in others if path.rstrip("/") not in in_use])
     others = [path for path in others if path.rstrip("/") in in_use]
     write_json(tree.git_dir / _NOTE, {"settings": settings.digest, "others": others})
+    ignored.file_time_after_now(tree)  # So that nothing of ours is as new as the lock.
     return True
 
 
@@ -137,8 +138,14 @@ def _changed(tree: Repo) -> list[str]:
     note, commit = read_json(tree.git_dir / _NOTE) or {}, filling.filled_with(tree)
     folders = filling.folders_of(tree.common_dir, commit or "")
     paths = {*filling.unknown_paths(tree, or_changed=True)} - {*note.get("others", ())}
+    among_dependencies = Caches(tree.path).files_outside(note.get("others", ()))
+    paths.update(ignored.newer(tree.path, among_dependencies, _kept_since(tree)))
     paths.update(path for path in folders.submodules if any((tree.path / path).glob("*")))
     return [*paths, *filling.repositories_in(tree.path, folders.plain)]
+
+
+def _kept_since(tree: Repo) -> int:
+    return (tree.git_dir / "locked").stat().st_mtime_ns
 
 
 def _owner(tree: Repo) -> Path | None:
@@ -176,8 +183,9 @@ def _rescue(tree: Repo, *, is_damaged: bool) -> Iterator[str]:
     if not is_damaged:
         with suppress(GsdError, ValueError):
             paths = [path.rstrip("/") for path in _changed(tree)]
-    since = (tree.git_dir / "locked").stat().st_mtime_ns
-    if written := ignored.newer(tree.path, Caches(tree.path).files_outside(paths), since):
+    files, since = Caches(tree.path).files_outside(paths), _kept_since(tree)
+    # The files in a folder that was moved here keep their times, and only the folder's is new.
+    if written := sorted({f for f in files if ignored.newer(tree.path, lineage(f), since)}):
         folder = Store(tree.common_dir).rescued / tree.path.name
         ignored.move_out(tree.path, written, folder)
         yield f"moved files that were written in {tree.path} to {folder}: {listing(written)}"

@@ -1,0 +1,44 @@
+"""What stays in a kept worktree, what does not, and whose it is."""
+
+import pytest
+from test_pool import run as run
+
+from gsd_git.worktrees import installed
+
+pytestmark = pytest.mark.repositories
+
+
+def installing(project, script="true"):
+    """For `during`: notes what is in `deps` as installed, and then runs the script."""
+    project.write(".git/info/exclude", "deps\n")
+
+    def during(tree):
+        project.sh("mkdir -p deps; echo good >deps/dep", cwd=tree.path)
+        installed.remember(tree, "key", ["deps"])
+        project.sh(script, cwd=tree.path)
+
+    return during
+
+
+@pytest.mark.parametrize("damage", ["true", "rm .git"])
+def test_a_folder_that_a_person_moved_into_one_is_rescued(project, run, damage):
+    project.sh("mkdir $SCRATCH/notes; echo mine >$SCRATCH/notes/old.txt")
+    first, _ = run()
+    first.sh(f"mv $SCRATCH/notes .; {damage}")
+
+    run()
+
+    rescued = project.path / ".git/gsd/rescued" / first.path.name
+    assert [path.name for path in rescued.rglob("*")] == ["notes", "old.txt"]
+
+
+def test_a_persons_file_among_the_dependencies_is_rescued(project, run):
+    first, _ = run(during=installing(project))
+    second, warning = run()
+    assert (second.path, warning) == (first.path, "")
+    first.sh("echo mine >deps/notes.txt")
+
+    run()
+
+    rescued = project.path / ".git/gsd/rescued" / first.path.name
+    assert [path.name for path in rescued.rglob("*")] == ["deps", "notes.txt"]
