@@ -75,10 +75,12 @@ def all_kept(repo: Repo) -> list[Kept]:
 
 def make_ready(tree: Repo, commit: str, settings: FileSettings) -> bool:
     """Leave only the commit's files and the dependencies in it. False if it cannot be kept."""
-    if not filling.filled_with(tree) or _has_filtered_files(tree, settings.filters):
+    if not filling.filled_with(tree):
         return False
     ignored.delete(tree.git_dir, [worktree_config.folder(tree).name, "modules"])
     left = filling.fill(tree, commit)
+    if _has_filtered_files(tree, settings.filters):
+        return False
     staying = installed.staying(tree, left)
     ignored.delete(tree.path, sorted({*left} - {*staying}))
     for path in filling.folders_of(tree.common_dir, commit).submodules:

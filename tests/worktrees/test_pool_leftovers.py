@@ -42,3 +42,13 @@ def test_a_persons_file_among_the_dependencies_is_rescued(project, run):
 
     rescued = project.path / ".git/gsd/rescued" / first.path.name
     assert [path.name for path in rescued.rglob("*")] == ["deps", "notes.txt"]
+
+
+def test_one_is_not_kept_if_the_first_filtered_file_lands_during_its_run(project, run):
+    project.git("config", "filter.crypt.smudge", "cat")
+
+    def land(tree):
+        project.write(".gitattributes", "code.txt filter=crypt\n")
+        project.commit()
+
+    assert not run(during=land)[0].path.exists()
