@@ -83,6 +83,10 @@ def make_ready(tree: Repo, commit: str, settings: FileSettings) -> bool:
         return False
     staying = installed.staying(tree, left)
     ignored.delete(tree.path, sorted({*left} - {*staying}))
+    for key in installed.folders_of(tree):
+        # A tool's cache among them may hold what it read from an included file.
+        if has := installed.recall(tree, key):
+            installed.remove_changes(tree.path, has)
     for path in filling.folders_of(tree.common_dir, commit).submodules:
         ignored.delete(tree.path, [path])
         (tree.path / path).mkdir(parents=True)

@@ -52,3 +52,9 @@ def test_one_is_not_kept_if_the_first_filtered_file_lands_during_its_run(project
         project.commit()
 
     assert not run(during=land)[0].path.exists()
+
+
+def test_what_was_written_among_the_dependencies_does_not_outlast_the_run(project, run):
+    first, _ = run(during=installing(project, "mkdir deps/.cache; echo key >deps/.cache/bundle"))
+
+    assert [path.name for path in (first.path / "deps").iterdir()] == ["dep"]
