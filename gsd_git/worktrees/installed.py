@@ -20,6 +20,7 @@ from gsd_git.storage import read_json, write_json
 
 # For each file, link and folder, by its path. A folder comes before what is in it.
 Stamps = dict[str, str]
+_CARGO_CACHE = (".cargo-lock", ".fingerprint", "build", "deps", "incremental")
 
 
 class Installed(NamedTuple):
@@ -34,12 +35,28 @@ def staying(tree: Repo, ignored_paths: Iterable[str]) -> list[str]:
     own = {key: each for key, each in noted.items() if all(is_free(tree, f) for f in each)}
     forget(tree, noted.keys() - own.keys())
     kept = PathSet(folder for each in own.values() for folder in each)
-    return [
-        path
-        for path in ignored_paths
-        # Cargo knows when its own output is stale, and starting over would cost minutes.
-        if path.rstrip("/") in kept or (tree.path / path / ".rustc_info.json").exists()
-    ]
+    paths = []
+    for path in ignored_paths:
+        if path.rstrip("/") in kept:
+            paths.append(path)
+        elif path.endswith("/") and (tree.path / path / ".rustc_info.json").exists():
+            _leave_only_cargos_cache(tree.path / path)
+            paths.append(path)
+    return paths
+
+
+def _leave_only_cargos_cache(folder: Path) -> None:
+    """Cargo knows when that is stale. It never removes a former program, or what a test wrote."""
+    is_profile = (folder / ".cargo-lock").exists()
+    for path in list(folder.iterdir()):
+        if path.name in (_CARGO_CACHE if is_profile else (".rustc_info.json", "CACHEDIR.TAG")):
+            continue
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+        else:
+            _leave_only_cargos_cache(path)
+            with suppress(OSError):
+                path.rmdir()
 
 
 def is_free(tree: Repo, folder: str) -> bool:

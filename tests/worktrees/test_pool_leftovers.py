@@ -58,3 +58,19 @@ def test_what_was_written_among_the_dependencies_does_not_outlast_the_run(projec
     first, _ = run(during=installing(project, "mkdir deps/.cache; echo key >deps/.cache/bundle"))
 
     assert [path.name for path in (first.path / "deps").iterdir()] == ["dep"]
+
+
+def test_only_cargos_cache_stays_in_its_folder(project, run):
+    project.write(".git/info/exclude", "target\n")
+    project.sh("mkdir $SCRATCH/outside; touch $SCRATCH/outside/mine")
+    cache = [".rustc_info.json", "debug/.cargo-lock", "debug/deps/app-1"]
+
+    first, _ = run(
+        "mkdir -p target/debug/deps target/tmp; cd target; ln -s $SCRATCH/outside link; "
+        f"touch {' '.join(cache)} debug/app tmp/result key.pem"
+    )
+
+    target = first.path / "target"
+    left = {str(path.relative_to(target)) for path in target.rglob("*")}
+    assert left == {*cache, "debug", "debug/deps"}
+    assert (project.scratch / "outside/mine").exists()
