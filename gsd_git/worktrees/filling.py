@@ -9,8 +9,10 @@ import os
 import re
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from stat import S_ISDIR
 from typing import NamedTuple
 
 from gsd_git.git import ignored
@@ -42,6 +44,7 @@ def fill(
     was_used = before or (worktree.git_dir / "index").exists()
     if before:
         _restore_git_dir(worktree)
+        _restore_folder_modes(worktree, before)
     if was_used and (not before or _attributes_differ(worktree, before, commit)):
         git(worktree.path, "read-tree", "HEAD", config=_CONFIG)  # So that all is written again.
     _check_out(worktree, commit, branch)
@@ -135,6 +138,16 @@ def _restore_git_dir(worktree: Repo) -> None:
     for file in (git_dir / SAVED).iterdir():
         if file.name != "commit":
             shutil.copy2(file, git_dir)
+
+
+def _restore_folder_modes(worktree: Repo, commit: str) -> None:
+    """Git does not, and cannot write in a folder that a test has left read-only."""
+    root, usual = worktree.path.resolve(), (worktree.git_dir / SAVED).stat().st_mode
+    for folder in sorted(folders_of(worktree.common_dir, commit).plain):
+        with suppress(OSError):
+            mode = os.lstat(f"{root}/{folder}").st_mode
+            if mode != usual and S_ISDIR(mode) and ignored.real_path(root, folder) == folder:
+                (root / folder).chmod(mode & ~0o777 | usual & 0o777)
 
 
 def _has_links(path: Path) -> bool:

@@ -74,3 +74,9 @@ def test_only_cargos_cache_stays_in_its_folder(project, run):
     left = {str(path.relative_to(target)) for path in target.rglob("*")}
     assert left == {*cache, "debug", "debug/deps"}
     assert (project.scratch / "outside/mine").exists()
+
+
+def test_a_folder_gets_its_permissions_back(project, run):
+    first, _ = run("chmod 555 src")
+
+    assert (first.path / "src").stat().st_mode == (project.path / "src").stat().st_mode
