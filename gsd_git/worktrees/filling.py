@@ -9,10 +9,8 @@ import os
 import re
 import shutil
 from collections.abc import Collection
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from stat import S_ISDIR
 from typing import NamedTuple
 
 from gsd_git.git import ignored
@@ -44,7 +42,7 @@ def fill(
     was_used = before or (worktree.git_dir / "index").exists()
     if before:
         _restore_git_dir(worktree)
-        _restore_folder_modes(worktree, before)
+        _restore_folders(worktree, before)
     if was_used and (not before or _attributes_differ(worktree, before, commit)):
         git(worktree.path, "read-tree", "HEAD", config=_CONFIG)  # So that all is written again.
     _check_out(worktree, commit, branch)
@@ -140,14 +138,21 @@ def _restore_git_dir(worktree: Repo) -> None:
             shutil.copy2(file, git_dir)
 
 
-def _restore_folder_modes(worktree: Repo, commit: str) -> None:
-    """Git does not, and cannot write in a folder that a test has left read-only."""
-    root, usual = worktree.path.resolve(), (worktree.git_dir / SAVED).stat().st_mode
-    for folder in sorted(folders_of(worktree.common_dir, commit).plain):
-        with suppress(OSError):
-            mode = os.lstat(f"{root}/{folder}").st_mode
-            if mode != usual and S_ISDIR(mode) and ignored.real_path(root, folder) == folder:
-                (root / folder).chmod(mode & ~0o777 | usual & 0o777)
+def _restore_folders(worktree: Repo, commit: str) -> None:
+    """Git sees neither their permissions nor a socket or a pipe that a test has left in one."""
+    root, usual = worktree.path.resolve(), (worktree.git_dir / SAVED).stat().st_mode & 0o777
+    tracked, pending = folders_of(worktree.common_dir, commit).plain, [""]
+    while pending:
+        folder = pending.pop()
+        path = f"{root}/{folder}"
+        if (mode := os.stat(path).st_mode) & 0o777 != usual:
+            os.chmod(path, mode & ~0o777 | usual)
+        for entry in list(os.scandir(path)):
+            if entry.is_dir(follow_symlinks=False):
+                if folder + entry.name in tracked:
+                    pending.append(f"{folder}{entry.name}/")
+            elif not entry.is_symlink() and not entry.is_file():
+                os.unlink(entry)
 
 
 def _has_links(path: Path) -> bool:

@@ -1,5 +1,7 @@
 """What stays in a kept worktree, what does not, and whose it is."""
 
+import os
+
 import pytest
 from test_pool import run as run
 
@@ -80,3 +82,17 @@ def test_a_folder_gets_its_permissions_back(project, run):
     first, _ = run("chmod 555 src")
 
     assert (first.path / "src").stat().st_mode == (project.path / "src").stat().st_mode
+
+
+def test_no_pipe_stays_and_none_is_removed_through_a_link(project, run):
+    project.write("linked/file.txt", "")
+    project.commit()
+
+    def make_pipes(tree):
+        for folder in (".", "src", "linked"):
+            os.mkfifo(tree.path / folder / "pipe")
+
+    first, _ = run("mv linked $SCRATCH/outside; ln -s $SCRATCH/outside linked", during=make_pipes)
+
+    assert project.kept_worktrees and not list(first.path.rglob("pipe"))
+    assert (project.scratch / "outside/pipe").exists()
