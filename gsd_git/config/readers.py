@@ -108,6 +108,13 @@ def read_texts(value: object) -> list[str]:
     return [read_text(item) for item in items]
 
 
+def read_inner_globs(value: object) -> list[str]:
+    globs = read_texts(value)
+    if any(glob.startswith("/") or ".." in glob.split("/") for glob in globs):
+        raise ValueError("paths or globs inside the project's folder")
+    return globs
+
+
 def read_comma_list(value: object) -> list[str]:
     return [item.strip() for item in read_text(value).split(",") if item.strip()]
 

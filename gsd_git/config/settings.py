@@ -15,6 +15,7 @@ from gsd_git.config.readers import (
     read_count,
     read_count_or_zero,
     read_dollars,
+    read_inner_globs,
     read_label,
     read_pattern,
     read_project_code,
@@ -96,7 +97,7 @@ class Config:
     agent_command: str | None = _setting(None, read_text, "workflow.agent_command")
     acp_command: str | None = _setting(None, read_text, "workflow.acp_command")
     setup_command: str | None = _setting(None, read_text, "workflow.setup_command")
-    setup_inputs: Sequence[str] = _setting((), read_texts, "workflow.setup_inputs")
+    setup_inputs: Sequence[str] = _setting((), read_inner_globs, "workflow.setup_inputs")
     teardown_command: str | None = _setting(None, read_text, "workflow.teardown_command")
     build_command: str | None = _setting(None, read_text, "workflow.build_command")
     lint_command: str | None = _setting(None, read_text, "workflow.lint_command")

@@ -426,3 +426,10 @@ def test_an_environment_that_cannot_move_lasts_from_run_to_run(site):
     project.wave("test ! -e .venv/lib/evil.py; work; finish")
 
     assert site.installs == first and sorted(first) == sorted(project.kept_worktrees)
+
+
+def test_declared_inputs_outside_the_project_are_refused_before_anything_runs(project):
+    project.check("true", setup_command="true", setup_inputs=["../lock"])
+    project.plans("01-01")
+
+    assert "inside the project's folder" in project.wave(code=2).err
