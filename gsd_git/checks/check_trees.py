@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from gsd_git.checks.check import Check, check_at
 from gsd_git.checks.check_worktree import CheckWorktree, Ran
 from gsd_git.checks.gate import ROOT, Gate, GateRun
+from gsd_git.checks.included import Included
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored, linked_worktrees
 from gsd_git.guards import agent_config
@@ -41,6 +43,7 @@ class CheckTrees:
         self._lead = lead = next(iter(pools))
         self._stop = stop
         self._is_filled = False
+        self.included = cache(Included)
         own = {context.place for context in pools}
         others = [c for c in other_members(lead, events.warn).values() if c.place not in own]
         every = {**pools, **{context: Pool(context) for context in others}}
@@ -113,6 +116,7 @@ class CheckTrees:
         with ExitStack() as stack:
             for store in stores.values():
                 stack.enter_context(store.locked("landing", self._stop))
+            self.included.cache_clear()  # They may have been edited since the last turn.
             yield
 
     @contextmanager

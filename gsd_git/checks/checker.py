@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
 from gsd_git.checks.check import Check
 from gsd_git.checks.check_trees import CheckTrees, Tree, Trees
 from gsd_git.checks.gate import ROOT, Gate
 from gsd_git.checks.one_try import OneTry
-from gsd_git.checks.passes import Included, Passes
+from gsd_git.checks.passes import Passes
 from gsd_git.checks.runs import Runs, remember_target
 from gsd_git.checks.verdict import CheckResult, results_of
 from gsd_git.project.context import Context
@@ -28,7 +27,6 @@ class Checker:
         self._events = events
         # By all of the trees, a place, and its setup command.
         self._runs: dict[tuple[str, str, str | None], Runs] = defaultdict(Runs)
-        self._included = cache(Included)
 
     def check(
         self,
@@ -103,7 +101,6 @@ class Checker:
 
         The proof itself is run only once, since it is expected to fail.
         """
-        self._included.cache_clear()  # Each wave looks at them anew.
         trees = self.trees.at(commits)
         for place, gates in proof.items():
             commit, own = trees[place]
@@ -135,7 +132,7 @@ class Checker:
         return result
 
     def _passes(self, trees: Trees) -> Passes:
-        included = {place: self._included(context) for place, context in self._contexts.items()}
+        included = {place: self.trees.included(each) for place, each in self._contexts.items()}
         return Passes(self._contexts, trees, included)
 
     def _runs_on(self, trees: Trees) -> dict[str, Runs]:

@@ -10,9 +10,9 @@ from typing import Any
 from gsd_git.checks.check_trees import Trees
 from gsd_git.checks.documents import gates_that_read_plans
 from gsd_git.checks.gate import Gate, GateRun
+from gsd_git.checks.included import Included
 from gsd_git.checks.runs import Runs
 from gsd_git.errors import GsdError
-from gsd_git.git import ignored
 from gsd_git.git.objects import Objects
 from gsd_git.project.children import Child
 from gsd_git.project.context import Context
@@ -23,12 +23,11 @@ from gsd_git.store.evidence import VERIFY
 class Passes:
     """Of some trees together, since a gate may read any of them.
 
-    A failure is not kept, as it may be the machine's. Nor is the workspace's check, which may read
-    files that no repository has.
+    A failure is not kept, as it may be the machine's. Nor is the workspace's check.
     """
 
     def __init__(
-        self, contexts: Mapping[str, Context], trees: Trees, included: Mapping[str, "Included"]
+        self, contexts: Mapping[str, Context], trees: Trees, included: Mapping[str, Included]
     ) -> None:
         self._trees = trees
         self._contexts = contexts
@@ -114,19 +113,6 @@ class Passes:
         commands = [gate.command for gate in check.gates if gate.name != VERIFY]
         key = (context.planning.project_dir, check.setup or "", *commands)
         return context.store.passed_check(digest(*self._tree_ids.values(), *key)).exists()
-
-
-class Included:
-    """The size and time of each file that `.worktreeinclude` brings into the check."""
-
-    def __init__(self, context: Context) -> None:
-        plans, others = list[str](), list[str]()
-        for path in ignored.included(context.repo):
-            with suppress(OSError):
-                found = (context.repo.path / path).stat()
-                is_plan = path.startswith(f"{context.planning.home}/") and path.endswith(".md")
-                (plans if is_plan else others).append(f"{path} {found.st_size} {found.st_mtime_ns}")
-        self.plans, self.others = digest(*plans), digest(*others)
 
 
 def _id_of(by_place: Mapping[str, str]) -> str:

@@ -21,7 +21,7 @@ _NOT_COPIED = re.compile(r"\.git|wt-[0-9a-f]{8}")
 def copy_root_files(workspace: Workspace, folder: Path) -> None:
     """Into a folder that has nothing but members yet. Those nearest the top go first."""
     root, room = workspace.path.resolve(), _MOST_BYTES
-    for source in _root_files(workspace):
+    for source in root_files(workspace):
         copy = folder / source.relative_to(workspace.path)
         real = Path(os.path.realpath(source))
         with suppress(FileNotFoundError, PermissionError):
@@ -34,7 +34,7 @@ def copy_root_files(workspace: Workspace, folder: Path) -> None:
                 copy_on_write(real, copy)
 
 
-def _root_files(workspace: Workspace) -> Iterator[Path]:
+def root_files(workspace: Workspace) -> Iterator[Path]:
     """Other repositories, caches and our worktrees are left out, and no link is followed."""
     known = {manifest.NAME, *(member.name for member in workspace.members)}
     pending = deque(path for path in sorted(workspace.path.iterdir()) if path.name not in known)

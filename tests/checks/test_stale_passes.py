@@ -1,0 +1,44 @@
+"""A pass does not outlast a change to what the gate has read."""
+
+import pytest
+from members import three_members
+
+from gsd_git.run import early_check
+
+pytestmark = pytest.mark.repositories
+COUNT = 'echo run >>"$SCRATCH/checks"'
+
+
+def passed_and_waits(project):
+    assert project.wave(None, "--review", code=1).outcomes == {"01-01": "waiting"}
+
+
+def test_a_file_at_the_workspaces_root_counts(tmp_path):
+    members = three_members(tmp_path)
+    api = members["api"]
+    members.write("check.sh", COUNT)
+    api.check("sh ../check.sh")
+    api.commit()
+    passed_and_waits(api)
+    checks = api.noted("checks")
+    api.write("01-01.txt", "in the way")
+    api.land(code=1)
+    assert api.noted("checks") == checks
+    api.sh("rm 01-01.txt")
+    members.write("check.sh", "test ! -e 01-01.txt")
+    assert api.land(code=1).outcomes == {"01-01": "held"}
+
+
+def impatient():
+    early_check._PATIENCE = 0
+
+
+def test_an_early_pass_does_not_outlast_an_included_file(project):
+    project.write(".worktreeinclude", "local.conf\n")
+    project.write(".gitignore", "local.conf\n")
+    project.write("local.conf", "good")
+    project.check('test ! -e 01-01.txt || { grep good local.conf && touch "$SCRATCH/early"; }')
+    project.plans("01-01", "01-02")
+    slow = f"await early; echo bad >{project.path}/local.conf; exit 1"
+    result = project.wave({"01-02": slow}, code=1, before=impatient)
+    assert result.outcomes == {"01-01": "held", "01-02": "held"}
