@@ -79,8 +79,7 @@ class Checker:
             try:
                 OneTry(self.trees, trees, runs, what).run(due)
             finally:
-                for place in self._contexts:
-                    passes.remember(place, runs[place])
+                passes.remember(self._contexts, runs)
 
     def check_alone(
         self, context: Context, commit: str, check: Check, target: str, what: str
@@ -171,9 +170,8 @@ class Checker:
             OneTry(self.trees, trees, runs, what, is_decided).run(due)
             results = judge()
             due = find_due()
-        passes, result = self._passes(trees), self._as_one(results)
-        for place in self._contexts.keys() & places:
-            passes.remember(place, runs[place])
+        self._passes(trees).remember(self._contexts.keys() & places, runs)
+        result = self._as_one(results)
         self._events.emit(
             "check_ended", message=what, failure=result.failure, checked=result.is_checked
         )

@@ -1,6 +1,6 @@
 """Remembering that a gate has passed, for as long as nothing that it can see has changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from itertools import chain
@@ -74,7 +74,19 @@ class Passes:
                 if not runs.of(gate):
                     runs.add(gate, GateRun())
 
-    def remember(self, place: str, runs: Runs) -> None:
+    def remember(self, places: Iterable[str], runs: Mapping[str, Runs]) -> None:
+        """Not where a setup or a build has failed: tests may pass for lack of what it makes."""
+        for place, own in runs.items():
+            tries = [run for gate in self._builds(place) for run in own.of(gate)]
+            if own.setup_failures or any(run.failure for run in tries):
+                return
+        for place in places:
+            self._write(place, runs[place])
+
+    def _builds(self, place: str) -> list[Gate]:
+        return [gate for gate in self._trees[place].check.gates if gate.name == "build"]
+
+    def _write(self, place: str, runs: Runs) -> None:
         passed = {
             key: {"trees": self._exact, "seconds": ran[-1].seconds, "flaked": ran[0].failure}
             for gate, key in self._keys(place)

@@ -42,3 +42,13 @@ def test_an_early_pass_does_not_outlast_an_included_file(project):
     slow = f"await early; echo bad >{project.path}/local.conf; exit 1"
     result = project.wave({"01-02": slow}, code=1, before=impatient)
     assert result.outcomes == {"01-01": "held", "01-02": "held"}
+
+
+def test_tests_that_passed_without_their_build_run_again_with_it(project):
+    build = 'test ! -e 01-01.txt || { test -e "$SCRATCH/online" && echo false >built.sh; }'
+    project.check("test ! -e built.sh || sh built.sh", build_command=build)
+    project.plans("01-01")
+    project.wave(code=1)
+    project.signal("online")
+    gates = project.land(code=1).plans["01-01"]["gates"]
+    assert [gate["result"] for gate in gates] == ["passed", "failed"]
