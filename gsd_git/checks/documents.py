@@ -21,8 +21,9 @@ _READS_DOCUMENTS = re.compile(
     r"|pre-commit|\bprek\b|doc(s|test|usaurus)|sphinx|vitepress|astro|hugo|jekyll|eleventy"
     r"|\b(grep|rg|find|git)\b"
 )
-# These name documents without reading them. Hidden files are editors' and agents' settings.
-_NOT_READERS = ("*.md", "*.markdown", "*.rst", "*.adoc", "*ignore", "*.lock", "*-lock.*", ".*")
+# These name documents without reading them.
+_NOT_READERS = ("*.md", "*.markdown", "*.rst", "*.adoc", "*ignore", "*.lock", "*-lock.*")
+_HIDDEN = re.compile(r"(?<![\w.*-])\.\w[\w.-]*")
 
 
 def is_document(context: Context, path: str) -> bool:
@@ -47,7 +48,7 @@ def gates_that_could_see(
     tops = (path.removeprefix(f"{project_dir}/").partition("/")[0] for path in changed)
     names = {posixpath.splitext(top)[0] for top in tops}
     globs = {f"*{posixpath.splitext(path)[1]}" for path in changed if path.endswith(_ENDINGS)}
-    if _is_named_in_code(context, commit, frozenset(names | globs)):
+    if _is_reached(context, commit, gates, names | globs):
         return list(gates)
     seeing = []
     for gate in gates:
@@ -77,7 +78,7 @@ def gates_that_read_plans(
     if any(gate.name == "build" for gate in seeing) or names_one(Gate("setup", check.setup or "")):
         return gates
     in_code = names | {"*.md"} if are_own else names
-    return gates if _is_named_in_code(context, commit, frozenset(in_code)) else seeing
+    return gates if _is_reached(context, commit, gates, in_code) else seeing
 
 
 def _text_of(context: Context, commit: str, gate: Gate) -> str:
@@ -85,10 +86,31 @@ def _text_of(context: Context, commit: str, gate: Gate) -> str:
     return "\n".join([gate.command, *Definition(files, context.planning.project_dir, gate).steps])
 
 
+def _is_reached(context: Context, commit: str, gates: Sequence[Gate], names: set[str]) -> bool:
+    """Whether code has one of these names, or a symlink does."""
+    # Hidden files are editors' and agents' settings, unless a gate names them.
+    used = {name for gate in gates for name in _HIDDEN.findall(_text_of(context, commit, gate))}
+    top = context.repo.objects.entries(commit)
+    unused = frozenset(name for name in top if name.startswith(".") and name not in used)
+    if _is_named_in_code(context, commit, frozenset(names), unused):
+        return True
+    return any(name in target for target in _link_targets(context, commit) for name in names)
+
+
 @lru_cache(maxsize=16)
-def _is_named_in_code(context: Context, commit: str, names: frozenset[str]) -> bool:
+def _link_targets(context: Context, commit: str) -> list[str]:
+    """Git's grep passes over symlinks."""
+    listed = git(context.repo.path, "ls-tree", "-rz", commit).fields
+    ids = (line.split()[2] for line in listed if line.startswith("120000 "))
+    return [context.repo.objects.blob(id).decode(errors="replace") for id in ids]
+
+
+@lru_cache(maxsize=16)
+def _is_named_in_code(
+    context: Context, commit: str, names: frozenset[str], unused: frozenset[str]
+) -> bool:
     patterns = [option for name in sorted(names) for option in ("-e", name)]
-    left_out = [f":(exclude,literal){context.planning.home}"]
+    left_out = [f":(exclude,literal){path}" for path in (context.planning.home, *unused)]
     left_out += [f":(exclude){pattern}" for pattern in _NOT_READERS]
     options = ("--quiet", "-I", "--fixed-strings", "--no-recurse-submodules")
     found = git(context.repo.path, "grep", *options, *patterns, commit, "--", *left_out, ok=(0, 1))

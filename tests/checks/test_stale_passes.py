@@ -1,5 +1,7 @@
 """A pass does not outlast a change to what the gate has read."""
 
+import sys
+
 import pytest
 from members import three_members
 
@@ -52,3 +54,35 @@ def test_tests_that_passed_without_their_build_run_again_with_it(project):
     project.signal("online")
     gates = project.land(code=1).plans["01-01"]["gates"]
     assert [gate["result"] for gate in gates] == ["passed", "failed"]
+
+
+def break_the_notes(project):
+    project.write(".planning/NOTES.md", "bad")
+    project.commit()
+
+
+@pytest.mark.parametrize(
+    ("script", "notes"), [(".github/check.py", ".planning/NOTES.md"), ("check.py", "link")]
+)
+def test_plans_count_if_read_from_a_hidden_folder_or_through_a_link(project, script, notes):
+    project.write(".planning/NOTES.md", "good")
+    project.write(script, f"assert open({notes!r}).read() == 'good'")
+    if notes == "link":
+        project.sh("ln -s .planning/NOTES.md link")
+    project.check(f"test ! -e 01-01.txt || {sys.executable} {script}")
+    project.plans("01-01")
+    passed_and_waits(project)
+    break_the_notes(project)
+    assert project.land(code=1).outcomes == {"01-01": "held"}
+
+
+def test_an_agents_settings_and_other_links_do_not_make_plans_count(project):
+    project.write(".claude/hook.js", "read('.planning/STATE.md')")
+    project.sh("ln -s shared.txt link")
+    project.check(COUNT)
+    project.plans("01-01")
+    passed_and_waits(project)
+    checks = project.noted("checks")
+    break_the_notes(project)
+    assert project.land().outcomes == {"01-01": "landed"}
+    assert project.noted("checks") == checks
