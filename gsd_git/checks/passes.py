@@ -104,14 +104,28 @@ class Passes:
             earlier += [gate.command] if gate.has_output else []
 
     def _reading(self, place: str, changed: tuple[str, ...]) -> list[Gate]:
-        commit, check = self._trees[place]
         homes = {self._contexts[each].planning.home for each in changed}
-        context = self._contexts[place]
-        return gates_that_read_plans(context, commit, check, homes, are_own=place in changed)
+
+        def of(each: str) -> list[Gate]:
+            context, tree = self._contexts[each], self._trees[each]
+            return gates_that_read_plans(context, *tree, homes, are_own=each in changed)
+
+        # Any gate may use what another member builds from them.
+        if any(gate.name == "build" for other in self._others(place) for gate in of(other)):
+            return list(self._trees[place].check.gates)
+        return of(place)
+
+    def _others(self, place: str) -> list[str]:
+        """A workspace's other members."""
+        members = (p for p, context in self._contexts.items() if not isinstance(context, Child))
+        return sorted(p for p in members if p != place and self._contexts[p].workspace)
 
     def _file(self, place: str) -> Path:
         context, setup = self._contexts[place], self._trees[place].check.setup or ""
-        settings = (context.planning.project_dir, setup, str(context.config.test_gate_timeout))
+        settings = [context.planning.project_dir, setup, str(context.config.test_gate_timeout)]
+        for other in self._others(place):
+            settings += [self._trees[other].check.setup or ""]
+            settings += [gate.command for gate in self._builds(other)]
         return context.store.passed_check(f"{digest(self._code, place, *settings)}.json")
 
     def _read(self, place: str) -> dict[str, Any]:

@@ -86,3 +86,22 @@ def test_an_agents_settings_and_other_links_do_not_make_plans_count(project):
     break_the_notes(project)
     assert project.land().outcomes == {"01-01": "landed"}
     assert project.noted("checks") == checks
+
+
+@pytest.mark.parametrize("change", ["plans", "command"])
+def test_what_goes_into_another_members_build_counts(tmp_path, change):
+    members = three_members(tmp_path)
+    api, lib = members["api"], members["lib"]
+    lib.write(".planning/NOTES.md", "good")
+    lib.config({"build_command": "cp .planning/NOTES.md built"})
+    lib.commit()
+    if change == "command":
+        lib.git("config", "gsd.build-command", "echo good >built")
+    api.check("test ! -e 01-01.txt || test $(cat ../lib/built) = good")
+    api.commit()
+    passed_and_waits(api)
+    if change == "command":
+        lib.git("config", "gsd.build-command", "echo bad >built")
+    else:
+        break_the_notes(lib)
+    assert api.land(code=1).outcomes == {"01-01": "held"}
