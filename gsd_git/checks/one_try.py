@@ -40,8 +40,7 @@ class OneTry:
             for place in ready:
                 runs[place].setup_failures.clear()
             # First, since one repository's tests may use what another builds.
-            for place in ready:
-                self._run_in_order(place, [g for g in self._gates(place) if g.name == "build"])
+            self._run_builds(ready)
             for place in ready:
                 self._run_stages(place, [g for g in self._gates(place) if g.name != "build"])
             for place in ready:
@@ -49,6 +48,20 @@ class OneTry:
                     if not self._is_over() and any(self._is_due(place, gate) for gate in proof):
                         with self.worktrees.of[place].for_proof(dict(proof[0].outputs)):
                             self._run_in_order(place, proof)
+
+    def _run_builds(self, places: Sequence[str]) -> None:
+        """If one works only now, what passed without its output has to pass again."""
+        builds = {p: [gate for gate in self._gates(p) if gate.name == "build"] for p in places}
+        failed = [(p, gate) for p in places for gate in builds[p] if self.runs[p].has_failed(gate)]
+        for place in places:
+            self._run_in_order(place, builds[place])
+        if not any(self.runs[place].has_passed(gate) for place, gate in failed):
+            return
+        for place in places:
+            for gate in self.trees[place].check.gates:
+                if gate.name != "build" and self.runs[place].has_passed(gate):
+                    self.runs[place].forget(gate)
+                    self._earlier[place][gate] = self.runs[place].of(gate)
 
     def _gates(self, place: str) -> list[Gate]:
         return [gate for gate in self.trees[place].check.gates if gate.name != VERIFY]

@@ -39,11 +39,14 @@ class Runs:
     def has_passed(self, gate: Gate) -> bool:
         return any(not run.failure for run in self.of(gate))
 
+    def forget(self, gate: Gate) -> None:
+        self.by_key.pop(_key(gate), None)
+
     def doubt(self, gate: Gate) -> bool:
         """Forgets its pass if that was carried over, and says so."""
         if not any(run.is_carried_over for run in self.of(gate)):
             return False
-        del self.by_key[gate.command]
+        self.forget(gate)
         self.doubted.add(gate.command)
         return True
 

@@ -105,3 +105,11 @@ def test_what_goes_into_another_members_build_counts(tmp_path, change):
     else:
         break_the_notes(lib)
     assert api.land(code=1).outcomes == {"01-01": "held"}
+
+
+@pytest.mark.parametrize(("built", "outcome"), [("false", "held"), ("true", "landed")])
+def test_tests_run_again_after_a_flaky_build(project, built, outcome):
+    build = f'test ! -e 01-01.txt || {{ ! mkdir "$SCRATCH/tried" && echo {built} >built.sh; }}'
+    project.check("test ! -e built.sh || sh built.sh", build_command=build)
+    project.plans("01-01")
+    assert project.wave(code=int(outcome == "held")).outcomes == {"01-01": outcome}
