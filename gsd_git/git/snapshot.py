@@ -23,10 +23,11 @@ LOOK_AT_THE_DISK = {
     "core.trustctime": "true",
     "core.untrackedCache": "false",
 }
-# The paths of some entries of `ls-files -v --stage`: a tag, a mode, more, then a tab and the path.
-_ANY = re.compile(r"\0[^\t]*\t([^\0]*)")
-_FLAGGED = re.compile(r"\0[a-zS][^\t]*\t([^\0]*)")
-_SUBMODULE = re.compile(r"\0. 160000[^\t]*\t([^\0]*)")
+# The paths of some entries of `ls-files -v`: a tag, a space, then the path.
+_ANY = re.compile(r"\0. ([^\0]*)")
+_FLAGGED = re.compile(r"\0[a-zS] ([^\0]*)")
+_SUBMODULE = re.compile(r"\x00160000 ([^\0]*)")
+_MODES = "--format=%(objectmode) %(path)"
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def snapshot_tree(
         else:
             index.run("read-tree", "HEAD")
 
-        entries = "\0" + index.run("ls-files", "-z", "-v", "--stage")
+        # Asked apart, since `--stage` is three times as long, in every plan's thread at once.
+        submodules = _SUBMODULE.findall("\0" + index.run("ls-files", "-z", _MODES))
+        entries = "\0" + index.run("ls-files", "-z", "-v")
         flagged = _FLAGGED.findall(entries)
         index.update("--no-assume-unchanged", paths=flagged)
         # A flagged file that is absent lies outside a sparse checkout; it was not deleted.
@@ -90,7 +93,6 @@ def snapshot_tree(
             index.update("--force-remove", paths=left_out)
 
         differing = dict.fromkeys(index.list("--modified", "--others", "--exclude-standard"))
-        submodules = _SUBMODULE.findall(entries)
         # Git lists a folder, with `/`, only when it is a repository of its own.
         nested = [path.rstrip("/") for path in differing if path.endswith("/")]
         unsaved = [path for path in nested if path not in never_commit]
