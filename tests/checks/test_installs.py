@@ -433,3 +433,19 @@ def test_declared_inputs_outside_the_project_are_refused_before_anything_runs(pr
     project.plans("01-01")
 
     assert "inside the project's folder" in project.wave(code=2).err
+
+
+def test_asking_uv_for_its_version_cannot_mend_a_stale_lock_file(project, monkeypatch):
+    is_stale = "grep -q six pyproject.toml && ! grep -q six uv.lock || exit 0"
+    is_locked = 'case "$* ${UV_LOCKED:+--locked}" in *--locked*) exit 1;; esac'
+    write_script(project.scratch / "own/uv", f"{is_stale}\n{is_locked}\necho '# six' >>uv.lock")
+    monkeypatch.setenv("PATH", str(project.scratch / "own"), prepend=":")
+    project.write("pyproject.toml", '[project]\nname = "till"\nversion = "1"\n')
+    project.write("uv.lock", "version = 1\n")
+    project.write("test_a.py", "def test_a(): pass\n")
+    project.plan("01-01", files=["pyproject.toml"])
+    project.commit()
+
+    result = project.wave("echo '# six' >>pyproject.toml; commit pyproject.toml; finish", code=1)
+
+    assert "uv sync --locked" in result.plans["01-01"]["reason"]

@@ -164,7 +164,9 @@ def _uv(folder: Folder, command: str) -> Install | None:
     names = ("pyproject.toml", "uv.lock", "uv.toml", *_VERSIONS)
     around = (folder, *folder.above(), *members.values())
     inputs = tuple(dict.fromkeys(path for each in around for path in each.paths(*names)))
-    versions = 'uv --version && { python=$(uv python find --system) && echo "$python"'
+    # No call of uv, a wrapper's included, may mend a stale lock file before it is checked.
+    versions = "export UV_LOCKED=1; uv --version"
+    versions += ' && { python=$(uv python find --system) && echo "$python"'
     versions += ' && "$python" -VV || true; }'
     outputs = (join(root.path, ".venv"),)
     return Install(folder.path, command, versions, inputs, outputs, False, then, repr(layouts))
