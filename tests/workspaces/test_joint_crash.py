@@ -1,6 +1,6 @@
 """A change to three repositories that is killed, or meets the person's work, as it lands.
 
-The suite takes the worst case alone; `make test-crash` takes every point.
+The suite takes the worst case alone; `make test-crash` takes every point within the transaction.
 """
 
 import os
