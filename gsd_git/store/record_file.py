@@ -1,5 +1,6 @@
 """A work record as JSON. The keys are format 1's, whatever the attributes are called."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class JsonRecordFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.common_dir = path.parents[2]
-        self._written: dict[str, Any] | None = None
+        self._written = ""
         self._is_deleted = False
 
     def read(self) -> WorkRecord | None:
@@ -44,9 +45,10 @@ class JsonRecordFile:
         """The file exists from the first attempt, or the first hold, until it is deleted."""
         values = _encode(record)
         has_begun = record.attempt.number or record.state is State.HELD
-        if has_begun and not self._is_deleted and values != self._written:
+        # As text, in which an empty list and an empty tuple are the same.
+        if has_begun and not self._is_deleted and (text := json.dumps(values)) != self._written:
             write_json(self._path, values)
-            self._written = values
+            self._written = text
 
     def delete(self) -> None:
         self._path.unlink(missing_ok=True)
