@@ -80,6 +80,7 @@ class Objects:
         self._store.set_odb(pygit2.Odb(str(common_dir / "objects")))
         # libgit2 keeps only small trees, and would parse a large folder for each path in it.
         self._tree = lru_cache(maxsize=64)(self._read_tree)
+        self._entries = lru_cache(maxsize=64)(self._read_entries)
 
     def _get(self, id: str) -> pygit2.Object:
         if (found := self._store.get(id)) is not None:
@@ -117,7 +118,10 @@ class Objects:
             found = Entry(item.filemode, str(item.id))
         return found
 
-    def entries(self, tree: str) -> dict[str, Entry]:
+    def entries(self, tree: str) -> Mapping[str, Entry]:
+        return self._entries(tree)
+
+    def _read_entries(self, tree: str) -> dict[str, Entry]:
         return {
             os.fsdecode(item.raw_name or b""): Entry(item.filemode, str(item.id))
             for item in self._tree(tree)
@@ -138,10 +142,8 @@ class Objects:
         while pending:
             prefix, *trees = pending.pop()
             before, after = (self.entries(tree) if tree else {} for tree in trees)
-            for name in before.keys() | after.keys():
+            for name in {name for name, _ in before.items() ^ after.items()}:
                 pair = before.get(name), after.get(name)
-                if pair[0] == pair[1]:
-                    continue
                 folders = [side.id if side and side.is_folder else None for side in pair]
                 leaves = [side if side and not side.is_folder else None for side in pair]
                 if any(folders):
