@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 
+from gsd_git.patterns import regex
 from gsd_git.redaction import redacted
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+_ESCAPE_SEQUENCE = regex(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Control characters, bidirectional overrides, and bytes that were not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_YES = re.compile(
+_UNPRINTABLE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_YES = regex(
     r"(?i)(y|yes|ok(ay)?|p|pass(ed|es)?|(it )?works|(looks )?(good|fine)|lgtm|approved?|"
     r"accept(ed)?|land( it)?|go ahead)[.!]*"
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gsd_git.agents.runtime import Launch
 from gsd_git.model import SHELL
+from gsd_git.patterns import regex
 from gsd_git.planning.shell_text import Command, NotShell, every_command
 
 # For roles with a shell, and only on paths within the worktree.
@@ -21,7 +22,7 @@ _WRAPPERS = ("command", "env", "exec", "nice", "nohup", "time", "timeout", "xarg
 _EXACT_ONLY = frozenset(
     (*FILE_COMMANDS, *SHELLS, *_WRAPPERS, ".", "eval", "export", "source", "sudo", "trap")
 ) | {"curl", "docker", "rsync", "scp", "ssh", "wget"}
-_PROGRAM = re.compile(r"[\w./+-]+|\[\[?")
+_PROGRAM = regex(r"[\w./+-]+|\[\[?")
 _MOST_WRAPPED = 4
 
 

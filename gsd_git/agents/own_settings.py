@@ -5,7 +5,6 @@ Each program's files are listed with the one that it heeds most last. `folders` 
 
 import json
 import os
-import re
 import sys
 import tomllib
 from collections.abc import Iterable, Sequence
@@ -15,13 +14,14 @@ from typing import Any
 from gsd_git.agents.runtime import Launch
 from gsd_git.errors import InputError
 from gsd_git.paths import lineage
+from gsd_git.patterns import regex
 
 Settings = dict[str, Any]
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
+_COMMENT = regex(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
 # OpenCode fills these in before it reads the file.
-_BARE_VARIABLE = re.compile(rf"{_STRING}|\{{(?:env|file):[^{{}}]*\}}")
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])")
+_BARE_VARIABLE = regex(rf"{_STRING}|\{{(?:env|file):[^{{}}]*\}}")
+_LAST_COMMA = regex(rf"{_STRING}|,(?=\s*+[]}}])")
 
 
 def project_folders(launch: Launch) -> list[Path]:

@@ -7,13 +7,14 @@ from pathlib import Path
 from textwrap import indent
 
 from gsd_git.model import Unit
+from gsd_git.patterns import regex
 from gsd_git.planning.relocation import relocate
 from gsd_git.wording import printable
 
 _ROLES = Path(__file__).with_name("roles")
 # The frame around a role's prompt, the parts that roles share, and each layout's file formats.
 _PARTS = Path(__file__).with_name("prompts")
-_PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
+_PLACEHOLDER = regex(r"\{\{(\w+)\}\}")
 
 _UNATTENDED = (
     "Nobody can answer while you run. If you cannot go on without a person (a credential, a change "

@@ -5,13 +5,15 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
+from gsd_git.patterns import regex
+
 _LEAD = r"\b(?:try again|retry(?:ing)?|resets?|regain access)"
 _UNITS = {"ms": 0.001, "mill": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?) ?(ms|mill|[smhd])[a-z]*"
-_DELAY = re.compile(rf"{_LEAD} (?:in|after) (?:{_AMOUNT},? ?(?:and )?)+", re.I)
-_SINCE_1970 = re.compile(r"limit reached\|(\d{10})\b", re.I)
+_DELAY = regex(rf"{_LEAD} (?:in|after) (?:{_AMOUNT},? ?(?:and )?)+", re.I)
+_SINCE_1970 = regex(r"limit reached\|(\d{10})\b", re.I)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_TIME = re.compile(
+_TIME = regex(
     rf"""(?-x:{_LEAD}) (?:\ at|\ on)? \s
     (?: (?P<name>{"|".join(_MONTHS)})[a-z]* \s (?P<nth>\d\d?)[a-z]* (?:,\s(?P<of_year>\d{{4}}))?
       | (?:(?P<year>\d{{4}})-)? (?P<month>\d\d) - (?P<day>\d\d)

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.storage import digest, replace_file
 
 _TEXTS = Path(__file__).with_name("skill_texts")
-_STAMP = re.compile(r"\n<!-- Installed by git gsd \((\w+)\)\. Edits are kept\. -->\n?")
+_STAMP = regex(r"\n<!-- Installed by git gsd \((\w+)\)\. Edits are kept\. -->\n?")
 _ON_INSTALL = {
     "missing": "installed",
     "outdated": "updated",

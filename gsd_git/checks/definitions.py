@@ -10,6 +10,7 @@ from gsd_git.checks.gate import Gate
 from gsd_git.checks.shell import scripts_run_by
 from gsd_git.checks.test_files import is_test
 from gsd_git.paths import lineage
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, join
 
 # Wherever they stand, these say which checks there are, or what counts as passing them.
@@ -39,9 +40,9 @@ _RECIPE_FILES = {
     "make": ("GNUmakefile", "makefile", "Makefile"),
     "just": ("justfile", "Justfile", ".justfile"),
 }
-_PACKAGE_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun) +(?:-\S+ +)*(?:run(?:-script)? +)?([\w:.-]+)")
-_RECIPE = re.compile(r"(make|just|\$\(MAKE\)) +(?:-\S+ +)*([\w:.-]+)")
-_DOES_NOTHING = re.compile(r"#|(echo|exit|fi|done|esac)\b")
+_PACKAGE_SCRIPT = regex(r"(?:npm|pnpm|yarn|bun) +(?:-\S+ +)*(?:run(?:-script)? +)?([\w:.-]+)")
+_RECIPE = regex(r"(make|just|\$\(MAKE\)) +(?:-\S+ +)*([\w:.-]+)")
+_DOES_NOTHING = regex(r"#|(echo|exit|fi|done|esac)\b")
 _DEEPEST = 8
 _LONGEST_STEP = 2000
 

@@ -1,7 +1,6 @@
 """Which gates could see a change to documents alone."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -10,20 +9,21 @@ from gsd_git.checks.definitions import Definition
 from gsd_git.checks.gate import Gate
 from gsd_git.git.run import git
 from gsd_git.paths import PathSet
+from gsd_git.patterns import regex
 from gsd_git.planning.files import TreeFiles
 from gsd_git.project.context import Context
 from gsd_git.store.evidence import VERIFY
 
 _ENDINGS = (".md", ".markdown", ".rst", ".adoc")
 # Programs that read prose, or every file.
-_READS_DOCUMENTS = re.compile(
+_READS_DOCUMENTS = regex(
     r"(?i)markdown|\bmd\b|md(format|book|lint)|prettier|dprint|remark|spell|typos|\bvale\b|lychee"
     r"|pre-commit|\bprek\b|doc(s|test|usaurus)|sphinx|vitepress|astro|hugo|jekyll|eleventy"
     r"|\b(grep|rg|find|git)\b"
 )
 # These name documents without reading them.
 _NOT_READERS = ("*.md", "*.markdown", "*.rst", "*.adoc", "*ignore", "*.lock", "*-lock.*")
-_HIDDEN = re.compile(r"(?<![\w.*-])\.\w[\w.-]*")
+_HIDDEN = regex(r"(?<![\w.*-])\.\w[\w.-]*")
 
 
 def is_document(context: Context, path: str) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, encode, join
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter, yaml_scalars
@@ -18,7 +19,7 @@ from gsd_git.wording import one_line
 MAX_ENTRIES = 200
 MAX_LINES = 2000
 _SECONDS_FOR_A_PATTERN = 2
-_FIELD = re.compile(r"( *)(- +)?([\w-]+) ?:(?: +(.*))?")
+_FIELD = regex(r"( *)(- +)?([\w-]+) ?:(?: +(.*))?")
 # Python cannot stop a search that runs away, except by ending its process.
 _SEARCH = """\
 import re, sys

@@ -1,16 +1,16 @@
 """A plan's proof: its own verify commands, as gates."""
 
-import re
 from collections.abc import Mapping
 
 from gsd_git.checks.gate import Gate
 from gsd_git.checks.verify_script import is_same_command
 from gsd_git.model import Unit
+from gsd_git.patterns import regex
 from gsd_git.project.context import Context
 from gsd_git.store.evidence import VERIFY
 
 # The commits of a trial merge are drafts, so its history is not the one that lands.
-_READS_HISTORY = re.compile(r"\bgit (?:-\S+ )*(?:log|rev-list|describe)\b|\bHEAD[~^]")
+_READS_HISTORY = regex(r"\bgit (?:-\S+ )*(?:log|rev-list|describe)\b|\bHEAD[~^]")
 
 
 def proof_of(

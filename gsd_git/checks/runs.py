@@ -1,16 +1,16 @@
 """The runs that gates have had on one tree, and what is kept of them."""
 
-import re
 from contextlib import suppress
 
 from gsd_git.checks.gate import Gate, GateRun
 from gsd_git.checks.runners import TestReport
 from gsd_git.errors import GsdError
+from gsd_git.patterns import regex
 from gsd_git.project.context import Context
 from gsd_git.storage import digest, read_json, write_json
 from gsd_git.store.evidence import VERIFY
 
-_PLAIN_COMMAND = re.compile(r"[\w .:=-]+")
+_PLAIN_COMMAND = regex(r"[\w .:=-]+")
 
 
 class Runs:

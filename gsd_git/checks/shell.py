@@ -5,19 +5,20 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from gsd_git.patterns import regex
 from gsd_git.planning.shell_text import NotShell, Pipeline, parse
 
 _SHELLS = ("sh", "bash", "dash", "zsh")
-_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|ruby|perl|php|pwsh|source|\.")
+_INTERPRETER = regex(r"python[\d.]*|node|tsx|ts-node|ruby|perl|php|pwsh|source|\.")
 # These run what follows them and their options, as do the second kind after `run` or `exec`.
 _WRAPPERS = ("env", "exec", "time", "timeout", "nice", "command", "npx", "cross-env", "xvfb-run")
 _MANAGERS = ("uv", "poetry", "pdm", "pipenv", "pixi", "bundle", "pnpm", "coverage", "deno", "bun")
-_TAKES_A_VALUE = re.compile(
+_TAKES_A_VALUE = regex(
     r"-[WXr]|--(require|import|loader|with|extra|group|python|project|package|env-file)"
 )
 # After one of these, the next word is code, a module, or a file that is not run as a script.
-_NO_SCRIPT = re.compile(r"-[A-Za-z]?[cmep]|-|--(eval|print|check|test|run)")
-_SCRIPT_NAME = re.compile(r"\.(py|[cm]?[jt]s|sh|rb)$")
+_NO_SCRIPT = regex(r"-[A-Za-z]?[cmep]|-|--(eval|print|check|test|run)")
+_SCRIPT_NAME = regex(r"\.(py|[cm]?[jt]s|sh|rb)$")
 
 
 def with_mark_before_last_step(command: str, mark: str) -> str:

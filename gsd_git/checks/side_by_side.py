@@ -7,6 +7,7 @@ from contextlib import suppress
 from gsd_git.checks.definitions import Definition
 from gsd_git.checks.gate import Gate
 from gsd_git.errors import GsdError
+from gsd_git.patterns import regex
 from gsd_git.planning.files import TreeFiles
 from gsd_git.project.context import Context
 from gsd_git.storage import digest, read_json, write_json
@@ -15,18 +16,18 @@ from gsd_git.storage import digest, read_json, write_json
 Queue = list[Gate]
 
 _TESTS = "tests"
-_LAUNCHERS = re.compile(
+_LAUNCHERS = regex(
     r"(?:(?:\w+=\S*|(?:uv|poetry|pdm|pixi) run(?: --(?:locked|frozen|no-sync))*|npx|bunx"
     r"|(?:npm|pnpm|yarn) exec|(?:\S*/)?python[\d.]* -m) )*+(?:\S*/)?"
 )
-_READER = re.compile(
+_READER = regex(
     r"(eslint|oxlint|stylelint|biome (?:check|lint|ci)|ruff check|flake8|pylint|mypy|pyright"
     r"|go vet|shellcheck|markdownlint(?:-cli2)?|node --check|(?:vue-)?tsc(?=.* --noEmit)"
     r"|(?:prettier|black|isort|ruff format)(?=.* --check))(?: |$)"
 )
-_TEST_RUNNER = re.compile(r"(pytest|unittest|jest|vitest|mocha|node --test|go test)(?: |$)")
+_TEST_RUNNER = regex(r"(pytest|unittest|jest|vitest|mocha|node --test|go test)(?: |$)")
 # Options with which a reader writes after all, and shell that may do anything.
-_MAY_WRITE = re.compile(
+_MAY_WRITE = regex(
     r"[|&<>`]|\$\(|--noEmit false"
     r"| (?:-[bow]\b|--(?:fix|write|apply|build|output-file|add-noqa|install-types|junit|suppress))"
 )

@@ -6,7 +6,6 @@ It is made in a folder that has only the manifests, so none of the project's cod
 import json
 import mmap
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -18,6 +17,7 @@ from gsd_git.checks.detect.installs import SETTINGS, Install, without_scripts
 from gsd_git.errors import GsdError
 from gsd_git.git.copying import copy_on_write
 from gsd_git.paths import PathSet, lineage
+from gsd_git.patterns import regex
 from gsd_git.planning.files import join
 from gsd_git.process import Ended
 from gsd_git.project.context import Context
@@ -41,9 +41,9 @@ _SELF_CONTAINED = frozenset(
         *("unrs-resolver", "@nestjs/core", "@scarf/scarf", "@sentry/cli", "vue-demi"),
     )
 )
-_BUILDS_ITSELF = re.compile(r"(node-gyp|node-pre-gyp|prebuild-install|napi-postinstall)\b")
-_PACKAGE = re.compile(r"(?:^|/)node_modules/(?:@[^/]+/)?[^/]+/package\.json$")
-_CREDENTIAL = re.compile(
+_BUILDS_ITSELF = regex(r"(node-gyp|node-pre-gyp|prebuild-install|napi-postinstall)\b")
+_PACKAGE = regex(r"(?:^|/)node_modules/(?:@[^/]+/)?[^/]+/package\.json$")
+_CREDENTIAL = regex(
     rb"""(?i)(?:token|password|_auth|ident)["']? ?[=: ] ?["']?([^\s"'$]{8,})"""
     rb"|://[^\s/:]*:([^\s/@]{8,})@"
 )

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gsd_git.checks.test_syntax import Syntax
+from gsd_git.patterns import regex
 
 _DEEPEST = 12
-_CALL_GOES_ON = re.compile(r'(?:\.\w+)*+(?:<[^()\n]{0,200}>)?\s*+(\(|"_*+"(?=\s*\())')
-_FIRST_ARGUMENT = re.compile(r'\(\s*+("_*"|[\w.]{1,80})?')
+_CALL_GOES_ON = regex(r'(?:\.\w+)*+(?:<[^()\n]{0,200}>)?\s*+(\(|"_*+"(?=\s*\())')
+_FIRST_ARGUMENT = regex(r'\(\s*+("_*"|[\w.]{1,80})?')
 
 
 @dataclass(eq=False)

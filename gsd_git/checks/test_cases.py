@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from gsd_git.checks.test_blocks import Block, Outline
 from gsd_git.checks.test_syntax import PYTHON, SHELL, Syntax
+from gsd_git.patterns import regex
 
 _ASSERTION = r"(?<![^\W_])(?:[aA]ssert|[eE]xpect(?!ed)|[vV]erify|[sS]hould|check|fail(?![a-z]))"
-_WORD = re.compile(r"-?\d[\w.]*|[^\W\d]\w*")
+_WORD = regex(r"-?\d[\w.]*|[^\W\d]\w*")
 # These say how a test is written, and nothing of what it is about.
-_GRAMMAR = re.compile(
+_GRAMMAR = regex(
     r"(?i:_*|assert\w*|expect\w*|should\w*|(?:must|wont)_\w+|refute\w*|(?:deep|strict|are|is)*equals?"
     r"|true|false|none|null|nil|undefined|t|self|this|is|not|ok|eq|be|to|istrue|that|pytest"
     r"|if|else|for|in|and|or|with|as|do|end|then|fi|const|let|var|val|new|async|await|function"
@@ -23,17 +24,15 @@ _GRAMMAR = re.compile(
 _RETURN = (
     r"(?:return(?: (?:None|nil|null|undefined|[tT]rue|0|Ok\(\(\)\)))?|exit(?: 0)?) *+(?:[;}]|$)"
 )
-_OPENS_WITH_RETURN = re.compile(
+_OPENS_WITH_RETURN = regex(
     rf"(?m)\s*+(?:if\b[^\n]{{0,200}}?[:{{)]\s*+{_RETURN}|return (?:if|unless) )"
 )
-_SWALLOWS = re.compile(
+_SWALLOWS = regex(
     r"(?:except(?: AssertionError| Exception)?: pass"
     r"|catch ?(?:\((?:AssertionError |Throwable )?\w+\))? ?\{ ?\})[ })]*$"
 )
-_CANNOT_FAIL = re.compile(r"\bor True\b|\bassert True\b|\|\| *(?:true\b|:)")
-_ALWAYS_FAILS = re.compile(
-    r"(?i)\b(?:fail|fatal|error|panic|throw|raise|flunk|exit [1-9]|false\s*$)"
-)
+_CANNOT_FAIL = regex(r"\bor True\b|\bassert True\b|\|\| *(?:true\b|:)")
+_ALWAYS_FAILS = regex(r"(?i)\b(?:fail|fatal|error|panic|throw|raise|flunk|exit [1-9]|false\s*$)")
 
 
 class Case(NamedTuple):

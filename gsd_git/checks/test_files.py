@@ -1,22 +1,22 @@
 """Telling tests from other files by their paths, in the usual languages and layouts."""
 
-import re
+from gsd_git.patterns import regex
 
 _CODE = (
     r"py|[cm]?[jt]sx?|go|rs|java|kts?|scala|groovy|cs|fs|vb|rb|sh|bash|zsh|bats"
     r"|php|swift|dart|exs?|lua|c|cc|cpp|cxx"
 )
-_IS_CODE = re.compile(rf"(?i)\.(?:{_CODE})$")
-_TEST_NAME = re.compile(
+_IS_CODE = regex(rf"(?i)\.(?:{_CODE})$")
+_TEST_NAME = regex(
     rf"(?:(?:^test[_-].*|^tests?|[._-](?:tests?|spec)|_unittest|\.cy)\.(?:{_CODE})"
     r"|(?:^Test[A-Z]\w*|Tests?|TestCase|[a-z]IT)\.(?:java|kt|scala|groovy|cs|fs|vb|php|swift)"
     r"|Spec\.(?:scala|groovy)|\.bats)$"
 )
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = regex(
     r"(?i:tests?|__tests__|e2e|cypress|(?:unit|integration|e2e|functional)[_-]?tests?)"
     r"|.+\.\w*Tests?|[a-z]+Test|[A-Z]\w*Tests"
 )
-_FIXTURE_FOLDER = re.compile(r"(?i)test[_-]?(?:data|fixtures)|__(?:fixtures|snapshots|mocks)__")
+_FIXTURE_FOLDER = regex(r"(?i)test[_-]?(?:data|fixtures)|__(?:fixtures|snapshots|mocks)__")
 # Elsewhere than among tests, these may be the product's own.
 _DATA_FOLDERS = {"fixtures", "fixture", "snapshots", "golden"}
 _SPEC_FOLDERS = {"spec", "specs"}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.verify import unescaped
 from gsd_git.planning.relocation import relocate
 from gsd_git.planning.shell_text import (
@@ -26,11 +27,11 @@ _Insertion = tuple[int, str]
 # These only show or reshape what they are given, so their success proves nothing.
 _VIEWERS = ("tail", "head", "tee", "cat", "less", "more", "nl", "cut", "sort", "uniq", "tr", "sed")
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
-_ENDLESS = re.compile(r"(yes|while|until|ping)\b|.*\b(tail|logs|journalctl)\b.* (-[fF]|--follow)\b")
+_ENDLESS = regex(r"(yes|while|until|ping)\b|.*\b(tail|logs|journalctl)\b.* (-[fF]|--follow)\b")
 # Preparing and tidying, which may fail although the work is sound.
 _CHORES = ("", "source", ".", "export", "mkdir", "rm", "rmdir", "kill", "pkill", "killall", "wait")
-_SAYS_PASSED = re.compile(r"(?i)\b(ok|pass(ed)?|success)\b")
-_EXCUSE = re.compile(r"(?i)\b(expected|correctly|ok|pass|no|0|skip\w*|warn\w*|optional|ignor\w+)\b")
+_SAYS_PASSED = regex(r"(?i)\b(ok|pass(ed)?|success)\b")
+_EXCUSE = regex(r"(?i)\b(expected|correctly|ok|pass|no|0|skip\w*|warn\w*|optional|ignor\w+)\b")
 
 # `gsd_view` reads on after `head` has had enough, so that what feeds it can finish. It gives up
 # after 16 MiB with SIGPIPE's status, and a command that was cut short so has not failed.
@@ -56,8 +57,8 @@ link={_LINK}
 "$BASH" -c "${{2//$link/$folder/tree}}"
 """
 # Worktrees are kept in a folder that has the checkout's name and a digest.
-_WORKTREE = re.compile(r"/(?P<name>[^/]+)-[0-9a-f]{8}/wt-[0-9a-f]{8}(?:/(?P<member>[^/]+))?$")
-_PATH = re.compile(r"(?<![\w./~})-])(?=((?:~|\$HOME)?/[^\n;&|]{1,400}))")
+_WORKTREE = regex(r"/(?P<name>[^/]+)-[0-9a-f]{8}/wt-[0-9a-f]{8}(?:/(?P<member>[^/]+))?$")
+_PATH = regex(r"(?<![\w./~})-])(?=((?:~|\$HOME)?/[^\n;&|]{1,400}))")
 
 
 def script_for(command: str, checkout: Path, worktree: Path, project_dir: str) -> list[str]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from gsd_git.ci.findings import Finding
 from gsd_git.ci.trees import Side, Tree
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd import paths, tasks
 from gsd_git.planning.dotgsd.requirements import requirements_in
 from gsd_git.planning.files import Files, find, join, read_text
@@ -18,7 +19,7 @@ from gsd_git.planning.memory.paths import DECISIONS, KNOWLEDGE
 from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirement_key
 
 # The loaders' problems that are about a phase's number.
-_OF_PHASES = re.compile(
+_OF_PHASES = regex(
     r"phase \S+ has more than one folder: (?:.*, )?(?P<folder>.+)"
     r"|(?P<file>.+?)(?:: two phases have the number| lists) (?P<id>\S+)(?::.*| twice)"
 )

@@ -1,6 +1,5 @@
 """A finished plan and its summary are a record. They may be moved, or the plan reopened."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -11,10 +10,11 @@ from gsd_git.ci.trees import Finished, Side, Tree
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.guards.commit_messages import LANDED, LANDING, UNDOES
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, TreeFiles
 from gsd_git.planning.plan_digest import plan_digest
 
-_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_NUMBER = regex(r"\d+(?:\.\d+)*")
 
 
 class FinishedPlans:

@@ -1,18 +1,17 @@
 """Conflict markers. What a landing lets pass as an example is listed, or looked at again."""
 
-import re
-
 from gsd_git.checks.test_files import is_fixture
 from gsd_git.ci.commit_range import CommitRange
 from gsd_git.ci.findings import Finding
 from gsd_git.ci.messages import Messages
 from gsd_git.landing.rules.conflict_markers import ADDS_MARKERS, DOCUMENTS, newly_marked
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 
-_AS_GIT_WRITES = re.compile(r"<{7} (HEAD|Updated upstream|[0-9a-f]{7,64})\b")
-_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*(\w*)")
+_AS_GIT_WRITES = regex(r"<{7} (HEAD|Updated upstream|[0-9a-f]{7,64})\b")
+_FENCE = regex(r"\s*(?:`{3,}|~{3,})\s*(\w*)")
 _FOR_SHOWING = ("diff", "patch", "text", "txt", "plain", "plaintext", "console", "output")
-_ON_CONFLICTS = re.compile(r"(?i)[ck]onfli|конфликт|冲突|衝突|競合|コンフリクト|충돌")
+_ON_CONFLICTS = regex(r"(?i)[ck]onfli|конфликт|冲突|衝突|競合|コンフリクト|충돌")
 
 
 def conflict_markers(span: CommitRange, messages: Messages) -> tuple[list[Finding], list[Finding]]:

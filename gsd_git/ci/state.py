@@ -12,10 +12,11 @@ from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.git.scanning import ignored_at
 from gsd_git.model import Project
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 
-_LIST_OF_IDS = re.compile(r"(.*): ([\w.-]+(?:, [\w.-]+)*)(?: and \d+ more)?")
+_LIST_OF_IDS = regex(r"(.*): ([\w.-]+(?:, [\w.-]+)*)(?: and \d+ more)?")
 
 
 class _WrongLine(NamedTuple):

@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.wording import printable
 
 # Such as 2, 2.1, 2a, O2, #2, S02, M001/S02 or 02-export.
-_LIKE_A_PHASE = re.compile(r"(?i)\W?[a-z]?\d[\d.,/-]*[a-z]?\W?|\d[\d.]*-.*|M\d.*/.*")
+_LIKE_A_PHASE = regex(r"(?i)\W?[a-z]?\d[\d.,/-]*[a-z]?\W?|\d[\d.]*-.*|M\d.*/.*")
 
 
 def words_argument(

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git, nul_separated
+from gsd_git.patterns import regex
 
 # Git's own and ours, and the stores of filters that find the common git dir by themselves.
-_NOT_SHARED = re.compile(
+_NOT_SHARED = regex(
     r"[A-Z_]+|gsd.*|config.*|hooks.*|index.*|annex|branches|commondir|description|gitdir|info|lfs"
     r"|locked|logs|modules|objects|packed-refs|refs|reftable|shallow|worktrees"
 )

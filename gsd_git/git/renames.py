@@ -1,13 +1,13 @@
 """Branches that were renamed, as their reflogs tell it."""
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from gsd_git.git.run import git
+from gsd_git.patterns import regex
 
-_ENTRY = re.compile(r"(?m)^refs/heads/([^ ]+)@\{(\d+)\} .ranch: (\w+) (?:refs/heads/)?([^ \n]+)")
+_ENTRY = regex(r"(?m)^refs/heads/([^ ]+)@\{(\d+)\} .ranch: (\w+) (?:refs/heads/)?([^ \n]+)")
 
 
 class Rename(NamedTuple):

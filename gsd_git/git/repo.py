@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gsd_git.errors import GsdError, InputError
 from gsd_git.git.lookup import lookup_in
 from gsd_git.git.run import GitError, git, nul_separated
+from gsd_git.patterns import regex
 
 if TYPE_CHECKING:
     from gsd_git.git.objects import Objects
@@ -27,9 +28,9 @@ _OPERATIONS = {
 }
 
 
-_REF_OR_ID = re.compile(r"refs/[^\s~^:@]+|[0-9a-f]{40}")
-_BRANCH_IN_HEAD = re.compile(rb"ref: (refs/heads/\S+)\n")
-_ID_IN_REF = re.compile(rb"[0-9a-f]+\n")
+_REF_OR_ID = regex(r"refs/[^\s~^:@]+|[0-9a-f]{40}")
+_BRANCH_IN_HEAD = regex(rb"ref: (refs/heads/\S+)\n")
+_ID_IN_REF = regex(rb"[0-9a-f]+\n")
 
 
 @lru_cache(maxsize=4096)

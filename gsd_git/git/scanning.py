@@ -1,7 +1,6 @@
 """Looking through commits for secrets and ignored files that the target does not have."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -16,11 +15,12 @@ from gsd_git.git.objects import Change
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import GitError, git, nul_separated
 from gsd_git.paths import lineage
+from gsd_git.patterns import regex
 from gsd_git.redaction import Place, Secrets
 from gsd_git.redaction.known import known_secrets
 from gsd_git.redaction.mask import pieces
 
-_LFS_POINTER = re.compile(rb"version \S+\noid sha256:([0-9a-f]{64})\n")
+_LFS_POINTER = regex(rb"version \S+\noid sha256:([0-9a-f]{64})\n")
 # Each commit, oldest first, with the files that it wrote.
 Written = Sequence[tuple[str, list[Change]]]
 

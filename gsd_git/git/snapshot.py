@@ -1,7 +1,6 @@
 """Saving what is on disk in a working tree, without touching the tree or its index."""
 
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git, nul_separated
 from gsd_git.git.submodules import has_unpushed
 from gsd_git.paths import PathSet, lineage
+from gsd_git.patterns import regex
 
 # Each of these can make git take a changed file for unchanged, or refuse to add one.
 LOOK_AT_THE_DISK = {
@@ -24,9 +24,9 @@ LOOK_AT_THE_DISK = {
     "core.untrackedCache": "false",
 }
 # The paths of some entries of `ls-files -v`: a tag, a space, then the path.
-_ANY = re.compile(r"\0. ([^\0]*)")
-_FLAGGED = re.compile(r"\0[a-zS] ([^\0]*)")
-_SUBMODULE = re.compile(r"\x00160000 ([^\0]*)")
+_ANY = regex(r"\0. ([^\0]*)")
+_FLAGGED = regex(r"\0[a-zS] ([^\0]*)")
+_SUBMODULE = regex(r"\x00160000 ([^\0]*)")
 _MODES = "--format=%(objectmode) %(path)"
 
 

@@ -2,7 +2,9 @@
 
 import re
 
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://.|[\w.@-]+:[^:]", re.I)
+from gsd_git.patterns import regex
+
+_URL = regex(r"[a-z][a-z0-9+.-]*://.|[\w.@-]+:[^:]", re.I)
 
 
 def is_url(text: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gsd_git.config import Config
 from gsd_git.guards.scripts import SCRIPTS, assignments
+from gsd_git.patterns import regex
 from gsd_git.wording import one_line
 
 PROJECT, PLAN, TICKET = "GSD-Project", "GSD-Plan", "Ticket"
@@ -26,7 +27,7 @@ CHECK, NOTE = "GSD-Check", "GSD-Check-Note"
 # On the state commit, which a rebase keeps: how many commits each unit had, and then its checks.
 LANDED, LANDED_CHECK, LANDED_NOTE = "GSD-Landed", "GSD-Landed-Check", "GSD-Landed-Note"
 ORDER = (PROJECT, PLAN, TICKET, PLAN_FILE, LANDING, UNDOES, WORK, CHANGE)
-_PLACEHOLDER = re.compile(r"(\(\{scope\}\)|: \{description\}|\{\w+\})")
+_PLACEHOLDER = regex(r"(\(\{scope\}\)|: \{description\}|\{\w+\})")
 _PARTS = {
     "{type}": "[A-Za-z]+",
     "({scope})": r"(\([^()]*\))?",

@@ -1,7 +1,6 @@
 """Undoing a change to the repository's hooks, and telling the person if it may have been theirs."""
 
 import os
-import re
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -10,12 +9,13 @@ from typing import NamedTuple
 
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
+from gsd_git.patterns import regex
 from gsd_git.storage import digest, replace_file
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
 HOOKS_PATH = "core.hookspath"
-_INSTALLER = re.compile(r"pre-commit\.com|\bprek\b|lefthook|husky|git.lfs|simple-git-hooks")
+_INSTALLER = regex(r"pre-commit\.com|\bprek\b|lefthook|husky|git.lfs|simple-git-hooks")
 
 
 class Undone(NamedTuple):

@@ -9,6 +9,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import PLAIN_MERGE, git, nul_separated
 from gsd_git.globs import literal
 from gsd_git.guards.install import Health, can_run
+from gsd_git.patterns import regex
 from gsd_git.storage import replace_file
 from gsd_git.store.store import Store
 
@@ -17,7 +18,7 @@ CONFLICT, MERGED = 3, 4
 _KEY = "merge.gsd.driver"
 _PATTERNS = [f"**/{home}/**/*.{end}" for home in (".planning", ".gsd") for end in ("md", "json")]
 _FIRST, _LAST = "# From `git gsd hooks install`\n", "# End of git gsd's lines\n"
-_OUR_LINES = re.compile(rf"(?s){_FIRST[:-1]}\r?\n.*?{_LAST[:-1]}(\r?\n|$)")
+_OUR_LINES = regex(rf"(?s){_FIRST[:-1]}\r?\n.*?{_LAST[:-1]}(\r?\n|$)")
 
 
 def _command() -> str:

@@ -3,14 +3,15 @@
 import re
 
 from gsd_git.guards import commit_messages as keys
+from gsd_git.patterns import regex
 
 # In the order in which we write them. One that is out of order belongs to the next commit.
 _RANKS = {key: rank for rank, key in enumerate((*keys.ORDER, keys.CHECK, keys.NOTE))}
 _RANKS |= dict.fromkeys((keys.LANDED, keys.LANDED_CHECK), _RANKS[keys.CHECK])
 _RANKS |= {keys.LANDED_NOTE: _RANKS[keys.NOTE]}
 # How `git merge --squash` and the forges begin each commit that they list.
-_BY_GIT = re.compile(r"^commit [0-9a-f]{40}.*\n(?:\S.*\n)*", re.MULTILINE)
-_BY_FORGE = re.compile(r"^\* ", re.MULTILINE)
+_BY_GIT = regex(r"^commit [0-9a-f]{40}.*\n(?:\S.*\n)*", re.MULTILINE)
+_BY_FORGE = regex(r"^\* ", re.MULTILINE)
 
 Block = dict[str, list[str]]
 

@@ -13,13 +13,14 @@ from gsd_git.landing.dependencies.merging import Merge, merge_commits
 from gsd_git.landing.dropped import dropped_commits, not_its_own
 from gsd_git.landing.rewrite import on_no_other_branch
 from gsd_git.model import Unit
+from gsd_git.patterns import regex
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import WorkRecord
 
 Relock = Callable[[Merge], None]
-_ID = re.compile(rb"\b[0-9a-f]{7,40}\b")
+_ID = regex(rb"\b[0-9a-f]{7,40}\b")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A landing's evidence as trailers, so that it travels with a push."""
 
-import re
 import textwrap
 from collections.abc import Iterable
 
@@ -15,13 +14,14 @@ from gsd_git.guards.commit_messages import (
 )
 from gsd_git.guards.quoted_trailers import Block
 from gsd_git.model import Plan, Progress
+from gsd_git.patterns import regex
 from gsd_git.project.context import Context
 from gsd_git.project.history import history_of
 from gsd_git.store.evidence import Evidence, GateResult, Result
 from gsd_git.wording import one_line
 
 _SKIPPED = "skipped: "
-_GATE = re.compile(rf"(\S+) ({'|'.join(Result)})(?:, (passed|failed) before)?: (.*)")
+_GATE = regex(rf"(\S+) ({'|'.join(Result)})(?:, (passed|failed) before)?: (.*)")
 _LONGEST_VALUE = 600
 
 

@@ -1,6 +1,5 @@
 """What an undo of some work would take back, and what depends on that."""
 
-import re
 import shlex
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from gsd_git.guards.commit_messages import LANDING, PLAN, WORK
 from gsd_git.landing.shares import Share, shares_of
 from gsd_git.landing.work import Span, Work, spans_of
 from gsd_git.model import Plan, Progress, Project, Unit
+from gsd_git.patterns import regex
 from gsd_git.project.children import Child, descendants
 from gsd_git.project.context import Context
 from gsd_git.project.history import MERGE_OF_ROLE, Entry, Landed, Shape, history_of
@@ -25,7 +25,7 @@ from gsd_git.store.replaced import (
 from gsd_git.wording import listing
 
 # What comes before the role's name in the id of its work.
-_PHASE = re.compile(r"(?i)^(?:[ms]?\d[\w.]*-)+")
+_PHASE = regex(r"(?i)^(?:[ms]?\d[\w.]*-)+")
 
 
 @dataclass(frozen=True)

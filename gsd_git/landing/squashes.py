@@ -3,7 +3,6 @@
 A `fixup` or an amend leaves no sign in the message, so what the commits change is looked at too.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 from gsd_git.errors import GsdError
@@ -13,6 +12,7 @@ from gsd_git.landing.reversals import Reversal, Reversals, sharing, undo_command
 from gsd_git.landing.shares import Share
 from gsd_git.landing.work import Work
 from gsd_git.model import Progress
+from gsd_git.patterns import regex
 from gsd_git.planning.files import read_text
 from gsd_git.project.history import (
     JOB_NOTES,
@@ -25,8 +25,8 @@ from gsd_git.project.history import (
 from gsd_git.project.ownership import ownership_in
 from gsd_git.wording import listing
 
-_WORD = re.compile(r"[^\s`'\",:()*|]+")
-_SUMMARY = re.compile(
+_WORD = regex(r"[^\s`'\",:()*|]+")
+_SUMMARY = regex(
     r"(?i)(?:^|/)(?:\.planning/(?:workstreams/[^/]+/)?phases/[^/]+(?:/plans)?"
     r"|\.gsd/milestones/[^/]+/slices/[^/]+/tasks)/[^/]*SUMMARY[^/]*\.md$"
 )

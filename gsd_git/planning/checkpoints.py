@@ -4,23 +4,24 @@ import re
 from itertools import pairwise
 from textwrap import dedent
 
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 
-_ASKS = re.compile(
+_ASKS = regex(
     r"(?im)[?？؟](?!\w)|\b(checkpoint|questions?|awaiting|please|confirm|approve|decide|choose)\b"
 )
 # Headings of the sections in which a summary reports on its work.
-_REPORTS = re.compile(
+_REPORTS = regex(
     r"(?i)\W*(task commits|commits|files|deviations|performance|accomplishments|self.check|"
     r"verification|decisions made|notes for later|what happened|diagnostics)"
 )
-_REPORTING_KEY = re.compile(
+_REPORTING_KEY = regex(
     r"(?i)(status|phase|plan|id|parent|milestone|subsystem|tags|requires|provides|affects|"
     r"duration|completed|commits|waived|(key|tech|patterns|requirements)[\w-]*|\w+_discovered):"
 )
-_TASK = re.compile(r"""(?i)<task\s[^>]{0,200}type=["']checkpoint:[^>]{0,200}>""")
-_TAG = re.compile(r"(?m)^[ \t]*<([\w-]{1,40})(?: [^<>\n]{0,200})?>|</[\w-]{1,40}>[ \t]*$")
+_TASK = regex(r"""(?i)<task\s[^>]{0,200}type=["']checkpoint:[^>]{0,200}>""")
+_TAG = regex(r"(?m)^[ \t]*<([\w-]{1,40})(?: [^<>\n]{0,200})?>|</[\w-]{1,40}>[ \t]*$")
 
 
 def question_in(summary: str, plan: str, answered: int) -> str:

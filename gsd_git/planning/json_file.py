@@ -6,12 +6,13 @@ from itertools import accumulate
 from typing import Any
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.planning.markdown.frontmatter import MAX_NESTING
 
 # The team's template, as `init` filled it in.
 TEAM = "team-config.json"
-_BETWEEN = re.compile(r"[\s,:]*")
+_BETWEEN = regex(r"[\s,:]*")
 
 
 def parse(text: str, path: str) -> dict[str, Any]:

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd import roadmap as dotgsd
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning import roadmap as dotplanning
 from gsd_git.planning.dotplanning.grouping import Mention
 from gsd_git.planning.dotplanning.titles import BACKLOG, SHIPPED
 
-_SHIPPED_ITEM = re.compile(
+_SHIPPED_ITEM = regex(
     r"(?i)\s*[-*+|].*(✅|\[x\]|\bshipped\W{1,4}\d)|[\s\d.)>*]*(✅|\[x\]|v\d.*(✅|\bshipped\b))"
 )
 # The words of a footer or a placeholder, which are there to be replaced.
-_PASSING = re.compile(
+_PASSING = regex(
     r"(roadmap )?(last updated|(updated|created) \d).*"
     r"|(none|nothing|empty|tbd|n a|no (\w+ )?(items|ideas|entries))( here)?( yet)?"
 )

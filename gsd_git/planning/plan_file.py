@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from gsd_git.errors import InputError
 from gsd_git.model import OpenItem, Plan, Progress, Reference, Summary
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -18,8 +19,8 @@ from gsd_git.wording import one_line
 
 _NO_DEPENDENCY = ("none", "n/a", "-")
 # What stands before a colon is a member, unless it begins as an id does: `03-01 (for: x)`.
-_MEMBER = re.compile(r"(?i)(?!(?:plan|phase|[\d.-]+)[\s:]|[^\s:]{0,200}\d\s)([^:/]+):(?!//)")
-_CHECKPOINT = re.compile(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
+_MEMBER = regex(r"(?i)(?!(?:plan|phase|[\d.-]+)[\s:]|[^\s:]{0,200}\d\s)([^:/]+):(?!//)")
+_CHECKPOINT = regex(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
 
 
 def load_plan(

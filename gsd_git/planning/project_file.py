@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gsd_git.errors import InputError
 from gsd_git.model import Requirement
+from gsd_git.patterns import regex
 from gsd_git.planning.closing import MOST_DECISIONS, MOST_REQUIREMENTS, Record
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch, PlanningRoot
@@ -18,11 +19,11 @@ from gsd_git.planning.requirement_ids import (
 )
 from gsd_git.wording import as_markdown, counted, from_markdown, with_code_spans
 
-_BULLET = re.compile(r"(?:[-*+]|\d+\.) +(?:\[[ xX]\] )?(.*)")
-_GOES_ON = re.compile(r"\s+\S|(?![-*+] |\d+\. |---)[^\s#|><]")
-_NONE_YET = re.compile(r"(?i)[\s(*_-]*none(?: yet)?(?: [—–-] ship to validate)?[\s).*_]*$")
-_FOOTER = re.compile(r"(?i)[*_]Last updated:(?P<value>.*)[*_]\s*$")
-_OUR_LINE = re.compile(r"- ✓ [\w.-]+: .* — (?P<label>\S+)$")
+_BULLET = regex(r"(?:[-*+]|\d+\.) +(?:\[[ xX]\] )?(.*)")
+_GOES_ON = regex(r"\s+\S|(?![-*+] |\d+\. |---)[^\s#|><]")
+_NONE_YET = regex(r"(?i)[\s(*_-]*none(?: yet)?(?: [—–-] ship to validate)?[\s).*_]*$")
+_FOOTER = regex(r"(?i)[*_]Last updated:(?P<value>.*)[*_]\s*$")
+_OUR_LINE = regex(r"- ✓ [\w.-]+: .* — (?P<label>\S+)$")
 _VALIDATED = r"\W*validated(?: requirements)?(?: \(.*\))?:?"
 _ACTIVE = r"\W*active(?: requirements)?(?: \(.*\))?:?"
 

@@ -5,21 +5,23 @@ import re
 from itertools import islice
 from pathlib import Path
 
+from gsd_git.patterns import regex
+
 # Each is looked for on disk, and no real plan has so many.
 _MOST_PATHS = 500
 _START = r"(?:(?<![\w./~})-])|(?<=file://)|(?<=\s-[A-Za-z]))"
 _TOP = r"(?:~|\$HOME|\$\{HOME\})?/|[A-Za-z]:[\\/]"
-_PATH = re.compile(
+_PATH = regex(
     r"(?P<cd>\b(?:cd|pushd|git -C) {1,9})?(?:"
     rf"""(?P<quote>["'])(?P<quoted>(?:{_TOP})(?:(?!(?P=quote)).){{1,400}})(?P=quote)|"""
     rf"""{_START}(?P<bare>(?:{_TOP})(?:\\ |[^\s;&|<>`)"',:]){{1,400}}))"""
 )
-_OWN_HOME = re.compile(r"~|\$HOME|\$\{HOME\}")
-_SOMEONES_HOME = re.compile(
+_OWN_HOME = regex(r"~|\$HOME|\$\{HOME\}")
+_SOMEONES_HOME = regex(
     rf"(?:{_OWN_HOME.pattern}|(?:(?:/mnt)?/[a-z]|[A-Za-z]:)?/(?:Users|home)/[^/]+|/root|/workspaces?)/"
 )
 # Only a `cd` shows that a path in one of these places is a project's.
-_ELSEWHERE = re.compile(r"(?:/mnt/[^/]+|/Volumes/[^/]+|/[a-z]|/srv|/opt|/var/www)/|[A-Za-z]:[\\/]")
+_ELSEWHERE = regex(r"(?:/mnt/[^/]+|/Volumes/[^/]+|/[a-z]|/srv|/opt|/var/www)/|[A-Za-z]:[\\/]")
 
 
 def relocate(text: str, checkout: Path, worktree: Path, *, written_as: str = "") -> str:

@@ -4,27 +4,28 @@ import re
 from collections.abc import Iterator
 
 from gsd_git.model import Plan
+from gsd_git.patterns import regex
 
 _HYPHENATED = r"[A-Z][A-Z0-9]{0,19}(?:-[A-Z][A-Z0-9]{0,19}){0,3}-\d{1,9}[a-z]?(?:\.\d{1,9}){0,3}"
 # Not a milestone, a slice, a task or a version.
 _BARE = r"(?![MSTV]\d)[A-Z]{1,5}\d{1,9}(?:\.\d{1,9}){0,3}"
-REQUIREMENT_ID = re.compile(rf"\b(?:{_HYPHENATED}|{_BARE})\b")
+REQUIREMENT_ID = regex(rf"\b(?:{_HYPHENATED}|{_BARE})\b")
 # A box, an id, or both. `S3 upload` has no id, so one with no hyphen has to be set off.
-REQUIREMENT_LINE = re.compile(
+REQUIREMENT_LINE = regex(
     r"\s*(?:[-*+]|\d+\.) (?:\[(?P<tick>[ xX])\] )?"
     rf"(?:[`*\[]{{0,3}}(?P<id>{_HYPHENATED}\b|(?:R\d{{3,9}}\b|{_BARE}(?=[`*\]:：]| [—–-] )))"
     r"[`*\]]{0,3}[\s:：—–-]*(?:\*\*\s)?)?(?P<text>.*)"
 )
-_LABEL = re.compile(
+_LABEL = regex(
     r"(?i)[\s*-]*Requirements?(?: covered| addressed| ids?)?(?:\*\*\s?[:：]|[:：]\*\*|[:：])(.*)"
 )
-_BULLET = re.compile(r"\s*(?:[-*+]|\d+\.) +(?:\[[ xX]\] )?(.*)")
-_REMARK = re.compile(r"[(（][^()（）]*[)）]|\[[^\[\]]*[a-z]{2}[^\[\]]*\](?!\()")
-_JOINT = re.compile(r"(?i)[\s`*\[\],;/&+、，]|and\b")
-_RANGE = re.compile(r"(?i)[\s`*]*(?:\.{2,3}|[…–—~-]|(?:to|through|thru)\b)[\s`*]*")
-_NUMBER = re.compile(r"\d{1,9}\b(?![.-]?\w)|\d{1,9}(?=\.\.)")
-_LAST_NUMBER = re.compile(r"(.*\D)(\d+)")
-_PUT_OFF = re.compile(r"(?i)[`*]* (?:is |are |was )?(?:deferred|moved|dropped|postponed|not )")
+_BULLET = regex(r"\s*(?:[-*+]|\d+\.) +(?:\[[ xX]\] )?(.*)")
+_REMARK = regex(r"[(（][^()（）]*[)）]|\[[^\[\]]*[a-z]{2}[^\[\]]*\](?!\()")
+_JOINT = regex(r"(?i)[\s`*\[\],;/&+、，]|and\b")
+_RANGE = regex(r"(?i)[\s`*]*(?:\.{2,3}|[…–—~-]|(?:to|through|thru)\b)[\s`*]*")
+_NUMBER = regex(r"\d{1,9}\b(?![.-]?\w)|\d{1,9}(?=\.\.)")
+_LAST_NUMBER = regex(r"(.*\D)(\d+)")
+_PUT_OFF = regex(r"(?i)[`*]* (?:is |are |was )?(?:deferred|moved|dropped|postponed|not )")
 _LONGEST_RANGE = 500
 
 

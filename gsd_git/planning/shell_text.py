@@ -8,25 +8,27 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
+
 MAX_NESTING = 40
-_BLANKS = re.compile(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
-_SEPARATOR = re.compile(r"&&|\|\||;;&?|;&|[;&\n]")
-_PIPE = re.compile(r"\|(?!\|)&?")
-_REDIRECTION = re.compile(r"\d?(?:<<<|<<-?|>>|[<>]&|>\||<>|[<>](?!\())|&>>?")
-_KEYWORD = re.compile(r"(?:[a-z]{2,6}|[{}!]|\[\[)(?![^\s;&|()<>])|\(\(?|\)")
-_FUNCTION = re.compile(r"function +[\w-]+(?: *\(\))?|[\w-]+ *\(\)")
+_BLANKS = regex(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
+_SEPARATOR = regex(r"&&|\|\||;;&?|;&|[;&\n]")
+_PIPE = regex(r"\|(?!\|)&?")
+_REDIRECTION = regex(r"\d?(?:<<<|<<-?|>>|[<>]&|>\||<>|[<>](?!\())|&>>?")
+_KEYWORD = regex(r"(?:[a-z]{2,6}|[{}!]|\[\[)(?![^\s;&|()<>])|\(\(?|\)")
+_FUNCTION = regex(r"function +[\w-]+(?: *\(\))?|[\w-]+ *\(\)")
 # Text up to the next quote, backtick or `$(`, outside quotes and within double ones.
-_PLAIN = re.compile(
+_PLAIN = regex(
     r"""(?s)(?:[^\s;&|()<>'"`\\$]|\\.|'[^']*'|\$'(?:[^'\\]|\\.)*+'|\$\{[^}]*\}|\$(?![({]))*+"""
 )
-_QUOTED = re.compile(r"""(?s)(?:[^"`\\$]|\\.|\$(?!\())*+""")
-_BACKTICKS = re.compile(r"(?s)`(?:[^`\\]|\\.)*+`")
+_QUOTED = regex(r"""(?s)(?:[^"`\\$]|\\.|\$(?!\())*+""")
+_BACKTICKS = regex(r"(?s)`(?:[^`\\]|\\.)*+`")
 _CLOSERS = {"(": ")", "{": "}", "if": "fi", "for": "done", "while": "done", "until": "done"}
 # What stands between these is not read, since `|`, `<` and `)` mean other things there.
-_UNREAD = {"[[": re.compile(r"\s\]\]"), "case": re.compile(r"[\s;]esac\b")}
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
-_SUBSTITUTES = re.compile(r"\$\(|`")
-_LITERAL = re.compile(r"""(?s)\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*'""")
+_UNREAD = {"[[": regex(r"\s\]\]"), "case": regex(r"[\s;]esac\b")}
+_ASSIGNMENT = regex(r"[A-Za-z_]\w*\+?=")
+_SUBSTITUTES = regex(r"\$\(|`")
+_LITERAL = regex(r"""(?s)\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*'""")
 
 
 class NotShell(ValueError):

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from gsd_git.errors import InputError
 from gsd_git.model import Progress, Summary
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter, yaml_scalars
@@ -13,17 +14,17 @@ from gsd_git.planning.verdicts.words import says_done, says_failed, status_word
 from gsd_git.wording import from_markdown, one_line
 
 SKIPPED = ("superseded", "skipped")
-_COUNTS_FAILURES = re.compile(r"(?i)\W*(?:false|(?:\d+ \w+, ){0,3}[1-9]\d* (?:tests? )?failed)\b")
-_VERDICT = re.compile(
+_COUNTS_FAILURES = regex(r"(?i)\W*(?:false|(?:\d+ \w+, ){0,3}[1-9]\d* (?:tests? )?failed)\b")
+_VERDICT = regex(
     r"(?i)[\s#*_|-]{0,20}(?:\d+\. )?[❌✗⚠\ufe0f ]{0,4}"
     r"(?P<label>status|self[ _-]?check)(?: results?| status)?(?P<value>(?![a-z]).*)"
 )
 # Keys that only say whose summary it is.
 _IDENTITY = ("phase", "plan", "id", "parent", "milestone")
-_FAILED_TITLE = re.compile(r"\bFAILED\b|(?i:\b(verification failed|not complete)\W*$)")
-_COMMIT_LINE = re.compile(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
-_COMMIT_ID = re.compile(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
-_WAIVER_KEY = re.compile(r"""(?i)(\s*(-\s+)?)["']?(\w+)["']?:(?!\S)(.*)""")
+_FAILED_TITLE = regex(r"\bFAILED\b|(?i:\b(verification failed|not complete)\W*$)")
+_COMMIT_LINE = regex(r"(?i)[\s*_>-]*(commits?( ids?| hash(es)?)?[*_]*:|committed (as|in)\b)")
+_COMMIT_ID = regex(r"(?<![\w/#.:@-])[0-9a-f]{7,40}(?![\w/-]|\.\w)")
+_WAIVER_KEY = regex(r"""(?i)(\s*(-\s+)?)["']?(\w+)["']?:(?!\S)(.*)""")
 
 
 def read_summary(files: Files, path: str, *, in_full: bool = False) -> Summary | None:

@@ -3,9 +3,10 @@
 import re
 
 from gsd_git.config import Config
+from gsd_git.patterns import regex
 from gsd_git.wording import one_line
 
-TICKET_LINE = re.compile(r"(?i)[\s*-]*Ticket(?:\*\*:|:\*\*|:) ?(?P<value>.*)")
+TICKET_LINE = regex(r"(?i)[\s*-]*Ticket(?:\*\*:|:\*\*|:) ?(?P<value>.*)")
 
 
 def ticket_in(value: str | None) -> str | None:

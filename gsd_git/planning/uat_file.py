@@ -9,6 +9,7 @@ from enum import StrEnum
 from textwrap import wrap
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document, Heading
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import stamped
@@ -17,8 +18,8 @@ from gsd_git.planning.verdicts.report import entries
 from gsd_git.wording import from_markdown, one_line, printable, with_code_spans
 
 _LONGEST = 1000
-_TITLE = re.compile(r"(?i)(?:test )?(\d{1,6})[.:] *(.*)")
-_FIELD = re.compile(r"(?:[-*] +)?\**(?P<key>[A-Za-z_]{1,20})(?:\**:|:\*\*)\** *(?P<value>.*)")
+_TITLE = regex(r"(?i)(?:test )?(\d{1,6})[.:] *(.*)")
+_FIELD = regex(r"(?:[-*] +)?\**(?P<key>[A-Za-z_]{1,20})(?:\**:|:\*\*)\** *(?P<value>.*)")
 _KEYS = ("expected", "result", "reported", "severity", "reason", "blocked_by", "note", "notes")
 
 

@@ -15,6 +15,7 @@ from gsd_git.git.run import git
 from gsd_git.guards import commit_messages, note
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Plan, Progress, Project
+from gsd_git.patterns import regex
 from gsd_git.planning.discovery import layouts_holding, project_folder
 from gsd_git.planning.files import Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
@@ -29,15 +30,15 @@ if TYPE_CHECKING:
     from gsd_git.host import Host
 
 # One word may come first, such as `fixup!` or a ticket.
-SCOPE = re.compile(r"^(?:\S+ )?\w+\(([^()]+)\)!?:")
-_SCISSORS = re.compile(r"(?m)^.* -{24} >8 -{24}$")
+SCOPE = regex(r"^(?:\S+ )?\w+\(([^()]+)\)!?:")
+_SCISSORS = regex(r"(?m)^.* -{24} >8 -{24}$")
 _FIELDS = {
     commit_messages.PROJECT: "project",
     commit_messages.PLAN: "plan",
     commit_messages.TICKET: "ticket",
 }
-_TRAILER = re.compile(rf"(?m)^({'|'.join(_FIELDS)}): (.+)")
-_ANY_TRAILER = re.compile(r"([\w-]+|BREAKING CHANGE): |\(cherry picked from ")
+_TRAILER = regex(rf"(?m)^({'|'.join(_FIELDS)}): (.+)")
+_ANY_TRAILER = regex(r"([\w-]+|BREAKING CHANGE): |\(cherry picked from ")
 # Finding one plan by its name looks at them all.
 _MOST_COMPARISONS = 5000
 

@@ -4,7 +4,6 @@ A rebase drops our merges, a squash makes one commit of many, and both change ev
 known by its trailers, and by the commit that brought its summary.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -25,15 +24,16 @@ from gsd_git.guards.commit_messages import (
 )
 from gsd_git.guards.quoted_trailers import Block, blocks_in, listed_commits
 from gsd_git.model import Plan
+from gsd_git.patterns import regex
 from gsd_git.project.commit_rules import SCOPE
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 
 # All of a role's commits have the same trailers, so ours are told apart by their subjects.
-MERGE_OF_ROLE = re.compile(r"merge the (\S+)'s work")
+MERGE_OF_ROLE = regex(r"merge the (\S+)'s work")
 STATE_SUBJECT = "update tracking after"
 # What a quick or a debug job leaves, in any project. The job's id ends with the name in it.
-JOB_NOTES = re.compile(
+JOB_NOTES = regex(
     r"(?i)(?:^|/)\.(?:planning|gsd)/(?:workstreams/[^/]+/)?"
     r"(?:quick/([^/]+)/[^/]*SUMMARY|debug/([^/]+))\.md$"
 )

@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 from gsd_git.project import manifest_check
 from gsd_git.storage import data_folder, digest, locked, replace_file
@@ -22,7 +23,7 @@ from gsd_git.storage import data_folder, digest, locked, replace_file
 NAME = "WORKSPACE.md"
 _LARGEST = 4 * 1024 * 1024
 _STATUS_HEADING = "## Status"
-_STATUS_LINE = re.compile(r"(?P<label>- \*\*[^*]*\*\*: )(?P<status>.*) \(updated [\d: -]+\)")
+_STATUS_LINE = regex(r"(?P<label>- \*\*[^*]*\*\*: )(?P<status>.*) \(updated [\d: -]+\)")
 _NEW = """\
 # Workspace: {name}
 

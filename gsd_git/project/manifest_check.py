@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 
-_HEADING = re.compile(r"(?i) ?#{1,2} +workspace +checks?[\s:#]*$")
+_HEADING = regex(r"(?i) ?#{1,2} +workspace +checks?[\s:#]*$")
 # Before the notes, nobody would write this but to give a check.
-_NEAR_MISS = re.compile(r"(?i)[\s#*]{0,20}(workspace )?checks?[\s*]{0,20}(:|$)")
-_FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)$")
+_NEAR_MISS = regex(r"(?i)[\s#*]{0,20}(workspace )?checks?[\s*]{0,20}(:|$)")
+_FENCE = regex(r"( *)(`{3,}|~{3,})([^`]*)$")
 _LATER_HEADINGS = ("## Member Repos", "## Status", "## Notes")
 _HOW = (
     "Put the command between two lines of ``` under one heading `## Workspace check`. "

@@ -10,6 +10,7 @@ from gsd_git.errors import GsdError, InputError
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Phase, Project
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch, PhaseChange
 from gsd_git.planning.namesakes import Clash, Namesake
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from gsd_git.host import Host
 
 # It has to stay plain text in Markdown, in YAML and in a trailer.
-_TICKET = re.compile(r"[\w#][\w#./:?=&%+@~-]{0,199}")
+_TICKET = regex(r"[\w#][\w#./:?=&%+@~-]{0,199}")
 _LAND_IT = "Land it, or give it up with `git gsd cleanup --abandon`."
 
 

@@ -9,48 +9,49 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
+from gsd_git.patterns import regex
 from gsd_git.project.mcp.secrets import secrets_in
 from gsd_git.redaction.known import known_secrets
 
-_KEY_FILE = re.compile(r"(?i)key|secret|token|passw|credential|\.(?:p12|pfx|jks|der|gpg)$")
+_KEY_FILE = regex(r"(?i)key|secret|token|passw|credential|\.(?:p12|pfx|jks|der|gpg)$")
 # `NAME=value`, `name: value`, `"name": "value"` and `'name' => 'value'`, also commented out.
-_SETTING = re.compile(
+_SETTING = regex(
     r"""(?<![\w.-])([\w.-]++)["']?[ \t]*+(?:=>|[=:](?!//))[ \t]*+(?:[|>][+-]?\n\s*+)?"""
     r"""(?:(?:"{2}(?=")|'{2}(?='))?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)')"""
     # A bracket opens more settings, unless it is only the start of a word.
     r"""|(?:(?![{\[])|(?=[^\s"':]{7,200}+(?!\S)))([^\n]*))"""
 )
 # XML, and .netrc.
-_OTHER_SETTING = re.compile(r"<([\w.-]++)>([^<\n]*+)</|\b(password)[ \t]++([^\s=:]\S*)")
+_OTHER_SETTING = regex(r"<([\w.-]++)>([^<\n]*+)</|\b(password)[ \t]++([^\s=:]\S*)")
 # `<add key="name" value="value">`, `<entry key="name">value`, and PHP's `define('name', 'value')`.
-_PAIR = re.compile(
+_PAIR = regex(
     r"""\b(?:key=|name=|define\(\s*+)["']([\w.:-]++)["']"""
     r"""(?:\s*+(?:value=|,)\s*+(?:"([^"\n]*+)"|'([^'\n]*+)')|>([^<>\n]*+)<)"""
 )
 # `` `value` `` and `${NAME:-value}`.
-_WRAPPED = re.compile(r"`(\S+)`|\$\{\w+:?[-=](.+)\}")
-_URL = re.compile(r"\w[\w+:]{0,30}://\S*")
-_LOCAL_PASSWORD = re.compile(r":([^/\s@:]++)@(?:localhost|127\.0\.0\.1)\b")
-_LONG_WORD = re.compile(r"[A-Za-z0-9+/_-]{20,}=*")
-_LONG_VALUE = re.compile(rf"(?:^|=)((?>{_LONG_WORD.pattern}))(?=[,;]|$)")
-_CHANGE_OF_KIND = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])")
+_WRAPPED = regex(r"`(\S+)`|\$\{\w+:?[-=](.+)\}")
+_URL = regex(r"\w[\w+:]{0,30}://\S*")
+_LOCAL_PASSWORD = regex(r":([^/\s@:]++)@(?:localhost|127\.0\.0\.1)\b")
+_LONG_WORD = regex(r"[A-Za-z0-9+/_-]{20,}=*")
+_LONG_VALUE = regex(rf"(?:^|=)((?>{_LONG_WORD.pattern}))(?=[,;]|$)")
+_CHANGE_OF_KIND = regex(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])")
 # Names under which even a random value is no secret.
-_PUBLIC = re.compile(
+_PUBLIC = regex(
     r"(?:^|_|(?<=[a-z])(?=[A-Z]))"
     r"(?i:id|sha|hash|commit|version|uuid|public|publishable|address|path|file|dir)(?:_|$)"
 )
 # Last words that make it a setting for secrets: `TOKEN_ISSUER`.
-_ABOUT = re.compile(
+_ABOUT = regex(
     r"(?i)(?:region|algorithm|issuer|audience|_in|time|timeout|length|model|prefix|host|user"
     r"|email|version|provider|expiration|expires|duration|backend)$"
 )
 # A value that is made of these alone is a default, or a blank to fill in.
-_ORDINARY = re.compile(
+_ORDINARY = regex(
     r"(?i)(?:development|dev|testing|test|local|example|dummy|fake|sample|placeholder|default|change"
     r"|replace|this|me|my|your|here|in|not|for|only|production|prod|secret|password|pass|token|key"
     r"|api|app|jwt|postgres|mysql|redis|minio|admin|root|user|todo|sk|x|[\W_])++\d{0,4}!?"
 )
-_FILLER = re.compile(
+_FILLER = regex(
     r"(?i)example|sample|dummy|fake|your|change|replace|placeholder|secret|password|test|local"
     r"|abc123|123456|xxx"
 )

@@ -1,6 +1,5 @@
 """A project's secrets: those of `.mcp.json`, `.env` and the files that `.worktreeinclude` lists."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +11,7 @@ from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.git.scanning import value_in, values_at
+from gsd_git.patterns import regex
 from gsd_git.project.children import Child, included_files, recorded_descendants, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.project.mcp import FILE
@@ -20,10 +20,10 @@ from gsd_git.project.repositories import other_members
 from gsd_git.project.secret_files import secrets_of
 from gsd_git.redaction import Secrets, add_secrets
 
-_DOTENV = re.compile(r"(?:^|/)\.env[^/]*$|\.env$")
+_DOTENV = regex(r"(?:^|/)\.env[^/]*$|\.env$")
 # A larger file is data, such as a database, unless it is text that is named as settings are.
 _LARGEST = 1 << 20
-_SETTINGS = re.compile(r"(?i)env|key|secret|token|passw|credential|conf|setting|local|rc$")
+_SETTINGS = regex(r"(?i)env|key|secret|token|passw|credential|conf|setting|local|rc$")
 
 
 def load_secrets(context: Context, tree: Repo | None = None) -> Secrets:

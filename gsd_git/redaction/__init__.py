@@ -2,15 +2,16 @@
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from threading import Lock
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
+
 MARK = "[secret]"
 # Every well-known token has one. Most of what we print has none.
-_LONG_WORD = re.compile(r"[\w-]{20}")
+_LONG_WORD = regex(r"[\w-]{20}")
 
 
 class Place(NamedTuple):

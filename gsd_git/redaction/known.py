@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from gsd_git.patterns import regex
+
 PRIVATE_KEY = "a private key"
 # What each is, the ways in which it can start, and a pattern for the rest.
 _TOKENS = (
@@ -24,14 +26,14 @@ _TOKENS = (
     ("an age key", b"AGE-SECRET-KEY-1", rb"[A-Z0-9]{58}"),
 )
 # What comes before a token is no part of a word, unless it is an escape such as `\n`.
-_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\dm)")
-_EXAMPLE = re.compile(
+_START = regex(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\dm)")
+_EXAMPLE = regex(
     rb"(?i)example|sample|dummy|fake|your|placeholder|redacted|abcdefg|1234567|(\w)\1{5}"
 )
-_KEY = re.compile(
+_KEY = regex(
     rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)-----END"
 )
-_BASE64_LINE = re.compile(rb"[A-Za-z0-9+/=]{16,}")
+_BASE64_LINE = regex(rb"[A-Za-z0-9+/=]{16,}")
 
 
 def known_secrets(content: bytes) -> Iterator[tuple[str, bytes]]:

@@ -8,11 +8,12 @@ from gsd_git.config import Config, load_config
 from gsd_git.errors import InputError
 from gsd_git.git.repo import is_branch_name
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.discovery import layout_for, timelines
 from gsd_git.project.context import Context
 from gsd_git.wording import slugify
 
-_FIELD = re.compile(r"\{(phase|milestone|slug)\}")
+_FIELD = regex(r"\{(phase|milestone|slug)\}")
 # No slug has this in it. A `/` would clash, since git keeps no branch `a/b` beside a branch `a`.
 _APART = "--"
 

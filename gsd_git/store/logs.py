@@ -1,12 +1,12 @@
 """A plan's log: the output of its setups, agents and failed checks, one after another."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from gsd_git.patterns import regex
 from gsd_git.redaction import add_secrets
 from gsd_git.redaction.known import known_secrets
 from gsd_git.redaction.mask import pieces
@@ -18,7 +18,7 @@ REPORTED = 8 << 20
 _LONGEST_LINE = 1 << 20
 # Gives a line as a person should see it, or None to hide it.
 Describe = Callable[[str], str | None]
-_SECTION = re.compile(r"==> \S+ \S+ (\S+):")
+_SECTION = regex(r"==> \S+ \S+ (\S+):")
 
 
 def begin(log: Path, source: str, title: str) -> int:

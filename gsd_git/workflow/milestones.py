@@ -12,6 +12,7 @@ from gsd_git.git.repo import BRANCHES
 from gsd_git.git.run import git
 from gsd_git.host import Host
 from gsd_git.model import OpenItem, Phase, Project
+from gsd_git.patterns import regex
 from gsd_git.planning import accepted, closing, project_file
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.layout import Patch
@@ -39,8 +40,8 @@ _AFTER_THE_ROADMAP = (
     "phase-research",
 )
 _OF_VERIFYING = ("gap", "uat", "verdict")
-_GSD_ID = re.compile(r"(?i)M\d")
-_VERSION = re.compile(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", re.A)
+_GSD_ID = regex(r"(?i)M\d")
+_VERSION = regex(r"(?!.*\.\.)[A-Za-z0-9][\w.-]{0,60}\w", re.A)
 
 
 def define(context: Context, host: Host, command: str, brief: str | None) -> tuple[Goal, list[str]]:

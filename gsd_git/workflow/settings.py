@@ -1,6 +1,5 @@
 """Listing and changing a project's settings."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from gsd_git.git.run import git
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
+from gsd_git.patterns import regex
 from gsd_git.planning.files import DiskFiles
 from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
@@ -27,7 +27,7 @@ from gsd_git.project.edits import edit_planning
 from gsd_git.wording import listing, slugify
 
 # Upstream keeps keys for search services in its config.
-_SECRET = re.compile(
+_SECRET = regex(
     r"(?i)_search$|firecrawl|perplexity|jina|key|token(?!_profile)|secret|passw"
     r"|credential|authorization|webhook"
 )

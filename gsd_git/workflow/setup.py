@@ -1,7 +1,6 @@
 """Starting a project: where it may go, the team's template, and the first files."""
 
 import os
-import re
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from gsd_git.git.run import GitError, git
 from gsd_git.git.urls import is_url, without_credentials
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
+from gsd_git.patterns import regex
 from gsd_git.planning import json_file
 from gsd_git.planning.discovery import NoProject, layout_in, project_folder, root_layout
 from gsd_git.planning.files import DiskFiles, decode, encode, find, join
@@ -26,15 +26,15 @@ from gsd_git.project.context import Context
 from gsd_git.project.edits import apply_patch
 from gsd_git.store.store import Store
 
-_SYSTEM_FOLDERS = re.compile(
+_SYSTEM_FOLDERS = regex(
     r"(/private)?/(Applications|Library|Users|Volumes|home|media|mnt|opt|root|run|srv|tmp|var|var/\w+)"
     r"|(/private)?/(System|bin|boot|dev(?!/shm/)|etc|lib\w*|proc|sbin|sys)(/.*)?"
     r"|/usr(?!(/local)?/(src|home)/)(/.*)?"
 )
-_CODE_VARIABLE = re.compile(
+_CODE_VARIABLE = regex(
     r"(?i)\{\{ *project_code *\}\}|\$?\{project_code\}|\$PROJECT_CODE\b|<project_code>"
 )
-_CODE = re.compile(PROJECT_CODE)
+_CODE = regex(PROJECT_CODE)
 _IN_TEMPLATE = ("config.json", ".planning/config.json")
 
 

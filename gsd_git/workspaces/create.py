@@ -1,6 +1,5 @@
 """Making a workspace: all of it, or nothing."""
 
-import re
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from gsd_git.git import filter_state
 from gsd_git.git.repo import BRANCHES, Repo, is_branch_name
 from gsd_git.git.run import GitError, git
 from gsd_git.git.urls import without_credentials
+from gsd_git.patterns import regex
 from gsd_git.project import manifest
 from gsd_git.project.manifest import Member, Workspace
 from gsd_git.wording import listing, one_line, slugify
@@ -23,7 +23,7 @@ from gsd_git.workspaces.sources import Source
 from gsd_git.workspaces.sub_repos import sub_repos_in
 
 _AT_ONCE = 8
-_NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)[^\W_](?:[\w.-]{0,98}\w)?")
+_NAME = regex(r"(?!.*\.\.)(?!.*\.lock$)[^\W_](?:[\w.-]{0,98}\w)?")
 
 
 @dataclass

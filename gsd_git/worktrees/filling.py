@@ -6,7 +6,6 @@ flags or its times say.
 """
 
 import os
-import re
 import shutil
 from collections.abc import Collection
 from functools import lru_cache
@@ -18,12 +17,13 @@ from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.git.snapshot import LOOK_AT_THE_DISK
 from gsd_git.paths import lineage
+from gsd_git.patterns import regex
 
 # In the git dir: copies of its files as we left them, and the commit that it was filled with.
 SAVED = "gsd-filled"
 _CONFIG = LOOK_AT_THE_DISK | {"core.sparseCheckout": "false"}
 # All else in a worktree's git dir is from whoever worked there. A filter's keys are links.
-_LASTING = re.compile(r"HEAD|commondir|gitdir|locked|modules|reftable|gsd.*")
+_LASTING = regex(r"HEAD|commondir|gitdir|locked|modules|reftable|gsd.*")
 
 
 class Folders(NamedTuple):

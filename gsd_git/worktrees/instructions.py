@@ -1,26 +1,26 @@
 """The person's instructions, skills and settings for agent programs, where git lacks them."""
 
 import os
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
+from gsd_git.patterns import regex
 from gsd_git.planning.files import DiskFiles
 
 _PROGRAM_FOLDER = r"\.(?:agents|claude|codex|gemini|opencode|qwen)"
 # Not the whole of a program's folder, which may also hold sign-ins, sessions and worktrees.
-_WANTED = re.compile(
+_WANTED = regex(
     r"(?i)(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN)(?:\.local|\.override)?\.md$"
     r"|opencode\.jsonc?$|\.(?:aiexclude|geminiignore|qwenignore)$|\.[\w-]+/skills(?:/|$)"
     rf"|{_PROGRAM_FOLDER}/(?:settings(?:\.local)?\.json|config\.toml|hooks\.json"
     r"|agents?|commands?|hooks|plugins?|policies|rules|skill)(?:/|$))"
 )
-_MAY_HOLD_SOME = re.compile(r"(?:^|/)\.[\w-]+$")
+_MAY_HOLD_SOME = regex(r"(?:^|/)\.[\w-]+$")
 # Meant to be ignored, so no reason to hold a plan.
-LOCAL_SETTINGS = re.compile(r"(^|/)\.env[^/]*$|\.local\b")
+LOCAL_SETTINGS = regex(r"(^|/)\.env[^/]*$|\.local\b")
 # For a link or a clone within a skill, which may hold anything.
 _MOST_ENTRIES, _MOST_BYTES = 1000, 50_000_000
 

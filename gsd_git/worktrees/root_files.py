@@ -1,7 +1,6 @@
 """The files that a workspace's root has besides its members, such as a Makefile."""
 
 import os
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,13 +8,14 @@ from pathlib import Path
 
 from gsd_git.git.copying import copy_on_write
 from gsd_git.git.ignored import has_cache_name
+from gsd_git.patterns import regex
 from gsd_git.project import manifest
 from gsd_git.project.manifest import Workspace
 from gsd_git.worktrees.location import default_parent
 
 _MOST_PATHS, _MOST_BYTES = 2000, 32 << 20
 # `worktree_dir` may be in the workspace.
-_NOT_COPIED = re.compile(r"\.git|wt-[0-9a-f]{8}")
+_NOT_COPIED = regex(r"\.git|wt-[0-9a-f]{8}")
 
 
 def copy_root_files(workspace: Workspace, folder: Path) -> None:

@@ -1,7 +1,6 @@
 """What has been done in a copy of a member. None of it lands, and none of it is lost."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,14 +11,15 @@ from gsd_git.git.caches import Caches
 from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.git.run import git
 from gsd_git.paths import PathSet
+from gsd_git.patterns import regex
 from gsd_git.storage import REFS, unused_name
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
 # Names decide only what is worth a word, and never what is kept.
-_LOCK_FILE = re.compile(r"(?:[.-]lock(?:b|\.json|\.yaml)?|go\.sum)$")
-_BUILT = re.compile(r"(?:^|/)(?:build|dist|out|target)/|\.(?:[ao]|so|class|jar|map|log)$")
-_PLANNING = re.compile(r"(?:^|/)\.(?:planning|gsd)/")
+_LOCK_FILE = regex(r"(?:[.-]lock(?:b|\.json|\.yaml)?|go\.sum)$")
+_BUILT = regex(r"(?:^|/)(?:build|dist|out|target)/|\.(?:[ao]|so|class|jar|map|log)$")
+_PLANNING = regex(r"(?:^|/)\.(?:planning|gsd)/")
 
 
 class Changes:

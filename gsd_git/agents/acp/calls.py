@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from gsd_git.agents.streams.events import Json, inner, text_of
+from gsd_git.patterns import regex
 
-_PATH_KEY = re.compile(r"(?i).*path|file|filename|source|destination")
+_PATH_KEY = regex(r"(?i).*path|file|filename|source|destination")
 _FOLDER_KEYS = ("cwd", "workdir", "directory", "dir_path")
 
 

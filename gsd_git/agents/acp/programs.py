@@ -5,7 +5,6 @@ asked about. Each program is therefore told to refuse those calls by itself.
 """
 
 import json
-import re
 from dataclasses import replace
 
 from gsd_git.agents import own_settings
@@ -17,8 +16,9 @@ from gsd_git.agents.runtimes.opencode_permissions import (
     permissions,
     without_asking,
 )
+from gsd_git.patterns import regex
 
-_NAME = re.compile(
+_NAME = regex(
     r"(?<![\w.-])(claude|codex|gemini|opencode|qwen)(?:-(?:acp|agent|ai|cli|code))*(?![\w./-])"
 )
 _ASKED_FOR = ("bash", "edit", "external_directory", "webfetch", "websearch")

@@ -8,6 +8,7 @@ from pathlib import Path
 from gsd_git.agents import access
 from gsd_git.agents.acp.shell_paths import Refused, filled_in, is_inside, literal, paths_for
 from gsd_git.agents.runtime import Launch
+from gsd_git.patterns import regex
 from gsd_git.planning.shell_text import (
     Command,
     NotShell,
@@ -20,14 +21,14 @@ from gsd_git.planning.shell_text import (
 
 _LOOPS = ("for", "while", "until")
 _GIT_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
-_CURL_FLAGS = re.compile(r"-[fiILsSv]+|--(fail|include|silent|show-error|retry-connrefused)")
-_CURL_VALUES = re.compile(r"-[fiILsSv]*[dHmwX]|--(data|header|json|max-time|request|retry)")
+_CURL_FLAGS = regex(r"-[fiILsSv]+|--(fail|include|silent|show-error|retry-connrefused)")
+_CURL_VALUES = regex(r"-[fiILsSv]*[dHmwX]|--(data|header|json|max-time|request|retry)")
 # These change which program a name stands for, or turn off the guards.
-_STEERING = re.compile(r"(PATH|CDPATH|HOME|ENV|BASH_ENV|(LD|DYLD|GIT|GSD)_\w+)\+?=")
-_STREAM = re.compile(r"/dev/(std(in|out|err)|fd/[012])")
-_SHELL_OPTION = re.compile(r"[-+][euvxE]*o?|errexit|nounset|pipefail|xtrace")
+_STEERING = regex(r"(PATH|CDPATH|HOME|ENV|BASH_ENV|(LD|DYLD|GIT|GSD)_\w+)\+?=")
+_STREAM = regex(r"/dev/(std(in|out|err)|fd/[012])")
+_SHELL_OPTION = regex(r"[-+][euvxE]*o?|errexit|nounset|pipefail|xtrace")
 _TEXT_OPTIONS = {"cut": r"-d|--delimiter", "grep": r"-[A-Za-z]*[ABCem]|--regexp"}
-_ONE_WORD = re.compile(r"""(?s)(?:[^'"\\$*?[{]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""")
+_ONE_WORD = regex(r"""(?s)(?:[^'"\\$*?[{]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""")
 _MOST_FOLDERS = 16
 
 

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from gsd_git.agents import access
 from gsd_git.agents.runtime import Launch
+from gsd_git.patterns import regex
 
-_LITERAL = re.compile(
-    r"""(?s)(?:[^'"\\$(]|\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?![\w{(\[@*#?!$-]))*+")*+"""
-)
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
-_BRACES = re.compile(r"\{([^{}]*)\}")
+_LITERAL = regex(r"""(?s)(?:[^'"\\$(]|\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?![\w{(\[@*#?!$-]))*+")*+""")
+_VARIABLE = regex(r"\$(\w+)|\$\{(\w+)\}")
+_BRACES = regex(r"\{([^{}]*)\}")
 _LONGEST_WORD, _LONGEST_PATH, _MOST_BRACES = 100_000, 500, 2
 
 

@@ -14,16 +14,17 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from gsd_git.patterns import regex
 from gsd_git.project.mcp.servers import Server
 from gsd_git.wording import one_line
 
 _MOST_PAGES = 100
 # Tools of the agent program itself.
 _BUILT_IN = ("ide",)
-_DOTTED = re.compile(r"(?<![\w./@-])([\w-]+)\.([A-Za-z][\w-]*\w)(?![\w/-]|\.\w)")
-_SPEAKS_OF_TOOLS = re.compile(r"(?i)\b(mcp|tools?)\b")
+_DOTTED = regex(r"(?<![\w./@-])([\w-]+)\.([A-Za-z][\w-]*\w)(?![\w/-]|\.\w)")
+_SPEAKS_OF_TOOLS = regex(r"(?i)\b(mcp|tools?)\b")
 # What follows a server's name in a host or a file's name.
-_NOT_TOOLS = re.compile(r"com|org|net|io|dev|ai|app|md|json|ya?ml|toml|txt|conf|sql|py|[jt]sx?|sh")
+_NOT_TOOLS = regex(r"com|org|net|io|dev|ai|app|md|json|ya?ml|toml|txt|conf|sql|py|[jt]sx?|sh")
 
 
 def list_tools(

@@ -1,11 +1,11 @@
 """The roles that audit a phase's code. Each audit records how many plans it has seen."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime
 
 from gsd_git.agents.role import ABOUT_PHASE, BUILDER, Output, Role
 from gsd_git.model import SHELL, Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.files import read_text
 from gsd_git.planning.reviews import staled
 from gsd_git.planning.verdicts.kinds import AUDITS, PLANS_AUDITED
@@ -15,7 +15,7 @@ _TESTS = (
     "__tests__/*", "*/__tests__/*",
     "test_*", "*/test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*", "*conftest.py",
 )  # fmt: skip
-_ACCEPTED = re.compile(r"(?im)^[-* ]*status[*: ]+(?:accepted|waived)")
+_ACCEPTED = regex(r"(?im)^[-* ]*status[*: ]+(?:accepted|waived)")
 
 
 class Auditor(Role):

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from gsd_git.agents.role import Output, Role
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import as_markdown, one_line
 
@@ -16,8 +17,8 @@ _RESULTS = "Registry Check"
 _LEAD = "`git gsd` asked whether these names exist. It cannot tell if each is the package meant."
 _SPELLINGS = {"pip": "pypi", "crates.io": "crates", "cargo": "crates", "golang": "go"}
 # A name, without any version, extras or remark that follows it.
-_NAME = re.compile(r"(@?[^\s@<>=~!\[(]+)(?:[@<>=~!\[]| +[(<>=~^]| +v?\d|$)")
-_NO_PACKAGE = re.compile(r"(?i)[-—–(_ ]*(?:(?:none|n/a|nothing)(?:[.!;:)_]*$|[.;:]? )|[.)]*$)")
+_NAME = regex(r"(@?[^\s@<>=~!\[(]+)(?:[@<>=~!\[]| +[(<>=~^]| +v?\d|$)")
+_NO_PACKAGE = regex(r"(?i)[-—–(_ ]*(?:(?:none|n/a|nothing)(?:[.!;:)_]*$|[.;:]? )|[.)]*$)")
 
 
 class Researcher(Role):

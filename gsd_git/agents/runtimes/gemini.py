@@ -1,18 +1,18 @@
 """Gemini CLI."""
 
 import json
-import re
 
 from gsd_git.agents import own_settings
 from gsd_git.agents.own_settings import Settings, read, table
 from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common, gemini_policy
 from gsd_git.agents.streams.gemini import GeminiStream
+from gsd_git.patterns import regex
 from gsd_git.wording import listing
 
 _SETTINGS = ".gemini/settings.json"
 # With nobody to ask, it refuses to edit these, whatever its policy and its approval mode.
-_BUILD_FILE = re.compile(
+_BUILD_FILE = regex(
     r"(?:^|/)(?:BUILD|WORKSPACE|\.b(?:azel|laze)rc|(?:M|m|GNUm)akefile|CMakeLists\.txt"
     r"|package(?:-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb|setup\.(?:py|cfg)"
     r"|pyproject\.toml|go\.(?:mod|sum)|Cargo\.(?:toml|lock)|pom\.xml"

@@ -13,10 +13,11 @@ from gsd_git.agents.runtime import Launch
 from gsd_git.agents.runtimes import common
 from gsd_git.agents.streams.qwen import QwenStream
 from gsd_git.model import WEB
+from gsd_git.patterns import regex
 
-_PIECE = re.compile(r"""(?s)(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|[<>]&|&>|[^;&|\n])++""")
+_PIECE = regex(r"""(?s)(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|[<>]&|&>|[^;&|\n])++""")
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "(", "{")
-_SHELL_RULE = re.compile(r"(?:Bash|Shell|run_shell_command)\(")
+_SHELL_RULE = regex(r"(?:Bash|Shell|run_shell_command)\(")
 
 
 class Qwen(QwenStream):

@@ -1,6 +1,5 @@
 """What OpenCode prints."""
 
-import re
 from collections.abc import Iterable
 
 from gsd_git.agents.outages import error_line
@@ -15,11 +14,12 @@ from gsd_git.agents.streams.events import (
     tool_call,
     total,
 )
+from gsd_git.patterns import regex
 from gsd_git.wording import one_line
 
-_LOGGED = re.compile(r"timestamp=\S+ level=")
+_LOGGED = regex(r"timestamp=\S+ level=")
 # A request, or its failure. Small ones are for titles, and nothing waits for them.
-_REQUEST = re.compile(
+_REQUEST = regex(
     r'timestamp=\S+ level=\w+ run=\S+ message=(?:stream|"stream error") .*? small=false\b'
     r'(?:.*? error[.\w]*="?(?:AI_\w+: )?((?:[^"\\]|\\.)+))?'
 )

@@ -1,15 +1,15 @@
 """What Qwen Code prints: Claude Code's events, and notices of its own between them."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from gsd_git.agents.streams.claude import ClaudeStream
 from gsd_git.agents.streams.events import event_in, inner, last_event
+from gsd_git.patterns import regex
 from gsd_git.store import logs
 
-_RETRY = re.compile(r"(?:\[qwen-code\] (?=Waiting for API)|Retrying in \d+s \(attempt \S+\): )(.+)")
+_RETRY = regex(r"(?:\[qwen-code\] (?=Waiting for API)|Retrying in \d+s \(attempt \S+\): )(.+)")
 
 
 class QwenStream(ClaudeStream):

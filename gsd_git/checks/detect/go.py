@@ -1,10 +1,9 @@
 """Go's modules and workspaces. Go itself refuses a go.mod or go.sum that is stale."""
 
-import re
-
 from gsd_git.checks.detect.folder import Folder, Found
+from gsd_git.patterns import regex
 
-_USE = re.compile(r"""(?:use[ \t]+)?(?:"([^"]++)"|([\w./-]++))[ \t]*+(?://.*)?""")
+_USE = regex(r"""(?:use[ \t]+)?(?:"([^"]++)"|([\w./-]++))[ \t]*+(?://.*)?""")
 
 
 def find(folder: Folder) -> list[Found]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gsd_git.checks.detect import node, node_workspaces
 from gsd_git.checks.detect.folder import Folder, Tree, table, texts, value
 from gsd_git.checks.detect.python_environments import uv_members
+from gsd_git.patterns import regex
 from gsd_git.planning.files import MAX_FILE_BYTES, Files, join
 
 # These may hold a registry's credentials.
@@ -26,9 +27,9 @@ _OTHER_SCRIPTS = (
     *("preinstall", "install", "prepublish", "preprepare", "postprepare", "dependencies"),
     "pnpm:devPreinstall",
 )
-_ELSEWHERE = re.compile(r"""\b(file|portal|exec):[^\s"]|["' ]link:|git\+file|inject""")
-_IN_OTHER_FOLDER = re.compile(r"\(cd (.+?) && (.+)\)")
-_UV_LOCAL = re.compile(
+_ELSEWHERE = regex(r"""\b(file|portal|exec):[^\s"]|["' ]link:|git\+file|inject""")
+_IN_OTHER_FOLDER = regex(r"\(cd (.+?) && (.+)\)")
+_UV_LOCAL = regex(
     r'^name = "(.+)"\n(?:version = .*\n)?source = \{ (editable|directory|path|virtual) = "(.*)"',
     re.MULTILINE,
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gsd_git.checks.detect import node_workspaces
 from gsd_git.checks.detect.folder import Folder, Found, table
 from gsd_git.checks.detect.scripts import gate_scripts
+from gsd_git.patterns import regex
 
 
 class _Manager(NamedTuple):
@@ -51,8 +52,8 @@ _YARN_BERRY = _Manager(
 _HIDE_MODULES = (
     "find . -name node_modules -type d -prune -exec sh -c 'echo \\* > \"$0/.gitignore\"' {} \\;"
 )
-_BUN_TEST = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
-_TYPE_CHECKER = re.compile(r"\b(tsc|svelte-check|astro check)\b")
+_BUN_TEST = regex(r"[._](test|spec)\.[cm]?[jt]sx?$")
+_TYPE_CHECKER = regex(r"\b(tsc|svelte-check|astro check)\b")
 
 
 def find(folder: Folder) -> list[Found]:

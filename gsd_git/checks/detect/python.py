@@ -8,12 +8,13 @@ from typing import NamedTuple
 from gsd_git.checks.detect import pixi, python_needs
 from gsd_git.checks.detect.folder import PYTHON_MANIFESTS, TEST_FOLDERS, Folder, Found, table
 from gsd_git.checks.detect.python_environments import environment
+from gsd_git.patterns import regex
 
-_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
-_DJANGO_TEST_FILE = re.compile(r"test.*\.py")
+_TEST_FILE = regex(r"test_.*\.py|.*_test\.py")
+_DJANGO_TEST_FILE = regex(r"test.*\.py")
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini")
-_STOPS_EARLY = re.compile(r"""--exitfirst|--maxfail|[ "'=]-x[svq]{0,4}\b""")
+_STOPS_EARLY = regex(r"""--exitfirst|--maxfail|[ "'=]-x[svq]{0,4}\b""")
 
 
 class _Tool(NamedTuple):

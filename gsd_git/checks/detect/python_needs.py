@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 
 from gsd_git.checks.detect.folder import Folder, table, texts
+from gsd_git.patterns import regex
 
-_FOR_GATES = re.compile(
+_FOR_GATES = regex(
     r"tests?|testing|dev|develop|development|lint|linting|linters?|types?|typing|type-?check|mypy",
     re.IGNORECASE,
 )
-_REQUIREMENTS = re.compile(r"requirements[-_.](\w+)\.txt|(\w+)[-_]requirements\.txt")
+_REQUIREMENTS = regex(r"requirements[-_.](\w+)\.txt|(\w+)[-_]requirements\.txt")
 _PRE_COMMIT_REPOS = {"ruff": "ruff-pre-commit", "mypy": "mirrors-mypy", "pyright": "pyright-python"}
 
 

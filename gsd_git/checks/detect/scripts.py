@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from gsd_git.patterns import regex
+
 # For each gate, the first of these that is fit to run. One made for CI does not fix what it finds.
 _NAMES = {
     "build": ("build",),
@@ -13,14 +15,14 @@ _NAMES = {
     ),
     "test": ("test", "test:ci", "test:run", "test:unit"),
 }
-_UNFIT = re.compile(
+_UNFIT = regex(
     r"(deploy|publish)(\.\w+|:.*)?|--watch(all)?(=true)?|watch|[\w-]+[:-]watch|nodemon|watchexec"
     r"|ptw|--looponfail|--pdb|--ui|--interactive|sudo|ssh|scp|gh-pages|semantic-release|twine"
     r"|needs_a_person"
 )
 _UNFIT_TOGETHER = ({"tsc", "-w"}, {"rollup", "-w"}, {"cypress", "open"})
 # Tests may well start their database in a container. A build that does these makes a release.
-_UNFIT_BUILD = re.compile(
+_UNFIT_BUILD = regex(
     r"(docker|podman|compose).*|buildah|buildx|ko|skaffold|packer|goreleaser|eas|electron-builder"
     r"|tauri|push|upload|migrate|rsync|kubectl|helm|terraform|aws|gcloud|serve"
 )

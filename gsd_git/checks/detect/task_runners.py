@@ -1,18 +1,18 @@
 """The targets of a Makefile, and the recipes of a justfile."""
 
-import re
 from collections import defaultdict
 
 from gsd_git.checks.detect.folder import Folder, Found
 from gsd_git.checks.detect.scripts import NEEDS_A_PERSON, gate_scripts
 from gsd_git.checks.gate import Gate
+from gsd_git.patterns import regex
 
 NAME = "tasks"
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-_VARIABLE = re.compile(r"(?:export +)?([\w.-]++)[ \t]*+[:?+!]{0,3}=(.*)")
-_RULE = re.compile(r"([^\t#:=][^#:=]*+)::?([^#]*)")
-_QUOTED = re.compile(r""""[^"]*+"|'[^']*+'""")
-_RECIPE = re.compile(r"@?([\w-]++)([^:]*+):(?!=)([^#]*)")
+_VARIABLE = regex(r"(?:export +)?([\w.-]++)[ \t]*+[:?+!]{0,3}=(.*)")
+_RULE = regex(r"([^\t#:=][^#:=]*+)::?([^#]*)")
+_QUOTED = regex(r""""[^"]*+"|'[^']*+'""")
+_RECIPE = regex(r"@?([\w-]++)([^:]*+):(?!=)([^#]*)")
 
 
 def files(folder: Folder) -> list[str]:

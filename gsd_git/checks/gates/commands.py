@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Sequence
 
 from gsd_git.checks.detect import scripts
+from gsd_git.patterns import regex
 
 _MAX_LENGTH = 10_000
 # These only prepare for the command that follows.
 _PREPARATIONS = ("cd", "export", "unset", "set", "source", ".")
 # These run the program that they are given, and exit as it does.
-_LAUNCHER = re.compile(
+_LAUNCHER = regex(
     r"(python|pypy)[\d.]*|py|uvx?|poetry|pipenv|pipx|pdm|hatch|pixi|rye|conda|mamba|micromamba"
     r"|coverage|env|exec|time|timeout|nice|xvfb-run|dotenv|sh|bash|npx|bunx"
 )

@@ -1,11 +1,10 @@
 """`cargo test`. After a failure, only `--no-fail-fast` prints the line that ends the run."""
 
-import re
-
 from gsd_git.checks.runners.namesakes import Namesakes
 from gsd_git.checks.runners.reader import MOST_FAILURES, Reader, counts_in, keep, on, require
+from gsd_git.patterns import regex
 
-_DOC_TEST = re.compile(r"(.*) \(line (\d{1,9})\).*")
+_DOC_TEST = regex(r"(.*) \(line (\d{1,9})\).*")
 
 
 class Cargo(Reader):

@@ -1,13 +1,13 @@
 """What a command's own words say of how much it runs. Some runners stop without saying so."""
 
-import re
+from gsd_git.patterns import regex
 
-_TEST_COMMAND = re.compile(
+_TEST_COMMAND = regex(
     r"\b(?:pytest|unittest|jest|vitest|mocha|gradlew?|mvnw?|phpunit|rspec|gotestsum)(?![\w./-])"
     r"| --test(?!\S)|\b(?:go|cargo|npm|pnpm|yarn|bun|make|just|run|dotnet|manage\.py) test\b"
 )
-_STOP_OPTION = re.compile(r" --?(?:fail-?fast|bail|stop-on-(?:failure|error|defect))(?!=0|=f|\w)")
-_SHORT_STOP_OPTION = re.compile(r" -[bcvq]{0,3}f[bcvq]{0,3}(?!\S)")
+_STOP_OPTION = regex(r" --?(?:fail-?fast|bail|stop-on-(?:failure|error|defect))(?!=0|=f|\w)")
+_SHORT_STOP_OPTION = regex(r" -[bcvq]{0,3}f[bcvq]{0,3}(?!\S)")
 
 
 def stops_at_a_failure(command: str) -> bool:

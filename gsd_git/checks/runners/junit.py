@@ -1,7 +1,6 @@
 """JUnit XML, which nearly every runner can write."""
 
 import os
-import re
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from xml.parsers import expat
 
 from gsd_git.checks.runners.namesakes import Namesakes
 from gsd_git.checks.runners.reader import Unsure, keep, require
+from gsd_git.patterns import regex
 
 # For all the reports of one gate together.
 MOST_BYTES = 64 * 2**20
@@ -21,7 +21,7 @@ _NOT_WALKED = {
     *(".git", ".venv", ".tox", ".nox", ".pixi", ".gradle", ".m2", ".cache", ".next", ".yarn"),
     *(".pnpm-store", ".mypy_cache", ".ruff_cache", ".hypothesis", ".fingerprint"),
 }
-_FIRST_TAG = re.compile(rb"<(?:!DOCTYPE\s+)?([A-Za-z][\w:-]*)")
+_FIRST_TAG = regex(rb"<(?:!DOCTYPE\s+)?([A-Za-z][\w:-]*)")
 
 
 def junit_files(folder: Path, candidates: Iterable[str], since_ns: int) -> list[Path]:

@@ -1,19 +1,19 @@
 """Sorts the lines of a gate's output by workspace and by runner."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from gsd_git.checks.runners import commands
 from gsd_git.checks.runners.reader import MOST_FAILURES, Reader, keep, require
 from gsd_git.checks.runners.wrappers import Run, Wrappers
+from gsd_git.patterns import regex
 
 _MOST_WORKSPACES = 2000
-_COLOUR = re.compile(r"\x1b\[[0-?]*[@-~]")
+_COLOUR = regex(r"\x1b\[[0-?]*[@-~]")
 # How pnpm and turbo announce the prefix that they will put before a workspace's lines.
-_PREFIX = re.compile(r"(\S+ \S+)\$ (.*)|(\S+): cache (?:miss|hit|bypass)\b.*")
-_PNPM_BANNER = re.compile(r"> (@?[^@\s]+)@\S* \S+ /.*")
-_MAY_BE_COMMAND = re.compile(r"&&| -")
-_OTHER_CHECK_FAILED = re.compile(
+_PREFIX = regex(r"(\S+ \S+)\$ (.*)|(\S+): cache (?:miss|hit|bypass)\b.*")
+_PNPM_BANNER = regex(r"> (@?[^@\s]+)@\S* \S+ /.*")
+_MAY_BE_COMMAND = regex(r"&&| -")
+_OTHER_CHECK_FAILED = regex(
     r"Found [1-9]\d* errors?\b|✖ \d+ problems? \([1-9]|\S+(?: -)? error TS\d|\S*sh: .*not found$"
 )
 

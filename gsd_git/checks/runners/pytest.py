@@ -3,9 +3,10 @@
 import re
 
 from gsd_git.checks.runners.reader import Reader, Unsure, counts_in, keep, on, require
+from gsd_git.patterns import regex
 
 _PROGRESS = r"\[ *\d+(?:%|/\d+)\]"
-_BRACKET_OR_DASH = re.compile(r"[\[\]]| - ")
+_BRACKET_OR_DASH = regex(r"[\[\]]| - ")
 
 
 class Pytest(Reader):

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
+from gsd_git.patterns import regex
+
 # These bound the memory that a huge output can take.
 MOST_TESTS = 500_000
 MOST_FAILURES = 20_000
@@ -39,7 +41,7 @@ def on(pattern: str) -> Callable[[Rule], Rule]:
     """Has a reader's method called for each line that matches as a whole, with the groups."""
 
     def mark(method: Rule) -> Rule:
-        method.pattern = re.compile(pattern)  # type: ignore[attr-defined]
+        method.pattern = regex(pattern)  # type: ignore[attr-defined]
         return method
 
     return mark
@@ -54,7 +56,7 @@ class Rules:
 
     def __init_subclass__(cls) -> None:
         cls.rules = [method for method in vars(cls).values() if hasattr(method, "pattern")]
-        cls.any_rule = re.compile("|".join(rule.pattern.pattern for rule in cls.rules))
+        cls.any_rule = regex("|".join(rule.pattern.pattern for rule in cls.rules))
 
     def feed(self, line: str) -> None:
         for rule in self.rules:

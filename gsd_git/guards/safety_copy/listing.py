@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,12 +13,13 @@ from gsd_git.git.caches import Caches
 from gsd_git.git.repo import GitStatus, NoRepository, Repo
 from gsd_git.git.run import git
 from gsd_git.paths import lineage
+from gsd_git.patterns import regex
 
 # In ignored folders, all together. More would take too long before every wave.
 MOST_IGNORED = 15_000
 # Entries of `ls-files -v --stage` whose edits `git status` does not show, and submodules.
-_HIDDEN = re.compile(r"\0[a-zS] 1[02]\d{4} (\w+) 0\t([^\0]*)")
-_SUBMODULE = re.compile(r"\0. 160000[^\t]*\t([^\0]*)")
+_HIDDEN = regex(r"\0[a-zS] 1[02]\d{4} (\w+) 0\t([^\0]*)")
+_SUBMODULE = regex(r"\0. 160000[^\t]*\t([^\0]*)")
 
 
 @dataclass

@@ -1,14 +1,14 @@
 """Git's settings for the repository and for the person. Their values are never shown."""
 
-import re
 from collections.abc import Iterator
 
 from gsd_git.git.run import git
 from gsd_git.guards.safety_copy.listing import Listing
 from gsd_git.guards.safety_copy.part import Difference, Part, Saved
+from gsd_git.patterns import regex
 
 _SCOPES = ("local", "global", "worktree")
-_OURS = re.compile(r"gsd\.|includeif\.gitdir:/\.path|branch\.gsd-plan/")
+_OURS = regex(r"gsd\.|includeif\.gitdir:/\.path|branch\.gsd-plan/")
 # Git and editors add these as they go.
 _ROUTINE = ("branch.", "submodule.", "lfs.")
 # Marks a copy that has every setting, so that one which it lacks must be new.

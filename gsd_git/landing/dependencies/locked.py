@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import unquote
 
+from gsd_git.patterns import regex
+
 Versions = dict[str, set[str]]
 
 # The project's own packages are left out.
@@ -18,18 +20,18 @@ _PACKAGE = {
     "Cargo.lock": _IN_TOML + r"\nsource = ",
     "go.sum": r"^(\S+) (v[^\s/]+) ",
 }
-_URL = re.compile(r"(?i)https?(?:://|%3A%2F%2F)[^\s\"'#,}]++")
+_URL = regex(r"(?i)https?(?:://|%3A%2F%2F)[^\s\"'#,}]++")
 # Comments, what packages say of themselves, and the files that a Python registry has listed.
-_NAMES_NO_REGISTRY = re.compile(
+_NAMES_NO_REGISTRY = regex(
     r'\s*+(#|"(url|funding|deprecated|license)":|deprecated:|description ='
     r'|(sdist = )?\{ url =|"http)'
 )
 # What follows the registry in the address of one package.
-_OF_PACKAGE = re.compile(
+_OF_PACKAGE = regex(
     r"(/@[^/]++)?/[^/]++/-/(@[^/]++/)?[^/?]++(?![^?])|/download/@[^?]*+|\?(rev|branch|tag)=.*"
     r"|(/(?P<name>[^/]++)(?=/(?P=name)-))?/[^/?]*\.tgz$"
 )
-_PUBLIC = re.compile(
+_PUBLIC = regex(
     r"https://(registry\.npmjs\.org|registry\.yarnpkg\.com|pypi\.org/simple|index\.crates\.io"
     r"|(codeload\.)?github\.com/[^?]*)"
 )

@@ -17,6 +17,7 @@ from gsd_git.landing.dependencies.locks import with_both_sides
 from gsd_git.landing.dependencies.manifests import MANIFESTS, as_text, has_crlf
 from gsd_git.landing.dependencies.merging import Lock, Merge
 from gsd_git.paths import lineage
+from gsd_git.patterns import regex
 from gsd_git.planning.files import TreeFiles, join
 from gsd_git.project.context import Context
 from gsd_git.project.secrets import load_secrets
@@ -29,7 +30,7 @@ _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "uv.toml", "poetry.toml", ".car
 _READ_BY_TOOLS = (*MANIFESTS, *_SETTINGS, "pnpm-workspace.yaml", ".go")
 # With these in the user's shell, uv would refuse to write a lock file.
 _SHELL = ("env", "-u", "UV_FROZEN", "-u", "UV_LOCKED", "sh", "-c")
-_PASSWORD_IN_URL = re.compile(rb"https?://(?!git@)([^\s/@\"']{1,999}+)@")
+_PASSWORD_IN_URL = regex(rb"https?://(?!git@)([^\s/@\"']{1,999}+)@")
 
 
 class Relocker:

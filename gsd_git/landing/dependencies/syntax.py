@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 
 from gsd_git.landing.dependencies.pieces import Piece
+from gsd_git.patterns import regex
 
 _STRING = (
     r'"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}' r"|'''(?:[^']|'(?!''))*+'{3,5}"
     r'|"(?:[^"\\]|\\.)*+"' r"|'[^']*+'"
 )  # fmt: skip
 _NAME = rf"(?:{_STRING}|[\w. \t-])++"
-_REQUIREMENT = re.compile(r"\s*+([\w.-]++)\s*+(?:\[[^\]]*+\])?\s*+([<>=!~(@][^;]*+)?(;.*)?", re.S)
+_REQUIREMENT = regex(r"\s*+([\w.-]++)\s*+(?:\[[^\]]*+\])?\s*+([<>=!~(@][^;]*+)?(;.*)?", re.S)
 
 
 def python_name(name: str) -> str:

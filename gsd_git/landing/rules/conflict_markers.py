@@ -1,6 +1,5 @@
 """It must not commit a conflict as if it were resolved."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,11 +10,12 @@ from gsd_git.git.objects import Change
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.landing.submission import Submission
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 from gsd_git.store.holds import HoldKind, Reason
 
 # A line of `=` is not enough, since it also underlines a heading.
-_MARKER = re.compile(r"(?m)^(?:<{7}|>{7})(?: [^\r\n]*)?(?=\r?$)")
+_MARKER = regex(r"(?m)^(?:<{7}|>{7})(?: [^\r\n]*)?(?=\r?$)")
 DOCUMENTS = (".md", ".mdx", ".markdown")
 ADDS_MARKERS = "it adds conflict markers to"
 

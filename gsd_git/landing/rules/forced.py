@@ -1,6 +1,5 @@
 """Files that the target ignores, and that the work committed all the same."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -8,11 +7,12 @@ from gsd_git.git.scanning import ignored_at, paths_added, written_between
 from gsd_git.landing.rules.leaks import IN_HISTORY
 from gsd_git.landing.submission import Submission
 from gsd_git.paths import PathSet
+from gsd_git.patterns import regex
 from gsd_git.project.secret_files import secrets_of
 from gsd_git.store.holds import HoldKind, Reason
 
-_LOCAL_SETTINGS = re.compile(r"(?:^|/)\.env$|\.local(?:\.\w+)?$")
-_PRIVATE_NAME = re.compile(
+_LOCAL_SETTINGS = regex(r"(?:^|/)\.env$|\.local(?:\.\w+)?$")
+_PRIVATE_NAME = regex(
     r"(?i)(?!.*(?:example|sample|template)).*(?:\.env|\.local\b|secret|credential|\.pem$|\.key$)"
 )
 

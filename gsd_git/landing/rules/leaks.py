@@ -1,11 +1,11 @@
 """What is the person's, or secret, must not be in any of its commits."""
 
-import re
 from collections.abc import Container, Iterator
 
 from gsd_git.git.scanning import Leak, Scanner, paths_added
 from gsd_git.landing.submission import Submission
 from gsd_git.paths import PathSet
+from gsd_git.patterns import regex
 from gsd_git.redaction.known import PRIVATE_KEY
 from gsd_git.store.holds import HoldKind, Reason
 from gsd_git.wording import listing
@@ -15,7 +15,7 @@ IN_HISTORY = (
     "Start again, or rewrite the commits."
 )
 HOLDS_SECRETS = "its history holds"
-_TEST_FOLDER = re.compile(r"(?i)(?:^|/)_*(?:tests?|specs?|fixtures?|testdata)_*/")
+_TEST_FOLDER = regex(r"(?i)(?:^|/)_*(?:tests?|specs?|fixtures?|testdata)_*/")
 
 
 def files_that_stay_out_of_git(work: Submission) -> Iterator[Reason]:

@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd.paths import SLICE, number
 
 _MILESTONE = r"M\d{1,6}(?:-(?!S\d{1,3}\b)\w{6})?"
-ID = re.compile(rf"(?i)(?:{_MILESTONE}/)?{SLICE}|{_MILESTONE}")
+ID = regex(rf"(?i)(?:{_MILESTONE}/)?{SLICE}|{_MILESTONE}")
 _UP_TO = r"(?:[-–—…~]|\.{2,3}|to|through|thru|until)"
-_NAMED = re.compile(
+_NAMED = regex(
     rf"(?i)\b(?:(?P<within>{_MILESTONE})[/ -])?(?P<first>{SLICE})"
     rf"(?: ?{_UP_TO} ?(?:{_MILESTONE}/)?S?(?P<last>\d{{1,3}}))?\b|\b{_MILESTONE}\b"
 )
-_NONE = re.compile(r"(?i)\W*$|\W*(none|nothing|n/a|no dependenc\w+|independent)\b")
-_ALL = re.compile(
+_NONE = regex(r"(?i)\W*$|\W*(none|nothing|n/a|no dependenc\w+|independent)\b")
+_ALL = regex(
     r"(?i)\*|(all|every(thing)?)( (of )?(the )?"
     r"(previous|prior|earlier|preceding|other|above|else)s?)?( slices?)?"
 )
 # These turn an id into something other than a dependency.
-_QUALIFIED = re.compile(r"(?i)\b(all|except|but|not|before|onwards?|through|thru|up to)\b")
+_QUALIFIED = regex(r"(?i)\b(all|except|but|not|before|onwards?|through|thru|up to)\b")
 
 
 def dependencies_in(text: str, earlier: Sequence[str]) -> list[str]:

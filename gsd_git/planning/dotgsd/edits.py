@@ -9,6 +9,7 @@ from itertools import chain
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd import paths
 from gsd_git.planning.dotgsd.paths import Folder, key
 from gsd_git.planning.dotgsd.roadmap import DEFERRED, Roadmap, Slice
@@ -20,7 +21,7 @@ from gsd_git.planning.markdown.stamps import new_frontmatter, stamped
 from gsd_git.planning.tickets import TICKET_LINE
 from gsd_git.wording import as_markdown
 
-_GOAL = re.compile(r"(?i)[\s>*-]*(?:After this|Goal|Demo)[*:]{1,3} *(?P<value>.*)")
+_GOAL = regex(r"(?i)[\s>*-]*(?:After this|Goal|Demo)[*:]{1,3} *(?P<value>.*)")
 
 
 def roadmap_of(milestone: Folder, name: str = "") -> tuple[str, Roadmap]:

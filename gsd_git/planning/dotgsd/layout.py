@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from gsd_git.config import Config, Layer
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, Unit
+from gsd_git.patterns import regex
 from gsd_git.planning import json_file, queue_order, reviews
 from gsd_git.planning.derivation import Occasion
 from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
@@ -46,7 +47,7 @@ _NO_NUMBERS = (
     "slices are not renumbered, since their numbers do not order them",
     "Use `git gsd phase move --after`.",
 )
-_IS_SCRATCH = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in SCRATCH))
+_IS_SCRATCH = regex("|".join(re.escape(name).replace(r"\*", ".*") for name in SCRATCH))
 
 
 @dataclass

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from gsd_git.model import Phase, Requirement
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd.paths import MILESTONE, SLICE
 from gsd_git.planning.markdown.document import Document, Heading
 from gsd_git.planning.requirement_ids import REQUIREMENT_ID
 from gsd_git.wording import from_markdown
 
-_FIELD = re.compile(r"\s*(?:[-*] )?\**(?P<key>[A-Za-z][\w ]{0,40}?)\**:\** *(?P<value>.*)")
+_FIELD = regex(r"\s*(?:[-*] )?\**(?P<key>[A-Za-z][\w ]{0,40}?)\**:\** *(?P<value>.*)")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd.dependencies import dependencies_in
 from gsd_git.planning.dotgsd.paths import SLICE, key, number
 from gsd_git.planning.markdown.document import Document, Heading, Table
@@ -13,16 +14,16 @@ from gsd_git.wording import as_markdown, from_markdown, one_line
 
 _ID = rf"[*`\[]{{0,3}}(?:Slice )?(?:M\d+[\w-]*/)?(?P<id>{SLICE})\b"
 _TITLE = r"[\s:.：—–*`-]*(?P<title>.*)"
-_BOX = re.compile(rf"(?i) {{0,3}}[-*+] \[(?P<tick>[ x])\] +{_ID}{_TITLE}")
-_NAMED = re.compile(rf"(?i)[✅✓\s]*{_ID}(?!\s*(?:→|->)){_TITLE}")
-_DEPENDS = re.compile(r"(?i).*?\bdepends: ?\[(?P<value>[^\]]*)\]")
-_DEPENDS_LINE = re.compile(
+_BOX = regex(rf"(?i) {{0,3}}[-*+] \[(?P<tick>[ x])\] +{_ID}{_TITLE}")
+_NAMED = regex(rf"(?i)[✅✓\s]*{_ID}(?!\s*(?:→|->)){_TITLE}")
+_DEPENDS = regex(r"(?i).*?\bdepends: ?\[(?P<value>[^\]]*)\]")
+_DEPENDS_LINE = regex(
     r"(?i)[\s*-]*(?:Depends(?: on)?|Dependencies)(?:\*\*:|:\*\*|:) *(?P<value>.*)"
 )
 _DEPENDS_COLUMNS = ("depends", "depends on", "dependencies", "deps")
 _DONE_COLUMNS = ("done", "done?", "complete", "status", "state")
 DEFERRED = "`[deferred]`"
-_DONE = re.compile(r"(?i)✅|✓|\((complete|done)\w*\)")
+_DONE = regex(r"(?i)✅|✓|\((complete|done)\w*\)")
 
 
 @dataclass

@@ -10,6 +10,7 @@ from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Plan, Progress
 from gsd_git.paths import overlap
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd.paths import TASK, Folder, key, number
 from gsd_git.planning.files import Files, join, read_text
 from gsd_git.planning.markdown import plan_text
@@ -19,12 +20,12 @@ from gsd_git.planning.plan_file import declared_path, load_plan
 from gsd_git.wording import from_markdown, one_line
 
 _TITLE = r"\b[\s:.：—–*-]*(?P<title>.*)"
-BOX = re.compile(rf"(?i)[-*+] \[(?P<tick>[ x])\] +[*`]{{0,3}}(?P<id>{TASK}){_TITLE}")
-_HEADING = re.compile(rf"(?i)#{{2,4}} +(?P<id>{TASK}){_TITLE}")
-_FILE = re.compile(rf"(?i)(?P<id>{TASK})(?P<slug>-.+)?-(?P<kind>PLAN|SUMMARY)\.md")
+BOX = regex(rf"(?i)[-*+] \[(?P<tick>[ x])\] +[*`]{{0,3}}(?P<id>{TASK}){_TITLE}")
+_HEADING = regex(rf"(?i)#{{2,4}} +(?P<id>{TASK}){_TITLE}")
+_FILE = regex(rf"(?i)(?P<id>{TASK})(?P<slug>-.+)?-(?P<kind>PLAN|SUMMARY)\.md")
 _FIELD = r"(?i)\s*(?:[-*] )?\**{}\**:\** *(.*)"
-_BULLET = re.compile(r"\s*[-*+] +(.*)")
-_NO_INPUT = re.compile(r"(?i)\W*(none|nothing)\W*$")
+_BULLET = regex(r"\s*[-*+] +(.*)")
+_NO_INPUT = regex(r"(?i)\W*(none|nothing)\W*$")
 
 
 @dataclass(frozen=True)

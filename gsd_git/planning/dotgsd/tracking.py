@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import groupby
 
 from gsd_git.model import Phase, Plan, Progress, Project
+from gsd_git.patterns import regex
 from gsd_git.planning.derivation import Occasion, derive
 from gsd_git.planning.dotgsd import paths, requirements, tasks
 from gsd_git.planning.dotgsd.paths import key
@@ -18,9 +19,9 @@ from gsd_git.planning.markdown.stamps import new_frontmatter
 from gsd_git.planning.requirement_ids import cited_by, requirement_key
 from gsd_git.wording import as_markdown, listing
 
-_STATE_FIELD = re.compile(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")
+_STATE_FIELD = regex(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")
 # The last part, where it is written as `M001/S02`.
-_ID = re.compile(r"(?:[MS][\w-]+/)*([MST]\d+)")
+_ID = regex(r"(?:[MS][\w-]+/)*([MST]\d+)")
 
 
 class Tracker:

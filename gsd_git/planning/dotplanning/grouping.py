@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.outline import BOLD, FOLD, ITEM, Part
 from gsd_git.planning.dotplanning.titles import (
@@ -20,8 +21,8 @@ from gsd_git.planning.dotplanning.titles import (
 )
 from gsd_git.planning.markdown.document import Document, Table
 
-_FIELD = re.compile(rf"(?i)[\s*>-]*(?:current |active )?milestone[*:]{{1,3}}[\s*]*(v{VERSION})")
-_STATUS = re.compile(r"(?i)[\s*-]*status[*:]{1,3} *(.{0,60})")
+_FIELD = regex(rf"(?i)[\s*>-]*(?:current |active )?milestone[*:]{{1,3}}[\s*]*(v{VERSION})")
+_STATUS = regex(r"(?i)[\s*-]*status[*:]{1,3} *(.{0,60})")
 # Where titles disagree, the first of these holds.
 _STATES = (SHIPPED, ACTIVE, PLANNED, BACKLOG)
 # No roadmap has more ranges, or more phases with one number. The limits keep the reading linear.

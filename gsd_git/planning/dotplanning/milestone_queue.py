@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Project
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning.roadmap import Roadmap, shared_roadmap
 from gsd_git.planning.dotplanning.titles import SHIPPED, VERSION, milestone_title, version_key
 from gsd_git.planning.files import Files, find, join, read_text
@@ -18,12 +19,12 @@ from gsd_git.planning.queue_order import in_order, title_of, why_parked
 from gsd_git.wording import from_markdown
 
 BRIEF = "MILESTONE-CONTEXT.md"
-_VERSION = re.compile(rf"(?i)v?{VERSION}")
-_STATED = re.compile(
+_VERSION = regex(rf"(?i)v?{VERSION}")
+_STATED = regex(
     rf"(?i)[\s*|#>-]*(?:current |active )?milestone[\s*]*[:|][\s*]*"
     rf"(?:[^|(]{{0,60}}?[( ](?=v\d))??(?P<version>(?:v|(?=\d+\.\d)){VERSION})(?P<rest>.*)"
 )
-_FOCUS = re.compile(rf"(?i)[\s*-]*current focus[\s*:]+(?:milestone )?(?P<version>v{VERSION})")
+_FOCUS = regex(rf"(?i)[\s*-]*current focus[\s*:]+(?:milestone )?(?P<version>v{VERSION})")
 # In a parked milestone's folder: the version that it had, which no other is given meanwhile.
 ITS_VERSION = "VERSION"
 PARKED = "PARKED.md"

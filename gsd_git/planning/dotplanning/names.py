@@ -6,18 +6,20 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
+
 NUMBER = r"\d{1,9}[A-Za-z]?(?:\.\d{1,9})*"
 _CODE = r"[A-Za-z][A-Za-z0-9_]*"
 # 3, 03.1, 12A, E87, JIRA-42, 2-01
 PHASE_ID = rf"(?:{_CODE}-|[A-Za-z]{{1,3}})?{NUMBER}(?:-\d{{1,9}})?"
 # "2", "2-4", "2 to Phase 4"; and lists of those.
-_SPAN = re.compile(
+_SPAN = regex(
     rf"(?i)({NUMBER})(?:(?: ?(?:[-–—]|\.\.+) ?| (?:to|through|thru) )(?:phase )?({NUMBER}))?"
 )
 _RANGE = _SPAN.pattern.removeprefix("(?i)")
 LIST = rf"{_RANGE}(?:(?:,? (?:and|&|\+) |, ?|/){_RANGE}){{0,50}}"
-PHASE_LIST = re.compile(rf"(?i)\b(?P<word>Phases?):? ?(?P<list>{LIST})(?!\w)")
-_NOT_A_PLAN = re.compile(r"-outline\.md$|-review\.md$|\.pre-bounce\.md$", re.I)
+PHASE_LIST = regex(rf"(?i)\b(?P<word>Phases?):? ?(?P<list>{LIST})(?!\w)")
+_NOT_A_PLAN = regex(r"-outline\.md$|-review\.md$|\.pre-bounce\.md$", re.I)
 
 # The first and the last of a range of phases.
 Span = tuple[str, str]

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning.titles import PHASE_TITLE, Title, milestone_title
 from gsd_git.planning.markdown.document import Document
 
 # Levels for titles that have no `#`.
 BOLD, ITEM, FOLD = 7, 8, 9
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
-_UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*$")
-_BOLD = re.compile(r"(?:[^\w\s*|>+<-]{1,3} )?(\*\*|__|<[bu]>|<strong>)")
-_ITEM = re.compile(r"(\s*)(?:[-*+]|\d{1,3}[.)])\s+(.*)")
-_MAY_BE_MILESTONE = re.compile(r"(?i)\W*(?:x\]\W*)?(?:v\d|milestone )|.*\bphases \d")
-_FOLD_TAG = re.compile(r"(?i)(?<!`)<(/?)details\b")
-_SUMMARY = re.compile(r"(?is)<summary[^>]*>(.*?)(?:</summary|$)")
-_USUAL = re.compile(r"(?i)phases|phase details|progress|milestones|overview|notes")
+_HEADING = regex(r" {0,3}(#{1,6})\s+(.*)")
+_UNDERLINE = regex(r" {0,3}(={3,}|-{3,})\s*$")
+_BOLD = regex(r"(?:[^\w\s*|>+<-]{1,3} )?(\*\*|__|<[bu]>|<strong>)")
+_ITEM = regex(r"(\s*)(?:[-*+]|\d{1,3}[.)])\s+(.*)")
+_MAY_BE_MILESTONE = regex(r"(?i)\W*(?:x\]\W*)?(?:v\d|milestone )|.*\bphases \d")
+_FOLD_TAG = regex(r"(?i)(?<!`)<(/?)details\b")
+_SUMMARY = regex(r"(?is)<summary[^>]*>(.*?)(?:</summary|$)")
+_USUAL = regex(r"(?i)phases|phase details|progress|milestones|overview|notes")
 
 
 @dataclass(eq=False, repr=False)

@@ -9,12 +9,13 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.titles import SHIPPED, VERSION, version_key
 from gsd_git.wording import listing, one_line
 
-_NOTHING = re.compile(r"(?i)\W*($|(nothing|none|n/?a|no|independent|standalone|first phase)\b|无)")
+_NOTHING = regex(r"(?i)\W*($|(nothing|none|n/?a|no|independent|standalone|first phase)\b|无)")
 # Few roadmaps need these, so they are compiled only when they are used.
 _ALL = (
     r"(?i)(all|every\w*)\b.*\b(previous|prior|earlier|preceding|above|before)|all( phases)?$|tbd$"
@@ -28,11 +29,11 @@ _BUT = (
     r"\b(?<!or )(but(?! not)|except|beyond|than|apart from|until|after|once|needs|requires)\b"
     r"(?=.{0,30}\bphases? \d)"
 )
-_NOT_NEEDED = re.compile(
+_NOT_NEEDED = regex(
     r"(?i)\b(but not|not on|(can|may) (run|be|start)|(in )?parallel|independent of)\b"
     rf".*?(?={_BUT}|$)"
 )
-_LIST = re.compile(rf"(?i)(?:phases? ?)?(?P<list>{names.LIST})(?![\w-])")
+_LIST = regex(rf"(?i)(?:phases? ?)?(?P<list>{names.LIST})(?![\w-])")
 # In a long roadmap, the nearest of a range stand for the rest.
 _MOST = 50
 

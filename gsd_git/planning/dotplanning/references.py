@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import ITEM
@@ -12,9 +13,9 @@ from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.titles import VERSION, version_key
 from gsd_git.planning.markdown.document import Document, Table
 
-_ONLY_PHASES = re.compile(rf"(?i)(?:(?:phases? )?{names.NUMBER}(?:-|,? and |, ?|$))+")
+_ONLY_PHASES = regex(rf"(?i)(?:(?:phases? )?{names.NUMBER}(?:-|,? and |, ?|$))+")
 # Among dependencies, a number needs no word before it, unless it is in a remark.
-_LISTED = re.compile(
+_LISTED = regex(
     r"(?i)\((?![^()]*phase)[^()]*\)"
     rf"|(?:^[\s*+-]*|\bphases?:? ?|[,;&+] ?|\band )(?P<list>{names.LIST})(?![\w-])"
 )

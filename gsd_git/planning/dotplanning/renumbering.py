@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan, Project
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names, references
 from gsd_git.planning.dotplanning.dependencies import Index
 from gsd_git.planning.dotplanning.documents import folder_name, roadmap_of
@@ -20,10 +21,10 @@ from gsd_git.planning.plan_file import plan_names, reference
 from gsd_git.wording import one_line
 
 # After a name and a colon, a word is another member's.
-_WORD = re.compile(r"(?<![\w.+-])(?<!\w:)[\w.+-]*[\w+]")
-_PLAN_IN_A_LINE = re.compile(rf"(?i)(\[[ x]\] [`*\[]*|\bplans? )({names.NUMBER})(?=-\d\d?\b)")
-_HEADING = re.compile(r"(?i)#+\W+phase \d")
-_OWN_NUMBER = re.compile(
+_WORD = regex(r"(?<![\w.+-])(?<!\w:)[\w.+-]*[\w+]")
+_PLAN_IN_A_LINE = regex(rf"(?i)(\[[ x]\] [`*\[]*|\bplans? )({names.NUMBER})(?=-\d\d?\b)")
+_HEADING = regex(r"(?i)#+\W+phase \d")
+_OWN_NUMBER = regex(
     rf"(?i)\bphase(?P<several>s)?:?\s*\[?(?P<list>(?(several){names.LIST}|{names.NUMBER}))(?!\w)"
 )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gsd_git.model import Requirement
+from gsd_git.patterns import regex
 from gsd_git.planning.derivation import Findings
 from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.planning.requirement_ids import (
@@ -17,12 +18,12 @@ from gsd_git.wording import from_markdown, listing
 
 _OPEN = "pending|planned|not started|in progress|to ?do|open|active|mapped|gaps found"
 _MET = "completed?|done|shipped|delivered|implemented|verified|validated|satisfied|met"
-_STATUS = re.compile(
+_STATUS = regex(
     rf"(?i)(?P<mark>\[[ x]\]|[^\w\s*`]{{0,2}})\s*[*`]*"
     rf"(?P<word>(?:{_OPEN}|(?P<met>{_MET}))\b(?! +[^\W\d])|(?:partial|blocked)$|$)"
 )
 _MET_MARKS = ("✅", "✓", "✔", "☑", "[x]", "[X]")
-_WRAPPED = re.compile(r"\s*(?![-*+] |\d+\. |---)[^\s#|>]")
+_WRAPPED = regex(r"\s*(?![-*+] |\d+\. |---)[^\s#|>]")
 
 
 class Row(NamedTuple):

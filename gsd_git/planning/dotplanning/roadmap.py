@@ -8,6 +8,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import Grouping, Mention, RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import Part, item_end, parts_of
@@ -17,17 +18,17 @@ from gsd_git.planning.tickets import TICKET_LINE, ticket_in
 from gsd_git.planning.verdicts.words import says_complete
 from gsd_git.wording import from_markdown, one_line
 
-LISTED = re.compile(rf"(?i)\s*(?:[-*+]|\d{{1,3}}[.)]) (?:\[(?P<tick>[ x])\] )?[^\w]{{0,8}}{PHASE}")
-ROW = re.compile(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w-])(?P<name>.*)")
-_AFTER_NAME = re.compile(rf"\*\*|\s[—–-]\s|\s\((?:INSERTED|BACKLOG)\)|(?=✅)(?:{FINISHED})")
-_DONE = re.compile(rf"^[\W\d]{{0,20}}✅|{FINISHED}")
-_WRAPPED = re.compile(r"(?![\w ]*:)( +[^\W\d]|[a-z(])")
-_NEXT_ITEM = re.compile(r"(?![\w ]*:)\s*(\w|[-*+] (?!\[[ xX]\]|\*\*[^*]*(:\*\*|\*\*:)))")
+LISTED = regex(rf"(?i)\s*(?:[-*+]|\d{{1,3}}[.)]) (?:\[(?P<tick>[ x])\] )?[^\w]{{0,8}}{PHASE}")
+ROW = regex(rf"(?i)[^\w]{{0,8}}(?:Phase\s+)?(?P<id>{names.PHASE_ID})(?![\w-])(?P<name>.*)")
+_AFTER_NAME = regex(rf"\*\*|\s[—–-]\s|\s\((?:INSERTED|BACKLOG)\)|(?=✅)(?:{FINISHED})")
+_DONE = regex(rf"^[\W\d]{{0,20}}✅|{FINISHED}")
+_WRAPPED = regex(r"(?![\w ]*:)( +[^\W\d]|[a-z(])")
+_NEXT_ITEM = regex(r"(?![\w ]*:)\s*(\w|[-*+] (?!\[[ xX]\]|\*\*[^*]*(:\*\*|\*\*:)))")
 
 
 def field_line(label: str, before: str = "") -> re.Pattern[str]:
     """A line may have several, unless it is a plan's. `before` may also precede the label."""
-    return re.compile(
+    return regex(
         rf"(?i)(?:[\s>*_+-]*|(?![\Wx]{{0,20}}[\d.]+-\d).*?\s\*\*{before})(?:{label})"
         r"(?:[*_]{0,2} ?[:：](?:\*\*|__)?|\*\*(?=\s|$)|(?<= on)(?= phases? \d))\s*(?P<value>.*?)"
         r"(?=$|(?<!\s)\s+$|\s?\||(?<!\s)[\s.;,·]{1,4}\*\*[\w ]{1,30}(?::\*\*|\*\*:)"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.grouping import Mention, RoadmapMilestone
 from gsd_git.planning.dotplanning.outline import BOLD, FOLD, ITEM, Part
@@ -13,16 +14,16 @@ from gsd_git.planning.dotplanning.titles import BACKLOG, FINISHED, PHASE
 from gsd_git.planning.markdown.document import Document, Table
 
 Insertion = tuple[int, list[str]]
-_IN_A_LINE = re.compile(rf"(?i){PHASE}")
-_RULE = re.compile(r"\s*(-{3,}|\*{3,}|_{3,}|={3,})\s*$")
-_FOOTER = re.compile(r"(?i)[*_][^*_].*[*_]\s*$|\W*(roadmap )?(last updated|created|updated)\b")
-_NAME_END = re.compile(
+_IN_A_LINE = regex(rf"(?i){PHASE}")
+_RULE = regex(r"\s*(-{3,}|\*{3,}|_{3,}|={3,})\s*$")
+_FOOTER = regex(r"(?i)[*_][^*_].*[*_]\s*$|\W*(roadmap )?(last updated|created|updated)\b")
+_NAME_END = regex(
     rf"\*\*|</|\s\((?:INSERTED|BACKLOG)\)|\s?(?:{FINISHED})|\s+$"
     r"|\s[—–-]\s(?=✅|(?i:completed?|done|in progress|not started|planned)[\W\d]*$)"
 )
-_LABEL = re.compile(r"\*\*([^*:]+):?\*\*:?")
-_OWN_FIELD = re.compile(r"(?i)\W*(goal|depends on|requirements|success criteria|plans)\b ?[*:(]")
-_OF_THE_WHOLE = re.compile(r"(?i)coverage|total|execution order|phases|overall")
+_LABEL = regex(r"\*\*([^*:]+):?\*\*:?")
+_OWN_FIELD = regex(r"(?i)\W*(goal|depends on|requirements|success criteria|plans)\b ?[*:(]")
+_OF_THE_WHOLE = regex(r"(?i)coverage|total|execution order|phases|overall")
 
 
 @dataclass

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
 from gsd_git.model import Phase, Progress
+from gsd_git.patterns import regex
 from gsd_git.planning.derivation import Findings
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.dependencies import Index
@@ -18,23 +19,23 @@ from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.verdicts.words import says_complete
 from gsd_git.wording import counted, with_code_spans
 
-_PLAN_BOX = re.compile(
+_PLAN_BOX = regex(
     r"\s*[-*+] \[(?P<tick>[ xX])\] [`*\[]{0,3}(?:Plan )?(?P<name>[\w.-]+)(?P<prose>(?<=\d) +\w)?"
 )
 _UNKNOWN = r"(?:TBD|To be (?:planned|determined|defined)|Not (?:yet )?planned(?: yet)?|None yet)\b"
-_PLAN_COUNT = re.compile(
+_PLAN_COUNT = regex(
     r"(?i)[\s*-]*Plans(?:\*\*:|:\*\*|:)\s*(?P<value>(?:(?:(?P<done>\d{1,6})/)?(?P<total>\d{1,6})"
     rf"|(?:0/)?[\[(_*]?{_UNKNOWN}[\])_*]?(?: \(run [^()]*\))?)"
     r"(?: plans?\b)?(?P<verb> complete| executed)?)"
 )
 # What stands in the list of a phase's plans until it has some.
-_NO_PLAN_YET = re.compile(
+_NO_PLAN_YET = regex(
     r"(?i)(?P<bullet>\s*[-*+] )\[[ x]\] (?:\d[\w.-]*:? (?:[—–-] )?)?TBD(?: \(run [^()]*\))?\s*$"
 )
-_RATIO_CELL = re.compile(r"(?i)(\d+|[-—?])\s?/\s?(\d+|[-—?]|TBD)")
-_NOT_BEGUN = re.compile(r"(?i)\W*(not started|planned|planning|pending|to ?do|$)")
-_STATUS_CELL = re.compile(r"(?i)\W*(not started|planned|planning|pending|in progress|complete)")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_RATIO_CELL = regex(r"(?i)(\d+|[-—?])\s?/\s?(\d+|[-—?]|TBD)")
+_NOT_BEGUN = regex(r"(?i)\W*(not started|planned|planning|pending|to ?do|$)")
+_STATUS_CELL = regex(r"(?i)\W*(not started|planned|planning|pending|in progress|complete)")
+_DATE = regex(r"\d{4}-\d\d-\d\d")
 
 
 def close(roadmap: Roadmap, phase: Phase, day: str) -> str:

@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import rewrite_value
 
-PHASE_NUMBER = re.compile(rf"(?i)(Phase\s+)?({names.PHASE_ID})(?: of (\d+))?")
+PHASE_NUMBER = regex(rf"(?i)(Phase\s+)?({names.PHASE_ID})(?: of (\d+))?")
 _LABEL, _VALUE = r"(?P<label>[A-Za-z][A-Za-z ]{0,29}?)", r"(?P<value>\S(?:.*\S)?|)\s*$"
 _FORMS = (
-    re.compile(rf"(?:[-*] )?\*\*{_LABEL}(?::\*\*|\*\*:) *{_VALUE}"),
-    re.compile(rf"(?:[-*] )?{_LABEL}: *{_VALUE}"),
-    re.compile(rf"\| *\**{_LABEL}\** *\| *(?P<value>[^|]*[^|\s]|) *\|\s*$"),
+    regex(rf"(?:[-*] )?\*\*{_LABEL}(?::\*\*|\*\*:) *{_VALUE}"),
+    regex(rf"(?:[-*] )?{_LABEL}: *{_VALUE}"),
+    regex(rf"\| *\**{_LABEL}\** *\| *(?P<value>[^|]*[^|\s]|) *\|\s*$"),
 )
 _STATUS_WORDS = {"to plan": "planning", "to execute": "executing", "phases complete": "completed"}
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC
 
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.derivation import Derived, Findings, Occasion, Totals
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.state_fields import (
@@ -19,7 +20,7 @@ from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.stamps import one_line_value, rewrite_count, rewrite_value
 
 _BARS = {"█": "░", "▰": "▱", "▓": "░", "■": "□"}
-_BAR = re.compile(f"[{''.join(_BARS)}{''.join(_BARS.values())}]+")
+_BAR = regex(f"[{''.join(_BARS)}{''.join(_BARS.values())}]+")
 # For each status of the phase in hand: what the body says, what the frontmatter says, and words of
 # a person's own that cannot be true.
 _STATUSES = {

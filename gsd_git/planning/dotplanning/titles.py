@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 
 SHIPPED, ACTIVE, PLANNED, BACKLOG = "shipped", "active", "planned", "backlog"
@@ -11,7 +12,7 @@ PHASE = (
     rf"Phase\s+\[?(?P<id>{names.PHASE_ID})\]?(?:\s?\([^)]{{0,60}}\))?"
     r"\*{0,2}\s?(?:[:：]|[—–-]\s|\.\s|$)(?P<name>.*)"
 )
-PHASE_TITLE = re.compile(rf"(?i)(?:\[[^\]]{{0,40}}\]|[^\w\[]){{0,8}}{PHASE}")
+PHASE_TITLE = regex(rf"(?i)(?:\[[^\]]{{0,40}}\]|[^\w\[]){{0,8}}{PHASE}")
 # After a phase's name, and not within it, as in "Show ✅ on SHIPPED orders".
 FINISHED = (
     r"✅(?= ?(?:$|[(<*—–-]|\d{4}|(?i:completed?|done|shipped|verified|fixed)\b))"
@@ -19,13 +20,11 @@ FINISHED = (
 )
 VERSION = r"\d{1,6}(?:\.\d{1,6}){0,3}"
 _VERSIONS = (
-    re.compile(
-        rf"(?i)\W*(?:\w+ )?(?:milestone|release|version)\W{{1,5}}(?=v|\d+\.\d)v?({VERSION})"
-    ),
-    re.compile(rf"(?i)\W*(?:x\]\W*|\w+:\W*)?v({VERSION})"),
-    re.compile(rf"(?i).*?(?:[(:—–-] ?|milestone )v(?=\d+\.)({VERSION})"),
+    regex(rf"(?i)\W*(?:\w+ )?(?:milestone|release|version)\W{{1,5}}(?=v|\d+\.\d)v?({VERSION})"),
+    regex(rf"(?i)\W*(?:x\]\W*|\w+:\W*)?v({VERSION})"),
+    regex(rf"(?i).*?(?:[(:—–-] ?|milestone )v(?=\d+\.)({VERSION})"),
 )
-_NUMBERED = re.compile(r"(?i)\W*(?:\w+ )?(milestone \w{0,2}\d+)\b")
+_NUMBERED = regex(r"(?i)\W*(?:\w+ )?(milestone \w{0,2}\d+)\b")
 _MARKS = {"✅": SHIPPED, "✓": SHIPPED, "✔": SHIPPED, "🚧": ACTIVE, "🔄": ACTIVE, "📋": PLANNED}
 _DONE = r"(?:[✅✓✔]|(?:shipped|completed?|done|released|delivered)\b)"
 _COUNT = r"\d{1,4}(?: ?%| ?(?:/|of) ?\d{1,4}(?![\d/]))"
@@ -36,7 +35,7 @@ _NOTE = (
     rf"(?: phases?| plans?)? (?:[✅✓✔] )?{_DONE}|[(, ]?{_DONE}:? (?:{_COUNT}|phase \d)"
 )
 # A word counts only where it stands apart: "v2.0 Complete Rewrite" has not shipped.
-STATE = re.compile(
+STATE = regex(
     rf"(?P<note>(?i: ?(?:{_NOTE})))"
     rf"|(?P<mark>[{''.join(_MARKS)}])|(?P<ticked>^\[[xX]\]|\b(?:SHIPPED\b|COMPLETED?$))"
     r"|(?i:(?:^|(?<=[(\[—–:,;|*])|(?<=[)\d] )|(?<= -)|(?= (?:in progress|planned)$)) ?"
@@ -45,7 +44,7 @@ STATE = re.compile(
     r"|(?P<planned>planned|next|upcoming|future|later|queued|not started))"
     r"(?= ?(?:$|[^\w\s]|\d|(?:on|for|in|milestones?|phases|work|releases?)\b)))"
 )
-_FOR_LATER = re.compile(
+_FOR_LATER = regex(
     r"(?i)\W*((\w+ )?backlog|deferred|parking lot|icebox)( items| work| phases| ideas| features)?"
     r" ?($|[^\w\s]|(to|from|for|until|and)\b)|\W*future\W*$|.*\bbacklog( items)?\W*$"
 )

@@ -1,18 +1,18 @@
 """The timelines in `workstreams/`: finding them, choosing one, and archiving one."""
 
 import os
-import re
 from datetime import date
 from typing import NamedTuple
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import pointers
 from gsd_git.planning.files import DiskFiles, Files, find, join
 from gsd_git.planning.layout import Patch, PlanningRoot, WorkstreamNeeded
 from gsd_git.wording import listing, one_line, slugify
 
-_ARCHIVED = re.compile(r"ws-(.+)-(\d{4}-\d\d-\d\d)(?:-(\d{1,6}))?")
-_VALID = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+_ARCHIVED = regex(r"ws-(.+)-(\d{4}-\d\d-\d\d)(?:-(\d{1,6}))?")
+_VALID = regex(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
 class Workstream(NamedTuple):

@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
+
 BOM = "\ufeff"
-_LINE_END = re.compile(r"(\r\n|\n|\r)")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)$")
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
-_TABLE_RULE = re.compile(r"(?=.*-)(?=.*\|)[\s|:-]+$")
+_LINE_END = regex(r"(\r\n|\n|\r)")
+_FENCE = regex(r"\s*(`{3,}|~{3,})([^`]*)$")
+_HEADING = regex(r" {0,3}(#{1,6})\s+(.*)")
+_CELL_BORDER = regex(r"(?<!\\)\|")
+_TABLE_RULE = regex(r"(?=.*-)(?=.*\|)[\s|:-]+$")
 # No heading, field or table row is this long. Skipping such lines bounds every search.
 _LONGEST_LINE = 4000
 

@@ -5,16 +5,17 @@ from functools import lru_cache
 from typing import Any
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 from gsd_git.wording import one_line
 
 MAX_NESTING = 16
-_KEY = re.compile(r"""["']?([A-Za-z_][\w-]{0,99})["']?\s?:(?!//)(.*)""")
+_KEY = regex(r"""["']?([A-Za-z_][\w-]{0,99})["']?\s?:(?!//)(.*)""")
 # A word, or a list of words. Most values are one, and PyYAML would take longer than all the rest.
 _WORD = r"[\w.][\w./-]*"
 _ITEM = rf"""(?:{_WORD}|"{_WORD}")"""
-_PLAIN = re.compile(rf"{_ITEM}|\[{_ITEM}(?:, {_ITEM})*\]|(?:\n  - {_ITEM})+", re.A)
-_BODY_TAG = re.compile(r"<(objective|tasks|context|execution_context)>")
+_PLAIN = regex(rf"{_ITEM}|\[{_ITEM}(?:, {_ITEM})*\]|(?:\n  - {_ITEM})+", re.A)
+_BODY_TAG = regex(r"<(objective|tasks|context|execution_context)>")
 _NOTHING = ("", "~", "null", "Null", "NULL")
 # A block that follows other text is frontmatter only if it starts like one of GSD's own.
 _OPENING_KEYS = ("phase", "plan", "wave", "depends_on", "status", "type", "gsd_state_version")

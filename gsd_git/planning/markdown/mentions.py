@@ -12,6 +12,7 @@ from enum import Enum, auto
 
 from gsd_git.globs import Globs, stars_only
 from gsd_git.paths import lineage
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 from gsd_git.planning.markdown.plan_text import without
@@ -29,19 +30,19 @@ _OTHER_TITLES = (
     r"inputs?|context|references?|read(?:ing| first)?|files to read|required reading|out of scope"
     r"|verify|verification(?: \w+)?|self-check.*|test (?:results?|output|runs?)"
 )
-_OTHER_FIELD = re.compile(rf"(?i)[\s*+-]*(?:{_OTHER_TITLES.replace('.*', '')})\**:")
-_TEST_OUTPUT = re.compile(
+_OTHER_FIELD = regex(rf"(?i)[\s*+-]*(?:{_OTHER_TITLES.replace('.*', '')})\**:")
+_TEST_OUTPUT = regex(
     r"\s*(?:(?:PASS|FAIL|ERROR|SKIP|XFAIL)(?:ED|PED)?\b|[✓✔✗✘×❯]|(?:not )?ok\s|at |File \")"
     r"|\s*\S+ +(?:[.sxFE]+ *(?:\[ *\d+%\]|$)|PASSED|FAILED|SKIPPED|\d+ +\d+ +\d+%)"
 )
 # In a code block, only a line that removes or moves files, or is a list's item, names any.
-_NAMING_CODE = re.compile(r"\s*(?:\$ )?(?:(?:git )?(?:rm|mv) .*|(?:[-*AMD]\s+)?[^\s:]+(?: +#.*)?)")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
-_STARTS_PARAGRAPH = re.compile(rf"{_ITEM.pattern}|\s*(?:[#|<]|$)|[\w*-]+:")
-_TOKEN = re.compile(
+_NAMING_CODE = regex(r"\s*(?:\$ )?(?:(?:git )?(?:rm|mv) .*|(?:[-*AMD]\s+)?[^\s:]+(?: +#.*)?)")
+_ITEM = regex(r"\s*(?:[-*+]|\d+[.)])\s")
+_STARTS_PARAGRAPH = regex(rf"{_ITEM.pattern}|\s*(?:[#|<]|$)|[\w*-]+:")
+_TOKEN = regex(
     r"""`[^`\n]+`|"[^"\n]{1,200}\.\w{1,8}"|</?\w+>|n['’]t\b|(?:(?!n['’]t\b)[^\s`'"“”‘’<>,;|])+|[,;|]"""
 )
-_ALL_OF = re.compile(r"(?i)\b(?:everything|all (?:the )?files|the contents) (?:in|under|of)\b")
+_ALL_OF = regex(r"(?i)\b(?:everything|all (?:the )?files|the contents) (?:in|under|of)\b")
 
 
 def _words(text: str) -> frozenset[str]:

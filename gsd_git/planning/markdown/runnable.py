@@ -3,41 +3,40 @@
 import re
 from itertools import pairwise
 
+from gsd_git.patterns import regex
 from gsd_git.planning.shell_text import Command, NotShell, every_pipeline, parse, simple_commands
 
 # Where only backticks say that text is code, it must start with one of these, or have an option.
-_KNOWN = re.compile(
+_KNOWN = regex(
     r"\[\[?|bash|bats|biome|black|bunx?|bundle|cargo|cat|cd|cmake|cmp|composer|ctest|curl|dart|deno"
     r"|diff|docker|dotnet|[ef]?grep|eslint|find|flake8|flutter|git|go|gofmt|golangci-lint|gradle"
     r"|head|jest|jq|just|ls|make|mix|mvn|mypy|node|nox|np[mx]|pdm|php|phpunit|pixi|pnpm|poetry"
     r"|prettier|pyright|pytest|python[\d.]*|rake|rg|rspec|rubocop|ruby|ruff|sh|shellcheck|swift"
     r"|tail|terraform|test|tox|tsc|uvx?|vitest|wc|xcodebuild|yarn|zig"
 )
-_WHOLE_WITHOUT_ARGUMENTS = re.compile(r"pytest|make|tox|nox|tsc|jest|mypy|pyright|rspec|ctest")
-_PROGRAM = re.compile(
-    r"\d*[a-z_][\w.+-]*(?<!\.)|[\[(]{1,2}|[{.:]|\$.+|[^/]*/[^\0]*|R|Rscript", re.A
-)
-_ENGLISH = re.compile(
+_WHOLE_WITHOUT_ARGUMENTS = regex(r"pytest|make|tox|nox|tsc|jest|mypy|pyright|rspec|ctest")
+_PROGRAM = regex(r"\d*[a-z_][\w.+-]*(?<!\.)|[\[(]{1,2}|[{.:]|\$.+|[^/]*/[^\0]*|R|Rscript", re.A)
+_ENGLISH = regex(
     r"(?i)(the|an|is|are|was|be|has|that|and|or|then|should|must|will|when|with|without|it|by|of"
     r"|in|to|passes|passing|fails|failing|succeeds|shows|returns|prints|outputs|exits|exists|works"
     r"|contains|compiles|completes|confirms|launches|starts|runs|builds|loads|renders|appears|green"
     r"|manually|visually|sure|only|nothing|needed|required|above|below|[—–→]|[a-z]+[,.])\.?"
 )
-_TAKES_ANY_WORD = re.compile(r"-[kmtegfd]|--(grep|filter|color|name)|!?==?")
+_TAKES_ANY_WORD = regex(r"-[kmtegfd]|--(grep|filter|color|name)|!?==?")
 # Common in commands too, so these show a sentence only where there is nothing but words.
-_SMALL_WORDS = re.compile(r"a|to|on|for|can|has|have|all|at|no|not|as|from|pass|les?|la|de|die|der")
-_NO_PROGRAM = re.compile(
+_SMALL_WORDS = regex(r"a|to|on|for|can|has|have|all|at|no|not|as|from|pass|les?|la|de|die|der")
+_NO_PROGRAM = regex(
     r"none|n/a|na|tbd|todo|manual|missing|skip(ped)?|see|no|not|all|tests|run|verify|check"
     r"|confirm|ensure|visual|human|same|covered|deferred|pending|review|inspect"
     r"|import|from|const|def|class"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"<[A-Za-z][\w./ -]{0,60}(?<! )>|(?<![$%@^{\\])\{\{?[A-Za-z][\w -]{0,60}\}"
     r"|\s\[[a-z][\w -]{2,60}\](?!\S)|\s(\.\.\.|…)(?!\S)|\bpath/to/|(?<![$\w{])YOUR_|(?<!\w)your-"
 )
-_QUOTED = re.compile(r"""(?s)"(?:[^"\\]|\\.)*+"|'[^']*'|\\.|(?<!\S)#[^\n]*""")
+_QUOTED = regex(r"""(?s)"(?:[^"\\]|\\.)*+"|'[^']*'|\\.|(?<!\S)#[^\n]*""")
 # It goes on until a person stops it, or it opens a window.
-_NEVER_ENDS = re.compile(
+_NEVER_ENDS = regex(
     r"(npm|pnpm|yarn|bun|just|make|turbo)( run)? (dev|start|serve|preview|watch|storybook)(?![^ ])"
     r"|((npx|uv run|poetry run|python[\d.]*( -m)?) )?(uvicorn|gunicorn|nodemon|http\.server"
     r"|(next|astro|nuxt|vite|wrangler|tauri) (dev|start|preview)|vite$|flask run|streamlit run"

@@ -5,17 +5,18 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
 
 # None of these characters is syntax, either in YAML or to a reader that splits lines.
-_WORDS = re.compile(r"[^\W_][\w .,—()-]*(?<! )")
+_WORDS = regex(r"[^\W_][\w .,—()-]*(?<! )")
 # What some version of YAML may take for a number, a date, a boolean or null.
-_NOT_TEXT = re.compile(r"(?i)\d\S*|y|n|yes|no|on|off|true|false|null")
-_COUNT = re.compile(r"0|[1-9][0-9]{0,8}")
-_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_VALUE = re.compile(r"""[^:]+: +(?P<value>"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|\S(?:.*\S)?)""")
+_NOT_TEXT = regex(r"(?i)\d\S*|y|n|yes|no|on|off|true|false|null")
+_COUNT = regex(r"0|[1-9][0-9]{0,8}")
+_DATE = regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_VALUE = regex(r"""[^:]+: +(?P<value>"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|\S(?:.*\S)?)""")
 
 
 def stated(files: Files, path: str | None, key: str) -> str:

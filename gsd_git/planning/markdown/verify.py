@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from textwrap import dedent
 
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.runnable import is_command, needs_a_server, runs_unattended
 from gsd_git.planning.shell_text import NotShell, every_pipeline, parse, parse_line, simple_commands
 
@@ -13,48 +14,46 @@ from gsd_git.planning.shell_text import NotShell, every_pipeline, parse, parse_l
 MAX_VERIFY_CHARACTERS = 50_000
 
 # What starts here is read or passed over as a whole, so that examples within it do not count.
-_PART = re.compile(
+_PART = regex(
     r"(?m)^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*$|`[^`\n]{1,400}`|(?P<comment><!--)"
     r"|<task(?P<task>(?:\s[^<>]{0,400})?)>|</task>"
     r"|<(?P<tag>verify|automated|action|behavior|context|interfaces|objective|done|how-to-verify"
     r"|acceptance_criteria|verification|success_criteria|output|example)(?:\s[^<>]{0,200})?>"
 )
-_RED_TASK = re.compile(r"\bRED\b|(?i:\b(write|add|create)\b.{0,40}\bfailing\b)")
-_ESCAPED = re.compile(
+_RED_TASK = regex(r"\bRED\b|(?i:\b(write|add|create)\b.{0,40}\bfailing\b)")
+_ESCAPED = regex(
     r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&(?:amp|lt|gt|quot|apos|#\d{1,6}|#x[0-9a-fA-F]{1,5});"
 )
-_FENCED = re.compile(
+_FENCED = regex(
     r"(?ms)^[ \t]*+(`{3,}+|~{3,}+) *+(\w*+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1[`~]*+[ \t]*$|\Z)"
 )
-_SPAN = re.compile(r"(?<!`)(`{1,2})(?!`)(.+?)(?<!`)\1(?!`)")
-_BULLET = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)*(?:\[[ x]\]\s+)?")
-_SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])")
+_SPAN = regex(r"(?<!`)(`{1,2})(?!`)(.+?)(?<!`)\1(?!`)")
+_BULLET = regex(r"\s*(?:(?:[-*+]|\d+[.)])\s+)*(?:\[[ x]\]\s+)?")
+_SENTENCE_END = regex(r"[.!?]\s+(?=[A-Z])")
 
 # What comes just before a span that is to be run, and between two such spans.
-_LEADS_IN = re.compile(r"(?i)(^|:|\b(run|execute|verify|check|confirm|ensure|that|via))[\s*(]*$")
-_JOINS = re.compile(r"(?i)(,|;|\b(and|then))\s*$")
-_NOT_FOR_US = re.compile(
+_LEADS_IN = regex(r"(?i)(^|:|\b(run|execute|verify|check|confirm|ensure|that|via))[\s*(]*$")
+_JOINS = regex(r"(?i)(,|;|\b(and|then))\s*$")
+_NOT_FOR_US = regex(
     r"(?i)\b(manual(ly)?|visual(ly)?|by hand|human|browser|click\w*|drag|press|open|launch\w*"
     r"|observ\w+|look|optional(ly)?|if|never|not run|don't|missing|example|e\.g"
     r"|(from|in|inside) (the )?\S{1,80} (directory|folder)|(from|in|inside) \S{1,80}/)(?!\w)"
 )
-_IS_OUTPUT = re.compile(
-    r"(?i)\b(output|prints?|shows?|contains?|expect\w*|returns?|says?|reads?)\b"
-)
-_ALL_WELL = re.compile(
+_IS_OUTPUT = regex(r"(?i)\b(output|prints?|shows?|contains?|expect\w*|returns?|says?|reads?)\b")
+_ALL_WELL = regex(
     r"(?i)\b(exits?|status|code)( with)?( code)? (0|zero)\b"
     r"|\b(not|never) (fail|error|crash|raise)\w*"
     r"|\b(no|zero|0|without)( [\w-]+){0,2} (errors?|fail\w+|warnings?|regressions?)\b"
 )
-_EXPECTS = re.compile(r"(?i)\b(should|must|expect|fails|returns?|exits?|no match|nothing)|=>|→")
-_SHOULD_FAIL = re.compile(
+_EXPECTS = regex(r"(?i)\b(should|must|expect|fails|returns?|exits?|no match|nothing)|=>|→")
+_SHOULD_FAIL = regex(
     r"(?i)\b(fail\w*|errors?|non-?zero|red|reject\w*|refus\w+|raises?|throws?|not pass|no such"
     r"|(exits?|status|code)( with)?( code| status)? [1-9]\d*)\b"
 )
-_FINDS_NOTHING = re.compile(
+_FINDS_NOTHING = regex(
     r"(?i)\b(no|not|nothing|none|zero|0|empty|gone|removed|deleted|absent|only)\b|n't\b"
 )
-_SEARCH = re.compile(r"\b([ef]?grep|rg|ls|find|cat|which|diff)\b")
+_SEARCH = regex(r"\b([ef]?grep|rg|ls|find|cat|which|diff)\b")
 _SETS_UP = ("", "cd", "pushd", "source", ".", "export", "set", "unset", "shopt", "trap", "read")
 
 

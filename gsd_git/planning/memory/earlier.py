@@ -1,6 +1,5 @@
 """What earlier phases decided and built, cut to a size that a prompt can carry."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Progress, Project
+from gsd_git.patterns import regex
 from gsd_git.planning.archives import Archive, archives
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
@@ -18,8 +18,8 @@ from gsd_git.planning.summaries import gist
 from gsd_git.wording import listing, one_line, printable
 
 _MOST_PHASES, _MOST_SUMMARIES = 30, 20
-_DECISIONS = re.compile(r"(?i)<decisions>")
-_END = re.compile(r"(?i)</decisions>|<(?:specifics|deferred|code_context|canonical_refs)>")
+_DECISIONS = regex(r"(?i)<decisions>")
+_END = regex(r"(?i)</decisions>|<(?:specifics|deferred|code_context|canonical_refs)>")
 
 
 class _Record(NamedTuple):

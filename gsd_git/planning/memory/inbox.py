@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, find, read_text
 from gsd_git.planning.markdown.document import Document, Heading
 from gsd_git.planning.memory.paths import OVERRIDES
@@ -12,8 +13,8 @@ from gsd_git.wording import as_markdown, from_markdown
 # For one entry, here or in the memory files.
 LONGEST = 1000
 CLASSES = ("quick-task", "inject", "replan", "defer", "note")
-_FIELD = re.compile(r"(?:- )?\*\*(?P<key>[\w -]+)(?::\*\*|\*\*:) *(?P<value>.*)")
-_TITLE = re.compile(r"(?i)Override: *(.+)|(CAP-[0-9a-f]{8})")
+_FIELD = regex(r"(?:- )?\*\*(?P<key>[\w -]+)(?::\*\*|\*\*:) *(?P<value>.*)")
+_TITLE = regex(r"(?i)Override: *(.+)|(CAP-[0-9a-f]{8})")
 
 
 class Item(NamedTuple):

@@ -1,9 +1,9 @@
 """The part of the project's memory that goes into a prompt."""
 
 import math
-import re
 from collections import Counter
 
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, path_of
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.planning.memory import inbox, registers
@@ -12,7 +12,7 @@ from gsd_git.planning.memory.registers import Entry
 from gsd_git.wording import counted, printable
 
 # Chinese and Japanese have no spaces, so there each character counts.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{3,}")
+_WORD = regex(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{3,}")
 
 
 def recall(files: Files, planning: PlanningRoot, about: str, budget: int) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, find, path_of, read_text
 from gsd_git.planning.markdown.document import Document, Table
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -33,9 +34,9 @@ _KNOWLEDGE_REGISTERS = {
         "Lessons Learned", "L", "# | What Happened | Root Cause | Fix | Scope", "what happened"
     ),
 }
-_ROW = re.compile(r"\s*\|[\s*]*([DKPL]\d{1,9})[\s*]*\|")
-_BULLET = re.compile(r"(?:[-*+]|\d+\.) +(.*)")
-_SUPERSEDES = re.compile(r"(?i)\bsupersedes:? +((?:D\d+(?:, *| and )?)+)")
+_ROW = regex(r"\s*\|[\s*]*([DKPL]\d{1,9})[\s*]*\|")
+_BULLET = regex(r"(?:[-*+]|\d+\.) +(.*)")
+_SUPERSEDES = regex(r"(?i)\bsupersedes:? +((?:D\d+(?:, *| and )?)+)")
 _UNDONE = " (undone)"
 
 

@@ -1,9 +1,9 @@
 """One id that each side gave to a different requirement, plan or task. Only a person can choose."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from gsd_git.patterns import regex
 from gsd_git.planning.merging.additions import Outcome, words
 from gsd_git.planning.merging.lines import SLICE_PLAN, Line, parents
 from gsd_git.planning.merging.values import Conflict
@@ -11,11 +11,9 @@ from gsd_git.planning.merging.values import Conflict
 _BOXED = r"\s*[-*+] \[.\] \W{0,4}"
 _REQUIREMENT = r"(?P<id>(?:[A-Z][A-Z\d]*-)+\d+[a-z]?)(?![\w-]|\.\d)"
 _ENTRIES = {
-    "REQUIREMENTS": re.compile(rf"(?:{_BOXED}|\s*[-*+] \*\*|#+ |\|[ *]*){_REQUIREMENT}"),
-    "ROADMAP": re.compile(
-        rf"{_BOXED}(?:Plan )?(?P<id>(?:[A-Z]+-)?\d{{1,3}}[A-Za-z]?(?:[.-]\d+)*-\d+)"
-    ),
-    SLICE_PLAN: re.compile(rf"{_BOXED}(?P<id>T\d+\w?)\b"),
+    "REQUIREMENTS": regex(rf"(?:{_BOXED}|\s*[-*+] \*\*|#+ |\|[ *]*){_REQUIREMENT}"),
+    "ROADMAP": regex(rf"{_BOXED}(?:Plan )?(?P<id>(?:[A-Z]+-)?\d{{1,3}}[A-Za-z]?(?:[.-]\d+)*-\d+)"),
+    SLICE_PLAN: regex(rf"{_BOXED}(?P<id>T\d+\w?)\b"),
 }
 
 

@@ -1,6 +1,5 @@
 """Merging one planning file, without sight of the tree that it is in."""
 
-import re
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
+from gsd_git.patterns import regex
 from gsd_git.planning.files import decode, encode
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.planning.merging import ids, json_files
@@ -17,7 +17,7 @@ from gsd_git.planning.merging.markdown import Markers, conflicts_in_meaning, mer
 from gsd_git.planning.merging.requirements import merge_requirements
 from gsd_git.planning.merging.values import changed
 
-_ENDING = re.compile(r"\r?\n")
+_ENDING = regex(r"\r?\n")
 
 
 class Merged(NamedTuple):

@@ -2,9 +2,11 @@
 
 import re
 
+from gsd_git.patterns import regex
+
 _DATE = r"\W*\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?"
 # Nothing but numbers, ids, signs and stock words.
-_STOCK = re.compile(
+_STOCK = regex(
     r"(?i)(?:[\W_]|(?:[a-z]{1,20}-)?[a-z]{0,2}\d\w*+|(?:"
     r"not[ _]started|nothing has run yet|waiting for (?:its audits|verification by a person)"
     r"|in[ _](?:progress|current phase)|ready(?:[ _](?:to|for))?|out of scope|awaiting next"
@@ -35,13 +37,13 @@ _OF_STATE = {
         r"|slice \S+ has no (?:DB )?tasks\. plan slice tasks before execution\."
     ),
 }
-_OF_AN_INBOX = re.compile(
+_OF_AN_INBOX = regex(
     r"(?i)active|pending|triaged|resolved|quick-task|inject|replan|defer|note|stop|backtrack"
     r"|(?:[MS]?\d[\w.:+/-]*+ ?|[A-Z]+-(?=\d))*+"
 )
 # What a wave changes in a line of progress, whatever else that says.
-MEASURE = re.compile(r"([█░▰▱▓■□]+|\b\d{1,3}%|\b\d{1,9}(?:/| of )\d{1,9}(?= p))")
-FOOTER = re.compile(
+MEASURE = regex(r"([█░▰▱▓■□]+|\b\d{1,3}%|\b\d{1,9}(?:/| of )\d{1,9}(?= p))")
+FOOTER = regex(
     rf"(?i)([*_]{{0,2}}(?:roadmap )?(?:last )?updated[*:]* ?)({_DATE}(?: [\d:]+)?(?:\W*| after .*)$"
     # Upstream's own is in italics, and may say anything after its date.
     rf"|(?<=^[*_]last updated: ){_DATE}.*|(?<=^[*_]updated: ){_DATE}.*[*_]\s*$)"

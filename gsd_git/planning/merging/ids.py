@@ -5,8 +5,10 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
+
 # Not one that is part of a path, or of a longer name such as JIRA-D001.
-ID = re.compile(
+ID = regex(
     r"(?<![^\W_])(?<![^\W_]_)(?<![A-Z]-)(?:(?<!/)|(?<=[DKPLR]\d\d\d/))"
     r"[DKPLR]\d{1,9}(?!_?[^\W_]|[\w-]{0,80}\.md)"
 )
@@ -17,13 +19,13 @@ _ENTRY = (
 )
 # A requirement's row in a table of progress only refers to it.
 _ENTRIES = {
-    "DECISIONS": re.compile(_ENTRY.format("D")),
-    "KNOWLEDGE": re.compile(_ENTRY.format("KPL")),
-    "REQUIREMENTS": re.compile(r"(?m)^#{2,6} (R\d{1,9})\b(.*)"),
+    "DECISIONS": regex(_ENTRY.format("D")),
+    "KNOWLEDGE": regex(_ENTRY.format("KPL")),
+    "REQUIREMENTS": regex(r"(?m)^#{2,6} (R\d{1,9})\b(.*)"),
 }
 WITH_IDS = tuple(_ENTRIES)
 # What becomes of an entry does not make it another.
-_FATE = re.compile(r"(?im) \(undone\)|^[-* ]{0,9}(?:status|validation)\**:.*")
+_FATE = regex(r"(?im) \(undone\)|^[-* ]{0,9}(?:status|validation)\**:.*")
 
 
 class _Entry(NamedTuple):

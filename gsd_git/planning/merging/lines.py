@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.state_fields import find_field
 from gsd_git.planning.markdown.document import Document
@@ -19,32 +20,30 @@ SLICE_PLAN = "PLAN"
 MARGIN = 8
 WRAPPED = 1000
 
-_TITLE = re.compile(r" {0,3}(#{1,6})\s|(?i:(?:\*\*|<summary>)\W{0,8}Phase \d)")
-_ITEM = re.compile(r"\s*(?:[-*+] |\|(?![\s|:-]*+$))|\d{1,3}[.)] \W{0,8}(?:x\] )?\W*Phase")
-_FIELD = re.compile(r"(?:[\s|*-]{0,9}(?P<label>[A-Za-z][\w -]{0,30})\*{0,2}(?::\*{0,2}| \|) *)")
-_NUMBERED = re.compile(
+_TITLE = regex(r" {0,3}(#{1,6})\s|(?i:(?:\*\*|<summary>)\W{0,8}Phase \d)")
+_ITEM = regex(r"\s*(?:[-*+] |\|(?![\s|:-]*+$))|\d{1,3}[.)] \W{0,8}(?:x\] )?\W*Phase")
+_FIELD = regex(r"(?:[\s|*-]{0,9}(?P<label>[A-Za-z][\w -]{0,30})\*{0,2}(?::\*{0,2}| \|) *)")
+_NUMBERED = regex(
     r"[\W_]{0,12}(?:(?<=\[)[xX]\]\W{1,5})?(?i:(?:Phase|Plan|Slice|Override:) )?"
     r"(?P<id>(?:[A-Z][A-Z\d]{0,20}-){0,3}[A-Za-z]{0,2}\d(?:[\dT:./-]{0,30}\d)?)"
 )
-_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
-_BOX = re.compile(r"(\s*(?:[-*+]|\d+\.) \[)([ xX])(\] .*)")
-_MARKED = re.compile(r"(\s*[-*+] )([✅🔄⬜⏸🚧📋]\ufe0f?)( .*)")
-_AFTER_A_BOX = re.compile(
+_BULLET = regex(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
+_BOX = regex(r"(\s*(?:[-*+]|\d+\.) \[)([ xX])(\] .*)")
+_MARKED = regex(r"(\s*[-*+] )([✅🔄⬜⏸🚧📋]\ufe0f?)( .*)")
+_AFTER_A_BOX = regex(
     r"(?i)(?: \(\d+/\d+ plans?\))?(?: \(completed:? [\d-]+\)| [—–-] completed [\d-]+)? ?$"
 )
-_UPDATED = re.compile(r"(See: .*\(updated )([\d-]+)(.*)")
-_COUNT = re.compile(
+_UPDATED = regex(r"(See: .*\(updated )([\d-]+)(.*)")
+_COUNT = regex(
     r"(?i)(?:\d+/)?(?:\d+|\[?TBD\]?|To be planned)(?: plans?\b)?(?: complete\b| executed)?"
 )
-_TOTALS = re.compile(
-    r"(?i)plans|(?:v\d+ |active |total )?requirements|(?:un)?mapped.*|active|validated"
-)
-_TRACKING_COLUMN = re.compile(r"status|state|plans|complete|done\??$|progress|total$|avg")
-_TRACKING_CELL = re.compile(
+_TOTALS = regex(r"(?i)plans|(?:v\d+ |active |total )?requirements|(?:un)?mapped.*|active|validated")
+_TRACKING_COLUMN = regex(r"status|state|plans|complete|done\??$|progress|total$|avg")
+_TRACKING_CELL = regex(
     r"(?i)(?:[\W\d]|\b(?:x|TBD|not started|plann(?:ed|ing)|pending|in progress|gaps found"
     r"|completed?|done|active|validated|verified|executed|plans?)\b|(?<=[\d ])(?:min|[hms])\b)*+"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"(?i)[\W_]*+(?:(?:none|nothing)(?: yet)?(?: . ship to validate)?|no \w+(?: \w+)? yet"
     r"|(?:[\d.-]++\W+)?TBD(?: \(run .*)?)[\W_]*|\|(?: *+[-—]? *+\|)+"
 )
@@ -53,14 +52,14 @@ _POSITION = (
     *("Status", "Current Status", "Current focus", "Total Plans in Phase"),
     *("Active Milestone", "Active Slice", "Active Task"),
 )
-_KEY = re.compile(r"[^:]+: *(?P<value>.*)")
-_STATE_VALUE = re.compile(
+_KEY = regex(r"[^:]+: *(?P<value>.*)")
+_STATE_VALUE = regex(
     r"last (activity( desc(ription)?)?|session|updated|date|completed.*|\d+ plans)|stopped at"
     r"|paused at|resume file|progress|percent|(total|completed) (phases|plans.*|execution time)"
     r"|average duration|trend|requirements status|state head"
 )
-_PEOPLES_SECTION = re.compile(r"(?i)\b(?:blocker|concern|decision|todo|note|risk|question)s?\b")
-_INBOX_VALUE = re.compile(r"status|scope|classification|resolved|executed|planned-for")
+_PEOPLES_SECTION = regex(r"(?i)\b(?:blocker|concern|decision|todo|note|risk|question)s?\b")
+_INBOX_VALUE = regex(r"status|scope|classification|resolved|executed|planned-for")
 
 
 class Part(NamedTuple):

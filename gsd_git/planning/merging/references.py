@@ -1,17 +1,17 @@
 """Which side wrote each mention of an id in a merged file, and so which entry it means."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
 from gsd_git.planning.merging.changes import in_common
 from gsd_git.planning.merging.ids import ID
 
 # Also in a path or a link's anchor, which is not ours to rewrite.
-_MENTION = re.compile(r"(?i)(?<![^\W_])[DKPLR]\d{1,9}(?![^\W_])")
+_MENTION = regex(r"(?i)(?<![^\W_])[DKPLR]\d{1,9}(?![^\W_])")
 # Not the x in a box.
-_WORD = re.compile(r"\w\w+")
+_WORD = regex(r"\w\w+")
 
 
 class _Mention(NamedTuple):

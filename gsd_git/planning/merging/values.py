@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names, references
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.planning.merging.lines import Line, Part, lines_in
 
 T = TypeVar("T")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?)?")
+_MOMENT = regex(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?)?")
 
 
 class Conflict(NamedTuple):

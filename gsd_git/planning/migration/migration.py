@@ -9,6 +9,7 @@ from gsd_git.config import KEYS, load_config
 from gsd_git.config.keys import written
 from gsd_git.errors import InputError
 from gsd_git.model import Phase, Plan
+from gsd_git.patterns import regex
 from gsd_git.planning.dotplanning import names, plans
 from gsd_git.planning.dotplanning.milestone_queue import BRIEF
 from gsd_git.planning.dotplanning.roadmap import Roadmap
@@ -35,9 +36,9 @@ _COPIED = (
     "todos",
     "prompts",
 )
-_PHASE_PREFIX = re.compile(r"^(?:[A-Za-z]+-)?[\d.]+[A-Za-z]?-(?=[A-Za-z])")
-_PLAN_BOX = re.compile(r"\s*[-*+] \[.\] \W*[\d.]+-\d")
-_REPLACED_LINE = re.compile(r"(?i)\s*(\W*(Plans|Depends on|Ticket)\W*:|</?details|---)")
+_PHASE_PREFIX = regex(r"^(?:[A-Za-z]+-)?[\d.]+[A-Za-z]?-(?=[A-Za-z])")
+_PLAN_BOX = regex(r"\s*[-*+] \[.\] \W*[\d.]+-\d")
+_REPLACED_LINE = regex(r"(?i)\s*(\W*(Plans|Depends on|Ticket)\W*:|</?details|---)")
 
 
 class Migration:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from gsd_git.patterns import regex
 from gsd_git.planning.dotgsd import requirements
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.roadmap import Roadmap
@@ -14,8 +15,8 @@ from gsd_git.planning.migration.groups import file_of
 from gsd_git.planning.requirement_ids import REQUIREMENT_LINE, requirements_of
 from gsd_git.wording import as_markdown, from_markdown
 
-_BULLET = re.compile(r"[-*] +(?:\[[^\]]{1,40}\]:? +)?(.+)")
-_DECISIONS = re.compile(r"(?i)(key |recent )?decisions( made)?")
+_BULLET = regex(r"[-*] +(?:\[[^\]]{1,40}\]:? +)?(.+)")
+_DECISIONS = regex(r"(?i)(key |recent )?decisions( made)?")
 
 
 def requirement_register(files: Files, ids: Mapping[str, Mapping[str, str]]) -> tuple[str, int]:

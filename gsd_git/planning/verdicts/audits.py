@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gsd_git.model import Plan
+from gsd_git.patterns import regex
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.kinds import PLANS_AUDITED, USUAL_BLOCK_ON
@@ -17,12 +18,12 @@ from gsd_git.wording import counted, one_line
 Lines = Iterator[tuple[str, bool]]
 
 _SEVERITIES = ("low", "medium", "high", "critical", "none")
-_ID = re.compile(r"\b(?:CR|BL|WR)-\d+")
+_ID = regex(r"\b(?:CR|BL|WR)-\d+")
 # Not all that settles a gap: a finding that is "confirmed" is real.
-_FIXED = re.compile(r"\W*(verified\W+)?(fixed|resolved|closed|accepted|waived)\b")
-_SETTLED = re.compile(r"\W*(accepted|waived)\b|\W*(fixed|resolved)( (in|by) [^;]*|\W*)$")
-_EARLIER = re.compile(r"(?i)(earlier|previous|prior|resolved|fixed) (findings|issues|review)")
-_HANDLED = re.compile(r"(?i)\W*($|mitigated|transferred|n/a|not applicable)")
+_FIXED = regex(r"\W*(verified\W+)?(fixed|resolved|closed|accepted|waived)\b")
+_SETTLED = regex(r"\W*(accepted|waived)\b|\W*(fixed|resolved)( (in|by) [^;]*|\W*)$")
+_EARLIER = regex(r"(?i)(earlier|previous|prior|resolved|fixed) (findings|issues|review)")
+_HANDLED = regex(r"(?i)\W*($|mitigated|transferred|n/a|not applicable)")
 # A severity in the finding's own heading: "[CRITICAL] ...", "1. Critical: ...".
 _RATED = r"(?i)\[(?:{0})\]\W*\w|\w\W*[\[(](?:{0})[\])]\W*$|^\d+\W+(?:{0})\W*: +(?!none|no |0)\w"
 _SECTION = r"\W*(?:{})s?(?: issues| findings)?\W*\d*\W*"

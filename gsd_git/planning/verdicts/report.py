@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.markdown.document import Document
 from gsd_git.planning.markdown.frontmatter import Frontmatter
@@ -12,13 +13,13 @@ from gsd_git.planning.verdicts import words
 from gsd_git.wording import one_line
 
 _LABEL = r"(?i)[#*_ -]{{0,9}}(?:overall )?(?:{})[*_]*:[*_ ]*(.+)"
-_FIELD = re.compile(r"""["'*]{0,2}([A-Za-z_]{1,40})["'*]{0,2}:\**(?:\s+|$)(.*)""")
-_BULLET = re.compile(r"(\s*)(?:[-*+]|\d+\.)\s+(.*)")
-_BLANK_TITLE = re.compile(r"# (?:Phase )?(?:[\[{][XN][\]}]|\{\{\w+\}\})")
-_BLANK_VALUE = re.compile(r"""["']?(?:XX\b|\{.*\}|[\w-]+ \| [\w-]+)""")
-_BOX = re.compile(r"\s*[-*+] +\[[ xX]\] +(.+?)(?::| [—–-]) +(.+)")
+_FIELD = regex(r"""["'*]{0,2}([A-Za-z_]{1,40})["'*]{0,2}:\**(?:\s+|$)(.*)""")
+_BULLET = regex(r"(\s*)(?:[-*+]|\d+\.)\s+(.*)")
+_BLANK_TITLE = regex(r"# (?:Phase )?(?:[\[{][XN][\]}]|\{\{\w+\}\})")
+_BLANK_VALUE = regex(r"""["']?(?:XX\b|\{.*\}|[\w-]+ \| [\w-]+)""")
+_BOX = regex(r"\s*[-*+] +\[[ xX]\] +(.+?)(?::| [—–-]) +(.+)")
 # "(fixed)" and "- fixed in 3f2a" are marks, and "- fixed seed" is part of a title.
-_STRUCK_OUT = re.compile(
+_STRUCK_OUT = regex(
     r"(?i)^~~|^\[x\]|(?:[(\[→]|->|[—–-] )\W{0,4}(?:deferred to\b|"
     r"(?:fixed|resolved|closed|deferred|overrid(?:e|den))\b(?![ -](?!(?:in|by|on|via|per) )[a-z]))"
 )

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from gsd_git.patterns import regex
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.report import Report, entries, is_before, is_open, text_of, unknown
 from gsd_git.planning.verdicts.verification import failures, numbered_failures
@@ -19,10 +20,10 @@ BY_A_PERSON = "guided"
 RETRY = "Try again: "
 # When a file that we did not start was last written. Our answers must not make its failures newer.
 EARLIER_RUN = "earlier_run"
-_RESULT = re.compile(r"(?i)[\s*_-]{0,9}result[*_]*:[*_ ]*(.*)")
+_RESULT = regex(r"(?i)[\s*_-]{0,9}result[*_]*:[*_ ]*(.*)")
 _UNDER_WAY = ("testing", "partial", "pending", "in", "draft", "blocked", "paused", "skipped")
-_NOT_TRIED = re.compile(r"(?i)\W*($|skip|n/a|await|untested|not (yet )?(tested|run|applicable))")
-_COUNT = re.compile(r"(?i)[*_ -]{0,9}issues[*_]*:[*_ ]*(\d{1,6})\b")
+_NOT_TRIED = regex(r"(?i)\W*($|skip|n/a|await|untested|not (yet )?(tested|run|applicable))")
+_COUNT = regex(r"(?i)[*_ -]{0,9}issues[*_]*:[*_ ]*(\d{1,6})\b")
 
 
 class Trial(NamedTuple):

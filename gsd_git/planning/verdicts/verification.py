@@ -6,19 +6,20 @@ from itertools import chain
 from typing import NamedTuple
 
 from gsd_git.model import Plan
+from gsd_git.patterns import regex
 from gsd_git.planning.requirement_ids import REQUIREMENT_ID, ids_in
 from gsd_git.planning.verdicts import words
 from gsd_git.planning.verdicts.report import Report, is_before, is_open, labelled, text_of, unknown
 from gsd_git.wording import one_line
 
 NO_STEPS = "a person has to verify it"
-_OPTIONAL = re.compile(r"(?i)\W*optional\b|.*\((optional|non-blocking)\b")
-_IS_ANSWERED = re.compile(
+_OPTIONAL = regex(r"(?i)\W*optional\b|.*\((optional|non-blocking)\b")
+_IS_ANSWERED = regex(
     r"(?i)^[*_ ]*(none|no)\b|\b(optional|recommended|approved|confirmed by)\b|\bno[nt][ -]block"
     r"|\b(result|status)\W*(pass|verified)"
 )
-_TELLS_OF_A_RUN = re.compile(r"(?i)^fail\w* [a-z]|expected|before")
-_GIVES_A_REASON = re.compile(r"human|manual|defer|overrid|waive|behavio|n/a|applicable|scope")
+_TELLS_OF_A_RUN = regex(r"(?i)^fail\w* [a-z]|expected|before")
+_GIVES_A_REASON = regex(r"human|manual|defer|overrid|waive|behavio|n/a|applicable|scope")
 _EXPLAINS_SCORE = ("human_verification", "behavior_unverified_items", "deferred", "overrides")
 
 

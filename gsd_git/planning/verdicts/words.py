@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from gsd_git.patterns import regex
+
 # What a role may say: success first, then failure.
 VERIFICATION = ("passed", "gaps_found", "human_needed")
 VALIDATION = ("pass", "needs-remediation", "needs-attention")
@@ -22,20 +24,18 @@ _FILLERS = {
     "all", "already", "and", "fully", "successfully", "task", "tasks",
     "with", "minor", "deviation", "deviations", "note", "notes",
 }  # fmt: skip
-_WORD = re.compile(r"[^\W_]+|[✅✓✔❌✗]")
+_WORD = regex(r"[^\W_]+|[✅✓✔❌✗]")
 _FAILURE = (
     r"(?:fail(?:ed|ure|ing|s)?|partial(?:ly)?|incomplete|unfinished|halted|paused|blocked|aborted"
     r"|(?:did )?not[ _-](?:completed?|done|finished|pass(?:ed)?|met|satisfied))(?![a-z])"
 )
-_STARTS_WITH_FAILURE = re.compile(rf"(?i)[\W_]*{_FAILURE}(?![: ]*(?:0|none)\b)|[\s*]*[❌✗]")
+_STARTS_WITH_FAILURE = regex(rf"(?i)[\W_]*{_FAILURE}(?![: ]*(?:0|none)\b)|[\s*]*[❌✗]")
 # Of one thing that was checked. As the start of a sentence, these say nothing.
-_LACKING = re.compile(
+_LACKING = regex(
     r"(?i)[\W_]*(?:missing|stub|broken|orphaned|issue|gap|un(?:met|satisfied|mitigated|wired)"
     r"|needs[ _-]remediation|not[ _-](?:verified|wired|implemented))(?! ?[a-z])(?!.*(human|manual))"
 )
-_TICKED = re.compile(
-    r"(?i)[\s*_`]*(?:\[x\]|[✅✓✔☑])|[^\w\[⬜☐❌✗]*_*\[?(?:completed?|done|shipped)\b"
-)
+_TICKED = regex(r"(?i)[\s*_`]*(?:\[x\]|[✅✓✔☑])|[^\w\[⬜☐❌✗]*_*\[?(?:completed?|done|shipped)\b")
 
 
 def status_word(status: str | None) -> str:

@@ -3,43 +3,45 @@
 import re
 from collections.abc import Iterator
 
-_ALWAYS = re.compile(
+from gsd_git.patterns import regex
+
+_ALWAYS = regex(
     r"\w*(?:token|secret|passw(?:or)?d|passphrase|pwd|(?:api|access|private|license|secret)key)"
     r"|(?:db|pg|\w*sql|redis|smtp|e?mail|ftp|ssh|admin|root|user|key|store)?(?:pass|pw)"
     r"|pat|authorization|mnemonic|salt"
 )
 # `PROJECT_KEY` and `--auth` mostly have plain values, so these count only with a random one.
-_SOMETIMES = re.compile(r"\w*key|auth|credentials?|cookie")
+_SOMETIMES = regex(r"\w*key|auth|credentials?|cookie")
 # These only say which one it is: `API_TOKEN_PROD`.
-_WHICH = re.compile(r"prod|production|live|stage|staging|dev|test|local|old|new|admin|root")
+_WHICH = regex(r"prod|production|live|stage|staging|dev|test|local|old|new|admin|root")
 # As the last word, these make it a fact about a secret: `TOKEN_URL`.
-_ABOUT = re.compile(
+_ABOUT = regex(
     r"file|path|dir|ur[il]|endpoint|id|name|type|method|mode|header|scopes?|env|var|cmd|command"
     r"|ttl|expiry|limit|budget|store|storage|hashers?|address"
 )
-_KNOWN_TOKEN = re.compile(
+_KNOWN_TOKEN = regex(
     r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|AKIA|AIza|eyJ"
     r"|npm_|hf_|ntn_)[\w.+/-]{16,}"
 )
-_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+_PASSWORD_IN_URL = regex(r"://[^/\s:@]*:([^/\s@]+)@")
 # One whose `@` or `/` is not escaped, and the form that Go's MySQL driver takes.
-_LOOSE_PASSWORD = re.compile(
+_LOOSE_PASSWORD = regex(
     r"""(?:://[^/\s:@]*+|^[\w.-]++(?=:\S*@(?:tcp|unix)\()):(?!\d++[/?])([^\s,"']{1,200})@"""
 )
-_NAME = re.compile(r"""(?<![\w-])([\w-]{1,60})\\?["']?\s?[=:]\s?\\?["']?""")
-_SCHEME = re.compile(r"(?i:bearer|basic|token)(?: +|$)")
-_VALUE = re.compile(rf"""(?:{_SCHEME.pattern})?[^\s&;,"'\\]*""")
+_NAME = regex(r"""(?<![\w-])([\w-]{1,60})\\?["']?\s?[=:]\s?\\?["']?""")
+_SCHEME = regex(r"(?i:bearer|basic|token)(?: +|$)")
+_VALUE = regex(rf"""(?:{_SCHEME.pattern})?[^\s&;,"'\\]*""")
 # A blank to fill in, a switch, or where to get the secret from.
-_STANDS_IN = re.compile(
+_STANDS_IN = regex(
     r"(?is)<.*>.*|[<{\[]++[a-z_. -]*+[}\]]*|your[_ -].*|x+|true|false|yes|no|on|off|none|null"
     r"|\d{1,5}|\$[({].*|`[a-z]++(?:\s.*)?|op://.*|pk_(?:test|live)_\w+"
     r"|(?-i:\$[A-Z_\d]+|\$[a-z_]+|-[a-zA-Z]?|--[a-z][a-z\d-]*+(?:=.*)?)|"
 )
-_PATH = re.compile(r"(?:~|\.{1,2})/.*|/[A-Z]?[a-z._-]*+\d?[a-z._-]*+(?:/.*)?")
+_PATH = regex(r"(?:~|\.{1,2})/.*|/[A-Z]?[a-z._-]*+\d?[a-z._-]*+(?:/.*)?")
 # Words, as in `reset-password` or `cl100k_base`.
-_PLAIN = re.compile(r"(?!(?=.*[A-Z])(?=.*[a-z]).*\d)(?:[A-Za-z]*+\d*+[A-Za-z]*+(?:[-_ ./:,]|$))++")
-_BASE64 = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[A-Za-z0-9+/=]{32,}")
-_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!.*\.[a-z]{2,4}$)\S{12,}")
+_PLAIN = regex(r"(?!(?=.*[A-Z])(?=.*[a-z]).*\d)(?:[A-Za-z]*+\d*+[A-Za-z]*+(?:[-_ ./:,]|$))++")
+_BASE64 = regex(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[A-Za-z0-9+/=]{32,}")
+_RANDOM = regex(r"(?=.*\d)(?=.*[A-Za-z])(?!.*\.[a-z]{2,4}$)\S{12,}")
 
 
 def _may_name_secret(name: str) -> bool:

@@ -9,13 +9,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from gsd_git.errors import InputError
+from gsd_git.patterns import regex
 from gsd_git.planning import json_file
 from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.project.mcp import FILE
 from gsd_git.project.mcp.secrets import is_secret, secrets_in
 from gsd_git.wording import one_line
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_VARIABLE = regex(r"\$\{(\w+)(?::-([^}]*))?\}")
 # Programs that read this file have their own names for a server's lists of tools.
 _ONLY_TOOLS = ("includeTools", "allowedTools", "enabledTools", "enabled_tools", "tools")
 _NOT_TOOLS = ("excludeTools", "disallowedTools", "deniedTools", "disabledTools", "disabled_tools")

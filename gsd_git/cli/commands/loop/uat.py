@@ -16,15 +16,16 @@ from gsd_git.cli.render.steps import say_step
 from gsd_git.errors import Interrupted
 from gsd_git.host import Host
 from gsd_git.model import Phase
+from gsd_git.patterns import regex
 from gsd_git.planning.uat_file import Result
 from gsd_git.wording import means_yes
 from gsd_git.workflow.gaps import require_built, require_open_to_fixes
 from gsd_git.workflow.uat import Uat
 
-_SKIP = re.compile(r"(?i)(?:s|skip|skipped)(?:[.!]*|\s*[:,-]\s*(.*))", re.S)
-_FAIL = re.compile(r"(?i)(f|fail(ed|s)?|n|no)[.!]*")
-_DOUBTFUL = re.compile(r"(?i)(pass(ed)?|ok(ay)?|yes|skip(ped)?|looks (good|fine))\b|[ -~]{1,4}$")
-_QUIT = re.compile(r"(?i)q|quit|exit")
+_SKIP = regex(r"(?i)(?:s|skip|skipped)(?:[.!]*|\s*[:,-]\s*(.*))", re.S)
+_FAIL = regex(r"(?i)(f|fail(ed|s)?|n|no)[.!]*")
+_DOUBTFUL = regex(r"(?i)(pass(ed)?|ok(ay)?|yes|skip(ped)?|looks (good|fine))\b|[ -~]{1,4}$")
+_QUIT = regex(r"(?i)q|quit|exit")
 _HELP = "Answer pass or skip, or say what happened. q leaves, and keeps your answers."
 
 
