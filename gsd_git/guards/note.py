@@ -21,6 +21,8 @@ class Grounds(NamedTuple):
     # The terminal's choice of workstream, whose age counts too.
     pointer: Path | None = None
     needs_terminal: bool = False
+    # A file that may change in any way but to gain one of these words, in any letter case.
+    lacks: tuple[Path, Collection[str]] | None = None
 
 
 def is_wanted(scope: str) -> bool:
@@ -40,12 +42,15 @@ def leave(
     if any("\n" in path for path in (*paths, *owned)):
         return
     absent = [path for path in paths if not os.path.exists(path)]
+    searched, words = grounds.lacks or ("", ())
     watched = {
         "noted_folders": "\n".join(filter(os.path.isdir, paths)),
         "noted_files": "\n".join(filter(os.path.isfile, paths)),
         "noted_absent": "\n".join(absent),
         "noted_variables": "\n".join(grounds.variables),
         "noted_terminal": "1" if grounds.needs_terminal else "",
+        "noted_searched": str(searched),
+        "noted_words": "\n".join(words),
     }
     script = f"{assignments(watched)}. {shlex.quote(str(SCRIPTS / 'recall.sh'))} && gsd_fingerprint"
     taken = subprocess.run(["sh"], input=os.fsencode(script), capture_output=True)
