@@ -169,6 +169,8 @@ class Folder:
 
 
 def _parse_yaml(text: str) -> object:
+    if not text:  # Most projects lack the file, and the library is slow to import.
+        return None
     import yaml
 
     try:
