@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gsd_git.git.repo import Repo
-from gsd_git.guards.worktree_config import own_path_setting
 
 SCRIPTS = Path(__file__).parents[1] / "hooks"
 # Set for a commit whose message and paths have been seen to, so that installed hooks stand back.
@@ -14,6 +13,8 @@ ALREADY_HANDLED = "GSD_THREADED"
 
 
 def project_hooks(repo: Repo) -> Path:
+    from gsd_git.guards.worktree_config import own_path_setting
+
     return repo.path / (own_path_setting(repo, "core.hooksPath") or repo.common_dir / "hooks")
 
 

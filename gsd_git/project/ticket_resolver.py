@@ -9,10 +9,10 @@ from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Phase, Plan, Project, Unit
 from gsd_git.planning.tickets import ticket_in_name
-from gsd_git.project.context import Context
 
 if TYPE_CHECKING:
     from gsd_git.host import Host
+    from gsd_git.project.context import Context
 
 
 class TicketResolver(NamedTuple):
@@ -23,7 +23,7 @@ class TicketResolver(NamedTuple):
     checkout: Path
 
     @classmethod
-    def of(cls, context: Context, host: "Host") -> "TicketResolver":
+    def of(cls, context: "Context", host: "Host") -> "TicketResolver":
         return cls(
             host, context.config, context.planning.workstream, context.target, context.repo.path
         )

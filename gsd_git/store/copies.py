@@ -1,7 +1,6 @@
 """Where safety copies are kept, and for how long."""
 
 import os
-import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +34,7 @@ class StoredCopy:
 
     def start(self) -> None:
         """Only its owner can read it, since ignored files and settings may hold secrets."""
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self.remove()
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700)
 
@@ -51,6 +50,8 @@ class StoredCopy:
         write_json(self.folder / _INDEX, {**values, "parts": contents.parts})
 
     def remove(self) -> None:
+        import shutil
+
         (self.folder / _INDEX).unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
 

@@ -1,19 +1,15 @@
-"""Upstream's `gsd.db` and its locks. Only a copy is ever opened: opening it writes side files."""
+"""Upstream's `gsd.db`. Only a copy is ever opened: opening it writes side files."""
 
-import json
 import shutil
 import sqlite3
 import tempfile
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 
 from gsd_git.errors import GsdError
-from gsd_git.liveness import is_alive
 
 NAME = "gsd.db"
 _TABLES = ("milestones", "slices", "tasks", "requirements", "decisions", "memories", "artifacts")
-_LOCK_LIFETIME = 30 * 60
 Row = dict[str, str]
 
 
@@ -44,14 +40,3 @@ def _rows(database: sqlite3.Connection, table: str) -> list[Row]:
         {name: "" if value is None else str(value) for name, value in dict(row).items()}
         for row in database.execute(f"SELECT * FROM {table}")
     ]
-
-
-def running_upstream(folder: Path) -> str | None:
-    with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
-        pid = int(json.loads((folder / "auto.lock").read_bytes())["pid"])
-        return f"GSD is running here (process {pid})" if is_alive(pid) else None
-    for path in (folder, folder.resolve()):
-        lock = path.with_name(f"{path.name}.lock")
-        if lock.is_dir() and time.time() - lock.stat().st_mtime < _LOCK_LIFETIME:
-            return f"GSD is running here, or was until just now: it holds {lock}"
-    return None

@@ -16,6 +16,7 @@ from gsd_git.patterns import regex
 from gsd_git.planning import json_file, queue_order, reviews
 from gsd_git.planning.derivation import Occasion
 from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
+from gsd_git.planning.dotgsd.locks import running_upstream
 from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
 from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
@@ -134,8 +135,6 @@ class DotGsd:
         )
 
     def rival(self, checkout: Path) -> str | None:
-        from gsd_git.planning.dotgsd.database import running_upstream
-
         return running_upstream(checkout / self.planning.root)
 
     def database(self, checkout: Path, config: Config) -> Database | None:
