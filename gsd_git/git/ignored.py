@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gsd_git.git.caches import Caches
 from gsd_git.git.copying import copy_on_write
-from gsd_git.git.repo import Repo
+from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.git.run import git
 from gsd_git.git.submodules import all_ignored
 from gsd_git.paths import lineage
@@ -114,9 +114,14 @@ def file_time_after_now(worktree: Repo) -> int:
     return now
 
 
-def written_since(worktree: Repo, never_commit: Iterable[str], time_ns: int) -> list[str]:
-    """New or changed files that are ignored or never committed, outside caches."""
-    paths = [*all_ignored(worktree), *never_commit]
+def written_since(
+    worktree: Repo, never_commit: Iterable[str], time_ns: int, status: GitStatus | None = None
+) -> list[str]:
+    """New or changed files that are ignored or never committed, outside caches.
+
+    `status` is one that has just been taken, with the ignored files.
+    """
+    paths = [*all_ignored(worktree, status), *never_commit]
     return newer(worktree.path, Caches(worktree.path).files_outside(paths), time_ns)
 
 

@@ -66,6 +66,15 @@ class GitStatus(NamedTuple):
     untracked: list[str]
     ignored: list[str]
 
+    @classmethod
+    def of(cls, entries: Sequence[str]) -> "GitStatus":
+        """From those of `git status --porcelain`."""
+        return cls(
+            tracked=[entry[3:] for entry in entries if entry[0] not in "?!"],
+            untracked=[entry[3:] for entry in entries if entry[0] == "?"],
+            ignored=[entry[3:] for entry in entries if entry[0] == "!"],
+        )
+
     @property
     def uncommitted(self) -> list[str]:
         return self.tracked + self.untracked
@@ -242,11 +251,7 @@ class Repo:
             # Status must not take the index lock from under whoever is working here.
             env={"GIT_OPTIONAL_LOCKS": "0"},
         ).fields
-        return GitStatus(
-            tracked=[entry[3:] for entry in entries if entry[0] not in "?!"],
-            untracked=[entry[3:] for entry in entries if entry[0] == "?"],
-            ignored=[entry[3:] for entry in entries if entry[0] == "!"],
-        )
+        return GitStatus.of(entries)
 
     def others(self) -> GitStatus:
         """For what is untracked or ignored. Unlike `status`, it does not look at every file."""

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gsd_git.git.repo import Repo
+from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.git.run import git, nul_separated
 from gsd_git.git.submodules import has_unpushed
 from gsd_git.paths import PathSet, lineage
@@ -28,6 +29,10 @@ _ANY = regex(r"\0. ([^\0]*)")
 _FLAGGED = regex(r"\0[a-zS] ([^\0]*)")
 _SUBMODULE = regex(r"\x00160000 ([^\0]*)")
 _MODES = "--format=%(objectmode) %(path)"
+_STATUS = (
+    *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
+    *("--ignored=matching", "--ignore-submodules=dirty"),
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Snapshot:
 class _Index:
     def __init__(self, worktree: Repo, file: Path) -> None:
         self._path = worktree.path
-        self._env = {"GIT_INDEX_FILE": str(file), **worktree.object_env}
+        self._env = {"GIT_INDEX_FILE": str(file), "GIT_OPTIONAL_LOCKS": "0", **worktree.object_env}
         self._config = dict(LOOK_AT_THE_DISK)
         if worktree.scratch:
             self._config |= {
@@ -53,46 +58,29 @@ class _Index:
     def run(self, *args: str, stdin: str = "") -> str:
         return git(self._path, *args, stdin=stdin, env=self._env, config=self._config).out
 
-    def list(self, *options: str) -> list[str]:
-        return self.run("ls-files", "-z", *options).split("\0")[:-1]
-
     def update(self, *options: str, paths: Iterable[str]) -> None:
         if listed := nul_separated(paths):
             self.run("update-index", *options, "-z", "--stdin", stdin=listed)
 
 
-def snapshot_tree(
-    worktree: Repo, never_commit: PathSet, pass_over: Callable[[str], bool] = lambda _: False
-) -> Snapshot:
-    """Every tracked or unignored file. Paths in `never_commit` are left out and never read.
+class Look:
+    """One pass over a working tree, for all that need to know what is in it."""
 
-    Paths to `pass_over` stay as the index has them.
-    """
-    root = worktree.path
-    with TemporaryDirectory(
-        dir=worktree.scratch or worktree.git_dir, prefix="gsd-snapshot-"
-    ) as folder:
-        index = _Index(worktree, Path(folder, "index"))
-        if (worktree.git_dir / "index").exists():
-            # Its cached file times spare us hashing the whole tree. Git judges them by the
-            # index's own time, so that is copied too.
-            shutil.copy2(worktree.git_dir / "index", folder)
-        else:
-            index.run("read-tree", "HEAD")
-
+    def __init__(self, worktree: Repo, index: _Index, never_commit: PathSet) -> None:
+        self._worktree, self._index, self._never_commit = worktree, index, never_commit
         # Asked apart, since `--stage` is three times as long, in every plan's thread at once.
-        submodules = _SUBMODULE.findall("\0" + index.run("ls-files", "-z", _MODES))
-        entries = "\0" + index.run("ls-files", "-z", "-v")
-        flagged = _FLAGGED.findall(entries)
-        index.update("--no-assume-unchanged", paths=flagged)
-        # A flagged file that is absent lies outside a sparse checkout; it was not deleted.
-        in_checkout = [path for path in flagged if os.path.lexists(root / path)]
-        index.update("--no-skip-worktree", paths=in_checkout)
-        if never_commit:
-            left_out = [path for path in _ANY.findall(entries) if path in never_commit]
-            index.update("--force-remove", paths=left_out)
+        self._submodules = _SUBMODULE.findall("\0" + index.run("ls-files", "-z", _MODES))
+        _drop_flags_and_files(worktree.path, index, never_commit)
+        entries = index.run(*_STATUS).split("\0")[:-1]
+        # The first letter compares the index with HEAD, and the second the disk with the index.
+        self._differing = dict.fromkeys(each[3:] for each in entries if each[1] not in " !")
+        self._is_staged = any(each[0] not in " ?!" for each in entries)
+        self.status = GitStatus.of(entries)
 
-        differing = dict.fromkeys(index.list("--modified", "--others", "--exclude-standard"))
+    def snapshot(self, pass_over: Callable[[str], bool] = lambda _: False) -> Snapshot:
+        """Every tracked or unignored file. Paths to `pass_over` stay as the index has them."""
+        root, index, never_commit = self._worktree.path, self._index, self._never_commit
+        differing, submodules = self._differing, self._submodules
         # Git lists a folder, with `/`, only when it is a repository of its own.
         nested = [path.rstrip("/") for path in differing if path.endswith("/")]
         unsaved = [path for path in nested if path not in never_commit]
@@ -105,12 +93,49 @@ def snapshot_tree(
             for path in differing
             if path not in never_commit and path.rstrip("/") not in skipped and not pass_over(path)
         ]
+        if not (paths or self._is_staged) and (head := self._worktree.resolve("HEAD")):
+            return Snapshot(self._worktree.objects.tree_id(head), unsaved, bool(differing))
         present = {path for path in paths if _is_file_or_link(root, path)}
         readable = {path for path in present if _is_readable(root / path)}
         index.update("--force-remove", paths=(path for path in paths if path not in present))
         index.update("--add", "--replace", paths=readable)
         tree = index.run("write-tree").strip()
         return Snapshot(tree, unsaved + sorted(present - readable), bool(differing))
+
+
+@contextmanager
+def looking_at(worktree: Repo, never_commit: PathSet) -> Iterator[Look]:
+    """Paths in `never_commit` count as untracked. They are never read, and are in no snapshot."""
+    with TemporaryDirectory(
+        dir=worktree.scratch or worktree.git_dir, prefix="gsd-snapshot-"
+    ) as folder:
+        index = _Index(worktree, Path(folder, "index"))
+        if (worktree.git_dir / "index").exists():
+            # Its cached file times spare us hashing the whole tree. Git judges them by the
+            # index's own time, so that is copied too.
+            shutil.copy2(worktree.git_dir / "index", folder)
+        else:
+            index.run("read-tree", "HEAD")
+        yield Look(worktree, index, never_commit)
+
+
+def snapshot_tree(
+    worktree: Repo, never_commit: PathSet, pass_over: Callable[[str], bool] = lambda _: False
+) -> Snapshot:
+    with looking_at(worktree, never_commit) as look:
+        return look.snapshot(pass_over)
+
+
+def _drop_flags_and_files(root: Path, index: _Index, never_commit: PathSet) -> None:
+    entries = "\0" + index.run("ls-files", "-z", "-v")
+    flagged = _FLAGGED.findall(entries)
+    index.update("--no-assume-unchanged", paths=flagged)
+    # A flagged file that is absent lies outside a sparse checkout; it was not deleted.
+    in_checkout = [path for path in flagged if os.path.lexists(root / path)]
+    index.update("--no-skip-worktree", paths=in_checkout)
+    if never_commit:
+        left_out = [path for path in _ANY.findall(entries) if path in never_commit]
+        index.update("--force-remove", paths=left_out)
 
 
 def _is_file_or_link(root: Path, path: str) -> bool:

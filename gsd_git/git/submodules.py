@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from gsd_git.git.repo import Repo
+from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.git.run import git
 from gsd_git.storage import REFS, replace_file
 
@@ -35,9 +35,9 @@ def _recorded(root: Path) -> dict[str, str]:
     return {path: info.split()[1] for info, _, path in entries if info.startswith("160000")}
 
 
-def all_ignored(repo: Repo) -> Iterator[str]:
+def all_ignored(repo: Repo, status: GitStatus | None = None) -> Iterator[str]:
     """Ignored paths, with those in submodules, of which git's status says nothing."""
-    yield from repo.others().ignored
+    yield from (status or repo.others()).ignored
     for path in _recorded(repo.path):
         if (repo.path / path / ".git").exists() and not (repo.path / path).is_symlink():
             yield from (f"{path}/{each}" for each in all_ignored(Repo.open(repo.path / path)))

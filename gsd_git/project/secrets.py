@@ -8,7 +8,7 @@ from threading import Lock
 
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored
-from gsd_git.git.repo import Repo
+from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.git.run import git
 from gsd_git.git.scanning import value_in, values_at
 from gsd_git.patterns import regex
@@ -26,13 +26,17 @@ _LARGEST = 1 << 20
 _SETTINGS = regex(r"(?i)env|key|secret|token|passw|credential|conf|setting|local|rc$")
 
 
-def load_secrets(context: Context, tree: Repo | None = None) -> Secrets:
+def load_secrets(
+    context: Context, tree: Repo | None = None, status: GitStatus | None = None
+) -> Secrets:
     """Adds what the files have now. From now on, all that we print, log or send hides them.
 
-    With `tree`, no other work is looked at than that which is there.
+    With `tree`, no other work is looked at than that which is there. With its `status`, which
+    has the ignored files, it is not searched again.
     """
+    paths = _local_files(tree or context.repo, status)
     with _loading:
-        own = _projects.setdefault(_key(context), _ProjectSecrets()).load(context, tree)
+        own = _projects.setdefault(_key(context), _ProjectSecrets()).load(context, tree, paths)
     below = [] if tree else [load_secrets(child).sources for child in _children_at_work(context)]
     return Secrets(ChainMap(own.sources, *below)) if any(below) else own
 
@@ -68,9 +72,9 @@ class _ProjectSecrets:
         self._versions: set[tuple[str, int, int]] = set()
         self._values: set[str] = set()
 
-    def load(self, context: Context, tree: Repo | None) -> Secrets:
+    def load(self, context: Context, tree: Repo | None, local_files: set[str]) -> Secrets:
         repo = context.repo
-        self._paths |= _local_files(tree or repo)
+        self._paths |= local_files
         if self._secrets is None:
             # An agent can read these where they are, even if it is given no copy.
             beside = (repo.path / context.planning.project_dir).glob(".env*")
@@ -131,10 +135,14 @@ _of_members: dict[Path, dict[str, str]] = {}
 _loading = Lock()
 
 
-def _local_files(tree: Repo) -> set[str]:
+def _local_files(tree: Repo, status: GitStatus | None) -> set[str]:
     """An agent's `.env.example` is not among them, since git does not ignore it."""
-    options = ("--others", "--ignored", "--exclude-standard", "--exclude=.env", "--directory")
-    dotenv = filter(_DOTENV.search, git(tree.path, "ls-files", "-z", *options).fields)
+    if status:
+        paths = [*status.ignored, *(p for p in status.untracked if Path(p).name == ".env")]
+    else:
+        options = ("--others", "--ignored", "--exclude-standard", "--exclude=.env", "--directory")
+        paths = git(tree.path, "ls-files", "-z", *options).fields
+    dotenv = filter(_DOTENV.search, paths)
     return {path for path in (*dotenv, *ignored.included(tree)) if not ignored.has_cache_name(path)}
 
 

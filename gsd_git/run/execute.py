@@ -14,7 +14,7 @@ from gsd_git.checks.setup import Setup
 from gsd_git.config import Config
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git import ignored
-from gsd_git.git.repo import Repo
+from gsd_git.git.repo import GitStatus, Repo
 from gsd_git.git.run import blanking_hooks
 from gsd_git.guards import clean, commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
@@ -180,7 +180,10 @@ class Execution:
         files = DiskFiles(tree.path)
         trees = [(self._worktree, tree), *self._worktree.open_descendants()]
         for worktree, each in trees:
-            load_secrets(worktree.context, each)
+            # A worktree that nobody has had yet holds only the commit and the included files.
+            is_new = record.attempt.number == 1 and not worktree.is_checkout
+            copied = GitStatus([], [], list(worktree.record.worktree.never_commit))
+            load_secrets(worktree.context, each, copied if is_new else None)
             clean.block_for_plan(each)
         if record.attempt.number > 1:
             news += catch_up(self._worktree, tree, unit, trailers, self._relock)

@@ -10,7 +10,9 @@ from gsd_git.checks import stored_installs
 from gsd_git.git import linked_worktrees
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
+from gsd_git.git.snapshot import looking_at
 from gsd_git.model import Unit
+from gsd_git.paths import PathSet
 from gsd_git.project.children import descendants
 from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
@@ -79,7 +81,8 @@ def of_worktree(worktree: Worktree) -> Leftover:
 
 def _why_it_stays(worktree: Worktree, tree: Repo) -> str | None:
     record = worktree.record
-    snapshot, _ = snapshot_without_secrets(tree, record)
+    with looking_at(tree, PathSet(record.worktree.never_commit)) as look:
+        snapshot, _ = snapshot_without_secrets(tree, look, record)
     saved = tree.resolve(record.ref) or tree.head()
     if unsaved := [path for path in snapshot.unsaved if path not in record.children]:
         return f"git cannot hold {listing(unsaved)}"

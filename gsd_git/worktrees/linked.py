@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.caches import Caches
-from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.repo import BRANCHES, GitStatus, Repo
 from gsd_git.git.run import git
 from gsd_git.guards import plan_hooks
 from gsd_git.guards.shared_hooks import keeping_shared_hooks
@@ -166,9 +166,10 @@ class LinkedWorktree(Worktree):
                 self._pool.reuse(tree)
 
     def _rescue(self, tree: Repo, checked_in: Path | None, landed: Sequence[FileChange]) -> None:
+        """Just after a save."""
         # The landing may have stamped these since, so the checkout has no exact copy.
         same = [each.path for each in landed if content_of(tree.path / each.path) == each.content]
-        copies, originals = self._written_outside_git(tree, checked_in)
+        copies, originals = self._written_outside_git(tree, checked_in, self._when_saved)
         copies += [path for path in originals if path in same]
         originals = [path for path in originals if path not in same]
         if originals:
@@ -181,7 +182,7 @@ class LinkedWorktree(Worktree):
         instruction_copies.remove(tree, self.record)
 
     def _written_outside_git(
-        self, tree: Repo, checked_in: Path | None = None
+        self, tree: Repo, checked_in: Path | None = None, status: GitStatus | None = None
     ) -> tuple[list[str], list[str]]:
         """Files written since setup that git does not keep: those with a copy, and the rest.
 
@@ -190,7 +191,7 @@ class LinkedWorktree(Worktree):
         record, since = self.record, self.record.worktree.ready_ns
         homes = [self.context.repo.path, self.context.store.outputs(record)]
         homes += [checked_in] if checked_in else []
-        written = ignored.written_since(tree, record.worktree.never_commit, since)
+        written = ignored.written_since(tree, record.worktree.never_commit, since, status)
         edited = instruction_copies.edited(self.context, tree, record)
         as_given = record.worktree.instructions.keys() - edited
         copies, originals = [], []

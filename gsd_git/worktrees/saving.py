@@ -12,7 +12,7 @@ from gsd_git.git.objects import Entry
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.git.scanning import Scanner
-from gsd_git.git.snapshot import Snapshot, snapshot_tree
+from gsd_git.git.snapshot import Look, Snapshot
 from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.paths import PathSet
 from gsd_git.redaction import hidden, redacted
@@ -25,10 +25,12 @@ from gsd_git.wording import listing
 _SNAPSHOT, _STAGED = "Snapshot of ", "Staged"
 
 
-def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str], rescued: Path) -> str:
+def save(
+    tree: Repo, look: Look, record: WorkRecord, dropped_commits: Sequence[str], rescued: Path
+) -> str:
     """Also notes what is uncommitted, and what git cannot hold. Returns HEAD."""
     never_commit = PathSet(record.worktree.never_commit)
-    snapshot, withheld = snapshot_without_secrets(tree, record)
+    snapshot, withheld = snapshot_without_secrets(tree, look, record)
     _rescue(rescued, record, withheld)
     head = tree.head()
     changed = {change.path for change in tree.objects.changes(head, snapshot.tree)}
@@ -45,7 +47,9 @@ def save(tree: Repo, record: WorkRecord, dropped_commits: Sequence[str], rescued
     return head
 
 
-def snapshot_without_secrets(tree: Repo, record: WorkRecord) -> tuple[Snapshot, dict[str, bytes]]:
+def snapshot_without_secrets(
+    tree: Repo, look: Look, record: WorkRecord
+) -> tuple[Snapshot, dict[str, bytes]]:
     """Also the files that have a new secret in them. These are as HEAD has them."""
     scanner = Scanner(tree, hidden(), record.base)
     on_disk: dict[str, bytes] = {}
@@ -60,7 +64,7 @@ def snapshot_without_secrets(tree: Repo, record: WorkRecord) -> tuple[Snapshot, 
         on_disk[path] = file.read_bytes()
         return True
 
-    snapshot = snapshot_tree(tree, PathSet(record.worktree.never_commit), has_secret)
+    snapshot = look.snapshot(has_secret)
     clean, staged = scanner.take_out(tree.head(), snapshot.tree)
     return replace(snapshot, tree=clean), staged | on_disk
 

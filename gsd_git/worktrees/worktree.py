@@ -8,7 +8,8 @@ from pathlib import Path
 from gsd_git.errors import GsdError
 from gsd_git.git import ignored, linked_worktrees
 from gsd_git.git.caches import Caches
-from gsd_git.git.repo import BRANCHES, Repo
+from gsd_git.git.repo import BRANCHES, GitStatus, Repo
+from gsd_git.git.snapshot import looking_at
 from gsd_git.guards.plan_hooks import unstaged_before_hook
 from gsd_git.model import Unit
 from gsd_git.paths import PathSet
@@ -33,6 +34,8 @@ class Worktree(ABC):
     def __init__(self, context: Context, record: WorkRecord) -> None:
         self.context = context
         self.record = record
+        # For steps that follow a save at once, so that they need not look again.
+        self._when_saved = GitStatus([], [], [])
 
     @abstractmethod
     def open(self) -> Repo | None:
@@ -144,9 +147,11 @@ class Worktree(ABC):
 
     def _save(self, tree: Repo) -> str:
         """This working tree alone, without its children."""
-        load_secrets(self.context, tree)
-        rescued = self.context.store.rescue_folder(self.record)
-        return saving.save(tree, self.record, self._dropped_commits(tree), rescued)
+        record, rescued = self.record, self.context.store.rescue_folder(self.record)
+        with looking_at(tree, PathSet(record.worktree.never_commit)) as look:
+            self._when_saved = look.status
+            load_secrets(self.context, tree, look.status)
+            return saving.save(tree, look, record, self._dropped_commits(tree), rescued)
 
     def save_work(self, tree: Repo, unit: Unit) -> str:
         """Snapshot it, and set aside the planning files that git will not carry. Returns HEAD."""
@@ -182,7 +187,7 @@ class Worktree(ABC):
         is_not_work = PathSet(
             [*state.never_commit, *self.record.children, self.context.planning.home]
         )
-        tops = (top.rstrip("/") for top in tree.status(ignored=True).ignored)
+        tops = (top.rstrip("/") for top in self._when_saved.ignored)
         named = [top for top in tops if caches.is_named(top) and top not in is_not_work]
         listed = unit.declared(caches.files_outside(named))
         written = ignored.newer(tree.path, listed, state.ready_ns)
