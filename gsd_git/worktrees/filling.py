@@ -8,9 +8,7 @@ flags or its times say.
 import os
 import shutil
 from collections.abc import Collection
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
@@ -18,17 +16,15 @@ from gsd_git.git.run import git
 from gsd_git.git.snapshot import LOOK_AT_THE_DISK
 from gsd_git.paths import lineage
 from gsd_git.patterns import regex
+from gsd_git.worktrees import folders
 
 # In the git dir: copies of its files as we left them, and the commit that it was filled with.
 SAVED = "gsd-filled"
 _CONFIG = LOOK_AT_THE_DISK | {"core.sparseCheckout": "false"}
 # All else in a worktree's git dir is from whoever worked there. A filter's keys are links.
 _LASTING = regex(r"HEAD|commondir|gitdir|locked|modules|reftable|gsd.*")
-
-
-class Folders(NamedTuple):
-    plain: frozenset[str]
-    submodules: frozenset[str]
+# Given more paths than this, git is quicker at looking everywhere.
+_MOST_NAMED = 100
 
 
 def fill(
@@ -63,17 +59,18 @@ def _check_out(worktree: Repo, commit: str, branch: str | None) -> None:
 
 
 def _clear(worktree: Repo, commit: str, branch: str | None, inner: Collection[str]) -> list[str]:
-    root, others = worktree.path, unknown_paths(worktree)
-    folders = folders_of(worktree.common_dir, commit).plain
-    if misleading := [path for path in others if path in folders or _is_attributes(path)]:
+    root, others = worktree.path, unknown_paths(worktree, commit)
+    tracked = folders.folders_of(worktree.common_dir, commit).plain
+    if misleading := [path for path in others if path in tracked or _is_attributes(path)]:
         # Git has followed a link that took a folder's place, or rules that are in no commit.
         ignored.delete(root, misleading)
         git(root, "read-tree", "HEAD", config=_CONFIG)
         _check_out(worktree, commit, branch)
-        others = unknown_paths(worktree)
+        others = unknown_paths(worktree, commit)
     git(root, "reflog", "expire", "--expire=all", "HEAD", ok=None)
-    ignored.delete(root, repositories_in(root, folders.difference(inner)))
-    if not others:
+    repositories = {path for path in others if path.endswith("/.git")}
+    ignored.delete(root, [path for path in repositories if os.path.dirname(path) not in inner])
+    if not (others := [path for path in others if path not in repositories]):
         return []
     status = worktree.status(ignored=True, within=others)
     spared = {f"{folder}/" for path in inner for folder in lineage(path)}
@@ -86,24 +83,20 @@ def _clear(worktree: Repo, commit: str, branch: str | None, inner: Collection[st
     return [path for path in status.ignored if path not in spared]
 
 
-def unknown_paths(worktree: Repo, *, or_changed: bool = False) -> list[str]:
-    """What the index lacks, whether it is ignored or not. A folder is listed once, with `/`."""
-    options = ("-z", "--others", "--directory", *(["--modified"] if or_changed else []))
-    return git(worktree.path, "ls-files", *options, config=_CONFIG).fields
+def unknown_paths(worktree: Repo, commit: str) -> list[str]:
+    """What the commit and the index lack, ignored or not. A folder is listed once, with `/`."""
+    if not (strays := folders.strays(worktree, commit)):
+        return []
+    specs = [f":(literal){path}" for path in strays] if len(strays) <= _MOST_NAMED else []
+    options = ("-z", "--others", "--directory", "--", *specs)
+    # Git lists no repository that has been made in a tracked folder.
+    inner = {f"{above}/.git" for path in strays if (above := os.path.dirname(path))}
+    repositories = [path for path in sorted(inner) if os.path.lexists(worktree.path / path)]
+    return git(worktree.path, "ls-files", *options, config=_CONFIG).fields + repositories
 
 
-def repositories_in(root: Path, folders: Collection[str]) -> list[str]:
-    """Git lists none that has been made in a tracked folder."""
-    paths = (f"{folder}/.git" for folder in folders)
-    return [path for path in paths if os.access(f"{root}/{path}", os.F_OK)]
-
-
-@lru_cache(maxsize=4)
-def folders_of(common_dir: Path, commit: str) -> Folders:
-    listed = git(common_dir, "ls-tree", "-rdz", commit, env={"GIT_DIR": str(common_dir)}).fields
-    entries = [entry.partition("\t") for entry in listed]
-    submodules = frozenset(path for info, _, path in entries if info.startswith("160000"))
-    return Folders(frozenset(path for _, _, path in entries) - submodules, submodules)
+def changed_paths(worktree: Repo) -> list[str]:
+    return git(worktree.path, "ls-files", "-z", "--modified", config=_CONFIG).fields
 
 
 def _attributes_differ(worktree: Repo, old: str, new: str) -> bool:
@@ -140,18 +133,14 @@ def _restore_git_dir(worktree: Repo) -> None:
 
 def _restore_folders(worktree: Repo, commit: str) -> None:
     """Git sees neither their permissions nor a socket or a pipe that a test has left in one."""
-    root, usual = worktree.path.resolve(), (worktree.git_dir / SAVED).stat().st_mode & 0o777
-    tracked, pending = folders_of(worktree.common_dir, commit).plain, [""]
-    while pending:
-        folder = pending.pop()
-        path = f"{root}/{folder}"
-        if (mode := os.stat(path).st_mode) & 0o777 != usual:
+    root, usual = str(worktree.path), (worktree.git_dir / SAVED).stat().st_mode & 0o777
+    clean = folders.clean_stamps(worktree)
+    for folder in folders.on_disk(worktree, commit):
+        path, mode = f"{root}/{folder.path}", folder.status.st_mode
+        if mode & 0o777 != usual:
             os.chmod(path, mode & ~0o777 | usual)
-        for entry in list(os.scandir(path)):
-            if entry.is_dir(follow_symlinks=False):
-                if folder + entry.name in tracked:
-                    pending.append(f"{folder}{entry.name}/")
-            elif not entry.is_symlink() and not entry.is_file():
+        for entry in [] if folder.stamp in clean else list(os.scandir(path)):
+            if not (entry.is_symlink() or entry.is_file() or entry.is_dir()):
                 os.unlink(entry)
 
 

@@ -25,6 +25,7 @@ from gsd_git.storage import digest, read_json, write_json
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 from gsd_git.worktrees import filling, installed
+from gsd_git.worktrees.folders import folders_of
 
 _NOTE = "gsd-kept.json"
 _OF_FILES = r"^(filter\.|attr\.|core\.(autocrlf|eol|symlinks|attributesfile|ignorecase|precomp))"
@@ -87,10 +88,10 @@ def make_ready(tree: Repo, commit: str, settings: FileSettings) -> bool:
         # A tool's cache among them may hold what it read from an included file.
         if has := installed.recall(tree, key):
             installed.remove_changes(tree.path, has)
-    for path in filling.folders_of(tree.common_dir, commit).submodules:
+    for path in folders_of(tree.common_dir, commit).submodules:
         ignored.delete(tree.path, [path])
         (tree.path / path).mkdir(parents=True)
-    others = filling.unknown_paths(tree) if left else []
+    others = filling.unknown_paths(tree, commit) if left else []
     in_use = {folder for path in staying for folder in lineage(path.rstrip("/"))}
     # Empty folders that were among the ignored files.
     ignored.delete(tree.path, [path for path in others if path.rstrip("/") not in in_use])
@@ -141,13 +142,13 @@ def _has_git_work(tree: Repo) -> bool:
 
 
 def _changed(tree: Repo) -> list[str]:
-    note, commit = read_json(tree.git_dir / _NOTE) or {}, filling.filled_with(tree)
-    folders = filling.folders_of(tree.common_dir, commit or "")
-    paths = {*filling.unknown_paths(tree, or_changed=True)} - {*note.get("others", ())}
+    note, commit = read_json(tree.git_dir / _NOTE) or {}, filling.filled_with(tree) or ""
+    folders = folders_of(tree.common_dir, commit)
+    paths = {*filling.unknown_paths(tree, commit)} - {*note.get("others", ())}
     among_dependencies = Caches(tree.path).files_outside(note.get("others", ()))
     paths.update(ignored.newer(tree.path, among_dependencies, _kept_since(tree)))
     paths.update(path for path in folders.submodules if any((tree.path / path).glob("*")))
-    return [*paths, *filling.repositories_in(tree.path, folders.plain)]
+    return [*paths, *filling.changed_paths(tree)]
 
 
 def _kept_since(tree: Repo) -> int:
