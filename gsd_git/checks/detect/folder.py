@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from gsd_git.checks.gate import Gate
 from gsd_git.git.ignored import has_cache_name
-from gsd_git.planning.files import Files, join
+from gsd_git.planning.files import Files, TreeFiles, join
 
 PYTHON_MANIFESTS = frozenset(
     (
@@ -32,6 +32,8 @@ _NOT_THE_PROJECT = frozenset(
 # How far below a folder its tests, or the matches of `**`, are looked for.
 _DEPTH = 5
 _T = TypeVar("_T")
+# A run asks about many commits, which have most of their folders in common.
+_searched_in_vain: set[tuple[str | None, int, object]] = set()
 
 
 class Found(NamedTuple):
@@ -92,12 +94,22 @@ class Folder:
 
     def holds(self, is_wanted: Callable[[str], object]) -> bool:
         """Whether such a name is here, or below in what is not another project."""
-        folders = [self]
-        for _ in range(_DEPTH):
+        folders, searched = [self], set()
+        for depth in range(_DEPTH):
+            folders = [f for f in folders if (f._id, depth, is_wanted) not in _searched_in_vain]
             if any(is_wanted(name) for folder in folders for name in folder.names):
                 return True
+            searched |= {(f._id, depth, is_wanted) for f in folders if f._id}
             folders = [child for f in folders for child in f.children if not child.has_manifest]
+        _searched_in_vain.update(searched)
         return False
+
+    @cached_property
+    def _id(self) -> str | None:
+        """That of its tree, if it is read from git."""
+        files = self.tree.files
+        entry = files.objects.entry(files.tree, self.path) if isinstance(files, TreeFiles) else None
+        return entry.id if entry else None
 
     def matching(self, patterns: Iterable[str]) -> list["Folder"]:
         """The folders that a workspace's globs name. One that starts with `!` takes some out."""
