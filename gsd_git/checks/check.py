@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 from gsd_git.checks.detect import Detected, detect
 from gsd_git.checks.gate import Gate
@@ -61,7 +62,11 @@ def _gates_of(tree: ProjectTree) -> tuple[Gate, ...]:
 
 
 def check_at(context: Context, commit: str) -> Check:
-    return _check_of_tree(context, context.repo.objects.tree_id(commit))
+    with _finding:  # A wave's plans all ask at once, and the first answer serves the rest.
+        return _check_of_tree(context, context.repo.objects.tree_id(commit))
+
+
+_finding = Lock()
 
 
 @lru_cache(maxsize=64)
