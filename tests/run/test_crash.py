@@ -28,11 +28,19 @@ def source_tree(project):
     return [line for line in listed if "STATE.md" not in line], state, project.statuses()
 
 
+def leave_only_the_pool(project, start):
+    project.git("reset", "-q", "--hard", start)
+    project.sh("git for-each-ref --format='delete %(refname)' refs/gsd | git update-ref --stdin")
+    shutil.rmtree(project.path / ".git/gsd")
+    assert len(project.kept_worktrees) == 3
+
+
 @pytest.mark.parametrize("shard", range(SHARDS))
 @pytest.mark.parametrize(
     "mode, layout",
     [
         ("worktrees", "planning"),
+        pytest.param("warm pool", "planning", marks=[] if EXHAUSTIVE else pytest.mark.repositories),
         ("serial", "planning"),
         ("handing on", "planning"),
         ("docs outside git", "planning"),
@@ -57,6 +65,9 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     def run_until(point, code):
         copy = type(project)(project.scratch / f"copy-{point}", project.scratch)
         shutil.copytree(project.path, copy.path)
+        if mode == "warm pool":
+            copy.gsd(*command)
+            leave_only_the_pool(copy, project.tip)
         return copy, copy.gsd(*command, before=partial(kill, point), code=code)
 
     undisturbed, result = run_until(0, 0)
@@ -65,7 +76,7 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     sample = sorted(random.Random(mode).sample(points, 2))
 
     # The other modes share most of their steps with the first, so they take every fifth point.
-    every = points[:: 1 if mode in ("worktrees", "handing on") else 5][shard::SHARDS]
+    every = points[:: 1 if mode in ("worktrees", "warm pool", "handing on") else 5][shard::SHARDS]
 
     for point in every if EXHAUSTIVE else sample:
         copy, _ = run_until(point, None)
@@ -87,6 +98,9 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
         assert not (project.scratch / "ran-twice").exists(), where
         assert (copy.dirt, copy.worktrees, copy.git("branch")) == (dirt, [], "* main"), where
         assert copy.run("git", "fsck", "--no-dangling", "--no-progress").err == "", where
+        for kept in copy.kept_worktrees:
+            assert copy.git("status", "--short", "--ignored", cwd=kept) == "", where
+        assert "someone has worked" not in resumed.err, where
         shutil.rmtree(copy.path)
 
 
