@@ -23,7 +23,7 @@ from gsd_git.process import Ended
 from gsd_git.project.context import Context
 from gsd_git.storage import digest, read_json, write_json
 from gsd_git.worktrees.installed import Stamps, remove, stamps_of
-from gsd_git.worktrees.location import worktree_folder
+from gsd_git.worktrees.location import INSTALLS, worktree_folder
 
 # Runs a command for the shell in a folder.
 Shell = Callable[[str, Path], Ended]
@@ -51,7 +51,7 @@ _CREDENTIAL = regex(
 
 def installs_folder(context: Context) -> Path:
     """Beside the worktrees, since a file can share its blocks only within one file system."""
-    return worktree_folder(context) / "installs"
+    return worktree_folder(context) / INSTALLS
 
 
 def remove_all(context: Context) -> None:

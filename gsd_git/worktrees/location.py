@@ -1,6 +1,7 @@
 """Where worktrees go. A space in their path would break ordinary Makefiles and scripts."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,8 @@ from gsd_git.store.records import slug
 
 # Anyone may make a folder in these, and it outlasts a restart.
 _SHARED = (Path("/Users/Shared"), Path("/var/tmp"))
+# Among the worktrees: the folder of stored dependencies.
+INSTALLS = "installs"
 
 
 def worktree_folder(context: Context) -> Path:
@@ -20,6 +23,12 @@ def worktree_folder(context: Context) -> Path:
         parent = default_parent()
     name = f"{slug(context.repo.path.name)}-{digest(str(context.repo.common_dir))[:8]}"
     return parent.resolve() / name
+
+
+def has_only_installs(folder: Path) -> bool:
+    """Whether it is such a folder as `worktree_folder` gives, with no worktree left in it."""
+    is_ours = re.search(r"-[0-9a-f]{8}$", folder.name) and folder.is_dir()
+    return bool(is_ours) and {*os.listdir(folder)} == {".gitignore", INSTALLS}
 
 
 def default_parent() -> Path:

@@ -20,10 +20,10 @@ from gsd_git.project.children import listed_repositories, sub_repos
 from gsd_git.project.context import Context
 from gsd_git.storage import replace_file
 from gsd_git.store.records import slug
-from gsd_git.worktrees import filling, kept, links
+from gsd_git.worktrees import filling, installed, kept, links
 from gsd_git.worktrees.instructions import untracked_instructions
 from gsd_git.worktrees.kept import Use
-from gsd_git.worktrees.location import worktree_folder
+from gsd_git.worktrees.location import has_only_installs, worktree_folder
 
 
 def spare_reason(context: Context) -> str:
@@ -96,6 +96,10 @@ class Pool:
     def _discard(self, tree: Repo) -> None:
         try:
             self._notes += kept.discard(tree)
+            folder = tree.path.parent
+            # After a move of the repository, nothing else knows where its installs were.
+            if folder != worktree_folder(self._context) and has_only_installs(folder):
+                installed.remove(folder.parent, [folder.name])
         except (GsdError, OSError) as error:
             self._notes.append(f"could not remove {tree.path}: {error}")
 

@@ -1,6 +1,7 @@
 """What stays in a kept worktree, what does not, and whose it is."""
 
 import os
+import shutil
 
 import pytest
 from test_pool import run as run
@@ -96,3 +97,15 @@ def test_no_pipe_stays_and_none_is_removed_through_a_link(project, run):
 
     assert project.kept_worktrees and not list(first.path.rglob("pipe"))
     assert (project.scratch / "outside/pipe").exists()
+
+
+@pytest.mark.parametrize("how, stays", [(shutil.move, False), (shutil.copytree, True)])
+def test_stored_installs_go_when_the_repository_has_moved(project, run, how, stays):
+    first, _ = run()
+    stored = first.path.parent / "installs/key"
+    stored.mkdir(parents=True)
+    elsewhere = how(project.path, project.scratch / "elsewhere")
+
+    run(checkout=elsewhere)
+
+    assert stored.exists() == stays
