@@ -3,10 +3,10 @@
 import shutil
 
 from gsd_git.git import ignored
+from gsd_git.git.caches import Caches
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.model import Unit
-from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import replace_file
@@ -36,11 +36,12 @@ def changed_documents(
 ) -> tuple[list[str], list[str]]:
     """Those that it may change, and has written; and those that it has removed."""
     roots = context.files.paths_outside_git()
-    outside_git, ownership = PathSet(roots), ownership_in(context.planning, unit)
-    written = unit.declared(ignored.written_since(tree, roots, record.worktree.ready_ns))
+    ownership = ownership_in(context.planning, unit)
+    files = Caches(tree.path).files_outside(roots)
+    written = unit.declared(ignored.newer(tree.path, files, record.worktree.ready_ns))
     gone = [path for path in record.worktree.given if not (tree.path / path).exists()]
     return (
-        [path for path in written if path in outside_git and not ownership.forbids(path)],
+        [path for path in written if not ownership.forbids(path)],
         [path for path in gone if not ownership.forbids(path)],
     )
 
