@@ -13,7 +13,7 @@ from gsd_git.planning.dotplanning.grouping import Mention
 from gsd_git.planning.dotplanning.milestone_queue import current_milestone, stated_version
 from gsd_git.planning.dotplanning.own_files import audits_of_milestone, own_file
 from gsd_git.planning.dotplanning.requirements import Register
-from gsd_git.planning.dotplanning.roadmap import Roadmap
+from gsd_git.planning.dotplanning.roadmap import Roadmap, shared_roadmap
 from gsd_git.planning.files import Files, find, join, path_of, read_text
 from gsd_git.planning.layout import OF_A_PHASE, PlanningRoot
 from gsd_git.planning.markdown import verify
@@ -70,9 +70,16 @@ def _uat_in_hand(files: Files, phase: Phase, present: list[str]) -> str | None:
 
 
 def roadmap_of(files: Files, root: str) -> Roadmap:
-    return Roadmap(
-        read_text(files, find(files, root, "ROADMAP.md")) or "", stated_version(files, root)
-    )
+    """A copy of its own, which the caller may change."""
+    return Roadmap(_roadmap_text(files, root), stated_version(files, root))
+
+
+def roadmap_to_read(files: Files, root: str) -> Roadmap:
+    return shared_roadmap(_roadmap_text(files, root), stated_version(files, root))
+
+
+def _roadmap_text(files: Files, root: str) -> str:
+    return read_text(files, find(files, root, "ROADMAP.md")) or ""
 
 
 def register_of(files: Files, root: str) -> Register:
@@ -80,14 +87,15 @@ def register_of(files: Files, root: str) -> Register:
 
 
 def requirements(files: Files, root: str) -> list[Requirement]:
-    roadmap = roadmap_of(files, root)
+    if not (listed := register_of(files, root).listed()):
+        return []
+    roadmap = roadmap_to_read(files, root)
     sections = sorted(chain(*roadmap.sections.values()), key=lambda each: not each.in_history)
     owners = {
         requirement_key(id): names.padded(section.id)
         for section in sections
         for id in requirements_under(roadmap, section)
     }
-    listed = register_of(files, root).listed()
     return [each._replace(phase=owners.get(requirement_key(each.id))) for each in listed]
 
 
@@ -98,7 +106,7 @@ def requirements_under(roadmap: Roadmap, section: Mention | None) -> list[str]:
 
 def phase_brief(files: Files, root: str, phase: Phase) -> str:
     """Its section of the roadmap."""
-    roadmap = roadmap_of(files, root)
+    roadmap = roadmap_to_read(files, root)
     section = next((each for each in roadmap.all_of(phase) if not each.table), None)
     lines = roadmap.document.lines[section.line : section.body.stop] if section else []
     return "\n".join(lines).strip() or f"Phase {phase.id}: {phase.name}"

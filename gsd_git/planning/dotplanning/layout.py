@@ -148,7 +148,7 @@ class DotPlanning:
     def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
         from gsd_git.planning.dotplanning import documents
 
-        return list(map(documents.roadmap_of(files, self.planning.root).title_of, phases))
+        return list(map(documents.roadmap_to_read(files, self.planning.root).title_of, phases))
 
     def requirements(self, files: Files) -> list[Requirement]:
         from gsd_git.planning.dotplanning import documents
