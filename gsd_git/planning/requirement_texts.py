@@ -24,7 +24,8 @@ def requirement_texts(
     files: Files, layout: Layout, config: Config, phases: Sequence[Phase], plan: Plan | None
 ) -> Iterator[str]:
     """A bullet for each that the plan cites, or with no plan, for each of these phases'."""
-    path = layout.documents(files, config, None)["requirements"]
+    # Without a phase, a layout may have to read every plan to find the active milestone.
+    path = layout.documents(files, config, phases[0] if phases else None)["requirements"]
     listed = layout.requirements(files)
     if plan:
         ids = sorted(cited_by(plan))

@@ -62,7 +62,8 @@ def brief(
     memory = recall(files, planning, about, config.memory_budget)
     # What a hook's prompt fills `{taskId}`, `{sliceId}` and `{milestoneId}` from.
     position = unit.id if unit.plan else unit.phase or unit.values["milestone_id"]
-    overrides = context.layout.documents(context.files.disk, config, None)["prompts"]
+    phase = project.phase_with_id(unit.phase)
+    overrides = context.layout.documents(context.files.disk, config, phase)["prompts"]
     evidence = record.hold.evidence if record.hold else ""
     setup = [check.setup] if check.setup else []
     # The plan's text is given with these paths too.
