@@ -127,6 +127,11 @@ class Objects:
             for item in self._tree(tree)
         }
 
+    def names(self, tree: str) -> dict[str, bool]:
+        """Each with whether it is a folder."""
+        items = self._tree(tree)
+        return {os.fsdecode(item.raw_name or b""): item.type_str == "tree" for item in items}
+
     def blob(self, id: str) -> bytes:
         return self._get(id).read_raw()
 

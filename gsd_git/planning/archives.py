@@ -29,6 +29,9 @@ class Archive(NamedTuple):
     def read(self, path: str) -> bytes | None:
         return self.files.read(self.where(path))
 
+    def stamp(self, folder: str) -> str | None:
+        return None
+
 
 def archives(files: Files, root: str) -> list[Archive]:
     """The highest version first."""

@@ -3,7 +3,9 @@
 import codecs
 import os
 import stat
+import time
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from gsd_git.git.objects import Objects
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
+# Some file systems keep times in steps this long, so a second edit could leave them as they are.
+_CLOCK_STEP_SECONDS = 2
 
 
 class Files(Protocol):
@@ -22,6 +26,9 @@ class Files(Protocol):
 
     def read(self, path: str) -> bytes | None:
         """The file's bytes. A source may stop one byte past MAX_FILE_BYTES."""
+
+    def stamp(self, folder: str) -> str | None:
+        """It changes whenever the folder's names or its own files do. None if that is not sure."""
 
 
 class DiskFiles(NamedTuple):
@@ -47,19 +54,45 @@ class DiskFiles(NamedTuple):
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
 
+    def stamp(self, folder: str) -> str | None:
+        """An edit may keep a file's size and mtime, but no program can put its ctime back."""
+        settled = time.time() - _CLOCK_STEP_SECONDS
+        try:
+            with os.scandir(os.path.join(self.root, folder)) as entries:
+                found = {entry.name: entry.stat() for entry in entries}
+        except OSError:
+            return None
+        if any(each.st_ctime > settled for each in found.values()):
+            return None
+        return "/".join(
+            f"{name} {each.st_ino} {each.st_size} {each.st_mtime_ns} {each.st_ctime_ns}"
+            for name, each in found.items()
+        )
+
 
 class TreeFiles(NamedTuple):
     objects: "Objects"
     tree: str
 
     def names(self, folder: str) -> dict[str, bool]:
-        found = self.objects.entry(self.tree, folder)
-        entries = self.objects.entries(found.id) if found and found.is_folder else {}
-        return {name: entry.is_folder for name, entry in entries.items()}
+        id = _folder_id(self, folder)
+        return self.objects.names(id) if id else {}
 
     def read(self, path: str) -> bytes | None:
-        found = self.objects.entry(self.tree, path)
+        folder, _, name = path.rpartition("/")
+        id = _folder_id(self, folder)
+        found = self.objects.entry(id, name) if id else None
         return self.objects.blob(found.id) if found and found.is_file else None
+
+    def stamp(self, folder: str) -> str | None:
+        return _folder_id(self, folder)
+
+
+@lru_cache(maxsize=16)
+def _folder_id(files: TreeFiles, folder: str) -> str:
+    """Empty if there is none. A folder's files are mostly read one after another."""
+    found = files.objects.entry(files.tree, folder)
+    return found.id if found and found.is_folder else ""
 
 
 class NestedFiles(NamedTuple):
@@ -80,6 +113,9 @@ class NestedFiles(NamedTuple):
     def read(self, path: str) -> bytes | None:
         source, rest = self.source_of(path)
         return source.read(rest)
+
+    def stamp(self, folder: str) -> str | None:
+        return None
 
 
 class EditedFiles:
@@ -122,6 +158,10 @@ class EditedFiles:
     def read(self, path: str) -> bytes | None:
         return self._changes[path] if path in self._changes else self._base.read(path)
 
+    def stamp(self, folder: str) -> str | None:
+        is_edited = folder in self._added or folder in self._removed
+        return None if is_edited else self._base.stamp(folder)
+
 
 class MovedFiles:
     """`base` as it would be once these files or folders had moved. None is to nowhere."""
@@ -152,6 +192,9 @@ class MovedFiles:
     def read(self, path: str) -> bytes | None:
         source = self._source(path)
         return None if source is None else self._base.read(source)
+
+    def stamp(self, folder: str) -> str | None:
+        return None
 
 
 def join(*parts: str) -> str:

@@ -39,6 +39,9 @@ class WatchedFiles:
         self.paths.add(path)
         return self.disk.read(path)
 
+    def stamp(self, folder: str) -> str | None:
+        return None  # So that every file is read, and noted.
+
 
 def needless_roadmap(files: WatchedFiles, planning: PlanningRoot) -> str | None:
     """Its path, if the phases' folders alone say which plan a name means, and its ticket."""

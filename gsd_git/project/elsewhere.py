@@ -34,6 +34,9 @@ class _FetchedFiles(NamedTuple):
             return self.files.read(path)
         return None
 
+    def stamp(self, folder: str) -> str | None:
+        return None
+
 
 class Elsewhere:
     """Trees are compared first, so that only a branch which may have the answer is loaded."""

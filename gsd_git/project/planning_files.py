@@ -117,3 +117,6 @@ class _TreeAndDisk:
 
     def read(self, path: str) -> bytes | None:
         return self._source(path).read(path)
+
+    def stamp(self, folder: str) -> str | None:
+        return None if folder in self._added else self._source(folder).stamp(folder)

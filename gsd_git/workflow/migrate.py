@@ -111,6 +111,9 @@ class _NotingReads:
             self.paths.add(path)
         return content
 
+    def stamp(self, folder: str) -> str | None:
+        return None
+
 
 def _real_path(context: Context, path: str) -> str:
     """With links followed. It starts with `/` if it is outside the repository."""

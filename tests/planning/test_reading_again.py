@@ -141,6 +141,9 @@ class Changing:
             raise content
         return content
 
+    def stamp(self, folder):
+        return None
+
 
 def read_twice(files):
     try:

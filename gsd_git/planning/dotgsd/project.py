@@ -74,8 +74,10 @@ class Loader:
             return ""
 
     def _values(self, path: str | None, name: str) -> list[str]:
+        if not path:
+            return []
         try:
-            return Frontmatter(Document(self._text(path)), path).texts(name) if path else []
+            return self._parsed.get(f"{name} in {path}", _in_front, self._files, path, name)
         except InputError as error:
             self._problems.append(error.message)
             return []
@@ -241,6 +243,10 @@ class Loader:
                 if summary and summary.found_blocker:
                     return plan.id
         return None
+
+
+def _in_front(files: Files, path: str, name: str) -> list[str]:
+    return Frontmatter(Document(read_text(files, path) or ""), path).texts(name)
 
 
 def _reviewed(files: Files, phase: Phase, verdicts: dict[str, str | None], config: Config) -> Phase:
