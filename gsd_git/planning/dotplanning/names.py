@@ -131,7 +131,7 @@ def parse_phase_folder(
 def stem(path: str, kind: str) -> str | None:
     """What a PLAN or SUMMARY file's name has besides that word. None if it is not one."""
     folder, _, name = path.rpartition("/")
-    if _NOT_A_PLAN.search(name):
+    if kind.upper() not in name.upper() or _NOT_A_PLAN.search(name):
         return None
     match = re.fullmatch(rf"(?:(.+)-)?{kind}\.md", name, re.I | re.S)
     if not match and folder:

@@ -11,10 +11,12 @@ from gsd_git.planning.plan_file import load_plan
 
 def phase_files(files: Files, folder: str) -> list[str]:
     """Paths within the phase's folder, including those in its `plans/`."""
+    own = files.names(folder)
+    inner = files.names(join(folder, "plans")) if any(own.values()) else {}
     return sorted(
-        join(inner, name)
-        for inner in ("", "plans")
-        for name, is_folder in files.names(join(folder, inner)).items()
+        prefix + name
+        for prefix, found in (("", own), ("plans/", inner))
+        for name, is_folder in found.items()
         if not is_folder and not name.startswith(".")
     )
 

@@ -151,10 +151,9 @@ class Loader:
     def _with_roadmap(self, phase: Phase) -> Phase:
         roadmap = self._roadmap
         section, box, _ = roadmap.mentions_of(phase)
-        mentions = roadmap.all_of(phase)
         milestone = roadmap.milestone_of(phase.id)
         state = milestone.state if milestone else None
-        ticked = box.complete if box else any(mention.complete for mention in mentions)
+        ticked = box.complete if box else any(each.complete for each in roadmap.all_of(phase))
         # A roadmap may drop shipped phases altogether, while their folders stay.
         dropped = not milestone and self._last and self._last > names.order(phase.id)
         return replace(

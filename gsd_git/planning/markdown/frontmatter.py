@@ -22,6 +22,7 @@ _OPENING_KEYS = ("phase", "plan", "wave", "depends_on", "status", "type", "gsd_s
 _LINES_BEFORE = 40
 
 
+@lru_cache(maxsize=1024)
 def _normal(key: str) -> str:
     return key.lower().replace("-", "_")
 
@@ -105,13 +106,15 @@ class Frontmatter:
 
     def texts(self, key: str) -> list[str]:
         """A list's items, or a single value as one item. `01` and `2.10` stay as written."""
+        if not (spans := self._keys.get(_normal(key))):
+            return []
         try:
-            readings = [_scalars(self._source(span)) for span in self._keys.get(_normal(key), [])]
+            readings = [_scalars(self._source(span)) for span in spans]
         except ValueError as error:
             raise self.error(key, str(error)) from error
         if len(set(readings)) > 1:
             raise self.error(key, "is given twice, with different values")
-        return list(readings[0]) if readings else []
+        return list(readings[0])
 
     def nested(self, key: str) -> Any:
         """Lists and mappings, with every value as text."""
@@ -133,7 +136,9 @@ class Frontmatter:
 
     def sentences(self, key: str) -> list[str]:
         """A list of prose, in which a colon or a stray quote is only text."""
-        source = self._source(self.lines_of(key)) if key in self else ""
+        if key not in self:
+            return []
+        source = self._source(self.lines_of(key))
         items = re.split(r"\n *- +", source)[1:] if source.startswith("\n") else []
         yaml_starts = ("'", '"') if items else ("'", '"', "[")
         found: list[str] = []

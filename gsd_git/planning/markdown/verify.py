@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from textwrap import dedent
 
@@ -58,10 +59,16 @@ _SETS_UP = ("", "cd", "pushd", "source", ".", "export", "set", "unset", "shopt",
 
 
 def verify_commands(plan: str) -> list[str]:
+    return list(_verify_commands(plan))
+
+
+@lru_cache(maxsize=128)
+def _verify_commands(plan: str) -> tuple[str, ...]:
+    """A wave asks about each of its plans several times."""
     commands: list[str] = []
     for block in _verify_blocks(plan):
         commands += _in_verify(block) if len(block) <= MAX_VERIFY_CHARACTERS else []
-    return list(dict.fromkeys(commands))
+    return tuple(dict.fromkeys(commands))
 
 
 def commands_in_field(text: str) -> list[str]:
