@@ -38,6 +38,10 @@ class Request:
     report: Callable[[Member], None]
     check: str | None = None
 
+    @property
+    def members_branch(self) -> str:
+        return self.branch or f"workspace/{self.name}"
+
 
 @dataclass
 class _Job:
@@ -60,6 +64,8 @@ class _Job:
 
 def create(request: Request) -> Workspace:
     folder = _folder(request)
+    if not is_branch_name(request.members_branch):
+        raise InputError(f"{one_line(request.members_branch, 60)!r} cannot name a branch")
     jobs = [_plan(request, source, folder) for source in request.sources]
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
@@ -110,9 +116,7 @@ def _folder(request: Request) -> Path:
 
 def _plan(request: Request, source: Source, folder: Path) -> _Job:
     """Raises for every failure that can be foreseen, before anything is made."""
-    branch = request.branch or f"workspace/{request.name}"
-    if not is_branch_name(branch):
-        raise InputError(f"{one_line(branch, 60)!r} cannot name a branch")
+    branch = request.members_branch
     is_clone = request.strategy == "clone" or not source.is_local
     job = _Job(source, folder / source.name, branch, is_clone)
     if not source.is_local:
@@ -145,11 +149,7 @@ def _plan(request: Request, source: Source, folder: Path) -> _Job:
 def _make(job: _Job, request: Request) -> None:
     job.started = True
     try:
-        if job.is_clone:
-            _clone(job)
-        else:
-            _add_worktree(job)
-        repo = Repo.open(job.folder)
+        repo = _clone(job) if job.is_clone else _add_worktree(job)
         base = repo.head()
         request.populate(repo, Path(job.source.location) if job.source.is_local else None)
         notes = {SOURCE_KEY: job.source_ref}
@@ -167,7 +167,7 @@ def _make(job: _Job, request: Request) -> None:
         _make(inner, replace(request, populate=lambda *_: None, report=lambda _: None))
 
 
-def _add_worktree(job: _Job) -> None:
+def _add_worktree(job: _Job) -> Repo:
     source = Path(job.source.location)
     add = ("worktree", "add", "--quiet", "--no-checkout")
     if job.is_new_branch:
@@ -175,11 +175,13 @@ def _add_worktree(job: _Job) -> None:
     else:
         git(source, *add, str(job.folder), job.branch)
     git_dir = Path(git(source, "rev-parse", "--absolute-git-dir").line)
-    filter_state.share(git_dir, Repo.open(job.folder))
+    repo = Repo.open(job.folder)
+    filter_state.share(git_dir, repo)
     git(job.folder, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+    return repo
 
 
-def _clone(job: _Job) -> None:
+def _clone(job: _Job) -> Repo:
     # Without hard links, damage to the source's objects cannot reach the clone.
     options = ("--quiet", "--origin=origin", "--no-hardlinks", "--")
     git(job.folder.parent, "clone", *options, job.source.location, str(job.folder), terminal=True)
@@ -191,6 +193,7 @@ def _clone(job: _Job) -> None:
     job.source_ref = f"refs/remotes/origin/{start}" if start else None
     how = ("--no-track", "-c") if job.is_new_branch else ("--guess",)
     git(repo.path, "switch", "--quiet", *how, job.branch)
+    return repo
 
 
 def _undo(job: _Job) -> None:

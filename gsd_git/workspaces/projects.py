@@ -12,7 +12,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.guards import commit_messages
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.host import Host
-from gsd_git.planning.discovery import root_layout, timelines
+from gsd_git.planning.discovery import layout_in, root_layout, timelines
 from gsd_git.planning.files import DiskFiles
 from gsd_git.project.discovery import Discovery
 from gsd_git.project.edits import apply_patch
@@ -21,7 +21,6 @@ from gsd_git.project.manifest import Member, Workspace
 from gsd_git.reports.project_status import ProjectStatus, read_status
 from gsd_git.store.records import State
 from gsd_git.store.store import Store
-from gsd_git.workflow.setup import has_planning
 from gsd_git.workspaces.members import Broken, open_member, short, source_ref, upstream_of
 
 
@@ -30,7 +29,7 @@ def populate(repo: Repo, source: Path | None) -> None:
     if source:
         with suppress(InputError):  # A bare source has no files to copy.
             _copy_untracked(Repo.open(source), repo)
-    if not (repo.path / ".gsd").exists() and not has_planning(repo.path):
+    if not (repo.path / ".gsd").exists() and not layout_in(repo.path):
         patch = root_layout(repo.path, repo.path).skeleton(DiskFiles(repo.path), date.today())
         message = commit_messages.message(
             Config(), "docs", "planning", "start planning", [Trailers()]
@@ -42,7 +41,7 @@ def populate(repo: Repo, source: Path | None) -> None:
 def _copy_untracked(origin: Repo, repo: Repo) -> None:
     head, layout = repo.head(), root_layout(origin.path, origin.path)
     wanted = ignored.included(origin)
-    if not repo.objects.entry(head, layout.planning.home):
+    if not repo.tracked([layout.planning.home]):
         wanted += ignored.documents(origin, [layout.planning.home], layout.is_scratch)
     ignored.copy_in(origin, repo, [path for path in wanted if not repo.objects.entry(head, path)])
 
@@ -50,7 +49,7 @@ def _copy_untracked(origin: Repo, repo: Repo) -> None:
 def project_statuses(repo: Repo, host: Host | None = None) -> list[ProjectStatus]:
     layouts = []
     with suppress(InputError):  # `status` in the member says what its layout is.
-        layouts = timelines(repo.path, repo.path) if has_planning(repo.path) else []
+        layouts = timelines(repo.path, repo.path) if layout_in(repo.path) else []
     found = (Discovery(repo.path, repo, repo.branch(), layout) for layout in layouts)
     return [read_status(discovery, host) for discovery in found]
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,15 +32,19 @@ def aliases(start: Path) -> dict[str, str]:
     return {key.removeprefix(ALIASES): value for key, _, value in pairs}
 
 
-def resolve(start: Path, given: str) -> Source:
-    alias = aliases(start).get(given.lower())
-    local = _repository(start, given)
-    if alias and local and local != _repository(start, alias):
+def resolve(start: Path, names: Iterable[str]) -> list[Source]:
+    known = aliases(start)
+    return [_source(start, given, known.get(given.lower())) for given in names]
+
+
+def _source(start: Path, given: str, alias: str | None) -> Source:
+    where = alias or given
+    local = _repository(start, where)
+    if alias and _repository(start, given) not in (None, local):
         raise InputError(
             f"{given} is both an alias and a folder here", f"Write ./{given} for the folder."
         )
-    where = alias or given
-    if local := _repository(start, where):
+    if local:
         return Source(_folder_name(given if alias else local.name), str(local), True)
     if is_url(where):
         last_part = re.split("[/:]", where.rstrip("/"))[-1]

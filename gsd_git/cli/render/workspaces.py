@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from gsd_git.cli import output
 from gsd_git.cli.render.tables import say_table
 from gsd_git.project.manifest import Workspace
 from gsd_git.wording import ago, timestamp
 from gsd_git.workspaces.overview import Overview
-from gsd_git.workspaces.parallel import SyncResult
 from gsd_git.workspaces.projects import MemberView
+
+if TYPE_CHECKING:
+    from gsd_git.workspaces.parallel import SyncResult
 
 
 def workspace_json(workspace: Workspace) -> dict[str, object]:
@@ -109,14 +112,14 @@ def member_json(member: MemberView) -> dict[str, object]:
     }
 
 
-def say_sync(result: SyncResult) -> None:
+def say_sync(result: "SyncResult") -> None:
     verdict = "" if result.synced else "not synced: "
     output.say(f"{result.member}: {verdict}{result.message}")
     if result.hint:
         output.say(f"  {result.hint}")
 
 
-def sync_json(result: SyncResult) -> dict[str, object]:
+def sync_json(result: "SyncResult") -> dict[str, object]:
     return {
         "name": result.member,
         "synced": result.synced,

@@ -37,7 +37,7 @@ def new_workspace(
     as_json: bool,
 ) -> None:
     """Put several repositories side by side, each with its own planning."""
-    found = [sources.resolve(Path.cwd(), part.strip()) for part in repos.split(",") if part.strip()]
+    found = sources.resolve(Path.cwd(), filter(None, map(str.strip, repos.split(","))))
     if not found:
         raise click.UsageError("--repos names no repository.")
     if check is not None and not check.strip():
