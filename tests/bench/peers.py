@@ -164,6 +164,12 @@ ROWS = {
         "prek",
         2,
     ),
+    "shipped_commit": (
+        partial(commit_after, change="echo shipped >>.planning/ROADMAP.md"),
+        "The same, once a milestone has shipped",
+        "prek",
+        2,
+    ),
     "run_commit": (commit_during_a_run, "The same, during a run", "prek", 2),
     "workstream_commit": (commit_with_workstreams, "The same, with workstreams", "prek", 2),
     "status": (status, "`status --json`, 50 plans", "upstream's `roadmap analyze`", 0.4),
