@@ -36,7 +36,8 @@ from gsd_git.worktrees.manager import Worktrees
 Agents = Callable[[str], Runtime]
 Pair = tuple[Unit, WorkRecord]
 Job = Callable[[], None]
-_WIDE = 8
+# As many worktrees as are kept between runs by default. Any more would be checked out in full.
+_WIDE = 4
 
 
 class Session:
