@@ -75,7 +75,7 @@ class Look:
         # The first letter compares the index with HEAD, and the second the disk with the index.
         self._differing = dict.fromkeys(each[3:] for each in entries if each[1] not in " !")
         self._is_staged = any(each[0] not in " ?!" for each in entries)
-        self.status = GitStatus.of(entries)
+        self.status = GitStatus.of([*entries, *_ignored_in_place_of_files(worktree.path, entries)])
 
     def snapshot(self, pass_over: Callable[[str], bool] = lambda _: False) -> Snapshot:
         """Every tracked or unignored file. Paths to `pass_over` stay as the index has them."""
@@ -136,6 +136,15 @@ def _drop_flags_and_files(root: Path, index: _Index, never_commit: PathSet) -> N
     if never_commit:
         left_out = [path for path in _ANY.findall(entries) if path in never_commit]
         index.update("--force-remove", paths=left_out)
+
+
+def _ignored_in_place_of_files(root: Path, entries: list[str]) -> Iterator[str]:
+    """Git's status has no entry for an ignored folder that has taken a tracked file's place."""
+    gone = [each[3:] for each in entries if each[1] == "D" and os.path.isdir(root / each[3:])]
+    listed = {step for each in entries if gone and each[0] in "?!" for step in lineage(each[3:])}
+    for path in gone:
+        if path not in listed and not any((root / step).is_symlink() for step in lineage(path)):
+            yield f"!! {path}/"
 
 
 def _is_file_or_link(root: Path, path: str) -> bool:
