@@ -68,8 +68,8 @@ gsd_fingerprint() {
     for name in $noted_variables; do eval "printf '%s\n' \"\${$name-}\""; done
     [ -z "$noted_terminal" ] || gsd_terminal || exit
     if [ -n "${noted_searched-}" ]; then
-        LC_ALL=C grep -qiF -- "$noted_words" "$noted_searched"
-        [ $? = 1 ] || exit
+        LC_ALL=C grep -aiF -- "$noted_words" "$noted_searched"
+        [ $? -le 1 ] || exit
     fi
     [ -z "$noted_files" ] || git hash-object --no-filters -- $noted_files || exit
     LC_ALL=C exec ls -ALp -- $noted_folders

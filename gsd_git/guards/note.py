@@ -21,8 +21,8 @@ class Grounds(NamedTuple):
     # The terminal's choice of workstream, whose age counts too.
     pointer: Path | None = None
     needs_terminal: bool = False
-    # A file that may change in any way but to gain one of these words, in any letter case.
-    lacks: tuple[Path, Collection[str]] | None = None
+    # One of the files, of which only the lines with one of these words count, in any letter case.
+    in_part: tuple[Path, Collection[str]] | None = None
 
 
 def is_wanted(scope: str) -> bool:
@@ -42,10 +42,10 @@ def leave(
     if any("\n" in path for path in (*paths, *owned)):
         return
     absent = [path for path in paths if not os.path.exists(path)]
-    searched, words = grounds.lacks or ("", ())
+    searched, words = grounds.in_part or ("", ())
     watched = {
         "noted_folders": "\n".join(filter(os.path.isdir, paths)),
-        "noted_files": "\n".join(filter(os.path.isfile, paths)),
+        "noted_files": "\n".join(p for p in paths if os.path.isfile(p) and p != str(searched)),
         "noted_absent": "\n".join(absent),
         "noted_variables": "\n".join(grounds.variables),
         "noted_terminal": "1" if grounds.needs_terminal else "",

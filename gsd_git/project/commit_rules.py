@@ -19,7 +19,7 @@ from gsd_git.patterns import regex
 from gsd_git.planning.discovery import layouts_holding, project_folder
 from gsd_git.planning.files import Files, TreeFiles
 from gsd_git.planning.layout import Layout, WorkstreamNeeded
-from gsd_git.project.commit_grounds import WatchedFiles, grounds_of, needless_roadmap
+from gsd_git.project.commit_grounds import WatchedFiles, grounds_of
 from gsd_git.project.discovery import Discovery, discover, discover_root
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.run_lock import Holder
@@ -160,8 +160,6 @@ class PendingCommit:
         found = {scope: resolver.of_phase()}
         if not scope:
             return found
-        if not host.has_ticket_plugin:
-            files.passed_over = needless_roadmap(files, layout.planning)
         project = layout.load(files, config)
         plans: dict[str, Plan] = {}
         with suppress(InputError):

@@ -7,8 +7,6 @@ import pytest
 from harness import PHASE, ROADMAP, STATE, in_terminal
 
 from gsd_git.guards.scripts import SCRIPTS, assignments
-from gsd_git.planning.discovery import root_layout
-from gsd_git.project.commit_grounds import WatchedFiles, needless_roadmap
 
 SUBJECT = "feat(01-01): x"
 # Notes are dated a second early, and a test does not wait that long.
@@ -45,34 +43,24 @@ def test_only_a_change_that_bears_on_the_answer_starts_python(project):
 
 
 def test_an_edit_to_the_roadmap_starts_python_once_it_has_a_ticket(project):
-    assert made(project) == (True, ["PAY", "01-01"])
-    roadmap = "# Roadmap\n\n### Phase 1: Renamed\n"
+    roadmap = "# Roadmap\n\n### Phase 1: Core\n"
     project.write(".planning/ROADMAP.md", roadmap)
+    assert made(project) == (True, ["PAY", "01-01"])
+    project.write(".planning/ROADMAP.md", f"{roadmap}- [x] 01-01-PLAN.md\n")
     assert made(project) == (False, ["PAY", "01-01"])
     for ticket in ("PAY-1", "PAY-2"):
         project.write(".planning/ROADMAP.md", f"{roadmap}**TICKET**: {ticket}\r\n")
         assert made(project) == (True, ["PAY", "01-01", ticket])
 
 
-@pytest.mark.parametrize(
-    ("other", "text", "is_needless"),
-    [
-        ("phases/02.1-more/x", "- [x] Phase 1: Core", True),
-        ("phases/.gitkeep", "", True),
-        ("phases/02-more/x", "## v1.0 (Shipped)", False),
-        ("phases/1-again/x", "", False),
-        ("phases/02-01-more/x", "", False),
-        ("phases/JIRA-42-more/x", "", False),
-        ("milestones/v1.0-ROADMAP.md", "", False),
-    ],
-)
-def test_the_roadmap_counts_where_folders_leave_a_doubt(tmp_path, other, text, is_needless):
-    for name in ("phases/01-core/01-01-PLAN.md", "roadmap.md", other):
-        path = tmp_path / ".planning" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-    found = needless_roadmap(WatchedFiles(tmp_path), root_layout(tmp_path, tmp_path).planning)
-    assert found == (".planning/roadmap.md" if is_needless else None)
+@pytest.mark.repositories
+@pytest.mark.parametrize("mark", ["✅", "(Complete)"])
+def test_a_folder_of_a_finished_milestone_gives_no_trailers(project, mark):
+    project.write(f"{PHASE}/01-CONTEXT.md", "---\nticket: PAY-1\n---\n")
+    assert made(project) == (True, ["PAY", "01-01", "PAY-1"])
+    earlier = f"## v1.0 First {mark}\n\n### Phase 1: Core\n"
+    project.write(".planning/ROADMAP.md", f"{earlier}\n## 🚧 v2.0 More\n\n### Phase 1: Reports\n")
+    assert made(project) == (True, ["PAY"])
 
 
 @pytest.mark.repositories
