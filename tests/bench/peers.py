@@ -164,9 +164,9 @@ ROWS = {
         "prek",
         2,
     ),
-    "shipped_commit": (
-        partial(commit_after, change="echo shipped >>.planning/ROADMAP.md"),
-        "The same, once a milestone has shipped",
+    "phase_commit": (
+        partial(commit_after, change="echo See phase 1. >>.planning/ROADMAP.md"),
+        "The same, after a line there about a phase",
         "prek",
         2,
     ),
