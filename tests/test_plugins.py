@@ -201,7 +201,7 @@ def test_the_tutorials_plugin_and_ours_build_install_run_and_can_be_switched_off
 ):
     source, site = project.scratch / "house-rules", project.scratch / "site"
     source.mkdir()
-    tutorial = (ROOT / "docs/plugin-tutorial.md").read_text()
+    tutorial = (ROOT / "docs/guides/write-a-plugin.md").read_text()
     for name, text in re.findall(r"(?ms)^`([\w.]+)` [^\n]*:\n\n```\w+\n(.*?)```", tutorial):
         (source / name).write_text(text)
     assert "1 passed" in project.run("python3", "-m", "pytest", "-q", cwd=source).out

@@ -25,7 +25,7 @@ def examples(page):
     [
         ("workstreams.md", "(archived, read-only)"),
         ("config.md", "agent = claude"),
-        ("steering.md", "Done: discard"),
+        ("guides/changing-course.md", "Done: discard"),
         ("gsd2.md", "S01 was phase 01"),
     ],
 )
@@ -40,7 +40,7 @@ def test_a_pages_examples_run_in_a_project(project, page, shown):
     [
         ("../README.md", "03-03 landed"),
         ("guards.md", "prepare-commit-msg"),
-        ("recovery.md", "Undo"),
+        ("guides/recovery.md", "Undo"),
         ("skills-and-mcp.md", "git-gsd-wave"),
         ("tickets.md", "feat(03-02)"),
         ("watching.md", "flowchart LR"),
@@ -79,8 +79,8 @@ def test_the_first_plan_lands(project):
 
 
 def test_every_command_that_a_page_a_skill_or_the_help_names_exists_with_its_options():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *ROOT.glob("gsd_git/**/*.md")]
-    pages.remove(ROOT / "docs/plugin-tutorial.md")
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md"), *ROOT.glob("gsd_git/**/*.md")]
+    pages.remove(ROOT / "docs/guides/write-a-plugin.md")
     lines = re.findall(r"`git gsd ([a-z][^`]*)`", "".join(page.read_text() for page in pages))
     for entry in catalogue.ENTRIES.values():
         lines += [example.removeprefix("git gsd ") for example in entry.examples]
@@ -102,12 +102,12 @@ def test_the_setup_example_runs_in_an_empty_folder(tmp_path):
 def test_the_workspace_walkthrough_runs(project):
     for name in ("api", "web-frontend", "admin-dashboard"):
         project.git("clone", "-q", ".", project.scratch / name)
-    said = project.sh("".join(examples("workspaces.md")), cwd=project.scratch).out
+    said = project.sh("".join(examples("guides/several-repositories.md")), cwd=project.scratch).out
     assert said.count("| Added phase 03") == 3 and "Removed workspace v2-launch" in said
 
 
 def test_every_link_leads_to_a_page_and_a_heading():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
         for name, anchor in re.findall(r"\]\(([\w/.-]*\.md)?(?:#([\w-]+))?\)", page.read_text()):
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text())
             anchors = {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
@@ -122,7 +122,7 @@ def test_the_teams_page_runs_beside_a_teammate(project):
     twist(project, SHORT_WAY)
     project.sh(f"git init -q --bare {remote}; git remote add origin {remote}")
     project.sh(f"git push -qu origin main; git clone -q {remote} {other}")
-    install, build, bring_in, afterwards = examples("teams.md")
+    install, build, bring_in, afterwards = examples("guides/teams.md")
 
     project.sh(install + build)
     project.sh("git gsd wave 1; git gsd decide 'Prices are cents'; git push -q", cwd=other)
