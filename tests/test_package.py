@@ -52,6 +52,7 @@ def test_installed_from_a_wheel_or_git_it_runs_the_demo(project, outside_environ
     assert list((project.scratch / "temp").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_the_workspace_demo_refuses_half_of_a_rename_and_lands_the_whole(project):
     home = set((project.scratch / "home").rglob("*"))
 
