@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from harness import OFFLINE
 
 ROOT = Path(__file__).parents[1]
