@@ -15,7 +15,7 @@ def plugin_rules(host: Host) -> list[Rule]:
 
 
 def _guarded(rule: Rule) -> Rule:
-    def decide(facts: Facts) -> Step | None:
+    def decide(facts: Facts) -> Step | str | None:
         try:
             return rule.decide(facts)
         except PLUGIN_FAILURES as error:
