@@ -79,7 +79,9 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry("trace", "trace", "Link commits, plans and tickets", "HEAD", "PAY-1734", "03-02"),
     ),
     Group("The loop", "loop"): (
-        Entry("next", "steps:next_", "Run the next unit of work", "--dry-run"),
+        Entry(
+            "next", "steps:next_", "Run the next unit of work", "--dry-run"
+        ),
         Entry("auto", "steps", "Go on until a person is needed", "--agent codex", "--to 4 --wait"),
         Entry("notifications", "notifications", "List what waits for you", "--json"),
         Entry(
@@ -259,6 +261,14 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry("plugins", "plugins", "List plugins, or switch one off", "disable notify"),
         Entry("completion", "completion", "Print a shell's completion script", "bash"),
         Entry("complete", "completion", HIDDEN),
+        Entry(
+            "help",
+            "help:help_",
+            "List the commands, or explain one",
+            "wave",
+            "phase add",
+            "add-phase",
+        ),
     ),
     Group("Teams", "teams"): (
         Entry("sync", "sync", "Bring in what your team has pushed", "origin/main", "--no-fetch"),
@@ -272,22 +282,9 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
     ),
 }
 ENTRIES = {entry.name: entry for entries in GROUPS.values() for entry in entries}
-# Upstream's names for what goes by another here.
-UPSTREAM_NAMES = {
-    **{f"{verb}-phase": f"phase {verb}" for verb in ("add", "insert", "remove")},
-    "pause-work": "pause",
-    "resume-work": "resume",
-    "autonomous": "auto",
-    "undo-task": "undo",
-    "reset-slice": "undo --phase",
-    "prefs": "config",
-    "help": "-h",
-    "discuss": "discuss-phase",
-    "codebase": "map-codebase",
-    "extensions": "plugins",
-    "visualize": "graph",
-    "export": "report",
-}
+# The help begins with these.
+DAILY_TITLE = "Commands for every day"
+DAILY = ("status", "next", "auto", "wave", "logs", "diff", "retry", "land", "quick", "ship")
 
 
 def sources() -> dict[str, str]:

@@ -3,7 +3,7 @@
 import errno
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,6 @@ from gsd_git.cli import builtin, catalogue, output
 from gsd_git.cli.permissions import guarded
 from gsd_git.errors import GsdError, InputError, Interrupted
 from gsd_git.host import PLUGIN_FAILURES, describe_failure
-from gsd_git.wording import one_line
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -24,7 +23,7 @@ _NO_OPTION = r"-(?!-?$|-?[A-Za-z][\w-]*(=|$))"
 _WORK_AT_A_ROOT = (
     *("status", "progress", "graph", "report", "ship", "trace"),
     *("workspace", "new-workspace", "list-workspaces", "remove-workspace"),
-    *("demo", "skills", "plugins", "completion", "complete", "hook"),
+    *("demo", "skills", "plugins", "completion", "complete", "hook", "help"),
 )
 
 
@@ -56,9 +55,8 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
-        if name not in ctx.obj.commands and not name.startswith("-") and not ctx.resilient_parsing:
-            hint = _suggestion(name, ctx.obj.commands)
-            raise InputError(f"there is no command {one_line(name, 60)}", hint)
+        if not name.startswith("-") and not ctx.resilient_parsing:
+            _require_known(args, ctx.obj.commands)
         found, command, rest = super().resolve_command(ctx, args)
         if not ctx.resilient_parsing and not {"-h", "--help"}.intersection(rest):
             _require_not_at_root(name)
@@ -66,7 +64,8 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, catalogue.ENTRIES))
-        for title, summaries in self._sections(ctx).items():
+        daily = [(name, catalogue.ENTRIES[name].summary) for name in catalogue.DAILY]
+        for title, summaries in {catalogue.DAILY_TITLE: daily, **self._sections(ctx)}.items():
             if summaries:
                 with formatter.section(title):
                     formatter.write_dl([(name.ljust(width), text) for name, text in summaries])
@@ -92,7 +91,7 @@ class _Commands(click.Group):
         for name in sorted(ctx.obj.commands.keys() - catalogue.ENTRIES.keys()):
             command = self.get_command(ctx, name)
             if command and not command.hidden:
-                from_plugins.append((name, command.get_short_help_str()))
+                from_plugins.append((name, command.get_short_help_str(120)))
         return {**sections, "From plugins": from_plugins}
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -112,6 +111,18 @@ class _Commands(click.Group):
             builtin.update_manifests()
         output.fail(failure)
         sys.exit(failure.exit_code)
+
+
+def _require_known(args: list[str], commands: Collection[str]) -> None:
+    is_ours = args[0] in commands
+    if is_ours and len(args) == 1:
+        return
+    from gsd_git.cli.upstream_names import advice_on
+
+    if not is_ours or advice_on(args, commands):
+        from gsd_git.cli.unknown import no_such_command
+
+        raise no_such_command(args, commands)
 
 
 def _require_not_at_root(name: str) -> None:
@@ -140,17 +151,6 @@ def _with_dashes_as_text(command: click.Command, args: list[str]) -> Iterator[st
         yield f" {word}" if is_text else word
 
 
-def _suggestion(name: str, commands: Iterable[str]) -> str:
-    import difflib
-
-    if name in catalogue.UPSTREAM_NAMES:
-        return f"Did you mean {catalogue.UPSTREAM_NAMES[name]}?"
-    hidden = {each.name for each in catalogue.ENTRIES.values() if each.summary == catalogue.HIDDEN}
-    if close := difflib.get_close_matches(name, set(commands) - hidden, n=2, cutoff=0.65):
-        return f"Did you mean {' or '.join(close)}?"
-    return "`git gsd -h` lists the commands."
-
-
 @click.group(
     cls=_Commands,
     invoke_without_command=True,
@@ -159,10 +159,11 @@ def _suggestion(name: str, commands: Iterable[str]) -> str:
 @click.version_option(package_name="gsd-git", prog_name="git gsd")
 @click.pass_context
 def gsd(ctx: click.Context) -> None:
-    """Run GSD plans in parallel worktrees, and land them safely.
+    """Run GSD plans with coding agents in parallel worktrees, and land them safely.
 
-    With no command, it offers what can be done next, and says what each choice takes.
-    New here? Try `git gsd demo`, then `git gsd status` in your project.
+    If you are new here, try `git gsd demo`, then run `git gsd status` in your project.
+    `git gsd help COMMAND` explains a command. With no command, `git gsd` shows a menu of what you
+    can do next.
     """
     if ctx.invoked_subcommand is None:
         from gsd_git.cli.commands.loop.wizard import wizard

@@ -22,7 +22,7 @@ def test_help_is_grouped_and_has_examples_and_a_wrong_command_gets_a_suggestion(
     assert "\nRecover:\n  pause " in said and max(map(len, said.splitlines())) < 80
     assert "git gsd wave --dry-run" in project.gsd("wave", "-h").out
     assert "Did you mean wave?" in project.gsd("wvae", code=2).err
-    assert "Did you mean phase add?" in project.gsd("add-phase", code=2).err
+    assert "is called `git gsd phase add`" in project.gsd("add-phase", code=2).err
 
 
 def test_plans_phases_workspaces_and_options_are_completed(project):
