@@ -251,6 +251,13 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "set workflow.test_command 'make check'",
         ),
         Entry(
+            "set-profile",
+            "set_profile",
+            "Choose stronger or cheaper models",
+            "budget",
+            "quality --personal",
+        ),
+        Entry(
             "skills",
             "skills",
             "Teach your own agent to drive git gsd",

@@ -58,7 +58,8 @@ def _read_folders(value: object) -> list[str]:
     return read_texts(value) if isinstance(value, list) else read_comma_list(value)
 
 
-_read_profile = one_of("quality", "balanced", "budget", "adaptive", "inherit")
+PROFILES = ("quality", "balanced", "budget", "adaptive", "inherit")
+_read_profile = one_of(*PROFILES)
 # The words of upstream's older `depth`.
 _DEPTHS = {"quick": "coarse", "comprehensive": "fine"}
 

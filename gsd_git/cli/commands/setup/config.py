@@ -9,9 +9,16 @@ from gsd_git.cli.render.tables import say_table
 from gsd_git.config import PERSONAL
 from gsd_git.config.unused import Unused
 from gsd_git.host import Host
+from gsd_git.project.discovery import Discovery
 from gsd_git.wording import one_line
 from gsd_git.workflow import settings
 from gsd_git.workflow.settings import Setting
+
+personal_option = click.option(
+    "--personal",
+    is_flag=True,
+    help="Save it in this repository's git config, for you alone, instead of in the project.",
+)
 
 
 @click.group()
@@ -84,7 +91,7 @@ def get(host: Host, name: str, ws: str | None, as_json: bool) -> None:
 @config.command("set", context_settings={"ignore_unknown_options": True})
 @click.argument("name", metavar="KEY", shell_complete=completers.settings)
 @click.argument("text", metavar="VALUE")
-@click.option("--personal", is_flag=True, help="Keep it in your git config, not in the project.")
+@personal_option
 @options.workstream
 @options.as_json
 @click.pass_obj
@@ -93,7 +100,18 @@ def set_(host: Host, name: str, text: str, personal: bool, ws: str | None, as_js
 
     It goes in the current workstream's config if there is one, or else the project's.
     """
-    discovery = options.open_discovery(ws)
+    setting, said = change(options.open_discovery(ws), host, name, text, personal=personal)
+    if as_json:
+        output.say_json({"key": setting.key, **_as_json(setting)})
+    else:
+        output.say(said)
+        _warn(setting.unused)
+
+
+def change(
+    discovery: Discovery, host: Host, name: str, text: str, *, personal: bool
+) -> tuple[Setting, str]:
+    """The setting as it was written, and a line that says so."""
     key, value = settings.parse_setting(discovery, host, name, text)
     if personal:
         settings.set_personally(discovery.top, key, text)
@@ -108,8 +126,4 @@ def set_(host: Host, name: str, text: str, personal: bool, ws: str | None, as_js
         for each in settings.unused_settings(discovery, host)
         if each.source == source and f"{each.key}.".startswith(f"{key}.")
     ]
-    if as_json:
-        output.say_json({"key": key, **_as_json(Setting(key, value, source, unused))})
-    else:
-        output.say(said)
-        _warn(unused)
+    return Setting(key, value, source, unused), said
