@@ -154,6 +154,9 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry(
             "prompt", "prompt", "Print what an agent would be sent", "planner 3", "executor 03-02"
         ),
+        Entry(
+            "run-hook", "run_hook", "Run a post-unit hook now, or list the hooks", "review 03-02"
+        ),
     ),
     Group("Steer", "steer"): (
         Entry("steer", "steering", "Change course", "'Use Postgres, not SQLite'"),

@@ -83,6 +83,11 @@ def units(ctx: click.Context, parameter: click.Parameter, start: str) -> "list[C
 
 
 @_completer
+def unit_hooks(ctx: click.Context) -> Names:
+    return ((hook["name"], "") for hook in _context(ctx).config.post_unit_hooks)
+
+
+@_completer
 def agents(ctx: click.Context) -> Names:
     from gsd_git.agents.choice import known_runtimes
 

@@ -33,7 +33,26 @@ def due_hooks(context: Context, roles: Roles, files: Files, project: Project) ->
                     yield step
 
 
-def _finished(context: Context, files: Files, project: Project, role: Role) -> list[_Finished]:
+def hook_steps(
+    context: Context, roles: Roles, files: Files, project: Project, hook: Hook
+) -> dict[str, Step]:
+    """By the id of each unit that the hook can follow, whether or not it has run there."""
+    steps = {}
+    for role in filter(None, map(roles.named, hook["after"])):
+        for finished in _finished(context, files, project, role, every=True):
+            # Each rework begins a new round.
+            for cycle in range(1, hook["max_cycles"] + 1):
+                report, rework, objection = file_names(hook, cycle)
+                if files.read(finished.path_of(rework)) is None:
+                    break
+            paths = finished.path_of(report), objection and finished.path_of(objection)
+            steps[finished.id] = _hook_step(hook, finished, *paths)
+    return steps
+
+
+def _finished(
+    context: Context, files: Files, project: Project, role: Role, *, every: bool = False
+) -> list[_Finished]:
     """Only the work in hand, so that a new hook does not run over the project's whole past."""
     own = [phase for phase in project.phases if phase.in_milestone]
     if role.scope is Scope.VALIDATED_MILESTONE:
@@ -42,6 +61,8 @@ def _finished(context: Context, files: Files, project: Project, role: Role) -> l
             return []
         return [_Finished(complete[-1].id, None, partial(join, complete[-1].folder or ""))]
     phases = _in_hand(own, role.scope)
+    if every:
+        phases = [None] if role.scope in (Scope.NEW_MILESTONE, Scope.BUILT_MILESTONE) else own
     if role is EXECUTOR:
         return [
             _Finished(plan.id, phase, partial(beside, plan))

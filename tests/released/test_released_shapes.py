@@ -23,6 +23,8 @@ NOT_PINNED = dict.fromkeys(
         "config set",
         "diff",
         "restore",
+        "run-hook",
+        "set-profile",
         "answer",
         "notifications",
         "sync",
