@@ -16,6 +16,7 @@ from typing import Protocol
 
 import psutil
 
+from gsd_git import timing
 from gsd_git.git.run import RUN_MARK, clean_environment, current_run
 from gsd_git.idleness import Idleness
 from gsd_git.redaction.mask import Mask
@@ -85,6 +86,7 @@ class ProcessRunner:
 
         With `leave_running`, what it starts in the background lives on, until its mark is ended.
         """
+        ended = timing.start(argv, self.cwd)
         with self.log.open("ab") as output, stdin.open("rb") as source:
             start = output.tell()
             try:
@@ -100,6 +102,7 @@ class ProcessRunner:
                 )
             except OSError as error:
                 output.write(os.fsencode(f"{error}\n"))
+                ended(127)
                 return _exited(127)
         has_exited = False
         idleness = Idleness(self.idle_timeout, self.log, self.cwd, partial(_cpu_time, self.mark))
@@ -114,6 +117,7 @@ class ProcessRunner:
             if not has_exited or not leave_running:
                 end_processes(self.mark, process.pid)
         code = process.wait()
+        ended(code)
         if is_flooded := self._is_flooded(start):
             _cut_middle(self.log, start)
             mask = Mask(self.log, start)
@@ -137,14 +141,16 @@ class ProcessRunner:
         self, argv: Sequence[str], *, stdin: Path | None, env: Mapping[str, str]
     ) -> None:
         """For an agent that talks to the person. How it is left is no sign of how it did."""
+        ended = timing.start(argv, self.cwd)
         with stdin.open("rb") if stdin else nullcontext() as source:
-            subprocess.run(
+            done = subprocess.run(
                 argv,
                 executable=self._executable(argv, env),
                 cwd=self.cwd,
                 env=self._environment(env),
                 stdin=source,
             )
+        ended(done.returncode)
         self.stop.clear()  # Ctrl-C is how people leave some agents.
 
     def _environment(self, extra: Mapping[str, str] | None) -> dict[str, str]:

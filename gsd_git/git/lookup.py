@@ -6,6 +6,7 @@ import threading
 from functools import cache
 from pathlib import Path
 
+from gsd_git import timing
 from gsd_git.git.run import GitError, clean_environment
 
 
@@ -14,8 +15,10 @@ class Lookup:
 
     def __init__(self, common_dir: Path) -> None:
         self._asking = threading.Lock()
+        args = ["cat-file", "--batch-check=%(objectname)"]
+        timing.start(["git", *args], common_dir)
         self._process = subprocess.Popen(
-            ["git", f"--git-dir={common_dir}", "cat-file", "--batch-check=%(objectname)"],
+            ["git", f"--git-dir={common_dir}", *args],
             cwd="/",
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from gsd_git import timing
 from gsd_git.errors import GsdError, InputError
 
 # A hook or alias that starts us sets these for its own repository and index.
@@ -123,6 +124,7 @@ def git(
     argv = ["git", "-C", str(cwd)]
     for key, value in {**settings, **(config or {})}.items():
         argv += ["-c", f"{key}={value}"]
+    ended = timing.start(["git", *args], cwd, is_brief=not (hooks or terminal))
     with ExitStack() as stack:
         # A hook's background job would hold a pipe open, so then output goes to files.
         files = [stack.enter_context(_temporary_file()) for _ in ("out", "err")] if hooks else []
@@ -140,6 +142,7 @@ def git(
         out, err = done.stdout, done.stderr
         if hooks:
             out, err = (os.pread(file.fileno(), 1 << 24, 0) for file in files)
+    ended(done.returncode)
     result = Result(done.returncode, os.fsdecode(out), os.fsdecode(err))
     if ok is not None and result.code not in ok:
         raise GitError(args[0], result.err or result.out)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from gsd_git import timing
 from gsd_git.cli import output
 from gsd_git.host import Host
 from gsd_git.model import Event
@@ -70,7 +71,7 @@ def in_member(context: Context, event: Event) -> Event:
 
 @contextmanager
 def progress(contexts: Sequence[Context], host: Host) -> Iterator[Callable[[Event], None]]:
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb" or timing.is_watched():
         yield plain
         return
     from gsd_git.agents.choice import known_runtimes
