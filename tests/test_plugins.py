@@ -196,6 +196,19 @@ def test_a_plugins_rule_adds_a_unit_with_a_role_of_its_own(project, install):
     assert project.gsd("next", "--dry-run", "--json").json["rule"] == "verify"
 
 
+def test_a_plugins_command_has_help_and_its_rule_can_say_why_it_does_not_apply(project, install):
+    install(EVERY_HOOK.replace('"wave"', '"review"'))
+    rules = '[Rule("quiet", lambda _: None, "resume"), Rule("day", lambda _: "too early", "plan")]'
+    install(RULE.replace('[Rule("notes", due, before="verify")]', rules), "rules")
+    project.plans("01-01")
+
+    # It takes a name that would otherwise get advice for GSD's users.
+    assert project.gsd("help", "review").out.startswith("Usage: git gsd review")
+    said = project.gsd("next", "--dry-run", "--verbose").out
+    assert re.search(r"WHY\nquiet \(plugin\) +no +the rule gave no reason\nresume ", said)
+    assert re.search(r"\nday \(plugin\) +no +too early\nplan ", said)
+
+
 def test_the_tutorials_plugin_and_ours_build_install_run_and_can_be_switched_off(
     project, outside_environment
 ):

@@ -80,7 +80,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
     ),
     Group("The loop", "loop"): (
         Entry(
-            "next", "steps:next_", "Run the next unit of work", "--dry-run"
+            "next", "steps:next_", "Run the next unit of work", "--dry-run", "--dry-run --verbose"
         ),
         Entry("auto", "steps", "Go on until a person is needed", "--agent codex", "--to 4 --wait"),
         Entry("notifications", "notifications", "List what waits for you", "--json"),

@@ -19,7 +19,7 @@ from gsd_git.cli.running import agents_for, with_access_choice
 from gsd_git.cli.signals import stop_on_signals
 from gsd_git.errors import InputError, Interrupted
 from gsd_git.host import Host
-from gsd_git.model import Phase
+from gsd_git.model import Event, Phase
 from gsd_git.project.context import Context
 from gsd_git.project.fetched import Fetched
 from gsd_git.project.loading import load_project
@@ -36,7 +36,9 @@ from gsd_git.workflow.steps import Kind, Step
 
 _UNPROVEN = ("gaps_found", "human_needed")
 _MAKE_ROADMAPS = ("new-project", "new-milestone", "next", "auto")
-_CHANGE_CODE = ("dispatch", "execute-phase", "code-review", "validate-phase", "quick", "debug")
+_CHANGE_CODE = (
+    *("dispatch", "execute-phase", "code-review", "validate-phase", "quick", "debug", "run-hook"),
+)
 _review = click.option(
     "--review", is_flag=True, help="Have changes to code, or a new roadmap, wait for `land`."
 )
@@ -58,6 +60,9 @@ class Invocation:
     as_json: bool = False
     review: bool = False
     yes: bool = False
+    # What else hears of a run's events, and more keys for its answer.
+    listener: Callable[[Event], None] = field(default=lambda _: None, kw_only=True)
+    more_json: dict[str, object] = field(default_factory=dict, init=False)
     # Of earlier goals that were reached quietly. They are shown with the next one's.
     _unreported: dict[str, Outcome] = field(default_factory=dict, init=False)
 
@@ -123,7 +128,7 @@ class Invocation:
                 "cost_usd": loop.spent,
                 "account": account_json(loop.account, left),
             }
-            output.say_json(answer)
+            output.say_json(answer | self.more_json)
         else:
             say_outcomes(outcomes)
             if goal.command == "auto" or loop.account.agent_runs:
@@ -203,7 +208,12 @@ class Invocation:
             agents(first.role.name)  # One that cannot do it is refused before the run starts.
         # An agent that talks to the person has the terminal to itself.
         display = nullcontext(plain) if interviews else progress([context], self.host)
-        with display as listener, stop_on_signals() as stop:
+        with display as show, stop_on_signals() as stop:
+
+            def listener(event: Event) -> None:
+                self.listener(event)
+                show(event)
+
             loop = Loop(context, self.host, listener, stop, agents, not self.no_check)
             if before:
                 loop.outcomes, loop.spent = before.outcomes, before.spent

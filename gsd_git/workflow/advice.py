@@ -20,6 +20,7 @@ from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State
 from gsd_git.store.run_state import RunRequest
 from gsd_git.wording import counted
+from gsd_git.workflow import explanation
 from gsd_git.workflow.facts import Facts
 from gsd_git.workflow.plugin_rules import plugin_rules
 from gsd_git.workflow.position import current_phases
@@ -81,6 +82,7 @@ def due_step(
         if rule not in _OPTIONAL:
             why = f"{step.name} is due, but {why}"
             return rule, wait(why, "config", "get", "pre_dispatch_hooks", phase=step.phase)
+        explanation.overrule(rule, f"{step.name} is due, but {why}")
         without = [*without, rule]
         rule, step = next_step(facts, extra, without)
     if capped and step.starts_work and facts.attempts:
