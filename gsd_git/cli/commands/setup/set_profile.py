@@ -15,7 +15,7 @@ _KEY = "model_profile"
 
 
 @click.command("set-profile")
-@click.argument("name", type=click.Choice(PROFILES, case_sensitive=False))
+@click.argument("name", metavar="NAME", type=click.Choice(PROFILES, case_sensitive=False))
 @personal_option
 @options.workstream
 @options.as_json
