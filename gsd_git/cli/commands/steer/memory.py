@@ -30,7 +30,10 @@ def _entry(kind: str, words: tuple[str, ...], why: str) -> dict[str, str]:
 def decide(
     host: Host, words: tuple[str, ...], why: str, supersedes: str, ws: str | None, as_json: bool
 ) -> None:
-    """Record a decision for later work to follow. With no TEXT, list them."""
+    """Record a decision for agents to follow in later work.
+
+    The decision is added to DECISIONS.md. With no TEXT, this lists the decisions.
+    """
     if words or why or supersedes:
         context = options.open_context(ws)
         values = {**_entry("decision", words, why), "replaces": supersedes}
@@ -61,7 +64,10 @@ def decide(
 def knowledge(
     host: Host, words: tuple[str, ...], why: str, kind: str, ws: str | None, as_json: bool
 ) -> None:
-    """Record a rule, a pattern or a gotcha for later agents. With no TEXT, list them."""
+    """Record a rule, a pattern or a lesson for agents to follow in later work.
+
+    The entry is added to KNOWLEDGE.md. With no TEXT, this lists the entries.
+    """
     if words or why:
         context = options.open_context(ws)
         values = _entry(kind, words, why)

@@ -19,7 +19,10 @@ _GOAL = click.option("--goal", metavar="TEXT", help="What is true once the phase
 
 @click.group()
 def phase() -> None:
-    """Add, change and remove phases, in the roadmap and the folders together."""
+    """Add, change, move and remove phases.
+
+    Each command updates the roadmap and the phases' folders together.
+    """
 
 
 @phase.command()
@@ -31,7 +34,7 @@ def phase() -> None:
 def add(
     host: Host, words: tuple[str, ...], goal: str | None, ws: str | None, as_json: bool
 ) -> None:
-    """Add a phase at the end of the active milestone."""
+    """Add a phase at the end of the current milestone."""
     _add(host, ws, " ".join(words), goal, None, as_json)
 
 
@@ -45,7 +48,11 @@ def add(
 def insert(
     host: Host, after: str, words: tuple[str, ...], goal: str | None, ws: str | None, as_json: bool
 ) -> None:
-    """Add a phase between two others: after 3 comes 3.1."""
+    """Add a phase after an existing phase.
+
+    Other phases keep their numbers. For example, a phase that is inserted after phase 3 becomes
+    phase 3.1.
+    """
     _add(host, ws, " ".join(words), goal, after, as_json)
 
 
@@ -66,7 +73,10 @@ def _add(
 @options.workstream
 @click.pass_obj
 def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
-    """Remove a phase that has not started. Later phases keep their numbers."""
+    """Remove a phase that has not started.
+
+    Later phases keep their numbers.
+    """
     context = options.open_context(ws)
     found = removable_phase(context, name)
     names = context.files.disk.names(found.folder) if found.folder else {}
@@ -102,7 +112,10 @@ def edit(
     requirements: str | None,
     ws: str | None,
 ) -> None:
-    """Change a phase's name, goal, dependencies or requirements."""
+    """Change a phase's name, goal or other details.
+
+    You can also change the phases that it depends on, and the requirements that it meets.
+    """
     if (name, goal, depends_on, requirements) == (None,) * 4:
         raise click.UsageError("Give --name, --goal, --depends-on or --requirements.")
     change = PhaseChange(name, goal, requirements=_listed(requirements))
@@ -122,7 +135,10 @@ def edit(
 @options.workstream
 @click.pass_obj
 def move(host: Host, name: str, to: str | None, after: str | None, ws: str | None) -> None:
-    """Move a phase that has not started: after another, or to a milestone or the backlog."""
+    """Move a phase that has not started.
+
+    You can put it after another phase, in another milestone, or in the backlog.
+    """
     if (to is None) == (after is None):
         raise click.UsageError("Give either --to or --after.")
     id, notes = move_phase(options.open_context(ws), host, name, to, after)
@@ -136,10 +152,12 @@ def move(host: Host, name: str, to: str | None, after: str | None, ws: str | Non
 @options.workstream
 @click.pass_obj
 def renumber(host: Host, name: str | None, number: str | None, ws: str | None) -> None:
-    """Give a phase that has not started another number.
+    """Give a phase that has not started a new number.
 
-    With no phase, those after the last that has started get whole numbers in a row. Of two
-    phases with one number, name one by its folder or its title. That one may have started.
+    With no arguments, all phases after the last one that has started get consecutive whole numbers.
+
+    If two phases have the same number, name one of them by its folder or its title. In that case it
+    can be renumbered even if it has started.
     """
     if name is not None and number is None:
         raise click.UsageError("Give the phase's new number too.")

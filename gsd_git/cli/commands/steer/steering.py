@@ -55,7 +55,11 @@ def submit(context: Context, host: Host, as_json: bool, request: Request) -> Non
 @options.as_json
 @click.pass_obj
 def steer(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
-    """Change course. Every later prompt has it, and the loop rewrites the open plans."""
+    """Tell the agents about a change of direction.
+
+    TEXT is added to every later prompt. `git gsd next` and `git gsd auto` have the unfinished plans
+    rewritten to follow it before they run.
+    """
     submit(options.open_context(ws), host, as_json, Request("steer", {"text": sentence(*words)}))
 
 
@@ -66,7 +70,10 @@ def steer(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> 
 @options.as_json
 @click.pass_obj
 def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
-    """Jot a thought down for later. With no TEXT, list them."""
+    """Note an idea to deal with later, without interrupting the work.
+
+    `git gsd triage` sorts these notes, which are called captures. With no TEXT, this lists them.
+    """
     context = options.open_context(ws, to_read=not words)
     if words:
         values = {"text": sentence(*words), "role": os.environ.get("GSD_ROLE", "")}
@@ -83,7 +90,11 @@ def capture(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -
 @click.argument("name", metavar="[CAPTURE]", required=False)
 @click.option("--as", "kind", type=click.Choice(inbox.CLASSES), help="Sort that one yourself.")
 def triage(call: Invocation, name: str | None, kind: str | None) -> None:
-    """Have the pending captures sorted: into jobs, changes of plan, and things for later."""
+    """Have an agent sort the notes that were made with `git gsd capture`.
+
+    Each capture becomes a quick job, a change to the plans, an idea for a later milestone, or just
+    a note. To sort one yourself, give its id and --as.
+    """
     if bool(name) != bool(kind):
         raise click.UsageError("A CAPTURE and --as go together.")
     if name:
@@ -113,7 +124,10 @@ def triage(call: Invocation, name: str | None, kind: str | None) -> None:
 @options.as_json
 @click.pass_obj
 def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_json: bool) -> None:
-    """Drop a plan without running it. Its file, and any work on it, are kept."""
+    """Drop a plan without running it, so that the plans after it can run.
+
+    The plan's file, and any work that was done on it, are kept.
+    """
     if bool(name) == bool(phase):
         raise click.UsageError("Name a plan, or use --phase.")
     request = Request("skip", {"name": name or phase, "is_phase": bool(phase)})
@@ -140,7 +154,10 @@ def skip(host: Host, name: str | None, phase: str | None, ws: str | None, as_jso
 @options.as_json
 @click.pass_obj
 def park(host: Host, name: str | None, reason: str, ws: str | None, as_json: bool) -> None:
-    """Set a milestone aside, so that the next in the queue is worked on."""
+    """Set a milestone aside, and make the next one in the queue active.
+
+    With no MILESTONE, the active milestone is parked. `git gsd unpark` brings it back.
+    """
     context = options.open_context(ws)
     request = Request("park", {"name": name, "reason": sentence(reason) if reason else ""})
     submit(context, host, as_json, request)
@@ -162,7 +179,7 @@ def unpark(host: Host, name: str | None, ws: str | None, as_json: bool) -> None:
 @options.as_json
 @click.pass_context
 def queue(ctx: click.Context, ws: str | None, as_json: bool) -> None:
-    """List, add, reorder and discard milestones."""
+    """List, add, reorder and discard the milestones that are still to come."""
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_, ws=ws, as_json=as_json)
     elif ws or as_json:
@@ -174,7 +191,7 @@ def queue(ctx: click.Context, ws: str | None, as_json: bool) -> None:
 @options.workstream
 @options.as_json
 def list_(ws: str | None, as_json: bool) -> None:
-    """Show the milestones, in the order in which they are taken."""
+    """List the milestones in the order they will be done."""
     context = options.open_context(ws, to_read=True)
     found = context.layout.milestones(context.files.current(), load_project(context))
     if as_json:
@@ -195,7 +212,10 @@ def list_(ws: str | None, as_json: bool) -> None:
 def add(
     host: Host, words: tuple[str, ...], brief: Path | None, ws: str | None, as_json: bool
 ) -> None:
-    """Add a milestone at the end. Without a NAME, the brief's title is used."""
+    """Add a milestone at the end of the queue.
+
+    If you give no NAME, the title of the --brief file is used.
+    """
     context = options.open_context(ws)
     text = options.read_brief(brief) if brief else ""
     if words:
@@ -213,7 +233,7 @@ def add(
 @options.as_json
 @click.pass_obj
 def reorder(host: Host, names: tuple[str, ...], ws: str | None, as_json: bool) -> None:
-    """Put these first, in this order."""
+    """Move these milestones to the front, in this order."""
     submit(options.open_context(ws), host, as_json, Request("reorder", {"names": list(names)}))
 
 
@@ -224,6 +244,9 @@ def reorder(host: Host, names: tuple[str, ...], ws: str | None, as_json: bool) -
 @options.as_json
 @click.pass_obj
 def discard(host: Host, name: str | None, yes: bool, ws: str | None, as_json: bool) -> None:
-    """Take out a milestone that has not been worked on. A copy of its files is kept."""
+    """Remove a milestone that has not been worked on.
+
+    A copy of its files is kept in .git/gsd/rescued/.
+    """
     output.confirm(f"Discard {name or 'the active milestone'}?", yes=yes)
     submit(options.open_context(ws), host, as_json, Request("discard", {"name": name}))

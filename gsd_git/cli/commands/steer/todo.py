@@ -13,7 +13,11 @@ from gsd_git.store.requests import Request
 
 @click.group()
 def todo() -> None:
-    """Add, list and finish todos. They are open until they are done, and block nothing."""
+    """Keep a list of things to do.
+
+    A todo is shown as an open item until you mark it as done. It never blocks a phase or a
+    milestone.
+    """
 
 
 @todo.command()
@@ -23,7 +27,7 @@ def todo() -> None:
 @options.as_json
 @click.pass_obj
 def add(host: Host, words: tuple[str, ...], area: str, ws: str | None, as_json: bool) -> None:
-    """Write one down."""
+    """Add a todo."""
     request = Request("todo", {"text": sentence(*words), "area": sentence(area)})
     submit(options.open_context(ws), host, as_json, request)
 
@@ -34,7 +38,7 @@ def add(host: Host, words: tuple[str, ...], area: str, ws: str | None, as_json: 
 @options.workstream
 @options.as_json
 def list_(with_done: bool, ws: str | None, as_json: bool) -> None:
-    """Show those that are pending."""
+    """List the todos that are not done yet."""
     context = options.open_context(ws, to_read=True)
     todos = Todos(context.files.current(), context.planning)
     groups = {"pending": todos.pending(), "done": todos.done() if with_done else []}
@@ -52,6 +56,9 @@ def list_(with_done: bool, ws: str | None, as_json: bool) -> None:
 @options.as_json
 @click.pass_obj
 def done(host: Host, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
-    """Finish one. Name it by its id, or by a part of its id or text that no other has."""
+    """Mark a todo as done.
+
+    TODO is its id, or any part of its id or text that matches only that todo.
+    """
     request = Request("todo-done", {"name": " ".join(words)})
     submit(options.open_context(ws), host, as_json, request)
