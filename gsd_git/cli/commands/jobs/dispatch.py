@@ -14,10 +14,14 @@ from gsd_git.workflow.jobs import debug_step, quick_step
 @words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
 @options.answer
 def dispatch(call: Invocation, unit: str, words: tuple[str, ...], answer: str | None) -> None:
-    """Run one role, one plan or the next unit now, whatever the attempt caps say.
+    """Run one role, one plan or the next step now, even if it has used all its attempts.
 
-    A stage, such as research, plan, replan or verify, stands for its role. TEXT is what you ask
-    of the role. A plan with a checkpoint runs up to it, and goes on with --answer.
+    A role is a kind of agent, such as planner or verifier. You can name a stage instead, such as
+    research, plan, replan or verify, and the role for that stage runs. TEXT is an instruction for
+    the role.
+
+    A plan that has a checkpoint runs up to the checkpoint and stops. Run this again with --answer
+    to continue it.
     """
     if words and role_name(unit) in ("quick", "debug", "debugger"):
         context, job = call.context, " ".join(words)

@@ -15,7 +15,7 @@ from gsd_git.workflow.asked import prompt_for
 @options.workstream
 @click.pass_obj
 def prompt(host: Host, role_name: str, name: str | None, ws: str | None) -> None:
-    """Print what an agent in this role would be sent."""
+    """Print the prompt that an agent in this role would be given, without running it."""
     text, _, warnings = prompt_for(options.open_context(ws), host, role_name, name)
     for warning in warnings:
         output.warn(warning)

@@ -17,12 +17,20 @@ def _text(call: Invocation, words: tuple[str, ...]) -> str:
 @loop_command("quick")
 @words_argument("TEXT", required=True)
 def quick(call: Invocation, words: tuple[str, ...]) -> None:
-    """Have one small job done, checked and landed, outside any phase."""
+    """Have an agent do one small job that is not part of any phase.
+
+    TEXT describes the job. The work is done in its own worktree, and lands only if it passes the
+    gates.
+    """
     call.once("quick", quick_step(call.context, _text(call, words)))
 
 
 @loop_command("debug")
 @words_argument("TEXT", required=True)
 def debug(call: Invocation, words: tuple[str, ...]) -> None:
-    """Have a bug tracked down and fixed. The same text goes on with the same notes."""
+    """Have an agent find the cause of a bug and fix it.
+
+    TEXT describes the bug. The agent keeps notes as it works. If you run this again with the same
+    TEXT, it continues from those notes.
+    """
     call.once("debug", debug_step(call.context, _text(call, words)))
