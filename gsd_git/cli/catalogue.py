@@ -24,20 +24,20 @@ class Entry:
 
 
 GROUPS: dict[Group, tuple[Entry, ...]] = {
-    Group("Start", "start"): (
-        Entry("demo", "demo", "Watch a small project go through the pipeline"),
-        Entry("init", "init", "Set a project up", "--project-code PAY", "--layout gsd"),
+    Group("Start a project", "start"): (
+        Entry("demo", "demo", "Watch an example project run, with no agent needed"),
+        Entry("init", "init", "Set up a project for GSD", "--project-code PAY", "--layout gsd"),
         Entry(
             "new-project",
             "new_project",
-            "Go from an idea to a roadmap",
+            "Turn an idea into requirements and a roadmap",
             "'A shop that sells tea'",
             "--brief idea.md --skip-research",
         ),
         Entry(
             "migrate",
             "migrate",
-            "Turn .planning/ into .gsd/, or adopt gsd.db",
+            "Convert .planning/ to .gsd/, or take over a gsd.db",
             "--dry-run",
             "--adopt",
         ),
@@ -46,7 +46,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry(
             "wave",
             "wave",
-            "Run the next wave, check it, and land it",
+            "Run the next wave of plans, check it, and land it",
             "--dry-run",
             "3 --all --jobs 2",
             "--exec 'my-agent --unattended'",
@@ -54,95 +54,148 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "--manual",
             "--review",
         ),
-        Entry("diff", "diff", "Show a plan's change, with its evidence", "03-02", "03-02 --stat"),
-        Entry("check", "check", "Run the gates here, and a plan's verify commands", "--json"),
-        Entry("land", "land", "Land work that was reviewed, or done by hand", "03-02"),
+        Entry(
+            "diff",
+            "diff",
+            "Show what a plan changes, and which gates it passed",
+            "03-02",
+            "03-02 --stat",
+        ),
+        Entry("check", "check", "Run the tests and other gates on your working tree", "--json"),
+        Entry("land", "land", "Check finished work, and merge it into your branch", "03-02"),
         Entry(
             "retry",
             "retry",
-            "Send held or waiting plans back to the agent",
+            "Send a plan back to its agent to be fixed or changed",
             "03-02",
             "03-02 03-03 -m 'Use the existing parser'",
             "03-02 --manual",
         ),
-        Entry("path", "path", "Print a plan's worktree", "03-02"),
-        Entry("logs", "logs", "Show a plan's output", "03-02 -f", "--check"),
+        Entry("path", "path", "Print the path of a plan's worktree", "03-02"),
+        Entry("logs", "logs", "Show the output of a plan's agent and gates", "03-02 -f", "--check"),
     ),
-    Group("See", "see"): (
+    Group("See where things stand", "see"): (
         Entry(
-            "status", "status", "Show where the project is, and what to run", "--watch", "--json"
+            "status", "status", "Show progress, and the command to run next", "--watch", "--json"
         ),
-        Entry("progress", "status:status", "The same as status"),
-        Entry("graph", "graph", "Draw a phase's waves and dependencies", "3", "--mermaid"),
-        Entry("report", "report", "Write the project up as one HTML page", "-o report.html"),
-        Entry("history", "history", "List runs, with time and cost", "-n 5"),
-        Entry("trace", "trace", "Link commits, plans and tickets", "HEAD", "PAY-1734", "03-02"),
+        Entry("progress", "status:status", "Do the same as status"),
+        Entry("graph", "graph", "Draw a phase's plans and their dependencies", "3", "--mermaid"),
+        Entry(
+            "report", "report", "Write a report on the project as one HTML page", "-o report.html"
+        ),
+        Entry("history", "history", "List past runs, with their time and cost", "-n 5"),
+        Entry(
+            "trace",
+            "trace",
+            "Show how commits, plans and tickets are linked",
+            "HEAD",
+            "PAY-1734",
+            "03-02",
+        ),
     ),
-    Group("The loop", "loop"): (
+    Group("Plan, build and ship", "loop"): (
         Entry(
-            "next", "steps:next_", "Run the next unit of work", "--dry-run", "--dry-run --verbose"
+            "next",
+            "steps:next_",
+            "Run the one step that is due next",
+            "--dry-run",
+            "--dry-run --verbose",
         ),
-        Entry("auto", "steps", "Go on until a person is needed", "--agent codex", "--to 4 --wait"),
-        Entry("notifications", "notifications", "List what waits for you", "--json"),
+        Entry(
+            "auto",
+            "steps",
+            "Run step after step, until done or you are needed",
+            "--agent codex",
+            "--to 4 --wait",
+        ),
+        Entry(
+            "notifications", "notifications", "List everything that is waiting for you", "--json"
+        ),
         Entry(
             "answer",
             "notifications",
-            "Answer it, from any terminal",
+            "Reply to a question or a review that is waiting",
             "03-02 'Use SQLite'",
             "03 yes",
         ),
         Entry(
             "discuss-phase",
             "phase_work",
-            "Settle a phase's open choices",
+            "Make the decisions that a phase's planner needs",
             "3",
             "3 --brief notes.md",
         ),
         Entry(
             "research-phase",
             "phase_work",
-            "Research a phase or a topic",
+            "Have agents research a phase or a topic",
             "3",
             "'Sources of tax rates'",
         ),
         Entry(
             "plan-phase",
             "phase_work",
-            "Write a phase's plans, and have them reviewed",
+            "Have a phase's plans written and reviewed",
             "3 --skip-research",
             "3 'Keep the old export format'",
         ),
-        Entry("execute-phase", "phase_work", "Run a phase's plans, then verify it", "3"),
+        Entry(
+            "execute-phase", "phase_work", "Run all of a phase's plans, then verify the phase", "3"
+        ),
         Entry(
             "verify-work",
             "verify_work",
-            "Check that a phase has met its goal",
+            "Have an agent check that a phase has met its goal",
             "3",
             "3 --fail 'The total is a cent short'",
             "3 --approve",
         ),
-        Entry("uat", "uat", "Try a phase yourself, step by step", "3", "3 --step 2 --pass"),
         Entry(
-            "ship", "ship", "Write a phase's pull request, or open it", "3", "3 --code-only --open"
+            "uat",
+            "uat",
+            "Try a phase yourself, one guided step at a time",
+            "3",
+            "3 --step 2 --pass",
         ),
-        Entry("complete-milestone", "milestones", "Close the milestone, and tag it", "v1.0"),
-        Entry("new-milestone", "milestones", "Define the next milestone", "--brief next.md"),
+        Entry(
+            "ship",
+            "ship",
+            "Write a pull request for a phase, or open it",
+            "3",
+            "3 --code-only --open",
+        ),
+        Entry(
+            "complete-milestone", "milestones", "Close the current milestone, and tag it", "v1.0"
+        ),
+        Entry(
+            "new-milestone",
+            "milestones",
+            "Describe the next milestone, and get its roadmap",
+            "--brief next.md",
+        ),
     ),
-    Group("Single jobs", "jobs"): (
-        Entry("quick", "quick", "Have one small job done", "'Fix the typo in the footer'"),
+    Group("Run a single job", "jobs"): (
+        Entry(
+            "quick",
+            "quick",
+            "Have an agent do one small job, outside any phase",
+            "'Fix the typo in the footer'",
+        ),
         Entry(
             "debug",
             "quick",
-            "Have a bug tracked down and fixed",
+            "Have an agent find the cause of a bug and fix it",
             "'Export hangs on an empty ledger'",
         ),
-        Entry("map-codebase", "audits", "Describe the code that is already there"),
-        Entry("code-review", "audits", "Have a phase's code reviewed", "3", "3 --fix"),
-        Entry("secure-phase", "audits", "Check a phase's declared mitigations", "3"),
-        Entry("validate-phase", "audits", "Give each of a phase's requirements a test", "3"),
-        Entry("audit-milestone", "audits", "Check requirements and wiring across phases"),
-        Entry("ui-phase", "audits", "Write a phase's design contract", "3"),
-        Entry("ui-review", "audits", "Audit a phase's screens", "3"),
+        Entry("map-codebase", "audits", "Have agents describe the existing code"),
+        Entry("code-review", "audits", "Have an agent review a phase's code", "3", "3 --fix"),
+        Entry("secure-phase", "audits", "Have an agent check a phase's code for security", "3"),
+        Entry(
+            "validate-phase", "audits", "Have a test written for each requirement of a phase", "3"
+        ),
+        Entry("audit-milestone", "audits", "Check that the milestone meets its requirements"),
+        Entry("ui-phase", "audits", "Have the design of a phase's screens written down", "3"),
+        Entry("ui-review", "audits", "Have an agent review a phase's screens", "3"),
         Entry(
             "dispatch",
             "dispatch",
@@ -152,25 +205,49 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "03-02 --answer approved",
         ),
         Entry(
-            "prompt", "prompt", "Print what an agent would be sent", "planner 3", "executor 03-02"
+            "prompt",
+            "prompt",
+            "Print the prompt that an agent would be given",
+            "planner 3",
+            "executor 03-02",
         ),
         Entry(
             "run-hook", "run_hook", "Run a post-unit hook now, or list the hooks", "review 03-02"
         ),
     ),
-    Group("Steer", "steer"): (
-        Entry("steer", "steering", "Change course", "'Use Postgres, not SQLite'"),
-        Entry("capture", "steering", "Jot a thought down for later", "'Export needs a header row'"),
-        Entry("triage", "steering", "Sort the captured thoughts", "CAP-0a1b2c3d --as defer"),
-        Entry("todo", "todo", "Add, list and finish todos", "add 'Round half to even'"),
-        Entry("decide", "memory", "Record a decision", "'Store cents' --why 'Floats drift'"),
+    Group("Change course", "steer"): (
         Entry(
-            "knowledge", "memory", "Record a rule or a lesson", "'Never call the bank from a test'"
+            "steer",
+            "steering",
+            "Tell the agents about a change of direction",
+            "'Use Postgres, not SQLite'",
+        ),
+        Entry(
+            "capture", "steering", "Note an idea to deal with later", "'Export needs a header row'"
+        ),
+        Entry(
+            "triage",
+            "steering",
+            "Have an agent sort the ideas that you noted",
+            "CAP-0a1b2c3d --as defer",
+        ),
+        Entry("todo", "todo", "Keep a list of things to do", "add 'Round half to even'"),
+        Entry(
+            "decide",
+            "memory",
+            "Record a decision for agents to follow",
+            "'Store cents' --why 'Floats drift'",
+        ),
+        Entry(
+            "knowledge",
+            "memory",
+            "Record a rule or a lesson for agents to follow",
+            "'Never call the bank from a test'",
         ),
         Entry(
             "phase",
             "phase",
-            "Add, insert and remove phases",
+            "Add, change, move and remove phases",
             "add 'User auth'",
             "insert 3 'Hot fix'",
         ),
@@ -178,21 +255,21 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry(
             "queue",
             "steering",
-            "List, add and reorder milestones",
+            "List, add and reorder the coming milestones",
             "add Sharing",
             "reorder Sharing",
         ),
         Entry("park", "steering", "Set a milestone aside", "--reason 'Waiting for legal'"),
-        Entry("unpark", "steering", "Bring a parked milestone back"),
+        Entry("unpark", "steering", "Put a parked milestone back in the queue"),
     ),
     Group("Recover", "recover"): (
-        Entry("pause", "pause", "Let running plans land, and start no more"),
-        Entry("stop", "stop", "End the run now, and keep its work"),
-        Entry("resume", "resume", "Go on with a run that was cut short"),
+        Entry("pause", "pause", "Pause the run after its running plans have landed"),
+        Entry("stop", "stop", "Stop the run at once, and keep its work"),
+        Entry("resume", "resume", "Continue a run that was paused, stopped or killed"),
         Entry(
             "undo",
             "undo",
-            "Take landed plans back, with new commits",
+            "Revert work that has landed, with new commits",
             "--dry-run",
             "03-02",
             "--phase 3",
@@ -200,49 +277,52 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry(
             "restore",
             "restore",
-            "Bring back what of yours vanished during a wave",
+            "Bring back your files that vanished during a wave",
             "3fa9c2d1",
             "3fa9c2d1 notes.txt user.name",
         ),
         Entry(
             "cleanup",
             "cleanup",
-            "Free what landed plans have left behind",
+            "Delete worktrees and files that are no longer needed",
             "--dry-run",
             "--abandon 03-02",
         ),
-        Entry("doctor", "doctor", "Find problems, and fix those that it can", "--fix"),
+        Entry("doctor", "doctor", "Look for problems, and say how to fix them", "--fix"),
     ),
     Group("Guards and tickets", "guards"): (
-        Entry("hooks", "hooks", "Install hooks for your own commits", "install"),
-        Entry("guard", "guard", "Refuse `git clean` in this worktree", "on"),
+        Entry("hooks", "hooks", "Manage the git hooks for your own commits", "install"),
+        Entry("guard", "guard", "Make git refuse `git clean` in this worktree", "on"),
         Entry("ticket", "ticket", "Show or set a phase's ticket", "3 PAY-1734"),
         Entry("hook", "hook", HIDDEN),
     ),
-    Group("Many timelines and repositories", "timelines"): (
+    Group("Workstreams and workspaces", "timelines"): (
         Entry(
             "workstreams",
             "workstreams",
-            "Keep several timelines in one repository",
+            "Keep several separate roadmaps in one repository",
             "create billing",
             "switch billing",
         ),
         Entry(
             "new-workspace",
             "new_workspace",
-            "Put several repositories side by side",
+            "Create a workspace from several repositories",
             "--name launch --repos api,web",
         ),
         Entry(
             "workspace",
             "workspace",
-            "See, sync and run across a workspace",
+            "Work on all the repositories of a workspace together",
             "status",
             "exec -- git gsd wave",
         ),
-        Entry("list-workspaces", "list_workspaces", "List the workspaces"),
+        Entry("list-workspaces", "list_workspaces", "List your workspaces"),
         Entry(
-            "remove-workspace", "remove_workspace", "Remove one, if nothing would be lost", "launch"
+            "remove-workspace",
+            "remove_workspace",
+            "Remove a workspace, unless work would be lost",
+            "launch",
         ),
     ),
     Group("Set up and extend", "setup"): (
@@ -263,13 +343,15 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         Entry(
             "skills",
             "skills",
-            "Teach your own agent to drive git gsd",
+            "Teach your own agent to use git gsd",
             "install",
             "install --runtime codex --local",
         ),
-        Entry("mcp", "mcp", "Serve tools to an agent; check .mcp.json", "check --connect"),
-        Entry("plugins", "plugins", "List plugins, or switch one off", "disable notify"),
-        Entry("completion", "completion", "Print a shell's completion script", "bash"),
+        Entry(
+            "mcp", "mcp", "Run as an MCP server, or check the project's servers", "check --connect"
+        ),
+        Entry("plugins", "plugins", "List the plugins, or turn one off or on", "disable notify"),
+        Entry("completion", "completion", "Print the tab completion script for your shell", "bash"),
         Entry("complete", "completion", HIDDEN),
         Entry(
             "help",
@@ -280,12 +362,18 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "add-phase",
         ),
     ),
-    Group("Teams", "teams"): (
-        Entry("sync", "sync", "Bring in what your team has pushed", "origin/main", "--no-fetch"),
+    Group("Work with a team", "teams"): (
+        Entry(
+            "sync",
+            "sync",
+            "Fetch your team's work, and merge it into your branch",
+            "origin/main",
+            "--no-fetch",
+        ),
         Entry(
             "ci",
             "ci",
-            "Check a range of commits, as for a pull request",
+            "Check a pull request's commits for planning problems",
             "origin/main..HEAD",
             "origin/main..HEAD --verify",
         ),

@@ -12,44 +12,67 @@ from gsd_git.project.context import DETACHED, Context
 from gsd_git.project.discovery import Discovery, discover
 from gsd_git.wording import printable
 
+
+class _WithoutRange(click.Option):
+    """Its limits only keep absurd values out, and would be noise in the help."""
+
+    def get_help_extra(self, ctx: click.Context) -> "click.types.OptionHelpExtra":
+        return {}
+
+
 workstream = click.option(
-    "--ws", metavar="NAME", shell_complete=completers.workstreams, help="The workstream to use."
+    "--ws", metavar="NAME", shell_complete=completers.workstreams, help="Use this workstream."
 )
 workspace_name = click.option(
-    "--name", shell_complete=completers.workspaces, help="The workspace, if you are not in it."
+    "--name",
+    shell_complete=completers.workspaces,
+    help="Use this workspace instead of the one that you are in.",
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 agent = click.option(
     "--agent",
     metavar="NAME",
     shell_complete=completers.agents,
-    help="The agent to run, such as claude.",
+    help="Use this agent program, such as claude or codex.",
 )
 script = click.option(
-    "--exec", "script", metavar="CMD", help="Run this shell command as the agent; prompt on stdin."
+    "--exec",
+    "script",
+    metavar="CMD",
+    help="Use this shell command as the agent. It reads the prompt on stdin.",
 )
-acp = click.option("--acp", metavar="CMD", help="Run this Agent Client Protocol agent.")
+acp = click.option(
+    "--acp", metavar="CMD", help="Use this Agent Client Protocol program as the agent."
+)
 manual = click.option(
-    "--manual", is_flag=True, help="Only prepare worktrees and prompts; finish with `land`."
+    "--manual",
+    is_flag=True,
+    help="Prepare the worktrees and prompts, but start no agent. You do the work, then land it.",
 )
 timeout = click.option(
     "--timeout",
+    cls=_WithoutRange,
     type=click.FloatRange(0, 10**9, min_open=True),
     metavar="SECONDS",
-    help="The time that each agent gets.",
+    help="Stop an agent after this many seconds.",
 )
-answer = click.option("--answer", metavar="TEXT", help="Your answer to the plan's checkpoint.")
+answer = click.option("--answer", metavar="TEXT", help="Give this answer to the plan's checkpoint.")
 failure = click.option(
-    "--fail", "failure", metavar="TEXT", help="Record that you tried it, and what went wrong."
+    "--fail",
+    "failure",
+    metavar="TEXT",
+    help="Record that you tried the phase and it failed. TEXT says what went wrong.",
 )
 brief = click.option(
     "--brief",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Take this file in place of an interview.",
+    help="Read the description from this file, and skip the interview.",
 )
-skip_research = click.option("--skip-research", is_flag=True, help="Plan without research.")
-yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-no_check = click.option("--no-check", is_flag=True, help="Land without running the check.")
+skip_research = click.option(
+    "--skip-research", is_flag=True, help="Plan without doing research first."
+)
+yes = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking for confirmation.")
+no_check = click.option("--no-check", is_flag=True, help="Do not run the tests or any other gate.")
 
 
 def open_discovery(ws: str | None) -> Discovery:

@@ -17,9 +17,13 @@ from gsd_git.store.evidence import WORKSPACE
 from gsd_git.wording import listing, one_line
 from gsd_git.workspaces.landed_work import LandedWork, Works, within
 
-dry_run = click.option("--dry-run", is_flag=True, help="Show what would be undone, and stop.")
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Show what would be undone, without undoing it."
+)
 whole = click.option(
-    "--whole", is_flag=True, help="Also take back whatever else a squash commit holds."
+    "--whole",
+    is_flag=True,
+    help="If the work was squashed into one commit with other changes, revert those too.",
 )
 
 

@@ -11,12 +11,15 @@ from gsd_git.guards import clean
 @writes_if(lambda switch, **_: switch)
 @click.command()
 @click.argument("switch", type=click.Choice(["on", "off"]), required=False)
-@click.option("--shared", is_flag=True, help="Allow a hooks folder that other repositories use.")
+@click.option(
+    "--shared", is_flag=True, help="Go ahead even if other repositories use the same hooks folder."
+)
 @options.as_json
 def guard(switch: str | None, shared: bool, as_json: bool) -> None:
-    """Refuse or allow `git clean` in this worktree.
+    """Make git refuse `git clean` in this worktree, or allow it again.
 
-    `git stash -u` runs it, and so is refused too. With no argument, say which it is.
+    While the guard is on, `git stash -u` is refused too, because it runs `git clean`. With no
+    argument, this shows whether the guard is on.
     """
     repo = Repo.open(Path.cwd())
     if switch == "on":

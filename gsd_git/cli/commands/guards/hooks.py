@@ -15,16 +15,25 @@ from gsd_git.project.discovery import checkout_of
 
 @click.group()
 def hooks() -> None:
-    """Hooks for your own commits: trailers, one writer, and merging planning files.
+    """Manage the git hooks for the commits and merges that you make yourself.
 
-    Plan worktrees need none of this; they are always guarded.
+    The hooks add the project, plan and ticket to your commit messages. They refuse changes to
+    STATE.md and ROADMAP.md while a run is using those files. A merge driver merges planning files
+    entry by entry. Agents' worktrees are always guarded, whether or not you install these hooks.
+
+    For GSD 2's post-unit and pre-dispatch hooks, see `git gsd run-hook`.
     """
 
 
 @hooks.command()
-@click.option("--shared", is_flag=True, help="Allow a hooks folder that other repositories use.")
+@click.option(
+    "--shared", is_flag=True, help="Go ahead even if other repositories use the same hooks folder."
+)
 def install(shared: bool) -> None:
-    """Install them and the merge driver. Hooks that are there keep running."""
+    """Install the hooks and the merge driver.
+
+    Hooks that you already have keep running.
+    """
     say_installation(install_hooks(checkout_of(Path.cwd()), shared=shared))
 
 
@@ -37,7 +46,7 @@ def say_installation(done: Installation) -> None:
 
 @hooks.command()
 def uninstall() -> None:
-    """Remove them, and put back what was there."""
+    """Remove the hooks, and put your earlier hooks back."""
     cleared = uninstall_hooks(checkout_of(Path.cwd()))
     for folder in cleared:
         output.say(f"Removed from {folder}")
@@ -49,7 +58,10 @@ def uninstall() -> None:
 @hooks.command()
 @options.as_json
 def status(as_json: bool) -> None:
-    """Say whether they are in place and can run. Exits 1 if they were installed and do not."""
+    """Show whether the hooks are installed and working.
+
+    The exit code is 1 if they were installed but do not work.
+    """
     repo = checkout_of(Path.cwd())
     folder = project_hooks(repo).resolve()
     found, merging = installation.status(repo, folder), merging_status(repo)

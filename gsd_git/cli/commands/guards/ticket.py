@@ -20,7 +20,11 @@ from gsd_git.run.branching import on_branch
 def ticket(
     host: Host, phase_name: str | None, new: str | None, ws: str | None, as_json: bool
 ) -> None:
-    """Show the phases' tickets, or set one phase's."""
+    """Show each phase's ticket, or set the ticket of one phase.
+
+    A ticket is an id from your issue tracker, such as PAY-1734. It is added to the phase's commits
+    as a trailer.
+    """
     context = options.open_context(ws, to_read=new is None)
     if phase_name is not None and new is not None:
         require_ticket(new)

@@ -23,21 +23,35 @@ def _audit(name: str, role: str, help: str, *, built: bool = True) -> click.Comm
     return loop_command(name)(phase_argument(run))
 
 
-secure_phase = _audit("secure-phase", "security-auditor", "Check a phase's declared mitigations.")
-validate_phase = _audit(
-    "validate-phase", "nyquist-auditor", "Give each of a phase's requirements a test."
+secure_phase = _audit(
+    "secure-phase",
+    "security-auditor",
+    "Have an agent check that a phase's code guards against the threats that apply to it.",
 )
-ui_review = _audit("ui-review", "ui-auditor", "Audit a phase's screens.")
-ui_phase = _audit("ui-phase", "ui-researcher", "Write a phase's design contract.", built=False)
+validate_phase = _audit(
+    "validate-phase",
+    "nyquist-auditor",
+    "Have an agent write a test for each requirement of a phase that has none.",
+)
+ui_review = _audit(
+    "ui-review", "ui-auditor", "Have an agent review the screens that a phase has built."
+)
+ui_phase = _audit(
+    "ui-phase",
+    "ui-researcher",
+    "Have an agent write down the design of a phase's screens, for its planner to follow.",
+    built=False,
+)
 
 
 @loop_command("code-review")
 @phase_argument
-@click.option("--fix", is_flag=True, help="Plan and land fixes for its findings, then look again.")
+@click.option("--fix", is_flag=True, help="Have the findings fixed, then review the code again.")
 def code_review(call: Invocation, phase_name: str | None, fix: bool) -> None:
-    """Have a phase's code reviewed. It exits with 1 if a finding is critical.
+    """Have an agent review the code that a phase has landed.
 
-    With --fix, a review of the present code is not repeated, and warnings are fixed too.
+    The exit code is 1 if a finding is critical. With --fix, warnings are fixed as well as critical
+    findings, and an existing review is used if the code has not changed since.
     """
     phase = call.phase(phase_name, built=True)
     review = Step(ASKED, ROLES["code-reviewer"], phase)
@@ -66,11 +80,14 @@ def _fix_findings(call: Invocation, phase: Phase, review: Step) -> None:
 
 @loop_command("audit-milestone")
 def audit_milestone(call: Invocation) -> None:
-    """Check requirements and wiring across the milestone's phases. It exits with 1 on gaps."""
+    """Have an agent check that the milestone meets its requirements.
+
+    The agent also checks that the phases work together. The exit code is 1 if it finds gaps.
+    """
     call.once("audit-milestone", gaps.milestone_audit(call.context, call.host))
 
 
 @loop_command("map-codebase")
 def map_codebase(call: Invocation) -> None:
-    """Have four mappers describe the code that is already there."""
+    """Have four agents describe the existing code, for planners to read later."""
     call.once("map-codebase", Step(ASKED, ROLES["codebase-mapper"]))

@@ -48,21 +48,33 @@ def define_milestone(
 def new_milestone(
     call: Invocation, words: tuple[str, ...], brief: Path | None, skip_research: bool
 ) -> None:
-    """Define the next milestone, and give it a roadmap. TEXT takes the place of an interview."""
+    """Describe the next milestone, and have its roadmap written.
+
+    An agent interviews you about the milestone. To skip the interview, describe it in TEXT or with
+    --brief.
+    """
     define_milestone(call, "new-milestone", words, brief, skip_research)
 
 
 @click.command("complete-milestone")
 @click.argument("version", required=False)
-@click.option("--name", help="Its name, for MILESTONES.md.")
-@click.option("--accept", is_flag=True, help="Close it over what is open, and record that.")
+@click.option("--name", help="Give the milestone this name in MILESTONES.md.")
+@click.option(
+    "--accept",
+    is_flag=True,
+    help="Close the milestone even if open items block it, and record those items.",
+)
 @options.yes
 @options.workstream
 @click.pass_obj
 def complete_milestone(
     host: Host, version: str | None, name: str | None, accept: bool, yes: bool, ws: str | None
 ) -> None:
-    """Close the milestone once every phase is complete and nothing blocks it, and tag it."""
+    """Close the current milestone, record what it delivered, and tag the commit.
+
+    Every phase must be complete, and no open item may block the milestone. VERSION is the version
+    to close it as, such as v1.0.
+    """
     context = options.open_context(ws)
     if version and (active := milestones.other_than(context, version)):
         output.confirm(f"The active milestone is {active}. Close it as {version}?", yes=yes)

@@ -22,7 +22,11 @@ from gsd_git.workflow.steps import Kind
 @options.as_json
 @click.pass_obj
 def notifications(host: Host, ws: str | None, as_json: bool) -> None:
-    """List all that waits for a person: questions, reviews, held plans and phases to try."""
+    """List everything that is waiting for you.
+
+    This includes agents' questions, work to review, held plans and phases to try. Reply to one with
+    `git gsd answer`.
+    """
     context = options.open_context(ws, to_read=True)
     found = waiting(context, host)
     if as_json:
@@ -39,10 +43,11 @@ def notifications(host: Host, ws: str | None, as_json: bool) -> None:
 @options.as_json
 @click.pass_obj
 def answer(host: Host, name: str, words: tuple[str, ...], ws: str | None, as_json: bool) -> None:
-    """Answer something that `notifications` lists, even while a run goes on.
+    """Reply to something that `git gsd notifications` lists.
 
-    "yes" by itself agrees. Other words go to the agent. A run takes the answer up after its
-    present step. If there is none, the next run does.
+    Answer "yes" to agree. Any other text is passed to the agent. You can answer from another
+    terminal while `git gsd auto` is running, and it acts on your answer after its current step. If
+    nothing is running, the next run acts on it.
     """
     context = options.open_context(ws)
     found, notes = answers.answer(context, host, name, " ".join(words))

@@ -26,12 +26,19 @@ _AFTER_PLANNING = ("execute", "audit", "diagnose", "gaps", "summarize", "verify"
 @words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
 @options.brief
 @click.option(
-    "--assumptions", is_flag=True, help="Have the code's assumptions listed; no interview."
+    "--assumptions",
+    is_flag=True,
+    help="Skip the interview. Have an agent read the code and list its assumptions about the "
+    "phase.",
 )
 def discuss_phase(
     call: Invocation, words: tuple[str, ...], brief: Path | None, assumptions: bool
 ) -> None:
-    """Settle a phase's open choices, for its planner. TEXT takes the place of an interview."""
+    """Make the decisions about a phase that its planner needs.
+
+    An agent interviews you, and writes your decisions in the phase's CONTEXT.md. To skip the
+    interview, give the decisions in TEXT or with --brief.
+    """
     phase_name, text = phase_and_text(call.context, words)
     # It is read first, since the phase's branch may not have the file.
     text = options.brief_from(brief, "" if assumptions else text) or text
@@ -49,9 +56,9 @@ def discuss_phase(
 @loop_command("research-phase")
 @words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
 def research_phase(call: Invocation, words: tuple[str, ...]) -> None:
-    """Have researchers look into a phase, then combine what they found.
+    """Have agents research a phase, then combine their findings.
 
-    With TEXT, one researcher looks into that topic, and planners are given its file.
+    With TEXT, one agent researches that topic instead. Planners are given the result.
     """
     phase_name, text = phase_and_text(call.context, words, needs_phase=False)
     if text:
@@ -70,9 +77,11 @@ def research_phase(call: Invocation, words: tuple[str, ...]) -> None:
 @words_argument("[PHASE] [TEXT]", shell_complete=completers.phases)
 @options.skip_research
 def plan_phase(call: Invocation, words: tuple[str, ...], skip_research: bool) -> None:
-    """Research a phase, write its plans, and have them reviewed, for up to three rounds.
+    """Have a phase researched and planned, and have the plans reviewed.
 
-    TEXT is what you ask of the planner. If the phase has plans, it changes them or adds to them.
+    A second agent reviews the plans and the planner revises them, for up to three rounds. TEXT is
+    an instruction for the planner. If the phase already has plans, the planner follows TEXT to
+    change them or add more.
     """
     phase_name, text = phase_and_text(call.context, words)
     phase = call.phase(phase_name)
@@ -105,7 +114,7 @@ def _diagnose(call: Invocation, phase: Phase) -> None:
 @loop_command("execute-phase")
 @phase_argument
 def execute_phase(call: Invocation, phase_name: str | None) -> None:
-    """Run a phase's plans wave by wave, then verify it."""
+    """Run all of a phase's plans, wave by wave, then verify the phase."""
     phase = call.phase(phase_name)
     if not phase.plans:
         raise InputError(f"phase {phase.id} has no plans", f"Run `git gsd plan-phase {phase.id}`.")

@@ -19,18 +19,42 @@ def _makes_branch(
 @writes_if(_makes_branch)
 @click.command()
 @click.argument("name", metavar="[PHASE]", required=False, shell_complete=completers.phases)
-@click.option("--open", "to_open", is_flag=True, help="Push, and open it with a forge plugin.")
-@click.option("--draft", is_flag=True, help="As a draft. The phase need not be complete.")
-@click.option("--code-only", is_flag=True, help="Make a branch without the planning commits.")
-@click.option("--branch", metavar="NAME", help="The branch to make and push.")
+@click.option(
+    "--open",
+    "to_open",
+    is_flag=True,
+    help="Push the branch and open the pull request. This needs a plugin, such as GitHub's.",
+)
+@click.option(
+    "--draft",
+    is_flag=True,
+    help="Open the pull request as a draft. The phase does not have to be complete.",
+)
+@click.option(
+    "--code-only", is_flag=True, help="Make a branch that leaves out the changes to planning files."
+)
+@click.option(
+    "--branch", metavar="NAME", help="Use this name for the branch that is made and pushed."
+)
 @click.option(
     "--base",
     metavar="BRANCH",
     shell_complete=completers.branches,
-    help="What it is to be merged into.",
+    help="Ask to merge into this branch. The default is git.base_branch, or the remote's default "
+    "branch.",
 )
-@click.option("--remote", "remote_name", default="origin", metavar="NAME", help="Where to push.")
-@click.option("--dry-run", is_flag=True, help="Only print the text: make no branch, push nothing.")
+@click.option(
+    "--remote",
+    "remote_name",
+    default="origin",
+    metavar="NAME",
+    help="Push to this remote. The default is origin.",
+)
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Only print the text. Do not make a branch, push or open anything.",
+)
 @options.workstream
 @options.as_json
 @click.pass_obj
@@ -47,9 +71,11 @@ def ship(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Print a pull request's text for a phase, or push and open it.
+    """Print the text of a pull request for a phase, or open the pull request.
 
-    At a workspace's root it does so for every member, with the order in which to merge them.
+    With no PHASE, it uses the last phase that has landed work. Nothing is pushed unless you add
+    --open. At the root of a workspace, it does this for every member, and gives the order in which
+    to merge them.
     """
     makes_branch = _makes_branch(to_open, code_only, branch, dry_run)
     if dry_run:

@@ -59,13 +59,31 @@ def _say_next(call: Invocation, explainer: Explainer, skip_research: bool) -> No
 
 @loop_command("auto")
 @options.skip_research
-@click.option("--to", metavar="PHASE", shell_complete=completers.phases, help="Stop after it.")
-@click.option("--only", metavar="PHASE", shell_complete=completers.phases, help="Do no other.")
-@click.option("--wait", is_flag=True, help="When only an answer can help, wait for one.")
+@click.option(
+    "--to",
+    metavar="PHASE",
+    shell_complete=completers.phases,
+    help="Stop when this phase is complete.",
+)
+@click.option(
+    "--only",
+    metavar="PHASE",
+    shell_complete=completers.phases,
+    help="Work on this phase and no other.",
+)
+@click.option(
+    "--wait",
+    is_flag=True,
+    help="If it needs an answer from you, wait for `git gsd answer` instead of stopping.",
+)
 def auto(
     call: Invocation, skip_research: bool, to: str | None, only: str | None, wait: bool
 ) -> None:
-    """Go on until the milestone is done, or a person is needed."""
+    """Run step after step until the milestone is done or you are needed.
+
+    It researches, plans, builds and verifies each phase, as `git gsd next` would one step at a
+    time. At the end it says what it did, and what is waiting for you.
+    """
     goal = Goal("auto", without=RESEARCH_RULES if skip_research else (), waits=wait)
     if to is not None and only is not None:
         raise click.UsageError("Use only one of --to and --only.")

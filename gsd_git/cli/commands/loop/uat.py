@@ -36,11 +36,11 @@ def _writes(to_list: bool, step: int | None, failure: str | None, **_: object) -
 @writes_if(_writes)
 @click.command()
 @phase_argument
-@click.option("--list", "to_list", is_flag=True, help="Print the steps, and ask nothing.")
-@click.option("--all", "every", is_flag=True, help="Go through every step, even one that passed.")
-@click.option("--step", type=click.IntRange(1), metavar="N", help="The step that you answer for.")
-@click.option("--pass", "passed", is_flag=True, help="It went as expected.")
-@click.option("--skip", is_flag=True, help="You cannot try it now.")
+@click.option("--list", "to_list", is_flag=True, help="Print the steps, without asking about them.")
+@click.option("--all", "every", is_flag=True, help="Include the steps that have already passed.")
+@click.option("--step", type=click.IntRange(1), metavar="N", help="Record the result of step N.")
+@click.option("--pass", "passed", is_flag=True, help="Record that the step worked.")
+@click.option("--skip", is_flag=True, help="Record that you cannot try the step now.")
 @options.failure
 @options.workstream
 @options.as_json
@@ -57,10 +57,13 @@ def uat(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Try what a phase should now do, one step at a time. Failures become plans.
+    """Try a phase yourself, in a guided user acceptance test.
 
-    Without a terminal it prints the steps, and --step takes the answer to one.
-    It exits with 1 unless every step has passed.
+    You are shown one step at a time, and you say whether it worked. `git gsd next` then plans fixes
+    for the steps that failed. The exit code is 1 unless every step has passed.
+
+    Without a terminal, the steps are only printed. Record each result with --step and one of
+    --pass, --skip and --fail.
     """
     answers = passed + skip + (failure is not None)
     if answers > 1 or (answers and to_list):

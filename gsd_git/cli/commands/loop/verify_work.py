@@ -16,14 +16,15 @@ from gsd_git.workflow.loop import Goal
 
 @loop_command("verify-work")
 @phase_argument
-@click.option("--approve", is_flag=True, help="Record that you have verified it yourself.")
+@click.option("--approve", is_flag=True, help="Record that you have verified the phase yourself.")
 @options.failure
 def verify_work(
     call: Invocation, phase_name: str | None, approve: bool, failure: str | None
 ) -> None:
-    """Check that a phase has met its goal. It is complete only once this passes.
+    """Have an agent check that a phase has met its goal.
 
-    If a person is needed, it goes on as `uat` does.
+    A phase is complete only after this passes. If some things can only be checked by a person, you
+    are taken through them, as with `git gsd uat`.
     """
     if approve and failure is not None:
         raise click.UsageError("Use only one of --approve and --fail.")

@@ -14,13 +14,19 @@ from gsd_git.wording import one_line
 
 @open_to_agents
 @click.command()
-@click.option("--setup", is_flag=True, help="Run the setup command here first, and teardown after.")
+@click.option(
+    "--setup",
+    is_flag=True,
+    help="Run the project's setup command first, and its teardown command afterwards.",
+)
 @options.workstream
 @options.as_json
 def check(setup: bool, ws: str | None, as_json: bool) -> None:
-    """Run the project's gates on the files where you stand.
+    """Run the project's gates on the files in your working tree.
 
-    In a plan's worktree, its verify commands are run too.
+    The gates are the lint, type check, build and test commands that work must pass before it lands.
+    In a plan's worktree, the plan's verify commands run too. The exit code is 1 if any of them
+    fails.
     """
     context = options.open_context(ws, to_read=True)
     with stop_on_signals() as stop:

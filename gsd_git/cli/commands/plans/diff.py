@@ -12,16 +12,17 @@ from gsd_git.reports.change import change_of
 @click.command()
 @click.argument("name", metavar="PLAN", shell_complete=completers.plans)
 @click.argument("paths", metavar="[PATH]...", type=click.Path(readable=False), nargs=-1)
-@click.option("--stat", is_flag=True, help="List the files, and leave their lines out.")
+@click.option("--stat", is_flag=True, help="List the changed files, but not the changed lines.")
 @options.workstream
 @options.as_json
 @click.pass_obj
 def diff(
     host: Host, name: str, paths: tuple[str, ...], stat: bool, ws: str | None, as_json: bool
 ) -> None:
-    """Show the change that a plan would land, or has landed, with its evidence.
+    """Show what a plan changes, and which gates it has passed.
 
-    PLAN may also be the id of another role's unlanded work.
+    This works before and after the plan lands. Name paths to see only those files. In place of a
+    plan, you can give the id of other work that has not landed, such as a planner's.
     """
     context = options.open_context(ws, to_read=True)
     with change_of(context, host, find_unit(context, name)) as change:

@@ -11,9 +11,12 @@ from gsd_git.project.loading import find_unit
 @click.option(
     "--accept",
     is_flag=True,
-    help="Allow what a hold has shown and may be intended, such as a deletion or a skipped test.",
+    help="Allow the changes that the plan was held for, if you intend them, such as a deleted "
+    "file or a skipped test.",
 )
-@click.option("--skip-waiting", is_flag=True, help="Leave work that waits for review.")
+@click.option(
+    "--skip-waiting", is_flag=True, help="Do not land plans that are waiting for your review."
+)
 @options.no_check
 @options.workstream
 @options.as_json
@@ -27,9 +30,10 @@ def land(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Check and land plans that wait for review, or were done or fixed by hand.
+    """Check finished work, and merge it into your branch if it passes.
 
-    With no PLAN, all that are waiting, prepared or held.
+    Use this after you have reviewed a plan, fixed a held plan yourself, or done a plan by hand with
+    `wave --manual`. With no PLAN, it tries every plan that is waiting, held or prepared.
     """
     context = options.open_context(ws)
     units = [find_unit(context, name) for name in names]

@@ -10,17 +10,18 @@ from gsd_git.reports.logs import log_lines
 @read_only
 @click.command()
 @click.argument("name", metavar="[PLAN]", shell_complete=completers.plans, required=False)
-@click.option("--follow", "-f", is_flag=True, help="Go on printing until the work ends.")
-@click.option("--check", is_flag=True, help="Show the last run's checks instead.")
+@click.option("--follow", "-f", is_flag=True, help="Keep printing new output until the work ends.")
+@click.option("--check", is_flag=True, help="Show the output of the last run's gates instead.")
 @options.workstream
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each line.")
 @click.pass_obj
 def logs(
     host: Host, name: str | None, follow: bool, check: bool, ws: str | None, as_json: bool
 ) -> None:
-    """Show what a plan's setup, agent and failed checks printed.
+    """Show the output of a plan's setup, its agent and any gates that failed.
 
-    With no PLAN, the plans that are running or held, or else the one that ran last.
+    With no PLAN, it shows the plans that are running or held. If there are none, it shows the plan
+    that ran last.
     """
     if name and check:
         raise click.UsageError("Name a plan or use --check, not both.")

@@ -16,7 +16,7 @@ from gsd_git.store.records import State
 @options.workstream
 @options.as_json
 def path(name: str, ws: str | None, as_json: bool) -> None:
-    """Print the folder in which a plan is being worked on."""
+    """Print the path of a plan's worktree, so that you can go there and look at its work."""
     context = options.open_context(ws)
     unit = find_unit(context, name)
     records = [record for record in context.store.records() if record.unit_key == unit.key]

@@ -20,7 +20,11 @@ from gsd_git.wording import printable
     multiple=True,
     help="Tell the agent what to change.",
 )
-@click.option("--fresh", is_flag=True, help="Start again; the earlier work stays under its ref.")
+@click.option(
+    "--fresh",
+    is_flag=True,
+    help="Start the plan again from nothing. The earlier work is kept under a git ref.",
+)
 @options.manual
 @options.agent
 @options.script
@@ -44,9 +48,11 @@ def retry(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Have the agent go on with held plans, or send back ones that wait for review.
+    """Send plans back to their agent, to fix or change the work.
 
-    It gets its earlier work, the latest target, your words, and all that you were shown.
+    Use this for a plan that is held, or for a plan that you have reviewed and want changed. The
+    agent continues from its earlier work, updated to your branch's latest commit. It is told why
+    the plan was held, and is given your message.
     """
     if not all(map(str.strip, messages)):
         raise click.UsageError("-m cannot be empty.")

@@ -19,14 +19,22 @@ from gsd_git.run.branching import on_branch, switch_for
 @writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
 @click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
-@click.option("--all", "to_the_end", is_flag=True, help="Go on to the end of the phase.")
-@click.option("--dry-run", is_flag=True, help="Show the schedule and the commands; run nothing.")
+@click.option("--all", "to_the_end", is_flag=True, help="Run all of the phase's remaining waves.")
 @click.option(
-    "--review/--no-review", default=None, help="Have work that passes wait for `git gsd land`."
+    "--dry-run", is_flag=True, help="Show the waves and the commands, without running anything."
 )
-@click.option("--again", is_flag=True, help="Also run plans that another branch has finished.")
+@click.option(
+    "--review/--no-review",
+    default=None,
+    help="Hold work that passes until you run `git gsd land`. This overrides workflow.review.",
+)
+@click.option(
+    "--again", is_flag=True, help="Also run plans that are already finished on another branch."
+)
 @options.manual
-@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Run at most N agents at a time."
+)
 @options.agent
 @options.script
 @options.acp
@@ -52,7 +60,12 @@ def wave(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Run the next wave of plans, check it, and land it."""
+    """Run the next wave of plans, check the result, and land it.
+
+    A wave is a set of plans that can run at the same time. Each plan gets its own agent and its own
+    worktree. Plans that pass the gates are merged into your branch. A plan that fails is held: its
+    work is kept, but not merged. With no PHASE, the first phase that has unfinished plans is used.
+    """
     if manual and to_the_end:
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
     context = options.open_context(ws)

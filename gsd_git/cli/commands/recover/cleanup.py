@@ -16,12 +16,13 @@ from gsd_git.worktrees.manager import Worktrees
 
 @writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
-@click.option("--dry-run", is_flag=True, help="Show what would be freed, and stop.")
+@click.option("--dry-run", is_flag=True, help="List what would be deleted, without deleting it.")
 @click.option(
     "--abandon",
     metavar="PLAN",
     shell_complete=completers.plans,
-    help="Give up on a held plan's work. It stays under its ref, without its secrets.",
+    help="Give up on this held plan's work, so that the plan can run again from the start. The "
+    "work is kept under a git ref, with any secrets removed.",
 )
 @options.yes
 @options.workstream
@@ -30,7 +31,10 @@ from gsd_git.worktrees.manager import Worktrees
 def cleanup(
     host: Host, dry_run: bool, abandon: str | None, yes: bool, ws: str | None, as_json: bool
 ) -> None:
-    """Free what landed plans have left behind. Anything unlanded stays."""
+    """Delete the worktrees and other files that landed plans no longer need.
+
+    It lists them and asks first. Work that has not landed is kept.
+    """
     if abandon and dry_run:
         raise click.UsageError("--abandon cannot take --dry-run.")
     context = options.open_context(ws)

@@ -14,13 +14,19 @@ from gsd_git.workflow.settings import unused_settings
 
 @writes_if(lambda fix, **_: fix)
 @click.command()
-@click.option("--fix", is_flag=True, help="Fix what is safe to, after showing it.")
+@click.option(
+    "--fix", is_flag=True, help="Show the problems, then fix the ones that can be fixed safely."
+)
 @options.yes
 @options.workstream
 @options.as_json
 @click.pass_obj
 def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> None:
-    """Check hooks, locks, leftovers, config, the agent, and the state files."""
+    """Look for problems in the project and its setup, and say how to fix each one.
+
+    It checks the hooks, locks, leftover files, settings, the agent program and the planning files.
+    The exit code is 1 if a problem remains.
+    """
     discovery = options.open_discovery(ws)
     found = examine(discovery, host)
     show = output.tell if as_json else output.say

@@ -7,7 +7,10 @@ from gsd_git.errors import GsdError
 @click.command()
 @options.workstream
 def pause(ws: str | None) -> None:
-    """Let the running plans finish and land, and start no more."""
+    """Pause the current run after its running plans have finished and landed.
+
+    No new plans are started. `git gsd resume` continues the run.
+    """
     context = options.open_context(ws)
     holder = context.store.run_lock.holder()
     run = context.store.run_state.open_run if holder else None

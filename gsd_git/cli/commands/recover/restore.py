@@ -17,13 +17,22 @@ from gsd_git.wording import listing, timestamp
 @click.command()
 @click.argument("name", metavar="[COPY]", required=False)
 @click.argument("things", metavar="[NAME]...", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="Also everything that has changed.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Restore everything that was changed, as well as what vanished.",
+)
 @options.as_json
 def restore(name: str | None, things: tuple[str, ...], everything: bool, as_json: bool) -> None:
-    """Bring back what vanished during a wave, from its safety copy.
+    """Bring back your files, branches or git settings that vanished during a wave.
 
-    A file, branch or setting that has changed instead is put back only if you name it, and what
-    that replaces goes into a new copy. With no COPY, list the copies.
+    git gsd takes a safety copy before agents run, and keeps it if anything of yours vanishes or
+    changes. With no COPY, this lists the copies. With a COPY, it restores everything that has
+    vanished.
+
+    Something that was changed is restored only if you give its NAME or use --all. The version that
+    it replaces is saved in a new copy.
     """
     if everything and (things or not name):
         raise click.UsageError("--all takes a copy, and no names.")

@@ -14,7 +14,10 @@ from gsd_git.host import Host
 @options.workstream
 @click.pass_obj
 def stop(host: Host, ws: str | None) -> None:
-    """End the run and its agents now. Their work is kept."""
+    """Stop the current run and its agents at once.
+
+    Their work so far is kept, and `git gsd resume` continues the run.
+    """
     context = options.open_context(ws)
     store = context.store_of_run
     if holder := store.run_lock.holder():

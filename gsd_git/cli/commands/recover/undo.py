@@ -19,7 +19,7 @@ from gsd_git.workspaces.landed_work import LandedWork
     "phase_name",
     metavar="PHASE",
     shell_complete=completers.phases,
-    help="Every landed plan of this phase.",
+    help="Undo every landed plan of this phase.",
 )
 @undoing.dry_run
 @undoing.whole
@@ -39,10 +39,10 @@ def undo(
     ws: str | None,
     as_json: bool,
 ) -> None:
-    """Take back the last landing, some plans, a phase or a role's work, with new commits.
+    """Revert work that has landed, by adding new commits.
 
-    NAME is a plan, or the id or role of other landed work, such as roadmapper. Plans are reopened,
-    and can run again.
+    With no NAME, it reverts the last landing. NAME is a plan, or the id or role of other landed
+    work, such as roadmapper. A plan that is undone counts as unfinished, so it can run again.
     """
     if names and phase_name:
         raise click.UsageError("Name plans or use --phase, not both.")

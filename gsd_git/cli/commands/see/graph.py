@@ -15,11 +15,15 @@ from gsd_git.reports.project_status import read_status
 @read_only
 @click.command()
 @click.argument("name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
-@click.option("--mermaid", is_flag=True, help="Print it as a Mermaid flowchart.")
+@click.option("--mermaid", is_flag=True, help="Print the graph as a Mermaid flowchart.")
 @options.workstream
 @options.as_json
 def graph(name: str | None, mermaid: bool, ws: str | None, as_json: bool) -> None:
-    """Draw a phase's waves and dependencies. The default is the phase in hand."""
+    """Draw a phase's plans, wave by wave, with their dependencies.
+
+    With no PHASE, it draws the current phase. At the root of a workspace, it draws the plans of all
+    members.
+    """
     if mermaid and as_json:
         raise click.UsageError("Use --mermaid or --json, not both.")
     if root := workspace_root(Path.cwd()):

@@ -12,11 +12,17 @@ from gsd_git.store.store import Store
 
 @read_only
 @click.command()
-@click.option("--limit", "-n", type=click.IntRange(1, 10**6), default=20, help="How many runs.")
+@click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(1, 10**6),
+    default=20,
+    help="Show this many of the latest runs. The default is 20.",
+)
 @options.workstream
 @options.as_json
 def history(limit: int, ws: str | None, as_json: bool) -> None:
-    """List runs and their units, with time, attempts, outcome and cost."""
+    """List past runs, with the time, attempts, outcome and cost of each piece of work."""
     store = Store(checkout_of(Path.cwd()).common_dir)
     if ws:
         root = discover(Path.cwd(), ws).layout.planning.root

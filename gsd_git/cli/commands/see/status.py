@@ -14,13 +14,27 @@ from gsd_git.reports.project_status import ProjectStatus, read_status
 
 @read_only
 @click.command()
-@click.option("--watch", "-w", is_flag=True, help="Follow running plans, and warn of conflicts.")
-@click.option("--open", "only_open", is_flag=True, help="List all that is open, with its files.")
+@click.option(
+    "--watch",
+    "-w",
+    is_flag=True,
+    help="Keep showing the running plans, and warn if their changes conflict.",
+)
+@click.option(
+    "--open",
+    "only_open",
+    is_flag=True,
+    help="List every open item, with the file that it comes from.",
+)
 @options.workstream
 @options.as_json
 @click.pass_obj
 def status(host: Host, watch: bool, only_open: bool, ws: str | None, as_json: bool) -> None:
-    """Show where the project is, what is open, what is held and why, and what to run next."""
+    """Show the project's progress, and the command to run next.
+
+    It also shows which plans are held and why, and what is still open, such as gaps, review
+    findings and todos.
+    """
     if root := workspace_root(Path.cwd()):
         if watch:
             raise InputError(

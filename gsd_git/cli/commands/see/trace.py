@@ -20,9 +20,11 @@ from gsd_git.reports.trace_across import trace_at_root, trace_from
 @options.as_json
 @click.pass_obj
 def trace(host: Host, name: str, ws: str | None, as_json: bool) -> None:
-    """Go from a commit or a file to its plan and ticket, or from those to the commits.
+    """Show how commits, plans and tickets are linked.
 
-    It also shows what landed with them in other repositories.
+    Give a commit or a file to find its plan and ticket. Give a plan or a ticket to find its
+    commits. Work that landed at the same time in other repositories is shown too. CHANGE is the id
+    of such a change to several repositories.
     """
     members = members_at_root(ws, on_fault=output.warn)
     if members is None:

@@ -14,7 +14,11 @@ from gsd_git.wording import one_line
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
-    """Print the script that completes commands and names after `git gsd`."""
+    """Print the script that gives your shell tab completion for `git gsd`.
+
+    In bash or zsh, load it with `eval "$(git gsd completion bash)"`, using your shell's name. In
+    fish, run `git gsd completion fish | source`.
+    """
     script = Path(__file__).with_name("shells") / f"completion.{shell}"
     output.say(script.read_text().rstrip())
 

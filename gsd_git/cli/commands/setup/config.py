@@ -23,7 +23,7 @@ personal_option = click.option(
 
 @click.group()
 def config() -> None:
-    """Show and change settings."""
+    """Show and change the project's settings."""
 
 
 def _shown(value: object) -> str:
@@ -53,7 +53,10 @@ def _warn(unused: Iterable[Unused]) -> None:
 @options.as_json
 @click.pass_obj
 def list_(host: Host, ws: str | None, as_json: bool) -> None:
-    """Show every setting and where its value comes from, then the keys that have no effect."""
+    """List every setting, with its value and its source.
+
+    Keys in your files that have no effect are listed at the end.
+    """
     found = settings.list_settings(options.open_discovery(ws), host)
     if as_json:
         output.say_json({setting.key: _as_json(setting) for setting in found})
@@ -78,7 +81,7 @@ def list_(host: Host, ws: str | None, as_json: bool) -> None:
 @options.as_json
 @click.pass_obj
 def get(host: Host, name: str, ws: str | None, as_json: bool) -> None:
-    """Print one setting's value."""
+    """Print the value of one setting."""
     setting = settings.get_setting(options.open_discovery(ws), host, name)
     if as_json:
         output.say_json({"key": setting.key, **_as_json(setting)})
@@ -96,9 +99,11 @@ def get(host: Host, name: str, ws: str | None, as_json: bool) -> None:
 @options.as_json
 @click.pass_obj
 def set_(host: Host, name: str, text: str, personal: bool, ws: str | None, as_json: bool) -> None:
-    """Change one setting. An empty VALUE takes it out, so that a lower layer applies.
+    """Change one setting.
 
-    It goes in the current workstream's config if there is one, or else the project's.
+    The change is saved in the current workstream's config file, or in the project's if there is no
+    workstream. An empty VALUE removes the setting from that file, so that the inherited value or
+    the default applies.
     """
     setting, said = change(options.open_discovery(ws), host, name, text, personal=personal)
     if as_json:

@@ -21,13 +21,17 @@ def _require_sdk() -> None:
 
 @click.group()
 def mcp() -> None:
-    """Serve git gsd to an agent, and check the project's own MCP servers."""
+    """Run git gsd as an MCP server, or check the project's own MCP servers."""
 
 
 @open_to_agents
 @mcp.command()
 def serve() -> None:
-    """Give an agent tools for status, manual waves and memory, on stdio."""
+    """Run an MCP server on stdin and stdout.
+
+    It gives the agent that you talk to tools to read the project's status, work on a wave by hand,
+    and record decisions and knowledge.
+    """
     _require_sdk()
     from gsd_git.cli.commands.setup.mcp_server import server
 
@@ -36,17 +40,21 @@ def serve() -> None:
 
 @read_only
 @mcp.command()
-@click.option("--connect", is_flag=True, help="Start or call each server, and list its tools.")
+@click.option("--connect", is_flag=True, help="Also connect to each server, and list its tools.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 3600, min_open=True),
     default=30,
     metavar="SECONDS",
-    help="For each server.",
+    help="Wait this long for each server. The default is 30 seconds.",
 )
 @options.as_json
 def check(connect: bool, timeout: float, as_json: bool) -> None:
-    """Find invalid entries, literal secrets and unset variables in .mcp.json."""
+    """Check the servers in the project's .mcp.json.
+
+    It reports invalid entries, secrets that are written in the file, and variables that are not
+    set.
+    """
     if connect:
         _require_sdk()
     found = check_servers(Path.cwd(), connect=connect, timeout=timeout)

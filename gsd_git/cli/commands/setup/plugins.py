@@ -11,7 +11,7 @@ from gsd_git.host import SWITCH, Host, switched_off
 from gsd_git.wording import listing
 
 _NAME = click.argument("name", metavar="PLUGIN", shell_complete=completers.plugins)
-_LOCAL = click.option("--local", is_flag=True, help="In this repository only.")
+_LOCAL = click.option("--local", is_flag=True, help="Do this only in the current repository.")
 
 
 @read_only
@@ -19,7 +19,7 @@ _LOCAL = click.option("--local", is_flag=True, help="In this repository only.")
 @options.as_json
 @click.pass_context
 def plugins(ctx: click.Context, as_json: bool) -> None:
-    """List the plugins and where they come from, or switch one off."""
+    """List the installed plugins, or turn one off or on."""
     if not ctx.invoked_subcommand:
         ctx.invoke(list_, as_json=as_json)
 
@@ -29,7 +29,7 @@ def plugins(ctx: click.Context, as_json: bool) -> None:
 @options.as_json
 @click.pass_obj
 def list_(host: Host, as_json: bool) -> None:
-    """The same as with no command."""
+    """List the installed plugins and where they come from."""
     if as_json:
         found = [
             {"name": each.name, "state": each.state, "source": each.source, "path": each.path}
@@ -60,7 +60,7 @@ def _switch(host: Host, name: str, local: bool, *, on: bool) -> None:
 @_LOCAL
 @click.pass_obj
 def disable(host: Host, name: str, local: bool) -> None:
-    """Keep a plugin from being loaded."""
+    """Turn a plugin off, so that it is not loaded."""
     _switch(host, name, local, on=False)
 
 
@@ -69,5 +69,5 @@ def disable(host: Host, name: str, local: bool) -> None:
 @_LOCAL
 @click.pass_obj
 def enable(host: Host, name: str, local: bool) -> None:
-    """Load it again."""
+    """Turn a plugin back on."""
     _switch(host, name, local, on=True)

@@ -18,14 +18,20 @@ _RUNTIME = click.option(
     "runtimes",
     multiple=True,
     type=click.Choice([home.runtime for home in HOMES], case_sensitive=False),
-    help="The agent program. It may be given more than once.",
+    help="Do this only for the named agent program. You can give it more than once.",
 )
-_LOCAL = click.option("--local", is_flag=True, help="In this project, and not in your home folder.")
+_LOCAL = click.option(
+    "--local", is_flag=True, help="Use this project's folder instead of your home folder."
+)
 
 
 @click.group()
 def skills() -> None:
-    """Teach the agent that you talk to how to drive git gsd."""
+    """Manage the skills that teach your own agent to use git gsd.
+
+    A skill is a file of instructions that an agent program, such as Claude Code, loads when you
+    talk to it.
+    """
 
 
 def _project() -> Path:
@@ -65,7 +71,11 @@ def _change(
 @_LOCAL
 @options.as_json
 def install(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
-    """Install or update them, for every agent program that is found. Your edits are kept."""
+    """Install or update the skills.
+
+    They are installed for every agent program that is found. A skill that you have edited is left
+    as it is.
+    """
     homes = _named_or_all(runtimes) if runtimes else [home for home in HOMES if home.is_present]
     if not homes:
         raise InputError("no agent program was found", "Name one with --runtime.")
@@ -77,7 +87,10 @@ def install(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
 @_LOCAL
 @options.as_json
 def uninstall(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
-    """Remove them. Other skills, and any that you have edited, stay."""
+    """Remove the skills.
+
+    Skills that you have edited, and skills from elsewhere, are kept.
+    """
     homes = _named_or_all(runtimes)
     _change(skill_install.uninstall, homes, local, as_json)
     here = (skill for home in homes for skill in skill_install.found_in(home, _project()))
@@ -91,7 +104,10 @@ def uninstall(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
 @_LOCAL
 @options.as_json
 def list_(runtimes: tuple[str, ...], local: bool, as_json: bool) -> None:
-    """Show where ours are, and any skill there whose frontmatter is invalid."""
+    """Show where the skills are installed.
+
+    Any other skill in those folders is listed too if its frontmatter is invalid.
+    """
     project = _project()
     # None stands for the home folder.
     places: list[Path | None] = [] if local else [None]

@@ -10,8 +10,13 @@ from gsd_git.workflow.migrate import adopt_database, convert, find_source, previ
 
 @writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
-@click.option("--adopt", is_flag=True, help="Take a .gsd/ over from upstream's gsd.db instead.")
-@click.option("--dry-run", is_flag=True, help="Show what would be written, and stop.")
+@click.option(
+    "--adopt",
+    is_flag=True,
+    help="For a GSD 2 project that has a gsd.db: write out what only the database holds, and "
+    "rely on the Markdown files from then on.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would be written, without writing it.")
 @options.yes
 @options.workstream
 @options.as_json
@@ -19,7 +24,11 @@ from gsd_git.workflow.migrate import adopt_database, convert, find_source, previ
 def migrate(
     host: Host, adopt: bool, dry_run: bool, yes: bool, ws: str | None, as_json: bool
 ) -> None:
-    """Turn .planning/ into .gsd/, in one commit. The original stays where it is."""
+    """Convert a GSD 1 project (.planning/) to the GSD 2 layout (.gsd/).
+
+    The new files are added in one commit, and .planning/ is left as it is. You do not have to
+    migrate, because git gsd works with both layouts.
+    """
     context = options.open_context(ws)
     database = find_source(context, adopt=adopt)
     patch = preview(context, database)

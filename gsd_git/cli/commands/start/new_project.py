@@ -13,8 +13,9 @@ from gsd_git.cli.words import words_argument
 def new_project(
     call: Invocation, words: tuple[str, ...], brief: Path | None, skip_research: bool
 ) -> None:
-    """From an idea to a roadmap: an interview, research, requirements and phases.
+    """Turn an idea into requirements and a roadmap.
 
-    TEXT describes the project, in place of the interview.
+    An agent interviews you about the project. Other agents then research it, and write its
+    requirements and phases. To skip the interview, describe the project in TEXT or with --brief.
     """
     define_milestone(call, "new-project", words, brief, skip_research)

@@ -22,17 +22,22 @@ from gsd_git.wording import counted
 @click.command()
 @click.argument("commits", metavar="BASE..HEAD")
 @click.option(
-    "--verify", is_flag=True, help="Run the verify commands of the plans that the range finished."
+    "--verify",
+    is_flag=True,
+    help="Also run the verify commands of the plans that these commits finished.",
 )
 @options.workstream
 @options.as_json
 @click.pass_obj
 def ci(host: Host, commits: str, verify: bool, ws: str | None, as_json: bool) -> None:
-    """Check what a range of commits brought, and exit 1 if it has problems.
+    """Check a range of commits, such as a pull request, for planning problems.
 
-    It fails on edited finished plans, state that disagrees with the evidence, conflict markers,
-    duplicate ids, secrets, and plans' commits without trailers. It lists what landed unchecked or
-    waived. It reads commits only, in every workstream, and changes nothing.
+    The exit code is 1 if the commits edit a finished plan, record progress that the summaries and
+    verdicts do not support, or contain conflict markers, duplicate ids or secrets. It is also 1 if
+    a plan's commits lack their trailers. Work that landed without a check, or with a waived one, is
+    listed.
+
+    The command reads only commits, covers every workstream, and changes nothing.
     """
     repo = Repo.open(Path.cwd())
     repo.require_sha1()

@@ -14,7 +14,7 @@ from gsd_git.workflow.incoming import fetch, incoming, remotes_for
 
 @click.command()
 @click.argument("revision", metavar="[REV]", required=False)
-@click.option("--no-fetch", is_flag=True, help="Use what has been fetched already.")
+@click.option("--no-fetch", is_flag=True, help="Do not fetch. Merge what has already been fetched.")
 @options.no_check
 @options.workstream
 @options.as_json
@@ -22,10 +22,11 @@ from gsd_git.workflow.incoming import fetch, incoming, remotes_for
 def sync(
     host: Host, revision: str | None, no_fetch: bool, no_check: bool, ws: str | None, as_json: bool
 ) -> None:
-    """Fetch, and merge your branch's upstream and its base branch into it, or else REV.
+    """Fetch your team's work, and merge it into your branch.
 
-    Planning files are merged by meaning, away from your checkout. Your branch moves once, after
-    the merged tree has passed the gates.
+    It merges your branch's upstream and its base branch, or REV if you give one. Planning files are
+    merged entry by entry, so two people's progress does not conflict. The merge is made outside
+    your checkout, and your branch moves only after the result has passed the gates.
     """
     context = options.open_context(ws)
     for remote in () if no_fetch else remotes_for(context, revision):

@@ -14,7 +14,10 @@ from gsd_git.workspaces.overview import read_overview
 @click.command("list-workspaces")
 @options.as_json
 def list_workspaces(as_json: bool) -> None:
-    """Show every workspace, any broken member with its repair, and your aliases."""
+    """List your workspaces, and your aliases for repositories.
+
+    If a member of a workspace is broken, this says how to repair it.
+    """
     found = [read_overview(folder) for folder in registry.folders(Path.cwd())]
     aliases = {name: without_credentials(url) for name, url in sources.aliases(Path.cwd()).items()}
     if as_json:

@@ -13,18 +13,30 @@ from gsd_git.workspaces.projects import populate
 
 
 @click.command("new-workspace")
-@click.option("--name", required=True, help="The workspace's name.")
-@click.option("--repos", required=True, metavar="A,B", help="Paths, `.`, git URLs or aliases.")
+@click.option("--name", required=True, help="Give the workspace this name.")
+@click.option(
+    "--repos",
+    required=True,
+    metavar="A,B",
+    help="Include these repositories, separated by commas. Each is a path, a git URL or an alias.",
+)
 @click.option(
     "--strategy",
     type=click.Choice(["worktree", "clone"]),
     default="worktree",
-    help="The default is worktree.",
+    help="Make each member a git worktree (the default) or a separate clone.",
 )
-@click.option("--branch", help="The members' branch. The default is workspace/NAME.")
-@click.option("--path", type=click.Path(path_type=Path), help="In place of ~/gsd-workspaces/NAME.")
+@click.option("--branch", help="Put the members on this branch. The default is workspace/NAME.")
 @click.option(
-    "--check", metavar="CMD", help="What every landing must pass, run beside the members."
+    "--path",
+    type=click.Path(path_type=Path),
+    help="Create the workspace here. The default is ~/gsd-workspaces/NAME.",
+)
+@click.option(
+    "--check",
+    metavar="CMD",
+    help="Require this command to pass before work lands. It runs in a folder that holds all the "
+    "members.",
 )
 @options.as_json
 def new_workspace(
@@ -36,7 +48,11 @@ def new_workspace(
     check: str | None,
     as_json: bool,
 ) -> None:
-    """Put several repositories side by side, each with its own planning."""
+    """Create a workspace, for work that spans several repositories.
+
+    A workspace is a folder with a checkout of each repository. Each checkout is called a member,
+    and has its own planning files.
+    """
     found = sources.resolve(Path.cwd(), filter(None, map(str.strip, repos.split(","))))
     if not found:
         raise click.UsageError("--repos names no repository.")

@@ -16,9 +16,9 @@ from gsd_git.workspaces.remove import caches_in, obstacles, remove
 @click.argument("name", shell_complete=completers.workspaces)
 @options.yes
 def remove_workspace(name: str, yes: bool) -> None:
-    """Remove a workspace, if nothing in it would be lost.
+    """Remove a workspace, unless it holds work that would be lost.
 
-    Source repositories and unmerged branches stay.
+    The original repositories, and any branches that have not been merged, are kept.
     """
     workspace = registry.find(Path.cwd(), name)
     _require_nothing_to_lose(workspace)

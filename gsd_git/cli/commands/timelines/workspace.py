@@ -27,7 +27,11 @@ _LINES_IN_JSON = 200
 
 @click.group()
 def workspace() -> None:
-    """Work across the members of a workspace: the one you are in, or one that you name."""
+    """Work on all the repositories of a workspace together.
+
+    Each repository is called a member. These commands use the workspace that you are in, unless you
+    name another.
+    """
 
 
 for _command in (workspace_runs.wave, workspace_runs.land, workspace_runs.resume):
@@ -40,7 +44,7 @@ workspace.add_command(workspace_undo.undo)
 @_NAME
 @options.as_json
 def status(name: str | None, as_json: bool) -> None:
-    """Show each member's branch, changes, phase and held plans."""
+    """Show each member's branch, changes and progress."""
     found = registry.find_from_here(name)
     views = view_all(found)
     if as_json:
@@ -55,7 +59,11 @@ def status(name: str | None, as_json: bool) -> None:
 @_NAME
 @options.as_json
 def sync(name: str | None, as_json: bool) -> None:
-    """Bring each member up to date with the branch that it came from."""
+    """Merge each member's source branch into it.
+
+    The source branch is the one that the member was created from. Its remote branch is fetched and
+    merged too. A member that would conflict is left as it was.
+    """
     results = sync_all(registry.find_from_here(name))
     if as_json:
         output.say_json({"members": [sync_json(result) for result in results]})
@@ -67,11 +75,20 @@ def sync(name: str | None, as_json: bool) -> None:
 
 @workspace.command("exec", context_settings={"allow_interspersed_args": False})
 @options.workspace_name
-@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Members at a time.")
+@click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Run the command in at most N members at a time.",
+)
 @options.as_json
 @click.argument("words", metavar="-- CMD...", nargs=-1, required=True)
 def exec_(name: str | None, jobs: int | None, as_json: bool, words: tuple[str, ...]) -> None:
-    """Run a command in every member at once. A single word is run by the shell."""
+    """Run a command in every member at the same time.
+
+    If CMD is a single argument, such as a quoted string, the shell runs it.
+    """
     found = registry.find_from_here(name)
     argv = ["sh", "-c", words[0]] if len(words) == 1 else list(words)
     width = max((len(member.name) for member in found.members), default=0)

@@ -35,21 +35,30 @@ check_option = click.option(
     "--check",
     "command",
     metavar="CMD",
-    help="Run this beside the members as the workspace's check, in place of the manifest's.",
+    help="Use this command as the workspace's check, instead of the one in WORKSPACE.md.",
 )
 
 
 @writes_if(lambda dry_run, **_: not dry_run)
 @click.command()
 @_NAME
-@click.option("--all", "to_the_end", is_flag=True, help="Go on to the end of each member's phase.")
-@check_option
-@click.option("--dry-run", is_flag=True, help="Show the schedule and the commands; run nothing.")
 @click.option(
-    "--review/--no-review", default=None, help="Have work that passes wait for `workspace land`."
+    "--all", "to_the_end", is_flag=True, help="Run all the remaining waves of each member's phase."
+)
+@check_option
+@click.option(
+    "--dry-run", is_flag=True, help="Show the waves and the commands, without running anything."
+)
+@click.option(
+    "--review/--no-review",
+    default=None,
+    help="Hold work that passes until you run `git gsd workspace land`. This overrides "
+    "workflow.review.",
 )
 @options.manual
-@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Run at most N agents at a time."
+)
 @options.agent
 @options.script
 @options.acp
@@ -73,7 +82,10 @@ def wave(
     no_check: bool,
     as_json: bool,
 ) -> None:
-    """Run every member's next wave, check them together, and land them as one change."""
+    """Run the next wave in every member.
+
+    The members' work is checked together, and lands as one change.
+    """
     if manual and to_the_end:
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
     request, workspace = request_for(command, no_check), registry.find_from_here(name)
@@ -167,7 +179,11 @@ def _preview(
 @click.argument("names", metavar="[MEMBER:PLAN]...", nargs=-1)
 @options.workspace_name
 @check_option
-@click.option("--accept", is_flag=True, help="Allow what a hold has shown and may be intended.")
+@click.option(
+    "--accept",
+    is_flag=True,
+    help="Allow the changes that the work was held for, if you intend them.",
+)
 @options.no_check
 @options.as_json
 @click.pass_obj
@@ -180,9 +196,10 @@ def land(
     no_check: bool,
     as_json: bool,
 ) -> None:
-    """Check the members' held, waiting and prepared work together, and land it as one change.
+    """Check the members' finished work, and land it.
 
-    With plans named, only those, and work that waits for another member's.
+    All work that is waiting, held or prepared is checked together, and lands as one change. If you
+    name plans, it takes only those, and any work that was waiting for another member's.
     """
     request, contexts = request_for(command, no_check), open_projects(registry.find_from_here(name))
     units: dict[str, list[Unit]] = {}
@@ -231,9 +248,10 @@ def resume(
     timeout: float | None,
     as_json: bool,
 ) -> None:
-    """Go on with a run that was paused, stopped or killed.
+    """Continue a run that was paused, stopped or killed.
 
-    A landing or an undo that was cut off is first completed in every member, or reversed in all.
+    If a landing or an undo was interrupted, it is first either completed in every member or
+    reversed in every member.
     """
     resume_workspace(registry.find_from_here(name), host, agent, script, acp, timeout, as_json)
 

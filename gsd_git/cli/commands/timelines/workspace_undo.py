@@ -37,9 +37,11 @@ def undo(
     no_check: bool,
     as_json: bool,
 ) -> None:
-    """Take back the last landing, a change or some plans, in every member or in none.
+    """Revert landed work in all members together.
 
-    A plan takes those with it that `lands_with` ties to it. Plans are reopened, and can run again.
+    With no argument, it reverts the last landing. The revert is made in every member or in none.
+    Plans that are tied together by `lands_with` are undone together. A plan that is undone can run
+    again.
     """
     request_for(command, no_check)
     workspace = registry.find_from_here(name)

@@ -18,7 +18,11 @@ from gsd_git.reports.workstreams import read_workstreams
 
 @click.group()
 def workstreams() -> None:
-    """Several timelines of planning in one repository."""
+    """Manage workstreams, which are separate roadmaps in one repository.
+
+    Each workstream has its own phases and its own progress. Choose one with `switch`, or with the
+    --ws option of other commands.
+    """
 
 
 @workstreams.command()
@@ -26,7 +30,10 @@ def workstreams() -> None:
 @options.as_json
 @click.pass_obj
 def create(host: Host, name: str, as_json: bool) -> None:
-    """Start a workstream. The root's planning is left alone."""
+    """Create a workstream.
+
+    The project's existing planning files are not changed.
+    """
     folder, notes = create_workstream(Path.cwd(), host, name)
     output.tell_all(notes)
     if as_json:
@@ -38,9 +45,17 @@ def create(host: Host, name: str, as_json: bool) -> None:
 
 @workstreams.command()
 @click.argument("name", shell_complete=completers.workstreams, required=False)
-@click.option("--root", "to_root", is_flag=True, help="Pick none.")
+@click.option(
+    "--root",
+    "to_root",
+    is_flag=True,
+    help="Use the project's main planning files, and no workstream.",
+)
 def switch(name: str | None, to_root: bool) -> None:
-    """Pick the workstream for this terminal. An archived one can be looked at."""
+    """Choose the workstream that this terminal works on.
+
+    You can also switch to an archived workstream, to read it.
+    """
     if bool(name) == to_root:
         raise click.UsageError("Name a workstream, or use --root.")
     if not name:
@@ -57,10 +72,10 @@ def switch(name: str | None, to_root: bool) -> None:
 
 @read_only
 @workstreams.command("list")
-@click.option("--all", "with_archived", is_flag=True, help="Archived ones too.")
+@click.option("--all", "with_archived", is_flag=True, help="Include archived workstreams.")
 @options.as_json
 def list_(with_archived: bool, as_json: bool) -> None:
-    """Show each workstream's status and phase, and when it was last touched."""
+    """List the workstreams, with their status and phase."""
     found = read_workstreams(Path.cwd(), with_archived=with_archived)
     if as_json:
         output.say_json({"workstreams": [workstream_json(each) for each in found]})
@@ -74,7 +89,10 @@ def list_(with_archived: bool, as_json: bool) -> None:
 @click.argument("name", shell_complete=completers.workstreams)
 @click.pass_obj
 def complete(host: Host, name: str) -> None:
-    """Archive a workstream. Nothing is deleted."""
+    """Archive a finished workstream.
+
+    Its files are moved, and nothing is deleted.
+    """
     context = options.open_context(name)
     folder, notes = archive_workstream(context, host)
     output.say(f"Archived {context.planning.workstream} in {folder}")
