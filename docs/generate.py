@@ -9,18 +9,21 @@ import click
 from gsd_git.cli import builtin, catalogue
 from gsd_git.cli.main import gsd
 
+INTRODUCTION = """\
+This page describes every command and option. `git gsd help COMMAND` prints the same text for one
+command."""
 EXIT_CODES = {
-    0: "Done.",
+    0: "The command did what you asked.",
     1: "Work is held or waiting, the command was refused, or a check found problems.",
-    2: "Bad usage or input. Nothing changed.",
-    130: "Interrupted.",
+    2: "The command line or an input file was wrong, and nothing was changed.",
+    130: "The command was interrupted.",
 }
 ROFF_ESCAPES = str.maketrans({"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": ""})
 
 
 class Help(NamedTuple):
     synopsis: str
-    about: str
+    paragraphs: list[str]
     # Each option's spelling, and what it does.
     options: list[tuple[str, str]]
     examples: list[str]
@@ -40,7 +43,11 @@ def help_of(command, words, examples):
     arguments = [argument(each) for each in command.params if isinstance(each, click.Argument)]
     options = [option(each) for each in command.params if isinstance(each, click.Option)]
     synopsis = " ".join(["git gsd", words, *arguments])
-    return Help(synopsis, " ".join(command.help.split()), options, examples)
+    return Help(synopsis, paragraphs_of(command), options, examples)
+
+
+def paragraphs_of(command):
+    return [" ".join(each.split()) for each in inspect.cleandoc(command.help).split("\n\n")]
 
 
 def placeholder(parameter):
@@ -65,10 +72,15 @@ def option(parameter):
 
 def reference():
     lines = ["# Commands", "", "<!-- Generated from the help by `make docs`. -->"]
+    lines += ["", INTRODUCTION, "", f"## {catalogue.DAILY_TITLE}", ""]
+    lines += ["| Command | What it does |", "|---|---|"]
+    lines += [f"| `{name}` | {catalogue.ENTRIES[name].summary} |" for name in catalogue.DAILY]
+    lines += ["", "## Exit codes", "", "| Code | Meaning |", "|---|---|"]
+    lines += [f"| {code} | {text} |" for code, text in EXIT_CODES.items()]
     for group in catalogue.GROUPS:
         lines += ["", f"## {group.title}"]
-        for synopsis, about, options, examples in helps(group):
-            lines += ["", f"### `{synopsis}`", "", about]
+        for synopsis, paragraphs, options, examples in helps(group):
+            lines += ["", f"### `{synopsis}`", "", "\n\n".join(paragraphs)]
             if options:
                 lines += ["", *(f"- `{name}` {text}".rstrip() for name, text in options)]
             if examples:
@@ -81,17 +93,21 @@ def roff(text):
 
 
 def man_page():
-    summary, *paragraphs = inspect.cleandoc(gsd.help).split("\n\n")
+    summary, *description = paragraphs_of(gsd)
     lines = ['.TH GIT-GSD 1 "" "gsd-git" "Git Manual"', ".nh", ".ad l"]
     lines += [".SH NAME", rf"git\-gsd \- {summary}"]
     lines += [".SH SYNOPSIS", ".B git gsd", "[COMMAND] [OPTIONS]"]
     lines.append(".SH DESCRIPTION")
-    for paragraph in paragraphs:
-        lines += [".PP", roff(" ".join(paragraph.split()))]
+    for paragraph in description:
+        lines += [".PP", roff(paragraph)]
+    lines.append(f".SH {catalogue.DAILY_TITLE.upper()}")
+    for name in catalogue.DAILY:
+        lines += [".TP", rf"\fB{roff(name)}\fR", roff(catalogue.ENTRIES[name].summary)]
     for group in catalogue.GROUPS:
         lines.append(f".SH {group.title.upper()}")
-        for synopsis, about, options, examples in helps(group):
-            lines += [".TP", rf"\fB{roff(synopsis)}\fR", roff(about), ".RS"]
+        for synopsis, paragraphs, options, examples in helps(group):
+            lines += [".TP", rf"\fB{roff(synopsis)}\fR", "\n.IP\n".join(map(roff, paragraphs))]
+            lines.append(".RS")
             for name, text in options:
                 lines += [".TP", roff(name), roff(text)]
             if examples:
