@@ -92,7 +92,7 @@ def _not_to_repair(facts: Facts, unit: Unit, record: WorkRecord) -> str | None:
     if not (record.held_for and record.hold):
         return "is not held"
     if not record.hold.is_for_agent:
-        return "needs something that its agent cannot do"
+        return "is held for a reason that its agent cannot settle"
     if unit.plan and unit.plan.needs_person and not record.answers:
         return "needs your answer"
     if not facts.config.node_repair:
@@ -110,7 +110,7 @@ def _held_role(facts: Facts) -> Step | str:
         if not unit.plan and facts.roles[unit.role].scope is not Scope.JOB:
             why = f"{unit.id} is {record.status}: {record.reason}"
             return wait(why, ways_on(record)[0].words, unit.id)
-    return "no work is waiting to land, apart from any plans and single jobs"
+    return "no work is held, apart from any plans and single jobs"
 
 
 def _hook(facts: Facts) -> Step | str:
