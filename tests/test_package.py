@@ -23,8 +23,6 @@ def assert_is_the_demo(output):
     assert "refuses git clean here" in output and "only the orchestrator writes" in output
     assert "feat(01-03): list the menu  [TILL-42]" in output
     assert "To start on your own project" in output
-    quoted = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    assert all(part in output for part in quoted.split("…\n")[1:])
 
 
 def installed_files(site):

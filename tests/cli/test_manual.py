@@ -39,6 +39,7 @@ def test_a_pages_examples_run_in_a_project(project, page, shown):
     "page, shown",
     [
         ("../README.md", "03-03 landed"),
+        ("guides/coming-from-gsd.md", "03-03"),
         ("guards.md", "prepare-commit-msg"),
         ("guides/recovery.md", "Undo"),
         ("skills-and-mcp.md", "git-gsd-wave"),
@@ -87,6 +88,7 @@ def test_every_command_that_a_page_a_skill_or_the_help_names_exists_with_its_opt
     root = click.Context(gsd, obj=builtin.new_host(print))
     for name, *words in map(shlex.split, lines):
         command = gsd.get_command(root, name)
+        assert command, f"there is no `git gsd {name}`"
         command = getattr(command, "commands", {}).get("".join(words[:1]), command)
         known = {"--", "-h", *(o for p in command.params for o in p.opts + p.secondary_opts)}
         assert {word for word in words if word.startswith("-")} <= known, (name, words)
@@ -112,6 +114,12 @@ def test_every_link_leads_to_a_page_and_a_heading():
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text())
             anchors = {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
             assert not anchor or anchor in anchors, (page.name, name, anchor)
+
+
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = set(re.findall(r"\]\(([\w/-]+\.md)\)", (docs / "README.md").read_text()))
+    assert listed == {str(page.relative_to(docs)) for page in docs.rglob("*.md")} - {"README.md"}
 
 
 def test_the_teams_page_runs_beside_a_teammate(project):
