@@ -1,9 +1,13 @@
-"""Where worktrees go. A space in their path would break ordinary Makefiles and scripts."""
+"""Where worktrees go.
+
+Code that works in a checkout has to work there. A space in the path breaks ordinary Makefiles and
+scripts, and file servers and glob libraries pass over whatever is below a hidden folder.
+"""
 
 import os
 import re
 import stat
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from gsd_git.project.context import Context
@@ -32,16 +36,16 @@ def has_only_installs(folder: Path) -> bool:
 
 
 def default_parent() -> Path:
-    plain = (folder for folder in _candidates() if " " not in str(folder.resolve()))
-    return next(plain, data_folder()) / "worktrees"
-
-
-def _candidates() -> Iterator[Path]:
-    yield data_folder()
-    yield Path.home() / ".local/share/gsd-git"
-    for shared in _SHARED:
-        if _make_private(folder := shared / f"gsd-git-{os.getuid()}"):
-            yield folder
+    usual = data_folder() / "worktrees"
+    if not re.search(r" |/\.", str(usual.resolve())):
+        return usual
+    in_home = Path.home() / "gsd-worktrees"
+    if " " not in str(in_home.resolve()):
+        with suppress(OSError):
+            in_home.mkdir(mode=0o700, exist_ok=True)
+            return in_home
+    private = (shared / f"gsd-git-{os.getuid()}" for shared in _SHARED)
+    return next((folder / "worktrees" for folder in private if _make_private(folder)), usual)
 
 
 def _make_private(folder: Path) -> bool:

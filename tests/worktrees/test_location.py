@@ -1,4 +1,4 @@
-"""The default place for worktrees has no space in its path."""
+"""The default place for worktrees has no space and no hidden folder in its path."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,21 @@ from gsd_git.worktrees import location
 def test_on_macos_only_the_worktrees_leave_application_support(monkeypatch):
     monkeypatch.setattr(platformdirs, "PlatformDirs", MacOS)
     assert data_folder() == Path.home() / "Library/Application Support/gsd-git"
-    assert location.default_parent() == Path.home() / ".local/share/gsd-git/worktrees"
+    assert location.default_parent() == Path.home() / "gsd-worktrees"
+
+
+def test_a_data_folder_with_a_plain_path_is_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    assert location.default_parent() == tmp_path / "data/gsd-git/worktrees"
+    assert not (Path.home() / "gsd-worktrees").exists()
+
+
+def test_tests_that_fail_below_a_hidden_folder_pass_for_the_agent_and_the_check(project):
+    visible = 'case "$(pwd -P)" in */.*) exit 1;; esac'
+    project.plans("01-01")
+    project.check(visible)
+    assert project.wave(f"{visible}; work; finish").outcomes == {"01-01": "landed"}
+    assert (Path.home() / "gsd-worktrees").stat().st_mode & 0o777 == 0o700
 
 
 @pytest.mark.parametrize("is_taken", [False, True])
