@@ -35,10 +35,10 @@ case $1 in
 config) echo "${npm_config_ignore_scripts:-false}";;
 test) sh test.sh;;
 run) sh "$2.sh";;
-ci)
+ci | install)
     echo "$PWD" >>"$SCRATCH/installs"
     rm -rf node_modules; mkdir -p node_modules/dep node_modules/.bin
-    cp package-lock.json node_modules/dep/index.js
+    [ $1 = install ] || cp package-lock.json node_modules/dep/index.js
     echo "cd $PWD" >node_modules/dep/cli; chmod +x node_modules/dep/cli
     ln -s ../dep/cli node_modules/.bin/cli
     ! grep -q postinstall package.json || sh postinstall.sh
@@ -449,3 +449,12 @@ def test_asking_uv_for_its_version_cannot_mend_a_stale_lock_file(project, monkey
     result = project.wave("echo '# six' >>pyproject.toml; commit pyproject.toml; finish", code=1)
 
     assert "uv sync --locked" in result.plans["01-01"]["reason"]
+
+
+def test_an_npm_project_with_no_lock_file_installs_once_for_each_manifest(site):
+    site.commit({"package.json": PACKAGE})
+    trees = [site.set_up(name) for name in ("one", "two", "one")]
+    assert len(site.installs) == 1 and all((t / "node_modules/dep/cli").exists() for t in trees)
+    site.commit({"package.json": {**PACKAGE, "dependencies": {"dep": "2"}}})
+    site.set_up()
+    assert len(site.installs) == 2

@@ -66,7 +66,7 @@ def install_of(files: Files, project_dir: str, step: str) -> Install | None:
     folder = Tree(files, project_dir, has_own_setup=False).folder(path)
     if command.startswith("uv sync --locked"):
         return _uv(folder, command)
-    return _node(folder) if command == node.locked_install(folder) else None
+    return _node(folder) if command == node.repeatable_install(folder) else None
 
 
 def without_scripts(manifest: bytes) -> bytes:
@@ -80,7 +80,7 @@ def without_scripts(manifest: bytes) -> bytes:
 
 
 def _node(root: Folder) -> Install | None:
-    command, locks = node.locked_install(root) or "", node.locks(root)
+    command, locks = node.repeatable_install(root) or "", node.locks(root)
     manager, is_berry = command.split()[0], "--immutable" in command
     members = [each for each in node_workspaces.members(root) if each is not root]
     around = (root, *root.above())

@@ -139,9 +139,12 @@ def locks(root: Folder) -> tuple[str, ...]:
     return _commands(root).locks
 
 
-def locked_install(root: Folder) -> str | None:
-    """The command that installs just what its lock file says, if it has one."""
-    return _commands(root).install if root.paths(*locks(root)) else None
+def repeatable_install(root: Folder) -> str | None:
+    """The command that installs what its lock file says, or with npm and none, its manifests."""
+    manager = _commands(root)
+    if root.paths(*manager.locks):
+        return manager.install
+    return manager.install_without_lock if manager is _MANAGERS["npm"] else None
 
 
 def _setup(root: Folder) -> tuple[str, ...]:
