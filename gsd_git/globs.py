@@ -16,6 +16,16 @@ def stars_only(text: str) -> str:
     return text.replace("[", "[[]").replace("?", "[?]")
 
 
+def as_typed(glob: str) -> list[str]:
+    """What people mean by a glob: `**/` may be no folder at all, and a folder has its files."""
+    first, *rest = glob.split("**/")
+    forms = [first]
+    for part in rest:
+        forms = [f"{form}{folders}{part}" for form in forms for folders in ("", "*/")]
+    forms += [stars_only(form) for form in forms]
+    return list(dict.fromkeys([*forms, *(f"{form}/*" for form in forms if form[-1:] != "*")]))
+
+
 class Globs:
     def __init__(self, patterns: Iterable[str], *, ignore_case: bool = False) -> None:
         self.patterns = list(patterns)

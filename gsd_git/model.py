@@ -90,6 +90,31 @@ EXECUTOR_NAME = "executor"
 WEB, SHELL = "web", "shell"
 
 
+class TestRule(StrEnum):
+    """What a workflow's step may ask of the tests."""
+
+    # Some test has to fail without the step's change to the code.
+    FAIL_FIRST = "fail-first"
+    UNCHANGED = "unchanged"
+
+
+class JobStep(NamedTuple):
+    """What landing has to know of a unit that is a step of a workflow."""
+
+    workflow: str
+    # Those of all the job's steps, as names in its folder.
+    outputs: Sequence[str]
+    # The commit of each repository when the job began, by its path from the project's.
+    base: Mapping[str, str]
+    # In place of the project's gates.
+    check: str = ""
+    approve: bool = False
+    tests: TestRule | None = None
+    # An earlier step landed code without the gates, so the target may fail because of this job.
+    follows_own_check: bool = False
+    is_last: bool = False
+
+
 @dataclass(frozen=True)
 class Unit:
     """Work for one agent: carrying a plan out, or writing another role's output."""
@@ -113,6 +138,7 @@ class Unit:
     prompt: str | None = None
     interviews: bool = False
     plan: Plan | None = None
+    step: JobStep | None = None
 
     @classmethod
     def of(cls, plan: Plan) -> "Unit":
@@ -148,6 +174,25 @@ class Unit:
     def output_is_folder(self) -> bool:
         """Then only its `documents` in that folder are its to write."""
         return self.output not in self.documents
+
+    @property
+    def changes_code(self) -> bool:
+        """Whether that is what it is for. An auditor may add a test, but need not."""
+        return "*" in self.writes or bool(self.step and self.writes)
+
+    @property
+    def test_rule(self) -> TestRule | None:
+        return self.step.tests if self.step else None
+
+    @property
+    def has_own_check(self) -> bool:
+        """Then the project's gates do not run for it."""
+        return bool(self.step and self.step.check)
+
+    @property
+    def folder(self) -> str:
+        """The one that its output is in."""
+        return self.output.rpartition("/")[0]
 
     @property
     def commit_scope(self) -> str:
