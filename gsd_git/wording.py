@@ -94,3 +94,13 @@ def ago(seconds: float) -> str:
         if seconds >= size:
             return f"{counted(int(seconds // size), unit)} ago"
     return "just now"
+
+
+def beginning(text: str) -> str:
+    """Of a request, for the name of its job."""
+    return slugify(text).lower()[:40].strip("-") or "job"
+
+
+def plain(text: str) -> str:
+    """The same for two requests that differ only in how they were typed."""
+    return " ".join(unicodedata.normalize("NFC", printable(text)).casefold().split()).rstrip(".")

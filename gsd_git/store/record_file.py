@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gsd_git.errors import GsdError
-from gsd_git.model import Unit
+from gsd_git.model import JobStep, TestRule, Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.redaction import Place
 from gsd_git.storage import REFS, read_json, write_json
@@ -320,6 +320,7 @@ def _encode_unit(work: Unit) -> dict[str, Any]:
         "values": work.values,
         "interviews": work.interviews,
         "prompt": work.prompt,
+        **({"step": _encode_step(work.step)} if work.step else {}),
     }
 
 
@@ -339,4 +340,31 @@ def _decode_unit(record: dict[str, Any]) -> Unit:
         values=values["values"],
         interviews=values["interviews"],
         prompt=values["prompt"],
+        step=_decode_step(values["step"]) if "step" in values else None,
+    )
+
+
+def _encode_step(step: JobStep) -> dict[str, Any]:
+    return {
+        "workflow": step.workflow,
+        "outputs": step.outputs,
+        "base": step.base,
+        "check": step.check,
+        "approve": step.approve,
+        "tests": step.tests,
+        "follows_own_check": step.follows_own_check,
+        "is_last": step.is_last,
+    }
+
+
+def _decode_step(values: dict[str, Any]) -> JobStep:
+    return JobStep(
+        workflow=values["workflow"],
+        outputs=values["outputs"],
+        base=values["base"],
+        check=values["check"],
+        approve=values["approve"],
+        tests=TestRule(values["tests"]) if values["tests"] else None,
+        follows_own_check=values["follows_own_check"],
+        is_last=values["is_last"],
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gsd_git.config import Config
-from gsd_git.storage import read_json, write_json
+from gsd_git.storage import digest, read_json, write_json
 from gsd_git.wording import clock
 
 
@@ -131,6 +131,29 @@ class RunState:
 
     def is_asked_to_pause(self, run: str) -> bool:
         return read_json(self._path("pause")) == {"run": run}
+
+
+class JobRequests:
+    """How each unfinished job was started here, so that `resume` can go on with it.
+
+    These outlive a run, since a job may wait for approval while other runs come and go.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def _path(self, job_folder: str) -> Path:
+        return self._folder / f"{digest(job_folder)}.json"
+
+    def all(self) -> list[RunRequest]:
+        found = map(read_json, sorted(self._folder.glob("*.json")))
+        return [_decode(values) for values in found if values]
+
+    def keep(self, job_folder: str, request: RunRequest) -> None:
+        write_json(self._path(job_folder), _encode(request))
+
+    def forget(self, job_folder: str) -> None:
+        self._path(job_folder).unlink(missing_ok=True)
 
 
 def _encode(run_request: RunRequest) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from gsd_git.store.record_file import JsonRecordFile
 from gsd_git.store.records import State, WorkRecord, slug
 from gsd_git.store.requests import Requests
 from gsd_git.store.run_lock import Holder, RunLock
-from gsd_git.store.run_state import RunState
+from gsd_git.store.run_state import JobRequests, RunState
 from gsd_git.store.transactions import FileChange, Move, Transaction, Transactions
 
 LOG, PROMPT = "output.log", "prompt.md"
@@ -132,6 +132,7 @@ class RootStore(Store):
         self.run_lock = RunLock(self._lock_path(f"run-{self.scope}"))
         self.checkout_lock = RunLock(self._lock_path(f"checkout-{digest(os.fspath(checkout))}"))
         self.run_state = RunState(self._folder / "runs" / self.scope)
+        self.jobs = JobRequests(self._folder / "jobs" / self.scope)
         self.transactions = Transactions(self._folder / "transactions" / self.scope)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
         self.gate_durations = self._folder / "checks" / "durations.json"

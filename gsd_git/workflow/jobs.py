@@ -1,7 +1,6 @@
 """Steps for work that a person describes in words. Each gets a file of its own."""
 
 import os
-import unicodedata
 from dataclasses import replace
 from datetime import datetime
 
@@ -13,13 +12,13 @@ from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project, unlanded_work
 from gsd_git.run.execute import new_record
 from gsd_git.storage import digest
-from gsd_git.wording import printable, slugify
+from gsd_git.wording import beginning, plain, slugify
 from gsd_git.workflow.asked import ASKED
 from gsd_git.workflow.steps import Step
 
 
 def quick_step(context: Context, text: str) -> Step:
-    name = f"{datetime.now():%y%m%d-%H%M%S}-{_beginning(text)}"
+    name = f"{datetime.now():%y%m%d-%H%M%S}-{beginning(text)}"
     files = context.files.current()
     taken = {unit.values.get("focus") for unit, _ in unlanded_work(context, load_project(context))}
     taken.update(files.names(context.layout.documents(files, context.config, None)["quick"]))
@@ -34,7 +33,7 @@ def debug_step(context: Context, text: str) -> Step:
     def with_notes(name: str) -> Step:
         return Step(ASKED, ROLES["debugger"], values={"request": text, "focus": name})
 
-    own, older = with_notes(_name(text)), with_notes(_beginning(text))
+    own, older = with_notes(_name(text)), with_notes(beginning(text))
     return older if not _has_begun(context, own) and _has_begun(context, older) else own
 
 
@@ -61,16 +60,8 @@ def _has_begun(context: Context, step: Step) -> bool:
     prompt = context.store.prompt(new_record(context, unit))
     if not prompt.exists():
         return True
-    return _plain(step.values["request"]) in _plain(prompt.read_text("utf-8", "replace"))
+    return plain(step.values["request"]) in plain(prompt.read_text("utf-8", "replace"))
 
 
 def _name(text: str) -> str:
-    return f"{_beginning(text)}-{digest(_plain(text))[:6]}"
-
-
-def _beginning(text: str) -> str:
-    return slugify(text).lower()[:40].strip("-") or "job"
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", printable(text)).casefold().split()).rstrip(".")
+    return f"{beginning(text)}-{digest(plain(text))[:6]}"
