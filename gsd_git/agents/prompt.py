@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import indent
 
-from gsd_git.model import Unit
+from gsd_git.model import TestRule, Unit
 from gsd_git.patterns import regex
 from gsd_git.planning.relocation import relocate
 from gsd_git.wording import printable
@@ -22,6 +22,13 @@ _UNATTENDED = (
     "Put your question in its `reason`, which is what the person is shown."
 )
 _ATTENDED = "At a checkpoint task, or a change of architecture, stop and ask the person."
+_TEST_RULES = {
+    TestRule.FAIL_FIRST: (
+        "The tests are also run with your test files and the old code, and one has to fail then. "
+        "So put your test in a test file, and not in the file that you fix."
+    ),
+    TestRule.UNCHANGED: "It does not land if you add, change or delete any test file.",
+}
 
 
 @dataclass(frozen=True)
@@ -95,6 +102,9 @@ def render_prompt(work: Assignment) -> str:
     if not unit.plan:
         values |= _role_values(work)
     template = _with_formats(template, work.layout)
+    if unit.step:
+        asked = "" if "{{request}}" in template else "## The person's request\n\n{{request}}\n\n"
+        template = f"{template.rstrip()}\n\n{asked}{_part('step')}"
     # A project's own prompt may have no place for these, and they must not be lost.
     for name in ("earlier_attempt", "guidance") if unit.plan else ("request",):
         if values[name] and f"{{{{{name}}}}}" not in template:
@@ -146,10 +156,11 @@ def _role_values(work: Assignment) -> dict[str, str]:
         may_write = f"You may write only {others}."
     committing = "You need not commit."
     if "*" in unit.writes:
-        may_write = (
-            "You may change the project's files, but no other planning file. Do not delete, empty "
-            "or skip an existing test, and name in your output each test, or file that configures "
-            "a check, that you change."
+        may_write = "You may change the project's files, but no other planning file."
+    if unit.changes_code:
+        may_write += (
+            " Do not delete, empty or skip an existing test, and name in your output each test, "
+            "or file that configures a check, that you change."
         )
         committing = (
             "Commit your changes, staging files by name, with a subject such as "
@@ -159,7 +170,15 @@ def _role_values(work: Assignment) -> dict[str, str]:
     check = ""
     if work.gates:
         check = f"Run the project's check with `git gsd check`, which runs {_commands(work.gates)}."
+    experiments = "Files for an experiment go in a temporary folder, and not in the project."
+    if unit.step and "*" not in unit.writes:
+        may_write = may_write.replace("Write nothing else.", "No other file lands.")
+        experiments = (
+            "You may change other files here to try something out, but do not commit them."
+        )
     return {
+        "experiments": experiments,
+        "judged": _how_judged(unit, check),
         "request": "",
         "milestone": "",
         "colleagues": "",
@@ -179,6 +198,26 @@ def _role_values(work: Assignment) -> dict[str, str]:
             else "Nobody can answer while you run: decide, and note what you assumed."
         ),
     }
+
+
+def _how_judged(unit: Unit, check: str) -> str:
+    if not (step := unit.step):
+        return ""
+    number = step.outputs.index(unit.output.rpartition("/")[2]) + 1
+    lines = [f"This is step {number} of {len(step.outputs)} of the workflow `{step.workflow}`."]
+    if number > 1:
+        lines.append("The earlier steps' outputs are listed under Read first.")
+    if number < len(step.outputs):
+        lines.append("Other agents do the later steps, from what you write.")
+    if step.check:
+        lines.append(f"It lands only if `{step.check}` passes, which `git gsd check` runs.")
+    elif unit.writes:
+        lines.append(check)
+    if step.follows_own_check:
+        lines.append("Any test that an earlier step left failing has to pass now.")
+    if step.tests:
+        lines.append(_TEST_RULES[step.tests])
+    return " ".join(filter(None, lines))
 
 
 def _commands(commands: Sequence[str]) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from gsd_git.agents.role import BUILDER, Role, Scope
+from gsd_git.agents.roles.step import step_role
 from gsd_git.host import Host
+from gsd_git.model import Unit
 from gsd_git.project.unit_hooks import role_name
 
 
@@ -21,6 +23,12 @@ class Roles:
         """As a person or a hook may spell it."""
         name = word if word in self._known else role_name(word)
         return self._known[name] if name in self.names else None
+
+    def of(self, unit: Unit) -> Role:
+        return step_role(unit.role) if unit.step else self[unit.role]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._known
 
     def __getitem__(self, name: str) -> Role:
         """A role that a rule or a hook has made up has no rules of its own."""

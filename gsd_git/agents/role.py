@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gsd_git.config import Config
-from gsd_git.model import OpenItem, Phase, Project, Unit
+from gsd_git.model import JobStep, OpenItem, Phase, Project, Unit
 from gsd_git.planning.files import Files, read_text
 from gsd_git.planning.layout import Layout
 from gsd_git.planning.markdown.stamps import stamped, stated
@@ -134,6 +134,8 @@ class Role:
     scope: Scope = Scope.PHASE
     # Its output is a summary, whose decisions and lessons go into the project's memory.
     summarizes: bool = False
+    # For a workflow's step, in one job.
+    step: JobStep | None = None
 
     def problems(self, output: Output) -> Iterable[str]:
         """Why this output cannot land."""

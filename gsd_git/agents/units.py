@@ -10,6 +10,7 @@ from gsd_git.errors import InputError
 from gsd_git.globs import Globs, stars_only
 from gsd_git.model import Phase, Unit
 from gsd_git.planning.files import Files
+from gsd_git.planning.job_file import jobs_folder
 from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
 
@@ -27,6 +28,7 @@ def units_for(
     files = context.files.current()
     paths = context.layout.documents(files, context.config, phase)
     paths["topics"] = f"{context.planning.root}/research/topics"
+    paths["jobs"] = jobs_folder(context.planning)
     phase_id = phase.id if phase else ""
     milestone = (phase and phase.milestone) or paths.get("milestone", "").rpartition("/")[2]
     sides = {name: {"focus": name, "focus_means": means} for name, means in role.sides.items()}
@@ -66,6 +68,7 @@ def units_for(
             values={"focus": focus, "focus_means": "", **values, "milestone_id": milestone, **side},
             prompt=role.prompt,
             interviews=role.interviews,
+            step=role.step,
         )
         units.append(unit)
     missing = [unit for unit in units if files.read(unit.output) is None]

@@ -33,6 +33,10 @@ class Hooks(Protocol):
         """Roles that `dispatch`, `prompt` and the settings can name."""
 
     @hookspec
+    def gsd_workflows(self) -> Iterable[Path]:
+        """Workflow files, which `start` knows by their names without `.yaml`."""
+
+    @hookspec
     def gsd_rules(self) -> "Iterable[Rule]":
         """Rules that add units to the loop."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from gsd_git.globs import Globs, stars_only
+from gsd_git.globs import Globs, as_typed, stars_only
 
 
 class Ownership:
@@ -17,7 +17,7 @@ class Ownership:
     ) -> None:
         # Letter case is ignored: `state.md` is STATE.md on macOS, and we read it as that anywhere.
         self._owned = Globs(owned, ignore_case=True)
-        self._writes = Globs(writes, ignore_case=True)
+        self._writes = Globs((form for glob in writes for form in as_typed(glob)), ignore_case=True)
         self._own = Globs(map(stars_only, own))
         self._protected = set(protected)
 

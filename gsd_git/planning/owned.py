@@ -4,7 +4,9 @@ from gsd_git.globs import literal
 
 _MEMORY = ("DECISIONS.md", "KNOWLEDGE.md", "OVERRIDES.md", "CAPTURES.md", "QUEUE-ORDER.json")
 _COMMON = ("STATE.md", "REQUIREMENTS.md", "team-config.json", *_MEMORY)
-_VERDICTS = ("prompts/*", "*VERIFICATION.md", "*PLAN-REVIEW.md", "*PARKED.md", "*ROADMAP.md")
+# They say what later work is asked to do, how it is judged, and whether it has been done.
+_INSTRUCTIONS = ("prompts/*", "workflows/*", "jobs/*", "*/jobs/*")
+_VERDICTS = ("*VERIFICATION.md", "*PLAN-REVIEW.md", "*PARKED.md", "*ROADMAP.md")
 # A plan that fixes what these found must not be the one to say that it is fixed.
 _FINDINGS = ("*[0-9]-REVIEW.md", "*[0-9]-REVIEW-FIX.md", "*[0-9]-SECURITY.md", "*[0-9]-UAT.md")
 _IN_PLANNING = (
@@ -13,11 +15,11 @@ _IN_PLANNING = (
         for n in (*_COMMON, "config.json", "active-workstream")
         for depth in ("", "*/")
     ),
-    *("*-REQUIREMENTS.md", "*MILESTONE-AUDIT.md", *_VERDICTS, *_FINDINGS),
+    *("*-REQUIREMENTS.md", "*MILESTONE-AUDIT.md", *_INSTRUCTIONS, *_VERDICTS, *_FINDINGS),
     *(f"*/{form}.md" for k in ("PLAN", "SUMMARY") for form in (k, f"*-{k}", f"{k}-[0-9]*")),
 )
 _IN_GSD = (
-    *(*_COMMON, *_VERDICTS, *_FINDINGS, "PREFERENCES.md", "gsd.db*"),
+    *(*_COMMON, *_INSTRUCTIONS, *_VERDICTS, *_FINDINGS, "PREFERENCES.md", "gsd.db*"),
     *(f"*{kind}.md" for kind in ("PLAN", "SUMMARY", "UAT", "VALIDATION", "ASSESSMENT")),
 )
 

@@ -88,7 +88,7 @@ class Child(Context):
         for name in names:
             if path in PathSet([name]):
                 found.append("*")
-            elif name.startswith((f"{path}/", "**/")) or name == "*":
+            elif name.startswith((f"{path}/", "*")):
                 found.append(name.removeprefix(f"{path}/"))
         return tuple(found)
 

@@ -12,7 +12,8 @@ class Job(Role):
     def problems(self, output: Output) -> Iterator[str]:
         summary = read_summary(output.files, output.unit.output)
         if summary and summary.flaw:
-            yield f"{output.unit.output} {summary.flaw}, so the job is not done."
+            cause = f": {summary.reason}" if summary.reason else "."
+            yield f"{output.unit.output} {summary.flaw}, so the job is not done{cause}"
 
     def found(self, output: Output) -> list[str]:
         causes = [line for line in output.report.under("root cause") if line.strip()]

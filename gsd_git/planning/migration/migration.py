@@ -35,6 +35,8 @@ _COPIED = (
     "debug",
     "todos",
     "prompts",
+    "workflows",
+    "jobs",
 )
 _PHASE_PREFIX = regex(r"^(?:[A-Za-z]+-)?[\d.]+[A-Za-z]?-(?=[A-Za-z])")
 _PLAN_BOX = regex(r"\s*[-*+] \[.\] \W*[\d.]+-\d")
