@@ -1,4 +1,4 @@
-"""A plan's proof: its own verify commands, as gates."""
+"""A unit's proof, as gates: a plan's verify commands, or the `check` of a workflow's step."""
 
 from collections.abc import Mapping
 
@@ -17,6 +17,8 @@ def proof_of(
     context: Context, target: str, unit: Unit, waived: Mapping[str, str] | None = None
 ) -> list[Gate]:
     """From the plan as the commit `target` has it. `waived` is from the summary."""
+    if unit.step and unit.step.check:
+        return [Gate(VERIFY, unit.step.check, place=context.place)]
     if not unit.plan or not context.config.plan_verify:
         return []
     planned = context.layout.brief(context.files.at(target), unit.plan).verify_commands
@@ -35,4 +37,5 @@ def text_asked(context: Context, target: str, unit: Unit) -> str:
     """The plan as the commit `target` has it, or the request for a job."""
     if unit.plan:
         return context.layout.brief(context.files.at(target), unit.plan).text
-    return unit.values.get("request", "")
+    request = unit.values.get("request", "")
+    return f"{unit.prompt}\n\n{request}" if unit.step else request

@@ -6,6 +6,7 @@ from gsd_git.checks.check import Check
 from gsd_git.checks.definitions import Definition
 from gsd_git.checks.must_haves import check_must_haves
 from gsd_git.checks.verdict import CheckResult
+from gsd_git.landing import steps
 from gsd_git.landing.joint_merge import JointMerge
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.trial_checks import OWN_VERSION, TrialChecks
@@ -27,11 +28,14 @@ def evidence_for(
     repairs = (note for part in work.parts for note in joint.of[part.place].repairs[part])
     notes = [*work.remarks, *repairs, *_must_haves(context, joint, work)]
     if checks is None:
-        return Evidence((), NO_CHECK if work.unit.writes else None, notes)
+        return Evidence(
+            (), NO_CHECK if work.unit.writes or work.unit.has_own_check else None, notes
+        )
     result = checks.own_results(work, result)
     if any(not gate.is_inherited for gate in result.failed):
         raise Hold.because(f"the check fails: {result.failure}", evidence=result.output)
     notes += [gate.detail for gate in result.gates if gate.detail]
+    notes += steps.remarks(checks, joint, work)
     required = [_required(checks, joint, part) for part in work.parts]
     for part, check in zip(work.parts, required, strict=True):
         notes += _changed_gates(checks, part, check)

@@ -42,6 +42,8 @@ def finish(
             unit, place, transaction.name, move.old, commits=has_moved
         )
         shutil.rmtree(store.outputs(record), ignore_errors=True)
+        if record.role_unit and record.role_unit.step and record.role_unit.step.is_last:
+            store.jobs.forget(record.role_unit.folder)
     for key in transaction.undone_work:
         Replaced(store, key).set_undone()
     context.files.refresh()

@@ -235,7 +235,7 @@ def _add_notes(work: Submission) -> None:
         dropped += (share.from_top(p) for p in share.dropped if p not in share.record.children)
     if dropped:
         record.note(f"dropped its changes to files that it may not write: {listing(dropped)}")
-    if "*" in unit.writes and not unit.plan and work.has_written_output and not paths:
+    if unit.changes_code and not unit.plan and work.has_written_output and not paths:
         record.note("it changed no code: only its own notes land")
     unlisted = sorted(set(paths) - set(unit.declared(paths)))
     if unit.plan and unit.files and unlisted:

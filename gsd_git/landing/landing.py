@@ -20,6 +20,7 @@ from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.member import Member
 from gsd_git.landing.merge import Merger
 from gsd_git.landing.selection import Faults, Selector
+from gsd_git.landing.steps import baseline_for
 from gsd_git.landing.trial_checks import TrialChecks
 from gsd_git.project.children import Child, recorded_descendants
 from gsd_git.project.loading import transactions_to_finish
@@ -96,7 +97,9 @@ class Landing:
         checks, result = None, CheckResult()
         if self.check:
             commands = _workspace_checks(works)
-            checks = TrialChecks(merger, self.checker, commands, accept=self.accept)
+            checks = TrialChecks(
+                merger, self.checker, commands, accept=self.accept, baseline=baseline_for(works)
+            )
             trial, faults = Selector(merger, checks).select(works)
             if trial.merged:
                 result = checks.check(trial, trial.merged)

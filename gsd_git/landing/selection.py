@@ -11,6 +11,7 @@ from gsd_git.landing.blame import find_allies, find_faults
 from gsd_git.landing.groups import Group
 from gsd_git.landing.joint_merge import JointMerge, JointMerger
 from gsd_git.landing.judge import VettedWork
+from gsd_git.landing.steps import not_failing_first
 from gsd_git.landing.trial_checks import OWN_VERSION, TrialChecks
 from gsd_git.store import logs
 from gsd_git.store.holds import Hold, HoldKind, Reason
@@ -49,7 +50,12 @@ class Selector:
         if _fails(gates):
             # The others can be judged only beside a unit that brings the tests.
             return self._blame(sorted(trial.merged, key=self._lacks_tests), _fails)
-        return self._unproved(trial, result) or self._weakening(trial, result)
+        faults = self._unproved(trial, result) or self._weakening(trial, result)
+        return faults or {
+            work: self._hold(work, result, reason)
+            for work in trial.merged
+            if (reason := not_failing_first(self._checks, trial, work))
+        }
 
     def _lacks_tests(self, work: VettedWork) -> bool:
         has_some = self._checks.of_target(work.place).test
@@ -194,7 +200,8 @@ class Selector:
         work.record.set_gates(self._checks.own_results(work, result).gates)
         proof = self._proof_in(work, result)
         if proof.failed:
-            reasons += (Reason(f"its verify command {proof.failure}", evidence=proof.output),)
+            what = "check" if work.unit.step else "verify command"
+            reasons += (Reason(f"its {what} {proof.failure}", evidence=proof.output),)
         hold = Hold(*reasons)
         log = work.context.store.log(work.record)
         logs.begin(log, "check", hold.text)
@@ -205,6 +212,8 @@ class Selector:
 
 def _changes_code(work: VettedWork) -> bool:
     paths = work.submission.paths if work.unit.writes else ()
+    if work.unit.step and work.unit.step.follows_own_check:
+        return True  # It has to make the gates pass, whatever it changes.
     return bool(work.shares) or not all(is_document(work.context, path) for path in paths)
 
 

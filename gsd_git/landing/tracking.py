@@ -30,10 +30,10 @@ def landing_patch(
     for units in filter(None, (plans, others)):
         for unit in units:
             output = Output(unit, edited, layout, config, folder=folder)
-            write(roles[unit.role].on_landing(output, now))
+            write(roles.of(unit).on_landing(output, now))
         patch = layout.record_landing(edited, config, units, now)
         edited.update(patch.files)
         notes += patch.notes
-    summarized = [unit for unit in landed if roles[unit.role].summarizes]
+    summarized = [unit for unit in landed if roles.of(unit).summarizes]
     write(learning.from_summaries(edited, context.planning, summarized))
     return Patch(edited.written, notes=notes)

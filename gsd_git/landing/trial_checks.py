@@ -20,12 +20,15 @@ from gsd_git.landing.dependencies.manifests import only_adds_dependencies
 from gsd_git.landing.joint_merge import JointMerge, JointMerger
 from gsd_git.landing.judge import VettedWork
 from gsd_git.landing.submission import ChildSubmission, Submission
+from gsd_git.model import TestRule
 from gsd_git.paths import PathSet
 from gsd_git.planning.files import TreeFiles
-from gsd_git.project.children import Child
-from gsd_git.store.evidence import WORKSPACE, Result
+from gsd_git.project.children import Child, is_within
+from gsd_git.store.evidence import VERIFY, WORKSPACE, Result
 
 OWN_VERSION = "its own version of "
+# A test of new code may not even compile without it.
+_SHOW_A_FAULT = ("build", "test", VERIFY, WORKSPACE)
 
 
 class TrialChecks:
@@ -36,12 +39,15 @@ class TrialChecks:
         workspace_checks: Sequence[str],
         *,
         accept: bool,
+        baseline: Mapping[str, str] = {},
     ) -> None:
+        """`baseline` has commits to compare results with, in place of those places' targets."""
         self._merger = merger
         self._checker = checker
         self._contexts = checker.trees.contexts
         self._accept = accept
         self._tips = merger.tips
+        self._baseline = {place: baseline.get(place, tip) for place, tip in merger.tips.items()}
         self._workspace = tuple(Gate(WORKSPACE, command) for command in workspace_checks)
         self.proof = cache(self._proof)
         self.required = cache(self._required)
@@ -93,7 +99,7 @@ class TrialChecks:
         """Whether the target has yet to show that it passes the gates that failed here."""
         gates = result.without_proof.by_gate
         failed = [gate for gate, each in gates.items() if each.result is Result.FAILED]
-        return self._checker.doubt_targets(self._tips, failed)
+        return self._checker.doubt_targets(self._baseline, failed)
 
     def check_early(self, trial: JointMerge) -> None:
         what = " + ".join(work.name for work in trial.merged)
@@ -117,6 +123,22 @@ class TrialChecks:
         what = f"{work.name} with {work.context.target}'s tests and settings"
         return self._check(commits, trial.merged, [work], what, 2)
 
+    def check_without_code(self, trial: JointMerge, work: VettedWork) -> CheckResult:
+        """With its tests, and the target's code. Only what passes with all of it can fail."""
+        commits = dict(trial.commits)
+        for part in work.parts:
+            objects, tip = part.context.repo.objects, self._tips[part.place]
+            code = (path for path in part.submission.paths if not is_test(path))
+            earlier = {path: objects.entry(tip, path) for path in code}
+            commits[part.place] = self._merger.of[part.place].variant(trial.of[part.place], earlier)
+        trees = {}
+        for place, tree in self._trees(trial.commits, trial.merged, [work]).items():
+            gates = tuple(gate for gate in tree.check.gates if gate.name in _SHOW_A_FAULT)
+            trees[place] = Tree(commits.get(place, ""), replace(tree.check, gates=gates))
+        what = f"{work.name}'s tests without its fix, which should fail"
+        result = self._checker.check(trees, trial.commits, what, on_start=self._merger.pin)
+        return result.only(gate for gate in result.by_gate if gate.name in _SHOW_A_FAULT)
+
     def _check(
         self,
         commits: Mapping[str, str],
@@ -128,7 +150,7 @@ class TrialChecks:
     ) -> CheckResult:
         trees, pin = self._trees(commits, works, proving), self._merger.pin
         result = self._checker.check(
-            trees, self._tips, what, tries=tries, until_failure=until_failure, on_start=pin
+            trees, self._baseline, what, tries=tries, until_failure=until_failure, on_start=pin
         )
         return result.excusing(commits.keys() - {p.place for work in works for p in work.parts})
 
@@ -149,6 +171,8 @@ class TrialChecks:
         for place, commit in commits.items():
             own = [part for part in parts if part.place == place]
             check, context = self.required(place, commit, *own), self._contexts[place]
+            if any(work.unit.has_own_check and is_within(place, work.place) for work in works):
+                check = replace(check, gates=())
             gates = list(check.gates)
             if isinstance(context, Child):
                 if not changed[place]:  # It is set up only for its parent's sake.
@@ -168,7 +192,7 @@ class TrialChecks:
         return trees
 
     def _changed(self, place: str, commit: str) -> list[str]:
-        changes = self._contexts[place].repo.objects.changes(self._tips[place], commit)
+        changes = self._contexts[place].repo.objects.changes(self._baseline[place], commit)
         return [change.path for change in changes]
 
     def own_results(self, work: VettedWork, result: CheckResult) -> CheckResult:
@@ -180,6 +204,8 @@ class TrialChecks:
         """The tests and gates' files that it changes, of which nobody has said a word."""
         changed, submission = self.changed_checks(work), work.submission
         named = submission.named_in_plan(changed) | submission.named_in_summary(changed)
+        if work.unit.test_rule is TestRule.UNCHANGED:
+            named.clear()
         named.update(self.accepted_changes(work))
         if self._accept:
             # It would not have come this far with a weakened test that was not accepted.
@@ -187,11 +213,11 @@ class TrialChecks:
         return [path for path in changed if path not in named]
 
     def accepted_changes(self, work: VettedWork) -> list[str]:
-        shown = work.record.top.shown.reasons if self._accept else ()
-        submission = work.submission
-        return [
-            path for path in submission.paths if OWN_VERSION + submission.from_top(path) in shown
-        ]
+        paths, from_top = work.submission.paths, work.submission.from_top
+        return [path for path in paths if self.is_accepted(work, OWN_VERSION + from_top(path))]
+
+    def is_accepted(self, work: VettedWork, reason: str) -> bool:
+        return self._accept and reason in work.record.top.shown.reasons
 
     def changed_checks(self, work: VettedWork) -> list[str]:
         """The tests that it edits, and the files defining gates that it edits or adds."""

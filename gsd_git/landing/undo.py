@@ -128,6 +128,8 @@ class Undo:
         context, move = part.context, part.transaction.move
         events, ids = self.events[context], [each.unit.id for each in undone]
         context.store.attempts.forget(*(each.unit.key for each in undone if not each.unit.plan))
+        for each in undone:  # Or `resume` would do an undone step of a workflow again.
+            context.store.jobs.forget(each.unit.folder)
         events.emit("target_moved", message=context.target, old=move.old, new=move.new, plans=ids)
         for id in ids:
             events.emit("plan_undone", id, commit=move.new)

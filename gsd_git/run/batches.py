@@ -1,6 +1,6 @@
 """The two steps that every command shares, work and then land, in one repository or in several."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -11,8 +11,7 @@ from gsd_git.agents.registry import known_roles
 from gsd_git.checks.documents import is_document
 from gsd_git.checks.proof import proof_of
 from gsd_git.errors import Interrupted
-from gsd_git.landing.landing import Landing
-from gsd_git.landing.member import Member
+from gsd_git.landing.landing import Landing, Offer
 from gsd_git.model import Project, Unit
 from gsd_git.process import threads
 from gsd_git.project.context import Context
@@ -136,16 +135,27 @@ def land(batches: Sequence[Batch], *, accept: bool = False) -> None:
             if to_review and waiting and len(offer) > 1:
                 waiting |= _take_up_again(offer)
             parts = {m: [r for r in rs if (r in waiting) == to_review] for m, rs in offer.items()}
-            if parts := {member: records for member, records in parts.items() if records}:
-                landing = Landing(
-                    first.run.stop, roles, first.checker, first.check, accept, to_review
-                )
-                landing.land(parts)
+            landing = Landing(first.run.stop, roles, first.checker, first.check, accept, to_review)
+            for part in _steps_apart(parts):
+                landing.land(part)
     for batch, records in zip(batches, ready, strict=True):
         batch.session.after_landing(was_tried=bool(records))
 
 
-def _to_review(offer: Mapping[Member, Sequence[WorkRecord]]) -> set[WorkRecord]:
+def _steps_apart(offer: Offer) -> Iterator[Offer]:
+    """A workflow's step lands alone, since its way of being checked must not pass other work."""
+
+    def is_step(record: WorkRecord) -> bool:
+        return bool(record.role_unit and record.role_unit.step)
+
+    rest = {member: [r for r in records if not is_step(r)] for member, records in offer.items()}
+    if rest := {member: records for member, records in rest.items() if records}:
+        yield rest
+    for member, records in offer.items():
+        yield from ({member: [record]} for record in filter(is_step, records))
+
+
+def _to_review(offer: Offer) -> set[WorkRecord]:
     """What lands in several members is one change, so a review of a part holds the whole."""
     records = [record for own in offer.values() for record in own]
     waiting = {record for record in records if record.needs_review}
@@ -154,7 +164,7 @@ def _to_review(offer: Mapping[Member, Sequence[WorkRecord]]) -> set[WorkRecord]:
     return waiting
 
 
-def _take_up_again(offer: Mapping[Member, Sequence[WorkRecord]]) -> set[WorkRecord]:
+def _take_up_again(offer: Offer) -> set[WorkRecord]:
     """Approved work that has just failed may only lack a half that has yet to be reviewed."""
     records = (record for own in offer.values() for record in own)
     failed = {record for record in records if record.held_for in (HoldKind.GROUP, HoldKind.RETRY)}

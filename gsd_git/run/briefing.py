@@ -112,7 +112,8 @@ def _given(context: Context, project: Project, unit: Unit, files: Files) -> Brie
         more = (path for pattern in wanted if pattern for path in matching(files, pattern))
         return given._replace(reading=list(dict.fromkeys([*given.reading, *more])))
     if phase is None:
-        return Brief("", list(unit.reading), [])
+        own_check = [unit.step.check] if unit.step and unit.step.check else []
+        return Brief("", list(unit.reading), own_check)
     verify = [
         command for plan in phase.plans for command in layout.brief(files, plan).verify_commands
     ]

@@ -41,7 +41,8 @@ def check_here(
     unit = record.unit_in(load_project(context)) if record else None
     if record and unit:
         check = _for_unit(context, here, record, unit, check)
-        on_target = recall_target(context, here.objects.tree_id(record.base))
+        if not (unit.step and unit.step.follows_own_check):  # Its job's failures are no excuse.
+            on_target = recall_target(context, here.objects.tree_id(record.base))
     if record and record.state in (State.RUNNING, State.PREPARED):
         env = slot_variables(record.services.slot, record.services.port)
     else:
@@ -49,7 +50,7 @@ def check_here(
 
     result = _run(context, here, check, on_target, env, stop, on_start, setup=setup)
     by_gate = dict(result.by_gate)
-    for child in _children_at_work(context, record):
+    for child in () if unit and unit.has_own_check else _children_at_work(context, record):
         if not (folder := here.path / child.path_from_top).joinpath(".git").exists():
             continue
         own = check_on_disk(child, folder)
@@ -131,5 +132,6 @@ def _for_unit(context: Context, here: Repo, record: WorkRecord, unit: Unit, own:
     check = required_check(own, target, [Permission(deleted, named, text)])
     summary = read_summary(disk, unit.output, in_full=True) if unit.plan else None
     proof = proof_of(context, context.tip(), unit, summary.waived if summary else None)
+    gates = () if unit.has_own_check else check.gates
     # Whether it may remove a test is judged when it lands.
-    return replace(check, gates=(*check.gates, *proof), may_lose_tests=True)
+    return replace(check, gates=(*gates, *proof), may_lose_tests=True)

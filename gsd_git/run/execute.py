@@ -80,6 +80,8 @@ def keep_under_review(context: Context, plans: Iterable[Plan]) -> None:
 
 
 def _is_to_be_reviewed(config: Config, unit: Unit) -> bool:
+    if unit.step and unit.step.approve:
+        return True
     if unit.plan or unit.writes:
         return config.review
     return unit.role == ROADMAPPER.name and bool(config.review_roadmap)

@@ -33,6 +33,8 @@ class Outcome(NamedTuple):
     # review or answer, if it waits for one. And what it asks at a checkpoint.
     waits_for: str | None = None
     question: str | None = None
+    # It is a landed step of a workflow, and not the last.
+    has_next_step: bool = False
 
     @property
     def is_stuck(self) -> bool:
@@ -142,6 +144,7 @@ def _with_result(context: Context, landed: Outcome, unit: Unit) -> Outcome:
     from gsd_git.run.results import read_result
 
     found, is_blocking = read_result(context, unit)
+    landed = landed._replace(has_next_step=bool(unit.step and not unit.step.is_last))
     return landed._replace(output=unit.output, found=found, is_blocking=is_blocking)
 
 

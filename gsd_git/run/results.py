@@ -1,6 +1,7 @@
 """What a role's landed work found, and where it is."""
 
-from gsd_git.agents.role import Output, Role
+from gsd_git.agents.registry import Roles
+from gsd_git.agents.role import Output
 from gsd_git.agents.roles import ROLES
 from gsd_git.errors import InputError
 from gsd_git.model import Unit
@@ -15,7 +16,7 @@ def read_result(context: Context, unit: Unit) -> tuple[list[str], bool]:
     context.files.refresh()
     output = Output(unit, context.files.current(), context.layout, context.config)
     try:
-        lines = ROLES.get(unit.role, Role(unit.role)).found(output)
+        lines = Roles(ROLES).of(unit).found(output)
     except InputError as error:
         lines = [error.message]
     items = output.open_items

@@ -138,7 +138,7 @@ def _commit(
 ) -> None:
     kind, what = "docs", f"add the {unit.role}'s work"
     # Only the executor is asked to commit its work itself.
-    if unit.plan:
+    if unit.plan or (unit.step and paths != [unit.output]):
         kind, what = "docs" if paths == [unit.output] else "chore", "commit what the agent left"
     config = worktree.context.config
     message = commit_messages.message(config, kind, unit.commit_scope, what, [trailers])

@@ -18,6 +18,7 @@ from gsd_git.landing.rules import (
     plugins,
     rewritten_plan,
     summary,
+    unchanged_tests,
     unencrypted,
     unmerged,
     weakened_tests,
@@ -63,5 +64,6 @@ HOLD_RULES = (
     HoldRule(summary.only_a_summary, can_be_accepted=True, is_for_whole=True),
     HoldRule(deletions.unmentioned_deletions, can_be_accepted=True),
     HoldRule(weakened_tests.unnamed_tests, can_be_accepted=True),
+    HoldRule(unchanged_tests.changed_tests, can_be_accepted=True),
     HoldRule(plugins.objections),
 )

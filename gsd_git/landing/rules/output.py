@@ -18,7 +18,7 @@ def unusable_output(work: Submission) -> Iterator[Reason]:
         yield Reason(f"it did not write {unit.output}")
         return
     try:
-        problems = list(known_roles(work.host)[unit.role].problems(_output(work)))
+        problems = list(known_roles(work.host).of(unit).problems(_output(work)))
     except InputError as error:
         problems = [error.message]
     except PLUGIN_FAILURES as error:  # The role may be a plugin's.
@@ -31,7 +31,7 @@ def doubtful_output(work: Submission) -> Iterator[Reason]:
     if work.unit.plan or not work.has_written_output:
         return
     try:
-        doubts = tuple(known_roles(work.host)[work.unit.role].doubts(_output(work)))
+        doubts = tuple(known_roles(work.host).of(work.unit).doubts(_output(work)))
     except InputError as error:
         doubts = (error.message,)
     except PLUGIN_FAILURES as error:
@@ -44,7 +44,7 @@ def doubtful_output(work: Submission) -> Iterator[Reason]:
 def dropped_lines(work: Submission) -> Iterator[Reason]:
     if work.unit.plan or not work.has_written_output:
         return
-    if lines := known_roles(work.host)[work.unit.role].dropped_lines(_output(work)):
+    if lines := known_roles(work.host).of(work.unit).dropped_lines(_output(work)):
         text = "its roadmap has lost lines about shipped work or the backlog"
         parts = tuple(f"{text}: {line}" for line in lines)
         advice = "which must go back unless a person allows it with `land --accept`"
