@@ -267,3 +267,19 @@ def test_a_plugins_role_can_be_asked_for_and_its_rules_apply(project, install):
     assert "It thanks nobody." in held.plans["01-notes"]["reason"]
     assert "role verifier is ignored" in held.err
     assert project.retry("01-notes", "summary Thanks").outcomes == {"01-notes": "landed"}
+
+
+def test_a_plugins_workflow_comes_after_the_projects_and_before_a_built_in(project, install):
+    for name in ("spike", "notes"):
+        (project.scratch / f"{name}.yaml").write_text("steps:\n  - {name: jot, prompt: Jot.}\n")
+    install(
+        "import os, pathlib\nfrom gsd_git import hookimpl\n@hookimpl\ndef gsd_workflows():\n"
+        "    return pathlib.Path(os.environ['SCRATCH']).glob('*.yaml')\n"
+    )
+    project.write(".planning/workflows/notes.yml", "steps:\n  - {name: own, prompt: Mine.}\n")
+    project.commit()
+    listed = project.gsd("templates", "--json").json["workflows"]
+    sources = [(each["name"], each["source"]) for each in listed]
+    assert sources[:3] == [("notes", "project"), ("spike", "plugin"), ("bugfix", "built-in")]
+    project.gsd("start", "spike", "x", *project.agent("summary"))
+    assert list(project.path.glob(".planning/jobs/*/JOT.md"))

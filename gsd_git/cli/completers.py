@@ -12,6 +12,7 @@ from gsd_git.errors import GsdError
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+    from gsd_git.agents.workflows import Workflows
     from gsd_git.model import Project
     from gsd_git.project.context import Context
 
@@ -75,7 +76,19 @@ def milestones(ctx: click.Context) -> Names:
 def roles(ctx: click.Context) -> Names:
     from gsd_git.agents.registry import known_roles
 
-    return ((name, "") for name in known_roles(ctx.obj).names)
+    steps = _workflows(ctx).step_names
+    return ((name, "") for name in (*known_roles(ctx.obj).names, *steps))
+
+
+def _workflows(ctx: click.Context) -> "Workflows":
+    from gsd_git.agents.workflows import workflows_at
+
+    return workflows_at(ctx.obj, Path.cwd())
+
+
+@_completer
+def workflows(ctx: click.Context) -> Names:
+    return ((file.name, file.source) for file in _workflows(ctx).files)
 
 
 def units(ctx: click.Context, parameter: click.Parameter, start: str) -> "list[CompletionItem]":

@@ -37,7 +37,8 @@ from gsd_git.workflow.steps import Kind, Step
 _UNPROVEN = ("gaps_found", "human_needed")
 _MAKE_ROADMAPS = ("new-project", "new-milestone", "next", "auto")
 _CHANGE_CODE = (
-    *("dispatch", "execute-phase", "code-review", "validate-phase", "quick", "debug", "run-hook"),
+    *("dispatch", "execute-phase", "code-review", "validate-phase"),
+    *("quick", "debug", "run-hook", "start"),
 )
 _review = click.option(
     "--review", is_flag=True, help="Have changes to code, or a new roadmap, wait for `land`."
@@ -180,7 +181,7 @@ class Invocation:
         context = self.context
         request = context.store.run_state.run_request
         is_other_work = goal.most_steps and goal.first and goal.first.role
-        if not request or is_other_work:
+        if not request or is_other_work or (goal.job and goal.is_beside(request)):
             return context
         if state_of_run(context, load_project(context)) != "recoverable":
             return context

@@ -20,7 +20,7 @@ from gsd_git.errors import InputError, Interrupted
 from gsd_git.git.run import git
 from gsd_git.host import Host
 from gsd_git.project.context import Context
-from gsd_git.run.outcome import Outcome
+from gsd_git.run.outcome import Outcome, command
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Agents, Session
@@ -123,6 +123,9 @@ def run_pipeline(
         raise Interrupted
     if session.run.state.run_request and agents:
         output.tell("The run is not finished. `git gsd resume` goes on.")
+    elif any(each.has_next_step for each in outcomes):
+        resume = command(context.planning.workstream, "resume")
+        output.tell(f"The workflow has more steps. `{resume}` goes on.")
     return outcomes
 
 

@@ -54,6 +54,8 @@ def advise(context: Context, host: Host | None, facts: Facts, run: str | None) -
         )
     elif (operation := context.repo.operation()) and (rule == "done" or context.repo.conflicts()):
         return Advice("git", wait(f"a {operation} is under way", phase=step.phase), "git status")
+    elif host and (of_job := _job_step(context, host, facts)):
+        rule, step = "workflow", of_job
     elif context.config.branching_strategy != "none":
         from gsd_git.run.branching import switch_for, work_elsewhere
 
@@ -65,6 +67,15 @@ def advise(context: Context, host: Host | None, facts: Facts, run: str | None) -
             way_on = switch.way_on or shlex.join(["git", "switch", switch.branch])
             return Advice("branch", wait(switch.why, phase=step.phase), way_on)
     return Advice(rule, step, command(context.planning.workstream, *step.command))
+
+
+def _job_step(context: Context, host: Host, facts: Facts) -> Step | None:
+    if not context.store.jobs.all():
+        return None
+    from gsd_git.workflow.job_steps import job_to_resume
+
+    found = job_to_resume(context, host, facts)
+    return replace(found[1], command=("resume",)) if found else None
 
 
 def due_step(

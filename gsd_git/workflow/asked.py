@@ -11,6 +11,7 @@ from gsd_git.checks.check import check_at
 from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.model import Phase, Unit
+from gsd_git.planning.workflow_file import Workflow, WorkflowStep
 from gsd_git.project.context import Context
 from gsd_git.project.loading import find_unit, load_project
 from gsd_git.project.ticket_resolver import TicketResolver
@@ -18,7 +19,9 @@ from gsd_git.run.briefing import Briefing, brief
 from gsd_git.run.execute import new_record
 from gsd_git.run.plan_status import Status, next_wave
 from gsd_git.wording import listing, one_line
+from gsd_git.workflow.advice import with_units
 from gsd_git.workflow.facts import Facts, read_facts
+from gsd_git.workflow.job_steps import example_step, workflows_of
 from gsd_git.workflow.loop import Goal, choose
 from gsd_git.workflow.steps import Kind, Step
 
@@ -115,7 +118,8 @@ def dispatch_step(
     if role is None:
         is_held = any(record.unit_id == name for record in context.store.unlanded().values())
         if not is_held and not any(map(str.isdigit, name)):
-            choices = {"Stages": ["next", *STAGES], "Roles": roles.names}
+            steps = workflows_of(context, host).step_names
+            choices = {"Stages": ["next", *STAGES], "Roles": roles.names, "Workflow steps": steps}
             lines = (f"{kind}: {', '.join(names)}." for kind, names in choices.items())
             hint = "\n".join(fill(line, 78, break_on_hyphens=False) for line in lines)
             raise InputError(f"there is no stage, role or plan {one_line(name, 60)}", hint)
@@ -138,6 +142,13 @@ def dispatch_step(
     if step.why == ASKED and _is_too_early(context, host, role):
         raise InputError(f"{role.name} is not due", "`git gsd next --dry-run` says what is.")
     return step
+
+
+def workflow_step(context: Context, host: Host, name: str) -> tuple[Workflow, WorkflowStep] | None:
+    """If that is what `dispatch` means by this name. A role or a stage comes first."""
+    if name == "next" or name.lower() in STAGES or known_roles(host).named(name):
+        return None
+    return workflows_of(context, host).step(name)
 
 
 def _role_of_stage(context: Context, host: Host, stage: str, phase_name: str | None) -> Role | None:
@@ -171,10 +182,13 @@ def _is_too_early(context: Context, host: Host, role: Role) -> bool:
 def prompt_for(context: Context, host: Host, role_name: str, name: str | None) -> Briefing:
     """What an agent in this role would be sent. `name` is a plan's or a phase's."""
     roles = known_roles(host)
-    role = roles.named(role_name)
-    if role is None:
-        raise InputError(f"there is no role {role_name}", f"Roles: {listing(roles.names, 40)}.")
-    unit = _unit_to_show(context, host, role, name)
+    if role := roles.named(role_name):
+        unit = _unit_to_show(context, host, role, name)
+    elif found := workflows_of(context, host).step(role_name):
+        [unit] = with_units(context, example_step(context, host, *found, name)).units
+    else:
+        names = [*roles.names, *workflows_of(context, host).step_names]
+        raise InputError(f"there is no role {role_name}", f"Roles: {listing(names, 80)}.")
     project = load_project(context)
     record = context.store.unlanded().get(unit.key) or new_record(context, unit)
     trailers = TicketResolver.of(context, host).of_unit(project, unit)

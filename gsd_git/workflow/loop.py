@@ -29,7 +29,7 @@ from gsd_git.workflow.answers import Listening
 from gsd_git.workflow.facts import Facts, read_facts
 from gsd_git.workflow.notifications import notifications
 from gsd_git.workflow.providers import Providers
-from gsd_git.workflow.steps import Kind, Step, wait
+from gsd_git.workflow.steps import Job, Kind, Step, wait
 
 # What only `next` and `auto` do, since the other commands are about one thing.
 _ASIDES = ("triage", "job", "reassess")
@@ -56,20 +56,29 @@ class Goal:
     to: str | None = None
     # When only answers could let it go on, it waits for them.
     waits: bool = False
+    # It takes this job's steps, in place of those that the rules give.
+    job: Job | None = None
 
     @classmethod
     def resumed(cls, stored: Mapping[str, Any]) -> "Goal":
         """The reverse of `to_resume`."""
         kept = (stored["command"], stored["ends_at"], stored["without"], stored["phase"])
         newer = {key: stored[key] for key in ("words", "to", "waits") if key in stored}
-        return cls(*kept, **newer)
+        return cls(*kept, **newer, job=Job(*stored["job"]) if "job" in stored else None)
 
     @property
     def to_resume(self) -> dict[str, Any] | None:
         """None if it is a single step, which a record says enough about."""
         kept = {"ends_at": list(self.ends_at), "without": list(self.without), "phase": self.phase}
-        newer = {"words": self.words, "to": self.to, "waits": self.waits}
+        newer: dict[str, Any] = {"words": self.words, "to": self.to, "waits": self.waits}
+        newer |= {"job": list(self.job)} if self.job else {}
         return None if self.most_steps else {"command": self.command, **kept, **newer}
+
+    def is_beside(self, stopped: RunRequest) -> bool:
+        """Whether it is other work, which leaves a stopped run to be resumed."""
+        if self.job:
+            return not stopped.goal or Goal.resumed(stopped.goal).job != self.job
+        return bool(self.most_steps and self.first and self.first.kind is not Kind.RESUME)
 
 
 def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
@@ -77,6 +86,10 @@ def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> 
     if goal.to:
         goal.phase = _first_to_finish(context, goal.to)
     facts = read_facts(context, host, goal.phase)
+    if goal.job:
+        from gsd_git.workflow.job_steps import next_step_of
+
+        return "workflow", with_units(context, next_step_of(context, host, facts, goal.job))
     if not goal.milestone and facts.project.active:
         goal.milestone = facts.project.active.id
     if done := _goal_is_met(facts, goal):
@@ -135,8 +148,8 @@ class Loop:
         """The step at which it stopped, and whether the goal was reached."""
         # One step that is asked for meanwhile leaves a paused run to be resumed.
         paused = self.context.store.run_state.run_request
-        is_aside = goal.most_steps and goal.first and goal.first.kind is not Kind.RESUME
-        kept = paused if is_aside and paused and (paused.phases or paused.goal) else None
+        kept = paused if paused and (paused.phases or paused.goal) else None
+        kept = kept if kept and goal.is_beside(kept) else None
         while True:
             rule, step = (
                 ("asked", goal.first) if goal.first else choose(self.context, self.host, goal)
@@ -207,6 +220,8 @@ class Loop:
         run = session.run
         if rule == "triage":
             run.context.store.requests.take(TRIAGE)
+        if goal.job:
+            run.context.store.jobs.keep(goal.job.folder, self._request(goal))
         run.is_on_fallback = self._providers.is_on_fallback
         run.events.emit("step_started", message=f"{step.name}: {step.why}", rule=rule)
         pipeline = Pipeline(session, self._providers.agent_for, goal.to_resume)

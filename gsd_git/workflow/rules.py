@@ -107,7 +107,7 @@ def _held_role(facts: Facts) -> Step | str:
     for unit, record in facts.unlanded:
         from gsd_git.agents.role import Scope
 
-        if not unit.plan and facts.roles[unit.role].scope is not Scope.JOB:
+        if not unit.plan and facts.roles.of(unit).scope is not Scope.JOB:
             why = f"{unit.id} is {record.status}: {record.reason}"
             return wait(why, ways_on(record)[0].words, unit.id)
     return "no work is held, apart from any plans and single jobs"

@@ -8,6 +8,7 @@ from gsd_git.agents.choice import known_runtimes
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role_settings import spellings
 from gsd_git.agents.roles import ROLES
+from gsd_git.agents.workflows import workflows_in
 from gsd_git.checks.check import find_check
 from gsd_git.checks.gates.commands import as_one
 from gsd_git.config import KEYS, Config, Layer, resolve
@@ -66,7 +67,7 @@ def unused_settings(discovery: Discovery, host: Host) -> list[Unused]:
         hooks = [f"hook-{slugify(hook['name'])}" for hook in discovery.config().post_unit_hooks]
     except InputError:
         return []
-    names = [*ROLES, *known_roles(host).names, *hooks]
+    names = [*ROLES, *known_roles(host).names, *hooks, *workflows_in(host, discovery).step_names]
     roles = {spelling for name in names for spelling in spellings(name)}
     found = find_unused(_layers(discovery), discovery.personal_settings(), roles)
     return [each._replace(value=hidden(each.key, each.value)) for each in found]

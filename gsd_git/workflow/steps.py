@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gsd_git.model import Phase, Unit
 from gsd_git.wording import listing
@@ -25,6 +25,20 @@ class Kind(StrEnum):
     # A person is needed.
     WAIT = "wait"
     DONE = "done"
+
+
+class Job(NamedTuple):
+    """One run of a workflow."""
+
+    folder: str
+    workflow: str
+    text: str
+    # The name of its only step, if it is not to take them all.
+    only: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.folder.rpartition("/")[2]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

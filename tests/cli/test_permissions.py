@@ -25,7 +25,7 @@ ship | ship 1 --draft | skills list | status | ticket | ticket 1 | todo list | t
 uat | uat --list | undo --dry-run | wave --dry-run | workspace status | workstreams list
 notifications | workspace undo --dry-run
 workspace wave --dry-run
-help | help wave | run-hook
+help | help wave | run-hook | templates
 """
 REFUSED = """
 auto | cleanup | cleanup --abandon x | code-review | complete-milestone | config set x y | debug x
@@ -43,7 +43,7 @@ workstreams switch x | todo add x | todo done x | uat --fail x | uat --step 1 --
 audit-milestone | validate-phase | answer x y | sync
 workspace undo
 workspace wave | workspace land | workspace resume
-run-hook x y | set-profile budget
+run-hook x y | set-profile budget | start spike x
 """
 CASES = {
     line.strip(): table is ALLOWED

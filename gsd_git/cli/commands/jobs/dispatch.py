@@ -1,11 +1,12 @@
 import click
 
 from gsd_git.cli import completers, options
+from gsd_git.cli.commands.jobs.start import run_job
 from gsd_git.cli.looping import Invocation, loop_command
 from gsd_git.cli.words import phase_and_text, words_argument
 from gsd_git.errors import InputError
 from gsd_git.project.unit_hooks import role_name
-from gsd_git.workflow.asked import dispatch_step
+from gsd_git.workflow.asked import dispatch_step, workflow_step
 from gsd_git.workflow.jobs import debug_step, quick_step
 
 
@@ -27,6 +28,8 @@ def dispatch(call: Invocation, unit: str, words: tuple[str, ...], answer: str | 
         context, job = call.context, " ".join(words)
         is_quick = role_name(unit) == "quick"
         call.once("dispatch", quick_step(context, job) if is_quick else debug_step(context, job))
+    if found := workflow_step(call.context, call.host, unit):
+        run_job(call, found[0].name, words, only=found[1].name)
     phase_name, text = phase_and_text(call.context, words)
     step = dispatch_step(call.context, call.host, unit, phase_name, answer)
     while step.starts_work and call.follow(step.phase):

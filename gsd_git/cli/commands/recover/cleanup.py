@@ -11,6 +11,9 @@ from gsd_git.project.context import Context
 from gsd_git.project.loading import load_project
 from gsd_git.run import leftovers
 from gsd_git.run.abandon import give_up
+from gsd_git.run.outcome import command
+from gsd_git.workflow.job_steps import forget_job, unfinished_job, unlanded_steps
+from gsd_git.workflow.steps import Job
 from gsd_git.worktrees.manager import Worktrees
 
 
@@ -22,7 +25,8 @@ from gsd_git.worktrees.manager import Worktrees
     metavar="PLAN",
     shell_complete=completers.plans,
     help="Give up on this held plan's work, so that the plan can run again from the start. The "
-    "work is kept under a git ref, with any secrets removed.",
+    "work is kept under a git ref, with any secrets removed. For a workflow's step or job, this "
+    "also stops the job.",
 )
 @options.yes
 @options.workstream
@@ -41,11 +45,12 @@ def cleanup(
     if holder := context.store.run_lock.holder():
         raise GsdError(f"{holder} is running, and is using these", "Try again when it has ended.")
     if abandon:
-        given_up = _abandon(context, host, abandon, yes)
+        job = unfinished_job(context, abandon)
+        given_up = _abandon(context, host, abandon, job, yes)
         if as_json:
             output.say_json({"abandoned": given_up})
         else:
-            output.say(f"{given_up} can run afresh.")
+            output.say(_way_on(context, given_up, job))
         return
     found = leftovers.find_leftovers(context, Worktrees(context))
     sizes = {each.what: each.size for each in found if each.free}
@@ -81,15 +86,30 @@ def _free(context: Context, host: Host, agreed: Collection[str]) -> None:
                 each.free()
 
 
-def _abandon(context: Context, host: Host, name: str, yes: bool) -> str:
+def _abandon(context: Context, host: Host, name: str, job: Job | None, yes: bool) -> str:
     with new_session(context, host, live=False) as session, session.open("cleanup"):
         project = load_project(context)
         records = context.store.unlanded()
-        # The plan itself may have been deleted or archived.
-        paths = [path for path, record in records.items() if record.unit_id == name]
-        record = records.get(paths[0] if paths else context.layout.find_plan(project, name).path)
-        if record is None:
-            raise InputError(f"{name} has no unlanded work")
-        output.confirm(f"Give up on the work for {record.unit_id}?", yes=yes)
-        give_up(session.run, session.worktrees.of(record), record.unit_in(project))
-    return record.unit_id
+        if job:
+            record = next((record for _, record in unlanded_steps(context, job)), None)
+        else:
+            # The plan itself may have been deleted or archived.
+            paths = [path for path, record in records.items() if record.unit_id == name]
+            path = paths[0] if paths else context.layout.find_plan(project, name).path
+            if not (record := records.get(path)):
+                raise InputError(f"{name} has no unlanded work")
+        name = record.unit_id if record else name
+        output.confirm(f"Give up on the work for {name}?", yes=yes)
+        if record:
+            give_up(session.run, session.worktrees.of(record), record.unit_in(project))
+        if job:
+            forget_job(context, job)
+    return name
+
+
+def _way_on(context: Context, given_up: str, job: Job | None) -> str:
+    workstream = context.planning.workstream
+    if job:
+        again = command(workstream, "start", job.workflow, job.text)
+        return f"The job is stopped, and its landed steps stay. `{again}` goes on with it."
+    return f"{given_up} can run afresh. `{command(workstream, 'status')}` says what to run next."

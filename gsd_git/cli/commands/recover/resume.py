@@ -14,6 +14,8 @@ from gsd_git.project.loading import load_project
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.questions import answered
 from gsd_git.run.renamed_target import follow_renames
+from gsd_git.workflow.facts import read_facts
+from gsd_git.workflow.job_steps import job_to_resume
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.rules import RULES
 
@@ -47,6 +49,9 @@ def resume(
 
         resume_workspace(context.workspace, host, agent, script, acp, timeout, as_json)
         return
+    if not run_request and context.store.jobs.all():
+        job = job_to_resume(context, host, read_facts(context, host))
+        run_request = job[0] if job else None
     if run_request:
         context = context.with_config(run_request.applied_to(context.config))
     context = options.with_agent_flags(context, agent, script, acp, False, timeout)

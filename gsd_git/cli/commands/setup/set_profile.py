@@ -3,6 +3,7 @@ import click
 from gsd_git.agents.registry import known_roles
 from gsd_git.agents.role import TIERS
 from gsd_git.agents.role_settings import model_for, setting_for
+from gsd_git.agents.workflows import workflows_in
 from gsd_git.cli import options, output
 from gsd_git.cli.commands.setup.config import change, personal_option
 from gsd_git.config import PERSONAL
@@ -31,7 +32,8 @@ def set_profile(host: Host, name: str, personal: bool, ws: str | None, as_json: 
     discovery = options.open_discovery(ws)
     written, said = change(discovery, host, _KEY, name, personal=personal)
     config, roles = discovery.config(), known_roles(host)
-    models = {role: model_for(roles[role], config) for role in roles.names}
+    steps = workflows_in(host, discovery).step_names
+    models = {role: model_for(roles[role], config) for role in (*roles.names, *steps)}
     overridden = [role for role in models if setting_for(role, config.model_overrides)]
     winner = settings.get_setting(discovery, host, _KEY) if config.model_profile != name else None
     if as_json:
