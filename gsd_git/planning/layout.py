@@ -117,6 +117,14 @@ class Database(NamedTuple):
     compare: Callable[[], Patch]
 
 
+class Shipped(NamedTuple):
+    """A milestone that is closed. Its id is empty if the files do not say which one it was."""
+
+    milestone: Milestone
+    # Without those in its `Archive`, which is read as a tree of its own.
+    phases: list[Phase]
+
+
 class Brief(NamedTuple):
     """A plan as an agent should read it."""
 
@@ -181,6 +189,9 @@ class Layout(Protocol):
 
     def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
         """Their names for people, where `name` may be a folder's."""
+
+    def shipped(self, files: Files, config: Config, project: Project) -> list[Shipped]:
+        """The newest first. `project` has some of their phases, and the rest are archived."""
 
     def requirements(self, files: Files) -> list[Requirement]: ...
 

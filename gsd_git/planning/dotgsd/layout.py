@@ -30,7 +30,7 @@ from gsd_git.planning.files import (
     path_of,
     read_text,
 )
-from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot
+from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot, Shipped
 from gsd_git.planning.markdown.stamps import stamped
 from gsd_git.planning.parsed import Parsed
 from gsd_git.storage import digest
@@ -263,6 +263,11 @@ class DotGsd:
 
     def phase_titles(self, files: Files, phases: Sequence[Phase]) -> list[str]:
         return [phase.name for phase in phases]
+
+    def shipped(self, files: Files, config: Config, project: Project) -> list[Shipped]:
+        from gsd_git.planning.dotgsd.shipped import shipped
+
+        return shipped(files, self.planning.root, project, lambda each: self.load(each, config))
 
     def requirements(self, files: Files) -> list[Requirement]:
         return documents.requirements(files, self.planning.root)

@@ -20,7 +20,7 @@ from gsd_git.planning.dotplanning.locks import dead_locks, upstream_locks
 from gsd_git.planning.dotplanning.project import Loader
 from gsd_git.planning.dotplanning.roadmap import shared_roadmap
 from gsd_git.planning.files import Files, encode, find, join, path_of, read_text
-from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot
+from gsd_git.planning.layout import Brief, Database, Patch, PhaseChange, PlanningRoot, Shipped
 from gsd_git.planning.markdown.document import BOM
 from gsd_git.planning.parsed import Parsed
 from gsd_git.wording import listing
@@ -149,6 +149,11 @@ class DotPlanning:
         from gsd_git.planning.dotplanning import documents
 
         return list(map(documents.roadmap_to_read(files, self.planning.root).title_of, phases))
+
+    def shipped(self, files: Files, config: Config, project: Project) -> list[Shipped]:
+        from gsd_git.planning.dotplanning.shipped import shipped
+
+        return shipped(files, self.planning.root, project, lambda each: self.load(each, config))
 
     def requirements(self, files: Files) -> list[Requirement]:
         from gsd_git.planning.dotplanning import documents
