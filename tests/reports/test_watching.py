@@ -103,7 +103,7 @@ def test_cost_shows_while_an_agent_runs_and_is_added_up_in_the_report(project, m
     wave.result(0)
 
     assert sight["cost_usd"] == sight["plans"][0]["cost_usd"] == 0.25
-    assert re.search(r"Total\|1\|\d:\d\d\|[^|]+\|\$0.25", Read(project).text)
+    assert re.search(r"Phase 01\|1\|\d:\d\d\|\$0.25", Read(project).text)
 
 
 def test_on_a_terminal_watching_stays_until_ctrl_c(project):
@@ -186,10 +186,10 @@ def test_the_report_has_the_project_as_text_and_needs_no_other_file(tangled):
 
     page = Read(tangled)
 
-    assert "1 of 6 plans done" in page.text and "the agent exited with 3" in page.text
-    assert CHINESE in page.text and page.text.count(MARKUP[:40]) == 2
-    assert "Phase 01 Core: in progress" in page.text
-    assert "PAY-1|01-01| | 1/1" in page.text and "Total|2|" in page.text
+    assert "1 of 6 plans done" in page.text and "The agent exited with 3" in page.text
+    assert CHINESE in page.text and page.text.count(MARKUP[:40]) == 3
+    assert "Phase 01|Core|in progress" in page.text
+    assert "PAY-1|01-01|1 of 1 plan" in page.text and "Phase 01|2|" in page.text
     assert "script" not in page.tags and [name for name, _ in page.attributes].count("d") == 4
     assert all(value[0] == "#" for name, value in page.attributes if name in ("href", "src"))
 
@@ -197,7 +197,7 @@ def test_the_report_has_the_project_as_text_and_needs_no_other_file(tangled):
 @pytest.mark.both_layouts
 def test_a_report_leaves_the_checkout_clean_and_replaces_only_a_report(project):
     project.plans("01-01")
-    assert "<h2>Runs" in project.read(project.gsd("report").out.strip()) and not project.dirt
+    assert "<h2>Progress" in project.read(project.gsd("report").out.strip()) and not project.dirt
     for _ in range(2):
         assert project.gsd("report", "-o", "out/a.html", "--json").json["path"].endswith("a.html")
     assert "not an earlier report" in project.gsd("report", "-o", "shared.txt", code=2).err

@@ -123,4 +123,4 @@ def test_a_closed_milestone_is_known_although_the_next_uses_its_ids_and_paths(pr
     text = project.gsd("trace", "01-01").out
     assert "Of v4.0" in text and "v3.0" not in text
     present, _, shipped = project.gsd("report", "-o", "-").out.partition("Milestone v3.0")
-    assert "echo older" in shipped and "echo older" not in present and "Phase v3.0/01" in present
+    assert "echo older" in shipped and "echo older" not in present and "Phase v3.0/01" in shipped

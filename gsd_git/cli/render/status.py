@@ -67,17 +67,17 @@ def _say_milestones(status: ProjectStatus) -> None:
         output.say()
 
 
+def phase_state(phase: Phase, *, is_blocked: bool) -> str:
+    """Its status, except that a tick does not hide what a verdict found."""
+    if phase.status == "complete":
+        return "closed_with_gaps" if is_blocked else phase.status
+    # Plans that never ran there are not what is next.
+    return "closed" if phase.closed_in_roadmap else phase.status
+
+
 def phase_states(status: ProjectStatus) -> list[str]:
-    """Each phase's status, except that a tick does not hide what a verdict found."""
     blocked = {item.phase for item in status.open if item.is_blocking}
-
-    def state(phase: Phase) -> str:
-        if phase.status == "complete":
-            return "closed_with_gaps" if phase.id in blocked else phase.status
-        # Plans that never ran there are not what is next.
-        return "closed" if phase.closed_in_roadmap else phase.status
-
-    return [state(phase) for phase, _ in status.phases]
+    return [phase_state(phase, is_blocked=phase.id in blocked) for phase, _ in status.phases]
 
 
 def _say_phases(status: ProjectStatus) -> None:

@@ -1,259 +1,129 @@
-"""What the page says, section by section."""
+"""The page, section by section. A section that has nothing to say is left out."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from gsd_git.cli.render.report import figures
-from gsd_git.cli.render.report.markup import Child, chip, table, tag
-from gsd_git.cli.render.status import phase_states
-from gsd_git.model import Phase, Plan, Requirement
-from gsd_git.reports.graph import nodes_of
-from gsd_git.reports.history import RunHistory, UnitHistory
+from gsd_git.cli.render.report import coverage, progress, runs
+from gsd_git.cli.render.report.evidence import evidence_of
+from gsd_git.cli.render.report.markup import Child, fold, meter, prose, quiet, tag
+from gsd_git.cli.render.report.open_work import open_work, sentence
+from gsd_git.cli.render.steps import step_line
+from gsd_git.reports.overview import (
+    MilestoneView,
+    Overview,
+    PhaseView,
+    counts_of,
+    phases_in,
+    plans_in,
+)
 from gsd_git.reports.project_status import ProjectStatus
-from gsd_git.run.plan_status import PlanStatus
-from gsd_git.store.evidence import Evidence
-from gsd_git.wording import clock, counted, dollars
+from gsd_git.wording import counted
+from gsd_git.workflow.steps import Kind
 
 # How a page of ours begins. Only such a file is ever written over.
 OPENING = '<!doctype html>\n<html lang="en"><head><meta name="generator" content="git gsd">'
-_MOST_RUNS = 30
+NOTHING_OPEN = "Nothing is open, and no work is held."
+Sections = Mapping[str, Sequence[Child]]
 
 
-@dataclass
-class Page:
-    name: str
-    status: ProjectStatus
-    # One for each of its phases.
-    titles: Sequence[str]
-    requirements: Sequence[Requirement]
-    # By the path of the plan.
-    tickets: Mapping[str, str]
-    evidence: Mapping[str, Evidence]
-    closed_at: datetime | None = None
-    runs: Sequence[RunHistory] = ()
-    # One for each archived milestone, the newest first.
-    archived: list["Page"] = field(default_factory=list)
-
-    def html(self) -> str:
-        where = f"On {self.status.context.target}, " if self.status.context else ""
-        return document(self.name, where, self.sections())
-
-    def sections(self) -> dict[str, list[Child]]:
-        sections: dict[str, list[Child]] = {
-            "Progress": self._progress(),
-            "Open": [self._open()],
-            "Plans": self._graphs(),
-            "Checks": [self._checks()],
-            "Runs": self._timelines(),
-            "Cost": [self._costs()],
-            "Requirements": [self._requirements()],
-            "Tickets": [self._tickets()],
-        }
-        if self.archived:
-            sections["Shipped"] = [
-                page._as_shipped(is_unfolded=page is self.archived[0] and not self._plans)
-                for page in self.archived
-            ]
-        return sections
-
-    @property
-    def _plans(self) -> list[PlanStatus]:
-        return [each for _, plans in self.status.phases for each in plans]
-
-    @property
-    def _phases(self) -> list[tuple[Phase, list[PlanStatus]]]:
-        pairs = zip(self.status.phases, self.titles, strict=True)
-        return [(replace(phase, name=title), found) for (phase, found), title in pairs]
-
-    def _progress(self) -> list[Child]:
-        status = self.status
-        done, total = status.counts
-        rows = (
-            (phase.id, phase.name, chip(state), meter(*phase.counts) if plans else None)
-            for (phase, plans), state in zip(self._phases, phase_states(status), strict=True)
-        )
-        blocked = (
-            tag("li", f"{each.plan.id} ", chip(each.status), f" {each.reason}")
-            for each in status.blocked
-        )
-        problems = (tag("li", chip("problem"), f" {problem}") for problem in status.problems)
-        return [
-            tag("p.lead", f"{done} of {counted(total, 'plan')} done"),
-            table(("Phase", "Name", "Status", "Plans"), rows, empty="There are no phases yet."),
-            tag("ul", *blocked, *problems),
-            tag("p", "Next: ", tag("code", status.next)) if status.next else None,
-        ]
-
-    def _open(self) -> Element:
-        rows = (
-            (
-                item.kind,
-                item.phase,
-                item.text,
-                chip("shipped")
-                if item.is_shipped
-                else chip("blocking")
-                if item.is_blocking
-                else None,
-                item.path.rpartition("/")[2],
-            )
-            for item in self.status.open
-        )
-        return table(("Kind", "Phase", "What", "", "File"), rows, empty="Nothing is open.")
-
-    def _as_shipped(self, *, is_unfolded: bool) -> Element:
-        parts = (*self._progress(), *self._graphs(), self._checks(), self._requirements())
-        heading = tag("summary", f"Milestone {self.name}")
-        return tag("details", heading, *parts, self._tickets(), open="open" if is_unfolded else "")
-
-    def _graphs(self) -> list[Child]:
-        every = zip(self._phases, phase_states(self.status), strict=True)
-        planned = [((phase, plans), state) for (phase, plans), state in every if plans]
-        if not planned:
-            return [tag("p.quiet", "There are no plans yet.")]
-        (last, _), _ = planned[-1]
-        return [
-            tag(
-                "details",
-                tag("summary", phase.heading_as(state)),
-                figures.graph(nodes_of(plans)),
-                open="open" if phase.unfinished or phase.id == last.id else "",
-            )
-            for (phase, plans), state in planned
-        ]
-
-    def _checks(self) -> Element:
-        rows: list[Sequence[Child]] = []
-        for status in self._plans:
-            evidence = self.evidence.get(status.plan.path, Evidence())
-            id = status.plan.id
-            for gate in evidence.gates:
-                rows.append((id, gate.name, tag("code", gate.command), gate.verdict))
-            rows += [(id, "note", remark, None) for remark in evidence.remarks]
-        header = ("Plan", "Gate", "What", "Result")
-        return table(header, rows, empty="No landing has a check on record.")
-
-    def _timelines(self) -> list[Child]:
-        runs = [run for run in reversed(self.runs) if run.units]
-        if not runs:
-            return [tag("p.quiet", "No run is on record in this clone.")]
-        parts: list[Child] = [figures.timeline(run) for run in runs[:_MOST_RUNS]]
-        if earlier := runs[_MOST_RUNS:]:
-            parts.append(tag("p.quiet", f"And {counted(len(earlier), 'earlier run')}."))
-        return parts
-
-    def _labels(self, run: RunHistory) -> dict[str, str]:
-        """By a plan's id. If milestones share it, the first to close after the run began has it."""
-        began = datetime.fromisoformat(run.started).astimezone()
-        later = [page for page in self.archived if page.closed_at and page.closed_at >= began]
-        return {
-            plan.id: f"Phase {'' if page is self else page.name + '/'}{phase.id}"
-            for page in (*self.archived, self, *later)
-            for phase, _ in page.status.phases
-            for plan in phase.plans
-        }
-
-    def _costs(self) -> Element:
-        groups: dict[str, list[UnitHistory]] = {}
-        for run in self.runs:
-            labels = self._labels(run)
-            for unit in run.units:
-                if unit.seconds is not None:
-                    groups.setdefault(labels.get(unit.id, "Other work"), []).append(unit)
-        units = [unit for members in groups.values() for unit in members]
-        if units:
-            groups["Total"] = units
-        rows = (_cost_row(label, members) for label, members in groups.items())
-        header = ("For", "Agent runs", "Time", "Tokens", "Cost")
-        silent = sum(unit.cost_usd is None for unit in units)
-        note = f"{silent} of {len(units)} reported no cost, so the real one is higher."
-        return tag(
-            "div",
-            table(header, rows, empty="No agent has run in this clone."),
-            tag("p.quiet", note) if 0 < silent < len(units) else None,
-        )
-
-    def _requirements(self) -> Element:
-        citing: dict[str, list[str]] = {}
-        for status in self._plans:
-            for id in status.plan.requirements:
-                citing.setdefault(id.lower(), []).append(status.plan.id)
-        rows = (
-            (
-                each.id,
-                each.text,
-                chip("met" if each.is_met else "open"),
-                each.phase,
-                _ids(id for name in sorted(each.names) for id in citing.get(name, ())),
-            )
-            for each in self.requirements
-        )
-        header = ("Id", "Requirement", "Status", "Phase", "Plans")
-        return table(header, rows, empty="REQUIREMENTS.md has none with an id and a status.")
-
-    def _tickets(self) -> Element:
-        by_ticket: dict[str, list[Plan]] = {
-            phase.ticket: [] for phase, _ in self.status.phases if phase.ticket
-        }
-        for status in self._plans:
-            if ticket := self.tickets.get(status.plan.path):
-                by_ticket.setdefault(ticket, []).append(status.plan)
-        rows = (
-            (
-                ticket,
-                _ids(plan.id for plan in plans),
-                meter(sum(plan.finished for plan in plans), len(plans)) if plans else None,
-            )
-            for ticket, plans in by_ticket.items()
-        )
-        return table(("Ticket", "Plans", "Done"), rows, empty="No phase or plan has a ticket.")
+def project_html(overview: Overview) -> str:
+    status = overview.status
+    facts = [f"Workstream {status.workstream}"] if status.workstream else []
+    if status.context:
+        facts.append(f"Branch {status.context.target}")
+    top = [*progress.totals(counts_of(overview.phases), [overview], [status]), _next(status)]
+    return document(overview.name, facts, top, sections_of(overview))
 
 
-def document(title: str, where: str, sections: Mapping[str, Sequence[Child]]) -> str:
+def sections_of(overview: Overview) -> dict[str, list[Child]]:
+    ahead = phases_in(overview.ahead)
+    return {
+        "Progress": list(progress.ahead(overview)),
+        "Open": open_work(overview.status) or [quiet(NOTHING_OPEN)],
+        "Evidence": _evidence(overview),
+        "Shipped": [_shipped(overview, each) for each in overview.shipped],
+        "Requirements": coverage.requirements(overview.requirements, _served_by(overview)),
+        "Tickets": coverage.tickets(ahead),
+        "Runs": runs.timelines(overview),
+        "Cost": runs.costs(overview),
+    }
+
+
+def _served_by(overview: Overview) -> list[PhaseView]:
+    """A milestone whose requirements were not archived still has them in the present file."""
+    return phases_in([*overview.ahead, *(m for m in overview.shipped if not m.requirements)])
+
+
+def _next(status: ProjectStatus) -> Element | None:
+    if not (advice := status.advice):
+        return None
+    # Other steps' reasons are written to follow the step's name, which says little here.
+    why = prose(sentence(step_line(advice.step))) if advice.step.kind is Kind.DONE else None
+    return tag("p", why, " Next step: ", tag("code", advice.command))
+
+
+def _has_shipped_evidence(overview: Overview) -> bool:
+    return any(each.evidence for each in plans_in(phases_in(overview.shipped)))
+
+
+def _evidence(overview: Overview) -> list[Child]:
+    if _has_shipped_evidence(overview):
+        below = quiet("The evidence for shipped plans is under their milestones, below.")
+        return [*evidence_of(plans_in(phases_in(overview.ahead))), below]
+    nothing = quiet("No plan has landed yet, so there is no evidence.")
+    return evidence_of(plans_in(overview.phases)) or [nothing]
+
+
+def _shipped(overview: Overview, view: MilestoneView) -> Element:
+    done, total = counts_of(view.phases)
+    phases = counted(len(view.phases), "phase") if view.phases else "no phases on file"
+    summary = (
+        tag("span.name", progress.title_of(view.milestone)),
+        tag("span.quiet", phases),
+        meter(done, total) if total else tag("span.meter"),
+    )
+    sections = {
+        "Evidence": evidence_of(plans_in(view.phases)) if _has_shipped_evidence(overview) else [],
+        "Requirements": coverage.requirements(view.requirements, view.phases),
+        "Tickets": coverage.tickets(view.phases),
+    }
+    is_latest = view is overview.shipped[0] and not overview.ahead
+    body = (*progress.phase_rows(view, overview.status), *subsections(sections))
+    return fold(summary, *body, is_open=is_latest, kind="group")
+
+
+def subsections(sections: Sections) -> Iterator[Child]:
+    for name, parts in sections.items():
+        if parts:
+            yield from (tag("h3", name), *parts)
+
+
+def document(title: str, facts: Sequence[str], top: Sequence[Child], sections: Sections) -> str:
     policy = {
         "http-equiv": "Content-Security-Policy",
         "content": "default-src 'none'; style-src 'unsafe-inline'",
     }
+    heading = prose(title)
     head = tag(
         "head",
         tag("meta", name="generator", content="git gsd"),
         tag("meta", charset="utf-8"),
         tag("meta", **policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", title),
+        tag("title", *heading.itertext(), ": progress report"),
         tag("style", Path(__file__).with_name("page.css").read_text()),
     )
-    links = tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections))
+    shown = {name: parts for name, parts in sections.items() if parts}
+    when = tag("span.id", f"{datetime.now().astimezone():%F %H:%M %Z}")
     body = tag(
         "body",
-        tag("h1", title),
-        tag("p.quiet", where, f"as of {datetime.now():%F %H:%M}"),
-        links,
+        tag("h1", heading),
+        quiet(*(f"{fact} · " for fact in ("Progress report", *facts)), when),
+        *top,
+        tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in shown)),
+        *(tag("section", tag("h2", name), *shown[name], id=name.lower()) for name in shown),
     )
-    for name, parts in sections.items():
-        body.append(tag("section", tag("h2", name), *parts, id=name.lower()))
     page = tag("html", head, body, lang="en")
     return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
-
-
-def _cost_row(label: str, units: Sequence[UnitHistory]) -> tuple[str, ...]:
-    tokens = [unit.tokens for unit in units if unit.tokens is not None]
-    costs = [unit.cost_usd for unit in units if unit.cost_usd is not None]
-    return (
-        label,
-        str(len(units)),
-        clock(sum(unit.seconds or 0 for unit in units)),
-        f"{sum(tokens):,}" if tokens else "not reported",
-        dollars(sum(costs)) if costs else "not reported",
-    )
-
-
-def _ids(ids: Iterable[str]) -> Element:
-    return tag("span", *(part for id in ids for part in (tag("span.id", id), " ")))
-
-
-def meter(done: int, total: int) -> Element:
-    return tag("span.meter", tag("progress", value=done, max=total or 1), f" {done}/{total}")
