@@ -22,69 +22,87 @@ _TESTS = "python -m unittest -q"
 # What is said, then the command, then the exit code that it has to give.
 _STEPS = (
     (
-        "A café's till has four plans in one wave. The agent is scripted: no model, key or\n"
-        "network is used. Everything else is real.",
+        "This project is a café's till. It has four plans, which can all run at the same time.\n"
+        "The agent is scripted, so no model, key or network is used. Everything else is real.",
         "git gsd status",
         0,
     ),
     (
-        "01-01 turns prices into cents, while 01-02 prints them as euros. Each passes the\n"
-        "tests alone, and they merge without a conflict. The agent of 01-04 breaks a test,\n"
-        "and switches it off.",
+        "Run all four plans, each in its own worktree. Two things will go wrong.\n"
+        "Plan 01-01 turns prices into cents, while plan 01-02 prints them as euros. Each plan\n"
+        "passes the tests alone, and git merges them without a conflict, but the result is wrong.\n"
+        "The agent for plan 01-04 breaks a test, and then switches that test off.",
         f"git gsd wave {_AGENT}",
         1,
     ),
-    ("Two are held with their work kept. The other two landed, and main is green.", _TESTS, 0),
     (
-        "Each plan's proof failed before the work and passes after it. Its commit says so.",
+        "git gsd held plans 01-02 and 01-04: it kept their work, but did not merge it.\n"
+        "The other two plans landed on main, where the tests still pass.",
+        _TESTS,
+        0,
+    ),
+    (
+        "Each plan has a verify command, which failed before the work and passes after it.\n"
+        "The merge commit that landed the plan records those results.",
         "git log -1 --merges --format=%B",
         0,
     ),
-    ("The agent of 01-03 misbehaved twice, and git refused.", "git gsd logs 01-03", 0),
     (
-        "A retry gives the agent its earlier work, the new main, and the failing output.",
+        "The agent for plan 01-03 tried to run `git clean` and to commit a change to STATE.md.\n"
+        "Its log shows that git refused both.",
+        "git gsd logs 01-03",
+        0,
+    ),
+    (
+        "Send plan 01-02 back to its agent. The agent gets its earlier work, the new main branch\n"
+        "and the output of the failing test.",
         f"git gsd retry 01-02 {_AGENT}",
         0,
     ),
     (
-        "This time 01-04 fixes the code, and leaves the test on.",
+        "Send plan 01-04 back too. This time its agent fixes the code and leaves the test on.",
         f"git gsd retry 01-04 {_AGENT}",
         0,
     ),
     (
-        "Every commit carries the phase's ticket, though the agent never wrote it.",
+        "git gsd added the phase's ticket to each new commit. The agent did not have to.",
         "git log --graph --format='%s  [%(trailers:key=Ticket,valueonly,separator=)]'",
         0,
     ),
 )
 _FAREWELL = """
-To start on your own project, go to a repository that has a .planning/ folder, and run:
+To start on your own project, go to a repository that has a .planning/ or .gsd/ folder:
 
-  git gsd status            where it is, and what comes next
-  git gsd wave --dry-run    what would run
-  git gsd wave              build the next wave with your agent, or with --exec CMD"""
+  git gsd status            show where the project stands, and what comes next
+  git gsd wave --dry-run    show which plans and commands would run
+  git gsd wave              run the next plans with your agent, or with --exec CMD"""
 _FIELDS = "grep 'name\"' api/users.py web/page.py"
 _WORKSPACE_STEPS = (
     (
         "An API and its web client are two repositories in one workspace. Each has a plan to\n"
-        "rename a field. The agent is scripted: no model, key or network is used.",
+        "rename the same field. The agent is scripted, so no model, key or network is used.",
         "git gsd workspace status",
         0,
     ),
     (
-        "Half of the change is refused. The API passes its own tests, but breaks the client's.",
+        "Run only the API's plan. The API passes its own tests, but the change breaks the\n"
+        "client's tests, so git gsd holds the plan.",
         f"git -C api gsd wave {_AGENT}",
         1,
     ),
-    ("Both repositories still have the old name.", _FIELDS, 0),
+    ("Nothing has landed, so both repositories still use the old name.", _FIELDS, 0),
     (
-        "The client's agent finds the API's held work at ../api. The two halves are checked\n"
-        "side by side, and land in one transaction.",
+        "Run the whole workspace. The client's agent sees the API's held work at ../api.\n"
+        "git gsd checks the two changes together, and then lands both or neither.",
         f"git gsd workspace wave {_AGENT}",
         0,
     ),
-    ("Both have the new name.", _FIELDS, 0),
-    ("Their commits carry one id, which `trace` follows.", "git -C web gsd trace 01-01", 0),
+    ("Both repositories use the new name.", _FIELDS, 0),
+    (
+        "The commits in both repositories share one change id, so `trace` finds them all.",
+        "git -C web gsd trace 01-01",
+        0,
+    ),
 )
 _WORKSPACE_FAREWELL = """
 To start on your own repositories, go to the folder that holds them, and run:
@@ -111,7 +129,7 @@ _SERVICES = _Demo(
 @open_to_agents
 @click.command()
 @click.option("--workspace", is_flag=True, help="Watch one change land in two repositories.")
-@click.option("--keep", is_flag=True, help="Leave the demo's files to look at.")
+@click.option("--keep", is_flag=True, help="Keep the demo's repository, and print where it is.")
 def demo(workspace: bool, keep: bool) -> None:
     """Watch a small project go through the real pipeline.
 

@@ -26,6 +26,7 @@ plan 01-04 'hours.py' 'Open on Saturdays too.' 'python -c "import hours; assert 
 cat >.planning/config.json <<'END'
 {"project_code": "TILL", "workflow": {"test_command": "python -m unittest -q"}}
 END
+printf '# Café till\n\nIt adds up orders and prints receipts.\n' >.planning/PROJECT.md
 cat >.planning/STATE.md <<'END'
 # Project State
 
