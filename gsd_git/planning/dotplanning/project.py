@@ -189,11 +189,15 @@ class Loader:
                 folder = join(parent, name)
                 paths = plans.phase_files(self._files, folder)
                 parsed = None if name.endswith("-phases") else self._parse_folder(name, paths)
+                phase = None
                 if parsed and paths:
-                    yield self._parsed.get(
+                    phase = self._parsed.get(
                         folder, _archived_phase, self._files, parsed, folder, paths
                     )
-                elif depth < _ARCHIVE_DEPTH:
+                    yield phase
+                # `v1.0/` with a copy of the roadmap in it looks like a phase that has no plans.
+                may_hold_phases = not phase or (name[0] in "vV" and not phase.plans)
+                if may_hold_phases and depth < _ARCHIVE_DEPTH:
                     pending.append((folder, depth + 1))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from gsd_git.model import Milestone, Phase, Project
-from gsd_git.paths import PathSet
+from gsd_git.paths import PathSet, lineage
 from gsd_git.planning.archives import archives
 from gsd_git.planning.dotplanning.documents import roadmap_to_read
 from gsd_git.planning.dotplanning.titles import SHIPPED, milestone_title, version_key
@@ -69,8 +69,11 @@ def _archived_by_hand(
     usual = PathSet(each.where(join(root, "phases")) for each in archives(files, root))
     place = path_of(files, root, "phases")
     by_parent: dict[str, dict[str, str]] = {}
-    for folder in (phase.folder or "" for phase in project.history):
-        if folder.startswith(f"{root}/") and folder not in usual:
+    folders = [phase.folder for phase in project.history if phase.folder]
+    # One that holds other phases is a milestone's.
+    outer = {step for folder in folders for step in lineage(folder) if step != folder}
+    for folder in folders:
+        if folder.startswith(f"{root}/") and folder not in usual and folder not in outer:
             parent, _, name = folder.rpartition("/")
             by_parent.setdefault(parent, {})[folder] = join(place, name)
     for parent, homes in by_parent.items():
