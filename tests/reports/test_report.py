@@ -95,6 +95,7 @@ def test_prose_has_no_markup_but_code_and_loses_no_words(text):
 def test_code_spans_pair_up_as_in_markdown():
     html = tostring(prose("`**a**` **and** ``b ` c`` in **/x/** `d"), encoding="unicode")
     assert html == "<span><code>**a**</code> and <code>b ` c</code> in **/x/** `d</span>"
+    assert tostring(prose("cut `sho…"), encoding="unicode") == "<span>cut <code>sho</code>…</span>"
 
 
 @pytest.mark.both_layouts
@@ -117,7 +118,7 @@ def test_it_shows_evidence_and_what_is_open_with_users_text_as_text(project):
     assert "Verify command test -f 01-01.txt passed, failed before" in page["evidence"]
     assert "nothing was checked: --no-check" in page["evidence"]
     assert "The agent exited with 3" in page["open"] and "git gsd retry 01-02" in page["open"]
-    assert 'Todo "><img src=x onerror=a> [b](http://c)' in page["open"]
+    assert '/todos/pending/ Todo "><img src=x onerror=a> [b](http://c)' in page["open"]
     assert "<code>&lt;/code&gt;&lt;script&gt;d&lt;/script&gt;</code>" in page.html
     assert page.tags.isdisjoint({"img", "script"}) and page.attributes.isdisjoint(
         {"src", "onerror"}
@@ -130,12 +131,15 @@ def test_it_shows_evidence_and_what_is_open_with_users_text_as_text(project):
         ["phases"],
         ["milestones/v1.0-phases"],
         ["archive/v1.0"],
+        ["archive/v1.0/phases"],
         ["phases", "milestones/v1.0-phases"],
         ["milestones/v1.0-phases", "milestones/v1.1-phases"],
     ],
 )
 def test_a_shipped_phase_counts_once_wherever_it_is_kept(project, places):
     project.write(".planning/ROADMAP.md", SHIPPED)
+    if places[0].startswith("archive"):
+        project.write(".planning/archive/v1.0/ROADMAP.md", "# The roadmap as it was\n")
     for place in places:
         finished(project, f".planning/{place}/01-core", "01-01", "01-02")
     finished(project, ".planning/milestones/v1.1-phases/02-extras", "02-01")
@@ -185,3 +189,13 @@ def test_a_new_project_has_its_folders_name_and_no_empty_sections(project):
     assert page["top"].startswith(project.path.name) and "No plans yet" in page["top"]
     assert list(page.sections) == ["head", "top", "progress", "open", "evidence"]
     assert "Nothing is open" in page["open"] and "No plan has landed yet" in page["evidence"]
+
+
+def test_a_phase_that_was_archived_by_hand_keeps_its_evidence(project):
+    project.check("echo older")
+    project.plans("01-01")
+    project.wave()
+    project.sh("mkdir .planning/archive; git mv .planning/phases .planning/archive/v1.0")
+    project.commit()
+
+    assert "Gate: test echo older passed" in Page(project)["shipped"]

@@ -90,7 +90,7 @@ def test_work_by_hand_is_watched_against_the_target_and_without_a_journal(projec
 
 def test_cost_shows_while_an_agent_runs_and_is_added_up_in_the_report(project, monkeypatch):
     project.plans("01-01")
-    step = {"type": "step_finish", "part": {"cost": 0.25, "tokens": {"total": 1200}}}
+    step = {"type": "step_finish", "part": {"cost": 0.25, "tokens": {"input": 1200}}}
     work = project.agent(f"echo '{json.dumps(step)}'; signal started; await go; work; finish")[1]
     write_script(project.scratch / "agents/opencode", work)
     monkeypatch.setenv("PATH", f"{project.scratch}/agents:{os.environ['PATH']}")
@@ -103,7 +103,7 @@ def test_cost_shows_while_an_agent_runs_and_is_added_up_in_the_report(project, m
     wave.result(0)
 
     assert sight["cost_usd"] == sight["plans"][0]["cost_usd"] == 0.25
-    assert re.search(r"Phase 01\|1\|\d:\d\d\|\$0.25", Read(project).text)
+    assert re.search(r"Phase 01\|1\|\d:\d\d\|1,200\|\$0.25", Read(project).text)
 
 
 def test_on_a_terminal_watching_stays_until_ctrl_c(project):

@@ -7,7 +7,8 @@ from gsd_git.patterns import regex
 from gsd_git.wording import counted, printable
 
 Child = Element | str | None
-_CODE = regex(r"(?s)(?<![`\\])(`{1,3})(?!`)(.{1,2000}?)(?<!`)\1(?!`)")
+# A title that was cut short may end inside a span.
+_CODE = regex(r"(?s)(?<![`\\])(`{1,3})(?!`)(.{1,2000}?)(?<!`)(?:\1(?!`)|(?=…\Z))")
 # Around words, and so not in a glob such as `src/**/a/**`.
 _BOLD = regex(r"(?<![\w/*])\*\*(\w[^*]{0,200})(?<![\s/])\*\*(?![\w/*])")
 

@@ -11,6 +11,8 @@ from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.wording import counted
 
 _KINDS = {"uat": "Acceptance test", "debug": "Debugging", "human-check": "Manual check"}
+# Their files' names only repeat their text, so they are grouped by folder.
+_ONE_TO_A_FILE = ("todo", "debug")
 
 
 def open_work(status: ProjectStatus) -> list[Child]:
@@ -58,7 +60,7 @@ def _held_card(outcome: Outcome, title: str) -> Element:
             "header", tag("b.id", outcome.id), tag("span.name", prose(title)), chip(outcome.outcome)
         ),
         tag("p", prose(sentence(outcome.reason))) if outcome.reason else None,
-        tag("pre", output) if output else None,
+        tag("pre.question" if outcome.question else "pre", output) if output else None,
         tag("ul.quiet", *ways) if outcome.next else None,
     )
 
@@ -66,9 +68,10 @@ def _held_card(outcome: Outcome, title: str) -> Element:
 def _by_file(items: Sequence[OpenItem]) -> Iterator[Element]:
     groups: dict[tuple[str | None, str], list[OpenItem]] = {}
     for item in items:
-        groups.setdefault((item.phase, item.path), []).append(item)
+        path = item.path.rpartition("/")[0] + "/" if item.kind in _ONE_TO_A_FILE else item.path
+        groups.setdefault((item.phase, path), []).append(item)
     for (phase, path), own in groups.items():
-        file = tag("span", path.rpartition("/")[2], title=path)
+        file = tag("span", path.rpartition("/")[2] or path, title=path)
         where = tag("p.source", f"Phase {phase} · " if phase else None, file)
         yield tag("div.items", where, *map(_item, own))
 
