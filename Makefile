@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --prefix
 
-.PHONY: demo docs test lint bench test-agents test-gh test-actionlint test-upstream test-managers test-detection test-new-git test-slow test-crash test-soak test-teams test-repositories
+.PHONY: demo docs picture test lint bench test-agents test-gh test-actionlint test-upstream test-managers test-detection test-new-git test-slow test-crash test-soak test-teams test-repositories
 
 demo: .venv/has-package
 	@$(BIN)/git-gsd demo
@@ -24,6 +24,10 @@ bench: .tools/managers/installed .tools/upstream/installed .tools/bench/bin/pyth
 # The command reference and the man page. A test fails when they are stale.
 docs: .venv/has-package
 	$(BIN)/python docs/generate.py
+
+# The README's picture, drawn from a real run of the demo.
+picture: .venv/has-package
+	$(BIN)/python docs/picture.py
 
 # The tests that `make test` has no time for.
 test-slow: .venv/has-test
