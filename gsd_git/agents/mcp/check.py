@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gsd_git.agents.mcp.selection import rejected
 from gsd_git.agents.skill_install import HOMES
+from gsd_git.agents.skills import SkillFiles
 from gsd_git.errors import InputError
 from gsd_git.planning.files import DiskFiles, read_text
 from gsd_git.project.discovery import checkout_of, discover_root
@@ -61,17 +62,10 @@ def _missing_tools(found: Findings, project: Path, skill_folders: list[str]) -> 
     from gsd_git.agents.mcp.probe import tools_named
 
     names = {server.name for server in found.servers}
-    for path in _skill_files(project, skill_folders):
+    for path in SkillFiles(project, skill_folders).paths:
         text = read_text(DiskFiles(project), path) or ""
         for server, tool in dict.fromkeys(tools_named(text, names)):
             # Nothing can be said of a server that did not answer.
             is_lacking = server in found.tools and tool not in found.tools[server]
             if server not in names or is_lacking:
                 yield f"{path} names {server}.{tool}, which no server has"
-
-
-def _skill_files(project: Path, skill_folders: list[str]) -> list[str]:
-    folders = {(project / folder).resolve() for folder in skill_folders}
-    inside = (folder for folder in folders if folder.is_relative_to(project))
-    files = {file for folder in inside for file in folder.rglob("*.md")}
-    return sorted(str(file.relative_to(project)) for file in files)
