@@ -51,7 +51,12 @@ class RequestedChange:
             "unpark": lambda: self._unpark(given["name"]),
             "discard": lambda: self._discard(given["name"]),
         }
-        return kinds[self.request.kind]()
+        patch, what = kinds[self.request.kind]()
+        if self.request.kind in ("queue", "reorder", "park", "unpark", "discard"):
+            layout, after = self.context.layout, patch.applied_to(self.files)
+            derived = layout.update_state(after, layout.load(after, self.context.config)).files
+            patch.files |= {p: new for p, new in derived.items() if p.lower().endswith("/state.md")}
+        return patch, what
 
     def pinned(self) -> Request:
         """Another milestone may be active by the time that it is applied."""

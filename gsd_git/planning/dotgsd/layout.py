@@ -9,7 +9,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsd_git.config import Config, Layer
+from gsd_git.config import Config, Layer, load_config
 from gsd_git.errors import InputError
 from gsd_git.model import Milestone, Phase, Plan, Progress, Project, Requirement, Unit
 from gsd_git.patterns import regex
@@ -19,7 +19,7 @@ from gsd_git.planning.dotgsd import documents, edits, paths, preferences, tasks
 from gsd_git.planning.dotgsd.locks import running_upstream
 from gsd_git.planning.dotgsd.paths import Folder
 from gsd_git.planning.dotgsd.project import Loader, matching
-from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary
+from gsd_git.planning.dotgsd.tracking import Tracker, bare_summary, new_state
 from gsd_git.planning.files import (
     DiskFiles,
     EditedFiles,
@@ -365,10 +365,14 @@ class DotGsd:
         return edits.set_ticket(self._milestone(files, phase), config, phase, ticket)
 
     def skeleton(self, files: Files, today: date) -> Patch:
-        ignored = {
-            join(self.planning.root, ".gitignore"): "".join(f"/{name}\n" for name in SCRATCH)
-        }
-        return Patch.of(files, {} if files.names(self.planning.root) else ignored)
+        root, texts = self.planning.root, {}
+        if not files.names(root):
+            texts[join(root, ".gitignore")] = "".join(f"/{name}\n" for name in SCRATCH)
+        # Where upstream has its database, it writes STATE.md from that.
+        if not find(files, root, "STATE.md") and not find(files, root, "gsd.db"):
+            project = self.load(files, load_config(self.config_layers(files), {}))
+            texts[join(root, "STATE.md")] = new_state(project)
+        return Patch.of(files, texts)
 
     def first_config(self, files: Files, values: Mapping[str, object]) -> Patch:
         root = self.planning.root

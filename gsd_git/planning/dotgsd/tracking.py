@@ -1,7 +1,7 @@
 """Keeping the boxes, the requirements and STATE.md in step with the summaries."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby
@@ -22,6 +22,12 @@ from gsd_git.wording import as_markdown, listing
 _STATE_FIELD = regex(r"\*\*(?P<key>Active (?:Milestone|Slice|Task)|Phase):\*\* *(?P<value>.*)")
 # The last part, where it is written as `M001/S02`.
 _ID = regex(r"(?:[MS][\w-]+/)*([MST]\d+)")
+_NONE = "None"
+# Those that we derive. Upstream has more, which only its database can tell.
+_STAGES = (
+    *("pre-planning", "planning", "executing", "replanning-slice", "summarizing"),
+    *("validating-milestone", "completing-milestone", "complete"),
+)
 
 
 class Tracker:
@@ -143,26 +149,46 @@ class Tracker:
         return [f"{path}: met, but with no `Status:` line: {listing(left, 30)}"] if left else []
 
     def _set_state(self, occasion: Occasion | None) -> None:
-        """Upstream rebuilds this file, so none is made, and what a person worded is left."""
+        """Upstream rebuilds this file, so only `init` makes one. What a person worded is left."""
         if not (path := find(self._files, self._root, "STATE.md")):
             return
         document = Document(self._text(path))
-        values = dict(_position(self._project))
+        values = _position(self._project)
         fields = list(document.matches(_STATE_FIELD))
-        stated = (
-            (_ID.match(match["value"]), match["key"])
-            for _, match in fields
-            if match["key"] != "Phase"
-        )
-        wrong = [id[0] for id, name in stated if id and not values.get(name, "").startswith(id[1])]
-        if not occasion and not wrong:
+        stated = {match["key"]: match["value"].strip() for _, match in fields}
+        faults = list(_faults(stated, values))
+        is_behind = any(_is_derived(value) and value != values[k] for k, value in stated.items())
+        if not (occasion or faults or is_behind):
             return
         for line, match in fields:
             if match["key"] != "Phase" or re.fullmatch(r"[a-z-]*", match["value"].strip()):
-                value = as_markdown(values.get(match["key"], "None"))
-                document.replace(line, match, "value", value)
+                document.replace(line, match, "value", values[match["key"]])
         self.texts[path] = document.text()
-        self.notes += [f"{path}: it is at {wrong[-1]}, but the work is not"] if wrong else []
+        self.notes += [f"{path}: {fault}" for fault in faults[-1:]]
+
+
+def new_state(project: Project) -> str:
+    """The head of upstream's file. Its other parts would go stale, since we do not derive them."""
+    lines = (f"**{name}:** {value}\n" for name, value in _position(project).items())
+    return "# GSD State\n\n" + "".join(lines)
+
+
+def _is_derived(value: str) -> bool:
+    """Whether it has the form of a value that we write."""
+    return value in (_NONE, *_STAGES) or bool(re.match(r"[MST]\d+: ", value))
+
+
+def _faults(stated: Mapping[str, str], values: Mapping[str, str]) -> Iterator[str]:
+    """The most telling comes last."""
+    if "Active Milestone" in stated:  # Without it, the file is not one that a program keeps.
+        if (stage := stated.get("Phase")) in _STAGES and stage != values["Phase"]:
+            yield f"its phase is {stage}, but the work's is {values['Phase']}"
+        for name, value in stated.items():
+            if value == _NONE != values[name] and name != "Phase":
+                yield f"it has no {name.lower()}, but the work is at {values[name]}"
+    for name, value in stated.items():
+        if name != "Phase" and (id := _ID.match(value)) and not values[name].startswith(id[1]):
+            yield f"it is at {id[0]}, but the work is not"
 
 
 def _citing_present_ids(project: Project, entries: Sequence[requirements.Entry]) -> Project:
@@ -173,9 +199,16 @@ def _citing_present_ids(project: Project, entries: Sequence[requirements.Entry])
     )
 
 
-def _position(project: Project) -> Iterator[tuple[str, str]]:
+def _position(project: Project) -> dict[str, str]:
+    """Each field of STATE.md, with its value as it is written there."""
+    values = dict.fromkeys(("Active Milestone", "Active Slice", "Active Task"), _NONE)
+    return values | {name: as_markdown(value) for name, value in _fields_with_values(project)}
+
+
+def _fields_with_values(project: Project) -> Iterator[tuple[str, str]]:
     if not (milestone := project.active):
-        yield "Phase", "complete" if project.milestones else "pre-planning"
+        is_complete = {each.status for each in project.milestones} == {"complete"}
+        yield "Phase", "complete" if is_complete else "pre-planning"
         return
     yield "Active Milestone", f"{milestone.id}: {milestone.name}"
     own = [phase for phase in project.phases if phase.in_milestone]

@@ -108,7 +108,9 @@ class Migration:
                 values[section][name] = value
         if stays_out_of_git:
             values["commit_docs"] = False
-        self._files.update(self._target.skeleton(self._source, date.today()).files)
+        skeleton = self._target.skeleton(self._source, date.today()).files
+        skeleton.pop(join(self.root, "STATE.md"), None)  # It is that of an empty project.
+        self._files.update(skeleton)
         self._files.update(self._target.first_config(self._source, values).files)
 
     def _copy(self, source: str | None, destination: str) -> None:
