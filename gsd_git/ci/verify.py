@@ -1,12 +1,8 @@
 """Running plans' verify commands again on the head's tree, in a repository that is thrown away."""
 
-import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event
 
 from gsd_git.checks.check import Check, check_at
@@ -17,9 +13,8 @@ from gsd_git.checks.verdict import SETUP
 from gsd_git.ci.findings import Finding
 from gsd_git.ci.trees import ContextAt, Finished, Tree
 from gsd_git.ci.unchecked import waivers_of
-from gsd_git.git import filter_state
 from gsd_git.git.repo import Repo
-from gsd_git.git.run import git
+from gsd_git.git.scratch import scratch_repository
 from gsd_git.host import Host
 from gsd_git.model import Unit
 from gsd_git.project.context import DETACHED
@@ -70,7 +65,7 @@ class Verifier:
         # As when they landed, they may need what the build makes.
         builds = [gate for gate in own.gates if gate.name == "build"]
         check = Check(own.setup, (*builds, *(gate for _, gate in proofs)))
-        with _scratch_repository(base.repo) as scratch:
+        with scratch_repository(base.repo, "ci") as scratch:
             context = _ScratchContext(base.repo, DETACHED, base.layout, base.config, head, scratch)
             events = Events(context.store.journal, self.host, self.listener)
             checker = Checker(
@@ -96,18 +91,3 @@ def as_finding(finished: Finished, gate: GateResult) -> Finding:
     kind = "verify" if gate.result is Result.FAILED else gate.result.value
     text, path = f"{plan.id}: {gate.detail}", finished.where(plan.source)
     return Finding(kind, text, path, line, plan=plan.id, output=gate.output)
-
-
-@contextmanager
-def _scratch_repository(repo: Repo) -> Iterator[Repo]:
-    """It borrows the objects. A linked worktree would be written into the repository."""
-    with TemporaryDirectory(prefix="gsd-ci-", ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve()
-        git(folder, "init", "-q")
-        git(folder, "config", "lfs.storage", str(repo.common_dir / "lfs"))
-        (folder / ".git/objects/info/alternates").write_bytes(bytes(repo.common_dir / "objects"))
-        if (repo.common_dir / "shallow").exists():
-            shutil.copy(repo.common_dir / "shallow", folder / ".git")
-        scratch = Repo.open(folder)
-        filter_state.share(repo.git_dir, scratch)
-        yield scratch
