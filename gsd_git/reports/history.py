@@ -27,6 +27,8 @@ class UnitHistory:
     reason: str | None = None
     cost_usd: float | None = None
     tokens: int | None = None
+    # How long its log was when it was held.
+    log_end: int | None = None
 
 
 @dataclass
@@ -41,6 +43,8 @@ class RunHistory:
     outcome: str = "killed"
     cost_usd: float | None = None
     units: list[UnitHistory] = field(default_factory=list)
+    # Its warnings, its waits for a provider, and why it stopped.
+    notes: list[str] = field(default_factory=list)
 
 
 def read_history(store: Store, most: int = -1) -> list[RunHistory]:
@@ -72,13 +76,18 @@ class _RunReader:
         if event.kind == "run_ended":
             endings = [word for word in ("interrupted", "paused") if event.data[word]]
             run.outcome = endings[0] if endings else "done"
+        if event.plan is None and event.kind in ("warning", "provider_wait", "waiting"):
+            run.notes.append(event.message)
         # A plan that only waits for a person was no part of this run.
         if event.plan is None or (event.kind == "waiting" and event.plan not in self._units):
             return
         if event.kind == "plan_started" or event.plan not in self._units:
             run.units.append(UnitHistory(event.plan, run.seconds))
             self._units[event.plan] = (run.units[-1], time)
-        unit, began = self._units[event.plan]
+        self._add_to_unit(*self._units[event.plan], time, event)
+
+    def _add_to_unit(self, unit: UnitHistory, began: float, time: float, event: Event) -> None:
+        run = self.run
         if isinstance(attempt := event.data.get("attempt"), int):
             unit.attempt = attempt
         if event.kind == "agent_ended":
@@ -88,6 +97,8 @@ class _RunReader:
         if isinstance(cost := event.data.get("cost_usd"), int | float):
             unit.cost_usd = cost
             run.cost_usd = (run.cost_usd or 0) + cost
+        if isinstance(log_end := event.data.get("log_end"), int):
+            unit.log_end = log_end
         if event.kind in _OUTCOMES:
             unit.outcome = _OUTCOMES[event.kind]
             unit.reason = event.message or None

@@ -29,7 +29,7 @@ def log_lines(
     if check:
         files = {"check": context.store.check_log}
     else:
-        files = _named(context, name) if name else _latest(context)
+        files = named_log(context, name) if name else _latest(context)
     by_runtime = {key: runtime.describe for key, runtime in runtimes.items()}
     readers: dict[str, Reader] = {}
     with ExitStack() as stack:
@@ -54,7 +54,7 @@ def log_of_record(context: Context, record: WorkRecord) -> Path:
     return context.store.log(replace(record, target=record.former_target or record.target))
 
 
-def _log_of(context: Context, unit: Unit) -> Path:
+def log_of_unit(context: Context, unit: Unit) -> Path:
     logs = [store.unit_folder(unit) / LOG for store in (context.store, *context.former_stores)]
     return next(filter(Path.exists, logs), logs[0])
 
@@ -67,21 +67,22 @@ def _running(context: Context) -> dict[str, Path]:
     }
 
 
-def _named(context: Context, name: str) -> dict[str, Path]:
+def named_log(context: Context, name: str) -> dict[str, Path]:
+    """By the id of its unit. The file may not exist."""
     # Another role's work has no plan file, and once it has landed, no record either.
     is_plan = any(plan.id == name for plan in load_project(context).plans)
     has_word = re.search("[a-z]{4}", name)
     if has_word and not is_plan and (earlier := context.store.logs_named(name)):
         return {name: earlier[-1]}
     unit = find_unit(context, name)
-    return {unit.id: _log_of(context, unit)}
+    return {unit.id: log_of_unit(context, unit)}
 
 
 def _latest(context: Context) -> dict[str, Path]:
     """Those of unlanded work, or else that of the plan that ran last."""
     if records := context.store.unlanded():
         return {record.unit_id: log_of_record(context, record) for record in records.values()}
-    files = ((plan.id, _log_of(context, Unit.of(plan))) for plan in load_project(context).plans)
+    files = ((plan.id, log_of_unit(context, Unit.of(plan))) for plan in load_project(context).plans)
     written = [(file.stat().st_mtime_ns, id, file) for id, file in files if file.exists()]
     if not written:
         return {}

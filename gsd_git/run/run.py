@@ -27,7 +27,7 @@ from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.redaction import Secrets, redacted
 from gsd_git.run.account import Account
 from gsd_git.run.discarded import clear_ref, discarded_refs
-from gsd_git.store import privacy
+from gsd_git.store import logs, privacy
 from gsd_git.store.holds import Hold, HoldKind, Reason
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing
@@ -122,7 +122,8 @@ class Run:
         record.notes[:] = map(redacted, record.notes)
         record.put_on_hold(Hold(*reasons))
         kind = "waiting" if record.is_waiting else "plan_held"
-        self.events.emit(kind, record.unit_id, hold.text, ref=record.ref)
+        log_end = logs.size(self.context.store.log(record))
+        self.events.emit(kind, record.unit_id, hold.text, ref=record.ref, log_end=log_end)
 
     def _with_cause(self, record: WorkRecord, hold: Hold) -> Hold:
         """Adds what may lie behind it."""
