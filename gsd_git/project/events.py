@@ -46,6 +46,9 @@ class Events:
             self._warned.add(message)
             self.emit("warning", None, message, **data)
 
+    def leave_out_of_history(self) -> None:
+        self._journal = None
+
     def _append(self, path: Path, event: Event) -> None:
         try:
             journal.append(path, self.run_id, event)

@@ -5,8 +5,8 @@ Changes are named and never undone, since they may be the person's own. Stashes 
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from gsd_git.git import ignored, submodules
 from gsd_git.git.linked_worktrees import being_rebased
@@ -77,6 +77,20 @@ class CheckoutWatch:
             watch.finish()
         for note in end_wave(self._context):
             self._warn(note)
+
+
+@contextmanager
+def watching_without_lock(run: Run) -> Iterator[None]:
+    """For an agent that starts outside any run. A run that is under way keeps its own watch."""
+    context = run.context
+    watch = _Watch(context, digest(run.id), run.events.warn)
+    if not context.store.run_lock.holder():
+        watch.start()
+    try:
+        yield
+    finally:
+        watch.before_landing()
+        watch.finish()
 
 
 class _Watch:
