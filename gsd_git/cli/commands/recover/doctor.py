@@ -5,9 +5,10 @@ import click
 
 from gsd_git.cli import options, output
 from gsd_git.cli.permissions import writes_if
+from gsd_git.cli.render.findings import finding_json, finding_text
 from gsd_git.config.unused import in_brief
 from gsd_git.host import Host
-from gsd_git.reports.doctor import Finding, examine
+from gsd_git.reports.doctor import examine
 from gsd_git.wording import counted, one_line
 from gsd_git.workflow.settings import unused_settings
 
@@ -32,7 +33,7 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
     show = output.tell if as_json else output.say
     if fix or not as_json:
         for finding in found:
-            show(_as_text(finding))
+            show(finding_text(finding, "--fix"))
     fixable = [finding for finding in found if finding.fix]
     if fix and fixable:
         # With no terminal, --fix itself is the answer: these lose nothing.
@@ -49,7 +50,7 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
     unused = unused_settings(discovery, host)
     if as_json:
         keys = [{"key": each.key, "source": each.source, "why": each.why} for each in unused]
-        output.say_json({"problems": list(map(_as_json, found)), "no_effect": keys})
+        output.say_json({"problems": list(map(finding_json, found)), "no_effect": keys})
     else:
         if unused:
             note = one_line(f"note: these settings have no effect: {in_brief(unused)}.", 1000)
@@ -58,18 +59,3 @@ def doctor(host: Host, fix: bool, yes: bool, ws: str | None, as_json: bool) -> N
         if not found:
             output.say("No problems found.")
     sys.exit(bool(found))
-
-
-def _as_text(finding: Finding) -> str:
-    text = f"{finding.area}: {finding.problem}"
-    remedy = f"--fix will {finding.remedy}" if finding.fix else finding.remedy
-    return f"{text}\n  {remedy}" if remedy else text
-
-
-def _as_json(finding: Finding) -> dict[str, object]:
-    return {
-        "area": finding.area,
-        "problem": finding.problem,
-        "remedy": finding.remedy,
-        "fixable": finding.fix is not None,
-    }
