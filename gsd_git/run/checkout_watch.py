@@ -83,7 +83,7 @@ class CheckoutWatch:
 def watching_without_lock(run: Run) -> Iterator[None]:
     """For an agent that starts outside any run. A run that is under way keeps its own watch."""
     context = run.context
-    watch = _Watch(context, digest(run.id), run.events.warn)
+    watch = _Watch(context, digest(run.id), run.events.warn, "while the agent ran")
     if not context.store.run_lock.holder():
         watch.start()
     try:
@@ -96,10 +96,17 @@ def watching_without_lock(run: Run) -> Iterator[None]:
 class _Watch:
     """Its copy stays on disk until it has been compared, so the next run does that after a kill."""
 
-    def __init__(self, context: Context, scope: str, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        scope: str,
+        warn: Callable[[str], None],
+        when: str = "during the wave",
+    ) -> None:
         self._context = context
         self._scope = scope
         self._warn = warn
+        self._when = when
         self._git = "git"
         self._stored = context.store.copies.of_run(scope)
         self._copy: SafetyCopy | None = None
@@ -141,9 +148,7 @@ class _Watch:
         ref = BRANCHES + context.target
         then = self._copy.contents.parts[Refs.kind].get(ref)
         if then and (count := self._commits_gained(ref, then, context.tip())):
-            self._warn(
-                f"{context.target} gained {counted(count, 'commit')} during the wave. {_WHOSE}"
-            )
+            self._warn(f"{context.target} gained {counted(count, 'commit')} {self._when}. {_WHOSE}")
 
     def _commits_gained(self, ref: str, then: str, now: str) -> int:
         """Other than from a remote, or by a landing, which another workstream may have made."""
@@ -215,13 +220,13 @@ class _Watch:
     def _report(self, kept: SafetyCopy, found: Sequence[Difference]) -> None:
         command, warn = f"{self._git} gsd restore {kept.stored.name}", self._warn
         if lost := [each.label for each in found if not each.has_copy]:
-            warn(f"written over during the wave, with no room for a copy: {listing(lost)}")
+            warn(f"written over {self._when}, with no room for a copy: {listing(lost)}")
         found = [each for each in found if each.has_copy]
         if any(each.name == "local:core.bare" for each in found):
             warn("core.bare was set, so git finds no checkout. Run `git config core.bare false`.")
         if vanished := [each.label for each in found if each.has_vanished]:
             warn(
-                f"vanished during the wave: {listing(vanished)}. "
+                f"vanished {self._when}: {listing(vanished)}. "
                 f"If that was not you, `{command}` brings it back."
             )
         if changed := [each for each in found if not each.has_vanished]:
@@ -229,7 +234,7 @@ class _Watch:
             is_plain = len(changed) <= _MOST_NAMED and " -" not in f" {names}"
             command += f" {names if is_plain else '--all'}"
             warn(
-                f"changed during the wave: {listing(each.label for each in changed)}. "
+                f"changed {self._when}: {listing(each.label for each in changed)}. "
                 f"If that was not you, `{command}` changes it back."
             )
 
@@ -238,12 +243,12 @@ class _Watch:
         repo = context.repo
         tops = (f"{folder}/{name}" for folder, names in before.too_large.items() for name in names)
         if gone := [path for path in tops if not os.path.lexists(repo.path / path)]:
-            warn(f"vanished during the wave, from a folder too large to copy: {listing(gone)}")
+            warn(f"vanished {self._when}, from a folder too large to copy: {listing(gone)}")
         if context.config.use_worktrees:
             known = PathSet([*before.status.uncommitted, *before.status.ignored, *pulled])
             dirty = (path for path in repo.status().uncommitted if path not in known)
             if new := [path for path in dirty if not _is_ours(context, path)]:
-                warn(f"files in your checkout changed during the wave: {listing(new)}. {_WHOSE}")
+                warn(f"files in your checkout changed {self._when}: {listing(new)}. {_WHOSE}")
 
 
 class _SiblingWatch(_Watch):
