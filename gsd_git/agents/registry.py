@@ -17,7 +17,8 @@ class Roles:
     @property
     def names(self) -> list[str]:
         """Those that a person can ask for."""
-        return [name for name, role in self._known.items() if role.scope is not Scope.REWORK]
+        hidden = (Scope.REWORK, Scope.READ_ONLY)
+        return [name for name, role in self._known.items() if role.scope not in hidden]
 
     def named(self, word: str) -> Role | None:
         """As a person or a hook may spell it."""

@@ -48,6 +48,8 @@ class Scope(Enum):
     JOB = auto()
     # Work that only a post-unit hook starts.
     REWORK = auto()
+    # A role that only reads. Its own command starts it, and nothing of it lands.
+    READ_ONLY = auto()
 
     @property
     def has_phase(self) -> bool:

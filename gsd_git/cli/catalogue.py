@@ -297,6 +297,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
             "--abandon 03-02",
         ),
         Entry("doctor", "doctor", "Look for problems, and say how to fix them", "--fix"),
+        Entry("forensics", "forensics", "Find out why work has failed", "03-02", "--no-agent"),
     ),
     Group("Guards and tickets", "guards"): (
         Entry("hooks", "hooks", "Manage the git hooks for your own commits", "install"),

@@ -15,6 +15,7 @@ ALLOWED = """
 capture | capture x | check | ci x
 cleanup --dry-run | complete | completion bash | config get x | config list
 decide | decide --why= | demo | diff x | doctor
+forensics --no-agent
 graph | guard | history | hook commit-msg FILE | hook lint
 hook attributes | hook merge a b c 7 d e f g | hook settle
 hook mcp-secrets | hook ownership | hook prepare-commit-msg FILE | hook trailers FILE | hooks status
@@ -41,7 +42,7 @@ steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | ve
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
 workstreams switch x | todo add x | todo done x | uat --fail x | uat --step 1 --pass
 audit-milestone | validate-phase | answer x y | sync
-workspace undo
+workspace undo | forensics
 workspace wave | workspace land | workspace resume
 run-hook x y | set-profile budget | start spike x
 """

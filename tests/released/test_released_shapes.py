@@ -22,6 +22,7 @@ NOT_PINNED = dict.fromkeys(
         "ci",
         "config set",
         "diff",
+        "forensics",
         "restore",
         "run-hook",
         "set-profile",

@@ -6,6 +6,7 @@ from gsd_git.agents.roles import (
     auditors,
     codebase_mapper,
     diagnoser,
+    forensics,
     interviewer,
     milestone_auditor,
     plan_checker,
@@ -66,5 +67,6 @@ _ALL = (
     quick.DEBUGGER,
     quick.QUICK,
     quick.REWORKER,
+    forensics.FORENSICS,
 )
 ROLES = {role.name: role for role in _ALL}
