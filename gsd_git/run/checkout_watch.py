@@ -51,7 +51,7 @@ class CheckoutWatch:
         """Where an earlier run left off."""
         self._own.pick_up()
         for watch in self._of_siblings():
-            watch.pick_up()
+            watch.compare_earlier_copy()
         self.finish()
 
     def start_for_person(self) -> None:
@@ -80,10 +80,15 @@ class CheckoutWatch:
 
 
 @contextmanager
-def watching_without_lock(run: Run) -> Iterator[None]:
-    """For an agent that starts outside any run. A run that is under way keeps its own watch."""
+def watching_without_lock(run: Run, role: str) -> Iterator[None]:
+    """For an agent that starts outside any run, of a role that runs once at a time.
+
+    A run that is under way keeps its own watch.
+    """
     context = run.context
-    watch = _Watch(context, digest(run.id), run.events.warn, "while the agent ran")
+    scope, warn = digest(role, context.store.scope), run.events.warn
+    _Watch(context, scope, warn, f"since an earlier {role} was killed").compare_earlier_copy()
+    watch = _Watch(context, scope, warn, "while the agent ran")
     if not context.store.run_lock.holder():
         watch.start()
     try:
@@ -124,6 +129,10 @@ class _Watch:
             with suppress(FileNotFoundError):  # Another run has just removed its own.
                 if stored.has_expired:
                     discard(repo, stored)
+
+    def compare_earlier_copy(self) -> None:
+        self._copy = SafetyCopy.open(self._context.repo, self._stored)
+        self.finish()
 
     def start(self) -> None:
         if not self._copy:
@@ -262,10 +271,6 @@ class _SiblingWatch(_Watch):
     @property
     def has_own_run(self) -> bool:
         return bool(self._context.store.run_lock.holder())
-
-    def pick_up(self) -> None:
-        self._copy = SafetyCopy.open(self._context.repo, self._stored)
-        self.finish()
 
     def start(self) -> None:
         if not self._copy:

@@ -1,10 +1,12 @@
 """Running a role whose output is only shown. It takes no run lock, and has no record or ref."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from gsd_git.agents.runtime import Runtime
 from gsd_git.checks.check import Check
+from gsd_git.errors import InputError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
 from gsd_git.git.scratch import scratch_repository
@@ -12,6 +14,7 @@ from gsd_git.guards import commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Unit
 from gsd_git.planning.files import DiskFiles, encode, read_text
+from gsd_git.process import end_processes
 from gsd_git.project.loading import load_project
 from gsd_git.project.ownership import ownership_in
 from gsd_git.run.briefing import brief
@@ -19,7 +22,7 @@ from gsd_git.run.checkout_watch import watching_without_lock
 from gsd_git.run.execute import new_record
 from gsd_git.run.launch import run_agent
 from gsd_git.run.run import Run
-from gsd_git.storage import make_private, replace_file
+from gsd_git.storage import digest, make_private, replace_file
 from gsd_git.store import logs
 from gsd_git.store.holds import Hold
 from gsd_git.store.records import Attempt, WorkRecord, WorktreeState
@@ -47,17 +50,18 @@ def run_read_only(
     run.events.leave_out_of_history()  # Those who watch a run would take it for a part of that.
     record = replace(
         new_record(context, unit),
+        # It marks the agent's processes. With no stored record, the next use has to know it.
+        key=f"{unit.role}-{digest(str(context.repo.common_dir))}",
         file=_NoFile(),
         base=commit,
         attempt=Attempt(number=1),
         worktree=WorktreeState(),
     )
     log = context.store.log(record)
-    # Each use of the role has the same prompt file and log.
     with (
-        context.store.locked(unit.role, run.stop),
+        _own_turn(run, record),
         scratch_repository(context.repo, unit.role) as scratch,
-        watching_without_lock(run),
+        watching_without_lock(run, unit.role),
     ):
         log.unlink(missing_ok=True)
         worktree = ScratchWorktree(context, record, scratch, branches)
@@ -65,10 +69,22 @@ def run_read_only(
         ignored.delete(tree.path, [unit.output])  # The project may have a file of that name.
         _prepare(run, record, tree, unit)
         run_agent(run, worktree, tree, unit, runtime, ())
-        if text := (read_text(DiskFiles(tree.path), unit.output) or "").strip():
+        try:
+            text = (read_text(DiskFiles(tree.path), unit.output) or "").strip()
+        except InputError as error:  # The agent's fault, and not the person's.
+            raise Hold.because(error.message) from None
+        if text:
             return text
         printed = logs.excerpt(log, logs.sections(log)[0].start, runtime.describe)
         raise Hold.because("the agent wrote nothing to $GSD_OUTPUT", evidence=printed)
+
+
+@contextmanager
+def _own_turn(run: Run, record: WorkRecord) -> Iterator[None]:
+    """Each use of the role has the same prompt file and log. The last may have been killed."""
+    with run.context.store.locked(record.role, run.stop):
+        end_processes(record.key)
+        yield
 
 
 def _prepare(run: Run, record: WorkRecord, tree: Repo, unit: Unit) -> None:

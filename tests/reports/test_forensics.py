@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from harness import Preloaded, wait_until, write_script
 
+from gsd_git.liveness import is_alive
+
 SECRET = "Zq7pW2xK9vB4nM6tR1yH"
 ANSWER = r"summary '## Cause\n\nThe total is wrong.\n\n## Next command\n\n`git gsd {}`'"
 # It fails once a plan has run, with another time and path each time.
@@ -293,6 +295,30 @@ def test_ctrl_c_ends_the_agent_and_leaves_nothing(project):
 
     assert "01-01 held" in running.result(130).out
     assert everything(project) == before and not os.path.exists(project.noted("folder").strip())
+
+
+@slow
+def test_after_a_kill_the_next_use_ends_the_agent_and_reports_what_it_removed(project):
+    hold(project)
+    project.write("notes.secret", "mine")
+    script = 'rm "$CHECKOUT/notes.secret"; echo $$ >"$SCRATCH/pid"; signal started; await never'
+    running = Preloaded(project, ["forensics", *project.agent(script)])
+    wait_until((project.scratch / "started").exists)
+    running.process.send_signal(signal.SIGKILL)
+    running.result()
+
+    shown = ask(project, ANSWER.format("resume"))
+
+    assert "vanished since an earlier forensics was killed: notes.secret" in shown.err
+    assert not is_alive(int(project.noted("pid")))
+    assert "yet to compare" not in project.gsd("restore").err
+
+
+@slow
+def test_an_answer_that_cannot_be_read_is_the_agents_failure(project):
+    hold(project)
+    failed = ask(project, r"""printf '\377\376a\0' >"$GSD_OUTPUT" """, code=1)
+    assert "no cause was given, because FORENSICS.md is saved as UTF-16" in failed.err
 
 
 @slow
