@@ -254,7 +254,7 @@ class Phase:
     review_round: int = 1
     ticket: str | None = None
     milestone: str | None = None
-    # Other phases. None in a layout whose phases simply run in order.
+    # Other phases. None if the roadmap does not say, so that it follows all that come before it.
     depends_on: tuple[str, ...] | None = None
     # Why none of it may run, as when its milestone is parked.
     on_hold: str | None = None
@@ -334,6 +334,8 @@ class Milestone(NamedTuple):
     # None also when slices have been added or reopened since.
     validation: str | None = None
     depends_on: tuple[str, ...] = ()
+    # It says which milestones it depends on, if any, so its place in the queue need not.
+    states_dependencies: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)

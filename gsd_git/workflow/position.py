@@ -65,13 +65,18 @@ def open_phases(project: Project, config: Config) -> list[Phase]:
     ready = [
         phase
         for phase in found
-        if phase.depends_on is not None
-        and not phase.on_hold
-        and unbuilt.isdisjoint(phase.depends_on)
+        if phase.milestone and not phase.on_hold and unbuilt.isdisjoint(phase.depends_on or ())
     ]
     if not ready:
         return _first_to_do(found)
     return ready if config.parallel_slices else ready[:1]
+
+
+def milestone_phases(project: Project, named: Phase | None) -> list[Phase]:
+    """Those of the active milestone, unless the phase that is named is in a later one."""
+    if named and named.planned_for:
+        return [phase for phase in project.phases if phase.planned_for == named.planned_for]
+    return [phase for phase in project.phases if phase.in_milestone]
 
 
 def current_phases(project: Project, config: Config, started: Collection[str]) -> list[Phase]:
@@ -79,7 +84,7 @@ def current_phases(project: Project, config: Config, started: Collection[str]) -
     first = current_phase(project, started)
     if first is None:
         return []
-    slices = [phase for phase in open_phases(project, config) if phase.depends_on is not None]
+    slices = [phase for phase in open_phases(project, config) if phase.milestone]
     ready = [phase for phase in slices if phase.unfinished]
     return ready if ready and not first.backlog else [first]
 

@@ -27,6 +27,8 @@ from gsd_git.planning.verdicts.phase import audited
 from gsd_git.planning.verdicts.report import Report
 from gsd_git.wording import one_line
 
+_MILESTONES = r"(?i)none|nothing|M\d{1,6}(-[\w-]+)?(, ?M\d{1,6}(-[\w-]+)?)*"
+
 
 class Loader:
     def __init__(
@@ -57,6 +59,9 @@ class Loader:
                 in_milestone=milestone.status == "active",
                 backlog=phase.backlog or milestone.status in ("queued", "parked"),
                 on_hold=f"{milestone.id} is {milestone.reason}" if milestone.reason else None,
+                planned_for=milestone.id
+                if milestone.status == "queued" and not phase.backlog
+                else None,
             )
             for milestone in milestones
             for phase in slices[milestone.id]
@@ -99,15 +104,18 @@ class Loader:
         self, folders: dict[str, Folder], slices: dict[str, list[Phase]]
     ) -> list[Milestone]:
         found: list[Milestone] = []
-        later_has_work = False
+        begun: list[Milestone] = []
         for id, folder in reversed(folders.items()):
-            milestone = self._milestone(folder, slices[id], later_has_work)
+            # Only our loop verifies slices, and it builds independent milestones side by side.
+            is_ours = any(phase.verification for phase in slices[id])
+            has_moved_on = any(not (is_ours and _runs_beside(each, id)) for each in begun)
+            milestone = self._milestone(folder, slices[id], has_moved_on)
             found.append(milestone)
             if milestone.status != "parked" and any(phase.has_summaries for phase in slices[id]):
-                later_has_work = True
+                begun.append(milestone)
         return _with_one_active(found[::-1])
 
-    def _milestone(self, folder: Folder, slices: list[Phase], later_has_work: bool) -> Milestone:
+    def _milestone(self, folder: Folder, slices: list[Phase], has_moved_on: bool) -> Milestone:
         validation, items = self._verdicts(folder, slices)
         has_summary, flaws = self._summary(folder, None)
         parked = folder.find("PARKED")
@@ -115,7 +123,7 @@ class Loader:
         is_summarised = has_summary and not is_reopened
         # It needs no summary once its slices are complete and work has moved on.
         is_left_behind = (
-            later_has_work
+            has_moved_on
             and not parked
             and not (validation or "").startswith("needs")
             and {phase.status for phase in slices} == {"complete"}
@@ -134,8 +142,15 @@ class Loader:
             for item in (*items, *flaws)
         ]
         needs = tuple(self._values(folder.find("CONTEXT"), "depends_on"))
-        name = self._milestone_title(folder)
-        return Milestone(folder.id, name, status, folder.path, reason, validation, needs)
+        name, is_stated = self._milestone_title(folder), self._states_dependencies(folder, needs)
+        return Milestone(folder.id, name, status, folder.path, reason, validation, needs, is_stated)
+
+    def _states_dependencies(self, folder: Folder, needs: tuple[str, ...]) -> bool:
+        """`depends_on: []` does. A list with anything in it but milestones does not."""
+        if needs:
+            return all(re.fullmatch(_MILESTONES, each) for each in needs)
+        path = folder.find("CONTEXT")
+        return bool(path and self._parsed.get(path, _has_none, self._files, path))
 
     def _milestone_title(self, folder: Folder) -> str:
         for path in (*paths.roadmaps(folder), folder.find("CONTEXT")):
@@ -249,8 +264,25 @@ def _in_front(files: Files, path: str, name: str) -> list[str]:
     return Frontmatter(Document(read_text(files, path) or ""), path).texts(name)
 
 
+def _has_none(files: Files, path: str) -> bool:
+    try:
+        front = Frontmatter(Document(read_text(files, path) or ""), path)
+        return "depends_on" in front and not front.texts("depends_on")
+    except InputError:
+        return False  # Reading its value has reported this.
+
+
 def _reviewed(files: Files, phase: Phase, verdicts: dict[str, str | None], config: Config) -> Phase:
     return with_reviews(phase, files, verdicts.get, config)
+
+
+def _needed(milestone: Milestone) -> list[int]:
+    return list(map(int, re.findall(r"(?i)\bM(\d{1,6})", " ".join(milestone.depends_on))))
+
+
+def _runs_beside(later: Milestone, id: str) -> bool:
+    is_independent = later.states_dependencies and paths.number(id) not in _needed(later)
+    return is_independent and later.status != "complete"
 
 
 def _with_one_active(milestones: list[Milestone]) -> list[Milestone]:
@@ -259,8 +291,7 @@ def _with_one_active(milestones: list[Milestone]) -> list[Milestone]:
     found = []
     has_active = False
     for milestone in milestones:
-        numbers = re.findall(r"(?i)\bM(\d{1,6})", " ".join(milestone.depends_on))
-        unmet = [open_ids[int(number)] for number in numbers if int(number) in open_ids]
+        unmet = [open_ids[number] for number in _needed(milestone) if number in open_ids]
         if milestone.status == "queued" and unmet:
             milestone = milestone._replace(reason=f"waiting for {unmet[0]}")
         elif milestone.status == "queued" and not has_active:

@@ -40,6 +40,8 @@ class RoadmapMilestone:
     spans: list[names.Span] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
     position: int = 0
+    # Nothing says whether it is active, so that is told from which phases have begun.
+    is_state_guessed: bool = False
 
     @property
     def label(self) -> str:
@@ -362,6 +364,7 @@ class Grouping:
             own = held[each]
             if each.state or each is now:
                 continue
+            each.is_state_guessed = not now
             is_open = any(mention.is_open for mention in own)
             is_earlier = (
                 latest and each.version and names.order(each.version) < names.order(latest.version)

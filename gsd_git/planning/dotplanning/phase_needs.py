@@ -23,6 +23,8 @@ _ALL = (
 _PREVIOUS = r"(?i)(the )?(previous|prior|preceding|last)( phase|$)"
 _MILESTONE = rf"(?i)(?:the |all of )?(?:shipped )?(?:milestone )?(v{VERSION})"
 _EARLIER_WORK = r"(?i)(the )?(existing|shipped|(previous|prior|last) milestone)"
+# In a later milestone, these may well mean the work of the active one.
+_BY_PLACE = r"(?i)\b(first phase|previous|prior|preceding|earlier|last|existing|all|tbd)\b"
 _REMARK = r"(?i)(which|for|as|since|because|so|especially|specifically|\w*uses)\b"
 # After words that deny a dependency, these bring one in again.
 _BUT = (
@@ -51,7 +53,10 @@ class Needs:
         self._scope_orders = [names.order(phase.id) for phase in self._in_scope]
         self._versions = {version_key(each.version): each for each in roadmap.milestones}
         self._later: dict[str | None, list[Phase]] = defaultdict(list)
-        for phase in phases:
+        # Each phase with those that were inserted after it: 2, 2.1 and 2.2.
+        self._by_number: dict[tuple[str, int], list[Phase]] = defaultdict(list)
+        for phase, order in zip(phases, self._orders, strict=True):
+            self._by_number[order[:2]].append(phase)
             self._later[phase.planned_for].append(phase)
 
     @cached_property
@@ -60,10 +65,11 @@ class Needs:
 
     def read(self, phase: Phase, text: str) -> tuple[list[Phase], list[str]]:
         """The phases that it names, and the words that are not understood."""
-        text = re.sub(r"\]\([^()]*\)|[*`\[\]]", "", text[:2000])
-        for _ in range(3):
-            text = re.sub(r"\([^()]*\)|（[^（）]*）", "", text)
-        text = " ".join(_NOT_NEEDED.sub("", text.partition("(")[0]).split())
+        found, unread = self._read(phase, _without_remarks(text))
+        return [each for each in found if each is not phase], unread
+
+    def _read(self, phase: Phase, text: str) -> tuple[list[Phase], list[str]]:
+        """The phase itself is among them if it names itself, or its own milestone."""
         found: list[Phase] = []
         unread: list[str] = []
         if _NOTHING.match(text):
@@ -87,7 +93,7 @@ class Needs:
                 unread += [] if meant is not None else [piece]
             has_more_words = listed and len(piece[listed.end() :].split()) > 1
             is_remark |= bool(has_more_words or re.match(_REMARK, piece) or after)
-        return [each for each in found if each is not phase], unread
+        return found, unread
 
     def _span(self, span: names.Span) -> list[Phase] | None:
         low, high = span
@@ -121,19 +127,27 @@ class Needs:
             if milestone is None:
                 active = self._roadmap.active.version
                 return None if active and names.order(version[1]) > names.order(active) else []
-            if milestone.state == SHIPPED or milestone is self._roadmap.milestone_of(phase.id):
+            if milestone.state == SHIPPED:
                 return []
+            if milestone is self._roadmap.milestone_of(phase.id):
+                return [phase]
             is_active = milestone is self._roadmap.active
             return (self._in_scope if is_active else self._later[milestone.label])[-_MOST:]
         return [] if re.match(_EARLIER_WORK, text) else None
 
     def applied(self, path: str) -> tuple[list[Phase], list[str]]:
-        """The phases with what each waits for, and problems."""
+        """The phases with what each depends on and waits for, and problems."""
         phases, problems = [], []
         for phase in self._phases:
+            if phase.status == "complete" or phase.closed_in_roadmap or phase.shipped:
+                phases.append(phase)
+                continue
+            text = self._roadmap.dependencies(phase)
+            needed, unread = self._read(phase, _without_remarks(text))
+            if not unread and self._is_stated(phase, text, needed):
+                phase = replace(phase, depends_on=self._with_inserted(phase, needed))
             if not phase.backlog and not _is_built(phase):
-                needed, unread = self.read(phase, self._roadmap.dependencies(phase))
-                unbuilt = {each.id: each for each in needed if not _is_built(each)}
+                unbuilt = {e.id: e for e in needed if e is not phase and not _is_built(e)}
                 why = f"it depends on phase {listing(map(_described, unbuilt.values()))}"
                 phase = replace(
                     phase, waits_for=tuple(unbuilt), waits_because=why if unbuilt else None
@@ -151,6 +165,33 @@ class Needs:
         except CycleError as error:
             problems.append(f"{path}: `Depends on` makes a cycle: {listing(error.args[1][::-1])}")
         return phases, problems
+
+    def _is_stated(self, phase: Phase, text: str, needed: Sequence[Phase]) -> bool:
+        """Whether the text says all that the phase needs, so that it may overtake the rest."""
+        words = _without_remarks(text)
+        if not words or re.match(_REMARK, words) or any(each is phase for each in needed):
+            return False
+        if phase.planned_for:
+            # If its beginning made it the active milestone, the present one would count as over.
+            milestone = self._roadmap.milestone_of(phase.id)
+            return not (milestone and milestone.is_state_guessed) and not re.search(_BY_PLACE, text)
+        return True
+
+    def _with_inserted(self, phase: Phase, needed: Sequence[Phase]) -> tuple[str, ...]:
+        """Inserting phase 2.1 does not change the line on which phase 3 depends on phase 2."""
+        ids, end = [], names.order(phase.id)
+        for each in needed:
+            start = names.order(each.id)
+            inserted = (p.id for p in self._by_number[start[:2]] if start < names.order(p.id) < end)
+            ids += [each.id, *inserted]
+        return tuple(dict.fromkeys(ids))
+
+
+def _without_remarks(text: str) -> str:
+    text = re.sub(r"\]\([^()]*\)|[*`\[\]]", "", text[:2000])
+    for _ in range(3):
+        text = re.sub(r"\([^()]*\)|（[^（）]*）", "", text)
+    return " ".join(_NOT_NEEDED.sub("", text.partition("(")[0]).split())
 
 
 def _pieces(text: str) -> Iterator[tuple[str, bool]]:
