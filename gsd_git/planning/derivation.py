@@ -79,6 +79,8 @@ def _position(phases: Sequence[Phase], near: Phase | None, *, is_fresh: bool) ->
     if near and is_fresh and near.status != "complete":
         return near
     ahead = [phase for phase in phases if not is_closed(phase)]
+    if near and near.plans and near in ahead and _are_independent(ahead, near):
+        return near
     under_way = [phase for phase in ahead if phase.unfinished and _has_begun(phase)]
     if under_way:
         return near if near in under_way else under_way[0]
@@ -88,6 +90,16 @@ def _position(phases: Sequence[Phase], near: Phase | None, *, is_fresh: bool) ->
     if near in choices and not is_fresh:
         return near
     return next(iter(choices), None)
+
+
+def _are_independent(ahead: Sequence[Phase], near: Phase) -> bool:
+    """Whether this phase and those that have begun may all be in progress at once."""
+    ids = {phase.id for phase in ahead}
+    return all(
+        phase.depends_on is not None and ids.isdisjoint(phase.depends_on)
+        for phase in ahead[1:]
+        if phase is near or _has_begun(phase)
+    )
 
 
 def _totals(phases: Sequence[Phase]) -> Totals:

@@ -30,11 +30,16 @@ def update(files: Files, root: str, project: Project, occasion: Occasion | None)
     findings = [Findings() for _ in paths]
 
     assigned = _assigned(roadmap, register, current_milestone(files, root)[0])
-    near = worked_on[-1] if worked_on else state.phase_among(phases)
-    derived = derive(phases, assigned, near, is_fresh=bool(worked_on))
-    name = roadmap.title_of(derived.position or phases[-1])
+    # STATE.md is about the active milestone, also while a later one's phase is built beside it.
+    own = [phase for phase in phases if not phase.planned_for] or phases
+    fresh = [phase for phase in worked_on if phase in own]
+    near = fresh[-1] if fresh else state.phase_among(own)
+    derived = derive(own, assigned, near, is_fresh=bool(fresh))
+    if len(own) < len(phases):
+        derived = derived._replace(is_met=derive(phases, assigned).is_met)
+    name = roadmap.title_of(derived.position or own[-1])
     patch_roadmap(roadmap, phases, touched, findings[0])
-    state.patch(derived, phases, name, occasion, findings[1])
+    state.patch(derived, own, name, occasion, findings[1])
     left = register.patch(derived.is_met, findings[2])
     if occasion:
         left = _of_interest(left, derived, worked_on, assigned, register)
