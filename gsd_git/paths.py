@@ -1,5 +1,7 @@
 """Paths in a repository, and which lie within which."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 
 
@@ -26,3 +28,18 @@ class PathSet:
 def overlap(one: Collection[str], other: Collection[str]) -> bool:
     """Whether a path in either is, or is within, one in the other."""
     return any(map(PathSet(one).__contains__, other)) or any(map(PathSet(other).__contains__, one))
+
+
+def may_overlap(one: Collection[str], other: Collection[str]) -> bool:
+    """As `overlap`, whatever the letter case. A glob stands for all that begins as it does."""
+    ours, theirs = tuple(map(_beginning, one)), tuple(map(_beginning, other))
+    return any(each.startswith(theirs) for each in ours) or any(
+        each.startswith(ours) for each in theirs
+    )
+
+
+def _beginning(path: str) -> str:
+    if re.match(r"/|~|\.\./|\w:/", path):
+        return ""  # It may be another way to write any path.
+    fixed = re.split(r"[*?{]", f"{path.rstrip('/')}/")[0]
+    return unicodedata.normalize("NFC", fixed).casefold()

@@ -5,8 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gsd_git.model import Phase, Plan, Progress
-from gsd_git.paths import overlap
-from gsd_git.run.schedule import Placement, Scheduler
+from gsd_git.paths import may_overlap, overlap
+from gsd_git.run.schedule import Placement, Scheduler, own_files
 from gsd_git.store.records import State, WorkRecord
 from gsd_git.wording import listing
 
@@ -131,14 +131,18 @@ def next_wave(phase: Sequence[PlanStatus], *, attended: bool) -> list[PlanStatus
 
 
 def side_by_side(
-    waves: Iterable[Sequence[PlanStatus]], is_owned: Callable[[str], bool]
+    waves: Iterable[Sequence[PlanStatus]], is_owned: Callable[[str], bool], *, strict: bool = False
 ) -> list[PlanStatus]:
-    """These phases' next waves as one, except for any that shares a file with an earlier one."""
+    """These phases' next waves as one, except for any that shares a file with an earlier one.
+
+    With `strict`, also except for any that is not known to share none.
+    """
+    clash, unlisted = (may_overlap, ["*"]) if strict else (overlap, [])
     together: list[PlanStatus] = []
     claimed: list[str] = []
     for wave in waves:
-        files = [file for each in wave for file in each.plan.files if not is_owned(file)]
-        if not overlap(files, claimed):
+        files = [file for each in wave for file in own_files(each.plan, is_owned) or unlisted]
+        if not clash(files, claimed):
             together += wave
             claimed += files
     return together

@@ -54,8 +54,7 @@ class Scheduler:
             *_, placement = heapq.heappop(ready)
             plan = placement.plan
             if not plan.finished:
-                files = [file for file in plan.files if not self._is_owned(file)]
-                writers.take_turn(placement, files)
+                writers.take_turn(placement, own_files(plan, self._is_owned))
             placed[plan.path] = placement
             for dependent in dependents[plan.path]:
                 unmet[dependent.path].remove(plan.path)
@@ -78,6 +77,10 @@ class Scheduler:
             needs[plan.path] = needed
             previous = plan
         return needs
+
+
+def own_files(plan: Plan, is_owned: Callable[[str], bool]) -> list[str]:
+    return [file for file in plan.files if not is_owned(file)]
 
 
 def _is_silent(plan: Plan) -> bool:
