@@ -15,9 +15,10 @@ from gsd_git.landing.landing import Landing, Offer
 from gsd_git.model import Project, Unit
 from gsd_git.process import threads
 from gsd_git.project.context import Context
+from gsd_git.project.loading import transactions_to_finish
 from gsd_git.run.early_check import EarlyCheck, Finished
 from gsd_git.run.session import Agents, Job, Pair, Session
-from gsd_git.store.holds import HoldKind
+from gsd_git.store.holds import Hold, HoldKind
 from gsd_git.store.records import State, WorkRecord
 
 
@@ -31,6 +32,8 @@ class Batch(NamedTuple):
     to_run: Sequence[Pair] = ()
     agents: Agents | None = None
     wave: int | None = None
+    # If phases are to land in turn: each one's wave, by its id.
+    turns: Mapping[str, int | None] = {}
 
     @property
     def started(self) -> list[WorkRecord]:
@@ -124,22 +127,43 @@ def land(batches: Sequence[Batch], *, accept: bool = False) -> None:
     ready = [batch.session.before_landing(batch.started) for batch in batches]
     if any(ready):
         first = batches[0].session
-        accept, roles = accept or first.accept, known_roles(first.run.host)
-        offer = {
-            batch.session.as_member(batch.wave, accept=accept): records
-            for batch, records in zip(batches, ready, strict=True)
-            if records
-        }
-        waiting = _to_review(offer)
-        for to_review in (False, True):
-            if to_review and waiting and len(offer) > 1:
-                waiting |= _take_up_again(offer)
-            parts = {m: [r for r in rs if (r in waiting) == to_review] for m, rs in offer.items()}
-            landing = Landing(first.run.stop, roles, first.checker, first.check, accept, to_review)
-            for part in _steps_apart(parts):
-                landing.land(part)
+        accept = accept or first.accept
+        if batches[0].turns:
+            _land_in_turn(batches[0], ready[0], accept=accept)
+        else:
+            offer = {
+                batch.session.as_member(batch.wave, accept=accept): records
+                for batch, records in zip(batches, ready, strict=True)
+                if records
+            }
+            _land_together(first, offer, accept=accept)
     for batch, records in zip(batches, ready, strict=True):
         batch.session.after_landing(was_tried=bool(records))
+
+
+def _land_in_turn(batch: Batch, ready: Sequence[WorkRecord], *, accept: bool) -> None:
+    """So each phase has its own check and state commit, and can be undone by itself."""
+    session = batch.session
+    for phase, wave in batch.turns.items():
+        records = [record for record in ready if record.phase == phase]
+        if transactions_to_finish(session.context):
+            hold = Hold.because("the landing before it was cut off", HoldKind.RESUME)
+            for record in records:
+                session.run.hold(record, hold)
+        elif records:
+            offer = {session.as_member(wave, accept=accept): records}
+            _land_together(session, offer, accept=accept)
+
+
+def _land_together(first: Session, offer: Offer, *, accept: bool) -> None:
+    roles, waiting = known_roles(first.run.host), _to_review(offer)
+    for to_review in (False, True):
+        if to_review and waiting and len(offer) > 1:
+            waiting |= _take_up_again(offer)
+        parts = {m: [r for r in rs if (r in waiting) == to_review] for m, rs in offer.items()}
+        landing = Landing(first.run.stop, roles, first.checker, first.check, accept, to_review)
+        for part in _steps_apart(parts):
+            landing.land(part)
 
 
 def _steps_apart(offer: Offer) -> Iterator[Offer]:

@@ -408,13 +408,27 @@ class Pipeline:
         self._take_on(pairs)
         for unit, _ in pairs:  # Any answer that has not been passed on is outdated from here.
             self._context.store.answers.remove(unit.id)
-        self._announce(pairs, wave)
+        turns = self._turns(project, pairs)
+        for phase, own_wave in turns.items():
+            self._announce([pair for pair in pairs if pair[0].phase == phase], own_wave)
+        if not turns:
+            self._announce(pairs, wave)
         running = {unit.key for unit, _ in to_run}
         for unit, record in pairs:
             if unit.key not in running:
                 self._not_ready[record.key] = self.session.gather(project, unit, record)
         to_run = self._checkout_first(to_run)
-        return Batch(self.session, project, pairs, to_run, self._agents, wave)
+        return Batch(self.session, project, pairs, to_run, self._agents, wave, turns)
+
+    def _turns(self, project: Project, pairs: Sequence[Pair]) -> dict[str, int | None]:
+        """Each phase's wave, if they are to land in turn, as they do under `auto`."""
+        goal, units = self._request.goal, {unit.phase: unit for unit, _ in pairs}
+        is_auto = goal and goal["command"] == "auto" and self._context.config.use_worktrees
+        plans = [unit.plan for unit, _ in pairs if unit.plan and not unit.plan.lands_with]
+        if not is_auto or len(units) < 2 or len(plans) < len(pairs):
+            return {}
+        phases = project.phases_of(plans)
+        return {id: self._wave_of(unit, phases) for id, unit in units.items()}
 
     def _take_on(self, pairs: Sequence[Pair]) -> None:
         workspace = self._request.workspace
