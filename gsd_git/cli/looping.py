@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from gsd_git.cli import completers, menu, options, output
+from gsd_git.cli.render.beside import beside_json, say_beside
 from gsd_git.cli.render.notifications import account_json, say_account
 from gsd_git.cli.render.outcomes import outcome_json, say_outcomes
 from gsd_git.cli.render.progress import plain, progress
@@ -27,11 +28,12 @@ from gsd_git.run.branching import on_branch
 from gsd_git.run.outcome import Outcome, command, of_waiting_work
 from gsd_git.run.preflight import notes_on_being_behind
 from gsd_git.store.holds import HoldKind
-from gsd_git.workflow.advice import Advice, advise, state_of_run
+from gsd_git.workflow.advice import Advice, advise, state_of_run, with_units
 from gsd_git.workflow.asked import pick_phase
 from gsd_git.workflow.facts import read_facts
-from gsd_git.workflow.loop import Goal, Loop
-from gsd_git.workflow.notifications import Notification, notifications
+from gsd_git.workflow.independent_steps import phases_beside
+from gsd_git.workflow.loop import Goal, Loop, choose, waiting_for
+from gsd_git.workflow.notifications import Notification
 from gsd_git.workflow.steps import Kind, Step
 
 _UNPROVEN = ("gaps_found", "human_needed")
@@ -95,6 +97,22 @@ class Invocation:
         facts = read_facts(self.context, self.host)
         return advise(self.context, self.host, facts, state_of_run(self.context, facts.project))
 
+    def preview(self, goal: Goal) -> None:
+        """Says what `auto` would begin with, and which phases it would take ahead of their turn."""
+        context = self.context = self._as_stopped_run(goal)
+        rule, step, way_on = self.advice()
+        if rule not in ("resume", "git", "branch") and not context.store.run_lock.holder():
+            rule, step = choose(context, self.host, goal)
+            way_on = self.hint(step)
+        facts = read_facts(context, self.host, goal.phase)
+        others = phases_beside(context, facts, goal.to) if goal.takes_any_phase else []
+        if self.as_json:
+            answer = {"rule": rule, **step_json(with_units(context, step), way_on)}
+            output.say_json({**answer, "beside": list(map(beside_json, others))})
+        else:
+            say_beside(others)
+            say_step(step, way_on)
+
     def hint(self, step: Step) -> str:
         """A step with no command of its own, such as a goal that is met, gets `status`'s advice."""
         if step.command:
@@ -120,7 +138,7 @@ class Invocation:
         waiting = self.waiting(step, goal.phase)
         outcomes = list((self._unreported | {each.id: each for each in waiting}).values())
         self._unreported = {}
-        left = self._left(step, goal.phase) if goal.command == "auto" else []
+        left = self._left(step, goal) if goal.command == "auto" else []
         if self.as_json:
             answer = {
                 "plans": [outcome_json(outcome) for outcome in outcomes],
@@ -139,10 +157,10 @@ class Invocation:
             raise Interrupted
         return reached
 
-    def _left(self, step: Step, phase: str | None) -> list[Notification]:
+    def _left(self, step: Step, goal: Goal) -> list[Notification]:
         """What waits for the person, beyond what the step itself says."""
         return [
-            each for each in notifications(self.context, self.host, phase) if each.text != step.why
+            each for each in waiting_for(self.context, self.host, goal) if each.text != step.why
         ]
 
     def waiting(self, step: Step, phase: str | None = None) -> list[Outcome]:

@@ -15,6 +15,7 @@ from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.wording import slugify
+from gsd_git.workflow.position import milestone_phases
 from gsd_git.workflow.steps import Step
 
 
@@ -25,10 +26,13 @@ class _Finished(NamedTuple):
     path_of: Callable[[str], str]
 
 
-def due_hooks(context: Context, roles: Roles, files: Files, project: Project) -> Iterator[Step]:
+def due_hooks(
+    context: Context, roles: Roles, files: Files, project: Project, own: Sequence[Phase]
+) -> Iterator[Step]:
+    """`own` are the phases of the milestone in hand."""
     for hook in context.config.post_unit_hooks:
         for role in filter(None, map(roles.named, hook["after"])):
-            for finished in _finished(context, files, project, role):
+            for finished in _finished(context, files, project, own, role):
                 if step := _step(files, hook, finished):
                     yield step
 
@@ -37,9 +41,9 @@ def hook_steps(
     context: Context, roles: Roles, files: Files, project: Project, hook: Hook
 ) -> dict[str, Step]:
     """By the id of each unit that the hook can follow, whether or not it has run there."""
-    steps = {}
+    steps, own = {}, milestone_phases(project, None)
     for role in filter(None, map(roles.named, hook["after"])):
-        for finished in _finished(context, files, project, role, every=True):
+        for finished in _finished(context, files, project, own, role, every=True):
             # Each rework begins a new round.
             for cycle in range(1, hook["max_cycles"] + 1):
                 report, rework, objection = file_names(hook, cycle)
@@ -51,10 +55,15 @@ def hook_steps(
 
 
 def _finished(
-    context: Context, files: Files, project: Project, role: Role, *, every: bool = False
+    context: Context,
+    files: Files,
+    project: Project,
+    own: Sequence[Phase],
+    role: Role,
+    *,
+    every: bool = False,
 ) -> list[_Finished]:
     """Only the work in hand, so that a new hook does not run over the project's whole past."""
-    own = [phase for phase in project.phases if phase.in_milestone]
     if role.scope is Scope.VALIDATED_MILESTONE:
         complete = [each for each in project.milestones if each.status == "complete"]
         if not complete or any(phase.plans for phase in own):

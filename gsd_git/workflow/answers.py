@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -22,6 +22,8 @@ from gsd_git.workflow.uat import LONGEST_REPORT, Uat
 # From plugins, for one unit in one run. One that answers by itself could otherwise pay for ever.
 _MOST_ANSWERS = 5
 _SECONDS_BETWEEN_ASKS = 3
+# Gives what waits for the person now, in the phases that a run works on.
+Waiting = Callable[[], list[Notification]]
 
 
 def answer(context: Context, host: Host, name: str, text: str) -> tuple[Notification, list[str]]:
@@ -83,13 +85,13 @@ class Listening:
         self._settled: set[str] = set()
         self.has_waited = False
 
-    def look(self, run: Run, phase: str | None, *, asks_plugins: bool = True) -> bool:
+    def look(self, run: Run, find: Waiting, *, asks_plugins: bool = True) -> bool:
         """Whether a plugin has put a question to someone, and expects their answer."""
         context, is_expected = run.context, False
         asks_plugins &= run.host.has_answer_plugin
         if not run.may_go_on or not (asks_plugins or context.store.answers):
             return False
-        for each in notifications(context, run.host, phase):
+        for each in find():
             if asks_plugins and each.how:  # Until an answer is taken up, it can be taken back.
                 is_expected |= self._ask_plugins(run, each)
             if each.kind == UAT and (text := context.store.answers.get(each.id, each.key)):
@@ -114,7 +116,7 @@ class Listening:
                 run.context.store.answers.add(id, notification.key, new, by_plugin=True)
         return text is not None
 
-    def wait(self, run: Run, phase: str | None, request: RunRequest, *, is_told_to: bool) -> bool:
+    def wait(self, run: Run, find: Waiting, request: RunRequest, *, is_told_to: bool) -> bool:
         """When nothing else is left to do. True once there may be something.
 
         `request` is for `resume`, if the run is paused or killed meanwhile.
@@ -122,11 +124,11 @@ class Listening:
         context, until = run.context, time.time() + run.context.config.max_wait
         if not (is_told_to or run.host.has_answer_plugin or context.store.answers):
             return False
-        waiting = [each for each in notifications(context, run.host, phase) if each.how]
+        waiting = [each for each in find() if each.how]
         has_said = False
         while waiting and run.may_go_on:
-            is_expected = self.look(run, phase)
-            now = {each.key: each.answer for each in notifications(context, run.host, phase)}
+            is_expected = self.look(run, find)
+            now = {each.key: each.answer for each in find()}
             # An answer that no rule takes up must not wake the loop again and again.
             earlier = self._settled
             self._settled = {each.key for each in waiting if now.get(each.key, True)}

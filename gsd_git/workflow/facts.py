@@ -19,7 +19,7 @@ from gsd_git.run.plan_status import next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import WorkRecord
 from gsd_git.store.requests import TRIAGE
-from gsd_git.workflow.position import open_phases
+from gsd_git.workflow.position import milestone_phases, open_phases
 from gsd_git.workflow.steps import MOST_ROUNDS, Step
 
 if TYPE_CHECKING:
@@ -50,9 +50,12 @@ def read_facts(
     project, fetched = load_project(context, files), Fetched(context)
     if not again:
         project = preflight.with_other_branches(context, project, fetched)
-    facts = Facts(context, host, files, project, fetched, phase_id)
+    return _with_members(context, Facts(context, host, files, project, fetched, phase_id))
+
+
+def _with_members(context: Context, facts: "Facts") -> "Facts":
     if facts.phase and not facts.faults:
-        facts.faults = preflight.faults_across_members(context, project, facts.phase.plans)
+        facts.faults = preflight.faults_across_members(context, facts.project, facts.phase.plans)
     return facts
 
 
@@ -89,6 +92,8 @@ class Facts:
 
         phases.sort(key=urgency)
         self.project, self.config = project, context.config
+        # The phase in hand, then the other slices that are open.
+        self.phases = phases
         # The phase in hand, and where its plans stand.
         self.phase = phase = phases[0] if phases else None
         together = [each for each in phases if each is phase or urgency(each) is _Urgency.TO_BUILD]
@@ -111,6 +116,11 @@ class Facts:
         self.jobs = [item for item in captures if item.is_job]
         self.to_triage = self._to_triage() if captures else None
         self.hooks = self._hooks() if context.config.post_unit_hooks else []
+
+    def about(self, phase: Phase) -> "Facts":
+        """As if that phase had been named."""
+        known = self._context, self._host, self._files, self.project, self._fetched
+        return _with_members(self._context, Facts(*known, phase.id))
 
     @property
     def is_member(self) -> bool:
@@ -157,7 +167,7 @@ class Facts:
     @cached_property
     def unassessed(self) -> Phase | None:
         """The slice that closed last, if the roadmap has not been looked at since."""
-        return _unassessed(self._context, self._files, self.project)
+        return _unassessed(self._context, self._files, milestone_phases(self.project, self._named))
 
     def values_for(self, role: "Role") -> dict[str, str]:
         context = self._context
@@ -172,7 +182,8 @@ class Facts:
     def _hooks(self) -> list[Step]:
         from gsd_git.workflow.after_units import due_hooks
 
-        hooks = due_hooks(self._context, self.roles, self._files, self.project)
+        own = milestone_phases(self.project, self._named)
+        hooks = due_hooks(self._context, self.roles, self._files, self.project, own)
         return [step for step in hooks if not self._named or step.phase == self._named]
 
 
@@ -219,12 +230,8 @@ def _unlanded(
     return found
 
 
-def _unassessed(context: Context, files: Files, project: Project) -> Phase | None:
-    closed = [
-        phase
-        for phase in project.phases
-        if phase.milestone and phase.in_milestone and not phase.lacks_summary
-    ]
+def _unassessed(context: Context, files: Files, phases: Sequence[Phase]) -> Phase | None:
+    closed = [phase for phase in phases if phase.milestone and not phase.lacks_summary]
     if not closed:
         return None
     from gsd_git.planning.verdicts.report import Report

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import Any
 
@@ -27,7 +27,9 @@ from gsd_git.store.run_state import RunRequest
 from gsd_git.workflow.advice import due_step, with_units
 from gsd_git.workflow.answers import Listening
 from gsd_git.workflow.facts import Facts, read_facts
-from gsd_git.workflow.notifications import notifications
+from gsd_git.workflow.independence import independent_phases
+from gsd_git.workflow.independent_steps import auto_step
+from gsd_git.workflow.notifications import Notification, notifications
 from gsd_git.workflow.providers import Providers
 from gsd_git.workflow.steps import Job, Kind, Step, wait
 
@@ -52,7 +54,7 @@ class Goal:
     milestone: str | None = None
     # What the person asks of each role on the way.
     words: str = ""
-    # The last phase to work on. Those before it are taken one at a time.
+    # The last phase to work on. `phase` is then the first that is not complete.
     to: str | None = None
     # When only answers could let it go on, it waits for them.
     waits: bool = False
@@ -65,6 +67,11 @@ class Goal:
         kept = (stored["command"], stored["ends_at"], stored["without"], stored["phase"])
         newer = {key: stored[key] for key in ("words", "to", "waits") if key in stored}
         return cls(*kept, **newer, job=Job(*stored["job"]) if "job" in stored else None)
+
+    @property
+    def takes_any_phase(self) -> bool:
+        """Whether it also works on phases that are independent of the one in hand."""
+        return self.command == "auto" and bool(self.to or not self.phase)
 
     @property
     def to_resume(self) -> dict[str, Any] | None:
@@ -95,8 +102,21 @@ def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> 
     if done := _goal_is_met(facts, goal):
         return "done", done
     asides = () if goal.command in ("next", "auto") and not goal.phase else _ASIDES
-    rule, step = due_step(context, host, facts, [*goal.without, *asides], capped=capped)
+    without = [*goal.without, *asides]
+    if goal.takes_any_phase:
+        rule, step = auto_step(context, host, facts, without, goal.to)
+    else:
+        rule, step = due_step(context, host, facts, without, capped=capped)
     return rule, with_units(context, step if rule == "hook" else step.with_words(goal.words))
+
+
+def waiting_for(context: Context, host: Host, goal: Goal) -> list[Notification]:
+    """What waits for the person, in the phases that the goal takes in."""
+    ids = [goal.phase]
+    if goal.to:
+        ids += (p.id for p in independent_phases(load_project(context), context.config, goal.to))
+    found = (each for id in dict.fromkeys(ids) for each in notifications(context, host, id))
+    return list({(each.id, each.key): each for each in found}.values())
 
 
 def _first_to_finish(context: Context, last: str) -> str:
@@ -180,8 +200,11 @@ class Loop:
             run.events.emit("waiting", message=step.why)
         if step.kind is Kind.WAIT and step.phase:
             keep_under_review(self.context, step.phase.plans)
+        if goal.takes_any_phase and self.context.config.review:
+            others = independent_phases(load_project(self.context), self.context.config, goal.to)
+            keep_under_review(self.context, (plan for each in others for plan in each.plans))
         if goal.command == "auto":
-            found = notifications(self.context, self.host, goal.phase)
+            found = waiting_for(self.context, self.host, goal)
             waiting = [(each.id, each.why) for each in found if each.text != step.why]
             ending = f"{'Stopped' if step.kind is Kind.WAIT else 'Done'}: {step.why}"
             run.events.emit("account", message="\n".join([*self.account.lines(waiting), ending]))
@@ -239,12 +262,13 @@ class Loop:
     def _choose(self, run: Run, goal: Goal) -> tuple[str, Step]:
         """With what a person has answered meanwhile. `auto` may wait for that."""
         listening, is_auto = self._listening, goal.command == "auto"
+        find = partial(waiting_for, run.context, self.host, goal)
         while True:
-            listening.look(run, goal.phase, asks_plugins=is_auto)
+            listening.look(run, find, asks_plugins=is_auto)
             rule, step = choose(run.context, self.host, goal)
             if step.kind is not Kind.WAIT or not is_auto:
                 return rule, step
-            if not listening.wait(run, goal.phase, self._request(goal), is_told_to=goal.waits):
+            if not listening.wait(run, find, self._request(goal), is_told_to=goal.waits):
                 is_cut_short = listening.has_waited and (run.stop.is_set() or run.is_paused)
                 return rule, _PAUSED if is_cut_short else step
 
@@ -275,7 +299,7 @@ class Loop:
     def _carry_out(self, pipeline: Pipeline, step: Step, goal: Goal) -> list[Outcome]:
         answer = None if step.role else step.values.get("answer")
         if step.kind is Kind.RESUME:
-            return pipeline.resume(goal.phase)
+            return pipeline.resume(step.phase.id if goal.to and step.phase else goal.phase)
         if step.kind is Kind.RETRY:
             return pipeline.retry(step.units[:1], answer=answer, message=step.values.get("message"))
         if step.kind is Kind.LAND:

@@ -15,6 +15,7 @@ from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import State
 from gsd_git.workflow.advice import due_step
 from gsd_git.workflow.facts import Facts, read_facts
+from gsd_git.workflow.independence import independent_phases
 from gsd_git.workflow.position import open_phases
 from gsd_git.workflow.rules import finished_elsewhere, is_to_repair
 from gsd_git.workflow.steps import Kind, Step
@@ -62,7 +63,9 @@ def notifications(context: Context, host: Host, only: str | None = None) -> list
     """With `only`, those of that phase."""
     facts = read_facts(context, host, only)
     holder = context.store.run_lock.holder()
-    ids = {only} if only else {phase.id for phase in open_phases(facts.project, context.config)}
+    project, config = facts.project, context.config
+    in_hand = (*open_phases(project, config), *independent_phases(project, config))
+    ids = {only} if only else {phase.id for phase in in_hand}
     phases = [
         phase for phase in facts.project.phases if phase.id in {*ids, only or phase_of_run(context)}
     ]

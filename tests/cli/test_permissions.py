@@ -24,7 +24,7 @@ migrate --dry-run | next --dry-run | path x | plugins | plugins list | progress 
 queue list | report | restore
 ship | ship 1 --draft | skills list | status | ticket | ticket 1 | todo list | trace x
 uat | uat --list | undo --dry-run | wave --dry-run | workspace status | workstreams list
-notifications | workspace undo --dry-run
+auto --dry-run | notifications | workspace undo --dry-run
 workspace wave --dry-run
 help | help wave | run-hook | templates
 """

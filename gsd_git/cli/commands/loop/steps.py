@@ -57,7 +57,13 @@ def _say_next(call: Invocation, explainer: Explainer, skip_research: bool) -> No
         say_step(step, command)
 
 
+@writes_if(lambda dry_run, **_: not dry_run)
 @loop_command("auto")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Show the first step and the phases that can start early, without running anything.",
+)
 @options.skip_research
 @click.option(
     "--to",
@@ -77,12 +83,18 @@ def _say_next(call: Invocation, explainer: Explainer, skip_research: bool) -> No
     help="If it needs an answer from you, wait for `git gsd answer` instead of stopping.",
 )
 def auto(
-    call: Invocation, skip_research: bool, to: str | None, only: str | None, wait: bool
+    call: Invocation,
+    dry_run: bool,
+    skip_research: bool,
+    to: str | None,
+    only: str | None,
+    wait: bool,
 ) -> None:
     """Run step after step until the milestone is done or you are needed.
 
     It researches, plans, builds and verifies each phase, as `git gsd next` would one step at a
-    time. At the end it says what it did, and what is waiting for you.
+    time. Phases that the roadmap calls independent are built side by side if they share no file.
+    At the end it says what it did, and what is waiting for you.
     """
     goal = Goal("auto", without=RESEARCH_RULES if skip_research else (), waits=wait)
     if to is not None and only is not None:
@@ -90,5 +102,8 @@ def auto(
     if to is not None:
         goal.to = pick_phase(call.context, call.host, to).id
     elif only is not None:
-        goal.phase = call.phase(only).id
-    call.finish(goal)
+        goal.phase = (pick_phase(call.context, call.host, only) if dry_run else call.phase(only)).id
+    if dry_run:
+        call.preview(goal)
+    else:
+        call.finish(goal)
