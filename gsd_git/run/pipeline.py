@@ -17,7 +17,6 @@ from gsd_git.run.batches import Batch
 from gsd_git.run.execute import keep_under_review, new_record
 from gsd_git.run.outcome import Outcome, of_plan_status, of_record
 from gsd_git.run.plan_status import PlanStatus, next_wave, plan_statuses, side_by_side
-from gsd_git.run.questions import Question, answered
 from gsd_git.run.schedule import Scheduler
 from gsd_git.run.session import Agents, Pair, Session
 from gsd_git.store.holds import HoldKind
@@ -29,7 +28,6 @@ from gsd_git.wording import listing
 # The plans of some phases, by each phase's folder.
 Statuses = Mapping[str, list[PlanStatus]]
 _SEE_STATUS = "`git gsd status` says what to run."
-_OLD_ANSWER = "(Said at a checkpoint of work that was thrown away. It approves no new work.)"
 
 
 class Pipeline:
@@ -110,7 +108,7 @@ class Pipeline:
         answer: str | None = None,
         message: str | None = None,
     ) -> list[Outcome]:
-        """As one wave. The person's `message` is an answer only for a plan that waits for one."""
+        """As one wave."""
         context = self._context
         with self.session.open("retry"):
             project, known = load_project(context), context.store.unlanded()
@@ -123,12 +121,7 @@ class Pipeline:
             if not (fresh or answer or message):
                 answers.pass_on(self._run, project, pairs)
             for _, record in pairs:
-                if answer:
-                    record.add_answer(answer)
-                if message and record.held_for is HoldKind.ANSWER:
-                    record.add_answer(message)
-                elif message:
-                    record.add_message(message)
+                answers.add_words(record, answer, message)
                 # One of several may have to wait its turn, and the run may end first.
                 if record.held_for is HoldKind.REVIEW or len(units) > 1:
                     record.send_back()
@@ -156,11 +149,8 @@ class Pipeline:
                 has_landed = unit.plan and unit.plan.finished
                 state = "has already landed" if has_landed else "has no work to land"
                 raise InputError(f"{unit.id} {state}", _SEE_STATUS)
-        named = {unit.key for unit in units} or known.keys()
-        for question, text in () if units else answered(context, project):
-            if question.record and not question.is_landed_by(text):
-                named = set(named) - {question.unit.key}
-                self._run.events.warn(f"{question.unit.id} is left: your answer is for its agent")
+        named = {unit.key for unit in units}
+        named = named or known.keys() - answers.left_for_agents(self._run, project)
         if skip_waiting:
             named = {key for key in named if known[key].held_for is not HoldKind.REVIEW}
         pairs = [pair for pair in unlanded_work(context, project) if pair[0].key in named]
@@ -292,35 +282,16 @@ class Pipeline:
             if unit.key not in context.store.unlanded():
                 self._run_now(load_project(context), self._new_work([unit]), None)
 
-    def _answered(self, phase_ids: Collection[str] | None) -> list[tuple[Question, str]]:
-        context = self._context
-        if self._by_hand or not context.store.answers or not self._run.may_go_on:
-            return []
-        context.files.refresh()
-        return answered(context, load_project(context), phase_ids)
-
     def _land_agreed(self, phase_ids: Collection[str] | None) -> None:
-        """The answers are read again after each, since one can be changed during a check."""
-        while due := [pair for pair in self._answered(phase_ids) if pair[0].is_landed_by(pair[1])]:
-            question, text = due[0]
-            assert question.record
-            self._touched[question.unit.key] = question.record
-            self._announce([(question.unit, question.record)], None)
-            answers.land(self.session, question, question.record, text)
+        for question, record, text in () if self._by_hand else answers.agreed(self._run, phase_ids):
+            self._touched[question.unit.key] = record
+            self._announce([(question.unit, record)], None)
+            answers.land(self.session, question, record, text)
 
     def _run_answered(self, phase_ids: Collection[str] | None, *, may_start: bool) -> None:
-        """Only with `may_start` are plans begun, since they may need a review or a branch first."""
-        context = self._context
-        if due := [
-            each
-            for each, text in self._answered(phase_ids)
-            if (each.record or may_start) and not each.is_landed_by(text)
-        ]:
-            project = load_project(context)
-            preflight.require_committed(context, project, [each.unit for each in due])
-            pairs = [(each.unit, each.record or new_record(context, each.unit)) for each in due]
-            answers.pass_on(self._run, project, pairs)
-            self._run_now(project, pairs, None)
+        pairs = [] if self._by_hand else answers.to_run(self._run, phase_ids, may_start=may_start)
+        if pairs:
+            self._run_now(load_project(self._context), pairs, None)
 
     def _checkout_first(self, pairs: Sequence[Pair]) -> list[Pair]:
         """In serial mode one of them may still have the checkout."""
@@ -363,9 +334,7 @@ class Pipeline:
             new.update(record.review._replace(head=None))
             if record.workspace_check:
                 new.set_workspace_check(record.workspace_check)
-            # As an answer, it would pass the new work's checkpoint unasked.
-            for answer in record.answers:
-                new.add_message(f"{_OLD_ANSWER}\n{answer}")
+            answers.repeat(record, new)
         return new
 
     def cut_short(self) -> Batch | None:
