@@ -19,7 +19,7 @@ from gsd_git.run.plan_status import next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import WorkRecord
 from gsd_git.store.requests import TRIAGE
-from gsd_git.workflow.position import milestone_phases, open_phases
+from gsd_git.workflow.position import milestone_phases, open_phases, with_dependents
 from gsd_git.workflow.steps import MOST_ROUNDS, Step
 
 if TYPE_CHECKING:
@@ -197,10 +197,7 @@ def _answered(context: Context, project: Project, named: Phase | None) -> list[U
 
 def _unblocked(project: Project, phases: list[Phase]) -> list[Phase]:
     """Here a slice waits for those that it needs to be closed, and not only built."""
-    unclosed = {phase.id for phase in phases if not phase.closed_in_roadmap}
-    for phase in project.phases:
-        if unclosed.intersection(phase.depends_on or ()):
-            unclosed.add(phase.id)
+    unclosed = with_dependents(project, (each for each in phases if not each.closed_in_roadmap))
     return [phase for phase in phases if unclosed.isdisjoint(phase.depends_on or ())] or phases[:1]
 
 

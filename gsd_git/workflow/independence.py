@@ -9,6 +9,7 @@ from gsd_git.model import Phase, Project
 from gsd_git.paths import may_overlap
 from gsd_git.planning.derivation import is_closed
 from gsd_git.run.schedule import own_files
+from gsd_git.workflow.position import with_dependents
 
 
 class Beside(NamedTuple):
@@ -27,7 +28,7 @@ def independent_phases(project: Project, config: Config, last: str | None = None
     if final := project.phase_with_id(last or ""):
         phases = [*takewhile(lambda phase: phase is not final, phases), final]
     to_do = [phase for phase in project.phases if _is_to_do(phase)]
-    open_ids = {phase.id for phase in to_do}
+    open_ids = with_dependents(project, to_do)
     is_milestone_open = any(phase.in_scope for phase in to_do)
     later_ids = {each.id for each in project.milestones if each.states_dependencies}
 

@@ -1,6 +1,6 @@
 """Which phase is in hand, and what its plans need next. Nothing here touches a file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from gsd_git.config import Config
 from gsd_git.model import Phase, Progress, Project
@@ -70,6 +70,17 @@ def open_phases(project: Project, config: Config) -> list[Phase]:
     if not ready:
         return _first_to_do(found)
     return ready if config.parallel_slices else ready[:1]
+
+
+def with_dependents(project: Project, phases: Iterable[Phase]) -> set[str]:
+    """Their ids, and those of the phases that depend on them, also by way of earlier ones."""
+    ids = {phase.id for phase in phases}
+    is_behind_one = False
+    for phase in project.phases:
+        if is_behind_one if phase.depends_on is None else ids.intersection(phase.depends_on):
+            ids.add(phase.id)
+        is_behind_one |= phase.in_scope and phase.id in ids
+    return ids
 
 
 def milestone_phases(project: Project, named: Phase | None) -> list[Phase]:

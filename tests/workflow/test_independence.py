@@ -46,6 +46,13 @@ def test_a_silent_phase_waits_for_all_before_it():
     assert independent("- [ ] Phase 1: A\n- [x] Phase 2: B\n- [ ] Phase 3: C\n") == []
 
 
+@pytest.mark.parametrize("needs, ids", [("Phase 1", []), ("", []), ("Nothing", ["03"])])
+def test_a_closed_phase_passes_on_what_it_depends_on(needs, ids):
+    boxes = "- [ ] Phase 1: A\n- [x] Phase 2: B\n- [ ] Phase 3: C\n"
+    sections = f"### Phase 2: B\nDepends on: {needs}\n### Phase 3: C\nDepends on: Phase 2\n"
+    assert independent(boxes + sections) == ids
+
+
 def test_an_inserted_phase_counts_as_part_of_the_one_before_it():
     sections = "".join(f"### Phase {n}: B\nDepends on: Phase 1\n" for n in ("1.1", "1.2", "2"))
     assert independent(DONE + sections) == ["01.1"]

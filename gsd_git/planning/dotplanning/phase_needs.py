@@ -10,6 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from gsd_git.model import Phase
 from gsd_git.patterns import regex
+from gsd_git.planning.derivation import is_closed
 from gsd_git.planning.dotplanning import names
 from gsd_git.planning.dotplanning.roadmap import Roadmap
 from gsd_git.planning.dotplanning.titles import SHIPPED, VERSION, version_key
@@ -138,8 +139,11 @@ class Needs:
     def applied(self, path: str) -> tuple[list[Phase], list[str]]:
         """The phases with what each depends on and waits for, and problems."""
         phases, problems = [], []
+        has_open = False
         for phase in self._phases:
-            if phase.status == "complete" or phase.closed_in_roadmap or phase.shipped:
+            # A closed phase matters only as a link to an open one, so history is not read.
+            has_open |= not (is_closed(phase) or phase.shipped)
+            if not has_open:
                 phases.append(phase)
                 continue
             text = self._roadmap.dependencies(phase)
