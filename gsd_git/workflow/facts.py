@@ -1,6 +1,6 @@
 """Reading all that the rules may know."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -182,9 +182,17 @@ class Facts:
     def _hooks(self) -> list[Step]:
         from gsd_git.workflow.after_units import due_hooks
 
-        own = milestone_phases(self.project, self._named)
-        hooks = due_hooks(self._context, self.roles, self._files, self.project, own)
-        return [step for step in hooks if not self._named or step.phase == self._named]
+        def due(named: Phase | None) -> Iterator[Step]:
+            own = milestone_phases(self.project, named)
+            return due_hooks(self._context, self.roles, self._files, self.project, own)
+
+        if self._named:
+            return [step for step in due(self._named) if step.phase == self._named]
+        # Once a later milestone's slice has closed, nothing asks about it by name.
+        later = (each for each in self.project.phases if each.planned_for)
+        last = {each.planned_for: each for each in later if each.status == "complete"}
+        closed = (step for each in last.values() for step in due(each) if step.phase == each)
+        return [*due(None), *closed]
 
 
 def _answered(context: Context, project: Project, named: Phase | None) -> list[Unit]:

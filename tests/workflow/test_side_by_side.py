@@ -266,13 +266,16 @@ def test_a_later_milestones_slices_get_their_hooks_and_reassessment(project):
     gsd_milestones(project, "depends_on: []")
     path = ".gsd/milestones/M002/M002-ROADMAP.md"
     project.write(path, project.read(path) + "- [ ] **S03: More** `depends:[S02]`\n")
-    hook = {"name": "look", "after": ["execute-task"], "prompt": "Look at it."}
+    hook = {"name": "look", "after": ["execute-task", "complete-slice"], "prompt": "Look at it."}
     project.config({**QUICK, "reassess": True}, post_unit_hooks=[hook])
     project.commit()
     script(project, "01-01) exit 1;;")
     auto(project, code=1)
     later = [id.removeprefix("02-") for id in project.ran if id.startswith("02-")]
-    assert later == ["planner", "01", "hook-look-t01", "verifier", "slice-summarizer", "reassessor"]
+    assert later == [
+        *("planner", "01", "hook-look-t01", "verifier"),
+        *("slice-summarizer", "hook-look-s02", "reassessor"),
+    ]
 
 
 @pytest.mark.slow
