@@ -287,3 +287,62 @@ def test_a_review_covers_every_phase(project):
     assert set(auto(project, "--review", code=1).outcomes.values()) == {"waiting"}
     project.gsd("dispatch", "02-02", "--answer", "yes", *AGENT, code=1)
     assert (sorted(project.ran), project.tip) == (["01-01", "02-01", "02-02"], before)
+
+
+@pytest.mark.slow
+def test_a_run_that_is_killed_while_two_phases_are_built_is_resumed_within_its_limit(project):
+    roadmap(project, "Nothing", "Nothing")
+    plans(project, "01-01", "02-01", "03-01")
+    script(project, "0?-01) signal $GSD_PLAN_ID; await never;;")
+    running = Preloaded(project, ["auto", "--to", "2", *AGENT])
+    wait_until(lambda: all((project.scratch / id).exists() for id in ("01-01", "02-01")))
+    running.process.kill()
+    running.result()
+    assert preview(project)["rule"] == "resume"
+
+    script(project, MEETING)
+    project.gsd("resume")
+    assert phases(project) == ["complete", "complete", "planned"]
+    assert len(project.git("log", "--format=%h", "--grep=after wave").split()) == 2
+    assert_state_is_true(project)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "work, check",
+    [
+        ("echo $GSD_PLAN_ID >shared.txt; git commit -qam Change", "true"),
+        ("true", "! { test -f 01-01.txt && test -f 02-01.txt; }"),
+    ],
+)
+def test_phases_that_do_not_fit_together_after_all_hold_only_the_later_one(project, work, check):
+    roadmap(project, "Nothing")
+    project.config({**QUICK, "test_command": check, "node_repair": False})
+    plans(project, "01-01", "02-01")
+    script(project, f"0?-01) {work};;")
+    auto(project, code=1)
+    assert project.statuses() == {"01-01": "done", "02-01": "held"}
+    assert phases(project) == ["complete", "planned"]
+    assert_state_is_true(project)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("only, other", [("01", "02"), ("02", "01")])
+def test_only_leaves_an_independent_phase_alone(project, only, other):
+    roadmap(project, "Nothing")
+    plans(project, "01-01", "02-01")
+    auto(project, "--only", only)
+    assert project.ran == [f"{only}-01", f"{only}-verifier"]
+    assert project.statuses()[f"{other}-01"] == "pending"
+
+
+@pytest.mark.slow
+def test_a_phase_goes_on_while_another_waits_for_the_person_to_try_it(project):
+    roadmap(project, "Nothing", "Phase 1")
+    plans(project, "01-01")
+    plans(project, "02-01")
+    plans(project, "02-02", wave=2)
+    script(project, "01-verifier) verdict human_needed; exit;;")
+    assert auto(project, code=1).json["next"]["command"] == "git gsd uat 01"
+    assert phases(project) == ["human_needed", "complete", "unplanned"]
+    assert_state_is_true(project)
