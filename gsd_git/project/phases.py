@@ -34,20 +34,27 @@ def add_phase(
     context: Context, host: "Host", name: str, goal: str | None, after: str | None
 ) -> tuple[Phase, list[str]]:
     """The new phase, and notes."""
-    _require_words(name, goal)
     new_id = ""
 
     def change(files: Files) -> tuple[Patch, str]:
         nonlocal new_id
-        previous = None if after is None else _phase_in(context, files, after)
-        add = partial(context.layout.add_phase, files, context.config, name, goal, previous)
-        new_id, patch = with_free_id(context, files, add)
+        new_id, patch = patch_to_add(context, files, name, goal, after)
         resolver = TicketResolver.of(context, host)
-        message = resolver.message(f"phase-{new_id}", "add the phase", one_line(name, 100))
-        return _with_state(context, files, patch), message
+        return patch, resolver.message(f"phase-{new_id}", "add the phase", one_line(name, 100))
 
     notes = edit_planning(context, "phase", change).notes
     return context.layout.find_phase(load_project(context), new_id), notes
+
+
+def patch_to_add(
+    context: Context, files: Files, name: str, goal: str | None, after: str | None
+) -> tuple[str, Patch]:
+    """Also gives the new phase's id."""
+    _require_words(name, goal)
+    previous = None if after is None else _phase_in(context, files, after)
+    add = partial(context.layout.add_phase, files, context.config, name, goal, previous)
+    id, patch = with_free_id(context, files, add)
+    return id, with_state(context, files, patch)
 
 
 def _require_words(name: str | None, goal: str | None) -> None:
@@ -55,7 +62,7 @@ def _require_words(name: str | None, goal: str | None) -> None:
         raise InputError("a phase needs a name of up to 200 characters, and a goal may have 400")
 
 
-def _with_state(context: Context, files: Files, patch: Patch) -> Patch:
+def with_state(context: Context, files: Files, patch: Patch) -> Patch:
     """The state files follow. The rest of the roadmap is left as it is."""
     if busy := [
         path for path in context.store.unlanded() if path in patch.files or path in patch.moves
@@ -100,16 +107,16 @@ def _require_unneeded(phase: Phase, others: Iterable[Phase]) -> None:
         )
 
 
-def _not_begun(context: Context, name: str, why: str) -> tuple[Project, Phase]:
-    project = load_project(context)
+def _not_begun(context: Context, files: Files, name: str, why: str) -> tuple[Project, Phase]:
+    project = load_project(context, files)
     phase = context.layout.find_phase(project, name)
     if phase.id in _begun(context, project):
         raise GsdError(f"phase {phase.id} has been worked on, so {why}")
     return project, phase
 
 
-def removable_phase(context: Context, name: str) -> Phase:
-    project, phase = _not_begun(context, name, "it stays as a record")
+def removable_phase(context: Context, files: Files, name: str) -> Phase:
+    project, phase = _not_begun(context, files, name, "it stays as a record")
     _require_unneeded(phase, project.phases)
     return phase
 
@@ -118,18 +125,33 @@ def remove_phase(context: Context, host: "Host", name: str) -> list[str]:
     """Gives notes."""
 
     def change(files: Files) -> tuple[Patch, str]:
-        phase = removable_phase(context, name)
-        message = TicketResolver.of(context, host).message(phase, "remove the phase")
-        patch = context.layout.remove_phase(files, context.config, phase)
-        return _with_state(context, files, patch), message
+        phase, patch = patch_to_remove(context, files, name)
+        return patch, TicketResolver.of(context, host).message(phase, "remove the phase")
 
     return edit_planning(context, "phase", change).notes
+
+
+def patch_to_remove(context: Context, files: Files, name: str) -> tuple[Phase, Patch]:
+    phase = removable_phase(context, files, name)
+    patch = context.layout.remove_phase(files, context.config, phase)
+    return phase, with_state(context, files, patch)
 
 
 def edit_phase(
     context: Context, host: "Host", name: str, wanted: PhaseChange, depends_on: Sequence[str] | None
 ) -> list[str]:
     """Gives notes."""
+
+    def change(files: Files) -> tuple[Patch, str]:
+        phase, patch = patch_to_edit(context, files, name, wanted, depends_on)
+        return patch, TicketResolver.of(context, host).message(phase, "edit the phase")
+
+    return edit_planning(context, "phase", change).notes
+
+
+def patch_to_edit(
+    context: Context, files: Files, name: str, wanted: PhaseChange, depends_on: Sequence[str] | None
+) -> tuple[Phase, Patch]:
     _require_words(wanted.name, wanted.goal)
     if odd := [
         id for id in wanted.requirements or () if not re.fullmatch(r"[A-Za-z][\w.-]*\d\w?", id)
@@ -137,30 +159,20 @@ def edit_phase(
         raise InputError(
             f"{one_line(odd[0], 40)} is not a requirement's id", "Give one such as PAY-01."
         )
-
-    def change(files: Files) -> tuple[Patch, str]:
-        layout, project = context.layout, load_project(context)
-        phase = layout.find_phase(project, name)
-        needed = None if depends_on is None else [layout.find_phase(project, n) for n in depends_on]
-        if phase in (needed or ()):
-            raise InputError(f"phase {phase.id} cannot depend on itself")
-        given = wanted._replace(
-            depends_on=needed, keeps_folder=phase.id in _begun(context, project)
+    layout, project = context.layout, load_project(context, files)
+    phase = layout.find_phase(project, name)
+    needed = None if depends_on is None else [layout.find_phase(project, n) for n in depends_on]
+    if phase in (needed or ()):
+        raise InputError(f"phase {phase.id} cannot depend on itself")
+    given = wanted._replace(depends_on=needed, keeps_folder=phase.id in _begun(context, project))
+    patch = layout.edit_phase(files, context.config, phase, given)
+    after = layout.load(patch.applied_to(files), context.config)
+    if given.keeps_folder and phase.folder not in (None, *(each.folder for each in after.phases)):
+        raise InputError(
+            f"under that name, {phase.folder} would be taken for an earlier phase {phase.id}",
+            "Keep some of the words in the folder's name.",
         )
-        patch = layout.edit_phase(files, context.config, phase, given)
-        after = layout.load(patch.applied_to(files), context.config)
-        if given.keeps_folder and phase.folder not in (
-            None,
-            *(each.folder for each in after.phases),
-        ):
-            raise InputError(
-                f"under that name, {phase.folder} would be taken for an earlier phase {phase.id}",
-                "Keep some of the words in the folder's name.",
-            )
-        message = TicketResolver.of(context, host).message(phase, "edit the phase")
-        return _with_state(context, files, patch), message
-
-    return edit_planning(context, "phase", change).notes
+    return phase, with_state(context, files, patch)
 
 
 def move_phase(
@@ -171,24 +183,32 @@ def move_phase(
 
     def change(files: Files) -> tuple[Patch, str]:
         nonlocal new_id
-        layout, config = context.layout, context.config
-        project, phase = _not_begun(context, name, "it stays where it is")
-        previous = None if after is None else layout.find_phase(project, after)
-        if previous is phase:
-            raise InputError(f"phase {phase.id} cannot come after itself")
-        new_id, patch = layout.move_phase(files, config, phase, to, previous)
-        moved = layout.find_phase(layout.load(patch.applied_to(files), config), new_id)
-        # A task takes its dependencies from its slice, and those have been passed on.
-        if not moved.in_scope and not phase.milestone:
-            _require_unneeded(phase, (each for each in project.phases if each.in_scope))
+        phase, moved, patch = patch_to_move(context, files, name, to, after)
+        new_id = moved.id
         if moved.waits_because:
             patch.notes.append(f"Phase {new_id} waits: {moved.waits_because}")
         what = f"move the phase to {new_id if new_id != phase.id else to or f'follow {after}'}"
-        message = TicketResolver.of(context, host).message(phase, one_line(what, 60))
-        return _with_state(context, files, patch), message
+        return patch, TicketResolver.of(context, host).message(phase, one_line(what, 60))
 
     notes = edit_planning(context, "phase", change).notes
     return new_id, notes
+
+
+def patch_to_move(
+    context: Context, files: Files, name: str, to: str | None, after: str | None
+) -> tuple[Phase, Phase, Patch]:
+    """Also gives the phase as it is, and as it will be."""
+    layout, config = context.layout, context.config
+    project, phase = _not_begun(context, files, name, "it stays where it is")
+    previous = None if after is None else layout.find_phase(project, after)
+    if previous is phase:
+        raise InputError(f"phase {phase.id} cannot come after itself")
+    new_id, patch = layout.move_phase(files, config, phase, to, previous)
+    moved = layout.find_phase(layout.load(patch.applied_to(files), config), new_id)
+    # A task takes its dependencies from its slice, and those have been passed on.
+    if not moved.in_scope and not phase.milestone:
+        _require_unneeded(phase, (each for each in project.phases if each.in_scope))
+    return phase, moved, with_state(context, files, patch)
 
 
 def renumber_phases(
@@ -206,12 +226,13 @@ def renumber_phases(
         ):
             found, patch = parted
         else:
-            _, phase = _not_begun(context, name, "its number is in commits and has to stay")
+            why = "its number is in commits and has to stay"
+            _, phase = _not_begun(context, files, name, why)
             found, patch = {phase.id: number}, layout.renumber_phase(files, config, phase, number)
         numbers.update(found)
         body = listing((f"{old} is now {new}" for old, new in found.items()), 50)
         message = TicketResolver.of(context, host).message("phases", "renumber", body)
-        return _with_state(context, files, patch) if found else Patch(), message
+        return with_state(context, files, patch) if found else Patch(), message
 
     notes = edit_planning(context, "phase", change).notes
     return numbers, notes

@@ -68,7 +68,7 @@ class RequestedChange:
 
     @cached_property
     def _project(self) -> Project:
-        return load_project(self.context)
+        return load_project(self.context, self.files)
 
     @property
     def _now(self) -> datetime:

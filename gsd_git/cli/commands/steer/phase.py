@@ -78,7 +78,7 @@ def remove(host: Host, name: str, yes: bool, ws: str | None) -> None:
     Later phases keep their numbers.
     """
     context = options.open_context(ws)
-    found = removable_phase(context, name)
+    found = removable_phase(context, context.files.current(), name)
     names = context.files.disk.names(found.folder) if found.folder else {}
     if files := sorted(names.keys() - {".gitkeep"}):
         output.confirm(f"Remove phase {found.id}, with {listing(files, 4)}?", yes=yes)
