@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
 from gsd_git.project.loading import require_finished
 from gsd_git.project.locks import owning_root
-from gsd_git.storage import changed_checkouts, replace_file
+from gsd_git.storage import changed_checkouts, replace_file, unused_name
 from gsd_git.store.store import Store
 from gsd_git.wording import listing
 
@@ -65,37 +65,77 @@ def apply_patch(
     *,
     hooks: bool = True,
 ) -> None:
-    """All of it, or none. It is not committed along with anything that the person has edited."""
-    moved = repo.tracked([source for source in patch.moves if not is_outside_git(source)])
-    written = [path for path in patch.files if not is_outside_git(path)]
-    arriving = [
-        destination + path.removeprefix(source)
-        for source, destination in patch.moves.items()
-        for path in moved
-        if destination and source in lineage(path)
-    ]
-    ours = PathSet(path for path in (*written, *moved) if path not in patch.own_edits)
+    patch.notes += apply_patches(repo, [patch], message, is_outside_git, hooks=hooks)
+
+
+def apply_patches(
+    repo: Repo,
+    patches: Sequence[Patch],
+    message: str,
+    is_outside_git: Callable[[str], bool],
+    *,
+    hooks: bool = True,
+    must_commit: bool = False,
+) -> list[str]:
+    """All of them in one commit, or none. Each was made from the files as the last leaves them.
+
+    They are not committed along with anything that the person has edited. Gives notes.
+    """
+    changed, arriving = _paths_in_git(repo, patches, is_outside_git)
+    own_edits = {path for patch in patches for path in patch.own_edits}
+    ours = PathSet(path for path in changed if path not in own_edits)
     dirty = [path for path in repo.status().uncommitted if path in ours]
-    with ExitStack() as undo:
-        _write(repo, patch, undo)
-        if dirty:
-            patch.notes.append(f"This is not committed, since you have edits in {listing(dirty)}.")
-        elif (written or moved) and not repo.has_identity():
-            patch.notes.append("This is not committed, since git has no identity to commit with.")
-        elif paths := [*written, *moved, *arriving]:
-            _commit(repo, list(dict.fromkeys(paths)), message, hooks, undo)
-        undo.pop_all()
-    changed_checkouts.add(repo.path)
-
-
-def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
-    root = repo.path
+    if dirty and must_commit:
+        raise GsdError(
+            f"these planning files have uncommitted changes: {listing(dirty)}",
+            "Nothing was changed. Commit them, and run this again.",
+        )
     stamp = f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     rescued = Store(repo.common_dir).rescued / stamp
-    if patch.takes_out_text:
-        patch.notes.append(f"What was taken out is kept in {rescued}")
+    notes = []
+    if any(patch.takes_out_text for patch in patches):
+        notes.append(f"What was taken out is kept in {rescued}")
+    with ExitStack() as undo:
+        for patch in patches:
+            _write(repo.path, patch, rescued, undo)
+        if dirty:
+            notes.append(f"This is not committed, since you have edits in {listing(dirty)}.")
+        elif changed and not repo.has_identity():
+            notes.append("This is not committed, since git has no identity to commit with.")
+        elif changed:
+            _commit(repo, list(dict.fromkeys([*changed, *arriving])), message, hooks, undo)
+        undo.pop_all()
+    changed_checkouts.add(repo.path)
+    return notes
+
+
+def _paths_in_git(
+    repo: Repo, patches: Sequence[Patch], is_outside_git: Callable[[str], bool]
+) -> tuple[list[str], list[str]]:
+    """The files that are written or moved, and where the moved ones arrive."""
+    sources = [source for patch in patches for source in patch.moves if not is_outside_git(source)]
+    present = set(repo.tracked(sources))
+    changed: list[str] = []
+    arrivals: list[str] = []
+    for patch in patches:
+        moved = sorted(filter(PathSet(patch.moves).__contains__, present))
+        written = [path for path in patch.files if not is_outside_git(path)]
+        arriving = [
+            destination + path.removeprefix(source)
+            for source, destination in patch.moves.items()
+            for path in moved
+            if destination and source in lineage(path)
+        ]
+        present = present.difference(moved).union(written, arriving)
+        changed += [*written, *moved]
+        arrivals += arriving
+    return changed, arrivals
+
+
+def _write(root: Path, patch: Patch, rescued: Path, undo: ExitStack) -> None:
+    """An earlier patch may have rescued another file from the same path."""
     for source, destination in patch.moves.items():
-        new = root / destination if destination else rescued / source
+        new = root / destination if destination else unused_name(rescued / source)
         _make_parents(new, undo)
         shutil.move(root / source, new)
         undo.callback(_move_back, new, root / source)
@@ -106,7 +146,7 @@ def _write(repo: Repo, patch: Patch, undo: ExitStack) -> None:
         if file.exists():
             undo.callback(replace_file, file, file.read_bytes())
             if patch.takes_out_text:
-                replace_file(rescued / path, file.read_bytes())
+                replace_file(unused_name(rescued / path), file.read_bytes())
         else:
             undo.callback(file.unlink, missing_ok=True)
         replace_file(file, content)
@@ -130,7 +170,10 @@ def _move_back(current: Path, original: Path) -> None:
 
 
 def _commit(repo: Repo, paths: list[str], message: str, hooks: bool, undo: ExitStack) -> None:
-    new = {path for path in paths if os.path.lexists(repo.path / path)} - set(repo.tracked(paths))
+    tracked = set(repo.tracked(paths))
+    new = {path for path in paths if os.path.lexists(repo.path / path)} - tracked
+    # One patch may have moved on what another wrote, and git does not know such a path.
+    paths = [path for path in paths if path in tracked or path in new]
     try:
         # Only files that were tracked before they moved can be ignored ones.
         repo.with_paths("add", "--intent-to-add", "--force", paths=new)
