@@ -222,6 +222,18 @@ def test_milestones_are_queued_reordered_parked_and_brought_back_whole(project):
     assert len(list((project.path / ".git/gsd/rescued").rglob("*CONTEXT.md"))) == 2
 
 
+def test_a_parked_milestone_is_discarded_only_if_nothing_of_it_has_landed(project):
+    project.plans("01-01")
+    project.gsd("park")
+    [plan] = project.path.glob(".planning/queue/*/phases/*/01-01-PLAN.md")
+    name, summary = plan.parents[2].name, plan.with_name("01-01-SUMMARY.md")
+    summary.write_text("# Done\n")
+    assert "stays as a record" in project.gsd("queue", "discard", name, "--yes", code=1).err
+    summary.unlink()
+    project.gsd("queue", "discard", name, "--yes")
+    assert not plan.exists()
+
+
 @both_layouts
 def test_with_its_only_milestone_parked_the_loop_waits(project):
     project.write(".planning/PROJECT.md", "Tea")

@@ -5,8 +5,9 @@ folder in `queue/`, with its brief and whatever it had when it was parked.
 import itertools
 from collections.abc import Iterator
 
+from gsd_git.errors import GsdError
 from gsd_git.model import Milestone, Phase, Project
-from gsd_git.planning.dotplanning import names, roadmap_edits
+from gsd_git.planning.dotplanning import names, plans, roadmap_edits
 from gsd_git.planning.dotplanning.documents import roadmap_of
 from gsd_git.planning.dotplanning.milestone_queue import (
     BRIEF,
@@ -111,8 +112,20 @@ def unpark(files: Files, planning: PlanningRoot, project: Project, milestone: Mi
 
 def discard(files: Files, planning: PlanningRoot, project: Project, milestone: Milestone) -> Patch:
     if milestone.folder:
+        if _has_summaries(files, join(milestone.folder, "phases")):
+            hint = "Leave it parked." if milestone.status == "parked" else "Park it instead."
+            raise GsdError(f"{milestone.id} has been worked on, so it stays as a record", hint)
         return Patch(moves={milestone.folder: None}, takes_out_text=True)
     return with_next_started(files, planning.root, _clear(files, planning.root, project, None))
+
+
+def _has_summaries(files: Files, phases: str) -> bool:
+    """A parked milestone's phases are not loaded, so only their files show this."""
+    return any(
+        names.stem(path, "SUMMARY") is not None
+        for name in files.names(phases)
+        for path in plans.phase_files(files, join(phases, name))
+    )
 
 
 def with_next_started(files: Files, root: str, patch: Patch) -> Patch:
