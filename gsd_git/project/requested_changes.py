@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property, partial
 
 from gsd_git.errors import GsdError, InputError
-from gsd_git.model import Milestone, Phase, Project
+from gsd_git.model import Milestone, Project
 from gsd_git.planning import queue_order
 from gsd_git.planning.files import Files, path_of, read_text
 from gsd_git.planning.layout import Patch
@@ -14,6 +14,7 @@ from gsd_git.planning.markdown.stamps import new_frontmatter
 from gsd_git.planning.memory import inbox, learning, registers
 from gsd_git.planning.memory.paths import CAPTURES, DECISIONS, OVERRIDES
 from gsd_git.planning.memory.registers import Entry
+from gsd_git.planning.overview import open_milestones, phases_in
 from gsd_git.planning.todos import Todos
 from gsd_git.project.context import Context
 from gsd_git.project.elsewhere import with_free_id
@@ -160,8 +161,7 @@ class RequestedChange:
 
     @cached_property
     def _open(self) -> list[Milestone]:
-        found = self.context.layout.milestones(self.files, self._project)
-        return [milestone for milestone in found if milestone.status != "complete"]
+        return open_milestones(self.context.layout, self.files, self._project)
 
     def _milestone(self, name: str | None) -> Milestone:
         """The one with this id or name, or else the active one."""
@@ -173,16 +173,8 @@ class RequestedChange:
         cause = f"no open milestone is named {name}" if name else "no milestone is active"
         raise InputError(cause, "`git gsd queue` lists them.")
 
-    def _phases(self, milestone: Milestone) -> list[Phase]:
-        is_active = milestone.status == "active"
-        return [
-            p
-            for p in self._project.phases
-            if p.milestone == milestone.id or (is_active and p.in_scope)
-        ]
-
     def _require_idle(self, milestone: Milestone) -> None:
-        own = {phase.id for phase in self._phases(milestone)}
+        own = {phase.id for phase in phases_in(self._project, milestone)}
         if milestone.status == "active":
             own.add("")  # Work outside any phase.
         # What is running now will have landed, or be held, by the time that this is applied.
@@ -247,7 +239,7 @@ class RequestedChange:
     def _discard(self, name: str | None) -> Change:
         milestone = self._milestone(name)
         self._require_idle(milestone)
-        if any(phase.has_summaries for phase in self._phases(milestone)):
+        if any(phase.has_summaries for phase in phases_in(self._project, milestone)):
             raise GsdError(
                 f"{milestone.id} has been worked on, so it stays as a record", "Park it instead."
             )
