@@ -86,6 +86,7 @@ class Plan:
 
 
 EXECUTOR_NAME = "executor"
+RETHINKER_NAME = "rethinker"
 # What a role's agent may use, besides reading and writing files.
 WEB, SHELL = "web", "shell"
 

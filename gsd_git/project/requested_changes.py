@@ -181,7 +181,7 @@ class RequestedChange:
         left = (
             r
             for r in self.context.store.unlanded().values()
-            if r.state is not State.RUNNING or r.is_abandoned
+            if (r.state is not State.RUNNING or r.is_abandoned) and not r.is_proposal
         )
         if ids := [record.unit_id for record in left if record.phase in own]:
             raise GsdError(

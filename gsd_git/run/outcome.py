@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     output: str | None = None
     found: Sequence[str] = ()
     is_blocking: bool = False
-    # review or answer, if it waits for one. And what it asks at a checkpoint.
+    # review, answer or proposal, if it waits for a person. And what it asks at a checkpoint.
     waits_for: str | None = None
     question: str | None = None
     # It is a landed step of a workflow, and not the last.
@@ -69,6 +69,11 @@ _WAYS_ON = {
         WayOn("land", "to take it"),
         WayOn("retry -m TEXT", "to send it back"),
     ],
+    HoldKind.PROPOSAL: [
+        WayOn("rethink", "to see the changes, and decide"),
+        WayOn("retry -m TEXT", "to send it back"),
+        WayOn("cleanup --abandon", "to throw it away"),
+    ],
 }
 
 
@@ -93,7 +98,7 @@ def ways_on(record: WorkRecord) -> list[WayOn]:
 def command(workstream: str | None, words: str, *names: str) -> str:
     """A `git gsd` command that can be pasted into a shell."""
     verb, *options = words.split()
-    if verb in ("resume", "workspace"):  # They go on with all of them.
+    if verb in ("resume", "rethink", "workspace"):  # They take no unit's name.
         arguments = options
     elif verb == "cleanup":  # The name is the value of its option.
         arguments = [*options, *names]

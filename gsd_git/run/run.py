@@ -108,7 +108,7 @@ class Run:
                 self.pause()
             if not record.attempt.finished:
                 self.context.store.attempts.add(record.unit_key, -1)  # It was not its failure.
-        if hold.kind is HoldKind.REVIEW:
+        if hold.kind in (HoldKind.REVIEW, HoldKind.PROPOSAL):
             self.context.store.attempts.forget(record.unit_key)  # It has succeeded.
         # Whatever it is held for, since `.env` may have changed by the time that it is judged.
         with suppress(GsdError, OSError):

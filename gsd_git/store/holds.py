@@ -32,6 +32,8 @@ class HoldKind(StrEnum):
     NO_CHECK = "no-check"
     # Nothing is wrong with it, but a person wants to see it first.
     REVIEW = "review"
+    # It never lands. If a person agrees, code makes the changes that it lists.
+    PROPOSAL = "proposal"
 
     @property
     def actor(self) -> Actor:

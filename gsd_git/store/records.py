@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from gsd_git.git.repo import Repo
 from gsd_git.liveness import is_running, this_process
-from gsd_git.model import Project, Unit
+from gsd_git.model import RETHINKER_NAME, Project, Unit
 from gsd_git.planning.layout import PlanningRoot
 from gsd_git.redaction import Place
 from gsd_git.storage import REFS, changed_checkouts
@@ -324,9 +324,14 @@ class WorkRecord:
         return self.hold.kind if self.hold and self.state is State.HELD else None
 
     @property
+    def is_proposal(self) -> bool:
+        """Such work never lands, so no milestone has to wait for it."""
+        return self.role == RETHINKER_NAME
+
+    @property
     def is_waiting(self) -> bool:
         """For a person, and through no fault of its own."""
-        return self.held_for in (HoldKind.ANSWER, HoldKind.REVIEW)
+        return self.held_for in (HoldKind.ANSWER, HoldKind.REVIEW, HoldKind.PROPOSAL)
 
     @property
     def status(self) -> str:

@@ -181,7 +181,7 @@ def _phases_to_close(context: Context, project: Project, *, accept: bool) -> lis
             "this milestone was never built: none of its phases has a plan that is done",
             "Set it aside with `git gsd park`, or add work with `git gsd phase add`.",
         )
-    if unlanded := [unit.id for unit, _ in unlanded_work(context, project)]:
+    if unlanded := [unit.id for unit, r in unlanded_work(context, project) if not r.is_proposal]:
         hint = "Land it, or give it up with `git gsd cleanup --abandon`."
         raise GsdError(f"this work has not landed: {listing(unlanded)}", hint)
     if blocking and not accept:

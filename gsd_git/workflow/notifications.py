@@ -125,6 +125,9 @@ def _of_stopped_work(context: Context, facts: Facts, *, is_running: bool) -> Ite
             key = digest(record.key, text or "")
             words = ways_on(record)[0].words
             yield _notification(context, unit.id, "stopped", text or "", key, words, unit.id)
+        elif record.held_for is HoldKind.PROPOSAL:
+            key = digest(record.key, str(record.attempt.number))
+            yield _notification(context, unit.id, "decision", record.reason or "", key, "rethink")
 
 
 def _is_to_try(facts: Facts, phase: Phase) -> bool:

@@ -16,6 +16,7 @@ from gsd_git.landing.rules import (
     other_branches,
     output,
     plugins,
+    proposal,
     rewritten_plan,
     summary,
     unchanged_tests,
@@ -66,4 +67,5 @@ HOLD_RULES = (
     HoldRule(weakened_tests.unnamed_tests, can_be_accepted=True),
     HoldRule(unchanged_tests.changed_tests, can_be_accepted=True),
     HoldRule(plugins.objections),
+    HoldRule(proposal.waits_for_agreement, is_for_whole=True),
 )
