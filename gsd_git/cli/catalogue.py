@@ -269,6 +269,7 @@ GROUPS: dict[Group, tuple[Entry, ...]] = {
         ),
         Entry("park", "steering", "Set a milestone aside", "--reason 'Waiting for legal'"),
         Entry("unpark", "steering", "Put a parked milestone back in the queue"),
+        Entry("rethink", "rethink", "Ask an agent to reorganise the roadmap", "'Billing first'"),
     ),
     Group("Recover", "recover"): (
         Entry("pause", "pause", "Pause the run after its running plans have landed"),

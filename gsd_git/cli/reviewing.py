@@ -36,12 +36,12 @@ def ask_about(context: Context, host: Host, unit: Unit) -> Step | None:
                 return Step("you have reviewed it", kind=Kind.LAND, units=[unit])
             if key == "3":
                 page_change(change)
-            elif key == "2" and (message := _ask_for_changes()):
+            elif key == "2" and (message := ask_for_changes()):
                 values = {"message": message}
                 return Step("you asked for changes", kind=Kind.RETRY, units=[unit], values=values)
 
 
-def _ask_for_changes() -> str:
+def ask_for_changes() -> str:
     output.tell("What should change? End with an empty line.")
     lines = []
     while line := menu.read_line("", "> "):

@@ -11,8 +11,11 @@ from gsd_git.store.holds import Hold
 from gsd_git.worktrees.worktree import Worktree
 
 
-def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
-    """All of it stays under its ref, except that secrets move to the rescue folder."""
+def give_up(run: Run, worktree: Worktree, unit: Unit | None, *, says_where: bool = True) -> None:
+    """All of it stays under its ref, except that secrets move to the rescue folder.
+
+    Without `says_where`, there is no warning that names the ref.
+    """
     record = worktree.record
     # Nothing can be saved on top of lost objects, so its files stay where they are.
     if damage_to(run.context, record) and not (worktree.is_checkout and worktree.open()):
@@ -31,7 +34,8 @@ def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
         raise GsdError(hold.text, hold.evidence) from hold
     run.context.store.attempts.forget(record.unit_key)
     earlier = len(record.notes)
-    record.note(f"the earlier work on {record.unit_id} stays in {record.ref}")
+    if says_where:
+        record.note(f"the earlier work on {record.unit_id} stays in {record.ref}")
     shares = recorded_descendants(run.context, record)
     for child, own in shares:
         if child.repo.resolve(record.ref) not in (None, own.base):
@@ -40,6 +44,6 @@ def give_up(run: Run, worktree: Worktree, unit: Unit | None) -> None:
     for note in record.notes[earlier:]:
         run.events.warn(note)
     for context in (run.context, *(child.as_copy() for child, _ in shares)):
-        for ref in (record.ref, BRANCHES + record.branch):
-            if cleared := clear_ref(context, ref):
-                run.events.warn(cleared)
+        refs = (record.ref, BRANCHES + record.branch)
+        for cleared in filter(None, (clear_ref(context, ref) for ref in refs)):
+            run.events.warn(cleared)

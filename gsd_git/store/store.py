@@ -83,6 +83,10 @@ class Store:
         found = self._folder.glob(f"plans/{slug(id)}-{'?' * 16}/{LOG}")
         return sorted(found, key=os.path.getmtime)
 
+    def shown_proposal(self, record: WorkRecord) -> Path:
+        """A fingerprint of the changes that `rethink` last listed."""
+        return self.folder_of(record) / "shown"
+
     def outputs(self, record: WorkRecord) -> Path:
         """Where planning files that stay out of git wait for their unit to land."""
         return self._folder / "outputs" / record.key

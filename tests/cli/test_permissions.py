@@ -41,7 +41,7 @@ ship --branch= | ship --code-only | ship --open | skills install | skills uninst
 steer x | stop | ticket 1 x | triage | ui-phase | ui-review | undo | unpark | verify-work | wave
 wave --manual | workspace exec x | workspace sync | workstreams complete x | workstreams create x
 workstreams switch x | todo add x | todo done x | uat --fail x | uat --step 1 --pass
-audit-milestone | validate-phase | answer x y | sync
+audit-milestone | validate-phase | answer x y | sync | rethink
 workspace undo | forensics
 workspace wave | workspace land | workspace resume
 run-hook x y | set-profile budget | start spike x

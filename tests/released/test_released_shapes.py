@@ -24,6 +24,7 @@ NOT_PINNED = dict.fromkeys(
         "diff",
         "forensics",
         "restore",
+        "rethink",
         "run-hook",
         "set-profile",
         "answer",
