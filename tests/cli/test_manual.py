@@ -25,7 +25,6 @@ def examples(page):
     [
         ("workstreams.md", "(archived, read-only)"),
         ("config.md", "agent = claude"),
-        ("guides/changing-course.md", "Done: discard"),
         ("gsd2.md", "S01 was phase 01"),
     ],
 )
@@ -33,6 +32,15 @@ def test_a_pages_examples_run_in_a_project(project, page, shown):
     project.plans("01-01", "01-02")
     env = {"GSD_SESSION_KEY": "reader", "TMPDIR": str(project.scratch)}
     assert shown in project.sh("".join(examples(page)), env=env).out
+
+
+def test_the_examples_of_changing_course_run(project):
+    project.plans("01-01", "01-02")
+    proposal = """'{"summary": "All is well.", "changes": []}'"""
+    agent = project.agent(f'mkdir -p "${{GSD_OUTPUT%/*}}"; echo {proposal} >"$GSD_OUTPUT"')[1]
+    project.git("config", "gsd.agentCommand", agent)
+    said = project.sh("".join(examples("guides/changing-course.md"))).out
+    assert "Done: discard" in said and "All is well." in said
 
 
 @pytest.mark.parametrize(
