@@ -269,15 +269,7 @@ def loop_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
             wrapped = _review(_yes(wrapped))
         elif name in _CHANGE_CODE:
             wrapped = _review(wrapped)
-        for option in (
-            options.as_json,
-            options.workstream,
-            options.no_check,
-            options.timeout,
-            options.acp,
-            options.script,
-            options.agent,
-        ):
+        for option in (options.as_json, options.workstream, options.no_check, options.agent_flags):
             wrapped = option(wrapped)
         return click.command(name)(wrapped)
 

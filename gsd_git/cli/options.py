@@ -1,7 +1,9 @@
 """Options that several commands share, and the context that they select."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -29,19 +31,19 @@ workspace_name = click.option(
     help="Use this workspace instead of the one that you are in.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-agent = click.option(
+_agent = click.option(
     "--agent",
     metavar="NAME",
     shell_complete=completers.agents,
     help="Use this agent program, such as claude or codex.",
 )
-script = click.option(
+_script = click.option(
     "--exec",
     "script",
     metavar="CMD",
     help="Use this shell command as the agent. It reads the prompt on stdin.",
 )
-acp = click.option(
+_acp = click.option(
     "--acp", metavar="CMD", help="Use this Agent Client Protocol program as the agent."
 )
 manual = click.option(
@@ -49,7 +51,7 @@ manual = click.option(
     is_flag=True,
     help="Prepare the worktrees and prompts, but start no agent. You do the work, then land it.",
 )
-timeout = click.option(
+_timeout = click.option(
     "--timeout",
     cls=_WithoutRange,
     type=click.FloatRange(0, 10**9, min_open=True),
@@ -73,6 +75,19 @@ skip_research = click.option(
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking for confirmation.")
 no_check = click.option("--no-check", is_flag=True, help="Do not run the tests or any other gate.")
+preview_waves = click.option(
+    "--dry-run", is_flag=True, help="Show the waves and the commands, without running anything."
+)
+jobs = click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Run at most N agents at a time."
+)
+
+_Function = TypeVar("_Function", bound=Callable[..., None])
+
+
+def agent_flags(function: _Function) -> _Function:
+    """--agent, --exec, --acp and --timeout, which `with_agent_flags` applies."""
+    return _agent(_script(_acp(_timeout(function))))
 
 
 def open_discovery(ws: str | None) -> Discovery:
@@ -112,6 +127,15 @@ def with_agent_flags(
     if agent or script or acp:
         config = replace(config, agent=agent, agent_command=script, acp_command=acp, role_agents={})
     return context.with_config(replace(config, plan_timeout=timeout or config.plan_timeout))
+
+
+def with_wave_flags(context: Context, review: bool | None, jobs: int | None) -> Context:
+    config = context.config
+    if review is not None:
+        config = replace(config, review=review)
+    if jobs:
+        config = replace(config, parallel=True, max_agents=jobs)
+    return context.with_config(config)
 
 
 def brief_from(path: Path | None, text: str) -> str | None:

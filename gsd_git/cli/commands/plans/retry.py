@@ -26,10 +26,7 @@ from gsd_git.wording import printable
     help="Start the plan again from nothing. The earlier work is kept under a git ref.",
 )
 @options.manual
-@options.agent
-@options.script
-@options.acp
-@options.timeout
+@options.agent_flags
 @options.no_check
 @options.workstream
 @options.as_json

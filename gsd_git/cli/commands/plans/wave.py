@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import click
 
@@ -20,9 +19,7 @@ from gsd_git.run.branching import on_branch, switch_for
 @click.command()
 @click.argument("phase_name", metavar="[PHASE]", shell_complete=completers.phases, required=False)
 @click.option("--all", "to_the_end", is_flag=True, help="Run all of the phase's remaining waves.")
-@click.option(
-    "--dry-run", is_flag=True, help="Show the waves and the commands, without running anything."
-)
+@options.preview_waves
 @click.option(
     "--review/--no-review",
     default=None,
@@ -32,13 +29,8 @@ from gsd_git.run.branching import on_branch, switch_for
     "--again", is_flag=True, help="Also run plans that are already finished on another branch."
 )
 @options.manual
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Run at most N agents at a time."
-)
-@options.agent
-@options.script
-@options.acp
-@options.timeout
+@options.jobs
+@options.agent_flags
 @options.no_check
 @options.workstream
 @options.as_json
@@ -70,10 +62,7 @@ def wave(
         raise click.UsageError("--manual prepares one wave at a time, so it cannot take --all.")
     context = options.open_context(ws)
     context = options.with_agent_flags(context, agent, script, acp, manual, timeout)
-    if review is not None:
-        context = context.with_config(replace(context.config, review=review))
-    if jobs:
-        context = context.with_config(replace(context.config, parallel=True, max_agents=jobs))
+    context = options.with_wave_flags(context, review, jobs)
 
     if not dry_run:
         context = where_work_stands(context, phase_name)

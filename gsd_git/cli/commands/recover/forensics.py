@@ -26,10 +26,7 @@ from gsd_git.store.records import WorkRecord
 @click.command()
 @click.argument("name", metavar="[PLAN]", shell_complete=completers.plans, required=False)
 @click.option("--no-agent", is_flag=True, help="Only print what was gathered.")
-@options.agent
-@options.script
-@options.acp
-@options.timeout
+@options.agent_flags
 @options.workstream
 @options.as_json
 @click.pass_obj

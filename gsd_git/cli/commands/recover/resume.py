@@ -21,10 +21,7 @@ from gsd_git.workflow.rules import RULES
 
 
 @click.command()
-@options.agent
-@options.script
-@options.acp
-@options.timeout
+@options.agent_flags
 @options.workstream
 @options.as_json
 @click.pass_obj

@@ -34,10 +34,7 @@ _APPLY, _CHANGE, _DROP = "Apply it", "Ask for changes", "Throw it away"
 @click.command()
 @words_argument("[TEXT]")
 @click.option("--yes", "-y", is_flag=True, help="Apply the changes without asking.")
-@options.agent
-@options.script
-@options.acp
-@options.timeout
+@options.agent_flags
 @options.workstream
 @options.as_json
 @click.pass_obj

@@ -1,7 +1,6 @@
 """`workspace wave`, `land` and `resume`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import click
 
@@ -46,9 +45,7 @@ check_option = click.option(
     "--all", "to_the_end", is_flag=True, help="Run all the remaining waves of each member's phase."
 )
 @check_option
-@click.option(
-    "--dry-run", is_flag=True, help="Show the waves and the commands, without running anything."
-)
+@options.preview_waves
 @click.option(
     "--review/--no-review",
     default=None,
@@ -56,13 +53,8 @@ check_option = click.option(
     "workflow.review.",
 )
 @options.manual
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Run at most N agents at a time."
-)
-@options.agent
-@options.script
-@options.acp
-@options.timeout
+@options.jobs
+@options.agent_flags
 @options.no_check
 @options.as_json
 @click.pass_obj
@@ -92,10 +84,7 @@ def wave(
     members = []
     for context in open_projects(workspace):
         context = options.with_agent_flags(context, agent, script, acp, manual, timeout)
-        if review is not None:
-            context = context.with_config(replace(context.config, review=review))
-        if jobs:
-            context = context.with_config(replace(context.config, parallel=True, max_agents=jobs))
+        context = options.with_wave_flags(context, review, jobs)
         with naming(context.place):
             members.append(context if dry_run else where_work_stands(context, None))
     phases = _phases(members, will_run=not dry_run)
@@ -233,10 +222,7 @@ def member_of(contexts: Sequence[Context], full_name: str) -> tuple[Context, str
 
 @click.command()
 @_NAME
-@options.agent
-@options.script
-@options.acp
-@options.timeout
+@options.agent_flags
 @options.as_json
 @click.pass_obj
 def resume(
