@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gsd_git.checks.test_files import is_fixture
 from gsd_git.ci.commit_range import CommitRange
-from gsd_git.config import Config, load_config
+from gsd_git.config import Config
 from gsd_git.errors import InputError
 from gsd_git.git.run import git
 from gsd_git.model import Plan, Progress, Project
@@ -18,7 +18,7 @@ from gsd_git.planning.dotplanning import workstreams
 from gsd_git.planning.files import Files, TreeFiles, join
 from gsd_git.planning.layout import Layout
 from gsd_git.project.context import DETACHED, Context
-from gsd_git.project.discovery import Discovery
+from gsd_git.project.discovery import config_in
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,11 +129,10 @@ def _start_of(span: CommitRange, layout: Layout) -> str | None:
 def _config(span: CommitRange, layout: Layout) -> Config:
     """A project that the base lacks has only its own. One that cannot be read gives way too."""
     repo, planning = span.repo, layout.planning
-    personal = Discovery(repo.path, repo, None, layout).personal_settings()
     unmigrated = layout_for("planning", planning.project_dir)
     for each, commit in ((layout, span.base), (unmigrated, span.base), (layout, span.head)):
         files = TreeFiles(repo.objects, commit)
         if files.names(each.planning.home):
             with suppress(InputError):
-                return load_config(each.config_layers(files), personal)
+                return config_in(repo, each, files)
     return Config()

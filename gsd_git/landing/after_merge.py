@@ -11,7 +11,6 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
-from gsd_git.config import load_config
 from gsd_git.errors import GsdError, Interrupted
 from gsd_git.git.branches import write_commit
 from gsd_git.git.repo import Repo
@@ -24,7 +23,7 @@ from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.merging.settle import Sides, clashing_phases, settle
 from gsd_git.project import upstream
 from gsd_git.project.context import DETACHED, Context
-from gsd_git.project.discovery import Discovery, record_at
+from gsd_git.project.discovery import config_in, record_at
 from gsd_git.project.merge_sides import unpublished_side
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.storage import replace_file
@@ -136,8 +135,7 @@ def _settle_in_turn(
 
 def _settle(repo: Repo, host: "Host", merge: _Merge, layout: Layout, said: list[str]) -> bool:
     objects, head, target = repo.objects, repo.head(), repo.branch() or DETACHED
-    personal = Discovery(repo.path, repo, target, layout).personal_settings()
-    config = load_config(layout.config_layers(TreeFiles(objects, head)), personal)
+    config = config_in(repo, layout, TreeFiles(objects, head))
     context = Context(repo, target, layout, config)
     upstream.require_adopted(context)
     files = context.files.at(head)

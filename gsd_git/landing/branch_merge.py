@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple
 
-from gsd_git.config import Config, load_config
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.landing.dependencies.merging import Merge
@@ -13,7 +12,7 @@ from gsd_git.planning.files import DiskFiles, Files, TreeFiles
 from gsd_git.planning.layout import Layout, Patch
 from gsd_git.planning.merging.files import merge_file
 from gsd_git.planning.merging.settle import Sides, clashing_phases, derived_state, settle
-from gsd_git.project.discovery import Discovery
+from gsd_git.project.discovery import config_in
 
 
 class Clash(NamedTuple):
@@ -78,11 +77,6 @@ def settled(repo: Repo, merge: Merge, merged: Files, *, references: bool = True)
         else:
             patch = patch.then(derived_state(layout, config, files))
     return patch
-
-
-def config_in(repo: Repo, layout: Layout, files: Files) -> Config:
-    personal = Discovery(repo.path, repo, None, layout).personal_settings()
-    return load_config(layout.config_layers(files), personal)
 
 
 def _changed(repo: Repo, merge: Merge) -> list[Layout]:

@@ -13,7 +13,7 @@ from gsd_git.git import ignored
 from gsd_git.guards import commit_messages
 from gsd_git.host import Host
 from gsd_git.landing import transaction
-from gsd_git.landing.branch_merge import Clash, clashes, config_in, merge_planning, settled
+from gsd_git.landing.branch_merge import Clash, clashes, merge_planning, settled
 from gsd_git.landing.check_trailers import as_trailers
 from gsd_git.landing.commits import CommitWriter
 from gsd_git.landing.dependencies.merging import Merge, merge_commits
@@ -23,6 +23,7 @@ from gsd_git.landing.merge import pin, unpin
 from gsd_git.landing.squashed import with_squashed_parent
 from gsd_git.landing.stale_dependencies import stale_dependencies
 from gsd_git.project.context import Context
+from gsd_git.project.discovery import config_in
 from gsd_git.project.events import Events
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.evidence import Evidence

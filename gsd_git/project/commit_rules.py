@@ -120,7 +120,7 @@ class PendingCommit:
         if discovery is None:
             return
         files = WatchedFiles(discovery.top)
-        config = load_config(discovery.layout.config_layers(files), discovery.personal_settings())
+        config = discovery.config_in(files)
         scope, said = _read_message(file)
         is_copy = self.repo.operation() in ("rebase", "cherry-pick")
         wants_note = note.is_wanted(scope) and not (

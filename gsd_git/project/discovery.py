@@ -17,7 +17,7 @@ from gsd_git.planning.discovery import (
     project_folder,
     root_layout,
 )
-from gsd_git.planning.files import DiskFiles
+from gsd_git.planning.files import DiskFiles, Files
 from gsd_git.planning.layout import Layout
 from gsd_git.store.records import PLAN_BRANCHES, WorkRecord
 from gsd_git.store.store import Store
@@ -42,8 +42,15 @@ class Discovery:
         return {key.removeprefix("gsd."): value for key, value in settings}
 
     def config(self) -> Config:
-        layers = self.layout.config_layers(DiskFiles(self.top))
-        return load_config(layers, self.personal_settings())
+        return self.config_in(DiskFiles(self.top))
+
+    def config_in(self, files: Files) -> Config:
+        return load_config(self.layout.config_layers(files), self.personal_settings())
+
+
+def config_in(repo: Repo, layout: Layout, files: Files) -> Config:
+    """The project's settings as these files have them, with the person's own on top."""
+    return Discovery(repo.path, repo, None, layout).config_in(files)
 
 
 def discover(start: Path, workstream: str | None, *, need_repo: bool = True) -> Discovery:

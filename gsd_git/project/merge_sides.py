@@ -5,13 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from gsd_git.config import load_config
 from gsd_git.errors import InputError
 from gsd_git.git.repo import BRANCHES, Repo
 from gsd_git.git.run import git
 from gsd_git.planning.discovery import layouts_holding
 from gsd_git.planning.files import TreeFiles
-from gsd_git.project.discovery import Discovery
+from gsd_git.project.discovery import config_in
 
 Side = Literal["ours", "theirs"]
 _USUAL_MAINS = ("main", "master")
@@ -52,10 +51,8 @@ def _base_branches(repo: Repo, ours: str, theirs: str) -> tuple[str, ...]:
     """As `ours` sets them, so that the driver and the hook after it agree."""
     found = []
     for layout in layouts_holding(change.path for change in repo.objects.changes(ours, theirs)):
-        personal = Discovery(repo.path, repo, None, layout).personal_settings()
         with suppress(InputError):
-            layers = layout.config_layers(TreeFiles(repo.objects, ours))
-            found.append(load_config(layers, personal).base_branch)
+            found.append(config_in(repo, layout, TreeFiles(repo.objects, ours)).base_branch)
     return tuple(filter(None, found))
 
 

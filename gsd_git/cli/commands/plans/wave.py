@@ -1,4 +1,3 @@
-
 import click
 
 from gsd_git.cli import completers, options, output
