@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, dropwhile
+from operator import not_
 
 from gsd_git.errors import InputError
 from gsd_git.model import OpenItem, Plan, Progress, Reference, Summary
@@ -20,6 +22,8 @@ from gsd_git.wording import one_line
 _NO_DEPENDENCY = ("none", "n/a", "-")
 # What stands before a colon is a member, unless it begins as an id does: `03-01 (for: x)`.
 _MEMBER = regex(r"(?i)(?!(?:plan|phase|[\d.-]+)[\s:]|[^\s:]{0,200}\d\s)([^:/]+):(?!//)")
+# Not a list item, a tag, or a label such as "Purpose:".
+_GOES_ON = regex(r"(?!\d+[.)] |[A-Z]\w+:)[\w`(]")
 _CHECKPOINT = regex(r"""\s*<task\s[^>]{0,200}type=["']checkpoint:""")
 
 
@@ -125,14 +129,23 @@ def _has_checkpoint(document: Document) -> bool:
     return any(map(_CHECKPOINT.match, document.lines))
 
 
+def _unwrapped(lines: Iterator[str]) -> str:
+    """The first line, with those that go on with its sentence."""
+    text = next(lines, "")
+    for line in lines:
+        if len(text) > 100 or text.endswith((".", ":", ">")) or not _GOES_ON.match(line):
+            break
+        text += f" {line}"
+    return text
+
+
 def _title(document: Document, front: Frontmatter) -> str:
     body = (line.strip() for line in document.lines[front.span.stop :])
     heading = ""
     for line in body:
         if line.startswith("<objective>"):
-            following = (later for later in body if later)
-            text = line.removeprefix("<objective>").strip() or next(following, "")
-            return one_line(text.partition("</objective>")[0], 100)
+            lines = dropwhile(not_, chain([line.removeprefix("<objective>").strip()], body))
+            return one_line(_unwrapped(lines).partition("</objective>")[0], 100)
         if line.startswith("# ") and not heading:
             heading = line[2:]
     return one_line(heading, 100)

@@ -86,6 +86,20 @@ def test_a_plan_reads_the_same_however_it_was_saved(load, saved):
     assert read == (2, ("03-01",), ("src/café.py",), "Título", ())
 
 
+@pytest.mark.parametrize(
+    "objective",
+    [
+        "Add a total to each invoice",
+        "\nAdd a total\nto each invoice\n\nin cents\n",
+        "Add a total to\neach invoice\nPurpose: tax\n",
+        "\n\nAdd a total to each invoice\n- in cents\n",
+    ],
+)
+def test_the_title_is_how_the_objective_begins_even_if_that_is_wrapped(load, objective):
+    project = load({"03-x/03-01-PLAN.md": f"<objective>{objective}</objective>\nMore text\n"})
+    assert plans(project)["03-01"].title == "Add a total to each invoice"
+
+
 def test_a_phase_is_found_by_its_whole_number(load):
     files = {f"{folder}/01-PLAN.md": "" for folder in ("10-x", "01.1-y", "PAY-01-z")}
     assert LAYOUT.find_phase(load(files), "1").folder.endswith("PAY-01-z")
