@@ -46,6 +46,7 @@ STAGES = {
     "triage": ("triager",),
     "debug": ("debugger",),
 }
+_OWN_COMMANDS = {"debugger": "debug", "rethinker": "rethink"}
 _OF_BUILT_WORK = ("review", "secure", "verify", "uat")
 
 
@@ -132,8 +133,8 @@ def dispatch_step(
     if role is EXECUTOR:
         return _wave_step(context, host, phase_name)
     if role.scope is Scope.JOB:
-        hint = "Use `git gsd debug` or `git gsd quick`."
-        raise InputError(f"{role.name} needs to be told the job", hint)
+        command = _OWN_COMMANDS.get(role.name, "quick")
+        raise InputError(f"{role.name} has a command of its own", f"Run `git gsd {command}`.")
     # A step can be due in the milestone although its phase is closed, or although it has none.
     due = choose(context, host, Goal("next"), capped=False)[1]
     if due.role is role and (not phase_name or due.phase == pick_phase(context, host, phase_name)):

@@ -438,6 +438,11 @@ def test_a_job_that_says_that_it_is_blocked_is_held_however_it_says_so(project):
     assert "not done" in project.gsd("quick", "Add tea", *agent, code=1).out
 
 
+@pytest.mark.parametrize(("role", "command"), [("rethinker", "rethink"), ("debugger", "debug")])
+def test_dispatch_names_the_command_of_a_role_that_has_one(project, role, command):
+    assert f"Run `git gsd {command}`." in project.gsd("dispatch", role, *AGENT, code=2).err
+
+
 def test_a_plan_that_a_role_removes_goes_even_if_docs_are_out_of_git(project):
     project.write(".gitignore", ".planning/\n")
     project.sh("git rm -rq --cached .planning")
