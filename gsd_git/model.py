@@ -161,6 +161,11 @@ class Unit:
         return self.plan.title if self.plan else self.values.get("focus", "")
 
     @property
+    def worker(self) -> str:
+        """Who did it, as a commit's subject says."""
+        return f"{self.role} step" if self.step else self.role
+
+    @property
     def files(self) -> tuple[str, ...]:
         """Those that it is expected to change."""
         if self.plan:

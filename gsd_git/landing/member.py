@@ -198,7 +198,7 @@ def _merge_message(
         # The plans of one landing share this trailer, by which `undo` finds them.
         what, trailers = "merge plan", replace(trailers, landing=tip[:12])
     else:
-        what = f"merge the {unit.role}'s work"
+        what = f"merge the {unit.worker}'s work"
     return commit_messages.message(
         config, "chore", unit.commit_scope, what, [trailers], unit.title, as_trailers(evidence)
     )

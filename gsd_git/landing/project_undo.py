@@ -128,7 +128,7 @@ def _revert_message(
         context.config,
         "revert",
         unit.commit_scope,
-        "undo plan" if unit.plan else f"undo the {unit.role}'s work",
+        "undo plan" if unit.plan else f"undo the {unit.worker}'s work",
         [replace(trailers, undoes=reversal.landing, work=None if unit.plan else reversal.work.key)],
         unit.title,
         as_trailers(evidence),

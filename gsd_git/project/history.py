@@ -30,7 +30,7 @@ from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 
 # All of a role's commits have the same trailers, so ours are told apart by their subjects.
-MERGE_OF_ROLE = regex(r"merge the (\S+)'s work")
+MERGE_OF_ROLE = regex(r"merge the (\S+)(?: step)?'s work")
 STATE_SUBJECT = "update tracking after"
 # What a quick or a debug job leaves, in any project. The job's id ends with the name in it.
 JOB_NOTES = regex(

@@ -136,7 +136,7 @@ def _forgotten(worktree: Worktree, tree: Repo, unit: Unit) -> list[str]:
 def _commit(
     worktree: Worktree, tree: Repo, unit: Unit, trailers: Trailers, paths: list[str]
 ) -> None:
-    kind, what = "docs", f"add the {unit.role}'s work"
+    kind, what = "docs", f"add the {unit.worker}'s work"
     # Only the executor is asked to commit its work itself.
     if unit.plan or (unit.step and paths != [unit.output]):
         kind, what = "docs" if paths == [unit.output] else "chore", "commit what the agent left"
