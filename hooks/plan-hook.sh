@@ -8,7 +8,7 @@
 gsd_newline='
 '
 gsd_command=
-gsd_advice="Commit on ${gsd_branch#refs/heads/}, in its worktree. The orchestrator checks and lands it."
+gsd_advice="Commit on ${gsd_branch#refs/heads/}, in its worktree. git gsd checks and lands it."
 
 gsd_refuse() {
     printf 'git gsd: %s\n' "$1" >&2
@@ -35,7 +35,7 @@ gsd_guard_ownership() {
         gsd_paths=$(printf '%s\n' "$gsd_paths" | grep -xF -e "$gsd_others")
     done
     [ -z "$gsd_paths" ] || gsd_refuse \
-        'this commit changes files that only the orchestrator writes:' "$gsd_paths" \
+        'this commit changes files that only git gsd writes:' "$gsd_paths" \
         'Take them out with: git restore --source=HEAD --staged --worktree -- PATH' \
         'Then commit the rest. What the state should say belongs in your summary.'
 }

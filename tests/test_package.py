@@ -20,7 +20,7 @@ def assert_is_the_demo(output):
     assert output.index("01-03 landed") < output.index("01-02 landed")
     assert "proof:  passed, failed before: python -m unittest -q test_menu" in output
     assert re.search("01-04 held: .*test_closed_on_sunday", output) and "01-04 landed" in output
-    assert "refuses git clean here" in output and "only the orchestrator writes" in output
+    assert "refuses git clean here" in output and "only git gsd writes" in output
     assert "feat(01-03): list the menu  [TILL-42]" in output
     assert "To start on your own project" in output
 

@@ -44,7 +44,7 @@ def guarded(command: click.Command) -> click.Command:
         role = os.environ.get("GSD_ROLE")
         if role and is_last and (condition is None or condition(**parameters)):
             raise GsdError(
-                f"an agent (GSD_ROLE={role}) may only read: the orchestrator is the one writer",
+                f"an agent (GSD_ROLE={role}) may only read: only its run writes to the project",
                 "Commit your work, write your summary, and exit.",
             )
         return command.callback(**parameters) if command.callback else None

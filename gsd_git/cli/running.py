@@ -25,7 +25,7 @@ from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.run import Run
 from gsd_git.run.session import Agents, Session
 from gsd_git.store.records import WorkRecord
-from gsd_git.wording import printable
+from gsd_git.wording import one_line
 
 
 def agents_for(context: Context, host: Host) -> Agents:
@@ -49,7 +49,7 @@ def agents_for(context: Context, host: Host) -> Agents:
 @cache
 def _name_once(agent: str) -> None:
     # Click would write past the live table, and leave a copy of it on the screen.
-    print(printable(f"Agent: {agent}"), file=sys.stderr)
+    print(f"Agent: {one_line(agent)}", file=sys.stderr)
 
 
 def ready_agents(context: Context, host: Host, *roles: str) -> tuple[Context, Agents]:

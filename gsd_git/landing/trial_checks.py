@@ -135,7 +135,7 @@ class TrialChecks:
         for place, tree in self._trees(trial.commits, trial.merged, [work]).items():
             gates = tuple(gate for gate in tree.check.gates if gate.name in _SHOW_A_FAULT)
             trees[place] = Tree(commits.get(place, ""), replace(tree.check, gates=gates))
-        what = f"{work.name}'s tests without its fix, which should fail"
+        what = f"without its fix, {work.name}"
         result = self._checker.check(trees, trial.commits, what, on_start=self._merger.pin)
         return result.only(gate for gate in result.by_gate if gate.name in _SHOW_A_FAULT)
 

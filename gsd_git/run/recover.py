@@ -49,8 +49,10 @@ def recover(run: Run, worktrees: Worktrees) -> None:
                 continue
         if unit and unit.plan and _is_settled(worktree, unit.plan):
             worktree.retire()
+            fate = "skipped" if unit.plan.progress is Progress.SKIPPED else "finished without it"
             run.events.warn(
-                f"{unit.id} was finished some other way; its held work stays in {record.ref}"
+                f"the held work of {unit.id} is put away, since the plan was {fate}; "
+                f"it is kept in {record.ref}"
             )
 
 

@@ -291,7 +291,7 @@ def _execute(facts: Facts) -> Step | str:
         return wait(f"{phase.id} cannot start: {phase.on_hold}", "queue", phase=phase)
     if facts.ready:
         units = [Unit.of(each.plan) for each in facts.ready]
-        return Step("its next wave is ready", phase=phase, kind=Kind.WAVE, units=units)
+        return Step("there is nothing more to wait for", phase=phase, kind=Kind.WAVE, units=units)
     stuck, command = next_for_plans(facts.plan_statuses)
     if not command and (steps := finished_elsewhere(phase)):
         return steps[0]

@@ -145,7 +145,7 @@ def test_a_commit_that_touches_an_owned_path_is_refused(plan_tree):
         plan_tree.sh(f"git reset -q --hard; {change}; git add -A")
         for commit in commits:
             refusal = plan_tree.sh(f"git {commit}", code=1).err
-            assert "only the orchestrator writes" in refusal, change
+            assert "only git gsd writes" in refusal, change
     assert plan_tree.git("rev-parse", "HEAD") == head
 
 
@@ -313,7 +313,7 @@ def test_no_later_setting_turns_the_guards_off(project, prepare, setting):
     write_script(project.path / "tools/pre-commit", 'touch "$SCRATCH/linted"')
     project.sh(setting)
     refusal = prepare().sh("echo x >>.planning/STATE.md; git commit -am x", code=1).err
-    assert "only the orchestrator" in refusal and (project.scratch / "linted").exists()
+    assert "only git gsd" in refusal and (project.scratch / "linted").exists()
 
 
 def test_a_killed_serial_run_does_not_leave_the_person_guarded(project):
