@@ -18,6 +18,7 @@ MAX_STEPS = 50
 
 _STEP_KEYS = ("name", "prompt", "output", "writes", "check", "approve", "tests", "web")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_EVERYTHING = r"\./?|(\./)?(\*\*/)?\*\*?|(\./)?\*\*/"
 _QUOTE = "Put quotes around a value that has `: ` in it, or that begins with `*`, `{` or `[`."
 
 
@@ -183,7 +184,7 @@ class _Reader:
     def _writes(self, node: yaml.Node) -> Iterator[str]:
         for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
             if glob := self._scalar(item, "writes").replace("\\", "/"):
-                glob = "*" if glob.strip("*./") == "" and ".." not in glob else glob
+                glob = "*" if re.fullmatch(_EVERYTHING, glob) else glob
                 glob = glob.removeprefix("./")
                 if cause := _glob_problem(glob):
                     raise self._error(item, f"`{one_line(glob, 60)}` {cause}")

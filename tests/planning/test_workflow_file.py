@@ -96,6 +96,12 @@ def test_a_bad_file_is_refused_with_its_line(text, line, cause):
         read(text)
 
 
+def test_only_a_glob_for_everything_allows_everything():
+    every, some = [".", "./", "**", "./*", "**/*", "**/"], [".*", "**/.*", "*.*", "*/*"]
+    [found] = read(step(f"writes: {every + some}")).steps
+    assert list(found.writes) == ["*"] * len(every) + some
+
+
 def test_a_file_past_the_limit_is_refused_and_one_at_it_is_read():
     full = step().ljust(MAX_BYTES, "#")
     assert len(read(full).steps) == 1
