@@ -179,7 +179,8 @@ class Invocation:
             unit = record.role_unit
             is_in_hand = goal.command in _MAKE_ROADMAPS or record.unit_id in loop.outcomes
             if unit and is_in_hand and record.held_for is HoldKind.REVIEW:
-                if self.yes and not self.review and not loop.steps and not unit.writes:
+                is_planning = not (unit.writes or unit.step)
+                if self.yes and not self.review and not loop.steps and is_planning:
                     return Step("you said yes", kind=Kind.LAND, units=[unit])
                 if self._can_ask and not self.yes:
                     return ask_about(self.context, self.host, unit)

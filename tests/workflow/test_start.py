@@ -129,6 +129,15 @@ def test_an_approved_step_lands_and_resume_goes_on_with_the_same_agent(project):
     assert steps_run(project) == ["draft", "build"] and project.has("src/a")
 
 
+@pytest.mark.slow
+def test_saying_yes_to_a_roadmap_does_not_approve_a_step(project):
+    project.sh("git rm -q .planning/ROADMAP.md")
+    define(project, TWO_STEPS.replace("DRAFT.md", "DRAFT.md\n    approve: true"))
+    start(project, code=1)
+    project.gsd("auto", "--yes", *agent(project), code=1)
+    assert not outputs(project)
+
+
 def test_a_held_step_stops_the_job_and_abandon_ends_it(project):
     define(project, TWO_STEPS)
     blocked = r"summary '---\nstatus: blocked\nreason: Which total?\n---'"
