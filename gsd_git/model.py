@@ -105,7 +105,7 @@ class JobStep(NamedTuple):
     workflow: str
     # Those of all the job's steps, as names in its folder.
     outputs: Sequence[str]
-    # The commit of each repository when the job began, by its path from the project's.
+    # Each repository's commit before the job skipped the gates, by its path from the project's.
     base: Mapping[str, str]
     # In place of the project's gates.
     check: str = ""

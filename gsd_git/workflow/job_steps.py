@@ -84,7 +84,7 @@ def _progress(context: Context, host: Host, job: Job) -> Progress:
     files = context.files.current()
     every = workflows_of(context, host).named(job.workflow).steps
     outputs = [step.output for step in every if job.only in ("", step.name)]
-    begun = read_job(files, job.folder) or JobFile(outputs, _tips(context))
+    begun = read_job(files, job.folder) or JobFile(outputs, {})
     steps = [step for step in every if step.output in begun.outputs]
     missing = {name for name in begun.outputs if not find(files, job.folder, name)}
     if lost := missing.difference(step.output for step in steps):
@@ -101,11 +101,12 @@ def _tips(context: Context) -> dict[str, str]:
 
 def _to_run(context: Context, job: Job, progress: Progress, step: WorkflowStep) -> Step:
     earlier = progress.steps[: progress.steps.index(step)]
-    skipped_gates = any(each.check and each.writes for each in earlier)
+    # What has landed counts, since the workflow may have been edited or reordered meanwhile.
+    skipped_gates = bool(progress.base) or any(each.check and each.writes for each in earlier)
     about = JobStep(
         workflow=job.workflow,
         outputs=[each.output for each in progress.steps],
-        base=progress.base,
+        base=progress.base or _tips(context),
         check=step.check,
         approve=step.approve,
         tests=step.tests,

@@ -192,6 +192,20 @@ def test_a_failing_test_lands_by_its_own_check_and_the_next_step_has_to_pass_it(
     assert ("GREEN.md" in outputs(shop)) == (not code)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_failing_test_has_to_pass_even_if_the_workflow_is_edited_after_it_landed(shop, in_git):
+    if not in_git:
+        shop.sh("git rm -rq --cached .planning; echo .planning >>.gitignore")
+    flow = RED_THEN_GREEN.replace("steps:", "steps:\n  - {name: look, prompt: Look.}")
+    define(shop, flow)
+    held = last(start(shop, code=1, red=ADD_TEST))
+    shop.gsd("cleanup", "--abandon", held["id"], "--yes")
+    shop.write(".planning/workflows/own.yaml", flow.replace("check:", "# check:"))
+    shop.sh("git commit -qam edit --allow-empty")
+    assert "the check fails" in last(start(shop, code=1))["reason"]
+
+
 def test_a_step_whose_own_check_fails_is_held(shop):
     define(shop, RED_THEN_GREEN)
     held = last(start(shop, code=1, red="put tests/other.sh true"))
