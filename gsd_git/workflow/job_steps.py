@@ -1,6 +1,7 @@
 """A job is one run of a workflow. Its steps' outputs say how far it has got."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -69,7 +70,23 @@ def next_step_of(context: Context, host: Host, facts: Facts, job: Job) -> Step:
         return wait(why, ways_on(record)[0].words, unit.id)
     if not _is_finished(context, job) and (progress := _progress(context, host, job)).left:
         return _to_run(context, job, progress, progress.left[0])
-    return Step(f"every step has landed, and the outputs are in {job.folder}", kind=Kind.DONE)
+    why = f"every step has landed, and the outputs are in {job.folder}"
+    if job.only:
+        why = f"{job.only} has landed, and its output is in {job.folder}"
+    if _ends_without_gates(context, host, job):
+        why += ". The project's check has not run on its code, since the workflow has its own"
+        return Step(why, kind=Kind.DONE, command=("check",))
+    return Step(why, kind=Kind.DONE)
+
+
+def _ends_without_gates(context: Context, host: Host, job: Job) -> bool:
+    begun = read_job(context.files.current(), job.folder)
+    if not (begun and begun.base):
+        return False
+    with suppress(InputError):  # The workflow may have gone since.
+        writers = [step for step in _progress(context, host, job).steps if step.writes]
+        return not writers or bool(writers[-1].check)
+    return True
 
 
 def example_step(

@@ -190,6 +190,14 @@ def test_a_failing_test_lands_by_its_own_check_and_the_next_step_has_to_pass_it(
     assert shop.has("tests/test_total.sh")
     assert last(result)["outcome"] == ("held" if code else "landed")
     assert ("GREEN.md" in outputs(shop)) == (not code)
+    assert "has not run" not in result.json["next"]["why"]
+
+
+def test_a_job_that_ends_on_its_own_check_says_that_the_projects_has_not_run(shop):
+    define(shop, RED_THEN_GREEN)
+    ending = shop.gsd("dispatch", "red", "x", "--json", *agent(shop, red=ADD_TEST)).json["next"]
+    assert "red has landed" in ending["why"] and "check has not run" in ending["why"]
+    assert ending["command"] == "git gsd check"
 
 
 @pytest.mark.slow
