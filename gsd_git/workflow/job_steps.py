@@ -16,7 +16,7 @@ from gsd_git.planning.job_file import JOB_FILE, JobFile, jobs_folder, read_job
 from gsd_git.planning.workflow_file import Workflow, WorkflowStep
 from gsd_git.project.children import descendants
 from gsd_git.project.context import Context
-from gsd_git.run.outcome import ways_on
+from gsd_git.run.outcome import command, ways_on
 from gsd_git.storage import digest
 from gsd_git.store.records import WorkRecord
 from gsd_git.store.run_state import RunRequest
@@ -64,8 +64,8 @@ def next_step_of(context: Context, host: Host, facts: Facts, job: Job) -> Step:
         if record.was_cut_short or any(each.key == unit.key for each in facts.answered):
             return Step(f"{unit.id} is ready to go on", kind=Kind.RESUME, command=("resume",))
         if is_to_repair(facts, unit, record):
-            why, command = f"it is held: {record.reason}", ("retry", unit.id)
-            return Step(why, kind=Kind.RETRY, units=[unit], command=command)
+            why = f"it is held: {record.reason}"
+            return Step(why, kind=Kind.RETRY, units=[unit], command=("retry", unit.id))
         why = f"{unit.id} is {record.status}: {record.reason}"
         return wait(why, ways_on(record)[0].words, unit.id)
     if not _is_finished(context, job) and (progress := _progress(context, host, job)).left:
@@ -99,7 +99,12 @@ def example_step(
 
 def _progress(context: Context, host: Host, job: Job) -> Progress:
     files = context.files.current()
-    every = workflows_of(context, host).named(job.workflow).steps
+    try:
+        every = workflows_of(context, host).named(job.workflow).steps
+    except InputError as error:
+        give_up = command(context.planning.workstream, "cleanup", "--abandon", job.name)
+        hint = f"{error.hint or ''}\nTo give the job up instead, run `{give_up}`."
+        raise InputError(error.message, hint.lstrip()) from error
     outputs = [step.output for step in every if job.only in ("", step.name)]
     begun = read_job(files, job.folder) or JobFile(outputs, {})
     steps = [step for step in every if step.output in begun.outputs]

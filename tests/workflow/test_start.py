@@ -138,6 +138,18 @@ def test_saying_yes_to_a_roadmap_does_not_approve_a_step(project):
     assert not outputs(project)
 
 
+@pytest.mark.slow
+def test_a_job_whose_workflow_is_deleted_says_how_to_give_it_up(project):
+    define(project, TWO_STEPS.replace("DRAFT.md", "DRAFT.md\n    approve: true"))
+    step = last(start(project, code=1))["id"]
+    project.gsd("land", step)
+    project.sh("git rm -q .planning/workflows/own.yaml; git commit -qm gone")
+    job = step.removeprefix("draft-")
+    assert f"git gsd cleanup --abandon {job}" in project.gsd("resume", code=2).err
+    project.gsd("cleanup", "--abandon", job, "--yes")
+    project.gsd("resume")
+
+
 def test_a_held_step_stops_the_job_and_abandon_ends_it(project):
     define(project, TWO_STEPS)
     blocked = r"summary '---\nstatus: blocked\nreason: Which total?\n---'"
