@@ -275,6 +275,21 @@ def test_a_refactoring_may_not_change_a_test_even_if_it_says_so(shop, change, co
     assert ("tests stay unchanged" in (result["reason"] or "")) == bool(code)
 
 
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("own", "none of its changes would land: lib/a"),
+        pytest.param("refactor", "nothing is refactored", marks=pytest.mark.slow),
+    ],
+)
+def test_a_step_is_held_if_the_change_that_it_is_for_would_not_land(project, name, reason):
+    define(project, "steps: [{name: build, prompt: Build it., writes: src}]")
+    build = "mkdir lib; echo a >lib/a; git add lib; unhooked commit -qm a"
+    held = last(start(project, name, code=1, build=build))
+    assert reason in held["reason"]
+    project.land(held["id"], "--accept")
+
+
 def test_no_code_of_a_spike_lands(shop):
     start(shop, "spike", experiment="echo x >src/total; git add -A; unhooked commit -qm try")
     assert outputs(shop) == ["FINDINGS.md", "JOB.md"] and shop.read("src/total") == "wrong\n"
