@@ -7,6 +7,7 @@ from gsd_git.git.caches import Caches
 from gsd_git.git.repo import Repo
 from gsd_git.git.run import git
 from gsd_git.model import Unit
+from gsd_git.paths import PathSet
 from gsd_git.project.context import Context
 from gsd_git.project.ownership import ownership_in
 from gsd_git.storage import replace_file
@@ -23,7 +24,7 @@ def set_summary_aside(context: Context, tree: Repo, record: WorkRecord, unit: Un
 
 def set_documents_aside(context: Context, tree: Repo, record: WorkRecord, unit: Unit) -> None:
     """Those that the unit lists. Also notes which of them it has removed."""
-    if not context.files.paths_outside_git():
+    if not _outside_git(context, unit):
         return
     written, removed = changed_documents(context, tree, record, unit)
     for path in written:
@@ -35,7 +36,7 @@ def changed_documents(
     context: Context, tree: Repo, record: WorkRecord, unit: Unit
 ) -> tuple[list[str], list[str]]:
     """Those that it may change, and has written; and those that it has removed."""
-    roots = context.files.paths_outside_git()
+    roots = _outside_git(context, unit)
     ownership = ownership_in(context.planning, unit)
     files = Caches(tree.path).files_outside(roots)
     written = unit.declared(ignored.newer(tree.path, files, record.worktree.ready_ns))
@@ -44,6 +45,13 @@ def changed_documents(
         [path for path in written if not ownership.forbids(path)],
         [path for path in gone if not ownership.forbids(path)],
     )
+
+
+def _outside_git(context: Context, unit: Unit) -> list[str]:
+    """A role's output may be the first file that an ignore rule matches."""
+    roots = context.files.paths_outside_git()
+    is_new = not unit.plan and unit.output not in PathSet(roots)
+    return [*roots, unit.output] if is_new and context.files.is_outside_git(unit.output) else roots
 
 
 def _set_aside(context: Context, tree: Repo, record: WorkRecord, path: str) -> bool:

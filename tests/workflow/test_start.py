@@ -98,6 +98,16 @@ def test_with_planning_files_outside_git_only_the_code_is_committed(project):
     assert project.git("ls-files", ".planning", "src") == "src/a"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", ["jobs/", "DRAFT.md"])
+def test_an_output_that_git_ignores_reaches_the_checkout(project, rule):
+    project.sh(f"echo {rule} >>.gitignore")
+    define(project, TWO_STEPS)
+    start(project, build="put src/a a")
+    assert outputs(project) == ["BUILD.md", "DRAFT.md", "JOB.md"] and not project.dirt
+    assert "DRAFT.md" not in project.git("ls-files") and "/DRAFT.md" in project.prompt("build")
+
+
 def test_a_bad_file_is_refused_before_any_agent_runs_even_if_a_built_in_has_its_name(project):
     define(project, TWO_STEPS + "    aprove: true\n", "bugfix")
     assert "workflows/bugfix.yaml:9: a step has no key" in start(project, "bugfix", code=2).err
