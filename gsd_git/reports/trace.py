@@ -44,6 +44,7 @@ from gsd_git.project.joint_changes import change_ids
 from gsd_git.project.periods import Period, periods, places_for
 from gsd_git.project.ticket_resolver import TicketResolver
 from gsd_git.store.evidence import Evidence
+from gsd_git.store.records import WorkRecord, slug
 
 _MOST_FOR_A_PATH = 20
 
@@ -216,6 +217,9 @@ class Tracer:
                 found.tickets = [origin.ticket for origin in found.origins if origin.ticket]
                 return found
         commit = here.resolve(name)
+        if not commit and (commits := self._of_work(name)):
+            tickets = dict.fromkeys(ticket for each in commits for ticket in each.values(TICKET))
+            return replace(self._new("work"), tickets=list(tickets), commits=commits)
         # A branch may be named after its ticket.
         may_be_ticket = not commit or context.repo.resolve(BRANCHES + name)
         if may_be_ticket:
@@ -223,6 +227,20 @@ class Tracer:
             if found.commits or found.origins:
                 return found
         return self._of_commit(self._log("-1", commit)[0]) if commit else None
+
+    def _of_work(self, id: str) -> list[Commit]:
+        """A role's commits, landed or not."""
+        history, repo = history_of(self._context), self._context.repo
+        found: list[str] = []
+        for key in (key for key in history.work_keys if key.rpartition("-")[0] == slug(id)):
+            entries = [each for each in history.mentioning(key) if key in each.values(WORK)]
+            # A key has only so much of an id. The rest is the title in its merge's message.
+            lines = (line for each in entries for line in each.commit.message.splitlines())
+            if slug(id) == id or any(line and id.endswith(f"-{line}") for line in lines):
+                found += (entry.id for entry in entries)
+        for record in (each for each in self._records.values() if each.unit_id == id):
+            found += self._on_branch(record)
+        return in_order(repo, found)
 
     def _log(self, *args: str) -> list[Commit]:
         return read_log(self._context.repo, *args)
@@ -280,10 +298,13 @@ class Tracer:
             if is_outside_git or objects.entry(entry.id, plan.source):
                 found.append(entry.id)
         record = None if period.archive else self._records.get(plan.path)
-        if record and (head := context.repo.resolve(BRANCHES + record.branch)):
-            dropped = set(dropped_commits(context, record, self._tip, head))
-            found += (c.id for c in self._log(f"{self._tip}..{head}") if c.id not in dropped)
-        return found
+        return [*found, *self._on_branch(record)] if record else found
+
+    def _on_branch(self, record: WorkRecord) -> list[str]:
+        if not (head := self._context.repo.resolve(BRANCHES + record.branch)):
+            return []
+        dropped = set(dropped_commits(self._context, record, self._tip, head))
+        return [each.id for each in self._log(f"{self._tip}..{head}") if each.id not in dropped]
 
     def _of_ticket(self, name: str) -> Trace:
         def matches(ticket: str | None) -> bool:

@@ -160,6 +160,22 @@ def test_a_job_whose_workflow_is_deleted_says_how_to_give_it_up(project):
     project.gsd("resume")
 
 
+@pytest.mark.parametrize("name", ["build", pytest.param("bâtir-" * 6, marks=pytest.mark.slow)])
+def test_trace_takes_a_steps_id_before_and_after_it_lands(project, name):
+    define(project, f"steps: [{{name: {name}, prompt: Go., writes: src, approve: true}}]")
+    work = {name: "put src/$(ls src | wc -l) a"}
+
+    def traced(id):
+        return {each["id"] for each in project.gsd("trace", id, "--json").json["commits"]}
+
+    first = last(start(project, code=1, **work))["id"]
+    waiting = traced(first)
+    project.land(first)
+    second = last(start(project, code=1, **work))["id"]
+    project.land(second)
+    assert waiting and waiting < traced(first) and traced(first).isdisjoint(traced(second))
+
+
 def test_a_held_step_stops_the_job_and_abandon_ends_it(project):
     define(project, TWO_STEPS)
     blocked = r"summary '---\nstatus: blocked\nreason: Which total?\n---'"
