@@ -40,7 +40,8 @@ def workflows_of(context: Context, host: Host) -> Workflows:
 
 def job_for(context: Context, workflow: str, text: str, only: str = "") -> Job:
     """The same words go on with the same job, until it is finished."""
-    slug = beginning(text)[:30].strip("-")
+    # Commits carry 40 characters of a step's id, which is all that `undo` has in another clone.
+    slug = beginning(text)[:19].strip("-")
     name = f"{slug}-{digest(workflow, only, plain(text))[:6]}"
     names = (name if number == 1 else f"{name}-{number}" for number in count(1))
     jobs = (Job(f"{jobs_folder(context.planning)}/{each}", workflow, text, only) for each in names)

@@ -214,6 +214,15 @@ def test_undo_takes_a_step_back_and_the_same_words_do_only_that_step_again(proje
 
 
 @pytest.mark.slow
+def test_undo_knows_a_step_from_its_commits_alone(shop):
+    text = "split the total into several smaller parts"
+    step = last(start(shop, "refactor", text=text, restructure="put src/parts x"))["id"]
+    shop.sh("rm -r .git/gsd")
+    shop.gsd("undo", step, "--yes")
+    assert not shop.has("src/parts")
+
+
+@pytest.mark.slow
 def test_the_same_words_begin_a_new_job_once_the_first_is_finished(project):
     define(project, TWO_STEPS)
     start(project)
