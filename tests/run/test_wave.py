@@ -108,6 +108,16 @@ def test_a_held_plan_is_not_run_again_and_blocks_only_its_dependents(project):
 
 
 @pytest.mark.both_layouts
+def test_the_output_of_a_failed_check_is_shortened_and_says_where_the_rest_is(project):
+    wide = "print(*range(40), 'start' + 'a' * 5000 + 'end', sep=chr(10))"
+    project.check(f'! test -e 01-01.txt || ! python3 -c "{wide}"')
+    project.plans("01-01")
+    shown = project.gsd("wave", *project.agent(), code=1).out.splitlines()
+    first, *_, last = (line for line in shown if line.startswith("  | "))
+    assert "`git gsd logs`" in first
+    assert last.startswith("  | starta") and last.endswith("aend") and len(last) < 400
+
+
 def test_a_checkpoint_waits_for_a_person_while_independent_plans_go_on(project):
     project.plan("01-01", body='<task type="checkpoint:human-verify">Look.</task>')
     project.plan("01-02", autonomous=False)

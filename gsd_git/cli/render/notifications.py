@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gsd_git.cli import output
-from gsd_git.cli.render.outcomes import EVIDENCE_LINES
+from gsd_git.cli.render.outcomes import end_of
 from gsd_git.run.account import Account
 from gsd_git.run.outcome import command
 from gsd_git.wording import one_line
@@ -21,7 +21,7 @@ def say_notifications(
         output.say(f"{each.id} ({each.kind})")
         for line in each.text.splitlines():
             output.say(output.wrapped(line, "  | ").rstrip() or "  |")
-        for line in each.evidence.strip("\n").splitlines()[-EVIDENCE_LINES:]:
+        for line in end_of(each.evidence):
             output.say(f"  |   {line}".rstrip())
         if each.answer:
             output.say(f"  You have answered: {one_line(each.answer)}")

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from gsd_git.cli import output
 from gsd_git.cli.render.gates import gate_facts, gate_json
+from gsd_git.reports.excerpts import last_lines
 from gsd_git.run.outcome import Outcome
 
-EVIDENCE_LINES = 12
+_EVIDENCE_LINES = 12
+_EVIDENCE_CHARACTERS = 2000
 _LABEL_WIDTH = 8
 
 
@@ -24,8 +26,14 @@ def say_outcomes(outcomes: Sequence[Outcome]) -> None:
 
 def evidence_lines(outcome: Outcome) -> list[str]:
     """The end of it. A question is among the details, where it is never cut."""
-    evidence = outcome.evidence.replace(outcome.question or "", "").strip("\n")
-    return [f"  | {line}".rstrip() for line in evidence.splitlines()[-EVIDENCE_LINES:]]
+    evidence = outcome.evidence.replace(outcome.question or "", "")
+    return [f"  | {line}".rstrip() for line in end_of(evidence)]
+
+
+def end_of(evidence: str) -> list[str]:
+    lines = last_lines(evidence, _EVIDENCE_LINES, _EVIDENCE_CHARACTERS)
+    is_cut = len(lines) < len(evidence.strip("\n").splitlines())
+    return ["… (`git gsd logs` shows the earlier lines)", *lines] if is_cut else lines
 
 
 def say_details(outcome: Outcome, indent: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from gsd_git.cli.render.outcomes import EVIDENCE_LINES
+from gsd_git.cli.render.outcomes import end_of
 from gsd_git.cli.render.report.markup import Child, chip, fold, prose, tag
 from gsd_git.model import OpenItem
 from gsd_git.reports.project_status import ProjectStatus
@@ -51,7 +51,7 @@ def held_work(status: ProjectStatus) -> list[tuple[Outcome, str]]:
 
 
 def _held_card(outcome: Outcome, title: str) -> Element:
-    end = "\n".join(outcome.evidence.strip("\n").splitlines()[-EVIDENCE_LINES:])
+    end = "\n".join(end_of(outcome.evidence))
     output = outcome.question or end
     ways = (tag("li", "Run ", tag("code", command), f" {when}.") for command, when in outcome.next)
     return tag(
