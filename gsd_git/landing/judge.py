@@ -239,4 +239,4 @@ def _add_notes(work: Submission) -> None:
         record.note("it changed no code: only its own notes land")
     unlisted = sorted(set(paths) - set(unit.declared(paths)))
     if unit.plan and unit.files and unlisted:
-        record.note(f"also changed files that the plan does not list: {listing(unlisted)}")
+        record.note(f"changed files that the plan does not list: {listing(unlisted)}")

@@ -87,7 +87,7 @@ def ways_on(record: WorkRecord) -> list[WayOn]:
         return _WAYS_ON[record.held_for]
     ways = [_RETRY]
     if record.worktree.path or record.worktree.in_place:
-        ways.append(WayOn("land", "after you fix it by hand"))
+        ways.append(WayOn("land", "after you fix it by hand, in its worktree"))
     else:
         ways.append(WayOn("retry --manual", "for a worktree in which to fix it by hand"))
     if record.role_unit:

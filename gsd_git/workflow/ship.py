@@ -104,7 +104,10 @@ def find_remote(repo: Repo, host: Host, name: str) -> Remote:
         raise InputError(f"there is no remote named {name}")
     forge = forge_for(host, url)
     if not forge:
-        hint = "Install one, such as gsd-git-github, or leave out --open and paste the text."
+        hint = (
+            "Nothing was pushed. For GitHub, install gsd-git-github. For any other host, "
+            "push with git, and paste the text that `git gsd ship` prints."
+        )
         raise InputError(f"no plugin opens pull requests on {without_credentials(url)}", hint)
     return Remote(name, url, forge)
 
@@ -153,6 +156,8 @@ def why_not_ready(period: Period, phase: Phase, items: Sequence[OpenItem]) -> st
     pushed = (item for item in items if item.phase == id or not item.is_shipped)
     if blocking := [item.line for item in pushed if item.is_blocking]:
         return f"this is still open: {listing(blocking, 3)}"
+    if not is_closed and phase.status == "executed":
+        return f"phase {id} is not complete, since `git gsd verify-work` has not passed it"
     if not is_closed and phase.status != "complete":
         return f"phase {id} is {phase.status.replace('_', ' ')}, and not complete"
     return None

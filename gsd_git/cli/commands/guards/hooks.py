@@ -39,7 +39,9 @@ def install(shared: bool) -> None:
 
 def say_installation(done: Installation) -> None:
     output.say(f"{'Installed' if done.changed else 'Already installed'} in {done.folder}")
-    output.say("Plain `git merge`, `rebase` and `pull` now merge planning files by meaning.")
+    output.say(
+        "Plain `git merge`, `rebase` and `pull` now combine both sides' changes to planning files."
+    )
     for name in done.chained:
         output.say(f"Your own {name} hook still runs.")
 

@@ -81,7 +81,10 @@ def _offer_hooks(repo: Repo, wanted: bool | None) -> None:
     if are_installed(repo):
         return
     if wanted is None and output.can_ask():
-        question = "Install hooks that add the project and ticket to your own commits?"
+        question = (
+            "Install hooks that add the project and ticket to your own commits,\n"
+            "and that merge planning files when you pull?"
+        )
         wanted = click.confirm(question, default=True, err=True)
     if wanted is None:
         output.say("To add the project and ticket to your own commits: git gsd hooks install")
