@@ -145,12 +145,7 @@ def _land_in_turn(batch: Batch, ready: Sequence[WorkRecord], *, accept: bool) ->
     """So each phase has its own check and state commit, and can be undone by itself."""
     session = batch.session
     for phase, wave in batch.turns.items():
-        records = [record for record in ready if record.phase == phase]
-        if transactions_to_finish(session.context):
-            hold = Hold.because("the landing before it was cut off", HoldKind.RESUME)
-            for record in records:
-                session.run.hold(record, hold)
-        elif records:
+        if records := [record for record in ready if record.phase == phase]:
             offer = {session.as_member(wave, accept=accept): records}
             _land_together(session, offer, accept=accept)
 
@@ -163,7 +158,18 @@ def _land_together(first: Session, offer: Offer, *, accept: bool) -> None:
         parts = {m: [r for r in rs if (r in waiting) == to_review] for m, rs in offer.items()}
         landing = Landing(first.run.stop, roles, first.checker, first.check, accept, to_review)
         for part in _steps_apart(parts):
-            landing.land(part)
+            if any(transactions_to_finish(member.context) for member in offer):
+                _hold_until_resumed(part)
+            else:
+                landing.land(part)
+
+
+def _hold_until_resumed(offer: Offer) -> None:
+    """The planning files that a landing starts from do not yet show the one before it."""
+    hold = Hold.because("the landing before it was cut off", HoldKind.RESUME)
+    for member, records in offer.items():
+        for record in records:
+            member.hold(record, hold)
 
 
 def _steps_apart(offer: Offer) -> Iterator[Offer]:

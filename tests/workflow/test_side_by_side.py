@@ -346,3 +346,18 @@ def test_a_phase_goes_on_while_another_waits_for_the_person_to_try_it(project):
     assert auto(project, code=1).json["next"]["command"] == "git gsd uat 01"
     assert phases(project) == ["human_needed", "complete", "unplanned"]
     assert_state_is_true(project)
+
+
+@pytest.mark.slow
+def test_nothing_lands_on_top_of_a_landing_that_was_cut_off(project):
+    summary = ".planning/phases/01-part/01-01-SUMMARY.md"
+    roadmap(project, "Nothing", commit_docs=False)
+    project.sh("git rm -rq --cached .planning; echo .planning >>.gitignore")
+    plans(project, "01-01", "02-01")
+    script(project, f'01-01) mkdir "$CHECKOUT/{summary}";;')
+    held = auto(project, code=1).plans["02-01"]
+    assert held["reason"] == "the landing before it was cut off" and not project.has("02-01.txt")
+
+    (project.path / summary).rmdir()
+    project.gsd("resume")
+    assert sorted(project.ran) == ["01-01", "01-verifier", "02-01", "02-verifier"]
