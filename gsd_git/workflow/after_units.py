@@ -15,7 +15,7 @@ from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.wording import slugify
-from gsd_git.workflow.position import milestone_phases
+from gsd_git.workflow.position import latest_of, milestone_phases
 from gsd_git.workflow.steps import Step
 
 
@@ -69,7 +69,7 @@ def _finished(
         if not complete or any(phase.plans for phase in own):
             return []
         return [_Finished(complete[-1].id, None, partial(join, complete[-1].folder or ""))]
-    phases = _in_hand(own, role.scope)
+    phases = _in_hand(project, own, role)
     if every:
         phases = [None] if role.scope in (Scope.NEW_MILESTONE, Scope.BUILT_MILESTONE) else own
     if role is EXECUTOR:
@@ -89,15 +89,15 @@ def _finished(
     return found
 
 
-def _in_hand(phases: Sequence[Phase], scope: Scope) -> Sequence[Phase | None]:
+def _in_hand(project: Project, phases: Sequence[Phase], role: Role) -> Sequence[Phase | None]:
     """None stands for the milestone itself."""
-    closed = [phase for phase in phases if phase.status == "complete"]
+    scope, closed = role.scope, [phase for phase in phases if phase.status == "complete"]
     if scope is Scope.NEW_MILESTONE:
         return [] if closed else [None]
     if scope is Scope.BUILT_MILESTONE:
         return [None]
     if scope in (Scope.VERIFIED_PHASE, Scope.CLOSED_PHASE):
-        return closed[-1:]
+        return latest_of(project, closed)
     return [phase for phase in phases if phase.status != "complete"]
 
 

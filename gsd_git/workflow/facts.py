@@ -19,7 +19,7 @@ from gsd_git.run.plan_status import next_wave, plan_statuses, side_by_side
 from gsd_git.run.schedule import Scheduler
 from gsd_git.store.records import WorkRecord
 from gsd_git.store.requests import TRIAGE
-from gsd_git.workflow.position import milestone_phases, open_phases, with_dependents
+from gsd_git.workflow.position import latest_of, milestone_phases, open_phases, with_dependents
 from gsd_git.workflow.steps import MOST_ROUNDS, Step
 
 if TYPE_CHECKING:
@@ -166,8 +166,11 @@ class Facts:
 
     @cached_property
     def unassessed(self) -> Phase | None:
-        """The slice that closed last, if the roadmap has not been looked at since."""
-        return _unassessed(self._context, self._files, milestone_phases(self.project, self._named))
+        """A slice that has just closed, if the roadmap has not been looked at since."""
+        own = milestone_phases(self.project, self._named)
+        closed = [phase for phase in own if phase.milestone and not phase.lacks_summary]
+        latest = reversed(latest_of(self.project, closed))
+        return next((p for p in latest if _is_unassessed(self._context, self._files, p)), None)
 
     def values_for(self, role: "Role") -> dict[str, str]:
         context = self._context
@@ -189,10 +192,9 @@ class Facts:
         if self._named:
             return [step for step in due(self._named) if step.phase == self._named]
         # Once a later milestone's slice has closed, nothing asks about it by name.
-        later = (each for each in self.project.phases if each.planned_for)
-        last = {each.planned_for: each for each in later if each.status == "complete"}
-        closed = (step for each in last.values() for step in due(each) if step.phase == each)
-        return [*due(None), *closed]
+        later = {each.planned_for: each for each in self.project.phases if each.planned_for}
+        steps = (step for each in later.values() for step in due(each))
+        return [*due(None), *(s for s in steps if s.phase and s.phase.status == "complete")]
 
 
 def _answered(context: Context, project: Project, named: Phase | None) -> list[Unit]:
@@ -235,17 +237,14 @@ def _unlanded(
     return found
 
 
-def _unassessed(context: Context, files: Files, phases: Sequence[Phase]) -> Phase | None:
-    closed = [phase for phase in phases if phase.milestone and not phase.lacks_summary]
-    if not closed:
-        return None
+def _is_unassessed(context: Context, files: Files, phase: Phase) -> bool:
     from gsd_git.planning.verdicts.report import Report
 
     # A person's test of the slice goes in the same file.
-    path = context.layout.documents(files, context.config, closed[-1])["assessment"]
+    path = context.layout.documents(files, context.config, phase)["assessment"]
     front = Report.at(files, path).front
     is_only_a_test = "uatType" in front and "reassessed" not in front
-    return closed[-1] if files.read(path) is None or is_only_a_test else None
+    return files.read(path) is None or is_only_a_test
 
 
 def _present(context: Context, files: Files, phase: Phase | None) -> set[str]:

@@ -91,7 +91,7 @@ class Goal:
 def choose(context: Context, host: Host, goal: Goal, *, capped: bool = True) -> tuple[str, Step]:
     """The next step, after the name of its rule. With `capped`, attempts can run out."""
     if goal.to:
-        goal.phase = _first_to_finish(context, goal.to)
+        goal.phase = _first_to_finish(context, host, goal.to)
     facts = read_facts(context, host, goal.phase)
     if goal.job:
         from gsd_git.workflow.job_steps import next_step_of
@@ -119,13 +119,18 @@ def waiting_for(context: Context, host: Host, goal: Goal) -> list[Notification]:
     return list({(each.id, each.key): each for each in found}.values())
 
 
-def _first_to_finish(context: Context, last: str) -> str:
+def _first_to_finish(context: Context, host: Host, last: str) -> str:
     """Of the phases up to this one, which is also the answer once the others are complete."""
     context.files.refresh()
     project = load_project(context)
     context.layout.find_phase(project, last)  # It may have been removed meanwhile.
-    earlier = takewhile(lambda phase: phase.id != last, project.phases)
-    return next((phase.id for phase in earlier if phase.in_scope and not is_closed(phase)), last)
+    earlier = list(takewhile(lambda phase: phase.id != last, project.phases))
+    hooks = read_facts(context, host).hooks if context.config.post_unit_hooks else []
+    # A phase that has closed is not finished until the hooks that follow it have run.
+    due = {step.phase.id for step in hooks if step.phase and is_closed(step.phase)}
+    to_do = [id for id in (*(phase.id for phase in earlier), last) if id in due]
+    to_do += [phase.id for phase in earlier if phase.in_scope and not is_closed(phase)]
+    return next(iter(to_do), last)
 
 
 def _goal_is_met(facts: Facts, goal: Goal) -> Step | None:

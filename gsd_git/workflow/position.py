@@ -83,6 +83,12 @@ def with_dependents(project: Project, phases: Iterable[Phase]) -> set[str]:
     return ids
 
 
+def latest_of(project: Project, closed: Sequence[Phase]) -> list[Phase]:
+    """Those on which none of the others depends. Any of them may have been the last to close."""
+    ids = {phase.id for phase in closed}
+    return [phase for phase in closed if ids & with_dependents(project, [phase]) == {phase.id}]
+
+
 def milestone_phases(project: Project, named: Phase | None) -> list[Phase]:
     """Those of the active milestone, unless the phase that is named is in a later one."""
     if named and named.planned_for:

@@ -361,3 +361,26 @@ def test_nothing_lands_on_top_of_a_landing_that_was_cut_off(project):
     (project.path / summary).rmdir()
     project.gsd("resume")
     assert sorted(project.ran) == ["01-01", "01-verifier", "02-01", "02-verifier"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", ["gsd"])
+@pytest.mark.parametrize("limit", [(), ("--to", "S03")])
+def test_slices_that_close_out_of_order_each_get_their_hook(project, limit):
+    lines = (
+        f"- [ ] **S0{number}: Part** `depends:[{needs}]`\n"
+        for number, needs in enumerate(("", "", "S01,S02"), 1)
+    )
+    project.write(".planning/ROADMAP.md", f"# M001: Shop\n\n## Slices\n\n{''.join(lines)}")
+    hook = {"name": "look", "after": ["complete-slice"], "prompt": "Look at it."}
+    project.config({**QUICK, "reassess": True}, post_unit_hooks=[hook])
+    project.commit()
+    script(project, "01-verifier) test -f 01-02.txt || { verdict gaps_found; exit; };;")
+    auto(project, *limit)
+    assert [id[:2] for id in project.ran if "hook" in id] == ["02", "01", "03"]
+    assert limit or [id[:2] for id in project.ran if "reassessor" in id] == ["02", "01"]
+
+    # A new hook leaves alone the slices that later ones were built on.
+    project.sh("git rm -q .gsd/milestones/M001/slices/S0[12]/*look.md; git commit -qm Forget")
+    project.sh("git rm -q --ignore-unmatch .gsd/milestones/M001/M001-SUMMARY.md")
+    assert preview(project)["rule"] != "hook"
