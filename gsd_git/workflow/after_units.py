@@ -98,7 +98,9 @@ def _in_hand(project: Project, phases: Sequence[Phase], role: Role) -> Sequence[
         return [None]
     if scope in (Scope.VERIFIED_PHASE, Scope.CLOSED_PHASE):
         return latest_of(project, closed)
-    return [phase for phase in phases if phase.status != "complete"]
+    # In `.planning/`, the verifier's own work closes the phase.
+    verified = [phase for phase in closed if not phase.milestone and role is ROLES["verifier"]]
+    return [*latest_of(project, verified), *(p for p in phases if p.status != "complete")]
 
 
 def _step(files: Files, hook: Hook, finished: _Finished) -> Step | None:

@@ -384,3 +384,12 @@ def test_slices_that_close_out_of_order_each_get_their_hook(project, limit):
     project.sh("git rm -q .gsd/milestones/M001/slices/S0[12]/*look.md; git commit -qm Forget")
     project.sh("git rm -q --ignore-unmatch .gsd/milestones/M001/M001-SUMMARY.md")
     assert preview(project)["rule"] != "hook"
+
+
+@pytest.mark.slow
+def test_the_hook_after_the_verifier_runs_though_that_has_closed_the_phase(project):
+    hook = {"name": "look", "after": ["verifier"], "prompt": "Look at it."}
+    roadmap(project, "Nothing", post_unit_hooks=[hook])
+    plans(project, "01-01", "02-01")
+    auto(project)
+    assert project.ran[2:] == ["01-verifier", "01-hook-look-01", "02-verifier", "02-hook-look-02"]
