@@ -66,7 +66,9 @@ def _finished(
     """Only the work in hand, so that a new hook does not run over the project's whole past."""
     if role.scope is Scope.VALIDATED_MILESTONE:
         complete = [each for each in project.milestones if each.status == "complete"]
-        if not complete or any(phase.plans for phase in own):
+        # Plans show that the next milestone has begun, unless it was free to begin early.
+        may_be_early = project.active and project.active.states_dependencies
+        if not complete or (any(phase.plans for phase in own) and not (may_be_early or every)):
             return []
         return [_Finished(complete[-1].id, None, partial(join, complete[-1].folder or ""))]
     phases = _in_hand(project, own, role)

@@ -393,3 +393,15 @@ def test_the_hook_after_the_verifier_runs_though_that_has_closed_the_phase(proje
     plans(project, "01-01", "02-01")
     auto(project)
     assert project.ran[2:] == ["01-verifier", "01-hook-look-01", "02-verifier", "02-hook-look-02"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", ["gsd"])
+def test_the_hook_after_a_milestone_runs_though_the_next_has_begun(project):
+    gsd_milestones(project, "depends_on: []")
+    hook = {"name": "look", "after": ["complete-milestone"], "prompt": "Look at it."}
+    project.config(QUICK, post_unit_hooks=[hook])
+    project.commit()
+    script(project)
+    assert auto(project).json["next"]["why"] == "M001 is complete"
+    assert project.ran[-2:] == ["milestone-summarizer", "hook-look-m001"]
