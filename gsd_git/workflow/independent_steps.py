@@ -23,6 +23,20 @@ _OF_NO_PHASE = ("triage", "job")
 def auto_step(
     context: Context, host: Host, facts: Facts, without: Collection[str], last: str | None
 ) -> tuple[str, Step]:
+    rule, step = _step_of_any_phase(context, host, facts, without, last)
+    if rule != "done":
+        return rule, step
+    # The milestone cannot be closed while work that was begun for a later one has not landed.
+    for phase in facts.project.phases_of(unit.plan for unit, _ in facts.unlanded if unit.plan):
+        own = due_step(context, host, facts.about(phase), [*without, *_OF_NO_PHASE])
+        if phase.planned_for and own[1].kind is Kind.WAIT:
+            return own
+    return rule, step
+
+
+def _step_of_any_phase(
+    context: Context, host: Host, facts: Facts, without: Collection[str], last: str | None
+) -> tuple[str, Step]:
     """What `next` would do, unless another phase has work to do first, or meanwhile.
 
     Phases are all planned before any is built, so that their waves can run as one.

@@ -405,3 +405,17 @@ def test_the_hook_after_a_milestone_runs_though_the_next_has_begun(project):
     script(project)
     assert auto(project).json["next"]["why"] == "M001 is complete"
     assert project.ran[-2:] == ["milestone-summarizer", "hook-look-m001"]
+
+
+@pytest.mark.slow
+def test_a_run_is_not_done_while_the_work_that_it_began_for_a_later_milestone_is_held(project):
+    roadmap(project)
+    text = f"## 🚧 v1.0 Tea\n\n{section(1, '')}## 📋 v2.0 Cups\n\n{section(2, 'Nothing')}"
+    project.write(".planning/ROADMAP.md", f"# Roadmap\n\n{text}")
+    plans(project, "01-01", "02-01")
+    script(project, "02-01) exit 1;;")
+    assert auto(project, code=1).json["next"]["command"] == "git gsd retry 02-01"
+    assert phases(project) == ["complete", "planned"]
+
+    project.gsd("cleanup", "--abandon", "02-01", "--yes")
+    assert auto(project).json["next"]["command"] == "git gsd complete-milestone"
