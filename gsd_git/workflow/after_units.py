@@ -15,7 +15,7 @@ from gsd_git.planning.layout import folder_in
 from gsd_git.project.context import Context
 from gsd_git.project.unit_hooks import Hook, beside, file_names, filled
 from gsd_git.wording import slugify
-from gsd_git.workflow.position import latest_of, milestone_phases
+from gsd_git.workflow.position import latest_of
 from gsd_git.workflow.steps import Step
 
 
@@ -38,10 +38,14 @@ def due_hooks(
 
 
 def hook_steps(
-    context: Context, roles: Roles, files: Files, project: Project, hook: Hook
+    context: Context, roles: Roles, files: Files, project: Project, hook: Hook, named: Phase | None
 ) -> dict[str, Step]:
-    """By the id of each unit that the hook can follow, whether or not it has run there."""
-    steps, own = {}, milestone_phases(project, None)
+    """By the id of each unit that the hook can follow, whether or not it has run there.
+
+    They are those of the active milestone, and of the named phase wherever that is.
+    """
+    steps = {}
+    own = [each for each in project.phases if each.in_milestone or (named and each.id == named.id)]
     for role in filter(None, map(roles.named, hook["after"])):
         for finished in _finished(context, files, project, own, role, every=True):
             # Each rework begins a new round.

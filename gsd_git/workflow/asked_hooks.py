@@ -49,9 +49,9 @@ def find_subject(context: Context, name: str) -> tuple[str, Phase | None]:
 
 def hook_step(context: Context, host: Host, hook: Hook, name: str) -> Step:
     """If the hook has run for that unit, its latest round is done again."""
-    id, _ = find_subject(context, name)
+    id, phase = find_subject(context, name)
     files, roles = context.files.current(), known_roles(host)
-    steps = hook_steps(context, roles, files, load_project(context), hook)
+    steps = hook_steps(context, roles, files, load_project(context), hook, phase)
     for finished, step in steps.items():
         if finished.casefold() == id.casefold():
             return replace(step, why=ASKED)

@@ -92,3 +92,16 @@ def test_after_a_rework_it_does_the_next_round_and_can_wait_for_review(project):
     assert list(said.outcomes.values()) == ["waiting"]
     project.land()
     assert project.has(f"{PHASE}/01-01-REVIEW-2.md")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", ["gsd"])
+def test_it_reaches_work_outside_the_active_milestone(project):
+    later = ".gsd/milestones/M002"
+    project.write(f"{later}/M002-ROADMAP.md", "# M002: Cups\n\n## Slices\n\n- [ ] **S01: Cups**\n")
+    project.write(f"{later}/slices/S01/S01-PLAN.md", "- [x] **T01: Mugs**\n- [ ] **T02: Lids**\n")
+    project.write(f"{later}/slices/S01/tasks/T01-SUMMARY.md", "# Done\n")
+    with_hooks(project, REVIEW)
+    project.gsd("run-hook", "review", "M002/S01/T02", *AGENT, code=2)
+    project.gsd("run-hook", "review", "M002/S01/T01", *AGENT)
+    assert project.has(f"{later}/slices/S01/tasks/T01-REVIEW.md")
