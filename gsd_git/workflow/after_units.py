@@ -131,6 +131,8 @@ def _hook_step(hook: Hook, finished: _Finished, report: str, objection: str | No
     request = filled(hook["prompt"], finished.id)
     if objection:
         request += f"\n\nIf the work must be done again, say why in `{objection}`."
+        # `run-hook` can repeat a round, and the file alone is what sends work back.
+        request += " If it need not, and that file is there from an earlier run, delete it."
     role = Role(
         f"hook-{slugify(hook['name']) or 'hook'}",
         _as_template(report),

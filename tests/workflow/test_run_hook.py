@@ -105,3 +105,17 @@ def test_it_reaches_work_outside_the_active_milestone(project):
     project.gsd("run-hook", "review", "M002/S01/T02", *AGENT, code=2)
     project.gsd("run-hook", "review", "M002/S01/T01", *AGENT)
     assert project.has(f"{later}/slices/S01/tasks/T01-REVIEW.md")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_hook_that_runs_again_can_withdraw_its_objection(project, in_git):
+    if not in_git:
+        project.sh("git rm -rq --cached .planning; echo .planning >>.gitignore")
+    with_hooks(project, {**REVIEW, "retry_on": "AGAIN.md"})
+    project.wave()
+    for script, is_sent_back in (("echo no >", True), ("rm ", False)):
+        twist(project, f"{script}{PHASE}/01-01-AGAIN.md")
+        project.gsd("run-hook", "review", "01-01", *AGENT)
+        assert (next_unit(project)["role"] == "reworker") == is_sent_back
+    assert "from an earlier run, delete it" in project.prompt(project.ran[-1])
