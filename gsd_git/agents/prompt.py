@@ -167,6 +167,9 @@ def _role_values(work: Assignment) -> dict[str, str]:
             f"`{work.subject('fix', unit.role, 'what changed')}`. Use the type that fits: `feat` "
             "for something new, or `fix`, `test`, `refactor`, `docs` or `chore`."
         )
+    afterwards = (
+        f"An orchestrator lands your work when you exit, and drops every other change. {committing}"
+    )
     check = ""
     if work.gates:
         check = f"Run the project's check with `git gsd check`, which runs {_commands(work.gates)}."
@@ -182,6 +185,7 @@ def _role_values(work: Assignment) -> dict[str, str]:
         "request": "",
         "milestone": "",
         "colleagues": "",
+        "afterwards": afterwards,
         **unit.values,
         "role": unit.role,
         "about": f", for phase {work.unit.phase}" if work.unit.phase else "",

@@ -322,6 +322,14 @@ def test_an_answer_that_cannot_be_read_is_the_agents_failure(project):
 
 
 @slow
+def test_the_agent_is_not_told_that_its_work_lands(project):
+    hold(project)
+    ask(project, ANSWER.format("resume"))
+    assert "lands your work" not in project.prompt("forensics")
+    assert "nothing lands" in project.prompt("forensics")
+
+
+@slow
 def test_the_role_gets_no_shell_and_no_servers_even_under_full_access(project, monkeypatch):
     project.write(".mcp.json", json.dumps({"mcpServers": {"db": {"command": "true"}}}))
     hold(project)

@@ -12,6 +12,7 @@ from gsd_git.wording import one_line, printable
 
 FORENSICS = Role("forensics", "FORENSICS.md", (), tiers=BUILDER, scope=Scope.READ_ONLY)
 
+_AFTERWARDS = "When you exit, your output is shown to the person, and nothing lands. Do not commit."
 _LONGEST_CAUSE, _LONGEST_COMMAND = 4000, 2000
 # `## Cause` and `**Next command:**`, but not a sentence that begins with such a word.
 _LABEL = regex(
@@ -44,7 +45,7 @@ def forensics_unit(
         output=output,
         documents=(output,),
         reading=tuple(plans),
-        values={"request": quoted, "files": files, "milestone_id": ""},
+        values={"request": quoted, "files": files, "milestone_id": "", "afterwards": _AFTERWARDS},
     )
 
 
