@@ -9,7 +9,7 @@ from gsd_git.checks.check import Check
 from gsd_git.errors import InputError
 from gsd_git.git import ignored
 from gsd_git.git.repo import Repo
-from gsd_git.git.scratch import scratch_repository
+from gsd_git.git.scratch import remove_left_over, scratch_repository
 from gsd_git.guards import commit_messages, plan_hooks
 from gsd_git.guards.commit_messages import Trailers
 from gsd_git.model import Unit
@@ -50,7 +50,7 @@ def run_read_only(
     run.events.leave_out_of_history()  # Those who watch a run would take it for a part of that.
     record = replace(
         new_record(context, unit),
-        # It marks the agent's processes. With no stored record, the next use has to know it.
+        # It marks the agent's processes and folder. The next use has to know it, with no record.
         key=f"{unit.role}-{digest(str(context.repo.common_dir))}",
         file=_NoFile(),
         base=commit,
@@ -60,7 +60,7 @@ def run_read_only(
     log = context.store.log(record)
     with (
         _own_turn(run, record),
-        scratch_repository(context.repo, unit.role) as scratch,
+        scratch_repository(context.repo, record.key) as scratch,
         watching_without_lock(run, unit.role),
     ):
         log.unlink(missing_ok=True)
@@ -84,6 +84,7 @@ def _own_turn(run: Run, record: WorkRecord) -> Iterator[None]:
     """Each use of the role has the same prompt file and log. The last may have been killed."""
     with run.context.store.locked(record.role, run.stop):
         end_processes(record.key)
+        remove_left_over(record.key)
         yield
 
 

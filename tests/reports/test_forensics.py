@@ -302,7 +302,7 @@ def test_after_a_kill_the_next_use_ends_the_agent_and_reports_what_it_removed(pr
     hold(project)
     project.write("notes.secret", "mine")
     script = 'rm "$CHECKOUT/notes.secret"; echo $$ >"$SCRATCH/pid"; signal started; await never'
-    running = Preloaded(project, ["forensics", *project.agent(script)])
+    running = Preloaded(project, ["forensics", *project.agent(f'pwd >"$SCRATCH/copy"; {script}')])
     wait_until((project.scratch / "started").exists)
     running.process.send_signal(signal.SIGKILL)
     running.result()
@@ -311,6 +311,7 @@ def test_after_a_kill_the_next_use_ends_the_agent_and_reports_what_it_removed(pr
 
     assert "vanished since an earlier forensics was killed: notes.secret" in shown.err
     assert not is_alive(int(project.noted("pid")))
+    assert not os.path.exists(project.noted("copy").strip())
     assert "yet to compare" not in project.gsd("restore").err
 
 
