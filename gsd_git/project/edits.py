@@ -1,11 +1,8 @@
 """A planning command's own change to the files: under the locks, and committed on its own."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from datetime import datetime
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from gsd_git.errors import GsdError
 from gsd_git.git.repo import Repo
@@ -15,10 +12,10 @@ from gsd_git.paths import PathSet, lineage
 from gsd_git.planning.files import Files
 from gsd_git.planning.layout import Patch
 from gsd_git.project.context import Context
+from gsd_git.project.edit_steps import Editor
 from gsd_git.project.loading import require_finished
 from gsd_git.project.locks import owning_root
-from gsd_git.storage import changed_checkouts, replace_file, unused_name
-from gsd_git.store.store import Store
+from gsd_git.storage import changed_checkouts
 from gsd_git.wording import listing
 
 
@@ -76,6 +73,7 @@ def apply_patches(
     *,
     hooks: bool = True,
     must_commit: bool = False,
+    editor: Editor | None = None,
 ) -> list[str]:
     """All of them in one commit, or none. Each was made from the files as the last leaves them.
 
@@ -90,21 +88,21 @@ def apply_patches(
             f"these planning files have uncommitted changes: {listing(dirty)}",
             "Nothing was changed. Commit them, and run this again.",
         )
-    stamp = f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
-    rescued = Store(repo.common_dir).rescued / stamp
-    notes = []
+    editor, notes = editor or Editor(repo), []
     if any(patch.takes_out_text for patch in patches):
-        notes.append(f"What was taken out is kept in {rescued}")
-    with ExitStack() as undo:
+        notes.append(f"What was taken out is kept in {editor.rescued}")
+    with editor:
         for patch in patches:
-            _write(repo.path, patch, rescued, undo)
+            for source, destination in patch.moves.items():
+                editor.move(source, destination)
+            for path, content in patch.files.items():
+                editor.write(path, content, keeps_copy=patch.takes_out_text)
         if dirty:
             notes.append(f"This is not committed, since you have edits in {listing(dirty)}.")
         elif changed and not repo.has_identity():
             notes.append("This is not committed, since git has no identity to commit with.")
         elif changed:
-            _commit(repo, list(dict.fromkeys([*changed, *arriving])), message, hooks, undo)
-        undo.pop_all()
+            _commit(repo, list(dict.fromkeys([*changed, *arriving])), message, hooks, editor)
     changed_checkouts.add(repo.path)
     return notes
 
@@ -132,52 +130,13 @@ def _paths_in_git(
     return changed, arrivals
 
 
-def _write(root: Path, patch: Patch, rescued: Path, undo: ExitStack) -> None:
-    """An earlier patch may have rescued another file from the same path."""
-    for source, destination in patch.moves.items():
-        new = root / destination if destination else unused_name(rescued / source)
-        _make_parents(new, undo)
-        shutil.move(root / source, new)
-        undo.callback(_move_back, new, root / source)
-        _remove_if_empty((root / source).parent)
-    for path, content in patch.files.items():
-        file = root / path
-        _make_parents(file, undo)
-        if file.exists():
-            undo.callback(replace_file, file, file.read_bytes())
-            if patch.takes_out_text:
-                replace_file(unused_name(rescued / path), file.read_bytes())
-        else:
-            undo.callback(file.unlink, missing_ok=True)
-        replace_file(file, content)
-
-
-def _make_parents(path: Path, undo: ExitStack) -> None:
-    for folder in reversed(path.parents):
-        if not folder.exists():
-            folder.mkdir()
-            undo.callback(_remove_if_empty, folder)
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
-
-
-def _move_back(current: Path, original: Path) -> None:
-    original.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(current, original)
-
-
-def _commit(repo: Repo, paths: list[str], message: str, hooks: bool, undo: ExitStack) -> None:
+def _commit(repo: Repo, paths: list[str], message: str, hooks: bool, editor: Editor) -> None:
     tracked = set(repo.tracked(paths))
     new = {path for path in paths if os.path.lexists(repo.path / path)} - tracked
     # One patch may have moved on what another wrote, and git does not know such a path.
     paths = [path for path in paths if path in tracked or path in new]
     try:
-        # Only files that were tracked before they moved can be ignored ones.
-        repo.with_paths("add", "--intent-to-add", "--force", paths=new)
-        undo.callback(repo.with_paths, "rm", "-q", "--cached", "--force", paths=new)
+        editor.stage(sorted(new))
         args = ("commit", "-q", "--only", "-m", message)
         repo.with_paths(*args, paths=paths, hooks=hooks, env={ALREADY_HANDLED: "1"})
     except GitError as error:

@@ -111,6 +111,11 @@ def require_finished(context: Context, *, can_recover: bool = False) -> None:
     """
     if context.workspace or not can_recover:
         require_settled(context)
+    if not can_recover and (edit := context.store.edit_log.read()):
+        raise GsdError(
+            f"`{edit.command}` was cut off while it changed the planning files",
+            "Run `git gsd resume` first.",
+        )
     root = PathSet([context.planning.root])
     for transaction in context.store.all_transactions():
         move = transaction.move

@@ -11,6 +11,7 @@ from gsd_git.landing.settling import settle
 from gsd_git.model import Plan, Progress, Unit
 from gsd_git.process import end_processes, end_run
 from gsd_git.project.children import descendants
+from gsd_git.project.edit_steps import take_back_cut_off_edit
 from gsd_git.project.locks import state_locked
 from gsd_git.run.plan_status import INTERRUPTED
 from gsd_git.run.renamed_target import follow_renames
@@ -34,6 +35,8 @@ def recover(run: Run, worktrees: Worktrees) -> None:
     stopped = [record for record in running if end_processes(record.key)]
     _clear_up_after_kill(run, worktrees)
     for line in transaction.recover(context, roles, records):
+        run.events.warn(line)
+    for line in take_back_cut_off_edit(context):
         run.events.warn(line)
     if not records:
         return

@@ -10,6 +10,7 @@ from gsd_git.storage import digest, is_draft, locked
 from gsd_git.store.answers import Answers
 from gsd_git.store.attempts import Attempts
 from gsd_git.store.copies import Copies
+from gsd_git.store.edit_log import EditLog
 from gsd_git.store.record_file import JsonRecordFile
 from gsd_git.store.records import State, WorkRecord, slug
 from gsd_git.store.requests import Requests
@@ -138,6 +139,8 @@ class RootStore(Store):
         self.run_state = RunState(self._folder / "runs" / self.scope)
         self.jobs = JobRequests(self._folder / "jobs" / self.scope)
         self.transactions = Transactions(self._folder / "transactions" / self.scope)
+        edit = f"{digest(os.fspath(checkout), self.scope)}.json"
+        self.edit_log = EditLog(self._folder / "editing" / edit)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
         self.gate_durations = self._folder / "checks" / "durations.json"
         self.target_runs = self._folder / "checks" / f"{self.scope}.json"

@@ -196,7 +196,7 @@ def state_of_run(context: Context, project: Project) -> str | None:
     )
     has_more = request and _has_more(context, project, request)
     is_unfinished = transactions_to_finish(context) or unsettled(context.repo, context.target)
-    if is_cut_short or has_more or is_unfinished:
+    if is_cut_short or has_more or is_unfinished or context.store.edit_log.read():
         return "recoverable"
     return "stale" if store.run_state.open_run or request else None
 

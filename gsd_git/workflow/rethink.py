@@ -17,6 +17,7 @@ from gsd_git.planning.files import read_text
 from gsd_git.planning.overview import overview
 from gsd_git.planning.proposal import Unusable, parse
 from gsd_git.project.context import Context
+from gsd_git.project.edit_steps import Editor
 from gsd_git.project.edits import apply_patches, editing
 from gsd_git.project.loading import load_project
 from gsd_git.project.proposed_changes import Effects, effects_of
@@ -27,6 +28,7 @@ from gsd_git.run.branching import require_work_here
 from gsd_git.run.outcome import command
 from gsd_git.run.session import Session
 from gsd_git.storage import digest, replace_file
+from gsd_git.store.edit_log import Edit
 from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing, one_line
@@ -181,7 +183,10 @@ def _write(session: Session, record: WorkRecord, effects: Effects) -> Applied:
     if any(is_outside_git(path) for patch in effects.patches for path in patch.files):
         for patch in effects.patches:
             patch.takes_out_text = True
-    notes = apply_patches(context.repo, effects.patches, message, is_outside_git, must_commit=True)
+    editor = Editor(context.repo, (context.store.edit_log, Edit("rethink", before, [])))
+    notes = apply_patches(
+        context.repo, effects.patches, message, is_outside_git, must_commit=True, editor=editor
+    )
     context.files.refresh()
     return Applied(effects, tip if (tip := context.tip()) != before else None, notes)
 

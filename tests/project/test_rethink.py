@@ -5,7 +5,7 @@ import random
 from contextlib import suppress
 
 import pytest
-from harness import in_terminal
+from harness import Running, in_terminal
 
 from gsd_git.planning.proposal import Unusable, parse
 from gsd_git.project.context import Context
@@ -298,6 +298,10 @@ def test_if_it_cannot_be_committed_nothing_changes_and_the_proposal_still_waits(
     assert "git refused the commit" in shop.gsd("rethink", "--yes", code=1).err
     assert (shop.tip, shop.dirt) == (start, "")
     shop.hook("pre-commit", "exit 0")
+    shop.write(".git/index.lock", "")
+    assert "Nothing was changed" in shop.gsd("rethink", "--yes", code=1).err
+    (shop.path / ".git/index.lock").unlink()
+    assert (shop.tip, shop.dirt) == (start, "")
 
     shop.write(".planning/ROADMAP.md", ROADMAP + "\nMine.\n")
     shop.gsd("rethink", code=1)
@@ -469,3 +473,35 @@ def test_a_waiting_proposal_holds_nothing_up_and_is_not_applied_during_a_run(sho
     shop.signal("go")
     assert running.result(0).outcomes == {"01-01": "landed"} and len(order(shop)) == 4
     shop.gsd("park")
+
+
+def killed_at_the_commit(shop, hook):
+    shop.plan("03-01", folder=".planning/phases/03-export")
+    shop.commit()
+    shop.gsd("rethink", *proposing(shop, [*EXPORT_FIRST, *NO_THEMES, queue("Bills")]), code=1)
+    shop.hook(hook, 'rm "$0"; kill -9 "$(cat "$SCRATCH/pid")"; exit 1')
+    start = ["sh", "-c", 'echo $$ >"$SCRATCH/pid"; exec git-gsd rethink --yes']
+    Running(start, shop.path, {}).result(-9)
+
+
+@slow
+def test_what_a_kill_leaves_half_applied_is_taken_back_and_can_be_applied_again(shop):
+    killed_at_the_commit(shop, "pre-commit")
+    shop.write(".planning/ROADMAP.md", "Mine.")
+    assert shop.gsd("status", "--json", code=None).json["next"] == "git gsd resume"
+    for words in (["rethink"], ["phase", "add", "Help"]):
+        assert "`rethink` was cut off" in shop.gsd(*words, code=1).err
+
+    said = shop.gsd("resume").err
+    assert "taken back" in said and "had changed meanwhile" in said and shop.dirt == ""
+    kept = shop.path.glob(".git/gsd/rescued/*/.planning/ROADMAP.md")
+    assert "Mine." in [file.read_text() for file in kept]
+    shop.gsd("rethink", "--yes")
+    assert (len(order(shop)), shop.dirt) == (3, "")
+
+
+@slow
+def test_a_kill_after_the_commit_takes_nothing_back(shop):
+    killed_at_the_commit(shop, "post-commit")
+    assert "taken back" not in shop.gsd("resume").err
+    assert (len(order(shop)), shop.dirt) == (3, "")

@@ -18,6 +18,7 @@ from gsd_git.host import Host
 from gsd_git.model import RETHINKER_NAME
 from gsd_git.project import steering
 from gsd_git.project.context import Context
+from gsd_git.project.loading import require_finished
 from gsd_git.project.proposed_changes import Effects
 from gsd_git.run.account import Account
 from gsd_git.run.outcome import Outcome, command, of_record
@@ -67,6 +68,7 @@ class _Rethinking:
     account: Account = field(default_factory=Account)
 
     def start(self, text: str, *, yes: bool) -> NoReturn:
+        require_finished(self.context, can_recover=yes)
         record = proposals.unlanded_proposal(self.context)
         is_other = bool(record and text not in ("", proposals.request_of(record)))
         # A slip must not apply a new proposal in place of the one that was seen.
