@@ -28,6 +28,10 @@ class Editor:
         # What somebody else had changed by the time that it was taken back.
         self.set_aside: list[str] = []
 
+    @classmethod
+    def logged(cls, context: Context, command: str) -> "Editor":
+        return cls(context.repo, (context.store.edit_log, Edit(command, context.tip(), [])))
+
     def __enter__(self) -> "Editor":
         return self
 
@@ -69,9 +73,10 @@ class Editor:
 
     def _take_back_step(self, number: int) -> None:
         self._reverse(self._steps[number])
-        del self._steps[number]
-        with suppress(OSError):  # A full disk may be the reason for all this.
-            self._save()
+        # The log has no gaps, so it keeps the steps before one that could not be taken back.
+        if self._log and number == len(self._steps) - 1:
+            self._log[0].remove_step(number)
+            self._steps.pop()
 
     def _make_parents(self, path: Path) -> None:
         for folder in reversed(path.parents):
@@ -84,11 +89,8 @@ class Editor:
 
     def _note(self, step: EditStep) -> None:
         self._steps.append(step)
-        self._save()
-
-    def _save(self) -> None:
         if self._log:
-            self._log[0].write(self._log[1])
+            self._log[0].add_last_step(self._log[1])
 
     def _reverse(self, step: EditStep) -> None:
         """The step may never have been made, and the person may have changed its files since."""

@@ -26,7 +26,7 @@ def edit_planning(
     write them, so no update is lost.
     """
     with editing(context, command):
-        return edit_owned(context, change)
+        return edit_owned(context, command, change)
 
 
 @contextmanager
@@ -42,14 +42,17 @@ def editing(context: Context, command: str) -> Iterator[None]:
         yield
 
 
-def edit_owned(context: Context, change: Callable[[Files], tuple[Patch, str]]) -> Patch:
+def edit_owned(
+    context: Context, command: str, change: Callable[[Files], tuple[Patch, str]]
+) -> Patch:
     """For a caller that holds the run lock and the state lock."""
     with ExitStack() as upstream:
         upstream.enter_context(context.layout.state_lock(context.repo.path))
         patch, message = change(context.files.disk)
         if context.planning.root in patch.moves:
             upstream.close()  # Its lock files are in the folder that is about to move.
-        apply_patch(context.repo, patch, message, context.files.is_outside_git)
+        is_outside_git, editor = context.files.is_outside_git, Editor.logged(context, command)
+        patch.notes += apply_patches(context.repo, [patch], message, is_outside_git, editor=editor)
     context.files.refresh()
     return patch
 

@@ -81,5 +81,5 @@ def _apply(context: Context, host: Host, request: Request) -> list[str]:
         done.append(what)
         return patch, TicketResolver.of(context, host).message("planning", what)
 
-    notes = edit_owned(context, change).notes
+    notes = edit_owned(context, request.kind, change).notes
     return [f"Done: {done[0]}", *notes]

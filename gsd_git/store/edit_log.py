@@ -1,7 +1,9 @@
 """The steps of an edit to the planning files, each written down before it is made."""
 
+import shutil
 from collections.abc import Sequence
 from enum import StrEnum, auto
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,29 +36,46 @@ class Edit(NamedTuple):
 
 
 class EditLog:
-    """It exists from an edit's first step until the edit is complete, or has been taken back."""
+    """It exists from an edit's first step until the edit is complete, or has been taken back.
 
-    def __init__(self, file: Path) -> None:
-        self._file = file
+    Each step has a file, so that an edit of thousands is not written again for every one.
+    """
 
-    def write(self, edit: Edit) -> None:
-        steps = [(s.action, s.paths, _text(s.before), _text(s.after)) for s in edit.steps]
-        write_json(self._file, {"command": edit.command, "base": edit.base, "steps": steps})
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._head = folder, folder / "edit.json"
+
+    def add_last_step(self, edit: Edit) -> None:
+        number, step = len(edit.steps) - 1, edit.steps[-1]
+        if not number:
+            self.remove()
+            write_json(self._head, {"command": edit.command, "base": edit.base})
+        contents = {"before": _text(step.before), "after": _text(step.after)}
+        write_json(self._file_of(number), {"action": step.action, "paths": step.paths, **contents})
+
+    def remove_step(self, number: int) -> None:
+        self._file_of(number).unlink(missing_ok=True)
 
     def remove(self) -> None:
-        self._file.unlink(missing_ok=True)
+        self._head.unlink(missing_ok=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def read(self) -> Edit | None:
-        if not (values := read_json(self._file)):
+        if not (head := read_json(self._head)):
             return None
+        saved = takewhile(bool, (read_json(self._file_of(number)) or {} for number in count()))
         try:
             steps = [
-                EditStep(Action(action), paths, _content(before), _content(after))
-                for action, paths, before, after in values["steps"]
+                EditStep(
+                    Action(s["action"]), s["paths"], _content(s["before"]), _content(s["after"])
+                )
+                for s in saved
             ]
-            return Edit(values["command"], values["base"], steps)
+            return Edit(head["command"], head["base"], steps)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise GsdError(f"{self._file} is damaged", "Move it away.") from error
+            raise GsdError(f"{self._folder} is damaged", "Move it away.") from error
+
+    def _file_of(self, number: int) -> Path:
+        return self._folder / f"{number}.json"
 
 
 def _text(content: bytes | None) -> str | None:

@@ -139,7 +139,7 @@ class RootStore(Store):
         self.run_state = RunState(self._folder / "runs" / self.scope)
         self.jobs = JobRequests(self._folder / "jobs" / self.scope)
         self.transactions = Transactions(self._folder / "transactions" / self.scope)
-        edit = f"{digest(os.fspath(checkout), self.scope)}.json"
+        edit = digest(os.fspath(checkout), self.scope)
         self.edit_log = EditLog(self._folder / "editing" / edit)
         self.check_log = self._folder / "checks" / f"{self.scope}.log"
         self.gate_durations = self._folder / "checks" / "durations.json"

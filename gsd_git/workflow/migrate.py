@@ -47,7 +47,7 @@ def convert(context: Context, host: Host, shown: Patch) -> list[str]:
         writer = context
         if context.files.is_outside_git(context.planning.home):
             writer = context.with_config(replace(context.config, commit_docs=False))
-        return edit_owned(writer, change).notes
+        return edit_owned(writer, "migrate", change).notes
 
 
 def adopt_database(context: Context, host: Host, database: Database) -> list[str]:
@@ -62,7 +62,7 @@ def adopt_database(context: Context, host: Host, database: Database) -> list[str
         return Patch(database.compare().files), message
 
     with editing(context, ADOPTING):
-        notes = edit_owned(context, change).notes
+        notes = edit_owned(context, "migrate", change).notes
         upstream.mark_adopted(context, database)
     return notes
 

@@ -28,7 +28,6 @@ from gsd_git.run.branching import require_work_here
 from gsd_git.run.outcome import command
 from gsd_git.run.session import Session
 from gsd_git.storage import digest, replace_file
-from gsd_git.store.edit_log import Edit
 from gsd_git.store.holds import HoldKind
 from gsd_git.store.records import WorkRecord
 from gsd_git.wording import listing, one_line
@@ -183,7 +182,7 @@ def _write(session: Session, record: WorkRecord, effects: Effects) -> Applied:
     if any(is_outside_git(path) for patch in effects.patches for path in patch.files):
         for patch in effects.patches:
             patch.takes_out_text = True
-    editor = Editor(context.repo, (context.store.edit_log, Edit("rethink", before, [])))
+    editor = Editor.logged(context, "rethink")
     notes = apply_patches(
         context.repo, effects.patches, message, is_outside_git, must_commit=True, editor=editor
     )

@@ -500,6 +500,19 @@ def test_what_a_kill_leaves_half_applied_is_taken_back_and_can_be_applied_again(
     assert (len(order(shop)), shop.dirt) == (3, "")
 
 
+@pytest.mark.parametrize("words", ["phase remove 2 --yes", "park"])
+@slow
+def test_any_other_planning_command_that_is_killed_is_taken_back_too(shop, words):
+    shop.plan("03-01", folder=".planning/phases/03-export")
+    shop.commit()
+    shop.hook("pre-commit", 'rm "$0"; kill -9 "$(cat "$SCRATCH/pid")"; exit 1')
+    start = f'echo $$ >"$SCRATCH/pid"; exec git-gsd {words}'
+    Running(["sh", "-c", start], shop.path, {}).result(-9)
+    assert shop.dirt and "was cut off" in shop.gsd("phase", "add", "Help", code=1).err
+    assert "taken back" in shop.gsd("resume").err and shop.dirt == ""
+    shop.gsd("phase", "add", "Help")
+
+
 @slow
 def test_a_kill_after_the_commit_takes_nothing_back(shop):
     killed_at_the_commit(shop, "post-commit")
