@@ -227,6 +227,8 @@ def depending(text):
     [
         *((text, "") for text in ("Nothing (first phase)", "—", "v1.0 complete", "Phase 1")),
         ("None, runs beside Phase 2", ""),
+        ("Nothing (but can run in parallel with Phase 2)", ""),
+        *((text, "02") for text in ("Nothing (but after Phase 2 is done)", "None (needs Phase 2)")),
         *((text, "02 03") for text in ("Phase 2 and 3", "2, 3", "\n- Phase 2\n- Phase 3")),
         *((text, "02 03 04") for text in ("Phases 2–4", "Phase 2 through Phase 4", "All previous")),
         ("Phase 2 (not Phase 3); reuses the queue, and its tests", "02"),

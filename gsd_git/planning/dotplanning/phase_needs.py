@@ -193,6 +193,8 @@ class Needs:
 
 def _without_remarks(text: str) -> str:
     text = re.sub(r"\]\([^()]*\)|[*`\[\]]", "", text[:2000])
+    if _NOTHING.match(text):  # As in "Nothing (but after Phase 1)", which is no mere remark.
+        text = re.sub(rf"(?i)\((?={_BUT})([^()]*)\)", lambda found: found[0][1:-1], text)
     for _ in range(3):
         text = re.sub(r"\([^()]*\)|（[^（）]*）", "", text)
     return " ".join(_NOT_NEEDED.sub("", text.partition("(")[0]).split())
