@@ -1,6 +1,8 @@
 """Regular expressions that are compiled on first use.
 
 A command uses few of those that it imports, and to compile them all would slow every start.
+
+Write `(?>…)*+`, and never `(?:…)*+`, which Python matches wrongly before 3.11.5.
 """
 
 import re

@@ -4,6 +4,7 @@ import gc
 import pkgutil
 import re
 from importlib import import_module
+from pathlib import Path
 
 import gsd_git
 from gsd_git.patterns import regex
@@ -22,3 +23,14 @@ def test_every_constant_compiles():
     kind = type(regex(""))
     patterns = [each for each in gc.get_objects() if type(each) is kind]
     assert len(patterns) > 400 and all(each.groups >= 0 for each in patterns)
+
+
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Before 3.11.5, as on Debian 12, Python loses its place when any other such group fails."""
+    faulty = []
+    for file in Path(gsd_git.__path__[0]).rglob("*.py"):
+        text = file.read_text()
+        possessive = len(re.findall(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+", text))
+        if possessive > text.count("(?>"):
+            faulty.append(file.name)
+    assert faulty == []

@@ -17,7 +17,7 @@ from gsd_git.paths import lineage
 from gsd_git.patterns import regex
 
 Settings = dict[str, Any]
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_STRING = r'("(?>[^"\\]|\\.)*+"?)'
 _COMMENT = regex(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
 # OpenCode fills these in before it reads the file.
 _BARE_VARIABLE = regex(rf"{_STRING}|\{{(?:env|file):[^{{}}]*\}}")

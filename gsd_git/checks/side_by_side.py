@@ -17,7 +17,7 @@ Queue = list[Gate]
 
 _TESTS = "tests"
 _LAUNCHERS = regex(
-    r"(?:(?:\w+=\S*|(?:uv|poetry|pdm|pixi) run(?: --(?:locked|frozen|no-sync))*|npx|bunx"
+    r"(?>(?:\w+=\S*|(?:uv|poetry|pdm|pixi) run(?: --(?:locked|frozen|no-sync))*|npx|bunx"
     r"|(?:npm|pnpm|yarn) exec|(?:\S*/)?python[\d.]* -m) )*+(?:\S*/)?"
 )
 _READER = regex(

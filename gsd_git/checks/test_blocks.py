@@ -9,7 +9,7 @@ from gsd_git.checks.test_syntax import Syntax
 from gsd_git.patterns import regex
 
 _DEEPEST = 12
-_CALL_GOES_ON = regex(r'(?:\.\w+)*+(?:<[^()\n]{0,200}>)?\s*+(\(|"_*+"(?=\s*\())')
+_CALL_GOES_ON = regex(r'(?>\.\w+)*+(?:<[^()\n]{0,200}>)?\s*+(\(|"_*+"(?=\s*\())')
 _FIRST_ARGUMENT = regex(r'\(\s*+("_*"|[\w.]{1,80})?')
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from gsd_git.checks.test_files import is_fixture, is_test
 
 _NEVER = r"(?!)"
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_QUOTED = r""""(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'"""
 _LONG_QUOTED = r'""".*?(?:"""|\Z)'
-_BACKTICKS = r"`(?:[^`\\]|\\.)*+`?"
+_BACKTICKS = r"`(?>[^`\\]|\\.)*+`?"
 _HEREDOC = r"""<<[-~]?['"]?(?P<end>[A-Z_]{2,30})\b.*?(?:^[ \t]*+(?P=end)$|\Z)"""
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _HASH = r"(?<![^\s;])#[^\n]*"
@@ -65,7 +65,7 @@ PYTHON = Syntax(
     assertions=r"\b(?:raises|warns|deprecated_call|raise)\b",
     goes_by_name=True,
 )
-_JS_REGEX = r"(?:(?<=[(,=:])|(?<=[,=:] ))/(?![>*/])(?:[^/\\\n]|\\.){1,200}+/"
+_JS_REGEX = r"(?:(?<=[(,=:])|(?<=[,=:] ))/(?![>*/])(?>[^/\\\n]|\\.){1,200}+/"
 _JS_CALL = r"(?:\.\w+){0,3}(?:(?<=each)|(?<=If)|(?<=\.for)|(?=\s*\(\s*[\"\w]))"
 JAVASCRIPT = Syntax(
     comments=_SLASHES,
@@ -98,7 +98,7 @@ GO = Syntax(
 )
 RUST = Syntax(
     comments=_SLASHES,
-    strings=r"""\br(?P<n>#{0,9})".*?(?:"(?P=n)|\Z)|"(?:[^"\\]|\\.)*+"?|'(?:\\.[^']{0,8}|[^\\'])'""",
+    strings=r"""\br(?P<n>#{0,9})".*?(?:"(?P=n)|\Z)|"(?>[^"\\]|\\.)*+"?|'(?:\\.[^']{0,8}|[^\\'])'""",
     ends_by="braces",
     tests=r"#\[(?:\w+::)?\w*test(?:_case)?\b[^{};]{0,2000}?\bfn (?P<name>\w+)",
     groups=r"\bmod (?P<name>\w+)(?=\s*\{)",
@@ -123,7 +123,7 @@ JVM = Syntax(
 )
 DOTNET = Syntax(
     comments=_SLASHES,
-    strings=rf'{_LONG_QUOTED}|@"(?:[^"]|"")*+"?|{_QUOTED}',
+    strings=rf'{_LONG_QUOTED}|@"(?>[^"]|"")*+"?|{_QUOTED}',
     ends_by="braces",
     tests=r"\[(?:\w*Fact|\w*Theory|Test|TestCase\w*|(?:Data)?TestMethod)\b"
     r"[^;]{0,4000}?\b(?:void|Task|ValueTask) (?P<name>\w+)",

@@ -35,7 +35,7 @@ def render(values: object) -> str:
 
 
 def _nesting(text: str) -> int:
-    brackets = re.findall(r'"(?:[^"\\\n]++|\\.)*+"?|([][{}])', text)
+    brackets = re.findall(r'"(?>[^"\\\n]++|\\.)*+"?|([][{}])', text)
     steps = (1 if bracket in "[{" else -1 for bracket in brackets if bracket)
     return max(accumulate(steps, initial=0))
 

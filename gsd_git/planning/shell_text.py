@@ -19,16 +19,16 @@ _KEYWORD = regex(r"(?:[a-z]{2,6}|[{}!]|\[\[)(?![^\s;&|()<>])|\(\(?|\)")
 _FUNCTION = regex(r"function +[\w-]+(?: *\(\))?|[\w-]+ *\(\)")
 # Text up to the next quote, backtick or `$(`, outside quotes and within double ones.
 _PLAIN = regex(
-    r"""(?s)(?:[^\s;&|()<>'"`\\$]|\\.|'[^']*'|\$'(?:[^'\\]|\\.)*+'|\$\{[^}]*\}|\$(?![({]))*+"""
+    r"""(?s)(?>[^\s;&|()<>'"`\\$]|\\.|'[^']*'|\$'(?>[^'\\]|\\.)*+'|\$\{[^}]*\}|\$(?![({]))*+"""
 )
-_QUOTED = regex(r"""(?s)(?:[^"`\\$]|\\.|\$(?!\())*+""")
-_BACKTICKS = regex(r"(?s)`(?:[^`\\]|\\.)*+`")
+_QUOTED = regex(r"""(?s)(?>[^"`\\$]|\\.|\$(?!\())*+""")
+_BACKTICKS = regex(r"(?s)`(?>[^`\\]|\\.)*+`")
 _CLOSERS = {"(": ")", "{": "}", "if": "fi", "for": "done", "while": "done", "until": "done"}
 # What stands between these is not read, since `|`, `<` and `)` mean other things there.
 _UNREAD = {"[[": regex(r"\s\]\]"), "case": regex(r"[\s;]esac\b")}
 _ASSIGNMENT = regex(r"[A-Za-z_]\w*\+?=")
 _SUBSTITUTES = regex(r"\$\(|`")
-_LITERAL = regex(r"""(?s)\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*'""")
+_LITERAL = regex(r"""(?s)\\.|\$'(?>[^'\\]|\\.)*+'|'[^']*'""")
 
 
 class NotShell(ValueError):

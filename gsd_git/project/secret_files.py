@@ -17,7 +17,7 @@ _KEY_FILE = regex(r"(?i)key|secret|token|passw|credential|\.(?:p12|pfx|jks|der|g
 # `NAME=value`, `name: value`, `"name": "value"` and `'name' => 'value'`, also commented out.
 _SETTING = regex(
     r"""(?<![\w.-])([\w.-]++)["']?[ \t]*+(?:=>|[=:](?!//))[ \t]*+(?:[|>][+-]?\n\s*+)?"""
-    r"""(?:(?:"{2}(?=")|'{2}(?='))?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)')"""
+    r"""(?:(?:"{2}(?=")|'{2}(?='))?(?:"((?>[^"\\\n]|\\.)*+)"|'([^'\n]*+)')"""
     # A bracket opens more settings, unless it is only the start of a word.
     r"""|(?:(?![{\[])|(?=[^\s"':]{7,200}+(?!\S)))([^\n]*))"""
 )
@@ -47,7 +47,7 @@ _ABOUT = regex(
 )
 # A value that is made of these alone is a default, or a blank to fill in.
 _ORDINARY = regex(
-    r"(?i)(?:development|dev|testing|test|local|example|dummy|fake|sample|placeholder|default|change"
+    r"(?i)(?>development|dev|testing|test|local|example|dummy|fake|sample|placeholder|default|change"
     r"|replace|this|me|my|your|here|in|not|for|only|production|prod|secret|password|pass|token|key"
     r"|api|app|jwt|postgres|mysql|redis|minio|admin|root|user|todo|sk|x|[\W_])++\d{0,4}!?"
 )

@@ -31,7 +31,7 @@ _EXAMPLE = regex(
     rb"(?i)example|sample|dummy|fake|your|placeholder|redacted|abcdefg|1234567|(\w)\1{5}"
 )
 _KEY = regex(
-    rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)-----END"
+    rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?>[^-]++|-(?!----))*+)-----END"
 )
 _BASE64_LINE = regex(rb"[A-Za-z0-9+/=]{16,}")
 

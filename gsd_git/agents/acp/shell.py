@@ -28,7 +28,7 @@ _STEERING = regex(r"(PATH|CDPATH|HOME|ENV|BASH_ENV|(LD|DYLD|GIT|GSD)_\w+)\+?=")
 _STREAM = regex(r"/dev/(std(in|out|err)|fd/[012])")
 _SHELL_OPTION = regex(r"[-+][euvxE]*o?|errexit|nounset|pipefail|xtrace")
 _TEXT_OPTIONS = {"cut": r"-d|--delimiter", "grep": r"-[A-Za-z]*[ABCem]|--regexp"}
-_ONE_WORD = regex(r"""(?s)(?:[^'"\\$*?[{]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""")
+_ONE_WORD = regex(r"""(?s)(?>[^'"\\$*?[{]|\\.|'[^']*'|"(?>[^"\\]|\\.)*+")*+""")
 _MOST_FOLDERS = 16
 
 

@@ -11,7 +11,7 @@ from gsd_git.agents import access
 from gsd_git.agents.runtime import Launch
 from gsd_git.patterns import regex
 
-_LITERAL = regex(r"""(?s)(?:[^'"\\$(]|\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?![\w{(\[@*#?!$-]))*+")*+""")
+_LITERAL = regex(r"""(?s)(?>[^'"\\$(]|\\.|'[^']*'|"(?>[^"\\$]|\\.|\$(?![\w{(\[@*#?!$-]))*+")*+""")
 _VARIABLE = regex(r"\$(\w+)|\$\{(\w+)\}")
 _BRACES = regex(r"\{([^{}]*)\}")
 _LONGEST_WORD, _LONGEST_PATH, _MOST_BRACES = 100_000, 500, 2

@@ -15,7 +15,7 @@ from gsd_git.agents.streams.qwen import QwenStream
 from gsd_git.model import WEB
 from gsd_git.patterns import regex
 
-_PIECE = regex(r"""(?s)(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|[<>]&|&>|[^;&|\n])++""")
+_PIECE = regex(r"""(?s)(?>'[^']*'|"(?>[^"\\]|\\.)*+"|\\.|[<>]&|&>|[^;&|\n])++""")
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "(", "{")
 _SHELL_RULE = regex(r"(?:Bash|Shell|run_shell_command)\(")
 

@@ -7,10 +7,10 @@ from gsd_git.landing.dependencies.pieces import Piece
 from gsd_git.patterns import regex
 
 _STRING = (
-    r'"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}' r"|'''(?:[^']|'(?!''))*+'{3,5}"
-    r'|"(?:[^"\\]|\\.)*+"' r"|'[^']*+'"
+    r'"""(?>[^"\\]|\\.|"(?!""))*+"{3,5}' r"|'''(?>[^']|'(?!''))*+'{3,5}"
+    r'|"(?>[^"\\]|\\.)*+"' r"|'[^']*+'"
 )  # fmt: skip
-_NAME = rf"(?:{_STRING}|[\w. \t-])++"
+_NAME = rf"(?>{_STRING}|[\w. \t-])++"
 _REQUIREMENT = regex(r"\s*+([\w.-]++)\s*+(?:\[[^\]]*+\])?\s*+([<>=!~(@][^;]*+)?(;.*)?", re.S)
 
 

@@ -34,7 +34,7 @@ _PLACEHOLDER = regex(
     r"<[A-Za-z][\w./ -]{0,60}(?<! )>|(?<![$%@^{\\])\{\{?[A-Za-z][\w -]{0,60}\}"
     r"|\s\[[a-z][\w -]{2,60}\](?!\S)|\s(\.\.\.|…)(?!\S)|\bpath/to/|(?<![$\w{])YOUR_|(?<!\w)your-"
 )
-_QUOTED = regex(r"""(?s)"(?:[^"\\]|\\.)*+"|'[^']*'|\\.|(?<!\S)#[^\n]*""")
+_QUOTED = regex(r"""(?s)"(?>[^"\\]|\\.)*+"|'[^']*'|\\.|(?<!\S)#[^\n]*""")
 # It goes on until a person stops it, or it opens a window.
 _NEVER_ENDS = regex(
     r"(npm|pnpm|yarn|bun|just|make|turbo)( run)? (dev|start|serve|preview|watch|storybook)(?![^ ])"

@@ -7,7 +7,7 @@ from gsd_git.patterns import regex
 _DATE = r"\W*\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?"
 # Nothing but numbers, ids, signs and stock words.
 _STOCK = regex(
-    r"(?i)(?:[\W_]|(?:[a-z]{1,20}-)?[a-z]{0,2}\d\w*+|(?:"
+    r"(?i)(?>[\W_]|(?:[a-z]{1,20}-)?[a-z]{0,2}\d\w*+|(?:"
     r"not[ _]started|nothing has run yet|waiting for (?:its audits|verification by a person)"
     r"|in[ _](?:progress|current phase)|ready(?:[ _](?:to|for))?|out of scope|awaiting next"
     r"|context (?:gathered|exhaustion at)|ui-spec approved|defining requirements|roadmap created"
@@ -39,7 +39,7 @@ _OF_STATE = {
 }
 _OF_AN_INBOX = regex(
     r"(?i)active|pending|triaged|resolved|quick-task|inject|replan|defer|note|stop|backtrack"
-    r"|(?:[MS]?\d[\w.:+/-]*+ ?|[A-Z]+-(?=\d))*+"
+    r"|(?>[MS]?\d[\w.:+/-]*+ ?|[A-Z]+-(?=\d))*+"
 )
 # What a wave changes in a line of progress, whatever else that says.
 MEASURE = regex(r"([█░▰▱▓■□]+|\b\d{1,3}%|\b\d{1,9}(?:/| of )\d{1,9}(?= p))")

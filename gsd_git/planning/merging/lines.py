@@ -40,7 +40,7 @@ _COUNT = regex(
 _TOTALS = regex(r"(?i)plans|(?:v\d+ |active |total )?requirements|(?:un)?mapped.*|active|validated")
 _TRACKING_COLUMN = regex(r"status|state|plans|complete|done\??$|progress|total$|avg")
 _TRACKING_CELL = regex(
-    r"(?i)(?:[\W\d]|\b(?:x|TBD|not started|plann(?:ed|ing)|pending|in progress|gaps found"
+    r"(?i)(?>[\W\d]|\b(?:x|TBD|not started|plann(?:ed|ing)|pending|in progress|gaps found"
     r"|completed?|done|active|validated|verified|executed|plans?)\b|(?<=[\d ])(?:min|[hms])\b)*+"
 )
 _PLACEHOLDER = regex(

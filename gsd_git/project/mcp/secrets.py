@@ -39,7 +39,7 @@ _STANDS_IN = regex(
 )
 _PATH = regex(r"(?:~|\.{1,2})/.*|/[A-Z]?[a-z._-]*+\d?[a-z._-]*+(?:/.*)?")
 # Words, as in `reset-password` or `cl100k_base`.
-_PLAIN = regex(r"(?!(?=.*[A-Z])(?=.*[a-z]).*\d)(?:[A-Za-z]*+\d*+[A-Za-z]*+(?:[-_ ./:,]|$))++")
+_PLAIN = regex(r"(?!(?=.*[A-Z])(?=.*[a-z]).*\d)(?>[A-Za-z]*+\d*+[A-Za-z]*+(?:[-_ ./:,]|$))++")
 _BASE64 = regex(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[A-Za-z0-9+/=]{32,}")
 _RANDOM = regex(r"(?=.*\d)(?=.*[A-Za-z])(?!.*\.[a-z]{2,4}$)\S{12,}")
 
