@@ -1,6 +1,5 @@
 """The steps of an edit to the planning files, each written down before it is made."""
 
-import shutil
 from collections.abc import Sequence
 from enum import StrEnum, auto
 from itertools import count, takewhile
@@ -56,6 +55,8 @@ class EditLog:
         self._file_of(number).unlink(missing_ok=True)
 
     def remove(self) -> None:
+        import shutil
+
         self._head.unlink(missing_ok=True)
         shutil.rmtree(self._folder, ignore_errors=True)
 
