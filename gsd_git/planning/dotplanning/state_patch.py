@@ -21,6 +21,7 @@ from gsd_git.planning.markdown.stamps import one_line_value, rewrite_count, rewr
 
 _BARS = {"█": "░", "▰": "▱", "▓": "░", "■": "□"}
 _BAR = regex(f"[{''.join(_BARS)}{''.join(_BARS.values())}]+")
+_PLAN = regex(r"(\d{1,6}) of (\d{1,6})")
 # For each status of the phase in hand: what the body says, what the frontmatter says, and words of
 # a person's own that cannot be true.
 _STATUSES = {
@@ -77,6 +78,10 @@ class State:
             self._set(
                 {"Phase": lambda old: last.as_phase(old) if PHASE_NUMBER.match(old) else old}, {}
             )
+        ended = None if derived.position else self.phase_among(phases)
+        if ended and ended.plans and not ended.unfinished:
+            count = "{} of {}".format(*ended.counts)
+            self._set({"Plan": lambda old: _PLAN.sub(count, old, 1)}, {})
         self._set_totals(derived.totals, phases)
         if self.document.text() != before:
             findings.corrected.append("its counts of phases and plans are out of date")
@@ -90,7 +95,7 @@ class State:
             number = PHASE_NUMBER.match(stated)
             if phase and number and not _is_named(phase, stated):
                 return f"it is at phase {number[2]}, but the work is at phase {phase.id}"
-        counts = re.match(r"(\d{1,6}) of (\d{1,6})", self._value("Plan"))
+        counts = _PLAN.match(self._value("Plan"))
         if phase and counts and phase.plans:
             done, total = phase.counts
             if int(counts[2]) != total or int(counts[1]) not in (done, done + 1):
