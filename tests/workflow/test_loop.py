@@ -490,3 +490,22 @@ def test_a_plan_and_another_roles_work_that_land_together_are_both_recorded(proj
     problems = project.gsd("doctor", "--json", code=None).json["problems"]
     assert [problem for problem in problems if problem["area"] == "state"] == []
     assert "[x]" in project.git("diff", "main~", "main")
+
+
+def test_a_named_phase_runs_ahead_of_its_dependency_with_a_warning_and_state_ends_true(project):
+    roadmap = project.read(".planning/ROADMAP.md")
+    project.write(".planning/ROADMAP.md", roadmap.replace("Extras\n", "Extras\nDepends on: 1\n", 1))
+    project.plan("02-01", folder=".planning/phases/02-extras")
+    project.plans("01-01", "01-02", "01-03")
+    agent = project.agent(
+        r"[ $GSD_ROLE = verifier ] || work; summary '---\nstatus: passed\n---\nOK'"
+    )
+    assert "although it depends on phase 01" in project.gsd("execute-phase", "2", *agent).err
+    assert "although" not in project.gsd("execute-phase", "1", *agent).err
+
+    state = project.read(".planning/STATE.md")
+    assert "Plan: 3 of 3" in state
+    project.write(".planning/STATE.md", state.replace("Plan: 3 of 3", "Plan: 1 of 3"))
+    project.commit()
+    project.gsd("doctor", "--fix", code=None)
+    assert "Plan: 3 of 3" in project.read(".planning/STATE.md")

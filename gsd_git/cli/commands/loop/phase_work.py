@@ -118,6 +118,8 @@ def execute_phase(call: Invocation, phase_name: str | None) -> None:
     phase = call.phase(phase_name)
     if not phase.plans:
         raise InputError(f"phase {phase.id} has no plans", f"Run `git gsd plan-phase {phase.id}`.")
+    if phase.unfinished and phase.waits_because:
+        output.warn(f"phase {phase.id} runs since you named it, although {phase.waits_because}")
     call.finish(
         Goal("execute-phase", ("diagnose", "gaps", "done"), without=("review",), phase=phase.id)
     )
