@@ -105,7 +105,7 @@ class _Reader:
         for key, value in node.value:
             name = key.value.lower() if isinstance(key, yaml.ScalarNode) else "of this form"
             if name not in keys:
-                raise self._error(key, f"{what} has no key `{one_line(name, 60)}`", hint)
+                raise self._error(key, f"`{one_line(name, 60)}` is not a key of {what}", hint)
             if name in values:
                 raise self._error(key, f"`{name}` is given twice")
             values[name] = value

@@ -54,7 +54,7 @@ def advise(context: Context, host: Host | None, facts: Facts, run: str | None) -
         )
     elif (operation := context.repo.operation()) and (rule == "done" or context.repo.conflicts()):
         return Advice("git", wait(f"a {operation} is under way", phase=step.phase), "git status")
-    elif host and (of_job := _job_step(context, host, facts)):
+    elif host and (of_job := _job_step(context, host, facts, step)):
         rule, step = "workflow", of_job
     elif context.config.branching_strategy != "none":
         from gsd_git.run.branching import switch_for, work_elsewhere
@@ -69,13 +69,16 @@ def advise(context: Context, host: Host | None, facts: Facts, run: str | None) -
     return Advice(rule, step, command(context.planning.workstream, *step.command))
 
 
-def _job_step(context: Context, host: Host, facts: Facts) -> Step | None:
+def _job_step(context: Context, host: Host, facts: Facts, due: Step) -> Step | None:
+    """A job that waits for a person gives way to the roadmap's own work."""
     if not context.store.jobs.all():
         return None
-    from gsd_git.workflow.job_steps import job_to_resume
+    from gsd_git.workflow.job_steps import job_to_resume, waiting_step
 
-    found = job_to_resume(context, host, facts)
-    return replace(found[1], command=("resume",)) if found else None
+    if found := job_to_resume(context, host, facts):
+        return replace(found[1], command=("resume",))
+    is_idle = due.kind is Kind.DONE or (due.kind is Kind.WAIT and not due.phase)
+    return waiting_step(context, host, facts) if is_idle else None
 
 
 def due_step(

@@ -171,15 +171,30 @@ def forget_job(context: Context, job: Job) -> None:
         context.store.run_state.set_run_request(None)
 
 
-def job_to_resume(context: Context, host: Host, facts: Facts) -> tuple[RunRequest, Step] | None:
-    """One that was started here, and that needs no person for its next step."""
+def request_of_job(context: Context, unit: Unit) -> RunRequest | None:
+    """How the job that this is a step of was started, if that was here."""
+    requests = context.store.jobs.all() if unit.step else ()
+    return next((r for r in requests if (job := _job_of(r)) and job.folder == unit.folder), None)
+
+
+def _next_steps(context: Context, host: Host, facts: Facts) -> Iterator[tuple[RunRequest, Step]]:
+    """Of the jobs that were started here."""
     for request in context.store.jobs.all():
         job = _job_of(request)
         assert job
         try:
-            step = next_step_of(context, host, facts, job)
+            yield request, next_step_of(context, host, facts, job)
         except InputError as error:
-            step = Step(error.message, kind=Kind.RESUME)  # `resume` says the rest.
-        if step.kind not in (Kind.WAIT, Kind.DONE):
-            return request, step
-    return None
+            yield request, Step(error.message, kind=Kind.RESUME)  # `resume` says the rest.
+
+
+def job_to_resume(context: Context, host: Host, facts: Facts) -> tuple[RunRequest, Step] | None:
+    """One that needs no person for its next step."""
+    found = _next_steps(context, host, facts)
+    return next((each for each in found if each[1].kind not in (Kind.WAIT, Kind.DONE)), None)
+
+
+def waiting_step(context: Context, host: Host, facts: Facts) -> Step | None:
+    """What a job needs of a person."""
+    steps = (step for _, step in _next_steps(context, host, facts))
+    return next((step for step in steps if step.kind is Kind.WAIT), None)

@@ -110,7 +110,7 @@ def test_an_output_that_git_ignores_reaches_the_checkout(project, rule):
 
 def test_a_bad_file_is_refused_before_any_agent_runs_even_if_a_built_in_has_its_name(project):
     define(project, TWO_STEPS + "    aprove: true\n", "bugfix")
-    assert "workflows/bugfix.yaml:9: a step has no key" in start(project, "bugfix", code=2).err
+    assert "workflows/bugfix.yaml:9: `" in start(project, "bugfix", code=2).err
     assert not steps_run(project)
     assert "bugfix.yaml:9" in project.gsd("templates").err
 
@@ -131,12 +131,22 @@ def test_an_approved_step_lands_and_resume_goes_on_with_the_same_agent(project):
     tip = project.tip
     waiting = last(start(project, code=1, build="put src/a a"))
     assert (waiting["outcome"], project.tip, steps_run(project)) == ("waiting", tip, ["draft"])
-    project.gsd("resume", code=None)
+    assert f"git gsd diff {waiting['id']}" in project.gsd("resume", code=1).err
     assert project.tip == tip
     assert "`git gsd resume` goes on" in project.gsd("land", waiting["id"]).err
     assert "git gsd resume" in project.gsd("status").out
     project.gsd("resume")
     assert steps_run(project) == ["draft", "build"] and project.has("src/a")
+
+
+def test_a_waiting_step_is_what_status_advises_and_is_retried_by_the_jobs_agent(project):
+    project.sh("git rm -q .planning/ROADMAP.md")
+    project.config({"agent_command": "exit 1"})
+    define(project, TWO_STEPS.replace("DRAFT.md", "DRAFT.md\n    approve: true"))
+    id = last(start(project, code=1))["id"]
+    assert project.gsd("status", "--json").json["next"] == f"git gsd diff {id}"
+    project.gsd("retry", id, "-m", "Shorter", code=1)
+    assert steps_run(project) == ["draft", "draft"]
 
 
 @pytest.mark.slow

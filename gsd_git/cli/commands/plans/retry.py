@@ -6,6 +6,7 @@ from gsd_git.errors import InputError
 from gsd_git.host import Host
 from gsd_git.project.loading import find_unit
 from gsd_git.wording import printable
+from gsd_git.workflow.job_steps import request_of_job
 
 
 @click.command()
@@ -54,9 +55,11 @@ def retry(
     if not all(map(str.strip, messages)):
         raise click.UsageError("-m cannot be empty.")
     context = options.open_context(ws)
-    context = options.with_agent_flags(context, agent, script, acp, manual, timeout)
     message = printable("\n\n".join(messages)).strip()
     units = list({unit.key: unit for unit in (find_unit(context, name) for name in names)}.values())
+    if len(units) == 1 and (request := request_of_job(context, units[0])):
+        context = context.with_config(request.applied_to(context.config))
+    context = options.with_agent_flags(context, agent, script, acp, manual, timeout)
     if manual and len(units) > 1 and not context.config.use_worktrees:
         raise InputError("the checkout can be prepared for only one plan at a time", "Name one.")
     known = context.store.unlanded()

@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 from gsd_git.cli import options, output
@@ -11,11 +13,12 @@ from gsd_git.cli.running import (
 )
 from gsd_git.host import Host
 from gsd_git.project.loading import load_project
+from gsd_git.run.outcome import command
 from gsd_git.run.pipeline import Pipeline
 from gsd_git.run.questions import answered
 from gsd_git.run.renamed_target import follow_renames
 from gsd_git.workflow.facts import read_facts
-from gsd_git.workflow.job_steps import job_to_resume
+from gsd_git.workflow.job_steps import job_to_resume, waiting_step
 from gsd_git.workflow.loop import Goal
 from gsd_git.workflow.rules import RULES
 
@@ -70,6 +73,11 @@ def resume(
     outcomes = run_pipeline(
         context, host, agents_for(context, host), Pipeline.resume, check=check, as_json=as_json
     )
+    has_jobs = not outcomes and context.store.jobs.all()
+    if has_jobs and (step := waiting_step(context, host, read_facts(context, host))):
+        way_on = command(context.planning.workstream, *step.command)
+        output.tell(f"The workflow cannot go on yet: {step.why}. Run `{way_on}`.")
+        sys.exit(1)
     if not outcomes:
         output.tell("Nothing is left to resume.")
     exit_for(outcomes)
