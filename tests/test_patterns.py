@@ -29,7 +29,7 @@ def test_a_group_that_is_repeated_possessively_is_atomic():
     """Before 3.11.5, as on Debian 12, Python loses its place when any other such group fails."""
     faulty = []
     for file in Path(gsd_git.__path__[0]).rglob("*.py"):
-        text = file.read_text()
+        text = file.read_text().replace("`(?:…)*+`", "")
         possessive = len(re.findall(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+", text))
         if possessive > text.count("(?>"):
             faulty.append(file.name)

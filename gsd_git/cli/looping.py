@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -68,6 +69,7 @@ class Invocation:
     more_json: dict[str, object] = field(default_factory=dict, init=False)
     # Of earlier goals that were reached quietly. They are shown with the next one's.
     _unreported: dict[str, Outcome] = field(default_factory=dict, init=False)
+    _ended: float = field(default=0, init=False)
 
     @functools.cached_property
     def context(self) -> Context:
@@ -238,8 +240,9 @@ class Invocation:
             if before:
                 loop.outcomes, loop.spent = before.outcomes, before.spent
                 loop.account = before.account
+                loop.account.began += time.time() - self._ended  # The person's time is no cost.
             step, reached = loop.run(goal)
-        self.context = loop.context
+        self.context, self._ended = loop.context, time.time()
         return loop, step, reached
 
     def finish(self, goal: Goal) -> NoReturn:

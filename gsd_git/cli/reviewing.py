@@ -34,9 +34,11 @@ def ask_about(context: Context, host: Host, unit: Unit) -> Step | None:
                 return None
             if key == "1":
                 return Step("you have reviewed it", kind=Kind.LAND, units=[unit])
-            if key == "3":
+            if key not in ("2", "3"):
+                output.tell("Type one of the numbers, or q.")
+            elif key == "3":
                 page_change(change)
-            elif key == "2" and (message := ask_for_changes()):
+            elif message := ask_for_changes():
                 values = {"message": message}
                 return Step("you asked for changes", kind=Kind.RETRY, units=[unit], values=values)
 

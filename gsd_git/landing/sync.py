@@ -11,6 +11,7 @@ from gsd_git.checks.checker import Checker
 from gsd_git.errors import GsdError, InputError, Interrupted
 from gsd_git.git import ignored
 from gsd_git.guards import commit_messages
+from gsd_git.guards.repo_hooks import are_installed
 from gsd_git.host import Host
 from gsd_git.landing import transaction
 from gsd_git.landing.branch_merge import Clash, clashes, merge_planning, settled
@@ -134,10 +135,9 @@ class Sync:
         if merge.conflicts is None:
             return merge
         text = f"{branch.name} conflicts with {context.target} in {listing(merge.conflicts, 20)}"
-        hint = (
-            f"{_UNCHANGED} Settle it with `git merge {branch.name}`. "
-            "After `git gsd hooks install`, that leaves only the real conflicts to you."
-        )
+        hint = f"{_UNCHANGED} Settle it with `git merge {branch.name}`."
+        if not are_installed(context.repo):
+            hint += " After `git gsd hooks install`, that leaves only the real conflicts to you."
         raise Conflicts(
             f"{merge.with_causes(text)}\n{merge.output}".rstrip(), hint, merge.conflicts
         )

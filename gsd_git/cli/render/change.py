@@ -48,7 +48,7 @@ def _count(text: str) -> int | None:
 def _evidence(change: UnitChange) -> str:
     outcome = change.outcome
     more = [
-        ("plan", one_line(change.unit.title)),
+        ("job" if change.unit.step else "plan", one_line(change.unit.title)),
         ("says", one_line(change.gist, 400)),
         *(("waived", f"{one_line(command)}: {why}") for command, why in change.waived.items()),
     ]
