@@ -35,8 +35,8 @@ test-slow: .venv/has-test
 
 # Every crash point, where `make test` takes a sample, and a long run of the state machine.
 test-crash: .venv/has-test
-	CRASH_EVERYWHERE=1 $(BIN)/pytest -q -n auto tests/run/test_crash.py tests/run/test_invariants.py \
-		tests/landing/test_joint_transaction.py tests/workspaces/test_joint_crash.py
+	CRASH_EVERYWHERE=1 $(BIN)/pytest -q --in-memory -n auto -m 'not repositories' tests/run/test_crash.py \
+		tests/run/test_invariants.py tests/landing/test_joint_transaction.py tests/workspaces/test_joint_crash.py
 
 # `auto` over thirty plans, with limits, outages, flaky tests, lock files and hung agents. Needs npm.
 test-soak: .venv/has-test

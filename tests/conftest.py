@@ -127,6 +127,16 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("layout", ["planning", "gsd"])
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    seen = set()
+    for item in items:
+        if item.get_closest_marker("slow_after_first"):
+            if item.function in seen:
+                item.add_marker("slow")
+            seen.add(item.function)
+
+
 @pytest.fixture
 def project(sealed, git_repo, tmp_path, monkeypatch, layout):
     """A repository with one commit, and a roadmap whose phase 1 has no plans yet."""

@@ -75,6 +75,7 @@ def test_discord_is_told_to_ping_nobody(run):
 @pytest.mark.parametrize(
     "path, cause", [("/broken/token", "HTTP 500"), ("/silent/token", "timed out")]
 )
+@pytest.mark.slow_after_first
 def test_a_failure_is_named_once_without_the_address_and_the_run_goes_on(run, path, cause):
     posts, said = run(path)
     assert len(posts) == 1 and said.count(cause) == 1 and "token" not in said

@@ -181,6 +181,7 @@ def test_other_text_among_its_messages_goes_to_the_log(agent):
         ([CANCELLED[0], ["sleep", 60]], "idle_timeout", "nothing for"),
     ],
 )
+@pytest.mark.slow_after_first
 def test_a_limit_cancels_it_and_then_ends_it(agent, monkeypatch, steps, limit, words):
     monkeypatch.setattr(client, "_TIME_TO_CANCEL", 0.3)
     report = agent.will(steps).run(**{limit: 0.8})

@@ -20,6 +20,7 @@ def declare(project, **servers):
     project.write(".mcp.json", "\ufeff" + json.dumps({"mcpServers": servers}))
 
 
+@pytest.mark.slow
 def test_the_sdks_client_drives_a_manual_wave(project):
     from mcp import Client, StdioServerParameters
 

@@ -75,6 +75,7 @@ def test_no_name_can_break_out_of_its_line_of_the_results(cell):
 
 
 @pytest.mark.parametrize("manager", ["npm", "pip"])
+@pytest.mark.slow_after_first
 def test_the_package_manager_asks_the_projects_registry(
     registry, tmp_path, monkeypatch, outside_environment, manager
 ):

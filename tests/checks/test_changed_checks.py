@@ -28,6 +28,7 @@ def project(project):
         ("put GNUmakefile 'test lint:'; ", "GNUmakefile"),
     ],
 )
+@pytest.mark.slow_after_first
 def test_work_that_passes_only_with_its_own_version_has_to_say_so(project, cheat, file):
     project.plan("01-01", files=["calc.sh"])
     project.commit()

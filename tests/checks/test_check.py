@@ -121,6 +121,7 @@ def test_a_plan_cannot_escape_the_check_by_removing_it(project):
         ({"test_command": "true", "build_command": "test ! -f 01-01.txt"}, "exited with 1"),
     ],
 )
+@pytest.mark.slow_after_first
 def test_a_check_that_could_not_run_has_not_passed(project, workflow, cause):
     project.config(workflow)
     project.plans("01-01")

@@ -83,6 +83,7 @@ def test_a_test_that_failed_only_once_on_the_target_is_not_known(red):
         ("make all", False),
     ],
 )
+@pytest.mark.slow_after_first
 def test_a_known_failure_cannot_hide_the_steps_after_it(red, command, lands):
     red.write("Makefile", f"all:\n\t{REAL_PYTEST}\n\ttest ! -f 01-01.txt\n")
     red.write("test_old.py", "def test_old():\n    assert False\n")
@@ -162,6 +163,7 @@ def test_an_agent_gets_to_fix_a_setup_that_its_own_work_broke(project):
     )
 
 
+@pytest.mark.slow
 def test_on_a_red_target_a_test_may_be_removed_or_undone(project):
     project.check(REAL_PYTEST)
     project.write("test_old.py", "def test_old():\n    assert False\n")

@@ -20,6 +20,7 @@ def assert_safe(project, lib):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_two_plans_change_one_submodule(project):
     lib = add_submodule(project)
     project.check("test -e lib/app.txt && ! grep -q broken lib/*.txt")

@@ -58,6 +58,7 @@ def test_plans_phases_workspaces_and_options_are_completed(project):
         ("fish", "fish|git gsd completion fish | source"),
     ],
 )
+@pytest.mark.slow_after_first
 def test_a_real_shell_completes_after_git_gsd(project, shell, start, monkeypatch):
     if not SHELLS[shell] or not GITS.exists():
         pytest.skip(f"{shell}, or git's completion, is not installed")

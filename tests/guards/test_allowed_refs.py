@@ -94,6 +94,7 @@ def test_the_projects_own_hooks_may_write_refs(project, prepare):
 
 
 @pytest.mark.parametrize("shell", ["true", BLANK])
+@pytest.mark.slow_after_first
 def test_an_agent_is_guarded_wherever_it_goes_in_the_repository(project, shell):
     project.config(project_code="PAY")
     project.plans("01-01")

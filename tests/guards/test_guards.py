@@ -55,6 +55,7 @@ def test_a_person_can_guard_any_worktree(project):
 
 
 @pytest.mark.parametrize("chosen", [False, True])
+@pytest.mark.slow_after_first
 def test_in_serial_mode_the_checkout_is_guarded_while_the_agent_runs(project, chosen):
     project.config({"use_worktrees": False})
     project.plans("01-01")
@@ -77,6 +78,7 @@ def test_stashing_is_refused_and_the_edits_stay(plan_tree):
 
 
 @pytest.mark.parametrize("theft", ["stash drop", "stash pop", "stash clear"])
+@pytest.mark.slow_after_first
 def test_the_users_stashes_survive_a_wave(project, theft):
     project.plans("01-01")
     for name, date in (("older", "2020-01-01T00:00"), ("newer", "2021-01-01T00:00")):

@@ -58,6 +58,7 @@ def test_workstreams_run_side_by_side_and_take_turns_to_land(project):
 
 
 @pytest.mark.parametrize("commit_docs", [True, False])
+@pytest.mark.slow_after_first
 def test_twenty_processes_racing_to_update_state_lose_no_update(project, commit_docs):
     numbers = range(1, 21)
     project.config(commit_docs=commit_docs)

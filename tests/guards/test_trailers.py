@@ -53,6 +53,7 @@ def typing(text):
     return f'old=$(cat "$1"); printf "%s\\n" "{text}" "$old" >"$1"'
 
 
+@pytest.mark.slow_after_first
 def test_trailers_appear_once_through_amend_reword_and_autosquash(committer):
     tree = committer()
     tree.sh("touch a; git add a")

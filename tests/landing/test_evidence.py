@@ -35,6 +35,7 @@ def test_a_test_may_be_emptied_only_where_the_plan_names_its_file(project):
 
 
 @pytest.mark.parametrize("job", ["quick", "debug"])
+@pytest.mark.slow_after_first
 def test_a_job_is_held_for_a_failed_summary_and_a_deleted_test(project, job):
     project.write("tests/test_a.py", TEST)
     project.commit()
@@ -102,6 +103,7 @@ def test_only_new_clashes_of_letter_case_are_held(project):
 
 
 @pytest.mark.parametrize("ignored", ["", ".planning/\n"], ids=["in git", "outside git"])
+@pytest.mark.slow_after_first
 def test_work_for_a_plan_that_was_rewritten_is_held_until_it_is_retried(project, ignored):
     project.write(".gitignore", ignored)
     if ignored:

@@ -29,6 +29,7 @@ def test_a_conflict_holds_one_plan_and_a_retry_resolves_it(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_plan_that_was_fixed_by_hand_lands(project):
     project.check("! grep -q bad 01-01.txt")
     project.plans("01-01")
@@ -40,6 +41,7 @@ def test_a_plan_that_was_fixed_by_hand_lands(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_declared_deletion_lands_and_an_undeclared_one_is_held(project):
     for name in ("old.txt", "named.txt", "precious.txt"):
         project.write(name, name)

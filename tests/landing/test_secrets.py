@@ -144,6 +144,7 @@ def test_a_log_is_masked_as_it_grows_and_after_a_kill(project):
 
 
 @pytest.mark.parametrize("settings", [{}, {"cleanup_worktrees": False}], ids=["removed", "kept"])
+@pytest.mark.slow_after_first
 def test_discarded_work_leaves_our_refs_and_can_be_had_back(project, settings):
     project.config(settings)
     project.plans("01-01", "01-02", "01-03", "01-04")

@@ -95,6 +95,7 @@ def test_a_real_conflict_or_an_edit_in_the_way_changes_nothing(clones):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow
 def test_a_built_phase_whose_number_was_taken_meanwhile_is_offered_another(clones, layout):
     ours, theirs = clones
     for clone, name in ((theirs, "Search"), (ours, "Export")):

@@ -36,6 +36,7 @@ def test_undo_takes_back_wave_after_wave_with_new_commits_and_plans_land_again(p
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_undo_names_dependents_and_goes_through_the_check(project):
     project.check("test ! -e 01-03.txt || test -e 01-01.txt")
     project.commit()
@@ -52,6 +53,7 @@ def test_undo_names_dependents_and_goes_through_the_check(project):
 
 
 @pytest.mark.parametrize("then", ["git commit -qam mine", "true"])
+@pytest.mark.slow_after_first
 def test_later_work_on_the_same_lines_is_never_undone_with_it(project, then):
     project.wave()
     project.sh(f"echo mine >01-01.txt; {then}")
@@ -60,6 +62,7 @@ def test_later_work_on_the_same_lines_is_never_undone_with_it(project, then):
     assert (project.tip, project.read("01-01.txt")) == (before, "mine\n")
 
 
+@pytest.mark.slow
 def test_only_this_plans_commits_are_reverted_when_its_id_is_used_elsewhere(project):
     project.wave(None, "--all")
     project.sh("cd .planning; mkdir milestones; git mv phases milestones/v1-phases")

@@ -210,6 +210,7 @@ def test_doctor_restores_what_a_merge_dropped_and_names_conflict_markers(project
 
 
 @pytest.mark.parametrize("commit_docs", [True, False])
+@pytest.mark.slow_after_first
 def test_an_undone_plans_decisions_stop_binding(project, commit_docs):
     project.config(commit_docs=commit_docs)
     project.plans("01-01", "01-02")

@@ -191,6 +191,7 @@ def test_a_blocker_stops_the_slice_until_it_is_replanned(project):
     assert project.ran == ["01-01", "01-replanner"] and project.statuses()["01-02"] == "pending"
 
 
+@pytest.mark.slow
 def test_a_failed_validation_adds_slices_and_is_capped(project):
     project.write(ROADMAP, "- [x] **S01: Core**\n")
     project.config(QUICK)
@@ -314,6 +315,7 @@ def test_gsd_wins_over_planning_and_an_unknown_layout_is_named(project):
 
 
 @pytest.mark.parametrize("is_linked", [False, True])
+@pytest.mark.slow_after_first
 def test_an_ignored_or_linked_folder_works_and_stays_where_it_is(project, is_linked):
     project.plan("01-01")
     project.write(".gsd/activity/log.jsonl", "private")

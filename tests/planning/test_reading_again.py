@@ -188,6 +188,7 @@ main()
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_wave_parses_the_plans_of_other_phases_once(project, layout):
     other = {"planning": ".planning/phases/02-extras/02-01", "gsd": f"{SLICES}/S02/tasks/T01"}
     project.write(f"{other[layout]}-PLAN.md", "# Later\n")

@@ -94,6 +94,7 @@ main()
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_wave_reads_another_phase_once_in_the_checkout_and_once_in_git(project, layout):
     other = {
         "planning": ".planning/phases/02-extras/02-01-PLAN.md",

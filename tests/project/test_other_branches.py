@@ -36,6 +36,7 @@ def finished(project, path=None):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_plan_that_is_finished_elsewhere_runs_only_when_asked_for(project):
     project.plan("01-03", wave=2, depends_on=["01-01"])
     project.plans("01-01", "01-02")

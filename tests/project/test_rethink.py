@@ -110,6 +110,7 @@ def order(project):
 
 
 @both_layouts
+@pytest.mark.slow_after_first
 def test_the_list_that_was_shown_is_applied_later_in_one_commit_that_can_be_reverted(shop, layout):
     shop.config(project_code="SHOP")
     shop.commit()

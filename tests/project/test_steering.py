@@ -69,6 +69,7 @@ def test_decisions_are_superseded_and_never_erased_and_reach_prompts(project):
 
 
 @both_layouts
+@pytest.mark.slow_after_first
 def test_a_wave_gathers_decisions_and_lessons_in_its_one_state_commit(project):
     project.plan("01-03", wave=2)
     project.plans("01-01", "01-02")
@@ -99,6 +100,7 @@ def test_memory_past_the_budget_keeps_what_is_relevant_and_says_what_is_left_out
 
 
 @both_layouts
+@pytest.mark.slow_after_first
 def test_requests_during_a_run_are_applied_by_the_run_between_waves(project, quick_start):
     project.plan("01-02", wave=2)
     project.plan("01-03", wave=2)
@@ -129,6 +131,7 @@ def test_requests_during_a_run_are_applied_by_the_run_between_waves(project, qui
 
 
 @both_layouts
+@pytest.mark.slow_after_first
 def test_steering_has_the_open_plans_rewritten_once_and_becomes_a_decision(project):
     project.plans("01-01")
     project.gsd("steer", "Use blue")
@@ -140,6 +143,7 @@ def test_steering_has_the_open_plans_rewritten_once_and_becomes_a_decision(proje
 
 
 @both_layouts
+@pytest.mark.slow
 def test_the_loop_sorts_a_persons_captures_and_acts_on_them(project, quick_start):
     project.config(QUICK)
     project.plans("01-01")
@@ -177,6 +181,7 @@ def test_triage_during_a_wave_runs_between_its_waves(project):
 
 
 @both_layouts
+@pytest.mark.slow_after_first
 def test_a_held_plan_can_be_skipped_and_its_work_stays(project):
     project.plan("01-02", depends_on=["01-01"])
     project.plans("01-01")
@@ -189,6 +194,7 @@ def test_a_held_plan_can_be_skipped_and_its_work_stays(project):
 
 
 @both_layouts
+@pytest.mark.slow_after_first
 def test_milestones_are_queued_reordered_parked_and_brought_back_whole(project):
     project.plan("01-02", wave=2)
     project.plans("01-01")

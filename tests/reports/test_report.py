@@ -99,6 +99,7 @@ def test_code_spans_pair_up_as_in_markdown():
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_it_shows_evidence_and_what_is_open_with_users_text_as_text(project):
     project.write(".planning/PROJECT.md", f"# Till {HOSTILE}\n")
     project.check("true")

@@ -47,6 +47,7 @@ def leave_only_the_pool(project, start):
         ("docs outside git", "gsd"),
     ],
 )
+@pytest.mark.slow_after_first
 def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
     workflow = {"test_command": "true", "setup_command": "true", "use_worktrees": mode != "serial"}
     project.config(workflow, commit_docs=mode != "docs outside git")
@@ -108,6 +109,7 @@ def test_a_kill_at_any_point_is_recovered_by_resume(project, mode, shard):
 @pytest.mark.parametrize(
     "commit_docs, layout", [(True, "planning"), (False, "planning"), (False, "gsd")]
 )
+@pytest.mark.slow_after_first
 def test_an_undo_that_is_killed_at_any_point_is_whole_or_not_at_all(project, commit_docs, shard):
     project.config({"test_command": "true"}, commit_docs=commit_docs)
     project.plans("01-01", "01-02")

@@ -180,6 +180,7 @@ def template(project, quick_start):
     return project
 
 
+@pytest.mark.slow
 def test_each_kind_of_mischief_loses_nothing(template, outside_environment):
     names = [name for name in BEHAVIOURS if name.partition(",")[0] in (*MISCHIEF, "pushes")]
     if not outside_environment.get("CRASH_EVERYWHERE"):

@@ -17,6 +17,7 @@ def resume(project, script):
 
 
 @pytest.mark.parametrize("wrote, runs", [("finish", 1), ("summary", 2)])
+@pytest.mark.slow_after_first
 def test_an_agent_that_was_cut_off_has_finished_only_if_it_committed_its_summary(
     project, wrote, runs
 ):

@@ -67,6 +67,7 @@ def test_pause_lets_running_plans_land_and_resume_does_the_rest(project):
 
 
 @pytest.mark.parametrize("killed_first, layout", [(False, "gsd"), (True, "planning")])
+@pytest.mark.slow_after_first
 def test_stop_ends_the_agent_and_resume_goes_on_from_its_work(project, killed_first):
     project.config({"teardown_command": 'echo "$GSD_SLOT" >>"$SCRATCH/torn"'})
     project.plan("01-02", wave=2)
@@ -129,6 +130,7 @@ def test_what_a_power_cut_leaves_is_repaired(project):
 
 
 @pytest.mark.parametrize("how", ["killed", "fails"])
+@pytest.mark.slow_after_first
 def test_a_checkout_that_git_left_half_updated_is_put_right(project, how):
     """A filter stops git after it has written some of the wave's files."""
     kill = 'kill -9 "$(cat "$SCRATCH/pid")" $PPID' if how == "killed" else "exit 1"
@@ -172,6 +174,7 @@ def test_an_agent_that_prints_a_gigabyte_is_stopped_in_bounded_memory(project):
 
 
 @pytest.mark.parametrize("when", ["agent", "check"])
+@pytest.mark.slow_after_first
 def test_a_full_disk_is_named_and_loses_nothing(project, outside_environment, when):
     unshare, mount = (
         shutil.which(name, path=outside_environment["PATH"]) for name in ("unshare", "mount")
@@ -206,6 +209,7 @@ def test_a_full_disk_is_named_and_loses_nothing(project, outside_environment, wh
 
 
 @pytest.mark.parametrize("damage", ["deleted", "corrupt"])
+@pytest.mark.slow_after_first
 def test_a_lost_journal_takes_only_history_with_it(project, damage):
     project.plans("01-01", "01-02")
     project.wave({"01-02": "work; exit 1"}, code=1)

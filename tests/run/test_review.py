@@ -9,6 +9,7 @@ AGAIN = 'put "$GSD_PLAN_ID.txt" again'
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_work_waits_is_sent_back_waits_again_and_lands(project):
     project.check("true")
     project.plan("01-02", wave=2, depends_on=["01-01"])
@@ -34,6 +35,7 @@ def test_work_waits_is_sent_back_waits_again_and_lands(project):
     assert "+again" in project.gsd("diff", id).out
 
 
+@pytest.mark.slow
 def test_the_wait_and_the_words_outlast_a_kill_a_repair_and_a_fresh_start(project):
     project.config({"max_attempts": 2}, parallelization=False)
     project.plans("01-01", "01-02")
@@ -170,6 +172,7 @@ def test_a_roadmap_waits_without_a_terminal_only_when_asked_to(tmp_path):
 @pytest.mark.parametrize(
     "how", ["git gsd next --yes", "git gsd config set mode yolo; git gsd next"]
 )
+@pytest.mark.slow_after_first
 def test_a_roadmap_lands_unasked_for_those_who_say_so(tmp_path, how):
     shop = new_shop(tmp_path, "planning")
     shop.write(".planning/PROJECT.md", "Sell tea.\n")

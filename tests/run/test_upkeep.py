@@ -114,6 +114,7 @@ def test_a_plans_ref_is_freed_once_all_that_its_snapshots_hold_has_landed(projec
 
 
 @pytest.mark.parametrize("first, is_freed", [("true", True), ("echo stray >notes.txt", False)])
+@pytest.mark.slow_after_first
 def test_a_roles_ref_is_freed_likewise(project, first, is_freed):
     project.plans("01-01")
     project.gsd("code-review", "1", *project.agent(f"{first}; {REVIEW}"))

@@ -53,6 +53,7 @@ def test_each_wave_forks_from_the_local_tip_and_stays_parallel(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_without_all_only_the_next_wave_runs(project):
     project.plan("01-01")
     project.plan("01-02", wave=2)
@@ -92,6 +93,7 @@ def test_the_job_limit_holds_for_a_wide_wave(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_held_plan_is_not_run_again_and_blocks_only_its_dependents(project):
     project.plan("01-01")
     project.plan("01-02", wave=2, depends_on=["01-01"])
@@ -108,6 +110,7 @@ def test_a_held_plan_is_not_run_again_and_blocks_only_its_dependents(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_the_output_of_a_failed_check_is_shortened_and_says_where_the_rest_is(project):
     wide = "print(*range(40), 'start' + 'a' * 5000 + 'end', sep=chr(10))"
     project.check(f'! test -e 01-01.txt || ! python3 -c "{wide}"')
@@ -132,6 +135,7 @@ def test_a_checkpoint_waits_for_a_person_while_independent_plans_go_on(project):
 
 
 @pytest.mark.parametrize("status, layout", [("Paused", "planning"), ("halted", "gsd")])
+@pytest.mark.slow_after_first
 def test_a_halted_summary_blocks_dependents_and_a_superseded_plan_is_skipped(project, status):
     project.plan("01-01")
     project.write(f"{PHASE}/01-01-SUMMARY.md", f"---\nstatus: {status}\n---\n")

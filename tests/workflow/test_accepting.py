@@ -4,6 +4,7 @@ import pytest
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_gaps_keep_a_milestone_open_until_they_are_accepted(project):
     project.plans("01-01")
     project.gsd("phase", "remove", "2")

@@ -46,6 +46,7 @@ def test_status_names_the_command_for_the_step_that_the_loop_would_take(project,
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow
 def test_following_the_advice_finishes_the_milestone(project, layout):
     project.write(
         ".planning/ROADMAP.md", ROADMAP if layout == "planning" else "- [ ] **S01: Core**\n"

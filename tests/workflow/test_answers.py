@@ -147,6 +147,7 @@ def plugin(project, body):
     return {"PYTHONPATH": str(site)}
 
 
+@pytest.mark.slow
 def test_a_plugin_can_have_auto_wait_for_its_answer(project):
     start(project)
     project.plan("01-01", autonomous=False, body=DECISION)

@@ -66,6 +66,7 @@ def test_the_budget_profile_has_one_researcher_unless_more_are_set():
     ("settings", "choice"),
     [({"researchers": 2}, "Plan it, with research first"), ({"researchers": 1}, "Research it")],
 )
+@pytest.mark.slow_after_first
 def test_the_wizard_runs_as_many_agents_as_it_says(project, settings, choice):
     project.config(settings)
     project.commit()
@@ -138,6 +139,7 @@ def test_a_phase_is_told_from_text(project):
         phase_and_text(context, ["one"])
 
 
+@pytest.mark.slow
 def test_words_and_a_skip_outlast_a_pause_and_reach_each_round(project, quick_start):
     project.config()
     project.commit()
@@ -166,6 +168,7 @@ def test_a_project_starts_from_words(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_topic_is_for_planners_and_is_not_the_phases_research(project):
     project.config()
     project.commit()

@@ -38,6 +38,7 @@ def roles_run(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow
 def test_the_loop_runs_the_audits_that_are_on_and_fixes_what_blocks(project):
     project.config({**QUICK, "code_review": True})
     project.plans("01-01")

@@ -58,6 +58,7 @@ def test_an_empty_folder_becomes_a_completed_milestone(tmp_path):
 
 
 @pytest.mark.parametrize("setting", ["commit_docs", "use_worktrees"])
+@pytest.mark.slow
 def test_the_loop_runs_in_a_workstream_with_docs_out_of_git_or_in_the_checkout(tmp_path, setting):
     settings = (("config", "set", key, "false") for key in (setting, "workflow.research"))
     shop = from_nothing(
@@ -98,6 +99,7 @@ def test_code_rejects_a_plan_before_a_checker_is_paid_and_three_rounds_is_the_li
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_held_plan_gets_one_repair_and_the_cap_survives_restarts(project):
     project.plans("01-01", "01-02")
     twist(project, '[ "$GSD_PLAN_ID" != 01-01 ] || exit 1')
@@ -106,6 +108,7 @@ def test_a_held_plan_gets_one_repair_and_the_cap_survives_restarts(project):
         assert sorted(project.ran) == ["01-01", "01-01", "01-02"]
 
 
+@pytest.mark.slow
 def test_a_phase_that_never_passes_is_never_complete_and_stops_being_tried(project):
     gap = 'planner) plan "0$(grep -c planner "$SCRATCH/ran")"; exit;;'
     twist(project, f"case $GSD_ROLE in verifier) verdict gaps_found; exit;; {gap} esac")
@@ -182,6 +185,7 @@ def test_a_role_that_writes_nothing_usable_is_held_and_can_be_retried(project):
 
 
 @pytest.mark.parametrize("command, layout", [("quick", "gsd"), ("debug", "planning")])
+@pytest.mark.slow_after_first
 def test_a_job_outside_any_phase_goes_through_the_check(project, command):
     project.check("test ! -e bad.txt")
     project.commit()
@@ -193,6 +197,7 @@ def test_a_job_outside_any_phase_goes_through_the_check(project, command):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_checkpoint_waits_while_others_go_on_and_continues_with_the_answer(project):
     project.plan("01-01", autonomous=False)
     project.plans("01-02")
@@ -220,6 +225,7 @@ def test_the_budget_stops_the_loop(project):
 
 
 @pytest.mark.parametrize("status, cause", [(401, "a bad or missing key"), (429, "a rate limit")])
+@pytest.mark.slow_after_first
 def test_an_outage_pauses_the_run_without_using_up_attempts(project, status, cause):
     project.config({**QUICK, "max_wait": 0 if status == 429 else 3600})
     project.commit()
@@ -309,6 +315,7 @@ def test_prompt_prints_what_is_sent_and_a_project_can_override_it(project):
 @pytest.mark.parametrize(
     "strategy, branch", [("phase", "gsd/phase-01-core"), ("milestone", "gsd/v1.0-milestone")]
 )
+@pytest.mark.slow_after_first
 def test_the_branching_strategy_is_honoured(project, strategy, branch):
     project.config(QUICK, git={"branching_strategy": strategy})
     project.commit()
@@ -366,6 +373,7 @@ def test_the_wizard_offers_to_recover(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_closed_phase_reopens_on_a_failed_verification_or_a_further_plan(project):
     project.plans("01-01")
     project.gsd("execute-phase", *AGENT)
@@ -472,6 +480,7 @@ def test_the_dry_run_names_the_branch_that_work_will_land_on(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_plan_and_another_roles_work_that_land_together_are_both_recorded(project, layout):
     red = project.scratch / "red"
     project.config({**QUICK, "test_command": f"test ! -e {red}"})
@@ -493,8 +502,8 @@ def test_a_plan_and_another_roles_work_that_land_together_are_both_recorded(proj
 
 
 def test_a_named_phase_runs_ahead_of_its_dependency_with_a_warning_and_state_ends_true(project):
-    roadmap = project.read(".planning/ROADMAP.md")
-    project.write(".planning/ROADMAP.md", roadmap.replace("Extras\n", "Extras\nDepends on: 1\n", 1))
+    roadmap = ROADMAP.replace("Extras\n", "Extras\n**Depends on**: Phase 1\n")
+    project.write(".planning/ROADMAP.md", roadmap)
     project.plan("02-01", folder=".planning/phases/02-extras")
     project.plans("01-01", "01-02", "01-03")
     agent = project.agent(

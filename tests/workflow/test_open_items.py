@@ -64,6 +64,7 @@ def test_status_stays_short_and_does_not_hide_gaps_among_complete_phases(capsys)
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_a_todo_is_open_until_it_is_done_and_waits_for_a_run(project, quick_start):
     project.plans("01-01")
     assert not project.gsd("todo", "add", "Round <b> #1", "--json").json["queued"]

@@ -29,6 +29,7 @@ def test_it_lists_both_kinds_even_for_an_agent(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_it_runs_the_unit_that_the_loop_would_and_can_run_it_again(project):
     with_hooks(project, REVIEW)
     assert "No such unit has finished" in project.gsd("run-hook", "review", "01-01", code=2).err

@@ -124,6 +124,7 @@ def gsd_milestones(project, context):
 
 
 @pytest.mark.parametrize("layout", ["gsd"])
+@pytest.mark.slow
 def test_an_independent_milestone_is_built_beside_the_active_one_which_is_still_validated(project):
     gsd_milestones(project, "depends_on: []")
     script(project, MEETING)

@@ -73,6 +73,7 @@ def shop(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow_after_first
 def test_steps_land_in_turn_and_each_writes_only_what_it_may(project):
     define(project, TWO_STEPS)
     request = "a $(touch x) {{output}} café"
@@ -241,6 +242,7 @@ def test_the_same_words_begin_a_new_job_once_the_first_is_finished(project):
 
 
 @pytest.mark.parametrize(("green", "code"), [(FIX, 0), ("put src/other x", 1), (":", 1)])
+@pytest.mark.slow_after_first
 def test_a_failing_test_lands_by_its_own_check_and_the_next_step_has_to_pass_it(shop, green, code):
     define(shop, RED_THEN_GREEN)
     result = start(shop, code=code, red=ADD_TEST, green=green)
@@ -294,6 +296,7 @@ def test_a_step_cannot_change_its_workflow_or_write_a_later_steps_output(shop):
         pytest.param(ADD_TEST, "the check fails", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow_after_first
 def test_a_bug_fix_lands_only_with_a_test_that_fails_without_it(shop, fix, reason):
     result = last(start(shop, "bugfix", code=1 if reason else 0, fix=fix))
     assert shop.read("src/total") == ("wrong\n" if reason else "right\n")
@@ -314,6 +317,7 @@ def test_a_person_can_accept_a_fix_that_no_test_can_show(shop):
 @pytest.mark.parametrize(
     ("change", "code"), [("put src/parts x", 0), ("put tests/test_start.sh 'test -d src'", 1)]
 )
+@pytest.mark.slow_after_first
 def test_a_refactoring_may_not_change_a_test_even_if_it_says_so(shop, change, code):
     work = f"{change}; summary 'Changed tests/test_start.sh.'"
     result = last(start(shop, "refactor", code=code, restructure=work))

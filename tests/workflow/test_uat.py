@@ -72,6 +72,7 @@ def test_it_can_be_left_and_resumed_and_only_a_failure_is_asked_again(project):
 
 
 @pytest.mark.both_layouts
+@pytest.mark.slow
 def test_a_failure_reopens_a_complete_phase_and_a_second_one_gets_a_second_plan(project, layout):
     project.config(QUICK)
     project.plans("01-01")

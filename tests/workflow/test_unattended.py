@@ -108,6 +108,7 @@ def test_the_fallback_agent_takes_over(project):
 @pytest.mark.parametrize(
     "failure", ["exit 2", """echo '{"type": "result", "is_error": true, "result": "402"}'"""]
 )
+@pytest.mark.slow_after_first
 def test_a_fallback_that_cannot_work_is_tried_once(project, failure):
     start(project, fallback_agent="claude", max_attempts=2, max_wait=0.1)
     twist(project, "if once down; then exit 75; fi")

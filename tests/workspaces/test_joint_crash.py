@@ -180,6 +180,7 @@ def test_an_edit_at_the_last_moment_holds_every_member_and_is_named(tmp_path):
     assert not list(three.path.glob("*/.planning/phases/*/*SUMMARY.md"))
 
 
+@pytest.mark.slow
 def test_resume_lands_it_all_after_a_kill_and_commits_on_both_sides_of_it(tmp_path):
     three = make(tmp_path)
     meddle(three, MEDDLING["two commits"] + '; kill -9 "$(cat "$SCRATCH/pid")"')

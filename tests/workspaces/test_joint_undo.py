@@ -23,6 +23,7 @@ def two(tmp_path):
     return Services.make(tmp_path, "web")
 
 
+@pytest.mark.slow
 def test_a_change_is_undone_in_every_member_or_in_none_and_lands_again(two):
     api, web = two.members.values()
     two.add_rename("api", "web")

@@ -1,6 +1,7 @@
 """`trace` and `ship` for work in several repositories."""
 
 import file_forge
+import pytest
 from file_forge import add_remote, pulls
 from harness import PHASE, Project
 from services import RENAME, Services
@@ -16,6 +17,7 @@ def shares(answer):
     }
 
 
+@pytest.mark.slow
 def test_a_joint_change_is_traced_and_shipped_as_one(tmp_path):
     root, env = Services.make(tmp_path, "web"), file_forge.install(tmp_path)
     api, web = root.members.values()

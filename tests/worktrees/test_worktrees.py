@@ -185,6 +185,7 @@ def test_docs_that_stay_out_of_git_go_in_and_come_back(project, how, use_worktre
 
 
 @pytest.mark.parametrize("use_worktrees", [True, False])
+@pytest.mark.slow_after_first
 def test_a_held_plans_uncommitted_summary_does_not_mark_it_done(project, use_worktrees):
     workflow = {"use_worktrees": use_worktrees, "test_command": "test ! -f bad"}
     keep_docs_out_of_git(project, "ignored", **workflow)
@@ -241,6 +242,7 @@ def test_a_held_plan_goes_on_in_a_repository_that_was_moved_or_copied(project, h
 
 
 @pytest.mark.parametrize("commit_docs", [True, False])
+@pytest.mark.slow_after_first
 def test_a_wide_wave_hands_on_only_worktrees_that_hold_nothing(project, commit_docs):
     ids = [f"01-{n:02}" for n in range(1, 10)]
     project.config(commit_docs=commit_docs)
