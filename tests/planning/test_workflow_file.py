@@ -76,7 +76,7 @@ def test_a_file_as_people_save_it_reads_the_same(saved):
         ("steps:\n  - name: Planner\n    prompt: Go.\n", 2, "already a role"),
         ("steps:\n  - name: ../x\n    prompt: Go.\n", 2, "cannot be a step's name"),
         (step() + "  - name: ONE\n    prompt: Go.\n", 4, "also named"),
-        (step("aprove: true"), 4, "no key `aprove`"),
+        (step("aprove: true"), 4, "`aprove` is not a key"),
         (step("approve: maybe"), 4, "true or false"),
         (step("prompt: Stop."), 4, "given twice"),
         (step("output: ../STATE.md"), 4, "plain file name"),
