@@ -243,7 +243,8 @@ def _end(find: Callable[[], set[psutil.Process]]) -> bool:
         known |= set(filter(_is_alive, find()))
         if not any(map(_is_alive, known)):
             break
-        for process in known:
+        # The oldest first, or a script could see its command end, and go on to the next line.
+        for process in sorted(known, key=lambda each: each.pid):
             with suppress(psutil.Error):
                 process.send_signal(number)
         _wait_for(known, patience)
