@@ -9,7 +9,7 @@ from harness import PHASE, write_script
 from gsd_git.checks.side_by_side import tool_of
 from gsd_git.run import early_check
 
-slow = pytest.mark.repositories
+slow = pytest.mark.slow
 two_cores = pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="gates take turns on one core")
 AWAIT = 'await() { until [ -e "$SCRATCH/$1" ]; do sleep 0.05; done; }'
 BAD = "work; put bad.txt bad; finish"

@@ -15,7 +15,7 @@ from gsd_git.planning.files import TreeFiles
 from gsd_git.project.secrets import load_secrets
 from gsd_git.worktrees import filling, folders
 
-slow = pytest.mark.repositories
+slow = pytest.mark.slow
 DEEP = "src/deep"
 MESS_BELOW = {
     "deep files": f"touch -r {DEEP} time; touch {DEEP}/a.secret {DEEP}/'[b]'; mkdir {DEEP}/empty; "

@@ -12,7 +12,7 @@ from gsd_git.git.repo import Repo
 from gsd_git.worktrees.filling import fill
 from gsd_git.worktrees.pool import Pool
 
-slow = pytest.mark.repositories
+slow = pytest.mark.slow
 
 
 @pytest.fixture
