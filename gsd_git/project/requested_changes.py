@@ -77,8 +77,12 @@ class RequestedChange:
 
     @property
     def _position(self) -> str:
-        own = (phase for phase in self._project.phases if phase.in_milestone)
-        return next((phase.id for phase in own if phase.status != "complete"), "")
+        """A phase that the work has passed over may be a teammate's."""
+        own = [phase for phase in self._project.phases if phase.in_milestone]
+        if all(phase.status == "complete" for phase in own):
+            return ""
+        reached = max((n for n, phase in enumerate(own) if phase.has_summaries), default=0)
+        return next((p for p in own[reached:] if p.status != "complete"), own[reached]).id
 
     def _text(self, name: str) -> tuple[str, str | None]:
         path = path_of(self.files, self.context.planning.root, name)

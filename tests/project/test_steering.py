@@ -246,3 +246,13 @@ def test_with_its_only_milestone_parked_the_loop_waits(project):
     project.commit()
     project.gsd("park")
     assert next_unit(project)["command"].startswith("git gsd unpark ")
+
+
+def test_a_decision_is_filed_under_the_phase_that_the_work_has_reached(project):
+    project.plan("02-01", folder=".planning/phases/02-extras")
+    project.plans("01-01")
+    project.gsd("decide", "Early")
+    project.gsd("wave", "2", *project.agent())
+    project.gsd("decide", "Late")
+    register = project.read(".planning/DECISIONS.md")
+    assert "| D001 | 01 |" in register and "| D002 | 02 |" in register
